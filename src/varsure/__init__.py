@@ -1,0 +1,1 @@
+"""Which measurements do we need, and which cases should go to an expert?"""

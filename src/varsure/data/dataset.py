@@ -1,0 +1,33 @@
+"""A study's table once it is understood: features, target and who each row is."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.data.settings import Task
+
+__all__ = ["Dataset"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Every array and series is aligned with `features`, whose index is the user's `row`."""
+
+    features: pd.DataFrame
+    """float64 columns and pandas categories, in the user's units, NaN where missing."""
+    y: np.ndarray
+    """Positions in `classes`, or the regression target in the user's units."""
+    task: Task
+    target: str
+    classes: tuple[str, ...]
+    """(negative, positive) for a binary target, and empty for regression."""
+    patients: np.ndarray
+    """A whole number per row, equal where rows must stay on one side of a split."""
+    ids: pd.Series | None = None
+    subgroup: pd.Series | None = None
+    external: np.ndarray | None = None
+    """True for the rows of an external test table."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """What was understood, as JSON: `inspect`'s keys, `source`, `sha256` and `warnings`."""

@@ -1,0 +1,1 @@
+"""Scores, intervals and verdicts, computed from tables of predictions."""

@@ -1,0 +1,1 @@
+"""Selection per patient, in PyTorch Lightning."""

@@ -1,0 +1,1 @@
+"""Selection for everyone, by projecting a Gaussian process in GPflow."""

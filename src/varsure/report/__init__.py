@@ -1,0 +1,1 @@
+"""Figures, tables and documents, drawn from result tables."""

@@ -1,0 +1,164 @@
+"""Output distributions: what a predictor's raw outputs mean, and the loss that trains them.
+
+To add one, write a class with the members of `Output`. Losses use tensor methods alone, so this
+module does not import torch and a stored model can read it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+import numpy as np
+from scipy.special import expit, softmax
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+__all__ = [
+    "OUTPUTS",
+    "Bernoulli",
+    "Categorical",
+    "Gaussian",
+    "Laplace",
+    "Output",
+    "Point",
+    "StudentT",
+]
+
+
+class Output(Protocol):
+    """`raw` is (..., targets + spreads) and `y` is (..., targets), as `encode_target` gives it.
+
+    There is one target for a number or two classes, and one per class with more.
+    """
+
+    spreads: ClassVar[int]
+    """How many raw values follow the targets' locations."""
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        """Per row, shape (...): the negative log-likelihood."""
+
+    def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean or probabilities (..., targets), and the variance (...)."""
+
+
+@dataclass(frozen=True)
+class Point:
+    """A prediction with no spread, under squared error: Eq. 3 and 4 of Zhong and Zhang."""
+
+    spreads: ClassVar[int] = 0
+    labels: bool = False
+    """The target is a class, so the mean is squashed into probabilities."""
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        return (y - _tensor_mean(raw, self.labels)).square().sum(-1)
+
+    def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _probabilities(raw) if self.labels else raw, np.zeros(raw.shape[:-1])
+
+
+@dataclass(frozen=True)
+class _LocationScale:
+    """The last raw value sets log σ², between two bounds that keep it from running away."""
+
+    spreads: ClassVar[int] = 1
+    labels: bool = False
+    """The target is a class, so the mean is squashed into probabilities."""
+    min_variance: float = 1e-4
+    max_variance: float = 4.0
+
+    def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mean = _probabilities(raw[..., :-1]) if self.labels else raw[..., :-1]
+        ratio = self.max_variance / self.min_variance
+        return mean, self.min_variance * ratio ** expit(raw[..., -1])
+
+    def _residual_and_log_variance(self, raw: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        low, high = math.log(self.min_variance), math.log(self.max_variance)
+        log_variance = low + (high - low) * raw[..., -1:].sigmoid()
+        return y - _tensor_mean(raw[..., :-1], self.labels), log_variance
+
+
+@dataclass(frozen=True)
+class Gaussian(_LocationScale):
+    """Eq. 7 of Zhong and Zhang: log σ² / 2 + (y − μ)² / 2σ², with its constant."""
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        residual, log_variance = self._residual_and_log_variance(raw, y)
+        mahalanobis = residual.square() * (-log_variance).exp()
+        return 0.5 * (log_variance + mahalanobis + math.log(2 * math.pi)).sum(-1)
+
+
+@dataclass(frozen=True)
+class Laplace(_LocationScale):
+    """log 2b + |y − μ| / b, with variance 2b²."""
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        residual, log_variance = self._residual_and_log_variance(raw, y)
+        log_scale = 0.5 * (log_variance - math.log(2))
+        return (math.log(2) + log_scale + residual.abs() * (-log_scale).exp()).sum(-1)
+
+
+@dataclass(frozen=True)
+class StudentT(_LocationScale):
+    """Student's t with ν fixed above 2 and scale s, so that its variance is s² ν / (ν − 2)."""
+
+    degrees_of_freedom: float = 4.0
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        residual, log_variance = self._residual_and_log_variance(raw, y)
+        nu = self.degrees_of_freedom
+        constant = (
+            math.lgamma(nu / 2) - math.lgamma((nu + 1) / 2) + math.log(math.pi * (nu - 2)) / 2
+        )
+        tail = (residual.square() * (-log_variance).exp() / (nu - 2)).log1p()
+        return (constant + log_variance / 2 + (nu + 1) / 2 * tail).sum(-1)
+
+
+@dataclass(frozen=True)
+class Bernoulli:
+    """The raw value is a logit. `y` may be a probability."""
+
+    spreads: ClassVar[int] = 0
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        return (raw.logaddexp(raw.new_zeros(())) - y * raw).sum(-1)
+
+    def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return expit(raw), (expit(raw) * expit(-raw))[..., 0]
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """One logit per class. `y` may be probabilities. The variance is Σ p(1 − p)."""
+
+    spreads: ClassVar[int] = 0
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        return -(y * raw.log_softmax(-1)).sum(-1)
+
+    def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        probabilities = softmax(raw, axis=-1)
+        return probabilities, (probabilities * (1 - probabilities)).sum(axis=-1)
+
+
+OUTPUTS: dict[str, type[Output]] = {
+    "point": Point,
+    "gaussian": Gaussian,
+    "laplace": Laplace,
+    "student_t": StudentT,
+    "bernoulli": Bernoulli,
+    "categorical": Categorical,
+}
+"""By the name that settings and stored models use."""
+
+
+def _probabilities(raw: np.ndarray) -> np.ndarray:
+    return expit(raw) if raw.shape[-1] == 1 else softmax(raw, axis=-1)
+
+
+def _tensor_mean(raw: Tensor, labels: bool) -> Tensor:
+    if not labels:
+        return raw
+    return raw.sigmoid() if raw.shape[-1] == 1 else raw.softmax(-1)

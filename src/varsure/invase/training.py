@@ -1,0 +1,117 @@
+"""Running a stack of networks under a Lightning Trainer that writes and prints nothing."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pytorch_lightning as lightning
+import torch
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from torch import Tensor
+
+from varsure.data.errors import FitError, InputError
+
+__all__ = ["StackedModule", "curve_rows", "train"]
+
+CURVE_POINTS = 40
+
+
+class StackedModule(lightning.LightningModule):
+    """Members that train side by side. A subclass gives `measure` and `configure_optimizers`.
+
+    The objective is the sum of the members' losses. Under an elementwise optimiser such as
+    Adam, each member then moves as it would alone.
+    """
+
+    def __init__(self, label: str, steps: int) -> None:
+        super().__init__()
+        self.label = label
+        self.steps = steps
+        self.curves: dict[int, dict[str, np.ndarray]] = {}
+        """By step and metric, each member's mean over the steps since the last point."""
+        self._recent: list[dict[str, Tensor]] = []
+
+    def measure(self, step: int) -> dict[str, Tensor]:
+        """Metrics of shape (members,), the same at each step. `loss` is minimised."""
+        raise NotImplementedError
+
+    def training_step(self, step: int) -> Tensor:
+        metrics = self.measure(step)
+        self._recent.append({name: value.detach() for name, value in metrics.items()})
+        if len(self._recent) * CURVE_POINTS >= self.steps or step + 1 == self.steps:
+            self._record(step + 1)
+        return metrics["loss"].sum()
+
+    def on_train_end(self) -> None:
+        # The last update comes after the last loss.
+        if not all(weights.isfinite().all() for weights in self.parameters()):
+            raise self._diverged(self.steps)
+
+    def _record(self, step: int) -> None:
+        self.curves[step] = {
+            name: torch.stack([metrics[name] for metrics in self._recent]).mean(0).cpu().numpy()
+            for name in self._recent[0]
+        }
+        self._recent.clear()
+        if not np.isfinite(self.curves[step]["loss"]).all():
+            raise self._diverged(step)
+
+    def _diverged(self, step: int) -> FitError:
+        return FitError(
+            f"Training {self.label} failed: the loss became NaN or infinite by step {step}. "
+            "Lower its learning_rate, or look for extreme values in the table."
+        )
+
+
+def train(module: StackedModule, accelerator: str = "cpu") -> None:
+    """Fit `module` in place. It comes back on the CPU, in evaluation mode."""
+    gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    if accelerator not in ("cpu", "auto") and not gpu:
+        raise InputError(
+            f"The accelerator is '{accelerator}', but PyTorch finds no GPU here. "
+            "Set accelerator to 'cpu' or 'auto', or install a GPU build of torch."
+        )
+    with _quiet():
+        trainer = lightning.Trainer(
+            accelerator=accelerator,
+            devices=1,
+            max_epochs=1,
+            barebones=True,
+            # Without this, Lightning takes a Slurm job for one of its own distributed runs.
+            plugins=[LightningEnvironment()],
+        )
+        trainer.fit(module.train(), train_dataloaders=range(module.steps))
+    module.cpu().eval()
+
+
+def curve_rows(method: str, module: StackedModule, splits: Sequence[int]) -> pd.DataFrame:
+    """Rows of `training_curves`. `splits` has one entry a member; an ensemble is averaged."""
+    rows = pd.DataFrame(
+        [
+            (method, split, step, metric, float(value))
+            for step, metrics in module.curves.items()
+            for metric, values in metrics.items()
+            for split, value in zip(splits, values, strict=True)
+        ],
+        columns=["method", "split", "step", "metric", "value"],
+    )
+    return rows.groupby(["method", "split", "step", "metric"], as_index=False).mean()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hold back Lightning's banners and its advice on hardware and data loaders."""
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

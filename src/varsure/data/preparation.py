@@ -1,0 +1,132 @@
+"""Imputation, scaling and the coding of categories, learned from training rows alone.
+
+A number is one column. A category with two levels is one 0/1 column, treated like a number. A
+category with more has one indicator per level, all on one scale, so that a rare level is no
+outlier and the feature as a whole has unit variance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+__all__ = ["Preparation", "PreparedFeature"]
+
+
+@dataclass(frozen=True)
+class PreparedFeature:
+    """`fill`, `centre` and `scale` have one entry for each of the feature's columns."""
+
+    name: str
+    levels: tuple[str, ...] | None
+    """The levels seen in training, or None for a number. Any other level counts as missing."""
+    fill: tuple[float, ...]
+    centre: tuple[float, ...]
+    scale: tuple[float, ...]
+    low: float
+    high: float
+    """The range of a number in training."""
+
+
+@dataclass(frozen=True)
+class Preparation:
+    features: tuple[PreparedFeature, ...]
+
+    @classmethod
+    def fit(cls, training: pd.DataFrame) -> Self:
+        levels = [_seen_levels(column) for _, column in training.items()]
+        blocks = [
+            _encode(column, seen)
+            for (_, column), seen in zip(training.items(), levels, strict=True)
+        ]
+        fills = [_fill(block) for block in blocks]
+        x = np.hstack([np.where(np.isnan(b), f, b) for b, f in zip(blocks, fills, strict=True)])
+        centre, variance, low, high = x.mean(axis=0), x.var(axis=0), x.min(axis=0), x.max(axis=0)
+        features, start = [], 0
+        for name, seen, fill in zip(training.columns, levels, fills, strict=True):
+            own = slice(start, start + len(fill))
+            varies = (high[own] > low[own]).any()
+            scale = float(np.sqrt(variance[own].sum())) if varies else 1.0
+            features.append(
+                PreparedFeature(
+                    name=name,
+                    levels=seen,
+                    fill=tuple(fill.tolist()),
+                    centre=tuple(centre[own].tolist()),
+                    scale=(scale or 1.0,) * len(fill),
+                    low=float(low[start]),
+                    high=float(high[start]),
+                )
+            )
+            start = own.stop
+        return cls(tuple(features))
+
+    def transform(self, table: pd.DataFrame) -> np.ndarray:
+        """(rows, columns). A feature that `table` lacks is missing throughout."""
+        x = np.empty((len(self.centre), len(table)))
+        start = 0
+        for feature in self.features:
+            own = x[start : start + len(feature.fill)]
+            known = feature.name in table
+            own[:] = _encode(table[feature.name], feature.levels).T if known else np.nan
+            np.copyto(own, np.array(feature.fill)[:, None], where=np.isnan(own))
+            start += len(own)
+        x -= self.centre[:, None]
+        x /= self.scale[:, None]
+        return np.ascontiguousarray(x.T)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @property
+    def feature_of_column(self) -> np.ndarray:
+        widths = [len(feature.fill) for feature in self.features]
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.concatenate([feature.centre for feature in self.features])
+
+    @property
+    def scale(self) -> np.ndarray:
+        return np.concatenate([feature.scale for feature in self.features])
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(feature) for feature in self.features]
+
+    @classmethod
+    def from_json(cls, entries: Sequence[dict[str, Any]]) -> Self:
+        def restored(entry: dict[str, Any]) -> PreparedFeature:
+            fields: dict[str, Any] = {
+                key: tuple(value) if isinstance(value, list) else value
+                for key, value in entry.items()
+            }
+            return PreparedFeature(**fields)
+
+        return cls(tuple(map(restored, entries)))
+
+
+def _seen_levels(column: pd.Series) -> tuple[str, ...] | None:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    return tuple(column.cat.remove_unused_categories().cat.categories)
+
+
+def _encode(column: pd.Series, levels: tuple[str, ...] | None) -> np.ndarray:
+    """(rows, the feature's columns), NaN where the value is missing or its level unseen."""
+    if levels is None:
+        return column.to_numpy(dtype=float)[:, None]
+    codes = pd.Categorical(column, categories=levels).codes[:, None]
+    indicators = codes if len(levels) <= 2 else codes == np.arange(len(levels))
+    return np.where(codes < 0, np.nan, indicators.astype(float))
+
+
+def _fill(block: np.ndarray) -> np.ndarray:
+    """The median of a single column; each level's share for a set of indicators."""
+    present = block[~np.isnan(block[:, 0])]
+    if not len(present):
+        return np.zeros(block.shape[1])
+    return np.median(present, axis=0) if block.shape[1] == 1 else present.mean(axis=0)

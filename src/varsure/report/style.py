@@ -1,0 +1,84 @@
+"""One look for every figure: Okabe and Ito's colour-blind-safe palette, one colour per method."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from varsure.evaluation.names import method_name
+
+__all__ = ["GREY", "PALETTE", "WIDTH", "colour", "line_of", "save", "shorten", "styled"]
+
+WIDTH = 6.7
+"""Inches: the text width of an A4 page with 2 cm margins."""
+GREY = "#777777"
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+
+# Nine methods outnumber the safe colours, so dashes and markers differ too.
+_LOOKS = {
+    "varsure": ("#0072B2", "-", "o"),
+    "ask_in_turn": ("#56B4E9", "-", "s"),
+    "gp_projected": ("#009E73", "-", "D"),
+    "gp_refit": ("#882255", "-.", "X"),
+    "gp_full": ("#000000", ":", "P"),
+    "invase_shaped": ("#D55E00", "-", "^"),
+    "invase_uncertainty": ("#E69F00", "--", "v"),
+    "invase": ("#CC79A7", "-.", "<"),
+    "linear": (GREY, "--", "*"),
+}
+_SHEET: dict[Any, Any] = {
+    "axes.labelsize": 8.5,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "axes.titley": 1.0,
+    "figure.constrained_layout.use": True,
+    "figure.labelsize": 8.5,
+    "figure.titlesize": 9.5,
+    "font.family": "DejaVu Sans",
+    "font.size": 8,
+    "image.interpolation": "none",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 170,
+    "text.parse_math": False,
+}
+
+
+def styled() -> AbstractContextManager:
+    """Build and save figures inside this. It also shuts out the user's own matplotlibrc."""
+    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
+    return mpl.rc_context(defaults | _SHEET)
+
+
+def colour(method: str) -> str:
+    return line_of(method)["color"]
+
+
+def line_of(method: str, marked: bool = False) -> dict[str, Any]:
+    """The arguments of `plot` that identify a method."""
+    color, linestyle, marker = _LOOKS.get(method, (GREY, ":", "."))
+    return {
+        "color": color,
+        "linestyle": linestyle,
+        "marker": marker if marked else "",
+        "label": method_name(method),
+    }
+
+
+def shorten(text: str, limit: int = 30) -> str:
+    """On one line, cut in the middle: similar names tend to differ at either end."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
+
+
+def save(figure: Figure, stem: Path) -> None:
+    """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
+    figure.savefig(stem.with_suffix(".png"))
+    figure.set_layout_engine("none")
+    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

@@ -61,7 +61,7 @@ class Point:
 
 @dataclass(frozen=True)
 class _LocationScale:
-    """The last raw value sets log σ², between two bounds that keep it from running away."""
+    """The last raw value sets σ², between two bounds that keep it from running away."""
 
     spreads: ClassVar[int] = 1
     labels: bool = False
@@ -71,12 +71,12 @@ class _LocationScale:
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = _probabilities(raw[..., :-1]) if self.labels else raw[..., :-1]
-        ratio = self.max_variance / self.min_variance
-        return mean, self.min_variance * ratio ** expit(raw[..., -1])
+        span = self.max_variance - self.min_variance
+        return mean, self.min_variance + span * expit(raw[..., -1])
 
     def _residual_and_log_variance(self, raw: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        low, high = math.log(self.min_variance), math.log(self.max_variance)
-        log_variance = low + (high - low) * raw[..., -1:].sigmoid()
+        span = self.max_variance - self.min_variance
+        log_variance = (self.min_variance + span * raw[..., -1:].sigmoid()).log()
         return y - _tensor_mean(raw[..., :-1], self.labels), log_variance
 
 

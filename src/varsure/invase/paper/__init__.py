@@ -1,0 +1,1 @@
+"""The three variants of Zhong and Zhang, "Uncertainty-aware INVASE"."""

@@ -1,0 +1,34 @@
+"""The selector's objective. Arrays are (members, rows), with a last axis of gates on masks."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+__all__ = ["Reward"]
+
+
+@dataclass(frozen=True)
+class Reward:
+    """Eq. 10 as the paper's text means it, to be maximised for each row:
+
+    baseline loss − predictor loss + ω σ² − λ ‖s‖₀ / d.   With ω = 0 it is Eq. 9.
+    """
+
+    shaping_weight: float
+    """ω"""
+    sparsity_weight: float
+    """λ"""
+
+    def advantage(self, baseline_loss: Tensor, predictor_loss: Tensor, variance: Tensor) -> Tensor:
+        """The terms that depend on how the drawn mask fared: Eq. 3 or 8, and the shaping."""
+        return baseline_loss - predictor_loss + self.shaping_weight * variance
+
+    def selector_loss(self, logits: Tensor, drawn: Tensor, advantage: Tensor) -> Tensor:
+        """A loss whose gradient is an unbiased estimate of minus the expected reward's.
+
+        The advantage goes through REINFORCE. The expectation of ‖s‖₀ / d is the mean
+        probability, which is differentiated exactly.
+        """
+        surprise = binary_cross_entropy_with_logits(logits, drawn, reduction="none").sum(-1)
+        return advantage.detach() * surprise + self.sparsity_weight * logits.sigmoid().mean(-1)

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 from varsure.data.errors import InputError
 from varsure.data.settings import Task
 from varsure.data.splitting import holdout
-from varsure.evaluation.referral import calibrate, check_risk
+from varsure.evaluation.referral import calibrate
 from varsure.evaluation.referral_rule import interval, refer
-from varsure.evaluation.referral_settings import ReferralSettings, Risk
+from varsure.evaluation.referral_settings import ReferralSettings, Risk, check_risk
 
 __all__ = ["Referral"]
 

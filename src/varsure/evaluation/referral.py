@@ -15,24 +15,15 @@ from scipy.special import betaincinv
 from varsure.data.errors import FitError, InputError
 from varsure.data.settings import Task
 from varsure.evaluation.referral_rule import refer
-from varsure.evaluation.referral_settings import ReferralSettings
+from varsure.evaluation.referral_settings import ReferralSettings, check_risk
 
-__all__ = ["calibrate", "check_risk"]
+__all__ = ["calibrate"]
 
 _REFER_EVERYONE = -sys.float_info.max
 # On a large table the tests start near this share of patients, or one early error would end them.
 _EARLIEST_START = 0.1
 # With too few patients for the promise, the weaker one is made for this share of cases.
 _FALLBACK_KEPT = 0.8
-
-
-def check_risk(task: Task, settings: ReferralSettings) -> None:
-    """Refuse a risk that the task does not have. Cheap enough to call before any fit."""
-    if settings.risk == "missed_positive" and task != "binary":
-        raise InputError(
-            f"The referral risk 'missed_positive' needs a binary target, and this one is {task}. "
-            "Set the risk to 'error'."
-        )
 
 
 def calibrate(

@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from varsure.data.settings import Settings
+from varsure.data.errors import InputError
+from varsure.data.settings import Settings, Task
 
-__all__ = ["ReferralSettings", "Risk"]
+__all__ = ["ReferralSettings", "Risk", "check_risk"]
 
 Risk = Literal["error", "missed_positive"]
 
@@ -24,3 +25,12 @@ class ReferralSettings(Settings):
     """The share of rows held out of the saved model's fit to set its threshold."""
     coverage: float = Field(0.9, gt=0, lt=1)
     """For regression, the share of new cases whose interval holds the true value."""
+
+
+def check_risk(task: Task, settings: ReferralSettings) -> None:
+    """Refuse a risk that the task does not have. Cheap enough to call before any fit."""
+    if settings.risk == "missed_positive" and task != "binary":
+        raise InputError(
+            f"The referral risk 'missed_positive' needs a binary target, and this one is {task}. "
+            "Set the risk to 'error'."
+        )

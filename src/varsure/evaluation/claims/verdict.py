@@ -1,0 +1,47 @@
+"""One claim, and the one rule by which every claim is judged."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from varsure.evaluation.intervals import Interval
+
+__all__ = ["Claim", "Verdict"]
+
+Verdict = Literal["holds", "does not hold", "cannot tell"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """It is true if `measure` lies between `above` and `below`."""
+
+    key: str
+    claim: str
+    measure: str
+    published: float | str
+    """In the units of `measure`, or in words where the source gives no number."""
+    ours: Interval
+    above: float = -math.inf
+    below: float = math.inf
+    guessed: str = ""
+    """What the source leaves undefined, and how we read it."""
+    decimals: int = 1
+
+    @property
+    def verdict(self) -> Verdict:
+        """Whether the whole interval is in the claim's range, outside it, or neither."""
+        _, low, high = self.ours
+        if self.above < low and high < self.below:
+            return "holds"
+        if high <= self.above or low >= self.below:
+            return "does not hold"
+        return "cannot tell"
+
+    @property
+    def rule(self) -> str:
+        limits = {"above": self.above, "below": self.below}
+        return " and ".join(
+            f"{side} {round(limit, self.decimals):g}"
+            for side, limit in limits.items()
+            if math.isfinite(limit)
+        )

@@ -161,7 +161,7 @@ def _promise(rule: dict[str, Any]) -> str:
         f"the table is too small, with {evidence} where at least {rule['patients_needed']} are "
         "needed. "
         if rule["patients"] < rule["patients_needed"]
-        else f"even the surest of the {evidence} do not show it. "
+        else f"the {evidence} do not show it. "
     )
     if rule["threshold"] == _REFER_EVERYONE:
         return refusal + "Nor can a weaker one, so every case is referred."

@@ -25,6 +25,7 @@ VARIANTS = {
 }
 
 _AUTHORS = {
+    "sparsity_weight": 0.1,
     "selector_layers": (100, 100),
     "predictor_layers": (200, 200),
     "variance_layers": (100, 100),
@@ -47,7 +48,7 @@ class PaperSettings(Settings):
     """`authors` gives the authors' value to every setting that is left out."""
     shaping_weight: float = Field(default=0.1, ge=0)
     """ω: the selector's reward per unit of predicted variance, in `invase_shaped`."""
-    sparsity_weight: float = Field(default=0.1, ge=0)
+    sparsity_weight: float = Field(default=0.05, ge=0)
     """λ: the selector's penalty for selecting every feature."""
     selector_layers: tuple[PositiveInt, ...] = (32, 32)
     """Widths of the selector's hidden layers."""
@@ -67,9 +68,9 @@ class PaperSettings(Settings):
     """The floor of σ², for a 0/1 label or a standardised target."""
     steps: PositiveInt | None = None
     """Training steps. If unset: 400, doubled from 1,000, 2,000 and 4,000 training rows."""
-    batch_rows: int = Field(default=128, ge=2)
+    batch_rows: int = Field(default=64, ge=2)
     """Rows in a step's minibatch, or all training rows if they are fewer."""
-    learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    learning_rate: float = Field(default=1.25e-3, gt=0, le=1)
     """Adam's step size."""
     l2_penalty: float = Field(default=1e-3, ge=0)
     """The weight of each network's sum of squared weights in its loss."""

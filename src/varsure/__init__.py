@@ -1,1 +1,33 @@
-"""Which measurements do we need, and which cases should go to an expert?"""
+"""Which measurements do we need, and which cases should go to an expert?
+
+The names here are the whole Python API. Each is imported on first use, since torch and TensorFlow
+cost seconds.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "FitError": "data.errors",
+    "GPProjection": "projection.estimator",
+    "GPProjectionClassifier": "projection.estimator",
+    "GPProjectionRegressor": "projection.estimator",
+    "InputError": "data.errors",
+    "Invase": "invase.estimator",
+    "InvaseClassifier": "invase.estimator",
+    "InvaseRegressor": "invase.estimator",
+    "Output": "invase.outputs",
+    "Referral": "referral",
+    "deferral_curve": "evaluation.deferral",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'varsure' has no attribute {name!r}")
+    return getattr(import_module(f"varsure.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

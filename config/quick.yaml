@@ -1,0 +1,11 @@
+# Laid over config.yaml: the same rules, small. Its numbers show that things run, and no more.
+results: results/quick
+splits: 2
+splits_per_job: 2
+invase:
+  steps: 150
+recipe:
+  steps: 200
+  members: 3
+evaluation:
+  draws: 200

@@ -1,0 +1,44 @@
+channels:
+- conda-forge
+dependencies:
+- python=3.11
+- pip
+- pip:
+  - annotated-types==0.8.0
+  - certifi==2026.10.19.post1
+  - charset-normalizer==3.5.3
+  - cloudpickle==3.1.3
+  - contourpy==1.3.3
+  - cycler==0.12.1
+  - fonttools==4.69.1
+  - idna==3.22
+  - jinja2==3.1.6
+  - joblib==1.6.0
+  - kiwisolver==1.5.1
+  - markupsafe==3.0.4
+  - matplotlib==3.11.2
+  - narwhals==2.31.0
+  - numpy==1.26.4
+  - packaging==25.0
+  - pandas==2.3.3
+  - pillow==13.0.0
+  - platformdirs==4.16.0
+  - pooch==1.9.0
+  - pyarrow==21.0.0
+  - pydantic==2.14.4
+  - pydantic-core==2.50.5
+  - pyparsing==3.3.4
+  - pyreadstat==1.3.8
+  - python-calamine==0.11.0
+  - python-dateutil==4.0.0
+  - pytz==2026.6
+  - requests==2.34.2
+  - safetensors==0.8.0
+  - scikit-learn==1.9.1
+  - scipy==1.17.1
+  - threadpoolctl==3.8.0
+  - typing-extensions==4.16.0
+  - typing-inspection==0.4.5
+  - typst==0.15.2
+  - tzdata==2026.6
+  - urllib3==2.8.1

@@ -1,0 +1,48 @@
+channels:
+- conda-forge
+dependencies:
+- python=3.11
+- pip
+- pip:
+  - aiohappyeyeballs==2.7.1
+  - aiohttp==3.14.5
+  - aiosignal==1.4.0
+  - annotated-types==0.8.0
+  - attrs==26.1.0
+  - cloudpickle==3.1.3
+  - filelock==4.7.0
+  - frozenlist==1.8.0
+  - fsspec==2026.9.0
+  - idna==3.22
+  - jinja2==3.1.6
+  - joblib==1.6.0
+  - lightning-utilities==0.15.3
+  - markupsafe==3.0.4
+  - mpmath==1.3.0
+  - multidict==7.3.0
+  - narwhals==2.31.0
+  - networkx==3.6.1
+  - numpy==1.26.4
+  - packaging==25.0
+  - pandas==2.3.3
+  - propcache==0.5.4
+  - pyarrow==21.0.0
+  - pydantic==2.14.4
+  - pydantic-core==2.50.5
+  - python-dateutil==4.0.0
+  - pytorch-lightning==2.6.6
+  - pytz==2026.6
+  - pyyaml==6.0.5
+  - safetensors==0.8.0
+  - scikit-learn==1.9.1
+  - scipy==1.17.1
+  - setuptools==84.2.1
+  - sympy==1.14.0
+  - threadpoolctl==3.8.0
+  - torch==2.13.0
+  - torchmetrics==1.9.0
+  - tqdm==4.70.2
+  - typing-extensions==4.16.0
+  - typing-inspection==0.4.5
+  - tzdata==2026.6
+  - yarl==1.25.1

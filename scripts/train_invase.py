@@ -1,0 +1,14 @@
+from varsure.invase.paper.settings import PaperSettings
+from varsure.invase.paper.study import run
+from varsure.pipeline.fit import fit_batch
+from varsure.pipeline.job import job
+
+with job(snakemake):
+    params = snakemake.params
+    fit_batch(
+        snakemake.input.folds,
+        snakemake.output.fit,
+        lambda folds: run(
+            folds, PaperSettings(**params.settings), params.method, params.accelerator
+        ),
+    )

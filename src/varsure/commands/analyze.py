@@ -1,0 +1,95 @@
+"""`varsure analyze`: one study on the user's table, run by the same rules as the papers'."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from varsure.commands.running import add_run_flags, snakemake_arguments
+from varsure.commands.table_flags import add_table_flags, table_settings
+from varsure.data.errors import InputError
+from varsure.pipeline.launch import claim, run_snakemake
+
+__all__ = ["add_arguments", "run"]
+
+CONFIG = "config.yaml"
+HEADER = "# Written by `varsure analyze`, which keeps any earlier one as config.previous.yaml.\n"
+# After these, an answer on disk may belong to earlier settings.
+_OTHER_WORK = {"-n", "--dry-run", "--dryrun", "--unlock", "--report", "--until", "--dag"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_table_flags(parser)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or one to resume")
+    add("--splits", type=int, metavar="N", help="default: 20, and fewer for large tables")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--methods", nargs="+", metavar="METHOD", help="default: all that serve the task")
+    many = {"nargs": "+", "action": "extend", "default": []}
+    add("--keep", metavar="COL", help="features that every selection must hold", **many)
+    add("--cost", metavar="COL=COST", help="the cost of a feature; the others cost 1", **many)
+    add(
+        "--together",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="features that enter and leave as one; repeat the flag for each set",
+    )
+    promise = parser.add_mutually_exclusive_group().add_argument
+    accepted = "that you accept among cases that are not referred"
+    promise("--max-error", type=float, metavar="RATE", help=f"the error rate {accepted} (0.05)")
+    promise("--max-missed", type=float, metavar="RATE", help=f"the missed positives {accepted}")
+    add("--no-patient-rows", action="store_true", help="leave single patients out of report.html")
+    add_run_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import yaml
+
+    from varsure.commands.study_config import study_config
+    from varsure.data.summary import describe
+    from varsure.data.understand import load_dataset
+
+    folder = arguments.out
+    _check_is_ours(folder)
+    words = snakemake_arguments(arguments, CONFIG)
+    reading = table_settings(arguments)
+    dataset = load_dataset(arguments.table, reading, arguments.test)
+    config, notes = study_config(arguments, reading, dataset)
+    warnings = [f"warning: {warning}" for warning in dataset.reading["warnings"]]
+    print(describe(dataset), *warnings, *notes, sep="\n", end="\n\n", file=sys.stderr)
+    # The jobs read the table again, and this process lives as long as they do.
+    del dataset
+
+    with claim(folder) as lock:
+        _write_config(folder, HEADER + yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        status = run_snakemake(folder, words, lock)
+    answer = folder / "answer.txt"
+    if status == 0 and answer.exists() and not _OTHER_WORK.intersection(words):
+        print(answer.read_text(encoding="utf-8"))
+        print(f"The full report is {folder / 'report.html'}")
+    return status
+
+
+def _check_is_ours(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --out a new folder.")
+    config = folder / CONFIG
+    ours = config.is_file() and config.read_bytes().startswith(HEADER.encode())
+    if not ours and any(path.name != ".snakemake" for path in folder.iterdir()):
+        raise InputError(
+            f"{folder} holds files that `varsure analyze` did not write. "
+            "Give --out a new or empty folder."
+        )
+
+
+def _write_config(folder: Path, text: str) -> None:
+    config, draft = folder / CONFIG, folder / ".snakemake" / CONFIG
+    if config.exists():
+        if (earlier := config.read_bytes()) == text.encode():
+            return
+        (folder / "config.previous.yaml").write_bytes(earlier)
+    draft.write_bytes(text.encode())
+    draft.replace(config)

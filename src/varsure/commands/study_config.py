@@ -1,0 +1,79 @@
+"""The config that `varsure analyze` writes, checked before any job starts."""
+
+import argparse
+from typing import Any
+
+import yaml
+
+from varsure.commands.running import QUICK_CONFIG
+from varsure.data.dataset import Dataset
+from varsure.data.errors import InputError
+from varsure.data.splitting import make_fold
+from varsure.data.table_settings import TableSettings
+from varsure.pipeline.config import load_config, overlay
+from varsure.pipeline.plan import Plan
+
+__all__ = ["study_config"]
+
+# The seeds derive from this name, so a table gives the same results whatever its file is called.
+STUDY = "study"
+# Large test sets need few repeats: (up to this many rows, splits).
+SPLITS_BY_ROWS = ((2_000, 20), (5_000, 10), (float("inf"), 3))
+CELLS_PER_JOB = 10_000_000
+
+
+def study_config(
+    arguments: argparse.Namespace, reading: TableSettings, dataset: Dataset
+) -> tuple[dict[str, Any], list[str]]:
+    """The config, and sentences on what it will do."""
+    reading = reading.model_copy(update={"task": dataset.task})
+    study = {
+        "table": str(arguments.table.resolve()),
+        "test_table": arguments.test and str(arguments.test.resolve()),
+        "reading": reading.model_dump(mode="json", exclude_defaults=True),
+        "keep": arguments.keep,
+        "together": arguments.together,
+        "costs": dict(map(_cost, arguments.cost)),
+    }
+    config = overlay(_size(dataset, arguments), _choices(arguments)) | {
+        "results": ".",
+        "study_folders": False,
+        "studies": {STUDY: {key: value for key, value in study.items() if value}},
+    }
+    plan = Plan(STUDY, load_config(config, {}).studies[STUDY])
+    # Making the first folds finds a misspelt feature or too few rows now.
+    for split in plan.batch(plan.batches[0])["splits"][:2]:
+        make_fold(dataset, *split, plan.study.keep, plan.study.together, plan.study.costs)
+    notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
+    notes += [f"{method} is left out: {reason}." for method, reason in plan.left_out.items()]
+    return config, notes
+
+
+def _size(dataset: Dataset, arguments: argparse.Namespace) -> dict[str, Any]:
+    rows, columns = dataset.features.shape
+    size = {
+        "splits": next(splits for most, splits in SPLITS_BY_ROWS if rows <= most),
+        "splits_per_job": max(1, min(10, CELLS_PER_JOB // (rows * columns))),
+    }
+    if arguments.quick:
+        size |= yaml.safe_load(QUICK_CONFIG.read_bytes())
+    # With an external test table, further splits would only repeat the same one.
+    return size | ({"splits": 1} if arguments.test else {})
+
+
+def _choices(arguments: argparse.Namespace) -> dict[str, Any]:
+    choices = {key: getattr(arguments, key) for key in ("splits", "seed", "methods")}
+    for risk, rate in (("error", arguments.max_error), ("missed_positive", arguments.max_missed)):
+        if rate is not None:
+            choices["referral"] = {"risk": risk, "rate": rate}
+    if arguments.no_patient_rows:
+        choices["evaluation"] = {"patient_rows": False}
+    return {key: value for key, value in choices.items() if value is not None}
+
+
+def _cost(words: str) -> tuple[str, float]:
+    name, _, cost = words.rpartition("=")
+    try:
+        return name, float(cost)
+    except ValueError:
+        raise InputError(f"--cost takes COLUMN=NUMBER, as in age=2.5, not {words!r}.") from None

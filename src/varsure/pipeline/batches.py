@@ -1,0 +1,67 @@
+"""Make a batch's folds, and the record of which rows each split trains and tests on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.data.folds import FINAL, Fold
+from varsure.data.generated import generated_fold
+from varsure.data.preparation import Preparation
+from varsure.data.splitting import make_fold
+from varsure.data.storage import load_dataset_file
+
+__all__ = ["make_batch", "published_protocol", "roles"]
+
+
+def make_batch(
+    dataset_paths: Sequence[str],
+    splits: Sequence[tuple[int, int, float]],
+    generated: Mapping[str, Any] | None,
+    protocol: str,
+    **constraints: Any,
+) -> tuple[list[tuple[Fold, Preparation]], pd.DataFrame]:
+    """The folds for each (split, seed, test fraction), of a stored dataset or drawn afresh."""
+    if generated:
+        pairs = [
+            generated_fold(split=split, seed=seed, **generated, **constraints)
+            for split, seed, _ in splits
+        ]
+    else:
+        dataset = load_dataset_file(Path(dataset_paths[0]))
+        pairs = [make_fold(dataset, *split, **constraints) for split in splits]
+    folds = [fold for fold, _ in pairs]
+    if protocol == "published":
+        everyone, shared_roles = published_protocol(folds)
+        return [(everyone, pairs[0][1])], shared_roles
+    return pairs, roles(folds)
+
+
+def roles(folds: Sequence[Fold]) -> pd.DataFrame:
+    """The folds' rows of `splits.csv`."""
+    sides = [
+        pd.DataFrame({"split": fold.split, "row": rows, "role": role})
+        for fold in folds
+        if fold.split != FINAL
+        for role, rows in (("train", fold.train_rows), ("test", fold.test_rows))
+    ]
+    return pd.concat(sides).sort_values(["split", "row"], kind="stable", ignore_index=True)
+
+
+def published_protocol(folds: Sequence[Fold]) -> tuple[Fold, pd.DataFrame]:
+    """One fold that predicts every row, and roles in which all splits share its training rows.
+
+    Zhong and Zhang's code trains once and draws its test sets from the whole table. The test sets
+    here are those of the honest splits, so the protocol is the only difference between the two.
+    """
+    first = folds[0]
+    everyone = replace(
+        first,
+        x_test=np.vstack([first.x_train, first.x_test]),
+        y_test=np.concatenate([first.y_train, first.y_test]),
+        test_rows=np.concatenate([first.train_rows, first.test_rows]),
+    )
+    return everyone, roles([replace(fold, train_rows=first.train_rows) for fold in folds])

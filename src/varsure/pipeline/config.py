@@ -1,0 +1,195 @@
+"""The workflow's config: its schema, its defaults and the message for a wrong entry."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, Field, PositiveFloat, ValidationError, model_validator
+
+from varsure.data.errors import InputError
+from varsure.data.settings import Settings, Task
+from varsure.data.table_settings import TableSettings
+from varsure.evaluation.referral_settings import ReferralSettings, check_risk
+from varsure.evaluation.settings import EvaluationSettings
+from varsure.invase.paper.settings import PaperSettings
+from varsure.invase.recipe.settings import RecipeSettings
+from varsure.projection.settings import ProjectionSettings
+
+__all__ = ["METHODS", "Config", "Study", "load_config", "overlay"]
+
+Method = Literal[
+    "invase",
+    "invase_uncertainty",
+    "invase_shaped",
+    "varsure",
+    "ask_in_turn",
+    "gp_full",
+    "gp_projected",
+    "gp_refit",
+    "linear",
+]
+METHODS: tuple[Method, ...] = Method.__args__  # type: ignore[attr-defined]
+Problem = Annotated[str, Field(pattern=r"^(friedman|syn[1-6](_100)?)$")]
+StudyName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Download(Settings):
+    url: str
+    """Where the table is downloaded from."""
+    sha256: str = Field(pattern=r"^[0-9a-fA-F]{64}$")
+    """The checksum that the download must have."""
+
+
+class Generated(Settings):
+    problem: Problem
+    """`friedman`, `syn1` to `syn6`, or `syn1_100` to `syn6_100`."""
+    train_rows: int = Field(ge=20)
+    """Training rows drawn for each split."""
+    test_rows: int = Field(ge=20)
+    """Test rows drawn for each split."""
+
+
+class Shared(Settings):
+    """Keys that stand at the top for all studies, and that a study may set for itself."""
+
+    seed: int = Field(default=0, ge=0)
+    """With the study's name and the split's number, it gives every random number."""
+    splits: int = Field(default=20, ge=1, le=1000)
+    """How many times the rows are split and every model is trained afresh."""
+    splits_per_job: int = Field(default=20, ge=1)
+    """Splits that one job trains. Fewer spread over more cores, but each job imports anew."""
+    test_fraction: float = Field(default=0.2, gt=0, lt=1)
+    """The share of a table's rows in each test set."""
+    methods: tuple[Method, ...] = Field(default=METHODS, min_length=1)
+    """The methods to run."""
+    accelerator: Literal["cpu", "gpu"] = "cpu"
+    """Where Lightning trains."""
+    invase: PaperSettings = PaperSettings()
+    """The three variants of Zhong and Zhang."""
+    recipe: RecipeSettings = RecipeSettings()
+    """`varsure` and `ask_in_turn`."""
+    gp: ProjectionSettings = ProjectionSettings()
+    """The Gaussian process and its projection."""
+    referral: ReferralSettings = ReferralSettings()
+    """The promise about cases that the saved model does not refer."""
+    evaluation: EvaluationSettings = EvaluationSettings()
+    """Intervals, deferral and the report."""
+
+
+class Study(Shared):
+    """A table, a target and a list of methods."""
+
+    table: str | None = None
+    """The path of your table."""
+    test_table: str | None = None
+    """The path of an external test table, laid out like `table`."""
+    reading: TableSettings | None = None
+    """How `table` is read. It needs `target` and `task`."""
+    wdbc: Download | None = None
+    """In place of `table`: the Wisconsin Diagnostic Breast Cancer table."""
+    generated: Generated | None = None
+    """In place of `table`: a generated problem."""
+    keep: tuple[str, ...] = ()
+    """Features that every selection must hold."""
+    together: tuple[tuple[str, ...], ...] = ()
+    """Lists of features that enter and leave a selection as one."""
+    costs: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """The cost of measuring a feature, by name. The others cost 1."""
+    profiles: tuple[str, ...] = ()
+    """Features that each get a model of their own, to plot its mean and variance."""
+    seeds_of: str | None = None
+    """Take the seeds, and so the splits, of the study with this name."""
+    protocol: Literal["honest", "published"] = "honest"
+    """`published` trains once and draws each test set from all rows. It is for audits only."""
+    outputs: Literal["all", "tables", "benchmark"] = "all"
+    """`tables` leaves out the audit, model, figures and report. `benchmark` scores selections."""
+
+    @property
+    def task(self) -> Task:
+        if self.reading and self.reading.task:
+            return self.reading.task
+        return "regression" if self.generated and self.generated.problem == "friedman" else "binary"
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if [self.table, self.wdbc, self.generated].count(None) != 2:
+            raise ValueError("give exactly one of table, wdbc and generated")
+        if self.table and not (self.reading and self.reading.task):
+            raise ValueError("a table needs reading.target and reading.task: see `varsure inspect`")
+        if not self.table and (self.reading or self.test_table):
+            raise ValueError("reading and test_table go with table")
+        if self.protocol == "published" and (self.generated or self.outputs != "tables"):
+            raise ValueError("the published protocol needs a table and `outputs: tables`")
+        if self.outputs == "benchmark" and not self.generated:
+            raise ValueError("`outputs: benchmark` needs a generated problem")
+        check_risk(self.task, self.referral)
+        return self
+
+
+class Config(Shared):
+    """The settings of a varsure run."""
+
+    results: str = Field(default="results", pattern=r"^[^{}]+$")
+    """The folder that the run writes to."""
+    study_folders: bool = True
+    """Whether each study has a folder in `results`. Without, there must be a single study."""
+    paper: bool = False
+    """Whether to build `claims.csv` and `paper.pdf`, from the studies `wdbc` and `friedman`."""
+    studies: dict[StudyName, Study] = Field(min_length=1)
+    """The studies, by name."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.study_folders and len(self.studies) > 1:
+            raise ValueError("`study_folders: false` needs a single study")
+        if self.paper and not {"wdbc", "friedman"} <= set(self.studies):
+            raise ValueError("`paper: true` needs the studies wdbc and friedman")
+        if taken := {"reference", "quick", "logs"} & set(self.studies):
+            raise ValueError(f"the name {min(taken)} is taken: give that study another")
+        return self
+
+
+def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with the entries of `top` laid over it, at every depth."""
+    merged = dict(base)
+    for key, value in top.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = overlay(base[key], value) if nested else value
+    return merged
+
+
+def load_config(given: Mapping[str, Any], default: Mapping[str, Any]) -> Config:
+    """A config with `studies` stands alone. Any other is laid over `default`."""
+    entries = dict(given) if "studies" in given else overlay(default, given)
+    shared = {key: entries[key] for key in Shared.model_fields if key in entries}
+    # Checked first, so that a fault at the top is not blamed on each study that inherits it.
+    _validate(Shared, shared)
+    if isinstance(entries["studies"], Mapping):
+        entries["studies"] = {
+            name: overlay(shared, study) if isinstance(study, Mapping) else study
+            for name, study in entries["studies"].items()
+        }
+    return _validate(Config, entries)
+
+
+def _validate(model: type[Model], entries: Mapping[str, Any]) -> Model:
+    try:
+        return model.model_validate(entries)
+    except ValidationError as failure:
+        faults = " ".join(_describe(error) for error in failure.errors())
+        raise InputError(f"{faults} config/README.md explains each key.") from None
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        schema = Config.model_json_schema()
+        parts = [schema, *schema["$defs"].values()]
+        known = {name for part in parts for name in part.get("properties", ())}
+        near = difflib.get_close_matches(str(error["loc"][-1]), known - {error["loc"][-1]}, 1)
+        hint = f" Did you mean {near[0]}?" if near else ""
+        return f"The config has an unknown key, {key}.{hint}"
+    reason = error["msg"].removeprefix("Value error, ")
+    given = "" if isinstance(error["input"], Mapping) else f" (it is {error['input']!r})"
+    return f"The config is wrong at {key or 'its top'}{given}: {reason}."

@@ -1,0 +1,43 @@
+"""What a study's results were made from: versions, config, seeds and checksums."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+__all__ = ["provenance", "write_manifest"]
+
+
+def write_manifest(
+    path: Path,
+    about: Mapping[str, Any],
+    versions: Mapping[str, str],
+    reading: Mapping[str, Any],
+    results: Sequence[Path],
+) -> None:
+    manifest = {
+        **about,
+        "versions": dict(sorted({**versions, "python": platform.python_version()}.items())),
+        "data": {"source": reading["source"], "sha256": reading["sha256"]},
+        "sha256": {str(file.relative_to(path.parent)): _checksum(file) for file in results},
+    }
+    path.write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def provenance(path: Path) -> dict[str, str]:
+    """The manifest's lines for the foot of a report."""
+    manifest = json.loads(path.read_bytes())
+    return {
+        "Data": manifest["data"]["source"],
+        "SHA-256 of the data": manifest["data"]["sha256"],
+        "Seed": str(manifest["config"]["seed"]),
+        "Seeds of the splits": ", ".join(map(str, manifest["split_seeds"])),
+        "Versions": ", ".join(f"{name} {number}" for name, number in manifest["versions"].items()),
+    }
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

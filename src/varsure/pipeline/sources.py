@@ -1,0 +1,26 @@
+"""A study's dataset, from whichever source its config names."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from varsure.data.dataset import Dataset
+from varsure.data.generated import generated_dataset
+from varsure.data.table_settings import TableSettings
+from varsure.data.understand import load_dataset
+from varsure.data.wdbc import load_wdbc
+
+__all__ = ["load_source"]
+
+
+def load_source(
+    files: Sequence[Path],
+    reading: Mapping[str, Any] | None = None,
+    generated: Mapping[str, Any] | None = None,
+    seeds: Sequence[tuple[int, int]] = (),
+) -> Dataset:
+    if generated:
+        return generated_dataset(seeds=dict(seeds), **generated)
+    if reading:
+        return load_dataset(files[0], TableSettings(**reading), *files[1:])
+    return load_wdbc(files[0])

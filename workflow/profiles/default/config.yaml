@@ -1,0 +1,3 @@
+cores: all
+# A run that was killed resumes with the same command.
+rerun-incomplete: true

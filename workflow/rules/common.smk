@@ -1,0 +1,174 @@
+# The checked config, the paths and the helpers that the rules share.
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import yaml
+from snakemake.exceptions import WorkflowError
+
+from varsure.data.errors import InputError
+from varsure.pipeline.config import load_config
+from varsure.pipeline.fingerprint import fingerprint
+from varsure.pipeline.launch import expose_checkout
+from varsure.pipeline.plan import PAPER_METHODS, RECIPE_METHODS, Plan
+from varsure.report.catalogue import figures_for, tables_for
+
+try:
+    SETTINGS = load_config(
+        config,
+        yaml.safe_load(Path(workflow.source_path("../../config/config.yaml")).read_bytes()),
+    )
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+PLANS = {name: Plan(name, study) for name, study in SETTINGS.studies.items()}
+RESULTS = Path(SETTINGS.results)
+STUDY = RESULTS / "{study}" if SETTINGS.study_folders else RESULTS
+WORK = STUDY / "work"
+LOGS = STUDY / "logs"
+BENCHMARK = RESULTS / "selection_benchmark.csv"
+# The paper reports on these too, once config/benchmarks.yaml has made them.
+OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
+
+
+expose_checkout()
+
+
+wildcard_constraints:
+    study="|".join(PLANS),
+    batch=r"\d+-\d+",
+    method="|".join(PAPER_METHODS),
+
+
+def plan(wildcards):
+    return PLANS[wildcards.get("study") or next(iter(PLANS))]
+
+
+def study(wildcards):
+    return plan(wildcards).study
+
+
+def of(name, path):
+    """`path` for the study called `name`."""
+    return str(path).replace("{study}", name)
+
+
+def code(script):
+    """A param that changes with the library code that the script imports."""
+    return fingerprint(Path(workflow.source_path(f"../../scripts/{script}.py")))
+
+
+def gpus(wildcards):
+    return int(study(wildcards).accelerator == "gpu")
+
+
+def source_files(wildcards):
+    if study(wildcards).wdbc:
+        return rules.download.output.table
+    return [path for path in (study(wildcards).table, study(wildcards).test_table) if path]
+
+
+def stored_dataset(wildcards):
+    """A generated batch is drawn on its own, so that more splits do not outdate it."""
+    return [] if study(wildcards).generated else WORK / "dataset.safetensors"
+
+
+def fit_files(jobs, batches):
+    return [WORK / "fits" / job / f"{batch}.zip" for job in jobs for batch in batches]
+
+
+def all_fits(wildcards):
+    fits = fit_files(plan(wildcards).jobs, plan(wildcards).batches)
+    return fits + ([WORK / "fits/profiles.zip"] if study(wildcards).profiles else [])
+
+
+def model_fits(wildcards):
+    jobs = [job for job in ("recipe", "gp") if job in plan(wildcards).jobs]
+    return fit_files(jobs, plan(wildcards).batches[:1])
+
+
+def first_folds(wildcards):
+    return WORK / "folds" / f"{plan(wildcards).batches[0]}.safetensors"
+
+
+def all_roles(wildcards):
+    return [WORK / "folds" / f"{batch}.parquet" for batch in plan(wildcards).batches]
+
+
+def model_facts(wildcards):
+    return [STUDY / "model_facts.json"] if plan(wildcards).saves_model else []
+
+
+def shown(path, name, item, kind):
+    """`path` as an entry of `snakemake --report`, which reads captions from files only."""
+    caption = Path(".snakemake", "captions", f"{kind}_{item.name}.rst").resolve()
+    if "--report" in " ".join(sys.argv):
+        caption.parent.mkdir(parents=True, exist_ok=True)
+        caption.write_text(f"**{item.title}.** {item.caption}\n", encoding="utf-8")
+    return report(
+        of(name, path),
+        caption=str(caption),
+        category=name,
+        subcategory=item.category,
+        labels={"result": item.title, "kind": kind},
+    )
+
+
+def table_files(name):
+    folder, items = STUDY / "tables", tables_for(PLANS[name].facts)
+    return [shown(folder / f"{item.name}.csv", name, item, "table") for item in items] + [
+        of(name, folder / f"{item.name}.{suffix}")
+        for item in items
+        if item.typeset
+        for suffix in ("md", "tex")
+    ]
+
+
+def figure_files(name):
+    folder, items = STUDY / "figures", figures_for(PLANS[name].facts)
+    return [shown(folder / f"{item.name}.png", name, item, "figure") for item in items] + [
+        of(name, folder / f"{item.name}.pdf") for item in items
+    ]
+
+
+def study_tables(wildcards):
+    return list(map(str, table_files(plan(wildcards).name)))
+
+
+def study_figures(wildcards):
+    return list(map(str, figure_files(plan(wildcards).name)))
+
+
+def studies_for(outputs):
+    return [name for name, plan in PLANS.items() if plan.study.outputs == outputs]
+
+
+def paper_studies():
+    ran = [name for name in OPTIONAL_STUDIES if (RESULTS / name / "manifest.json").exists()]
+    return sorted({"wdbc", "friedman", *ran})
+
+
+def paper_inputs(wildcards):
+    """A manifest holds the checksums of its study's results, so it changes when they do."""
+    benchmark = [path for path in [BENCHMARK] if path.exists()]
+    return [RESULTS / name / "manifest.json" for name in paper_studies()] + benchmark
+
+
+def published_files(wildcards):
+    files = [STUDY / "splits.csv", STUDY / "predictions.csv"]
+    if study(wildcards).outputs != "benchmark":
+        files += study_tables(wildcards)
+    if plan(wildcards).reported:
+        files += study_figures(wildcards) + model_facts(wildcards)
+    return files
+
+
+def targets():
+    files = [of(name, STUDY / "manifest.json") for name in PLANS]
+    files += [of(name, STUDY / "report.html") for name in studies_for("all")]
+    if studies_for("benchmark"):
+        files.append(BENCHMARK)
+    if SETTINGS.paper:
+        files += [RESULTS / "claims.csv", RESULTS / "paper.pdf"]
+    return files

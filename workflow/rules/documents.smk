@@ -1,0 +1,111 @@
+# What a person reads: each study's manifest and report, the claims and the paper.
+
+
+rule manifest:
+    input:
+        dataset=rules.prepare.output.dataset,
+        raw=rules.collect.output.raw,
+        results=published_files,
+    output:
+        manifest=STUDY / "manifest.json",
+    log:
+        LOGS / "manifest.log",
+    localrule: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=5,
+    params:
+        about=lambda wildcards: plan(wildcards).about,
+        snakemake_version=version("snakemake"),
+        code=code("manifest"),
+    script:
+        "../../scripts/manifest.py"
+
+
+rule study_report:
+    input:
+        dataset=rules.prepare.output.dataset,
+        manifest=rules.manifest.output.manifest,
+        model_facts=model_facts,
+        results=published_files,
+    output:
+        answer=STUDY / "answer.txt",
+        page=report(
+            STUDY / "report.html",
+            caption="../report/study.rst",
+            category="Documents",
+            labels={"document": "Report on {study}" if SETTINGS.study_folders else "Report"},
+        ),
+    log:
+        LOGS / "report.log",
+    localrule: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        facts=lambda wildcards: sorted(plan(wildcards).facts),
+        left_out=lambda wildcards: plan(wildcards).left_out,
+        settings=lambda wildcards: study(wildcards).evaluation.model_dump(),
+        code=code("study_report"),
+    script:
+        "../../scripts/study_report.py"
+
+
+if SETTINGS.paper:
+
+    rule claims:
+        input:
+            paper_inputs,
+        output:
+            claims=report(
+                RESULTS / "claims.csv",
+                caption="../report/claims.rst",
+                category="Documents",
+                labels={"document": "Claims"},
+            ),
+        log:
+            RESULTS / "logs/claims.log",
+        localrule: True
+        conda:
+            "../../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=1500,
+            runtime=10,
+        params:
+            studies=paper_studies(),
+            code=code("claims"),
+        script:
+            "../../scripts/claims.py"
+
+    rule paper:
+        input:
+            paper_inputs,
+            claims=rules.claims.output.claims,
+        output:
+            paper=report(
+                RESULTS / "paper.pdf",
+                caption="../report/paper.rst",
+                category="Documents",
+                labels={"document": "Paper"},
+            ),
+        log:
+            RESULTS / "logs/paper.log",
+        localrule: True
+        conda:
+            "../../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=1500,
+            runtime=10,
+        params:
+            studies=paper_studies(),
+            code=code("paper"),
+        script:
+            "../../scripts/paper.py"

@@ -1,0 +1,1 @@
+"""The replication paper: Typst templates, and the results that fill them."""

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from varsure.data.csvfiles import write_csv
-from varsure.evaluation.claims import claims
+from varsure.evaluation.claims.audit import claims
 from varsure.pipeline.job import job
 
 with job(snakemake):
     out = Path(snakemake.output.claims)
-    write_csv(claims(out.parent, snakemake.params.studies), out)
+    write_csv(claims(out.parent), out)

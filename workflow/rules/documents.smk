@@ -79,7 +79,6 @@ if SETTINGS.paper:
             mem_mb=1500,
             runtime=10,
         params:
-            studies=paper_studies(),
             code=code("claims"),
         script:
             "../../scripts/claims.py"
@@ -105,7 +104,7 @@ if SETTINGS.paper:
             mem_mb=1500,
             runtime=10,
         params:
-            studies=paper_studies(),
+            studies=paper_studies() + [BENCHMARK.stem] * BENCHMARK.exists(),
             code=code("paper"),
         script:
             "../../scripts/paper.py"

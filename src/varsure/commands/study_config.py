@@ -1,16 +1,17 @@
 """The config that `varsure analyze` writes, checked before any job starts."""
 
 import argparse
-from typing import Any
+from typing import Any, cast
 
 import yaml
+from pydantic import ValidationError
 
 from varsure.commands.running import QUICK_CONFIG
 from varsure.data.dataset import Dataset
 from varsure.data.errors import InputError
 from varsure.data.splitting import make_fold
 from varsure.data.table_settings import TableSettings
-from varsure.pipeline.config import load_config, overlay
+from varsure.pipeline.config import Study, load_config, overlay
 from varsure.pipeline.plan import Plan
 
 __all__ = ["study_config"]
@@ -40,13 +41,26 @@ def study_config(
         "study_folders": False,
         "studies": {STUDY: {key: value for key, value in study.items() if value}},
     }
-    plan = Plan(STUDY, load_config(config, {}).studies[STUDY])
+    plan = Plan(STUDY, _checked(config, arguments))
     # Making the first folds finds a misspelt feature or too few rows now.
     for split in plan.batch(plan.batches[0])["splits"][:2]:
         make_fold(dataset, *split, plan.study.keep, plan.study.together, plan.study.costs)
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     notes += [f"{method} is left out: {reason}." for method, reason in plan.left_out.items()]
     return config, notes
+
+
+def _checked(config: dict[str, Any], arguments: argparse.Namespace) -> Study:
+    """The study, or a message in terms of the flags, since the user wrote no config."""
+    try:
+        return load_config(config, {}).studies[STUDY]
+    except InputError as error:
+        fault = cast(ValidationError, error.__cause__).errors()[0]
+        rate = "--max-error" if arguments.max_missed is None else "--max-missed"
+        flags = {key: f"--{key}" for key in ("splits", "seed", "methods")}
+        flags |= {"costs": "--cost", "referral": rate}
+        named = [f"{flags[key]} {fault['input']}: " for key in fault["loc"] if key in flags]
+        raise InputError("".join(named[:1]) + fault["msg"].removeprefix("Value error, ")) from None
 
 
 def _size(dataset: Dataset, arguments: argparse.Namespace) -> dict[str, Any]:

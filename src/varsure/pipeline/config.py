@@ -123,6 +123,8 @@ class Study(Shared):
             raise ValueError("the published protocol needs a table and `outputs: tables`")
         if self.outputs == "benchmark" and not self.generated:
             raise ValueError("`outputs: benchmark` needs a generated problem")
+        if self.task == "multiclass" and all(m.startswith("gp_") for m in self.methods):
+            raise ValueError("none of the methods serves a multiclass target")
         check_risk(self.task, self.referral)
         return self
 
@@ -178,7 +180,7 @@ def _validate(model: type[Model], entries: Mapping[str, Any]) -> Model:
         return model.model_validate(entries)
     except ValidationError as failure:
         faults = " ".join(_describe(error) for error in failure.errors())
-        raise InputError(f"{faults} config/README.md explains each key.") from None
+        raise InputError(f"{faults} config/README.md explains each key.") from failure
 
 
 def _describe(error: Mapping[str, Any]) -> str:

@@ -1,0 +1,7 @@
+"""`python -m varsure`."""
+
+import sys
+
+from varsure.cli import main
+
+sys.exit(main())

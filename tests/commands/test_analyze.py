@@ -1,0 +1,107 @@
+import io
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.cli import main
+from varsure.data.csvfiles import read_csv, split_features
+
+NAMES = ["=SUM(A1)", "a|b {x}", '$\\frac{ "q"', "<script>alert(1)</script>"]
+LABELS = ["=ill {0}", "<b>well</b> $"]
+
+
+def varsure(*words):
+    command = [sys.executable, "-m", "varsure", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def patients(rows=200):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(rows, 4)).round(3), columns=NAMES)
+    ill = table[NAMES[0]] + table[NAMES[1]] + rng.normal(scale=0.5, size=rows) > 0.3
+    return table.assign(patient=[f"p{i // 2}" for i in range(rows)], state=np.where(ill, *LABELS))
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study") / 'it\'s {a} "$HOME" | dir'
+    folder.mkdir()
+    patients().to_csv(folder / "my {table} $x.csv", index=False)
+    words = ["analyze", folder / "my {table} $x.csv", "--target", "state", "--quick"]
+    words += ["--group", "patient", "--keep", NAMES[2], "--cost", f"{NAMES[0]}=3"]
+    words += ["--methods", "varsure", "ask_in_turn", "gp_full", "gp_projected", "linear"]
+    words += ["--out", folder / "out {put}"]
+    return folder / "out {put}", words, varsure(*words)
+
+
+@pytest.mark.xdist_group("analyze")
+class TestStudy:
+    def test_the_answer_is_printed_and_kept(self, study):
+        out, _, done = study
+        answer = (out / "answer.txt").read_text()
+        assert done.stdout.startswith(answer)
+        assert all(name in answer for name in NAMES[:3])
+
+    def test_no_patient_is_on_both_sides(self, study):
+        splits = read_csv(study[0] / "splits.csv")
+        assert splits.groupby(["split", splits["row"] // 2])["role"].nunique().max() == 1
+
+    def test_every_selection_holds_the_kept_feature(self, study):
+        lists = read_csv(study[0] / "predictions.csv")["features"]
+        assert all(NAMES[2] in split_features(text) for text in lists)
+
+    def test_names_stay_text(self, study):
+        assert NAMES[3] not in (study[0] / "report.html").read_text()
+        for path in study[0].rglob("*.csv"):
+            cells = pd.read_csv(path, dtype=str, header=None, keep_default_na=False).stack()
+            assert not cells.str.startswith("=").any(), path
+
+    def test_the_same_command_has_nothing_to_do(self, study):
+        again = varsure(*study[1])
+        assert "Nothing to be done" in again.stderr
+        assert again.stdout == study[2].stdout
+
+    def test_a_moved_model_predicts_from_reordered_columns(self, study, tmp_path):
+        shutil.copytree(study[0] / "model", tmp_path / "moved")
+        patients()[NAMES[::-1]].to_csv(tmp_path / "new.csv", index=False)
+        here = varsure("predict", study[0] / "model", study[1][1]).stdout
+        moved = varsure("predict", tmp_path / "moved", tmp_path / "new.csv").stdout
+        first, second = (pd.read_csv(io.StringIO(text))["prediction"] for text in (here, moved))
+        assert first.equals(second)
+        assert ((first > 0.5) == (patients()["state"] == LABELS[0])).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("rows", "words", "message"),
+    [
+        (200, ["--target", "stat"], "state"),
+        (200, ["--target", "state", "--keep", "=SUM(A2)"], "=SUM(A1)"),
+        (200, ["--target", "state", "--cost", "age"], "COLUMN=NUMBER"),
+        (200, ["--target", "state", "--splits", "0"], "--splits"),
+        (200, ["--target", "state", "--max-error", "5"], "--max-error"),
+        (200, ["--target", "state", "--", "--configfile", "mine.yaml"], "--config KEY=VALUE"),
+        (8, ["--target", "state"], "rows"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_folder(tmp_path, capsys, rows, words, message):
+    patients(rows).to_csv(tmp_path / "t.csv", index=False)
+    assert main(["analyze", str(tmp_path / "t.csv"), "--out", str(tmp_path / "out"), *words]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_that_is_not_ours_is_left_alone(tmp_path, capsys):
+    patients().to_csv(tmp_path / "t.csv", index=False)
+    (tmp_path / "config.yaml").write_text("mine: true\n")
+    assert (
+        main(["analyze", str(tmp_path / "t.csv"), "--target", "state", "--out", str(tmp_path)]) == 2
+    )
+    assert "did not write" in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["config.yaml", "t.csv"]

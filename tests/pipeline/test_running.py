@@ -1,0 +1,107 @@
+"""Caching, failures and interruptions, on studies that take seconds."""
+
+import http.server
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pandas as pd
+import yaml
+
+from varsure.pipeline.config import overlay
+
+PREDICTIONS = "results/a/predictions.csv"
+
+
+def wait_for(folder, pattern):
+    deadline = time.monotonic() + 120
+    while not any(folder.glob(pattern)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_no_two_splits_or_studies_share_a_cache_entry(checkout, small_config):
+    (cache := checkout.root / "cache").mkdir()
+    checkout.environment["SNAKEMAKE_OUTPUT_CACHE"] = str(cache)
+    small_config["studies"]["b"] = small_config["studies"]["a"]
+    checkout.run(small_config, PREDICTIONS, "results/b/predictions.csv", "--cache")
+    fits = list(checkout.root.glob("results/*/work/fits/linear/*.zip"))
+    assert len({path.resolve() for path in fits if path.resolve().parent == cache}) == 4
+    both = pd.concat(map(pd.read_csv, checkout.root.glob("results/*/predictions.csv")))
+    assert both["prediction"].nunique() == 4 * 20
+
+
+def test_a_changed_table_gets_a_cache_entry_of_its_own(checkout):
+    (cache := checkout.root / "cache").mkdir()
+    checkout.environment["SNAKEMAKE_OUTPUT_CACHE"] = str(cache)
+    table = checkout.root / "table.csv"
+    study = {"table": str(table), "reading": {"target": "y", "task": "regression"}}
+    config = {"splits": 1, "methods": ["linear"], "studies": {"a": study}}
+    for out, sign in (("up", 1), ("down", -1)):
+        x = pd.Series([(37 * i % 61) / 7 + 1 for i in range(60)])
+        pd.DataFrame({"x": x, "y": sign * (x + x.index % 3)}).to_csv(table, index=False)
+        checkout.run(config, PREDICTIONS, "--cache", out=out)
+        assert (sign * pd.read_csv(checkout.root / out / PREDICTIONS)["prediction"] > 0).all()
+
+
+def test_a_second_run_is_refused_and_a_killed_one_resumes(checkout, small_config):
+    checkout.run(small_config | {"splits_per_job": 2}, PREDICTIONS, "--cores", "1", out="whole")
+    first = checkout.start(small_config, PREDICTIONS)
+    wait_for(checkout.root, "results/a/work/folds/*")
+    os.killpg(first.pid, signal.SIGSTOP)
+    assert "another run is at work" in checkout.run(small_config, PREDICTIONS, status=2)
+    os.killpg(first.pid, signal.SIGKILL)
+    first.communicate()
+    checkout.run(small_config, PREDICTIONS)
+    resumed, whole = (checkout.root / out / PREDICTIONS for out in (".", "whole"))
+    assert resumed.read_bytes() == whole.read_bytes()
+
+
+def test_a_wrong_key_stops_the_run_before_any_job(checkout, small_config):
+    said = checkout.run(small_config | {"splitz": 3}, status=1)
+    assert "unknown key, splitz. Did you mean splits?" in said
+    assert not (checkout.root / "results").exists()
+
+
+def test_a_damaged_download_stops_the_run_and_leaves_no_result(checkout, quick_config):
+    class Damaged(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"842302,M,17.99")
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Damaged) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/wdbc.data"
+        config = overlay(quick_config, {"studies": {"wdbc": {"wdbc": {"url": url}}}})
+        said = checkout.run(config, "results/quick/wdbc/predictions.csv", status=1)
+        server.shutdown()
+    assert said.count("is damaged") == 1
+    assert "Traceback" not in said
+    assert [path.name for path in checkout.root.glob("results/**/*.*")] == ["download.log"]
+
+
+def test_a_loss_that_turns_nan_stops_the_run_and_leaves_no_result(checkout, small_config):
+    overflowing = {"methods": ["invase"], "splits": 1, "invase": {"sparsity_weight": 1e300}}
+    said = checkout.run(small_config | overflowing, PREDICTIONS, status=1)
+    assert said.count("[train_invase a invase 0-0] error:") == 1
+    assert "NaN" in said
+    assert "Traceback" not in said
+    assert not list(checkout.root.glob("results/**/*.zip"))
+
+
+def test_the_workflow_serves_as_a_module(checkout, small_config, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / "config.yaml").write_text(yaml.safe_dump(small_config))
+    (project / "Snakefile").write_text(
+        'configfile: "config.yaml"\n'
+        f'module varsure:\n    snakefile: "{checkout.root}/workflow/Snakefile"\n'
+        "    config: config\n"
+        "use rule * from varsure as varsure_*\n"
+    )
+    subprocess.run([sys.executable, "-m", "snakemake", "--cores", "1"], cwd=project, check=True)
+    scores = pd.read_csv(project / "results/selection_benchmark.csv")
+    assert scores[["tpr", "fdr"]].to_numpy().tolist() == [[100, 50], [100, 50]]

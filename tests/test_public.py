@@ -1,0 +1,18 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import varsure
+
+
+def test_the_package_and_the_command_load_no_heavy_library():
+    heavy = "{'torch', 'tensorflow', 'sklearn', 'matplotlib'}"
+    code = f"import sys, varsure, varsure.cli; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_docs_list_exactly_the_public_names():
+    page = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"`varsure\.(\w+)", page)) == set(varsure.__all__)
+    assert all(getattr(varsure, name).__name__ == name for name in varsure.__all__)

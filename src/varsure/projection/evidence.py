@@ -1,0 +1,128 @@
+"""The log marginal likelihood and log posterior of the hyperparameters, with their gradients.
+
+These are the numerical cores of the GPflow models. They need no TensorFlow, so a sampler can call
+`log_posterior` directly. `theta` is laid out as `kernel.py` says.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from varsure.projection.ep import Sites, probit_sites, propagate, site_normalisers
+from varsure.projection.full import FullModel
+from varsure.projection.gaussian import Gaussian
+from varsure.projection.inference import Link
+from varsure.projection.inputs import Inputs
+from varsure.projection.kernel import NOISE
+
+__all__ = ["Evidence", "GaussianEvidence", "Prior", "ProbitEvidence", "evidence_for"]
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Independent normals on `theta`, so log-normals on the variances and length-scales."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+
+    @classmethod
+    def default(cls, columns: int, variance: float, noise: float) -> "Prior":
+        # ℓ ∝ √columns keeps the distance between two rows the same in a table of any width.
+        scale = 4 * np.sqrt(max(columns, 1))
+        return cls(
+            np.log([variance, noise, *[scale] * columns]),
+            np.array([2.0, 2.0, *[1.0] * columns]),
+        )
+
+    def log_density(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry's log density, and its derivative."""
+        z = (theta - self.mean) / self.sd
+        return -0.5 * z**2 - np.log(self.sd * np.sqrt(2 * np.pi)), -z / self.sd
+
+
+class Evidence(ABC):
+    """log p(y | theta) for one likelihood on one set of rows."""
+
+    inputs: Inputs
+    y: np.ndarray
+    link: Link
+    prior: Prior
+    free: np.ndarray
+    """Which entries of `theta` are estimated. The others stay at the prior's mean."""
+
+    @abstractmethod
+    def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]: ...
+
+    @abstractmethod
+    def sites_at(self, theta: np.ndarray) -> Sites: ...
+
+    def log_posterior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        """Up to a constant. The gradient is zero where `theta` is not free."""
+        value, gradient = self.log_likelihood(theta)
+        prior, prior_gradient = self.prior.log_density(theta)
+        return value + float(prior[self.free].sum()), (gradient + prior_gradient) * self.free
+
+    def model_at(self, theta: np.ndarray) -> FullModel:
+        return FullModel(self.inputs, self.y, theta, self.sites_at(theta), self.link)
+
+
+def evidence_for(
+    inputs: Inputs, y: np.ndarray, binary: bool, sites: Sites | None = None
+) -> Evidence:
+    """`sites`, from a similar model of the same rows, only give EP a head start."""
+    return ProbitEvidence(inputs, y, sites) if binary else GaussianEvidence(inputs, y)
+
+
+class GaussianEvidence(Evidence):
+    """log N(y | 0, K + σ²I), with y standardised."""
+
+    def __init__(self, inputs: Inputs, y: np.ndarray) -> None:
+        self.inputs, self.y = inputs, y
+        centre, spread = float(y.mean()), float(y.std()) or 1.0
+        self.link = Link(False, spread, centre, spread**2)
+        self.targets = (y - centre) / spread
+        self.prior = Prior.default(inputs.x.shape[1], variance=4.0, noise=0.25)
+        self.free = np.ones(len(self.prior.mean), dtype=bool)
+
+    def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        gram, noise = self.inputs.gram(theta), np.exp(theta[NOISE])
+        entropy, slope = gram.plus(noise).slope(Gaussian.point(self.targets))
+        gradient = gram.gradient(slope)
+        gradient[NOISE] = noise * slope.diagonal.sum()
+        return -entropy, -gradient
+
+    def sites_at(self, theta: np.ndarray) -> Sites:
+        return Sites(self.targets, np.full(len(self.y), np.exp(theta[NOISE])))
+
+
+class ProbitEvidence(Evidence):
+    """EP's log Z for y in {0, 1}. Each call starts from the sites of the call before.
+
+    The latent mean is fixed at the base rate's probit, and the noise at the probit's own, 1.
+    """
+
+    def __init__(
+        self, inputs: Inputs, y: np.ndarray, sites: Sites | None = None, tolerance: float = 0.05
+    ) -> None:
+        self.inputs, self.y, self.tolerance = inputs, y, tolerance
+        self.signs = 2.0 * y - 1
+        self.link = Link(True, 1.0, float(ndtri((y.sum() + 0.5) / (len(y) + 1))), 1.0)
+        self.prior = Prior.default(inputs.x.shape[1], variance=10.0, noise=1.0)
+        self.free = np.arange(len(self.prior.mean)) != NOISE
+        zeros = np.zeros(len(y))
+        self.sites = sites or probit_sites(self.signs, self.link.offset, zeros, zeros)
+
+    def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        gram, offset = self.inputs.gram(theta), self.link.offset
+        self.sites, covariance = propagate(gram, self.signs, offset, self.sites, self.tolerance)
+        # At EP's fixed point log Z is stationary in the sites, so they count as constants.
+        entropy, slope = covariance.slope(Gaussian.point(self.sites.means))
+        normalisers = site_normalisers(self.signs, offset, covariance, self.sites)
+        return normalisers - entropy, -gram.gradient(slope)
+
+    def sites_at(self, theta: np.ndarray) -> Sites:
+        gram = self.inputs.gram(theta)
+        self.sites, _ = propagate(gram, self.signs, self.link.offset, self.sites, self.tolerance)
+        return self.sites

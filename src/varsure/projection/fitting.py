@@ -1,0 +1,95 @@
+"""Fit a GP with its hyperparameters at the posterior mode: exactly, or by FIC on a long table."""
+
+import numpy as np
+
+from varsure.projection.ep import Sites
+from varsure.projection.evidence import GaussianEvidence, ProbitEvidence, evidence_for
+from varsure.projection.full import FullModel
+from varsure.projection.inputs import Inputs
+from varsure.projection.kernel import NOISE, SCALES, restrict
+from varsure.projection.models import EPClassifier, GPRegression
+from varsure.projection.residuals import missed_columns
+from varsure.projection.settings import ProjectionSettings
+
+__all__ = ["fit_gp", "refit_gp"]
+
+PILOT_ROWS = 5000
+"""FIC first settles on about this many rows, so that a longer table needs only a few steps."""
+POLISH_ITERATIONS = 8
+UNEXPLAINED = 0.002
+"""FIC adds inducing points until they leave this share of the noise variance unexplained."""
+
+
+def fit_gp(x: np.ndarray, y: np.ndarray, binary: bool, settings: ProjectionSettings) -> FullModel:
+    """`x` is standardised. `y` is 0 or 1 if `binary`, and otherwise in any units."""
+    theta = evidence_for(Inputs(x), y, binary).prior.mean
+    fitter, rows = _Fitter(binary, len(y), settings), _pilot_rows(y, binary)
+    pilot_x, pilot_y = x[rows], y[rows]
+    best, height = fitter.climb(pilot_x, pilot_y, theta, None)
+    for _ in range(2 if x.shape[1] else 0):
+        missed = missed_columns(pilot_x, pilot_y - best.left_out()[0])
+        if not len(missed):
+            break
+        theta = best.theta.copy()
+        theta[SCALES][missed] = np.minimum(theta[SCALES][missed] - 1, 0.3 * np.log(len(missed)))
+        other, other_height = fitter.climb(pilot_x, pilot_y, theta, best.sites)
+        if other_height < height + 1:
+            break
+        best, height = other, other_height
+    return best if len(rows) == len(y) else fitter.polish(x, y, best.theta)
+
+
+def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings) -> FullModel:
+    """A GP fitted to the data on `columns` alone. The full model is only its starting point."""
+    x, y, binary = full.inputs.x[:, columns], full.y, full.link.probit
+    fitter, rows = _Fitter(binary, len(y), settings), _pilot_rows(y, binary)
+    theta = restrict(full.theta, columns)
+    if len(rows) == len(y):
+        return fitter.climb(x, y, theta, full.sites)[0]
+    return fitter.polish(x, y, fitter.climb(x[rows], y[rows], theta, None)[0].theta)
+
+
+def _pilot_rows(y: np.ndarray, binary: bool) -> np.ndarray:
+    """Evenly spread rows. Each class may fill half of them, so that a rare one is kept whole."""
+    if len(y) <= PILOT_ROWS:
+        return np.arange(len(y))
+    parts = [np.flatnonzero(y == label) for label in (0, 1)] if binary else [np.arange(len(y))]
+    counts = [min(len(part), PILOT_ROWS // len(parts)) for part in parts]
+    chosen = [
+        part[np.arange(count) * len(part) // count]
+        for part, count in zip(parts, counts, strict=True)
+    ]
+    return np.sort(np.concatenate(chosen))
+
+
+class _Fitter:
+    def __init__(self, binary: bool, rows: int, settings: ProjectionSettings) -> None:
+        self.binary, self.exact = binary, rows <= settings.exact_rows
+        self.most = settings.inducing_points
+
+    def climb(
+        self, x: np.ndarray, y: np.ndarray, theta: np.ndarray, sites: Sites | None
+    ) -> tuple[FullModel, float]:
+        """The mode uphill from `theta`, and the log posterior there."""
+        if self.exact:
+            return self._optimise(Inputs(x), y, theta, sites, 100)
+        # Good inducing points depend on the length-scales, so a rough fit comes first.
+        rough, _ = self._optimise(Inputs(x).sparse(theta, self.most // 2, 0), y, theta, sites, 25)
+        return self._optimise(self._sparse(x, rough.theta), y, rough.theta, rough.sites, 50)
+
+    def polish(self, x: np.ndarray, y: np.ndarray, theta: np.ndarray) -> FullModel:
+        return self._optimise(self._sparse(x, theta), y, theta, None, POLISH_ITERATIONS)[0]
+
+    def _sparse(self, x: np.ndarray, theta: np.ndarray) -> Inputs:
+        return Inputs(x).sparse(theta, self.most, UNEXPLAINED * np.exp(theta[NOISE]))
+
+    def _optimise(
+        self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int
+    ) -> tuple[FullModel, float]:
+        model = (
+            EPClassifier(ProbitEvidence(inputs, y, sites), theta)
+            if self.binary
+            else GPRegression(GaussianEvidence(inputs, y), theta)
+        )
+        height = model.optimise(steps)
+        return model.fitted(), height

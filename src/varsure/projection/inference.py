@@ -1,0 +1,80 @@
+"""Predictions from a fitted GP or submodel, with NumPy alone."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from varsure.data.results import Prediction, StoredModel
+from varsure.projection.kernel import squared_exponential
+
+__all__ = ["LatentPredictor", "Link", "Moments", "predict", "store"]
+
+Moments = tuple[np.ndarray, np.ndarray]
+"""A mean and a variance per row."""
+
+CHUNK_ROWS = 2048
+
+
+@dataclass(frozen=True)
+class Link:
+    """From latent moments, noise included, to the target's: a probit or a change of units."""
+
+    probit: bool
+    slope: float
+    offset: float
+    variance_scale: float
+
+    def __call__(self, mean: np.ndarray, variance: np.ndarray) -> Moments:
+        mean, variance = self.slope * mean + self.offset, self.variance_scale * variance
+        if not self.probit:
+            return mean, variance
+        probability = ndtr(mean / np.sqrt(variance))
+        return probability, probability * (1 - probability)
+
+
+@dataclass(frozen=True)
+class LatentPredictor:
+    """With u = k(x, centres) whitener: mean u · weights, variance prior − u explained uᵀ."""
+
+    columns: np.ndarray
+    inverse_scales: np.ndarray
+    centres: np.ndarray
+    whitener: np.ndarray
+    weights: np.ndarray
+    explained: np.ndarray
+    variances: np.ndarray
+    """The kernel's variance, then the noise's."""
+
+    def __call__(self, x: np.ndarray) -> Moments:
+        """Reads `columns` of `x` and no other."""
+        signal, noise = self.variances
+        mean, variance = np.empty(len(x)), np.empty(len(x))
+        for start in range(0, len(x), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            scaled = x[rows, self.columns] * self.inverse_scales
+            basis = squared_exponential(scaled, self.centres, np.log(signal)) @ self.whitener
+            mean[rows] = basis @ self.weights
+            variance[rows] = signal - np.einsum("ij,ij->i", basis @ self.explained, basis)
+        return mean, np.maximum(variance, 0.0) + noise
+
+
+def store(
+    predictor: LatentPredictor, link: Link, feature_of_column: np.ndarray, **facts: Any
+) -> StoredModel:
+    description = {
+        "features": np.unique(feature_of_column[predictor.columns]).tolist(),
+        "feature_count": int(feature_of_column.max()) + 1,
+        "link": asdict(link),
+    }
+    arrays = {name: np.ascontiguousarray(array) for name, array in vars(predictor).items()}
+    return StoredModel("gp", description | facts, arrays)
+
+
+def predict(model: StoredModel, x: np.ndarray) -> Prediction:
+    """`x` is the whole prepared matrix. The uncertainty is the predictive variance of y."""
+    description = model.description
+    value, variance = Link(**description["link"])(*LatentPredictor(**model.arrays)(x))
+    used = np.isin(np.arange(description["feature_count"]), description["features"])
+    return Prediction(value, variance, np.broadcast_to(used, (len(x), len(used))))

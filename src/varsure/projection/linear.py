@@ -1,0 +1,63 @@
+"""A linear projection of the full model's predictions, which proposes subsets to the GP search."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from varsure.projection.objectives import Candidate, Objective
+from varsure.projection.predictive import PredictiveScale, bernoulli_kl, probit_terms
+from varsure.projection.units import Subset, Units
+
+__all__ = ["LinearObjective"]
+
+RIDGE = 1e-6
+
+
+class LinearObjective(Objective):
+    """Probit regression on the full model's probabilities, or least squares on its means.
+
+    A candidate's parameters are the intercept, then a coefficient for every column.
+    """
+
+    def __init__(self, units: Units, x: np.ndarray, scale: PredictiveScale) -> None:
+        super().__init__(units)
+        self.design, self.weights = np.column_stack([np.ones(len(x)), x]), scale.weights
+        self.probit = scale.link.probit
+        self.target = scale.target[0]
+        if not self.probit:
+            self.target = (self.target - scale.link.offset) / scale.link.slope
+
+    def _terms(self, subset: Subset) -> np.ndarray:
+        return np.concatenate([[0], self.units.columns(subset) + 1])
+
+    def _newton_system(self, design: np.ndarray, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(H, b) of the quadratic model ½ βᵀHβ − bᵀβ of the loss around `beta`."""
+        z = design @ beta
+        first, second = probit_terms(self.target, z) if self.probit else (z - self.target, 1.0)
+        hessian = (design.T * (self.weights * second)) @ design + RIDGE * np.eye(len(beta))
+        return hessian, (self.weights * (second * z - first)) @ design
+
+    def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
+        terms = self._terms(subset)
+        design, beta = self.design[:, terms], np.zeros(len(terms))
+        for _ in range(25):
+            beta, before = np.linalg.solve(*self._newton_system(design, beta)), beta
+            if abs(beta - before).max() < 1e-2:
+                break
+        z = design @ beta
+        losses = bernoulli_kl(self.target, z) if self.probit else 0.5 * (z - self.target) ** 2
+        parameters = np.zeros(self.design.shape[1])
+        parameters[terms] = beta
+        return Candidate(subset, float(self.weights @ losses + RIDGE * beta @ beta / 2), parameters)
+
+    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
+        """The minimum of the quadratic model at `start`, up to a constant."""
+        terms = self._terms(start.subset.union(*subsets))
+        hessian, pull = self._newton_system(self.design[:, terms], start.parameters[terms])
+        places = [np.searchsorted(terms, self._terms(subset)) for subset in subsets]
+        return np.array(
+            [-0.5 * pull[p] @ np.linalg.solve(hessian[p][:, p], pull[p]) for p in places]
+        )
+
+    def relevance(self, candidate: Candidate) -> np.ndarray:
+        return self.units.totals(candidate.parameters[1:] ** 2)

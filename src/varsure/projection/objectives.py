@@ -1,0 +1,139 @@
+"""What the searches minimise over subsets, and the record of every subset they have tried."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from varsure.projection.divergences import Divergence
+from varsure.projection.kernel import NOISE, SCALES, restrict
+from varsure.projection.predictive import PredictiveScale
+from varsure.projection.units import Subset, Units
+
+__all__ = ["Candidate", "LatentObjective", "Objective", "PredictiveObjective"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    subset: Subset
+    value: float
+    parameters: np.ndarray
+    """Laid out as for the full model, so that any candidate can start any other."""
+
+
+class Objective(ABC):
+    """A loss for each subset: slow and optimised by `project`, or quick and rough by `screen`."""
+
+    def __init__(self, units: Units) -> None:
+        self.units = units
+        self.visited: dict[Subset, Candidate] = {}
+        self._rankings: dict[tuple[Subset, ...], list[Subset]] = {}
+
+    @abstractmethod
+    def _project(self, subset: Subset, start: Candidate | None) -> Candidate: ...
+
+    @abstractmethod
+    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
+        """Values that rank `subsets`, all neighbours of `start`, without optimising any."""
+
+    @abstractmethod
+    def relevance(self, candidate: Candidate) -> np.ndarray:
+        """A weight per unit that costs nothing to compute, to thin out a wide table."""
+
+    def project(self, subset: Subset, start: Candidate | None = None) -> Candidate:
+        """Computed once per subset."""
+        if subset not in self.visited:
+            self.visited[subset] = self._project(subset, start)
+        return self.visited[subset]
+
+    def ranked(self, start: Candidate, subsets: Sequence[Subset]) -> list[Subset]:
+        """`subsets` in the order of `screen`, so that a search retraced costs nothing."""
+        key = (start.subset, *subsets)
+        if key not in self._rankings:
+            order = np.argsort(self.screen(start, subsets), kind="stable")
+            self._rankings[key] = [subsets[place] for place in order]
+        return self._rankings[key]
+
+    def best(self) -> dict[int, Candidate]:
+        """The best candidate so far for each number of units, in rising order."""
+        ranked = sorted(self.visited.values(), key=lambda c: (len(c.subset), -c.value))
+        return {len(candidate.subset): candidate for candidate in ranked}
+
+
+class LatentObjective(Objective):
+    """The divergence itself, as in the slides. A candidate's parameters are its `theta`."""
+
+    def __init__(
+        self, units: Units, divergence: Divergence, tolerance: float | None = None
+    ) -> None:
+        super().__init__(units)
+        self.divergence, self.tolerance = divergence, tolerance
+        self.visited[units.everything] = Candidate(units.everything, 0.0, divergence.theta)
+
+    def starting_theta(self, start: Candidate, subset: Subset) -> tuple[np.ndarray, np.ndarray]:
+        """The columns of `subset`, and `start`'s hyperparameters carried over to them."""
+        columns, theta = self.units.columns(subset), start.parameters.copy()
+        present = self.units.columns(start.subset)
+        if not subset <= start.subset:
+            # A newcomer is as strong as a typical feature there, or as it is in the full model.
+            new = np.setdiff1d(columns, present)
+            typical = np.median(theta[SCALES][present]) if len(present) else 1.0
+            theta[SCALES][new] = np.minimum(self.divergence.theta[SCALES][new], typical)
+        return columns, restrict(theta, columns)
+
+    def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
+        start = start or self.visited[self.units.everything]
+        columns, theta = self.starting_theta(start, subset)
+        theta, value = self.divergence.minimise(columns, theta, self.tolerance)
+        parameters = self.divergence.theta.copy()
+        parameters[: SCALES.start], parameters[SCALES][columns] = (
+            theta[: SCALES.start],
+            theta[SCALES],
+        )
+        return Candidate(subset, value, parameters)
+
+    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
+        return np.array([self._rough(start, subset) for subset in subsets])
+
+    def _rough(self, start: Candidate, subset: Subset) -> float:
+        columns, theta = self.starting_theta(start, subset)
+        value = self.divergence.value(self.divergence.submodel(columns, theta))
+        # A removal that costs much would be met by more noise.
+        while value - start.value > 0.25 * len(self.divergence.inputs.x):
+            theta[NOISE] += 1.0
+            noisier = self.divergence.value(self.divergence.submodel(columns, theta))
+            if noisier >= value:
+                break
+            value = noisier
+        return value
+
+    def relevance(self, candidate: Candidate) -> np.ndarray:
+        """ARD: the share of the squared distance between rows that each unit makes up."""
+        spread = self.divergence.inputs.x.var(axis=0)
+        return self.units.totals(spread * np.exp(-2 * candidate.parameters[SCALES]))
+
+
+class PredictiveObjective(Objective):
+    """The same projections, judged by their calibrated left-out predictions."""
+
+    def __init__(self, latent: LatentObjective, scale: PredictiveScale) -> None:
+        super().__init__(latent.units)
+        self.latent, self.scale = latent, scale
+
+    def _loss(self, columns: np.ndarray, theta: np.ndarray) -> float:
+        divergence = self.latent.divergence
+        moments = divergence.left_out(divergence.submodel(columns, theta))
+        return self.scale.loss(moments, self.scale.calibrate(moments))
+
+    def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
+        projected, columns = self.latent.project(subset, start), self.units.columns(subset)
+        return replace(
+            projected, value=self._loss(columns, restrict(projected.parameters, columns))
+        )
+
+    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
+        return np.array([self._loss(*self.latent.starting_theta(start, s)) for s in subsets])
+
+    def relevance(self, candidate: Candidate) -> np.ndarray:
+        return self.latent.relevance(candidate)

@@ -1,0 +1,169 @@
+"""From a full model to its path: one projected submodel of each size, and the one to suggest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from varsure.projection.divergences import (
+    Divergence,
+    PosteriorDivergence,
+    PriorDivergence,
+    Submodel,
+)
+from varsure.projection.full import FullModel
+from varsure.projection.inference import LatentPredictor, Link, Moments
+from varsure.projection.kernel import restrict
+from varsure.projection.linear import LinearObjective
+from varsure.projection.objectives import Candidate, LatentObjective, PredictiveObjective
+from varsure.projection.predictive import PredictiveScale
+from varsure.projection.searches import SEARCHES, downward
+from varsure.projection.settings import ProjectionSettings
+from varsure.projection.sizes import Choice, Step, choose, finds_nothing
+from varsure.projection.sketch import sketch, sketch_rows
+from varsure.projection.swaps import cheapen, swaps
+from varsure.projection.units import Units
+
+__all__ = ["Projector", "Selection", "predictive_scale"]
+
+STORED_UNEXPLAINED = 1e-5
+"""The share of its noise that the suggested submodel's inducing points may leave unexplained."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    path: list[Step]
+    """From the full model down."""
+    choice: Choice
+    predictor: LatentPredictor
+    """The suggested submodel's, in the small form that is saved."""
+
+
+def predictive_scale(divergence: Divergence, link: Link, weights: np.ndarray) -> PredictiveScale:
+    return PredictiveScale(link, link(*divergence.left_out(divergence.whole)), weights)
+
+
+class Projector:
+    """Searches on a sketch of the full model, then measures what it found on the model itself.
+
+    Each step of a path also predicts `x_new`, which has no bearing on anything else.
+    """
+
+    def __init__(
+        self,
+        full: FullModel,
+        units: Units,
+        settings: ProjectionSettings,
+        seed: int,
+        x_new: np.ndarray | None = None,
+    ) -> None:
+        self.full, self.units, self.settings = full, units, settings
+        self.x_new = full.inputs.x[:0] if x_new is None else x_new
+        self.rng = np.random.default_rng(seed)
+        self.sketch = sketch(full)
+        self.rows, self.weights = sketch_rows(full, settings.exact_rows, self.rng)
+        self.latent = LatentObjective(units, PosteriorDivergence(self.sketch, self.rows))
+        self.divergence = PosteriorDivergence(full)
+        self.scale = predictive_scale(
+            self.divergence, full.link, np.full(len(full.y), 1 / len(full.y))
+        )
+        self._measured: dict[bytes, tuple[float, Moments, Moments]] = {}
+        self._nothing = self._without_features(self.latent.divergence)
+        left_out = self.divergence.left_out(self.divergence.submodel(*self._nothing))
+        self._whole_loss = self.scale.loss(left_out, self.scale.calibrate(left_out))
+
+    def select(self) -> Selection:
+        """The configured search."""
+        found, cheap = self._search()
+        steps = {c.subset: self.step(c) for c in [*found, *cheap]}
+        by_size = {s.size: s for s in sorted(steps.values(), key=lambda s: s.explanatory_power)}
+        choice = choose(
+            list(steps.values()), self.settings.explanatory_power, finds_nothing(self.full)
+        )
+        by_size[choice.step.size] = choice.step
+        path = [by_size[size] for size in sorted(by_size, reverse=True)]
+        return Selection(path, choice, self._small_predictor(choice.step))
+
+    def excursion(self) -> list[Step]:
+        """The slides' method as written: downward, uncalibrated, matching priors in regression."""
+        if self.full.link.probit:
+            return [self.step(c, calibrated=False) for c in downward(self.latent)]
+        divergence = PriorDivergence(self.full)
+        rough = PriorDivergence(self.sketch, self.rows)
+        whole_kl = divergence.value(divergence.submodel(*self._without_features(rough)))
+        steps = []
+        for candidate in downward(LatentObjective(self.units, rough)):
+            submodel = self._submodel(divergence, candidate)
+            kl = divergence.value(submodel)
+            latent = divergence.predictor(submodel)(self.x_new)
+            steps.append(self._step(candidate, kl, _power(kl, whole_kl), self.full.link, latent))
+        return steps
+
+    def step(self, candidate: Candidate, calibrated: bool = True) -> Step:
+        """Measure any candidate of `self.latent` against the full model."""
+        key = self.units.columns(candidate.subset).tobytes() + candidate.parameters.tobytes()
+        if key not in self._measured:
+            divergence, submodel = self.divergence, self._submodel(self.divergence, candidate)
+            new = divergence.predictor(submodel)(self.x_new) if len(self.x_new) else _NO_ROWS
+            self._measured[key] = divergence.value(submodel), divergence.left_out(submodel), new
+        kl, left_out, new = self._measured[key]
+        link = self.scale.calibrate(left_out) if calibrated else self.full.link
+        power = _power(self.scale.loss(left_out, link), self._whole_loss)
+        if candidate.subset == self.units.everything:
+            power = 1.0
+        return self._step(candidate, kl, power, link, new)
+
+    def _step(
+        self, candidate: Candidate, kl: float, power: float, link: Link, new: Moments
+    ) -> Step:
+        subset, units = candidate.subset, self.units
+        columns = units.columns(subset)
+        theta = restrict(candidate.parameters, columns)
+        features, cost = tuple(units.features(subset)), units.cost(subset)
+        return Step(subset, features, columns, theta, link, max(kl, 0.0), power, cost, link(*new))
+
+    def _search(self) -> tuple[list[Candidate], list[Candidate]]:
+        """The best candidate of each size, and with unequal costs the cheapest good ones."""
+        rough = self.latent.divergence
+        scale = predictive_scale(rough, self.full.link, self.weights)
+        judged = PredictiveObjective(self.latent, scale)
+        left_out = rough.left_out(rough.submodel(*self._nothing))
+        allowed = (1 - self.settings.explanatory_power) * scale.loss(
+            left_out, scale.calibrate(left_out)
+        )
+        if self.settings.search == "swaps":
+            swaps(judged, LinearObjective(self.units, rough.inputs.x, scale), allowed)
+            found = list(judged.best().values())
+        else:
+            SEARCHES[self.settings.search](self.latent, self.rng)
+            found = list(self.latent.best().values())
+        if np.ptp(self.units.costs) == 0:
+            return found, []
+        for candidate in found:
+            judged.project(candidate.subset)
+        return found, cheapen(judged, allowed)[:5]
+
+    def _submodel(self, divergence: Divergence, candidate: Candidate) -> Submodel:
+        columns = self.units.columns(candidate.subset)
+        return divergence.submodel(columns, restrict(candidate.parameters, columns))
+
+    @staticmethod
+    def _without_features(divergence: Divergence) -> tuple[np.ndarray, np.ndarray]:
+        """The columns and `theta` of the projection onto nothing, not even the kept features."""
+        none = np.arange(0)
+        return none, divergence.minimise(none, restrict(divergence.theta, none))[0]
+
+    def _small_predictor(self, step: Step) -> LatentPredictor:
+        inputs = self.full.inputs.select(step.columns)
+        if inputs.inducing is None:
+            tolerance = STORED_UNEXPLAINED * self.full.noise
+            small = inputs.sparse(step.theta, self.settings.inducing_points, tolerance)
+            inputs = small
+        return self.divergence.predictor(self.divergence.submodel(step.columns, step.theta, inputs))
+
+
+_NO_ROWS = np.empty(0), np.empty(0)
+
+
+def _power(loss: float, whole_loss: float) -> float:
+    """Dupuis and Robert's explanatory power: 1 − loss / the loss with no features."""
+    return 1 - max(loss, 0.0) / max(whole_loss, 1e-12)

@@ -1,0 +1,153 @@
+"""Searches over subsets. Each takes an objective and leaves what it tried in `objective.visited`."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from varsure.projection.objectives import Candidate, Objective
+from varsure.projection.units import Subset
+
+__all__ = [
+    "SEARCHES",
+    "Search",
+    "additions",
+    "branch_and_bound",
+    "downward",
+    "exchanges",
+    "forward",
+    "removals",
+    "step",
+    "stepwise",
+    "stochastic",
+    "swap_until_stuck",
+    "thin",
+]
+
+Search = Callable[[Objective, np.random.Generator], object]
+
+WIDEST = 40
+"""Above this many units, subsets are halved by relevance before single moves begin."""
+EXHAUSTIVE = 12
+"""Branch and bound is exhaustive among this many units, the last of the downward excursion."""
+PROPOSALS_PER_UNIT = 12
+
+
+def removals(subset: Subset) -> list[Subset]:
+    return [subset - {unit} for unit in sorted(subset)]
+
+
+def additions(subset: Subset, pool: Subset) -> list[Subset]:
+    return [subset | {unit} for unit in sorted(pool - subset)]
+
+
+def exchanges(subset: Subset, pool: Subset) -> list[Subset]:
+    return [rest | {unit} for rest in removals(subset) for unit in sorted(pool - subset)]
+
+
+def step(
+    objective: Objective, start: Candidate, moves: Sequence[Subset], tries: int = 1
+) -> Candidate:
+    """Screen `moves`, project the `tries` most promising, and return the best of those."""
+    if len(moves) > tries:
+        moves = objective.ranked(start, moves)
+    return min((objective.project(move, start) for move in moves[:tries]), key=lambda c: c.value)
+
+
+def swap_until_stuck(objective: Objective, start: Candidate, pool: Subset, tries: int) -> Candidate:
+    while moves := exchanges(start.subset, pool):
+        swapped = step(objective, start, moves, tries)
+        if swapped.value >= start.value:
+            break
+        start = swapped
+    return start
+
+
+def _halvings(objective: Objective) -> list[Candidate]:
+    chain = [objective.project(objective.units.everything)]
+    while len(chain[-1].subset) > WIDEST:
+        relevance = objective.relevance(chain[-1])
+        ranked = sorted(chain[-1].subset, key=lambda unit: (-relevance[unit], unit))
+        half = frozenset(ranked[: max(WIDEST, len(ranked) // 2)])
+        chain.append(objective.project(half, chain[-1]))
+    return chain
+
+
+def thin(objective: Objective) -> Candidate:
+    """The full model, or on a wide table its `WIDEST` most relevant units."""
+    return _halvings(objective)[-1]
+
+
+def downward(objective: Objective, rng: np.random.Generator | None = None) -> list[Candidate]:
+    """The slides' excursion: remove the unit that costs least, down to none."""
+    chain = _halvings(objective)
+    while chain[-1].subset:
+        chain.append(step(objective, chain[-1], removals(chain[-1].subset)))
+    return chain
+
+
+def forward(objective: Objective, rng: np.random.Generator | None = None) -> None:
+    """Add the unit that gains most, from none."""
+    pool = thin(objective).subset
+    current = objective.project(frozenset())
+    while current.subset != pool:
+        current = step(objective, current, additions(current.subset, pool))
+
+
+def stepwise(objective: Objective, rng: np.random.Generator | None = None) -> None:
+    """Downward, with an upward step whenever it beats the best subset of the size above."""
+    current = thin(objective)
+    pool = current.subset
+    while current.subset:
+        current = step(objective, current, removals(current.subset))
+        while current.subset != pool:
+            record = objective.best()[len(current.subset) + 1]
+            above = step(objective, current, additions(current.subset, pool))
+            if above.value >= record.value:
+                break
+            current = above
+
+
+def stochastic(objective: Objective, rng: np.random.Generator) -> None:
+    """Downward, then random additions, removals and swaps from the best subset of a random size."""
+    downward(objective)
+    pool = thin(objective).subset
+    for _ in range(PROPOSALS_PER_UNIT * len(pool) if len(pool) > 1 else 0):
+        # Log-uniform, since the small sizes are those that greed gets wrong.
+        start = objective.best()[int(len(pool) ** rng.uniform())]
+        subset = start.subset
+        kinds = [removals(subset), additions(subset, pool), exchanges(subset, pool)]
+        moves = kinds[rng.integers(len(kinds))]
+        step(objective, start, [moves[i] for i in rng.permutation(len(moves))[:8]])
+
+
+def branch_and_bound(objective: Objective, rng: np.random.Generator | None = None) -> None:
+    """The best subset of every size, by Furnival and Wilson's tree.
+
+    The bound is that no subset beats a set that holds it. That is so for a minimised divergence,
+    since an infinite length-scale removes a feature, but only as far as each minimum is global.
+    It does not hold for left-out predictions.
+    """
+    downward(objective)
+    records = objective.best()
+    root = records[min(EXHAUSTIVE, max(records))]
+    # The unit that stood longest is removed first, so the highest bounds guard the largest branches.
+    standing = {unit: sum(unit in c.subset for c in records.values()) for unit in root.subset}
+
+    def explore(node: Candidate, removable: list[int]) -> None:
+        for place in reversed(range(len(removable))):
+            size, rest = len(node.subset) - 1, removable[place + 1 :]
+            best = objective.best()
+            if any(node.value < best[k].value for k in range(max(size - len(rest), 1), size + 1)):
+                explore(objective.project(node.subset - {removable[place]}, node), rest)
+
+    explore(root, sorted(root.subset, key=lambda unit: -standing[unit]))
+
+
+SEARCHES: dict[str, Search] = {
+    "downward": downward,
+    "forward": forward,
+    "stepwise": stepwise,
+    "stochastic": stochastic,
+    "branch_and_bound": branch_and_bound,
+}
+"""The searches that need one objective. The default, which needs three, is in `swaps.py`."""

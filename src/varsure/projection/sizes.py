@@ -1,0 +1,89 @@
+"""How many features: the steps of a path, and the rule that suggests one of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from varsure.projection.full import FullModel
+from varsure.projection.inference import Link, Moments
+from varsure.projection.units import Subset
+
+__all__ = ["Choice", "Step", "choose", "finds_nothing"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A projected submodel."""
+
+    subset: Subset
+    features: tuple[int, ...]
+    columns: np.ndarray
+    theta: np.ndarray
+    link: Link
+    kl: float
+    explanatory_power: float
+    cost: float
+    predicted: Moments
+    """The moments of y for the new rows that the `Projector` was given."""
+
+    @property
+    def size(self) -> int:
+        return len(self.features)
+
+
+@dataclass(frozen=True)
+class Choice:
+    step: Step
+    good_enough: bool
+    rule: str
+    reason: str
+
+
+def finds_nothing(full: FullModel) -> bool:
+    return False
+
+
+def choose(steps: list[Step], wanted: float, nothing: bool) -> Choice:
+    """The cheapest step with an explanatory power of `wanted`. Equal costs make it the smallest."""
+    whole = max(steps, key=lambda step: step.size)
+    if nothing:
+        step = min(steps, key=lambda step: step.size)
+        kept = "only those that must stay are suggested" if step.size else "none is suggested"
+        reason = (
+            "The full model finds nothing: it predicts left-out training rows no better than a "
+            f"constant does, beyond chance. No features are shown to help, so {kept}."
+        )
+        return Choice(step, False, "no_signal", reason)
+    passed = [step for step in steps if step.explanatory_power >= wanted]
+    step = min(passed, key=lambda step: (step.cost, step.size, -step.explanatory_power))
+    target = f"{100 * wanted:g}% of the full model's explanatory power"
+    smaller = [other for other in steps if other is not whole]
+    if step is whole and not smaller:
+        return Choice(step, True, "all_kept", "Every feature must stay, so there is no choice.")
+    if step is whole:
+        best = max(smaller, key=lambda other: other.explanatory_power)
+        reason = (
+            f"No size is good enough short of the full model: none keeps {target}. The best, "
+            f"with {_count(best)}, keeps {_share(best)}, so no feature is dropped."
+        )
+        return Choice(step, False, "none_good_enough", reason)
+    if len({other.cost / other.size for other in steps if other.size}) > 1:
+        reason = (
+            f"The cheapest set found that keeps {target} has {_count(step)}. It keeps "
+            f"{_share(step)} at a cost of {step.cost:g}, against {whole.cost:g} for all."
+        )
+        return Choice(step, True, "cheapest", reason)
+    reason = (
+        f"The smallest set found that keeps {target} has {_count(step)} "
+        f"of {whole.size}, and keeps {_share(step)}."
+    )
+    return Choice(step, True, "smallest", reason)
+
+
+def _count(step: Step) -> str:
+    return "1 feature" if step.size == 1 else f"{step.size} features"
+
+
+def _share(step: Step) -> str:
+    # Rounded down, so that a miss never reads as the target.
+    return f"{np.floor(1000 * max(step.explanatory_power, 0)) / 10:g}%"

@@ -228,7 +228,8 @@ def _gain_claims(deferral: _Deferral) -> list[Claim]:
     return [
         Claim(
             f"gain_{metric}_{100 * rate:g}",
-            f"Gain in {_NAMES[metric]} at {100 * rate:g}% queries",
+            f"{100 * rate:g}% queries make {gain / oracle:.0%} of the oracle's "
+            f"gain in {_NAMES[metric]}",
             "gain by variance, as a share of the oracle's (%)",
             100 * gain / oracle,
             interval(deferral.share(metric, "uncertainty", rate, of=("oracle", rate))),

@@ -55,7 +55,7 @@ def density_claims(study: PublishedStudy) -> list[Claim]:
     losses = [
         Claim(
             f"loss_{kind}_{size}",
-            f"{_NAMES[kind]}, {size} features lose little density",
+            f"{_NAMES[kind]}, {size} features lose {FULL_DENSITY - published:.3f} of density",
             "the full model's predictive density less the submodel's",
             FULL_DENSITY - published,
             study.over_splits(full - densities(study, kind, size)),

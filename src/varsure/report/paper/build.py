@@ -15,7 +15,7 @@ __all__ = ["write_paper"]
 
 
 def write_paper(results: Path, studies: Collection[str], out: Path) -> None:
-    """`studies` names those of this run, and `selection_benchmark` if that table is this run's.
+    """`studies` names those that were run. The paper says so of any slow study that was not.
 
     Results reach Typst as JSON strings, which it never reads as markup.
     """

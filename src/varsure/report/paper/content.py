@@ -16,7 +16,7 @@ from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.names import in_order, method_name
 from varsure.report.paper import tables
-from varsure.report.paper.formats import estimate, number, span
+from varsure.report.paper.formats import estimate, number
 
 __all__ = ["FIGURES", "content"]
 
@@ -40,6 +40,7 @@ def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
     wdbc, friedman = (PublishedStudy(results / name) for name in ("wdbc", "friedman"))
     sources = audit(results)
     audited = [claim for claims in sources.values() for claim in claims]
+    scores = results / "selection_benchmark.csv"
     splits = int(wdbc.rows("splits")["split"].nunique())
     return {
         "version": version("varsure"),
@@ -61,7 +62,7 @@ def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
             "favourites": tables.favourites(wdbc),
         },
         "protocols": _protocols(results) if set(_PROTOCOLS) <= set(studies) else None,
-        "benchmark": _benchmark(results) if "selection_benchmark" in studies else None,
+        "benchmark": _benchmark(scores) if scores.exists() else None,
         "alternatives": (
             tables.alternatives(PublishedStudy(results / "wdbc_alternatives"))
             if "wdbc_alternatives" in studies
@@ -76,7 +77,6 @@ def _printed(claim: Claim) -> dict[str, str]:
         "claim": claim.claim,
         "published": published if isinstance(published, str) else number(published, decimals),
         "value": number(claim.ours.value, decimals),
-        "span": span(claim.ours, decimals),
         "estimate": estimate(claim.ours, decimals),
         "rule": claim.rule,
         "verdict": claim.verdict,
@@ -128,8 +128,8 @@ def _protocols(results: Path) -> dict[str, dict[str, dict[str, str]]]:
     }
 
 
-def _benchmark(results: Path) -> dict[str, Any]:
-    medians = benchmark_medians(read_csv(results / "selection_benchmark.csv"))
+def _benchmark(scores: Path) -> dict[str, Any]:
+    medians = benchmark_medians(read_csv(scores))
     ours = medians[medians["method"] == "varsure"]
     return {
         "table": tables.benchmark(medians),

@@ -4,7 +4,7 @@ import math
 
 from varsure.evaluation.intervals import Interval
 
-__all__ = ["estimate", "number", "span"]
+__all__ = ["estimate", "number"]
 
 
 def number(value: float, decimals: int) -> str:
@@ -12,11 +12,7 @@ def number(value: float, decimals: int) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else "–"
 
 
-def span(interval: Interval, decimals: int) -> str:
-    if not (math.isfinite(interval.low) and math.isfinite(interval.high)):
-        return "no interval"
-    return f"{number(interval.low, decimals)} to {number(interval.high, decimals)}"
-
-
 def estimate(interval: Interval, decimals: int) -> str:
-    return f"{number(interval.value, decimals)} ({span(interval, decimals)})"
+    """The value, and its interval in brackets if it has one."""
+    value, low, high = (number(part, decimals) for part in interval)
+    return f"{value} ({low} to {high})" if math.isfinite(interval.low + interval.high) else value

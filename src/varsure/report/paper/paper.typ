@@ -32,7 +32,7 @@
   #by-verdict(claims.shaping)[improves][does not improve][has no clear effect on] the variance. At
   three features, projection #by-verdict(claims.projecting_wins)[beats][does not beat][cannot be
     told from] refitting. Our own recipe uses #results.features.varsure of #wdbc.features features
-  per patient, and its AUC #against-linear("varsure").
+  per patient, and its AUC #against-linear("varsure", reference: [that of logistic regression on all features]).
 ]
 
 = The question and the test
@@ -105,7 +105,7 @@ majority. At 10% queries the variance #by-verdict(claims.beats_random)[gains mor
   more than][cannot be told from] a random ranking.
 
 #plot("wdbc-deferral")[The shaped model's scores against the share of cases queried. The oracle
-  knows the errors, and the margin is $p(1 - p)$. After Zhong and Zhang's Figure 2.] <fig-deferral>
+  knows the errors, and the margin is #box[$p(1 - p)$]. After Zhong and Zhang's Figure 2.] <fig-deferral>
 
 @tab-auc and @tab-precision give the gains in points. A better model has less to gain, so we judge
 each gain as a share of the oracle's. Of the published gains, #tally-of("gain_").
@@ -220,7 +220,7 @@ refitting, at #claims.searched_projection_wins.estimate.
 
 = The audit
 
-@tab-audit lists every claim. Scores are in percent. A gain is the variance's as a percentage of
+@tab-audit lists every claim. Scores and shares are in percent. A gain is the variance's as a share of
 the oracle's, and a loss is the full model's density less the submodel's. The tolerances in "Holds
 if" are our choice, and `claims.csv` has the figures to apply others. Letters mark the verdicts that
 rest on a definition that we had to guess.

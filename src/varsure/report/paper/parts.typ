@@ -36,10 +36,14 @@
 #let listed(items) = items.join(", ", last: " and ")
 
 #let tally(counts) = {
-  let count(name) = counts.at(name, default: 0)
-  let (holds, fails) = (count("holds"), count("does not hold"))
-  [#holds #if holds == 1 [holds] else [hold], #fails #if fails == 1 [does] else [do] not, and
-    for #count("cannot tell") we cannot tell]
+  let phrases = (
+    "holds": n => if n == 1 [1 holds] else [#n hold],
+    "does not hold": n => if n == 1 [1 does not hold] else [#n do not hold],
+    "cannot tell": n => [for #n we cannot tell],
+  )
+  listed(phrases.keys().filter(name => counts.at(name, default: 0) > 0).map(name => (
+    phrases.at(name)(counts.at(name))
+  )))
 }
 
 #let tally-of(prefix) = {
@@ -47,10 +51,10 @@
   tally(shade.keys().map(name => (name, verdicts.filter(it => it == name).len())).to-dict())
 }
 
-#let against-linear(method) = {
+#let against-linear(method, reference: [the regression's]) = {
   let claim = claims.at(method + "_beats_linear")
-  [#by-verdict(claim)[is above][is below][cannot be told from] that of logistic regression on all
-    features (a difference of #claim.value points, #claim.span)]
+  [#by-verdict(claim)[is above][is below][cannot be told from] #reference, with a
+    difference of #claim.estimate points]
 }
 
 // The first row is the header, and a row of one cell is a heading.

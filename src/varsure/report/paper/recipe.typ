@@ -5,7 +5,7 @@
 
 == Our recipe
 
-The `varsure` recipe trains in stages, so that predictor and selector cannot agree on a code. Score
+The `varsure` recipe trains in stages, so that its predictor never learns from a selector's masks. Score
 tests first set aside the features that show no sign of bearing on the target. A small ensemble then
 learns to predict from any subset of the rest, under random masks, and is frozen. A selector learns
 which few features reproduce the ensemble's all-feature answer for each patient. _Asking in turn_
@@ -13,7 +13,7 @@ uses the same ensemble, but requests one feature at a time, seeing only those th
 and stops when it expects little from the others.
 
 The recipe uses #results.features.varsure features per patient, where the shaped model uses
-#results.features.invase_shaped (@tab-methods). Its AUC #against-linear("varsure"). The shaped
+#results.features.invase_shaped (@tab-methods). Its AUC #against-linear("varsure", reference: [that of logistic regression on all features]). The shaped
 model's #against-linear("invase_shaped").
 
 A selector reads every feature before it picks, so its mask explains a prediction but saves no

@@ -15,15 +15,15 @@ Risk = Literal["error", "missed_positive"]
 class ReferralSettings(Settings):
     """The promise that the saved model makes about the cases that it does not refer."""
 
-    rate: float = Field(0.05, gt=0, lt=1)
+    rate: float = Field(default=0.05, gt=0, lt=1)
     """The accepted `risk` among cases not referred. For regression, the share of cases to refer."""
     risk: Risk = "error"
     """`error`: wrong calls per case. `missed_positive`: negative calls per positive case."""
-    confidence: float = Field(0.9, ge=0.5, lt=1)
+    confidence: float = Field(default=0.9, ge=0.5, lt=1)
     """The least probability, over calibration rows, that the promise is true."""
-    calibration_fraction: float = Field(0.25, gt=0, le=0.5)
+    calibration_fraction: float = Field(default=0.25, gt=0, le=0.5)
     """The share of rows held out of the saved model's fit to set its threshold."""
-    coverage: float = Field(0.9, gt=0, lt=1)
+    coverage: float = Field(default=0.9, gt=0, lt=1)
     """For regression, the share of new cases whose interval holds the true value."""
 
 

@@ -40,7 +40,7 @@ class PublishedStudy:
             )
         return rows
 
-    def interval(self, table: str, scale: float = 1, **where: Any) -> Interval:
+    def interval(self, table: str, scale: float = 1, /, **where: Any) -> Interval:
         row = self.rows(f"tables/{table}", **where).iloc[0]
         return Interval(*(scale * float(row[column]) for column in Interval._fields))
 

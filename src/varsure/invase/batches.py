@@ -13,14 +13,19 @@ from torch import Tensor, nn
 from varsure.data.folds import Fold
 from varsure.data.seeds import derive_seed
 
-__all__ = ["Minibatches", "Streams", "encode_target", "stackable", "target_scale"]
+__all__ = ["Minibatches", "Streams", "encode_target", "lengthening", "stackable", "target_scale"]
+
+
+def lengthening(fold: Fold) -> int:
+    """How many times longer than a small table the fold trains: 2, 4 or 8 from 1,000 rows."""
+    return 2 ** sum(len(fold.y_train) >= rows for rows in (1000, 2000, 4000))
 
 
 def stackable(folds: Sequence[Fold], batch_rows: int) -> list[list[Fold]]:
-    """The folds in groups that have the same columns and the same size of minibatch."""
+    """The folds in groups that have the same columns, size of minibatch and `lengthening`."""
     groups: dict[tuple, list[Fold]] = {}
     for fold in folds:
-        shape = (min(batch_rows, len(fold.y_train)), *fold.feature_of_column)
+        shape = (min(batch_rows, len(fold.y_train)), lengthening(fold), *fold.feature_of_column)
         groups.setdefault(shape, []).append(fold)
     return list(groups.values())
 

@@ -1,9 +1,8 @@
 """Training one variant on stacks of folds, and storing each fold's model."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -37,7 +36,7 @@ def fit_folds(
     output = OUTPUTS[name](**options)
     reward = Reward(settings.shaping_weight, settings.sparsity_weight)
     models, curves = {}, []
-    for stack in _stacks(folds, settings):
+    for stack in stackable(folds, settings.batch_rows):
         module = InvaseModule(method, stack, gates_of(stack[0]), settings, output, reward)
         logger.info("%s: training %d models for %d steps", method, len(stack), module.steps)
         train(module, accelerator)
@@ -53,14 +52,6 @@ def _output_of(method: str, settings: PaperSettings, labels: bool) -> tuple[str,
     ceiling = _MAX_LABEL_VARIANCE if labels else _MAX_TARGET_VARIANCE
     bounds = {"min_variance": settings.min_variance, "max_variance": ceiling}
     return settings.distribution, {"labels": labels, **bounds}
-
-
-def _stacks(folds: Sequence[Fold], settings: PaperSettings) -> Iterator[list[Fold]]:
-    def steps(fold: Fold) -> int:
-        return settings.steps_for(len(fold.y_train))
-
-    for _, equally_long in groupby(sorted(folds, key=steps), key=steps):
-        yield from stackable(list(equally_long), settings.batch_rows)
 
 
 def _stored(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from varsure.data.folds import Fold
-from varsure.invase.batches import Minibatches, Streams, encode_target
+from varsure.invase.batches import Minibatches, Streams, encode_target, lengthening
 from varsure.invase.masks import Gates
 from varsure.invase.networks import StackedMLP
 from varsure.invase.outputs import Output, Point
@@ -16,6 +16,8 @@ from varsure.invase.paper.settings import PaperSettings
 from varsure.invase.training import StackedModule
 
 __all__ = ["InvaseModule", "input_units"]
+
+_STEPS = 400
 
 
 def input_units(fold: Fold, settings: PaperSettings) -> tuple[np.ndarray, np.ndarray]:
@@ -44,7 +46,7 @@ class InvaseModule(StackedModule):
         output: Output,
         reward: Reward,
     ) -> None:
-        super().__init__(label, settings.steps_for(len(folds[0].y_train)))
+        super().__init__(label, settings.steps or _STEPS * lengthening(folds[0]))
         self.settings, self.output, self.reward = settings, output, reward
         self.baseline_output = Point(labels=folds[0].task != "regression")
         seeds = [fold.seed for fold in folds]
@@ -73,6 +75,7 @@ class InvaseModule(StackedModule):
         x, y = self.minibatches.draw()
         # A kept gate is open whatever is drawn, so the selector has nothing to learn there.
         logits = self.selector(x) * (1 - self.kept)
+        # 1 where the uniform draw is below the probability, without a slow boolean tensor.
         drawn = (logits.detach().sigmoid() - self.streams.uniform(*logits.shape[1:])).ceil()
         mask = torch.maximum(drawn, self.kept)
 
@@ -117,4 +120,4 @@ class InvaseModule(StackedModule):
 
 def _training_inputs(fold: Fold, settings: PaperSettings) -> np.ndarray:
     scale, centre = input_units(fold, settings)
-    return fold.x_train * scale + centre
+    return (fold.x_train * scale + centre).astype(np.float32)

@@ -89,7 +89,3 @@ class PaperSettings(Settings):
         if not variant.variance_branch:
             unread |= {name: type(self).model_fields[name].default for name in _VARIANCE_FIELDS}
         return self.model_copy(update=unread)
-
-    def steps_for(self, rows: int) -> int:
-        """The length of training on this many rows."""
-        return self.steps or 400 * 2 ** sum(rows >= limit for limit in (1000, 2000, 4000))

@@ -24,6 +24,12 @@ class Item:
     """A table that also comes as Markdown and LaTeX."""
     shows_patients: bool = False
     """It has a mark or a row for each patient."""
+    drawn_from: str = ""
+    """The table behind a figure, where that has another name."""
+
+    @property
+    def table(self) -> str:
+        return self.drawn_from or self.name
 
 
 TABLES = (
@@ -194,10 +200,18 @@ TABLES = (
         "The share of each method's test predictions that use each feature.",
     ),
     Item(
+        "patients",
+        "Explanations",
+        "Patients",
+        "Each tested row's first test prediction by the leading method, the most uncertain first.",
+        shows_patients=True,
+    ),
+    Item(
         "leakage",
         "Explanations",
         "Leakage audit",
-        "Whether the choice of features gives the outcome away, with 95% intervals.",
+        "Scores are AUC-ROC, or R² for regression, with 95% intervals. A method leaks only if its "
+        "mask says more about the outcome than the selected values do.",
         ("leakage_scores",),
         typeset=True,
     ),
@@ -270,6 +284,7 @@ FIGURES = (
         "How much of the full model each subset size keeps: the median over splits, and their "
         "range. The bars count the splits that suggest each size.",
         ("projection_path",),
+        drawn_from="projection_path",
     ),
     Item(
         "stability",
@@ -302,6 +317,7 @@ FIGURES = (
         "Kullback-Leibler divergence from the full model: the median over splits, and their "
         "range. After Riihimäki and Vehtari.",
         ("excursion",),
+        drawn_from="excursion",
     ),
     Item(
         "density_by_size",
@@ -310,6 +326,7 @@ FIGURES = (
         "The geometric mean of the density given to the true outcome on test rows. The band "
         "spans the splits. After Riihimäki and Vehtari.",
         ("excursion",),
+        drawn_from="excursion",
     ),
     Item(
         "alternatives",
@@ -317,6 +334,7 @@ FIGURES = (
         "Other ways to choose features",
         "Test density of each approach's subsets, on the same splits.",
         ("alternatives",),
+        drawn_from="alternatives_summary",
     ),
     Item(
         "deferral",
@@ -350,6 +368,7 @@ FIGURES = (
         "After Zhong and Zhang's Figure 4.",
         ("invase_shaped invase_uncertainty", "binary regression"),
         shows_patients=True,
+        drawn_from="predictions",
     ),
     Item(
         "selections",
@@ -360,6 +379,7 @@ FIGURES = (
         "selectors read every feature before they pick.",
         (_SELECTORS,),
         shows_patients=True,
+        drawn_from="predictions",
     ),
     Item(
         "training_curves",

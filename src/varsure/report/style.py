@@ -40,7 +40,7 @@ _SHEET: dict[Any, Any] = {
     "figure.titlesize": 9.5,
     "font.family": "DejaVu Sans",
     "font.size": 8,
-    "image.interpolation": "none",
+    "image.interpolation": "nearest",
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,

@@ -1,0 +1,27 @@
+"""Numbers as a reader meets them, in the answer, the tables and the page alike."""
+
+import math
+
+__all__ = ["decimals_for", "number", "with_interval"]
+
+_ON_THE_TARGETS_SCALE = ("rmse", "squared_error", "aurc", "density")
+_FIXED = {"errors": 0, "n_features": 1}
+
+
+def decimals_for(metric: str, typical: float) -> int:
+    """3 for a share. For a metric in the target's units, enough for three digits of `typical`."""
+    if metric not in _ON_THE_TARGETS_SCALE or not typical or not math.isfinite(typical):
+        return _FIXED.get(metric, 3)
+    return max(0, 2 - math.floor(math.log10(abs(typical))))
+
+
+def number(value: float, decimals: int = 3) -> str:
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def with_interval(value: float, low: float, high: float, decimals: int = 3) -> str:
+    if not (math.isfinite(low) and math.isfinite(high)):
+        return number(value, decimals)
+    return f"{number(value, decimals)} ({number(low, decimals)} to {number(high, decimals)})"

@@ -1,0 +1,176 @@
+"""Tidy tables laid out for a reader: every cell plain text, for Markdown, LaTeX and the page."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from varsure.evaluation.names import METRICS, RANKINGS, in_order, method_name
+from varsure.evaluation.wording import decimals_for, number, with_interval
+
+__all__ = ["layout", "score_layout"]
+
+_HEADLINE = ("auc_roc", "r2", "rmse", "density", "errors", "error_auroc", "coverage", "n_features")
+_DENSITIES = {
+    "projected": "Projected",
+    "refit": "Refitted",
+    "projected_minus_refit": "Projected − refitted",
+    "projected_loss": "Full − projected",
+}
+_LEAKAGE = {
+    "mask_alone": "Score from the mask alone",
+    "evaluator": "Independent evaluator's score",
+    "mask_adds": "Mask adds to the values (nats)",
+}
+
+
+def layout(name: str, table: pd.DataFrame) -> pd.DataFrame:
+    """For any table that the catalogue marks `typeset`."""
+    if table.empty:
+        return pd.DataFrame({"Note": ["This study gave no such result."]})
+    return _LAYOUTS[name](table).fillna("–").astype(str).reset_index(drop=True)
+
+
+def score_layout(
+    table: pd.DataFrame, metrics: Sequence[str], keys: Sequence[str] = ("method",)
+) -> pd.DataFrame:
+    """A row for each value of `keys`, and a column for each of `metrics` that the table has."""
+    columns = {}
+    for metric in metrics:
+        rows = table[table["metric"] == metric].set_index(list(keys))
+        if len(rows):
+            typical = rows[["low", "high"]].abs().max(axis=1).median()
+            columns[METRICS[metric]] = _cells(rows, decimals_for(metric, typical))
+    laid_out = pd.DataFrame(columns).reset_index()
+    for key in {"method", "reference"}.intersection(keys):
+        laid_out[key] = laid_out[key].map(method_name)
+    return laid_out.rename(columns={key: key.capitalize() for key in keys})
+
+
+def _cells(rows: pd.DataFrame, decimals: int) -> pd.Series:
+    cells = [with_interval(row.value, row.low, row.high, decimals) for row in rows.itertuples()]
+    return pd.Series(cells, index=rows.index)
+
+
+def _wide(cells: pd.Series, column: str) -> pd.DataFrame:
+    """One level of the index becomes the columns. All keep their order."""
+    rows = cells.index.droplevel(column).unique()
+    wide = cells.unstack(column).reindex(index=rows, columns=cells.index.unique(column))
+    return wide.rename_axis(columns=None)
+
+
+def _leading(table: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+    """The rows of these methods or, if the study has none of them, of its first."""
+    present = in_order(table["method"])
+    return table[table["method"].isin(set(methods).intersection(present) or present[:1])]
+
+
+def _baseline(table: pd.DataFrame) -> pd.DataFrame:
+    def figure(value: float) -> str:
+        return number(value, 0) if abs(value) >= 1000 else f"{value:.4g}".replace("-", "−")
+
+    def cell(row: pd.Series) -> str:
+        if pd.notna(row.level):
+            return f"{row.count:,} ({row.share:.0%})"
+        return f"{figure(row.median)} ({figure(row.q1)} to {figure(row.q3)})" if row.count else "–"
+
+    groups = table["group"] + table["rows"].map(" (n = {:,})".format)
+    index = pd.MultiIndex.from_arrays([table["feature"], table["level"].fillna(""), groups])
+    cells = pd.Series(map(cell, table.itertuples()), index.set_names(["feature", "level", "group"]))
+    wide = _wide(cells, "group")
+    names = [f"{feature}: {level}" if level else feature for feature, level in wide.index]
+    return wide.set_axis(pd.Index(names, name="Feature")).reset_index()
+
+
+def _missing_data(table: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        (row.feature, f"{row.missing:,}", f"{row.share:.1%}")
+        for row in table[table["missing"] > 0].itertuples()
+    ]
+    if len(rows) < len(table):
+        rows.append(("All other features" if rows else "All features", "0", "0.0%"))
+    return pd.DataFrame(rows, columns=["Feature", "Missing cells", "Share"])
+
+
+def _chance(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Method": table["method"].map(method_name),
+            "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
+            "Beats chance": table["beats_chance"].map({True: "yes", False: "no"}),
+        }
+    )
+
+
+def _subgroups(table: pd.DataFrame) -> pd.DataFrame:
+    rows = _leading(table, ("varsure", "ask_in_turn", "gp_projected", "linear"))
+    return score_layout(rows, rows["metric"].unique(), ("method", "subgroup", "patients"))
+
+
+def _densities(table: pd.DataFrame) -> pd.DataFrame:
+    decimals = decimals_for("density", table["value"].iloc[0])
+    wide = _wide(_cells(table.set_index(["size", "quantity"]), decimals), "quantity")
+    wide = wide.reindex(columns=list(_DENSITIES)).rename(columns=_DENSITIES)
+    return wide.rename_axis("Features").reset_index()
+
+
+def _alternatives(table: pd.DataFrame) -> pd.DataFrame:
+    sizes = table.loc[table["size"] > 0, "size"].unique()
+    shown = [size for size in (1, 3, 5, 8, 13) if size in sizes] if len(sizes) > 5 else sizes
+    rows = table[table["size"].isin(shown)].set_index(["approach", "size"])
+    wide = _wide(_cells(rows, decimals_for("density", table["value"].max())), "size")
+    wide = wide.sort_index(axis=1).rename(columns="Size {}".format)
+    return (
+        wide.rename(index=lambda name: name.replace("_", " ")).rename_axis("Approach").reset_index()
+    )
+
+
+def _gains(table: pd.DataFrame) -> pd.DataFrame:
+    rows = _leading(table, ("varsure", "invase_shaped"))
+    rows = pd.DataFrame(
+        {
+            "Method": rows["method"].map(method_name),
+            **({"Positive": rows["positive"]} if "positive" in rows else {}),
+            "Ranking": rows["ranking"].map(RANKINGS),
+            "Base (%)": rows["base"].map(lambda base: number(100 * base, 2)),
+            "rate": rows["query_rate"].map(lambda rate: f"{100 * rate:g}%"),
+            "gain": rows["gain"].map(lambda gain: number(100 * gain, 2)),
+        }
+    )
+    return _wide(rows.set_index(list(rows.columns[:-1]))["gain"], "rate").reset_index()
+
+
+def _leakage(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Method": table["method"].map(method_name),
+            "Measure": table["measure"].map(_LEAKAGE),
+            "Value": _cells(table, 3),
+            "Verdict": table["verdict"].fillna(""),
+        }
+    )
+
+
+def _hmc_diagnostics(table: pd.DataFrame) -> pd.DataFrame:
+    splits = table.groupby("split")
+    columns = {
+        "Largest R-hat": splits["r_hat"].max().map(number),
+        "Smallest bulk ESS": splits["ess_bulk"].min().map(lambda size: number(size, 0)),
+        "Divergences": splits["divergences"].max().map(lambda count: number(count, 0)),
+    }
+    return pd.DataFrame(columns).rename_axis("Split").reset_index()
+
+
+_LAYOUTS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
+    "alternatives_summary": _alternatives,
+    "baseline": _baseline,
+    "chance": _chance,
+    "densities": _densities,
+    "differences": lambda table: score_layout(table, _HEADLINE[:5], ("method", "reference")),
+    "gain_auc_roc": _gains,
+    "gain_average_precision": _gains,
+    "hmc_diagnostics": _hmc_diagnostics,
+    "leakage": _leakage,
+    "missing_data": _missing_data,
+    "subgroups": _subgroups,
+    "summary": lambda table: score_layout(table, _HEADLINE),
+}

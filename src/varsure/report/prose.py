@@ -1,0 +1,104 @@
+"""The page's sentences about a study's rows, splits and methods, computed from its results."""
+
+import pandas as pd
+
+from varsure.data.dataset import Dataset
+from varsure.data.names import listed, shown
+from varsure.evaluation.chance import EVIDENCE_NEEDED
+from varsure.evaluation.names import in_order
+from varsure.evaluation.settings import EvaluationSettings
+
+__all__ = ["how_split", "methods_paragraph", "rows_in_and_out"]
+
+_DESCRIPTIONS = {
+    "varsure": "an instance-wise selector with a predictor trained under random masks",
+    "ask_in_turn": "a model that requests one feature at a time and stops when it is sure enough",
+    "gp_projected": "a Gaussian process projected onto a subset of the features by "
+    "Kullback-Leibler divergence (Riihimäki and Vehtari)",
+    "gp_refit": "a Gaussian process refitted on the projection's subset",
+    "gp_full": "a Gaussian process on all features",
+    "invase_shaped": "uncertainty-aware INVASE with reward shaping (Zhong and Zhang)",
+    "invase_uncertainty": "uncertainty-aware INVASE without reward shaping",
+    "invase": "INVASE (Yoon, Jordon and van der Schaar)",
+    "linear": "a regularised linear model on all features",
+}
+
+
+def rows_in_and_out(dataset: Dataset) -> dict[str, str]:
+    """The flow of rows and columns, as label and text."""
+    reading = dataset.reading
+    rows, unlabelled = reading["rows"], len(reading["rows_without_target"])
+    flow = {
+        "Rows in the table": f"{rows + unlabelled:,}",
+        "Left out for want of a target": f"{unlabelled:,}",
+        "Rows analysed": f"{rows:,}",
+        **{f"Class {shown(label)}": f"{count:,}" for label, count in reading["classes"].items()},
+    }
+    if reading["positive"] is not None:
+        flow["Positive class"] = shown(reading["positive"])
+    if reading["group"] is not None:
+        flow["Patients"] = f"{reading['patients']:,}, from {shown(reading['group'])}"
+    if reading["test"]:
+        flow["Rows in the external test table"] = f"{reading['test']['rows']:,}"
+    flow["Features"] = f"{len(reading['features']):,}"
+    flow["Missing cells among them"] = f"{reading['missing_cells']:,}"
+    return flow | {f"Ignored: {shown(name)}": why for name, why in reading["ignored"].items()}
+
+
+def how_split(dataset: Dataset, splits: pd.DataFrame) -> str:
+    counts = splits.groupby(["role", "split"]).size()
+    train, test = (_about(counts[role]) for role in ("train", "test"))
+    many = len(counts["test"])
+    times = "once" if many == 1 else f"{many} times"
+    in_test = splits["role"] == "test"
+    if dataset.external is not None and dataset.external.any():
+        design = f"Models were trained {times} on {train} rows, and tested on {test} external rows."
+    elif many > 1 and splits["row"].is_unique:
+        design = f"Each of {many} independent draws had {train} training and {test} test rows."
+    else:
+        design = f"The rows were split at random {times} into {train} training and {test} test rows"
+        if dataset.reading["group"] is not None:
+            design += ", with all of a patient's rows on one side"
+        elif dataset.task != "regression":
+            design += ", stratified by class"
+        design += "."
+    if splits.duplicated(["split", "row"]).any():
+        return f"{design} Test rows were also trained on, so the scores are optimistic."
+    return (
+        f"{design} Imputation, scaling, the choice of features and every model were fitted on the "
+        f"training rows alone. {splits.loc[in_test, 'row'].nunique():,} different rows were tested."
+    )
+
+
+def methods_paragraph(
+    dataset: Dataset, design: str, methods: list[str], settings: EvaluationSettings
+) -> str:
+    reading = dataset.reading
+    classes = f" (classes {listed(dataset.classes, 10)})" if dataset.classes else ""
+    compared = "; ".join(_DESCRIPTIONS.get(method, method) for method in in_order(methods))
+    scores = (
+        "R², the root mean squared error and the coverage of predictive intervals"
+        if dataset.task == "regression"
+        else "the area under the ROC curve, the Brier score and calibration plots"
+    )
+    expert = (
+        f"an expert who is wrong in {100 * settings.expert_error:g}% of cases"
+        if settings.expert_error and dataset.task != "regression"
+        else "an expert who is always right"
+    )
+    return (
+        f"We used varsure to predict {shown(dataset.target)}{classes} from "
+        f"{len(reading['features']):,} candidate features in {reading['rows']:,} rows, with "
+        f"{reading['missing_cells']:,} missing cells. {design} We fitted {compared}. Test "
+        f"predictions were pooled over the splits and judged by {scores}. The 95% intervals are "
+        "percentile intervals from a bootstrap that resampled patients, each with all of their "
+        "test predictions, and held the fitted models fixed. A method was taken to beat chance if "
+        "the covariance of the ranks of its predictions and the outcomes was at least "
+        f"{EVIDENCE_NEEDED} standard errors above zero. Referral was simulated by giving the most "
+        f"uncertain cases to {expert}."
+    )
+
+
+def _about(counts: pd.Series) -> str:
+    low, high = counts.min(), counts.max()
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"

@@ -1,0 +1,90 @@
+"""Reading a further table in the way that the training table was read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from varsure.data.errors import InputError
+from varsure.data.names import counted, listed, matching_name, nearest_name, shown
+from varsure.data.reading.grid import Table, as_text
+from varsure.data.reading.numerals import parse_numbers
+from varsure.data.reading.table import read_table
+from varsure.data.reading.values import accept_labels, accept_numbers
+from varsure.data.table_settings import FileSettings
+
+__all__ = ["Layout", "read_features", "read_like"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the training table was laid out."""
+
+    columns: list[str]
+    target: str
+    header: bool
+    separator: str | None
+    decimal: str | None
+    missing: dict[str, list[str]]
+    """By column, the user's codes for a missing value."""
+
+
+def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequence[str]) -> Table:
+    """The table at `path` under the training table's names, with every column in `needed`."""
+    table = read_table(path, settings, (needed or layout.columns) if layout.header else ())
+    if table.decimal is None and table.separator == layout.separator:
+        # A few rows may not show their decimal mark.
+        table = replace(table, decimal=layout.decimal)
+    if table.has_header:
+        names = list(table.columns)
+        spare = [name for name in names if name not in layout.columns]
+        found = {n: n if n in names else matching_name(n, spare) for n in layout.columns}
+        columns = {name: table.columns[own] for name, own in found.items() if own is not None}
+        if absent := [name for name in needed if name not in columns]:
+            raise InputError(_lacking(table, absent, spare, layout))
+        return replace(table, columns=columns)
+
+    cells = list(table.columns.values())
+    while len(cells) > len(layout.columns) and as_text(cells[-1]).unique().to_pylist() == [""]:
+        cells.pop()
+    choices = [layout.columns, [name for name in layout.columns if name != layout.target]]
+    for names in choices:
+        if len(names) == len(cells) and set(needed) <= set(names):
+            return replace(table, columns=dict(zip(names, cells, strict=True)))
+    raise InputError(
+        f"{table.source} has no header that names {listed(needed)}, and its "
+        f"{counted(len(cells), 'column')} cannot be matched by position with the training table's "
+        f"{len(layout.columns)}. Add a header (with --header if its names are numbers), or keep "
+        "the training table's columns in their order."
+    )
+
+
+def read_features(
+    table: Table, levels: Mapping[str, Sequence[str] | None], layout: Layout
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The features in `levels`, None for a number, and where a number's cell holds text.
+
+    Levels that training lacked follow the known ones.
+    """
+    features, is_text = {}, {}
+    for name, known in levels.items():
+        codes = layout.missing.get(name, ())
+        if known is not None:
+            features[name] = accept_labels(table, name, codes, known)
+            continue
+        numbers = parse_numbers(table, name, codes)
+        features[name], is_text[name] = accept_numbers(table, name, numbers), numbers.is_text
+    index = pd.RangeIndex(len(table))
+    return pd.DataFrame(features, index, copy=False), pd.DataFrame(is_text, index)
+
+
+def _lacking(table: Table, absent: list[str], spare: list[str], layout: Layout) -> str:
+    problem = f"{table.source} lacks {counted(len(absent), 'column')}: {listed(absent, 10)}."
+    if not layout.header:
+        return (
+            f"{problem} The training table had no header, so its columns are named by position. "
+            "Name them so, or remove the header and keep the training table's order."
+        )
+    near = nearest_name(absent[0], spare)
+    return f"{problem} " + (f"Is {shown(near)} misspelt?" if near else "Add or rename columns.")

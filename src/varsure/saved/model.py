@@ -1,0 +1,143 @@
+"""A saved model and its folder of JSON and safetensors, as `docs/saved-model.md` describes it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from varsure.data.errors import InputError
+from varsure.data.names import shown
+from varsure.data.preparation import Preparation
+from varsure.data.reading.conform import Layout
+from varsure.data.results import Prediction, StoredModel
+from varsure.data.settings import Task
+
+__all__ = ["FORMAT_VERSION", "SavedModel", "load_model", "predict_stored", "save_model"]
+
+FORMAT_VERSION = 1
+_MANIFEST = "model.json"
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    task: Task
+    classes: tuple[str, ...]
+    id: str | None
+    layout: Layout
+    preparation: Preparation
+    methods: dict[str, StoredModel]
+    referral: dict[str, dict[str, Any]]
+    """By method, the rule that `evaluation.referral` calibrated."""
+
+
+def predict_stored(model: StoredModel, x: np.ndarray) -> Prediction:
+    """Only the family of methods that is needed is imported."""
+    if model.kind == "gp":
+        from varsure.projection import inference as gp_inference
+
+        return gp_inference.predict(model, x)
+    from varsure.invase import inference
+
+    return inference.predict(model, x)
+
+
+def save_model(model: SavedModel, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    methods = {}
+    for method, stored in sorted(model.methods.items()):
+        arrays = {name: np.array(array, order="C") for name, array in stored.arrays.items()}
+        weights = safetensors.numpy.save(arrays)
+        (folder / f"{method}.safetensors").write_bytes(weights)
+        methods[method] = {
+            "kind": stored.kind,
+            "description": stored.description,
+            "referral": model.referral[method],
+            "sha256": hashlib.sha256(weights).hexdigest(),
+        }
+    content = {
+        "format_version": FORMAT_VERSION,
+        "written_by": f"varsure {version('varsure')}",
+        "task": model.task,
+        "classes": model.classes,
+        "id": model.id,
+        "layout": asdict(model.layout),
+        "preparation": model.preparation.to_json(),
+        "methods": methods,
+    }
+    # As it will be read, where every key is text.
+    content = json.loads(json.dumps(content))
+    text = json.dumps(content | {"sha256": _checksum(content)}, indent=1, allow_nan=False)
+    (folder / _MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def load_model(folder: Path) -> SavedModel:
+    """`folder` is `model/`, or the results folder that holds it."""
+    if not (folder / _MANIFEST).exists() and (folder / "model" / _MANIFEST).exists():
+        folder = folder / "model"
+    content = _read_manifest(folder)
+    try:
+        return SavedModel(
+            task=content["task"],
+            classes=tuple(content["classes"]),
+            id=content["id"],
+            layout=Layout(**content["layout"]),
+            preparation=Preparation.from_json(content["preparation"]),
+            methods={
+                method: StoredModel(e["kind"], e["description"], _read_arrays(folder, method, e))
+                for method, e in content["methods"].items()
+            },
+            referral={method: entry["referral"] for method, entry in content["methods"].items()},
+        )
+    except (KeyError, TypeError, AttributeError, safetensors.SafetensorError):
+        raise _damaged(folder, f"its files are not in format {FORMAT_VERSION}") from None
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / _MANIFEST).is_file():
+        raise InputError(
+            f"{shown(str(folder), 300)} is not a saved model, for it has no {_MANIFEST}. Give the "
+            "folder model/ that varsure analyze wrote."
+        )
+    try:
+        content = json.loads((folder / _MANIFEST).read_bytes())
+    except (ValueError, RecursionError):
+        raise _damaged(folder, f"{_MANIFEST} is not JSON") from None
+    found = content.get("format_version") if isinstance(content, dict) else None
+    if not isinstance(found, int):
+        raise _damaged(folder, f"{_MANIFEST} has no format version")
+    if found > FORMAT_VERSION:
+        raise InputError(
+            f"The model in {shown(str(folder), 300)} has the newer format version {found}, and "
+            f"this varsure reads up to {FORMAT_VERSION}. Upgrade varsure."
+        )
+    if content.pop("sha256", None) != _checksum(content):
+        raise _damaged(folder, f"{_MANIFEST} does not match its checksum")
+    return content
+
+
+def _read_arrays(folder: Path, method: str, entry: dict[str, Any]) -> dict[str, np.ndarray]:
+    path = folder / f"{method}.safetensors"
+    if not method.isidentifier() or not path.is_file():
+        raise _damaged(folder, f"{shown(path.name)} is missing")
+    weights = path.read_bytes()
+    if hashlib.sha256(weights).hexdigest() != entry["sha256"]:
+        raise _damaged(folder, f"{path.name} does not match its checksum")
+    return safetensors.numpy.load(weights)
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """Of the content and not its bytes, so that a change of line ends does no harm."""
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _damaged(folder: Path, why: str) -> InputError:
+    return InputError(
+        f"The model in {shown(str(folder), 300)} is damaged: {why}. Copy the whole folder again, "
+        "or run varsure analyze anew."
+    )

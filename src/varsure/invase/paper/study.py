@@ -75,12 +75,12 @@ def _profiled_columns(fold: Fold, features: Sequence[str]) -> list[int]:
     numbers = {
         fold.feature_names[feature]: column
         for column, feature in enumerate(fold.feature_of_column)
-        if widths[feature] == 1
+        if widths[feature] == 1 and len(np.unique(fold.x_train[:, column])) > 2
     }
     for name in features:
         if name not in numbers:
             raise InputError(
-                f"Cannot profile '{name}': it is not a number feature of this table. "
+                f"Cannot profile '{name}': it is not a number feature with more than two values. "
                 "Name one that is, or none to get the strongest."
             )
     if fold.task == "multiclass":

@@ -38,7 +38,7 @@ def answer(
         sections["Nothing was found"] = study.nothing()
     sections["Left out"] = [f"{method_name(name)}: {why}" for name, why in left_out.items()]
     return "\n\n".join(
-        "\n".join([heading, *(f"- {' '.join(point.splitlines())}" for point in points)])
+        "\n".join([heading, *(f"- {' '.join(point.strip().splitlines())}" for point in points)])
         for heading, points in sections.items()
         if points
     )
@@ -174,9 +174,9 @@ class _Findings:
         for reference, words in {"gp_full": "the GP", "linear": "the linear model"}.items():
             if (method, reference, self.metric) in self.differences.index:
                 value, low, high = self.differences.loc[(method, reference, self.metric)]
-                verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
+                verdict = "above" if low > 0 else "below" if high < 0 else "not clearly apart from"
                 return (
-                    f" Against {words} on all features: {verdict}, "
+                    f" That is {verdict} {words} on all features: the difference is "
                     f"{with_interval(value, low, high)}."
                 )
         return ""

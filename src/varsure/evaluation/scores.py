@@ -19,6 +19,7 @@ _PAIRS = (
     ("gp_projected", "gp_full"),
     ("gp_projected", "gp_refit"),
     ("ask_in_turn", "gp_full"),
+    ("varsure", "gp_full"),
     ("invase_shaped", "invase_uncertainty"),
 )
 

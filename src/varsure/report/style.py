@@ -44,7 +44,6 @@ _SHEET: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
-    "pdf.fonttype": 42,
     "savefig.dpi": 170,
     "text.parse_math": False,
 }
@@ -79,6 +78,10 @@ def shorten(text: str, limit: int = 30) -> str:
 
 def save(figure: Figure, stem: Path) -> None:
     """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
-    figure.savefig(stem.with_suffix(".png"))
-    figure.set_layout_engine("none")
-    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    # Laid out once. With any engine, even "none", each save would draw the figure twice.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with mpl.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        figure.savefig(stem.with_suffix(".png"))
+        figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

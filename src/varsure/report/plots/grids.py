@@ -34,7 +34,7 @@ def stability(table: pd.DataFrame) -> Figure:
     shares, of_blocks = _by_size(table, "share"), _by_size(table, "block_share")
     blocks = table.drop_duplicates("feature").groupby("block", sort=False)["feature"].agg(list)
     # The blocks that the search can least do without come first.
-    blocks = blocks[of_blocks.loc[blocks.index].mean(axis=1).sort_values(kind="stable").index[::-1]]
+    blocks = blocks[of_blocks.loc[blocks.index].mean(axis=1).nlargest(len(blocks)).index]
     labels: list[str] = []
     rows, headers, ends = [], [], []
     for first, members in blocks.items():

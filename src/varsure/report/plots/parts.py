@@ -41,7 +41,8 @@ def panels(
 
 
 def notice(text: str) -> Figure:
-    figure = Figure(figsize=(WIDTH, 0.6))
+    figure, (axes,) = panels(1, 1, 0.1)
+    axes.set_axis_off()
     figure.text(0.5, 0.5, text, ha="center", va="center")
     return figure
 

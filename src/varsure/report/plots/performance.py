@@ -1,5 +1,7 @@
 """How good the predictions are: the scores, calibration and net benefit."""
 
+from textwrap import fill
+
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -28,10 +30,10 @@ def summary(table: pd.DataFrame) -> Figure:
         for row in table[table["metric"] == metric].itertuples():
             place = methods.index(row.method)
             panel.plot([row.low, row.high], [place, place], color=colour(row.method))
-            panel.plot(row.value, place, **line_of(row.method, marked=True))
-        panel.set_xlabel(METRICS[metric].replace(" (", "\n(").replace(" of ", " of\n"))
-        panel.xaxis.set_major_locator(MaxNLocator(3))
-        panel.ticklabel_format(axis="x", useOffset=False)
+            panel.plot(row.value, place, **line_of(row.method, marked=True), clip_on=False)
+        panel.set_title(fill(METRICS[metric], 18), fontsize=8)
+        panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5))
         panel.grid(axis="y", color="0.92")
         name_rows(panel, [method_name(method) for method in methods])
     axes[0].set_ylim(len(methods) - 0.5, -0.5)
@@ -41,8 +43,8 @@ def summary(table: pd.DataFrame) -> Figure:
 
 def calibration(table: pd.DataFrame, task: Task) -> Figure:
     methods = in_order(table["method"])
-    columns = 5 if len(methods) > 4 else 4
-    height = 1.45 if len(methods) > 3 else 2.3
+    columns = 5 if len(methods) > 8 else 4 if len(methods) in (4, 7, 8) else 3
+    height = 2.3 if len(methods) < 3 else 6.6 / columns
     figure, axes = panels(len(methods), columns, height, sharex=True, sharey=True)
     for panel, method in zip(axes, methods, strict=True):
         rows = table[table["method"] == method]
@@ -51,6 +53,7 @@ def calibration(table: pd.DataFrame, task: Task) -> Figure:
         panel.plot(rows["predicted"], rows["observed"], "o", color=colour(method), markersize=3)
         panel.set_title(method_name(method), fontsize=8)
         panel.set_box_aspect(1)
+        panel.tick_params(labelbottom=True)
     axes[0].set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     axes[0].set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
     figure.supxlabel(_CALIBRATION_AXES[task][0])

@@ -1,0 +1,166 @@
+"""The published tables of a whole study, against plain recomputation from its predictions."""
+
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from sklearn.metrics import roc_auc_score
+
+from varsure.evaluation.deferral import deferral_curve
+from varsure.report.catalogue import tables_for
+from varsure.report.layouts import layout
+from varsure.report.tables import latex, markdown, read_tables, write_tables
+
+
+@pytest.fixture(scope="module")
+def tables(published, make_study):
+    return read_tables(published / "tables", make_study().facts)
+
+
+@pytest.fixture(scope="module")
+def predicted(make_study):
+    return make_study().raw["predictions"].query("method == 'gp_projected'")
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+@pytest.mark.parametrize("methods", [("linear",), ("gp_projected",), ("ask_in_turn", "varsure")])
+def test_any_subset_of_methods_gives_just_the_catalogued_files(make_study, tmp_path, task, methods):
+    if (task, methods) == ("multiclass", ("gp_projected",)):
+        methods = ("invase_shaped",)
+    study = make_study(task, methods, features=3, splits=1)
+    write_tables(study.evaluate(), tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {
+        f"{item.name}.{suffix}"
+        for item in tables_for(study.facts)
+        for suffix in (["csv", "md", "tex"] if item.typeset else ["csv"])
+    }
+
+
+def test_the_fixed_tables_have_their_promised_columns(tables):
+    assert {
+        name: " ".join(tables[name]) for name in ("summary", "deferral", "projection_path")
+    } == {
+        "summary": "method metric value low high",
+        "deferral": "method ranking query_rate metric value gain",
+        "projection_path": "split size features kl explanatory_power lpd_projected lpd_refit",
+    }
+
+
+def test_summary_and_differences_pool_the_splits(tables, predicted):
+    auc = tables["summary"].query("metric == 'auc_roc'").set_index("method")
+    value, low, high = auc.loc["gp_projected", ["value", "low", "high"]]
+    assert low < value == pytest.approx(roc_auc_score(predicted["y"], predicted["prediction"]))
+    gaps = tables["differences"].query("metric == 'auc_roc'").set_index(["method", "reference"])
+    gap = gaps.loc[("gp_projected", "linear")]
+    assert gap["value"] == pytest.approx(value - auc.loc["linear", "value"])
+    assert gap["high"] - gap["low"] < (high - low) / 2
+
+
+def test_deferral_and_gain_tables_equal_the_public_curve(tables, predicted):
+    ours = "method == 'gp_projected' and ranking == 'uncertainty'"
+    table = (
+        tables["deferral"].query(ours).pivot(index="query_rate", columns="metric", values="value")
+    )
+    curve = deferral_curve(predicted.y, predicted.prediction, predicted.uncertainty, table.index)
+    curve = curve.set_index("query_rate")
+    np.testing.assert_allclose(table[curve.columns], curve)
+    flipped = deferral_curve(
+        1 - predicted.y, 1 - predicted.prediction, predicted.uncertainty, [0, 0.1]
+    )
+    gain = tables["gain_average_precision"].query(
+        f"{ours} and query_rate == 0.1 and positive != '01'"
+    )
+    base, after = flipped["average_precision"]
+    assert list(gain.iloc[0][["base", "gain"]]) == pytest.approx([base, after - base])
+
+
+def test_densities_are_geometric_means_and_losses_count_from_the_full_model(tables, predicted):
+    given = np.where(predicted["y"], predicted["prediction"], 1 - predicted["prediction"])
+    density = tables["densities"].set_index(["size", "quantity"])["value"]
+    assert density[2, "projected"] == pytest.approx(np.exp(np.log(given).mean()))
+    assert density[2, "projected_loss"] == pytest.approx(
+        density[6].item() - density[2, "projected"]
+    )
+    assert density[2, "projected_minus_refit"] == 0
+
+
+def test_subgroups_follow_the_users_row_numbers_and_keep_missing_values(
+    tables, predicted, make_study
+):
+    subgroup = make_study().dataset.subgroup.fillna("(missing)")[predicted["row"]].to_numpy()
+    wrong = (predicted["prediction"] > 0.5) != predicted["y"]
+    ours = tables["subgroups"].query("method == 'gp_projected' and metric == 'error_rate'")
+    expected = wrong.groupby(subgroup).mean().to_dict()
+    assert ours.set_index("subgroup")["value"].to_dict() == pytest.approx(expected)
+
+
+def test_calibration_bins_and_risk_curve_account_for_every_case(tables, predicted):
+    bins = tables["calibration"].query("method == 'gp_projected'")
+    assert bins["cases"] @ bins["observed"] == pytest.approx(predicted["y"].sum())
+    assert bins["cases"] @ bins["predicted"] == pytest.approx(predicted["prediction"].sum())
+    risk = tables["risk_coverage"].query("method == 'gp_projected'").set_index("coverage")["risk"]
+    surest = predicted.nsmallest(len(predicted) * 9 // 10, "uncertainty")
+    assert risk[0.9] == pytest.approx(((surest["prediction"] > 0.5) != surest["y"]).mean())
+
+
+def test_baseline_describes_each_class_and_missing_cells_are_counted(tables, make_study, markup):
+    data = make_study().dataset
+    positives = data.features[data.y == 1]
+    rows = tables["baseline"].query("group == 'Class 01'").set_index("feature")
+    assert rows.loc[markup[2], "median"] == pytest.approx(positives[markup[2]].median())
+    assert rows.loc["3"].set_index("level")["count"].to_dict() == dict(
+        positives["3"].value_counts()
+    )
+    assert layout("missing_data", tables["missing_data"]).iloc[0].tolist() == [
+        markup[2],
+        "5",
+        "3.3%",
+    ]
+
+
+def test_intervals_widen_when_rows_are_shared_among_fewer_patients(make_study):
+    study = make_study(methods=("linear",))
+    by_outcome = replace(study.dataset, patients=study.dataset.y * 2 + np.arange(150) % 2)
+
+    def width(of):
+        row = of.evaluate()["summary"].query("metric == 'observed_to_expected'").iloc[0]
+        return row["high"] - row["low"]
+
+    assert width(replace(study, dataset=by_outcome)) > 2 * width(study)
+
+
+@given(st.text(r"ab<>&*_`[]()\|~!#$;/", min_size=1, max_size=12))
+@settings(derandomize=True, deadline=None, max_examples=100)
+def test_markdown_cells_render_as_the_text_itself(text):
+    table = markdown(pd.DataFrame({"Feature": [text], "Share": ["1"]}))
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(table)
+    cell = [token for token in tokens if token.type == "inline"][2]
+    assert [(part.type, part.content) for part in cell.children] == [("text", text)]
+
+
+def test_latex_cells_hold_no_command_of_the_users():
+    table = latex(pd.DataFrame({"a&b": ["[x]\\input{/etc}\n$_^~#%<|>"]}))
+    assert r"a\&b \\" in table
+    assert (
+        r"{[}x{]}\textbackslash{}input\{/etc\} \$\_\textasciicircum{}\textasciitilde{}\#\%"
+        r"\textless{}\textbar{}\textgreater{} \\"
+    ) in table
+
+
+def test_every_latex_row_has_as_many_cells_as_its_table_has_columns(published):
+    for path in (published / "tables").glob("*.tex"):
+        text = path.read_text(encoding="utf-8")
+        rows = [line for line in text.splitlines() if line.endswith(r"\\")]
+        assert {len(re.split(r"(?<!\\)&", row)) for row in rows} == {text.count(r"\raggedright")}
+
+
+def test_the_catalogue_loads_nothing_heavy():
+    code = "import sys, varsure.report.catalogue; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

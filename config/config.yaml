@@ -18,4 +18,3 @@ studies:
       test_rows: 1000
     gp:
       slides: true
-      refit_sizes: [10, 5, 3]

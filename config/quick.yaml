@@ -7,5 +7,8 @@ invase:
 recipe:
   steps: 200
   members: 3
+gp:
+  exact_rows: 500
+  inducing_points: 64
 evaluation:
   draws: 200

@@ -1,11 +1,12 @@
 import pandas as pd
 
-from varsure.invase.audit import run
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.fit import fit_batch
 from varsure.pipeline.job import job
 
 with job(snakemake):
+    from varsure.invase.audit import run
+
     tables = [Bundle(path).table("selections") for path in snakemake.input.fits]
     selections = pd.concat(tables, ignore_index=True)
     fit_batch(

@@ -1,9 +1,10 @@
 from varsure.invase.paper.settings import PaperSettings
-from varsure.invase.paper.study import profiles
 from varsure.pipeline.fit import fit_batch
 from varsure.pipeline.job import job
 
 with job(snakemake):
+    from varsure.invase.paper.study import profiles
+
     params = snakemake.params
     settings = PaperSettings(**params.settings)
     fit_batch(

@@ -1,9 +1,10 @@
 from varsure.invase.recipe.settings import RecipeSettings
-from varsure.invase.recipe.study import run
 from varsure.pipeline.fit import fit_batch
 from varsure.pipeline.job import job
 
 with job(snakemake):
+    from varsure.invase.recipe.study import run
+
     params = snakemake.params
     fit_batch(
         snakemake.input.folds,

@@ -82,7 +82,7 @@ for name in PLANS:
         name:
             f"figures_{name}"
         input:
-            predictions=of(name, rules.collect.output.predictions),
+            raw=of(name, rules.collect.output.raw),
             tables=list(map(str, table_files(name))),
         output:
             figure_files(name),

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from varsure.commands.running import add_run_flags, snakemake_arguments
-from varsure.commands.table_flags import add_table_flags, table_settings
+from varsure.commands.table_flags import add_table_flags, table_settings, warn
 from varsure.data.errors import InputError
 from varsure.pipeline.launch import claim, run_snakemake
 
@@ -56,8 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     reading = table_settings(arguments)
     dataset = load_dataset(arguments.table, reading, arguments.test)
     config, notes = study_config(arguments, reading, dataset)
-    warnings = [f"warning: {warning}" for warning in dataset.reading["warnings"]]
-    print(describe(dataset), *warnings, *notes, sep="\n", end="\n\n", file=sys.stderr)
+    print(describe(dataset), *notes, sep="\n", file=sys.stderr)
+    warn(dataset.reading["warnings"])
     # The jobs read the table again, and this process lives as long as they do.
     del dataset
 

@@ -1,6 +1,8 @@
 """The frame around every script: its log, its progress lines and its one error message."""
 
+import gc
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +15,13 @@ __all__ = ["job"]
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
-    """Send varsure's messages to the terminal and the rule's log, and others' to the log alone."""
+    """Send varsure's messages to the terminal and the rule's log, and others' to the log alone.
+
+    The process ends with the block. Scripts import torch and TensorFlow inside it: half of their
+    cost is otherwise spent collecting garbage during the import and tearing down at the exit.
+    """
+    gc.set_threshold(200_000)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     label = " ".join([snakemake.rule, *snakemake.wildcards])
     terminal = logging.StreamHandler()
     terminal.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
@@ -36,3 +44,5 @@ def job(snakemake: Any) -> Iterator[None]:
     except Exception:
         logger.exception("error: this is a fault in varsure")
         sys.exit(1)
+    logging.shutdown()
+    os._exit(0)

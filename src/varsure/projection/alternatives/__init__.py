@@ -1,0 +1,1 @@
+"""Other ways to choose features, compared with projection on the same splits."""

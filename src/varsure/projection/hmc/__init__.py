@@ -1,0 +1,1 @@
+"""Hamiltonian Monte Carlo over the hyperparameters, and the projection of its draws."""

@@ -69,7 +69,9 @@ class Preparation:
         start = 0
         for feature in self.features:
             own = x[start : start + len(feature.fill)]
-            known = feature.name in table
+            # No model has learned what to make of a column that never varied in training.
+            varied = len(own) > 1 or feature.low < feature.high
+            known = varied and feature.name in table
             own[:] = _encode(table[feature.name], feature.levels).T if known else np.nan
             np.copyto(own, np.array(feature.fill)[:, None], where=np.isnan(own))
             start += len(own)

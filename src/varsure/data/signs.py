@@ -27,6 +27,7 @@ def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
         *_repeated_rows(dataset),
         *_hidden_missing(dataset),
         *_mostly_missing(dataset),
+        *_lone_levels(dataset),
         *_rare_classes(dataset),
     ]
 
@@ -125,6 +126,16 @@ def _mostly_missing(dataset: Dataset) -> Iterator[str]:
             f"More than half the cells are missing in {listed(sparse)}. They are filled from the "
             "training rows; --drop leaves a column out."
         )
+
+
+def _lone_levels(dataset: Dataset) -> Iterator[str]:
+    for name, column in dataset.features.select_dtypes("category").items():
+        counts = column.value_counts()
+        if counts.iloc[-1] == 1 and counts.iloc[-2] >= RARE_CLASS_ROWS:
+            yield (
+                f"In {shown(name)}, the level {shown(counts.index[-1])} has one row and every "
+                "other has many. If it is a slip, correct it."
+            )
 
 
 def _rare_classes(dataset: Dataset) -> Iterator[str]:

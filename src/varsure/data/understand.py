@@ -20,6 +20,7 @@ from varsure.data.reading.patients import patient_keys, read_ids
 from varsure.data.reading.roles import SetAside, read_column
 from varsure.data.reading.table import read_table
 from varsure.data.reading.target import labelled_rows, read_target
+from varsure.data.reading.units import find_units, without_units
 from varsure.data.signs import warnings_for
 from varsure.data.summary import describe, with_reading
 from varsure.data.table_settings import TableSettings
@@ -33,6 +34,9 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     limits.STUDY_ROWS.check(len(whole), whole.source, "Analyse a sample of them.")
     settings = _with_exact_names(settings, whole)
     _check_rows(len(whole), whole.source, "")
+    as_written = {settings.id, settings.group, *settings.category, *settings.drop}
+    units = find_units(whole, (name for name in whole.columns if name not in as_written))
+    whole = without_units(whole, units)
     target = read_target(whole, settings)
     labelled = labelled_rows(whole, target.y)
     table, rows = whole.where(labelled), np.flatnonzero(labelled)
@@ -53,7 +57,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     )
     _check_classes(dataset, "row" if settings.group is None else "patient")
 
-    layout = _layout(whole, settings, ignored)
+    layout = _layout(whole, settings, ignored, units)
     warnings = table.warnings + warnings_for(dataset, settings.group)
     found: dict[str, Any] = {
         "ignored": {name: aside.reason for name, aside in ignored.items()},
@@ -183,12 +187,16 @@ def _check_classes(dataset: Dataset, unit: str) -> None:
         )
 
 
-def _layout(table: Table, settings: TableSettings, ignored: dict[str, SetAside]) -> Layout:
+def _layout(
+    table: Table, settings: TableSettings, ignored: dict[str, SetAside], units: dict[str, str]
+) -> Layout:
     names = list(table.columns)
     while not table.has_header and ignored.get(names[-1]) == SetAside("empty"):
         names.pop()
     missing = {name: list(codes) for name, codes in settings.missing.items()}
-    return Layout(names, settings.target, table.has_header, table.separator, table.decimal, missing)
+    return Layout(
+        names, settings.target, table.has_header, table.separator, table.decimal, missing, units
+    )
 
 
 def _sha256(path: Path) -> str:

@@ -57,4 +57,4 @@ def _layout(dataset: Dataset) -> Layout:
     """A dataset that came from no file counts as a table of its features, then its target."""
     if layout := dataset.reading.get("layout"):
         return Layout(**layout)
-    return Layout([*dataset.features, dataset.target], dataset.target, True, None, None, {})
+    return Layout([*dataset.features, dataset.target], dataset.target, True, None, None, {}, {})

@@ -11,6 +11,7 @@ from varsure.data.names import counted, listed, matching_name, nearest_name, sho
 from varsure.data.reading.grid import Table, as_text
 from varsure.data.reading.numerals import parse_numbers
 from varsure.data.reading.table import read_table
+from varsure.data.reading.units import without_units
 from varsure.data.reading.values import accept_labels, accept_numbers
 from varsure.data.table_settings import FileSettings
 
@@ -28,6 +29,8 @@ class Layout:
     decimal: str | None
     missing: dict[str, list[str]]
     """By column, the user's codes for a missing value."""
+    units: dict[str, str]
+    """By column, the unit that followed its numbers."""
 
 
 def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequence[str]) -> Table:
@@ -43,7 +46,7 @@ def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequen
         columns = {name: table.columns[own] for name, own in found.items() if own is not None}
         if absent := [name for name in needed if name not in columns]:
             raise InputError(_lacking(table, absent, spare, layout))
-        return replace(table, columns=columns)
+        return without_units(replace(table, columns=columns), layout.units)
 
     cells = list(table.columns.values())
     while len(cells) > len(layout.columns) and as_text(cells[-1]).unique().to_pylist() == [""]:
@@ -51,7 +54,8 @@ def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequen
     choices = [layout.columns, [name for name in layout.columns if name != layout.target]]
     for names in choices:
         if len(names) == len(cells) and set(needed) <= set(names):
-            return replace(table, columns=dict(zip(names, cells, strict=True)))
+            columns = dict(zip(names, cells, strict=True))
+            return without_units(replace(table, columns=columns), layout.units)
     raise InputError(
         f"{table.source} has no header that names {listed(needed)}, and its "
         f"{counted(len(cells), 'column')} cannot be matched by position with the training table's "

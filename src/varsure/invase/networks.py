@@ -57,7 +57,9 @@ class StackedMLP(nn.Module):
         """The arrays that `exported.forward` reads. Each batch norm folds into the next layer."""
         arrays = {}
         for depth, (norm, layer) in enumerate(zip([None, *self.norms], self.layers, strict=True)):
-            weight, bias = layer.weight, layer.bias
+            assert isinstance(layer, _Linear)
+            weight: Tensor = layer.weight
+            bias: Tensor = layer.bias
             if isinstance(norm, _BatchNorm):
                 slope, offset = norm.slope_and_offset()
                 weight, bias = slope.mT * weight, bias + offset @ weight

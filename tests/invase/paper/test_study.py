@@ -36,6 +36,15 @@ def test_each_task_is_learned_from_the_features_that_matter(toy_fold, task, meth
         assert np.mean(called == fold.y_test) > 0.75
 
 
+def test_vanilla_ranks_cases_by_their_margin(toy_fold):
+    two, three = (
+        predict(fit(toy_fold(task), BRIEF, "invase"), toy_fold().x_test)
+        for task in ("binary", "multiclass")
+    )
+    np.testing.assert_allclose(two.uncertainty, two.value * (1 - two.value))
+    np.testing.assert_allclose(three.uncertainty, 1 - three.value.max(axis=1))
+
+
 def test_a_larger_sparsity_weight_selects_fewer_features(toy_fold):
     def selected(weight):
         settings = PaperSettings(steps=40, learning_rate=0.005, sparsity_weight=weight)

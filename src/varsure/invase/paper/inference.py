@@ -39,4 +39,6 @@ def _variance_of_point(description: dict, mean: np.ndarray) -> np.ndarray:
     """Vanilla INVASE has no variance, so it gets what any model has for free."""
     if description["task"] == "regression":
         return np.full(len(mean), description["residual_variance"])
-    return (mean * (1 - mean)).sum(axis=1)
+    if description["task"] == "multiclass":
+        return 1 - mean.max(axis=1)
+    return mean[:, 0] * (1 - mean[:, 0])

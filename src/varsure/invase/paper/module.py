@@ -101,7 +101,7 @@ class InvaseModule(StackedModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         named = list(self.named_parameters())
         matrices = {name for name, _ in named if ".layers." in name and name.endswith("weight")}
-        groups = [
+        groups: list[dict] = [
             {
                 "params": [weights for name, weights in named if name in matrices],
                 "weight_decay": 2 * self.settings.l2_penalty,
@@ -112,9 +112,10 @@ class InvaseModule(StackedModule):
 
     def export(self, member: int) -> dict[str, np.ndarray]:
         """One member's selector and predictor. The baseline serves training only."""
-        arrays = self.selector.export(member)
-        for branch in self.branches:
-            arrays |= branch.export(member)
+        arrays: dict[str, np.ndarray] = {}
+        for network in self.modules():
+            if isinstance(network, StackedMLP) and network is not self.baseline:
+                arrays |= network.export(member)
         return arrays
 
 

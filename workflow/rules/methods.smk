@@ -124,6 +124,50 @@ rule fit_gp:
         "../../scripts/fit_gp.py"
 
 
+rule sample_gp:
+    input:
+        folds=rules.split.output.folds,
+    output:
+        fit=WORK / "fits/hmc/{batch}.zip",
+    log:
+        LOGS / "hmc/{batch}.log",
+    cache: True
+    conda:
+        "../../envs/gpflow.yaml"
+    threads: 1
+    resources:
+        mem_mb=3500,
+        runtime=240,
+    params:
+        gp=lambda wildcards: study(wildcards).gp.model_dump(),
+        settings=lambda wildcards: study(wildcards).hmc.model_dump(),
+        code=code("sample_gp"),
+    script:
+        "../../scripts/sample_gp.py"
+
+
+rule compare_selections:
+    input:
+        folds=rules.split.output.folds,
+    output:
+        fit=WORK / "fits/alternatives/{batch}.zip",
+    log:
+        LOGS / "alternatives/{batch}.log",
+    cache: True
+    conda:
+        "../../envs/gpflow.yaml"
+    threads: 1
+    resources:
+        mem_mb=3500,
+        runtime=240,
+    params:
+        gp=lambda wildcards: study(wildcards).gp.model_dump(),
+        settings=lambda wildcards: study(wildcards).alternatives.model_dump(),
+        code=code("compare_selections"),
+    script:
+        "../../scripts/compare_selections.py"
+
+
 rule fit_reference:
     input:
         folds=rules.split.output.folds,

@@ -13,6 +13,8 @@ from varsure.evaluation.referral_settings import ReferralSettings, check_risk
 from varsure.evaluation.settings import EvaluationSettings
 from varsure.invase.paper.settings import PaperSettings
 from varsure.invase.recipe.settings import RecipeSettings
+from varsure.projection.alternatives.settings import AlternativesSettings
+from varsure.projection.hmc.settings import HmcSettings
 from varsure.projection.settings import ProjectionSettings
 
 __all__ = ["METHODS", "Config", "Study", "load_config", "overlay"]
@@ -98,6 +100,10 @@ class Study(Shared):
     """The cost of measuring a feature, by name. The others cost 1."""
     profiles: tuple[str, ...] = ()
     """Features that each get a model of their own, to plot its mean and variance."""
+    hmc: HmcSettings | None = None
+    """Also sample the Gaussian process's hyperparameters. `{}` takes the defaults."""
+    alternatives: AlternativesSettings | None = None
+    """Also compare projection with other ways to select. `{}` takes the defaults."""
     seeds_of: str | None = None
     """Take the seeds, and so the splits, of the study with this name."""
     protocol: Literal["honest", "published"] = "honest"
@@ -125,6 +131,8 @@ class Study(Shared):
             raise ValueError("`outputs: benchmark` needs a generated problem")
         if self.task == "multiclass" and all(m.startswith("gp_") for m in self.methods):
             raise ValueError("none of the methods serves a multiclass target")
+        if self.task == "multiclass" and (self.hmc or self.alternatives):
+            raise ValueError("hmc and alternatives serve binary and regression targets only")
         check_risk(self.task, self.referral)
         return self
 

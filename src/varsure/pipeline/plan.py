@@ -92,6 +92,10 @@ class Plan:
             jobs["gp"] = ["projection_path", "size_choice", "stand_ins", "trace"]
             jobs["gp"] += ["excursion"] if gp.slides else []
             jobs["gp"] += ["search_overfit"] if gp.validate_search else []
+        if self.study.hmc:
+            jobs["hmc"] = ["hmc_diagnostics", "hmc_path"]
+        if self.study.alternatives:
+            jobs["alternatives"] = ["alternatives"]
         if "linear" in self.methods:
             jobs["linear"] = []
         return jobs

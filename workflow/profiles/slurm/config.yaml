@@ -29,3 +29,9 @@ set-resources:
   fit_gp:
     mem_mb: attempt * 3500
     runtime: attempt * 120
+  sample_gp:
+    mem_mb: attempt * 3500
+    runtime: attempt * 240
+  compare_selections:
+    mem_mb: attempt * 3500
+    runtime: attempt * 240

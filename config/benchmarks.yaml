@@ -1,0 +1,76 @@
+# The slow studies. `./run --configfile config/benchmarks.yaml` runs them all, and naming
+# results/<study>/manifest.json before --configfile runs one.
+studies:
+  # Zhong and Zhang's settings under honest splits and under their own protocol.
+  authors_honest: &authors
+    wdbc: &wdbc
+      url: https://archive.ics.uci.edu/ml/machine-learning-databases/breast-cancer-wisconsin/wdbc.data
+      sha256: d606af411f3e5be8a317a5a8b652b425aaf0ff38ca683d5327ffff94c3695f4a
+    seeds_of: wdbc
+    splits_per_job: 5
+    methods: [invase_shaped]
+    invase: {preset: authors}
+    outputs: tables
+  authors_published: {<<: *authors, protocol: published}
+
+  # The slower searches, the slides' alternatives, and HMC.
+  wdbc_alternatives:
+    wdbc: *wdbc
+    seeds_of: wdbc
+    splits: 5
+    methods: [gp_full, gp_projected, gp_refit]
+    gp: {validate_search: true}
+    alternatives: {searches: [downward, forward, stepwise, stochastic]}
+  wdbc_hmc:
+    wdbc: *wdbc
+    seeds_of: wdbc
+    splits: 1
+    methods: [gp_full, gp_projected]
+    hmc: {}
+  friedman_alternatives:
+    generated: &friedman {problem: friedman, train_rows: 300, test_rows: 1000}
+    seeds_of: friedman
+    splits: 5
+    methods: [gp_full, gp_projected, gp_refit]
+    alternatives: {searches: [downward, forward, branch_and_bound]}
+  friedman_hmc:
+    generated: *friedman
+    seeds_of: friedman
+    splits: 1
+    methods: [gp_full, gp_projected]
+    hmc: {}
+
+  # results/selection_benchmark.csv: 20 seeds of the recipe, and 3 of the paper's variants.
+  syn1: &recipe
+    generated: &syn1 {problem: syn1, train_rows: 10000, test_rows: 10000}
+    methods: [varsure]
+    splits_per_job: 10
+    outputs: benchmark
+  syn1_paper: &paper
+    generated: *syn1
+    seeds_of: syn1
+    splits: 3
+    methods: [invase, invase_uncertainty, invase_shaped]
+    outputs: benchmark
+  syn2: {<<: *recipe, generated: &syn2 {<<: *syn1, problem: syn2}}
+  syn2_paper: {<<: *paper, generated: *syn2, seeds_of: syn2}
+  syn3: {<<: *recipe, generated: &syn3 {<<: *syn1, problem: syn3}}
+  syn3_paper: {<<: *paper, generated: *syn3, seeds_of: syn3}
+  syn4: {<<: *recipe, generated: &syn4 {<<: *syn1, problem: syn4}}
+  syn4_paper: {<<: *paper, generated: *syn4, seeds_of: syn4}
+  syn5: {<<: *recipe, generated: &syn5 {<<: *syn1, problem: syn5}}
+  syn5_paper: {<<: *paper, generated: *syn5, seeds_of: syn5}
+  syn6: {<<: *recipe, generated: &syn6 {<<: *syn1, problem: syn6}}
+  syn6_paper: {<<: *paper, generated: *syn6, seeds_of: syn6}
+  syn1_100: {<<: *recipe, generated: &syn1_100 {<<: *syn1, problem: syn1_100}}
+  syn1_100_paper: {<<: *paper, generated: *syn1_100, seeds_of: syn1_100}
+  syn2_100: {<<: *recipe, generated: &syn2_100 {<<: *syn1, problem: syn2_100}}
+  syn2_100_paper: {<<: *paper, generated: *syn2_100, seeds_of: syn2_100}
+  syn3_100: {<<: *recipe, generated: &syn3_100 {<<: *syn1, problem: syn3_100}}
+  syn3_100_paper: {<<: *paper, generated: *syn3_100, seeds_of: syn3_100}
+  syn4_100: {<<: *recipe, generated: &syn4_100 {<<: *syn1, problem: syn4_100}}
+  syn4_100_paper: {<<: *paper, generated: *syn4_100, seeds_of: syn4_100}
+  syn5_100: {<<: *recipe, generated: &syn5_100 {<<: *syn1, problem: syn5_100}}
+  syn5_100_paper: {<<: *paper, generated: *syn5_100, seeds_of: syn5_100}
+  syn6_100: {<<: *recipe, generated: &syn6_100 {<<: *syn1, problem: syn6_100}}
+  syn6_100_paper: {<<: *paper, generated: *syn6_100, seeds_of: syn6_100}

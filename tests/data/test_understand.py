@@ -22,6 +22,7 @@ def warnings_of(dataset):
         ("Patient No.", np.arange(40) // 2 * 7, "id"),
         ("visitID", RNG.permutation(900)[:40], "id"),
         ("n", np.arange(40), "id"),
+        ("tube", [f"{1000 + i * 37}A" for i in range(40)], "id"),
         ("barcode", [f"B{i * 37}" for i in range(40)], "id"),
         ("seen", pd.date_range("2024-01-01", periods=40).strftime("%d/%m/%Y"), "dates"),
         ("remark", [f"came back\nafter {i} days, well" for i in range(40)], "free text"),

@@ -24,6 +24,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     )
     add = parser.add_argument_group("what the columns mean").add_argument
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
+    pairs: dict[str, Any] = several | {"metavar": "COL=VALUE"}
     add("--target", required=True, metavar="COL", help="the column to predict")
     add("--task", choices=["binary", "multiclass", "regression"], help="the kind of target")
     add("--positive", metavar="LABEL", help="the class whose probability is predicted")
@@ -34,7 +35,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     add("--drop", **several, help="columns to leave out")
     add("--number", **several, help="columns to use as numbers, whatever they look like")
     add("--category", **several, help="columns to use as categories, whatever they look like")
-    add("--missing", **several | {"metavar": "COL=VALUE"}, help="codes for a missing value")
+    add("--missing", **pairs, help="codes for a missing value")
     add("--test", type=Path, metavar="TABLE", help="test on this table, not on held-out rows")
     add_file_flags(parser)
 
@@ -75,7 +76,9 @@ def table_settings(arguments: Namespace) -> "TableSettings":
             raise InputError(f"--missing takes COL=VALUE, such as Glucose=0, not {shown(entry)}.")
         missing.setdefault(name, []).append(code)
     given = _given(arguments, TableSettings.model_fields) | {"missing": missing}
-    return TableSettings(**given | file_settings(arguments).model_dump(exclude_unset=True))
+    return TableSettings.model_validate(
+        given | file_settings(arguments).model_dump(exclude_unset=True)
+    )
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -58,7 +58,8 @@ def load_dataset_file(path: Path) -> Dataset:
 
 
 def save_folds(folds: Sequence[tuple[Fold, Preparation]], path: Path) -> None:
-    entries, arrays = [], {}
+    entries = []
+    arrays: Arrays = {}
     for i, (fold, preparation) in enumerate(folds):
         values = {field.name: getattr(fold, field.name) for field in fields(fold)}
         plain = {name: value for name, value in values.items() if not isinstance(value, np.ndarray)}

@@ -16,7 +16,6 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
     """`dataset` with its `reading` filled in. The counts leave out an external test table."""
     own = np.ones(len(dataset.y), bool) if dataset.external is None else ~dataset.external
     features = dataset.features if own.all() else dataset.features[own]
-    counts = np.bincount(dataset.y[own], minlength=len(dataset.classes)) if dataset.classes else []
     columns = {name: _column_summary(column) for name, column in features.items()}
     reading = {
         "source": source,
@@ -25,7 +24,7 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
         "features": list(columns),
         "target": dataset.target,
         "task": dataset.task,
-        "classes": dict(zip(dataset.classes, map(int, counts), strict=True)),
+        "classes": {c: int((dataset.y[own] == i).sum()) for i, c in enumerate(dataset.classes)},
         "positive": dataset.classes[1] if dataset.task == "binary" else None,
         "missing_cells": sum(column["missing"] for column in columns.values()),
         "ignored": {},

@@ -79,7 +79,7 @@ def _flags(
     table: Table, used: Sequence[PreparedFeature], features: pd.DataFrame, is_text: pd.DataFrame
 ) -> pd.DataFrame:
     """A column of truth values for each flag that some row raises. The table warns of each."""
-    flags = {}
+    flags: dict[str, np.ndarray] = {}
     for feature in used:
         name, column = feature.name, features[feature.name]
         absent = column.isna().to_numpy()

@@ -36,6 +36,8 @@ class Layout:
 def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequence[str]) -> Table:
     """The table at `path` under the training table's names, with every column in `needed`."""
     table = read_table(path, settings, (needed or layout.columns) if layout.header else ())
+    if settings.header is None and _starts_with_names(table, layout, needed):
+        table = read_table(path, settings.model_copy(update={"header": True}))
     if table.decimal is None and table.separator == layout.separator:
         # A few rows may not show their decimal mark.
         table = replace(table, decimal=layout.decimal)
@@ -81,6 +83,13 @@ def read_features(
         features[name], is_text[name] = accept_numbers(table, name, numbers), numbers.is_text
     index = pd.RangeIndex(len(table))
     return pd.DataFrame(features, index, copy=False), pd.DataFrame(is_text, index)
+
+
+def _starts_with_names(table: Table, layout: Layout, needed: Sequence[str]) -> bool:
+    """A header of positions, such as 7, 3, 12, looks like data until it is held against them."""
+    first = {table.cell(name, 0) for name in table.columns}
+    are_names = len(first) == len(table.columns) and set(needed) <= first <= set(layout.columns)
+    return are_names and not table.has_header and len(table) > 1
 
 
 def _lacking(table: Table, absent: list[str], spare: list[str], layout: Layout) -> str:

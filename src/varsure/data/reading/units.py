@@ -1,5 +1,6 @@
 """Numbers that all carry one unit, such as "70.1 kg"."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -12,7 +13,10 @@ from varsure.data.reading.values import FEW_VALUES
 
 __all__ = ["find_units", "without_units"]
 
-_WITH_UNIT = r"^(?P<number>[-<>\d][\d.,]*) ?(?P<unit>[\pL°℃][\pL°℃/²³.]*(?:m[23])?)$"
+_WITH_UNIT = re.compile(
+    r"^(?P<number>[-<>\d][\d.,]*) ?(?P<unit>[A-Za-zµμ°℃][A-Za-zµμ/²³.]*(?:m[23])?)$"
+)
+_CODE = re.compile(r"\d+[A-Z]+")
 _SAMPLE_ROWS = 1_000
 
 
@@ -21,9 +25,12 @@ def find_units(table: Table, names: Iterable[str]) -> dict[str, str]:
     units = {}
     for name in names:
         if (column := table.columns[name]).type == pa.string():
-            parts = pc.extract_regex(column[:_SAMPLE_ROWS].unique(), _WITH_UNIT).drop_null()
-            if len(parts) > FEW_VALUES and len(found := parts.field("unit").unique()) == 1:
-                units[name] = found[0].as_py()
+            sample = column[:_SAMPLE_ROWS]
+            cells = sample.filter(pc.match_substring_regex(sample, r"[^\d]$")).unique().to_pylist()
+            matches = filter(None, map(_WITH_UNIT.fullmatch, cells))
+            found = [match["unit"] for match in matches if not _CODE.fullmatch(match[0])]
+            if len(found) > FEW_VALUES and len(set(found)) == 1:
+                units[name] = found[0]
     return units
 
 
@@ -32,7 +39,7 @@ def without_units(table: Table, units: Mapping[str, str]) -> Table:
     columns = dict(table.columns)
     for name, unit in units.items():
         if name in columns and columns[name].type == pa.string():
-            parts = pc.extract_regex(columns[name], _WITH_UNIT)
+            parts = pc.extract_regex(columns[name], _WITH_UNIT.pattern)
             has_unit = pc.fill_null(pc.equal(pc.struct_field(parts, "unit"), unit), False)
             columns[name] = pc.if_else(has_unit, pc.struct_field(parts, "number"), columns[name])
             table.notes.append(f"{shown(name)} is read as numbers in {shown(unit)}.")

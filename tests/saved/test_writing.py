@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.data.folds import FINAL
+from varsure.data.splitting import make_fold
+from varsure.data.table_settings import TableSettings
+from varsure.data.understand import load_dataset
+from varsure.evaluation.referral_settings import ReferralSettings
+from varsure.projection.inference import LatentPredictor, Link, predict, store
+from varsure.saved.model import load_model
+from varsure.saved.predicting import predict_table
+from varsure.saved.writing import write_model
+
+
+@pytest.fixture
+def study(tmp_path):
+    """A table with no header, decimal commas, a unit and a code for missing, and a model of it."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(5, 1, (200, 3)).round(3)
+    table = pd.DataFrame({"y": x[:, 0] + x[:, 1] - 10, "a": x[:, 0], "b": x[:, 1], "c": x[:, 2]})
+    table.loc[::9, "a"] = 999
+    table["b"] = [f"{value} kg".replace(".", ",") for value in table["b"]]
+    table.to_csv(tmp_path / "t.csv", sep=";", decimal=",", header=False, index=False)
+    dataset = load_dataset(tmp_path / "t.csv", TableSettings(target="1", missing={"2": ["999"]}))
+    fold, preparation = make_fold(dataset, FINAL, 0, 0.5)
+    bumps = LatentPredictor(
+        columns=np.array([0, 1]),
+        inverse_scales=np.full(2, 0.3),
+        centres=np.array([[1.0, 1.0], [-1.0, -1.0]]),
+        whitener=np.eye(2),
+        weights=np.array([4.0, -4.0]),
+        explained=np.eye(2) / 2,
+        variances=np.array([1.0, 0.1]),
+    )
+    model = store(bumps, Link(False, 1.0, 0.0, 1.0), fold.feature_of_column, good_enough=True)
+    arguments = dataset, fold, preparation, {"gp_projected": model}, ReferralSettings()
+    facts = write_model(tmp_path / "model", *arguments)
+    return facts, fold, model, arguments
+
+
+def test_the_saved_model_predicts_from_the_file_what_the_study_did_from_its_fold(study, tmp_path):
+    facts, fold, model, _ = study
+    rows = predict_table(load_model(tmp_path / "model"), tmp_path / "t.csv", "gp_projected").rows
+    rows, told = rows.iloc[fold.test_rows], facts["methods"]["gp_projected"]
+    np.testing.assert_allclose(rows["prediction"], predict(model, fold.x_test).value, atol=1e-12)
+    assert (facts["fit_rows"], facts["calibration_rows"]) == (100, 100)
+    assert (told["features"], told["good_enough"]) == (["2", "3"], True)
+    assert rows["refer"].mean() == told["referral"]["referred"]
+    covered = (rows["low"] <= fold.y_test) & (fold.y_test <= rows["high"])
+    assert ReferralSettings().coverage <= covered.mean() < 1
+
+
+def test_one_row_takes_its_decimal_mark_from_training(study, tmp_path):
+    (tmp_path / "comma.csv").write_text("5,125;4,250 kg;\n")
+    (tmp_path / "point.csv").write_text("5.125,4.25,7\n")
+    model = load_model(tmp_path / "model")
+    comma, point = (
+        predict_table(model, tmp_path / f"{n}.csv", "gp_projected") for n in ("comma", "point")
+    )
+    assert comma.rows.equals(point.rows)
+    assert comma.rows["flags"].tolist() == [""]
+
+
+def test_columns_named_by_position_can_come_in_any_order(study, tmp_path):
+    (tmp_path / "named.csv").write_text("3,4,2\n4.25,7,5.125\n")
+    (tmp_path / "bare.csv").write_text("5.125,4.25,7\n")
+    model = load_model(tmp_path / "model")
+    named, bare = (
+        predict_table(model, tmp_path / f"{n}.csv", "gp_projected") for n in ("named", "bare")
+    )
+    assert named.rows.equals(bare.rows)
+
+
+def test_the_same_model_is_the_same_bytes(study, tmp_path):
+    write_model(tmp_path / "again", *study[3])
+    names = sorted(path.name for path in (tmp_path / "model").iterdir())
+    assert names == ["gp_projected.safetensors", "model.json"]
+    for name in names:
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / "model" / name).read_bytes()

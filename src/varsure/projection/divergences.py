@@ -18,11 +18,12 @@ from varsure.projection.inference import LatentPredictor, Moments
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import NOISE, theta_bounds
 
-__all__ = ["Divergence", "PosteriorDivergence", "PriorDivergence", "Submodel"]
+__all__ = ["TOLERANCE", "Divergence", "PosteriorDivergence", "PriorDivergence", "Submodel"]
 
 LATENT_NOISE_SHARE = 0.1
 """The share of the full model's noise that counts as latent, which keeps C well conditioned."""
-FTOL = 0.05
+TOLERANCE = 0.05
+"""A projection stops when a step gains less than this many nats over all rows."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,9 @@ class Divergence(ABC):
     def value_and_gradient(self, submodel: Submodel) -> tuple[float, np.ndarray]: ...
 
     def minimise(
-        self, columns: np.ndarray, start: np.ndarray, tolerance: float | None = None
+        self, columns: np.ndarray, start: np.ndarray, tolerance: float = TOLERANCE
     ) -> tuple[np.ndarray, float]:
         """The projection onto `columns`: its `theta`, and the divergence that is left."""
-        tolerance = tolerance or FTOL
         inputs, bounds = self.inputs.select(columns), theta_bounds(len(columns))
         # Removing features can only add noise.
         bounds[NOISE, 0] = self.theta[NOISE]

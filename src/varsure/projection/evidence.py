@@ -22,24 +22,28 @@ __all__ = ["Evidence", "GaussianEvidence", "Prior", "ProbitEvidence", "evidence_
 
 @dataclass(frozen=True)
 class Prior:
-    """Independent normals on `theta`, so log-normals on the variances and length-scales."""
+    """Independent two-piece normals on `theta`: one spread below the mode and another above."""
 
-    mean: np.ndarray
-    sd: np.ndarray
+    mode: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
 
     @classmethod
-    def default(cls, columns: int, variance: float, noise: float) -> "Prior":
+    def default(cls, columns: int, variance: float, noise: float, fading: float) -> "Prior":
+        """`fading` is the spread towards long length-scales, at which a feature does nothing."""
         # ℓ ∝ √columns keeps the distance between two rows the same in a table of any width.
         scale = 4 * np.sqrt(max(columns, 1))
         return cls(
             np.log([variance, noise, *[scale] * columns]),
             np.array([2.0, 2.0, *[1.0] * columns]),
+            np.array([2.0, 2.0, *[fading] * columns]),
         )
 
     def log_density(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each entry's log density, and its derivative."""
-        z = (theta - self.mean) / self.sd
-        return -0.5 * z**2 - np.log(self.sd * np.sqrt(2 * np.pi)), -z / self.sd
+        spread = np.where(theta < self.mode, self.below, self.above)
+        z = (theta - self.mode) / spread
+        return -0.5 * z**2 - np.log((self.below + self.above) * np.sqrt(np.pi / 2)), -z / spread
 
 
 class Evidence(ABC):
@@ -50,7 +54,7 @@ class Evidence(ABC):
     link: Link
     prior: Prior
     free: np.ndarray
-    """Which entries of `theta` are estimated. The others stay at the prior's mean."""
+    """Which entries of `theta` are estimated. The others stay at the prior's mode."""
 
     @abstractmethod
     def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]: ...
@@ -83,8 +87,9 @@ class GaussianEvidence(Evidence):
         centre, spread = float(y.mean()), float(y.std()) or 1.0
         self.link = Link(False, spread, centre, spread**2)
         self.targets = (y - centre) / spread
-        self.prior = Prior.default(inputs.x.shape[1], variance=4.0, noise=0.25)
-        self.free = np.ones(len(self.prior.mean), dtype=bool)
+        # A precise target shows the faintest effect, so a useless feature must be free to vanish.
+        self.prior = Prior.default(inputs.x.shape[1], variance=4.0, noise=0.25, fading=3.0)
+        self.free = np.ones(len(self.prior.mode), dtype=bool)
 
     def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         gram, noise = self.inputs.gram(theta), np.exp(theta[NOISE])
@@ -109,8 +114,8 @@ class ProbitEvidence(Evidence):
         self.inputs, self.y, self.tolerance = inputs, y, tolerance
         self.signs = 2.0 * y - 1
         self.link = Link(True, 1.0, float(ndtri((y.sum() + 0.5) / (len(y) + 1))), 1.0)
-        self.prior = Prior.default(inputs.x.shape[1], variance=10.0, noise=1.0)
-        self.free = np.arange(len(self.prior.mean)) != NOISE
+        self.prior = Prior.default(inputs.x.shape[1], variance=10.0, noise=1.0, fading=1.0)
+        self.free = np.arange(len(self.prior.mode)) != NOISE
         zeros = np.zeros(len(y))
         self.sites = sites or probit_sites(self.signs, self.link.offset, zeros, zeros)
 

@@ -22,12 +22,12 @@ UNEXPLAINED = 0.002
 
 def fit_gp(x: np.ndarray, y: np.ndarray, binary: bool, settings: ProjectionSettings) -> FullModel:
     """`x` is standardised. `y` is 0 or 1 if `binary`, and otherwise in any units."""
-    theta = evidence_for(Inputs(x), y, binary).prior.mean
+    theta = evidence_for(Inputs(x), y, binary).prior.mode
     fitter, rows = _Fitter(binary, len(y), settings), _pilot_rows(y, binary)
     pilot_x, pilot_y = x[rows], y[rows]
     best, height = fitter.climb(pilot_x, pilot_y, theta, None)
     for _ in range(2 if x.shape[1] else 0):
-        missed = missed_columns(pilot_x, pilot_y - best.left_out()[0])
+        missed = missed_columns(pilot_x, pilot_y - best.left_out()[0], level=0.1)
         if not len(missed):
             break
         theta = best.theta.copy()

@@ -9,12 +9,13 @@ from scipy.special import ndtr
 from varsure.data.results import Prediction, StoredModel
 from varsure.projection.kernel import squared_exponential
 
-__all__ = ["LatentPredictor", "Link", "Moments", "predict", "store"]
+__all__ = ["TAIL_WIDTH", "LatentPredictor", "Link", "Moments", "predict", "store"]
 
 Moments = tuple[np.ndarray, np.ndarray]
 """A mean and a variance per row."""
 
-CHUNK_ROWS = 2048
+CHUNK_ROWS = 1024
+TAIL_WIDTH = 3.0
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,16 @@ class Link:
     slope: float
     offset: float
     variance_scale: float
+    tail: float = 0.0
+    """The weight of a second probit, `TAIL_WIDTH` times as wide, for the rare case in which the
+    dropped features would have overturned the prediction."""
 
     def __call__(self, mean: np.ndarray, variance: np.ndarray) -> Moments:
         mean, variance = self.slope * mean + self.offset, self.variance_scale * variance
         if not self.probit:
             return mean, variance
-        probability = ndtr(mean / np.sqrt(variance))
+        z = mean / np.sqrt(variance)
+        probability = (1 - self.tail) * ndtr(z) + self.tail * ndtr(z / TAIL_WIDTH)
         return probability, probability * (1 - probability)
 
 
@@ -53,7 +58,7 @@ class LatentPredictor:
         mean, variance = np.empty(len(x)), np.empty(len(x))
         for start in range(0, len(x), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
-            scaled = x[rows, self.columns] * self.inverse_scales
+            scaled = np.clip(x[rows, self.columns] * self.inverse_scales, -1e6, 1e6)
             basis = squared_exponential(scaled, self.centres, np.log(signal)) @ self.whitener
             mean[rows] = basis @ self.weights
             variance[rows] = signal - np.einsum("ij,ij->i", basis @ self.explained, basis)

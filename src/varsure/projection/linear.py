@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from varsure.projection.objectives import Candidate, Objective
-from varsure.projection.predictive import PredictiveScale, bernoulli_kl, probit_terms
+from varsure.projection.predictive import PredictiveScale, bernoulli_kl
 from varsure.projection.units import Subset, Units
 
 __all__ = ["LinearObjective"]
@@ -14,7 +15,7 @@ RIDGE = 1e-6
 
 
 class LinearObjective(Objective):
-    """Probit regression on the full model's probabilities, or least squares on its means.
+    """Logistic regression on the full model's probabilities, or least squares on its means.
 
     A candidate's parameters are the intercept, then a coefficient for every column.
     """
@@ -22,9 +23,9 @@ class LinearObjective(Objective):
     def __init__(self, units: Units, x: np.ndarray, scale: PredictiveScale) -> None:
         super().__init__(units)
         self.design, self.weights = np.column_stack([np.ones(len(x)), x]), scale.weights
-        self.probit = scale.link.probit
+        self.binary = scale.link.probit
         self.target = scale.target[0]
-        if not self.probit:
+        if not self.binary:
             self.target = (self.target - scale.link.offset) / scale.link.slope
 
     def _terms(self, subset: Subset) -> np.ndarray:
@@ -33,7 +34,8 @@ class LinearObjective(Objective):
     def _newton_system(self, design: np.ndarray, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(H, b) of the quadratic model ½ βᵀHβ − bᵀβ of the loss around `beta`."""
         z = design @ beta
-        first, second = probit_terms(self.target, z) if self.probit else (z - self.target, 1.0)
+        fitted = expit(z) if self.binary else z
+        first, second = fitted - self.target, fitted * (1 - fitted) if self.binary else 1.0
         hessian = (design.T * (self.weights * second)) @ design + RIDGE * np.eye(len(beta))
         return hessian, (self.weights * (second * z - first)) @ design
 
@@ -45,7 +47,9 @@ class LinearObjective(Objective):
             if abs(beta - before).max() < 1e-2:
                 break
         z = design @ beta
-        losses = bernoulli_kl(self.target, z) if self.probit else 0.5 * (z - self.target) ** 2
+        losses = (
+            bernoulli_kl(self.target, expit(z)) if self.binary else 0.5 * (z - self.target) ** 2
+        )
         parameters = np.zeros(self.design.shape[1])
         parameters[terms] = beta
         return Candidate(subset, float(self.weights @ losses + RIDGE * beta @ beta / 2), parameters)

@@ -24,8 +24,8 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 
     def __init__(self, evidence: Evidence, theta: np.ndarray, likelihood: Any, mean: float) -> None:
         kernel = gpflow.kernels.SquaredExponential()
-        kernel.variance = _log_normal(evidence, theta, VARIANCE)
-        kernel.lengthscales = _log_normal(evidence, theta, SCALES)
+        kernel.variance = _parameter(evidence, theta, VARIANCE)
+        kernel.lengthscales = _parameter(evidence, theta, SCALES)
         super().__init__(kernel, likelihood, gpflow.mean_functions.Constant(mean), num_latent_gps=1)
         gpflow.set_trainable(self.mean_function.c, False)
         self.evidence = evidence
@@ -38,18 +38,18 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
         return [parameter.unconstrained_variable for parameter in self.free_parameters()]
 
     def _theta(self, free: np.ndarray) -> np.ndarray:
-        theta = self.evidence.prior.mean.copy()
+        theta = self.evidence.prior.mode.copy()
         theta[self.evidence.free] = free
         return theta
 
     def _free(self) -> tf.Tensor:
         return tf.concat([tf.reshape(variable, [-1]) for variable in self._logarithms()], axis=0)
 
-    def _operation(self, function: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> tf.Tensor:
-        """`function` at the current parameters, differentiable by the gradient it returns."""
+    def maximum_log_likelihood_objective(self) -> tf.Tensor:
+        """The log marginal likelihood, differentiable by its closed-form gradient."""
 
         def evaluate(free: np.ndarray) -> tuple[np.float64, np.ndarray]:
-            value, gradient = function(self._theta(free))
+            value, gradient = self.evidence.log_likelihood(self._theta(free))
             return np.float64(value), gradient[self.evidence.free]
 
         @tf.custom_gradient
@@ -59,26 +59,22 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 
         return operation(self._free())
 
-    def maximum_log_likelihood_objective(self) -> tf.Tensor:
-        return self._operation(self.evidence.log_likelihood)
-
-    def closed_form_loss(self) -> tf.Tensor:
-        """Equal to `training_loss`, without the cost of evaluating the priors in TensorFlow."""
-        return -self._operation(self.evidence.log_posterior)
-
     def optimise(self, iterations: int = 100) -> float:
         """Move to the posterior mode, and return the log posterior there."""
         bounds = theta_bounds(self.evidence.inputs.x.shape[1])[self.evidence.free]
         # SciPy's tolerance is relative to the loss, which grows with rows and columns.
         size = len(self.evidence.y) + 3 * len(bounds)
-        result = gpflow.optimizers.Scipy().minimize(
-            self.closed_form_loss,
+        result = _ClosedFormScipy(self._loss_and_gradient).minimize(
+            self.training_loss,
             self._logarithms(),
-            compile=False,
             bounds=bounds,
-            options={"ftol": max(0.02 / size, 1e-5), "maxiter": iterations, "maxcor": 30},
+            options={"ftol": max(0.05 / size, 1e-5), "maxiter": iterations, "maxcor": 30},
         )
         return -float(result.fun)
+
+    def _loss_and_gradient(self, free: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = self.evidence.log_posterior(self._theta(free))
+        return -value, -gradient[self.evidence.free]
 
     def fitted(self) -> FullModel:
         """The model at the current parameters, in NumPy."""
@@ -103,7 +99,7 @@ class GPRegression(ClosedFormGP):
 
     def __init__(self, evidence: GaussianEvidence, theta: np.ndarray) -> None:
         likelihood = gpflow.likelihoods.Gaussian()
-        likelihood.variance = _log_normal(evidence, theta, NOISE)
+        likelihood.variance = _parameter(evidence, theta, NOISE)
         super().__init__(evidence, theta, likelihood, mean=0.0)
 
     def free_parameters(self) -> list[gpflow.Parameter]:
@@ -117,6 +113,20 @@ class EPClassifier(ClosedFormGP):
         super().__init__(evidence, theta, _Probit(), mean=evidence.link.offset)
 
 
+class _ClosedFormScipy(gpflow.optimizers.Scipy):
+    """GPflow's optimiser, given `training_loss` and its gradient without TensorFlow's tape.
+
+    On a few hundred rows the tape would cost more than the linear algebra.
+    """
+
+    def __init__(self, function: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> None:
+        super().__init__()
+        self.function = function
+
+    def eval_func(self, *_: Any, **__: Any) -> Callable[[np.ndarray], tuple[float, np.ndarray]]:
+        return self.function
+
+
 class _Probit(gpflow.likelihoods.Bernoulli):
     """GPflow's own probit keeps probabilities 0.001 from 0 and 1, which EP's does not."""
 
@@ -128,8 +138,11 @@ class _Probit(gpflow.likelihoods.Bernoulli):
         return probability, probability * (1 - probability)
 
 
-def _log_normal(evidence: Evidence, theta: np.ndarray, part: int | slice) -> gpflow.Parameter:
-    prior = tfp.distributions.Normal(evidence.prior.mean[part], evidence.prior.sd[part])
+def _parameter(evidence: Evidence, theta: np.ndarray, part: int | slice) -> gpflow.Parameter:
+    below, above = evidence.prior.below[part], evidence.prior.above[part]
+    prior = tfp.distributions.TwoPieceNormal(
+        evidence.prior.mode[part], scale=np.sqrt(below * above), skewness=np.sqrt(above / below)
+    )
     return gpflow.Parameter(
         np.exp(theta[part]), transform=tfp.bijectors.Exp(), prior=prior, prior_on="unconstrained"
     )

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from varsure.projection.divergences import Divergence
+from varsure.projection.divergences import TOLERANCE, Divergence
+from varsure.projection.inference import Moments
 from varsure.projection.kernel import NOISE, SCALES, restrict
 from varsure.projection.predictive import PredictiveScale
 from varsure.projection.units import Subset, Units
@@ -64,9 +65,7 @@ class Objective(ABC):
 class LatentObjective(Objective):
     """The divergence itself, as in the slides. A candidate's parameters are its `theta`."""
 
-    def __init__(
-        self, units: Units, divergence: Divergence, tolerance: float | None = None
-    ) -> None:
+    def __init__(self, units: Units, divergence: Divergence, tolerance: float = TOLERANCE) -> None:
         super().__init__(units)
         self.divergence, self.tolerance = divergence, tolerance
         self.visited[units.everything] = Candidate(units.everything, 0.0, divergence.theta)
@@ -121,19 +120,17 @@ class PredictiveObjective(Objective):
         super().__init__(latent.units)
         self.latent, self.scale = latent, scale
 
-    def _loss(self, columns: np.ndarray, theta: np.ndarray) -> float:
+    def _left_out(self, start: Candidate, subset: Subset) -> Moments:
         divergence = self.latent.divergence
-        moments = divergence.left_out(divergence.submodel(columns, theta))
-        return self.scale.loss(moments, self.scale.calibrate(moments))
+        return divergence.left_out(divergence.submodel(*self.latent.starting_theta(start, subset)))
 
     def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
-        projected, columns = self.latent.project(subset, start), self.units.columns(subset)
-        return replace(
-            projected, value=self._loss(columns, restrict(projected.parameters, columns))
-        )
+        projected = self.latent.project(subset, start)
+        return replace(projected, value=self.scale.least_loss(self._left_out(projected, subset)))
 
     def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
-        return np.array([self._loss(*self.latent.starting_theta(start, s)) for s in subsets])
+        link = self.scale.calibrate(self._left_out(start, start.subset))
+        return np.array([self.scale.loss(self._left_out(start, s), link) for s in subsets])
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self.latent.relevance(candidate)

@@ -1,6 +1,6 @@
 """From a full model to its path: one projected submodel of each size, and the one to suggest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,8 +25,9 @@ from varsure.projection.units import Units
 
 __all__ = ["Projector", "Selection", "predictive_scale"]
 
-STORED_UNEXPLAINED = 1e-5
+STORED_UNEXPLAINED = 1e-4
 """The share of its noise that the suggested submodel's inducing points may leave unexplained."""
+CHEAP_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
@@ -68,20 +69,19 @@ class Projector:
         )
         self._measured: dict[bytes, tuple[float, Moments, Moments]] = {}
         self._nothing = self._without_features(self.latent.divergence)
-        left_out = self.divergence.left_out(self.divergence.submodel(*self._nothing))
-        self._whole_loss = self.scale.loss(left_out, self.scale.calibrate(left_out))
+        self._whole_loss = self._loss_without_features(self.divergence, self.scale)
+        self._costed = bool(np.ptp(units.costs))
 
     def select(self) -> Selection:
-        """The configured search."""
-        found, cheap = self._search()
-        steps = {c.subset: self.step(c) for c in [*found, *cheap]}
-        by_size = {s.size: s for s in sorted(steps.values(), key=lambda s: s.explanatory_power)}
-        choice = choose(
-            list(steps.values()), self.settings.explanatory_power, finds_nothing(self.full)
-        )
-        by_size[choice.step.size] = choice.step
+        """The configured search, and the size that it suggests."""
+        steps = list({c.subset: self.step(c) for c in self._search()}.values())
+        wanted = self.settings.explanatory_power
+        choice = choose(steps, wanted, finds_nothing(self.full), self._costed)
+        predictor = self._small_predictor(choice.step)
+        chosen = replace(choice.step, predicted=choice.step.link(*predictor(self.x_new)))
+        by_size = {s.size: s for s in [*sorted(steps, key=lambda s: s.explanatory_power), chosen]}
         path = [by_size[size] for size in sorted(by_size, reverse=True)]
-        return Selection(path, choice, self._small_predictor(choice.step))
+        return Selection(path, replace(choice, step=chosen), predictor)
 
     def excursion(self) -> list[Step]:
         """The slides' method as written: downward, uncalibrated, matching priors in regression."""
@@ -106,10 +106,10 @@ class Projector:
             new = divergence.predictor(submodel)(self.x_new) if len(self.x_new) else _NO_ROWS
             self._measured[key] = divergence.value(submodel), divergence.left_out(submodel), new
         kl, left_out, new = self._measured[key]
+        if candidate.subset == self.units.everything:
+            return self._step(candidate, 0.0, 1.0, self.full.link, new)
         link = self.scale.calibrate(left_out) if calibrated else self.full.link
         power = _power(self.scale.loss(left_out, link), self._whole_loss)
-        if candidate.subset == self.units.everything:
-            power = 1.0
         return self._step(candidate, kl, power, link, new)
 
     def _step(
@@ -121,26 +121,26 @@ class Projector:
         features, cost = tuple(units.features(subset)), units.cost(subset)
         return Step(subset, features, columns, theta, link, max(kl, 0.0), power, cost, link(*new))
 
-    def _search(self) -> tuple[list[Candidate], list[Candidate]]:
+    def _search(self) -> list[Candidate]:
         """The best candidate of each size, and with unequal costs the cheapest good ones."""
         rough = self.latent.divergence
         scale = predictive_scale(rough, self.full.link, self.weights)
         judged = PredictiveObjective(self.latent, scale)
-        left_out = rough.left_out(rough.submodel(*self._nothing))
-        allowed = (1 - self.settings.explanatory_power) * scale.loss(
-            left_out, scale.calibrate(left_out)
-        )
+        allowed = (1 - self.settings.explanatory_power) * self._loss_without_features(rough, scale)
         if self.settings.search == "swaps":
             swaps(judged, LinearObjective(self.units, rough.inputs.x, scale), allowed)
             found = list(judged.best().values())
         else:
             SEARCHES[self.settings.search](self.latent, self.rng)
             found = list(self.latent.best().values())
-        if np.ptp(self.units.costs) == 0:
-            return found, []
+        if not self._costed:
+            return found
         for candidate in found:
             judged.project(candidate.subset)
-        return found, cheapen(judged, allowed)[:5]
+        return found + cheapen(judged, allowed)[:CHEAP_CANDIDATES]
+
+    def _loss_without_features(self, divergence: Divergence, scale: PredictiveScale) -> float:
+        return scale.least_loss(divergence.left_out(divergence.submodel(*self._nothing)))
 
     def _submodel(self, divergence: Divergence, candidate: Candidate) -> Submodel:
         columns = self.units.columns(candidate.subset)
@@ -155,9 +155,7 @@ class Projector:
     def _small_predictor(self, step: Step) -> LatentPredictor:
         inputs = self.full.inputs.select(step.columns)
         if inputs.inducing is None:
-            tolerance = STORED_UNEXPLAINED * self.full.noise
-            small = inputs.sparse(step.theta, self.settings.inducing_points, tolerance)
-            inputs = small
+            inputs = inputs.sparse(step.theta, len(inputs.x), STORED_UNEXPLAINED * self.full.noise)
         return self.divergence.predictor(self.divergence.submodel(step.columns, step.theta, inputs))
 
 

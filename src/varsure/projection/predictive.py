@@ -3,15 +3,21 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, xlogy
+from scipy.optimize import minimize
+from scipy.special import ndtr, rel_entr
 
-from varsure.projection.inference import Link, Moments
+from varsure.projection.inference import TAIL_WIDTH, Link, Moments
 
-__all__ = ["PredictiveScale", "bernoulli_kl", "gaussian_kl", "probit_terms"]
+__all__ = ["PredictiveScale", "bernoulli_kl", "gaussian_kl", "normal_density"]
 
 SLOPES = (0.5, 4.0)
 """Limits of a calibration's slope. With few features a left-out mean falls as the row's own latent
 value rises, and a free slope would read the answer from that."""
+FLOOR = 1e-10
+
+
+def normal_density(z: np.ndarray) -> np.ndarray:
+    return np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi)
 
 
 def gaussian_kl(p: Moments, q: Moments) -> np.ndarray:
@@ -19,17 +25,9 @@ def gaussian_kl(p: Moments, q: Moments) -> np.ndarray:
     return 0.5 * (np.log(q[1] / p[1]) + (p[1] + (p[0] - q[0]) ** 2) / q[1] - 1)
 
 
-def bernoulli_kl(p: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """KL(p ‖ Φ(z)) per row."""
-    return xlogy(p, p) + xlogy(1 - p, 1 - p) - p * log_ndtr(z) - (1 - p) * log_ndtr(-z)
-
-
-def probit_terms(p: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first two derivatives of KL(p ‖ Φ(z)) in z."""
-    z = np.clip(z, -25, 25)
-    density = np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi)
-    up, down = density / ndtr(z), density / ndtr(-z)
-    return (1 - p) * down - p * up, p * up * (up + z) + (1 - p) * down * (down - z)
+def bernoulli_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """KL(p ‖ q) per row."""
+    return rel_entr(p, q + FLOOR) + rel_entr(1 - p, 1 - q + FLOOR)
 
 
 @dataclass(frozen=True)
@@ -44,32 +42,43 @@ class PredictiveScale:
 
     def loss(self, latent: Moments, link: Link) -> float:
         """The mean KL per row, in nats."""
-        if not link.probit:
-            return float(self.weights @ gaussian_kl(self.target, link(*latent)))
-        z = (link.slope * latent[0] + link.offset) / np.sqrt(latent[1])
-        return float(self.weights @ bernoulli_kl(self.target[0], z))
+        predicted = link(*latent)
+        if link.probit:
+            return float(self.weights @ bernoulli_kl(self.target[0], predicted[0]))
+        return float(self.weights @ gaussian_kl(self.target, predicted))
+
+    def least_loss(self, latent: Moments) -> float:
+        return self.loss(latent, self.calibrate(latent))
 
     def calibrate(self, latent: Moments) -> Link:
-        """The link with the least `loss`: a probit's slope and offset, or a variance's scale."""
-        if self.link.probit:
-            return self._calibrate_probit(*latent)
-        mean, variance = self.link(*latent)
-        ratio = self.weights @ ((self.target[1] + (self.target[0] - mean) ** 2) / variance)
-        return replace(self.link, variance_scale=self.link.variance_scale * float(ratio))
+        """The link with the least `loss`: a probit's slope, offset and tail, or a variance's scale."""
+        if not self.link.probit:
+            mean, variance = self.link(*latent)
+            ratio = self.weights @ ((self.target[1] + (self.target[0] - mean) ** 2) / variance)
+            return replace(self.link, variance_scale=self.link.variance_scale * float(ratio))
+        design = np.column_stack([latent[0], np.ones(len(latent[0]))]) / np.sqrt(latent[1])[:, None]
+        # Against the entropy of the base rate, so that the tolerances suit a rare class too.
+        rate = self.weights @ self.target[0]
+        weights = self.weights / max(rate * (1 - rate), 1e-6)
+        slope, offset, tail = minimize(
+            lambda values: _probit_loss(values, design, self.target[0], weights),
+            [1.0, self.link.offset, 0.0],
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[SLOPES, (None, None), (0.0, 0.9)],
+            options={"ftol": 1e-7, "gtol": 1e-4},
+        ).x.tolist()
+        return Link(True, slope, offset, 1.0, tail)
 
-    def _calibrate_probit(self, mean: np.ndarray, variance: np.ndarray) -> Link:
-        design = np.column_stack([mean, np.ones(len(mean))]) / np.sqrt(variance)[:, None]
-        slope, offset = self.link.slope, self.link.offset
-        for _ in range(30):
-            first, second = probit_terms(self.target[0], design @ [slope, offset])
-            by_slope, by_offset = (self.weights * first) @ design
-            (slopes, mixed), (_, offsets) = (design.T * (self.weights * second)) @ design + 1e-12
-            # Newton's step in the slope, held to its limits, then the best offset for that slope.
-            curvature = max(slopes - mixed**2 / offsets, 1e-9)
-            wanted = slope - (by_slope - mixed * by_offset / offsets) / curvature
-            change = min(max(wanted, SLOPES[0], slope / 2), SLOPES[1], 2 * slope) - slope
-            shift = -(by_offset + mixed * change) / offsets
-            slope, offset = slope + change, offset + shift
-            if -(by_slope * change + by_offset * shift) < 1e-6:
-                break
-        return Link(True, float(slope), float(offset), 1.0)
+
+def _probit_loss(
+    values: np.ndarray, design: np.ndarray, p: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Σ weights KL(p ‖ q) for `Link`'s q, and its gradient in the slope, offset and tail."""
+    z, tail = design @ values[:2], values[2]
+    narrow, wide = ndtr(z), ndtr(z / TAIL_WIDTH)
+    q = narrow + tail * (wide - narrow)
+    by_q = weights * ((1 - p) / (1 - q + FLOOR) - p / (q + FLOOR))
+    by_z = (1 - tail) * normal_density(z) + tail * normal_density(z / TAIL_WIDTH) / TAIL_WIDTH
+    gradient = np.append((by_q * by_z) @ design, by_q @ (wide - narrow))
+    return float(weights @ bernoulli_kl(p, q)), gradient

@@ -1,4 +1,4 @@
-"""Score tests that find the columns whose effects a fit has missed.
+"""Score tests of whether any column bears on a set of residuals. They need no fit.
 
 From long length-scales a GP is nearly linear, and a curved or joint effect gives the optimiser
 almost no slope to follow. The residuals still show it.
@@ -7,32 +7,52 @@ almost no slope to follow. The residuals still show it.
 import numpy as np
 from scipy.special import chdtrc
 
-__all__ = ["missed_columns"]
+__all__ = ["missed_columns", "shared_trend"]
 
-FALSE_ALARMS = 0.05
 BINS = 8
 MOST_COLUMNS = 12
+SHUFFLES = 200
 
 
-def missed_columns(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """The columns that still bear on `residuals`, alone or in a pair, by Bonferroni's bound."""
+def missed_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.ndarray:
+    """Columns that bear on `residuals` in a line, a curve or a pair, the strongest first.
+
+    `level` is the chance of a false alarm among all the columns, by Bonferroni's bound.
+    """
     residuals = residuals - residuals.mean()
     columns = x.shape[1]
-    paired = chdtrc(1, _pair_statistics(x, residuals).max(axis=1)) * columns * (columns + 1) / 2
-    binned = chdtrc(BINS - 1, [_bin_statistic(column, residuals) for column in x.T]) * columns
-    adjusted = np.minimum(paired, binned)
+    products = _product_scores(np.column_stack([x, np.ones(len(x))]), residuals)[:-1]
+    chances = [
+        chdtrc(1, products[:, -1]),
+        chdtrc(1, products[:, :-1].max(axis=1)) * (columns + 1) / 2,
+        chdtrc(BINS - 1, [_bin_score(column, residuals) for column in x.T]),
+    ]
+    adjusted = np.min(chances, axis=0) * len(chances) * columns
     strongest = np.argsort(adjusted, kind="stable")[:MOST_COLUMNS]
-    return strongest[adjusted[strongest] < FALSE_ALARMS]
+    return strongest[adjusted[strongest] < level]
 
 
-def _pair_statistics(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+def shared_trend(x: np.ndarray, residuals: np.ndarray, level: float) -> bool:
+    """Whether many weak linear effects add up: a permutation test of |xᵀ residuals|²."""
+    residuals, rng = residuals - residuals.mean(), np.random.default_rng(0)
+    observed = ((residuals @ x) ** 2).sum()
+    shuffled = [((rng.permutation(residuals) @ x) ** 2).sum() for _ in range(SHUFFLES)]
+    return bool((1 + np.sum(np.array(shuffled) >= observed)) / (1 + SHUFFLES) < level)
+
+
+def _product_scores(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """(columns, columns) squared scores of each product of two columns, χ² with 1 degree."""
     weighted = x * residuals[:, None]
-    return (weighted.T @ x) ** 2 / ((weighted**2).T @ x**2 + 1e-12)
+    return _score(weighted.T @ x, (weighted**2).T @ x**2, residuals.var() * (x.T**2 @ x**2))
 
 
-def _bin_statistic(column: np.ndarray, residuals: np.ndarray) -> float:
+def _bin_score(column: np.ndarray, residuals: np.ndarray) -> float:
     """χ² of the mean residual over equal-count bins of `column`."""
     bins = np.searchsorted(np.quantile(column, np.arange(1, BINS) / BINS), column)
     sums, squares = np.bincount(bins, residuals), np.bincount(bins, residuals**2)
-    return float((sums**2 / (squares + 1e-12)).sum())
+    return float(_score(sums, squares, residuals.var() * np.bincount(bins)).sum())
+
+
+def _score(sums: np.ndarray, observed: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+    # The observed variance fails with a rare class, and the pooled one with outliers.
+    return sums**2 / (np.maximum(observed, pooled) + 1e-12)

@@ -1,4 +1,4 @@
-"""Searches over subsets. Each takes an objective and leaves what it tried in `objective.visited`."""
+"""Searches over subsets. Each leaves the candidates that it tried in `objective.visited`."""
 
 from collections.abc import Callable, Sequence
 
@@ -29,6 +29,7 @@ WIDEST = 40
 """Above this many units, subsets are halved by relevance before single moves begin."""
 EXHAUSTIVE = 12
 """Branch and bound is exhaustive among this many units, the last of the downward excursion."""
+RESCORED = 8
 PROPOSALS_PER_UNIT = 12
 
 
@@ -80,8 +81,16 @@ def thin(objective: Objective) -> Candidate:
 def downward(objective: Objective, rng: np.random.Generator | None = None) -> list[Candidate]:
     """The slides' excursion: remove the unit that costs least, down to none."""
     chain = _halvings(objective)
-    while chain[-1].subset:
-        chain.append(step(objective, chain[-1], removals(chain[-1].subset)))
+    first = chain[-1]
+    queue = sorted(chain[-1].subset)
+    while queue:
+        current = chain[-1]
+        # Removals grow dearer as stand-ins leave, so one that was dear need not be scored again
+        # until it nears the front of the queue.
+        front = len(queue) if current is first else RESCORED
+        moves = objective.ranked(current, [current.subset - {unit} for unit in queue[:front]])
+        chain.append(objective.project(moves[0], current))
+        queue = [min(current.subset - move) for move in moves[1:]] + queue[front:]
     return chain
 
 
@@ -130,7 +139,7 @@ def branch_and_bound(objective: Objective, rng: np.random.Generator | None = Non
     downward(objective)
     records = objective.best()
     root = records[min(EXHAUSTIVE, max(records))]
-    # The unit that stood longest is removed first, so the highest bounds guard the largest branches.
+    # The unit that stood longest heads the largest branch, which so has the highest bound.
     standing = {unit: sum(unit in c.subset for c in records.values()) for unit in root.subset}
 
     def explore(node: Candidate, removable: list[int]) -> None:

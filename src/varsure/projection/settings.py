@@ -27,4 +27,4 @@ class ProjectionSettings(Settings):
     exact_rows: int = Field(1000, ge=50, le=5000)
     """The FIC approximation takes over above this many training rows."""
     inducing_points: int = Field(200, ge=8, le=2000)
-    """The most inducing points that FIC, or a saved submodel, may use."""
+    """The most inducing points that FIC may use."""

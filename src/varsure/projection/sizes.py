@@ -4,11 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from varsure.projection.full import FullModel
+from varsure.projection.full import FullModel, log_densities
 from varsure.projection.inference import Link, Moments
+from varsure.projection.residuals import missed_columns, shared_trend
 from varsure.projection.units import Subset
 
 __all__ = ["Choice", "Step", "choose", "finds_nothing"]
+
+SURE_GAIN = 5.0
+"""Nats over all training rows, beyond one per column, that chance does not give."""
+FALSE_ALARMS = 0.025
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,22 @@ class Choice:
 
 
 def finds_nothing(full: FullModel) -> bool:
-    return False
+    """Whether the full model is no better than a constant, beyond chance.
+
+    Leaving a row out does not undo the fit of one length-scale per column. A gain small enough to
+    come from that counts only if a test that fits nothing also sees an effect.
+    """
+    x, y = full.inputs.x, full.y
+    if np.ptp(y) == 0:
+        return True
+    constant = np.full(len(y), y.mean()), np.full(len(y), y.var())
+    gains = log_densities(y, full.left_out(), full.link) - log_densities(y, constant, full.link)
+    if not 0 < gains.sum() < x.shape[1] + SURE_GAIN:
+        return bool(gains.sum() <= 0)
+    return not (len(missed_columns(x, y, FALSE_ALARMS)) or shared_trend(x, y, FALSE_ALARMS))
 
 
-def choose(steps: list[Step], wanted: float, nothing: bool) -> Choice:
+def choose(steps: list[Step], wanted: float, nothing: bool, costed: bool) -> Choice:
     """The cheapest step with an explanatory power of `wanted`. Equal costs make it the smallest."""
     whole = max(steps, key=lambda step: step.size)
     if nothing:
@@ -67,7 +84,7 @@ def choose(steps: list[Step], wanted: float, nothing: bool) -> Choice:
             f"with {_count(best)}, keeps {_share(best)}, so no feature is dropped."
         )
         return Choice(step, False, "none_good_enough", reason)
-    if len({other.cost / other.size for other in steps if other.size}) > 1:
+    if costed:
         reason = (
             f"The cheapest set found that keeps {target} has {_count(step)}. It keeps "
             f"{_share(step)} at a cost of {step.cost:g}, against {whole.cost:g} for all."

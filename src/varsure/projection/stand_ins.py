@@ -9,7 +9,7 @@ MOST_PER_FEATURE = 10
 
 
 def stand_ins(x: np.ndarray, feature_of_column: np.ndarray) -> list[tuple[int, int, float]]:
-    """(feature, later feature, correlation) for the strong pairs. Of several columns, the closest."""
+    """(feature, later feature, correlation) for the strong pairs, by their closest columns."""
     centred = x - x.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)
     unit = centred / np.where(lengths > 1e-9, lengths, np.inf)

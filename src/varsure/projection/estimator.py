@@ -1,0 +1,251 @@
+"""Gaussian-process selection as scikit-learn estimators."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from varsure.data.errors import InputError
+from varsure.data.names import find_name
+from varsure.projection.fitting import fit_gp
+from varsure.projection.inference import Moments
+from varsure.projection.path import Projector
+from varsure.projection.settings import ProjectionSettings
+from varsure.projection.units import Units
+from varsure.projection.validation import validate_search
+
+__all__ = ["GPProjection", "GPProjectionClassifier", "GPProjectionRegressor"]
+
+logger = logging.getLogger(__name__)
+
+Feature = str | int
+_DEFAULTS = ProjectionSettings()
+
+
+class GPProjection(SelectorMixin, BaseEstimator):
+    """Fit a GP on every feature, then project it onto the fewest that predict nearly as well.
+
+    A target with two values is classified, and any other number is regressed on. A feature is
+    given by its position, or by its name if `X` is a DataFrame.
+
+    Parameters
+    ----------
+    search, explanatory_power, validate_search, exact_rows, inducing_points
+        As in `ProjectionSettings`.
+    keep
+        Features that must stay.
+    together
+        Lists of features that enter and leave as one.
+    costs
+        The cost of measuring each feature, 1 where none is given.
+    random_state
+        Seeds the stochastic search, the validation folds and the rows searched in a long table.
+
+    Attributes
+    ----------
+    path_
+        A DataFrame with a row per size: `size`, `features`, `kl`, `explanatory_power`, `cost`,
+        `suggested`, and with `validate_search` also `lpd_search` and `lpd_validated`.
+    size_, good_enough_, reason_
+        The suggested size, whether it meets `explanatory_power`, and why it was chosen.
+    classes_
+        The two labels, after a classification.
+    """
+
+    def __init__(
+        self,
+        *,
+        search: str = _DEFAULTS.search,
+        explanatory_power: float = _DEFAULTS.explanatory_power,
+        keep: Sequence[Feature] | None = None,
+        together: Sequence[Sequence[Feature]] | None = None,
+        costs: Mapping[Feature, float] | None = None,
+        validate_search: bool = _DEFAULTS.validate_search,
+        exact_rows: int = _DEFAULTS.exact_rows,
+        inducing_points: int = _DEFAULTS.inducing_points,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.search = search
+        self.explanatory_power = explanatory_power
+        self.keep = keep
+        self.together = together
+        self.costs = costs
+        self.validate_search = validate_search
+        self.exact_rows = exact_rows
+        self.inducing_points = inducing_points
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with equal `groups` stay on one side of `validate_search`'s folds."""
+        settings = self._settings()
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_consistent_length(X, groups)
+        units, binary = self._units(), self._is_classification(y)
+        vars(self).pop("classes_", None)
+        y = self._encode(y) if binary else y.astype(np.float64)
+        if len(y) > settings.exact_rows:
+            logger.info("%d rows are more than exact_rows, so FIC takes over.", len(y))
+        self._scaler = StandardScaler().set_output(transform="default").fit(X)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        full = fit_gp(self._scaler.transform(X), y, binary, settings)
+        projector = Projector(full, units, settings, seed)
+        selection = projector.select()
+        choice = selection.choice
+        self._predictor, self._link = selection.predictor, choice.step.link
+        self.size_, self.good_enough_ = choice.step.size, choice.good_enough
+        self.reason_ = choice.reason
+        labels = getattr(self, "feature_names_in_", np.arange(X.shape[1]))
+        self.path_ = pd.DataFrame(
+            {
+                "size": step.size,
+                "features": tuple(labels[step.columns].tolist()),
+                "kl": step.kl,
+                "explanatory_power": step.explanatory_power,
+                "cost": step.cost,
+                "suggested": step is choice.step,
+            }
+            for step in selection.path
+        )
+        if settings.validate_search:
+            ids = np.arange(len(y)) if groups is None else np.asarray(groups)
+            patients = pd.factorize(ids, use_na_sentinel=False)[0]
+            overfit = validate_search(projector, selection.path, patients, seed)
+            self.path_ = self.path_.merge(overfit, on="size")
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The suggested submodel's label or mean.
+
+        Only the chosen columns are read: the others may be NaN, or absent from a DataFrame.
+        """
+        value = self._moments(X)[0]
+        return self.classes_[(value > 0.5).astype(int)] if self._link.probit else value
+
+    @available_if(lambda self: self._may_classify())
+    def predict_proba(self, X: Any) -> np.ndarray:
+        positive = self._moments(X)[0]
+        return np.column_stack([1 - positive, positive])
+
+    def predict_uncertainty(self, X: Any) -> np.ndarray:
+        """The predictive variance of y, which for two classes is p (1 − p)."""
+        return self._moments(X)[1]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy for two classes, and R² for a number."""
+        check_is_fitted(self)
+        mixin = ClassifierMixin if self._link.probit else RegressorMixin
+        return float(mixin.score(self, X, y, sample_weight))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "path_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        # The task is known only after the fit, and scorers ask for it only then.
+        if type(self) is GPProjection and self.__sklearn_is_fitted__():
+            if self._link.probit:
+                tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+            else:
+                tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self._predictor.columns)
+
+    def _may_classify(self) -> bool:
+        return hasattr(self, "classes_") or not self.__sklearn_is_fitted__()
+
+    def _is_classification(self, y: np.ndarray) -> bool:
+        return isinstance(y[0], str) or len(pd.unique(y)) == 2
+
+    def _encode(self, y: np.ndarray) -> np.ndarray:
+        self.classes_, encoded = np.unique(y, return_inverse=True)
+        if (count := len(self.classes_)) != 2:
+            raise InputError(
+                f"Only binary classification is supported, and y has {count} "
+                f"{'class' if count == 1 else 'classes'}. Give two labels, or numbers to regress on."
+            )
+        return encoded
+
+    def _moments(self, X: Any) -> Moments:
+        check_is_fitted(self)
+        columns = self._predictor.columns
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and isinstance(X, pd.DataFrame):
+            unused = set(names) - set(names[columns])
+            if set(names) - unused <= set(X) < set(names):
+                X = X.reindex(columns=names)
+        X = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
+        if not np.isfinite(X[:, columns]).all():
+            raise InputError("X has NaN or infinity in a chosen column. Impute those values first.")
+        return self._link(*self._predictor((X - self._scaler.mean_) / self._scaler.scale_))
+
+    def _settings(self) -> ProjectionSettings:
+        given = {k: v for k, v in self.get_params().items() if k in ProjectionSettings.model_fields}
+        try:
+            return ProjectionSettings(**given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}.") from None
+
+    def _units(self) -> Units:
+        costs = np.ones(self.n_features_in_)
+        for feature, cost in dict({} if self.costs is None else self.costs).items():
+            if not 0 <= cost < np.inf:
+                raise InputError(f"costs: {feature!r} costs {cost}. Give a number from 0 up.")
+            costs[self._position(feature, "costs")] = cost
+        keep = self._positions(self.keep, "keep")
+        groups = () if self.together is None else self.together
+        together = [self._positions(group, "together") for group in groups]
+        return Units.of(np.arange(len(costs)), costs, keep, together)
+
+    def _positions(self, features: Sequence[Feature] | None, argument: str) -> list[int]:
+        if isinstance(features, str | int):
+            raise InputError(f"{argument}: put {features!r} in a list of features.")
+        return [self._position(f, argument) for f in (() if features is None else features)]
+
+    def _position(self, feature: Feature, argument: str) -> int:
+        if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_.tolist()
+            return names.index(find_name(feature, names, argument))
+        if feature not in range(self.n_features_in_):
+            raise InputError(
+                f"{argument}: {feature!r} is not a position from 0 to {self.n_features_in_ - 1}. "
+                "To use names, fit on a DataFrame."
+            )
+        return int(feature)
+
+
+class GPProjectionClassifier(ClassifierMixin, GPProjection):
+    """`GPProjection` for a target with two labels."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _is_classification(self, y: np.ndarray) -> bool:
+        check_classification_targets(y)
+        return True
+
+
+class GPProjectionRegressor(RegressorMixin, GPProjection):
+    """`GPProjection` for a number, even one that takes only two values."""
+
+    def _may_classify(self) -> bool:
+        return False
+
+    def _is_classification(self, y: np.ndarray) -> bool:
+        return False

@@ -13,7 +13,5 @@ class AlternativesSettings(Settings):
 
     searches: tuple[SearchName, ...] = ()
     """Searches of the projection to compare, besides the one that `gp` names."""
-    largest_size: int = Field(13, ge=1)
-    """Subsets are scored up to this many features, and with all of them."""
     jump_steps: int = Field(4000, ge=100, le=10_000_000)
     """Proposals of the reversible-jump chain. The first quarter are its warm-up."""

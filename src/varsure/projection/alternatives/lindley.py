@@ -1,0 +1,128 @@
+"""Lindley's choice of variables in a linear model whose inputs are jointly Gaussian.
+
+The dropped inputs J are integrated out given the kept ones I. Their mean is their regression on
+x_I, and their covariance Σ_J|I adds to the noise. For two classes the linear model is a probit's
+latent value, so the same closed form holds.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.linear_model import BayesianRidge
+
+from varsure.projection.ep import Sites, probit_sites, propagate, site_normalisers
+from varsure.projection.fic import FicGram
+from varsure.projection.gaussian import Gaussian, row_dots
+from varsure.projection.inference import Link, Moments
+from varsure.projection.objectives import Candidate, Objective
+from varsure.projection.searches import downward, forward, swap_until_stuck, thin
+from varsure.projection.units import Subset, Units
+
+__all__ = ["LinearModel", "best_subsets", "fit_linear"]
+
+RIDGE = 1e-8
+PRIOR_VARIANCES = np.geomspace(0.01, 1000, 11)
+"""Candidates for the prior variance of a probit's whole linear predictor."""
+INTERCEPT_SPREAD = 2.0
+LARGEST_SWAPPED = 13
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """The latent value is (1, x − centre) · β + noise, and β | y ~ N(mean, covariance)."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    """Σ, the covariance of the inputs."""
+    mean: np.ndarray
+    covariance: np.ndarray
+    noise: float
+    link: Link
+
+    def loss(self, columns: np.ndarray) -> float:
+        """Lindley's b_Jᵀ Σ_J|I b_J: the squared error added by measuring `columns` alone."""
+        slopes = self.mean[1:]
+        pull = self.spread @ slopes
+        kept = np.linalg.solve(self.spread[np.ix_(columns, columns)], pull[columns])
+        return float(slopes @ pull - pull[columns] @ kept)
+
+    def predict(self, columns: np.ndarray, x: np.ndarray) -> Moments:
+        """The moments of y given `columns` of `x`, over β and the other columns."""
+        regression = np.linalg.solve(self.spread[np.ix_(columns, columns)], self.spread[columns])
+        unexplained = self.spread - self.spread[:, columns] @ regression
+        design = _with_intercept((x[:, columns] - self.centre[columns]) @ regression)
+        added = self.loss(columns) + np.vdot(self.covariance[1:, 1:], unexplained)
+        variance = self.noise + added + row_dots(design @ self.covariance, design)
+        return self.link(design @ self.mean, variance)
+
+
+def fit_linear(x: np.ndarray, y: np.ndarray, binary: bool) -> LinearModel:
+    """The slopes share one normal prior, whose variance the marginal likelihood chooses."""
+    centre = x.mean(axis=0)
+    design = _with_intercept(x - centre)
+    spread = design[:, 1:].T @ design[:, 1:] / len(x) + RIDGE * np.eye(len(centre))
+    if binary:
+        link = Link(True, 1.0, float(ndtri((y.sum() + 0.5) / (len(y) + 1))), 1.0)
+        return LinearModel(centre, spread, *_probit_posterior(design, y, link.offset), 1.0, link)
+    unit = float(y.std()) or 1.0
+    ridge = BayesianRidge(fit_intercept=False).fit(design, (y - y.mean()) / unit)
+    link = Link(False, unit, float(y.mean()), unit**2)
+    return LinearModel(centre, spread, ridge.coef_, ridge.sigma_, 1 / ridge.alpha_, link)
+
+
+def best_subsets(model: LinearModel, units: Units) -> list[Subset]:
+    """The subset with the least loss found for each number of units, the largest first."""
+    objective = _Loss(model, units)
+    downward(objective)
+    forward(objective)
+    pool = thin(objective).subset
+    for size, candidate in objective.best().items():
+        if size <= LARGEST_SWAPPED:
+            swap_until_stuck(objective, candidate, pool, tries=1)
+    return [candidate.subset for candidate in reversed(objective.best().values())]
+
+
+def _with_intercept(x: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(x)), x])
+
+
+def _probit_posterior(design: np.ndarray, y: np.ndarray, offset: float) -> Moments:
+    """EP's mean and covariance of β, under the prior variance with the largest evidence."""
+    signs, zeros, columns = 2.0 * y - 1, np.zeros(len(y)), design.shape[1] - 1
+    sites = probit_sites(signs, offset, zeros, zeros)
+    fits: list[tuple[float, np.ndarray, Sites]] = []
+    for variance in PRIOR_VARIANCES:
+        scales = np.array([INTERCEPT_SPREAD, *[np.sqrt(variance / columns)] * columns])
+        sites, covariance = propagate(_LinearGram(design * scales), signs, offset, sites, 0.01)
+        entropy = covariance.cross_entropy(Gaussian.point(sites.means))
+        fits += [(site_normalisers(signs, offset, covariance, sites) - entropy, scales, sites)]
+    _, scales, sites = max(fits, key=lambda fit: fit[0])
+    weighted = design.T / sites.variances
+    posterior = np.linalg.inv(weighted @ design + np.diag(scales**-2))
+    return posterior @ weighted @ sites.means, posterior
+
+
+class _LinearGram(FicGram):
+    """K = root rootᵀ, which is FIC's form with nothing left over."""
+
+    def __init__(self, root: np.ndarray) -> None:
+        self.root, self.residual = root, np.zeros(len(root))
+
+
+class _Loss(Objective):
+    """`LinearModel.loss`, which is cheap enough to screen with."""
+
+    def __init__(self, model: LinearModel, units: Units) -> None:
+        super().__init__(units)
+        self.model = model
+
+    def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
+        return Candidate(subset, self.model.loss(self.units.columns(subset)), self.model.mean)
+
+    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
+        return np.array([self.model.loss(self.units.columns(subset)) for subset in subsets])
+
+    def relevance(self, candidate: Candidate) -> np.ndarray:
+        return self.units.totals(self.model.spread.diagonal() * self.model.mean[1:] ** 2)

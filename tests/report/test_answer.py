@@ -42,6 +42,11 @@ def test_says_so_when_no_subset_is_good_enough(tables, make_study):
     assert said["Features to measure"].startswith("- No subset is good enough.")
 
 
+def test_with_no_saved_model_the_subset_is_the_one_that_most_splits_chose(tables, make_study):
+    said = sections(tables, make_study(), {"methods": {}})
+    assert "2 of the 3 splits chose this subset" in said["Features to measure"]
+
+
 def test_a_selectors_mask_is_never_offered_as_features_to_measure(make_study):
     study = make_study(methods=("varsure", "linear"))
     said = sections(study.evaluate(), study)

@@ -2,6 +2,7 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.image import imread
 
 from varsure.evaluation.names import METHODS
 from varsure.report.catalogue import figures_for
@@ -25,6 +26,12 @@ def test_just_the_catalogued_figures_are_written(published, make_study):
     names = [item.name for item in figures_for(make_study().facts)]
     expected = {f"{name}.{suffix}" for name in names for suffix in ("pdf", "png")}
     assert {path.name for path in (published / "figures").iterdir()} == expected
+
+
+def test_no_ink_touches_the_edge_of_a_written_figure(published):
+    for path in (published / "figures").glob("*.png"):
+        pixels = imread(path)
+        assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 1, path.name
 
 
 def test_a_figure_has_the_same_bytes_whatever_the_users_matplotlibrc(drawn, published, tmp_path):

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from varsure.data.csvfiles import split_features
 from varsure.data.dataset import Dataset
 from varsure.data.names import listed, shown
 from varsure.evaluation.chance import EVIDENCE_NEEDED
@@ -65,7 +66,9 @@ class _Findings:
         }[data.task]
         return (
             f"Predict {shown(data.target)} ({kind}) from {_count(self.width, 'feature')}. Scores "
-            "are on test rows that the models did not see, with 95% intervals in brackets."
+            "are on test rows that the models did not see, with 95% intervals in brackets. "
+            f"{METRICS[self.metric]} is {0 if data.task == 'regression' else 0.5} for a guess "
+            "and 1 for a perfect model."
         )
 
     def nothing(self) -> list[str]:
@@ -81,8 +84,8 @@ class _Findings:
 
     def features(self) -> list[str]:
         points = []
-        if "gp_projected" in self.informative and "gp_projected" in self.models:
-            points += self._subset(self.models["gp_projected"])
+        if "gp_projected" in self.informative:
+            points += self._subset(self.models.get("gp_projected") or self._usual_subset())
         if "ask_in_turn" in self.informative:
             points.append(self._asking(is_alternative=bool(points)))
         return points or [
@@ -116,7 +119,7 @@ class _Findings:
     def _subset(self, model: dict[str, Any]) -> list[str]:
         chosen, reason = model["features"], model.get("size_reason", "")
         if not chosen:
-            return [f"The final fit of the GP kept no feature, so it names none. {reason}"]
+            return [f"The GP kept no feature, so it names none. {reason}"]
         if len(chosen) == self.width:
             return [f"The GP could not spare any of the {_count(self.width, 'feature')}. {reason}"]
         verb = "Measure" if model.get("good_enough", True) else "No subset is good enough. At best:"
@@ -126,6 +129,16 @@ class _Findings:
         if swaps := self._stand_ins(chosen):
             points.append(f"Strongly correlated features may stand in: {'; '.join(swaps[:5])}.")
         return points
+
+    def _usual_subset(self) -> dict[str, Any]:
+        """For a study that saves no model."""
+        choices = self.tables["size_choice"].fillna({"features": ""})
+        usual = choices[choices["features"] == choices["features"].mode()[0]]
+        return {
+            "features": split_features(usual["features"].iloc[0]),
+            "good_enough": usual["good_enough"].all(),
+            "size_reason": f"{len(usual)} of the {len(choices)} splits chose this subset.",
+        }
 
     def _stand_ins(self, chosen: list[str]) -> list[str]:
         pairs = self.tables.get("stand_ins")
@@ -174,10 +187,11 @@ class _Findings:
         for reference, words in {"gp_full": "the GP", "linear": "the linear model"}.items():
             if (method, reference, self.metric) in self.differences.index:
                 value, low, high = self.differences.loc[(method, reference, self.metric)]
+                decimals = decimals_for(self.metric, max(-low, high))
                 verdict = "above" if low > 0 else "below" if high < 0 else "not clearly apart from"
                 return (
                     f" That is {verdict} {words} on all features: the difference is "
-                    f"{with_interval(value, low, high)}."
+                    f"{with_interval(value, low, high, decimals)}."
                 )
         return ""
 

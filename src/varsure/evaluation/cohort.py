@@ -16,11 +16,12 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     columns = dict(dataset.features.items())
     if dataset.task == "regression":
         columns = {dataset.target: pd.Series(dataset.y)} | columns
-    groups, found = _groups(dataset), []
+    groups = _groups(dataset)
+    found: list[dict[str, object]] = []
     for name, column in columns.items():
         for group, inside in groups.items():
             values = column[inside].dropna()
-            about = {"feature": name, "group": group, "rows": int(inside.sum())}
+            about: dict[str, object] = {"feature": name, "group": group, "rows": int(inside.sum())}
             if isinstance(column.dtype, pd.CategoricalDtype):
                 found += [
                     about | {"level": str(level), "count": n, "share": n / max(len(values), 1)}

@@ -12,6 +12,7 @@ from varsure.evaluation.scores import replicates_of
 __all__ = ["alternatives_summary", "densities", "quality_by_cost", "spread_out"]
 
 _MOST_LEVELS = 20
+_SIZES_WITHOUT_REFITS = 8
 
 
 def spread_out(sizes: np.ndarray, most: int) -> np.ndarray:
@@ -26,10 +27,8 @@ def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
     found = []
     for method in ("ask_in_turn", "gp_projected"):
         path = trace[trace["method"] == method]
-        for level in spread_out(np.unique(path["level"]), _MOST_LEVELS):
+        for level in spread_out(_reached_by_all(path), _MOST_LEVELS):
             rows = _at_most(path, level)
-            if rows["split"].nunique() < path["split"].nunique():
-                continue
             scores = replicates_of(_trace_statistics(rows, pool.task), pool.bootstrap(rows))
             spent = rows["n_features"].mean(), rows["cost"].mean()
             found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
@@ -39,30 +38,30 @@ def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
 
 
 def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
-    """At the full size, and at each size that every split both projected and refitted."""
+    """At the full size and at those that every split refitted, or else at a spread of sizes."""
     projected, refit = (trace[trace["method"] == name] for name in ("gp_projected", "gp_refit"))
-    found = []
+    columns = ["size", "quantity", *INTERVAL]
+    if projected.empty:
+        return pd.DataFrame(columns=columns)
 
-    def density_of(rows: pd.DataFrame) -> np.ndarray:
+    def density_at(path: pd.DataFrame, size: int) -> np.ndarray:
+        rows = _at_most(path, size)
         return pool.bootstrap(rows).replicates(metrics.density(rows["log_density"].to_numpy()))
 
-    if len(projected):
-        largest = projected["level"].max()
-        full = density_of(_at_most(projected, largest))
-        found.append((int(largest), "projected", *interval(full)))
-        splits = refit.groupby("level")["split"].nunique()
-        everywhere = splits.index[splits == projected["split"].nunique()]
-        for size in everywhere[everywhere < largest][::-1]:
-            ours, theirs = density_of(_at_most(projected, size)), density_of(_at_most(refit, size))
-            quantities = {
-                "projected": ours,
-                "refit": theirs,
-                "projected_minus_refit": ours - theirs,
-                "projected_loss": full - ours,
-                "refit_loss": full - theirs,
-            }
-            found += [(int(size), name, *interval(r)) for name, r in quantities.items()]
-    return pd.DataFrame(found, columns=["size", "quantity", *INTERVAL])
+    *smaller, largest = _reached_by_all(projected).astype(int)
+    splits = refit.groupby("level")["split"].nunique()
+    refitted = [size for size in smaller if splits.get(size) == projected["split"].nunique()]
+    full = density_at(projected, largest)
+    found = [(largest, "projected", *interval(full))]
+    for size in reversed(refitted or spread_out(np.array(smaller), _SIZES_WITHOUT_REFITS)):
+        ours = density_at(projected, size)
+        quantities = {"projected": ours, "projected_loss": full - ours}
+        if refitted:
+            theirs = density_at(refit, size)
+            quantities["refit"], quantities["refit_loss"] = theirs, full - theirs
+            quantities["projected_minus_refit"] = ours - theirs
+        found += [(size, name, *interval(r)) for name, r in quantities.items()]
+    return pd.DataFrame(found, columns=columns)
 
 
 def alternatives_summary(alternatives: pd.DataFrame, pool: Pool) -> pd.DataFrame:
@@ -72,6 +71,12 @@ def alternatives_summary(alternatives: pd.DataFrame, pool: Pool) -> pd.DataFrame
         for (approach, size), rows in alternatives.groupby(["approach", "size"], sort=False)
     ]
     return pd.DataFrame(found, columns=["approach", "size", *INTERVAL, "seconds"])
+
+
+def _reached_by_all(path: pd.DataFrame) -> np.ndarray:
+    """The sorted levels, less any below the lowest of some split."""
+    levels = np.unique(path["level"])
+    return levels[levels >= path.groupby("split")["level"].min().max()]
 
 
 def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:

@@ -9,10 +9,10 @@ _FIXED = {"errors": 0, "n_features": 1}
 
 
 def decimals_for(metric: str, typical: float) -> int:
-    """3 for a share. For a metric in the target's units, enough for three digits of `typical`."""
+    """3 for a share and 4 for a small one. In the target's units, three digits of `typical`."""
     if metric not in _ON_THE_TARGETS_SCALE or not typical or not math.isfinite(typical):
-        return _FIXED.get(metric, 3)
-    return max(0, 2 - math.floor(math.log10(abs(typical))))
+        return _FIXED.get(metric, 4 if abs(typical) < 0.02 else 3)
+    return min(max(0, 2 - math.floor(math.log10(abs(typical)))), 15)
 
 
 def number(value: float, decimals: int = 3) -> str:
@@ -22,6 +22,6 @@ def number(value: float, decimals: int = 3) -> str:
 
 
 def with_interval(value: float, low: float, high: float, decimals: int = 3) -> str:
-    if not (math.isfinite(low) and math.isfinite(high)):
+    if not low < high:
         return number(value, decimals)
     return f"{number(value, decimals)} ({number(low, decimals)} to {number(high, decimals)})"

@@ -52,7 +52,9 @@ TABLES = (
         "summary",
         "Performance",
         "Every method on the test rows",
-        "Test predictions pooled over the splits, with 95% intervals from a bootstrap of patients.",
+        "Test predictions pooled over the splits, with 95% intervals from a bootstrap of patients. "
+        "Predictive density is the geometric mean of the probability or density given to the true "
+        "outcome: higher is better.",
         typeset=True,
     ),
     Item(

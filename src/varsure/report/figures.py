@@ -21,7 +21,7 @@ def write_figures(
     tables: dict[str, pd.DataFrame], predictions: pd.DataFrame, facts: frozenset[str], folder: Path
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (task,) = facts.intersection(get_args(Task))
+    (task,) = (task for task in get_args(Task) if task in facts)
     with styled():
         for item in figures_for(facts):
             save(draw(item, tables | {"predictions": predictions}, task), folder / item.name)

@@ -109,7 +109,7 @@ def _subgroups(table: pd.DataFrame) -> pd.DataFrame:
 def _densities(table: pd.DataFrame) -> pd.DataFrame:
     decimals = decimals_for("density", table["value"].iloc[0])
     wide = _wide(_cells(table.set_index(["size", "quantity"]), decimals), "quantity")
-    wide = wide.reindex(columns=list(_DENSITIES)).rename(columns=_DENSITIES)
+    wide = wide.filter(list(_DENSITIES)).rename(columns=_DENSITIES)
     return wide.rename_axis("Features").reset_index()
 
 

@@ -1,6 +1,7 @@
 """report.html: one file that opens offline, built from a study's published tables and figures."""
 
 import base64
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from varsure.data.dataset import Dataset
 from varsure.evaluation.names import METRICS, RANKINGS, in_order, method_name
 from varsure.evaluation.settings import EvaluationSettings
 from varsure.evaluation.stability import feature_lists
+from varsure.evaluation.wording import decimals_for, number
 from varsure.report import prose
 from varsure.report.catalogue import figures_for, tables_for
 from varsure.report.layouts import layout, score_layout
@@ -110,7 +112,6 @@ def _patients(table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
     lists = feature_lists(table["features"].head(_MOST_PATIENTS))
     shown = table.head(np.searchsorted(np.cumsum([*map(len, lists)]), _MOST_FEATURE_MENTIONS))
     position = {name: at for at, name in enumerate(dataset.features)}
-    figures = "{:.4g}".format
     columns = {"Row": shown["row"].astype(str)}
     if "id" in shown:
         columns["Id"] = shown["id"].astype(str).mask(shown["id"].isna(), "").str[:_LONGEST_ID]
@@ -118,10 +119,11 @@ def _patients(table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
         columns["Outcome"] = shown["y"].map(dict(enumerate(dataset.classes)))
         columns[f"P({dataset.classes[1]})"] = shown["prediction"].map("{:.3f}".format)
     else:
-        as_text = figures if dataset.task == "regression" else str
+        in_units = partial(number, decimals=decimals_for("rmse", dataset.y.std()))
+        as_text = in_units if dataset.task == "regression" else str
         columns["Outcome"] = shown["y"].map(as_text)
         columns["Prediction"] = shown["prediction"].map(as_text)
-    columns["Uncertainty"] = shown["uncertainty"].map(figures)
+    columns["Uncertainty"] = shown["uncertainty"].map("{:.4g}".format)
     return {
         "method": method_name(table["method"].iloc[0]),
         "tested": len(table),

@@ -36,6 +36,9 @@ _SHEET: dict[Any, Any] = {
     "axes.titlesize": 9,
     "axes.titley": 1.0,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.w_pad": 0.06,
+    "figure.dpi": 170,
     "figure.labelsize": 8.5,
     "figure.titlesize": 9.5,
     "font.family": "DejaVu Sans",
@@ -44,7 +47,8 @@ _SHEET: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
-    "savefig.dpi": 170,
+    # Hinted text is measured narrower than it is drawn in a PDF, and long labels would be cut.
+    "text.hinting": "no_hinting",
     "text.parse_math": False,
 }
 

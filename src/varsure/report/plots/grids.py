@@ -36,7 +36,8 @@ def stability(table: pd.DataFrame) -> Figure:
     # The blocks that the search can least do without come first.
     blocks = blocks[of_blocks.loc[blocks.index].mean(axis=1).nlargest(len(blocks)).index]
     labels: list[str] = []
-    rows, headers, ends = [], [], []
+    rows: list[pd.Series] = []
+    headers, ends = [], []
     for first, members in blocks.items():
         shown = members[:_MOST_OF_A_BLOCK]
         if len(rows) + len(shown) + (len(members) > 1) > MOST_FEATURES:
@@ -95,7 +96,7 @@ def _by_size(table: pd.DataFrame, column: str) -> pd.DataFrame:
 def _size_grid(shares: pd.DataFrame, color: str) -> tuple[Figure, Axes]:
     figure, (axes,) = panels(1, 1, ROW_HEIGHT * max(len(shares), 7) + 0.3)
     image = _draw_grid(axes, shares, color)
-    step = 1 + (shares.shape[1] > 20 and shares.columns.max() > 99)
+    step = 1 if shares.shape[1] <= 16 else 2
     places = np.arange(shares.shape[1])[::step]
     axes.set_xticks(places, shares.columns[places], fontsize=7)
     axes.set_xlabel("Features in the submodel")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
@@ -49,7 +50,7 @@ def notice(text: str) -> Figure:
 
 def legend_below(figure: Figure, columns: int = 5) -> None:
     """One entry for each label on any of the axes."""
-    handles = {}
+    handles: dict[str, Artist] = {}
     for axes in figure.axes:
         drawn, labels = axes.get_legend_handles_labels()
         handles |= dict(zip(labels, drawn, strict=True))

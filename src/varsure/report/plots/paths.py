@@ -94,8 +94,12 @@ def alternatives(table: pd.DataFrame) -> Figure:
     table = table[table["size"] > 0]
     for place, (approach, rows) in enumerate(table.groupby("approach", sort=False)):
         rows = rows.sort_values("size")
-        look = {"color": PALETTE[place % len(PALETTE)], "marker": "osD^vP<X"[place % 8]}
-        axes.plot(rows["size"], rows["value"], label=approach.replace("_", " "), **look)
+        color, marker, label = (
+            PALETTE[place % len(PALETTE)],
+            "osD^vP<X"[place % 8],
+            approach.replace("_", " "),
+        )
+        axes.plot(rows["size"], rows["value"], color=color, marker=marker, label=label)
     axes.set_ylabel(METRICS["density"])
     count_axis(axes, table["size"].max())
     legend_below(figure, columns=4)
@@ -124,8 +128,7 @@ def _draw_density(axes: Axes, path: pd.DataFrame) -> None:
         # A size that only some splits refitted would be a mean over other test rows.
         refit = sizes["lpd_refit"].mean()[sizes["lpd_refit"].count() == sizes.size()]
         if len(refit):
-            look = line_of("gp_refit", marked=True) | {"linestyle": "", "markersize": 5}
-            axes.plot(np.exp(refit), **look)
+            axes.plot(np.exp(refit), **line_of("gp_refit", marked=True), linewidth=0, markersize=5)
     axes.axhline(projected["mean"].iloc[-1], **line_of("gp_full"), linewidth=1)
     axes.set_ylabel(METRICS["density"])
     count_axis(axes, path["size"].max())

@@ -44,7 +44,7 @@ def summary(table: pd.DataFrame) -> Figure:
 def calibration(table: pd.DataFrame, task: Task) -> Figure:
     methods = in_order(table["method"])
     columns = 5 if len(methods) > 8 else 4 if len(methods) in (4, 7, 8) else 3
-    height = 2.3 if len(methods) < 3 else 6.6 / columns
+    height = 2.3 if len(methods) < 3 else 6.2 / columns + 0.2
     figure, axes = panels(len(methods), columns, height, sharex=True, sharey=True)
     for panel, method in zip(axes, methods, strict=True):
         rows = table[table["method"] == method]

@@ -1,5 +1,7 @@
 """What uncertainty is worth: Zhong and Zhang's Figures 2 to 4, and risk against coverage."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -14,6 +16,7 @@ __all__ = ["deferral", "error_by_variance", "feature_profiles", "risk_coverage"]
 
 _MOST_POINTS = 3000
 _MOST_PROFILES = 9
+_DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "alpha": 0.35, "ms": 3, "mew": 0}
 
 
 def deferral(table: pd.DataFrame) -> Figure:
@@ -35,9 +38,9 @@ def deferral(table: pd.DataFrame) -> Figure:
         for ranking, (color, dashes) in looks.items():
             rows = curves[(curves["metric"] == metric) & (curves["ranking"] == ranking)]
             if len(rows):
-                look = {"color": color, "linestyle": dashes, "label": RANKINGS[ranking]}
                 width = 1.8 if ranking == "uncertainty" else 1.1
-                panel.plot(rows["query_rate"], rows["value"], linewidth=width, **look)
+                x, y, label = rows["query_rate"], rows["value"], RANKINGS[ranking]
+                panel.plot(x, y, dashes, color=color, linewidth=width, label=label)
         panel.set_ylabel(METRICS[metric])
         panel.xaxis.set_major_formatter(PercentFormatter(1))
     for panel in axes[-2:]:
@@ -68,8 +71,7 @@ def feature_profiles(table: pd.DataFrame, task: Task) -> Figure:
         rows = table[table["feature"] == feature]
         points = _thinned(rows[rows["kind"] == "training"])
         curve = rows[rows["kind"] == "curve"].sort_values("value")
-        dots = {"color": "black", "alpha": 0.25, "markersize": 3, "markeredgewidth": 0}
-        panel.plot(points["value"], points["y"], "o", label="Training rows", **dots)
+        panel.plot(points["value"], points["y"], color="black", label="Training rows", **_DOTS)
         panel.plot(curve["value"], curve["y"], color=color, label="μ, in a band of ± σ")
         low, high = curve["y"] - curve["sd"], curve["y"] + curve["sd"]
         panel.fill_between(curve["value"], low, high, color=color, alpha=0.3, linewidth=0)
@@ -88,8 +90,7 @@ def error_by_variance(predictions: pd.DataFrame) -> Figure:
         rows = _thinned(predictions[predictions["method"] == method])
         log_variance = np.log(np.maximum(rows["uncertainty"].to_numpy(), 1e-30))
         error = (rows["y"] - rows["prediction"]).abs().astype(float)
-        dots = {"color": colour(method), "alpha": 0.4, "markersize": 3, "markeredgewidth": 0}
-        panel.plot(log_variance, error, "o", **dots)
+        panel.plot(log_variance, error, color=colour(method), **_DOTS)
         panel.set(title=titles[method], xlabel="log σ²")
     axes[0].set_ylabel("Absolute test error")
     return figure

@@ -23,6 +23,7 @@ function setUpSlider({ rates, curves, counts }) {
 
 function setUpPatients({ rows, names }) {
   const pageSize = 15;
+  const shownAtFirst = 8;
   let found = rows;
   let start = 0;
 
@@ -35,11 +36,16 @@ function setUpPatients({ rows, names }) {
       cell.textContent = used.length ? "All" : "None";
       return;
     }
-    for (const position of used) {
+    let holder = cell;
+    for (const [count, position] of used.entries()) {
+      if (count === shownAtFirst) {
+        holder = cell.appendChild(document.createElement("details"));
+        holder.appendChild(document.createElement("summary")).append(`${used.length - count} more`);
+      }
       const tag = document.createElement("span");
       tag.className = "feature";
       tag.textContent = names[position];
-      cell.append(tag, " ");
+      holder.append(tag, " ");
     }
   }
 

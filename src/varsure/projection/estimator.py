@@ -175,7 +175,7 @@ class GPProjection(SelectorMixin, BaseEstimator):
         if (count := len(self.classes_)) != 2:
             raise InputError(
                 f"Only binary classification is supported, and y has {count} "
-                f"{'class' if count == 1 else 'classes'}. Give two labels, or numbers to regress on."
+                f"{'class' if count == 1 else 'classes'}. Give two labels, or numbers."
             )
         return encoded
 

@@ -5,7 +5,7 @@ These are the numerical cores of the GPflow models. They need no TensorFlow, so 
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,9 +15,11 @@ from varsure.projection.full import FullModel
 from varsure.projection.gaussian import Gaussian
 from varsure.projection.inference import Link
 from varsure.projection.inputs import Inputs
-from varsure.projection.kernel import NOISE
+from varsure.projection.kernel import NOISE, SCALES
 
 __all__ = ["Evidence", "GaussianEvidence", "Prior", "ProbitEvidence", "evidence_for"]
+
+FADING = 3.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,18 @@ class Evidence(ABC):
     prior: Prior
     free: np.ndarray
     """Which entries of `theta` are estimated. The others stay at the prior's mode."""
+    shared: np.ndarray
+    """Which entries of `theta` are one and the same length-scale. See `share`."""
+
+    def _set_prior(self, variance: float, noise: float, fading: float) -> None:
+        self.prior = Prior.default(self.inputs.x.shape[1], variance, noise, fading)
+        self.free = np.ones(len(self.prior.mode), dtype=bool)
+        self.shared = ~self.free
+
+    def share(self, columns: np.ndarray) -> None:
+        """Give `columns` a single length-scale, which is free to fade, and count its prior once."""
+        self.shared[SCALES][columns] = True
+        self.prior = replace(self.prior, above=np.where(self.shared, FADING, self.prior.above))
 
     @abstractmethod
     def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]: ...
@@ -66,7 +80,8 @@ class Evidence(ABC):
         """Up to a constant. The gradient is zero where `theta` is not free."""
         value, gradient = self.log_likelihood(theta)
         prior, prior_gradient = self.prior.log_density(theta)
-        return value + float(prior[self.free].sum()), (gradient + prior_gradient) * self.free
+        weights = self.free / np.where(self.shared, self.shared.sum(), 1)
+        return value + float(weights @ prior), gradient * self.free + prior_gradient * weights
 
     def model_at(self, theta: np.ndarray) -> FullModel:
         return FullModel(self.inputs, self.y, theta, self.sites_at(theta), self.link)
@@ -88,8 +103,7 @@ class GaussianEvidence(Evidence):
         self.link = Link(False, spread, centre, spread**2)
         self.targets = (y - centre) / spread
         # A precise target shows the faintest effect, so a useless feature must be free to vanish.
-        self.prior = Prior.default(inputs.x.shape[1], variance=4.0, noise=0.25, fading=3.0)
-        self.free = np.ones(len(self.prior.mode), dtype=bool)
+        self._set_prior(variance=4.0, noise=0.25, fading=FADING)
 
     def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         gram, noise = self.inputs.gram(theta), np.exp(theta[NOISE])
@@ -114,8 +128,8 @@ class ProbitEvidence(Evidence):
         self.inputs, self.y, self.tolerance = inputs, y, tolerance
         self.signs = 2.0 * y - 1
         self.link = Link(True, 1.0, float(ndtri((y.sum() + 0.5) / (len(y) + 1))), 1.0)
-        self.prior = Prior.default(inputs.x.shape[1], variance=10.0, noise=1.0, fading=1.0)
-        self.free = np.arange(len(self.prior.mode)) != NOISE
+        self._set_prior(variance=10.0, noise=1.0, fading=1.0)
+        self.free[NOISE] = False
         zeros = np.zeros(len(y))
         self.sites = sites or probit_sites(self.signs, self.link.offset, zeros, zeros)
 

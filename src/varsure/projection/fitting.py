@@ -1,14 +1,16 @@
 """Fit a GP with its hyperparameters at the posterior mode: exactly, or by FIC on a long table."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from varsure.projection.ep import Sites
-from varsure.projection.evidence import GaussianEvidence, ProbitEvidence, evidence_for
+from varsure.projection.evidence import evidence_for
 from varsure.projection.full import FullModel
 from varsure.projection.inputs import Inputs
-from varsure.projection.kernel import NOISE, SCALES, restrict
+from varsure.projection.kernel import NOISE, SCALES, VARIANCE, restrict
 from varsure.projection.models import EPClassifier, GPRegression
-from varsure.projection.residuals import missed_columns
+from varsure.projection.residuals import missed_columns, standing_out
 from varsure.projection.settings import ProjectionSettings
 
 __all__ = ["fit_gp", "refit_gp"]
@@ -18,35 +20,59 @@ PILOT_ROWS = 5000
 POLISH_ITERATIONS = 8
 UNEXPLAINED = 0.002
 """FIC adds inducing points until they leave this share of the noise variance unexplained."""
+ROWS_PER_SCALE = 10
+"""With fewer rows per column than this, a length-scale for each would be fitted to noise."""
+MOST_RESTARTS = 6
+FALSE_ALARMS = 0.2
+"""The chance, in each round, of a restart that only noise called for."""
 
 
 def fit_gp(x: np.ndarray, y: np.ndarray, binary: bool, settings: ProjectionSettings) -> FullModel:
     """`x` is standardised. `y` is 0 or 1 if `binary`, and otherwise in any units."""
     theta = evidence_for(Inputs(x), y, binary).prior.mode
-    fitter, rows = _Fitter(binary, len(y), settings), _pilot_rows(y, binary)
+    rows = _pilot_rows(y, binary)
     pilot_x, pilot_y = x[rows], y[rows]
+    fitter = _Fitter(binary, len(y) <= settings.exact_rows, settings.inducing_points)
+    if _is_wide(len(rows), x.shape[1]):
+        fitter = replace(fitter, shared=tuple(range(x.shape[1])))
     best, height = fitter.climb(pilot_x, pilot_y, theta, None)
-    for _ in range(2 if x.shape[1] else 0):
-        missed = missed_columns(pilot_x, pilot_y - best.left_out()[0], level=0.1)
-        if not len(missed):
+    for _ in range(MOST_RESTARTS):
+        residuals, shared = pilot_y - best.left_out()[0], np.array(fitter.shared, dtype=int)
+        missed = missed_columns(pilot_x, residuals, FALSE_ALARMS)
+        freed = np.union1d(
+            missed, shared[standing_out(pilot_x[:, shared], residuals, FALSE_ALARMS)]
+        )
+        if not len(freed):
             break
         theta = best.theta.copy()
-        theta[SCALES][missed] = np.minimum(theta[SCALES][missed] - 1, 0.3 * np.log(len(missed)))
-        other, other_height = fitter.climb(pilot_x, pilot_y, theta, best.sites)
+        if len(missed):
+            # Short enough to bend, and a little longer the more columns must share the distance.
+            theta[SCALES][missed] = np.minimum(
+                theta[SCALES][missed], 0.7 + 0.3 * np.log(len(missed))
+            )
+            theta[VARIANCE] = min(theta[VARIANCE], 1.5)
+        freer = replace(fitter, shared=tuple(np.setdiff1d(shared, freed)))
+        other, other_height = freer.climb(pilot_x, pilot_y, theta, best.sites)
         if other_height < height + 1:
             break
-        best, height = other, other_height
+        fitter, best, height = freer, other, other_height
     return best if len(rows) == len(y) else fitter.polish(x, y, best.theta)
 
 
 def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings) -> FullModel:
     """A GP fitted to the data on `columns` alone. The full model is only its starting point."""
     x, y, binary = full.inputs.x[:, columns], full.y, full.link.probit
-    fitter, rows = _Fitter(binary, len(y), settings), _pilot_rows(y, binary)
-    theta = restrict(full.theta, columns)
+    rows, theta = _pilot_rows(y, binary), restrict(full.theta, columns)
+    if _is_wide(len(rows), len(columns)):
+        return fit_gp(x, y, binary, settings)
+    fitter = _Fitter(binary, len(y) <= settings.exact_rows, settings.inducing_points)
     if len(rows) == len(y):
         return fitter.climb(x, y, theta, full.sites)[0]
     return fitter.polish(x, y, fitter.climb(x[rows], y[rows], theta, None)[0].theta)
+
+
+def _is_wide(rows: int, columns: int) -> bool:
+    return columns > max(10, rows / ROWS_PER_SCALE)
 
 
 def _pilot_rows(y: np.ndarray, binary: bool) -> np.ndarray:
@@ -62,10 +88,14 @@ def _pilot_rows(y: np.ndarray, binary: bool) -> np.ndarray:
     return np.sort(np.concatenate(chosen))
 
 
+@dataclass(frozen=True)
 class _Fitter:
-    def __init__(self, binary: bool, rows: int, settings: ProjectionSettings) -> None:
-        self.binary, self.exact = binary, rows <= settings.exact_rows
-        self.most = settings.inducing_points
+    binary: bool
+    exact: bool
+    most: int
+    """Of inducing points."""
+    shared: tuple[int, ...] = ()
+    """The columns that have one length-scale between them."""
 
     def climb(
         self, x: np.ndarray, y: np.ndarray, theta: np.ndarray, sites: Sites | None
@@ -86,10 +116,8 @@ class _Fitter:
     def _optimise(
         self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int
     ) -> tuple[FullModel, float]:
-        model = (
-            EPClassifier(ProbitEvidence(inputs, y, sites), theta)
-            if self.binary
-            else GPRegression(GaussianEvidence(inputs, y), theta)
-        )
+        evidence = evidence_for(inputs, y, self.binary, sites)
+        evidence.share(np.array(self.shared, dtype=int))
+        model = (EPClassifier if self.binary else GPRegression)(evidence, theta)
         height = model.optimise(steps)
         return model.fitted(), height

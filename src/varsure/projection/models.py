@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_probability as tfp
 
-from varsure.projection.evidence import Evidence, GaussianEvidence, ProbitEvidence
+from varsure.projection.evidence import Evidence
 from varsure.projection.full import FullModel
 from varsure.projection.kernel import NOISE, SCALES, VARIANCE, theta_bounds
 
@@ -23,24 +23,31 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
     """An ARD squared-exponential GP, exact or FIC as its evidence's `inputs` are."""
 
     def __init__(self, evidence: Evidence, theta: np.ndarray, likelihood: Any, mean: float) -> None:
-        kernel = gpflow.kernels.SquaredExponential()
-        kernel.variance = _parameter(evidence, theta, VARIANCE)
-        kernel.lengthscales = _parameter(evidence, theta, SCALES)
+        # Each entry of `theta` takes its value from its owner: itself, or the first that is shared.
+        owners = np.where(evidence.shared, evidence.shared.argmax(), np.arange(len(theta)))
+        self._entries, self._place = np.unique(owners[evidence.free], return_inverse=True)
+        own, place = np.unique(owners[SCALES], return_inverse=True)
+        kernel = _SharedSquaredExponential(
+            _parameter(evidence, theta, VARIANCE), _parameter(evidence, theta, own), place
+        )
         super().__init__(kernel, likelihood, gpflow.mean_functions.Constant(mean), num_latent_gps=1)
         gpflow.set_trainable(self.mean_function.c, False)
         self.evidence = evidence
 
     def free_parameters(self) -> list[gpflow.Parameter]:
         """In the order of `theta`."""
-        return [self.kernel.variance, self.kernel.lengthscales]
+        return [self.kernel.variance, self.kernel.scales]
 
     def _logarithms(self) -> list[tf.Variable]:
         return [parameter.unconstrained_variable for parameter in self.free_parameters()]
 
     def _theta(self, free: np.ndarray) -> np.ndarray:
         theta = self.evidence.prior.mode.copy()
-        theta[self.evidence.free] = free
+        theta[self.evidence.free] = free[self._place]
         return theta
+
+    def _gather(self, gradient: np.ndarray) -> np.ndarray:
+        return np.bincount(self._place, gradient[self.evidence.free])
 
     def _free(self) -> tf.Tensor:
         return tf.concat([tf.reshape(variable, [-1]) for variable in self._logarithms()], axis=0)
@@ -50,7 +57,7 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 
         def evaluate(free: np.ndarray) -> tuple[np.float64, np.ndarray]:
             value, gradient = self.evidence.log_likelihood(self._theta(free))
-            return np.float64(value), gradient[self.evidence.free]
+            return np.float64(value), self._gather(gradient)
 
         @tf.custom_gradient
         def operation(free: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
@@ -61,7 +68,7 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 
     def optimise(self, iterations: int = 100) -> float:
         """Move to the posterior mode, and return the log posterior there."""
-        bounds = theta_bounds(self.evidence.inputs.x.shape[1])[self.evidence.free]
+        bounds = theta_bounds(self.evidence.inputs.x.shape[1])[self._entries]
         # SciPy's tolerance is relative to the loss, which grows with rows and columns.
         size = len(self.evidence.y) + 3 * len(bounds)
         result = _ClosedFormScipy(self._loss_and_gradient).minimize(
@@ -74,7 +81,7 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 
     def _loss_and_gradient(self, free: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = self.evidence.log_posterior(self._theta(free))
-        return -value, -gradient[self.evidence.free]
+        return -value, -self._gather(gradient)
 
     def fitted(self) -> FullModel:
         """The model at the current parameters, in NumPy."""
@@ -97,20 +104,34 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 class GPRegression(ClosedFormGP):
     """Gaussian noise. GPflow's `predict_` methods are on the scale of the standardised target."""
 
-    def __init__(self, evidence: GaussianEvidence, theta: np.ndarray) -> None:
+    def __init__(self, evidence: Evidence, theta: np.ndarray) -> None:
         likelihood = gpflow.likelihoods.Gaussian()
         likelihood.variance = _parameter(evidence, theta, NOISE)
         super().__init__(evidence, theta, likelihood, mean=0.0)
 
     def free_parameters(self) -> list[gpflow.Parameter]:
-        return [self.kernel.variance, self.likelihood.variance, self.kernel.lengthscales]
+        return [self.kernel.variance, self.likelihood.variance, self.kernel.scales]
 
 
 class EPClassifier(ClosedFormGP):
     """The probit likelihood, with EP's approximation to the marginal likelihood."""
 
-    def __init__(self, evidence: ProbitEvidence, theta: np.ndarray) -> None:
+    def __init__(self, evidence: Evidence, theta: np.ndarray) -> None:
         super().__init__(evidence, theta, _Probit(), mean=evidence.link.offset)
+
+
+class _SharedSquaredExponential(gpflow.kernels.SquaredExponential):
+    """ARD in which column d has the length-scale `scales[place[d]]`."""
+
+    def __init__(
+        self, variance: gpflow.Parameter, scales: gpflow.Parameter, place: np.ndarray
+    ) -> None:
+        gpflow.kernels.Kernel.__init__(self)
+        self.variance, self.scales, self.place = variance, scales, place
+
+    @property
+    def lengthscales(self) -> tf.Tensor:
+        return tf.gather(self.scales, self.place)
 
 
 class _ClosedFormScipy(gpflow.optimizers.Scipy):
@@ -138,7 +159,7 @@ class _Probit(gpflow.likelihoods.Bernoulli):
         return probability, probability * (1 - probability)
 
 
-def _parameter(evidence: Evidence, theta: np.ndarray, part: int | slice) -> gpflow.Parameter:
+def _parameter(evidence: Evidence, theta: np.ndarray, part: int | np.ndarray) -> gpflow.Parameter:
     below, above = evidence.prior.below[part], evidence.prior.above[part]
     prior = tfp.distributions.TwoPieceNormal(
         evidence.prior.mode[part], scale=np.sqrt(below * above), skewness=np.sqrt(above / below)

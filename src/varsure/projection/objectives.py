@@ -8,7 +8,7 @@ import numpy as np
 
 from varsure.projection.divergences import TOLERANCE, Divergence
 from varsure.projection.inference import Moments
-from varsure.projection.kernel import NOISE, SCALES, restrict
+from varsure.projection.kernel import NOISE, SCALES, VARIANCE, restrict, squared_exponential
 from varsure.projection.predictive import PredictiveScale
 from varsure.projection.units import Subset, Units
 
@@ -40,7 +40,7 @@ class Objective(ABC):
 
     @abstractmethod
     def relevance(self, candidate: Candidate) -> np.ndarray:
-        """A weight per unit that costs nothing to compute, to thin out a wide table."""
+        """A weight per unit that is cheap to compute, to thin out a wide table."""
 
     def project(self, subset: Subset, start: Candidate | None = None) -> Candidate:
         """Computed once per subset."""
@@ -108,9 +108,16 @@ class LatentObjective(Objective):
         return value
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
-        """ARD: the share of the squared distance between rows that each unit makes up."""
-        spread = self.divergence.inputs.x.var(axis=0)
-        return self.units.totals(spread * np.exp(-2 * candidate.parameters[SCALES]))
+        """The mean squared slope of the submodel's latent mean along each unit."""
+        columns, theta = self.starting_theta(candidate, candidate.subset)
+        predictor = self.divergence.predictor(self.divergence.submodel(columns, theta))
+        x = self.divergence.inputs.x
+        scaled, centres = x[:, columns] * predictor.inverse_scales, predictor.centres
+        terms = squared_exponential(scaled, centres, theta[VARIANCE])
+        terms *= predictor.whitener @ predictor.weights
+        slopes = (terms @ centres - terms.sum(axis=1)[:, None] * scaled) * predictor.inverse_scales
+        squares = np.bincount(columns, (slopes**2).mean(axis=0), x.shape[1])
+        return self.units.totals(squares * x.var(axis=0))
 
 
 class PredictiveObjective(Objective):

@@ -51,7 +51,7 @@ class PredictiveScale:
         return self.loss(latent, self.calibrate(latent))
 
     def calibrate(self, latent: Moments) -> Link:
-        """The link with the least `loss`: a probit's slope, offset and tail, or a variance's scale."""
+        """The link with the least `loss`, by a probit's slope, offset and tail, or a variance."""
         if not self.link.probit:
             mean, variance = self.link(*latent)
             ratio = self.weights @ ((self.target[1] + (self.target[0] - mean) ** 2) / variance)

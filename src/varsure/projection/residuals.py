@@ -5,12 +5,13 @@ almost no slope to follow. The residuals still show it.
 """
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
-__all__ = ["missed_columns", "shared_trend"]
+__all__ = ["missed_columns", "shared_trend", "standing_out"]
 
 BINS = 8
 MOST_COLUMNS = 12
+FEWEST_FOR_MEDIAN = 20
 SHUFFLES = 200
 
 
@@ -30,6 +31,20 @@ def missed_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.nda
     adjusted = np.min(chances, axis=0) * len(chances) * columns
     strongest = np.argsort(adjusted, kind="stable")[:MOST_COLUMNS]
     return strongest[adjusted[strongest] < level]
+
+
+def standing_out(x: np.ndarray, residuals: np.ndarray, level: float) -> np.ndarray:
+    """Columns whose linear score is far above the median column's, the strongest first.
+
+    A fit that has absorbed part of every column's effect shrinks all their scores alike, which
+    hides them from `missed_columns`.
+    """
+    if x.shape[1] < FEWEST_FOR_MEDIAN:
+        return np.arange(0)
+    scores = ((residuals - residuals.mean()) @ x) ** 2
+    scores *= chdtri(1, 0.5) / (np.median(scores) + 1e-12)
+    strongest = np.argsort(-scores, kind="stable")[:MOST_COLUMNS]
+    return strongest[scores[strongest] > chdtri(1, level / x.shape[1])]
 
 
 def shared_trend(x: np.ndarray, residuals: np.ndarray, level: float) -> bool:

@@ -14,14 +14,14 @@ POINTS = (40, 96)
 UNEXPLAINED = 0.1
 
 
-def sketch(full: FullModel) -> FullModel:
-    """The same hyperparameters and sites under FIC, with few inducing points."""
+def sketch(full: FullModel, most: int) -> FullModel:
+    """The same hyperparameters and sites under FIC, with few inducing points and at most `most`."""
     if len(full.y) <= EXACT_ROWS:
         return full
-    inputs = full.inputs.sparse(full.theta, POINTS[1], UNEXPLAINED * full.noise)
+    inputs = full.inputs.sparse(full.theta, min(POINTS[1], most), UNEXPLAINED * full.noise)
     assert inputs.inducing is not None
     if len(inputs.inducing) < POINTS[0]:
-        inputs = full.inputs.sparse(full.theta, POINTS[0], 0.0)
+        inputs = full.inputs.sparse(full.theta, min(POINTS[0], most), 0.0)
     return replace(full, inputs=inputs)
 
 

@@ -131,7 +131,7 @@ def raw_tables(fold, methods):
             yield name, pd.DataFrame(path)
         yield "search_overfit", pd.DataFrame(step | {"lpd_search": lpd + 0.1, "lpd_validated": lpd})
         for approach in ("ard", "projection"):
-            scored = {"approach": approach, "lpd": lpd, "seconds": 1.0}
+            scored = {"approach": approach, "lpd": lpd - (approach == "ard"), "seconds": 1.0}
             yield "alternatives", pd.DataFrame(step | scored)
         if size == 2:
             yield "size_choice", pd.DataFrame(step | {"good_enough": True, "reason": "Enough."})

@@ -5,6 +5,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 
 from varsure.evaluation.names import METHODS
+from varsure.evaluation.stability import stability
 from varsure.report.catalogue import figures_for
 from varsure.report.figures import draw
 from varsure.report.style import WIDTH, colour, save, styled
@@ -81,6 +82,15 @@ def test_every_figure_fits_a_page_with_nothing_cut_off(make_study, task, feature
             ink, height = figure.get_tightbbox(renderer), figure.get_figheight()
             assert min(ink.x0, ink.y0, WIDTH - ink.x1, height - ink.y1) > -0.02, item.name
             assert height < 8, item.name
+
+
+def test_a_path_of_one_feature_in_one_split_is_drawn(drawn, make_study, tmp_path):
+    path = make_study().raw["excursion"].query("split == 0 and size == 1")
+    tables = {"excursion": path, "stability": stability(path, [path["features"].item()])}
+    with styled():
+        for name in ("excursion", "stability", "density_by_size"):
+            save(drawn(name, **tables), tmp_path / name)
+    assert len(list(tmp_path.iterdir())) == 6
 
 
 def test_each_method_has_a_colour_of_its_own():

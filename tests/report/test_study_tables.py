@@ -91,6 +91,12 @@ def test_densities_are_geometric_means_and_losses_count_from_the_full_model(tabl
     assert density[2, "projected_minus_refit"] == 0
 
 
+def test_alternatives_are_compared_with_the_projection_split_by_split(tables):
+    ard = tables["alternatives_summary"].query("approach == 'ard'")
+    np.testing.assert_allclose(ard[["ratio_low", "ratio", "ratio_high"]], np.exp(-1))
+    assert (ard["high"] > ard["low"]).any()
+
+
 def test_subgroups_follow_the_users_row_numbers_and_keep_missing_values(
     tables, predicted, make_study
 ):

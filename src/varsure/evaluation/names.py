@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-__all__ = ["METHODS", "METRICS", "RANKINGS", "in_order", "method_name"]
+__all__ = ["METHODS", "METRICS", "RANKINGS", "approach_name", "in_order", "method_name"]
 
 METHODS = {
     "varsure": "varsure",
@@ -46,6 +46,14 @@ METRICS = {
 
 def method_name(method: str) -> str:
     return METHODS.get(method, method)
+
+
+def approach_name(approach: str) -> str:
+    """For a way to choose features, as the alternatives table has it."""
+    first, _, rest = approach.partition("_")
+    joint = ", " if first in ("projection", "lindley") else " "
+    words = joint.join(filter(None, [first, rest.replace("_", " ")]))
+    return "ARD" if approach == "ard" else words.capitalize()
 
 
 def in_order(methods: Iterable[str]) -> list[str]:

@@ -65,12 +65,22 @@ def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
 
 
 def alternatives_summary(alternatives: pd.DataFrame, pool: Pool) -> pd.DataFrame:
-    overlap = pool.test_to_train()
+    """Each approach's density, and its ratio to the projection's, paired by split."""
+    overlap, keys = pool.test_to_train(), ["split", "size"]
+    projection = alternatives[alternatives["approach"] == "projection"].set_index(keys)["lpd"]
+    paired = alternatives.join(projection.rename("lpd_projection"), on=keys)
     found = [
-        (approach, size, *np.exp(split_interval(rows["lpd"], overlap)), rows["seconds"].mean())
-        for (approach, size), rows in alternatives.groupby(["approach", "size"], sort=False)
+        (
+            approach,
+            size,
+            *np.exp(split_interval(rows["lpd"], overlap)),
+            *np.exp(split_interval(rows["lpd"] - rows["lpd_projection"], overlap)),
+            rows["seconds"].mean(),
+        )
+        for (approach, size), rows in paired.groupby(["approach", "size"], sort=False)
     ]
-    return pd.DataFrame(found, columns=["approach", "size", *INTERVAL, "seconds"])
+    ratio = ["ratio", "ratio_low", "ratio_high"]
+    return pd.DataFrame(found, columns=["approach", "size", *INTERVAL, *ratio, "seconds"])
 
 
 def _reached_by_all(path: pd.DataFrame) -> np.ndarray:

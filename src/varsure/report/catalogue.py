@@ -154,7 +154,8 @@ TABLES = (
         "alternatives_summary",
         "Features",
         "Other ways to choose features",
-        "Predictive density by subset size on the same splits, with 95% intervals over splits.",
+        "The projection's predictive density by subset size, and each other approach's as a "
+        "multiple of it, paired by split, with 95% intervals.",
         ("alternatives",),
         typeset=True,
     ),
@@ -334,7 +335,7 @@ FIGURES = (
         "alternatives",
         "Features",
         "Other ways to choose features",
-        "Test density of each approach's subsets, on the same splits.",
+        "Test density of each approach's subsets of two features or more, on the same splits.",
         ("alternatives",),
         drawn_from="alternatives_summary",
     ),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from varsure.evaluation.names import METRICS, RANKINGS, in_order, method_name
+from varsure.evaluation.names import METRICS, RANKINGS, approach_name, in_order, method_name
 from varsure.evaluation.wording import decimals_for, number, with_interval
 
 __all__ = ["layout", "score_layout"]
@@ -115,13 +115,14 @@ def _densities(table: pd.DataFrame) -> pd.DataFrame:
 
 def _alternatives(table: pd.DataFrame) -> pd.DataFrame:
     sizes = table.loc[table["size"] > 0, "size"].unique()
-    shown = [size for size in (1, 3, 5, 8, 13) if size in sizes] if len(sizes) > 5 else sizes
+    shown = [size for size in (3, 5, 8, 13) if size in sizes] if len(sizes) > 4 else sizes
     rows = table[table["size"].isin(shown)].set_index(["approach", "size"])
-    wide = _wide(_cells(rows, decimals_for("density", table["value"].max())), "size")
-    wide = wide.sort_index(axis=1).rename(columns="Size {}".format)
-    return (
-        wide.rename(index=lambda name: name.replace("_", " ")).rename_axis("Approach").reset_index()
-    )
+    densities = _cells(rows, decimals_for("density", table["value"].max()))
+    ratios = _cells(rows.assign(value=rows.ratio, low=rows.ratio_low, high=rows.ratio_high), 3)
+    is_reference = rows.index.get_level_values("approach") == "projection"
+    wide = _wide(densities.where(is_reference, "× " + ratios), "size").sort_index(axis=1)
+    wide = wide.rename(index=approach_name, columns="Size {}".format)
+    return wide.rename_axis("Approach").reset_index()
 
 
 def _gains(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,12 +1,14 @@
 """Curves against the number of features: divergence, density, explanatory power and cost."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from varsure.evaluation.names import METRICS, in_order
+from varsure.evaluation.names import METRICS, approach_name, in_order
 from varsure.report.plots.parts import band, count_axis, legend_below, panels, plain_log_y
 from varsure.report.style import GREY, PALETTE, colour, line_of
 
@@ -90,19 +92,24 @@ def search_overfit(table: pd.DataFrame) -> Figure:
 
 
 def alternatives(table: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(1, 1, 3.0)
-    table = table[table["size"] > 0]
-    for place, (approach, rows) in enumerate(table.groupby("approach", sort=False)):
-        rows = rows.sort_values("size")
-        color, marker, label = (
-            PALETTE[place % len(PALETTE)],
-            "osD^vP<X"[place % 8],
-            approach.replace("_", " "),
+    figure, (axes,) = panels(1, 1, 3.4)
+    # With one feature or none, all approaches are far below the sizes at which they differ.
+    table = table[table["size"] >= min(2, table["size"].max())]
+    others, markers = cycle(color for color in PALETTE if color != _PROJECTED), cycle("Dos^vP<X>*")
+    for approach, rows in table.sort_values("size", kind="stable").groupby("approach", sort=False):
+        is_variant = approach.startswith("projection_")
+        axes.plot(
+            rows["size"],
+            rows["value"],
+            color=_PROJECTED if approach.startswith("projection") else next(others),
+            linestyle=":" if is_variant else "-",
+            marker=next(markers),
+            fillstyle="none" if is_variant else "full",
+            label=approach_name(approach),
         )
-        axes.plot(rows["size"], rows["value"], color=color, marker=marker, label=label)
     axes.set_ylabel(METRICS["density"])
     count_axis(axes, table["size"].max())
-    legend_below(figure, columns=4)
+    legend_below(figure, columns=3)
     return figure
 
 

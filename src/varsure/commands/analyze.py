@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from varsure.commands.running import add_run_flags, snakemake_arguments
+from varsure.commands.running import DRY_RUN, add_run_flags, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
 from varsure.data.errors import InputError
 from varsure.pipeline.launch import claim, run_snakemake
@@ -14,7 +14,7 @@ __all__ = ["add_arguments", "run"]
 CONFIG = "config.yaml"
 HEADER = "# Written by `varsure analyze`, which keeps any earlier one as config.previous.yaml.\n"
 # After these, an answer on disk may belong to earlier settings.
-_OTHER_WORK = {"-n", "--dry-run", "--dryrun", "--unlock", "--report", "--until", "--dag"}
+_OTHER_WORK = {*DRY_RUN, "--unlock", "--report", "--until", "--dag"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

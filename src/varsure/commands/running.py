@@ -5,9 +5,12 @@ import argparse
 from varsure.data.errors import InputError
 from varsure.pipeline.launch import workflow_root
 
-__all__ = ["QUICK_CONFIG", "add_run_flags", "snakemake_arguments"]
+__all__ = ["DRY_RUN", "QUICK_CONFIG", "add_run_flags", "snakemake_arguments"]
 
 QUICK_CONFIG = workflow_root() / "config" / "quick.yaml"
+DRY_RUN = {"-n", "--dry-run", "--dryrun"}
+# On a cluster, that listing also tells of jobs that were cancelled or ran out of memory.
+_WANTS_DETAIL = {*DRY_RUN, "-q", "--quiet", "-p", "--verbose", "--profile", "--executor", "-e"}
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
@@ -29,4 +32,7 @@ def snakemake_arguments(arguments: argparse.Namespace, configfile: str | None) -
         words += ["--configfile", configfile]
     if arguments.slurm:
         words += ["--profile", str(workflow_root() / "workflow" / "profiles" / "slurm")]
+    # Snakemake lists every file of every job, which would bury the progress lines.
+    if not _WANTS_DETAIL.intersection(word.partition("=")[0] for word in words):
+        words += ["--quiet", "rules", "host"]
     return words

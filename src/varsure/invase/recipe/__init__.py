@@ -1,0 +1,1 @@
+"""The `varsure` recipe and ask-in-turn: one ensemble that predicts from any subset of features."""

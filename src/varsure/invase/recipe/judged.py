@@ -1,0 +1,69 @@
+"""What the selector and the asker share: they learn from frozen ensembles, never from labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from varsure.invase.batches import Minibatches, Streams
+from varsure.invase.recipe.ensemble import Ensemble, Moments
+from varsure.invase.recipe.masking import Masking
+from varsure.invase.recipe.problem import Problem, padded
+from varsure.invase.training import StackedModule
+
+__all__ = ["JudgedModule"]
+
+MOST_ROWS = 128
+
+
+class JudgedModule(StackedModule):
+    """One network per problem. A price is in nats per unit of cost."""
+
+    learning_rate: float
+    prices: Tensor
+
+    def __init__(
+        self,
+        label: str,
+        steps: int,
+        problems: Sequence[Problem],
+        ensembles: Sequence[Ensemble],
+        prices: Sequence[float],
+    ) -> None:
+        super().__init__(label, steps)
+        self.problems, self.ensembles = problems, ensembles
+        self.seeds = [problem.seed for problem in problems]
+        self.masking = Masking(problems)
+        self.streams = Streams(label, self.seeds)
+        self.batches = Minibatches(
+            self.seeds,
+            min(problems[0].batch_rows, MOST_ROWS),
+            [padded(problem.x, problem.room[0]) for problem in problems],
+        )
+        self.register_buffer("prices", torch.tensor(prices, dtype=torch.float32)[:, None, None])
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), self.learning_rate, (0.9, 0.99), fused=True)
+
+    def on_train_batch_start(self, step: int, _index: int) -> None:
+        # The rate falls to zero over the last third.
+        (group,) = self.trainer.optimizers[0].param_groups
+        group["lr"] = self.learning_rate * min(1, 3 * (1 - step / self.steps))
+
+    def answers(self, x: Tensor, masks: Tensor) -> tuple[Moments, Moments]:
+        """What the ensembles say under the first of `masks`, and under the others.
+
+        x is (problems, rows, columns) and `masks` is (problems, rows, masks, gates).
+        """
+        means, variances = [], []
+        stack = zip(self.ensembles, x.cpu().numpy(), masks.cpu().numpy(), strict=True)
+        for ensemble, values, gates in stack:
+            values = values[:, : len(ensemble.arrays["gate_of_column"])].repeat(masks.shape[2], 0)
+            mask = gates.reshape(len(values), -1)[:, : len(ensemble.arrays["kept"])] > 0
+            mean, variance = ensemble.answer(values, mask)
+            means.append(mean)
+            variances.append(variance)
+        mean = np.reshape(means, (*masks.shape[:3], -1))
+        variance = np.reshape(variances, masks.shape[:3])
+        return (mean[:, :, :1], variance[:, :, :1]), (mean[:, :, 1:], variance[:, :, 1:])

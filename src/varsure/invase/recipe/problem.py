@@ -1,0 +1,110 @@
+"""A fold as the recipe's networks see it: gates, validation parts and stacks of equal shape."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from varsure.data.folds import Fold
+from varsure.data.seeds import derive_seed
+from varsure.data.splitting import inner_folds
+from varsure.invase.batches import encode_target
+from varsure.invase.masks import gates_of
+from varsure.invase.recipe.ensemble import bounded
+
+__all__ = ["Problem", "in_stacks", "padded", "problem_of", "thinned"]
+
+Result = TypeVar("Result")
+ROOM_STEP = 16
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A gate opens one feature with all its columns, or one `together` set."""
+
+    seed: int
+    regression: bool
+    x: np.ndarray
+    target: np.ndarray
+    parts: list[tuple[np.ndarray, np.ndarray]]
+    """For each member of the ensemble, the rows that fit it and the rows that validate it."""
+    columns: np.ndarray
+    """The fold's columns that `x` holds."""
+    gate_of_column: np.ndarray
+    kept: np.ndarray
+    costs: np.ndarray
+    """Per gate, in units of the mean cost of a feature."""
+    room: tuple[int, int]
+    """The columns and gates that its networks have room for while they train."""
+
+    @property
+    def batch_rows(self) -> int:
+        return min(64 if len(self.x) < 2000 else 256, *(len(fit) for fit, _ in self.parts))
+
+    @property
+    def lengthening(self) -> int:
+        """Training grows with the square root of the rows, past 10,000."""
+        return max(1, round(np.sqrt(len(self.x) / 10_000)))
+
+    @property
+    def seen_positions(self) -> np.ndarray:
+        """The inputs of `Masking.seen` that are not spare room."""
+        columns, gates = np.arange(len(self.columns)), np.arange(len(self.kept))
+        return np.concatenate([columns, self.room[0] + columns, 2 * self.room[0] + gates])
+
+    def narrowed(self, useful: np.ndarray) -> "Problem":
+        """Only the `useful` gates. Room is rounded up, so that most folds still stack."""
+        read = useful[self.gate_of_column]
+        columns, gates = (
+            min(room, ROOM_STEP * max(1, -(-int(used.sum()) // ROOM_STEP)))
+            for room, used in zip(self.room, (read, useful), strict=True)
+        )
+        return replace(
+            self,
+            x=self.x[:, read],
+            columns=self.columns[read],
+            gate_of_column=(np.cumsum(useful) - 1)[self.gate_of_column[read]],
+            kept=self.kept[useful],
+            costs=self.costs[useful],
+            room=(columns, gates),
+        )
+
+
+def problem_of(fold: Fold, members: int) -> Problem:
+    gates = gates_of(fold)
+    seed = derive_seed(fold.seed, "recipe")
+    return Problem(
+        seed=seed,
+        regression=fold.task == "regression",
+        x=bounded(fold.x_train),
+        target=encode_target(fold, fold.y_train),
+        parts=inner_folds(fold.y_train, fold.train_patients, members, seed, fold.task),
+        columns=np.arange(len(gates.of_column)),
+        gate_of_column=gates.of_column,
+        kept=gates.kept,
+        costs=np.bincount(gates.of_feature, fold.costs / (fold.costs.mean() or 1)),
+        room=(len(gates.of_column), len(gates)),
+    )
+
+
+def in_stacks(
+    problems: dict[int, Problem], fit: Callable[[list[int]], Sequence[Result]]
+) -> dict[int, Result]:
+    """Call `fit` with the keys of each set of problems that can train as one network."""
+    stacks: dict[tuple, list[int]] = {}
+    for key, problem in problems.items():
+        shape = (problem.room, problem.batch_rows, problem.lengthening, len(problem.parts))
+        stacks.setdefault(shape, []).append(key)
+    return {
+        key: result for keys in stacks.values() for key, result in zip(keys, fit(keys), strict=True)
+    }
+
+
+def padded(array: np.ndarray, width: int) -> np.ndarray:
+    """Zeros added along the last axis."""
+    return np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, width - array.shape[-1])])
+
+
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[:: -(-len(rows) // most)]

@@ -64,11 +64,17 @@ def test_a_quick_run_says_so_and_names_what_was_not_run(paper):
 def test_slow_studies_appear_but_never_reach_the_abstract(paper, results, edit):
     slow = ["authors_honest", "authors_published", "wdbc_alternatives"]
     for name in slow:
-        shutil.copytree(results / "wdbc", results / name)
+        (results / name / "tables").mkdir(parents=True)
+        for file in ("predictions.csv", "tables/summary.csv"):
+            write_csv(
+                read_csv(results / "wdbc" / file).query("method == 'invase_shaped'"),
+                results / name / file,
+            )
     edit(
         "authors_published/tables/summary.csv", lambda t: t.assign(value=0.7777, low=0.7, high=0.8)
     )
-    alternatives = pd.DataFrame({"approach": "ard", "size": [3, 5], "value": [0.611, 0.622]})
+    alternatives = pd.DataFrame({"approach": ["projection", "ard"], "size": 3, "ratio": 0.622})
+    alternatives = alternatives.assign(value=0.9, low=0.8, high=1, ratio_low=0.5, ratio_high=0.7)
     write_csv(alternatives, results / "wdbc_alternatives/tables/alternatives_summary.csv")
     scores = pd.DataFrame({"problem": ["syn1", "syn2"], "tpr": [100, 90]})
     scores = scores.assign(method="varsure", seed=0, fdr=0.0, seconds=1.0)

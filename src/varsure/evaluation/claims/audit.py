@@ -15,7 +15,11 @@ def audit(results: Path) -> dict[str, list[Claim]]:
     """By source. Only the studies `wdbc` and `friedman` count, never the published protocol's."""
     wdbc, friedman = (PublishedStudy(Path(results, name)) for name in ("wdbc", "friedman"))
     return {
-        invase.SOURCE: [*invase.scoring_claims(wdbc), *invase.profile_claims(wdbc)],
+        invase.SOURCE: [
+            *invase.scoring_claims(wdbc),
+            invase.shaping_claim(wdbc),
+            *invase.profile_claims(wdbc),
+        ],
         projection.SOURCE: [projection.friedman_claim(friedman), *projection.density_claims(wdbc)],
     }
 

@@ -10,7 +10,15 @@ from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.intervals import Bootstrap, Interval, Statistic, interval
 
-__all__ = ["METHOD", "RATES", "SOURCE", "TABLES", "profile_claims", "scoring_claims"]
+__all__ = [
+    "METHOD",
+    "RATES",
+    "SOURCE",
+    "TABLES",
+    "profile_claims",
+    "scoring_claims",
+    "shaping_claim",
+]
 
 SOURCE = "Zhong and Zhang"
 METHOD = "invase_shaped"
@@ -48,16 +56,30 @@ _LARGE_SIGMA = (0.25, 0.15, 0.35)
 
 
 def scoring_claims(study: PublishedStudy) -> list[Claim]:
-    """The claims about test predictions, which any protocol's study can be held to."""
+    """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
     deferral = _Deferral(cases_of(rows, "binary"), Bootstrap(rows["row"]))
     return [
         *_base_claims(study),
         *_headline_claims(deferral),
-        _shaping_claim(study),
         _random_claim(deferral),
         *_gain_claims(deferral),
     ]
+
+
+def shaping_claim(study: PublishedStudy) -> Claim:
+    pair = {"method": METHOD, "reference": "invase_uncertainty"}
+    return Claim(
+        "shaping",
+        "Reward shaping makes the variance a better sign of errors",
+        "AUROC of σ² for telling wrong calls from right, shaped less unshaped",
+        "better",
+        study.interval("differences", metric="error_auroc", **pair),
+        above=0,
+        guessed="The source argues from a scatter plot. We score it by the AUROC of σ² for "
+        "telling wrong calls from right, shaped less unshaped.",
+        decimals=3,
+    )
 
 
 def profile_claims(study: PublishedStudy) -> list[Claim]:
@@ -191,21 +213,6 @@ def _headline_claims(deferral: _Deferral) -> list[Claim]:
     ]
 
 
-def _shaping_claim(study: PublishedStudy) -> Claim:
-    pair = {"method": METHOD, "reference": "invase_uncertainty"}
-    return Claim(
-        "shaping",
-        "Reward shaping makes the variance a better sign of errors",
-        "AUROC of σ² for telling wrong calls from right, shaped less unshaped",
-        "better",
-        study.interval("differences", metric="error_auroc", **pair),
-        above=0,
-        guessed="The source argues from a scatter plot. We score it by the AUROC of σ² for "
-        "telling wrong calls from right, shaped less unshaped.",
-        decimals=3,
-    )
-
-
 def _random_claim(deferral: _Deferral) -> Claim:
     rate, metric = 0.1, "auc_roc"
     gains = {ranking: row[RATES.index(rate)] for ranking, row in TABLES[metric][1].items()}
@@ -228,8 +235,8 @@ def _gain_claims(deferral: _Deferral) -> list[Claim]:
     return [
         Claim(
             f"gain_{metric}_{100 * rate:g}",
-            f"{100 * rate:g}% queries make {gain / oracle:.0%} of the oracle's "
-            f"gain in {_NAMES[metric]}",
+            f"{100 * rate:g}% queries give {gain / oracle:.0%} of the oracle's "
+            f"{_NAMES[metric]} gain",
             "gain by variance, as a share of the oracle's (%)",
             100 * gain / oracle,
             interval(deferral.share(metric, "uncertainty", rate, of=("oracle", rate))),

@@ -69,7 +69,7 @@ def _agreement_claim(study: PublishedStudy, method: str) -> Claim:
         f"{method}_agrees",
         f"{method_name(method)} favours the features of the GP's subset",
         "share of its features that are in the subset, less chance (points)",
-        study.over_splits(100 * (shares["same"] - shares["same_by_chance"])),
+        study.over_splits(100 * (shares["same"] - shares["same_by_chance"]), (-100, 100)),
         decimals=0,
     )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -44,7 +45,10 @@ class PublishedStudy:
         row = self.rows(f"tables/{table}", **where).iloc[0]
         return Interval(*(scale * float(row[column]) for column in Interval._fields))
 
-    def over_splits(self, values: ArrayLike) -> Interval:
-        """The mean of one value per split, allowing for the overlap of splits of one table."""
+    def over_splits(self, values: ArrayLike, limits: tuple[float, float]) -> Interval:
+        """The mean of one value per split, allowing for the overlap of splits of one table.
+
+        With few splits a t interval is wide, so it is cut to the `limits` of the quantity.
+        """
         roles = self.rows("splits")["role"].value_counts()
-        return split_interval(values, roles["test"] / roles["train"])
+        return Interval(*np.clip(split_interval(values, roles["test"] / roles["train"]), *limits))

@@ -39,9 +39,7 @@ class Claim:
 
     @property
     def rule(self) -> str:
-        limits = {"above": self.above, "below": self.below}
-        return " and ".join(
-            f"{side} {round(limit, self.decimals):g}"
-            for side, limit in limits.items()
-            if math.isfinite(limit)
-        )
+        above, below = (f"{round(limit, self.decimals):g}" for limit in (self.above, self.below))
+        if math.isinf(self.below):
+            return f"above {above}"
+        return f"below {below}" if math.isinf(self.above) else f"{above} to {below}"

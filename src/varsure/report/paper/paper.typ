@@ -97,15 +97,15 @@ With no queries, the shaped model's AUC-ROC is #claims.auc_roc.estimate, which
 
 A _query_ replaces a prediction by the true label (@fig-deferral). Querying the fifth of cases with
 the largest variance removes #claims.bias_removed.estimate percent of the squared error.
-#by-verdict(claims.bias_removed)[That is almost all of it, as the paper says.][That is not almost
-  all of it, as the paper says it is.][We cannot tell whether that is almost all of it, as the paper
-  says.] Those queries reach #claims.errors_found.estimate percent of the wrong calls,
+#by-verdict(claims.bias_removed)[That bears out the paper's "almost all".][That falls short of the
+  paper's "almost all".][We cannot tell whether that is the paper's "almost all".] Those queries reach #claims.errors_found.estimate percent of the wrong calls,
 #by-verdict(claims.errors_found)[which is][which is not][which may or may not be] the great
 majority. At 10% queries the variance #by-verdict(claims.beats_random)[gains more than][gains no
   more than][cannot be told from] a random ranking.
 
 #plot("wdbc-deferral")[The shaped model's scores against the share of cases queried. The oracle
-  knows the errors, and the margin is #box[$p(1 - p)$]. After Zhong and Zhang's Figure 2.] <fig-deferral>
+  knows the errors, and the margin is #box[$p(1 - p)$]. After Zhong and Zhang's Figure 2, whose loss
+  is twice our squared error.] <fig-deferral>
 
 @tab-auc and @tab-precision give the gains in points. A better model has less to gain, so we judge
 each gain as a share of the oracle's. Of the published gains, #tally-of("gain_").
@@ -158,7 +158,7 @@ start after 20% queries, and reaches zero near 40%.
   #published.auc_roc.estimate. The second column scores one fit, largely on its own training rows.
   It is there for comparison only, and no other result in this document uses it.
 
-  #let keys = ("auc_roc", "average_precision_negative", "bias_removed", "errors_found", "shaping",
+  #let keys = ("auc_roc", "average_precision_negative", "bias_removed", "errors_found",
     "gain_auc_roc_5", "gain_auc_roc_10")
   #let cell(claim) = [#claim.estimate \ #verdict(claim)]
   #sheet(
@@ -214,13 +214,14 @@ refitting, at #claims.searched_projection_wins.estimate.
 ] else [
   @tab-alternatives sets projection beside the other selectors that the slides name.
 
-  #sheet(results.alternatives)[Predictive density on WDBC by the number of features kept. The
-    approaches share their splits, which may be fewer than above.] <tab-alternatives>
+  #sheet(results.alternatives, size: 8pt)[The projection's predictive density on WDBC by subset size,
+    and each other approach's as a multiple of it, paired by split. This study has its own number of
+    splits.] <tab-alternatives>
 ]
 
 = The audit
 
-@tab-audit lists every claim. Scores and shares are in percent. A gain is the variance's as a share of
+Of the claims in @tab-audit, #tally(results.tally). Scores and shares are in percent. A gain is the variance's as a share of
 the oracle's, and a loss is the full model's density less the submodel's. The tolerances in "Holds
 if" are our choice, and `claims.csv` has the figures to apply others. Letters mark the verdicts that
 rest on a definition that we had to guess.
@@ -232,20 +233,20 @@ rest on a definition that we had to guess.
   let claim = claims.at(key)
   ([#claim.claim#mark(claim.guessed)], claim.published, claim.estimate, claim.rule, verdict(claim))
 }
-#{
-  show figure: set block(breakable: true)
-  [#sheet(
-    (
-      ("Claim", "Published", "Ours", "Holds if", "Verdict"),
-      ..results.sources.pairs().map(((source, keys)) => ((source,), ..keys.map(audit-row))).join(),
-    ),
-    text-columns: (0, 3, 4),
-    columns: (1fr, auto, auto, 2.1cm, auto),
-  )[The published claims, and our verdicts.] <tab-audit>]
-}
-#block(text(9pt, guesses.map(guess => [#mark(guess) #guess]).join([ ])))
+#sheet(
+  (
+    ("Claim", "Published", "Ours", "Holds if", "Verdict"),
+    ..results.sources.pairs().map(((source, keys)) => ((source,), ..keys.map(audit-row))).join(),
+  ),
+  text-columns: (0, 3, 4),
+  columns: (1fr, auto, auto, auto, auto),
+  size: 8.5pt,
+  notes: guesses.map(guess => [#mark(guess) #guess]).join([ ]),
+)[The published claims, and our verdicts.] <tab-audit>
 
 #include "recipe.typ"
+
+#place.flush()
 
 = Limits
 

@@ -19,7 +19,6 @@
   show figure: set block(spacing: 1.4em)
   show figure.caption: caption => align(left, text(9.5pt, caption))
   show figure.where(kind: table): set figure.caption(position: top)
-  show table: set text(9pt)
   show table: set par(justify: false)
   body
 }
@@ -58,12 +57,12 @@
 }
 
 // The first row is the header, and a row of one cell is a heading.
-#let sheet(rows, caption, text-columns: (0,), ..arguments) = {
+#let sheet(rows, caption, text-columns: (0,), size: 9pt, notes: none, ..arguments) = {
   let width = rows.first().len()
   let cells(row) = if row.len() == 1 {
     table.cell(colspan: width, fill: luma(240), emph(row.first()))
   } else { row }
-  figure(caption: caption, table(
+  let body = text(size, table(
     columns: width,
     stroke: none,
     inset: (x: 5pt, y: 3pt),
@@ -75,6 +74,10 @@
     ..rows.slice(1).map(cells).flatten(),
     table.hline(stroke: 0.7pt),
   ))
+  // A table with notes is a long one, so it floats and does not leave half a page empty.
+  if notes == none { figure(body, kind: table, caption: caption) } else {
+    figure(body + align(left, text(size, notes)), kind: table, caption: caption, placement: auto)
+  }
 }
 
 #let plot(name, caption) = figure(image(name + ".pdf"), caption: caption, placement: auto)

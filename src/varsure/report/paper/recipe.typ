@@ -55,8 +55,8 @@ a leak, since requests made in turn rightly depend on values already seen. It le
 what the selected values say.
 #let found = results.leaks
 #if "leaks" in found [The audit finds a leak in: #found.leaks.join("; ").]
-#if "no leak found" in found [It finds no leak in: #found.at("no leak found").join("; ").]
-#if "cannot tell" in found [It cannot tell for: #found.at("cannot tell").join("; ").]
+#if "no leak found" in found [The audit finds no leak in: #found.at("no leak found").join("; ").]
+#if "cannot tell" in found [We cannot tell for: #found.at("cannot tell").join("; ").]
 
 #sheet(results.tables.leakage, text-columns: (0, 5))[The leakage audit on WDBC: AUC-ROC (%) of the
   method, of an independent evaluator given the selected values, and of a classifier given only the

@@ -8,6 +8,7 @@ import pandas as pd
 from varsure.evaluation.claims import invase, own, projection
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.names import RANKINGS, in_order, method_name
+from varsure.report.layouts import layout
 from varsure.report.paper.formats import estimate, number
 
 __all__ = [
@@ -105,7 +106,7 @@ def agreement(study: PublishedStudy) -> Rows:
         shares = 100 * own.agreement(study, method)
         cells = (
             (
-                estimate(study.over_splits(shares[kind]), 0),
+                estimate(study.over_splits(shares[kind], (0, 100)), 0),
                 number(shares[f"{kind}_by_chance"].mean(), 0),
             )
             for kind in ("same", "stand_in")
@@ -127,14 +128,8 @@ def favourites(study: PublishedStudy) -> Rows:
 
 
 def alternatives(study: PublishedStudy) -> Rows:
-    density = study.rows("tables/alternatives_summary")
-    density = density.pivot(index="approach", columns="size", values="value")
-    sizes = [size for size in (1, 2, 3, 5, 8, 13, 23) if size in density]
-    rows = [
-        [str(approach).replace("_", " "), *(number(value, 3) for value in row)]
-        for approach, row in density[sizes].iterrows()
-    ]
-    return [["Approach", *map(str, sizes)], *rows]
+    cells = layout("alternatives_summary", study.rows("tables/alternatives_summary"))
+    return [cells.columns.tolist(), *cells.to_numpy().tolist()]
 
 
 def benchmark(medians: pd.DataFrame) -> Rows:

@@ -26,7 +26,6 @@ from varsure.projection.inference import Moments
 from varsure.projection.path import Projector
 from varsure.projection.searches import WIDEST
 from varsure.projection.settings import ProjectionSettings, SearchName
-from varsure.projection.sketch import sketch
 from varsure.projection.study import fit_full, units_of
 from varsure.projection.units import Subset
 
@@ -94,8 +93,8 @@ class _Comparison:
         return self._nested(np.argsort(-comparisons, kind="stable"))
 
     def reversible_jump(self, steps: int) -> Path:
-        inclusion = reversible_jump(sketch(self.full), self.units, steps, self._rng("jump"))
-        return self._nested(inclusion.ranking())
+        sketch = self._projector(self.gp).sketch
+        return self._nested(reversible_jump(sketch, self.units, steps, self._rng("jump")).ranking())
 
     def lindley(self) -> Path:
         return self._projected([subset for subset, _ in self.lindley_linear()])

@@ -165,7 +165,7 @@ class _Sampler:
 
 
 class _JudgedProposal(tfp.mcmc.UncalibratedHamiltonianMonteCarlo):
-    """Leapfrog steps on the target given, whose end reports the log density that `judge` gives it."""
+    """Leapfrog steps on a guide. Their end reports the log density that `judge` gives it."""
 
     def __init__(self, judge: Callable, **parameters: Any) -> None:
         super().__init__(**parameters)

@@ -36,6 +36,16 @@ def test_the_comparison_with_all_features_follows_its_interval(
     assert f"That is {verdict} the GP on all" in sections(tables, make_study())["How good it is"]
 
 
+def test_the_worth_of_referral_is_counted_from_the_predictions(tables, make_study):
+    rows = make_study().raw["predictions"].query("method == 'varsure'")
+    wrong = (rows["prediction"] > 0.5) != rows["y"]
+    left = wrong.drop(rows["uncertainty"].nlargest(18).index).sum()
+    expected = (
+        f"from {wrong.sum()} to {left}. Referring as many at random leaves {0.8 * wrong.sum():.0f}."
+    )
+    assert expected in sections(tables, make_study())["Whom to refer"]
+
+
 def test_says_so_when_no_subset_is_good_enough(tables, make_study):
     model = make_study().model_facts["methods"]["gp_projected"] | {"good_enough": False}
     said = sections(tables, make_study(), {"methods": {"gp_projected": model}})

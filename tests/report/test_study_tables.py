@@ -167,6 +167,14 @@ def test_every_latex_row_has_as_many_cells_as_its_table_has_columns(published):
         assert {len(re.split(r"(?<!\\)&", row)) for row in rows} == {text.count(r"\raggedright")}
 
 
+def test_the_leakage_audit_is_laid_out_in_words_with_our_method_first(make_study):
+    study = make_study(methods=("invase_shaped", "varsure"))
+    scores = study.raw["predictions"].assign(mask_0=0.5, evaluator_0=lambda t: t.prediction, gain=1)
+    raw, facts = study.raw | {"leakage_scores": scores}, study.facts | {"leakage_scores"}
+    cells = layout("leakage", replace(study, raw=raw, facts=facts).evaluate()["leakage"])
+    assert list(cells.iloc[2]) == ["varsure", "Mask adds to the values (nats)", "1.000", "leaks"]
+
+
 def test_the_catalogue_loads_nothing_heavy():
     code = "import sys, varsure.report.catalogue; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -20,7 +20,7 @@ __all__ = ["answer"]
 Tables = dict[str, pd.DataFrame]
 
 _MOST_NAMED = 30
-_REFERRAL_RATE = 0.2
+_RATE = 0.2
 
 
 def answer(
@@ -95,7 +95,8 @@ class _Findings:
 
     def quality(self) -> list[str]:
         wordings = {
-            "gp_projected": "Subsets chosen in this way, of {} features on average, score",
+            "gp_projected": "The GP's subsets, chosen afresh in each split with {} features on "
+            "average, score",
             "ask_in_turn": "Asking in turn, for {} features on average, scores",
             "varsure": "varsure reads every feature and explains each case by {} on average. "
             "That saves no measurement. It scores",
@@ -164,17 +165,18 @@ class _Findings:
         )
 
     def _worth_of_referral(self, method: str) -> str:
-        curve = self.tables["deferral"]
-        curve = curve[(curve["method"] == method) & (curve["ranking"] == "uncertainty")]
-        values = curve.pivot(index="query_rate", columns="metric", values="value")
-        metric = "rmse" if self.dataset.task == "regression" else "errors"
-        before, after = values.loc[[0, _REFERRAL_RATE], metric]
-        decimals = decimals_for(metric, before)
+        curves = self.tables["deferral"].set_index(["method", "ranking", "metric", "query_rate"])
+        values = curves["value"].sort_index()[method]
+        metric, name = ("rmse", "RMSE") if self.dataset.task == "regression" else ("errors",) * 2
+        decimals = decimals_for(metric, values["uncertainty", metric, 0])
+        before, after, at_random = (
+            number(values[ranking, metric, rate], decimals)
+            for ranking, rate in [("random", 0), ("uncertainty", _RATE), ("random", _RATE)]
+        )
         return (
-            f"On the {values['queried'].max():,.0f} test predictions of {method_name(method)}, "
-            f"referring the most uncertain {_REFERRAL_RATE:.0%} takes the "
-            f"{'RMSE' if metric == 'rmse' else 'errors'} from {number(before, decimals)} to "
-            f"{number(after, decimals)}."
+            f"On the {values['random', 'queried', 1]:,.0f} test predictions of "
+            f"{method_name(method)}, referring the most uncertain {_RATE:.0%} takes the {name} "
+            f"from {before} to {after}. Referring as many at random leaves {at_random}."
         )
 
     def _used(self, method: str) -> str:

@@ -12,7 +12,7 @@ from varsure.evaluation.scores import replicates_of
 __all__ = ["alternatives_summary", "densities", "quality_by_cost", "spread_out"]
 
 _MOST_LEVELS = 20
-_SIZES_WITHOUT_REFITS = 8
+_SIZES_WITHOUT_REFITS = 12
 
 
 def spread_out(sizes: np.ndarray, most: int) -> np.ndarray:

@@ -141,6 +141,7 @@ def _gains(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _leakage(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.set_index("method").loc[in_order(table["method"])].reset_index()
     return pd.DataFrame(
         {
             "Method": table["method"].map(method_name),

@@ -23,6 +23,7 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "−": "$-$",
+        "×": r"$\times$",
         "–": "--",
         "²": r"\textsuperscript{2}",
     }

@@ -56,7 +56,7 @@ def risk_coverage(table: pd.DataFrame, task: Task) -> Figure:
         rows = table[table["method"] == method]
         axes.plot(rows["coverage"], rows["risk"], **line_of(method))
     risk = "Mean squared error" if task == "regression" else "Error rate"
-    axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk} among cases kept", xlim=(0, 1))
+    axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk}\namong cases kept", xlim=(0, 1))
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     legend_below(figure, columns=4)

@@ -59,7 +59,7 @@ def test_one_row_takes_its_decimal_mark_from_training(study, tmp_path):
         predict_table(model, tmp_path / f"{n}.csv", "gp_projected") for n in ("comma", "point")
     )
     assert comma.rows.equals(point.rows)
-    assert comma.rows["flags"].tolist() == [""]
+    assert comma.rows["flags"].isna().all()
 
 
 def test_columns_named_by_position_can_come_in_any_order(study, tmp_path):
@@ -70,6 +70,16 @@ def test_columns_named_by_position_can_come_in_any_order(study, tmp_path):
         predict_table(model, tmp_path / f"{n}.csv", "gp_projected") for n in ("named", "bare")
     )
     assert named.rows.equals(bare.rows)
+
+
+def test_a_model_that_found_nothing_predicts_for_any_table(study, tmp_path):
+    dataset, fold, preparation, _, referral = study[3]
+    none, empty = np.zeros(0), np.zeros((0, 0))
+    flat = LatentPredictor(none.astype(int), none, empty, empty, none, empty, np.ones(2))
+    model = store(flat, Link(False, 1.0, 3.0, 1.0), fold.feature_of_column)
+    write_model(tmp_path / "flat", dataset, fold, preparation, {"gp_projected": model}, referral)
+    rows = predict_table(load_model(tmp_path / "flat"), tmp_path / "t.csv", "gp_projected").rows
+    assert (len(rows), set(rows["prediction"]), set(rows["features"])) == (200, {3.0}, {""})
 
 
 def test_the_same_model_is_the_same_bytes(study, tmp_path):

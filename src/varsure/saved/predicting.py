@@ -16,6 +16,7 @@ from varsure.data.preparation import PreparedFeature
 from varsure.data.reading.conform import read_features, read_like
 from varsure.data.reading.grid import Table
 from varsure.data.reading.patients import read_ids
+from varsure.data.results import Prediction
 from varsure.data.table_settings import FileSettings
 from varsure.evaluation.referral_rule import interval, refer
 from varsure.saved.model import SavedModel, predict_stored
@@ -42,23 +43,29 @@ def predict_table(
         raise InputError(
             f"--method: this model has no {shown(method)}. It has {listed(model.methods)}."
         )
-    used = [model.preparation.features[i] for i in model.methods[method].description["features"]]
+    stored = model.methods[method]
+    used = [model.preparation.features[i] for i in stored.description["features"]]
     table = read_like(path, settings or FileSettings(), model.layout, [f.name for f in used])
     features, is_text = read_features(table, {f.name: f.levels for f in used}, model.layout)
-    flags = _flags(table, used, features, is_text)
 
     step = max(BLOCK_CELLS // len(model.preparation.centre), 1)
-    blocks = [features.iloc[start : start + step] for start in range(0, len(table), step)]
-    rows = pd.concat([_predict_block(model, method, block) for block in blocks], ignore_index=True)
-    rows["flags"] = _joined(list(flags), flags.to_numpy(dtype=bool))
+    blocks = [
+        predict_stored(stored, model.preparation.transform(features.iloc[start : start + step]))
+        for start in range(0, len(table), step)
+    ]
+    rows = pd.concat([_rows(model, method, block) for block in blocks], ignore_index=True)
+    # Asking in turn never reads what it did not request, so the other cells may be blank.
+    read = np.vstack([block.selected for block in blocks]) | (method != "ask_in_turn")
+    is_read = pd.DataFrame(read, columns=model.preparation.feature_names)
+    flags = _flags(table, used, features, is_text, is_read)
+    rows["flags"] = pd.Series(_joined(list(flags), flags.to_numpy(dtype=bool))).replace("", None)
     rows.insert(0, "row", np.arange(len(rows)))
     if model.id in table.columns and model.id is not None:
         rows.insert(1, "id" if model.id in rows else model.id, read_ids(table, model.id))
     return Predicted(rows, table.notes, table.warnings)
 
 
-def _predict_block(model: SavedModel, method: str, features: pd.DataFrame) -> pd.DataFrame:
-    prediction = predict_stored(model.methods[method], model.preparation.transform(features))
+def _rows(model: SavedModel, method: str, prediction: Prediction) -> pd.DataFrame:
     value, uncertainty = prediction.value.astype(float), prediction.uncertainty.astype(float)
     rule = model.referral[method]
     columns = {
@@ -76,7 +83,11 @@ def _predict_block(model: SavedModel, method: str, features: pd.DataFrame) -> pd
 
 
 def _flags(
-    table: Table, used: Sequence[PreparedFeature], features: pd.DataFrame, is_text: pd.DataFrame
+    table: Table,
+    used: Sequence[PreparedFeature],
+    features: pd.DataFrame,
+    is_text: pd.DataFrame,
+    is_read: pd.DataFrame,
 ) -> pd.DataFrame:
     """A column of truth values for each flag that some row raises. The table warns of each."""
     flags: dict[str, np.ndarray] = {}
@@ -92,6 +103,8 @@ def _flags(
             odd = column.cat.codes.to_numpy() >= len(feature.levels)
             raised = {"unseen category": odd, "missing": absent}
             why = "of a category unseen in training, which counts as missing"
+        read = is_read[name].to_numpy()
+        odd, raised = odd & read, {flag: rows & read for flag, rows in raised.items()}
         flags |= {f"{name}: {flag}": rows for flag, rows in raised.items() if rows.any()}
         if odd.any():
             first = int(odd.argmax())

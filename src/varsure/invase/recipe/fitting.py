@@ -100,7 +100,7 @@ class _Stages:
 
     def askers(self, fits: dict[int, _Fit]) -> None:
         for fit in fits.values():
-            kept = levels.opening(fit.problem, fit.ensemble)
+            kept = levels.opening(fit.problem, fit.ensemble, self._price(fit))
             fit.problem = replace(fit.problem, kept=kept)
             arrays = {k: v for k, v in fit.ensemble.arrays.items() if not k.startswith("selector.")}
             arrays |= {"kept": kept, "costs": fit.problem.costs}
@@ -133,12 +133,15 @@ class _Stages:
         }
         return StoredModel(kind, description, {**fit.ensemble.arrays, **layout})
 
+    def _price(self, fit: _Fit) -> float:
+        return self.settings.sparsity * levels.price(fit.problem, fit.validation.information)
+
     def _predictors(self, problems: dict[int, Problem]) -> dict[int, _Fit]:
         def fit_stack(splits: list[int]) -> list[_Fit]:
             stack = [problems[split] for split in splits]
             logger.info("Training the varsure predictor on splits %s.", splits)
             module = PredictorTraining(
-                stack, self.settings.steps * stack[0].lengthening, self.output
+                stack, round(self.settings.steps * stack[0].lengthening), self.output
             )
             train(module, self.accelerator)
             fits = []
@@ -163,12 +166,11 @@ class _Stages:
     ) -> None:
         def fit_stack(splits: list[int]) -> list[_Fit]:
             stack = [fits[split] for split in splits]
-            factor = share_of_price * self.settings.sparsity
             module = training(
                 [fit.problem for fit in stack],
-                round(share_of_steps * self.settings.steps),
+                round(share_of_steps * self.settings.steps * stack[0].problem.lengthening),
                 [fit.ensemble for fit in stack],
-                [factor * levels.price(fit.problem, fit.validation.information) for fit in stack],
+                [share_of_price * self._price(fit) for fit in stack],
             )
             logger.info("Training %s on splits %s.", module.label, splits)
             train(module, self.accelerator)

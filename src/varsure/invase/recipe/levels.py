@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from varsure.invase.recipe.ensemble import Ensemble, mixture
+from varsure.invase.recipe.ensemble import Ensemble, divergence, mixture
 from varsure.invase.recipe.predictor import best_constant
 from varsure.invase.recipe.problem import Problem, thinned
 
@@ -15,9 +15,11 @@ __all__ = ["Validation", "opening", "price", "stopping_level", "tolerance", "val
 ROWS = 2000
 PRICE = 0.21
 SELECTION_SHORTFALL = 0.03
-ASKING_SHORTFALL = 0.045
+ASKING_SHORTFALL = 0.035
 """The shares of the information that the two methods give up, on average."""
-OPENING_SHARE = 0.9
+OPENING_ROWS = 256
+OPENING_PRICE = 0.6
+RARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,27 @@ def tolerance(problem: Problem, ensemble: Ensemble, information: float) -> float
     )
 
 
-def opening(problem: Problem, ensemble: Ensemble) -> np.ndarray:
-    """The gates that the selector opens for nearly everyone. Every interview starts with them."""
-    return (ensemble.proposal(thinned(problem.x, ROWS)) > 0).mean(axis=0) >= OPENING_SHARE
+def opening(problem: Problem, ensemble: Ensemble, price: float) -> np.ndarray:
+    """The gates that every interview starts with, so that it never stops on too little.
+
+    They are those that the selector opens for nearly everyone, and then, best first, any that
+    pay on average. Gates that it opens only for some are left to be asked for.
+    """
+    x = thinned(problem.x, OPENING_ROWS)
+    shares = (ensemble.proposal(x) > 0).mean(axis=0)
+    gates, full = shares >= 1 - RARE, ensemble.answer(x, ensemble.every_gate(x))
+
+    def objective(trial: np.ndarray) -> float:
+        answer = ensemble.answer(x, np.tile(trial, (len(x), 1)))
+        nats = divergence(full, answer, problem.regression).mean()
+        return float(nats + OPENING_PRICE * price * problem.costs @ trial)
+
+    while True:
+        one_more = gates | np.eye(len(gates), dtype=bool)[(shares <= RARE) & ~gates]
+        best = min([gates, *one_more], key=objective)
+        if best is gates:
+            return gates
+        gates = best
 
 
 def stopping_level(problem: Problem, ensemble: Ensemble, information: float) -> float:

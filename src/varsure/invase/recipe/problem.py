@@ -17,6 +17,7 @@ __all__ = ["Problem", "in_stacks", "padded", "problem_of", "thinned"]
 
 Result = TypeVar("Result")
 ROOM_STEP = 16
+LONG_TABLE = 2000
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,13 @@ class Problem:
 
     @property
     def batch_rows(self) -> int:
-        return min(64 if len(self.x) < 2000 else 256, *(len(fit) for fit, _ in self.parts))
+        return min(64 if len(self.x) < LONG_TABLE else 256, *(len(fit) for fit, _ in self.parts))
 
     @property
-    def lengthening(self) -> int:
-        """Training grows with the square root of the rows, past 10,000."""
-        return max(1, round(np.sqrt(len(self.x) / 10_000)))
+    def lengthening(self) -> float:
+        """Training is half as long again on a long table, and then grows with √rows."""
+        rows = len(self.x)
+        return 1 if rows < LONG_TABLE else 1.5 * max(1, round(np.sqrt(rows / 10_000)))
 
     @property
     def seen_positions(self) -> np.ndarray:

@@ -27,6 +27,8 @@ LAST_SHARPNESS = 5
 LOOK_CHARGE = 2.0
 """In features saved per row. It keeps a selection from hinging on every value in the row."""
 LOOK_GAIN = 8
+MARGIN = 0.5
+"""A gate is proposed only if its logit clears this. Topping up catches what that misses."""
 
 
 def weighted_vote_loss(logits: Tensor, advantage: Tensor) -> Tensor:
@@ -63,6 +65,7 @@ class SelectorTraining(JudgedModule):
         ]
         for name in ("selector.1.weight", "selector.1.bias"):
             arrays[name] = arrays[name][:, : len(problem.kept)].copy()
+        arrays["selector.1.bias"] -= MARGIN
         return arrays
 
     def measure(self, step: int) -> dict[str, Tensor]:

@@ -1,0 +1,46 @@
+"""Copy a finished rebuild's headline results into results/reference/, the README and the docs."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "results"
+REFERENCE = RESULTS / "reference"
+HEADLINES = [
+    "claims.csv",
+    *(f"wdbc/tables/{name}.md" for name in ("summary", "densities", "leakage", "gain_auc_roc")),
+    *(f"wdbc/figures/{name}.png" for name in ("quality_by_cost", "deferral", "stability")),
+    "wdbc/tables/summary.csv",
+    "friedman/tables/summary.md",
+    "friedman/figures/excursion.png",
+]
+# These come from config/benchmarks.yaml and benchmarks/run.py. Where not run, the copy stays.
+SLOW = [
+    "selection_benchmark.csv",
+    "benchmarks/scaling.png",
+    *(f"{name}_alternatives/tables/alternatives_summary.md" for name in ("wdbc", "friedman")),
+]
+
+
+def main() -> None:
+    if missing := [name for name in HEADLINES if not (RESULTS / name).exists()]:
+        sys.exit(f"results/{missing[0]} is missing. Finish ./run first.")
+    for name in [*HEADLINES, *(name for name in SLOW if (RESULTS / name).exists())]:
+        copy = REFERENCE / re.sub(r"/(tables/|figures/)?", "_", name)
+        REFERENCE.mkdir(exist_ok=True)
+        shutil.copyfile(RESULTS / name, copy)
+
+    readme = ROOT / "README.md"
+    table = (REFERENCE / "wdbc_summary.md").read_text(encoding="utf-8")
+    before, mark, rest = readme.read_text(encoding="utf-8").partition("<!-- summary -->\n")
+    readme.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], encoding="utf-8")
+
+    graph = subprocess.check_output([sys.executable, "-m", "snakemake", "--rulegraph"], cwd=ROOT)
+    subprocess.run(["dot", "-Tsvg", "-o", ROOT / "docs" / "rulegraph.svg"], input=graph, check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -97,6 +97,10 @@ class Divergence(ABC):
         )
         return result.x / stretch, float(result.fun - shift)
 
+    def fresh_start(self, columns: np.ndarray, start: np.ndarray) -> np.ndarray | None:
+        """A start that is safe from this divergence's plateau, or None if it has no plateau."""
+        return None
+
     def left_out(self, submodel: Submodel) -> Moments:
         """Each row's latent moments, all noise included, from the other rows."""
         mean, variance = leave_one_out(submodel.covariance, self.known)
@@ -109,7 +113,20 @@ class Divergence(ABC):
         )
 
 
-class PriorDivergence(Divergence):
+class _CrossEntropy(Divergence):
+    """H(target, C), from `origin`."""
+
+    def value(self, submodel: Submodel) -> float:
+        return submodel.covariance.cross_entropy(self.target) - self.origin
+
+    def value_and_gradient(self, submodel: Submodel) -> tuple[float, np.ndarray]:
+        entropy, slope = submodel.covariance.slope(self.target)
+        gradient = submodel.gram.gradient(slope)
+        gradient[NOISE] = submodel.noise * slope.diagonal.sum()
+        return entropy - self.origin, gradient
+
+
+class PriorDivergence(_CrossEntropy):
     """The slides' regression: KL(N(0, C_full) ‖ N(0, C)) = H(full, C) − H(full, C_full).
 
     The submodel then predicts from the targets, as an ordinary GP does.
@@ -121,15 +138,6 @@ class PriorDivergence(Divergence):
         target = inputs.gram(full.theta).prior(full.noise)
         super().__init__(inputs, full.theta, target, Gaussian.point(full.sites.means[chosen]))
         self._set_origin()
-
-    def value(self, submodel: Submodel) -> float:
-        return submodel.covariance.cross_entropy(self.target) - self.origin
-
-    def value_and_gradient(self, submodel: Submodel) -> tuple[float, np.ndarray]:
-        entropy, slope = submodel.covariance.slope(self.target)
-        gradient = submodel.gram.gradient(slope)
-        gradient[NOISE] = submodel.noise * slope.diagonal.sum()
-        return entropy - self.origin, gradient
 
 
 class PosteriorDivergence(Divergence):
@@ -149,8 +157,15 @@ class PosteriorDivergence(Divergence):
         theta[NOISE] = np.log(latent)
         super().__init__(Inputs(full.inputs.x[chosen], full.inputs.inducing), theta, q, q)
         self.sites = Sites(means[chosen], variances[chosen])
-        self.outer_noise = full.noise - latent
+        self.outer_noise, self.probit = full.noise - latent, full.link.probit
         self._set_origin()
+
+    def fresh_start(self, columns: np.ndarray, start: np.ndarray) -> np.ndarray | None:
+        """Precise sites make q_I close to q under any vague prior. H(q, C) alone stays steep."""
+        if self.probit:
+            return None
+        entropy = _CrossEntropy(self.inputs, self.theta, self.target, self.known)
+        return entropy.minimise(columns, start, 10 * TOLERANCE)[0]
 
     def _with_sites(self, submodel: Submodel) -> tuple[Covariance, Gaussian]:
         covariance = submodel.gram.plus(submodel.noise + self.sites.variances)

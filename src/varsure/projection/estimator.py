@@ -126,7 +126,7 @@ class GPProjection(SelectorMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """The suggested submodel's label or mean.
 
-        Only the chosen columns are read: the others may be NaN, or absent from a DataFrame.
+        Only the chosen columns are read: a DataFrame may lack the others.
         """
         value = self._moments(X)[0]
         return self.classes_[(value > 0.5).astype(int)] if self._link.probit else value
@@ -186,10 +186,8 @@ class GPProjection(SelectorMixin, BaseEstimator):
         if names is not None and isinstance(X, pd.DataFrame):
             unused = set(names) - set(names[columns])
             if set(names) - unused <= set(X) < set(names):
-                X = X.reindex(columns=names)
-        X = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=False)
-        if not np.isfinite(X[:, columns]).all():
-            raise InputError("X has NaN or infinity in a chosen column. Impute those values first.")
+                X = X.reindex(columns=names, fill_value=0.0)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
         return self._link(*self._predictor((X - self._scaler.mean_) / self._scaler.scale_))
 
     def _settings(self) -> ProjectionSettings:

@@ -66,6 +66,15 @@ class ClosedFormGP(gpflow.models.GPModel, gpflow.models.InternalDataTrainingLoss
 
         return operation(self._free())
 
+    def log_prior_density(self) -> tf.Tensor:
+        """The density of the logarithms, so that ℓ, ρ and ρ² all have the same mode."""
+        return tf.add_n(
+            [
+                tf.reduce_sum(p.prior.log_prob(p.unconstrained_variable))
+                for p in self.free_parameters()
+            ]
+        )
+
     def optimise(self, iterations: int = 100) -> float:
         """Move to the posterior mode, and return the log posterior there."""
         bounds = theta_bounds(self.evidence.inputs.x.shape[1])[self._entries]

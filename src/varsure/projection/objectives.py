@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from varsure.projection.predictive import PredictiveScale
 from varsure.projection.units import Subset, Units
 
 __all__ = ["Candidate", "LatentObjective", "Objective", "PredictiveObjective"]
+
+COSTLY = 0.15
+"""A rise in the divergence, in nats per row, that more noise would lessen."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,33 @@ class LatentObjective(Objective):
     def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
         start = start or self.visited[self.units.everything]
         columns, theta = self.starting_theta(start, subset)
-        theta, value = self.divergence.minimise(columns, theta, self.tolerance)
+        found, value = self.divergence.minimise(columns, theta, self.tolerance)
+        if value > min(start.value + 0.05 * self._ceiling, 0.5 * self._ceiling):
+            other = self._second_start(start, columns, theta)
+            if other is not None:
+                again = self.divergence.minimise(columns, other, self.tolerance)
+                found, value = min((found, value), again, key=lambda pair: pair[1])
         parameters = self.divergence.theta.copy()
-        parameters[: SCALES.start], parameters[SCALES][columns] = (
-            theta[: SCALES.start],
-            theta[SCALES],
-        )
+        parameters[: SCALES.start] = found[: SCALES.start]
+        parameters[SCALES][columns] = found[SCALES]
         return Candidate(subset, value, parameters)
+
+    @cached_property
+    def _ceiling(self) -> float:
+        """The divergence with no features."""
+        none = np.arange(0)
+        return self.divergence.minimise(none, restrict(self.divergence.theta, none))[1]
+
+    def _second_start(
+        self, start: Candidate, columns: np.ndarray, theta: np.ndarray
+    ) -> np.ndarray | None:
+        """For a projection that lost much, and so may have stopped at a poor local minimum."""
+        # A faded feature has no slope by which to return when the one that it duplicates leaves.
+        strongest = start.parameters[SCALES][self.units.columns(start.subset)].min(initial=np.inf)
+        revived = theta.copy()
+        revived[SCALES] = np.minimum(theta[SCALES], strongest + 1)
+        fresh = self.divergence.fresh_start(columns, revived)
+        return revived if fresh is None and (theta - revived).max() > 1 else fresh
 
     def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
         return np.array([self._rough(start, subset) for subset in subsets])
@@ -99,7 +123,7 @@ class LatentObjective(Objective):
         columns, theta = self.starting_theta(start, subset)
         value = self.divergence.value(self.divergence.submodel(columns, theta))
         # A removal that costs much would be met by more noise.
-        while value - start.value > 0.25 * len(self.divergence.inputs.x):
+        while value - start.value > COSTLY * len(self.divergence.inputs.x):
             theta[NOISE] += 1.0
             noisier = self.divergence.value(self.divergence.submodel(columns, theta))
             if noisier >= value:

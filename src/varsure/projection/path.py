@@ -77,6 +77,9 @@ class Projector:
         steps = list({c.subset: self.step(c) for c in self._search()}.values())
         wanted = self.settings.explanatory_power
         choice = choose(steps, wanted, finds_nothing(self.full), self._costed)
+        if (inducing := self.full.inputs.inducing) is not None:
+            note = f"The table is long, so the GP is FIC with {len(inducing)} inducing points."
+            choice = replace(choice, reason=f"{choice.reason} {note}")
         predictor = self._small_predictor(choice.step)
         chosen = replace(choice.step, predicted=choice.step.link(*predictor(self.x_new)))
         by_size = {s.size: s for s in [*sorted(steps, key=lambda s: s.explanatory_power), chosen]}

@@ -5,7 +5,8 @@ almost no slope to follow. The residuals still show it.
 """
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.special import betainc, chdtrc, chdtri
+from scipy.stats import rankdata
 
 __all__ = ["missed_columns", "shared_trend", "standing_out"]
 
@@ -22,10 +23,9 @@ def missed_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.nda
     """
     residuals = residuals - residuals.mean()
     columns = x.shape[1]
-    products = _product_scores(np.column_stack([x, np.ones(len(x))]), residuals)[:-1]
     chances = [
-        chdtrc(1, products[:, -1]),
-        chdtrc(1, products[:, :-1].max(axis=1)) * (columns + 1) / 2,
+        _trend_chances(x, residuals),
+        chdtrc(1, _product_scores(x, residuals).max(axis=1)) * (columns + 1) / 2,
         chdtrc(BINS - 1, [_bin_score(column, residuals) for column in x.T]),
     ]
     adjusted = np.min(chances, axis=0) * len(chances) * columns
@@ -53,6 +53,13 @@ def shared_trend(x: np.ndarray, residuals: np.ndarray, level: float) -> bool:
     observed = ((residuals @ x) ** 2).sum()
     shuffled = [((rng.permutation(residuals) @ x) ** 2).sum() for _ in range(SHUFFLES)]
     return bool((1 + np.sum(np.array(shuffled) >= observed)) / (1 + SHUFFLES) < level)
+
+
+def _trend_chances(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The t-test of a correlation with each column's ranks, which keeps its power on few rows."""
+    ranks = rankdata(x, axis=0) - (len(x) + 1) / 2
+    squared = (residuals @ ranks) ** 2 / ((ranks**2).sum(axis=0) * (residuals @ residuals) + 1e-12)
+    return betainc(max(len(x) - 2, 0.01) / 2, 0.5, np.clip(1 - squared, 0, 1))
 
 
 def _product_scores(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:

@@ -63,6 +63,11 @@ def cheapen(judged: PredictiveObjective, allowed: float) -> list[Candidate]:
         tried = (judged.project(moves[i], start) for i in [*by_ratio, *by_loss])
         return next((candidate for candidate in tried if candidate.value <= allowed), None)
 
+    # Screening cannot see that several faded features would replace a dear one, so project.
+    thrifty, relevance = current, judged.relevance(current)
+    for unit in sorted(pool, key=lambda unit: (-cost(frozenset({unit})), relevance[unit])):
+        without = judged.project(thrifty.subset - {unit}, thrifty)
+        thrifty = without if without.value <= allowed else thrifty
     while cheaper := trade(current, swapping=False):
         current = cheaper
     while good() and trade(good()[0], swapping=True):

@@ -103,10 +103,11 @@ def test_a_large_table_refers_nearly_as_few_as_the_truth_allows():
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
-@given(st.sets(st.integers(46, 139), max_size=8))
+@given(st.sets(st.integers(78, 139), max_size=8))
 def test_the_threshold_is_where_scipys_binomial_test_first_fails(errors):
-    wrong = np.isin(np.arange(140), list(errors))
-    failed = (k for k in range(45, 141) if binom.cdf(wrong[:k].sum(), k, 0.05) > 0.1)
+    # With 140 patients the first test covers 77, and allows the one early error.
+    wrong = np.isin(np.arange(140), [0, *errors])
+    failed = (k for k in range(77, 141) if binom.cdf(wrong[:k].sum(), k, 0.05) > 0.1)
     expected = next((k - 1.0 for k in failed), None)
     assert rule_for(wrong, np.arange(140.0))["threshold"] == expected
 

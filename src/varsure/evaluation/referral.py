@@ -20,8 +20,10 @@ from varsure.evaluation.referral_settings import ReferralSettings, check_risk
 __all__ = ["calibrate"]
 
 _REFER_EVERYONE = -sys.float_info.max
-# On a large table the tests start near this share of patients, or one early error would end them.
-_EARLIEST_START = 0.1
+# A first test that allows no error fails on one confident mistake, and a late one needs a model
+# that keeps most cases. So it covers this multiple of the patients needed, within these shares.
+_START_MULTIPLE = 3
+_START_SHARES = (0.1, 0.6)
 # With too few patients for the promise, the weaker one is made for this share of cases.
 _FALLBACK_KEPT = 0.8
 
@@ -83,11 +85,14 @@ def _first_test(patients: int, settings: ReferralSettings) -> int:
 
     It is a count at which the test has just come to allow one more error.
     """
-    if patients < _patients_needed(settings):
+    needed = _patients_needed(settings)
+    if patients < needed:
         return math.ceil(_FALLBACK_KEPT * patients)
-    earliest = max(math.ceil(_EARLIEST_START * patients), _patients_needed(settings))
-    counts = np.arange(earliest + 1)
-    allowed = (_upper_bound(counts, earliest, settings.confidence) <= settings.rate).sum() - 1
+    fewest, most = (math.ceil(share * patients) for share in _START_SHARES)
+    aim = max(min(_START_MULTIPLE * needed, most), fewest, needed)
+    allowed = (
+        _upper_bound(np.arange(aim + 1), aim, settings.confidence) <= settings.rate
+    ).sum() - 1
     counts = np.arange(1, patients + 1)
     return int(
         counts[np.argmax(_upper_bound(allowed, counts, settings.confidence) <= settings.rate)]

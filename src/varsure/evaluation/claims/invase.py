@@ -222,7 +222,7 @@ def _random_claim(deferral: _Deferral) -> Claim:
     )
     return Claim(
         "beats_random",
-        f"At {rate:.0%} queries the variance gains more AUC-ROC than chance",
+        f"At {rate:.0%} queries the variance beats a random ranking",
         "gain by variance less gain at random, as a share of the oracle's (%)",
         100 * (gains["uncertainty"] - gains["random"]) / gains["oracle"],
         interval(ours - random),

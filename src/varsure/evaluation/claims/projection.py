@@ -3,6 +3,8 @@
 They are judged on the plain downward excursion that the slides describe, not on our own search.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -55,7 +57,7 @@ def density_claims(study: PublishedStudy) -> list[Claim]:
     losses = [
         Claim(
             f"loss_{kind}_{size}",
-            f"{_NAMES[kind]}, {size} features lose {FULL_DENSITY - published:.3f} of density",
+            f"{_NAMES[kind]}, {size} features lose at most {FULL_DENSITY - published:.3f}",
             "the full model's predictive density less the submodel's",
             FULL_DENSITY - published,
             study.over_splits(full - densities(study, kind, size), (-1, 1)),
@@ -67,17 +69,24 @@ def density_claims(study: PublishedStudy) -> list[Claim]:
         for size, published in by_size.items()
     ]
     projected, refit = (densities(study, kind, smallest) for kind in ("projected", "refit"))
+    lead = DENSITIES["projected"][smallest] - DENSITIES["refit"][smallest]
     advantage = Claim(
         "projecting_wins",
         f"At {smallest} features, projecting beats refitting",
         "predictive density, projected less refitted",
-        DENSITIES["projected"][smallest] - DENSITIES["refit"][smallest],
+        lead,
         study.over_splits(projected - refit, (-1, 1)),
         above=0,
         guessed=_GUESSED,
         decimals=3,
     )
-    return [base, *losses, advantage]
+    its_size = replace(
+        advantage,
+        key="projecting_lead",
+        claim=f"{advantage.claim} by {lead:.3f}",
+        above=lead - _LOSS_MARGIN,
+    )
+    return [base, *losses, advantage, its_size]
 
 
 def friedman_claim(study: PublishedStudy) -> Claim:
@@ -86,7 +95,7 @@ def friedman_claim(study: PublishedStudy) -> Claim:
     value, low, high = wilson_interval(found, len(kept))
     return Claim(
         "friedman",
-        "On Friedman's problem the last five inputs are the relevant ones",
+        "Friedman's five relevant inputs are kept longest",
         "share of draws whose five inputs are x1 to x5 (%)",
         "x1 to x5",
         Interval(100 * value, 100 * low, 100 * high),

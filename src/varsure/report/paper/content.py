@@ -75,7 +75,9 @@ def _printed(claim: Claim) -> dict[str, str]:
     published, decimals = claim.published, claim.decimals
     return {
         "claim": claim.claim,
-        "published": published if isinstance(published, str) else number(published, decimals),
+        "published": number(published, decimals)
+        if isinstance(published, float)
+        else str(published),
         "value": number(claim.ours.value, decimals),
         "estimate": estimate(claim.ours, decimals),
         "rule": claim.rule,

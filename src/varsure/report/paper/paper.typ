@@ -26,9 +26,9 @@
   reports its own uncertainty, and a global selector that projects a Gaussian process (GP) onto
   fewer inputs. We audit #results.tally.values().sum() published claims on held-out rows:
   #tally(results.tally). Referring the most uncertain fifth of breast-cancer cases
-  #by-verdict(claims.bias_removed)[removes almost all of the squared error, as published][does not
-    remove almost all of the squared error][may or may not remove almost all of the squared error]
-  (#claims.bias_removed.value% goes). Reward shaping
+  removes #claims.bias_removed.value% of the squared error, which
+  #by-verdict(claims.bias_removed)[bears out][falls short of][neither confirms nor refutes] the
+  published "almost all". Reward shaping
   #by-verdict(claims.shaping)[improves][does not improve][has no clear effect on] the variance. At
   three features, projection #by-verdict(claims.projecting_wins)[beats][does not beat][cannot be
     told from] refitting. Our own recipe uses #results.features.varsure of #wdbc.features features
@@ -108,7 +108,9 @@ majority. At 10% queries the variance #by-verdict(claims.beats_random)[gains mor
   is twice our squared error.] <fig-deferral>
 
 @tab-auc and @tab-precision give the gains in points. A better model has less to gain, so we judge
-each gain as a share of the oracle's. Of the published gains, #tally-of("gain_").
+each gain as a share of the oracle's. Of the published gains, #tally-of("gain_"). Shares are least
+fair at the lowest rates, which query a handful of cases: the fewer a model's errors, the more of its
+gain the oracle takes there.
 
 Any classifier can rank its cases by the margin $p(1 - p)$ at no cost, a comparison that the paper
 leaves out. At telling wrong calls from right, the margin
@@ -198,7 +200,8 @@ published #claims.loss_projected_3.published.
 The slides' case for projecting is that at three features it beats a GP refitted on the same ones,
 by #claims.projecting_wins.published. #by-verdict(claims.projecting_wins)[It does so here too][It
   does not do so here][We cannot tell whether it does]: the difference is
-#claims.projecting_wins.estimate. With varsure's own search in place of the plain excursion,
+#claims.projecting_wins.estimate, which #by-verdict(claims.projecting_lead)[matches][rules
+  out][neither confirms nor rules out] a lead of that size. With varsure's own search in place of the plain excursion,
 projecting #by-verdict(claims.searched_projection_wins)[beats][does not beat][cannot be told from]
 refitting, at #claims.searched_projection_wins.estimate.
 

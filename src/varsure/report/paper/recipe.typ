@@ -52,7 +52,8 @@ A selector that has seen every feature can encode its answer in which ones it pi
 looks like an explanation, while the selected values matter little. We test for this with models
 that were trained apart from the selector (@tab-leakage). A mask that predicts the label is not yet
 a leak, since requests made in turn rightly depend on values already seen. It leaks if it adds to
-what the selected values say.
+what the selected values say. Where those values already decide nearly every case there is little
+left to add, so finding no leak does not make a mask an explanation.
 #let found = results.leaks
 #if "leaks" in found [The audit finds a leak in: #found.leaks.join("; ").]
 #if "no leak found" in found [The audit finds no leak in: #found.at("no leak found").join("; ").]

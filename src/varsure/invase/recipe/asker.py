@@ -46,8 +46,7 @@ class AskerTraining(JudgedModule):
         prices: Sequence[float],
     ) -> None:
         super().__init__("ask-in-turn", steps, problems, ensembles, prices)
-        columns, gates = problems[0].room
-        sizes = (2 * columns + gates, WIDTH, WIDTH, gates + 1)
+        sizes = (problems[0].seen_room, WIDTH, WIDTH, problems[0].room[1] + 1)
         self.network = StackedMLP("asker", self.seeds, sizes)
         nn.init.constant_(self.network.get_parameter("layers.2.bias"), -3)
 

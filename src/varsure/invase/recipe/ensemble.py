@@ -130,6 +130,8 @@ class Ensemble:
         """The twin of `Masking.seen`. What lies behind a closed gate may be NaN."""
         of_column = mask[:, self.arrays["gate_of_column"]]
         values = np.where(of_column, x, np.float32(0))
+        if not self.arrays["v_shapes"].all():
+            return np.concatenate([values, mask], axis=1)
         v_shapes = V_SLOPE * (np.abs(values) - V_CENTRE) * of_column
         return np.concatenate([values, v_shapes, mask], axis=1)
 

@@ -15,7 +15,7 @@ __all__ = ["Validation", "opening", "price", "stopping_level", "tolerance", "val
 ROWS = 2000
 PRICE = 0.21
 SELECTION_SHORTFALL = 0.03
-ASKING_SHORTFALL = 0.035
+ASKING_SHORTFALL = 0.04
 """The shares of the information that the two methods give up, on average."""
 OPENING_ROWS = 256
 OPENING_PRICE = 0.6

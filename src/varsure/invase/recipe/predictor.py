@@ -112,10 +112,10 @@ class PredictorTraining(StackedModule):
         self.problems, self.output, self.members = problems, output, len(problems[0].parts)
         owners = [problem for problem in problems for _ in problem.parts]
         seeds = [derive_seed(p.seed, member) for p in problems for member in range(self.members)]
-        columns, gates = problems[0].room
+        columns = problems[0].room[0]
         start = np.stack([best_constant(output, problem.target) for problem in problems])
         self.start = torch.from_numpy(start.repeat(self.members, axis=0))[:, None]
-        self.network = Predictor(seeds, 2 * columns + gates, self.start)
+        self.network = Predictor(seeds, problems[0].seen_room, self.start)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
         self.chosen = copy.deepcopy(self.average)
         self.masking = Masking(owners)
@@ -142,6 +142,7 @@ class PredictorTraining(StackedModule):
         members = slice(position * self.members, (position + 1) * self.members)
         arrays = self.chosen.export(members, problem.seen_positions)
         arrays |= {"gate_of_column": problem.gate_of_column, "kept": problem.kept}
+        arrays["v_shapes"] = np.array([problem.v_shapes])
         return Ensemble(arrays, self.output, problem.regression)
 
     def measure(self, step: int) -> dict[str, Tensor]:

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import is_classifier, is_regressor
 from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+import varsure
 from varsure.data.errors import InputError
 from varsure.referral import Referral
 
@@ -53,6 +55,18 @@ def test_calibration_patients_never_reach_the_fit():
     assert len(seen) + model.rule_["patients"] == 80
     assert len(set(model.estimator_.groups_)) == len(seen)
     assert list(model.feature_names_in_) == ["u", "v"]
+
+
+@pytest.mark.parametrize("name", ["Invase", "GPProjection"])
+def test_an_estimator_that_reads_its_task_from_y_gets_the_rule_of_that_task(name):
+    x, y = classes(60, 0)
+    quick = {"settings": {"steps": 20, "members": 2}} if name == "Invase" else {}
+    estimator = getattr(varsure, name)(**quick)
+    classifier = Referral(estimator).fit(x, (y == "b").astype(int))
+    regressor = Referral(estimator).fit(x, x[:, 0] + np.sin(99 * x[:, 1]))
+    assert is_classifier(classifier) and "called wrongly" in classifier.rule_["statement"]
+    assert is_regressor(regressor) and regressor.predict_interval(x).shape == (60, 2)
+    assert not hasattr(classifier, "predict_interval") and not hasattr(regressor, "predict_proba")
 
 
 def test_regression_intervals_cover_new_cases():

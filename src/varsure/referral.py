@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationError
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -20,6 +20,7 @@ from varsure.evaluation.referral_settings import ReferralSettings, Risk, check_r
 __all__ = ["Referral"]
 
 _DEFAULTS = ReferralSettings()
+_MOST_STRATA = 10
 
 
 class Referral(MetaEstimatorMixin, BaseEstimator):
@@ -57,13 +58,25 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         X, y, groups = indexable(X, column_or_1d(y, warn=True), groups)
         if len(y) < 2:
             raise InputError(f"n_samples={len(y)} is too few to hold any out. Add rows.")
-        task, target = self._target(y)
-        check_risk(task, settings)
+        if is_classifier(self.estimator):
+            check_classification_targets(y)
+        if is_regressor(self.estimator):
+            check_risk("regression", settings)
         patients = (
             np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
         )
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        fit, held = holdout(target, patients, settings.calibration_fraction, seed, task)
+        labels, positions = np.unique(y, return_inverse=True)
+        # `Invase` and `GPProjection` know their task only once fitted.
+        may_be_classes = not is_regressor(self.estimator) and len(labels) <= _MOST_STRATA
+        by_class = is_classifier(self.estimator) or may_be_classes
+        fit, held = holdout(
+            positions,
+            patients,
+            settings.calibration_fraction,
+            seed,
+            "multiclass" if by_class else "regression",
+        )
 
         grouped = groups is not None and has_fit_parameter(self.estimator, "groups")
         extra = {"groups": patients[fit]} if grouped else {}
@@ -73,13 +86,15 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
 
         rows = _safe_indexing(X, held)
-        value = self.estimator_.predict(rows)
-        if task != "regression":
+        task: Task = "regression"
+        target, value = y, self.estimator_.predict(rows)
+        if is_classifier(self.estimator_):
+            task = "binary" if len(labels) <= 2 else "multiclass"
             # The promise is about the calls that `predict` makes, whatever its threshold.
-            value = value[:, None] == self.classes_
+            target, value = positions, value[:, None] == labels
         uncertainty = self.predict_uncertainty(rows)
         self.rule_ = calibrate(
-            target[held], value, uncertainty, patients[held], task, settings, seed
+            target[held].astype(float), value, uncertainty, patients[held], task, settings, seed
         )
         return self
 
@@ -87,7 +102,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.estimator_.predict(X)
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    @available_if(lambda self: hasattr(self._wrapped(), "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)
@@ -103,7 +118,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         uncertainty = self.predict_uncertainty(X)
         return refer(self.rule_, uncertainty)
 
-    @available_if(lambda self: not is_classifier(self.estimator))
+    @available_if(lambda self: not is_classifier(self._wrapped()))
     def predict_interval(self, X: Any) -> np.ndarray:
         """(rows, 2): the low and high ends of each row's conformal interval."""
         mean, variance = self.predict(X), self.predict_uncertainty(X)
@@ -115,7 +130,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         return self.estimator_.score(X, y)
 
     def __sklearn_tags__(self) -> Tags:
-        tags, wrapped = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags, wrapped = super().__sklearn_tags__(), get_tags(self._wrapped())
         tags.estimator_type, tags.input_tags = wrapped.estimator_type, wrapped.input_tags
         tags.classifier_tags, tags.regressor_tags = wrapped.classifier_tags, wrapped.regressor_tags
         tags.target_tags.required = True
@@ -133,9 +148,5 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
             first = error.errors()[0]
             raise InputError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}.") from None
 
-    def _target(self, y: np.ndarray) -> tuple[Task, np.ndarray]:
-        if not is_classifier(self.estimator):
-            return "regression", y.astype(float)
-        check_classification_targets(y)
-        classes, positions = np.unique(y, return_inverse=True)
-        return "binary" if len(classes) <= 2 else "multiclass", positions
+    def _wrapped(self) -> BaseEstimator:
+        return getattr(self, "estimator_", self.estimator)

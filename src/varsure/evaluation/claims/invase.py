@@ -1,6 +1,6 @@
 """The claims of Zhong and Zhang, "Uncertainty-aware INVASE", against a study of WDBC."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -55,7 +55,7 @@ _RADIUS_UNITS = 2
 _LARGE_SIGMA = (0.25, 0.15, 0.35)
 
 
-def scoring_claims(study: PublishedStudy) -> list[Claim]:
+def scoring_claims(study: PublishedStudy, rates: Collection[float] = RATES) -> list[Claim]:
     """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
     deferral = _Deferral(cases_of(rows, "binary"), Bootstrap(rows["row"]))
@@ -63,7 +63,7 @@ def scoring_claims(study: PublishedStudy) -> list[Claim]:
         *_base_claims(study),
         *_headline_claims(deferral),
         _random_claim(deferral),
-        *_gain_claims(deferral),
+        *_gain_claims(deferral, rates),
     ]
 
 
@@ -230,7 +230,7 @@ def _random_claim(deferral: _Deferral) -> Claim:
     )
 
 
-def _gain_claims(deferral: _Deferral) -> list[Claim]:
+def _gain_claims(deferral: _Deferral, rates: Collection[float]) -> list[Claim]:
     """A better model has less to gain, so gains are compared as shares of the oracle's."""
     return [
         Claim(
@@ -244,4 +244,5 @@ def _gain_claims(deferral: _Deferral) -> list[Claim]:
         )
         for metric, (_, gains) in TABLES.items()
         for rate, gain, oracle in zip(RATES, gains["uncertainty"], gains["oracle"], strict=True)
+        if rate in rates
     ]

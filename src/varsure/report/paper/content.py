@@ -33,6 +33,7 @@ FIGURES = (
 )
 _FULL_RUN_SPLITS = 20
 _PROTOCOLS = ("authors_honest", "authors_published")
+_PROTOCOL_RATES = (0.05, 0.1)
 
 
 def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
@@ -125,7 +126,10 @@ def _referral(study: PublishedStudy) -> dict[str, Any]:
 def _protocols(results: Path) -> dict[str, dict[str, dict[str, str]]]:
     """The claims about test predictions, judged again under each protocol."""
     return {
-        name: {c.key: _printed(c) for c in invase.scoring_claims(PublishedStudy(results / name))}
+        name: {
+            c.key: _printed(c)
+            for c in invase.scoring_claims(PublishedStudy(results / name), _PROTOCOL_RATES)
+        }
         for name in _PROTOCOLS
     }
 

@@ -157,12 +157,12 @@ start after 20% queries, and reaches zero near 40%.
   #let (honest, published) = (results.protocols.authors_honest, results.protocols.authors_published)
   @tab-protocols holds our implementation at the authors' settings under both protocols. With held-out
   test rows its AUC-ROC is #honest.auc_roc.estimate, and with test rows drawn as in their code it is
-  #published.auc_roc.estimate. The second column scores one fit, largely on its own training rows.
+  #published.auc_roc.estimate. The last column scores one fit, largely on its own training rows.
   It is there for comparison only, and no other result in this document uses it.
 
   #let keys = ("auc_roc", "average_precision_negative", "bias_removed", "errors_found",
     "gain_auc_roc_5", "gain_auc_roc_10")
-  #let cell(claim) = [#claim.estimate \ #verdict(claim)]
+  #let cell(claim) = [#claim.estimate #box(width: 2cm, align(left, verdict(claim)))]
   #sheet(
     (
       ("Claim", "Published", "Held-out test rows", "Test rows from all rows"),
@@ -170,6 +170,7 @@ start after 20% queries, and reaches zero near 40%.
         cell(published.at(key)))),
     ),
     columns: (1fr, auto, auto, auto),
+    size: 8.5pt,
   )[The authors' settings under both protocols. Measures and rules are those of @tab-audit.] <tab-protocols>
 ]
 
@@ -254,7 +255,8 @@ rest on a definition that we had to guess.
 = Limits
 
 - WDBC is one small table from one centre, and a near-perfect score on it says little about a
-  clinic. We also used it while developing our methods, so our scores on it may flatter them.
+  clinic. We also used it while developing our methods and the referral rule, so our
+  scores on it may flatter them, and its promises above are illustrations.
 - The intervals cover the draw of patients or of splits. They do not cover our reading of the
   sources, and they are not corrected for the number of claims.
 - A verdict is about our implementation at this run's settings. One that does not hold here is no

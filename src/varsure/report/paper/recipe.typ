@@ -8,7 +8,9 @@
 The `varsure` recipe trains in stages, so that its predictor never learns from a selector's masks. Score
 tests first set aside the features that show no sign of bearing on the target. A small ensemble then
 learns to predict from any subset of the rest, under random masks, and is frozen. A selector learns
-which few features reproduce the ensemble's all-feature answer for each patient. _Asking in turn_
+which few features reproduce the ensemble's all-feature answer for each patient. It never sees a
+label, and in place of REINFORCE it flips single features of a mask to measure what each is worth.
+Validation rows, taken from the training rows, set the price of a feature. _Asking in turn_
 uses the same ensemble, but requests one feature at a time, seeing only those that it already has,
 and stops when it expects little from the others.
 

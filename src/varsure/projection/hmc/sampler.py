@@ -113,7 +113,8 @@ class _Sampler:
         return positions.numpy(), log_ratios.numpy()
 
     def adapt_metric(self, positions: np.ndarray) -> None:
-        before, self.coordinates = self.coordinates, self.coordinates.adapted(np.vstack(positions))
+        pooled = np.concatenate(positions)
+        before, self.coordinates = self.coordinates, self.coordinates.adapted(pooled)
         self.positions = np.linalg.solve(self.coordinates.root, before.root @ self.positions.T).T
 
     def _loop(

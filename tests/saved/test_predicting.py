@@ -1,0 +1,44 @@
+"""The models in `format_1/` were written by varsure 0.1.0 from generated rows.
+
+Every later release must read them and predict the same. Never write them again: a new format gets
+a folder of its own.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.data.csvfiles import join_features, read_csv, write_csv
+from varsure.saved import predicting
+from varsure.saved.model import load_model
+from varsure.saved.predicting import predict_table
+
+KEPT = Path(__file__).parent / "format_1"
+
+
+@pytest.mark.parametrize(
+    ("task", "method"),
+    [
+        ("binary", "varsure"),
+        ("binary", "ask_in_turn"),
+        ("binary", "gp_projected"),
+        ("regression", "varsure"),
+        ("regression", "gp_projected"),
+        ("multiclass", "varsure"),
+    ],
+)
+def test_a_model_of_the_first_format_predicts_as_it_did(task, method, monkeypatch, tmp_path):
+    monkeypatch.setattr(predicting, "BLOCK_CELLS", 40)
+    rows = predict_table(load_model(KEPT / task), KEPT / "cases.csv", method).rows
+    expected = read_csv(KEPT / "expected" / f"{task}_{method}.csv")
+    write_csv(rows[list(expected)], tmp_path / "rows.csv")
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "rows.csv"), expected, rtol=1e-4, atol=1e-5)
+
+
+def test_feature_lists_are_joined_as_in_the_studys_tables():
+    names = np.array(["a|b", "c\\", "=d"])
+    chosen = np.random.default_rng(0).random((20, 3)) < 0.5
+    expected = [join_features(names[row]) for row in chosen]
+    assert predicting._joined(names.tolist(), chosen).tolist() == expected

@@ -13,32 +13,32 @@ studies:
     outputs: tables
   authors_published: {<<: *authors, protocol: published}
 
-  # The slower searches, the slides' alternatives, and HMC.
+  # The slower searches, the slides' alternatives, the cross-validated search and HMC.
   wdbc_alternatives:
     wdbc: *wdbc
     seeds_of: wdbc
-    splits: 5
+    splits: 4
     methods: [gp_full, gp_projected, gp_refit]
-    gp: {validate_search: true}
-    alternatives: {searches: [downward, forward, stepwise, stochastic]}
+    alternatives: {searches: [downward, forward, stepwise, stochastic], jump_steps: 3000}
   wdbc_hmc:
     wdbc: *wdbc
     seeds_of: wdbc
     splits: 1
     methods: [gp_full, gp_projected]
-    hmc: {}
+    gp: {validate_search: true}
+    hmc: {draws: 400, projected_draws: 10}
   friedman_alternatives:
     generated: &friedman {problem: friedman, train_rows: 300, test_rows: 1000}
     seeds_of: friedman
     splits: 5
     methods: [gp_full, gp_projected, gp_refit]
-    alternatives: {searches: [downward, forward, branch_and_bound]}
+    alternatives: {searches: [downward, forward, branch_and_bound], jump_steps: 3000}
   friedman_hmc:
     generated: *friedman
     seeds_of: friedman
     splits: 1
     methods: [gp_full, gp_projected]
-    hmc: {}
+    hmc: {projected_draws: 10}
 
   # results/selection_benchmark.csv: 20 seeds of the recipe, and 3 of the paper's variants.
   syn1: &recipe

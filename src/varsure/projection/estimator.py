@@ -91,7 +91,8 @@ class GPProjection(SelectorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_consistent_length(X, groups)
         units, binary = self._units(), self._is_classification(y)
-        vars(self).pop("classes_", None)
+        if hasattr(self, "classes_"):
+            del self.classes_
         y = self._encode(y) if binary else y.astype(np.float64)
         if len(y) > settings.exact_rows:
             logger.info("%d rows are more than exact_rows, so FIC takes over.", len(y))

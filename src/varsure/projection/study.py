@@ -43,7 +43,8 @@ COLUMNS = {
 
 
 def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
-    pieces, models = defaultdict(list), {}
+    pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    models = {}
     for fold in folds:
         full = fit_full(fold, settings)
         x_new = None if fold.split == FINAL else fold.x_test

@@ -5,5 +5,11 @@ from varsure.pipeline.job import job
 from varsure.pipeline.sources import load_source
 
 with job(snakemake):
-    dataset = load_source([Path(path) for path in snakemake.input], **snakemake.params.source)
+    files = snakemake.input
+    if snakemake.params.source["tables"]:
+        # The paths come from the config, since a param would put them in the cache key.
+        studies = snakemake.config["studies"]
+        study = studies[snakemake.wildcards.get("study") or next(iter(studies))]
+        files = filter(None, [study["table"], study.get("test_table")])
+    dataset = load_source(snakemake.params.source, list(map(Path, files)))
     save_dataset(dataset, Path(snakemake.output.dataset))

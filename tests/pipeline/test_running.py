@@ -34,17 +34,21 @@ def test_no_two_splits_or_studies_share_a_cache_entry(checkout, small_config):
     assert both["prediction"].nunique() == 4 * 20
 
 
-def test_a_changed_table_gets_a_cache_entry_of_its_own(checkout):
+def test_a_table_is_known_by_its_bytes_and_its_role(checkout):
     (cache := checkout.root / "cache").mkdir()
     checkout.environment["SNAKEMAKE_OUTPUT_CACHE"] = str(cache)
-    table = checkout.root / "table.csv"
-    study = {"table": str(table), "reading": {"target": "y", "task": "regression"}}
+    paths = {"table": checkout.root / "own.csv", "test_table": checkout.root / "other.csv"}
+    study = {key: str(path) for key, path in paths.items()}
+    study["reading"] = {"target": "y", "task": "regression"}
     config = {"splits": 1, "methods": ["linear"], "studies": {"a": study}}
-    for out, sign in (("up", 1), ("down", -1)):
-        x = pd.Series([(37 * i % 61) / 7 + 1 for i in range(60)])
-        pd.DataFrame({"x": x, "y": sign * (x + x.index % 3)}).to_csv(table, index=False)
-        checkout.run(config, PREDICTIONS, "--cache", out=out)
-        assert (sign * pd.read_csv(checkout.root / out / PREDICTIONS)["prediction"] > 0).all()
+    x = pd.Series([(37 * i % 61) / 7 + 1 for i in range(60)])
+    for sign in (1, -1):
+        # The two files swap their contents, and look older than the results.
+        for path, side in zip(paths.values(), (sign, -sign), strict=True):
+            pd.DataFrame({"x": x, "y": side * (x + x.index % 3)}).to_csv(path, index=False)
+            os.utime(path, (0, 0))
+        checkout.run(config, PREDICTIONS, "--cache")
+        assert (sign * pd.read_csv(checkout.root / PREDICTIONS)["prediction"] > 0).all()
 
 
 def test_a_second_run_is_refused_and_a_killed_one_resumes(checkout, small_config):

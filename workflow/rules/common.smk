@@ -19,10 +19,11 @@ try:
         config,
         yaml.safe_load(Path(workflow.source_path("../../config/config.yaml")).read_bytes()),
     )
-except InputError as error:
+    PLANS = {name: Plan(name, study) for name, study in SETTINGS.studies.items()}
+    SOURCES = {name: plan.source for name, plan in PLANS.items()}
+except (InputError, OSError) as error:
     raise WorkflowError(str(error)) from None
 
-PLANS = {name: Plan(name, study) for name, study in SETTINGS.studies.items()}
 RESULTS = Path(SETTINGS.results)
 STUDY = RESULTS / "{study}" if SETTINGS.study_folders else RESULTS
 WORK = STUDY / "work"
@@ -63,10 +64,8 @@ def gpus(wildcards):
     return int(study(wildcards).accelerator == "gpu")
 
 
-def source_files(wildcards):
-    if study(wildcards).wdbc:
-        return rules.download.output.table
-    return [path for path in (study(wildcards).table, study(wildcards).test_table) if path]
+def downloaded(wildcards):
+    return rules.download.output.table if study(wildcards).wdbc else []
 
 
 def stored_dataset(wildcards):

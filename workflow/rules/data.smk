@@ -30,7 +30,7 @@ rule downloads:
 
 rule prepare:
     input:
-        source_files,
+        downloaded,
     output:
         dataset=WORK / "dataset.safetensors",
     log:
@@ -44,7 +44,7 @@ rule prepare:
         mem_mb=2000,
         runtime=10,
     params:
-        source=lambda wildcards: plan(wildcards).source,
+        source=lambda wildcards: SOURCES[plan(wildcards).name],
         code=code("prepare"),
     script:
         "../../scripts/prepare.py"

@@ -13,8 +13,7 @@ __all__ = ["add_arguments", "run"]
 
 CONFIG = "config.yaml"
 HEADER = "# Written by `varsure analyze`, which keeps any earlier one as config.previous.yaml.\n"
-# After these, an answer on disk may belong to earlier settings.
-_OTHER_WORK = {*DRY_RUN, "--unlock", "--report", "--until", "--dag"}
+ANSWER = "answer.txt"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     promise = parser.add_mutually_exclusive_group().add_argument
     accepted = "that you accept among cases that are not referred"
-    promise("--max-error", type=float, metavar="RATE", help=f"the error rate {accepted} (0.05)")
+    promise(
+        "--max-error",
+        type=float,
+        metavar="RATE",
+        help=f"the error rate {accepted} (0.05); for regression, the share of cases to refer",
+    )
     promise("--max-missed", type=float, metavar="RATE", help=f"the missed positives {accepted}")
     add("--no-patient-rows", action="store_true", help="leave single patients out of report.html")
     add_run_flags(parser)
@@ -58,14 +62,16 @@ def run(arguments: argparse.Namespace) -> int:
     config, notes = study_config(arguments, reading, dataset)
     print(describe(dataset), *notes, sep="\n", file=sys.stderr)
     warn(dataset.reading["warnings"])
+    tables = (dataset.reading, dataset.reading.get("test"))
+    text = HEADER + "".join(f"# SHA-256 of a table: {t['sha256']}\n" for t in tables if t)
     # The jobs read the table again, and this process lives as long as they do.
     del dataset
 
     with claim(folder) as lock:
-        _write_config(folder, HEADER + yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        _write_config(folder, text + yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
         status = run_snakemake(folder, words, lock)
-    answer = folder / "answer.txt"
-    if status == 0 and answer.exists() and not _OTHER_WORK.intersection(words):
+    answer = folder / ANSWER
+    if status == 0 and answer.exists() and not DRY_RUN.intersection(words):
         print(answer.read_text(encoding="utf-8"))
         print(f"The full report is {folder / 'report.html'}")
     return status
@@ -91,5 +97,7 @@ def _write_config(folder: Path, text: str) -> None:
         if (earlier := config.read_bytes()) == text.encode():
             return
         (folder / "config.previous.yaml").write_bytes(earlier)
+        # So that an answer on disk is always the answer to this config.
+        (folder / ANSWER).unlink(missing_ok=True)
     draft.write_bytes(text.encode())
     draft.replace(config)

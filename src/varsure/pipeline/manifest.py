@@ -1,13 +1,19 @@
 """What a study's results were made from: versions, config, seeds and checksums."""
 
-import hashlib
 import json
+import logging
 import platform
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-__all__ = ["provenance", "write_manifest"]
+from varsure.pipeline.fingerprint import checksum
+from varsure.report.catalogue import FIGURES, TABLES
+
+__all__ = ["provenance", "remove_outdated", "write_manifest"]
+
+logger = logging.getLogger(__name__)
 
 
 def write_manifest(
@@ -20,10 +26,22 @@ def write_manifest(
     manifest = {
         **about,
         "versions": dict(sorted({**versions, "python": platform.python_version()}.items())),
-        "data": {"source": reading["source"], "sha256": reading["sha256"]},
-        "sha256": {str(file.relative_to(path.parent)): _checksum(file) for file in results},
+        "data": {key: reading[key] for key in ("source", "sha256", "test") if key in reading},
+        "sha256": {str(file.relative_to(path.parent)): checksum(file) for file in results},
     }
     path.write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def remove_outdated(folder: Path, results: Sequence[Path]) -> None:
+    """Remove results of earlier settings that no rule now makes, lest they pass for current."""
+    names = {item.name for item in (*TABLES, *FIGURES)}
+    found = [*folder.glob("tables/*"), *folder.glob("figures/*")]
+    ours = {path for path in found if path.stem in names} | set(folder.glob("model_facts.json"))
+    for path in sorted(ours - set(results)):
+        logger.info("Removing %s, which these settings do not make.", path)
+        path.unlink()
+        if path.name == "model_facts.json":
+            shutil.rmtree(folder / "model", ignore_errors=True)
 
 
 def provenance(path: Path) -> dict[str, str]:
@@ -36,8 +54,3 @@ def provenance(path: Path) -> dict[str, str]:
         "Seeds of the splits": ", ".join(map(str, manifest["split_seeds"])),
         "Versions": ", ".join(f"{name} {number}" for name, number in manifest["versions"].items()),
     }
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,11 +1,13 @@
 """What a study's settings call for: its batches of splits, its jobs and their tables."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from varsure.data.folds import FINAL
 from varsure.data.seeds import derive_seed
 from varsure.pipeline.config import METHODS, Study
+from varsure.pipeline.fingerprint import checksum
 
 __all__ = ["GP_METHODS", "PAPER_METHODS", "RECIPE_METHODS", "Plan"]
 
@@ -60,8 +62,14 @@ class Plan:
 
     @property
     def source(self) -> dict[str, Any]:
-        """All that decides the dataset, apart from the bytes of its files."""
+        """All that decides the dataset.
+
+        A user's tables stand here by checksum. As a rule's inputs they would be judged by their
+        times, sorted out of their roles, and searched for wildcards.
+        """
+        paths = [Path(path) for path in (self.study.table, self.study.test_table) if path]
         source = self.study.model_dump(include={"reading", "generated"})
+        source["tables"] = [(path.name, checksum(path)) for path in paths]
         return source | ({"seeds": self.seeds()} if self.study.generated else {})
 
     def batch(self, batch: str) -> dict[str, Any]:

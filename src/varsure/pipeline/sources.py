@@ -13,14 +13,10 @@ from varsure.data.wdbc import load_wdbc
 __all__ = ["load_source"]
 
 
-def load_source(
-    files: Sequence[Path],
-    reading: Mapping[str, Any] | None = None,
-    generated: Mapping[str, Any] | None = None,
-    seeds: Sequence[tuple[int, int]] = (),
-) -> Dataset:
-    if generated:
-        return generated_dataset(seeds=dict(seeds), **generated)
-    if reading:
-        return load_dataset(files[0], TableSettings(**reading), *files[1:])
+def load_source(source: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
+    """`source` is the study's `Plan.source`, and `files` its download or its tables."""
+    if source["generated"]:
+        return generated_dataset(seeds=dict(source["seeds"]), **source["generated"])
+    if source["reading"]:
+        return load_dataset(files[0], TableSettings(**source["reading"]), *files[1:])
     return load_wdbc(files[0])

@@ -1,6 +1,7 @@
 """Selection per patient as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -99,11 +100,13 @@ class Invase(BaseEstimator):
         self._scaler = StandardScaler().set_output(transform="default").fit(X)
         fold = self._fold(X, y, groups)
         if isinstance(settings, PaperSettings):
-            self._model = paper.fit(fold, settings, self.method, self.accelerator)
+            model = paper.fit(fold, settings, self.method, self.accelerator)
         else:
             models, _ = fit_folds([fold], settings, [self.method], self.accelerator, self.output)
-            self._model = models[self.method][fold.split]
-        self._output = self.output
+            model = models[self.method][fold.split]
+        # In float32, a row's last digits would depend on its position among the others.
+        weights = {k: v.astype(float) for k, v in model.arrays.items() if v.dtype == np.float32}
+        self._model, self._output = replace(model, arrays=model.arrays | weights), self.output
         self.support_ = np.isin(np.arange(X.shape[1]), self._model.description["features"])
         self.task_ = fold.task
         return self

@@ -143,13 +143,15 @@ class Ensemble:
         first = weight @ seen.T
         first += self.arrays["first.0.bias"].swapaxes(1, 2)
         width = head.shape[-1]
-        half, factor, switches = (
-            first[:, :width] / 2,
-            first[:, width : 2 * width],
-            first[:, 2 * width :],
-        )
-        # silu(z) = (1 + tanh(z / 2)) z / 2, and tanh is much faster than expit.
-        hidden = (1 + np.tanh(half)) * half * (1 + factor)
+        half, factor = first[:, :width], first[:, width : 2 * width]
+        switches = first[:, 2 * width :]
+        # silu(u) = (1 + tanh(u / 2)) u / 2, and tanh is much faster than expit. All in place.
+        half *= 0.5
+        factor += 1
+        hidden = np.tanh(half)
+        hidden += 1
+        hidden *= half
+        hidden *= factor
         terms = head @ hidden + self.arrays["head.0.bias"].swapaxes(1, 2)
         terms = terms.reshape(len(terms), 1 + switches.shape[1], -1, len(seen))
         raw = terms[:, 0] + (terms[:, 1:] * np.tanh(switches)[:, :, None]).sum(axis=1)
@@ -157,7 +159,7 @@ class Ensemble:
 
 
 def _in_blocks(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
-    """`function` on blocks of rows of one size, since BLAS rounds differently for other shapes."""
+    """`function` on blocks of rows that fit the cache, all of one shape for BLAS."""
     rows = len(arrays[0])
     results = []
     for start in range(0, max(rows, 1), BLOCK_ROWS):

@@ -44,3 +44,12 @@ def test_repeating_a_patient_does_not_narrow_the_intervals(scores):
     pd.testing.assert_frame_equal(
         by_measure(twice, "binary", patients), by_measure(scores, "binary")
     )
+
+
+def test_a_mask_that_is_a_rare_label_leaks():
+    y = (np.arange(20_000) % 400 == 0).astype(int)
+    gain = -np.log(np.where(y, y.mean(), 1 - y.mean()))
+    columns = {"y": y, "gain": gain, "mask_0": y, "evaluator_0": 0.0}
+    table = by_measure(pd.DataFrame({"method": "m", "row": range(len(y)), **columns}), "binary")
+    assert table.loc["mask_adds", "value"] < 0.02
+    assert table.loc["mask_adds", "verdict"] == "leaks"

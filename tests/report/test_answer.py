@@ -60,7 +60,8 @@ def test_with_no_saved_model_the_subset_is_the_one_that_most_splits_chose(tables
 def test_a_selectors_mask_is_never_offered_as_features_to_measure(make_study):
     study = make_study(methods=("varsure", "linear"))
     said = sections(study.evaluate(), study)
-    assert said["Features to measure"].startswith("- Measure all of them.")
+    assert said["Features to measure"].startswith("- No smaller set is named.")
+    assert "neither was run" in said["Features to measure"]
     assert "saves no measurement" in said["How good it is"]
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-__all__ = ["PROBLEMS", "draw", "relevant_inputs"]
+__all__ = ["draw", "relevant_inputs"]
 
 _LOGITS: list[tuple[Callable[[np.ndarray], np.ndarray], slice]] = [
     (lambda x: x[:, 0] * x[:, 1], slice(0, 2)),
@@ -29,7 +29,6 @@ _BRANCHES = {
     "syn5": (0, 2),
     "syn6": (1, 2),
 }
-PROBLEMS = ("friedman", *_BRANCHES, *(f"{name}_100" for name in _BRANCHES))
 
 
 def draw(problem: str, rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

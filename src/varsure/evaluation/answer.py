@@ -88,9 +88,11 @@ class _Findings:
             points += self._subset(self.models.get("gp_projected") or self._usual_subset())
         if "ask_in_turn" in self.informative:
             points.append(self._asking(is_alternative=bool(points)))
+        tried = {"gp_projected", "ask_in_turn"}.intersection(self.methods)
+        outcome = "gave a model that beats chance" if tried else "was run"
         return points or [
-            "Measure all of them. Only the projected GP and asking in turn save measurements, and "
-            "neither gave a model that beats chance in this study."
+            "No smaller set is named. Only the projected GP and asking in turn save measurements, "
+            f"and neither {outcome} in this study."
         ]
 
     def quality(self) -> list[str]:

@@ -16,7 +16,7 @@ from varsure.evaluation import metrics
 from varsure.evaluation.cases import Cases
 from varsure.evaluation.intervals import Statistic
 
-__all__ = ["QUERY_RATES", "deferral_curve", "deferral_table", "queried_cases", "rankings"]
+__all__ = ["QUERY_RATES", "deferral_curve", "deferral_table", "rankings"]
 
 QUERY_RATES = np.array([0, 1, 5, *range(10, 500, 10), *range(500, 1001, 50)]) / 1000
 
@@ -71,11 +71,6 @@ def rankings(cases: Cases) -> dict[str, np.ndarray | None]:
     margin = {} if cases.task == "regression" else {"margin": cases.margin}
     oracle = cases.squared_error
     return {"uncertainty": cases.uncertainty, **margin, "random": None, "oracle": oracle}
-
-
-def queried_cases(score: np.ndarray, rate: float) -> np.ndarray:
-    """True for the floor(rate·n) cases of highest score."""
-    return _places(score) < _queried(rate, len(score))
 
 
 def _queried(rate: float, cases: int) -> int:

@@ -8,13 +8,15 @@ from varsure.evaluation.intervals import Bootstrap, Interval, Statistic
 from varsure.evaluation.metrics import auc_roc, mean, r2
 from varsure.evaluation.settings import DRAWS
 
-__all__ = ["LEAK_MARGIN", "leakage_table"]
+__all__ = ["leakage_table"]
 
 LEAK_MARGIN = 0.02
 """In nats a row: the mask must raise the probability of the truth by 2% to count as a leak.
 
 The evaluator is imperfect, so even a mask that cannot leak corrects it a little.
 """
+ENTROPY_SHARE = 0.05
+"""A rare outcome holds less than the margin in all, so the margin is at most this share of it."""
 
 
 def leakage_table(
@@ -37,7 +39,7 @@ def leakage_table(
             quality = bootstrap.interval(_quality(scored, source, task))
             rows.append((method, measure, *quality, _against_chance(quality, task)))
         gain = bootstrap.interval(mean(scored["gain"].to_numpy(dtype=float)))
-        rows.append((method, "mask_adds", *gain, _against_margin(gain)))
+        rows.append((method, "mask_adds", *gain, _against_margin(gain, _margin(scored["y"], task))))
     return pd.DataFrame(rows, columns=["method", "measure", "value", "low", "high", "verdict"])
 
 
@@ -54,7 +56,14 @@ def _against_chance(quality: Interval, task: Task) -> str:
     return "predicts the outcome" if quality.low > chance else "not above chance"
 
 
-def _against_margin(gain: Interval) -> str:
-    if gain.low > LEAK_MARGIN:
+def _margin(y: pd.Series, task: Task) -> float:
+    if task == "regression":
+        return LEAK_MARGIN
+    shares = y.value_counts(normalize=True)
+    return min(LEAK_MARGIN, -ENTROPY_SHARE * float(shares @ np.log(shares)))
+
+
+def _against_margin(gain: Interval, margin: float) -> str:
+    if gain.low > margin:
         return "leaks"
-    return "no leak found" if gain.high < LEAK_MARGIN else "cannot tell"
+    return "no leak found" if gain.high < margin else "cannot tell"

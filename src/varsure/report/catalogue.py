@@ -6,9 +6,8 @@ its methods and of their raw tables, and "subgroup" if one is named.
 
 from dataclasses import dataclass
 
-__all__ = ["CATEGORIES", "FIGURES", "TABLES", "Item", "figures_for", "tables_for"]
+__all__ = ["FIGURES", "TABLES", "Item", "figures_for", "tables_for"]
 
-CATEGORIES = ("Data", "Performance", "Features", "Referral", "Explanations", "Diagnostics")
 _SELECTORS = "invase invase_uncertainty invase_shaped varsure ask_in_turn"
 
 

@@ -52,17 +52,16 @@ def made_up_tables():
         for split in range(SPLITS)
         for size, loss in {30: 0, 23: 0, 13: 0.002, 5: 0.02, 3: 0.04}.items()
     ).set_axis(["split", "size", "features", "density"], axis=1)
+    path = excursion.assign(
+        lpd_projected=np.log(excursion["density"]),
+        lpd_refit=np.log(excursion["density"] - 0.01 * (excursion["size"] == 3)),
+    )
     return {
-        "excursion": excursion.assign(
-            lpd_projected=np.log(excursion["density"]),
-            lpd_refit=np.log(excursion["density"] - 0.01 * (excursion["size"] == 3)),
-        ),
+        "excursion": path,
+        "projection_path": path,
         "feature_profiles": pd.DataFrame(
             {"feature": "worst radius", "kind": "curve", "value": radius}
         ).assign(sd=0.1 + np.maximum(0, 0.4 - abs(radius - 16) / 10)),
-        "densities": pd.DataFrame(
-            {"size": [3], "quantity": "projected_minus_refit", "value": 0, "low": -1, "high": 1}
-        ),
         "stand_ins": pd.DataFrame({"split": range(SPLITS), "feature": "x3", "stand_in": "x2"}),
         "leakage": pd.DataFrame(
             {"measure": ["mask_alone", "evaluator", "mask_adds"], "method": "varsure"}

@@ -28,11 +28,15 @@ def own_claims(study: PublishedStudy) -> list[Claim]:
         for method in (*SELECTORS, "gp_projected")
     ]
     smallest = min(projection.DENSITIES["projected"])
+    projected, refit = (
+        projection.densities(study, kind, smallest, "projection_path")
+        for kind in ("projected", "refit")
+    )
     search = _is_positive(
         "searched_projection_wins",
         f"With our search, projecting beats refitting at {smallest} features",
         "predictive density, projected less refitted",
-        study.interval("densities", size=smallest, quantity="projected_minus_refit"),
+        study.over_splits(projected - refit, (-1, 1)),
         decimals=3,
     )
     agreements = [_agreement_claim(study, method) for method in SELECTORS]

@@ -35,10 +35,12 @@ _GUESSED = (
 )
 
 
-def densities(study: PublishedStudy, kind: str, size: int | None = None) -> pd.Series:
-    """Each split's test density on the excursion, `projected` or `refit`. No size: all features."""
-    size = size or study.rows("tables/excursion")["size"].max()
-    return np.exp(study.rows("tables/excursion", size=size).set_index("split")[f"lpd_{kind}"])
+def densities(
+    study: PublishedStudy, kind: str, size: int | None = None, path: str = "excursion"
+) -> pd.Series:
+    """Each split's test density on `path`, `projected` or `refit`. No size: all features."""
+    size = size or study.rows(f"tables/{path}")["size"].max()
+    return np.exp(study.rows(f"tables/{path}", size=size).set_index("split")[f"lpd_{kind}"])
 
 
 def density_claims(study: PublishedStudy) -> list[Claim]:

@@ -15,8 +15,9 @@ from varsure.evaluation.claims.own import own_claims
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.names import in_order, method_name
+from varsure.evaluation.wording import number
 from varsure.report.paper import tables
-from varsure.report.paper.formats import estimate, number
+from varsure.report.paper.formats import estimate
 
 __all__ = ["FIGURES", "content"]
 

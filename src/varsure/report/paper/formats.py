@@ -3,13 +3,9 @@
 import math
 
 from varsure.evaluation.intervals import Interval
+from varsure.evaluation.wording import number
 
-__all__ = ["estimate", "number"]
-
-
-def number(value: float, decimals: int) -> str:
-    """A dash stands for a value that is undefined or was not measured."""
-    return f"{value:z,.{decimals}f}".replace("-", "−") if math.isfinite(value) else "–"
+__all__ = ["estimate"]
 
 
 def estimate(interval: Interval, decimals: int) -> str:

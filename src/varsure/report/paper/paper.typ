@@ -66,7 +66,7 @@ $ R = underbrace((y - f(x))^2, "baseline's loss")
   - underbrace([1/2 log sigma^2 + (y - mu)^2 / (2 sigma^2)], "predictor's loss")
   + omega sigma^2 - lambda norm(s)_0 / d. $
 The signs here follow their text, where it and their equations disagree, and the division by the
-number of features $d$ follows their code. We call the method _shaped_ at their $omega = 0.1$,
+number of features $d$ follows their code. We call the method _shaped_ at $omega > 0$ (theirs is 0.1),
 _unshaped_ at $omega = 0$, and _vanilla_ without the variance. By default our networks are smaller
 than theirs, our inputs are standardised and our $sigma^2$ is bounded on both sides.
 
@@ -147,7 +147,7 @@ in ways that bear on the claims (`invase+.py` at commit 44881d3). It trains once
 then draws each of its 20 test sets from all rows, so about 80% of a test set was trained on. Its
 shaping term is a constant of the selector's loss, so $omega$ moves no gradient. Its reward uses
 cross-entropy, its variance branch has one hidden layer, and its inputs are not scaled. We implement
-the paper, not the code. The loss curve stored with that code (`loss.png`) is at about 40% of its
+the paper, not the code. As we read it, the loss curve stored with that code (`loss.png`) is at about 40% of its
 start after 20% queries, and reaches zero near 40%.
 
 #if results.protocols == none [

@@ -8,8 +8,9 @@ import pandas as pd
 from varsure.evaluation.claims import invase, own, projection
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.names import RANKINGS, in_order, method_name
+from varsure.evaluation.wording import number
 from varsure.report.layouts import layout
-from varsure.report.paper.formats import estimate, number
+from varsure.report.paper.formats import estimate
 
 __all__ = [
     "agreement",
@@ -49,7 +50,6 @@ def gains(study: PublishedStudy, metric: str) -> Rows:
 
 def densities(study: PublishedStudy) -> Rows:
     """The slides' table, beside our excursion and our own search."""
-    searched = study.rows("tables/densities").set_index(["quantity", "size"])["value"]
     kinds, full = list(projection.DENSITIES), int(study.rows("tables/excursion")["size"].max())
 
     def cells(size: int) -> list[float]:
@@ -57,8 +57,11 @@ def densities(study: PublishedStudy) -> Rows:
         shown = ["projected"] * len(kinds) if size == full else kinds
         return [
             *(projection.DENSITIES[kind].get(size, projection.FULL_DENSITY) for kind in kinds),
-            *(projection.densities(study, kind, size).mean() for kind in shown),
-            *(searched.get((kind, size), math.nan) for kind in shown),
+            *(
+                math.exp(projection.densities(study, kind, size, path).map(math.log).mean())
+                for path in ("excursion", "projection_path")
+                for kind in shown
+            ),
         ]
 
     sources = ("Slides", "Excursion", "Our search")

@@ -41,6 +41,17 @@ class Prior:
             np.array([2.0, 2.0, *[fading] * columns]),
         )
 
+    def switched_off(self) -> "Prior":
+        """A prior for the mode of a regression, under which a feature does nothing by default.
+
+        The plain mode keeps faint effects of useless features, which a precise target then shows.
+        This prior gives each feature a second mode, and so does not suit a sampler.
+        """
+        mode, below, above = self.mode.copy(), self.below.copy(), self.above.copy()
+        mode[SCALES] += np.log(250)
+        below[SCALES], above[SCALES] = 2.5, 2.0
+        return Prior(mode, below, above)
+
     def log_density(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each entry's log density, and its derivative."""
         spread = np.where(theta < self.mode, self.below, self.above)

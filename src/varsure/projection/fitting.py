@@ -117,6 +117,8 @@ class _Fitter:
         self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int
     ) -> tuple[FullModel, float]:
         evidence = evidence_for(inputs, y, self.binary, sites)
+        if not self.binary:
+            evidence.prior = evidence.prior.switched_off()
         evidence.share(np.array(self.shared, dtype=int))
         model = (EPClassifier if self.binary else GPRegression)(evidence, theta)
         height = model.optimise(steps)

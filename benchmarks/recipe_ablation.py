@@ -19,28 +19,32 @@ from varsure.data.splitting import inner_folds, prepare_fold
 from varsure.data.synthetic import relevant_inputs
 from varsure.invase.inference import predict
 from varsure.invase.recipe.fitting import fit_folds
-from varsure.invase.recipe.settings import METHODS, RecipeSettings
+from varsure.invase.recipe.problem import problem_of
+from varsure.invase.recipe.settings import RecipeSettings
 
 SEED = derive_seed("ablation")
-# Names under varsure.invase.recipe, and what stands in for each.
-WITHOUT = {
-    "The whole recipe": {},
-    "No topping up": {"levels.tolerance": lambda *_: np.inf},
-    "No charge for looking": {"selector.LOOK_CHARGE": 0},
-    "No switches": {"predictor.SWITCHES": 0},
-    "No V shapes": {"problem.Problem.v_shapes": False},
-    "No weight decay or input noise": {"predictor.regularisation": lambda _: (0.0, 0.0)},
-    "No early stopping": {"predictor.SLACK": 1e9},
-    "No opening": {"levels.opening": lambda problem, *_: problem.kept},
-    "No screening": {"fitting.telling_columns": lambda x, *_: np.ones(x.shape[1], dtype=bool)},
+# For each row, the tables that it bears on, and stand-ins for names under varsure.invase.recipe.
+ROWS = {
+    "The whole recipe": ("wdbc asking weak syn", {}),
+    "No topping up": ("wdbc", {"levels.tolerance": lambda *_: np.inf}),
+    "No charge for looking": ("syn", {"selector.LOOK_CHARGE": 0}),
+    "No switches": ("syn", {"predictor.SWITCHES": 0}),
+    "No V shapes": ("syn", {"problem.Problem.v_shapes": False}),
+    "No weight decay or input noise": ("wdbc", {"predictor.regularisation": lambda _: (0.0, 0.0)}),
+    "No early stopping": ("weak", {"predictor.SLACK": 1e9}),
+    "No opening": ("asking", {"levels.opening": lambda problem, *_: problem.kept}),
+    "Two members": ("wdbc syn", {"fitting.problem_of": lambda fold, _: problem_of(fold, 2)}),
+    "No screening": (
+        "weak syn",
+        {"fitting.telling_columns": lambda x, *_: np.ones(x.shape[1], dtype=bool)},
+    ),
 }
-COLUMNS = [
-    "",
-    "WDBC `varsure`: AUC, log loss, features",
-    "WDBC `ask_in_turn`: the same",
-    "Weak: AUC",
-    "`syn6_100`: TPR / FDR",
-]
+COLUMNS = {
+    "wdbc": "WDBC: AUC, log loss, features",
+    "asking": "The same by `ask_in_turn`",
+    "weak": "Weak: the same",
+    "syn": "`syn6_100`: TPR / FDR",
+}
 
 
 def folds_of(x: np.ndarray, y: np.ndarray, sides: list) -> list[Fold]:
@@ -62,36 +66,39 @@ def weak_folds() -> list[Fold]:
     return folds_of(x, y, [(np.arange(400), np.arange(400, len(x)))])
 
 
-def pooled(folds: list[Fold], models: dict) -> tuple[float, float, float]:
+def pooled(folds: list[Fold], method: str) -> str:
+    models = fit_folds(folds, RecipeSettings(), [method])[0][method]
     predictions = [predict(models[fold.split], fold.x_test) for fold in folds]
     y = np.concatenate([fold.y_test for fold in folds])
     value = np.concatenate([prediction.value for prediction in predictions])
     sizes = np.concatenate([prediction.selected.sum(axis=1) for prediction in predictions])
-    return 100 * roc_auc_score(y, value), log_loss(y, value), sizes.mean()
+    return f"{100 * roc_auc_score(y, value):.2f}, {log_loss(y, value):.3f}, {sizes.mean():.1f}"
 
 
-def cells(settings: RecipeSettings, wdbc: list[Fold], weak: list[Fold], syn: Fold) -> list[str]:
-    models = fit_folds(wdbc, settings, METHODS)[0]
-    row = ["{:.2f}, {:.3f}, {:.1f}".format(*pooled(wdbc, models[method])) for method in METHODS]
-    row.append(f"{pooled(weak, fit_folds(weak, settings, ['varsure'])[0]['varsure'])[0]:.1f}")
-    selected = predict(
-        fit_folds([syn], settings, ["varsure"])[0]["varsure"][0], syn.x_test
-    ).selected
-    relevant = relevant_inputs("syn6_100", syn.x_test * syn.scale + syn.centre)
+def recovered(problem: str) -> str:
+    fold = generated_fold(problem, 0, SEED, 10_000, 10_000)[0]
+    model = fit_folds([fold], RecipeSettings(), ["varsure"])[0]["varsure"][0]
+    selected = predict(model, fold.x_test).selected
+    relevant = relevant_inputs(problem, fold.x_test * fold.scale + fold.centre)
     found = np.mean((selected & relevant).sum(axis=1) / relevant.sum(axis=1))
     false = np.mean((selected & ~relevant).sum(axis=1) / np.maximum(selected.sum(axis=1), 1))
-    return [*row, f"{100 * found:.1f} / {100 * false:.1f}"]
+    return f"{100 * found:.1f} / {100 * false:.1f}"
 
 
 def main() -> None:
-    tables = wdbc_folds(), weak_folds(), generated_fold("syn6_100", 0, SEED, 10_000, 10_000)[0]
-    print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
-    for name, changes in WITHOUT.items():
+    measures = {
+        "wdbc": lambda: pooled(wdbc_folds(), "varsure"),
+        "asking": lambda: pooled(wdbc_folds(), "ask_in_turn"),
+        "weak": lambda: pooled(weak_folds(), "varsure"),
+        "syn": lambda: recovered("syn6_100"),
+    }
+    print(f"| | {' | '.join(COLUMNS.values())} |\n|---{'|---' * len(COLUMNS)}|")
+    for name, (tables, changes) in ROWS.items():
         with ExitStack() as patches:
             for target, stand_in in changes.items():
                 patches.enter_context(patch(f"varsure.invase.recipe.{target}", stand_in))
-            print(f"| {' | '.join([name, *cells(RecipeSettings(), *tables)])} |", flush=True)
-    print(f"| {' | '.join(['Two members', *cells(RecipeSettings(members=2), *tables)])} |")
+            cells = [measures[table]() if table in tables.split() else "" for table in COLUMNS]
+        print(f"| {' | '.join([name, *cells])} |", flush=True)
 
 
 if __name__ == "__main__":

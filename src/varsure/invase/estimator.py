@@ -94,7 +94,7 @@ class Invase(BaseEstimator):
         """Rows with equal `groups` stay on one side of the validation splits."""
         settings = self._checked_settings()
         for stale in ("task_", "classes_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_consistent_length(X, groups)
         self._scaler = StandardScaler().set_output(transform="default").fit(X)

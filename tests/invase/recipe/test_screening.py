@@ -40,6 +40,13 @@ def test_keeps_a_column_that_sets_only_the_spread():
     assert len(found) <= 5
 
 
+def test_keeps_every_column_when_many_small_effects_add_up():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(150, 30))
+    y = 1.5 * x[:, 0] + 0.25 * x[:, 1:].sum(axis=1) + 0.5 * rng.normal(size=150)
+    assert len(screened(x, y, regression=True)) == 30
+
+
 def test_chooses_among_pure_noise_no_more_often_than_stated():
     rng = np.random.default_rng(0)
     sizes = [

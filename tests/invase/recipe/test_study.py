@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from varsure.data.folds import FINAL
+from varsure.evaluation.leakage import leakage_table
+from varsure.invase import audit
 from varsure.invase.masks import selected_features
 from varsure.invase.recipe.settings import METHODS, RecipeSettings
 from varsure.invase.recipe.study import TRACE_LEVELS, run
@@ -50,6 +52,26 @@ def test_a_split_depends_on_neither_its_batch_nor_its_test_labels(folds, result,
         alone.tables["predictions"][columns], stacked[columns].reset_index(drop=True), atol=1e-4
     )
     assert ("trace" in alone.tables) == (method == "ask_in_turn")
+
+
+def test_the_audit_clears_requests_that_differ_between_patients(toy_fold):
+    fold = toy_fold(rows=1500, test_rows=1000)
+    y_train, y_test = (
+        (3 * np.where(x[:, 0] > 0, x[:, 1], x[:, 2]) > noise[: len(x)]).astype(int)
+        for x, noise in zip(
+            (fold.x_train, fold.x_test),
+            np.random.default_rng(0).logistic(size=(2, 1500)),
+            strict=True,
+        )
+    )
+    fold = replace(fold, y_train=y_train, y_test=y_test)
+    selections = run([fold], RecipeSettings(steps=250, members=2), ["ask_in_turn"]).tables[
+        "selections"
+    ]
+    assert selections["mask"].nunique() > 1
+    scores = audit.run([fold], selections, "cpu").tables["leakage_scores"]
+    verdicts = leakage_table(scores, "binary", draws=200).set_index("measure")["verdict"]
+    assert verdicts["mask_adds"] == "no leak found"
 
 
 def test_a_batch_of_the_final_fold_alone_has_empty_tables(toy_fold):

@@ -7,7 +7,7 @@ against the residuals of a least-squares fit to those terms.
 """
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 
 __all__ = ["score_statistics", "telling_columns"]
 
@@ -16,13 +16,14 @@ MAX_ROWS = 20_000
 TERMS_PER_ROUND = 24
 FALSE_ALARMS = 0.02
 """The chance that a round takes a term of pure noise for a signal."""
+JOINT_LEVEL = 1e-5
 
 
 def telling_columns(x: np.ndarray, target: np.ndarray, regression: bool) -> np.ndarray:
     """(columns,), true where a column is worth a network's attention.
 
     All are if no term stands out: the signal may be of a kind that these tests do not see, and
-    a choice among noise would flatter the validation rows.
+    a choice among noise would flatter the validation rows. All are too if the others tell jointly.
     """
     stride = -(-len(x) // MAX_ROWS)
     x, target = x[::stride], target[::stride]
@@ -51,8 +52,8 @@ def telling_columns(x: np.ndarray, target: np.ndarray, regression: bool) -> np.n
         terms = np.hstack([terms, parents[:, parent[best]] * shapes[:, best]])
         owners += [[*parent_owners[parent[shape]], shape % columns] for shape in best]
         residuals = _residuals(terms, target)
-    if not telling.any():
-        return ~telling
+    if not telling.any() or _joint_p_value(rising[:, ~telling], residuals) < JOINT_LEVEL:
+        return np.ones(columns, dtype=bool)
     if regression:
         # A column may set the spread alone.
         spread = _residuals(terms[:, :1], np.abs(residuals))
@@ -75,6 +76,17 @@ def score_statistics(parents: np.ndarray, shapes: np.ndarray, residuals: np.ndar
         variance = np.maximum((squares.T * r**2) @ shape_squares, plain * np.mean(r**2))
         z = np.maximum(z, np.abs((parents.T * r) @ shapes) / np.sqrt(variance + 1e-6))
     return z
+
+
+def _joint_p_value(rising: np.ndarray, residuals: np.ndarray) -> float:
+    """For many small trends: Σ z² against Satterthwaite's scaled χ² for correlated columns."""
+    correlations = rising.T @ rising / len(rising)
+    if not correlations.any():
+        return 1.0
+    scale = np.square(correlations).sum() / correlations.trace()
+    ones = np.ones((len(rising), 1), np.float32)
+    total = max(np.square(score_statistics(ones, rising, r[:, None])).sum() for r in residuals.T)
+    return float(chdtrc(correlations.trace() / scale, total / scale)) * residuals.shape[1]
 
 
 def _leaning(rising: np.ndarray, residuals: np.ndarray) -> np.ndarray:

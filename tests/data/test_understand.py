@@ -4,11 +4,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 from varsure.data.errors import InputError
 from varsure.data.splitting import make_fold
 
 RNG = np.random.default_rng(1)
+ICD = ["250.0", "250.00", "250.1", "250.10"]
 PEOPLE = [f"p{i // 4}_{i % 4}" for i in range(40)]
 
 
@@ -53,7 +55,7 @@ def test_flags_overrule_what_a_column_looks_like(clinic, load):
     clinic["grade"] = ["1", "2", "3.0", "NA"] * 10
     dataset = load(clinic, number=["id"], category=["grade"], drop=["CELLS"], id="age")
     assert list(dataset.features) == ["id", "marker", "site", "grade"]
-    assert list(dataset.features["grade"].cat.categories) == ["1", "2", "3"]
+    assert list(dataset.features["grade"].cat.categories) == ["1", "2", "3.0"]
     assert dataset.ids.tolist() == clinic["age"].astype(str).tolist()
 
 
@@ -64,6 +66,11 @@ def test_flags_overrule_what_a_column_looks_like(clinic, load):
         (["+", "-", "++", ""], {}, ["+", "++", "-"]),
         (["EU", "NA", "AS", "AS"], {}, ["AS", "EU"]),
         (["EU", "NA", "AS", "AS"], {"category": ["x"]}, ["AS", "EU", "NA"]),
+        (["1", "500", "1,000", "?"], {"category": ["x"]}, ["1", "500", "1,000"]),
+        (["1", "1,000", "many", "few"], {}, ["1", "1,000", "few", "many"]),
+        (ICD, {"category": ["x"]}, ICD),
+        (["AA", "Aa", "aa", " aa"], {"category": ["x"]}, ["AA", "Aa", "aa"]),
+        (["AA", "Aa", "aa", "aa"], {"category": ["x"], "missing": {"x": ["aa"]}}, ["AA", "Aa"]),
         (["0", "1", "2", "3+"], {}, ["0", "1", "2", "3+"]),
         (["a", "b", "Refused", "b"], {"missing": {"x": ["refused"]}}, ["a", "b"]),
     ],
@@ -111,6 +118,10 @@ def test_rows_without_a_target_are_left_out_and_the_rest_keep_their_numbers(clin
         (lambda t: t["age"].astype(str).mask(t.index == 5, "<20"), "1 bound"),
         (lambda t: t["age"].mask(t.index < 4, 0), "--missing x=0"),
         (lambda t: t["age"].mask(t.index < 4, 999), "--missing x=999"),
+        (lambda t: t["age"].where(t["outcome"] == "ill"), "'x' is filled in gives the target"),
+        (lambda t: t["site"].where(t["outcome"] == "well"), "'x' is filled in gives the target"),
+        (lambda t: ["250.1", "250.10", "V45", "E11"] * 10, "'250.10' as '250.1'. To keep them"),
+        (lambda t: ["AA", "Aa", "aa", "aa"] * 10, "apart, add --category x"),
         (lambda t: t["age"].mask(t.index < 30), "More than half"),
         (lambda t: t["site"].mask(t.index == np.argmax(t["site"] == "west"), "wets"), "'wets'"),
     ],
@@ -193,6 +204,65 @@ def test_an_external_table_may_bring_no_new_class_and_no_known_patient(clinic, l
         load(clinic, test=clinic, group="id")
 
 
+def test_gaps_that_follow_the_target_draw_a_warning_and_chance_gaps_do_not(load):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 3)), columns=["x", "z", "level"])
+    table["outcome"] = table["level"] > 0.5
+    table["x"] = table["x"].where(table["outcome"] & (rng.random(200) < 0.6))
+    table["z"] = table["z"].where(rng.random(200) < 0.2)
+    for target in ("outcome", "level"):
+        warnings = warnings_of(load(table, target))
+        assert "'x' is filled in" in warnings
+        assert "'z' is filled in" not in warnings
+
+
+def test_a_few_zeros_at_the_low_end_of_a_scale_draw_no_warning(load):
+    assert "--missing" not in warnings_of(load(load_breast_cancer(as_frame=True).frame, "target"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "code"),
+    [("9,999", "9,999"), ("9,999", "9999"), ("9999", "9,999"), ("$9,999", "$9,999"), ("<5", "<5")],
+)
+def test_a_code_for_missing_is_matched_by_its_text_or_its_number(cell, code, clinic, load):
+    dataset = load(clinic.assign(x=[cell, "1,200", "950", "9.999"] * 10), missing={"x": [code]})
+    np.testing.assert_array_equal(dataset.features["x"][:4], [np.nan, 1200, 950, 9.999])
+    assert "no cell" not in warnings_of(dataset)
+
+
+@pytest.mark.parametrize("category", [[], ["site"]])
+def test_a_code_that_matches_nothing_draws_a_warning(category, clinic, load):
+    missing = {"age": ["999"], "site": ["east", "south"]}
+    warnings = warnings_of(load(clinic, missing=missing, category=category))
+    assert "no cell of 'age' in table.csv holds '999'." in warnings
+    assert "no cell of 'site' in table.csv holds 'south'." in warnings
+
+
+def test_ids_in_both_tables_draw_a_warning_or_with_group_a_refusal(clinic, load):
+    overlapping, apart = (clinic.assign(id=clinic["id"] + shift) for shift in (37, 40))
+    assert "'id' shares 3 ids" in warnings_of(load(clinic, test=overlapping))
+    assert "shares" not in warnings_of(load(clinic, test=apart))
+    assert len(set(load(clinic, test=apart, group="id").patients)) == 80
+    with pytest.raises(InputError, match="share 3 patients"):
+        load(clinic, test=overlapping, group="id")
+
+
+@pytest.mark.parametrize(("decimal", "value"), [(",", 2345), (".", 2.345)])
+def test_the_warning_on_a_doubtful_point_gives_the_value_read(decimal, value, clinic, load):
+    other = clinic.assign(marker="2.345", cells=900).to_csv(index=False, sep=";")
+    dataset = load(clinic.to_csv(index=False, sep=";", decimal=decimal), test=other)
+    assert dataset.features["marker"][40] == value
+    assert f"'2.345' (line 2), which is read as {value}. If" in warnings_of(dataset)
+    assert warnings_of(dataset).count("--decimal") == 1
+
+
+def test_percent_signs_in_only_one_table_draw_a_warning(clinic, load):
+    signed, stored = clinic.assign(x=["55%", "7%"] * 20), clinic.assign(x=[0.55, 0.07] * 20)
+    assert "'x' has % signs in the training" in warnings_of(load(signed, test=stored))
+    assert "'x' has % signs here" in warnings_of(load(stored, test=signed))
+    assert "% signs" not in warnings_of(load(signed, test=signed))
+
+
 @pytest.fixture
 def real():
     if "VARSURE_TEST_DATA" not in os.environ:
@@ -217,6 +287,11 @@ def real():
 def test_public_tables_need_only_their_target(name, target, expected, real, load):
     dataset = load(real / name, target)
     assert (*dataset.features.shape, dataset.task) == expected
+
+
+def test_the_zeros_of_the_pima_table_are_suspected(real, load):
+    codes = "Glucose=0 BloodPressure=0 SkinThickness=0 Insulin=0 BMI=0"
+    assert f"--missing {codes}" in warnings_of(load(real / "pima_diabetes.csv", "Outcome"))
 
 
 def test_both_copies_of_wdbc_give_the_same_folds(real, load):

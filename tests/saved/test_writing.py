@@ -82,6 +82,22 @@ def test_a_model_that_found_nothing_predicts_for_any_table(study, tmp_path):
     assert (len(rows), set(rows["prediction"]), set(rows["features"])) == (200, {3.0}, {""})
 
 
+def test_a_saved_model_remembers_exact_labels_and_percent_signs(study, tmp_path):
+    table = pd.DataFrame({"gene": ["AA", "Aa", "aa", "BB"] * 20, "ef": ["55%", "7%"] * 40})
+    table.assign(y=np.sqrt(np.arange(80))).to_csv(tmp_path / "t.csv", index=False)
+    dataset = load_dataset(tmp_path / "t.csv", TableSettings(target="y", category=("gene",)))
+    fold, preparation = make_fold(dataset, FINAL, 0, 0.5)
+    one, centre = np.ones((1, 1)), np.arange(5)[None] / 5
+    bump = LatentPredictor(np.arange(5), np.ones(5), centre, one, one[0], one / 2, np.ones(2))
+    models = {"gp_projected": store(bump, Link(False, 1.0, 0.0, 1.0), fold.feature_of_column)}
+    write_model(tmp_path / "genes", dataset, fold, preparation, models, ReferralSettings())
+    (tmp_path / "new.csv").write_text("gene,ef\nAA,0.55\nAa,0.55\naa,0.55\nbb,0.55\n")
+    predicted = predict_table(load_model(tmp_path / "genes"), tmp_path / "new.csv", "gp_projected")
+    assert predicted.rows["prediction"].nunique() == 4
+    assert predicted.rows["flags"].tolist() == [None, None, None, "gene: unseen category"]
+    assert "'ef' has % signs" in predicted.warnings[0]
+
+
 def test_the_same_model_is_the_same_bytes(study, tmp_path):
     write_model(tmp_path / "again", *study[3])
     names = sorted(path.name for path in (tmp_path / "model").iterdir())

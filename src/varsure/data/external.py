@@ -9,10 +9,10 @@ import pandas as pd
 from varsure.data import limits
 from varsure.data.dataset import Dataset
 from varsure.data.errors import InputError
-from varsure.data.names import counted, listed, shown
-from varsure.data.reading.conform import Layout, read_features, read_like
+from varsure.data.names import counted, flag_text, listed, shown
+from varsure.data.reading.conform import Layout, read_features, read_like, warn_of_percent
 from varsure.data.reading.grid import Table
-from varsure.data.reading.labels import parse_labels
+from varsure.data.reading.labels import MISSING_MARKS, parse_labels, value_key
 from varsure.data.reading.patients import patient_keys, read_ids
 from varsure.data.reading.target import labelled_rows, read_target_like
 from varsure.data.table_settings import FileSettings, TableSettings
@@ -36,7 +36,11 @@ def add_test_table(
     whole = read_like(path, file_settings, layout, needed)
     limits.STUDY_ROWS.check(len(whole), whole.source, "Test on a sample of them.")
     codes = layout.missing.get(dataset.target, ())
-    y = read_target_like(whole, dataset.target, dataset.classes, codes)
+    y = read_target_like(
+        whole, dataset.target, dataset.classes, codes, dataset.target in layout.exact
+    )
+    if dataset.task == "regression":
+        warn_of_percent(whole, dataset.target, y, layout)
     labelled = labelled_rows(whole, y)
     table, y, rows = whole.where(labelled), y[labelled], first_row + np.flatnonzero(labelled)
     if len(np.unique(y)) < 2:
@@ -55,10 +59,14 @@ def add_test_table(
     if ids is not None:
         known = ids.name in table.columns
         more = read_ids(table, ids.name).to_numpy() if known else ""
+        if known and settings.group is None:
+            _warn_of_shared_ids(ids, table)
         ids = pd.concat([ids, pd.Series(more, index=rows, name=ids.name)])
     if subgroup is not None:
         codes, seen = layout.missing.get(subgroup.name, ()), list(subgroup.cat.categories)
-        labels = parse_labels(table.columns[subgroup.name], codes, seen).values
+        labels = parse_labels(
+            table.columns[subgroup.name], codes, seen, subgroup.name in layout.exact
+        ).values
         subgroup = _stacked(subgroup, pd.Series(labels, index=rows, name=subgroup.name))
     patients = dataset.patients.max() + 1 + _new_patients(training, table, settings)
     joined = replace(
@@ -89,6 +97,16 @@ def _new_patients(training: Table, test: Table, settings: TableSettings) -> np.n
             "same people."
         )
     return pd.factorize(keys)[0]
+
+
+def _warn_of_shared_ids(ids: pd.Series, test: Table) -> None:
+    name, seen = str(ids.name), set(map(value_key, ids.unique())) - MISSING_MARKS
+    if shared := [own for own in read_ids(test, name).unique() if value_key(own) in seen]:
+        test.warnings.append(
+            f"{shown(name)} shares {counted(len(shared), 'id')} with the training table: "
+            f"{listed(shared)}. If they are the same patients, remove them from one table: they "
+            f"flatter every method. {flag_text('--group', name)} refuses any overlap."
+        )
 
 
 def _warn_of_differences(training: pd.DataFrame, test: pd.DataFrame, table: Table) -> None:

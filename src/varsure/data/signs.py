@@ -14,6 +14,8 @@ __all__ = ["warnings_for"]
 
 ALMOST_PERFECT = 0.08
 """The share of the target's variation that a suspect column leaves unexplained, at most."""
+BY_CHANCE = 1e-6
+"""How seldom chance may leave a column filled for only some of the target's values."""
 RARE_CLASS_ROWS = 10
 _SAMPLE_ROWS = 5_000
 _SENTINEL = re.compile(r"-1|-?(9+|9+[78]|888+|777+)(\.9+)?")
@@ -44,6 +46,21 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
                 f"{shown(name)} predicts the target almost perfectly. If it is the target in "
                 f"another form, or is known only afterwards, add {flag_text('--drop', name)}."
             )
+        elif _gaps_tell(known, dataset.y[rows], dataset.task == "regression"):
+            yield (
+                f"Whether {shown(name)} is filled in gives the target away. If it is recorded only "
+                f"once the target is known, add {flag_text('--drop', name)}."
+            )
+
+
+def _gaps_tell(known: np.ndarray, y: np.ndarray, is_regression: bool) -> bool:
+    """True if the filled cells keep to some of the target's values, or all but settle it."""
+    if known.all() or not known.any():
+        return False
+    seen = y[known]
+    alike = (seen.min() <= y) & (y <= seen.max()) if is_regression else np.isin(y, seen)
+    is_confined = alike.mean() ** len(seen) < BY_CHANCE
+    return is_confined or _unexplained(np.r_[seen, y[~known]], is_regression) <= ALMOST_PERFECT
 
 
 def _unexplained(y: np.ndarray, is_regression: bool) -> float:
@@ -95,7 +112,7 @@ def _hidden_missing(dataset: Dataset) -> Iterator[str]:
     suspects = [
         f"{name}={value:g}"
         for name, column in columns.items()
-        for value in _stray_ends(np.unique(column.dropna()))
+        for value in _stray_ends(np.unique(column.dropna()), (column == 0).mean())
     ]
     if suspects:
         yield (
@@ -104,13 +121,15 @@ def _hidden_missing(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _stray_ends(values: np.ndarray) -> Iterator[float]:
+def _stray_ends(values: np.ndarray, share_of_zeros: float) -> Iterator[float]:
     """A zero below a gap, or a code such as -1 or 999 far outside the sorted distinct `values`."""
     if len(values) < 3:
         return
     if values[0] == 0 and len(values) > 10:
         step = np.median(np.diff(values[1:11]))
-        if values[1] > max(6 * step, 0.08 * np.median(values)):
+        # A few zeros just below the other values are more likely the low end of the scale.
+        gap = 0.08 if share_of_zeros > 0.05 else 0.2
+        if values[1] > max(6 * step, gap * np.median(values)):
             yield 0.0
     for end, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
         is_far = np.abs(rest - end).min() > np.ptp(rest)

@@ -51,6 +51,6 @@ class TableSettings(FileSettings):
     number: tuple[str, ...] = ()
     """Columns to use as numbers, whatever they look like. Text in them counts as missing."""
     category: tuple[str, ...] = ()
-    """Columns to use as categories, whatever they look like. `NA` in them is a level."""
+    """Columns to use as categories, with each spelling a level of its own, `NA` included."""
     missing: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """By column, further values that stand for a missing one."""

@@ -15,12 +15,13 @@ from varsure.data.external import add_test_table
 from varsure.data.names import counted, find_name, flag_text, listed, shown
 from varsure.data.reading.conform import Layout
 from varsure.data.reading.grid import Table
-from varsure.data.reading.labels import parse_labels
+from varsure.data.reading.labels import parse_labels, tidy
+from varsure.data.reading.numerals import unused_codes
 from varsure.data.reading.patients import patient_keys, read_ids
 from varsure.data.reading.roles import SetAside, read_column
 from varsure.data.reading.table import read_table
 from varsure.data.reading.target import labelled_rows, read_target
-from varsure.data.reading.units import find_units, without_units
+from varsure.data.reading.units import PERCENT, find_units, has_percent, without_units
 from varsure.data.signs import warnings_for
 from varsure.data.summary import describe, with_reading
 from varsure.data.table_settings import TableSettings
@@ -37,6 +38,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     as_written = {settings.id, settings.group, *settings.category, *settings.drop}
     units = find_units(whole, (name for name in whole.columns if name not in as_written))
     whole = without_units(whole, units)
+    _warn_of_unused_codes(whole, settings)
     target = read_target(whole, settings)
     labelled = labelled_rows(whole, target.y)
     table, rows = whole.where(labelled), np.flatnonzero(labelled)
@@ -51,7 +53,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
         task=target.task,
         target=target.name,
         classes=target.classes,
-        patients=_patients(table, settings),
+        patients=_patients(table, settings, has_test=test is not None),
         ids=None if id_name is None else read_ids(table, id_name).set_axis(rows),
         subgroup=_subgroup(table, settings, rows),
     )
@@ -114,6 +116,22 @@ def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
     return settings.model_copy(update=update)
 
 
+def _warn_of_unused_codes(table: Table, settings: TableSettings) -> None:
+    for name, codes in settings.missing.items():
+        if name in (settings.id, settings.group, *settings.drop):
+            continue
+        if name in settings.category:
+            marks = set(map(tidy, parse_labels(table.columns[name], codes, exact=True).marks))
+            unused = [code for code in codes if tidy(code) not in marks]
+        else:
+            unused = unused_codes(table, name, codes)
+        if unused:
+            table.warnings.append(
+                f"--missing: no cell of {shown(name)} in {table.source} holds {listed(unused)}. "
+                "Write each code as the table does."
+            )
+
+
 def _read_columns(
     table: Table, settings: TableSettings
 ) -> tuple[dict[str, Any], dict[str, SetAside]]:
@@ -138,12 +156,12 @@ def _read_columns(
     return features, ignored
 
 
-def _patients(table: Table, settings: TableSettings) -> np.ndarray:
+def _patients(table: Table, settings: TableSettings, has_test: bool) -> np.ndarray:
     if settings.group is None:
         return np.arange(len(table))
     patients, distinct = pd.factorize(patient_keys(table, settings.group, settings.group_pattern))
     flag = flag_text("--group", settings.group)
-    if len(distinct) == len(table):
+    if len(distinct) == len(table) and not has_test:
         raise InputError(
             f"{flag}: no value repeats, so it would keep nothing together. If the patient is a "
             "part of each value, pick it out with --group-pattern, such as '(.+)_[0-9]+$'. "
@@ -161,7 +179,7 @@ def _subgroup(table: Table, settings: TableSettings, rows: np.ndarray) -> pd.Ser
     if (name := settings.subgroup) is None:
         return None
     codes = settings.missing.get(name, ())
-    labels = parse_labels(table.columns[name], codes, keep_na=name in settings.category).values
+    labels = parse_labels(table.columns[name], codes, exact=name in settings.category).values
     fix = "Make a column of bands."
     limits.SUBGROUPS.check(len(labels.categories), f"--subgroup: {shown(name)}", fix)
     if not len(labels.categories):
@@ -194,8 +212,16 @@ def _layout(
     while not table.has_header and ignored.get(names[-1]) == SetAside("empty"):
         names.pop()
     missing = {name: list(codes) for name, codes in settings.missing.items()}
+    units = {name: PERCENT for name in names if has_percent(table.columns[name])} | units
     return Layout(
-        names, settings.target, table.has_header, table.separator, table.decimal, missing, units
+        names,
+        settings.target,
+        table.has_header,
+        table.separator,
+        table.decimal,
+        missing,
+        units,
+        list(settings.category),
     )
 
 

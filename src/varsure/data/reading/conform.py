@@ -1,9 +1,10 @@
 """Reading a further table in the way that the training table was read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from varsure.data.errors import InputError
@@ -11,11 +12,11 @@ from varsure.data.names import counted, listed, matching_name, nearest_name, sho
 from varsure.data.reading.grid import Table, as_text
 from varsure.data.reading.numerals import parse_numbers
 from varsure.data.reading.table import read_table
-from varsure.data.reading.units import without_units
+from varsure.data.reading.units import PERCENT, has_percent, without_units
 from varsure.data.reading.values import accept_labels, accept_numbers
 from varsure.data.table_settings import FileSettings
 
-__all__ = ["Layout", "read_features", "read_like"]
+__all__ = ["Layout", "read_features", "read_like", "warn_of_percent"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Layout:
     """By column, the user's codes for a missing value."""
     units: dict[str, str]
     """By column, the unit that followed its numbers."""
+    exact: list[str] = field(default_factory=list)
+    """The columns whose labels count as written."""
 
 
 def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequence[str]) -> Table:
@@ -77,12 +80,24 @@ def read_features(
     for name, known in levels.items():
         codes = layout.missing.get(name, ())
         if known is not None:
-            features[name] = accept_labels(table, name, codes, known)
+            features[name] = accept_labels(table, name, codes, known, name in layout.exact)
             continue
         numbers = parse_numbers(table, name, codes)
         features[name], is_text[name] = accept_numbers(table, name, numbers), numbers.is_text
+        warn_of_percent(table, name, numbers.values, layout)
     index = pd.RangeIndex(len(table))
     return pd.DataFrame(features, index, copy=False), pd.DataFrame(is_text, index)
+
+
+def warn_of_percent(table: Table, name: str, values: np.ndarray, layout: Layout) -> None:
+    """55% is read as 55, but a workbook stores it as 0.55."""
+    had_sign = layout.units.get(name) == PERCENT
+    if had_sign != has_percent(table.columns[name]) and not np.isnan(values).all():
+        where = "in the training table but not here" if had_sign else "here but not in training"
+        table.warnings.append(
+            f"{shown(name)} has % signs {where}. 55% is read as 55, and a workbook stores it as "
+            "0.55. Check that both tables use one scale."
+        )
 
 
 def _starts_with_names(table: Table, layout: Layout, needed: Sequence[str]) -> bool:

@@ -40,6 +40,8 @@ class Table:
     notes: list[str]
     warnings: list[str]
     """Whoever reads the columns adds to both lists."""
+    is_decimal_sure: bool = True
+    """False if neither a flag nor this table's own cells gave the decimal mark."""
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ from varsure.data.names import shown
 from varsure.data.reading.grid import Table
 from varsure.data.reading.labels import NOT_A_NUMBER, value_key
 
-__all__ = ["Numbers", "decimal_mark", "looks_like_number", "parse_numbers"]
+__all__ = ["Numbers", "decimal_mark", "looks_like_number", "parse_numbers", "unused_codes"]
 
 LARGEST = 1e100
 """Beyond this a square overflows, and the cell counts as text, as infinity does."""
@@ -25,6 +25,7 @@ _SPACED = r"^-?\d\d?\d?(?:[ '’]\d\d\d)+(?:[.,]\d+)?$"
 _BOUND = r"^(?:[<>]=?|[≤≥]) *|\+$"
 _ORNAMENT = r"""^['"] *| *['"]$|^\+| *[$€£¥] *| *%$|[\x00\x{200B}\x{FEFF}]"""
 _NUMBER = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}|{_SPACED}")
+_THOUSANDS_OR_DECIMALS = r"^\D*[1-9]\d?\d?\.\d\d\d\D*$"
 _COMMON_MARKS = pa.array(["", "NA", "?", ".", "N/A", "NULL"])
 _SAMPLE_CELLS = 50_000
 
@@ -59,13 +60,55 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
 
 def parse_numbers(table: Table, name: str, codes: Collection[str] = ()) -> Numbers:
     """Correctly rounded, so that the same digits give the same bits in any format."""
-    numbers = _plain_numbers(table.columns[name], table.decimal)
-    numbers = numbers or _written_numbers(table, name, codes)
-    coded = np.isin(numbers.values, [float(k) for k in map(value_key, codes) if _is_plain(k)])
+    column, marks = table.columns[name], set()
+    if codes and column.type == pa.string():
+        # As written first, for the number in a code such as 9,999 may be in doubt.
+        is_code = pc.is_in(column, pa.array(list(codes), pa.string()))
+        marks = set(column.filter(is_code).unique().to_pylist()) - {""}
+        column = pc.if_else(is_code, "", column)
+        table = replace(table, columns={name: column})
+    numbers = _plain_numbers(column, table.decimal) or _written_numbers(table, name, codes)
+    coded = np.isin(numbers.values, [_code_value(code, table.decimal) for code in codes])
     endless = np.abs(numbers.values) > LARGEST
-    marks = numbers.marks | {f"{value:g}" for value in np.unique(numbers.values[coded])}
+    marks |= numbers.marks | {f"{value:.15g}" for value in np.unique(numbers.values[coded])}
     values = np.where(coded | endless, np.nan, numbers.values)
-    return Numbers(values, numbers.is_text | endless, numbers.is_bound, marks, numbers.doubts)
+    doubts = numbers.doubts + _doubts_of_points(table, name, values)
+    return Numbers(values, numbers.is_text | endless, numbers.is_bound, marks, doubts)
+
+
+def unused_codes(table: Table, name: str, codes: Collection[str]) -> list[str]:
+    """The codes for a missing value that no cell of the column holds, as text or as a number."""
+    marks = parse_numbers(table, name, codes).marks
+    keys, values = set(map(value_key, marks)), [_code_value(m, table.decimal) for m in marks]
+    return [
+        code
+        for code in codes
+        if value_key(code) not in keys and not np.isin(_code_value(code, table.decimal), values)
+    ]
+
+
+def _code_value(code: str, decimal: str | None) -> float:
+    key = value_key(code)
+    if re.fullmatch(_WITH_POINT, key):
+        return float(key.replace(",", "." if decimal == "," and re.match(_WITH_COMMA, key) else ""))
+    return np.nan
+
+
+def _doubts_of_points(table: Table, name: str, values: np.ndarray) -> list[str]:
+    """Says what became of a cell such as 1.234, where decimal commas are likely but not seen."""
+    column, may_be_comma = table.columns[name], table.decimal == "," or table.separator == ";"
+    if table.is_decimal_sure or not may_be_comma or column.type != pa.string():
+        return []
+    unsure = np.flatnonzero(_matches(column, _THOUSANDS_OR_DECIMALS) & ~np.isnan(values))
+    return [
+        f"has {shown(table.cell(name, i))} ({table.place(i)}), which is read as {values[i]:g}. If "
+        + (
+            "it has decimals, add --decimal ."
+            if abs(values[i]) >= 1000
+            else "it is thousands, add --decimal ,"
+        )
+        for i in unsure[:1]
+    ]
 
 
 def _plain_numbers(column: pa.Array, decimal: str | None) -> Numbers | None:
@@ -145,7 +188,3 @@ def _bare(cells: pa.Array) -> pa.Array:
 
 def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
-
-
-def _is_plain(key: str) -> bool:
-    return bool(re.fullmatch(r"-?\d+(\.\d+)?", key))

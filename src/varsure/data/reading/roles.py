@@ -49,7 +49,7 @@ def read_column(
 ) -> np.ndarray | pd.Categorical | SetAside:
     codes = settings.missing.get(name, ())
     if name in settings.category:
-        return _category(table, name, codes, keep_na=True)
+        return _category(table, name, codes, exact=True)
     numbers = parse_numbers(table, name, codes)
     present = numbers.values[~np.isnan(numbers.values)]
     if name in settings.number:
@@ -59,21 +59,21 @@ def read_column(
         if aside := _numeric_id(table, name, present):
             return aside
     else:
-        return _text_aside(table, name) or _category(table, name, codes, keep_na=False)
+        return _text_aside(table, name) or _category(table, name, codes, exact=False)
     values = accept_numbers(table, name, numbers)
     return _constant(len(present), len(table)) if present.min() == present.max() else values
 
 
 def _category(
-    table: Table, name: str, codes: tuple[str, ...], keep_na: bool
+    table: Table, name: str, codes: tuple[str, ...], exact: bool
 ) -> pd.Categorical | SetAside:
-    labels = accept_labels(table, name, codes, keep_na=keep_na)
+    labels = accept_labels(table, name, codes, exact=exact)
     levels = len(labels.categories)
     drop = flag_text("--drop", name)
     limits.LEVELS.check(levels, f"The column {shown(name)}", f"Merge levels, or add {drop}.")
     if levels < 2:
         return _constant(int(labels.notna().sum()), len(table))
-    if levels > MANY_LEVELS and not keep_na:
+    if levels > MANY_LEVELS and not exact:
         table.warnings.append(
             f"{shown(name)} is read as a category with {levels} levels. If it names patients, add "
             f"{flag_text('--group', name)}. If it holds numbers, remove the text around them."

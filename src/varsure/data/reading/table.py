@@ -1,9 +1,7 @@
 """From a file to a `Table`: the rows of data, under one name for each column."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,7 @@ from varsure.data.errors import InputError
 from varsure.data.names import counted, label_key, listed, shown
 from varsure.data.reading.delimited import SPACE
 from varsure.data.reading.formats import read_grid
-from varsure.data.reading.grid import Grid, Table, as_text
+from varsure.data.reading.grid import Grid, Table
 from varsure.data.reading.header import Sample
 from varsure.data.reading.labels import tidy
 from varsure.data.reading.numerals import decimal_mark
@@ -47,7 +45,7 @@ def read_table(path: Path, settings: FileSettings, expected: Sequence[str] = ())
     else:
         named = _named_columns(grid, names, columns, expected, path.name)
     decimal = settings.decimal or decimal_mark(columns)
-    table = Table(
+    return Table(
         source=path.name,
         columns=named,
         lines=grid.lines[rows],
@@ -57,11 +55,8 @@ def read_table(path: Path, settings: FileSettings, expected: Sequence[str] = ())
         decimal=decimal,
         notes=grid.notes + ["The decimal mark is a comma."] * (decimal == ","),
         warnings=grid.warnings,
+        is_decimal_sure=decimal is not None,
     )
-    if decimal is None and grid.separator == ";" and any(map(_may_hold_thousands, columns)):
-        doubt = "Numbers such as 1.234 are read as decimals. If they are thousands, add --decimal ,"
-        return replace(table, warnings=[*table.warnings, doubt])
-    return table
 
 
 def _find_data(
@@ -172,8 +167,3 @@ def _cells(grid: Grid, rows: np.ndarray) -> list[list[str]]:
 def _is_filled(column: pa.Array) -> np.ndarray:
     filled = pc.not_equal(column, "") if column.type == pa.string() else column.is_valid()
     return filled.to_numpy(zero_copy_only=False)
-
-
-def _may_hold_thousands(column: pa.Array) -> bool:
-    cells = as_text(column[:_HEAD_ROWS]).to_pylist()
-    return any(re.fullmatch(r"-?[1-9]\d?\d?\.\d\d\d", cell) for cell in cells)

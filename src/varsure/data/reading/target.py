@@ -65,7 +65,7 @@ def read_target(table: Table, settings: TableSettings) -> Target:
         codes += numbers.marks
         if numbers.is_text.any():
             accept_numbers(table, name, numbers)
-    labels = accept_labels(table, name, codes, keep_na=name in settings.category)
+    labels = accept_labels(table, name, codes, exact=name in settings.category)
     if name not in settings.category:
         labels = _without_non_answer(table, name, labels)
     classes = list(labels.categories)
@@ -79,12 +79,12 @@ def read_target(table: Table, settings: TableSettings) -> Target:
 
 
 def read_target_like(
-    table: Table, name: str, classes: tuple[str, ...], codes: Collection[str]
+    table: Table, name: str, classes: tuple[str, ...], codes: Collection[str], exact: bool
 ) -> np.ndarray:
     """`Target.y` of an external test table."""
     if not classes:
         return accept_numbers(table, name, parse_numbers(table, name, codes))
-    labels = accept_labels(table, name, codes, classes)
+    labels = accept_labels(table, name, codes, classes, exact)
     if new := list(labels.categories[len(classes) :]):
         raise InputError(
             f"{table.source} has classes that the training table lacks: {listed(new)}. Use the "
@@ -141,6 +141,8 @@ def _check_classes(name: str, classes: list[str], task: Task | None) -> None:
 
 def _positive(table: Table, labels: pd.Categorical, settings: TableSettings) -> str:
     by_key = {value_key(label): label for label in labels.categories}
+    if settings.positive in labels.categories:
+        return str(settings.positive)
     if settings.positive is not None:
         return by_key.get(value_key(settings.positive)) or find_name(
             settings.positive, list(labels.categories), "--positive", "class"

@@ -11,8 +11,9 @@ from varsure.data.names import shown
 from varsure.data.reading.grid import Table
 from varsure.data.reading.values import FEW_VALUES
 
-__all__ = ["find_units", "without_units"]
+__all__ = ["PERCENT", "find_units", "has_percent", "without_units"]
 
+PERCENT = "%"
 _WITH_UNIT = re.compile(
     r"^(?P<number>[-<>\d][\d.,]*) ?(?P<unit>[A-Za-zµμ°℃][A-Za-zµμ/²³.]*(?:m[23])?)$"
 )
@@ -34,11 +35,16 @@ def find_units(table: Table, names: Iterable[str]) -> dict[str, str]:
     return units
 
 
+def has_percent(column: pa.Array) -> bool:
+    is_text = column.type == pa.string()
+    return is_text and bool(pc.match_substring_regex(column, r"^\W*[\d.,]+\pZ?%$").true_count)
+
+
 def without_units(table: Table, units: Mapping[str, str]) -> Table:
     """A cell in another unit keeps it, and is then reported as text among numbers."""
     columns = dict(table.columns)
     for name, unit in units.items():
-        if name in columns and columns[name].type == pa.string():
+        if unit != PERCENT and name in columns and columns[name].type == pa.string():
             parts = pc.extract_regex(columns[name], _WITH_UNIT.pattern)
             has_unit = pc.fill_null(pc.equal(pc.struct_field(parts, "unit"), unit), False)
             columns[name] = pc.if_else(has_unit, pc.struct_field(parts, "number"), columns[name])

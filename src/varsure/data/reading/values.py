@@ -7,7 +7,7 @@ import pandas as pd
 
 from varsure.data.names import counted, flag_text, listed, shown
 from varsure.data.reading.grid import Table
-from varsure.data.reading.labels import parse_labels
+from varsure.data.reading.labels import parse_labels, value_key
 from varsure.data.reading.numerals import Numbers
 
 __all__ = ["accept_labels", "accept_numbers", "is_number_column"]
@@ -49,14 +49,18 @@ def accept_labels(
     name: str,
     codes: Collection[str] = (),
     known: Sequence[str] = (),
-    keep_na: bool = False,
+    exact: bool = False,
 ) -> pd.Categorical:
     """`parse_labels`, with notes on the spellings that were merged."""
-    labels = parse_labels(table.columns[name], codes, known, keep_na)
+    labels = parse_labels(table.columns[name], codes, known, exact)
     if labels.merged:
         pairs = ", ".join(f"{shown(own)} as {shown(level)}" for own, level in labels.merged[:5])
         rest = f" and {len(labels.merged) - 5} more" if len(labels.merged) > 5 else ""
-        table.warnings.append(f"In {shown(name)}, read {pairs}{rest}.")
+        undo = "" if known else f" To keep them apart, add {flag_text('--category', name)}."
+        table.warnings.append(f"In {shown(name)}, read {pairs}{rest}.{undo}")
+    levels = labels.values.categories
+    if exact and len(alike := levels[levels.map(value_key).duplicated(keep=False)]):
+        table.notes.append(f"In {shown(name)}, --category keeps apart {listed(alike)}.")
     hint = f" If NA is a level, add {flag_text('--category', name)}."
     _note_marks(table, name, labels.marks, hint if "NA" in labels.marks and not known else "")
     return labels.values

@@ -5,15 +5,14 @@ suggested submodel's test density and `peak_mb` the peak of a process that ran o
 For a kernel, `quality` is its share of the measured float64 matrix-multiply rate.
 """
 
-import argparse
 import json
-import multiprocessing
 import resource
 import time
 import timeit
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import scaling
 
 from varsure.projection.exact import ExactGram
 from varsure.projection.fic import FicGram
@@ -22,9 +21,6 @@ from varsure.projection.gaussian import Gaussian, cholesky, invert_lower
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
 from varsure.projection.units import Units
-
-TEST_ROWS = 1000
-FIXED_ROWS, FIXED_FEATURES = 500, 10
 
 
 def _line(work: str, seconds: float, quality: float) -> dict:
@@ -37,23 +33,19 @@ def _line(work: str, seconds: float, quality: float) -> dict:
     }
 
 
-def time_table(rows: int, features: int) -> dict:
-    """Two classes that depend on four of the features, through a product, a sine and a line."""
+def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:
     # Imported late, so that only the measured process holds TensorFlow.
     from varsure.projection.fitting import fit_gp
 
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(rows + TEST_ROWS, features))
-    latent = 2 * x[:, 0] * x[:, 1] + 2 * np.sin(2 * x[:, 2]) + x[:, 3]
-    y = (latent > rng.normal(size=len(x))).astype(int)
-    settings, units = ProjectionSettings(), Units.of(np.arange(features), np.ones(features))
-    start = time.process_time()
-    full = fit_gp(x[:rows], y[:rows], True, settings)
-    step = Projector(full, units, settings, 0, x[rows:]).select().choice.step
-    seconds = time.process_time() - start
-    density = float(np.exp(log_densities(y[rows:], step.predicted, step.link).mean()))
-    shape = {"rows": rows, "features": features, "suggested": step.size}
-    return _line(f"{rows} rows, {features} features", seconds, density) | shape
+    settings, units = ProjectionSettings(), Units.of(np.arange(x.shape[1]), np.ones(x.shape[1]))
+
+    def fit() -> dict:
+        full = fit_gp(x[:rows], y[:rows], True, settings)
+        step = Projector(full, units, settings, 0, x[rows:]).select().choice.step
+        density = float(np.exp(log_densities(y[rows:], step.predicted, step.link).mean()))
+        return {"quality": round(density, 4), "suggested": step.size}
+
+    return fit
 
 
 def time_kernels() -> Iterator[dict]:
@@ -89,22 +81,7 @@ def time_kernels() -> Iterator[dict]:
         yield _line(name, seconds, operations / seconds / rate) | {"matmul_gflops": rate / 1e9}
 
 
-def scaling(rows: list[int], features: list[int]) -> Iterator[dict]:
-    shapes = [(n, FIXED_FEATURES) for n in rows] + [(FIXED_ROWS, d) for d in features]
-    for shape in dict.fromkeys(shapes):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            yield pool.apply(time_table, shape)
-    yield from time_kernels()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="*", default=[500, 1000, 10_000, 30_000, 100_000])
-    parser.add_argument("--features", type=int, nargs="*", default=[10, 30, 100, 300, 1000])
-    arguments = parser.parse_args()
-    for line in scaling(arguments.rows, arguments.features):
-        print(json.dumps(line), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    scaling.main("varsure GP", prepare)
+    for line in time_kernels():
+        print(json.dumps(line), flush=True)

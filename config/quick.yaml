@@ -5,7 +5,7 @@ splits_per_job: 2
 invase:
   steps: 150
 recipe:
-  steps: 200
+  steps: 150
   members: 3
 gp:
   exact_rows: 500

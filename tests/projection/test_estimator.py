@@ -16,7 +16,11 @@ LABELS = np.where(Y > 50, "ill", "well")
 
 
 @parametrize_with_checks(
-    [GPProjectionClassifier(search="downward"), GPProjectionRegressor(search="downward")]
+    [
+        GPProjection(),
+        GPProjectionClassifier(search="downward"),
+        GPProjectionRegressor(search="downward"),
+    ]
 )
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
@@ -44,7 +48,7 @@ def test_features_are_named_and_the_dropped_ones_are_not_needed():
     assert list(model.get_feature_names_out()) == ["age", "dose", "height"]
     assert model.path_.cost.tolist() == [6, 3, 2]
     assert model.path_.features.iloc[-1] == ("age", "height")
-    for partial in X.drop(columns="pulse"), X.assign(pulse=0.0):
+    for partial in X.drop(columns="pulse"), X.assign(pulse=np.nan, id="a"):
         np.testing.assert_array_equal(model.predict(partial), model.predict(X))
     with pytest.raises(ValueError, match="dose"):
         model.predict(X.drop(columns="dose"))

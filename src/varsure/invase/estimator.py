@@ -7,16 +7,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from varsure.data.errors import InputError
+from varsure.data.estimators import Feature, SelectingEstimator, patients_of
 from varsure.data.folds import Fold
-from varsure.data.names import find_name, listed
+from varsure.data.names import listed
 from varsure.data.results import Prediction
 from varsure.data.settings import Task
 from varsure.invase import inference
@@ -28,11 +29,10 @@ from varsure.invase.recipe.settings import METHODS, RecipeSettings
 
 __all__ = ["Invase", "InvaseClassifier", "InvaseRegressor"]
 
-Feature = str | int
 _MOST_NUMBERED_CLASSES = 10
 
 
-class Invase(BaseEstimator):
+class Invase(SelectingEstimator):
     """Predict from a few features that are chosen for each row, and say how unsure that is.
 
     The task is read from y: two values, text, or up to ten whole numbers are classes. A feature
@@ -141,28 +141,8 @@ class Invase(BaseEstimator):
         prediction, unmeasured = self._attempt(X)
         return [self._labels()[row].tolist() for row in prediction.selected & unmeasured]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy for classes, and R² for a number."""
-        check_is_fitted(self)
-        mixin = RegressorMixin if self.task_ == "regression" else ClassifierMixin
-        return float(mixin.score(self, X, y, sample_weight))
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "task_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        # The task is known only after the fit, and scorers ask for it only then.
-        if type(self) is Invase and self.__sklearn_is_fitted__():
-            if self.task_ == "regression":
-                tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-            else:
-                tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-        return tags
-
-    def _may_classify(self) -> bool:
-        return getattr(self, "task_", None) != "regression"
 
     def _is_classification(self, y: np.ndarray) -> bool:
         values = pd.unique(y)
@@ -211,8 +191,6 @@ class Invase(BaseEstimator):
     def _fold(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Fold:
         task, y = self._encoded(y)
         rows, x = np.arange(len(y)), self._scaler.transform(X)
-        patients = rows if groups is None else np.asarray(groups)
-        together = () if self.together is None else self.together
         return Fold(
             split=0,
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
@@ -220,7 +198,7 @@ class Invase(BaseEstimator):
             classes=tuple(map(str, getattr(self, "classes_", ()))),
             x_train=x,
             y_train=y,
-            train_patients=pd.factorize(patients, use_na_sentinel=False)[0],
+            train_patients=patients_of(groups, len(y)),
             train_rows=rows,
             x_test=x[:0],
             y_test=y[:0],
@@ -229,9 +207,7 @@ class Invase(BaseEstimator):
             feature_of_column=np.arange(X.shape[1]),
             centre=self._scaler.mean_,
             scale=self._scaler.scale_,
-            costs=self._cost_of_feature(),
-            keep=self._positions(self.keep, "keep"),
-            together=tuple(filter(None, (self._positions(s, "together") for s in together))),
+            **self._constraints(),
         )
 
     def _encoded(self, y: np.ndarray) -> tuple[Task, np.ndarray]:
@@ -241,33 +217,6 @@ class Invase(BaseEstimator):
         if len(self.classes_) < 2:
             raise InputError("y has 1 class. Give rows of two or more.")
         return "binary" if len(self.classes_) == 2 else "multiclass", positions
-
-    def _labels(self) -> np.ndarray:
-        return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
-
-    def _cost_of_feature(self) -> np.ndarray:
-        costs = np.ones(self.n_features_in_)
-        for feature, cost in dict({} if self.costs is None else self.costs).items():
-            if not 0 <= cost < np.inf:
-                raise InputError(f"costs: {feature!r} costs {cost}. Give a number from 0 up.")
-            costs[self._position(feature, "costs")] = cost
-        return costs
-
-    def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
-        if isinstance(features, str | int):
-            raise InputError(f"{argument}: put {features!r} in a list of features.")
-        return tuple(self._position(f, argument) for f in (() if features is None else features))
-
-    def _position(self, feature: Feature, argument: str) -> int:
-        if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
-            names = self.feature_names_in_.tolist()
-            return names.index(find_name(feature, names, argument))
-        if feature not in range(self.n_features_in_):
-            raise InputError(
-                f"{argument}: {feature!r} is not a position from 0 to {self.n_features_in_ - 1}. "
-                "To use names, fit on a DataFrame."
-            )
-        return int(feature)
 
 
 class InvaseClassifier(ClassifierMixin, Invase):
@@ -280,9 +229,6 @@ class InvaseClassifier(ClassifierMixin, Invase):
 
 class InvaseRegressor(RegressorMixin, Invase):
     """`Invase` for a number, even one that takes few values."""
-
-    def _may_classify(self) -> bool:
-        return False
 
     def _is_classification(self, y: np.ndarray) -> bool:
         return False

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from varsure.data.errors import InputError
-from varsure.data.names import find_name
+from varsure.data.estimators import Feature, SelectingEstimator, patients_of
 from varsure.projection.fitting import fit_gp
 from varsure.projection.inference import Moments
 from varsure.projection.path import Projector
@@ -28,11 +28,10 @@ __all__ = ["GPProjection", "GPProjectionClassifier", "GPProjectionRegressor"]
 
 logger = logging.getLogger(__name__)
 
-Feature = str | int
 _DEFAULTS = ProjectionSettings()
 
 
-class GPProjection(SelectorMixin, BaseEstimator):
+class GPProjection(SelectorMixin, SelectingEstimator):
     """Fit a GP on every feature, then project it onto the fewest that predict nearly as well.
 
     A target with two values is classified, and any other number is regressed on. A feature is
@@ -90,7 +89,8 @@ class GPProjection(SelectorMixin, BaseEstimator):
         settings = self._settings()
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_consistent_length(X, groups)
-        units, binary = self._units(), self._is_classification(y)
+        units = Units.of(np.arange(X.shape[1]), **self._constraints())
+        binary = self._is_classification(y)
         if hasattr(self, "classes_"):
             del self.classes_
         y = self._encode(y) if binary else y.astype(np.float64)
@@ -105,11 +105,10 @@ class GPProjection(SelectorMixin, BaseEstimator):
         self._predictor, self._link = selection.predictor, choice.step.link
         self.size_, self.good_enough_ = choice.step.size, choice.good_enough
         self.reason_ = choice.reason
-        labels = getattr(self, "feature_names_in_", np.arange(X.shape[1]))
         self.path_ = pd.DataFrame(
             {
                 "size": step.size,
-                "features": tuple(labels[step.columns].tolist()),
+                "features": tuple(self._labels()[step.columns].tolist()),
                 "kl": step.kl,
                 "explanatory_power": step.explanatory_power,
                 "cost": step.cost,
@@ -118,16 +117,14 @@ class GPProjection(SelectorMixin, BaseEstimator):
             for step in selection.path
         )
         if settings.validate_search:
-            ids = np.arange(len(y)) if groups is None else np.asarray(groups)
-            patients = pd.factorize(ids, use_na_sentinel=False)[0]
-            overfit = validate_search(projector, selection.path, patients, seed)
+            overfit = validate_search(projector, selection.path, patients_of(groups, len(y)), seed)
             self.path_ = self.path_.merge(overfit, on="size")
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The suggested submodel's label or mean.
 
-        Only the chosen columns are read: a DataFrame may lack the others.
+        Only the chosen columns are read: in a DataFrame the others may be absent or NaN.
         """
         value = self._moments(X)[0]
         return self.classes_[(value > 0.5).astype(int)] if self._link.probit else value
@@ -141,32 +138,12 @@ class GPProjection(SelectorMixin, BaseEstimator):
         """The predictive variance of y, which for two classes is p (1 − p)."""
         return self._moments(X)[1]
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy for two classes, and R² for a number."""
-        check_is_fitted(self)
-        mixin = ClassifierMixin if self._link.probit else RegressorMixin
-        return float(mixin.score(self, X, y, sample_weight))
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "path_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        # The task is known only after the fit, and scorers ask for it only then.
-        if type(self) is GPProjection and self.__sklearn_is_fitted__():
-            if self._link.probit:
-                tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
-            else:
-                tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
-        return tags
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self._predictor.columns)
-
-    def _may_classify(self) -> bool:
-        return hasattr(self, "classes_") or not self.__sklearn_is_fitted__()
 
     def _is_classification(self, y: np.ndarray) -> bool:
         return isinstance(y[0], str) or len(pd.unique(y)) == 2
@@ -184,10 +161,8 @@ class GPProjection(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         columns = self._predictor.columns
         names = getattr(self, "feature_names_in_", None)
-        if names is not None and isinstance(X, pd.DataFrame):
-            unused = set(names) - set(names[columns])
-            if set(names) - unused <= set(X) < set(names):
-                X = X.reindex(columns=names, fill_value=0.0)
+        if names is not None and isinstance(X, pd.DataFrame) and set(names[columns]) <= set(X):
+            X = X[names[columns]].reindex(columns=names, fill_value=0.0)
         X = validate_data(self, X, dtype=np.float64, reset=False)
         return self._link(*self._predictor((X - self._scaler.mean_) / self._scaler.scale_))
 
@@ -198,33 +173,6 @@ class GPProjection(SelectorMixin, BaseEstimator):
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}.") from None
-
-    def _units(self) -> Units:
-        costs = np.ones(self.n_features_in_)
-        for feature, cost in dict({} if self.costs is None else self.costs).items():
-            if not 0 <= cost < np.inf:
-                raise InputError(f"costs: {feature!r} costs {cost}. Give a number from 0 up.")
-            costs[self._position(feature, "costs")] = cost
-        keep = self._positions(self.keep, "keep")
-        groups = () if self.together is None else self.together
-        together = [self._positions(group, "together") for group in groups]
-        return Units.of(np.arange(len(costs)), costs, keep, together)
-
-    def _positions(self, features: Sequence[Feature] | None, argument: str) -> list[int]:
-        if isinstance(features, str | int):
-            raise InputError(f"{argument}: put {features!r} in a list of features.")
-        return [self._position(f, argument) for f in (() if features is None else features)]
-
-    def _position(self, feature: Feature, argument: str) -> int:
-        if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
-            names = self.feature_names_in_.tolist()
-            return names.index(find_name(feature, names, argument))
-        if feature not in range(self.n_features_in_):
-            raise InputError(
-                f"{argument}: {feature!r} is not a position from 0 to {self.n_features_in_ - 1}. "
-                "To use names, fit on a DataFrame."
-            )
-        return int(feature)
 
 
 class GPProjectionClassifier(ClassifierMixin, GPProjection):
@@ -242,9 +190,6 @@ class GPProjectionClassifier(ClassifierMixin, GPProjection):
 
 class GPProjectionRegressor(RegressorMixin, GPProjection):
     """`GPProjection` for a number, even one that takes only two values."""
-
-    def _may_classify(self) -> bool:
-        return False
 
     def _is_classification(self, y: np.ndarray) -> bool:
         return False

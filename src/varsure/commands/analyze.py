@@ -3,6 +3,7 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from varsure.commands.running import DRY_RUN, add_run_flags, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--splits", type=int, metavar="N", help="default: 20, and fewer for large tables")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--methods", nargs="+", metavar="METHOD", help="default: all that serve the task")
-    many = {"nargs": "+", "action": "extend", "default": []}
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add("--keep", metavar="COL", help="features that every selection must hold", **many)
     add("--cost", metavar="COL=COST", help="the cost of a feature; the others cost 1", **many)
     add(

@@ -43,8 +43,9 @@ def study_config(
     }
     plan = Plan(STUDY, _checked(config, arguments))
     # Making the first folds finds a misspelt feature or too few rows now.
+    constraints = plan.study.model_dump(include={"keep", "together", "costs"})
     for split in plan.batch(plan.batches[0])["splits"][:2]:
-        make_fold(dataset, *split, plan.study.keep, plan.study.together, plan.study.costs)
+        make_fold(dataset, *split, **constraints)
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     notes += [f"{method} is left out: {reason}." for method, reason in plan.left_out.items()]
     return config, notes

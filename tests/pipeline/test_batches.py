@@ -20,7 +20,7 @@ RUNS = {
     "linear": linear.run,
     "paper": lambda folds: paper.run(folds, PaperSettings(steps=20), "invase_shaped", "cpu"),
     "recipe": lambda folds: recipe.run(
-        folds, RecipeSettings(steps=20, members=2), ["varsure", "ask_in_turn"], "cpu"
+        folds, RecipeSettings(steps=100, members=2), ["varsure", "ask_in_turn"], "cpu"
     ),
     "gp": lambda folds: projection.run(folds, ProjectionSettings()),
 }

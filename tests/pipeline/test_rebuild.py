@@ -121,7 +121,8 @@ def test_a_warm_cache_trains_nothing_in_a_new_folder(built, results, quick_confi
     target = "results/quick/wdbc/predictions.csv"
     built.run(quick_config, target, "--cache", out="elsewhere")
     logs = built.root / "elsewhere/results/quick/wdbc/logs"
-    assert {path.name for path in logs.rglob("*.log")} <= {"download.log", "collect.log"}
+    # Every job that trains says so in its log.
+    assert [path.name for path in logs.rglob("*.log") if path.read_text()] == ["download.log"]
     assert (built.root / "elsewhere" / target).read_bytes() == (built.root / target).read_bytes()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from varsure.data.dataset import Dataset
 from varsure.data.folds import Fold
@@ -103,7 +103,8 @@ def _as_tuples(value: Any) -> Any:
 def _save(path: Path, description: Any, arrays: Arrays) -> None:
     text = np.frombuffer(json.dumps(description).encode(), dtype=np.uint8)
     tensors = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
-    save_file(tensors | {"description": text}, path)
+    # Written here, a full disk is an OSError like any other.
+    path.write_bytes(save(tensors | {"description": text}))
 
 
 def _load(path: Path) -> tuple[Any, Arrays]:

@@ -29,7 +29,7 @@ RUNS = {
 @pytest.mark.parametrize("method", RUNS)
 def test_changing_test_rows_changes_no_fitted_model(method):
     """All test rows but five are replaced: those five's predictions and the saved model stay."""
-    dataset = generated_dataset("friedman", {0: 1}, 60, 20)
+    dataset = generated_dataset("friedman", {0: 1}, 160, 40)
     held = make_fold(dataset, 0, 3, 0.25)[0].test_rows
     features, y = dataset.features.copy(), dataset.y.copy()
     features.iloc[held[5:]] = features.iloc[held[5:]] * -40

@@ -16,4 +16,5 @@ if __name__ == "__main__":
             frame = pd.DataFrame(x[:, :columns].round(4)).add_prefix("x").assign(y=y)
             frame.to_csv(table, index=False)
             words = ["analyze", str(table), "--target", "y", "--out", str(out), "--quick"]
+            words += ["--splits", "1"] if rows > 1_000 else []
             time_command(f"{rows:,} rows, {columns} columns", words, out)

@@ -54,8 +54,12 @@ def scaling_figure(tables: dict[str, pd.DataFrame]) -> Figure:
             label = f"{method}, {usual:,.0f} {held}"
             for axes, measure in zip(grid[:, column], ("seconds", "peak_mb"), strict=True):
                 axes.plot(line[varied], line[measure], "o-", color=colour(method), label=label)
-        grid[0, column].set(xscale="log", yscale="log", ylabel="Processor seconds")
+        grid[0, column].set(xscale="log", yscale="log", ylabel="Processor seconds", ylim=(1, None))
         grid[0, column].legend()
+        # The shared style turns mathtext off, which a log axis would use for its ticks.
+        for axis in (grid[0, column].xaxis, grid[0, column].yaxis):
+            axis.set_major_formatter("{x:,.0f}")
+            axis.set_minor_formatter("")
         grid[1, column].set(xlabel=varied.capitalize(), ylabel="Peak memory (MB)", ylim=(0, None))
     return figure
 

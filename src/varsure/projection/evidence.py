@@ -17,9 +17,18 @@ from varsure.projection.inference import Link
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import NOISE, SCALES
 
-__all__ = ["Evidence", "GaussianEvidence", "Prior", "ProbitEvidence", "evidence_for"]
+__all__ = [
+    "SWITCHED_OFF",
+    "Evidence",
+    "GaussianEvidence",
+    "Prior",
+    "ProbitEvidence",
+    "evidence_for",
+]
 
 FADING = 3.0
+SWITCHED_OFF = float(np.log(250))
+"""How far beyond the usual log length-scale a feature does nothing."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +50,15 @@ class Prior:
             np.array([2.0, 2.0, *[fading] * columns]),
         )
 
-    def switched_off(self) -> "Prior":
-        """A prior for the mode of a regression, under which a feature does nothing by default.
+    def switched_off(self, columns: np.ndarray) -> "Prior":
+        """A prior under which each of `columns` does nothing unless the data insist.
 
-        The plain mode keeps faint effects of useless features, which a precise target then shows.
+        The plain mode keeps faint effects of useless features, which a projection then keeps too.
         This prior gives each feature a second mode, and so does not suit a sampler.
         """
         mode, below, above = self.mode.copy(), self.below.copy(), self.above.copy()
-        mode[SCALES] += np.log(250)
-        below[SCALES], above[SCALES] = 2.5, 2.0
+        mode[SCALES][columns] += SWITCHED_OFF
+        below[SCALES][columns], above[SCALES][columns] = 2.5, 2.0
         return Prior(mode, below, above)
 
     def log_density(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

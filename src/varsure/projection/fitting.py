@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from varsure.projection.ep import Sites
-from varsure.projection.evidence import evidence_for
+from varsure.projection.evidence import SWITCHED_OFF, evidence_for
 from varsure.projection.full import FullModel
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import NOISE, SCALES, VARIANCE, restrict
 from varsure.projection.models import EPClassifier, GPRegression
-from varsure.projection.residuals import missed_columns, standing_out
+from varsure.projection.residuals import missed_columns, silent_columns, standing_out
 from varsure.projection.settings import ProjectionSettings
 
 __all__ = ["fit_gp", "refit_gp"]
@@ -25,38 +25,22 @@ ROWS_PER_SCALE = 10
 MOST_RESTARTS = 6
 FALSE_ALARMS = 0.2
 """The chance, in each round, of a restart that only noise called for."""
+SILENT_SHARE = 1 / 3
+"""Where fewer columns than this show no sign of an effect, those get the benefit of the doubt."""
+SILENT_WORTH = 2.0
+"""The nats of evidence that the silent columns must bring between them, to stay switched on."""
 
 
 def fit_gp(x: np.ndarray, y: np.ndarray, binary: bool, settings: ProjectionSettings) -> FullModel:
     """`x` is standardised. `y` is 0 or 1 if `binary`, and otherwise in any units."""
-    theta = evidence_for(Inputs(x), y, binary).prior.mode
     rows = _pilot_rows(y, binary)
-    pilot_x, pilot_y = x[rows], y[rows]
     fitter = _Fitter(binary, len(y) <= settings.exact_rows, settings.inducing_points)
     if _is_wide(len(rows), x.shape[1]):
         fitter = replace(fitter, shared=tuple(range(x.shape[1])))
-    best, height = fitter.climb(pilot_x, pilot_y, theta, None)
-    for _ in range(MOST_RESTARTS):
-        residuals, shared = pilot_y - best.left_out()[0], np.array(fitter.shared, dtype=int)
-        missed = missed_columns(pilot_x, residuals, FALSE_ALARMS)
-        freed = np.union1d(
-            missed, shared[standing_out(pilot_x[:, shared], residuals, FALSE_ALARMS)]
-        )
-        if not len(freed):
-            break
-        theta = best.theta.copy()
-        if len(missed):
-            # Short enough to bend, and a little longer the more columns must share the distance.
-            theta[SCALES][missed] = np.minimum(
-                theta[SCALES][missed], 0.7 + 0.3 * np.log(len(missed))
-            )
-            theta[VARIANCE] = min(theta[VARIANCE], 1.5)
-        freer = replace(fitter, shared=tuple(np.setdiff1d(shared, freed)))
-        other, other_height = freer.climb(pilot_x, pilot_y, theta, best.sites)
-        if other_height < height + 1:
-            break
-        fitter, best, height = freer, other, other_height
-    return best if len(rows) == len(y) else fitter.polish(x, y, best.theta)
+    fitter, model = _with_restarts(fitter, x[rows], y[rows])
+    if binary:
+        fitter, model = _without_silent_columns(fitter, model)
+    return model if len(rows) == len(y) else fitter.polish(x, y, model.theta)
 
 
 def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings) -> FullModel:
@@ -69,6 +53,59 @@ def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings)
     if len(rows) == len(y):
         return fitter.climb(x, y, theta, full.sites)[0]
     return fitter.polish(x, y, fitter.climb(x[rows], y[rows], theta, None)[0].theta)
+
+
+def _with_restarts(fitter: "_Fitter", x: np.ndarray, y: np.ndarray) -> tuple["_Fitter", FullModel]:
+    """Climb, and climb again for as long as the residuals show an effect that was missed."""
+    best, height = fitter.climb(x, y, evidence_for(Inputs(x), y, fitter.binary).prior.mode, None)
+    for _ in range(MOST_RESTARTS):
+        residuals, shared = y - best.left_out()[0], np.array(fitter.shared, dtype=int)
+        missed = missed_columns(x, residuals, FALSE_ALARMS)
+        freed = np.union1d(missed, shared[standing_out(x[:, shared], residuals, FALSE_ALARMS)])
+        if not len(freed):
+            break
+        theta = best.theta.copy()
+        if len(missed):
+            # Short enough to bend, and a little longer the more columns must share the distance.
+            theta[SCALES][missed] = np.minimum(
+                theta[SCALES][missed], 0.7 + 0.3 * np.log(len(missed))
+            )
+            theta[VARIANCE] = min(theta[VARIANCE], 1.5)
+        freer = replace(fitter, shared=tuple(np.setdiff1d(shared, freed)))
+        other, other_height = freer.climb(x, y, theta, best.sites)
+        if other_height < height + 1:
+            break
+        fitter, best, height = freer, other, other_height
+    return fitter, best
+
+
+def _without_silent_columns(fitter: "_Fitter", model: FullModel) -> tuple["_Fitter", FullModel]:
+    """A classifier with the columns that show no sign of an effect switched off, if it is as good.
+
+    Each useless column keeps a faint chance effect, and on a few hundred rows these add up to more
+    than a projection may lose. Switching every column off by default, as in regression, would cost
+    a table of many weak or correlated features its accuracy.
+    """
+    x, y = model.inputs.x, model.y
+    silent = silent_columns(x, y, FALSE_ALARMS)
+    if not SILENT_SHARE * x.shape[1] <= len(silent) < x.shape[1]:
+        return fitter, model
+    # Columns with one length-scale have one prior.
+    off = np.union1d(silent, fitter.shared).astype(int)
+    theta, usual = model.theta.copy(), evidence_for(model.inputs, y, True).prior.mode[SCALES]
+    # A column that the fit found a use for keeps its start, so that the data can insist on it.
+    idle = off[theta[SCALES][off] > usual[off]]
+    theta[SCALES][idle] = usual[idle] + SWITCHED_OFF
+    sparser = replace(fitter, off=tuple(off))
+    other, _ = sparser.climb(x, y, theta, model.sites)
+    if _log_evidence(other) < _log_evidence(model) - SILENT_WORTH:
+        return fitter, model
+    return sparser, other
+
+
+def _log_evidence(model: FullModel) -> float:
+    evidence = evidence_for(model.inputs, model.y, model.link.probit, model.sites)
+    return evidence.log_likelihood(model.theta)[0]
 
 
 def _is_wide(rows: int, columns: int) -> bool:
@@ -96,6 +133,8 @@ class _Fitter:
     """Of inducing points."""
     shared: tuple[int, ...] = ()
     """The columns that have one length-scale between them."""
+    off: tuple[int, ...] = ()
+    """A classifier's columns that do nothing by default. In regression all are such."""
 
     def climb(
         self, x: np.ndarray, y: np.ndarray, theta: np.ndarray, sites: Sites | None
@@ -117,8 +156,8 @@ class _Fitter:
         self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int
     ) -> tuple[FullModel, float]:
         evidence = evidence_for(inputs, y, self.binary, sites)
-        if not self.binary:
-            evidence.prior = evidence.prior.switched_off()
+        off = np.array(self.off if self.binary else range(inputs.x.shape[1]), dtype=int)
+        evidence.prior = evidence.prior.switched_off(off)
         evidence.share(np.array(self.shared, dtype=int))
         model = (EPClassifier if self.binary else GPRegression)(evidence, theta)
         height = model.optimise(steps)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import betainc, chdtrc, chdtri
 from scipy.stats import rankdata
 
-__all__ = ["missed_columns", "shared_trend", "standing_out"]
+__all__ = ["missed_columns", "shared_trend", "silent_columns", "standing_out"]
 
 BINS = 8
 MOST_COLUMNS = 12
@@ -21,16 +21,14 @@ def missed_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.nda
 
     `level` is the chance of a false alarm among all the columns, by Bonferroni's bound.
     """
-    residuals = residuals - residuals.mean()
-    columns = x.shape[1]
-    chances = [
-        _trend_chances(x, residuals),
-        chdtrc(1, _product_scores(x, residuals).max(axis=1)) * (columns + 1) / 2,
-        chdtrc(BINS - 1, [_bin_score(column, residuals) for column in x.T]),
-    ]
-    adjusted = np.min(chances, axis=0) * len(chances) * columns
+    adjusted = _adjusted_chances(x, residuals)
     strongest = np.argsort(adjusted, kind="stable")[:MOST_COLUMNS]
     return strongest[adjusted[strongest] < level]
+
+
+def silent_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.ndarray:
+    """The columns in which the tests of `missed_columns` see nothing."""
+    return np.flatnonzero(_adjusted_chances(x, residuals) >= level)
 
 
 def standing_out(x: np.ndarray, residuals: np.ndarray, level: float) -> np.ndarray:
@@ -53,6 +51,17 @@ def shared_trend(x: np.ndarray, residuals: np.ndarray, level: float) -> bool:
     observed = ((residuals @ x) ** 2).sum()
     shuffled = [((rng.permutation(residuals) @ x) ** 2).sum() for _ in range(SHUFFLES)]
     return bool((1 + np.sum(np.array(shuffled) >= observed)) / (1 + SHUFFLES) < level)
+
+
+def _adjusted_chances(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    residuals = residuals - residuals.mean()
+    columns = x.shape[1]
+    chances = [
+        _trend_chances(x, residuals),
+        chdtrc(1, _product_scores(x, residuals).max(axis=1)) * (columns + 1) / 2,
+        chdtrc(BINS - 1, [_bin_score(column, residuals) for column in x.T]),
+    ]
+    return np.min(chances, axis=0) * len(chances) * columns
 
 
 def _trend_chances(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:

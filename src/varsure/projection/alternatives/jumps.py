@@ -12,7 +12,7 @@ from scipy.special import betaln
 from varsure.projection.ep import Sites
 from varsure.projection.evidence import Evidence, Prior, ProbitEvidence, evidence_for
 from varsure.projection.full import FullModel
-from varsure.projection.hmc.posterior import log_joint
+from varsure.projection.hmc.posterior import log_joint, starting_theta
 from varsure.projection.kernel import SCALES, VARIANCE, restrict
 from varsure.projection.units import Subset, Units
 
@@ -67,8 +67,8 @@ def reversible_jump(
 class _Chain:
     def __init__(self, full: FullModel, units: Units, rng: np.random.Generator) -> None:
         self.full, self.units, self.rng = full, units, rng
-        everything = units.everything
-        self.state = self._scored(everything, full.theta, self._evidence(everything, full.sites))
+        evidence = self._evidence(units.everything, full.sites)
+        self.state = self._scored(units.everything, starting_theta(full), evidence)
 
     def propose(self) -> tuple[_State, float]:
         """A proposal and its log acceptance ratio. Each kind of move is its own reverse."""

@@ -12,7 +12,7 @@ from varsure.projection.full import FullModel
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import SCALES, theta_bounds
 
-__all__ = ["Coordinates", "evidence_on", "log_density", "log_joint"]
+__all__ = ["Coordinates", "evidence_on", "log_density", "log_joint", "starting_theta"]
 
 EP_TOLERANCE = 0.02
 """Tighter than a fit's, since a chain must hardly feel where EP's sites started."""
@@ -26,6 +26,13 @@ def evidence_on(full: FullModel, inputs: Inputs) -> Evidence:
     if full.link.probit:
         return ProbitEvidence(inputs, full.y, full.sites, EP_TOLERANCE)
     return GaussianEvidence(inputs, full.y)
+
+
+def starting_theta(full: FullModel) -> np.ndarray:
+    """The fit's `theta`, with switched-off features back where the samplers' prior has mass."""
+    prior, theta = evidence_on(full, full.inputs).prior, full.theta.copy()
+    theta[SCALES] = np.minimum(theta, prior.mode + prior.above)[SCALES]
+    return theta
 
 
 def log_joint(evidence: Evidence, theta: np.ndarray) -> tuple[float, np.ndarray]:

@@ -14,7 +14,7 @@ import tensorflow_probability as tfp
 
 from varsure.projection.evidence import Evidence
 from varsure.projection.full import FullModel
-from varsure.projection.hmc.posterior import Coordinates, evidence_on, log_density
+from varsure.projection.hmc.posterior import Coordinates, evidence_on, log_density, starting_theta
 from varsure.projection.hmc.settings import HmcSettings
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import theta_bounds
@@ -52,9 +52,9 @@ class Chains:
 
 
 def sample(full: FullModel, settings: HmcSettings, seed: int) -> Chains:
-    """Draws of the hyperparameters of `full`, which is at their posterior mode."""
+    """Draws of the hyperparameters of `full`, which is near their posterior mode."""
     rng = np.random.default_rng(seed)
-    coordinates = Coordinates.laplace(evidence_on(full, full.inputs), full.theta)
+    coordinates = Coordinates.laplace(evidence_on(full, full.inputs), starting_theta(full))
     guide = _choose_guide(full, coordinates, rng)
     sampler = _Sampler([evidence_on(full, guide) for _ in range(settings.chains)], coordinates, rng)
     window = max(settings.draws // 16, 8)

@@ -7,15 +7,16 @@ from varsure.evaluation import metrics
 from varsure.evaluation.intervals import interval, wilson_interval
 from varsure.evaluation.pool import INTERVAL, Pool
 
-__all__ = ["ACT_ON_ALL", "calibration", "gains", "net_benefit", "risk_coverage"]
+__all__ = ["ACT_ON_ALL", "GAIN_RATES", "calibration", "gains", "net_benefit", "risk_coverage"]
 
 ACT_ON_ALL = "act_on_all"
+GAIN_RATES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5)
+"""The query rates of Zhong and Zhang's tables."""
 
 # Narrow at the ends, where a good classifier and a rare class put most of their cases.
 _BIN_EDGES = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.98)
 _LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 _THRESHOLDS = np.array([1, 2, *range(5, 95, 5)]) / 100
-_GAIN_RATES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5)
 
 
 def calibration(pool: Pool) -> pd.DataFrame:
@@ -62,8 +63,8 @@ def net_benefit(pool: Pool) -> pd.DataFrame:
 
 
 def gains(deferral: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The metric with no queries, and its gain at the rates of Zhong and Zhang's tables."""
+    """The metric with no queries, and its gain at each of `GAIN_RATES`."""
     rows = deferral[deferral["metric"] == metric]
     base = rows.groupby(["method", "ranking"])["value"].transform("first")
-    rows = rows.assign(base=base)[rows["query_rate"].isin(_GAIN_RATES)]
+    rows = rows.assign(base=base)[rows["query_rate"].isin(GAIN_RATES)]
     return rows[["method", "ranking", "query_rate", "base", "gain"]].reset_index(drop=True)

@@ -1,22 +1,14 @@
-"""What referring the most uncertain cases to an expert is worth.
-
-At query rate r the first floor(r·n) cases of a ranking get the expert's answer, and all n are
-scored again. Chance enters through weights and not through draws: a queried case counts as right
-with weight 1 − e and as wrong with weight e, and the random ranking queries a share of every case.
-"""
-
-from collections.abc import Iterable
+"""What referring the most uncertain cases to an expert is worth, at each query rate."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from varsure.data.errors import InputError
-from varsure.evaluation import metrics
 from varsure.evaluation.cases import Cases
-from varsure.evaluation.intervals import Statistic
+from varsure.evaluation.queries import Queries, queried
 
-__all__ = ["QUERY_RATES", "deferral_curve", "deferral_table", "rankings"]
+__all__ = ["deferral_curve", "deferral_table"]
 
 QUERY_RATES = np.array([0, 1, 5, *range(10, 500, 10), *range(500, 1001, 50)]) / 1000
 
@@ -51,83 +43,31 @@ def deferral_curve(
         raise InputError(f"expert_error must be a fraction from 0 to 1, not {expert_error}.")
     if expert_error and cases.task == "regression":
         raise InputError("expert_error is a rate of wrong classes: leave it out for regression.")
-    curve = _curve(cases, _statistics(cases), cases.uncertainty, rates, expert_error)
+    curve = _curve(Queries(cases, expert_error), "uncertainty", rates)
     return curve.drop(columns="average_precision_negative", errors="ignore")
 
 
 def deferral_table(method: str, cases: Cases, expert_error: float) -> pd.DataFrame:
     """The method's rows of deferral.csv. `gain` is the change from query rate 0."""
-    statistics, parts = _statistics(cases), []
-    for ranking, score in rankings(cases).items():
-        curve = _curve(cases, statistics, score, QUERY_RATES, expert_error).set_index("query_rate")
+    queries, parts = Queries(cases, expert_error), []
+    for ranking in queries.rankings:
+        curve = _curve(queries, ranking, QUERY_RATES).set_index("query_rate")
         both = {"value": curve, "gain": curve - curve.iloc[0]}
         rows = pd.concat(both, axis=1, names=[None, "metric"]).stack(future_stack=True)
         parts.append(rows.reset_index().assign(method=method, ranking=ranking))
     return pd.concat(parts)[["method", "ranking", "query_rate", "metric", "value", "gain"]]
 
 
-def rankings(cases: Cases) -> dict[str, np.ndarray | None]:
-    """A score per case for each ranking. The random one has none."""
-    margin = {} if cases.task == "regression" else {"margin": cases.margin}
-    oracle = cases.squared_error
-    return {"uncertainty": cases.uncertainty, **margin, "random": None, "oracle": oracle}
-
-
-def _queried(rate: float, cases: int) -> int:
-    # 0.29 * 100 is 28.999999999999996 in floating point.
-    return int(rate * cases * (1 + 1e-14))
-
-
-def _places(score: np.ndarray) -> np.ndarray:
-    return np.argsort(metrics.query_order(score))
-
-
-def _curve(
-    cases: Cases,
-    statistics: dict[str, Statistic],
-    score: np.ndarray | None,
-    rates: Iterable[float],
-    expert_error: float,
-) -> pd.DataFrame:
-    size, rows = len(cases.y), []
-    places = None if score is None else _places(score)
-    error = 0.0 if cases.task == "regression" else expert_error
-    kinds = [cases.y == 0, cases.y == 1] if cases.task == "binary" else [np.ones(size)]
-    kind_of_case = np.array(kinds, dtype=float)
-    for rate in rates:
-        queried = _queried(rate, size)
-        asked = np.full(size, queried / size) if places is None else (places < queried) * 1.0
-        answers = kind_of_case @ asked
-        weights = np.concatenate([1 - asked, answers * (1 - error), answers * error])[None]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            scores = {name: statistic(weights)[0] for name, statistic in statistics.items()}
-        rows.append({"query_rate": rate, "queried": queried, **scores})
-    curve = pd.DataFrame(rows)
-    if "errors" in curve and score is not None and not error:
-        return curve.astype({"errors": int})
-    return curve
-
-
-def _statistics(cases: Cases) -> dict[str, Statistic]:
-    """Over the model's cases, then the expert's right answers, then the expert's wrong ones."""
-    if cases.task == "regression":
-        residual = np.append(cases.value - cases.y, [0, 0])
-        zeros = np.zeros_like(residual)
-        return {"squared_error": metrics.mean(residual**2), "rmse": metrics.rmse(residual, zeros)}
-    if cases.task == "multiclass":
-        return {
-            "squared_error": metrics.mean(np.append(cases.squared_error, [0, 2])),
-            "errors": metrics.total(np.append(cases.wrong, [0, 1])),
-        }
-    y, value = np.append(cases.y, [0, 1, 0, 1]), np.append(cases.value, [0, 1, 1, 0])
-    return {
-        "auc_roc": metrics.auc_roc(y, value),
-        "average_precision": metrics.average_precision(y, value),
-        "average_precision_negative": metrics.average_precision(1 - y, -value),
-        "ks": metrics.ks(y, value),
-        "squared_error": metrics.mean((y - value) ** 2),
-        "errors": metrics.total(np.append(cases.wrong, [0, 0, 1, 1])),
-    }
+def _curve(queries: Queries, ranking: str, rates: np.ndarray) -> pd.DataFrame:
+    names, once = list(queries.statistics), np.ones((1, queries.size))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scores = np.vstack([queries.scores(names, ranking, rate)(once) for rate in rates])
+    counts = [int(queried(rate, queries.size)) for rate in rates]
+    curve = pd.DataFrame({"query_rate": rates, "queried": counts}).join(
+        pd.DataFrame(scores, columns=names)
+    )
+    is_certain = ranking != "random" and not queries.expert_error
+    return curve.astype({"errors": int}) if "errors" in curve and is_certain else curve
 
 
 def _numbers(name: str, values: ArrayLike) -> np.ndarray:

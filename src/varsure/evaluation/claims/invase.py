@@ -1,18 +1,18 @@
 """The claims of Zhong and Zhang, "Uncertainty-aware INVASE", against a study of WDBC."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 
-from varsure.evaluation import metrics
 from varsure.evaluation.cases import Cases, cases_of
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
-from varsure.evaluation.intervals import Bootstrap, Interval, Statistic, interval
+from varsure.evaluation.curves import GAIN_RATES
+from varsure.evaluation.intervals import Bootstrap, Interval, interval
+from varsure.evaluation.queries import Queries
 
 __all__ = [
     "METHOD",
-    "RATES",
     "SOURCE",
     "TABLES",
     "profile_claims",
@@ -22,8 +22,7 @@ __all__ = [
 
 SOURCE = "Zhong and Zhang"
 METHOD = "invase_shaped"
-RATES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5)
-# Their Tables 1 and 2 in percent: the score with no queries, and the gains at RATES.
+# Their Tables 1 and 2 in percent: the score with no queries, and the gains at GAIN_RATES.
 # Their positive class is benign, which is our negative one.
 TABLES = {
     "auc_roc": (
@@ -55,7 +54,7 @@ _RADIUS_UNITS = 2
 _LARGE_SIGMA = (0.25, 0.15, 0.35)
 
 
-def scoring_claims(study: PublishedStudy, rates: Collection[float] = RATES) -> list[Claim]:
+def scoring_claims(study: PublishedStudy, rates: Collection[float] = GAIN_RATES) -> list[Claim]:
     """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
     deferral = _Deferral(cases_of(rows, "binary"), Bootstrap(rows["row"]))
@@ -114,25 +113,19 @@ def _around_peak(sigma: np.ndarray, level: float) -> list[int]:
 
 
 class _Deferral:
-    """Bootstrap replicates of scores after queries. Each draw ranks its own cases again."""
+    """Bootstrap replicates of scores after queries."""
+
+    _METRICS = (*TABLES, "squared_error", "errors")
 
     def __init__(self, cases: Cases, bootstrap: Bootstrap) -> None:
-        self._cases, self._bootstrap = cases, bootstrap
-        # Two more cases carry the weight of the expert's answers.
-        y, value = np.append(cases.y, [0, 1]), np.append(cases.value, [0, 1])
-        self._statistics = {
-            "auc_roc": metrics.auc_roc(y, value),
-            "average_precision_negative": metrics.average_precision(1 - y, -value),
-            "squared_error": metrics.total((y - value) ** 2),
-            "errors": metrics.total(np.append(cases.wrong, [0, 0])),
-        }
-        self._scores: dict[tuple[str, float], dict[str, np.ndarray]] = {}
+        self._queries, self._bootstrap = Queries(cases), bootstrap
+        self._scores: dict[tuple[str, float], np.ndarray] = {}
 
     def score(self, metric: str, ranking: str, rate: float) -> np.ndarray:
         if (ranking, rate) not in self._scores:
-            replicates = self._bootstrap.replicates(self._after_queries(ranking, rate))
-            self._scores[ranking, rate] = dict(zip(self._statistics, replicates.T, strict=True))
-        return self._scores[ranking, rate][metric]
+            statistic = self._queries.scores(self._METRICS, ranking, rate)
+            self._scores[ranking, rate] = self._bootstrap.replicates(statistic)
+        return self._scores[ranking, rate][:, self._METRICS.index(metric)]
 
     def share(self, metric: str, ranking: str, rate: float, of: tuple[str, float]) -> np.ndarray:
         """The gain, in percent of the gain of another ranking and rate."""
@@ -141,35 +134,6 @@ class _Deferral:
             return (
                 100 * (self.score(metric, ranking, rate) - base) / (self.score(metric, *of) - base)
             )
-
-    def _after_queries(self, ranking: str, rate: float) -> Statistic:
-        asked_of = self._asker(ranking, rate)
-        of_class = np.eye(2)[self._cases.y]
-
-        def statistic(weights: np.ndarray) -> np.ndarray:
-            asked = asked_of(weights)
-            after = np.hstack([weights - asked, asked @ of_class])
-            return np.column_stack([score(after) for score in self._statistics.values()])
-
-        return statistic
-
-    def _asker(self, ranking: str, rate: float) -> Callable[[np.ndarray], np.ndarray]:
-        """From each case's weight to how much of it is queried."""
-        cases = self._cases
-        order = metrics.query_order(
-            cases.squared_error if ranking == "oracle" else cases.uncertainty
-        )
-        places = np.argsort(order)
-
-        def asked(weights: np.ndarray) -> np.ndarray:
-            total = weights.sum(axis=1, keepdims=True)
-            queries = np.floor(rate * total + 1e-9)
-            if ranking == "random":
-                return weights * queries / total
-            ahead = weights.take(order, axis=1).cumsum(axis=1).take(places, axis=1) - weights
-            return np.clip(queries - ahead, 0, weights)
-
-        return asked
 
 
 def _base_claims(study: PublishedStudy) -> list[Claim]:
@@ -215,7 +179,7 @@ def _headline_claims(deferral: _Deferral) -> list[Claim]:
 
 def _random_claim(deferral: _Deferral) -> Claim:
     rate, metric = 0.1, "auc_roc"
-    gains = {ranking: row[RATES.index(rate)] for ranking, row in TABLES[metric][1].items()}
+    gains = {ranking: row[GAIN_RATES.index(rate)] for ranking, row in TABLES[metric][1].items()}
     ours, random = (
         deferral.share(metric, ranking, rate, of=("oracle", rate))
         for ranking in ("uncertainty", "random")
@@ -243,6 +207,8 @@ def _gain_claims(deferral: _Deferral, rates: Collection[float]) -> list[Claim]:
             above=100 * gain / oracle * (1 - _SHARE_OF_GAIN),
         )
         for metric, (_, gains) in TABLES.items()
-        for rate, gain, oracle in zip(RATES, gains["uncertainty"], gains["oracle"], strict=True)
+        for rate, gain, oracle in zip(
+            GAIN_RATES, gains["uncertainty"], gains["oracle"], strict=True
+        )
         if rate in rates
     ]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from varsure.evaluation.claims import invase, own, projection
 from varsure.evaluation.claims.published import PublishedStudy
+from varsure.evaluation.curves import GAIN_RATES
 from varsure.evaluation.names import RANKINGS, in_order, method_name
 from varsure.evaluation.wording import number
 from varsure.report.layouts import layout
@@ -32,7 +33,7 @@ _FAVOURITES = 10
 def gains(study: PublishedStudy, metric: str) -> Rows:
     """Zhong and Zhang's Table 1 or 2, then ours. For average precision, with either class."""
     base, published = invase.TABLES[metric]
-    rows = [["Ranking", *(f"{100 * rate:g}%" for rate in invase.RATES)]]
+    rows = [["Ranking", *(f"{100 * rate:g}%" for rate in GAIN_RATES)]]
     blocks = {"": metric}
     if metric != "auc_roc":
         blocks = {", benign positive": metric, ", malignant positive": "average_precision"}
@@ -44,7 +45,7 @@ def gains(study: PublishedStudy, metric: str) -> Rows:
         curves = 100 * curves.set_index(["ranking", "query_rate"])[["value", "gain"]]
         rows += [[f"Ours{label}: {number(curves['value']['oracle', 0], 2)} with no queries"]]
         for ranking, title in RANKINGS.items():
-            rows += [[title, *(number(curves["gain"][ranking, r], 2) for r in invase.RATES)]]
+            rows += [[title, *(number(curves["gain"][ranking, r], 2) for r in GAIN_RATES)]]
     return rows
 
 

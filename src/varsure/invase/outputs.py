@@ -126,7 +126,8 @@ class Bernoulli:
         return (raw.logaddexp(raw.new_zeros(())) - y * raw).sum(-1)
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return expit(raw), (expit(raw) * expit(-raw))[..., 0]
+        positive = expit(raw)
+        return positive, (positive * expit(-raw))[..., 0]
 
 
 @dataclass(frozen=True)

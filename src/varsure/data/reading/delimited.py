@@ -110,7 +110,7 @@ def _plain_columns(text: str, separator: str, width: int) -> list[pa.Array] | No
     try:
         columns = pyarrow.csv.read_csv(
             pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ).columns

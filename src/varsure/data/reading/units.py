@@ -36,8 +36,11 @@ def find_units(table: Table, names: Iterable[str]) -> dict[str, str]:
 
 
 def has_percent(column: pa.Array) -> bool:
-    is_text = column.type == pa.string()
-    return is_text and bool(pc.match_substring_regex(column, r"^\W*[\d.,]+\pZ?%$").true_count)
+    if column.type != pa.string():
+        return False
+    # Filtered first, for the pattern is slow on a long column.
+    signed = column.filter(pc.ends_with(column, PERCENT))
+    return bool(pc.match_substring_regex(signed, r"^\W*[\d.,]+\pZ?%$").true_count)
 
 
 def without_units(table: Table, units: Mapping[str, str]) -> Table:

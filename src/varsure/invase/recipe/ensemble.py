@@ -5,6 +5,7 @@ Everything here sees only the columns and gates that passed screening.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -91,15 +92,17 @@ class Ensemble:
         mask = logits > 0
         full = self.answer(x, self.every_gate(x))
         mean, variance = (part.copy() for part in full)
+        waiting = np.where(mask, -np.inf, logits)
         short = np.flatnonzero(~mask.all(axis=1))
         while len(short):
-            answer = self.answer(x[short], mask[short])
+            answer = self.answer(x.take(short, axis=0), mask.take(short, axis=0))
             nats = divergence((full[0][short], full[1][short]), answer, self.regression)
             close = nats <= tolerance
             mean[short[close]], variance[short[close]] = answer[0][close], answer[1][close]
             short = short[~close]
-            mask[short, np.where(mask[short], -np.inf, logits[short]).argmax(axis=1)] = True
-            short = short[~mask[short].all(axis=1)]
+            gate = waiting.take(short, axis=0).argmax(axis=1)
+            mask[short, gate], waiting[short, gate] = True, -np.inf
+            short = short[~mask.take(short, axis=0).all(axis=1)]
         return mask, (mean, variance)
 
     def ask(self, x: np.ndarray, level: float) -> np.ndarray:
@@ -128,33 +131,40 @@ class Ensemble:
 
     def _seen(self, x: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """The twin of `Masking.seen`. What lies behind a closed gate may be NaN."""
-        of_column = mask[:, self.arrays["gate_of_column"]]
+        of_column = mask.take(self.arrays["gate_of_column"], axis=1)
         values = np.where(of_column, x, np.float32(0))
         if not self.arrays["v_shapes"].all():
             return np.concatenate([values, mask], axis=1)
         v_shapes = V_SLOPE * (np.abs(values) - V_CENTRE) * of_column
         return np.concatenate([values, v_shapes, mask], axis=1)
 
+    @cached_property
+    def _first_layer(self) -> tuple[np.ndarray, np.ndarray]:
+        """One weight and bias for all members, whose rows give every −u, −(1 + v) and switch."""
+        layer = np.concatenate([self.arrays["first.0.weight"], self.arrays["first.0.bias"]], axis=1)
+        width = self.arrays["head.0.weight"].shape[1]
+        u, v, switches = np.split(layer.swapaxes(1, 2), [width, 2 * width], axis=1)
+        v[..., -1] += 1
+        rows = np.vstack([*-u, *-v, *switches])
+        return np.ascontiguousarray(rows[:, :-1]), rows[:, -1:].repeat(BLOCK_ROWS, axis=1)
+
     def _predictor(self, seen: np.ndarray) -> np.ndarray:
         """The twin of `Predictor.forward`. Rows lie on the last axis, where NumPy is fastest."""
-        weight, head = (
-            self.arrays[f"{name}.0.weight"].swapaxes(1, 2) for name in ("first", "head")
-        )
+        (weight, bias), head = self._first_layer, self.arrays["head.0.weight"].swapaxes(1, 2)
+        members, _, width = head.shape
         first = weight @ seen.T
-        first += self.arrays["first.0.bias"].swapaxes(1, 2)
-        width = head.shape[-1]
-        half, factor = first[:, :width], first[:, width : 2 * width]
-        switches = first[:, 2 * width :]
-        # silu(u) = (1 + tanh(u / 2)) u / 2, and tanh is much faster than expit. All in place.
-        half *= 0.5
-        factor += 1
-        hidden = np.tanh(half)
+        first += bias
+        minus_u, minus_factor = first[: 2 * members * width].reshape(2, members, width, -1)
+        switches = first[2 * members * width :].reshape(members, -1, 1, len(seen))
+        # silu(u) = u / (1 + exp(−u)), and exp is much faster than expit. An overflow gives 0.
+        with np.errstate(over="ignore"):
+            hidden = np.exp(minus_u)
         hidden += 1
-        hidden *= half
-        hidden *= factor
+        np.divide(minus_u, hidden, out=hidden)
+        hidden *= minus_factor
         terms = head @ hidden + self.arrays["head.0.bias"].swapaxes(1, 2)
-        terms = terms.reshape(len(terms), 1 + switches.shape[1], -1, len(seen))
-        raw = terms[:, 0] + (terms[:, 1:] * np.tanh(switches)[:, :, None]).sum(axis=1)
+        terms = terms.reshape(members, 1 + switches.shape[1], -1, len(seen))
+        raw = terms[:, 0] + (terms[:, 1:] * np.tanh(switches)).sum(axis=1)
         return raw.swapaxes(1, 2)
 
 

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from pydantic import ValidationError
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
@@ -11,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from varsure.data.errors import InputError
-from varsure.data.settings import Task
+from varsure.data.settings import Task, checked
 from varsure.data.splitting import holdout
 from varsure.evaluation.referral import calibrate
 from varsure.evaluation.referral_rule import interval, refer
@@ -142,11 +141,8 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
                 f"{type(self.estimator).__name__} does not say how sure it is. Wrap an estimator "
                 "with predict_uncertainty or predict_proba."
             )
-        try:
-            return ReferralSettings(**{n: getattr(self, n) for n in ReferralSettings.model_fields})
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}.") from None
+        given = {name: getattr(self, name) for name in ReferralSettings.model_fields}
+        return checked(ReferralSettings, given)
 
     def _wrapped(self) -> BaseEstimator:
         return getattr(self, "estimator_", self.estimator)

@@ -20,7 +20,10 @@ try:
         yaml.safe_load(Path(workflow.source_path("../../config/config.yaml")).read_bytes()),
     )
     PLANS = {name: Plan(name, study) for name, study in SETTINGS.studies.items()}
-    SOURCES = {name: plan.source for name, plan in PLANS.items()}
+    # An unreadable table stops the run here. A cluster's jobs parse this too, and need no table.
+    if workflow.is_main_process:
+        for each in PLANS.values():
+            each.source
 except (InputError, OSError) as error:
     raise WorkflowError(str(error)) from None
 

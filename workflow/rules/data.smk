@@ -44,7 +44,7 @@ rule prepare:
         mem_mb=2000,
         runtime=10,
     params:
-        source=lambda wildcards: SOURCES[plan(wildcards).name],
+        source=lambda wildcards: plan(wildcards).source,
         code=code("prepare"),
     script:
         "../../scripts/prepare.py"

@@ -1,10 +1,12 @@
 """The base of every group of settings, and the kinds of target."""
 
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-__all__ = ["Settings", "Task"]
+from varsure.data.errors import InputError
+
+__all__ = ["Settings", "Task", "checked"]
 
 Task = Literal["binary", "multiclass", "regression"]
 
@@ -15,3 +17,16 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+
+Kind = TypeVar("Kind", bound=Settings)
+
+
+def checked(kind: type[Kind], values: Any, *within: str, hint: str = "") -> Kind:
+    """Settings from an estimator's arguments, or from those `within` one of them."""
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, (*within, *first["loc"])))
+        raise InputError(f"{name}={first['input']!r}: {first['msg']}. {hint}".rstrip()) from None

@@ -1,6 +1,5 @@
 """From a user's file to a `Dataset`, with an account of every choice made on the way."""
 
-import hashlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.data import limits
+from varsure.data.checksums import checksum
 from varsure.data.dataset import Dataset
 from varsure.data.errors import InputError
 from varsure.data.external import add_test_table
@@ -75,11 +75,11 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
         warnings += [f"{other.source}: {warning}" for warning in other.warnings]
         found["test"] = {
             "source": other.source,
-            "sha256": _sha256(Path(test)),
+            "sha256": checksum(Path(test)),
             "rows": len(other),
             "first_row": len(whole),
         }
-    return with_reading(dataset, table.source, _sha256(Path(path)), **found)
+    return with_reading(dataset, table.source, checksum(Path(path)), **found)
 
 
 def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
@@ -223,8 +223,3 @@ def _layout(
         units,
         list(settings.category),
     )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

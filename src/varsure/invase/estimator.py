@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
@@ -19,7 +18,7 @@ from varsure.data.estimators import Feature, SelectingEstimator, patients_of
 from varsure.data.folds import Fold
 from varsure.data.names import listed
 from varsure.data.results import Prediction
-from varsure.data.settings import Task
+from varsure.data.settings import Task, checked
 from varsure.invase import inference
 from varsure.invase.outputs import Output
 from varsure.invase.paper import study as paper
@@ -178,15 +177,10 @@ class Invase(SelectingEstimator):
                     f"method={self.method!r} does not use {argument}. "
                     "Leave it out, or choose 'varsure' or 'ask_in_turn'."
                 )
-        kind = PaperSettings if self.method in VARIANTS else RecipeSettings
-        try:
-            return kind.model_validate({} if self.settings is None else self.settings)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(
-                f"{'.'.join(map(str, ('settings', *first['loc'])))}={first['input']!r}: "
-                f"{first['msg']}. The keys for {self.method} are {', '.join(kind.model_fields)}."
-            ) from None
+        given = {} if self.settings is None else self.settings
+        kind: Any = PaperSettings if self.method in VARIANTS else RecipeSettings
+        hint = f"The keys for {self.method} are {', '.join(kind.model_fields)}."
+        return checked(kind, given, "settings", hint=hint)
 
     def _fold(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Fold:
         task, y = self._encoded(y)

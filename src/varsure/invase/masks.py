@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from varsure.data.folds import Fold
+from varsure.data.folds import Fold, merged_sets
 
 __all__ = ["Gates", "gates_of", "selected_features", "selection_rows"]
 
@@ -27,13 +27,7 @@ class Gates:
 
 
 def gates_of(fold: Fold) -> Gates:
-    """Sets that share a feature merge, and a set is kept if any of its features is."""
-    label = np.arange(len(fold.feature_names))
-    for features in fold.together:
-        joined = label[list(features)]
-        label[np.isin(label, joined)] = joined.min()
-    labels, of_feature = np.unique(label, return_inverse=True)
-    kept = np.isin(np.arange(len(labels)), of_feature[list(fold.keep)])
+    of_feature, kept = merged_sets(len(fold.feature_names), fold.keep, fold.together)
     return Gates(of_feature, of_feature[fold.feature_of_column], kept)
 
 

@@ -9,16 +9,11 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-__all__ = ["checksum", "files_used", "fingerprint"]
+__all__ = ["files_used", "fingerprint"]
 
 PACKAGE = Path(__file__).parents[1]
 # Templates and style sheets count as part of every module in the folder that holds them.
 _ASSET_PATTERNS = ("*.mplstyle", "*.typ", "templates/*")
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fingerprint(script: Path) -> str:

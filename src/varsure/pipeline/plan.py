@@ -1,13 +1,14 @@
 """What a study's settings call for: its batches of splits, its jobs and their tables."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from varsure.data.checksums import checksum
 from varsure.data.folds import FINAL
 from varsure.data.seeds import derive_seed
 from varsure.pipeline.config import METHODS, Study
-from varsure.pipeline.fingerprint import checksum
 
 __all__ = ["GP_METHODS", "PAPER_METHODS", "RECIPE_METHODS", "Plan"]
 
@@ -60,7 +61,7 @@ class Plan:
     def seed(self, part: int | str) -> int:
         return derive_seed(self.study.seed, self.study.seeds_of or self.name, part)
 
-    @property
+    @cached_property
     def source(self) -> dict[str, Any]:
         """All that decides the dataset.
 

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.preprocessing import StandardScaler
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from varsure.data.errors import InputError
 from varsure.data.estimators import Feature, SelectingEstimator, patients_of
+from varsure.data.settings import checked
 from varsure.projection.fitting import fit_gp
 from varsure.projection.inference import Moments
 from varsure.projection.path import Projector
@@ -168,11 +168,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
 
     def _settings(self) -> ProjectionSettings:
         given = {k: v for k, v in self.get_params().items() if k in ProjectionSettings.model_fields}
-        try:
-            return ProjectionSettings(**given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"{first['loc'][0]}={first['input']!r}: {first['msg']}.") from None
+        return checked(ProjectionSettings, given)
 
 
 class GPProjectionClassifier(ClassifierMixin, GPProjection):

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
+
+from varsure.data.folds import merged_sets
 
 __all__ = ["Subset", "Units"]
 
@@ -27,13 +28,10 @@ class Units:
         keep: Iterable[int] = (),
         together: Iterable[Sequence[int]] = (),
     ) -> "Units":
-        """Sets that overlap are joined, and a set stays whole if any of it must stay."""
-        label = np.arange(len(costs))
-        for first, second in (pair for group in together for pair in pairwise(group)):
-            label[label == label[second]] = label[first]
-        kept = np.isin(label, label[list(keep)])
-        members = sorted(tuple(np.flatnonzero(label == u).tolist()) for u in set(label[~kept]))
-        return cls(feature_of_column, costs, tuple(np.flatnonzero(kept).tolist()), tuple(members))
+        of_feature, is_kept = merged_sets(len(costs), keep, together)
+        kept = tuple(np.flatnonzero(is_kept[of_feature]).tolist())
+        members = (np.flatnonzero(of_feature == unit) for unit in np.flatnonzero(~is_kept))
+        return cls(feature_of_column, costs, kept, tuple(tuple(m.tolist()) for m in members))
 
     @property
     def everything(self) -> Subset:

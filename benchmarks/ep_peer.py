@@ -11,26 +11,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from peers import print_line, run_ours, run_peer
-from sklearn.datasets import load_breast_cancer
+from peers import run_peer
+from timing import print_line, timed
+from wdbc import wdbc_folds
 
-from varsure.data.dataset import Dataset
 from varsure.data.folds import Fold
 from varsure.data.results import log_density
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import make_fold
 from varsure.projection.evidence import ProbitEvidence
 from varsure.projection.inputs import Inputs
 from varsure.projection.settings import ProjectionSettings
-
-
-def wdbc_folds(splits: int) -> list[Fold]:
-    """Those of `plain_fit.py`, whose import would put torch in every contender's peak memory."""
-    x, is_benign = load_breast_cancer(return_X_y=True)
-    features, classes = pd.DataFrame(x).rename(columns=str), ("benign", "malignant")
-    dataset = Dataset(features, 1 - is_benign, "binary", "diagnosis", classes, np.arange(len(x)))
-    return [make_fold(dataset, k, derive_seed(0, "wdbc", k), 0.2)[0] for k in range(splits)]
 
 
 def gpy(fold: Fold, mode: str, theta: np.ndarray | None = None) -> dict[str, Any]:
@@ -72,7 +61,7 @@ def race(folds: list[Fold]) -> None:
         full = fit_full(fold, ProjectionSettings())
         return {"probability": full.link(*full.predictor()(fold.x_test))[0], "theta": full.theta}
 
-    report("varsure", folds, [run_ours(partial(fit, fold)) for fold in folds])
+    report("varsure", folds, [timed(partial(fit, fold)) for fold in folds])
 
 
 def check(fold: Fold) -> None:

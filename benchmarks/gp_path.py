@@ -1,35 +1,34 @@
 """The whole WDBC path against optimising all 465 candidate submodels from cold in GPflow.
 
-Prints a JSON line for each contender. Both start from one fitted full model, and `seconds` is CPU
-time. `quality` is the mean over sizes of the test density; `kl` and `density` give each size.
+Prints a JSON line for each contender. All start from one fitted full model, and `seconds` is CPU
+time. `quality` is the mean over sizes of the test density. `kl`, `explanatory_power` and `density`
+give each size, for submodels that are all calibrated and measured in the same way.
 """
 
 import argparse
-import json
-import resource
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import gpflow
 import numpy as np
 import tensorflow as tf
-from plain_fit import wdbc_folds
+from timing import print_line, timed
+from wdbc import wdbc_folds
 
 from varsure.data.folds import Fold
 from varsure.projection.divergences import PosteriorDivergence
 from varsure.projection.full import log_densities
-from varsure.projection.kernel import NOISE
+from varsure.projection.kernel import NOISE, SCALES
+from varsure.projection.objectives import Candidate
 from varsure.projection.path import Projector
+from varsure.projection.searches import downward
 from varsure.projection.settings import ProjectionSettings
 from varsure.projection.sizes import Step
 from varsure.projection.study import fit_full, units_of
 
-WORK = "the whole WDBC path"
-Projected = tuple[float, np.ndarray, np.ndarray]
-"""A divergence, the columns and their `theta`."""
 
-
-def project_from_cold(divergence: PosteriorDivergence, columns: np.ndarray) -> Projected:
+def project_from_cold(divergence: PosteriorDivergence, columns: list[int]) -> Candidate:
     """The same divergence with a GPflow kernel, automatic gradients and GPflow's optimiser."""
     x, q, sites = divergence.inputs.x[:, columns], divergence.target, divergence.sites
     floor = np.exp(divergence.theta[NOISE])
@@ -51,76 +50,55 @@ def project_from_cold(divergence: PosteriorDivergence, columns: np.ndarray) -> P
 
     variables = [*kernel.trainable_variables, noise.unconstrained_variable]
     result = gpflow.optimizers.Scipy().minimize(loss, variables, options={"maxiter": 100})
-    theta = np.log([kernel.variance.numpy(), noise.numpy(), *kernel.lengthscales.numpy()])
-    return float(result.fun), columns, theta
+    theta = divergence.theta.copy()
+    theta[: SCALES.start] = np.log([kernel.variance.numpy(), noise.numpy()])
+    theta[SCALES][columns] = np.log(kernel.lengthscales.numpy())
+    return Candidate(frozenset(columns), float(result.fun), theta)
 
 
-def every_candidate(divergence: PosteriorDivergence) -> Iterator[Projected]:
-    columns = np.arange(divergence.inputs.x.shape[1])
-    while len(columns) > 1:
-        tried = [project_from_cold(divergence, np.setdiff1d(columns, gone)) for gone in columns]
-        best = min(tried, key=lambda projected: projected[0])
+def every_candidate(divergence: PosteriorDivergence) -> Iterator[Candidate]:
+    left = frozenset(range(divergence.inputs.x.shape[1]))
+    while len(left) > 1:
+        tried = (project_from_cold(divergence, sorted(left - {gone})) for gone in sorted(left))
+        best = min(tried, key=lambda candidate: candidate.value)
         yield best
-        columns = best[1]
+        left = best.subset
 
 
-def compare(fold: Fold, sample: int | None) -> Iterator[dict]:
-    """With `sample`, the peer optimises only that many of our subsets and its time is scaled up."""
-    settings = ProjectionSettings()
-    full, count = fit_full(fold, settings), fold.x_train.shape[1]
-    sizes = np.arange(count - 1, 0, -1)
-    if sample:
-        sizes = np.unique(np.linspace(1, count - 1, sample).round().astype(int))[::-1]
-
-    def line(contender: str, seconds: float, scores: dict[int, tuple]) -> dict:
-        kl = {size: round(scores[size][0], 2) for size in sizes.tolist()}
-        lpd = {size: log_densities(fold.y_test, scores[size][1], full.link).mean() for size in kl}
-        density = {size: round(float(np.exp(value)), 4) for size, value in lpd.items()}
-        return {
-            "work": WORK,
-            "contender": contender,
-            "seconds": round(seconds, 2),
-            "quality": round(float(np.mean(list(density.values()))), 4),
-            "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-            "kl": kl,
-            "density": density,
-        }
-
-    def scores_of(path: list[Step]) -> dict[int, tuple]:
-        return {step.size: (step.kl, step.predicted) for step in path}
-
-    start = time.process_time()
-    projector = Projector(full, units_of(fold), settings, fold.seed, fold.x_test)
-    excursion = projector.excursion()
-    yield line("varsure, downward", time.process_time() - start, scores_of(excursion))
-    path = projector.select().path
-    yield line("varsure", time.process_time() - start, scores_of(path))
-
-    divergence, start = projector.divergence, time.process_time()
-    if sample:
-        found = [project_from_cold(divergence, s.columns) for s in excursion if s.size in sizes]
-    else:
-        found = list(every_candidate(divergence))
-    seconds = time.process_time() - start
-    scores = {
-        len(columns): (
-            kl,
-            full.link(*divergence.predictor(divergence.submodel(columns, theta))(fold.x_test)),
-        )
-        for kl, columns, theta in found
+def report(contender: str, fold: Fold, run: dict[str, Any]) -> None:
+    steps = [step for step in run["steps"] if 0 < step.size < len(fold.feature_names)]
+    densities = [np.exp(log_densities(fold.y_test, s.predicted, s.link).mean()) for s in steps]
+    measures = {
+        "kl": [step.kl for step in steps],
+        "explanatory_power": [step.explanatory_power for step in steps],
+        "density": densities,
     }
-    if not sample:
-        yield line("GPflow from cold", seconds, scores)
-    else:
-        name = f"GPflow from cold, extrapolated from {len(found)} candidates"
-        yield line(name, seconds / len(found) * count * (count + 1) / 2, scores)
+    by_size = {
+        name: {step.size: round(float(value), 4) for step, value in zip(steps, values, strict=True)}
+        for name, values in measures.items()
+    }
+    print_line("the whole WDBC path", contender, [run], float(np.mean(densities)), **by_size)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, help="optimise only this many candidates from cold")
-    for line in compare(wdbc_folds(1)[0], parser.parse_args().sample):
-        print(json.dumps(line), flush=True)
+    parser.add_argument("--skip-cold", action="store_true", help="it takes about an hour")
+    arguments = parser.parse_args()
+    (fold,), settings = wdbc_folds(1), ProjectionSettings()
+    full = fit_full(fold, settings)
+
+    def path(search: Callable[[Projector], Iterable[Step]]) -> dict[str, Any]:
+        projector = Projector(full, units_of(fold), settings, fold.seed, fold.x_test)
+        return {"steps": list(search(projector))}
+
+    searches: dict[str, Callable[[Projector], Iterable[Step]]] = {
+        "varsure, downward": lambda p: map(p.step, downward(p.latent)),
+        "varsure": lambda p: p.select().path,
+    }
+    if not arguments.skip_cold:
+        searches["GPflow from cold"] = lambda p: map(p.step, every_candidate(p.divergence))
+    for contender, search in searches.items():
+        report(contender, fold, timed(partial(path, search)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import argparse
 from collections.abc import Sequence
 
 import numpy as np
-from plain_fit import measure, plain_fits, wdbc_folds
+from plain_fit import measure, plain_fits
+from wdbc import wdbc_folds
 
 from varsure.data.folds import Fold
 from varsure.invase.paper.settings import PaperSettings

@@ -1,22 +1,17 @@
-"""Run a script of `peer_fits/` in the peers' own environment, and print a benchmark's lines."""
+"""Run a script of `peer_fits/` in the peers' own environment."""
 
-import json
 import os
-import resource
 import subprocess
 import tempfile
-import time
 import venv
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from timing import ONE_THREAD
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT, PINS = HERE / ".peers", HERE / "peers.txt"
-ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
 def peer_python() -> Path:
@@ -41,26 +36,3 @@ def run_peer(script: str, **arguments: Any) -> dict[str, np.ndarray]:
         subprocess.run(command, check=True, env=os.environ | ONE_THREAD)
         with np.load(exchange) as results:
             return dict(results)
-
-
-def run_ours(fit: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """The same measurements of `fit`, in this process."""
-    with threadpool_limits(1):
-        start = time.process_time()
-        results = fit()
-        seconds = time.process_time() - start
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    return results | {"seconds": seconds, "peak_mb": peak_mb}
-
-
-def print_line(
-    work: str, contender: str, runs: list[dict[str, Any]], quality: float, **more: Any
-) -> None:
-    line = {
-        "work": work,
-        "contender": contender,
-        "seconds": round(sum(float(run["seconds"]) for run in runs), 2),
-        "quality": quality,
-        "peak_mb": max(int(run["peak_mb"]) for run in runs),
-    }
-    print(json.dumps(line | more), flush=True)

@@ -5,34 +5,19 @@ are standardised and σ² has varsure's bounds, so that only size and engineerin
 `invase_shaped`. Prints one JSON line; `seconds` is CPU time and `quality` is the test AUC-ROC.
 """
 
-import json
-import resource
-import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 import torch
-from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
+from timing import print_line, timed
 from torch import nn
+from wdbc import wdbc_folds
 
-from varsure.data.dataset import Dataset
 from varsure.data.folds import Fold
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import make_fold
 
 STEPS = 2000
 SHAPING_WEIGHT = SPARSITY_WEIGHT = 0.1
-
-
-def wdbc_folds(splits: int) -> list[Fold]:
-    """The first splits of the default rebuild, from scikit-learn's copy of the table."""
-    x, is_benign = load_breast_cancer(return_X_y=True)
-    features, classes = pd.DataFrame(x).rename(columns=str), ("benign", "malignant")
-    dataset = Dataset(features, 1 - is_benign, "binary", "diagnosis", classes, np.arange(len(x)))
-    return [make_fold(dataset, k, derive_seed(0, "wdbc", k), 0.2)[0] for k in range(splits)]
 
 
 def network(inputs: int, width: int, outputs: int, batch_norm: bool = True) -> nn.Module:
@@ -81,18 +66,9 @@ def measure(
 ) -> None:
     """Print the CPU time of `fit` on one thread, its pooled AUC-ROC and the process's peak."""
     torch.set_num_threads(1)
-    with threadpool_limits(1):
-        start = time.process_time()
-        predictions = fit(folds)
-        seconds = time.process_time() - start
-    line = {
-        "work": work,
-        "contender": contender,
-        "seconds": round(seconds, 2),
-        "quality": roc_auc_score(np.concatenate([fold.y_test for fold in folds]), predictions),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
-    print(json.dumps(line), flush=True)
+    run = timed(lambda: {"predictions": fit(folds)})
+    y = np.concatenate([fold.y_test for fold in folds])
+    print_line(work, contender, [run], roc_auc_score(y, run["predictions"]))
 
 
 if __name__ == "__main__":

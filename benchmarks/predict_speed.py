@@ -6,7 +6,6 @@ and `quality` is the share of rows that got a prediction with a finite uncertain
 """
 
 import argparse
-import json
 import math
 import os
 import subprocess
@@ -16,8 +15,9 @@ from concurrent.futures import ProcessPoolExecutor
 from csv import DictReader
 from pathlib import Path
 
+from timing import ONE_THREAD, print_line
+
 REPEATS = 3
-ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
 def write_table(model: Path, rows: int, path: Path) -> None:
@@ -73,15 +73,14 @@ def main() -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write_table, arguments.model, rows, table).result()
             work = f"predict {rows:,} row{'s' * (rows > 1)}"
-            print(json.dumps({"work": work, "contender": "import torch", "quality": None} | torch))
+            print_line(work, "import torch", [torch], None)
             for method in arguments.methods:
                 command = ["-c", "import sys, varsure.cli; sys.exit(varsure.cli.main())", "predict"]
                 flags = ["--method", method, "--out", str(out)]
                 used = run([*command, str(arguments.model), str(table), *flags], repeats)
                 with out.open(encoding="utf-8") as file:
                     done = sum(math.isfinite(float(row["uncertainty"])) for row in DictReader(file))
-                line = {"work": work, "contender": method, "quality": done / rows}
-                print(json.dumps(line | used), flush=True)
+                print_line(work, method, [used], done / rows)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from peers import HERE, ONE_THREAD
+from peers import HERE
+from timing import ONE_THREAD
 
 from varsure.report.style import WIDTH, colour, save, styled
 
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "analyze_scaling": [],
     "gp_scaling": [],
     "recipe_scaling": [],
+    "kernels": [],
 }
 SCALING = {"gp_scaling": "gp_projected", "recipe_scaling": "varsure"}
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from peers import run_ours
+from timing import timed
 
 TEST_ROWS = 1000
 USUAL_ROWS, USUAL_FEATURES = 500, 10
@@ -22,7 +22,7 @@ def measure(prepare: Prepare, rows: int, features: int) -> dict[str, Any]:
     latent = 2 * x[:, 0] * x[:, 1] + 2 * np.sin(2 * x[:, 2]) + x[:, 3]
     y = (latent > rng.normal(size=len(x))).astype(int)
     shape = {"work": f"{rows} rows, {features} features", "rows": rows, "features": features}
-    return shape | run_ours(prepare(x, y, rows))
+    return shape | timed(prepare(x, y, rows))
 
 
 def main(contender: str, prepare: Prepare) -> None:

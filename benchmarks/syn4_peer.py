@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from peers import print_line, run_ours, run_peer
+from peers import run_peer
+from timing import print_line, timed
 
 from varsure.data.csvfiles import split_features
 from varsure.data.folds import Fold
@@ -58,7 +59,7 @@ def main() -> None:
     def fit() -> dict[str, Any]:
         return study.run([fold], RecipeSettings(), ["varsure"], "cpu").tables
 
-    run = run_ours(fit)
+    run = timed(fit)
     masks = [np.isin(fold.feature_names, split_features(f)) for f in run["predictions"]["features"]]
     report("varsure", fold, run | {"importance": np.array(masks)})
 

@@ -29,7 +29,6 @@ ROWS = {
     "No topping up": ("wdbc", {"levels.tolerance": lambda *_: np.inf}),
     "No charge for looking": ("syn", {"selector.LOOK_CHARGE": 0}),
     "No switches": ("syn", {"predictor.SWITCHES": 0}),
-    "No V shapes": ("syn", {"problem.Problem.v_shapes": False}),
     "No weight decay or input noise": ("wdbc", {"predictor.regularisation": lambda _: (0.0, 0.0)}),
     "No early stopping": ("weak", {"predictor.SLACK": 1e9}),
     "No opening": ("asking", {"levels.opening": lambda problem, *_: problem.kept}),

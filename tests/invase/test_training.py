@@ -61,3 +61,17 @@ def test_asking_for_an_absent_gpu_says_what_to_set(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(InputError, match=r"no GPU.*'cpu'"):
         train(Parabolas(1), "gpu")
+
+
+def test_the_rate_follows_its_schedule_and_a_stop_ends_a_run_of_steps_at_once():
+    class Scheduled(Parabolas):
+        def rate_at(self, step):
+            return step % 2
+
+        def after_step(self, step):
+            self.trainer.should_stop = step == 13
+
+    module = Scheduled(400)
+    train(module)
+    assert module.position.tolist() == [2**-7, 3 * 2**-7]
+    assert list(module.curves) == [10, 14]

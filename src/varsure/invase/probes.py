@@ -31,8 +31,8 @@ class _Annealed(StackedModule):
         decay = self.weight_decay
         return torch.optim.AdamW(self.parameters(), _RATE, weight_decay=decay, fused=True)
 
-    def on_train_batch_start(self, batch: int, step: int) -> None:
-        self.trainer.optimizers[0].param_groups[0]["lr"] = _RATE * (1 - step / self.steps)
+    def rate_at(self, step: int) -> float:
+        return 1 - step / self.steps
 
 
 class Evaluator(_Annealed):

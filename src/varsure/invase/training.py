@@ -23,39 +23,55 @@ class StackedModule(lightning.LightningModule):
     """Members that train side by side. A subclass gives `measure` and `configure_optimizers`.
 
     The objective is the sum of the members' losses. Under an elementwise optimiser such as
-    Adam, each member then moves as it would alone.
+    Adam, each member then moves as it would alone. The steps are so small that Lightning's hooks
+    would take a quarter of the time, so one of its batches is a whole run of steps.
     """
 
     def __init__(self, label: str, steps: int) -> None:
         super().__init__()
         self.label = label
         self.steps = steps
+        self.run_steps = -(-steps // CURVE_POINTS)
+        self.automatic_optimization = False
         self.curves: dict[int, dict[str, np.ndarray]] = {}
         """By step and metric, each member's mean over the steps since the last point."""
-        self._recent: list[dict[str, Tensor]] = []
 
     def measure(self, step: int) -> dict[str, Tensor]:
         """Metrics of shape (members,), the same at each step. `loss` is minimised."""
         raise NotImplementedError
 
-    def training_step(self, step: int) -> Tensor:
-        metrics = self.measure(step)
-        self._recent.append({name: value.detach() for name, value in metrics.items()})
-        if len(self._recent) * CURVE_POINTS >= self.steps or step + 1 == self.steps:
-            self._record(step + 1)
-        return metrics["loss"].sum()
+    def rate_at(self, step: int) -> float:
+        """The learning rate, as a share of the optimiser's own."""
+        return 1.0
+
+    def after_step(self, step: int) -> None:
+        """It may set `trainer.should_stop`."""
+
+    def training_step(self, first: int) -> None:
+        (optimiser,), run = self.trainer.optimizers, []
+        for step in range(first, min(first + self.run_steps, self.steps)):
+            for group in optimiser.param_groups:
+                group["lr"] = optimiser.defaults["lr"] * self.rate_at(step)
+            metrics = self.measure(step)
+            optimiser.zero_grad()
+            metrics["loss"].sum().backward()
+            optimiser.step()
+            self.after_step(step)
+            run.append({name: value.detach() for name, value in metrics.items()})
+            if self.trainer.should_stop:
+                break
+        self._record(first + len(run), run)
 
     def on_train_end(self) -> None:
         # The last update comes after the last loss.
         if not all(weights.isfinite().all() for weights in self.parameters()):
             raise self._diverged(self.steps)
 
-    def _record(self, step: int) -> None:
+    def _record(self, step: int, run: list[dict[str, Tensor]]) -> None:
         self.curves[step] = {
-            name: torch.stack([metrics[name] for metrics in self._recent]).mean(0).cpu().numpy()
-            for name in self._recent[0]
+            name: torch.stack([metrics[name] for metrics in run]).mean(0).cpu().numpy()
+            for name in run[0]
         }
-        self._recent.clear()
         if not np.isfinite(self.curves[step]["loss"]).all():
             raise self._diverged(step)
 
@@ -83,7 +99,7 @@ def train(module: StackedModule, accelerator: str = "cpu") -> None:
             # Without this, Lightning takes a Slurm job for one of its own distributed runs.
             plugins=[LightningEnvironment()],
         )
-        trainer.fit(module.train(), train_dataloaders=range(module.steps))
+        trainer.fit(module.train(), train_dataloaders=range(0, module.steps, module.run_steps))
     module.cpu().eval()
 
 

@@ -7,7 +7,7 @@ from scipy.stats import entropy
 from torch.distributions import Normal, kl_divergence
 
 from varsure.invase.outputs import Bernoulli, Categorical, Gaussian
-from varsure.invase.recipe.ensemble import divergence, mixture
+from varsure.invase.recipe.ensemble import Ensemble, divergence, mixture
 from varsure.invase.recipe.predictor import PredictorTraining, best_constant
 from varsure.invase.recipe.problem import padded, problem_of
 
@@ -44,14 +44,13 @@ def test_best_constant_is_the_base_rate():
     assert Bernoulli().moments(best_constant(Bernoulli(), target))[0] == pytest.approx(0.03, 0.01)
 
 
-@pytest.mark.parametrize("rows", [100, 2000])
 @pytest.mark.parametrize(
     ("task", "output"), [("multiclass", Categorical()), ("regression", Gaussian())]
 )
-def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task, output, rows):
+def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task, output):
     fold = toy_fold(
         task,
-        rows=rows,
+        rows=100,
         features=6,
         feature_of_column=np.array([0, 1, 1, 1, 2, 3]),
         feature_names=tuple("abcd"),
@@ -69,3 +68,49 @@ def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task, output, rows
     )
     expected = module.chosen(module.masking.seen(*stacked))
     np.testing.assert_allclose(module.ensemble(0).raw(x, mask), expected, rtol=1e-4, atol=1e-4)
+
+
+def one_unit(inputs, **arrays):
+    """An ensemble of one member whose raw output is silu(inputs · what it sees)."""
+    first = np.zeros((1, len(inputs), 3), np.float32)
+    first[0, :, 0] = inputs
+    arrays |= {
+        "gate_of_column": np.arange(2),
+        "first.0.weight": first,
+        "first.0.bias": np.zeros((1, 1, 3), np.float32),
+        "head.0.weight": np.float32([[[1, 0]]]),
+        "head.0.bias": np.zeros((1, 1, 2), np.float32),
+    }
+    return Ensemble(arrays, Bernoulli(), regression=False)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_activation_is_silu_even_where_its_exponential_overflows():
+    x = np.float32([[-8, 0], [-0.01, 0], [0.02, 0], [8, 0]])
+    raw = one_unit([100, 0, 0, 0]).raw(x, np.ones((4, 2), dtype=bool))
+    expected = torch.nn.functional.silu(torch.from_numpy(100 * x[:, 0]))
+    np.testing.assert_allclose(raw[0, :, 0], expected, rtol=1e-6)
+
+
+def test_a_stored_model_with_v_shapes_sees_the_magnitude_of_each_open_value():
+    ensemble = one_unit([0, 0, 1, 1, 0, 0], v_shapes=np.array([True]))
+    raw = ensemble.raw(np.float32([[-2.8, 5]]), np.array([[True, False]]))
+    assert raw.item() == pytest.approx(1.2 / (1 + np.exp(-1.2)))
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.002, 0.05])
+def test_topping_up_equals_adding_gates_row_by_row(toy_fold, tolerance):
+    problem = problem_of(toy_fold(features=6), 2)
+    module, rng = PredictorTraining([problem], 10, Bernoulli()), np.random.default_rng(0)
+    for weights in module.chosen.parameters():
+        weights.copy_(torch.from_numpy(rng.normal(0, 0.3, weights.shape)))
+    selector = {"selector.0.weight": rng.normal(size=(6, 6)), "selector.0.bias": np.full(6, -2.0)}
+    ensemble, x = module.ensemble(0).with_arrays(selector), problem.x[:20]
+    masks, (means, _) = ensemble.select(x, tolerance)
+    for row, logits, mask, mean in zip(x, ensemble.proposal(x), masks, means, strict=True):
+        plain = logits[None] > 0
+        for gate in np.argsort(-logits):
+            if ensemble.shortfall(row[None], plain) > tolerance:
+                plain[0, gate] = True
+        assert mask.tolist() == plain[0].tolist()
+        assert mean == pytest.approx(ensemble.answer(row[None], plain)[0][0], abs=1e-6)

@@ -18,9 +18,6 @@ Moments = tuple[np.ndarray, np.ndarray]
 """The mean or probabilities (..., targets), and the variance (...)."""
 
 INPUT_BOUND = 8
-V_SLOPE = 0.6
-V_CENTRE = 0.8
-"""About the mean of |x| for a standardised x."""
 BLOCK_ROWS = 256
 FLOOR = 1e-6
 STOP = -1
@@ -133,10 +130,10 @@ class Ensemble:
         """The twin of `Masking.seen`. What lies behind a closed gate may be NaN."""
         of_column = mask.take(self.arrays["gate_of_column"], axis=1)
         values = np.where(of_column, x, np.float32(0))
-        if not self.arrays["v_shapes"].all():
-            return np.concatenate([values, mask], axis=1)
-        v_shapes = V_SLOPE * (np.abs(values) - V_CENTRE) * of_column
-        return np.concatenate([values, v_shapes, mask], axis=1)
+        if self.arrays.get("v_shapes", False):
+            # The saved format allows networks that also see each value's magnitude.
+            values = np.hstack([values, 0.6 * (np.abs(values) - 0.8) * of_column])
+        return np.concatenate([values, mask], axis=1)
 
     @cached_property
     def _first_layer(self) -> tuple[np.ndarray, np.ndarray]:

@@ -46,10 +46,9 @@ class JudgedModule(StackedModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.learning_rate, (0.9, 0.99), fused=True)
 
-    def on_train_batch_start(self, step: int, _index: int) -> None:
-        # The rate falls to zero over the last third.
-        (group,) = self.trainer.optimizers[0].param_groups
-        group["lr"] = self.learning_rate * min(1, 3 * (1 - step / self.steps))
+    def rate_at(self, step: int) -> float:
+        """It falls to zero over the last third."""
+        return min(1, 3 * (1 - step / self.steps))
 
     def answers(self, x: Tensor, masks: Tensor) -> tuple[Moments, Moments]:
         """What the ensembles say under the first of `masks`, and under the others.

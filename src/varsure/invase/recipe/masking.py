@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from varsure.invase.recipe import ensemble
 from varsure.invase.recipe.problem import Problem, padded
 
 __all__ = ["Masking"]
@@ -24,7 +23,6 @@ class Masking(nn.Module):
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__()
         columns, gates = problems[0].room
-        self.v_shapes = problems[0].v_shapes
         for name, width, dtype, rows in [
             ("gate_of_column", columns, torch.int64, [p.gate_of_column for p in problems]),
             ("real_column", columns, torch.float32, [np.ones(len(p.columns)) for p in problems]),
@@ -40,9 +38,6 @@ class Masking(nn.Module):
         return torch.addcmul(self.kept, mask, self.free)
 
     def seen(self, x: Tensor, mask: Tensor) -> Tensor:
-        """The values behind open gates, any V shapes, and the mask; zero where it is closed."""
+        """The values behind open gates, and the mask; zero where it is closed."""
         of_column = mask.gather(-1, self.gate_of_column.expand_as(x)) * self.real_column
-        if not self.v_shapes:
-            return torch.cat([x * of_column, mask], dim=-1)
-        v_shapes = x.abs().sub_(ensemble.V_CENTRE).mul_(ensemble.V_SLOPE)
-        return torch.cat([x * of_column, v_shapes.mul_(of_column), mask], dim=-1)
+        return torch.cat([x * of_column, mask], dim=-1)

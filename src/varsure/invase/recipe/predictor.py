@@ -142,7 +142,6 @@ class PredictorTraining(StackedModule):
         members = slice(position * self.members, (position + 1) * self.members)
         arrays = self.chosen.export(members, problem.seen_positions)
         arrays |= {"gate_of_column": problem.gate_of_column, "kept": problem.kept}
-        arrays["v_shapes"] = np.array([problem.v_shapes])
         return Ensemble(arrays, self.output, problem.regression)
 
     def measure(self, step: int) -> dict[str, Tensor]:
@@ -158,7 +157,7 @@ class PredictorTraining(StackedModule):
         return torch.optim.Adam(self.trained, lr=LEARNING_RATE, betas=(0.9, 0.99), fused=True)
 
     @torch.no_grad()
-    def on_train_batch_end(self, _loss: object, step: int, _index: int) -> None:
+    def after_step(self, step: int) -> None:
         for weight in self.trained[::2]:
             weight.mul_(self.shrinkage)
         # The average spans about the last tenth of the steps so far.

@@ -50,20 +50,13 @@ class Problem:
         return 1 if rows < LONG_TABLE else 1.5 * max(1, round(np.sqrt(rows / 10_000)))
 
     @property
-    def v_shapes(self) -> bool:
-        """Whether networks see |x| too. It speeds a long table's fit, and overfits a short one."""
-        return len(self.x) >= LONG_TABLE
-
-    @property
     def seen_room(self) -> int:
-        return (1 + self.v_shapes) * self.room[0] + self.room[1]
+        return sum(self.room)
 
     @property
     def seen_positions(self) -> np.ndarray:
         """The inputs of `Masking.seen` that are not spare room."""
-        columns, gates = np.arange(len(self.columns)), np.arange(len(self.kept))
-        v_shapes = [self.room[0] + columns] if self.v_shapes else []
-        return np.concatenate([columns, *v_shapes, self.seen_room - self.room[1] + gates])
+        return np.append(np.arange(len(self.columns)), self.room[0] + np.arange(len(self.kept)))
 
     def narrowed(self, useful: np.ndarray) -> "Problem":
         """Only the `useful` gates. Room is rounded up, so that most folds still stack."""

@@ -27,7 +27,7 @@ FALSE_ALARMS = 0.2
 """The chance, in each round, of a restart that only noise called for."""
 SILENT_SHARE = 1 / 3
 """Where fewer columns than this show no sign of an effect, those get the benefit of the doubt."""
-SILENT_WORTH = 2.0
+SILENT_WORTH = 1.0
 """The nats of evidence that the silent columns must bring between them, to stay switched on."""
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from varsure.data.csvfiles import join_features
 from varsure.data.folds import Fold
+from varsure.data.thinning import thinned
 
 __all__ = [
     "MethodResult",
@@ -90,7 +91,7 @@ def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) ->
         n_features=prediction.selected.sum(axis=1),
         cost=prediction.selected @ fold.costs,
     )
-    return rows.iloc[:: -(-len(rows) // TRACE_ROWS)]
+    return thinned(rows, TRACE_ROWS)
 
 
 def _scored_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:

@@ -23,10 +23,10 @@ from varsure.data.reading.table import read_table
 from varsure.data.reading.target import labelled_rows, read_target
 from varsure.data.reading.units import PERCENT, find_units, has_percent, without_units
 from varsure.data.signs import warnings_for
-from varsure.data.summary import describe, with_reading
+from varsure.data.summary import with_reading
 from varsure.data.table_settings import TableSettings
 
-__all__ = ["describe", "load_dataset"]
+__all__ = ["load_dataset"]
 
 
 def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) -> Dataset:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from varsure.data.csvfiles import split_features
 from varsure.data.dataset import Dataset
-from varsure.data.names import listed, shown
+from varsure.data.names import counted, listed, shown
 from varsure.evaluation.chance import EVIDENCE_NEEDED
 from varsure.evaluation.names import METRICS, in_order, method_name
 from varsure.evaluation.wording import decimals_for, number, with_interval
@@ -65,7 +65,7 @@ class _Findings:
             "regression": "a number",
         }[data.task]
         return (
-            f"Predict {shown(data.target)} ({kind}) from {_count(self.width, 'feature')}. Scores "
+            f"Predict {shown(data.target)} ({kind}) from {counted(self.width, 'feature')}. Scores "
             "are on test rows that the models did not see, with 95% intervals in brackets. "
             f"{METRICS[self.metric]} is {0 if data.task == 'regression' else 0.5} for a guess "
             "and 1 for a perfect model."
@@ -124,7 +124,7 @@ class _Findings:
         if not chosen:
             return [f"The GP kept no feature, so it names none. {reason}"]
         if len(chosen) == self.width:
-            return [f"The GP could not spare any of the {_count(self.width, 'feature')}. {reason}"]
+            return [f"The GP could not spare any of the {counted(self.width, 'feature')}. {reason}"]
         verb = "Measure" if model.get("good_enough", True) else "No subset is good enough. At best:"
         points = [
             f"{verb} {len(chosen)} of the {self.width}: {listed(chosen, _MOST_NAMED)}. {reason}"
@@ -198,7 +198,3 @@ class _Findings:
                     f"{with_interval(value, low, high, decimals)}."
                 )
         return ""
-
-
-def _count(many: int, noun: str) -> str:
-    return f"{many:,} {noun}{'' if many == 1 else 's'}"

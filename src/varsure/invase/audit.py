@@ -15,6 +15,7 @@ import pandas as pd
 from varsure.data.folds import FINAL, Fold
 from varsure.data.results import MethodResult, log_density
 from varsure.data.seeds import derive_seed
+from varsure.data.thinning import thinned
 from varsure.invase.batches import encode_target, stackable, target_scale
 from varsure.invase.masks import selected_features
 from varsure.invase.outputs import Bernoulli, Categorical, Gaussian, Output
@@ -94,10 +95,10 @@ def _evaluate(
     method: str, selections: pd.DataFrame, fold: Fold, evaluator: Evaluator, member: int
 ) -> _Selection:
     def side(role: str, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> _Side:
-        thinned = slice(None, None, -(-len(rows) // _PROBED_ROWS))
+        rows, x, y = (thinned(part, _PROBED_ROWS) for part in (rows, x, y))
         by_row = selections[selections["role"] == role].set_index("row")
-        mask = selected_features(by_row.loc[rows[thinned]], evaluator.features)
-        return _Side(rows[thinned], y[thinned], mask, evaluator.raw(member, x[thinned], mask))
+        mask = selected_features(by_row.loc[rows], evaluator.features)
+        return _Side(rows, y, mask, evaluator.raw(member, x, mask))
 
     return _Selection(
         method,

@@ -24,7 +24,7 @@ class StackedModule(lightning.LightningModule):
 
     The objective is the sum of the members' losses. Under an elementwise optimiser such as
     Adam, each member then moves as it would alone. The steps are so small that Lightning's hooks
-    would take a quarter of the time, so one of its batches is a whole run of steps.
+    would take a fifth of the time, so one of its batches is a whole run of steps.
     """
 
     def __init__(self, label: str, steps: int) -> None:

@@ -1,15 +1,14 @@
-"""Fit a GP with its hyperparameters at the posterior mode: exactly, or by FIC on a long table."""
+"""Fit a GP: where its hyperparameters start, and which of their modes it settles on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from varsure.projection.ep import Sites
+from varsure.projection.climbing import Climber
 from varsure.projection.evidence import SWITCHED_OFF, evidence_for
 from varsure.projection.full import FullModel
 from varsure.projection.inputs import Inputs
-from varsure.projection.kernel import NOISE, SCALES, VARIANCE, restrict
-from varsure.projection.models import EPClassifier, GPRegression
+from varsure.projection.kernel import SCALES, VARIANCE, restrict
 from varsure.projection.residuals import missed_columns, silent_columns, standing_out
 from varsure.projection.settings import ProjectionSettings
 
@@ -17,9 +16,6 @@ __all__ = ["fit_gp", "refit_gp"]
 
 PILOT_ROWS = 5000
 """FIC first settles on about this many rows, so that a longer table needs only a few steps."""
-POLISH_ITERATIONS = 8
-UNEXPLAINED = 0.002
-"""FIC adds inducing points until they leave this share of the noise variance unexplained."""
 ROWS_PER_SCALE = 10
 """With fewer rows per column than this, a length-scale for each would be fitted to noise."""
 MOST_RESTARTS = 6
@@ -34,13 +30,13 @@ SILENT_WORTH = 1.0
 def fit_gp(x: np.ndarray, y: np.ndarray, binary: bool, settings: ProjectionSettings) -> FullModel:
     """`x` is standardised. `y` is 0 or 1 if `binary`, and otherwise in any units."""
     rows = _pilot_rows(y, binary)
-    fitter = _Fitter(binary, len(y) <= settings.exact_rows, settings.inducing_points)
+    climber = Climber(binary, len(y) <= settings.exact_rows, settings.inducing_points)
     if _is_wide(len(rows), x.shape[1]):
-        fitter = replace(fitter, shared=tuple(range(x.shape[1])))
-    fitter, model = _with_restarts(fitter, x[rows], y[rows])
+        climber = replace(climber, shared=tuple(range(x.shape[1])))
+    climber, model = _with_restarts(climber, x[rows], y[rows])
     if binary:
-        fitter, model = _without_silent_columns(fitter, model)
-    return model if len(rows) == len(y) else fitter.polish(x, y, model.theta)
+        climber, model = _without_silent_columns(climber, model)
+    return model if len(rows) == len(y) else climber.polish(x, y, model.theta)
 
 
 def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings) -> FullModel:
@@ -49,17 +45,17 @@ def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings)
     rows, theta = _pilot_rows(y, binary), restrict(full.theta, columns)
     if _is_wide(len(rows), len(columns)):
         return fit_gp(x, y, binary, settings)
-    fitter = _Fitter(binary, len(y) <= settings.exact_rows, settings.inducing_points)
+    climber = Climber(binary, len(y) <= settings.exact_rows, settings.inducing_points)
     if len(rows) == len(y):
-        return fitter.climb(x, y, theta, full.sites)[0]
-    return fitter.polish(x, y, fitter.climb(x[rows], y[rows], theta, None)[0].theta)
+        return climber.climb(x, y, theta, full.sites)[0]
+    return climber.polish(x, y, climber.climb(x[rows], y[rows], theta, None)[0].theta)
 
 
-def _with_restarts(fitter: "_Fitter", x: np.ndarray, y: np.ndarray) -> tuple["_Fitter", FullModel]:
+def _with_restarts(climber: Climber, x: np.ndarray, y: np.ndarray) -> tuple[Climber, FullModel]:
     """Climb, and climb again for as long as the residuals show an effect that was missed."""
-    best, height = fitter.climb(x, y, evidence_for(Inputs(x), y, fitter.binary).prior.mode, None)
+    best, height = climber.climb(x, y, evidence_for(Inputs(x), y, climber.binary).prior.mode, None)
     for _ in range(MOST_RESTARTS):
-        residuals, shared = y - best.left_out()[0], np.array(fitter.shared, dtype=int)
+        residuals, shared = y - best.left_out()[0], np.array(climber.shared, dtype=int)
         missed = missed_columns(x, residuals, FALSE_ALARMS)
         freed = np.union1d(missed, shared[standing_out(x[:, shared], residuals, FALSE_ALARMS)])
         if not len(freed):
@@ -71,15 +67,15 @@ def _with_restarts(fitter: "_Fitter", x: np.ndarray, y: np.ndarray) -> tuple["_F
                 theta[SCALES][missed], 0.7 + 0.3 * np.log(len(missed))
             )
             theta[VARIANCE] = min(theta[VARIANCE], 1.5)
-        freer = replace(fitter, shared=tuple(np.setdiff1d(shared, freed)))
+        freer = replace(climber, shared=tuple(np.setdiff1d(shared, freed)))
         other, other_height = freer.climb(x, y, theta, best.sites)
         if other_height < height + 1:
             break
-        fitter, best, height = freer, other, other_height
-    return fitter, best
+        climber, best, height = freer, other, other_height
+    return climber, best
 
 
-def _without_silent_columns(fitter: "_Fitter", model: FullModel) -> tuple["_Fitter", FullModel]:
+def _without_silent_columns(climber: Climber, model: FullModel) -> tuple[Climber, FullModel]:
     """A classifier with the columns that show no sign of an effect switched off, if it is as good.
 
     Each useless column keeps a faint chance effect, and on a few hundred rows these add up to more
@@ -89,17 +85,17 @@ def _without_silent_columns(fitter: "_Fitter", model: FullModel) -> tuple["_Fitt
     x, y = model.inputs.x, model.y
     silent = silent_columns(x, y, FALSE_ALARMS)
     if not SILENT_SHARE * x.shape[1] <= len(silent) < x.shape[1]:
-        return fitter, model
+        return climber, model
     # Columns with one length-scale have one prior.
-    off = np.union1d(silent, fitter.shared).astype(int)
+    off = np.union1d(silent, climber.shared).astype(int)
     theta, usual = model.theta.copy(), evidence_for(model.inputs, y, True).prior.mode[SCALES]
     # A column that the fit found a use for keeps its start, so that the data can insist on it.
     idle = off[theta[SCALES][off] > usual[off]]
     theta[SCALES][idle] = usual[idle] + SWITCHED_OFF
-    sparser = replace(fitter, off=tuple(off))
+    sparser = replace(climber, off=tuple(off))
     other, _ = sparser.climb(x, y, theta, model.sites)
     if _log_evidence(other) < _log_evidence(model) - SILENT_WORTH:
-        return fitter, model
+        return climber, model
     return sparser, other
 
 
@@ -123,42 +119,3 @@ def _pilot_rows(y: np.ndarray, binary: bool) -> np.ndarray:
         for part, count in zip(parts, counts, strict=True)
     ]
     return np.sort(np.concatenate(chosen))
-
-
-@dataclass(frozen=True)
-class _Fitter:
-    binary: bool
-    exact: bool
-    most: int
-    """Of inducing points."""
-    shared: tuple[int, ...] = ()
-    """The columns that have one length-scale between them."""
-    off: tuple[int, ...] = ()
-    """A classifier's columns that do nothing by default. In regression all are such."""
-
-    def climb(
-        self, x: np.ndarray, y: np.ndarray, theta: np.ndarray, sites: Sites | None
-    ) -> tuple[FullModel, float]:
-        """The mode uphill from `theta`, and the log posterior there."""
-        if self.exact:
-            return self._optimise(Inputs(x), y, theta, sites, 100)
-        # Good inducing points depend on the length-scales, so a rough fit comes first.
-        rough, _ = self._optimise(Inputs(x).sparse(theta, self.most // 2, 0), y, theta, sites, 25)
-        return self._optimise(self._sparse(x, rough.theta), y, rough.theta, rough.sites, 50)
-
-    def polish(self, x: np.ndarray, y: np.ndarray, theta: np.ndarray) -> FullModel:
-        return self._optimise(self._sparse(x, theta), y, theta, None, POLISH_ITERATIONS)[0]
-
-    def _sparse(self, x: np.ndarray, theta: np.ndarray) -> Inputs:
-        return Inputs(x).sparse(theta, self.most, UNEXPLAINED * np.exp(theta[NOISE]))
-
-    def _optimise(
-        self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int
-    ) -> tuple[FullModel, float]:
-        evidence = evidence_for(inputs, y, self.binary, sites)
-        off = np.array(self.off if self.binary else range(inputs.x.shape[1]), dtype=int)
-        evidence.prior = evidence.prior.switched_off(off)
-        evidence.share(np.array(self.shared, dtype=int))
-        model = (EPClassifier if self.binary else GPRegression)(evidence, theta)
-        height = model.optimise(steps)
-        return model.fitted(), height

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from varsure.data.names import counted
 from varsure.projection.full import FullModel, log_densities
 from varsure.projection.inference import Link, Moments
 from varsure.projection.residuals import missed_columns, shared_trend
@@ -81,24 +82,21 @@ def choose(steps: list[Step], wanted: float, nothing: bool, costed: bool) -> Cho
         best = max(smaller, key=lambda other: other.explanatory_power)
         reason = (
             f"No size is good enough short of the full model: none keeps {target}. The best, "
-            f"with {_count(best)}, keeps {_share(best)}, so no feature is dropped."
+            f"with {counted(best.size, 'feature')}, keeps {_share(best)}, so no feature is dropped."
         )
         return Choice(step, False, "none_good_enough", reason)
+    features = counted(step.size, "feature")
     if costed:
         reason = (
-            f"The cheapest set found that keeps {target} has {_count(step)}. It keeps "
+            f"The cheapest set found that keeps {target} has {features}. It keeps "
             f"{_share(step)} at a cost of {step.cost:g}, against {whole.cost:g} for all."
         )
         return Choice(step, True, "cheapest", reason)
     reason = (
-        f"The smallest set found that keeps {target} has {_count(step)} "
+        f"The smallest set found that keeps {target} has {features} "
         f"of {whole.size}, and keeps {_share(step)}."
     )
     return Choice(step, True, "smallest", reason)
-
-
-def _count(step: Step) -> str:
-    return "1 feature" if step.size == 1 else f"{step.size} features"
 
 
 def _share(step: Step) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from varsure.data.errors import InputError
 from varsure.data.folds import FINAL, Fold
 from varsure.data.results import MethodResult, StoredModel, prediction_rows
+from varsure.data.thinning import thinned
 from varsure.invase.masks import selection_rows
 from varsure.invase.paper.fitting import fit_folds
 from varsure.invase.paper.inference import predict
@@ -110,10 +111,10 @@ def _one_column(fold: Fold, column: int) -> Fold:
 
 def _profile_rows(panel: Fold, model: StoredModel) -> pd.DataFrame:
     curve = predict(model, panel.x_test)
-    thinned = slice(None, None, -(-len(panel.y_train) // _TRAINING_POINTS))
+    x, y = (thinned(part, _TRAINING_POINTS) for part in (panel.x_train, panel.y_train))
     parts = [
         ("curve", panel.x_test, curve.value, np.sqrt(curve.uncertainty)),
-        ("training", panel.x_train[thinned], panel.y_train[thinned], np.nan),
+        ("training", x, y, np.nan),
     ]
     return pd.concat(
         pd.DataFrame(

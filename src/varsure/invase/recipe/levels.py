@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from varsure.data.thinning import thinned
 from varsure.invase.recipe.ensemble import Ensemble, divergence, mixture
 from varsure.invase.recipe.predictor import best_constant
-from varsure.invase.recipe.problem import Problem, thinned
+from varsure.invase.recipe.problem import Problem
 
 __all__ = ["Validation", "opening", "price", "stopping_level", "tolerance", "validate"]
 

@@ -13,7 +13,7 @@ from varsure.invase.batches import encode_target
 from varsure.invase.masks import gates_of
 from varsure.invase.recipe.ensemble import bounded
 
-__all__ = ["Problem", "in_stacks", "padded", "problem_of", "thinned"]
+__all__ = ["Problem", "in_stacks", "padded", "problem_of"]
 
 Result = TypeVar("Result")
 ROOM_STEP = 16
@@ -109,7 +109,3 @@ def in_stacks(
 def padded(array: np.ndarray, width: int) -> np.ndarray:
     """Zeros added along the last axis."""
     return np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, width - array.shape[-1])])
-
-
-def thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[:: -(-len(rows) // most)]

@@ -9,6 +9,8 @@ against the residuals of a least-squares fit to those terms.
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
+from varsure.data.thinning import thinned
+
 __all__ = ["score_statistics", "telling_columns"]
 
 ROUNDS = 3
@@ -25,8 +27,7 @@ def telling_columns(x: np.ndarray, target: np.ndarray, regression: bool) -> np.n
     All are if no term stands out: the signal may be of a kind that these tests do not see, and
     a choice among noise would flatter the validation rows. All are too if the others tell jointly.
     """
-    stride = -(-len(x) // MAX_ROWS)
-    x, target = x[::stride], target[::stride]
+    x, target = thinned(x, MAX_ROWS), thinned(target, MAX_ROWS)
     columns = x.shape[1]
     rising = _standardised(np.tanh(x / 2))
     shapes = np.hstack([rising, _standardised(np.abs(rising))])

@@ -14,10 +14,10 @@ from varsure.data.results import (
     prediction_rows,
     trace_rows,
 )
+from varsure.data.thinning import thinned
 from varsure.invase.inference import predict
 from varsure.invase.masks import selection_rows
 from varsure.invase.recipe.fitting import fit_folds
-from varsure.invase.recipe.problem import thinned
 from varsure.invase.recipe.settings import RecipeSettings
 
 __all__ = ["run"]

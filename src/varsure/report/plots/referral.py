@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from varsure.data.settings import Task
+from varsure.data.thinning import thinned
 from varsure.evaluation.names import METRICS, RANKINGS, in_order, method_name
 from varsure.report.plots.parts import legend_below, panels
 from varsure.report.style import GREY, colour, line_of, shorten
@@ -69,7 +70,7 @@ def feature_profiles(table: pd.DataFrame, task: Task) -> Figure:
     color = colour("invase_uncertainty")
     for panel, feature in zip(axes, features, strict=True):
         rows = table[table["feature"] == feature]
-        points = _thinned(rows[rows["kind"] == "training"])
+        points = thinned(rows[rows["kind"] == "training"], _MOST_POINTS)
         curve = rows[rows["kind"] == "curve"].sort_values("value")
         panel.plot(points["value"], points["y"], color="black", label="Training rows", **_DOTS)
         panel.plot(curve["value"], curve["y"], color=color, label="μ, in a band of ± σ")
@@ -87,14 +88,10 @@ def error_by_variance(predictions: pd.DataFrame) -> Figure:
     methods = [method for method in titles if method in present]
     figure, axes = panels(len(methods), 2, 2.3, sharex=True, sharey=True)
     for panel, method in zip(axes, methods, strict=True):
-        rows = _thinned(predictions[predictions["method"] == method])
+        rows = thinned(predictions[predictions["method"] == method], _MOST_POINTS)
         log_variance = np.log(np.maximum(rows["uncertainty"].to_numpy(), 1e-30))
         error = (rows["y"] - rows["prediction"]).abs().astype(float)
         panel.plot(log_variance, error, color=colour(method), **_DOTS)
         panel.set(title=titles[method], xlabel="log σ²")
     axes[0].set_ylabel("Absolute test error")
     return figure
-
-
-def _thinned(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.iloc[:: len(rows) // _MOST_POINTS + 1]

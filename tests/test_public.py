@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import varsure
 
@@ -14,5 +15,7 @@ def test_the_package_and_the_command_load_no_heavy_library():
 
 def test_the_docs_list_exactly_the_public_names():
     page = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"`varsure\.(\w+)", page)) == set(varsure.__all__)
-    assert all(getattr(varsure, name).__name__ == name for name in varsure.__all__)
+    listed = set(re.findall(r"`varsure\.([\w.]+)", page))
+    assert {name for name in listed if "." not in name} == set(varsure.__all__)
+    for name in listed:
+        assert resolve_name(f"varsure.{name}").__name__ == name.rpartition(".")[2]

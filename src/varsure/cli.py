@@ -28,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("only analyze and rebuild pass the words after -- to Snakemake")
     arguments.snakemake = words[cut + 1 :]
     logging.basicConfig(format="%(message)s")
+    # As on stderr, a character that the terminal lacks must not end the command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return int(arguments.run(arguments))
     except (VarsureError, OSError) as error:

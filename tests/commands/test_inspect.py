@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -41,6 +42,14 @@ def test_the_account_names_every_column_and_the_positive_class(table, capsys):
     assert "'=cost, {$x}' number from 0 to 10" in account
     assert "'<script>a|b</script>' category: 'a', 'b'" in account
     assert "Ignored: 'id' an id" in account
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    path, terminal = tmp_path / "t.csv", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    path.write_text("id,größe,site,outcome\n" + "".join(ROWS), encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert main(["inspect", str(path), "--target", "outcome"]) == 0
+    assert rb"'gr\xf6\xdfe'" in terminal.buffer.getvalue()
 
 
 @pytest.mark.parametrize(

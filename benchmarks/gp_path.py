@@ -6,7 +6,7 @@ give each size, for submodels that are all calibrated and measured in the same w
 """
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -22,9 +22,7 @@ from varsure.projection.full import log_densities
 from varsure.projection.kernel import NOISE, SCALES
 from varsure.projection.objectives import Candidate
 from varsure.projection.path import Projector
-from varsure.projection.searches import downward
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.sizes import Step
 from varsure.projection.study import fit_full, units_of
 
 
@@ -84,21 +82,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skip-cold", action="store_true", help="it takes about an hour")
     arguments = parser.parse_args()
-    (fold,), settings = wdbc_folds(1), ProjectionSettings()
-    full = fit_full(fold, settings)
+    (fold,), default = wdbc_folds(1), ProjectionSettings()
+    full = fit_full(fold, default)
 
-    def path(search: Callable[[Projector], Iterable[Step]]) -> dict[str, Any]:
-        projector = Projector(full, units_of(fold), settings, fold.seed, fold.x_test)
-        return {"steps": list(search(projector))}
+    def projector(settings: ProjectionSettings) -> Projector:
+        return Projector(full, units_of(fold), settings, fold.seed, fold.x_test)
 
-    searches: dict[str, Callable[[Projector], Iterable[Step]]] = {
-        "varsure, downward": lambda p: map(p.step, downward(p.latent)),
-        "varsure": lambda p: p.select().path,
-    }
+    def ours(settings: ProjectionSettings) -> dict[str, Any]:
+        return {"steps": projector(settings).select().path}
+
+    def cold() -> dict[str, Any]:
+        judge = projector(default)
+        return {"steps": [judge.step(best) for best in every_candidate(judge.divergence)]}
+
+    report("varsure", fold, timed(partial(ours, default)))
+    unsketched = ProjectionSettings(search="downward", sketch=False)
+    report("varsure, downward without the sketch", fold, timed(partial(ours, unsketched)))
     if not arguments.skip_cold:
-        searches["GPflow from cold"] = lambda p: map(p.step, every_candidate(p.divergence))
-    for contender, search in searches.items():
-        report(contender, fold, timed(partial(path, search)))
+        report("GPflow from cold", fold, timed(cold))
 
 
 if __name__ == "__main__":

@@ -87,6 +87,20 @@ def test_the_sketch_and_the_saved_form_are_close_to_the_exact_projection(friedma
     np.testing.assert_allclose(selection.predictor(fold.x_test), whole(fold.x_test), atol=0.01)
 
 
+def test_without_the_sketch_each_projection_is_at_the_exact_minimum(table_fold):
+    x, y = noisy(210, 6, lambda x: np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] + x[:, 3:].sum(1) / 2)
+    fold = table_fold(x, y > 0, 200)
+    full, gaps = fit_full(fold, DEFAULT), {}
+    for sketch in (True, False):
+        settings = ProjectionSettings(search="downward", sketch=sketch, inducing_points=8)
+        projector = Projector(full, units_of(fold), settings, 0)
+        gaps[sketch] = max(
+            step.kl - projector.divergence.minimise(step.columns, step.theta, 0.001)[1]
+            for step in projector.select().path
+        )
+    assert gaps[False] < 0.3 < gaps[True]
+
+
 def test_test_rows_change_no_model_and_the_saved_one_reads_only_its_columns(table_fold):
     x, y = noisy(90, 4, lambda x: x[:, 0] - x[:, 2])
     fold = table_fold(x, y > 0, 70)

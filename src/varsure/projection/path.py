@@ -60,7 +60,7 @@ class Projector:
         self.full, self.units, self.settings = full, units, settings
         self.x_new = full.inputs.x[:0] if x_new is None else x_new
         self.rng = np.random.default_rng(seed)
-        self.sketch = sketch(full, settings.inducing_points)
+        self.sketch = sketch(full, settings.inducing_points) if settings.sketch else full
         self.rows, self.weights = sketch_rows(full, settings.exact_rows, self.rng)
         self.latent = LatentObjective(units, PosteriorDivergence(self.sketch, self.rows))
         self.divergence = PosteriorDivergence(full)

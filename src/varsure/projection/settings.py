@@ -24,6 +24,8 @@ class ProjectionSettings(Settings):
     """Also run Riihimäki and Vehtari's excursion as their slides have it."""
     validate_search: bool = False
     """Repeat the fit and the search in 5 folds of the training rows, to show their overfit."""
+    sketch: bool = True
+    """Search on a small stand-in for the full model. `false` is slower and finds a lower KL."""
     exact_rows: int = Field(default=1000, ge=50, le=5000)
     """The FIC approximation takes over above this many training rows."""
     inducing_points: int = Field(default=200, ge=8, le=2000)

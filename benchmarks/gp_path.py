@@ -20,10 +20,11 @@ from varsure.data.folds import Fold
 from varsure.projection.divergences import PosteriorDivergence
 from varsure.projection.full import log_densities
 from varsure.projection.kernel import NOISE, SCALES
-from varsure.projection.objectives import Candidate
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.study import fit_full, units_of
+from varsure.projection.study import fit_full
+from varsure.selection.projectable import Candidate
+from varsure.selection.units import units_of
 
 
 def project_from_cold(divergence: PosteriorDivergence, columns: list[int]) -> Candidate:

@@ -12,7 +12,7 @@ import scaling
 from varsure.projection.full import log_densities
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.units import Units
+from varsure.selection.units import Units
 
 
 def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:

@@ -16,7 +16,6 @@ from threadpoolctl import threadpool_limits
 from torch.utils.flop_counter import FlopCounterMode
 from wdbc import wdbc_folds
 
-from varsure.invase.masks import gates_of
 from varsure.invase.outputs import Bernoulli, Gaussian
 from varsure.invase.paper.module import InvaseModule
 from varsure.invase.paper.reward import Reward
@@ -28,6 +27,7 @@ from varsure.projection.exact import ExactGram
 from varsure.projection.fic import FicGram
 from varsure.projection.gaussian import Gaussian as Latent
 from varsure.projection.gaussian import cholesky, invert_lower
+from varsure.selection.units import units_of
 
 SPLITS, STEPS = 20, 100
 Kernels = Iterator[tuple[str, float, float]]
@@ -65,7 +65,7 @@ def training_step(make: Callable[[], StackedModule]) -> tuple[float, float]:
 def network_kernels() -> Kernels:
     folds, settings = wdbc_folds(SPLITS), PaperSettings(steps=STEPS)
     reward, output = Reward(settings.shaping_weight, settings.sparsity_weight), Gaussian(True)
-    paper = partial(InvaseModule, "", folds, gates_of(folds[0]), settings, output, reward)
+    paper = partial(InvaseModule, "", folds, units_of(folds[0]), settings, output, reward)
     yield f"INVASE's training step, {SPLITS} splits", *training_step(paper)
     problems = [problem_of(fold, 5) for fold in folds]
     recipe = partial(PredictorTraining, problems, STEPS, Bernoulli())

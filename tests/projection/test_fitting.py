@@ -7,7 +7,7 @@ from varsure.projection.hmc.posterior import starting_theta
 from varsure.projection.kernel import SCALES
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.units import Units
+from varsure.selection.units import Units
 
 DEFAULT = ProjectionSettings()
 

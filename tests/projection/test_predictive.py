@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import entropy, norm
 
+from varsure.outcomes.divergences import bernoulli_kl, gaussian_kl
 from varsure.projection.inference import Link
-from varsure.projection.predictive import PredictiveScale, _probit_loss, bernoulli_kl, gaussian_kl
+from varsure.projection.predictive import PredictiveScale, _probit_loss
 
 RNG = np.random.default_rng(0)
 LATENT = 3 * RNG.normal(size=200), RNG.uniform(1, 2, size=200)

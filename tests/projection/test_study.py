@@ -16,7 +16,8 @@ from varsure.data.synthetic import draw
 from varsure.projection.inference import predict
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.study import COLUMNS, fit_full, run, units_of
+from varsure.projection.study import COLUMNS, fit_full, run
+from varsure.selection.units import units_of
 
 DEFAULT = ProjectionSettings()
 

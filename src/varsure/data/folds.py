@@ -1,13 +1,12 @@
 """One split's prepared arrays: all that a method is given."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from varsure.data.settings import Task
 
-__all__ = ["FINAL", "Fold", "merged_sets"]
+__all__ = ["FINAL", "Fold"]
 
 FINAL = -1
 """The `split` of the fold that fits the saved model. Its test rows calibrate referral."""
@@ -43,18 +42,3 @@ class Fold:
     """Features that every selection must hold."""
     together: tuple[tuple[int, ...], ...] = ()
     """Sets of features that enter and leave a selection as one."""
-
-
-def merged_sets(
-    features: int, keep: Iterable[int], together: Iterable[Sequence[int]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's set, numbered in the order of their first features, and which sets are kept.
-
-    Sets of `together` that share a feature merge, and a set is kept if any of its features is.
-    """
-    first = np.arange(features)
-    for members in together:
-        joined = first[list(members)]
-        first[np.isin(first, joined)] = joined.min(initial=features)
-    firsts, set_of_feature = np.unique(first, return_inverse=True)
-    return set_of_feature, np.isin(np.arange(len(firsts)), set_of_feature[list(keep)])

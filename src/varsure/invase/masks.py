@@ -1,34 +1,11 @@
-"""From a selector's gates to features and columns, and the `selections` table."""
-
-from dataclasses import dataclass
+"""The `selections` table, which holds the features that each row's prediction used."""
 
 import numpy as np
 import pandas as pd
 
-from varsure.data.folds import Fold, merged_sets
+from varsure.data.folds import Fold
 
-__all__ = ["Gates", "gates_of", "selected_features", "selection_rows"]
-
-
-@dataclass(frozen=True)
-class Gates:
-    """A gate opens one feature with all its columns, or one set that is selected `together`.
-
-    A mask over gates becomes one over features by `mask[..., of_feature]`, and likewise columns.
-    """
-
-    of_feature: np.ndarray
-    of_column: np.ndarray
-    kept: np.ndarray
-    """(gates,), true where the gate is always open."""
-
-    def __len__(self) -> int:
-        return len(self.kept)
-
-
-def gates_of(fold: Fold) -> Gates:
-    of_feature, kept = merged_sets(len(fold.feature_names), fold.keep, fold.together)
-    return Gates(of_feature, of_feature[fold.feature_of_column], kept)
+__all__ = ["selected_features", "selection_rows"]
 
 
 def selection_rows(method: str, fold: Fold, train: np.ndarray, test: np.ndarray) -> pd.DataFrame:

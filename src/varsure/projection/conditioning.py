@@ -9,9 +9,10 @@ An ordinary GP is the case in which q is a point at the sites and C holds their 
 
 import numpy as np
 
+from varsure.outcomes.divergences import Moments
 from varsure.projection.covariance import Covariance, Gram
 from varsure.projection.gaussian import Gaussian, row_dots
-from varsure.projection.inference import LatentPredictor, Moments
+from varsure.projection.inference import LatentPredictor
 from varsure.projection.kernel import SCALES, VARIANCE
 
 __all__ = ["condition", "leave_one_out"]

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
+from varsure.outcomes.divergences import Moments
 from varsure.projection.conditioning import condition, leave_one_out
 from varsure.projection.covariance import Covariance, Gram
 from varsure.projection.ep import Sites
 from varsure.projection.full import FullModel
 from varsure.projection.gaussian import Gaussian
-from varsure.projection.inference import LatentPredictor, Moments
+from varsure.projection.inference import LatentPredictor
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import NOISE, theta_bounds
 

@@ -17,12 +17,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from varsure.data.errors import InputError
 from varsure.data.estimators import Feature, SelectingEstimator, patients_of
 from varsure.data.settings import checked
+from varsure.outcomes.divergences import Moments
 from varsure.projection.fitting import fit_gp
-from varsure.projection.inference import Moments
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.units import Units
 from varsure.projection.validation import validate_search
+from varsure.selection.units import Units
 
 __all__ = ["GPProjection", "GPProjectionClassifier", "GPProjectionRegressor"]
 

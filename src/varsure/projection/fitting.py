@@ -9,8 +9,8 @@ from varsure.projection.evidence import SWITCHED_OFF, evidence_for
 from varsure.projection.full import FullModel
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import SCALES, VARIANCE, restrict
-from varsure.projection.residuals import missed_columns, silent_columns, standing_out
 from varsure.projection.settings import ProjectionSettings
+from varsure.selection.score_tests import missed_columns, silent_columns, standing_out
 
 __all__ = ["fit_gp", "refit_gp"]
 
@@ -52,7 +52,10 @@ def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings)
 
 
 def _with_restarts(climber: Climber, x: np.ndarray, y: np.ndarray) -> tuple[Climber, FullModel]:
-    """Climb, and climb again for as long as the residuals show an effect that was missed."""
+    """Climb, and climb again for as long as the residuals show an effect that was missed.
+
+    From long length-scales a GP is nearly linear, so a curved or joint effect gives it no slope.
+    """
     best, height = climber.climb(x, y, evidence_for(Inputs(x), y, climber.binary).prior.mode, None)
     for _ in range(MOST_RESTARTS):
         residuals, shared = y - best.left_out()[0], np.array(climber.shared, dtype=int)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from varsure.data.results import log_density
+from varsure.outcomes.divergences import Moments
 from varsure.projection.conditioning import condition
 from varsure.projection.ep import Sites, cavities
 from varsure.projection.gaussian import Gaussian
-from varsure.projection.inference import LatentPredictor, Link, Moments
+from varsure.projection.inference import LatentPredictor, Link
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import NOISE
 
@@ -46,3 +47,11 @@ class FullModel:
         covariance = self.inputs.gram(self.theta).plus(self.sites.variances)
         mean, variance = cavities(covariance, self.sites)
         return self.link(mean, variance + self.noise)
+
+    def gain(self) -> float:
+        """The nats by which the left-out predictions beat a constant, over all rows."""
+        y, link = self.y, self.link
+        if np.ptp(y) == 0:
+            return 0.0
+        constant = log_densities(y, (np.full(len(y), y.mean()), np.full(len(y), y.var())), link)
+        return float((log_densities(y, self.left_out(), link) - constant).sum())

@@ -7,12 +7,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from varsure.data.results import Prediction, StoredModel
+from varsure.outcomes.divergences import Moments
 from varsure.projection.kernel import squared_exponential
 
-__all__ = ["TAIL_WIDTH", "LatentPredictor", "Link", "Moments", "predict", "store"]
-
-Moments = tuple[np.ndarray, np.ndarray]
-"""A mean and a variance per row."""
+__all__ = ["TAIL_WIDTH", "LatentPredictor", "Link", "predict", "store"]
 
 CHUNK_ROWS = 1024
 TAIL_WIDTH = 3.0

@@ -1,72 +1,25 @@
-"""What the searches minimise over subsets, and the record of every subset they have tried."""
+"""The GP as a `Projectable`, judged by its latent divergence or by its predictions."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from varsure.outcomes.divergences import Moments
 from varsure.projection.divergences import TOLERANCE, Divergence
-from varsure.projection.inference import Moments
 from varsure.projection.kernel import NOISE, SCALES, VARIANCE, restrict, squared_exponential
 from varsure.projection.predictive import PredictiveScale
-from varsure.projection.units import Subset, Units
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.units import Subset, Units
 
-__all__ = ["Candidate", "LatentObjective", "Objective", "PredictiveObjective"]
+__all__ = ["LatentObjective", "PredictiveObjective"]
 
 COSTLY = 0.15
 """A rise in the divergence, in nats per row, that more noise would lessen."""
 
 
-@dataclass(frozen=True)
-class Candidate:
-    subset: Subset
-    value: float
-    parameters: np.ndarray
-    """Laid out as for the full model, so that any candidate can start any other."""
-
-
-class Objective(ABC):
-    """A loss for each subset: slow and optimised by `project`, or quick and rough by `screen`."""
-
-    def __init__(self, units: Units) -> None:
-        self.units = units
-        self.visited: dict[Subset, Candidate] = {}
-        self._rankings: dict[tuple[Subset, ...], list[Subset]] = {}
-
-    @abstractmethod
-    def _project(self, subset: Subset, start: Candidate | None) -> Candidate: ...
-
-    @abstractmethod
-    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
-        """Values that rank `subsets`, all neighbours of `start`, without optimising any."""
-
-    @abstractmethod
-    def relevance(self, candidate: Candidate) -> np.ndarray:
-        """A weight per unit that is cheap to compute, to thin out a wide table."""
-
-    def project(self, subset: Subset, start: Candidate | None = None) -> Candidate:
-        """Computed once per subset."""
-        if subset not in self.visited:
-            self.visited[subset] = self._project(subset, start)
-        return self.visited[subset]
-
-    def ranked(self, start: Candidate, subsets: Sequence[Subset]) -> list[Subset]:
-        """`subsets` in the order of `screen`, so that a search retraced costs nothing."""
-        key = (start.subset, *subsets)
-        if key not in self._rankings:
-            order = np.argsort(self.screen(start, subsets), kind="stable")
-            self._rankings[key] = [subsets[place] for place in order]
-        return self._rankings[key]
-
-    def best(self) -> dict[int, Candidate]:
-        """The best candidate so far for each number of units, in rising order."""
-        ranked = sorted(self.visited.values(), key=lambda c: (len(c.subset), -c.value))
-        return {len(candidate.subset): candidate for candidate in ranked}
-
-
-class LatentObjective(Objective):
+class LatentObjective(Projectable):
     """The divergence itself, as in the slides. A candidate's parameters are its `theta`."""
 
     def __init__(self, units: Units, divergence: Divergence, tolerance: float = TOLERANCE) -> None:
@@ -144,7 +97,7 @@ class LatentObjective(Objective):
         return self.units.totals(squares * x.var(axis=0))
 
 
-class PredictiveObjective(Objective):
+class PredictiveObjective(Projectable):
     """The same projections, judged by their calibrated left-out predictions."""
 
     def __init__(self, latent: LatentObjective, scale: PredictiveScale) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from varsure.outcomes.divergences import Moments
 from varsure.projection.divergences import (
     Divergence,
     PosteriorDivergence,
@@ -11,19 +12,20 @@ from varsure.projection.divergences import (
     Submodel,
 )
 from varsure.projection.full import FullModel
-from varsure.projection.inference import LatentPredictor, Link, Moments
+from varsure.projection.inference import LatentPredictor, Link
 from varsure.projection.kernel import restrict
-from varsure.projection.linear import LinearObjective
-from varsure.projection.objectives import Candidate, LatentObjective, PredictiveObjective
+from varsure.projection.objectives import LatentObjective, PredictiveObjective
 from varsure.projection.predictive import PredictiveScale
-from varsure.projection.searches import SEARCHES, downward
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.sizes import Choice, Step, choose, finds_nothing
 from varsure.projection.sketch import sketch, sketch_rows
-from varsure.projection.swaps import cheapen, swaps
-from varsure.projection.units import Units
+from varsure.selection.linear import LinearProjection
+from varsure.selection.projectable import Candidate
+from varsure.selection.searches import SEARCHES, downward
+from varsure.selection.sizes import Choice, Step, choose, explanatory_power, finds_nothing
+from varsure.selection.swaps import cheapen, swaps
+from varsure.selection.units import Units
 
-__all__ = ["Projector", "Selection", "predictive_scale"]
+__all__ = ["GPStep", "Projector", "Selection", "predictive_scale"]
 
 STORED_UNEXPLAINED = 1e-4
 """The share of its noise that the suggested submodel's inducing points may leave unexplained."""
@@ -31,10 +33,20 @@ CHEAP_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
+class GPStep(Step):
+    columns: np.ndarray
+    theta: np.ndarray
+    link: Link
+    kl: float
+    predicted: Moments
+    """The moments of y for the new rows that the `Projector` was given."""
+
+
+@dataclass(frozen=True)
 class Selection:
-    path: list[Step]
+    path: list[GPStep]
     """From the full model down."""
-    choice: Choice
+    choice: Choice[GPStep]
     predictor: LatentPredictor
     """The suggested submodel's, in the small form that is saved."""
 
@@ -75,8 +87,8 @@ class Projector:
     def select(self) -> Selection:
         """The configured search, and the size that it suggests."""
         steps = list({c.subset: self.step(c) for c in self._search()}.values())
-        wanted = self.settings.explanatory_power
-        choice = choose(steps, wanted, finds_nothing(self.full), self._costed)
+        nothing = finds_nothing(self.full.inputs.x, self.full.y, self.full.gain())
+        choice = choose(steps, self.settings.explanatory_power, nothing, self._costed)
         if (inducing := self.full.inputs.inducing) is not None:
             note = f"The table is long, so the GP is FIC with {len(inducing)} inducing points."
             choice = replace(choice, reason=f"{choice.reason} {note}")
@@ -86,7 +98,7 @@ class Projector:
         path = [by_size[size] for size in sorted(by_size, reverse=True)]
         return Selection(path, replace(choice, step=chosen), predictor)
 
-    def excursion(self) -> list[Step]:
+    def excursion(self) -> list[GPStep]:
         """The slides' method as written: downward, uncalibrated, matching priors in regression."""
         if self.full.link.probit:
             return [self.step(c, calibrated=False) for c in downward(self.latent)]
@@ -98,10 +110,11 @@ class Projector:
             submodel = self._submodel(divergence, candidate)
             kl = divergence.value(submodel)
             latent = divergence.predictor(submodel)(self.x_new)
-            steps.append(self._step(candidate, kl, _power(kl, whole_kl), self.full.link, latent))
+            power = explanatory_power(kl, whole_kl)
+            steps.append(self._step(candidate, kl, power, self.full.link, latent))
         return steps
 
-    def step(self, candidate: Candidate, calibrated: bool = True) -> Step:
+    def step(self, candidate: Candidate, calibrated: bool = True) -> GPStep:
         """Measure any candidate of `self.latent` against the full model."""
         key = self.units.columns(candidate.subset).tobytes() + candidate.parameters.tobytes()
         if key not in self._measured:
@@ -112,17 +125,17 @@ class Projector:
         if candidate.subset == self.units.everything:
             return self._step(candidate, 0.0, 1.0, self.full.link, new)
         link = self.scale.calibrate(left_out) if calibrated else self.full.link
-        power = _power(self.scale.loss(left_out, link), self._whole_loss)
+        power = explanatory_power(self.scale.loss(left_out, link), self._whole_loss)
         return self._step(candidate, kl, power, link, new)
 
     def _step(
         self, candidate: Candidate, kl: float, power: float, link: Link, new: Moments
-    ) -> Step:
+    ) -> GPStep:
         subset, units = candidate.subset, self.units
         columns = units.columns(subset)
         theta = restrict(candidate.parameters, columns)
         features, cost = tuple(units.features(subset)), units.cost(subset)
-        return Step(subset, features, columns, theta, link, max(kl, 0.0), power, cost, link(*new))
+        return GPStep(subset, features, power, cost, columns, theta, link, max(kl, 0.0), link(*new))
 
     def _search(self) -> list[Candidate]:
         """The best candidate of each size, and with unequal costs the cheapest good ones."""
@@ -131,7 +144,10 @@ class Projector:
         judged = PredictiveObjective(self.latent, scale)
         allowed = (1 - self.settings.explanatory_power) * self._loss_without_features(rough, scale)
         if self.settings.search == "swaps":
-            swaps(judged, LinearObjective(self.units, rough.inputs.x, scale), allowed)
+            link, mean = self.full.link, scale.target[0]
+            target = mean if link.probit else (mean - link.offset) / link.slope
+            linear = LinearProjection(self.units, rough.inputs.x, target, self.weights, link.probit)
+            swaps(judged, self.latent, linear, allowed)
             found = list(judged.best().values())
         else:
             SEARCHES[self.settings.search](self.latent, self.rng)
@@ -155,7 +171,7 @@ class Projector:
         none = np.arange(0)
         return none, divergence.minimise(none, restrict(divergence.theta, none))[0]
 
-    def _small_predictor(self, step: Step) -> LatentPredictor:
+    def _small_predictor(self, step: GPStep) -> LatentPredictor:
         inputs = self.full.inputs.select(step.columns)
         if inputs.inducing is None:
             inputs = inputs.sparse(step.theta, len(inputs.x), STORED_UNEXPLAINED * self.full.noise)
@@ -163,8 +179,3 @@ class Projector:
 
 
 _NO_ROWS = np.empty(0), np.empty(0)
-
-
-def _power(loss: float, whole_loss: float) -> float:
-    """Dupuis and Robert's explanatory power: 1 − loss / the loss with no features."""
-    return 1 - max(loss, 0.0) / max(whole_loss, 1e-12)

@@ -4,30 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import ndtr, rel_entr
+from scipy.special import ndtr
 
-from varsure.projection.inference import TAIL_WIDTH, Link, Moments
+from varsure.outcomes.divergences import FLOOR, Moments, bernoulli_kl, gaussian_kl
+from varsure.projection.inference import TAIL_WIDTH, Link
 
-__all__ = ["PredictiveScale", "bernoulli_kl", "gaussian_kl", "normal_density"]
+__all__ = ["PredictiveScale"]
 
 SLOPES = (0.5, 4.0)
 """Limits of a calibration's slope. With few features a left-out mean falls as the row's own latent
 value rises, and a free slope would read the answer from that."""
-FLOOR = 1e-10
 
 
 def normal_density(z: np.ndarray) -> np.ndarray:
     return np.exp(-0.5 * z**2) / np.sqrt(2 * np.pi)
-
-
-def gaussian_kl(p: Moments, q: Moments) -> np.ndarray:
-    """KL(p ‖ q) per row."""
-    return 0.5 * (np.log(q[1] / p[1]) + (p[1] + (p[0] - q[0]) ** 2) / q[1] - 1)
-
-
-def bernoulli_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """KL(p ‖ q) per row."""
-    return rel_entr(p, q + FLOOR) + rel_entr(1 - p, 1 - q + FLOOR)
 
 
 @dataclass(frozen=True)

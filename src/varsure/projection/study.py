@@ -12,17 +12,17 @@ from varsure.data.csvfiles import join_features
 from varsure.data.errors import InputError
 from varsure.data.folds import FINAL, Fold
 from varsure.data.results import MethodResult, Prediction, StoredModel, prediction_rows, trace_rows
+from varsure.outcomes.divergences import Moments
 from varsure.projection.fitting import fit_gp, refit_gp
 from varsure.projection.full import FullModel, log_densities
-from varsure.projection.inference import Moments, predict, store
-from varsure.projection.path import Projector, Selection
+from varsure.projection.inference import predict, store
+from varsure.projection.path import GPStep, Projector, Selection
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.sizes import Step
-from varsure.projection.stand_ins import stand_ins
-from varsure.projection.units import Units
 from varsure.projection.validation import validate_search
+from varsure.selection.stand_ins import stand_ins
+from varsure.selection.units import units_of
 
-__all__ = ["fit_full", "run", "units_of"]
+__all__ = ["fit_full", "run"]
 
 logger = logging.getLogger(__name__)
 
@@ -79,10 +79,6 @@ def fit_full(fold: Fold, settings: ProjectionSettings) -> FullModel:
     return fit_gp(fold.x_train, fold.y_train, fold.task == "binary", settings)
 
 
-def units_of(fold: Fold) -> Units:
-    return Units.of(fold.feature_of_column, fold.costs, fold.keep, fold.together)
-
-
 def _name(fold: Fold) -> str:
     return "saved model" if fold.split == FINAL else f"split {fold.split}"
 
@@ -103,20 +99,20 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> dict[str,
         model = full if features == path[0].features else refit_gp(full, columns, settings)
         return model.link(*model.predictor(columns)(fold.x_test))
 
-    def prediction(step: Step, moments: Moments) -> Prediction:
+    def prediction(step: GPStep, moments: Moments) -> Prediction:
         used = np.isin(np.arange(len(fold.feature_names)), step.features)
         return Prediction(*moments, np.broadcast_to(used, (len(fold.y_test), len(used))))
 
     def lpd(moments: Moments) -> float:
         return float(log_densities(fold.y_test, moments, full.link).mean())
 
-    def names(step: Step) -> str:
+    def names(step: GPStep) -> str:
         return join_features(fold.feature_names[feature] for feature in step.features)
 
-    def is_refitted(step: Step) -> bool:
+    def is_refitted(step: GPStep) -> bool:
         return step is chosen or step.size in (path[0].size, *settings.refit_sizes)
 
-    def path_table(steps: list[Step]) -> pd.DataFrame:
+    def path_table(steps: list[GPStep]) -> pd.DataFrame:
         rows = [
             (
                 *(fold.split, step.size, names(step), step.kl, step.explanatory_power),

@@ -8,8 +8,7 @@ from varsure.data.settings import Task
 from varsure.data.splitting import inner_folds
 from varsure.projection.fitting import fit_gp
 from varsure.projection.full import log_densities
-from varsure.projection.path import Projector
-from varsure.projection.sizes import Step
+from varsure.projection.path import GPStep, Projector
 
 __all__ = ["validate_search"]
 
@@ -17,7 +16,7 @@ FOLDS = 5
 
 
 def validate_search(
-    projector: Projector, path: list[Step], patients: np.ndarray, seed: int
+    projector: Projector, path: list[GPStep], patients: np.ndarray, seed: int
 ) -> pd.DataFrame:
     """Two cross-validated mean log densities for each size of `path`.
 

@@ -3,7 +3,6 @@ import pytest
 import torch
 from torch import nn
 
-from varsure.invase.masks import gates_of
 from varsure.invase.outputs import Gaussian, Point
 from varsure.invase.paper.inference import predict
 from varsure.invase.paper.module import InvaseModule
@@ -11,6 +10,7 @@ from varsure.invase.paper.reward import Reward
 from varsure.invase.paper.settings import PaperSettings
 from varsure.invase.paper.study import fit
 from varsure.invase.training import train
+from varsure.selection.units import units_of
 
 GAUSSIAN = Gaussian(labels=True, min_variance=0.01, max_variance=0.25)
 SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu")
@@ -18,7 +18,7 @@ SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu")
 
 def module_of(folds, output, shaping_weight):
     reward = Reward(shaping_weight, SETTINGS.sparsity_weight)
-    return InvaseModule("test", folds, gates_of(folds[0]), SETTINGS, output, reward)
+    return InvaseModule("test", folds, units_of(folds[0]), SETTINGS, output, reward)
 
 
 def plain_copy(network):

@@ -7,9 +7,10 @@ from scipy.stats import entropy
 from torch.distributions import Normal, kl_divergence
 
 from varsure.invase.outputs import Bernoulli, Categorical, Gaussian
-from varsure.invase.recipe.ensemble import Ensemble, divergence, mixture
+from varsure.invase.recipe.ensemble import Ensemble, mixture
 from varsure.invase.recipe.predictor import PredictorTraining, best_constant
 from varsure.invase.recipe.problem import padded, problem_of
+from varsure.outcomes.divergences import divergence
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
 

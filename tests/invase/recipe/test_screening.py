@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from varsure.data.synthetic import draw
-from varsure.invase.recipe.screening import score_statistics, telling_columns
+from varsure.invase.recipe.screening import telling_columns
+from varsure.selection.score_tests import score_statistics
 
 
 def screened(x, y, regression=False):

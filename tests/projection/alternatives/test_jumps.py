@@ -9,7 +9,7 @@ from varsure.projection.alternatives.jumps import Inclusion, reversible_jump
 from varsure.projection.evidence import evidence_for
 from varsure.projection.inputs import Inputs
 from varsure.projection.kernel import theta_bounds
-from varsure.projection.units import Units
+from varsure.selection.units import Units
 
 
 def log_evidence(x, y, binary, points):

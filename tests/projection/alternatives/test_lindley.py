@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 
 from varsure.projection.alternatives import lindley
 from varsure.projection.alternatives.lindley import best_subsets, fit_linear
-from varsure.projection.units import Units
+from varsure.selection.units import Units
 
 
 def correlated(seed, rows, columns):

@@ -6,7 +6,7 @@ from varsure.projection.alternatives import relevance
 from varsure.projection.alternatives.relevance import ard, predictive_comparison
 from varsure.projection.evidence import GaussianEvidence
 from varsure.projection.inputs import Inputs
-from varsure.projection.units import Units
+from varsure.selection.units import Units
 
 
 def test_ard_sums_the_slides_rho_squared_within_a_unit():
@@ -15,7 +15,7 @@ def test_ard_sums_the_slides_rho_squared_within_a_unit():
     theta = np.array([0, 0, *-np.log(np.sqrt(2) * rho)])
     full = GaussianEvidence(Inputs(x), np.arange(6.0)).model_at(theta)
     units = Units.of(np.array([0, 1, 1, 2]), np.ones(3), keep=[2])
-    np.testing.assert_allclose(ard(full, units), [0.01, 0.25])
+    np.testing.assert_allclose(ard(full, units), [0.01, 0.25, 4.0])
 
 
 def test_predictive_comparison_matches_the_sum_over_all_pairs(monkeypatch):

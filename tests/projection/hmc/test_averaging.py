@@ -5,12 +5,12 @@ from scipy.stats import norm
 
 from varsure.projection.hmc.averaging import MeanObjective, mixture_log_densities
 from varsure.projection.inference import Link
-from varsure.projection.objectives import Candidate, Objective
-from varsure.projection.searches import downward
-from varsure.projection.units import Units
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.searches import downward
+from varsure.selection.units import Units
 
 
-class Additive(Objective):
+class Additive(Projectable):
     """Removing a unit costs its weight."""
 
     def __init__(self, weights):

@@ -10,13 +10,13 @@ import pandas as pd
 from varsure.data.folds import Fold
 from varsure.data.results import StoredModel
 from varsure.invase.batches import stackable, target_scale
-from varsure.invase.masks import gates_of
 from varsure.invase.outputs import OUTPUTS
 from varsure.invase.paper.inference import KIND, predict
 from varsure.invase.paper.module import InvaseModule, input_units
 from varsure.invase.paper.reward import Reward
 from varsure.invase.paper.settings import VARIANTS, PaperSettings
 from varsure.invase.training import curve_rows, train
+from varsure.selection.units import units_of
 
 __all__ = ["fit_folds"]
 
@@ -37,7 +37,7 @@ def fit_folds(
     reward = Reward(settings.shaping_weight, settings.sparsity_weight)
     models, curves = {}, []
     for stack in stackable(folds, settings.batch_rows):
-        module = InvaseModule(method, stack, gates_of(stack[0]), settings, output, reward)
+        module = InvaseModule(method, stack, units_of(stack[0]), settings, output, reward)
         logger.info("%s: training %d models for %d steps", method, len(stack), module.steps)
         train(module, accelerator)
         curves.append(curve_rows(method, module, [fold.split for fold in stack]))
@@ -57,7 +57,7 @@ def _output_of(method: str, settings: PaperSettings, labels: bool) -> tuple[str,
 def _stored(
     fold: Fold, settings: PaperSettings, output: str, options: dict, weights: dict[str, np.ndarray]
 ) -> StoredModel:
-    gates = gates_of(fold)
+    gates = units_of(fold)
     scale, centre = input_units(fold, settings)
     target_centre, target_sd = target_scale(fold)
     description = {

@@ -8,12 +8,12 @@ from torch import Tensor
 
 from varsure.data.folds import Fold
 from varsure.invase.batches import Minibatches, Streams, encode_target, lengthening
-from varsure.invase.masks import Gates
 from varsure.invase.networks import StackedMLP
 from varsure.invase.outputs import Output, Point
 from varsure.invase.paper.reward import Reward
 from varsure.invase.paper.settings import PaperSettings
 from varsure.invase.training import StackedModule
+from varsure.selection.units import Units
 
 __all__ = ["InvaseModule", "input_units"]
 
@@ -41,7 +41,7 @@ class InvaseModule(StackedModule):
         self,
         label: str,
         folds: Sequence[Fold],
-        gates: Gates,
+        gates: Units,
         settings: PaperSettings,
         output: Output,
         reward: Reward,

@@ -12,9 +12,10 @@ import torch
 from torch import Tensor, nn
 
 from varsure.invase.networks import StackedMLP
-from varsure.invase.recipe.ensemble import FLOOR, Ensemble, divergence
+from varsure.invase.recipe.ensemble import FLOOR, Ensemble
 from varsure.invase.recipe.judged import JudgedModule
 from varsure.invase.recipe.problem import Problem
+from varsure.outcomes.divergences import divergence
 
 __all__ = ["AskerTraining", "poisson_loss"]
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from varsure.invase.exported import forward
 from varsure.invase.outputs import Output
+from varsure.outcomes.divergences import divergence
 
-__all__ = ["Ensemble", "Moments", "bounded", "divergence", "mixture"]
+__all__ = ["Ensemble", "Moments", "bounded", "mixture"]
 
 Moments = tuple[np.ndarray, np.ndarray]
 """The mean or probabilities (..., targets), and the variance (...)."""
@@ -35,18 +36,6 @@ def mixture(members: Moments) -> Moments:
     mean = sum(means) / len(means)
     spread = ((means - mean) ** 2).sum(axis=-1)
     return np.asarray(mean), np.asarray(sum(variances + spread) / len(means))
-
-
-def divergence(first: Moments, second: Moments, regression: bool) -> np.ndarray:
-    """KL(first ‖ second) per row. Regression compares the Gaussians with these moments."""
-    (p, p_variance), (q, q_variance) = first, second
-    if regression:
-        ratio = p_variance / q_variance
-        nats = 0.5 * (ratio - 1 - np.log(ratio) + (p - q)[..., 0] ** 2 / q_variance)
-    else:
-        sides = [(p, q), (1 - p, 1 - q)] if p.shape[-1] == 1 else [(p, q)]
-        nats = sum((a * np.log((a + FLOOR) / (b + FLOOR))).sum(axis=-1) for a, b in sides)
-    return np.maximum(nats, 0)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 
 from varsure.data.thinning import thinned
-from varsure.invase.recipe.ensemble import Ensemble, divergence, mixture
+from varsure.invase.recipe.ensemble import Ensemble, mixture
 from varsure.invase.recipe.predictor import best_constant
 from varsure.invase.recipe.problem import Problem
+from varsure.outcomes.divergences import divergence
 
 __all__ = ["Validation", "opening", "price", "stopping_level", "tolerance", "validate"]
 

@@ -10,8 +10,8 @@ from varsure.data.folds import Fold
 from varsure.data.seeds import derive_seed
 from varsure.data.splitting import inner_folds
 from varsure.invase.batches import encode_target
-from varsure.invase.masks import gates_of
 from varsure.invase.recipe.ensemble import bounded
+from varsure.selection.units import units_of
 
 __all__ = ["Problem", "in_stacks", "padded", "problem_of"]
 
@@ -77,7 +77,7 @@ class Problem:
 
 
 def problem_of(fold: Fold, members: int) -> Problem:
-    gates = gates_of(fold)
+    gates = units_of(fold)
     seed = derive_seed(fold.seed, "recipe")
     return Problem(
         seed=seed,

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from varsure.data.thinning import thinned
+from varsure.selection.score_tests import score_statistics
 
-__all__ = ["score_statistics", "telling_columns"]
+__all__ = ["telling_columns"]
 
 ROUNDS = 3
 MAX_ROWS = 20_000
@@ -62,21 +63,6 @@ def telling_columns(x: np.ndarray, target: np.ndarray, regression: bool) -> np.n
             (score_statistics(terms[:, :1], shapes, spread) > threshold).reshape(2, -1).any(0)
         )
     return telling | leaning | _leaning(rising, residuals)
-
-
-def score_statistics(parents: np.ndarray, shapes: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """|z| (parents, shapes) of each product against the residuals, the largest over targets.
-
-    z = Σ r a b / √Σ r² a² b², with r² raised to its mean where that gives more: alone, that
-    sandwich is too small for a rare level of a category that holds no row of a rare class.
-    """
-    squares, shape_squares = parents**2, shapes**2
-    plain = squares.T @ shape_squares
-    z = np.zeros_like(plain)
-    for r in residuals.T:
-        variance = np.maximum((squares.T * r**2) @ shape_squares, plain * np.mean(r**2))
-        z = np.maximum(z, np.abs((parents.T * r) @ shapes) / np.sqrt(variance + 1e-6))
-    return z
 
 
 def _joint_p_value(rising: np.ndarray, residuals: np.ndarray) -> float:

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot, softplus
 
 from varsure.invase.networks import StackedMLP
-from varsure.invase.recipe.ensemble import Ensemble, divergence
+from varsure.invase.recipe.ensemble import Ensemble
 from varsure.invase.recipe.judged import JudgedModule
 from varsure.invase.recipe.problem import Problem
+from varsure.outcomes.divergences import divergence
 
 __all__ = ["SelectorTraining", "expected_gain_loss", "weighted_vote_loss"]
 

@@ -14,7 +14,7 @@ from varsure.projection.evidence import Evidence, Prior, ProbitEvidence, evidenc
 from varsure.projection.full import FullModel
 from varsure.projection.hmc.posterior import log_joint, starting_theta
 from varsure.projection.kernel import SCALES, VARIANCE, restrict
-from varsure.projection.units import Subset, Units
+from varsure.selection.units import Subset, Units
 
 __all__ = ["Inclusion", "reversible_jump"]
 
@@ -48,10 +48,10 @@ def reversible_jump(
     full: FullModel, units: Units, steps: int, rng: np.random.Generator
 ) -> Inclusion:
     """A chain of `steps` proposals that starts from `full`."""
-    count, warm_up = len(units.members), steps // 4
-    held, resistance, removals = np.zeros((3, count))
+    warm_up = steps // 4
+    held, resistance, removals = np.zeros((3, len(units)))
     chain = _Chain(full, units, rng)
-    for step in range(steps if count else 0):
+    for step in range(steps if units.everything else 0):
         before = chain.state.subset
         proposal, log_ratio = chain.propose()
         if np.log(rng.uniform()) < log_ratio:
@@ -120,7 +120,7 @@ class _Chain:
 
     def _scored(self, subset: Subset, theta: np.ndarray, evidence: Evidence) -> _State:
         value, _ = log_joint(evidence, restrict(theta, self.units.columns(subset)))
-        subset_prior = betaln(len(subset) + 1, len(self.units.members) - len(subset) + 1)
+        subset_prior = betaln(len(subset) + 1, len(self.units.everything) - len(subset) + 1)
         return _State(subset, theta, evidence, value + subset_prior)
 
 

@@ -12,13 +12,14 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.linear_model import BayesianRidge
 
+from varsure.outcomes.divergences import Moments
 from varsure.projection.ep import Sites, probit_sites, propagate, site_normalisers
 from varsure.projection.fic import FicGram
 from varsure.projection.gaussian import Gaussian, row_dots
-from varsure.projection.inference import Link, Moments
-from varsure.projection.objectives import Candidate, Objective
-from varsure.projection.searches import downward, forward, swap_until_stuck, thin
-from varsure.projection.units import Subset, Units
+from varsure.projection.inference import Link
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.searches import downward, forward, swap_until_stuck, thin
+from varsure.selection.units import Subset, Units
 
 __all__ = ["LinearModel", "best_subsets", "fit_linear"]
 
@@ -111,7 +112,7 @@ class _LinearGram(FicGram):
         self.root, self.residual = root, np.zeros(len(root))
 
 
-class _Loss(Objective):
+class _Loss(Projectable):
     """`LinearModel.loss`, which is cheap enough to screen with."""
 
     def __init__(self, model: LinearModel, units: Units) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from varsure.projection.full import FullModel
 from varsure.projection.kernel import SCALES
-from varsure.projection.units import Units
+from varsure.selection.units import Units
 
 __all__ = ["ard", "predictive_comparison"]
 
@@ -37,9 +37,9 @@ def predictive_comparison(
     precision = np.linalg.inv(centred.T @ centred / len(x) + RIDGE * np.eye(x.shape[1]))
     scores, base = centred @ precision, predict(x)
     distances = _squared_distances(scores @ centred.T)
-    comparisons = np.empty(len(units.members))
-    for unit, features in enumerate(units.members):
-        own = np.flatnonzero(np.isin(units.feature_of_column, features))
+    comparisons = np.zeros(len(units))
+    for unit in sorted(units.everything):
+        own = np.flatnonzero(units.of_column == unit)
         # The distance over v alone is the whole less the part that u adds given v.
         added = scores[:, own] @ np.linalg.solve(precision[np.ix_(own, own)], scores[:, own].T)
         weights = 1 / (1 + distances - _squared_distances(added))

@@ -17,17 +17,17 @@ from varsure.data.csvfiles import join_features
 from varsure.data.folds import FINAL, Fold
 from varsure.data.results import MethodResult
 from varsure.data.seeds import derive_seed
+from varsure.outcomes.divergences import Moments
 from varsure.projection.alternatives.jumps import reversible_jump
 from varsure.projection.alternatives.lindley import best_subsets, fit_linear
 from varsure.projection.alternatives.relevance import ard, predictive_comparison
 from varsure.projection.alternatives.settings import AlternativesSettings
 from varsure.projection.full import FullModel, log_densities
-from varsure.projection.inference import Moments
 from varsure.projection.path import Projector
-from varsure.projection.searches import WIDEST
 from varsure.projection.settings import ProjectionSettings, SearchName
-from varsure.projection.study import fit_full, units_of
-from varsure.projection.units import Subset
+from varsure.projection.study import fit_full
+from varsure.selection.searches import WIDEST
+from varsure.selection.units import Subset, units_of
 
 __all__ = ["run"]
 
@@ -104,11 +104,12 @@ class _Comparison:
         model = fit_linear(fold.x_train, fold.y_train, self.full.link.probit)
         # With `together`, two numbers of units can be one number of features: the better stays.
         subsets = sorted(best_subsets(model, units), key=lambda s: -model.loss(units.columns(s)))
-        by_size = sorted({units.size(subset): subset for subset in subsets}.items(), reverse=True)
+        by_size = sorted({len(units.features(s)): s for s in subsets}.items(), reverse=True)
         return [(s, model.predict(units.columns(s), fold.x_test)) for _, s in by_size]
 
     def _nested(self, ranking: np.ndarray) -> Path:
         """The leading units of `ranking`, in the numbers that the downward search visits."""
+        ranking = ranking[~self.units.kept[ranking]]
         counts = [len(ranking)]
         while count := counts[-1]:
             counts += [max(WIDEST, count // 2) if count > WIDEST else count - 1]

@@ -6,17 +6,17 @@ import numpy as np
 from scipy.special import logsumexp
 
 from varsure.projection.full import log_densities
-from varsure.projection.objectives import Candidate, Objective
-from varsure.projection.sizes import Step
-from varsure.projection.units import Subset
+from varsure.projection.path import GPStep
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.units import Subset
 
 __all__ = ["MeanObjective", "mixture_log_densities"]
 
 
-class MeanObjective(Objective):
+class MeanObjective(Projectable):
     """The slides' average minimum divergence. A candidate's parameters have a row per draw."""
 
-    def __init__(self, draws: Sequence[Objective]) -> None:
+    def __init__(self, draws: Sequence[Projectable]) -> None:
         super().__init__(draws[0].units)
         self.draws = draws
 
@@ -32,7 +32,7 @@ class MeanObjective(Objective):
         return np.mean([d.relevance(d.project(candidate.subset)) for d in self.draws], axis=0)
 
 
-def mixture_log_densities(y: np.ndarray, steps: Sequence[Step]) -> np.ndarray:
+def mixture_log_densities(y: np.ndarray, steps: Sequence[GPStep]) -> np.ndarray:
     """log of the mean over draws of p(y | that draw's submodel), per row."""
     each = [log_densities(y, step.predicted, step.link) for step in steps]
     return logsumexp(each, axis=0) - np.log(len(steps))

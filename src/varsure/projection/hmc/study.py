@@ -17,9 +17,10 @@ from varsure.projection.hmc.posterior import evidence_on
 from varsure.projection.hmc.sampler import sample
 from varsure.projection.hmc.settings import HmcSettings
 from varsure.projection.path import Projector
-from varsure.projection.searches import downward
 from varsure.projection.settings import ProjectionSettings
-from varsure.projection.study import fit_full, units_of
+from varsure.projection.study import fit_full
+from varsure.selection.searches import downward
+from varsure.selection.units import units_of
 
 __all__ = ["run"]
 

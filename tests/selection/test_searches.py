@@ -2,19 +2,15 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from varsure.projection.divergences import PosteriorDivergence
 from varsure.projection.evidence import GaussianEvidence, ProbitEvidence
-from varsure.projection.inference import Link
 from varsure.projection.inputs import Inputs
-from varsure.projection.linear import LinearObjective
 from varsure.projection.objectives import LatentObjective
-from varsure.projection.predictive import PredictiveScale
-from varsure.projection.searches import SEARCHES, branch_and_bound, downward
-from varsure.projection.units import Units
+from varsure.selection.linear import LinearProjection
+from varsure.selection.searches import SEARCHES, branch_and_bound, downward
+from varsure.selection.units import Units
 
 
 def plain_units(count):
@@ -25,9 +21,8 @@ def least_squares(seed, count=10):
     """An objective over correlated columns, whose minima are exact."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(60, count)) @ (np.eye(count) + 0.5 * rng.normal(size=(count, count)))
-    target = x @ rng.normal(size=count), np.ones(60)
-    scale = PredictiveScale(Link(False, 1.0, 0.0, 1.0), target, np.full(60, 1 / 60))
-    return LinearObjective(plain_units(count), x, scale)
+    target = x @ rng.normal(size=count)
+    return LinearProjection(plain_units(count), x, target, np.full(60, 1 / 60), binary=False)
 
 
 def gaussian_process(count):
@@ -41,7 +36,7 @@ def gaussian_process(count):
 
 
 def brute_force(objective):
-    for size in range(len(objective.units.members), -1, -1):
+    for size in range(len(objective.units), -1, -1):
         for subset in combinations(objective.units.everything, size):
             objective.project(frozenset(subset))
     return objective
@@ -109,21 +104,8 @@ def test_the_linear_projection_is_logistic_regression_on_soft_labels():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(80, 3))
     p = 1 / (1 + np.exp(-x[:, 0] - x[:, 1] ** 2 + x[:, 2]))
-    scale = PredictiveScale(Link(True, 1.0, 0.0, 1.0), (p, p * (1 - p)), np.full(80, 1 / 80))
-    ours = LinearObjective(plain_units(3), x, scale).project(frozenset({0, 2})).parameters
+    model = LinearProjection(plain_units(3), x, p, np.full(80, 1 / 80), binary=True)
+    ours = model.project(frozenset({0, 2})).parameters
     twice = np.tile(x[:, [0, 2]], (2, 1)), np.repeat([1, 0], 80), np.r_[p, 1 - p]
     plain = LogisticRegression(C=1e9, tol=1e-8).fit(*twice)
     np.testing.assert_allclose(ours[[0, 1, 3]], [*plain.intercept_, *plain.coef_[0]], atol=1e-3)
-
-
-features = st.lists(st.integers(0, 7), max_size=3)
-
-
-@settings(derandomize=True, deadline=None, max_examples=40)
-@given(features, st.lists(features, max_size=3))
-def test_units_hold_each_feature_once_and_never_part_a_group(keep, together):
-    units = Units.of(np.arange(8), np.ones(8), keep, together)
-    parts = [set(units.kept), *map(set, units.members)]
-    assert sorted(feature for part in parts for feature in part) == list(range(8))
-    assert set(keep) <= parts[0]
-    assert all(any(set(group) <= part for part in parts) for group in together)

@@ -1,32 +1,32 @@
-"""A linear projection of the full model's predictions, which proposes subsets to the GP search."""
+"""A linear projection of the full model's predictions, which proposes subsets to a search."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
-from varsure.projection.objectives import Candidate, Objective
-from varsure.projection.predictive import PredictiveScale, bernoulli_kl
-from varsure.projection.units import Subset, Units
+from varsure.outcomes.divergences import bernoulli_kl
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.units import Subset, Units
 
-__all__ = ["LinearObjective"]
+__all__ = ["LinearProjection"]
 
 RIDGE = 1e-6
 
 
-class LinearObjective(Objective):
+class LinearProjection(Projectable):
     """Logistic regression on the full model's probabilities, or least squares on its means.
 
     A candidate's parameters are the intercept, then a coefficient for every column.
     """
 
-    def __init__(self, units: Units, x: np.ndarray, scale: PredictiveScale) -> None:
+    def __init__(
+        self, units: Units, x: np.ndarray, target: np.ndarray, weights: np.ndarray, binary: bool
+    ) -> None:
+        """`weights` sum to 1. A `target` of means should be standardised, as `x` is."""
         super().__init__(units)
-        self.design, self.weights = np.column_stack([np.ones(len(x)), x]), scale.weights
-        self.binary = scale.link.probit
-        self.target = scale.target[0]
-        if not self.binary:
-            self.target = (self.target - scale.link.offset) / scale.link.slope
+        self.design = np.column_stack([np.ones(len(x)), x])
+        self.target, self.weights, self.binary = target, weights, binary
 
     def _terms(self, subset: Subset) -> np.ndarray:
         return np.concatenate([[0], self.units.columns(subset) + 1])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from varsure.projection.objectives import Candidate, Objective, PredictiveObjective
-from varsure.projection.searches import (
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.searches import (
     additions,
     downward,
     exchanges,
@@ -19,15 +19,16 @@ LARGEST_IMPROVED = 12
 LARGEST_SWAPPED = 3
 
 
-def swaps(judged: PredictiveObjective, linear: Objective, allowed: float) -> None:
+def swaps(judged: Projectable, guide: Projectable, linear: Projectable, allowed: float) -> None:
     """The downward excursion, then better subsets for the sizes that lose more than `allowed`.
 
-    Only the GP's own predictions decide, so a linear proposal never displaces a better subset.
+    `guide` leads the excursion and `linear` proposes subsets. Either may be `judged` itself, which
+    alone decides, so a proposal never displaces a better subset.
     """
-    downward(judged.latent)
-    for candidate in list(judged.latent.visited.values()):
+    downward(guide)
+    for candidate in list(guide.visited.values()):
         judged.project(candidate.subset)
-    pool = thin(judged.latent).subset
+    pool = thin(guide).subset
     proposal, top = linear.project(frozenset()), 0
     for top in range(1, min(LARGEST_IMPROVED + 1, len(pool))):
         proposal = step(linear, proposal, additions(proposal.subset, pool), tries=3)
@@ -44,7 +45,7 @@ def swaps(judged: PredictiveObjective, linear: Objective, allowed: float) -> Non
         step(judged, above, removals(above.subset))
 
 
-def cheapen(judged: PredictiveObjective, allowed: float) -> list[Candidate]:
+def cheapen(judged: Projectable, allowed: float) -> list[Candidate]:
     """Subsets that lose at most `allowed`, found by trading loss for cost. Cheapest first."""
     cost, current = judged.units.cost, thin(judged)
     pool = current.subset

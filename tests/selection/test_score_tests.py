@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from varsure.projection.residuals import missed_columns, shared_trend, standing_out
+from varsure.selection.score_tests import missed_columns, shared_trend, standing_out
 
 
 @pytest.mark.parametrize("positives", [0.03, 0.5])

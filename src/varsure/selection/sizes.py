@@ -1,16 +1,16 @@
 """How many features: the steps of a path, and the rule that suggests one of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from varsure.data.names import counted
-from varsure.projection.full import FullModel, log_densities
-from varsure.projection.inference import Link, Moments
-from varsure.projection.residuals import missed_columns, shared_trend
-from varsure.projection.units import Subset
+from varsure.selection.score_tests import missed_columns, shared_trend
+from varsure.selection.units import Subset
 
-__all__ = ["Choice", "Step", "choose", "finds_nothing"]
+__all__ = ["Choice", "Step", "choose", "explanatory_power", "finds_nothing"]
 
 SURE_GAIN = 5.0
 """Nats over all training rows, beyond one per column, that chance does not give."""
@@ -19,49 +19,46 @@ FALSE_ALARMS = 0.025
 
 @dataclass(frozen=True)
 class Step:
-    """A projected submodel."""
+    """A projected submodel. A model's subclass adds what it needs to predict."""
 
     subset: Subset
     features: tuple[int, ...]
-    columns: np.ndarray
-    theta: np.ndarray
-    link: Link
-    kl: float
     explanatory_power: float
     cost: float
-    predicted: Moments
-    """The moments of y for the new rows that the `Projector` was given."""
 
     @property
     def size(self) -> int:
         return len(self.features)
 
 
+AnyStep = TypeVar("AnyStep", bound=Step)
+
+
 @dataclass(frozen=True)
-class Choice:
-    step: Step
+class Choice(Generic[AnyStep]):
+    step: AnyStep
     good_enough: bool
     rule: str
     reason: str
 
 
-def finds_nothing(full: FullModel) -> bool:
-    """Whether the full model is no better than a constant, beyond chance.
+def explanatory_power(loss: float, loss_without_features: float) -> float:
+    """Dupuis and Robert's share of the full model's information that a submodel keeps."""
+    return 1 - max(loss, 0.0) / max(loss_without_features, 1e-12)
 
-    Leaving a row out does not undo the fit of one length-scale per column. A gain small enough to
-    come from that counts only if a test that fits nothing also sees an effect.
+
+def finds_nothing(x: np.ndarray, y: np.ndarray, gain: float) -> bool:
+    """Whether a model that beats a constant by `gain` nats, over left-out rows, may be chance.
+
+    Leaving a row out does not undo the fit of one hyperparameter per column. A gain small enough
+    to come from that counts only if a test that fits nothing also sees an effect.
     """
-    x, y = full.inputs.x, full.y
-    if np.ptp(y) == 0:
-        return True
-    constant = np.full(len(y), y.mean()), np.full(len(y), y.var())
-    gains = log_densities(y, full.left_out(), full.link) - log_densities(y, constant, full.link)
-    if not 0 < gains.sum() < x.shape[1] + SURE_GAIN:
-        return bool(gains.sum() <= 0)
+    if not 0 < gain < x.shape[1] + SURE_GAIN:
+        return gain <= 0
     return not (len(missed_columns(x, y, FALSE_ALARMS)) or shared_trend(x, y, FALSE_ALARMS))
 
 
-def choose(steps: list[Step], wanted: float, nothing: bool, costed: bool) -> Choice:
+def choose(steps: Sequence[AnyStep], wanted: float, nothing: bool, costed: bool) -> Choice[AnyStep]:
     """The cheapest step with an explanatory power of `wanted`. Equal costs make it the smallest."""
     whole = max(steps, key=lambda step: step.size)
     if nothing:

@@ -1,11 +1,11 @@
-"""Searches over subsets. Each leaves the candidates that it tried in `objective.visited`."""
+"""Searches over subsets. Each leaves the candidates that it tried in `model.visited`."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from varsure.projection.objectives import Candidate, Objective
-from varsure.projection.units import Subset
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.units import Subset
 
 __all__ = [
     "SEARCHES",
@@ -23,7 +23,7 @@ __all__ = [
     "thin",
 ]
 
-Search = Callable[[Objective, np.random.Generator], object]
+Search = Callable[[Projectable, np.random.Generator], object]
 
 WIDEST = 40
 """Above this many units, subsets are halved by relevance before single moves begin."""
@@ -46,41 +46,41 @@ def exchanges(subset: Subset, pool: Subset) -> list[Subset]:
 
 
 def step(
-    objective: Objective, start: Candidate, moves: Sequence[Subset], tries: int = 1
+    model: Projectable, start: Candidate, moves: Sequence[Subset], tries: int = 1
 ) -> Candidate:
     """Screen `moves`, project the `tries` most promising, and return the best of those."""
     if len(moves) > tries:
-        moves = objective.ranked(start, moves)
-    return min((objective.project(move, start) for move in moves[:tries]), key=lambda c: c.value)
+        moves = model.ranked(start, moves)
+    return min((model.project(move, start) for move in moves[:tries]), key=lambda c: c.value)
 
 
-def swap_until_stuck(objective: Objective, start: Candidate, pool: Subset, tries: int) -> Candidate:
+def swap_until_stuck(model: Projectable, start: Candidate, pool: Subset, tries: int) -> Candidate:
     while moves := exchanges(start.subset, pool):
-        swapped = step(objective, start, moves, tries)
+        swapped = step(model, start, moves, tries)
         if swapped.value >= start.value:
             break
         start = swapped
     return start
 
 
-def _halvings(objective: Objective) -> list[Candidate]:
-    chain = [objective.project(objective.units.everything)]
+def _halvings(model: Projectable) -> list[Candidate]:
+    chain = [model.project(model.units.everything)]
     while len(chain[-1].subset) > WIDEST:
-        relevance = objective.relevance(chain[-1])
+        relevance = model.relevance(chain[-1])
         ranked = sorted(chain[-1].subset, key=lambda unit: (-relevance[unit], unit))
         half = frozenset(ranked[: max(WIDEST, len(ranked) // 2)])
-        chain.append(objective.project(half, chain[-1]))
+        chain.append(model.project(half, chain[-1]))
     return chain
 
 
-def thin(objective: Objective) -> Candidate:
+def thin(model: Projectable) -> Candidate:
     """The full model, or on a wide table its `WIDEST` most relevant units."""
-    return _halvings(objective)[-1]
+    return _halvings(model)[-1]
 
 
-def downward(objective: Objective, rng: np.random.Generator | None = None) -> list[Candidate]:
+def downward(model: Projectable, rng: np.random.Generator | None = None) -> list[Candidate]:
     """The slides' excursion: remove the unit that costs least, down to none."""
-    chain = _halvings(objective)
+    chain = _halvings(model)
     first = chain[-1]
     queue = sorted(chain[-1].subset)
     while queue:
@@ -88,56 +88,56 @@ def downward(objective: Objective, rng: np.random.Generator | None = None) -> li
         # Removals grow dearer as stand-ins leave, so one that was dear need not be scored again
         # until it nears the front of the queue.
         front = len(queue) if current is first else RESCORED
-        moves = objective.ranked(current, [current.subset - {unit} for unit in queue[:front]])
-        chain.append(objective.project(moves[0], current))
+        moves = model.ranked(current, [current.subset - {unit} for unit in queue[:front]])
+        chain.append(model.project(moves[0], current))
         queue = [min(current.subset - move) for move in moves[1:]] + queue[front:]
     return chain
 
 
-def forward(objective: Objective, rng: np.random.Generator | None = None) -> None:
+def forward(model: Projectable, rng: np.random.Generator | None = None) -> None:
     """Add the unit that gains most, from none."""
-    pool = thin(objective).subset
-    current = objective.project(frozenset())
+    pool = thin(model).subset
+    current = model.project(frozenset())
     while current.subset != pool:
-        current = step(objective, current, additions(current.subset, pool))
+        current = step(model, current, additions(current.subset, pool))
 
 
-def stepwise(objective: Objective, rng: np.random.Generator | None = None) -> None:
+def stepwise(model: Projectable, rng: np.random.Generator | None = None) -> None:
     """Downward, with an upward step whenever it beats the best subset of the size above."""
-    current = thin(objective)
+    current = thin(model)
     pool = current.subset
     while current.subset:
-        current = step(objective, current, removals(current.subset))
+        current = step(model, current, removals(current.subset))
         while current.subset != pool:
-            record = objective.best()[len(current.subset) + 1]
-            above = step(objective, current, additions(current.subset, pool))
+            record = model.best()[len(current.subset) + 1]
+            above = step(model, current, additions(current.subset, pool))
             if above.value >= record.value:
                 break
             current = above
 
 
-def stochastic(objective: Objective, rng: np.random.Generator) -> None:
+def stochastic(model: Projectable, rng: np.random.Generator) -> None:
     """Downward, then random additions, removals and swaps from the best subset of a random size."""
-    downward(objective)
-    pool = thin(objective).subset
+    downward(model)
+    pool = thin(model).subset
     for _ in range(PROPOSALS_PER_UNIT * len(pool) if len(pool) > 1 else 0):
         # Log-uniform, since the small sizes are those that greed gets wrong.
-        start = objective.best()[int(len(pool) ** rng.uniform())]
+        start = model.best()[int(len(pool) ** rng.uniform())]
         subset = start.subset
         kinds = [removals(subset), additions(subset, pool), exchanges(subset, pool)]
         moves = kinds[rng.integers(len(kinds))]
-        step(objective, start, [moves[i] for i in rng.permutation(len(moves))[:8]])
+        step(model, start, [moves[i] for i in rng.permutation(len(moves))[:8]])
 
 
-def branch_and_bound(objective: Objective, rng: np.random.Generator | None = None) -> None:
+def branch_and_bound(model: Projectable, rng: np.random.Generator | None = None) -> None:
     """The best subset of every size, by Furnival and Wilson's tree.
 
     The bound is that no subset beats a set that holds it. That is so for a minimised divergence,
     since an infinite length-scale removes a feature, but only as far as each minimum is global.
     It does not hold for left-out predictions.
     """
-    downward(objective)
-    records = objective.best()
+    downward(model)
+    records = model.best()
     root = records[min(EXHAUSTIVE, max(records))]
     # The unit that stood longest heads the largest branch, which so has the highest bound.
     standing = {unit: sum(unit in c.subset for c in records.values()) for unit in root.subset}
@@ -145,9 +145,9 @@ def branch_and_bound(objective: Objective, rng: np.random.Generator | None = Non
     def explore(node: Candidate, removable: list[int]) -> None:
         for place in reversed(range(len(removable))):
             size, rest = len(node.subset) - 1, removable[place + 1 :]
-            best = objective.best()
+            best = model.best()
             if any(node.value < best[k].value for k in range(max(size - len(rest), 1), size + 1)):
-                explore(objective.project(node.subset - {removable[place]}, node), rest)
+                explore(model.project(node.subset - {removable[place]}, node), rest)
 
     explore(root, sorted(root.subset, key=lambda unit: -standing[unit]))
 
@@ -159,4 +159,4 @@ SEARCHES: dict[str, Search] = {
     "stochastic": stochastic,
     "branch_and_bound": branch_and_bound,
 }
-"""The searches that need one objective. The default, which needs three, is in `swaps.py`."""
+"""The default search, which takes proposals from other models, is in `swaps.py`."""

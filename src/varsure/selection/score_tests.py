@@ -1,19 +1,32 @@
-"""Score tests of whether any column bears on a set of residuals. They need no fit.
-
-From long length-scales a GP is nearly linear, and a curved or joint effect gives the optimiser
-almost no slope to follow. The residuals still show it.
-"""
+"""Score tests of whether any column bears on a set of residuals. They need no fit."""
 
 import numpy as np
 from scipy.special import betainc, chdtrc, chdtri
 from scipy.stats import rankdata
 
-__all__ = ["missed_columns", "shared_trend", "silent_columns", "standing_out"]
+__all__ = ["missed_columns", "score_statistics", "shared_trend", "silent_columns", "standing_out"]
 
 BINS = 8
 MOST_COLUMNS = 12
 FEWEST_FOR_MEDIAN = 20
 SHUFFLES = 200
+
+
+def score_statistics(
+    parents: np.ndarray, shapes: np.ndarray, residuals: np.ndarray, floor: float = 1e-6
+) -> np.ndarray:
+    """|z| (parents, shapes) of each product against the residuals, the largest over targets.
+
+    z = Σ r a b / √Σ r² a² b², with r² raised to its mean where that gives more: alone, that
+    sandwich is too small for a rare level of a category that holds no row of a rare class.
+    """
+    squares, shape_squares = parents**2, shapes**2
+    plain = squares.T @ shape_squares
+    z = np.zeros_like(plain)
+    for r in residuals.T:
+        variance = np.maximum((squares.T * r**2) @ shape_squares, plain * np.mean(r**2))
+        z = np.maximum(z, np.abs((parents.T * r) @ shapes) / np.sqrt(variance + floor))
+    return z
 
 
 def missed_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.ndarray:
@@ -55,11 +68,18 @@ def shared_trend(x: np.ndarray, residuals: np.ndarray, level: float) -> bool:
 
 def _adjusted_chances(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     residuals = residuals - residuals.mean()
-    columns = x.shape[1]
+    columns, ones = x.shape[1], np.ones((len(x), 1))
+
+    def squares(parents: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+        # The residuals are in the target's own units, which may be tiny.
+        return score_statistics(parents, shapes, residuals[:, None], floor=1e-12) ** 2
+
+    edges = np.quantile(x, np.arange(1, BINS) / BINS, axis=0)
+    bins = (np.eye(BINS)[np.searchsorted(edges[:, c], x[:, c])] for c in range(columns))
     chances = [
         _trend_chances(x, residuals),
-        chdtrc(1, _product_scores(x, residuals).max(axis=1)) * (columns + 1) / 2,
-        chdtrc(BINS - 1, [_bin_score(column, residuals) for column in x.T]),
+        chdtrc(1, squares(x, x).max(axis=1)) * (columns + 1) / 2,
+        chdtrc(BINS - 1, [squares(ones, indicators).sum() for indicators in bins]),
     ]
     return np.min(chances, axis=0) * len(chances) * columns
 
@@ -69,21 +89,3 @@ def _trend_chances(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     ranks = rankdata(x, axis=0) - (len(x) + 1) / 2
     squared = (residuals @ ranks) ** 2 / ((ranks**2).sum(axis=0) * (residuals @ residuals) + 1e-12)
     return betainc(max(len(x) - 2, 0.01) / 2, 0.5, np.clip(1 - squared, 0, 1))
-
-
-def _product_scores(x: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """(columns, columns) squared scores of each product of two columns, χ² with 1 degree."""
-    weighted = x * residuals[:, None]
-    return _score(weighted.T @ x, (weighted**2).T @ x**2, residuals.var() * (x.T**2 @ x**2))
-
-
-def _bin_score(column: np.ndarray, residuals: np.ndarray) -> float:
-    """χ² of the mean residual over equal-count bins of `column`."""
-    bins = np.searchsorted(np.quantile(column, np.arange(1, BINS) / BINS), column)
-    sums, squares = np.bincount(bins, residuals), np.bincount(bins, residuals**2)
-    return float(_score(sums, squares, residuals.var() * np.bincount(bins)).sum())
-
-
-def _score(sums: np.ndarray, observed: np.ndarray, pooled: np.ndarray) -> np.ndarray:
-    # The observed variance fails with a rare class, and the pooled one with outliers.
-    return sums**2 / (np.maximum(observed, pooled) + 1e-12)

@@ -1,0 +1,1 @@
+"""Searches over subsets of features, and the choice of a size, for any `Projectable` model."""

@@ -10,10 +10,11 @@ import numpy as np
 
 
 def serve(fit: Callable[..., dict[str, Any]]) -> None:
-    with np.load(sys.argv[1]) as stored:
-        arguments = {name: array if array.ndim else array.item() for name, array in stored.items()}
-    start = time.process_time()
-    results = fit(**arguments)
-    seconds = time.process_time() - start
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    np.savez(sys.argv[1], seconds=seconds, peak_mb=peak_mb, **results)
+    for path in sys.argv[1:]:
+        with np.load(path) as stored:
+            arguments = {name: part if part.ndim else part.item() for name, part in stored.items()}
+        start = time.process_time()
+        results = fit(**arguments)
+        seconds = time.process_time() - start
+        peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+        np.savez(path, seconds=seconds, peak_mb=peak_mb, **results)

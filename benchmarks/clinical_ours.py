@@ -1,0 +1,81 @@
+"""varsure in the clinical benchmark: the public estimators, at their defaults, on the raw table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from clinical_cache import Cache
+from clinical_scores import Result, no_feature_prediction
+from clinical_tables import Fold, Table
+from timing import timed
+
+import varsure
+
+
+class Shortlist:
+    """One fit gives both methods, so both show its time."""
+
+    methods = ("shortlist", "full")
+
+    def serves(self, table: Table) -> bool:
+        return True
+
+    def fit(self, folds: list[Fold]) -> Iterator[dict[str, Result]]:
+        for fold in folds:
+            model, short = fit_shortlist(fold)
+            whole = model.fit_.full.predict(fold.table.x.iloc[fold.test]).value
+            if fold.table.task == "binary":
+                whole = np.c_[1 - whole, whole]
+            yield {
+                "shortlist": short,
+                "full": Result(whole, np.ones_like(short.used), short.seconds),
+            }
+
+
+@dataclass(frozen=True)
+class HeldShortlist:
+    """The shortlist with at most as many features as projpred suggested in the same fold."""
+
+    cache: Cache
+    methods = ("shortlist_held",)
+
+    def serves(self, table: Table) -> bool:
+        return table.projpred
+
+    def fit(self, folds: list[Fold]) -> Iterator[dict[str, Result]]:
+        for fold in folds:
+            if (peer := self.cache.get("projpred", fold)) is None:
+                yield {}
+            elif size := int(peer.used.sum()):
+                yield {"shortlist_held": fit_shortlist(fold, max_features=size)[1]}
+            else:
+                # The fit is still timed, though no feature may be used.
+                seconds = fit_shortlist(fold, max_features=1)[1].seconds
+                yield {"shortlist_held": Result(no_feature_prediction(fold), peer.used, seconds)}
+
+
+def fit_shortlist(fold: Fold, **arguments: Any) -> tuple[Any, Result]:
+    table = fold.table
+    y = table.y[fold.train]
+    if table.task == "survival":
+        model = varsure.ShortlistSurvival(horizon=table.horizon, cause=table.cause, **arguments)
+        y, predict = (
+            pd.DataFrame({"time": y[:, 0], "event": y[:, 1].astype(int)}),
+            model.predict_risk,
+        )
+    elif table.task == "regression":
+        model = varsure.ShortlistRegressor(**arguments)
+        predict = model.predict
+    else:
+        model = varsure.ShortlistClassifier(**arguments)
+        predict = model.predict_proba
+    x, x_test = table.x.iloc[fold.train], table.x.iloc[fold.test]
+
+    def work() -> dict[str, Any]:
+        model.fit(x, y)
+        return {"prediction": predict(x_test)}
+
+    run = timed(work)
+    return model, Result(np.asarray(run["prediction"]), model.get_support(), run["seconds"])

@@ -16,7 +16,6 @@ from timing import print_line, timed
 from wdbc import wdbc_folds
 
 from varsure.data.folds import Fold
-from varsure.data.results import log_density
 from varsure.projection.evidence import ProbitEvidence
 from varsure.projection.inputs import Inputs
 from varsure.projection.settings import ProjectionSettings
@@ -44,7 +43,9 @@ def log_posterior(fold: Fold, theta: np.ndarray) -> float:
 
 def report(contender: str, folds: list[Fold], runs: list[dict[str, Any]]) -> None:
     pairs = list(zip(folds, runs, strict=True))
-    densities = np.concatenate([log_density(f.y_test, run["probability"]) for f, run in pairs])
+    densities = np.concatenate(
+        [np.log(np.where(f.y_test, run["probability"], 1 - run["probability"])) for f, run in pairs]
+    )
     height = float(np.mean([log_posterior(f, run["theta"]) for f, run in pairs]))
     work = f"EP classifier on WDBC, {len(folds)} splits"
     print_line(work, contender, runs, float(np.exp(densities.mean())), log_posterior=height)

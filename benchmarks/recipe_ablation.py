@@ -21,6 +21,7 @@ from varsure.invase.inference import predict
 from varsure.invase.recipe.fitting import fit_folds
 from varsure.invase.recipe.problem import problem_of
 from varsure.invase.recipe.settings import RecipeSettings
+from varsure.outcomes import outcome_with
 
 SEED = derive_seed("ablation")
 # For each row, the tables that it bears on, and stand-ins for names under varsure.invase.recipe.
@@ -48,13 +49,13 @@ COLUMNS = {
 
 def folds_of(x: np.ndarray, y: np.ndarray, sides: list) -> list[Fold]:
     features = pd.DataFrame(x).rename(columns=str)
-    dataset = Dataset(features, y, "binary", "y", ("no", "yes"), np.arange(len(y)))
+    dataset = Dataset(features, y, outcome_with(("no", "yes")), "y", np.arange(len(y)))
     return [prepare_fold(dataset, pair, k, derive_seed(SEED, k))[0] for k, pair in enumerate(sides)]
 
 
 def wdbc_folds() -> list[Fold]:
     x, benign = load_breast_cancer(return_X_y=True)
-    return folds_of(x, 1 - benign, inner_folds(benign, np.arange(len(x)), 5, SEED, "binary"))
+    return folds_of(x, 1 - benign, inner_folds(benign, np.arange(len(x)), 5, SEED))
 
 
 def weak_folds() -> list[Fold]:

@@ -9,6 +9,8 @@ from collections.abc import Callable
 import numpy as np
 import scaling
 
+from varsure.outcomes import outcome_with
+
 
 def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:
     # Imported late, so that only the measured process holds torch.
@@ -21,7 +23,9 @@ def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:
     from varsure.invase.recipe.study import run
 
     every = np.arange(len(x))
-    dataset = Dataset(pd.DataFrame(x).rename(columns=str), y, "binary", "y", ("no", "yes"), every)
+    dataset = Dataset(
+        pd.DataFrame(x).rename(columns=str), y, outcome_with(("no", "yes")), "y", every
+    )
     fold, _ = prepare_fold(dataset, (every[:rows], every[rows:]), 0, 0)
 
     def fit() -> dict:

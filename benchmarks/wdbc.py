@@ -8,11 +8,14 @@ from varsure.data.dataset import Dataset
 from varsure.data.folds import Fold
 from varsure.data.seeds import derive_seed
 from varsure.data.splitting import make_fold
+from varsure.outcomes import outcome_with
 
 
 def wdbc_folds(splits: int) -> list[Fold]:
     """The first splits of the default rebuild."""
     x, is_benign = load_breast_cancer(return_X_y=True)
     features, classes = pd.DataFrame(x).rename(columns=str), ("benign", "malignant")
-    dataset = Dataset(features, 1 - is_benign, "binary", "diagnosis", classes, np.arange(len(x)))
+    dataset = Dataset(
+        features, 1 - is_benign, outcome_with(classes), "diagnosis", np.arange(len(x))
+    )
     return [make_fold(dataset, k, derive_seed(0, "wdbc", k), 0.2)[0] for k in range(splits)]

@@ -1,5 +1,7 @@
 # The paper rebuild. README.md in this folder explains each key and gives its default.
 paper: true
+methods:
+  [invase, invase_uncertainty, invase_shaped, varsure, ask_in_turn, gp_full, gp_projected, gp_refit, linear]
 
 studies:
   wdbc:

@@ -5,12 +5,12 @@ from varsure.pipeline.fit import fit_batch
 from varsure.pipeline.job import job
 
 with job(snakemake):
-    from varsure.invase.audit import run
-
     tables = [Bundle(path).table("selections") for path in snakemake.input.fits]
-    selections = pd.concat(tables, ignore_index=True)
+    params, selections = snakemake.params, pd.concat(tables, ignore_index=True)
     fit_batch(
         snakemake.input.folds,
         snakemake.output.fit,
-        lambda folds: run(folds, selections, snakemake.params.accelerator),
+        params.run,
+        params.arguments,
+        selections=selections,
     )

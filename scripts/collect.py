@@ -4,6 +4,7 @@ import pandas as pd
 
 from varsure.data.csvfiles import write_csv
 from varsure.data.results import MethodResult
+from varsure.outcomes.cases import OWN
 from varsure.pipeline.bundle import Bundle, write_bundle
 from varsure.pipeline.collect import collect, spread_over_test_sets
 from varsure.pipeline.job import job
@@ -15,6 +16,6 @@ with job(snakemake):
     if snakemake.params.protocol == "published":
         tables["predictions"] = spread_over_test_sets(tables["predictions"], roles)
     write_csv(roles, Path(snakemake.output.splits))
-    write_csv(tables["predictions"], Path(snakemake.output.predictions))
+    write_csv(tables["predictions"].filter(regex=f"^(?!{OWN})"), Path(snakemake.output.predictions))
     versions = {name: number for bundle in bundles for name, number in bundle.versions().items()}
     write_bundle(MethodResult(tables), snakemake.output.raw, versions)

@@ -12,7 +12,7 @@ with job(snakemake):
         Bundle(snakemake.input.raw).tables(),
         load_dataset_file(Path(snakemake.input.dataset)),
         EvaluationSettings(**snakemake.params.settings),
-        frozenset(snakemake.params.facts),
+        snakemake.params.tables,
         snakemake.params.seed,
     )
     write_tables(tables, Path(snakemake.output[0]).parent)

@@ -10,11 +10,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from varsure.data.errors import InputError
-from varsure.data.settings import Task, checked
+from varsure.data.settings import checked
 from varsure.data.splitting import holdout
 from varsure.evaluation.referral import calibrate
 from varsure.evaluation.referral_rule import interval, refer
 from varsure.evaluation.referral_settings import ReferralSettings, Risk, check_risk
+from varsure.outcomes import outcome_with
 
 __all__ = ["Referral"]
 
@@ -60,7 +61,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         if is_classifier(self.estimator):
             check_classification_targets(y)
         if is_regressor(self.estimator):
-            check_risk("regression", settings)
+            check_risk(outcome_with(()), settings)
         patients = (
             np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
         )
@@ -69,14 +70,8 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         # `Invase` and `GPProjection` know their task only once fitted.
         may_be_classes = not is_regressor(self.estimator) and len(labels) <= _MOST_STRATA
         by_class = is_classifier(self.estimator) or may_be_classes
-        fit, held = holdout(
-            positions,
-            patients,
-            settings.calibration_fraction,
-            seed,
-            "multiclass" if by_class else "regression",
-        )
-
+        strata = positions if by_class else None
+        fit, held = holdout(strata, patients, settings.calibration_fraction, seed)
         grouped = groups is not None and has_fit_parameter(self.estimator, "groups")
         extra = {"groups": patients[fit]} if grouped else {}
         self.estimator_ = clone(self.estimator).fit(_safe_indexing(X, fit), y[fit], **extra)
@@ -85,15 +80,15 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
 
         rows = _safe_indexing(X, held)
-        task: Task = "regression"
-        target, value = y, self.estimator_.predict(rows)
+        outcome, target, value = outcome_with(()), y, self.estimator_.predict(rows)
         if is_classifier(self.estimator_):
-            task = "binary" if len(labels) <= 2 else "multiclass"
             # The promise is about the calls that `predict` makes, whatever its threshold.
-            target, value = positions, value[:, None] == labels
+            names = tuple(map(str, labels))
+            outcome, target = outcome_with(names), positions
+            value = outcome.value(outcome.targets(np.searchsorted(labels, value)))
         uncertainty = self.predict_uncertainty(rows)
         self.rule_ = calibrate(
-            target[held].astype(float), value, uncertainty, patients[held], task, settings, seed
+            target[held].astype(float), value, uncertainty, patients[held], outcome, settings, seed
         )
         return self
 

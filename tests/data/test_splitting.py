@@ -8,6 +8,7 @@ from sklearn.model_selection import train_test_split
 
 from varsure.data.errors import InputError
 from varsure.data.splitting import holdout, inner_folds, make_fold
+from varsure.outcomes import outcome_of
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -16,7 +17,8 @@ def test_no_patient_is_on_both_sides_and_no_row_is_lost(seed, task, grouped):
     rng = np.random.default_rng(seed)
     y = rng.choice(4, size=40, p=[0.7, 0.2, 0.05, 0.05])
     patients = rng.integers(0, 14, 40) * 3 if grouped else np.arange(40)
-    outer, inner = holdout(y, patients, 0.2, seed, task), inner_folds(y, patients, 4, seed, task)
+    strata = outcome_of(task).strata(y)
+    outer, inner = holdout(strata, patients, 0.2, seed), inner_folds(strata, patients, 4, seed)
     for fit, held in [outer, *inner]:
         assert len(held)
         assert not set(patients[fit]) & set(patients[held])
@@ -28,14 +30,14 @@ def test_no_patient_is_on_both_sides_and_no_row_is_lost(seed, task, grouped):
 def test_an_ordinary_split_is_scikit_learns():
     y = np.arange(100) % 3
     expected = train_test_split(np.arange(100), test_size=0.2, random_state=5, stratify=y)[1]
-    assert holdout(y, np.arange(100), 0.2, 5, "multiclass")[1].tolist() == sorted(expected)
+    assert holdout(y, np.arange(100), 0.2, 5)[1].tolist() == sorted(expected)
 
 
 def test_a_rare_class_reaches_every_side():
     y = np.repeat([0, 1], [97, 3])
     for seed in range(5):
-        assert y[holdout(y, np.arange(100), 0.1, seed, "binary")[1]].sum() == 1
-        parts = inner_folds(y, np.arange(100), 3, seed, "binary")
+        assert y[holdout(y, np.arange(100), 0.1, seed)[1]].sum() == 1
+        parts = inner_folds(y, np.arange(100), 3, seed)
         assert [y[held].sum() for _, held in parts] == [1, 1, 1]
 
 

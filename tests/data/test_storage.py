@@ -12,7 +12,7 @@ def test_a_dataset_comes_back_whole_and_saves_to_the_same_bytes(clinic, load, tm
     pd.testing.assert_frame_equal(back.features, dataset.features, check_exact=True)
     pd.testing.assert_series_equal(back.ids, dataset.ids)
     pd.testing.assert_series_equal(back.subgroup, dataset.subgroup)
-    for name in ("y", "patients", "external", "classes", "task", "target", "reading"):
+    for name in ("y", "patients", "external", "outcome", "target", "reading"):
         np.testing.assert_equal(getattr(back, name), getattr(dataset, name))
     save_dataset(back, tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()

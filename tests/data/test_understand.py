@@ -106,7 +106,7 @@ def test_rows_without_a_target_are_left_out_and_the_rest_keep_their_numbers(clin
     dataset = load(clinic)
     assert dataset.reading["rows_without_target"] == [1, 3]
     assert dataset.features.index[:3].tolist() == dataset.ids.index[:3].tolist() == [0, 2, 4]
-    assert (dataset.classes, dataset.y[:3].tolist()) == (("0", "1"), [0, 1, 0])
+    assert (dataset.outcome.classes, dataset.y[:3].tolist()) == (("0", "1"), [0, 1, 0])
 
 
 @pytest.mark.parametrize(
@@ -286,7 +286,7 @@ def real():
 )
 def test_public_tables_need_only_their_target(name, target, expected, real, load):
     dataset = load(real / name, target)
-    assert (*dataset.features.shape, dataset.task) == expected
+    assert (*dataset.features.shape, dataset.outcome.task) == expected
 
 
 def test_the_zeros_of_the_pima_table_are_suspected(real, load):

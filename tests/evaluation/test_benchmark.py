@@ -4,12 +4,13 @@ import pytest
 
 from varsure.data.dataset import Dataset
 from varsure.evaluation.benchmark import benchmark_medians, selection_scores
+from varsure.outcomes import outcome_with
 
 
 def test_rates_are_taken_per_row_and_then_averaged():
     x = pd.DataFrame(0.0, index=[7, 8, 9], columns=[f"x{i}" for i in range(1, 12)])
     x["x11"] = [-1.0, 1.0, 1.0]
-    dataset = Dataset(x, np.zeros(3), "binary", "y", ("0", "1"), np.arange(3))
+    dataset = Dataset(x, np.zeros(3), outcome_with(("0", "1")), "y", np.arange(3))
     # Row 7 needs x1, x2 and x11. Rows 8 and 9 need x3 to x6 and x11.
     predictions = pd.DataFrame(
         {"method": "m", "split": 4, "row": [9, 8, 7], "features": [None, "x1|x3", "x1|x2|x11"]}

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from varsure.evaluation.cases import Cases
 from varsure.evaluation.chance import EVIDENCE_NEEDED, evidence
 
 
@@ -17,9 +16,7 @@ def study_evidence(rng, splits, signal, rows=150):
         tested.append(test)
         scores.append([x[test] @ weights, x[test, best] * weights[best]])
     patients, split = np.concatenate(tested), np.repeat(np.arange(splits), rows // 5)
-    return max(
-        evidence(Cases("binary", y[patients], s, s), split, patients) for s in np.hstack(scores)
-    )
+    return max(evidence(y[patients], s, split, patients) for s in np.hstack(scores))
 
 
 @pytest.mark.parametrize("splits", [2, 20])
@@ -32,10 +29,10 @@ def test_noise_almost_never_beats_chance_and_a_clear_signal_nearly_always_does(s
 def test_a_few_patients_called_rightly_again_and_again_are_no_evidence():
     patients, splits = np.tile(np.arange(8), 20), np.repeat(np.arange(20), 8)
     y = patients % 2
-    assert evidence(Cases("binary", y, y * 1.0, y), splits, patients) == pytest.approx(np.sqrt(8))
+    assert evidence(y, y * 1.0, splits, patients) == pytest.approx(np.sqrt(8))
 
 
 def test_a_constant_per_split_is_no_evidence_even_if_it_follows_the_outcome():
     splits = np.repeat(np.arange(10), 30)
     y = splits + np.random.default_rng(0).normal(size=300)
-    assert evidence(Cases("regression", y, splits * 1.0, y), splits, np.arange(300)) == 0
+    assert evidence(y, splits * 1.0, splits, np.arange(300)) == 0

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 from varsure.data.errors import InputError
-from varsure.evaluation.cases import Cases
 from varsure.evaluation.deferral import deferral_curve, deferral_table
+from varsure.outcomes import outcome_of
+from varsure.outcomes.cases import Cases
 
 Y = np.array([0, 1, 1, 0, 1, 0])
 P = np.array([0.7, 0.2, 0.9, 0.1, 0.6, 0.4])
@@ -73,7 +74,7 @@ def test_a_fallible_expert_gives_the_mean_over_every_pattern_of_mistakes():
 
 
 def test_the_random_ranking_leaves_the_mean_error_over_all_choices_of_cases():
-    table = deferral_table("m", Cases("binary", Y, P, P), 0.0)
+    table = deferral_table("m", outcome_of("binary"), Cases(Y, P, P), 0.0)
     ours = table.query("ranking == 'random' and query_rate == 0.5").set_index("metric")
     choices = itertools.combinations(range(6), 3)
     errors = [((P > 0.5) != Y)[list(kept)].sum() for kept in choices]

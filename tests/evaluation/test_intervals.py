@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from varsure.evaluation import metrics
 from varsure.evaluation.intervals import Bootstrap, interval, split_interval, wilson_interval
+from varsure.outcomes import metrics
 
 
 def test_a_patient_in_several_test_sets_counts_once():

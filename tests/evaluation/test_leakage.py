@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
 from varsure.evaluation.leakage import leakage_table
+from varsure.outcomes import outcome_of
 
 
 @pytest.fixture
@@ -17,8 +18,8 @@ def scores():
     )
 
 
-def by_measure(*arguments):
-    return leakage_table(*arguments).set_index("measure")
+def by_measure(scores, task, *arguments):
+    return leakage_table(scores, outcome_of(task), *arguments).set_index("measure")
 
 
 @pytest.mark.parametrize(("task", "score"), [("binary", roc_auc_score), ("regression", r2_score)])

@@ -12,6 +12,7 @@ from varsure.data.errors import FitError, InputError
 from varsure.evaluation.referral import calibrate
 from varsure.evaluation.referral_rule import interval, refer
 from varsure.evaluation.referral_settings import ReferralSettings
+from varsure.outcomes import outcome_of
 
 DEFAULTS = ReferralSettings()
 GRID = (np.arange(4000) + 0.5) / 4000
@@ -32,7 +33,7 @@ def rule_for(wrong, uncertainty, patients=None, settings=DEFAULTS, seed=0):
     """Every case is positive, so that a negative call is a wrong one."""
     patients = np.arange(len(wrong)) if patients is None else patients
     y, value = np.ones(len(wrong)), 1.0 - np.asarray(wrong)
-    return calibrate(y, value, uncertainty, patients, "binary", settings, seed)
+    return calibrate(y, value, uncertainty, patients, outcome_of("binary"), settings, seed)
 
 
 def is_broken(rule, chance, uncertainty=GRID):
@@ -79,7 +80,7 @@ def test_missed_positives_are_counted_among_positives():
         y, u = rng.uniform(size=400) < 0.3, rng.uniform(size=400)
         # Every negative is called wrongly, which must not count.
         value = np.where(y, rng.uniform(size=400) > chance(u), 1.0)
-        rule = calibrate(y.astype(int), value, u, np.arange(400), "binary", asked, seed)
+        rule = calibrate(y.astype(int), value, u, np.arange(400), outcome_of("binary"), asked, seed)
         assert rule["patients"] == y.sum()
         failures, met = failures + is_broken(rule, chance), met + rule["met"]
     assert failures <= MOST_FAILURES
@@ -123,7 +124,7 @@ def test_a_small_table_is_told_what_it_can_promise():
 
 def test_everyone_is_referred_when_nothing_can_be_promised():
     no_positives = calibrate(
-        np.zeros(9), np.zeros(9), np.arange(9.0), np.arange(9), "binary",
+        np.zeros(9), np.zeros(9), np.arange(9.0), np.arange(9), outcome_of("binary"),
         ReferralSettings(risk="missed_positive"), 0,
     )  # fmt: skip
     for rule in (no_positives, rule_for(np.arange(100) % 2, np.ones(100))):
@@ -135,7 +136,9 @@ def test_everyone_is_referred_when_nothing_can_be_promised():
 def test_with_more_classes_the_call_is_the_likeliest_class():
     y = np.arange(100) % 3
     value = np.full((100, 3), 0.3) + 0.1 * np.eye(3)[np.where(np.arange(100) < 80, y, (y + 1) % 3)]
-    rule = calibrate(y, value, np.arange(100.0), np.arange(100), "multiclass", DEFAULTS, 0)
+    rule = calibrate(
+        y, value, np.arange(100.0), np.arange(100), outcome_of("multiclass"), DEFAULTS, 0
+    )
     assert (rule["met"], rule["threshold"], rule["referred"]) == (True, 81, 0.19)
 
 
@@ -146,7 +149,9 @@ def test_intervals_cover_as_stated_even_if_the_variance_is_wrong(patients, cover
     for seed in range(TRIALS):
         variance = rng.uniform(0.5, 2, size=len(of_row))
         y = 3 * np.sqrt(variance) * rng.normal(size=patients)[of_row]
-        rule = calibrate(y, np.zeros(len(y)), variance, of_row, "regression", DEFAULTS, seed)
+        rule = calibrate(
+            y, np.zeros(len(y)), variance, of_row, outcome_of("regression"), DEFAULTS, seed
+        )
         low, high = interval(rule, np.zeros(1), np.array([4.0]))
         covered.append(norm.cdf(high / 6) - norm.cdf(low / 6))
         referred.append(refer(rule, 0.5 + 1.5 * GRID).mean())
@@ -162,11 +167,19 @@ def test_an_unknown_uncertainty_is_referred():
 def test_bad_input_is_refused():
     ones, rows = np.ones(5), np.arange(5)
     with pytest.raises(InputError, match="binary"):
-        calibrate(ones, ones, ones, rows, "regression", ReferralSettings(risk="missed_positive"), 0)
+        calibrate(
+            ones,
+            ones,
+            ones,
+            rows,
+            outcome_of("regression"),
+            ReferralSettings(risk="missed_positive"),
+            0,
+        )
     with pytest.raises(FitError, match="finite"):
-        calibrate(ones, ones, ones * np.nan, rows, "binary", DEFAULTS, 0)
+        calibrate(ones, ones, ones * np.nan, rows, outcome_of("binary"), DEFAULTS, 0)
     with pytest.raises(FitError, match="variance"):
-        calibrate(ones, ones, ones * 0, rows, "regression", DEFAULTS, 0)
+        calibrate(ones, ones, ones * 0, rows, outcome_of("regression"), DEFAULTS, 0)
 
 
 def test_applying_a_rule_needs_numpy_alone():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from varsure.data.folds import Fold
+from varsure.outcomes import outcome_with
 
 
 @pytest.fixture(scope="session")
@@ -20,8 +21,7 @@ def toy_fold():
         fields = {
             "split": split,
             "seed": 7 + split,
-            "task": task,
-            "classes": classes,
+            "outcome": outcome_with(classes),
             "x_train": x[:rows],
             "y_train": y[:rows],
             "train_patients": np.arange(rows),

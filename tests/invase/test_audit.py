@@ -34,7 +34,7 @@ def audited(request, toy_fold):
     fold = toy_fold(request.param, rows=600, test_rows=2000)
     shuffled = selections(fold).sample(frac=1, random_state=0)
     scores = audit.run([replace(fold, split=FINAL), fold], shuffled).tables["leakage_scores"]
-    table = leakage_table(scores, fold.task, draws=100)
+    table = leakage_table(scores, fold.outcome, draws=100)
     return fold, scores, table.set_index(["method", "measure"])
 
 
@@ -42,7 +42,7 @@ def audited(request, toy_fold):
 def test_a_selector_built_to_leak_is_caught(audited, method):
     fold, _, table = audited
     assert table.loc[(method, "mask_adds"), "verdict"] == "leaks"
-    chance = 0 if fold.task == "regression" else 0.5
+    chance = 0 if fold.outcome.task == "regression" else 0.5
     assert table.loc[(method, "evaluator"), "value"] < chance + 0.1
 
 
@@ -62,10 +62,10 @@ def test_the_evaluator_is_near_the_best_possible_on_the_selected_values(audited)
     fold, _, table = audited
     x0, x1 = fold.x_test[:, :2].T
     mean = x0 + x1 * (x0 > 0)
-    if fold.task == "regression":
+    if fold.outcome.task == "regression":
         best = 1 - np.mean((fold.y_test - 50 - 10 * mean) ** 2) / fold.y_test.var()
     else:
-        cuts = [-np.inf, *([0] if fold.task == "binary" else [-0.7, 0.7]), np.inf]
+        cuts = [-np.inf, *([0] if fold.outcome.task == "binary" else [-0.7, 0.7]), np.inf]
         sd = np.sqrt(0.3**2 + (x0 <= 0))
         p = np.diff([ndtr((cut - mean) / sd) for cut in cuts], axis=0)
         best = np.mean([roc_auc_score(fold.y_test == k, p[k]) for k in range(len(p))])

@@ -7,7 +7,7 @@ import yaml
 
 from varsure.data.errors import InputError
 from varsure.pipeline.config import load_config
-from varsure.pipeline.plan import GP_METHODS, Plan
+from varsure.pipeline.plan import Plan
 
 ROOT = Path(__file__).parents[2]
 DEFAULT = yaml.safe_load((ROOT / "config/config.yaml").read_bytes())
@@ -83,5 +83,5 @@ def test_seeds_do_not_depend_on_the_batches():
 
 def test_the_gp_is_left_out_of_a_multiclass_study_with_a_reason():
     plan = plan_of(own_table("multiclass"))
-    assert tuple(plan.left_out) == GP_METHODS
+    assert tuple(plan.left_out) == ("gp_full", "gp_projected", "gp_refit")
     assert "gp" not in plan.jobs

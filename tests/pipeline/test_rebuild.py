@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pandas as pd
 import pytest
 
-from varsure.pipeline.config import METHODS, overlay
+from varsure.pipeline.config import overlay
 
 pytestmark = pytest.mark.xdist_group("rebuild")
 
@@ -39,13 +39,13 @@ def fits(outputs):
 
 
 @pytest.mark.parametrize(("study", "test_rows"), [("wdbc", 114), ("friedman", 1000)])
-def test_every_method_predicts_exactly_the_test_rows(results, study, test_rows):
+def test_every_method_predicts_exactly_the_test_rows(results, quick_config, study, test_rows):
     splits = pd.read_csv(results / study / "splits.csv")
     tests = splits.loc[splits["role"] == "test", ["split", "row"]].to_numpy().tolist()
     predictions = pd.read_csv(results / study / "predictions.csv")
     assert len(tests) == 2 * test_rows
     assert not splits.duplicated(["split", "row"]).any()
-    assert tuple(predictions["method"].unique()) == METHODS
+    assert list(predictions["method"].unique()) == quick_config["methods"]
     for _, rows in predictions.groupby("method"):
         assert rows[["split", "row"]].to_numpy().tolist() == tests
 
@@ -68,10 +68,10 @@ def test_result_files_have_their_promised_columns(results, file, columns):
     assert (results / "wdbc" / f"{file}.csv").read_text().startswith(columns)
 
 
-def test_every_method_learns_even_in_a_quick_run(results):
+def test_every_method_learns_even_in_a_quick_run(results, quick_config):
     summary = pd.read_csv(results / "wdbc/tables/summary.csv")
     auc = summary.loc[summary["metric"] == "auc_roc", "value"]
-    assert len(auc) == len(METHODS)
+    assert len(auc) == len(quick_config["methods"])
     assert auc.min() > 0.95
 
 
@@ -101,6 +101,8 @@ def test_changing_the_shaping_weight_retrains_only_the_shaped_model(built, quick
     ("file", "retrained"),
     [
         ("report/style.py", set()),
+        ("methods/references/linear.py", {"linear"}),
+        ("methods/references/__init__.py", set()),
         ("projection/ep.py", {"gp"}),
         ("invase/recipe/study.py", {"recipe", "audit"}),
     ],

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from varsure.data.folds import Fold
+from varsure.outcomes import outcome_with
 from varsure.projection.evidence import GaussianEvidence, ProbitEvidence
 from varsure.projection.inputs import Inputs
 
@@ -59,8 +60,7 @@ def table_fold():
         binary = y.dtype.kind in "bi"
         y = y.astype(int) if binary else y
         fields = {
-            "task": "binary" if binary else "regression",
-            "classes": ("no", "yes") if binary else (),
+            "outcome": outcome_with(("no", "yes") if binary else ()),
             "feature_names": tuple(f"x{i + 1}" for i in range(count)),
             "feature_of_column": np.arange(count),
             "costs": np.ones(count),

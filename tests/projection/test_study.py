@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
-from varsure.data.errors import InputError
 from varsure.data.folds import FINAL
-from varsure.data.results import log_density
 from varsure.data.synthetic import draw
 from varsure.projection.inference import predict
 from varsure.projection.path import Projector
@@ -50,12 +49,14 @@ def test_friedmans_five_inputs_stand_last(friedman, table):
 
 def test_the_tables_agree_on_the_suggested_size(friedman):
     _, tables = friedman
-    assert all(list(table) == COLUMNS[name] for name, table in tables.items())
+    assert all(
+        list(table.filter(regex="^(?!own_)")) == COLUMNS[name] for name, table in tables.items()
+    )
     path = tables["projection_path"].set_index("size")
     assert list(path.index[path.suggested]) == [5] == list(tables["size_choice"]["size"])
     assert list(path.lpd_refit.dropna().index) == [10, 5, 3]
     lpd = {
-        method: log_density(rows.y, rows.prediction, rows.uncertainty).mean()
+        method: norm.logpdf(rows.y, rows.prediction, np.sqrt(rows.uncertainty)).mean()
         for method, rows in tables["predictions"].groupby("method")
     }
     expected = [path.lpd_projected[10], path.lpd_projected[5], path.lpd_refit[5]]
@@ -64,7 +65,7 @@ def test_the_tables_agree_on_the_suggested_size(friedman):
 
 def test_no_features_predict_as_well_as_the_mean(friedman):
     fold, tables = friedman
-    constant = log_density(fold.y_test, fold.y_train.mean(), fold.y_train.var()).mean()
+    constant = norm.logpdf(fold.y_test, fold.y_train.mean(), fold.y_train.std()).mean()
     assert tables["projection_path"].lpd_projected.iloc[-1] == pytest.approx(constant, abs=0.005)
 
 
@@ -186,12 +187,6 @@ def test_strongly_correlated_features_are_listed_as_stand_ins(table_fold):
     table = run([table_fold(x, y, 40)], DEFAULT).tables["stand_ins"]
     expected = np.corrcoef(x[:40, 0], x[:40, 2])[0, 1]
     assert table.to_numpy().tolist() == [[0, "x1", "x3", pytest.approx(expected)]]
-
-
-def test_more_than_two_classes_are_refused(table_fold):
-    fold = table_fold(np.eye(6), np.arange(6) % 3, 5, task="multiclass", classes=tuple("abc"))
-    with pytest.raises(InputError, match="3 classes"):
-        run([fold], DEFAULT)
 
 
 def test_predicting_and_settings_import_no_heavy_library():

@@ -10,12 +10,15 @@ from scipy.special import softmax
 
 from varsure.data.csvfiles import join_features, write_csv
 from varsure.data.dataset import Dataset
-from varsure.data.results import Prediction, log_density, prediction_rows, trace_rows
+from varsure.data.results import prediction_rows, trace_rows
 from varsure.data.splitting import make_fold
 from varsure.data.summary import with_reading
 from varsure.evaluation.answer import answer
 from varsure.evaluation.settings import EvaluationSettings
 from varsure.evaluation.study import evaluate
+from varsure.outcomes import outcome_with
+from varsure.outcomes.cases import Prediction
+from varsure.report.catalogue import tables_for
 from varsure.report.figures import write_figures
 from varsure.report.page import write_page
 from varsure.report.tables import read_tables, write_tables
@@ -42,7 +45,7 @@ class Study:
 
     def evaluate(self, **settings):
         settings = EvaluationSettings(**{"draws": 100} | settings)
-        return evaluate(self.raw, self.dataset, settings, self.facts)
+        return evaluate(self.raw, self.dataset, settings, [t.name for t in tables_for(self.facts)])
 
     def publish(self, folder):
         """As the workflow does it, with each step reading the files of the one before."""
@@ -75,7 +78,9 @@ def make_dataset(task, rows, features, signal):
     frame.index = 2 * frame.index
     ids = pd.Series([f"patient-{row}" for row in frame.index], frame.index)
     subgroup = pd.Series(rng.choice([*LABELS[:2], None], rows), frame.index)
-    dataset = Dataset(frame, y, task, "<b>outcome</b>", classes, np.arange(rows), ids, subgroup)
+    dataset = Dataset(
+        frame, y, outcome_with(classes), "<b>outcome</b>", np.arange(rows), ids, subgroup
+    )
     return with_reading(dataset, "table.csv", "0" * 64, warnings=["The id patient-4 repeats."])
 
 
@@ -83,14 +88,16 @@ def predict(fold, kept):
     """Least squares on the features in `kept`."""
     columns = np.isin(fold.feature_of_column, kept)
     train, test = (np.c_[np.ones(len(x)), x[:, columns]] for x in (fold.x_train, fold.x_test))
-    target = np.eye(len(fold.classes))[fold.y_train] if fold.classes else fold.y_train
+    target = (
+        np.eye(len(fold.outcome.classes))[fold.y_train] if fold.outcome.classes else fold.y_train
+    )
     weights = np.linalg.solve(train.T @ train + np.eye(train.shape[1]), train.T @ target)
     selected = np.tile(np.isin(np.arange(len(fold.feature_names)), kept), (len(test), 1))
-    if fold.task == "regression":
+    if fold.outcome.task == "regression":
         variance = np.var(target - train @ weights) * (1 + (test**2).sum(axis=1) / len(train))
         return Prediction(test @ weights, variance, selected)
     chances = softmax(5 * test @ weights, axis=1)
-    value = chances[:, 1] if fold.task == "binary" else chances
+    value = chances[:, 1] if fold.outcome.task == "binary" else chances
     return Prediction(value, 1 - chances.max(axis=1), selected)
 
 
@@ -115,13 +122,15 @@ def raw_tables(fold, methods):
     if "invase_shaped" in methods:
         kinds = ["curve", "curve", "training"]
         profile = {"feature": MARKUP[1], "kind": kinds, "value": [0, 1, 1], "y": 1.0, "sd": 0.1}
-        yield "feature_profiles", pd.DataFrame(profile).iloc[: 3 * (fold.task != "multiclass")]
+        yield (
+            "feature_profiles",
+            pd.DataFrame(profile).iloc[: 3 * (fold.outcome.task != "multiclass")],
+        )
     if "gp_projected" not in methods:
         return
     for size in sorted({*range(min(width, 4)), width // 2, width}):
         prediction = predict(fold, order[:size])
-        variance = prediction.uncertainty if fold.task == "regression" else None
-        lpd = log_density(fold.y_test, prediction.value, variance).mean()
+        lpd = fold.outcome.log_density(fold.outcome.cases(fold.y_test, prediction)).mean()
         for method in ("gp_projected", "gp_refit")[: 1 + (size == 2)]:
             yield "trace", trace_rows(method, fold, size, prediction)
         step = split | {"size": size, "features": [join_features(names[:size])]}
@@ -153,7 +162,10 @@ def study_of(task="binary", methods=METHODS, rows=150, features=6, splits=3, sig
     raw = {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
     model = {"features": [MARKUP[0], MARKUP[2]], "referral": {"statement": "Refer one in ten."}}
     saved = {m: model for m in methods if m in ("varsure", "ask_in_turn", "gp_projected")}
-    facts = frozenset({task, "subgroup", *methods, *raw})
+    facts = frozenset(
+        {task, "subgroup", *methods, *raw}
+        | {"selections" for m in methods if m in ("varsure", "ask_in_turn", "invase_shaped")}
+    )
     return Study(dataset, raw, facts, {"methods": saved})
 
 

@@ -33,7 +33,7 @@ def test_the_comparison_with_all_features_follows_its_interval(
     tables, make_study, low, high, verdict
 ):
     tables["differences"] = tables["differences"].assign(low=low, high=high)
-    assert f"That is {verdict} the GP on all" in sections(tables, make_study())["How good it is"]
+    assert f"That is {verdict} GP, all features" in sections(tables, make_study())["How good it is"]
 
 
 def test_the_worth_of_referral_is_counted_from_the_predictions(tables, make_study):
@@ -54,14 +54,14 @@ def test_says_so_when_no_subset_is_good_enough(tables, make_study):
 
 def test_with_no_saved_model_the_subset_is_the_one_that_most_splits_chose(tables, make_study):
     said = sections(tables, make_study(), {"methods": {}})
-    assert "2 of the 3 splits chose this subset" in said["Features to measure"]
+    assert "Most splits chose each" in said["Features to measure"]
 
 
 def test_a_selectors_mask_is_never_offered_as_features_to_measure(make_study):
     study = make_study(methods=("varsure", "linear"))
     said = sections(study.evaluate(), study)
     assert said["Features to measure"].startswith("- No smaller set is named.")
-    assert "neither was run" in said["Features to measure"]
+    assert "No method that saves measurements was run" in said["Features to measure"]
     assert "saves no measurement" in said["How good it is"]
 
 

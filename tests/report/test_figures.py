@@ -4,8 +4,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 
-from varsure.evaluation.names import METHODS
 from varsure.evaluation.stability import stability
+from varsure.methods.registry import METHODS
 from varsure.report.catalogue import figures_for
 from varsure.report.figures import draw
 from varsure.report.style import WIDTH, colour, save, styled
@@ -76,7 +76,7 @@ def test_every_figure_fits_a_page_with_nothing_cut_off(make_study, task, feature
     tables = study.evaluate() | {"predictions": study.raw["predictions"]}
     with styled():
         for item in figures_for(study.facts):
-            figure = draw(item, tables, task)
+            figure = draw(item, tables, study.dataset.outcome)
             renderer = FigureCanvasAgg(figure).get_renderer()
             figure.get_layout_engine().execute(figure)
             ink, height = figure.get_tightbbox(renderer), figure.get_figheight()

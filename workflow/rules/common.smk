@@ -8,10 +8,11 @@ import yaml
 from snakemake.exceptions import WorkflowError
 
 from varsure.data.errors import InputError
+from varsure.methods.registry import JOBS, METHODS
 from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout
-from varsure.pipeline.plan import PAPER_METHODS, RECIPE_METHODS, Plan
+from varsure.pipeline.plan import Plan
 from varsure.report.catalogue import figures_for, tables_for
 
 try:
@@ -35,6 +36,8 @@ BENCHMARK = RESULTS / "selection_benchmark.csv"
 # The paper reports on these too, once config/benchmarks.yaml has made them.
 OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
 
+PROFILES = "varsure.invase.paper.study:profiles"
+AUDIT = "varsure.invase.audit:run"
 
 expose_checkout()
 
@@ -42,7 +45,6 @@ expose_checkout()
 wildcard_constraints:
     study="|".join(PLANS),
     batch=r"\d+-\d+",
-    method="|".join(PAPER_METHODS),
 
 
 def plan(wildcards):
@@ -58,9 +60,21 @@ def of(name, path):
     return str(path).replace("{study}", name)
 
 
-def code(script):
-    """A param that changes with the library code that the script imports."""
-    return fingerprint(Path(workflow.source_path(f"../../scripts/{script}.py")))
+def code(script, *named):
+    """A param that changes with the library code that the script imports, or loads by name."""
+    return fingerprint(Path(workflow.source_path(f"../../scripts/{script}.py")), *named)
+
+
+def jobs_by_rule():
+    rules = {job.rule: [] for job in JOBS.values()}
+    for job in JOBS.values():
+        rules[job.rule].append(job)
+    return rules
+
+
+def rising(amount):
+    """Each retry asks for more."""
+    return lambda wildcards, attempt: attempt * amount
 
 
 def gpus(wildcards):
@@ -81,13 +95,13 @@ def fit_files(jobs, batches):
 
 
 def all_fits(wildcards):
-    fits = fit_files(plan(wildcards).jobs, plan(wildcards).batches)
+    audit = ["audit"] if plan(wildcards).audited_jobs else []
+    fits = fit_files([*plan(wildcards).jobs, *audit], plan(wildcards).batches)
     return fits + ([WORK / "fits/profiles.zip"] if study(wildcards).profiles else [])
 
 
 def model_fits(wildcards):
-    jobs = [job for job in ("recipe", "gp") if job in plan(wildcards).jobs]
-    return fit_files(jobs, plan(wildcards).batches[:1])
+    return fit_files(plan(wildcards).saved_jobs, plan(wildcards).batches[:1])
 
 
 def first_folds(wildcards):

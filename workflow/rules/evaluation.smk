@@ -46,7 +46,7 @@ rule save_model:
     params:
         methods=lambda wildcards: plan(wildcards).methods,
         referral=lambda wildcards: study(wildcards).referral.model_dump(),
-        code=code("save_model"),
+        code=code("save_model", *filter(None, (method.predict for method in METHODS.values()))),
     script:
         "../../scripts/save_model.py"
 
@@ -68,10 +68,10 @@ for name in PLANS:
             "../../envs/base.yaml"
         threads: 1
         resources:
-            mem_mb=lambda wildcards, attempt: attempt * 3500,
+            mem_mb=rising(3500),
             runtime=30,
         params:
-            facts=sorted(PLANS[name].facts),
+            tables=[item.name for item in tables_for(PLANS[name].facts)],
             settings=PLANS[name].study.evaluation.model_dump(),
             seed=PLANS[name].seed("evaluation"),
             code=code("evaluate"),
@@ -92,7 +92,7 @@ for name in PLANS:
             "../../envs/base.yaml"
         threads: 1
         resources:
-            mem_mb=lambda wildcards, attempt: attempt * 3000,
+            mem_mb=rising(3000),
             runtime=15,
         params:
             facts=sorted(PLANS[name].facts),

@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", type=Path, metavar="MODEL", help="the folder model/ that analyze wrote")
     add("table", type=Path, metavar="TABLE", help="the new cases, with the training table's names")
     add("--out", type=Path, metavar="FILE", help="write the CSV here, not to standard output")
-    add("--method", default="varsure", help="varsure (the default), gp_projected or ask_in_turn")
+    add("--method", help="one of the saved methods (default: the recommended one)")
     add_file_flags(parser)
 
 
@@ -28,7 +28,8 @@ def run(arguments: Namespace) -> int:
     if arguments.out is not None:
         _check_out(arguments.out, arguments.table)
     model = load_model(arguments.model)
-    predicted = predict_table(model, arguments.table, arguments.method, file_settings(arguments))
+    method = arguments.method or model.default_method
+    predicted = predict_table(model, arguments.table, method, file_settings(arguments))
     rows = predicted.rows
     if arguments.out is None:
         sys.stdout.buffer.writelines(csv_blocks(rows))
@@ -36,13 +37,11 @@ def run(arguments: Namespace) -> int:
     else:
         write_csv(rows, arguments.out)
 
-    meaning = shown(model.layout.target)
-    if model.task == "binary":
-        meaning = f"the probability that {meaning} is {shown(model.classes[1])}"
+    meaning = model.outcome.meaning(shown(model.layout.target))
     print(
         *predicted.notes,
         f"Predicted {meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} to "
-        f"refer. {model.referral[arguments.method]['statement']}",
+        f"refer. {model.referral[method]['statement']}",
         sep="\n",
         file=sys.stderr,
     )

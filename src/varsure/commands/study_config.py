@@ -27,7 +27,7 @@ def study_config(
     arguments: argparse.Namespace, reading: TableSettings, dataset: Dataset
 ) -> tuple[dict[str, Any], list[str]]:
     """The config, and sentences on what it will do."""
-    reading = reading.model_copy(update={"task": dataset.task})
+    reading = reading.model_copy(update={"task": dataset.outcome.task})
     study = {
         "table": str(arguments.table.resolve()),
         "test_table": arguments.test and str(arguments.test.resolve()),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from varsure.data.errors import InputError
 from varsure.data.names import shown
+from varsure.outcomes import OUTCOMES
 
 if TYPE_CHECKING:
     from varsure.data.table_settings import FileSettings, TableSettings
@@ -26,7 +27,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
     pairs: dict[str, Any] = several | {"metavar": "COL=VALUE"}
     add("--target", required=True, metavar="COL", help="the column to predict")
-    add("--task", choices=["binary", "multiclass", "regression"], help="the kind of target")
+    add("--task", choices=list(OUTCOMES), help="the kind of target")
     add("--positive", metavar="LABEL", help="the class whose probability is predicted")
     add("--id", metavar="COL", help="the column that names each row")
     add("--group", metavar="COL", help="the patient, whose rows stay on one side of each split")

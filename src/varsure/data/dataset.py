@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varsure.data.settings import Task
+from varsure.outcomes import Outcome
 
 __all__ = ["Dataset"]
 
@@ -18,11 +18,9 @@ class Dataset:
     features: pd.DataFrame
     """float64 columns and pandas categories, in the user's units, NaN where missing."""
     y: np.ndarray
-    """Positions in `classes`, or the regression target in the user's units."""
-    task: Task
+    """Positions in the outcome's classes, or the regression target in the user's units."""
+    outcome: Outcome
     target: str
-    classes: tuple[str, ...]
-    """(negative, positive) for a binary target, and empty for regression."""
     patients: np.ndarray
     """A whole number per row, equal where rows must stay on one side of a split."""
     ids: pd.Series | None = None

@@ -37,10 +37,10 @@ def add_test_table(
     limits.STUDY_ROWS.check(len(whole), whole.source, "Test on a sample of them.")
     codes = layout.missing.get(dataset.target, ())
     y = read_target_like(
-        whole, dataset.target, dataset.classes, codes, dataset.target in layout.exact
+        whole, dataset.target, dataset.outcome.classes, codes, dataset.target in layout.exact
     )
-    if dataset.task == "regression":
-        warn_of_percent(whole, dataset.target, y, layout)
+    for name, values in dataset.outcome.numbers(dataset.target, y).items():
+        warn_of_percent(whole, name, values.to_numpy(), layout)
     labelled = labelled_rows(whole, y)
     table, y, rows = whole.where(labelled), y[labelled], first_row + np.flatnonzero(labelled)
     if len(np.unique(y)) < 2:

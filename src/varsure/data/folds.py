@@ -1,10 +1,11 @@
 """One split's prepared arrays: all that a method is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from varsure.data.settings import Task
+from varsure.outcomes import Outcome
 
 __all__ = ["FINAL", "Fold"]
 
@@ -18,12 +19,11 @@ class Fold:
 
     split: int
     seed: int
-    task: Task
-    classes: tuple[str, ...]
+    outcome: Outcome
     x_train: np.ndarray
     """(rows, columns), imputed and standardised with the training rows' statistics."""
     y_train: np.ndarray
-    """Positions in `classes`, or the regression target in the user's units."""
+    """Positions in the outcome's classes, or the regression target in the user's units."""
     train_patients: np.ndarray
     """Rows with equal values stay on one side of any inner split."""
     train_rows: np.ndarray
@@ -42,3 +42,9 @@ class Fold:
     """Features that every selection must hold."""
     together: tuple[tuple[int, ...], ...] = ()
     """Sets of features that enter and leave a selection as one."""
+
+    def selecting(self, features: Sequence[int] | None = None) -> np.ndarray:
+        """`Prediction.selected`, where every test row uses these features, or else all."""
+        every = np.arange(len(self.feature_names))
+        used = np.isin(every, every if features is None else features)
+        return np.broadcast_to(used, (len(self.x_test), len(used)))

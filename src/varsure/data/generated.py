@@ -11,7 +11,7 @@ from varsure.data.folds import FINAL, Fold
 from varsure.data.preparation import Preparation
 from varsure.data.splitting import prepare_fold
 from varsure.data.summary import with_reading
-from varsure.data.synthetic import draw
+from varsure.data.synthetic import draw, outcome_of_problem
 
 __all__ = ["generated_dataset", "generated_fold"]
 
@@ -47,6 +47,4 @@ def _drawn(problem: str, seeds: Mapping[int, int], rows: int) -> Dataset:
     x, y = np.vstack(inputs), np.concatenate(targets)
     index = np.concatenate([split * rows + np.arange(rows) for split in sorted(seeds)])
     features = pd.DataFrame(x, index=index, columns=[f"x{i + 1}" for i in range(x.shape[1])])
-    if y.dtype.kind == "f":
-        return Dataset(features, y, "regression", "y", (), index)
-    return Dataset(features, y, "binary", "y", ("0", "1"), index)
+    return Dataset(features, y, outcome_of_problem(problem), "y", index)

@@ -1,5 +1,6 @@
 """What every method returns, and the tidy rows made from it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,30 +8,19 @@ import numpy as np
 import pandas as pd
 
 from varsure.data.csvfiles import join_features
-from varsure.data.folds import Fold
+from varsure.data.folds import FINAL, Fold
 from varsure.data.thinning import thinned
+from varsure.outcomes.cases import OWN, Prediction
 
 __all__ = [
     "MethodResult",
-    "Prediction",
     "StoredModel",
-    "log_density",
+    "each_fold",
     "prediction_rows",
     "trace_rows",
 ]
 
-PROBABILITY_FLOOR = 1e-6
 TRACE_ROWS = 2000
-
-
-@dataclass(frozen=True)
-class Prediction:
-    value: np.ndarray
-    """(rows,) P(positive) or a mean in the user's units; (rows, classes) with more classes."""
-    uncertainty: np.ndarray
-    """Larger means ask sooner. For regression, the predictive variance in the user's units."""
-    selected: np.ndarray
-    """(rows, features), true where the prediction used the feature."""
 
 
 @dataclass(frozen=True)
@@ -52,31 +42,26 @@ class MethodResult:
     """By method, for the final fold if the batch holds it."""
 
 
-def log_density(y: np.ndarray, value: np.ndarray, variance: np.ndarray | None = None) -> np.ndarray:
-    """log p(y) per row: Gaussian if `variance` is given, else of the true class."""
-    if variance is not None:
-        return -0.5 * (np.log(2 * np.pi * variance) + (y - value) ** 2 / variance)
-    if value.ndim == 2:
-        given = value[np.arange(len(y)), y.astype(int)]
-    else:
-        given = np.where(y == 1, value, 1 - value)
-    return np.log(np.maximum(given, PROBABILITY_FLOOR))
+def each_fold(
+    method: str, folds: Sequence[Fold], fit: Callable[[Fold], tuple[Prediction, StoredModel | None]]
+) -> MethodResult:
+    """The job of a plain method, whose `fit` predicts the test rows and may store its model."""
+    rows, models = [], {}
+    for fold in folds:
+        prediction, model = fit(fold)
+        if fold.split != FINAL:
+            rows.append(prediction_rows(method, fold, prediction))
+        elif model is not None:
+            models[method] = model
+    return MethodResult({"predictions": pd.concat(rows, ignore_index=True)}, models)
 
 
 def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:
-    """The fold's rows of `predictions.csv`."""
+    """The fold's rows of `predictions.csv`, and after them the columns of `Cases.own`."""
     patterns, pattern_of_row = np.unique(prediction.selected, axis=0, return_inverse=True)
     names = np.array(fold.feature_names, dtype=object)
     lists = np.array([join_features(names[pattern]) for pattern in patterns], dtype=object)
-    rows = _scored_rows(method, fold, prediction).assign(
-        uncertainty=prediction.uncertainty.astype(float),
-        n_features=prediction.selected.sum(axis=1),
-        features=lists[pattern_of_row],
-    )
-    if fold.task == "multiclass":
-        columns = [f"p_{label}" for label in fold.classes]
-        return rows.join(pd.DataFrame(prediction.value.astype(float), columns=columns))
-    return rows
+    return _rows(method, fold, prediction, features=lists[pattern_of_row])
 
 
 def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) -> pd.DataFrame:
@@ -84,21 +69,26 @@ def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) ->
 
     A path has many levels, so a large test set is thinned evenly to `TRACE_ROWS`.
     """
-    variance = prediction.uncertainty if fold.task == "regression" else None
-    rows = _scored_rows(method, fold, prediction).assign(
-        level=float(level),
-        log_density=log_density(fold.y_test, prediction.value, variance),
-        n_features=prediction.selected.sum(axis=1),
-        cost=prediction.selected @ fold.costs,
+    rows = _rows(
+        method, fold, prediction, level=float(level), cost=prediction.selected @ fold.costs
     )
     return thinned(rows, TRACE_ROWS)
 
 
-def _scored_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:
-    y, value = fold.y_test, prediction.value.astype(float)
-    if fold.task == "multiclass":
-        labels = np.array(fold.classes, dtype=object)
-        y, value = labels[y], labels[value.argmax(axis=1)]
+def _rows(method: str, fold: Fold, prediction: Prediction, **further: Any) -> pd.DataFrame:
+    cases = fold.outcome.cases(fold.y_test, prediction)
+    values = fold.outcome.value_columns(cases.value)
     return pd.DataFrame(
-        {"method": method, "split": fold.split, "row": fold.test_rows, "y": y, "prediction": value}
+        {
+            "method": method,
+            "split": fold.split,
+            "row": fold.test_rows,
+            **fold.outcome.truth_columns(fold.y_test),
+            "prediction": values.pop("prediction"),
+            "uncertainty": cases.uncertainty,
+            "n_features": prediction.selected.sum(axis=1),
+            **further,
+            **values,
+            **{OWN + name: column for name, column in cases.own.items()},
+        }
     )

@@ -1,14 +1,12 @@
-"""The base of every group of settings, and the kinds of target."""
+"""The base of every group of settings."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from varsure.data.errors import InputError
 
-__all__ = ["Settings", "Task", "checked"]
-
-Task = Literal["binary", "multiclass", "regression"]
+__all__ = ["Settings", "checked"]
 
 
 class Settings(BaseModel):

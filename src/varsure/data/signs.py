@@ -9,6 +9,7 @@ import pandas as pd
 from varsure.data.dataset import Dataset
 from varsure.data.limits import MIN_PATIENTS, MIN_ROWS
 from varsure.data.names import counted, flag_text, listed, shown
+from varsure.outcomes import Outcome
 
 __all__ = ["warnings_for"]
 
@@ -41,38 +42,25 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
         known = column.notna().to_numpy()
         x = (column.cat.codes if column.dtype == "category" else column).to_numpy()[known]
         y = dataset.y[rows][known][np.argsort(x, kind="stable")]
-        if len(y) >= MIN_ROWS and _unexplained(y, dataset.task == "regression") <= ALMOST_PERFECT:
+        if len(y) >= MIN_ROWS and dataset.outcome.unexplained(y) <= ALMOST_PERFECT:
             yield (
                 f"{shown(name)} predicts the target almost perfectly. If it is the target in "
                 f"another form, or is known only afterwards, add {flag_text('--drop', name)}."
             )
-        elif _gaps_tell(known, dataset.y[rows], dataset.task == "regression"):
+        elif _gaps_tell(known, dataset.y[rows], dataset.outcome):
             yield (
                 f"Whether {shown(name)} is filled in gives the target away. If it is recorded only "
                 f"once the target is known, add {flag_text('--drop', name)}."
             )
 
 
-def _gaps_tell(known: np.ndarray, y: np.ndarray, is_regression: bool) -> bool:
+def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:
     """True if the filled cells keep to some of the target's values, or all but settle it."""
     if known.all() or not known.any():
         return False
     seen = y[known]
-    alike = (seen.min() <= y) & (y <= seen.max()) if is_regression else np.isin(y, seen)
-    is_confined = alike.mean() ** len(seen) < BY_CHANCE
-    return is_confined or _unexplained(np.r_[seen, y[~known]], is_regression) <= ALMOST_PERFECT
-
-
-def _unexplained(y: np.ndarray, is_regression: bool) -> float:
-    """How much neighbours in a column's order differ in `y`, against any two rows (von Neumann)."""
-    if is_regression:
-        between_neighbours, between_any = np.mean(np.diff(y) ** 2), 2 * y.var()
-    else:
-        shares = np.unique(y, return_counts=True)[1] / len(y)
-        # Even a perfect order changes class once at each boundary.
-        between_neighbours = (np.count_nonzero(np.diff(y)) - len(shares) + 1) / len(y)
-        between_any = 1 - np.sum(shares**2) if np.sort(shares)[:-1].sum() * len(y) >= 5 else 0
-    return float(between_neighbours / between_any) if between_any > 0 else 1.0
+    is_confined = outcome.within(y, seen).mean() ** len(seen) < BY_CHANCE
+    return is_confined or outcome.unexplained(np.r_[seen, y[~known]]) <= ALMOST_PERFECT
 
 
 def _repeated_ids(ids: pd.Series) -> Iterator[str]:
@@ -107,8 +95,7 @@ def _repeated_rows(dataset: Dataset) -> Iterator[str]:
 
 def _hidden_missing(dataset: Dataset) -> Iterator[str]:
     columns = dict(dataset.features.select_dtypes(float).items())
-    if dataset.task == "regression":
-        columns[dataset.target] = pd.Series(dataset.y)
+    columns |= dataset.outcome.numbers(dataset.target, dataset.y)
     suspects = [
         f"{name}={value:g}"
         for name, column in columns.items()
@@ -158,7 +145,7 @@ def _lone_levels(dataset: Dataset) -> Iterator[str]:
 
 
 def _rare_classes(dataset: Dataset) -> Iterator[str]:
-    for i, label in enumerate(dataset.classes):
+    for i, label in enumerate(dataset.outcome.classes):
         if (count := int((dataset.y == i).sum())) < RARE_CLASS_ROWS:
             yield (
                 f"The class {shown(label)} has only {counted(count, 'row')}, so figures for it "

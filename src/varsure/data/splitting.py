@@ -10,24 +10,23 @@ from varsure.data.errors import InputError
 from varsure.data.folds import FINAL, Fold
 from varsure.data.names import find_name
 from varsure.data.preparation import Preparation
-from varsure.data.settings import Task
 
 __all__ = ["holdout", "inner_folds", "make_fold", "prepare_fold"]
 
 Sides = tuple[np.ndarray, np.ndarray]
 
 
-def holdout(y: np.ndarray, patients: np.ndarray, fraction: float, seed: int, task: Task) -> Sides:
+def holdout(strata: np.ndarray | None, patients: np.ndarray, fraction: float, seed: int) -> Sides:
     """Sorted positions of the rows to fit and of those held out: `fraction` of the patients.
 
-    Every class is among the rows to fit. A rare one is held out too if it has a second patient.
+    Each of the outcome's `strata` is among the rows to fit. A rare one is held out too if it has
+    a second patient.
     """
-    patient_of_row, stratum = _strata(y, patients, task)
+    patient_of_row, stratum = _rarest(strata, patients)
     sizes = np.unique(stratum, return_counts=True)[1]
-    if len(stratum) == len(y) and sizes.min() * min(fraction, 1 - fraction) >= 2:
-        classes = None if task == "regression" else y
+    if len(stratum) == len(patients) and sizes.min() * min(fraction, 1 - fraction) >= 2:
         fit, held = train_test_split(
-            np.arange(len(y)), test_size=fraction, random_state=seed, stratify=classes
+            np.arange(len(patients)), test_size=fraction, random_state=seed, stratify=strata
         )
         return np.sort(fit), np.sort(held)
 
@@ -36,18 +35,18 @@ def holdout(y: np.ndarray, patients: np.ndarray, fraction: float, seed: int, tas
     for label in np.unique(stratum):
         members = rng.permutation(np.flatnonzero(stratum == label))
         is_held[members[: min(max(round(fraction * len(members)), 1), len(members) - 1)]] = True
-    if task != "regression":
-        for label in np.unique(y):
-            owners = patient_of_row[y == label]
+    if strata is not None:
+        for label in np.unique(strata):
+            owners = patient_of_row[strata == label]
             is_held[owners[0]] &= not is_held[owners].all()
     if not is_held.any():
         raise InputError(f"{len(stratum)} patients are too few to hold any out. Add patients.")
     return np.flatnonzero(~is_held[patient_of_row]), np.flatnonzero(is_held[patient_of_row])
 
 
-def inner_folds(y: np.ndarray, patients: np.ndarray, k: int, seed: int, task: Task) -> list[Sides]:
+def inner_folds(strata: np.ndarray | None, patients: np.ndarray, k: int, seed: int) -> list[Sides]:
     """`k` pairs like `holdout`'s, or one per patient if fewer. Each row is held out once."""
-    patient_of_row, stratum = _strata(y, patients, task)
+    patient_of_row, stratum = _rarest(strata, patients)
     shuffled = np.random.default_rng(seed).permutation(len(stratum))
     dealt = shuffled[np.argsort(stratum[shuffled], kind="stable")]
     part = (np.argsort(dealt) % k)[patient_of_row]
@@ -73,9 +72,8 @@ def make_fold(
     if external.any() and split != FINAL:
         sides = own, np.flatnonzero(external)
     else:
-        fit, held = holdout(
-            dataset.y[own], dataset.patients[own], test_fraction, seed, dataset.task
-        )
+        strata = dataset.outcome.strata(dataset.y[own])
+        fit, held = holdout(strata, dataset.patients[own], test_fraction, seed)
         sides = own[fit], own[held]
     return prepare_fold(dataset, sides, split, seed, keep, together, costs)
 
@@ -105,8 +103,7 @@ def prepare_fold(
     fold = Fold(
         split=split,
         seed=seed,
-        task=dataset.task,
-        classes=dataset.classes,
+        outcome=dataset.outcome,
         x_train=preparation.transform(training),
         y_train=dataset.y[train],
         train_patients=dataset.patients[train],
@@ -125,12 +122,12 @@ def prepare_fold(
     return fold, preparation
 
 
-def _strata(y: np.ndarray, patients: np.ndarray, task: Task) -> tuple[np.ndarray, np.ndarray]:
+def _rarest(strata: np.ndarray | None, patients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's patient, counted from 0, and for each patient the rank of their rarest class."""
     known, patient_of_row = np.unique(patients, return_inverse=True)
-    if task == "regression":
+    if strata is None:
         return patient_of_row, np.zeros(len(known), dtype=int)
-    _, class_of_row, counts = np.unique(y, return_inverse=True, return_counts=True)
+    _, class_of_row, counts = np.unique(strata, return_inverse=True, return_counts=True)
     rarity = np.argsort(np.argsort(counts, kind="stable"))
     stratum = np.full(len(known), len(counts))
     np.minimum.at(stratum, patient_of_row, rarity[class_of_row])

@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save
 from varsure.data.dataset import Dataset
 from varsure.data.folds import Fold
 from varsure.data.preparation import Preparation
+from varsure.outcomes import outcome_of
 
 __all__ = ["load_dataset_file", "load_folds", "save_dataset", "save_folds"]
 
@@ -28,9 +29,8 @@ def save_dataset(dataset: Dataset, path: Path) -> None:
     series |= {"ids": dataset.ids, "subgroup": dataset.subgroup}
     description = {
         "series": {key: _pack(s, key, arrays) for key, s in series.items() if s is not None},
-        "task": dataset.task,
+        "outcome": dataset.outcome.to_json(),
         "target": dataset.target,
-        "classes": dataset.classes,
         "reading": dataset.reading,
     }
     _save(path, description, arrays)
@@ -46,9 +46,8 @@ def load_dataset_file(path: Path) -> Dataset:
     return Dataset(
         features=pd.concat(series.values(), axis=1),
         y=arrays["y"],
-        task=description["task"],
+        outcome=outcome_of(**description["outcome"]),
         target=description["target"],
-        classes=tuple(description["classes"]),
         patients=arrays["patients"],
         ids=ids,
         subgroup=subgroup,
@@ -64,7 +63,12 @@ def save_folds(folds: Sequence[tuple[Fold, Preparation]], path: Path) -> None:
         values = {field.name: getattr(fold, field.name) for field in fields(fold)}
         plain = {name: value for name, value in values.items() if not isinstance(value, np.ndarray)}
         arrays |= {f"{i}/{name}": value for name, value in values.items() if name not in plain}
-        entries.append({"fold": plain, "preparation": preparation.to_json()})
+        entries.append(
+            {
+                "fold": plain | {"outcome": fold.outcome.to_json()},
+                "preparation": preparation.to_json(),
+            }
+        )
     _save(path, entries, arrays)
 
 
@@ -74,7 +78,7 @@ def load_folds(path: Path) -> list[tuple[Fold, Preparation]]:
     for i, entry in enumerate(entries):
         plain = {name: _as_tuples(value) for name, value in entry["fold"].items()}
         own = {f.name: arrays[f"{i}/{f.name}"] for f in fields(Fold) if f.name not in plain}
-        values: dict[str, Any] = plain | own
+        values: dict[str, Any] = plain | own | {"outcome": outcome_of(**plain["outcome"])}
         folds.append((Fold(**values), Preparation.from_json(entry["preparation"])))
     return folds
 

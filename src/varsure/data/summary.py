@@ -17,15 +17,16 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
     own = np.ones(len(dataset.y), bool) if dataset.external is None else ~dataset.external
     features = dataset.features if own.all() else dataset.features[own]
     columns = {name: _column_summary(column) for name, column in features.items()}
+    classes = dataset.outcome.classes
     reading = {
         "source": source,
         "sha256": sha256,
         "rows": len(features),
         "features": list(columns),
         "target": dataset.target,
-        "task": dataset.task,
-        "classes": {c: int((dataset.y[own] == i).sum()) for i, c in enumerate(dataset.classes)},
-        "positive": dataset.classes[1] if dataset.task == "binary" else None,
+        "task": dataset.outcome.task,
+        "classes": {c: int((dataset.y[own] == i).sum()) for i, c in enumerate(classes)},
+        "positive": dataset.outcome.positive,
         "missing_cells": sum(column["missing"] for column in columns.values()),
         "ignored": {},
         "columns": columns,

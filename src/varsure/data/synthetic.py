@@ -9,7 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-__all__ = ["draw", "relevant_inputs"]
+from varsure.outcomes import Outcome, outcome_with
+
+__all__ = ["draw", "outcome_of_problem", "relevant_inputs"]
 
 _LOGITS: list[tuple[Callable[[np.ndarray], np.ndarray], slice]] = [
     (lambda x: x[:, 0] * x[:, 1], slice(0, 2)),
@@ -29,6 +31,10 @@ _BRANCHES = {
     "syn5": (0, 2),
     "syn6": (1, 2),
 }
+
+
+def outcome_of_problem(problem: str) -> Outcome:
+    return outcome_with(() if problem == "friedman" else ("0", "1"))
 
 
 def draw(problem: str, rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,12 +1,19 @@
 """What a user may say about a table. Whatever is left unset is worked out from the file."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import ConfigDict, Field
 
-from varsure.data.settings import Settings, Task
+from varsure.data.settings import Settings
+from varsure.outcomes import OUTCOMES
 
 __all__ = ["FileSettings", "TableSettings"]
+
+
+if TYPE_CHECKING:
+    Task = str
+else:
+    Task = Literal[*OUTCOMES]
 
 
 class FileSettings(Settings):

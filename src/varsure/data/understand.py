@@ -49,10 +49,9 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     id_name = max(found_ids, key=lambda name: ignored[name].id_rank, default=None)
     dataset = Dataset(
         features=pd.DataFrame(features, index=rows),
-        y=target.y[labelled].astype(float if target.task == "regression" else int),
-        task=target.task,
+        y=target.y[labelled].astype(target.outcome.dtype),
+        outcome=target.outcome,
         target=target.name,
-        classes=target.classes,
         patients=_patients(table, settings, has_test=test is not None),
         ids=None if id_name is None else read_ids(table, id_name).set_axis(rows),
         subgroup=_subgroup(table, settings, rows),
@@ -196,10 +195,11 @@ def _check_rows(rows: int, source: str, which: str) -> None:
 
 def _check_classes(dataset: Dataset, unit: str) -> None:
     """Two classes must be large enough for a test set, an inner split and a fit."""
-    sizes = [len(np.unique(dataset.patients[dataset.y == i])) for i in range(len(dataset.classes))]
+    classes = dataset.outcome.classes
+    sizes = [len(np.unique(dataset.patients[dataset.y == i])) for i in range(len(classes))]
     if sizes and sizes[second := np.argsort(sizes)[-2]] < limits.MIN_CLASS_PATIENTS:
         raise InputError(
-            f"The class {shown(dataset.classes[second])} of {shown(dataset.target)} has too few "
+            f"The class {shown(classes[second])} of {shown(dataset.target)} has too few "
             f"{unit}s: {sizes[second]}. A study needs two classes with at least "
             f"{limits.MIN_CLASS_PATIENTS} each. Check --target."
         )

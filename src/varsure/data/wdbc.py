@@ -11,6 +11,7 @@ import pandas as pd
 from varsure.data.dataset import Dataset
 from varsure.data.errors import InputError
 from varsure.data.summary import with_reading
+from varsure.outcomes.binary import Binary
 
 __all__ = ["fetch_wdbc", "load_wdbc"]
 
@@ -72,9 +73,8 @@ def load_wdbc(path: Path) -> Dataset:
     dataset = Dataset(
         features=pd.DataFrame(x, columns=_FEATURES),
         y=y,
-        task="binary",
+        outcome=Binary(("benign", "malignant")),
         target="diagnosis",
-        classes=("benign", "malignant"),
         patients=np.arange(len(y)),
     )
     digest = hashlib.sha256(x.tobytes() + y.tobytes()).hexdigest()

@@ -1,19 +1,19 @@
 """A study's answer in plain words: what to measure, how good that is, and whom to refer.
 
-Only the GP's subset and asking in turn are called features to measure. The other selectors read
-every feature before they pick, so their masks explain a prediction and save nothing.
+Only one list for everyone and asking in turn are called features to measure. The other selectors
+read every feature before they pick, so their masks explain a prediction and save nothing.
 """
 
 from typing import Any
 
 import pandas as pd
 
-from varsure.data.csvfiles import split_features
 from varsure.data.dataset import Dataset
 from varsure.data.names import counted, listed, shown
+from varsure.data.wording import decimals_for, number, with_interval
 from varsure.evaluation.chance import EVIDENCE_NEEDED
-from varsure.evaluation.names import METRICS, in_order, method_name
-from varsure.evaluation.wording import decimals_for, number, with_interval
+from varsure.evaluation.names import METRICS
+from varsure.methods.registry import METHODS, in_order, method_name
 
 __all__ = ["answer"]
 
@@ -54,20 +54,16 @@ class _Findings:
         )
         self.methods = in_order(tables["summary"]["method"])
         self.informative = in_order(tables["chance"].query("beats_chance")["method"])
-        self.metric = "r2" if dataset.task == "regression" else "auc_roc"
+        self.metric = dataset.outcome.headline
         self.width = dataset.features.shape[1]
 
     def question(self) -> str:
         data = self.dataset
-        kind = {
-            "binary": f"{listed(data.classes[1:])} against {listed(data.classes[:1])}",
-            "multiclass": f"{len(data.classes)} classes",
-            "regression": "a number",
-        }[data.task]
         return (
-            f"Predict {shown(data.target)} ({kind}) from {counted(self.width, 'feature')}. Scores "
+            f"Predict {shown(data.target)} ({data.outcome.in_words()}) from "
+            f"{counted(self.width, 'feature')}. Scores "
             "are on test rows that the models did not see, with 95% intervals in brackets. "
-            f"{METRICS[self.metric]} is {0 if data.task == 'regression' else 0.5} for a guess "
+            f"{METRICS[self.metric]} is {data.outcome.guess} for a guess "
             "and 1 for a perfect model."
         )
 
@@ -84,47 +80,57 @@ class _Findings:
 
     def features(self) -> list[str]:
         points = []
-        if "gp_projected" in self.informative:
-            points += self._subset(self.models.get("gp_projected") or self._usual_subset())
-        if "ask_in_turn" in self.informative:
-            points.append(self._asking(is_alternative=bool(points)))
-        tried = {"gp_projected", "ask_in_turn"}.intersection(self.methods)
+        for method in self._picking("one_list", self.informative):
+            points += self._subset(method, self.models.get(method) or self._usual_subset(method))
+        for method in self._picking("in_turn", self.informative):
+            points.append(self._asking(method, is_alternative=bool(points)))
+        tried = any(METHODS[method].saves_measurements for method in self.methods)
         outcome = "gave a model that beats chance" if tried else "was run"
         return points or [
-            "No smaller set is named. Only the projected GP and asking in turn save measurements, "
-            f"and neither {outcome} in this study."
+            f"No smaller set is named. No method that saves measurements {outcome} in this study."
         ]
 
     def quality(self) -> list[str]:
         wordings = {
-            "gp_projected": "The GP's subsets, chosen afresh in each split with {} features on "
-            "average, score",
-            "ask_in_turn": "Asking in turn, for {} features on average, scores",
-            "varsure": "varsure reads every feature and explains each case by {} on average. "
+            "one_list": "{}, with its list chosen afresh in each split and {} features on "
+            "average, scores",
+            "in_turn": "{}, for {} features on average, scores",
+            "per_patient": "{} reads every feature and explains each case by {} on average. "
             "That saves no measurement. It scores",
         }
+        told = {
+            m: words
+            for picks, words in wordings.items()
+            for m in self._picking(picks, self.methods)
+        }
         points = [
-            f"{words.format(self._used(method))} {self._score(method)}.{self._against_all(method)}"
-            for method, words in wordings.items()
-            if method in self.methods
+            f"{words.format(method_name(method), self._used(method))} {self._score(method)}."
+            f"{self._against_all(method)}"
+            for method, words in told.items()
         ]
-        rest = [m for m in self.methods if m in ("gp_full", "linear")] or self.informative[:1]
-        return points + [f"{method_name(m)}: {self._score(m)}." for m in rest if m not in wordings]
+        rest = [m for m in self.methods if METHODS[m].is_yardstick and m not in told]
+        rest = rest or self.informative[:1] * (not told)
+        return points + [f"{method_name(m)}: {self._score(m)}." for m in rest]
 
     def referral(self) -> list[str]:
         points = [
             f"With the saved model {method}: {self.models[method]['referral']['statement']}"
-            for method in in_order(self.models)
-            if method in self.informative and method in ("varsure", "gp_projected", "ask_in_turn")
+            for method in in_order(self.models)[:3]
+            if method in self.informative
         ]
         return [*points, self._worth_of_referral(self.informative[0])]
 
-    def _subset(self, model: dict[str, Any]) -> list[str]:
+    @staticmethod
+    def _picking(picks: str, among: list[str]) -> list[str]:
+        """The first that picks its features in this way, if there is one."""
+        return [method for method in among if METHODS[method].picks == picks][:1]
+
+    def _subset(self, method: str, model: dict[str, Any]) -> list[str]:
         chosen, reason = model["features"], model.get("size_reason", "")
         if not chosen:
-            return [f"The GP kept no feature, so it names none. {reason}"]
+            return [f"{method_name(method)} kept no feature, so it names none. {reason}"]
         if len(chosen) == self.width:
-            return [f"The GP could not spare any of the {counted(self.width, 'feature')}. {reason}"]
+            return [f"{method_name(method)} could spare none of the {self.width}. {reason}"]
         verb = "Measure" if model.get("good_enough", True) else "No subset is good enough. At best:"
         points = [
             f"{verb} {len(chosen)} of the {self.width}: {listed(chosen, _MOST_NAMED)}. {reason}"
@@ -133,15 +139,10 @@ class _Findings:
             points.append(f"Strongly correlated features may stand in: {'; '.join(swaps[:5])}.")
         return points
 
-    def _usual_subset(self) -> dict[str, Any]:
+    def _usual_subset(self, method: str) -> dict[str, Any]:
         """For a study that saves no model."""
-        choices = self.tables["size_choice"].fillna({"features": ""})
-        usual = choices[choices["features"] == choices["features"].mode()[0]]
-        return {
-            "features": split_features(usual["features"].iloc[0]),
-            "good_enough": usual["good_enough"].all(),
-            "size_reason": f"{len(usual)} of the {len(choices)} splits chose this subset.",
-        }
+        uses = self.tables["selection_frequency"].query("method == @method and share >= 0.5")
+        return {"features": list(uses["feature"]), "size_reason": "Most splits chose each."}
 
     def _stand_ins(self, chosen: list[str]) -> list[str]:
         pairs = self.tables.get("stand_ins")
@@ -156,20 +157,21 @@ class _Findings:
         stand_in = best.drop_duplicates("feature").set_index("feature")["stand_in"]
         return [f"{shown(stand_in[name])} for {shown(name)}" for name in chosen if name in stand_in]
 
-    def _asking(self, is_alternative: bool) -> str:
-        uses = self.tables["selection_frequency"].query("method == 'ask_in_turn' and share > 0")
+    def _asking(self, method: str, is_alternative: bool) -> str:
+        uses = self.tables["selection_frequency"].query("method == @method and share > 0")
         usual = uses.sort_values("share", ascending=False, kind="stable").head(5)
         named = ", ".join(f"{shown(use.feature)} ({use.share:.0%})" for use in usual.itertuples())
         return (
             f"{'Or ask' if is_alternative else 'Ask'} for one feature at a time, and stop when the "
-            f"model is sure enough. That takes {self._used('ask_in_turn')} of the {self.width} per "
+            f"model is sure enough. That takes {self._used(method)} of the {self.width} per "
             f"case on average, most often {named}."
         )
 
     def _worth_of_referral(self, method: str) -> str:
         curves = self.tables["deferral"].set_index(["method", "ranking", "metric", "query_rate"])
         values = curves["value"].sort_index()[method]
-        metric, name = ("rmse", "RMSE") if self.dataset.task == "regression" else ("errors",) * 2
+        metric = self.dataset.outcome.deferral_metric
+        name = METRICS[metric] if METRICS[metric].isupper() else metric
         decimals = decimals_for(metric, values["uncertainty", metric, 0])
         before, after, at_random = (
             number(values[ranking, metric, rate], decimals)
@@ -188,13 +190,13 @@ class _Findings:
         return f"{METRICS[self.metric]} {with_interval(*self.summary.loc[(method, self.metric)])}"
 
     def _against_all(self, method: str) -> str:
-        for reference, words in {"gp_full": "the GP", "linear": "the linear model"}.items():
+        for reference in (*METHODS[method].compared_with, *self.methods[::-1]):
             if (method, reference, self.metric) in self.differences.index:
                 value, low, high = self.differences.loc[(method, reference, self.metric)]
                 decimals = decimals_for(self.metric, max(-low, high))
                 verdict = "above" if low > 0 else "below" if high < 0 else "not clearly apart from"
                 return (
-                    f" That is {verdict} {words} on all features: the difference is "
+                    f" That is {verdict} {method_name(reference)}: the difference is "
                     f"{with_interval(value, low, high, decimals)}."
                 )
         return ""

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.cases import Cases
 from varsure.evaluation.pool import Pool
 
 __all__ = ["EVIDENCE_NEEDED", "chance", "evidence"]
@@ -13,22 +12,23 @@ EVIDENCE_NEEDED = 3.5
 
 
 def chance(pool: Pool) -> pd.DataFrame:
-    found = {
-        method: evidence(pool.cases[method], rows["split"].to_numpy(), pool.patients(rows))
-        for method, rows in pool.rows.items()
-    }
+    found = {}
+    for method, rows in pool.rows.items():
+        cases, splits = pool.cases[method], rows["split"].to_numpy()
+        found[method] = evidence(
+            pool.outcome.targets(cases.y), cases.value, splits, pool.patients(rows)
+        )
     table = pd.DataFrame(found.items(), columns=["method", "evidence"])
     return table.assign(beats_chance=table["evidence"] >= EVIDENCE_NEEDED)
 
 
-def evidence(cases: Cases, splits: np.ndarray, patients: np.ndarray) -> float:
+def evidence(y: np.ndarray, value: np.ndarray, splits: np.ndarray, patients: np.ndarray) -> float:
     """The covariance of the ranks of predictions and outcomes, in standard errors.
 
     Ranks are taken within each split and their products summed per patient. The standard error
     is the one under no association, so a few lucky patients cannot make it small.
     """
-    y = np.eye(cases.value.shape[1])[cases.y] if cases.task == "multiclass" else cases.y
-    products = (_centred_ranks(y, splits) * _centred_ranks(cases.value, splits)).sum(axis=1)
+    products = (_centred_ranks(y, splits) * _centred_ranks(value, splits)).sum(axis=1)
     by_patient = np.bincount(np.unique(patients, return_inverse=True)[1], products)
     spread = np.linalg.norm(by_patient)
     return float(by_patient.sum() / spread) if spread else 0.0

@@ -13,9 +13,7 @@ _MOST_CLASSES = 4
 
 def baseline(dataset: Dataset) -> pd.DataFrame:
     """A row per number and per level of a category, for each group of rows."""
-    columns = dict(dataset.features.items())
-    if dataset.task == "regression":
-        columns = {dataset.target: pd.Series(dataset.y)} | columns
+    columns = dataset.outcome.numbers(dataset.target, dataset.y) | dict(dataset.features.items())
     groups = _groups(dataset)
     found: list[dict[str, object]] = []
     for name, column in columns.items():
@@ -63,8 +61,9 @@ def patients(pool: Pool) -> pd.DataFrame:
 def _groups(dataset: Dataset) -> dict[str, np.ndarray]:
     own = np.ones(len(dataset.y), bool) if dataset.external is None else ~dataset.external
     groups = {"All": own}
-    if len(dataset.classes) <= _MOST_CLASSES:
+    if len(dataset.outcome.classes) <= _MOST_CLASSES:
         groups |= {
-            f"Class {name}": own & (dataset.y == k) for k, name in enumerate(dataset.classes)
+            f"Class {name}": own & (dataset.y == k)
+            for k, name in enumerate(dataset.outcome.classes)
         }
     return groups if own.all() else groups | {"Test table": ~own}

@@ -5,8 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from varsure.data.errors import InputError
-from varsure.evaluation.cases import Cases
 from varsure.evaluation.queries import Queries, queried
+from varsure.outcomes import Outcome, outcome_with
+from varsure.outcomes.cases import Cases
 
 __all__ = ["deferral_curve", "deferral_table"]
 
@@ -35,21 +36,23 @@ def deferral_curve(
         `squared_error` and `errors`; for more classes the last two; for regression
         `squared_error` and `rmse`.
     """
-    cases = _checked_cases(y, prediction, uncertainty)
+    outcome, cases = _checked_cases(y, prediction, uncertainty)
     rates = np.atleast_1d(_numbers("query_rates", query_rates))
     if rates.ndim != 1 or not len(rates) or ((rates < 0) | (rates > 1)).any():
         raise InputError("query_rates must be a list of fractions from 0 to 1: write 20% as 0.2.")
     if not 0 <= expert_error <= 1:
         raise InputError(f"expert_error must be a fraction from 0 to 1, not {expert_error}.")
-    if expert_error and cases.task == "regression":
+    if expert_error and not outcome.classes:
         raise InputError("expert_error is a rate of wrong classes: leave it out for regression.")
-    curve = _curve(Queries(cases, expert_error), "uncertainty", rates)
+    curve = _curve(Queries(outcome, cases, expert_error), "uncertainty", rates)
     return curve.drop(columns="average_precision_negative", errors="ignore")
 
 
-def deferral_table(method: str, cases: Cases, expert_error: float) -> pd.DataFrame:
+def deferral_table(
+    method: str, outcome: Outcome, cases: Cases, expert_error: float
+) -> pd.DataFrame:
     """The method's rows of deferral.csv. `gain` is the change from query rate 0."""
-    queries, parts = Queries(cases, expert_error), []
+    queries, parts = Queries(outcome, cases, expert_error), []
     for ranking in queries.rankings:
         curve = _curve(queries, ranking, QUERY_RATES).set_index("query_rate")
         both = {"value": curve, "gain": curve - curve.iloc[0]}
@@ -81,7 +84,9 @@ def _numbers(name: str, values: ArrayLike) -> np.ndarray:
     return numbers
 
 
-def _checked_cases(y: ArrayLike, prediction: ArrayLike, uncertainty: ArrayLike) -> Cases:
+def _checked_cases(
+    y: ArrayLike, prediction: ArrayLike, uncertainty: ArrayLike
+) -> tuple[Outcome, Cases]:
     truth, value = _numbers("y", y), _numbers("prediction", prediction)
     score = _numbers("uncertainty", uncertainty)
     if truth.ndim != 1 or not len(truth) or {score.shape, value.shape[:1]} != {truth.shape}:
@@ -97,11 +102,12 @@ def _checked_cases(y: ArrayLike, prediction: ArrayLike, uncertainty: ArrayLike) 
     # Two codes other than 0 and 1, beside probabilities, are a miscoded binary target.
     is_miscoded = are_probabilities and len(np.unique(truth)) == 2 and (truth % 1 == 0).all()
     if value.ndim == 1 and not are_positions and not is_miscoded:
-        return Cases("regression", truth, value, score)
+        return outcome_with(()), Cases(truth, value, score)
     if not are_positions:
         raise InputError(f"Code the classes in y as whole numbers from 0 to {classes - 1}.")
     if not are_probabilities:
         raise InputError("y holds classes, so prediction must hold probabilities from 0 to 1.")
-    if classes > 2:
-        return Cases("multiclass", truth.astype(int), value, score)
-    return Cases("binary", truth.astype(int), value[:, 1] if value.ndim == 2 else value, score)
+    outcome = outcome_with(tuple(map(str, range(classes))))
+    return outcome, Cases(
+        truth.astype(int), value[:, 1] if value.shape[1:] == (2,) else value, score
+    )

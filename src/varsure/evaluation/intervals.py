@@ -8,7 +8,6 @@ with the same seed make the same draws, so arithmetic on replicates is paired:
     interval(bootstrap.replicates(first) - bootstrap.replicates(second))
 """
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,11 +17,9 @@ from scipy.special import ndtri, stdtrit
 
 from varsure.data.seeds import derive_seed
 from varsure.evaluation.settings import DRAWS
+from varsure.outcomes.metrics import Statistic
 
-__all__ = ["Bootstrap", "Interval", "Statistic", "interval", "split_interval", "wilson_interval"]
-
-Statistic = Callable[[np.ndarray], np.ndarray]
-"""From weights (draws, rows) to values (draws,) or (draws, k)."""
+__all__ = ["Bootstrap", "Interval", "interval", "split_interval", "wilson_interval"]
 
 _TAIL = 0.025
 _MANY_ROWS, _DRAWS_FOR_MANY_ROWS = 50_000, 200

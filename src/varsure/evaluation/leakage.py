@@ -1,12 +1,11 @@
 """The leakage audit's table: three measures for each instance-wise method, and their verdicts."""
 
-import numpy as np
 import pandas as pd
 
-from varsure.data.settings import Task
-from varsure.evaluation.intervals import Bootstrap, Interval, Statistic
-from varsure.evaluation.metrics import auc_roc, mean, r2
+from varsure.evaluation.intervals import Bootstrap, Interval
 from varsure.evaluation.settings import DRAWS
+from varsure.outcomes import Outcome
+from varsure.outcomes.metrics import Statistic, mean
 
 __all__ = ["leakage_table"]
 
@@ -21,7 +20,7 @@ ENTROPY_SHARE = 0.05
 
 def leakage_table(
     scores: pd.DataFrame,
-    task: Task,
+    outcome: Outcome,
     patients: pd.Series | None = None,
     draws: int = DRAWS,
     seed: int = 0,
@@ -36,31 +35,18 @@ def leakage_table(
         units = scored["row"] if patients is None else patients.loc[scored["row"]]
         bootstrap = Bootstrap(units, draws, seed)
         for measure, source in (("mask_alone", "mask"), ("evaluator", "evaluator")):
-            quality = bootstrap.interval(_quality(scored, source, task))
-            rows.append((method, measure, *quality, _against_chance(quality, task)))
+            quality = bootstrap.interval(_quality(scored, source, outcome))
+            verdict = "predicts the outcome" if quality.low > outcome.guess else "not above chance"
+            rows.append((method, measure, *quality, verdict))
         gain = bootstrap.interval(mean(scored["gain"].to_numpy(dtype=float)))
-        rows.append((method, "mask_adds", *gain, _against_margin(gain, _margin(scored["y"], task))))
+        margin = min(LEAK_MARGIN, ENTROPY_SHARE * outcome.entropy(scored["y"].to_numpy()))
+        rows.append((method, "mask_adds", *gain, _against_margin(gain, margin)))
     return pd.DataFrame(rows, columns=["method", "measure", "value", "low", "high", "verdict"])
 
 
-def _quality(scored: pd.DataFrame, source: str, task: Task) -> Statistic:
-    y = scored["y"].to_numpy(dtype=float)
-    predicted = scored.filter(regex=rf"^{source}_\d+$").to_numpy(dtype=float)
-    if task == "regression":
-        return r2(y, predicted[:, 0])
-    return auc_roc(y, predicted if task == "multiclass" else np.ravel(predicted))
-
-
-def _against_chance(quality: Interval, task: Task) -> str:
-    chance = 0.0 if task == "regression" else 0.5
-    return "predicts the outcome" if quality.low > chance else "not above chance"
-
-
-def _margin(y: pd.Series, task: Task) -> float:
-    if task == "regression":
-        return LEAK_MARGIN
-    shares = y.value_counts(normalize=True)
-    return min(LEAK_MARGIN, -ENTROPY_SHARE * float(shares @ np.log(shares)))
+def _quality(scored: pd.DataFrame, source: str, outcome: Outcome) -> Statistic:
+    means = scored.filter(regex=rf"^{source}_\d+$").to_numpy(dtype=float)
+    return outcome.headline_score(scored["y"].to_numpy(dtype=float), outcome.value(means))
 
 
 def _against_margin(gain: Interval, margin: float) -> str:

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.data.dataset import Dataset
-from varsure.evaluation.cases import cases_of
 from varsure.evaluation.intervals import Bootstrap
-from varsure.evaluation.names import in_order
+from varsure.methods.registry import in_order
 
 __all__ = ["INTERVAL", "Pool"]
 
@@ -15,10 +14,11 @@ INTERVAL = ["value", "low", "high"]
 
 class Pool:
     def __init__(self, predictions: pd.DataFrame, dataset: Dataset, draws: int, seed: int) -> None:
-        self.dataset, self.task, self._draws, self._seed = dataset, dataset.task, draws, seed
+        self.dataset, self.outcome = dataset, dataset.outcome
+        self._draws, self._seed = draws, seed
         by_method = dict(iter(predictions.groupby("method", sort=False, observed=True)))
         self.rows = {method: by_method[method] for method in in_order(by_method)}
-        self.cases = {method: cases_of(rows, self.task) for method, rows in self.rows.items()}
+        self.cases = {method: self.outcome.cases_in(rows) for method, rows in self.rows.items()}
 
     def positions(self, rows: pd.DataFrame) -> np.ndarray:
         """Where each of these predictions' rows stands in the dataset."""

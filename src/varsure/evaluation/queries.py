@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from varsure.evaluation import metrics
-from varsure.evaluation.cases import Cases
-from varsure.evaluation.intervals import Statistic
+from varsure.outcomes import Outcome, metrics
+from varsure.outcomes.cases import Cases
+from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Queries", "queried"]
 
@@ -24,17 +24,15 @@ def queried(rate: float, cases: np.ndarray | int) -> np.ndarray:
 class Queries:
     """One method's cases, before an expert who names a wrong class at the rate `expert_error`."""
 
-    def __init__(self, cases: Cases, expert_error: float = 0.0) -> None:
-        self.size = len(cases.y)
-        self.expert_error = 0.0 if cases.task == "regression" else expert_error
-        self.statistics = _statistics(cases)
+    def __init__(self, outcome: Outcome, cases: Cases, expert_error: float = 0.0) -> None:
+        self.size, self.expert_error = len(cases.y), expert_error
+        self.statistics = outcome.deferral_scores(cases)
         self.rankings = {
             name: None if score is None else metrics.query_order(score)
-            for name, score in _rankings(cases).items()
+            for name, score in outcome.rankings(cases).items()
         }
         """The cases in the order in which they are queried. The random ranking has none."""
-        binary = cases.task == "binary"
-        self._kind_of_case = np.eye(2)[cases.y] if binary else np.ones((self.size, 1))
+        self._kind_of_case = outcome.answers(cases)
 
     def scores(self, names: Sequence[str], ranking: str, rate: float) -> Statistic:
         """A column for each of `names`. Each draw of weights ranks its own cases again."""
@@ -57,32 +55,3 @@ def _asked(weights: np.ndarray, order: np.ndarray | None, rate: float) -> np.nda
     ahead = np.empty_like(weights)
     ahead[:, order] = weights.take(order, axis=1).cumsum(axis=1)
     return np.clip(queries - (ahead - weights), 0, weights)
-
-
-def _rankings(cases: Cases) -> dict[str, np.ndarray | None]:
-    """A score per case for each ranking. The random one has none."""
-    margin = {} if cases.task == "regression" else {"margin": cases.margin}
-    oracle = cases.squared_error
-    return {"uncertainty": cases.uncertainty, **margin, "random": None, "oracle": oracle}
-
-
-def _statistics(cases: Cases) -> dict[str, Statistic]:
-    """Over the model's cases, then the expert's right answers, then the expert's wrong ones."""
-    if cases.task == "regression":
-        residual = np.append(cases.value - cases.y, [0, 0])
-        zeros = np.zeros_like(residual)
-        return {"squared_error": metrics.mean(residual**2), "rmse": metrics.rmse(residual, zeros)}
-    if cases.task == "multiclass":
-        return {
-            "squared_error": metrics.mean(np.append(cases.squared_error, [0, 2])),
-            "errors": metrics.total(np.append(cases.wrong, [0, 1])),
-        }
-    y, value = np.append(cases.y, [0, 1, 0, 1]), np.append(cases.value, [0, 1, 1, 0])
-    return {
-        "auc_roc": metrics.auc_roc(y, value),
-        "average_precision": metrics.average_precision(y, value),
-        "average_precision_negative": metrics.average_precision(1 - y, -value),
-        "ks": metrics.ks(y, value),
-        "squared_error": metrics.mean((y - value) ** 2),
-        "errors": metrics.total(np.append(cases.wrong, [0, 0, 1, 1])),
-    }

@@ -13,9 +13,10 @@ import numpy as np
 from scipy.special import betaincinv
 
 from varsure.data.errors import FitError, InputError
-from varsure.data.settings import Task
 from varsure.evaluation.referral_rule import refer
 from varsure.evaluation.referral_settings import ReferralSettings, check_risk
+from varsure.outcomes import Outcome
+from varsure.outcomes.categorical import Categorical
 
 __all__ = ["calibrate"]
 
@@ -33,7 +34,7 @@ def calibrate(
     value: np.ndarray,
     uncertainty: np.ndarray,
     patients: np.ndarray,
-    task: Task,
+    outcome: Outcome,
     settings: ReferralSettings,
     seed: int,
 ) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def calibrate(
     rule's `threshold` are referred, and None refers nobody. `met` says whether the promise is the
     one asked for, and `statement` puts it in words.
     """
-    check_risk(task, settings)
+    check_risk(outcome, settings)
     y, value, uncertainty = np.asarray(y), np.asarray(value, float), np.asarray(uncertainty, float)
     if len(y) == 0:
         raise InputError("No rows are left to calibrate referral. Raise calibration_fraction.")
@@ -51,14 +52,11 @@ def calibrate(
         raise FitError("The model's predictions are not all finite, so referral cannot be set.")
     counted = np.flatnonzero(y == 1) if settings.risk == "missed_positive" else np.arange(len(y))
     rows = counted[_one_row_each(np.asarray(patients)[counted], seed)]
-    if task == "regression":
-        rule, words = (
-            _conformal_rule(y[rows] - value[rows], uncertainty[rows], settings),
-            _intervals,
-        )
+    if isinstance(outcome, Categorical):
+        wrong = outcome.calls(value) != y
+        rule, words = _tested_rule(wrong[rows], uncertainty[rows], settings), _promise
     else:
-        calls = value.argmax(axis=1) if value.ndim == 2 else value > 0.5
-        rule, words = _tested_rule((calls != y)[rows], uncertainty[rows], settings), _promise
+        rule, words = _conformal_rule((y - value)[rows], uncertainty[rows], settings), _intervals
     rule |= {"patients": len(rows), "referred": float(refer(rule, uncertainty).mean())}
     return rule | {"statement": words(rule)}
 

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from varsure.data.errors import InputError
-from varsure.data.settings import Settings, Task
+from varsure.data.settings import Settings
+from varsure.outcomes import Outcome
 
 __all__ = ["ReferralSettings", "Risk", "check_risk"]
 
@@ -27,10 +28,10 @@ class ReferralSettings(Settings):
     """For regression, the share of new cases whose interval holds the true value."""
 
 
-def check_risk(task: Task, settings: ReferralSettings) -> None:
+def check_risk(outcome: Outcome, settings: ReferralSettings) -> None:
     """Refuse a risk that the task does not have. Cheap enough to call before any fit."""
-    if settings.risk == "missed_positive" and task != "binary":
+    if settings.risk not in outcome.risks:
         raise InputError(
-            f"The referral risk 'missed_positive' needs a binary target, and this one is {task}. "
-            "Set the risk to 'error'."
+            f"The referral risk 'missed_positive' needs a binary target, and this one is "
+            f"{outcome.task}. Set the risk to 'error'."
         )

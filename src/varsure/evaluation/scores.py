@@ -1,27 +1,21 @@
 """Each method's scores with intervals: overall, against another method, and by subgroup."""
 
-from collections.abc import Iterable
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation import metrics
-from varsure.evaluation.cases import Cases
-from varsure.evaluation.intervals import Bootstrap, Statistic, interval
+from varsure.evaluation.intervals import Bootstrap, interval
 from varsure.evaluation.pool import INTERVAL, Pool
+from varsure.methods.registry import METHODS, in_order
+from varsure.outcomes import metrics
+from varsure.outcomes.metrics import Statistic
 
 __all__ = ["differences", "replicates_of", "score_replicates", "subgroups", "summary"]
 
 Replicates = dict[str, np.ndarray]
 
 _BY_SUBGROUP = ("auc_roc", "error_rate", "observed_to_expected", "r2", "rmse", "coverage")
-_PAIRS = (
-    ("gp_projected", "gp_full"),
-    ("gp_projected", "gp_refit"),
-    ("ask_in_turn", "gp_full"),
-    ("varsure", "gp_full"),
-    ("invase_shaped", "invase_uncertainty"),
-)
 
 
 def replicates_of(statistics: dict[str, Statistic], bootstrap: Bootstrap) -> Replicates:
@@ -36,7 +30,7 @@ def score_replicates(pool: Pool) -> dict[str, Replicates]:
     """By method, then by metric."""
     return {
         method: replicates_of(
-            metrics.statistics(pool.cases[method])
+            pool.outcome.scores(pool.cases[method])
             | {"n_features": metrics.mean(rows["n_features"].to_numpy())},
             pool.bootstrap(rows),
         )
@@ -55,11 +49,12 @@ def summary(scores: dict[str, Replicates]) -> pd.DataFrame:
 
 def differences(scores: dict[str, Replicates]) -> pd.DataFrame:
     """Paired, since every method predicts the same rows and so meets the same draws."""
-    pairs = [*((method, "linear") for method in scores if method != "linear"), *_PAIRS]
+    ranked = in_order(scores)
+    pairs = [(a, b) for a, b in combinations(ranked, 2) if METHODS[b].is_yardstick]
+    pairs += [(a, b) for a in ranked for b in METHODS[a].compared_with if b in scores]
     rows = [
         (method, reference, metric, *interval(replicates - scores[reference][metric]))
         for method, reference in pairs
-        if method in scores and reference in scores
         for metric, replicates in scores[method].items()
     ]
     return pd.DataFrame(rows, columns=["method", "reference", "metric", *INTERVAL])
@@ -74,12 +69,8 @@ def subgroups(pool: Pool, subgroup: pd.Series) -> pd.DataFrame:
         for code in np.unique(code_of_row):
             inside = code_of_row == code
             patients = len(np.unique(pool.patients(rows[inside])))
-            statistics = _only(pool.cases[method][inside], _BY_SUBGROUP)
+            every = pool.outcome.scores(pool.cases[method][inside])
+            statistics = {metric: every[metric] for metric in _BY_SUBGROUP if metric in every}
             scores = replicates_of(statistics, pool.bootstrap(rows[inside]))
             found += [(names[code], patients, method, m, *interval(r)) for m, r in scores.items()]
     return pd.DataFrame(found, columns=["subgroup", "patients", "method", "metric", *INTERVAL])
-
-
-def _only(cases: Cases, wanted: Iterable[str]) -> dict[str, Statistic]:
-    statistics = metrics.statistics(cases)
-    return {metric: statistics[metric] for metric in wanted if metric in statistics}

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from varsure.data.settings import Task
-from varsure.evaluation import metrics
-from varsure.evaluation.intervals import Statistic, interval, split_interval
+from varsure.evaluation.intervals import interval, split_interval
 from varsure.evaluation.pool import INTERVAL, Pool
 from varsure.evaluation.scores import replicates_of
+from varsure.methods.registry import METHODS, in_order
 
 __all__ = ["alternatives_summary", "densities", "quality_by_cost", "spread_out"]
 
@@ -25,11 +24,11 @@ def spread_out(sizes: np.ndarray, most: int) -> np.ndarray:
 
 def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
     found = []
-    for method in ("ask_in_turn", "gp_projected"):
+    for method in in_order(m for m in trace["method"].unique() if METHODS[m].saves_measurements):
         path = trace[trace["method"] == method]
         for level in spread_out(_reached_by_all(path), _MOST_LEVELS):
             rows = _at_most(path, level)
-            scores = replicates_of(_trace_statistics(rows, pool.task), pool.bootstrap(rows))
+            scores = _replicates(rows, pool, pool.outcome.path_metric, "density")
             spent = rows["n_features"].mean(), rows["cost"].mean()
             found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
     return pd.DataFrame(
@@ -45,8 +44,7 @@ def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
         return pd.DataFrame(columns=columns)
 
     def density_at(path: pd.DataFrame, size: int) -> np.ndarray:
-        rows = _at_most(path, size)
-        return pool.bootstrap(rows).replicates(metrics.density(rows["log_density"].to_numpy()))
+        return _replicates(_at_most(path, size), pool, "density")["density"]
 
     *smaller, largest = _reached_by_all(projected).astype(int)
     splits = refit.groupby("level")["split"].nunique()
@@ -95,12 +93,6 @@ def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
     return path[levels == levels.groupby(path["split"].to_numpy()).transform("max")]
 
 
-def _trace_statistics(rows: pd.DataFrame, task: Task) -> dict[str, Statistic]:
-    y, prediction = rows["y"].to_numpy(), rows["prediction"].to_numpy()
-    if task == "multiclass":
-        headline = {"error_rate": metrics.mean(y != prediction)}
-    elif task == "binary":
-        headline = {"auc_roc": metrics.auc_roc(y, prediction)}
-    else:
-        headline = {"r2": metrics.r2(y, prediction)}
-    return headline | {"density": metrics.density(rows["log_density"].to_numpy())}
+def _replicates(rows: pd.DataFrame, pool: Pool, *names: str) -> dict[str, np.ndarray]:
+    every = pool.outcome.scores(pool.outcome.cases_in(rows))
+    return replicates_of({name: every[name] for name in names}, pool.bootstrap(rows))

@@ -1,5 +1,7 @@
 """From the methods' raw tables to the tables that a study publishes."""
 
+from collections.abc import Callable, Iterable
+
 import pandas as pd
 
 from varsure.data.dataset import Dataset
@@ -22,56 +24,54 @@ _PATH_COLUMNS = [
     "lpd_projected",
     "lpd_refit",
 ]
-_AS_THEY_ARE = (
-    "alternatives",
-    "feature_profiles",
-    "hmc_diagnostics",
-    "hmc_path",
-    "search_overfit",
-    "size_choice",
-    "stand_ins",
-    "training_curves",
-)
 
 
 def evaluate(
     raw: dict[str, pd.DataFrame],
     dataset: Dataset,
     settings: EvaluationSettings,
-    facts: frozenset[str],
+    wanted: Iterable[str],
     seed: int = 0,
 ) -> dict[str, pd.DataFrame]:
-    """The tables that the catalogue lists for `facts`, by name."""
-    pool = Pool(raw["predictions"], dataset, settings.draws, seed)
+    """The `wanted` tables, by name. One that is not made here is a job's raw table as it is."""
+    pool, outcome = Pool(raw["predictions"], dataset, settings.draws, seed), dataset.outcome
     replicates = scores.score_replicates(pool)
     deferral = pd.concat(
-        [deferral_table(name, cases, settings.expert_error) for name, cases in pool.cases.items()],
+        [
+            deferral_table(m, outcome, cases, settings.expert_error)
+            for m, cases in pool.cases.items()
+        ],
         ignore_index=True,
     )
-    tables = {
-        "baseline": cohort.baseline(dataset),
-        "missing_data": cohort.missing_data(dataset),
-        "patients": cohort.patients(pool),
-        "summary": scores.summary(replicates),
-        "differences": scores.differences(replicates),
-        "chance": chance(pool),
-        "calibration": curves.calibration(pool),
-        "deferral": deferral,
-        "risk_coverage": curves.risk_coverage(pool),
-        "selection_frequency": selection_frequency(pool),
+    patients = pd.Series(dataset.patients, dataset.features.index)
+    makers: dict[str, Callable[[], pd.DataFrame]] = {
+        "baseline": lambda: cohort.baseline(dataset),
+        "missing_data": lambda: cohort.missing_data(dataset),
+        "patients": lambda: cohort.patients(pool),
+        "summary": lambda: scores.summary(replicates),
+        "differences": lambda: scores.differences(replicates),
+        "subgroups": lambda: scores.subgroups(pool, dataset.subgroup),
+        "chance": lambda: chance(pool),
+        "calibration": lambda: curves.calibration(pool),
+        "net_benefit": lambda: curves.net_benefit(pool),
+        "deferral": lambda: deferral,
+        "gain_auc_roc": lambda: curves.gains(deferral, "auc_roc"),
+        "gain_average_precision": lambda: _gains_for_either_class(deferral, outcome.classes),
+        "risk_coverage": lambda: curves.risk_coverage(pool),
+        "selection_frequency": lambda: selection_frequency(pool),
+        "leakage": lambda: leakage_table(
+            raw["leakage_scores"], outcome, patients, settings.draws, seed
+        ),
+        "projection_path": lambda: raw["projection_path"][_PATH_COLUMNS],
+        "excursion": lambda: raw["excursion"][_PATH_COLUMNS],
+        "stability": lambda: stability(
+            raw["projection_path"], list(dataset.features), raw.get("stand_ins")
+        ),
+        "quality_by_cost": lambda: sizes.quality_by_cost(raw["trace"], pool),
+        "densities": lambda: sizes.densities(raw["trace"], pool),
+        "alternatives_summary": lambda: sizes.alternatives_summary(raw["alternatives"], pool),
     }
-    if dataset.task == "binary":
-        tables["net_benefit"] = curves.net_benefit(pool)
-        tables["gain_auc_roc"] = curves.gains(deferral, "auc_roc")
-        tables["gain_average_precision"] = _gains_for_either_class(deferral, dataset.classes)
-    if "subgroup" in facts:
-        tables["subgroups"] = scores.subgroups(pool, dataset.subgroup)
-    if "leakage_scores" in facts:
-        patients = pd.Series(dataset.patients, dataset.features.index)
-        tables["leakage"] = leakage_table(
-            raw["leakage_scores"], dataset.task, patients, settings.draws, seed
-        )
-    return tables | _from_methods({name: raw[name] for name in raw if name in facts}, pool)
+    return {name: makers[name]() if name in makers else raw[name] for name in wanted}
 
 
 def _gains_for_either_class(deferral: pd.DataFrame, classes: tuple[str, ...]) -> pd.DataFrame:
@@ -79,19 +79,3 @@ def _gains_for_either_class(deferral: pd.DataFrame, classes: tuple[str, ...]) ->
     parts = [curves.gains(deferral, name).assign(positive=label) for name, label in metrics.items()]
     columns = ["method", "positive", "ranking", "query_rate", "base", "gain"]
     return pd.concat(parts, ignore_index=True)[columns]
-
-
-def _from_methods(raw: dict[str, pd.DataFrame], pool: Pool) -> dict[str, pd.DataFrame]:
-    """The tables that only some methods give."""
-    tables = {name: raw[name] for name in _AS_THEY_ARE if name in raw}
-    tables |= {n: raw[n][_PATH_COLUMNS] for n in ("projection_path", "excursion") if n in raw}
-    if "trace" in raw:
-        tables["quality_by_cost"] = sizes.quality_by_cost(raw["trace"], pool)
-    if "projection_path" in raw:
-        features = list(pool.dataset.features)
-        tables["stability"] = stability(raw["projection_path"], features, raw.get("stand_ins"))
-        if "trace" in raw:
-            tables["densities"] = sizes.densities(raw["trace"], pool)
-    if "alternatives" in raw:
-        tables["alternatives_summary"] = sizes.alternatives_summary(raw["alternatives"], pool)
-    return tables

@@ -13,24 +13,20 @@ import numpy as np
 import pandas as pd
 
 from varsure.data.folds import FINAL, Fold
-from varsure.data.results import MethodResult, log_density
+from varsure.data.results import MethodResult
 from varsure.data.seeds import derive_seed
 from varsure.data.thinning import thinned
-from varsure.invase.batches import encode_target, stackable, target_scale
+from varsure.invase.batches import encode_target, stackable
 from varsure.invase.masks import selected_features
-from varsure.invase.outputs import Bernoulli, Categorical, Gaussian, Output
+from varsure.invase.outputs import OUTPUTS, Gaussian, Output
 from varsure.invase.probes import BATCH_ROWS, Evaluator, Probes
 from varsure.invase.training import train
+from varsure.outcomes.cases import Cases, Prediction
 
 __all__ = ["run"]
 
 logger = logging.getLogger(__name__)
 
-_OUTPUTS: dict[str, Output] = {
-    "binary": Bernoulli(),
-    "multiclass": Categorical(),
-    "regression": Gaussian(min_variance=1e-3),
-}
 _PROBES = ("mask", "values", "both")
 # These bound the probes' memory: rows of each side of a split, and features over all folds.
 _PROBED_ROWS = 4000
@@ -78,7 +74,8 @@ def run(folds: Sequence[Fold], selections: pd.DataFrame, accelerator: str = "cpu
 
 
 def _audit(folds: list[Fold], selections: pd.DataFrame, accelerator: str) -> Iterator[pd.DataFrame]:
-    evaluator = Evaluator(folds, _OUTPUTS[folds[0].task])
+    name = folds[0].outcome.output
+    evaluator = Evaluator(folds, OUTPUTS[name]() if name else Gaussian(min_variance=1e-3))
     logger.info("audit: training %d evaluators for %d steps", len(folds), evaluator.steps)
     train(evaluator, accelerator)
     at_once = max(1, _FEATURES_AT_ONCE // evaluator.features)
@@ -128,16 +125,16 @@ def _probe(audited: list[_Selection], output: Output, accelerator: str) -> Itera
 
 def _scores(selection: _Selection, raw: dict[str, np.ndarray], output: Output) -> pd.DataFrame:
     fold, test = selection.fold, selection.test
-    centre, scale = target_scale(fold)
+    outcome, (centre, scale) = fold.outcome, fold.outcome.scale(fold.y_train)
 
-    def predicted(source: str) -> tuple[np.ndarray, np.ndarray | None]:
+    def predicted(source: str) -> Cases:
         mean, variance = output.moments(raw[source].astype(float))
-        value = mean if fold.task == "multiclass" else mean[:, 0] * scale + centre
-        return value, variance * scale**2 if fold.task == "regression" else None
+        value = outcome.value(mean) * scale + centre
+        return outcome.cases(test.y, Prediction(value, variance * scale**2, test.mask))
 
-    with_mask, without = (log_density(test.y, *predicted(probe)) for probe in ("both", "values"))
+    with_mask, without = (outcome.log_density(predicted(probe)) for probe in ("both", "values"))
     columns = {"row": test.rows, "y": test.y, "gain": with_mask - without}
     for source in ("mask", "evaluator"):
-        per_target = predicted(source)[0].reshape(len(test.y), -1).T
+        per_target = predicted(source).value.reshape(len(test.y), -1).T
         columns |= {f"{source}_{target}": value for target, value in enumerate(per_target)}
     return pd.DataFrame({"method": selection.method, "split": fold.split, **columns})

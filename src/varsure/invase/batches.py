@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from varsure.data.folds import Fold
 from varsure.data.seeds import derive_seed
 
-__all__ = ["Minibatches", "Streams", "encode_target", "lengthening", "stackable", "target_scale"]
+__all__ = ["Minibatches", "Streams", "encode_target", "lengthening", "stackable"]
 
 
 def lengthening(fold: Fold) -> int:
@@ -30,19 +30,10 @@ def stackable(folds: Sequence[Fold], batch_rows: int) -> list[list[Fold]]:
     return list(groups.values())
 
 
-def target_scale(fold: Fold) -> tuple[float, float]:
-    """The centre and scale of a regression target on the training rows; (0, 1) for classes."""
-    if fold.task != "regression":
-        return 0.0, 1.0
-    return float(fold.y_train.mean()), float(fold.y_train.std()) or 1.0
-
-
 def encode_target(fold: Fold, y: np.ndarray) -> np.ndarray:
     """(rows, targets): a standardised number, 0 or 1, or one indicator per class."""
-    if fold.task == "multiclass":
-        return np.eye(len(fold.classes), dtype=np.float32)[y]
-    centre, scale = target_scale(fold)
-    return ((y - centre) / scale).astype(np.float32)[:, None]
+    centre, scale = fold.outcome.scale(fold.y_train)
+    return ((fold.outcome.targets(y) - centre) / scale).astype(np.float32)
 
 
 class Streams(nn.Module):

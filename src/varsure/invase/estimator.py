@@ -17,14 +17,15 @@ from varsure.data.errors import InputError
 from varsure.data.estimators import Feature, SelectingEstimator, patients_of
 from varsure.data.folds import Fold
 from varsure.data.names import listed
-from varsure.data.results import Prediction
-from varsure.data.settings import Task, checked
+from varsure.data.settings import checked
 from varsure.invase import inference
 from varsure.invase.outputs import Output
 from varsure.invase.paper import study as paper
 from varsure.invase.paper.settings import VARIANTS, PaperSettings
 from varsure.invase.recipe.fitting import fit_folds
 from varsure.invase.recipe.settings import METHODS, RecipeSettings
+from varsure.outcomes import outcome_with
+from varsure.outcomes.cases import Prediction
 
 __all__ = ["Invase", "InvaseClassifier", "InvaseRegressor"]
 
@@ -107,15 +108,15 @@ class Invase(SelectingEstimator):
         weights = {k: v.astype(float) for k, v in model.arrays.items() if v.dtype == np.float32}
         self._model, self._output = replace(model, arrays=model.arrays | weights), self.output
         self.support_ = np.isin(np.arange(X.shape[1]), self._model.description["features"])
-        self.task_ = fold.task
+        self.task_ = fold.outcome.task
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The label or the mean. Under ask-in-turn, a value that is not requested may be NaN."""
-        value = self._prediction(X).value
-        if self.task_ == "regression":
-            return value
-        return self.classes_[value.argmax(axis=1) if value.ndim == 2 else (value > 0.5).astype(int)]
+        check_is_fitted(self)
+        if hasattr(self, "classes_"):
+            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        return self._prediction(X).value
 
     @available_if(lambda self: self._may_classify())
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -183,13 +184,12 @@ class Invase(SelectingEstimator):
         return checked(kind, given, "settings", hint=hint)
 
     def _fold(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Fold:
-        task, y = self._encoded(y)
+        y = self._encoded(y)
         rows, x = np.arange(len(y)), self._scaler.transform(X)
         return Fold(
             split=0,
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            task=task,
-            classes=tuple(map(str, getattr(self, "classes_", ()))),
+            outcome=outcome_with(tuple(map(str, getattr(self, "classes_", ())))),
             x_train=x,
             y_train=y,
             train_patients=patients_of(groups, len(y)),
@@ -204,13 +204,13 @@ class Invase(SelectingEstimator):
             **self._constraints(),
         )
 
-    def _encoded(self, y: np.ndarray) -> tuple[Task, np.ndarray]:
+    def _encoded(self, y: np.ndarray) -> np.ndarray:
         if not self._is_classification(y):
-            return "regression", y.astype(np.float64)
+            return y.astype(np.float64)
         self.classes_, positions = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("y has 1 class. Give rows of two or more.")
-        return "binary" if len(self.classes_) == 2 else "multiclass", positions
+        return positions
 
 
 class InvaseClassifier(ClassifierMixin, Invase):

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from varsure.data.results import Prediction, StoredModel
-from varsure.invase.outputs import OUTPUTS, Output
+from varsure.data.results import StoredModel
+from varsure.invase.outputs import OUTPUTS, Output, joined
 from varsure.invase.paper import inference as paper
 from varsure.invase.recipe.ensemble import Ensemble, bounded
+from varsure.outcomes import outcome_of
+from varsure.outcomes.cases import Prediction
 
 __all__ = ["predict"]
 
@@ -22,10 +24,10 @@ def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> 
         return paper.predict(model, x)
     description = model.description
     output = output or OUTPUTS[description["output"]]()
-    ensemble = Ensemble(model.arrays, output, description["task"] == "regression")
+    ensemble = Ensemble(model.arrays, output, outcome_of(description["task"]))
     starts = range(0, max(len(x), 1), _CHUNK_ROWS)
     chunks = [_predict_chunk(model, ensemble, x[start : start + _CHUNK_ROWS]) for start in starts]
-    return Prediction(*(np.concatenate(part) for part in zip(*chunks, strict=True)))
+    return joined(chunks, description["output"])
 
 
 def _predict_chunk(
@@ -40,13 +42,7 @@ def _predict_chunk(
         mean, variance = ensemble.answer(x, mask)
     selected = np.zeros((len(x), description["n_features"]), dtype=bool)
     selected[:, description["features"]] = mask[:, model.arrays["gate_of_feature"]]
-    if description["task"] == "multiclass":
-        return mean, 1 - mean.max(axis=1), selected
-    if description["task"] == "binary":
-        return mean[:, 0], mean[:, 0] * (1 - mean[:, 0]), selected
-    centre, scale = description["target_centre"], description["target_scale"]
-    return (
-        mean[:, 0] * scale + centre,
-        variance * description["variance_factor"] * scale**2,
-        selected,
-    )
+    outcome, scale = ensemble.outcome, description["target_scale"]
+    value = outcome.value(mean) * scale + description["target_centre"]
+    uncertainty = outcome.uncertainty(value, variance * description["variance_factor"] * scale**2)
+    return value, uncertainty, selected

@@ -13,6 +13,9 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 import numpy as np
 from scipy.special import expit, softmax
 
+from varsure.outcomes.cases import Prediction
+from varsure.outcomes.distributions import SHAPES
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -25,6 +28,7 @@ __all__ = [
     "Output",
     "Point",
     "StudentT",
+    "joined",
 ]
 
 
@@ -153,6 +157,15 @@ OUTPUTS: dict[str, type[Output]] = {
     "categorical": Categorical,
 }
 """By the name that settings and stored models use."""
+
+
+def joined(chunks: list[tuple[np.ndarray, np.ndarray, np.ndarray]], output: str) -> Prediction:
+    """From each chunk's value, uncertainty and selection, with the trained distribution."""
+    value, uncertainty, selected = (np.concatenate(part) for part in zip(*chunks, strict=True))
+    shape = SHAPES.get(output, SHAPES["gaussian"])
+    return Prediction(
+        value, uncertainty, selected, shape(value.astype(float), uncertainty.astype(float))
+    )
 
 
 def _probabilities(raw: np.ndarray) -> np.ndarray:

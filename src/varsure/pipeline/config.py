@@ -2,35 +2,53 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, PositiveFloat, ValidationError, model_validator
+from pydantic import BaseModel, Field, PositiveFloat, ValidationError, create_model, model_validator
 
 from varsure.data.errors import InputError
-from varsure.data.settings import Settings, Task
+from varsure.data.settings import Settings
+from varsure.data.synthetic import outcome_of_problem
 from varsure.data.table_settings import TableSettings
 from varsure.evaluation.referral_settings import ReferralSettings, check_risk
 from varsure.evaluation.settings import EvaluationSettings
-from varsure.invase.paper.settings import PaperSettings
-from varsure.invase.recipe.settings import RecipeSettings
-from varsure.projection.alternatives.settings import AlternativesSettings
-from varsure.projection.hmc.settings import HmcSettings
-from varsure.projection.settings import ProjectionSettings
+from varsure.methods.method import Job
+from varsure.methods.registry import JOBS, METHODS
+from varsure.outcomes import outcome_of
+from varsure.outcomes.binary import Binary
 
-__all__ = ["METHODS", "Config", "Study", "load_config", "overlay"]
+__all__ = ["Config", "Study", "load_config", "overlay"]
 
-Method = Literal[
-    "invase",
-    "invase_uncertainty",
-    "invase_shaped",
-    "varsure",
-    "ask_in_turn",
-    "gp_full",
-    "gp_projected",
-    "gp_refit",
-    "linear",
-]
-METHODS: tuple[Method, ...] = Method.__args__  # type: ignore[attr-defined]
+if TYPE_CHECKING:
+    MethodName = str
+
+    class _MethodKeys(Settings): ...
+
+    class _OptionalKeys(Settings): ...
+else:
+    MethodName = Literal[*METHODS]
+    _KEYED = [job for job in JOBS.values() if job.key]
+    _MethodKeys = create_model(
+        "MethodKeys",
+        __base__=Settings,
+        **{
+            job.key.name: (job.key.kind, Field(job.key.kind(), description=job.key.meaning))
+            for job in _KEYED
+            if job.methods
+        },
+    )
+    _OptionalKeys = create_model(
+        "OptionalKeys",
+        __base__=Settings,
+        **{
+            job.key.name: (
+                job.key.kind | None,
+                Field(None, description=f"{job.key.meaning} `{{}}` takes the defaults."),
+            )
+            for job in _KEYED
+            if not job.methods
+        },
+    )
 Problem = Annotated[str, Field(pattern=r"^(friedman|syn[1-6](_100)?)$")]
 StudyName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Model = TypeVar("Model", bound=BaseModel)
@@ -52,7 +70,7 @@ class Generated(Settings):
     """Test rows drawn for each split."""
 
 
-class Shared(Settings):
+class Shared(_MethodKeys):
     """Keys that stand at the top for all studies, and that a study may set for itself."""
 
     seed: int = Field(default=0, ge=0)
@@ -63,23 +81,17 @@ class Shared(Settings):
     """Splits that one job trains. Fewer spread over more cores, but each job imports anew."""
     test_fraction: float = Field(default=0.2, gt=0, lt=1)
     """The share of a table's rows in each test set."""
-    methods: tuple[Method, ...] = Field(default=METHODS, min_length=1)
+    methods: tuple[MethodName, ...] = Field(default=tuple(METHODS), min_length=1)
     """The methods to run."""
     accelerator: Literal["cpu", "gpu"] = "cpu"
     """Where Lightning trains."""
-    invase: PaperSettings = PaperSettings()
-    """The three variants of Zhong and Zhang."""
-    recipe: RecipeSettings = RecipeSettings()
-    """`varsure` and `ask_in_turn`."""
-    gp: ProjectionSettings = ProjectionSettings()
-    """The Gaussian process and its projection."""
     referral: ReferralSettings = ReferralSettings()
     """The promise about cases that the saved model does not refer."""
     evaluation: EvaluationSettings = EvaluationSettings()
     """Intervals, deferral and the report."""
 
 
-class Study(Shared):
+class Study(Shared, _OptionalKeys):
     """A table, a target and a list of methods."""
 
     table: str | None = None
@@ -100,10 +112,6 @@ class Study(Shared):
     """The cost of measuring a feature, by name. The others cost 1."""
     profiles: tuple[str, ...] = ()
     """Features that each get a model of their own, to plot its mean and variance."""
-    hmc: HmcSettings | None = None
-    """Also sample the Gaussian process's hyperparameters. `{}` takes the defaults."""
-    alternatives: AlternativesSettings | None = None
-    """Also compare projection with other ways to select. `{}` takes the defaults."""
     seeds_of: str | None = None
     """Take the seeds, and so the splits, of the study with this name."""
     protocol: Literal["honest", "published"] = "honest"
@@ -112,10 +120,14 @@ class Study(Shared):
     """`tables` leaves out the audit, model, figures and report. `benchmark` scores selections."""
 
     @property
-    def task(self) -> Task:
+    def task(self) -> str:
         if self.reading and self.reading.task:
             return self.reading.task
-        return "regression" if self.generated and self.generated.problem == "friedman" else "binary"
+        return (outcome_of_problem(self.generated.problem) if self.generated else Binary).task
+
+    def asks_for(self, job: Job) -> bool:
+        """Of a job that has no method."""
+        return job.key is not None and getattr(self, job.key.name) is not None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -129,11 +141,16 @@ class Study(Shared):
             raise ValueError("the published protocol needs a table and `outputs: tables`")
         if self.outputs == "benchmark" and not self.generated:
             raise ValueError("`outputs: benchmark` needs a generated problem")
-        if self.task == "multiclass" and all(m.startswith("gp_") for m in self.methods):
-            raise ValueError("none of the methods serves a multiclass target")
-        if self.task == "multiclass" and (self.hmc or self.alternatives):
-            raise ValueError("hmc and alternatives serve binary and regression targets only")
-        check_risk(self.task, self.referral)
+        if all(METHODS[name].refusal(self.task) for name in self.methods):
+            raise ValueError(f"none of the methods serves a {self.task} target")
+        for job in JOBS.values():
+            if (
+                job.extends
+                and self.asks_for(job)
+                and (why := METHODS[job.extends].refusal(self.task))
+            ):
+                raise ValueError(f"{job.name} cannot run: {why}")
+        check_risk(outcome_of(self.task), self.referral)
         return self
 
 

@@ -5,17 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from varsure.data.checksums import checksum
 from varsure.data.folds import FINAL
 from varsure.data.seeds import derive_seed
-from varsure.pipeline.config import METHODS, Study
+from varsure.methods.registry import JOBS, METHODS
+from varsure.pipeline.config import Study
 
-__all__ = ["GP_METHODS", "PAPER_METHODS", "RECIPE_METHODS", "Plan"]
-
-PAPER_METHODS = ("invase", "invase_uncertainty", "invase_shaped")
-RECIPE_METHODS = ("varsure", "ask_in_turn")
-GP_METHODS = ("gp_full", "gp_projected", "gp_refit")
-_STORED_METHODS = (*RECIPE_METHODS, "gp_projected")
+__all__ = ["Plan"]
 
 
 @dataclass(frozen=True)
@@ -26,17 +24,12 @@ class Plan:
     @property
     def left_out(self) -> dict[str, str]:
         """The methods that were asked for but cannot serve the task, with the reason."""
-        if self.study.task != "multiclass":
-            return {}
-        reason = "the Gaussian process serves binary and regression targets only"
-        return {method: reason for method in self.study.methods if method in GP_METHODS}
+        reasons = {name: METHODS[name].refusal(self.study.task) for name in self.study.methods}
+        return {name: why for name, why in reasons.items() if why}
 
     @property
     def methods(self) -> list[str]:
         return [m for m in METHODS if m in self.study.methods and m not in self.left_out]
-
-    def among(self, family: tuple[str, ...]) -> list[str]:
-        return [method for method in self.methods if method in family]
 
     @property
     def reported(self) -> bool:
@@ -44,7 +37,7 @@ class Plan:
 
     @property
     def saves_model(self) -> bool:
-        return self.reported and bool(self.among(_STORED_METHODS))
+        return self.reported and bool(self.saved_jobs)
 
     @property
     def batches(self) -> list[str]:
@@ -85,35 +78,41 @@ class Plan:
         }
 
     @property
-    def selectors(self) -> list[str]:
-        """The jobs whose methods pick features per patient."""
-        return [*self.among(PAPER_METHODS), *(["recipe"] if self.among(RECIPE_METHODS) else [])]
+    def jobs(self) -> dict[str, list[str]]:
+        """The registry's jobs that run on every batch, each with its chosen methods."""
+        chosen = {
+            name: [method.name for method in job.methods if method.name in self.methods]
+            for name, job in JOBS.items()
+        }
+        return {
+            name: methods
+            for name, methods in chosen.items()
+            if methods or (not JOBS[name].methods and self.study.asks_for(JOBS[name]))
+        }
+
+    def arguments(self, job: str) -> dict[str, Any]:
+        """As plain data, which Snakemake can compare and hash."""
+        return to_jsonable_python(JOBS[job].arguments(self.study, self.jobs[job]))
+
+    def tables(self, job: str) -> list[str]:
+        return JOBS[job].tables(self.study, self.jobs[job])
 
     @property
-    def jobs(self) -> dict[str, list[str]]:
-        """The jobs that run on every batch, each with the raw tables that it adds."""
-        gp, jobs = self.study.gp, {job: ["training_curves"] for job in self.selectors}
-        if "ask_in_turn" in self.methods:
-            jobs["recipe"].append("trace")
-        if self.selectors and self.reported:
-            jobs["audit"] = ["leakage_scores"]
-        if self.among(GP_METHODS):
-            jobs["gp"] = ["projection_path", "size_choice", "stand_ins", "trace"]
-            jobs["gp"] += ["excursion"] if gp.slides else []
-            jobs["gp"] += ["search_overfit"] if gp.validate_search else []
-        if self.study.hmc:
-            jobs["hmc"] = ["hmc_diagnostics", "hmc_path"]
-        if self.study.alternatives:
-            jobs["alternatives"] = ["alternatives"]
-        if "linear" in self.methods:
-            jobs["linear"] = []
-        return jobs
+    def saved_jobs(self) -> list[str]:
+        return [job for job, names in self.jobs.items() if any(METHODS[m].predict for m in names)]
+
+    @property
+    def audited_jobs(self) -> list[str]:
+        """Those whose selections the leakage audit reads."""
+        return [job for job in self.jobs if self.reported and "selections" in self.tables(job)]
 
     @property
     def facts(self) -> frozenset[str]:
         """What the catalogue needs to know to list this study's tables and figures."""
         facts = {self.study.task, "predictions", *self.methods}
-        facts.update(*self.jobs.values())
+        facts.update(*map(self.tables, self.jobs))
+        if self.audited_jobs:
+            facts.add("leakage_scores")
         if self.study.profiles:
             facts.add("feature_profiles")
         if self.study.reading and self.study.reading.subgroup:

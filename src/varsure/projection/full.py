@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from varsure.data.results import log_density
+from varsure.outcomes import distributions
+from varsure.outcomes.binary import Binary
+from varsure.outcomes.cases import Cases
 from varsure.outcomes.divergences import Moments
 from varsure.projection.conditioning import condition
 from varsure.projection.ep import Sites, cavities
@@ -18,7 +20,9 @@ __all__ = ["FullModel", "log_densities"]
 
 def log_densities(y: np.ndarray, predicted: Moments, link: Link) -> np.ndarray:
     """log p(y) per row, from the moments that `link` returned."""
-    return log_density(y, predicted[0], None if link.probit else predicted[1])
+    if link.probit:
+        return Binary().log_density(Cases(y, *predicted))
+    return distributions.Gaussian(*predicted).log_density(y)
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from varsure.data.csvfiles import join_features
-from varsure.data.errors import InputError
 from varsure.data.folds import FINAL, Fold
-from varsure.data.results import MethodResult, Prediction, StoredModel, prediction_rows, trace_rows
+from varsure.data.results import MethodResult, StoredModel, prediction_rows, trace_rows
+from varsure.outcomes.cases import Prediction
 from varsure.outcomes.divergences import Moments
 from varsure.projection.fitting import fit_gp, refit_gp
 from varsure.projection.full import FullModel, log_densities
@@ -33,7 +33,7 @@ PATH_COLUMNS = [
 PREDICTION_COLUMNS = ["method", "split", "row", "y", "prediction"]
 COLUMNS = {
     "predictions": [*PREDICTION_COLUMNS, "uncertainty", "n_features", "features"],
-    "trace": [*PREDICTION_COLUMNS, "level", "log_density", "n_features", "cost"],
+    "trace": [*PREDICTION_COLUMNS, "uncertainty", "n_features", "level", "cost"],
     "projection_path": PATH_COLUMNS,
     "excursion": PATH_COLUMNS,
     "size_choice": ["split", "size", "features", "good_enough", "rule", "reason"],
@@ -66,17 +66,12 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
 
 
 def fit_full(fold: Fold, settings: ProjectionSettings) -> FullModel:
-    if fold.task == "multiclass":
-        raise InputError(
-            f"The Gaussian process needs two classes or a number, and the target has "
-            f"{len(fold.classes)} classes. Leave the gp_ methods out, or merge classes."
-        )
     if len(fold.y_train) > settings.exact_rows:
         logger.info(
             "GP, %s: %d training rows are more than exact_rows (%d), so FIC takes over.",
             *(_name(fold), len(fold.y_train), settings.exact_rows),
         )
-    return fit_gp(fold.x_train, fold.y_train, fold.task == "binary", settings)
+    return fit_gp(fold.x_train, fold.y_train, bool(fold.outcome.classes), settings)
 
 
 def _name(fold: Fold) -> str:
@@ -100,8 +95,7 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> dict[str,
         return model.link(*model.predictor(columns)(fold.x_test))
 
     def prediction(step: GPStep, moments: Moments) -> Prediction:
-        used = np.isin(np.arange(len(fold.feature_names)), step.features)
-        return Prediction(*moments, np.broadcast_to(used, (len(fold.y_test), len(used))))
+        return Prediction(*moments, fold.selecting(step.features))
 
     def lpd(moments: Moments) -> float:
         return float(log_densities(fold.y_test, moments, full.link).mean())

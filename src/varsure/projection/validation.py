@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from varsure.data.seeds import derive_seed
-from varsure.data.settings import Task
 from varsure.data.splitting import inner_folds
 from varsure.projection.fitting import fit_gp
 from varsure.projection.full import log_densities
@@ -26,8 +25,9 @@ def validate_search(
     full, units, settings = projector.full, projector.units, projector.settings
     x, y, binary = full.inputs.x, full.y, full.link.probit
     totals = np.zeros((len(path), 2))
-    task: Task = "binary" if binary else "regression"
-    for fit, held in inner_folds(y, patients, FOLDS, derive_seed(seed, "search"), task):
+    for fit, held in inner_folds(
+        y if binary else None, patients, FOLDS, derive_seed(seed, "search")
+    ):
         inner = Projector(fit_gp(x[fit], y[fit], binary, settings), units, settings, seed, x[held])
         own, candidate = inner.select().path, None
         for total, step in zip(totals, path, strict=True):

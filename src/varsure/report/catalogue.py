@@ -8,8 +8,6 @@ from dataclasses import dataclass
 
 __all__ = ["FIGURES", "TABLES", "Item", "figures_for", "tables_for"]
 
-_SELECTORS = "invase invase_uncertainty invase_shaped varsure ask_in_turn"
-
 
 @dataclass(frozen=True)
 class Item:
@@ -379,7 +377,7 @@ FIGURES = (
         "The first split's test patients by features, ordered by prediction. Solid stripes mean "
         "that all patients get the same features. Only ask in turn saves measurements: the other "
         "selectors read every feature before they pick.",
-        (_SELECTORS,),
+        ("selections",),
         shows_patients=True,
         drawn_from="predictions",
     ),

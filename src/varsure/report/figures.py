@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from varsure.data.settings import Task
+from varsure.outcomes import OUTCOMES, Outcome
 from varsure.report.catalogue import Item, figures_for
 from varsure.report.plots import grids, paths, performance, referral, training
 from varsure.report.plots.parts import notice
@@ -21,17 +20,17 @@ def write_figures(
     tables: dict[str, pd.DataFrame], predictions: pd.DataFrame, facts: frozenset[str], folder: Path
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (task,) = (task for task in get_args(Task) if task in facts)
+    (outcome,) = (kind() for task, kind in OUTCOMES.items() if task in facts)
     with styled():
         for item in figures_for(facts):
-            save(draw(item, tables | {"predictions": predictions}, task), folder / item.name)
+            save(draw(item, tables | {"predictions": predictions}, outcome), folder / item.name)
 
 
-def draw(item: Item, tables: dict[str, pd.DataFrame], task: Task) -> Figure:
+def draw(item: Item, tables: dict[str, pd.DataFrame], outcome: Outcome) -> Figure:
     """Call it inside `styled()`."""
     plots: dict[str, Callable[[pd.DataFrame], Figure]] = {
         "alternatives": paths.alternatives,
-        "calibration": partial(performance.calibration, task=task),
+        "calibration": partial(performance.calibration, outcome=outcome),
         "deferral": referral.deferral,
         "density_by_size": paths.density_by_size,
         "divergence": paths.divergence,
@@ -40,12 +39,12 @@ def draw(item: Item, tables: dict[str, pd.DataFrame], task: Task) -> Figure:
         "explanatory_power": partial(
             paths.explanatory_power, size_choice=tables.get("size_choice")
         ),
-        "feature_profiles": partial(referral.feature_profiles, task=task),
+        "feature_profiles": referral.feature_profiles,
         "hmc_path": paths.divergence_and_density,
         "net_benefit": performance.net_benefit,
         "projection_path": paths.divergence_and_density,
         "quality_by_cost": paths.quality_by_cost,
-        "risk_coverage": partial(referral.risk_coverage, task=task),
+        "risk_coverage": partial(referral.risk_coverage, outcome=outcome),
         "search_overfit": paths.search_overfit,
         "selections": grids.selections,
         "stability": grids.stability,

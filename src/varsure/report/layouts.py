@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from varsure.evaluation.names import METRICS, RANKINGS, approach_name, in_order, method_name
-from varsure.evaluation.wording import decimals_for, number, with_interval
+from varsure.data.wording import decimals_for, number, with_interval
+from varsure.evaluation.names import METRICS, RANKINGS, approach_name
+from varsure.methods.registry import METHODS, in_order, method_name
 
 __all__ = ["layout", "score_layout"]
 
@@ -102,7 +103,7 @@ def _chance(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _subgroups(table: pd.DataFrame) -> pd.DataFrame:
-    rows = _leading(table, ("varsure", "ask_in_turn", "gp_projected", "linear"))
+    rows = _leading(table, [name for name, method in METHODS.items() if method.predict])
     return score_layout(rows, rows["metric"].unique(), ("method", "subgroup", "patients"))
 
 

@@ -1,7 +1,6 @@
 """report.html: one file that opens offline, built from a study's published tables and figures."""
 
 import base64
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varsure.data.csvfiles import read_csv
 from varsure.data.dataset import Dataset
-from varsure.evaluation.names import METRICS, RANKINGS, in_order, method_name
+from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.evaluation.settings import EvaluationSettings
 from varsure.evaluation.stability import feature_lists
-from varsure.evaluation.wording import decimals_for, number
+from varsure.methods.registry import in_order, method_name
 from varsure.report import prose
 from varsure.report.catalogue import figures_for, tables_for
 from varsure.report.layouts import layout, score_layout
@@ -75,7 +74,7 @@ def write_page(
             for title, metrics in _MORE_SCORES.items()
             if summary["metric"].isin(metrics).any()
         },
-        slider=_slider(tables["deferral"], methods),
+        slider=_slider(tables["deferral"], methods, dataset.outcome.deferral_metric),
         patients=_patients(tables["patients"], dataset) if settings.patient_rows else None,
         flow=prose.rows_in_and_out(dataset),
         design=design,
@@ -89,9 +88,8 @@ def _has_rows(name: str, tables: dict[str, pd.DataFrame]) -> bool:
     return name == "predictions" or len(tables[name]) > 0
 
 
-def _slider(deferral: pd.DataFrame, methods: list[str]) -> dict[str, Any]:
+def _slider(deferral: pd.DataFrame, methods: list[str], metric: str) -> dict[str, Any]:
     """deferral.csv's own figures, so that the page computes none."""
-    metric = "errors" if (deferral["metric"] == "errors").any() else "rmse"
     rows = deferral[deferral["metric"].isin(["queried", metric])]
     curves: dict[str, dict[str, dict[str, list[float]]]] = {method: {} for method in methods}
     for (method, ranking, name), curve in rows.groupby(["method", "ranking", "metric"], sort=False):
@@ -115,14 +113,7 @@ def _patients(table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
     columns = {"Row": shown["row"].astype(str)}
     if "id" in shown:
         columns["Id"] = shown["id"].astype(str).mask(shown["id"].isna(), "").str[:_LONGEST_ID]
-    if dataset.task == "binary":
-        columns["Outcome"] = shown["y"].map(dict(enumerate(dataset.classes)))
-        columns[f"P({dataset.classes[1]})"] = shown["prediction"].map("{:.3f}".format)
-    else:
-        in_units = partial(number, decimals=decimals_for("rmse", dataset.y.std()))
-        as_text = in_units if dataset.task == "regression" else str
-        columns["Outcome"] = shown["y"].map(as_text)
-        columns["Prediction"] = shown["prediction"].map(as_text)
+    columns |= dataset.outcome.as_text(shown)
     columns["Uncertainty"] = shown["uncertainty"].map("{:.4g}".format)
     return {
         "method": method_name(table["method"].iloc[0]),

@@ -5,23 +5,10 @@ import pandas as pd
 from varsure.data.dataset import Dataset
 from varsure.data.names import listed, shown
 from varsure.evaluation.chance import EVIDENCE_NEEDED
-from varsure.evaluation.names import in_order
 from varsure.evaluation.settings import EvaluationSettings
+from varsure.methods.registry import METHODS, in_order
 
 __all__ = ["how_split", "methods_paragraph", "rows_in_and_out"]
-
-_DESCRIPTIONS = {
-    "varsure": "an instance-wise selector with a predictor trained under random masks",
-    "ask_in_turn": "a model that requests one feature at a time and stops when it is sure enough",
-    "gp_projected": "a Gaussian process projected onto a subset of the features by "
-    "Kullback-Leibler divergence (Riihimäki and Vehtari)",
-    "gp_refit": "a Gaussian process refitted on the projection's subset",
-    "gp_full": "a Gaussian process on all features",
-    "invase_shaped": "uncertainty-aware INVASE with reward shaping (Zhong and Zhang)",
-    "invase_uncertainty": "uncertainty-aware INVASE without reward shaping",
-    "invase": "INVASE (Yoon, Jordon and van der Schaar)",
-    "linear": "a regularised linear model on all features",
-}
 
 
 def rows_in_and_out(dataset: Dataset) -> dict[str, str]:
@@ -59,7 +46,7 @@ def how_split(dataset: Dataset, splits: pd.DataFrame) -> str:
         design = f"The rows were split at random {times} into {train} training and {test} test rows"
         if dataset.reading["group"] is not None:
             design += ", with all of a patient's rows on one side"
-        elif dataset.task != "regression":
+        elif dataset.outcome.strata(dataset.y) is not None:
             design += ", stratified by class"
         design += "."
     if splits.duplicated(["split", "row"]).any():
@@ -73,24 +60,20 @@ def how_split(dataset: Dataset, splits: pd.DataFrame) -> str:
 def methods_paragraph(
     dataset: Dataset, design: str, methods: list[str], settings: EvaluationSettings
 ) -> str:
-    reading = dataset.reading
-    classes = f" (classes {listed(dataset.classes, 10)})" if dataset.classes else ""
-    compared = "; ".join(_DESCRIPTIONS.get(method, method) for method in in_order(methods))
-    scores = (
-        "R², the root mean squared error and the coverage of predictive intervals"
-        if dataset.task == "regression"
-        else "the area under the ROC curve, the Brier score and calibration plots"
-    )
+    reading, outcome = dataset.reading, dataset.outcome
+    classes = f" (classes {listed(outcome.classes, 10)})" if outcome.classes else ""
+    compared = "; ".join(METHODS[method].description for method in in_order(methods))
     expert = (
         f"an expert who is wrong in {100 * settings.expert_error:g}% of cases"
-        if settings.expert_error and dataset.task != "regression"
+        if settings.expert_error and outcome.classes
         else "an expert who is always right"
     )
     return (
         f"We used varsure to predict {shown(dataset.target)}{classes} from "
         f"{len(reading['features']):,} candidate features in {reading['rows']:,} rows, with "
         f"{reading['missing_cells']:,} missing cells. {design} We fitted {compared}. Test "
-        f"predictions were pooled over the splits and judged by {scores}. The 95% intervals are "
+        f"predictions were pooled over the splits and judged by {outcome.scores_in_words}. "
+        "The 95% intervals are "
         "percentile intervals from a bootstrap that resampled patients, each with all of their "
         "test predictions, and held the fitted models fixed. A method was taken to beat chance if "
         "the covariance of the ranks of its predictions and the outcomes was at least "

@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from varsure.evaluation.names import method_name
+from varsure.methods.registry import METHODS, method_name
 
 __all__ = ["GREY", "PALETTE", "WIDTH", "colour", "line_of", "save", "shorten", "styled"]
 
@@ -16,18 +16,6 @@ WIDTH = 6.7
 GREY = "#777777"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 
-# Nine methods outnumber the safe colours, so dashes and markers differ too.
-_LOOKS = {
-    "varsure": ("#0072B2", "-", "o"),
-    "ask_in_turn": ("#56B4E9", "-", "s"),
-    "gp_projected": ("#009E73", "-", "D"),
-    "gp_refit": ("#882255", "-.", "X"),
-    "gp_full": ("#000000", ":", "P"),
-    "invase_shaped": ("#D55E00", "-", "^"),
-    "invase_uncertainty": ("#E69F00", "--", "v"),
-    "invase": ("#CC79A7", "-.", "<"),
-    "linear": (GREY, "--", "*"),
-}
 _SHEET: dict[Any, Any] = {
     "axes.labelsize": 8.5,
     "axes.spines.right": False,
@@ -65,7 +53,7 @@ def colour(method: str) -> str:
 
 def line_of(method: str, marked: bool = False) -> dict[str, Any]:
     """The arguments of `plot` that identify a method."""
-    color, linestyle, marker = _LOOKS.get(method, (GREY, ":", "."))
+    color, linestyle, marker = METHODS[method].look
     return {
         "color": color,
         "linestyle": linestyle,

@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from varsure.data.errors import InputError
 from varsure.data.names import shown
 from varsure.data.preparation import Preparation
 from varsure.data.reading.conform import Layout
-from varsure.data.results import Prediction, StoredModel
-from varsure.data.settings import Task
+from varsure.data.results import StoredModel
+from varsure.methods.registry import METHODS, in_order
+from varsure.outcomes import Outcome, outcome_of
+from varsure.outcomes.cases import Prediction
 
 __all__ = ["FORMAT_VERSION", "SavedModel", "load_model", "predict_stored", "save_model"]
 
@@ -25,8 +28,7 @@ _MANIFEST = "model.json"
 
 @dataclass(frozen=True)
 class SavedModel:
-    task: Task
-    classes: tuple[str, ...]
+    outcome: Outcome
     id: str | None
     layout: Layout
     preparation: Preparation
@@ -34,16 +36,22 @@ class SavedModel:
     referral: dict[str, dict[str, Any]]
     """By method, the rule that `evaluation.referral` calibrated."""
 
+    @property
+    def default_method(self) -> str:
+        return in_order(self.methods)[0]
 
-def predict_stored(model: StoredModel, x: np.ndarray) -> Prediction:
-    """Only the family of methods that is needed is imported."""
-    if model.kind == "gp":
-        from varsure.projection import inference as gp_inference
+    @property
+    def task(self) -> str:
+        return self.outcome.task
 
-        return gp_inference.predict(model, x)
-    from varsure.invase import inference
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.outcome.classes
 
-    return inference.predict(model, x)
+
+def predict_stored(method: str, model: StoredModel, x: np.ndarray) -> Prediction:
+    """Only the code of this one method is imported."""
+    return resolve_name(str(METHODS[method].predict))(model, x)
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
@@ -62,8 +70,7 @@ def save_model(model: SavedModel, folder: Path) -> None:
     content = {
         "format_version": FORMAT_VERSION,
         "written_by": f"varsure {version('varsure')}",
-        "task": model.task,
-        "classes": model.classes,
+        **model.outcome.to_json(),
         "id": model.id,
         "layout": asdict(model.layout),
         "preparation": model.preparation.to_json(),
@@ -82,8 +89,7 @@ def load_model(folder: Path) -> SavedModel:
     content = _read_manifest(folder)
     try:
         return SavedModel(
-            task=content["task"],
-            classes=tuple(content["classes"]),
+            outcome=outcome_of(content["task"], classes=content["classes"]),
             id=content["id"],
             layout=Layout(**content["layout"]),
             preparation=Preparation.from_json(content["preparation"]),

@@ -16,9 +16,10 @@ from varsure.data.preparation import PreparedFeature
 from varsure.data.reading.conform import read_features, read_like
 from varsure.data.reading.grid import Table
 from varsure.data.reading.patients import read_ids
-from varsure.data.results import Prediction
 from varsure.data.table_settings import FileSettings
 from varsure.evaluation.referral_rule import interval, refer
+from varsure.methods.registry import METHODS
+from varsure.outcomes.cases import Prediction
 from varsure.saved.model import SavedModel, predict_stored
 
 __all__ = ["Predicted", "predict_table"]
@@ -36,9 +37,10 @@ class Predicted:
 
 
 def predict_table(
-    model: SavedModel, path: Path, method: str = "varsure", settings: FileSettings | None = None
+    model: SavedModel, path: Path, method: str | None = None, settings: FileSettings | None = None
 ) -> Predicted:
     """One row for each row of the table at `path`, which needs only the method's own columns."""
+    method = method or model.default_method
     if method not in model.methods:
         raise InputError(
             f"--method: this model has no {shown(method)}. It has {listed(model.methods)}."
@@ -50,12 +52,14 @@ def predict_table(
 
     step = max(BLOCK_CELLS // len(model.preparation.centre), 1)
     blocks = [
-        predict_stored(stored, model.preparation.transform(features.iloc[start : start + step]))
+        predict_stored(
+            method, stored, model.preparation.transform(features.iloc[start : start + step])
+        )
         for start in range(0, len(table), step)
     ]
     rows = pd.concat([_rows(model, method, block) for block in blocks], ignore_index=True)
     # Asking in turn never reads what it did not request, so the other cells may be blank.
-    read = np.vstack([block.selected for block in blocks]) | (method != "ask_in_turn")
+    read = np.vstack([block.selected for block in blocks]) | (METHODS[method].picks != "in_turn")
     is_read = pd.DataFrame(read, columns=model.preparation.feature_names)
     flags = _flags(table, used, features, is_text, is_read)
     rows["flags"] = pd.Series(_joined(list(flags), flags.to_numpy(dtype=bool))).replace("", None)
@@ -68,18 +72,16 @@ def predict_table(
 def _rows(model: SavedModel, method: str, prediction: Prediction) -> pd.DataFrame:
     value, uncertainty = prediction.value.astype(float), prediction.uncertainty.astype(float)
     rule = model.referral[method]
+    values = model.outcome.value_columns(value)
     columns = {
-        "prediction": value,
+        "prediction": values.pop("prediction"),
         "uncertainty": uncertainty,
         "features": _joined(model.preparation.feature_names, prediction.selected),
         "refer": refer(rule, uncertainty),
     }
-    if model.task == "multiclass":
-        columns["prediction"] = np.array(model.classes, dtype=object)[value.argmax(axis=1)]
-        columns |= {f"p_{label}": value[:, i] for i, label in enumerate(model.classes)}
-    elif model.task == "regression":
+    if "interval_scale" in rule:
         columns["low"], columns["high"] = interval(rule, value, uncertainty)
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns | values)
 
 
 def _flags(

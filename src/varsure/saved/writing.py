@@ -32,17 +32,18 @@ def write_model(
     patients = dataset.patients[positions] if (positions >= 0).all() else np.arange(len(positions))
     facts: dict[str, dict[str, Any]] = {}
     for method, model in models.items():
-        prediction = predict_stored(model, fold.x_test)
+        prediction = predict_stored(method, model, fold.x_test)
         value, uncertainty = prediction.value, prediction.uncertainty
-        rule = calibrate(fold.y_test, value, uncertainty, patients, fold.task, referral, fold.seed)
+        rule = calibrate(
+            fold.y_test, value, uncertainty, patients, fold.outcome, referral, fold.seed
+        )
         facts[method] = {
             "features": [fold.feature_names[i] for i in model.description["features"]],
             "referral": rule,
             **{k: v for k, v in model.description.items() if k in ("size_reason", "good_enough")},
         }
     saved = SavedModel(
-        task=dataset.task,
-        classes=dataset.classes,
+        outcome=dataset.outcome,
         id=dataset.reading.get("id"),
         layout=_layout(dataset),
         preparation=preparation,

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import laplace
 
 from varsure.data.errors import FitError, InputError
 from varsure.data.folds import FINAL
@@ -114,7 +115,7 @@ def test_predicting_does_not_import_torch():
 
 
 def test_a_profile_is_uncertain_where_the_labels_mix(toy_fold):
-    rows = profiles(toy_fold(rows=400), ENOUGH, []).tables["feature_profiles"]
+    rows = profiles([toy_fold(rows=400)], ENOUGH, []).tables["feature_profiles"]
     assert set(rows["feature"].unique()[:2]) == {"x0", "x1"}
     curve = rows.query("feature == 'x0' and kind == 'curve'")
     mixed, pure = abs(curve["value"] - 10) < 1, abs(curve["value"] - 10) > 4
@@ -124,5 +125,12 @@ def test_a_profile_is_uncertain_where_the_labels_mix(toy_fold):
 
 def test_profiles_need_a_number_feature_and_one_mean(toy_fold):
     with pytest.raises(InputError, match="'height'"):
-        profiles(toy_fold(), BRIEF, ["height"])
-    assert profiles(toy_fold("multiclass"), BRIEF, []).tables["feature_profiles"].empty
+        profiles([toy_fold()], BRIEF, ["height"])
+    assert profiles([toy_fold("multiclass")], BRIEF, []).tables["feature_profiles"].empty
+
+
+def test_a_laplace_model_is_scored_as_one(toy_fold):
+    settings = BRIEF.model_copy(update={"distribution": "laplace"})
+    rows = run([toy_fold("regression")], settings, "invase_uncertainty").tables["predictions"]
+    expected = laplace.logpdf(rows.y, rows.prediction, np.sqrt(rows.uncertainty / 2))
+    np.testing.assert_allclose(rows.own_log_density, expected)

@@ -10,7 +10,7 @@ from varsure.invase.outputs import Bernoulli, Categorical, Gaussian
 from varsure.invase.recipe.ensemble import Ensemble, mixture
 from varsure.invase.recipe.predictor import PredictorTraining, best_constant
 from varsure.invase.recipe.problem import padded, problem_of
-from varsure.outcomes.divergences import divergence
+from varsure.outcomes import outcome_of
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
 
@@ -20,7 +20,8 @@ quick = settings(derandomize=True, max_examples=25, deadline=None)
 def test_divergence_of_classes_agrees_with_scipy(seed, classes):
     p, q = np.random.default_rng(seed).dirichlet(np.full(classes, 5.0), size=(2, 6))
     shown = slice(1, None) if classes == 2 else slice(None)
-    nats = divergence((p[:, shown], None), (q[:, shown], None), regression=False)
+    outcome = outcome_of("binary" if p.shape[1] == 2 else "multiclass")
+    nats = outcome.divergence((p[:, shown], None), (q[:, shown], None))
     np.testing.assert_allclose(nats, entropy(p, q, axis=1), atol=1e-4)
 
 
@@ -30,7 +31,9 @@ def test_divergence_of_numbers_agrees_with_torch(seed):
     values = np.random.default_rng(seed).uniform(0.1, 3, size=(2, 2, 6))
     moments = [(mean[:, None], variance) for mean, variance in values]
     normals = [Normal(mean, variance.sqrt()) for mean, variance in torch.from_numpy(values)]
-    np.testing.assert_allclose(divergence(*moments, regression=True), kl_divergence(*normals))
+    np.testing.assert_allclose(
+        outcome_of("regression").divergence(*moments), kl_divergence(*normals)
+    )
 
 
 def test_mixture_has_the_moments_of_pooled_draws():
@@ -82,7 +85,7 @@ def one_unit(inputs, **arrays):
         "head.0.weight": np.float32([[[1, 0]]]),
         "head.0.bias": np.zeros((1, 1, 2), np.float32),
     }
-    return Ensemble(arrays, Bernoulli(), regression=False)
+    return Ensemble(arrays, Bernoulli(), outcome_of("binary"))
 
 
 @pytest.mark.filterwarnings("error")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from varsure.invase.inference import predict
 from varsure.invase.outputs import Bernoulli
 from varsure.invase.recipe.ensemble import Ensemble, bounded
+from varsure.outcomes import outcome_of
 
 quick = settings(derandomize=True, max_examples=10, deadline=None)
 
@@ -63,7 +64,7 @@ def test_values_far_out_give_finite_predictions(fold, models):
 
 def test_topping_up_equals_trying_each_size_in_the_selectors_order(fold, models):
     model = models["varsure"]
-    ensemble = Ensemble(model.arrays, Bernoulli(), regression=False)
+    ensemble = Ensemble(model.arrays, Bernoulli(), outcome_of("binary"))
     x, tolerance = bounded(fold.x_test[:, model.arrays["columns"]]), model.description["level"]
     logits = ensemble.proposal(x)
     ranks, proposed = (-logits).argsort(axis=1).argsort(axis=1), (logits > 0).sum(axis=1)

@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from varsure.data.synthetic import draw
 from varsure.invase.recipe.screening import telling_columns
+from varsure.outcomes import outcome_of
 from varsure.selection.score_tests import score_statistics
 
 
-def screened(x, y, regression=False):
+def screened(x, y, task="binary"):
     target = np.asarray(y, np.float32).reshape(len(x), -1)
-    return set(np.flatnonzero(telling_columns(x.astype(np.float32), target, regression)))
+    return set(np.flatnonzero(telling_columns(x.astype(np.float32), target, outcome_of(task))))
 
 
 @settings(derandomize=True, max_examples=20, deadline=None)
@@ -36,7 +37,7 @@ def test_finds_a_product_squares_and_their_switch_among_a_hundred_inputs():
 def test_keeps_a_column_that_sets_only_the_spread():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(800, 30))
-    found = screened(x, x[:, 0] + np.exp(0.7 * x[:, 1]) * rng.normal(size=800), regression=True)
+    found = screened(x, x[:, 0] + np.exp(0.7 * x[:, 1]) * rng.normal(size=800), task="regression")
     assert found >= {0, 1}
     assert len(found) <= 5
 
@@ -45,7 +46,7 @@ def test_keeps_every_column_when_many_small_effects_add_up():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(150, 30))
     y = 1.5 * x[:, 0] + 0.25 * x[:, 1:].sum(axis=1) + 0.5 * rng.normal(size=150)
-    assert len(screened(x, y, regression=True)) == 30
+    assert len(screened(x, y, task="regression")) == 30
 
 
 def test_chooses_among_pure_noise_no_more_often_than_stated():

@@ -13,12 +13,13 @@ from varsure.invase.recipe.selector import (
     expected_gain_loss,
     weighted_vote_loss,
 )
+from varsure.outcomes import outcome_of
 
 
 def test_flips_give_the_exact_gradient_of_the_expected_objective(toy_fold, fit):
     fold = toy_fold(features=2, costs=np.array([1.0, 3.0]))
     problem, price = problem_of(fold, 2), 0.05
-    ensemble = Ensemble(fit(fold, ["varsure"])["varsure"].arrays, Bernoulli(), regression=False)
+    ensemble = Ensemble(fit(fold, ["varsure"])["varsure"].arrays, Bernoulli(), outcome_of("binary"))
     masks = np.array(list(product([False, True], repeat=2)))
     x = problem.x[:1].repeat(len(masks), axis=0)
     logits = torch.tensor([0.3, -0.8], requires_grad=True)

@@ -6,6 +6,7 @@ import pytest
 from varsure.data.csvfiles import split_features
 from varsure.data.folds import FINAL
 from varsure.data.generated import generated_fold
+from varsure.outcomes import outcome_with
 from varsure.projection.alternatives.settings import AlternativesSettings
 from varsure.projection.alternatives.study import run
 from varsure.projection.settings import ProjectionSettings
@@ -21,7 +22,7 @@ def small_fold(binary, **changes):
     y = 3 * x[:, 2] + x[:, 3] + 0.3 * rng.normal(size=150)
     y = (y > 0).astype(int) if binary else y
     fields = {
-        "task": "binary" if binary else "regression",
+        "outcome": outcome_with(("no", "yes") if binary else ()),
         **{"x_train": x[:50], "y_train": y[:50], "x_test": x[50:], "y_test": y[50:]},
         "feature_names": ("a", "b", "c"),
         "feature_of_column": np.array([0, 0, 1, 2]),

@@ -7,6 +7,7 @@ import pytest
 from varsure.data.csvfiles import split_features
 from varsure.data.folds import FINAL
 from varsure.data.generated import generated_fold
+from varsure.outcomes import outcome_with
 from varsure.projection.hmc.settings import HmcSettings
 from varsure.projection.hmc.study import run
 from varsure.projection.settings import ProjectionSettings
@@ -50,7 +51,7 @@ def test_a_short_run_respects_the_units_warns_and_learns_nothing_from_test_rows(
 
 def test_a_classifier_samples_no_noise_and_beats_its_empty_submodel(fold):
     y, y_test = ((part > 14).astype(int) for part in (fold.y_train, fold.y_test))
-    binary = replace(fold, task="binary", classes=("no", "yes"), y_train=y, y_test=y_test, keep=())
+    binary = replace(fold, outcome=outcome_with(("no", "yes")), y_train=y, y_test=y_test, keep=())
     tables = run([binary], GP, SHORT).tables
     assert "noise variance" not in tables["hmc_diagnostics"]["parameter"].tolist()
     density = tables["hmc_path"].set_index("size")["lpd_projected"]

@@ -13,6 +13,7 @@ from varsure.data.csvfiles import join_features, read_csv, write_csv
 from varsure.data.dataset import Dataset
 from varsure.evaluation.settings import EvaluationSettings
 from varsure.evaluation.study import evaluate
+from varsure.outcomes import outcome_with
 from varsure.report.paper.content import FIGURES
 
 SPLITS, ROWS, TEST_ROWS = 5, 200, 40
@@ -84,7 +85,7 @@ def finished_run(tmp_path_factory):
     )
     predictions = pd.concat(made_up_predictions(y, splits, rng), ignore_index=True)
     features = pd.DataFrame(rng.normal(size=(ROWS, len(NAMES))), columns=NAMES)
-    dataset = Dataset(features, y, "binary", "y", ("benign", "malignant"), np.arange(ROWS))
+    dataset = Dataset(features, y, outcome_with(("benign", "malignant")), "y", np.arange(ROWS))
     facts = frozenset({"binary", *USED})
     tables = evaluate({"predictions": predictions}, dataset, EvaluationSettings(draws=100), facts)
 

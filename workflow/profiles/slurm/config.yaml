@@ -10,28 +10,3 @@ latency-wait: 30
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 seconds-between-status-checks: 10
-
-# Each retry asks for more. So do the rules for tables and figures, which are named by study.
-# All others are small, and run beside the controller.
-set-resources:
-  train_invase:
-    mem_mb: attempt * 2500
-    runtime: attempt * 60
-  train_profiles:
-    mem_mb: attempt * 2500
-    runtime: attempt * 30
-  train_recipe:
-    mem_mb: attempt * 3500
-    runtime: attempt * 60
-  audit:
-    mem_mb: attempt * 3500
-    runtime: attempt * 60
-  fit_gp:
-    mem_mb: attempt * 3500
-    runtime: attempt * 120
-  sample_gp:
-    mem_mb: attempt * 3500
-    runtime: attempt * 240
-  compare_selections:
-    mem_mb: attempt * 3500
-    runtime: attempt * 240

@@ -13,8 +13,11 @@ from varsure.data.reading.grid import Table
 from varsure.data.reading.labels import parse_labels, value_key
 from varsure.data.reading.numerals import parse_numbers
 from varsure.data.reading.values import FEW_VALUES, accept_labels, accept_numbers, is_number_column
-from varsure.data.settings import Task
 from varsure.data.table_settings import TableSettings
+from varsure.outcomes import Outcome
+from varsure.outcomes.binary import Binary
+from varsure.outcomes.continuous import Continuous
+from varsure.outcomes.multiclass import Multiclass
 
 __all__ = ["Target", "labelled_rows", "read_target", "read_target_like"]
 
@@ -35,8 +38,7 @@ _NO_AND_YES = (
 @dataclass(frozen=True)
 class Target:
     name: str
-    task: Task
-    classes: tuple[str, ...]
+    outcome: Outcome
     y: np.ndarray
     """Floats, NaN where the row has no target."""
 
@@ -58,7 +60,7 @@ def read_target(table: Table, settings: TableSettings) -> Target:
                 f"{listed(parse_labels(table.columns[name]).values.categories)}. Leave --task out."
             )
         _refuse_positive(settings, "regression")
-        return Target(name, "regression", (), accept_numbers(table, name, numbers))
+        return Target(name, Continuous(), accept_numbers(table, name, numbers))
 
     if is_numeric:
         codes += [table.cell(name, i) for i in np.flatnonzero(numbers.is_text)]
@@ -73,9 +75,9 @@ def read_target(table: Table, settings: TableSettings) -> Target:
     if len(classes) == 2:
         positive = _positive(table, labels, settings)
         labels = labels.reorder_categories([*(c for c in classes if c != positive), positive])
-        return Target(name, "binary", tuple(labels.categories), _codes(labels))
+        return Target(name, Binary(tuple(labels.categories)), _codes(labels))
     _refuse_positive(settings, f"multiclass, with {listed(classes)}")
-    return Target(name, "multiclass", tuple(classes), _codes(labels))
+    return Target(name, Multiclass(tuple(classes)), _codes(labels))
 
 
 def read_target_like(
@@ -123,7 +125,7 @@ def _without_non_answer(table: Table, name: str, labels: pd.Categorical) -> pd.C
     return labels
 
 
-def _check_classes(name: str, classes: list[str], task: Task | None) -> None:
+def _check_classes(name: str, classes: list[str], task: str | None) -> None:
     if len(classes) < 2:
         found = f"only one class, {shown(classes[0])}" if classes else "no values"
         raise InputError(

@@ -4,12 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from varsure.evaluation.cases import Cases, cases_of
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.curves import GAIN_RATES
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
 from varsure.evaluation.queries import Queries
+from varsure.outcomes.binary import Binary
+from varsure.outcomes.cases import Cases
 
 __all__ = [
     "METHOD",
@@ -57,7 +58,7 @@ _LARGE_SIGMA = (0.25, 0.15, 0.35)
 def scoring_claims(study: PublishedStudy, rates: Collection[float] = GAIN_RATES) -> list[Claim]:
     """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
-    deferral = _Deferral(cases_of(rows, "binary"), Bootstrap(rows["row"]))
+    deferral = _Deferral(Binary().cases_in(rows), Bootstrap(rows["row"]))
     return [
         *_base_claims(study),
         *_headline_claims(deferral),
@@ -118,7 +119,7 @@ class _Deferral:
     _METRICS = (*TABLES, "squared_error", "errors")
 
     def __init__(self, cases: Cases, bootstrap: Bootstrap) -> None:
-        self._queries, self._bootstrap = Queries(cases), bootstrap
+        self._queries, self._bootstrap = Queries(Binary(), cases), bootstrap
         self._scores: dict[tuple[str, float], np.ndarray] = {}
 
     def score(self, metric: str, ranking: str, rate: float) -> np.ndarray:

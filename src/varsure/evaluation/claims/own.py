@@ -3,13 +3,13 @@
 import pandas as pd
 
 from varsure.data.csvfiles import split_features
-from varsure.evaluation import metrics
-from varsure.evaluation.cases import cases_of
 from varsure.evaluation.claims import invase, projection
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
-from varsure.evaluation.names import method_name
+from varsure.methods.registry import method_name
+from varsure.outcomes import metrics
+from varsure.outcomes.binary import Binary
 
 __all__ = ["SELECTORS", "agreement", "own_claims"]
 
@@ -80,10 +80,11 @@ def _agreement_claim(study: PublishedStudy, method: str) -> Claim:
 
 def _margin_claim(study: PublishedStudy) -> Claim:
     rows = study.rows("predictions", method=invase.METHOD)
-    cases, bootstrap = cases_of(rows, "binary"), Bootstrap(rows["row"])
+    outcome, bootstrap = Binary(), Bootstrap(rows["row"])
+    cases = outcome.cases_in(rows)
     margin, variance = (
-        bootstrap.replicates(metrics.auc_roc(cases.wrong, score))
-        for score in (cases.margin, cases.uncertainty)
+        bootstrap.replicates(metrics.auc_roc(outcome.loss(cases), score))
+        for score in (outcome.margin(cases.value), cases.uncertainty)
     )
     return _is_positive(
         "margin_wins",

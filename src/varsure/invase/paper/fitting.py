@@ -9,7 +9,7 @@ import pandas as pd
 
 from varsure.data.folds import Fold
 from varsure.data.results import StoredModel
-from varsure.invase.batches import stackable, target_scale
+from varsure.invase.batches import stackable
 from varsure.invase.outputs import OUTPUTS
 from varsure.invase.paper.inference import KIND, predict
 from varsure.invase.paper.module import InvaseModule, input_units
@@ -32,7 +32,7 @@ def fit_folds(
 ) -> tuple[dict[int, StoredModel], pd.DataFrame]:
     """A model for each split, from its training rows alone, and the training curves."""
     settings = settings.for_variant(method)
-    name, options = _output_of(method, settings, labels=folds[0].task != "regression")
+    name, options = _output_of(method, settings, labels=bool(folds[0].outcome.classes))
     output = OUTPUTS[name](**options)
     reward = Reward(settings.shaping_weight, settings.sparsity_weight)
     models, curves = {}, []
@@ -59,9 +59,9 @@ def _stored(
 ) -> StoredModel:
     gates = units_of(fold)
     scale, centre = input_units(fold, settings)
-    target_centre, target_sd = target_scale(fold)
+    target_centre, target_sd = fold.outcome.scale(fold.y_train)
     description = {
-        "task": fold.task,
+        "task": fold.outcome.task,
         # The selector reads every feature before it picks.
         "features": list(range(len(fold.feature_names))),
         "activation": settings.activation,
@@ -79,8 +79,7 @@ def _stored(
         "gate_of_column": gates.of_column,
     }
     model = StoredModel(KIND, description, weights | layout)
-    if fold.task != "regression":
-        return model
-    residuals = (fold.y_train - predict(model, fold.x_train).value) / target_sd
+    value = predict(model, fold.x_train).value
+    residuals = (fold.outcome.value(fold.outcome.targets(fold.y_train)) - value) / target_sd
     variance = max(float(np.mean(residuals**2)), np.finfo(np.float32).eps.item())
     return replace(model, description=description | {"residual_variance": variance})

@@ -48,7 +48,7 @@ class InvaseModule(StackedModule):
     ) -> None:
         super().__init__(label, settings.steps or _STEPS * lengthening(folds[0]))
         self.settings, self.output, self.reward = settings, output, reward
-        self.baseline_output = Point(labels=folds[0].task != "regression")
+        self.baseline_output = Point(labels=bool(folds[0].outcome.classes))
         seeds = [fold.seed for fold in folds]
         inputs = [_training_inputs(fold, settings) for fold in folds]
         targets = [encode_target(fold, fold.y_train) for fold in folds]

@@ -54,13 +54,17 @@ def run(
 
 
 def profiles(
-    fold: Fold, settings: PaperSettings, features: Sequence[str], accelerator: str = "cpu"
+    folds: Sequence[Fold],
+    settings: PaperSettings,
+    features: Sequence[str],
+    accelerator: str = "cpu",
 ) -> MethodResult:
     """Figure 3: μ and σ of a model trained on each of `features` alone, with the training rows.
 
     With no feature named, it takes the four number features that correlate most with the
     target. A multiclass target has no one μ to draw, and gives an empty table.
     """
+    fold = folds[0]
     columns = _profiled_columns(fold, features)
     if not columns:
         return MethodResult({"feature_profiles": pd.DataFrame(columns=_PROFILE_COLUMNS)})
@@ -84,7 +88,7 @@ def _profiled_columns(fold: Fold, features: Sequence[str]) -> list[int]:
                 f"Cannot profile '{name}': it is not a number feature with more than two values. "
                 "Name one that is, or none to get the strongest."
             )
-    if fold.task == "multiclass":
+    if fold.outcome.targets(fold.y_train).shape[1] > 1:
         return []
     if features:
         return [numbers[name] for name in dict.fromkeys(features)]

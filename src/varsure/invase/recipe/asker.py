@@ -15,7 +15,6 @@ from varsure.invase.networks import StackedMLP
 from varsure.invase.recipe.ensemble import FLOOR, Ensemble
 from varsure.invase.recipe.judged import JudgedModule
 from varsure.invase.recipe.problem import Problem
-from varsure.outcomes.divergences import divergence
 
 __all__ = ["AskerTraining", "poisson_loss"]
 
@@ -76,7 +75,7 @@ class AskerTraining(JudgedModule):
         other = (draws[..., 2:] * closed).argmax(-1, keepdim=True)
         wider = [self.masking.allowed(self.mask.scatter(-1, gate, 1.0)) for gate in (best, other)]
         present, after = self.answers(self.x, torch.stack([self.mask, *wider, every], dim=2))
-        gains = torch.from_numpy(divergence(after, present, self.problems[0].regression))
+        gains = torch.from_numpy(self.problems[0].outcome.divergence(after, present))
 
         rest_cost = (closed * costs).sum(-1, keepdim=True)
         worth = torch.maximum(worth, expected[..., -1:] / rest_cost)

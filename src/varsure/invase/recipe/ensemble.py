@@ -11,7 +11,7 @@ import numpy as np
 
 from varsure.invase.exported import forward
 from varsure.invase.outputs import Output
-from varsure.outcomes.divergences import divergence
+from varsure.outcomes import Outcome
 
 __all__ = ["Ensemble", "Moments", "bounded", "mixture"]
 
@@ -44,7 +44,7 @@ class Ensemble:
 
     arrays: Mapping[str, np.ndarray]
     output: Output
-    regression: bool
+    outcome: Outcome
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> "Ensemble":
         return replace(self, arrays={**self.arrays, **arrays})
@@ -62,7 +62,7 @@ class Ensemble:
     def shortfall(self, x: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """Per row, the nats by which the answer under `mask` misses the one from every gate."""
         full = self.answer(x, self.every_gate(x))
-        return divergence(full, self.answer(x, mask), self.regression)
+        return self.outcome.divergence(full, self.answer(x, mask))
 
     def proposal(self, x: np.ndarray) -> np.ndarray:
         """The selector's logit for each gate, and infinity for a kept one."""
@@ -82,7 +82,7 @@ class Ensemble:
         short = np.flatnonzero(~mask.all(axis=1))
         while len(short):
             answer = self.answer(x.take(short, axis=0), mask.take(short, axis=0))
-            nats = divergence((full[0][short], full[1][short]), answer, self.regression)
+            nats = self.outcome.divergence((full[0][short], full[1][short]), answer)
             close = nats <= tolerance
             mean[short[close]], variance[short[close]] = answer[0][close], answer[1][close]
             short = short[~close]

@@ -10,7 +10,6 @@ import pandas as pd
 from varsure.data.errors import InputError
 from varsure.data.folds import Fold
 from varsure.data.results import StoredModel
-from varsure.invase.batches import target_scale
 from varsure.invase.outputs import OUTPUTS, Output
 from varsure.invase.recipe import levels
 from varsure.invase.recipe.asker import AskerTraining
@@ -28,7 +27,6 @@ logger = logging.getLogger(__name__)
 
 SELECTOR_SHARE = 0.4
 ASKER_SHARE = 0.5
-_CLASS_OUTPUTS = {"binary": "bernoulli", "multiclass": "categorical"}
 
 
 @dataclass
@@ -53,7 +51,7 @@ def fit_folds(
 
     `output` is a distribution of the caller's own, which `predict` must then be given too.
     """
-    name = _CLASS_OUTPUTS.get(folds[0].task, settings.distribution)
+    name = folds[0].outcome.output or settings.distribution
     problems = {fold.split: _screened(problem_of(fold, settings.members)) for fold in folds}
     if any(len(problem.parts) < 2 for problem in problems.values()):
         raise InputError("The training rows hold one patient, and validating needs two or more.")
@@ -75,7 +73,7 @@ def fit_folds(
 
 
 def _screened(problem: Problem) -> Problem:
-    telling = telling_columns(problem.x, problem.target, problem.regression)
+    telling = telling_columns(problem.x, problem.target, problem.outcome)
     useful = np.bincount(problem.gate_of_column, telling, len(problem.kept)) > 0
     return problem.narrowed(useful | problem.kept)
 
@@ -114,9 +112,9 @@ class _Stages:
         features, first_column = np.unique(
             fold.feature_of_column[problem.columns], return_index=True
         )
-        centre, scale = target_scale(fold)
+        centre, scale = fold.outcome.scale(fold.y_train)
         description = {
-            "task": fold.task,
+            "task": fold.outcome.task,
             "output": output_name,
             "n_features": len(fold.feature_names),
             "features": features.tolist(),

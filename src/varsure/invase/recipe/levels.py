@@ -10,7 +10,6 @@ from varsure.data.thinning import thinned
 from varsure.invase.recipe.ensemble import Ensemble, mixture
 from varsure.invase.recipe.predictor import best_constant
 from varsure.invase.recipe.problem import Problem
-from varsure.outcomes.divergences import divergence
 
 __all__ = ["Validation", "opening", "price", "stopping_level", "tolerance", "validate"]
 
@@ -47,7 +46,7 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
     )
     gain = before - after
     information = float(gain.mean()) if gain.mean() > gain.std() / np.sqrt(len(gain)) else 0.0
-    if not problem.regression:
+    if problem.outcome.classes:
         return Validation(information, 1.0)
     means, variances = ensemble.output.moments(raw.astype(float))
     variance = mixture((means, variances))[1]
@@ -80,7 +79,7 @@ def opening(problem: Problem, ensemble: Ensemble, price: float) -> np.ndarray:
 
     def objective(trial: np.ndarray) -> float:
         answer = ensemble.answer(x, np.tile(trial, (len(x), 1)))
-        nats = divergence(full, answer, problem.regression).mean()
+        nats = problem.outcome.divergence(full, answer).mean()
         return float(nats + OPENING_PRICE * price * problem.costs @ trial)
 
     while True:

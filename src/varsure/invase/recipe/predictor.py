@@ -93,7 +93,7 @@ def regularisation(problem: Problem) -> tuple[float, float]:
     so regression goes without.
     """
     crowding = min(len(problem.columns) / len(problem.x), 0.1)
-    return 0.13 + 11 * crowding, 0.0 if problem.regression else min(6 * crowding, 0.5)
+    return 0.13 + 11 * crowding, min(6 * crowding, 0.5) if problem.outcome.classes else 0.0
 
 
 class PredictorTraining(StackedModule):
@@ -142,7 +142,7 @@ class PredictorTraining(StackedModule):
         members = slice(position * self.members, (position + 1) * self.members)
         arrays = self.chosen.export(members, problem.seen_positions)
         arrays |= {"gate_of_column": problem.gate_of_column, "kept": problem.kept}
-        return Ensemble(arrays, self.output, problem.regression)
+        return Ensemble(arrays, self.output, problem.outcome)
 
     def measure(self, step: int) -> dict[str, Tensor]:
         x, target = self.batches.draw()

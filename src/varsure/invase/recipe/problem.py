@@ -11,6 +11,7 @@ from varsure.data.seeds import derive_seed
 from varsure.data.splitting import inner_folds
 from varsure.invase.batches import encode_target
 from varsure.invase.recipe.ensemble import bounded
+from varsure.outcomes import Outcome
 from varsure.selection.units import units_of
 
 __all__ = ["Problem", "in_stacks", "padded", "problem_of"]
@@ -25,7 +26,7 @@ class Problem:
     """A gate opens one feature with all its columns, or one `together` set."""
 
     seed: int
-    regression: bool
+    outcome: Outcome
     x: np.ndarray
     target: np.ndarray
     parts: list[tuple[np.ndarray, np.ndarray]]
@@ -81,10 +82,10 @@ def problem_of(fold: Fold, members: int) -> Problem:
     seed = derive_seed(fold.seed, "recipe")
     return Problem(
         seed=seed,
-        regression=fold.task == "regression",
+        outcome=fold.outcome,
         x=bounded(fold.x_train),
         target=encode_target(fold, fold.y_train),
-        parts=inner_folds(fold.y_train, fold.train_patients, members, seed, fold.task),
+        parts=inner_folds(fold.outcome.strata(fold.y_train), fold.train_patients, members, seed),
         columns=np.arange(len(gates.of_column)),
         gate_of_column=gates.of_column,
         kept=gates.kept,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from varsure.data.thinning import thinned
+from varsure.outcomes import Outcome
 from varsure.selection.score_tests import score_statistics
 
 __all__ = ["telling_columns"]
@@ -22,7 +23,7 @@ FALSE_ALARMS = 0.02
 JOINT_LEVEL = 1e-5
 
 
-def telling_columns(x: np.ndarray, target: np.ndarray, regression: bool) -> np.ndarray:
+def telling_columns(x: np.ndarray, target: np.ndarray, outcome: Outcome) -> np.ndarray:
     """(columns,), true where a column is worth a network's attention.
 
     All are if no term stands out: the signal may be of a kind that these tests do not see, and
@@ -56,7 +57,7 @@ def telling_columns(x: np.ndarray, target: np.ndarray, regression: bool) -> np.n
         residuals = _residuals(terms, target)
     if not telling.any() or _joint_p_value(rising[:, ~telling], residuals) < JOINT_LEVEL:
         return np.ones(columns, dtype=bool)
-    if regression:
+    if not outcome.classes:
         # A column may set the spread alone.
         spread = _residuals(terms[:, :1], np.abs(residuals))
         telling |= (

@@ -15,7 +15,6 @@ from varsure.invase.networks import StackedMLP
 from varsure.invase.recipe.ensemble import Ensemble
 from varsure.invase.recipe.judged import JudgedModule
 from varsure.invase.recipe.problem import Problem
-from varsure.outcomes.divergences import divergence
 
 __all__ = ["SelectorTraining", "expected_gain_loss", "weighted_vote_loss"]
 
@@ -101,7 +100,7 @@ class SelectorTraining(JudgedModule):
         neighbours = (mask[:, :, None] - one_hot(flipped, gates)).abs()
         masks = torch.cat([every[:, :, None], mask[:, :, None], neighbours], dim=2)
         full, others = self.answers(x, masks)
-        nats = torch.from_numpy(divergence(full, others, self.problems[0].regression)).to(x)
+        nats = torch.from_numpy(self.problems[0].outcome.divergence(full, others)).to(x)
         gain = (nats[..., 1:] - nats[..., :1]) * (2 * mask.gather(-1, flipped) - 1)
         advantage = (gain / self.prices - costs.gather(-1, flipped)) * free.gather(-1, flipped)
         return flipped, advantage, nats[..., 0].mean(-1)

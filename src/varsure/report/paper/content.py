@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from varsure.data.csvfiles import read_csv
+from varsure.data.wording import number
 from varsure.evaluation.benchmark import benchmark_medians
 from varsure.evaluation.claims import invase
 from varsure.evaluation.claims.audit import audit
 from varsure.evaluation.claims.own import own_claims
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
-from varsure.evaluation.names import in_order, method_name
-from varsure.evaluation.wording import number
+from varsure.methods.registry import in_order, method_name
 from varsure.report.paper import tables
 from varsure.report.paper.formats import estimate
 

@@ -2,8 +2,8 @@
 
 import math
 
+from varsure.data.wording import number
 from varsure.evaluation.intervals import Interval
-from varsure.evaluation.wording import number
 
 __all__ = ["estimate"]
 

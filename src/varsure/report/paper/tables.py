@@ -5,11 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
+from varsure.data.wording import number
 from varsure.evaluation.claims import invase, own, projection
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.curves import GAIN_RATES
-from varsure.evaluation.names import RANKINGS, in_order, method_name
-from varsure.evaluation.wording import number
+from varsure.evaluation.names import RANKINGS
+from varsure.methods.registry import in_order, method_name
 from varsure.report.layouts import layout
 from varsure.report.paper.formats import estimate
 

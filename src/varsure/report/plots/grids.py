@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from varsure.evaluation import stability as stability_tables
-from varsure.evaluation.names import in_order, method_name
 from varsure.evaluation.sizes import spread_out
+from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.report.plots.parts import MOST_FEATURES, ROW_HEIGHT, name_rows, panels
 from varsure.report.style import colour
 
@@ -18,7 +18,6 @@ __all__ = ["excursion", "selections", "stability"]
 _MOST_SIZES = 30
 _MOST_PATIENTS = 120
 _MOST_OF_A_BLOCK = 8
-_SELECTORS = ("varsure", "ask_in_turn", "invase_shaped", "invase_uncertainty", "invase")
 
 
 def excursion(path: pd.DataFrame) -> Figure:
@@ -60,7 +59,7 @@ def stability(table: pd.DataFrame) -> Figure:
 
 def selections(predictions: pd.DataFrame) -> Figure:
     first = predictions[predictions["split"] == predictions["split"].min()]
-    methods = [method for method in in_order(first["method"]) if method in _SELECTORS][:3]
+    methods = [name for name in in_order(first["method"]) if METHODS[name].varies_by_patient][:3]
     masks = [_mask(first[first["method"] == method]) for method in methods]
     # Ordered by the first method, and by the later ones where it ties.
     use = (

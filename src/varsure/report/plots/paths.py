@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from varsure.evaluation.names import METRICS, approach_name, in_order
+from varsure.evaluation.names import METRICS, approach_name
+from varsure.methods.registry import in_order
 from varsure.report.plots.parts import band, count_axis, legend_below, panels, plain_log_y
 from varsure.report.style import GREY, PALETTE, colour, line_of
 

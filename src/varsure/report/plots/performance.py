@@ -6,19 +6,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from varsure.data.settings import Task
 from varsure.evaluation.curves import ACT_ON_ALL
-from varsure.evaluation.names import METRICS, in_order, method_name
+from varsure.evaluation.names import METRICS
+from varsure.methods.registry import in_order, method_name
+from varsure.outcomes import Outcome
 from varsure.report.plots.parts import band, legend_below, name_rows, panels
 from varsure.report.style import GREY, colour, line_of
 
 __all__ = ["calibration", "net_benefit", "summary"]
-
-_CALIBRATION_AXES = {
-    "binary": ("Predicted probability", "Observed share of positives"),
-    "multiclass": ("Probability of the predicted class", "Share called rightly"),
-    "regression": ("Level of the predictive interval", "Share covered"),
-}
 
 
 def summary(table: pd.DataFrame) -> Figure:
@@ -41,7 +36,7 @@ def summary(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def calibration(table: pd.DataFrame, task: Task) -> Figure:
+def calibration(table: pd.DataFrame, outcome: Outcome) -> Figure:
     methods = in_order(table["method"])
     columns = 5 if len(methods) > 8 else 4 if len(methods) in (4, 7, 8) else 3
     height = 2.3 if len(methods) < 3 else 6.2 / columns + 0.2
@@ -56,8 +51,8 @@ def calibration(table: pd.DataFrame, task: Task) -> Figure:
         panel.tick_params(labelbottom=True)
     axes[0].set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     axes[0].set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
-    figure.supxlabel(_CALIBRATION_AXES[task][0])
-    figure.supylabel(_CALIBRATION_AXES[task][1])
+    figure.supxlabel(outcome.calibration_axes[0])
+    figure.supylabel(outcome.calibration_axes[1])
     return figure
 
 

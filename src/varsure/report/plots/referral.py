@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from varsure.data.settings import Task
 from varsure.data.thinning import thinned
-from varsure.evaluation.names import METRICS, RANKINGS, in_order, method_name
+from varsure.evaluation.names import METRICS, RANKINGS
+from varsure.methods.registry import in_order, method_name
+from varsure.outcomes import Outcome
 from varsure.report.plots.parts import legend_below, panels
 from varsure.report.style import GREY, colour, line_of, shorten
 
@@ -51,12 +52,12 @@ def deferral(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def risk_coverage(table: pd.DataFrame, task: Task) -> Figure:
+def risk_coverage(table: pd.DataFrame, outcome: Outcome) -> Figure:
     figure, (axes,) = panels(1, 1, 2.8)
     for method in in_order(table["method"]):
         rows = table[table["method"] == method]
         axes.plot(rows["coverage"], rows["risk"], **line_of(method))
-    risk = "Mean squared error" if task == "regression" else "Error rate"
+    risk = outcome.loss_name
     axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk}\namong cases kept", xlim=(0, 1))
     axes.set_ylim(bottom=0)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -64,7 +65,7 @@ def risk_coverage(table: pd.DataFrame, task: Task) -> Figure:
     return figure
 
 
-def feature_profiles(table: pd.DataFrame, task: Task) -> Figure:
+def feature_profiles(table: pd.DataFrame) -> Figure:
     features = table["feature"].unique()[:_MOST_PROFILES]
     figure, axes = panels(len(features), 2 if len(features) < 5 else 3, 1.9, sharey=True)
     color = colour("invase_uncertainty")
@@ -77,7 +78,7 @@ def feature_profiles(table: pd.DataFrame, task: Task) -> Figure:
         low, high = curve["y"] - curve["sd"], curve["y"] + curve["sd"]
         panel.fill_between(curve["value"], low, high, color=color, alpha=0.3, linewidth=0)
         panel.set_xlabel(shorten(feature))
-    figure.supylabel("Target" if task == "regression" else "Label and prediction")
+    figure.supylabel("Outcome and prediction")
     legend_below(figure)
     return figure
 

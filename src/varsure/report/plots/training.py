@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from varsure.evaluation.names import in_order
+from varsure.methods.registry import in_order
 from varsure.report.plots.parts import band, legend_below, panels
 from varsure.report.style import colour, line_of
 

@@ -3,27 +3,29 @@
 Each function here sorts once and returns a `Statistic`.
 """
 
-import numpy as np
-from scipy.special import ndtri
+from collections.abc import Callable
 
-from varsure.evaluation.cases import Cases
-from varsure.evaluation.intervals import Statistic
+import numpy as np
 
 __all__ = [
+    "Statistic",
     "auc_roc",
     "average_precision",
-    "covered",
     "density",
     "ks",
     "mean",
     "net_benefit",
     "query_order",
+    "quotient",
     "r2",
     "risk_coverage_area",
     "rmse",
-    "statistics",
     "total",
 ]
+
+
+Statistic = Callable[[np.ndarray], np.ndarray]
+"""From weights (draws, rows) to values (draws,) or (draws, k)."""
 
 
 def total(values: np.ndarray) -> Statistic:
@@ -152,43 +154,7 @@ def net_benefit(y: np.ndarray, probability: np.ndarray, thresholds: np.ndarray) 
     return mean(worth * (probability[:, None] >= thresholds))
 
 
-def covered(cases: Cases, level: float) -> np.ndarray:
-    """Whether the central Gaussian interval of this level holds the truth."""
-    return cases.squared_error <= ndtri((1 + level) / 2) ** 2 * cases.uncertainty
-
-
-def statistics(cases: Cases) -> dict[str, Statistic]:
-    """The metrics of summary.csv that suit the task, the headline one first."""
-    y, value = cases.y, cases.value
-    for_any_task = {
-        "density": density(cases.log_density),
-        "aurc": risk_coverage_area(cases.risk, cases.uncertainty),
-    }
-    if cases.task == "regression":
-        coverage = mean(covered(cases, 0.95))
-        return {"r2": r2(y, value), "rmse": rmse(y, value), "coverage": coverage, **for_any_task}
-    for_classes = {
-        "auc_roc": auc_roc(y, value),
-        "errors": total(cases.wrong),
-        "error_rate": mean(cases.wrong),
-        "brier": mean(cases.squared_error),
-        **for_any_task,
-        "error_auroc": auc_roc(cases.wrong, cases.uncertainty),
-        "margin_error_auroc": auc_roc(cases.wrong, cases.margin),
-    }
-    if cases.task == "multiclass":
-        return for_classes
-    return for_classes | {
-        "average_precision": average_precision(y, value),
-        "average_precision_negative": average_precision(1 - y, -value),
-        "ks": ks(y, value),
-        "sensitivity": _quotient((y == 1) & ~cases.wrong, y == 1),
-        "specificity": _quotient((y == 0) & ~cases.wrong, y == 0),
-        "observed_to_expected": _quotient(y, value),
-    }
-
-
-def _quotient(above: np.ndarray, below: np.ndarray) -> Statistic:
+def quotient(above: np.ndarray, below: np.ndarray) -> Statistic:
     numerator, denominator = total(above), total(below)
     return lambda weights: numerator(weights) / denominator(weights)
 

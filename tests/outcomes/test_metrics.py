@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import gmean, ks_2samp, norm
 from sklearn import metrics as peer
 
-from varsure.evaluation import metrics
-from varsure.evaluation.cases import Cases
+from varsure.outcomes import metrics, outcome_of, outcome_with
+from varsure.outcomes.cases import Cases, Prediction
 
 # Few distinct scores, so that ties are common. Each row is (label, score, times drawn).
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 5), st.integers(0, 3)), max_size=25)
@@ -50,7 +50,7 @@ def test_binary_summary_agrees_with_scikit_learn():
         "error_auroc": peer.roc_auc_score(called != y, uncertainty),
         "margin_error_auroc": peer.roc_auc_score(called != y, -abs(p - 0.5)),
     }
-    ours = metrics.statistics(Cases("binary", y, p, uncertainty))
+    ours = outcome_of("binary").scores(Cases(y, p, uncertainty))
     assert {name: unweighted(ours[name], 200) for name in expected} == pytest.approx(expected)
 
 
@@ -63,7 +63,7 @@ def test_multiclass_summary_agrees_with_scikit_learn():
         "brier": 4 * peer.mean_squared_error(np.eye(4)[y], p),
         "density": np.exp(-peer.log_loss(y, p)),
     }
-    ours = metrics.statistics(Cases("multiclass", y, p, p[:, 0]))
+    ours = outcome_with(tuple(map(str, range(p.shape[1])))).scores(Cases(y, p, p[:, 0]))
     assert {name: unweighted(ours[name], 120) for name in expected} == pytest.approx(expected)
 
 
@@ -78,7 +78,8 @@ def test_weighted_regression_summary_agrees_with_scikit_learn_far_from_zero():
         "density": gmean(norm.pdf(y, mean, sd), weights=weights),
         "coverage": np.average((low <= y) & (y <= high), weights=weights),
     }
-    ours = metrics.statistics(Cases("regression", y, mean, sd**2))
+    outcome = outcome_of("regression")
+    ours = outcome.scores(outcome.cases(y, Prediction(mean, sd**2, None)))
     assert {name: ours[name](weights[None] * 1.0)[0] for name in expected} == pytest.approx(
         expected
     )

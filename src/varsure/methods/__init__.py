@@ -1,0 +1,1 @@
+"""The methods. A module or package here declares its own in `JOBS`, and the registry finds them."""

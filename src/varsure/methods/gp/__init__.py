@@ -1,0 +1,77 @@
+"""Riihimäki and Vehtari's Gaussian process, projected onto ever fewer features."""
+
+from functools import partial
+
+from varsure.methods.method import Job, Key, Method
+from varsure.projection.alternatives.settings import AlternativesSettings
+from varsure.projection.hmc.settings import HmcSettings
+from varsure.projection.settings import ProjectionSettings
+
+_Method = partial(Method, tasks=("binary", "regression"))
+_Job = partial(Job, environment="gpflow", place=30, minutes=240)
+
+JOBS = (
+    _Job(
+        "gp",
+        "varsure.projection.study:run",
+        (
+            _Method(
+                "gp_full",
+                "GP, all features",
+                "a Gaussian process on all features",
+                rank=32,
+                look=("#000000", ":", "P"),
+            ),
+            _Method(
+                "gp_projected",
+                "GP, projected",
+                "a Gaussian process projected onto a subset of the features by Kullback-Leibler "
+                "divergence (Riihimäki and Vehtari)",
+                rank=30,
+                look=("#009E73", "-", "D"),
+                picks="one_list",
+                predict="varsure.projection.inference:predict",
+                compared_with=("gp_full", "gp_refit"),
+            ),
+            _Method(
+                "gp_refit",
+                "GP, refitted",
+                "a Gaussian process refitted on the projection's subset",
+                rank=31,
+                look=("#882255", "-.", "X"),
+            ),
+        ),
+        Key("gp", ProjectionSettings, "The Gaussian process and its projection."),
+        arguments=lambda study, _: {"settings": study.gp},
+        tables=lambda study, _: [
+            *("projection_path", "size_choice", "stand_ins", "trace"),
+            *["excursion"] * study.gp.slides,
+            *["search_overfit"] * study.gp.validate_search,
+        ],
+        rule="fit_gp",
+        minutes=120,
+        priority=2,
+    ),
+    _Job(
+        "hmc",
+        "varsure.projection.hmc.study:run",
+        key=Key("hmc", HmcSettings, "Also sample the Gaussian process's hyperparameters."),
+        arguments=lambda study, _: {"gp": study.gp, "settings": study.hmc},
+        tables=lambda *_: ["hmc_diagnostics", "hmc_path"],
+        rule="sample_gp",
+        extends="gp_full",
+    ),
+    _Job(
+        "alternatives",
+        "varsure.projection.alternatives.study:run",
+        key=Key(
+            "alternatives",
+            AlternativesSettings,
+            "Also compare projection with other ways to select.",
+        ),
+        arguments=lambda study, _: {"gp": study.gp, "settings": study.alternatives},
+        tables=lambda *_: ["alternatives"],
+        rule="compare_selections",
+        extends="gp_full",
+    ),
+)

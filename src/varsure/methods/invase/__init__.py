@@ -1,0 +1,52 @@
+"""Zhong and Zhang's uncertainty-aware INVASE, and the two variants that it is measured against."""
+
+from functools import partial
+
+from varsure.invase.paper.settings import PaperSettings
+from varsure.methods.method import Job, Key, Method
+
+_Method = partial(Method, picks="per_patient")
+_VARIANTS = (
+    _Method(
+        "invase",
+        "INVASE, vanilla",
+        "INVASE (Yoon, Jordon and van der Schaar)",
+        rank=42,
+        look=("#CC79A7", "-.", "<"),
+    ),
+    _Method(
+        "invase_uncertainty",
+        "INVASE, unshaped",
+        "uncertainty-aware INVASE without reward shaping",
+        rank=41,
+        look=("#E69F00", "--", "v"),
+    ),
+    _Method(
+        "invase_shaped",
+        "INVASE, shaped",
+        "uncertainty-aware INVASE with reward shaping (Zhong and Zhang)",
+        rank=40,
+        look=("#D55E00", "-", "^"),
+        compared_with=("invase_uncertainty",),
+    ),
+)
+
+JOBS = tuple(
+    Job(
+        variant.name,
+        "varsure.invase.paper.study:run",
+        (variant,),
+        Key("invase", PaperSettings, "The three variants of Zhong and Zhang."),
+        arguments=lambda study, methods: {
+            "settings": study.invase.for_variant(methods[0]),
+            "method": methods[0],
+            "accelerator": study.accelerator,
+        },
+        tables=lambda *_: ["selections", "training_curves"],
+        place=10,
+        rule="train_invase",
+        environment="torch",
+        mem_mb=2500,
+    )
+    for variant in _VARIANTS
+)

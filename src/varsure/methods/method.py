@@ -1,0 +1,81 @@
+"""How a method declares itself. Code is named as `module:function`, and loaded only when run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from varsure.data.settings import Settings
+
+__all__ = ["Job", "Key", "Method"]
+
+Picks = Literal["nothing", "one_list", "in_turn", "per_patient"]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    label: str
+    description: str
+    """Completes "We fitted …" in the report's methods paragraph."""
+    rank: float = 50
+    """Readers meet the lowest first, and it is a saved model's default."""
+    look: tuple[str, str, str] = ("#777777", ":", ".")
+    """Its colour, dashes and marker in every figure. Methods outnumber the safe colours."""
+    picks: Picks = "nothing"
+    """`per_patient` reads every feature before it picks, and so saves no measurement."""
+    tasks: tuple[str, ...] | None = None
+    """The outcomes that it serves, if not all."""
+    predict: str | None = None
+    """If it is saved: a function of its `StoredModel` and prepared rows, to a `Prediction`."""
+    compared_with: tuple[str, ...] = ()
+    is_yardstick: bool = False
+    """Every method of a lower rank is compared with it too."""
+
+    @property
+    def saves_measurements(self) -> bool:
+        return self.picks in ("one_list", "in_turn")
+
+    @property
+    def varies_by_patient(self) -> bool:
+        return self.picks in ("per_patient", "in_turn")
+
+    def refusal(self, task: str) -> str | None:
+        """Why it cannot serve such a study."""
+        if self.tasks is None or task in self.tasks:
+            return None
+        return f"it serves {' and '.join(self.tasks)} targets only"
+
+
+@dataclass(frozen=True)
+class Key:
+    """A group of settings in the config."""
+
+    name: str
+    kind: type[Settings]
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """One process for each batch of folds. A job with no method runs if a study sets its `key`."""
+
+    name: str
+    run: str
+    """A function of the folds and `arguments` that gives a `MethodResult`."""
+    methods: tuple[Method, ...] = ()
+    key: Key | None = None
+    arguments: Callable[[Any, Sequence[str]], dict[str, Any]] = lambda study, methods: {}
+    """From the study and this job's chosen methods. A change in them reruns the job."""
+    tables: Callable[[Any, Sequence[str]], list[str]] = lambda study, methods: []
+    """The raw tables that it gives besides `predictions`."""
+    extends: str | None = None
+    """For a job with no method, the method whose outcomes it serves."""
+    place: float = 50
+    """Where its methods' rows stand in predictions.csv."""
+    rule: str = "fit_method"
+    """Jobs that name one Snakemake rule share the first one's settings below."""
+    environment: Literal["base", "torch", "gpflow"] = "base"
+    mem_mb: int = 3500
+    minutes: int = 60
+    priority: int = 0
+    """Long jobs start first, so that the short ones fill the cores at the end."""

@@ -1,0 +1,48 @@
+"""Our own instance-wise recipe, and its way of asking for one feature at a time."""
+
+from functools import partial
+
+from varsure.invase.recipe.settings import RecipeSettings
+from varsure.methods.method import Job, Key, Method
+
+_Method = partial(Method, predict="varsure.invase.inference:predict", compared_with=("gp_full",))
+
+JOBS = (
+    Job(
+        "recipe",
+        "varsure.invase.recipe.study:run",
+        (
+            _Method(
+                "varsure",
+                "varsure",
+                "an instance-wise selector with a predictor trained under random masks",
+                rank=20,
+                look=("#0072B2", "-", "o"),
+                picks="per_patient",
+            ),
+            _Method(
+                "ask_in_turn",
+                "Ask in turn",
+                "a model that requests one feature at a time and stops when it is sure enough",
+                rank=21,
+                look=("#56B4E9", "-", "s"),
+                picks="in_turn",
+            ),
+        ),
+        Key("recipe", RecipeSettings, "`varsure` and `ask_in_turn`."),
+        arguments=lambda study, methods: {
+            "settings": study.recipe,
+            "methods": methods,
+            "accelerator": study.accelerator,
+        },
+        tables=lambda _, methods: [
+            "selections",
+            "training_curves",
+            *["trace"] * ("ask_in_turn" in methods),
+        ],
+        place=20,
+        rule="train_recipe",
+        environment="torch",
+        priority=1,
+    ),
+)

@@ -1,0 +1,47 @@
+"""A fitted linear model, stored, and its predictions with NumPy alone."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from varsure.data.folds import Fold
+from varsure.data.results import StoredModel
+from varsure.outcomes import outcome_of
+from varsure.outcomes.cases import Prediction
+
+__all__ = ["predict", "store"]
+
+_INVERSE_LINKS = {"bernoulli": expit, "categorical": partial(softmax, axis=1), None: np.asarray}
+
+
+def store(
+    fold: Fold,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    intercept: np.ndarray,
+    noise: float = 0.0,
+    covariance: np.ndarray | None = None,
+) -> StoredModel:
+    """`weights` is (columns, targets). A number's variance is `noise` + xᵀ `covariance` x."""
+    description = {
+        "task": fold.outcome.task,
+        "features": np.unique(fold.feature_of_column[columns]).tolist(),
+        "feature_count": len(fold.feature_names),
+        "noise": noise,
+    }
+    arrays = {"columns": columns, "weights": weights, "intercept": intercept}
+    spread = {} if covariance is None else {"covariance": covariance}
+    return StoredModel("linear", description, arrays | spread)
+
+
+def predict(model: StoredModel, x: np.ndarray) -> Prediction:
+    arrays, description = model.arrays, model.description
+    outcome, x = outcome_of(description["task"]), x[:, arrays["columns"]]
+    means = _INVERSE_LINKS[outcome.output](x @ arrays["weights"] + arrays["intercept"])
+    value, variance = outcome.value(means), np.full(len(x), description["noise"])
+    if "covariance" in arrays:
+        variance += ((x @ arrays["covariance"]) * x).sum(axis=1)
+    used = np.isin(np.arange(description["feature_count"]), description["features"])
+    selected = np.broadcast_to(used, (len(x), len(used)))
+    return Prediction(value, outcome.uncertainty(value, variance), selected)

@@ -1,0 +1,28 @@
+"""Every method and job, from which the rules, the config, saved models and reports are made."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pkgutil import iter_modules
+
+from varsure import methods
+from varsure.methods.method import Job, Method
+
+__all__ = ["JOBS", "METHODS", "in_order", "method_name"]
+
+_MODULES = [
+    import_module(f"varsure.methods.{each.name}") for each in iter_modules(methods.__path__)
+]
+_DECLARED = [job for module in _MODULES for job in getattr(module, "JOBS", ())]
+
+JOBS: dict[str, Job] = {job.name: job for job in sorted(_DECLARED, key=lambda job: job.place)}
+METHODS: dict[str, Method] = {m.name: m for job in JOBS.values() for m in job.methods}
+"""In the order of predictions.csv."""
+
+
+def method_name(method: str) -> str:
+    return METHODS[method].label
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """Each once, in the order in which readers meet them."""
+    return sorted(set(names), key=lambda name: (METHODS[name].rank, name))

@@ -1,0 +1,94 @@
+"""Any number. A prediction is a mean with its distribution, and is scored by that distribution."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from varsure.data.wording import decimals_for, number
+from varsure.outcomes import metrics
+from varsure.outcomes.cases import Cases, Prediction
+from varsure.outcomes.distributions import Gaussian
+from varsure.outcomes.divergences import Moments, gaussian_kl
+from varsure.outcomes.metrics import Statistic
+from varsure.outcomes.outcome import Bin, Outcome
+
+__all__ = ["Continuous"]
+
+_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+
+
+class Continuous(Outcome):
+    task = "regression"
+    headline, guess, path_metric, deferral_metric = "r2", 0, "r2", "rmse"
+    loss_name = "Mean squared error"
+    calibration_axes = ("Level of the predictive interval", "Share covered")
+    scores_in_words = "R², the root mean squared error and the coverage of predictive intervals"
+
+    def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:
+        return {target: pd.Series(y)}
+
+    def unexplained(self, y: np.ndarray) -> float:
+        return float(np.mean(np.diff(y) ** 2) / (2 * y.var())) if y.var() > 0 else 1.0
+
+    def within(self, y: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        return (seen.min() <= y) & (y <= seen.max())
+
+    def scale(self, y: np.ndarray) -> tuple[float, float]:
+        return float(y.mean()), float(y.std()) or 1.0
+
+    def uncertainty(self, value: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        return variance
+
+    def divergence(self, first: Moments, second: Moments) -> np.ndarray:
+        p, q = ((means[..., 0], variance) for means, variance in (first, second))
+        return np.maximum(gaussian_kl(p, q), 0)
+
+    def cases(self, y: np.ndarray, prediction: Prediction) -> Cases:
+        cases = super().cases(y, prediction)
+        own = prediction.distribution or Gaussian(cases.value, cases.uncertainty)
+        return replace(cases, own={"log_density": own.log_density(y), "cdf": own.cdf(y)})
+
+    def log_density(self, cases: Cases) -> np.ndarray:
+        return cases.own["log_density"]
+
+    def covered(self, cases: Cases, level: float) -> np.ndarray:
+        """Whether the central interval of this level holds the truth."""
+        return abs(cases.own["cdf"] - 0.5) <= level / 2
+
+    def loss(self, cases: Cases) -> np.ndarray:
+        return self.squared_error(cases)
+
+    def entropy(self, y: np.ndarray) -> float:
+        return np.inf
+
+    def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic:
+        return metrics.r2(y, value)
+
+    def scores(self, cases: Cases) -> dict[str, Statistic]:
+        return {
+            "r2": self.headline_score(cases.y, cases.value),
+            "rmse": metrics.rmse(cases.y, cases.value),
+            "coverage": metrics.mean(self.covered(cases, 0.95)),
+            "density": metrics.density(self.log_density(cases)),
+            "aurc": metrics.risk_coverage_area(self.loss(cases), cases.uncertainty),
+        }
+
+    def calibration_bins(self, cases: Cases) -> Iterator[Bin]:
+        for level in _LEVELS:
+            yield level, np.ones(len(cases.y), dtype=bool), self.covered(cases, level)
+
+    def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
+        # An expert names no class here, and so is never wrong.
+        residual = np.append(cases.value - cases.y, [0, 0])
+        zeros = np.zeros_like(residual)
+        return {"squared_error": metrics.mean(residual**2), "rmse": metrics.rmse(residual, zeros)}
+
+    def in_words(self) -> str:
+        return "a number"
+
+    def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
+        in_units = partial(number, decimals=decimals_for("rmse", rows["y"].std()))
+        return {"Outcome": rows["y"].map(in_units), "Prediction": rows["prediction"].map(in_units)}

@@ -1,0 +1,70 @@
+"""Predictive distributions of a number, one per row, given by their mean and variance."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.special import betaln, ndtr, stdtr
+
+__all__ = ["SHAPES", "Distribution", "Gaussian", "Laplace", "StudentT"]
+
+
+class Distribution(Protocol):
+    def log_density(self, y: np.ndarray) -> np.ndarray: ...
+
+    def cdf(self, y: np.ndarray) -> np.ndarray:
+        """P(Y ≤ y)."""
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    mean: np.ndarray
+    variance: np.ndarray
+
+    def log_density(self, y: np.ndarray) -> np.ndarray:
+        return -0.5 * (np.log(2 * np.pi * self.variance) + (y - self.mean) ** 2 / self.variance)
+
+    def cdf(self, y: np.ndarray) -> np.ndarray:
+        return ndtr((y - self.mean) / np.sqrt(self.variance))
+
+
+@dataclass(frozen=True)
+class Laplace:
+    """With scale b, the variance is 2b²."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+
+    def log_density(self, y: np.ndarray) -> np.ndarray:
+        return -0.5 * np.log(2 * self.variance) - abs(y - self.mean) / np.sqrt(self.variance / 2)
+
+    def cdf(self, y: np.ndarray) -> np.ndarray:
+        z = (y - self.mean) / np.sqrt(self.variance / 2)
+        return 0.5 - 0.5 * np.sign(z) * np.expm1(-abs(z))
+
+
+@dataclass(frozen=True)
+class StudentT:
+    """With scale s and ν degrees of freedom, the variance is s² ν / (ν − 2)."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+    degrees_of_freedom: float = 4.0
+
+    def log_density(self, y: np.ndarray) -> np.ndarray:
+        nu = self.degrees_of_freedom
+        spread = self.variance * (nu - 2)
+        tail = (nu + 1) / 2 * np.log1p((y - self.mean) ** 2 / spread)
+        return -betaln(0.5, nu / 2) - 0.5 * np.log(spread) - tail
+
+    def cdf(self, y: np.ndarray) -> np.ndarray:
+        nu = self.degrees_of_freedom
+        return stdtr(nu, (y - self.mean) / np.sqrt(self.variance * (nu - 2) / nu))
+
+
+SHAPES: dict[str, type[Gaussian | Laplace | StudentT]] = {
+    "gaussian": Gaussian,
+    "laplace": Laplace,
+    "student_t": StudentT,
+}
+"""By the name that settings and stored models use."""

@@ -1,0 +1,66 @@
+"""Three classes or more, in no order. A prediction is a probability for each."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.outcomes import metrics
+from varsure.outcomes.cases import Cases
+from varsure.outcomes.categorical import Categorical
+from varsure.outcomes.divergences import Moments, categorical_kl
+from varsure.outcomes.metrics import Statistic
+
+__all__ = ["Multiclass"]
+
+
+class Multiclass(Categorical):
+    task, output, path_metric = "multiclass", "categorical", "error_rate"
+    calibration_axes = ("Probability of the predicted class", "Share called rightly")
+
+    def probabilities(self, value: np.ndarray) -> np.ndarray:
+        return value
+
+    def margin(self, value: np.ndarray) -> np.ndarray:
+        second, first = np.sort(value, axis=1)[:, -2:].T
+        return 1 - (first - second)
+
+    def uncertainty(self, value: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        return 1 - value.max(axis=1)
+
+    def divergence(self, first: Moments, second: Moments) -> np.ndarray:
+        return np.maximum(categorical_kl(first[0], second[0]), 0)
+
+    def _stated(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+        return cases.value.max(axis=1), self.loss(cases) == 0
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.classes))[y]
+
+    def value(self, means: np.ndarray) -> np.ndarray:
+        return means
+
+    def truth_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {"y": np.array(self.classes, dtype=object)[y]}
+
+    def value_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
+        each = {f"p_{label}": value[:, k] for k, label in enumerate(self.classes)}
+        return {"prediction": np.array(self.classes, dtype=object)[self.calls(value)], **each}
+
+    def cases_in(self, rows: pd.DataFrame) -> Cases:
+        y = pd.Index(self.classes).get_indexer(rows["y"].astype(str))
+        value = rows[[f"p_{label}" for label in self.classes]].to_numpy(float)
+        return Cases(y, value, rows["uncertainty"].to_numpy(float))
+
+    def squared_error(self, cases: Cases) -> np.ndarray:
+        return ((cases.value - self.targets(cases.y)) ** 2).sum(axis=1)
+
+    def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
+        return {
+            "squared_error": metrics.mean(np.append(self.squared_error(cases), [0, 2])),
+            "errors": metrics.total(np.append(self.loss(cases), [0, 1])),
+        }
+
+    def in_words(self) -> str:
+        return f"{len(self.classes)} classes"
+
+    def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
+        return {"Outcome": rows["y"].map(str), "Prediction": rows["prediction"].map(str)}

@@ -1,0 +1,162 @@
+"""All that the rest of varsure may ask of an outcome."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from varsure.outcomes.cases import OWN, Cases, Prediction
+from varsure.outcomes.divergences import Moments
+from varsure.outcomes.metrics import Statistic
+
+__all__ = ["Bin", "Outcome"]
+
+Bin = tuple[float, np.ndarray, np.ndarray]
+"""A stated probability, the cases that it was stated for, and whether it came true for each."""
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """The defaults suit an outcome that is one column and is predicted by one number."""
+
+    classes: tuple[str, ...] = ()
+    """The labels that y's positions stand for. A binary outcome's second is the positive one."""
+
+    task: ClassVar[str]
+    dtype: ClassVar[type] = float
+    risks: ClassVar[tuple[str, ...]] = ("error",)
+    """What a referral rule may be asked to bound."""
+    output: ClassVar[str | None] = None
+    """A network's output distribution, unless its settings may choose."""
+
+    headline: ClassVar[str]
+    """The metric that sums a method up. A guess scores `guess` on it."""
+    guess: ClassVar[float]
+    path_metric: ClassVar[str]
+    """The metric that is drawn against cost."""
+    deferral_metric: ClassVar[str]
+    """The metric that referring is meant to lower."""
+    loss_name: ClassVar[str]
+    calibration_axes: ClassVar[tuple[str, str]]
+    scores_in_words: ClassVar[str]
+
+    @property
+    def positive(self) -> str | None:
+        """The class whose probability is predicted."""
+        return None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"task": self.task, **asdict(self)}
+
+    # The table
+
+    def strata(self, y: np.ndarray) -> np.ndarray | None:
+        """What each side of a split must hold in proportion."""
+        return None
+
+    def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:
+        """The outcome's columns that are measurements, to be summarised and checked as such."""
+        return {}
+
+    @abstractmethod
+    def unexplained(self, y: np.ndarray) -> float:
+        """How much neighbours in this order differ, against any two rows (von Neumann)."""
+
+    @abstractmethod
+    def within(self, y: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """True for the values of `y` that lie among those `seen`."""
+
+    # Fitting
+
+    def scale(self, y: np.ndarray) -> tuple[float, float]:
+        """The centre and spread by which a model standardises `targets`."""
+        return 0.0, 1.0
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        """(rows, targets): what a model's means estimate."""
+        return y[:, None]
+
+    def value(self, means: np.ndarray) -> np.ndarray:
+        """`Prediction.value`, from estimates of `targets`."""
+        return means[:, 0]
+
+    @abstractmethod
+    def uncertainty(self, value: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """Of a model that has no measure of its own. Probabilities need no `variance`."""
+
+    @abstractmethod
+    def divergence(self, first: Moments, second: Moments) -> np.ndarray:
+        """KL(first ‖ second) per row, where the means have a last axis of targets."""
+
+    # Result files
+
+    def cases(self, y: np.ndarray, prediction: Prediction) -> Cases:
+        return Cases(y, prediction.value.astype(float), prediction.uncertainty.astype(float))
+
+    def truth_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {"y": y}
+
+    def value_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
+        """`prediction`, and then any columns that end a result file's row."""
+        return {"prediction": value}
+
+    def cases_in(self, rows: pd.DataFrame) -> Cases:
+        """From one method's rows of a table that has those columns."""
+        own = {n.removeprefix(OWN): rows[n].to_numpy() for n in rows if n.startswith(OWN)}
+        value, uncertainty = (rows[name].to_numpy(float) for name in ("prediction", "uncertainty"))
+        return Cases(rows["y"].to_numpy(), value, uncertainty, own)
+
+    # Scores
+
+    @abstractmethod
+    def log_density(self, cases: Cases) -> np.ndarray: ...
+
+    def squared_error(self, cases: Cases) -> np.ndarray:
+        return (cases.value - cases.y) ** 2
+
+    @abstractmethod
+    def loss(self, cases: Cases) -> np.ndarray:
+        """What referring a case would save."""
+
+    @abstractmethod
+    def entropy(self, y: np.ndarray) -> float:
+        """The most nats a row that any feature can gain."""
+
+    @abstractmethod
+    def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic: ...
+
+    @abstractmethod
+    def scores(self, cases: Cases) -> dict[str, Statistic]:
+        """The metrics of summary.csv, the headline one first."""
+
+    @abstractmethod
+    def calibration_bins(self, cases: Cases) -> Iterator[Bin]: ...
+
+    def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
+        """A score per case for each order of deferral. The random one has none."""
+        oracle = self.squared_error(cases)
+        return {"uncertainty": cases.uncertainty, "random": None, "oracle": oracle}
+
+    def answers(self, cases: Cases) -> np.ndarray:
+        """(cases, kinds): which kind of right answer an expert would give."""
+        return np.ones((len(cases.y), 1))
+
+    @abstractmethod
+    def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
+        """Over the cases, then each kind of right answer, then each kind of wrong one."""
+
+    # Words
+
+    @abstractmethod
+    def in_words(self) -> str: ...
+
+    def meaning(self, target: str) -> str:
+        """What `prediction` holds."""
+        return target
+
+    @abstractmethod
+    def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
+        """`y` and `prediction` for a reader, under their headings."""

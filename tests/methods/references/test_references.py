@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from varsure.data.dataset import Dataset
+from varsure.data.generated import generated_fold
+from varsure.data.splitting import make_fold
+from varsure.methods.references import boosting, inference, lasso, linear
+from varsure.outcomes import outcome_with
+
+
+def test_the_binary_reference_is_default_logistic_regression():
+    fold, _ = generated_fold("syn3", 0, 0, 200, 50)
+    expected = LogisticRegression().fit(fold.x_train, fold.y_train).predict_proba(fold.x_test)
+    np.testing.assert_allclose(linear.fit(fold)[0].value, expected[:, 1])
+
+
+def test_the_regression_variance_is_calibrated_in_any_unit():
+    fold, _ = generated_fold("friedman", 0, 0, 500, 2000)
+    for unit in (1e-6, 1e6):
+        prediction = linear.fit(replace(fold, y_train=fold.y_train * unit))[0]
+        scores = (fold.y_test * unit - prediction.value) / np.sqrt(prediction.uncertainty)
+        assert 0.9 < scores.std() < 1.1
+
+
+def fold_of(classes, signal=2.0, visits=1):
+    """The first two of twenty features matter. A patient's visits are near copies."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400 // visits, 20))
+    y = signal * (x[:, 0] - x[:, 1]) + rng.normal(size=len(x))
+    y = pd.qcut(y, len(classes), labels=False) if classes else y
+    patients = np.arange(len(x)).repeat(visits)
+    features = pd.DataFrame(x[patients] + 0.01 * rng.normal(size=(400, 20))).rename(columns=str)
+    return make_fold(
+        Dataset(features, y[patients], outcome_with(classes), "y", patients), 0, 0, 0.3
+    )[0]
+
+
+def gain(fold, prediction):
+    """Nats a test row over knowing no feature."""
+    outcome, y = fold.outcome, fold.y_test
+    plain = outcome.entropy(y) if outcome.classes else 0.5 * np.log(2 * np.pi * np.e * y.var())
+    return outcome.log_density(outcome.cases(y, prediction)).mean() + plain
+
+
+kinds = pytest.mark.parametrize("classes", [(), ("a", "b"), ("a", "b", "c")])
+
+
+@kinds
+@pytest.mark.parametrize("method", [linear, lasso, boosting])
+def test_each_reference_learns_and_its_stored_model_predicts_the_same(method, classes):
+    fold = fold_of(classes)
+    prediction, model = method.fit(fold)
+    assert gain(fold, prediction) > 0.25
+    if model is not None:
+        again = inference.predict(model, fold.x_test)
+        np.testing.assert_allclose(again.value, prediction.value)
+        np.testing.assert_allclose(again.uncertainty, prediction.uncertainty)
+
+
+@kinds
+def test_the_lasso_keeps_the_true_features_and_not_all(classes):
+    used = lasso.fit(fold_of(classes))[0].selected[0]
+    assert used[:2].all()
+    assert not used.all()
+
+
+@kinds
+@pytest.mark.parametrize("method", [lasso, boosting])
+def test_repeated_visits_do_not_make_noise_look_like_signal(method, classes):
+    fold = fold_of(classes, signal=0.0, visits=8)
+    assert gain(fold, method.fit(fold)[0]) > -0.25

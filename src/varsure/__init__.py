@@ -18,6 +18,9 @@ _HOMES = {
     "InvaseRegressor": "invase.estimator",
     "Output": "invase.outputs",
     "Referral": "referral",
+    "ShortlistClassifier": "methods.shortlist.estimators",
+    "ShortlistRegressor": "methods.shortlist.estimators",
+    "ShortlistSurvival": "methods.shortlist.estimators",
     "deferral_curve": "evaluation.deferral",
 }
 __all__ = list(_HOMES)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from varsure.data.errors import InputError
 from varsure.data.names import find_name
 
-__all__ = ["Feature", "SelectingEstimator", "patients_of"]
+__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "patients_of"]
 
 Feature = str | int
 
@@ -23,7 +23,27 @@ def patients_of(groups: Any, rows: int) -> np.ndarray:
     return pd.factorize(ids, use_na_sentinel=False)[0]
 
 
-class SelectingEstimator(BaseEstimator):
+class NamingEstimator(BaseEstimator):
+    """Its arguments give features by position, or by name after a fit on a DataFrame."""
+
+    def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
+        if isinstance(features, str | int):
+            raise InputError(f"{argument}: put {features!r} in a list of features.")
+        return tuple(self._position(f, argument) for f in (() if features is None else features))
+
+    def _position(self, feature: Feature, argument: str) -> int:
+        if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_.tolist()
+            return names.index(find_name(feature, names, argument))
+        if feature not in range(self.n_features_in_):
+            raise InputError(
+                f"{argument}: {feature!r} is not a position from 0 to {self.n_features_in_ - 1}. "
+                "To use names, fit on a DataFrame."
+            )
+        return int(feature)
+
+
+class SelectingEstimator(NamingEstimator):
     """A subclass sets `classes_` when it fits a classifier, and only then."""
 
     keep: Sequence[Feature] | None
@@ -68,19 +88,3 @@ class SelectingEstimator(BaseEstimator):
         sets = () if self.together is None else self.together
         together = tuple(filter(None, (self._positions(s, "together") for s in sets)))
         return {"costs": costs, "keep": self._positions(self.keep, "keep"), "together": together}
-
-    def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
-        if isinstance(features, str | int):
-            raise InputError(f"{argument}: put {features!r} in a list of features.")
-        return tuple(self._position(f, argument) for f in (() if features is None else features))
-
-    def _position(self, feature: Feature, argument: str) -> int:
-        if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
-            names = self.feature_names_in_.tolist()
-            return names.index(find_name(feature, names, argument))
-        if feature not in range(self.n_features_in_):
-            raise InputError(
-                f"{argument}: {feature!r} is not a position from 0 to {self.n_features_in_ - 1}. "
-                "To use names, fit on a DataFrame."
-            )
-        return int(feature)

@@ -1,0 +1,188 @@
+"""What a fit and a projection need to know of an outcome, and what a model says of a patient."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+__all__ = ["Derivatives", "Forecast", "Likelihood", "bounded_exp", "quoted"]
+
+Derivatives = tuple[np.ndarray, np.ndarray]
+"""The score, (rows, predictors), and the information, (rows, predictors, predictors)."""
+
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+
+
+@dataclass(frozen=True)
+class Likelihood(ABC):
+    """The distribution of y given `f`, the linear predictors, of shape (rows, predictors).
+
+    A fit sees y only as `targets`, in which `loss` is linear. So the targets that one model
+    expects can stand in for y, and fitting another to them minimises the Kullback-Leibler
+    divergence between the two: that is a projection. The fields are the nuisance parameters.
+    """
+
+    name: ClassVar[str]
+    ratio: ClassVar[str | None] = None
+    """What the exponential of a coefficient is called, where it means anything."""
+    has_dispersion: ClassVar[bool] = False
+
+    @property
+    def predictors(self) -> int:
+        return 1
+
+    @property
+    def origin(self) -> float:
+        """Where a linear predictor starts from."""
+        return 0.0
+
+    @property
+    def unit(self) -> float:
+        """The size of a large effect on a linear predictor."""
+        return 1.0
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        """The sufficient statistics, (rows, statistics)."""
+        return np.asarray(y, dtype=float)[:, None]
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        """Whole numbers that folds keep in proportion."""
+        return np.zeros(len(y), dtype=int)
+
+    @abstractmethod
+    def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """Minus the log likelihood of each row, up to a term that is free of `f`."""
+
+    @abstractmethod
+    def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives: ...
+
+    @abstractmethod
+    def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """The targets that `f` expects of rows that were followed as long as these."""
+
+    def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
+        """With the parameters refitted that shape the mean: cut-points, baseline hazards."""
+        return self
+
+    def dispersed(self, y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
+        """With the parameters refitted that set the spread. Give it left-out predictors."""
+        return self
+
+    def flexible(self) -> Self:
+        """The form that the full model fits, with the same targets."""
+        return self
+
+    @abstractmethod
+    def parameters(self, f: np.ndarray) -> np.ndarray:
+        """Those of each row's distribution, (rows, parameters)."""
+
+    def mixed(self, parameters: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The parameters that match a mixture of (components, rows, parameters)."""
+        return np.tensordot(shares, parameters, 1)
+
+    def value(self, parameters: np.ndarray) -> np.ndarray:
+        """The prediction: a risk, a mean, or a probability for each class."""
+        return parameters[:, 0]
+
+    @abstractmethod
+    def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
+        """The variance of y, or for several classes 1 - max p."""
+
+    @abstractmethod
+    def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray: ...
+
+    def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
+        raise TypeError(f"A {self.name} outcome has no quantiles.")
+
+    def labels(self, names: Sequence[str] | None) -> list[str]:
+        """What each linear predictor is called, given the `names` of the classes or causes."""
+        return ["score"]
+
+    @abstractmethod
+    def formula(self, names: Sequence[str] | None) -> list[str]:
+        """The lines that turn the linear predictors into the prediction."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A model's predictive distribution, with a row for each patient."""
+
+    likelihood: Likelihood
+    parameters: np.ndarray
+    mean: np.ndarray
+    """Of the linear predictors, (rows, predictors)."""
+    covariance: np.ndarray
+    """Of the linear predictors, from the gaps and from the coefficients' uncertainty."""
+
+    @classmethod
+    def of(
+        cls,
+        likelihood: Likelihood,
+        mean: np.ndarray,
+        from_gaps: np.ndarray | None = None,
+        from_coefficients: np.ndarray | float = 0.0,
+    ) -> Self:
+        """Average over what the gaps may hold. A complete row gets the equation's own answer.
+
+        The average is by Gauss-Hermite quadrature along each column of the Cholesky factor in
+        turn, stretched so that the covariance is matched.
+        """
+        rows, predictors = mean.shape
+        if from_gaps is None:
+            from_gaps = np.zeros((rows, predictors, predictors))
+        parameters = likelihood.parameters(mean)
+        if (gappy := from_gaps.any(axis=(1, 2))).any():
+            axes = _axes(likelihood, from_gaps[gappy]) * np.sqrt(predictors)
+            nodes = [likelihood.parameters(mean[gappy] + z * a) for a in axes for z in _NODES]
+            shares = np.tile(_WEIGHTS / _WEIGHTS.sum() / predictors, predictors)
+            parameters[gappy] = likelihood.mixed(np.array(nodes), shares)
+        return cls(likelihood, parameters, mean, from_gaps + from_coefficients)
+
+    @property
+    def value(self) -> np.ndarray:
+        return self.likelihood.value(self.parameters)
+
+    @property
+    def variance(self) -> np.ndarray:
+        return np.diagonal(self.covariance, axis1=1, axis2=2)
+
+    @property
+    def uncertainty(self) -> np.ndarray:
+        return self.likelihood.uncertainty(self.parameters)
+
+    def log_density(self, y: np.ndarray) -> np.ndarray:
+        return self.likelihood.log_density(np.asarray(y), self.parameters)
+
+    def quantile(self, share: float) -> np.ndarray:
+        return self.likelihood.quantile(self.parameters, share)
+
+    def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """Of `value`: its range as the linear predictors move along each axis of their doubt."""
+        link, reach = self.likelihood, ndtri(0.5 + level / 2)
+        moves = [side * reach * a for a in _axes(link, self.covariance) for side in (-1, 1)]
+        values = [self.value, *(link.value(link.parameters(self.mean + m)) for m in moves)]
+        return np.min(values, axis=0), np.max(values, axis=0)
+
+
+def bounded_exp(f: np.ndarray) -> np.ndarray:
+    """Neither 0 nor infinite, even when squared."""
+    return np.exp(np.clip(f, -100, 100))
+
+
+def quoted(name: str) -> str:
+    """Unless it is one word, so that a name such as `a - b` is not read as a difference."""
+    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
+
+
+def _axes(likelihood: Likelihood, covariance: np.ndarray) -> np.ndarray:
+    """The columns of each row's Cholesky factor, (columns, rows, predictors)."""
+    jitter = 1e-12 * (np.trace(covariance, axis1=1, axis2=2) + 1e-12 * likelihood.unit**2)
+    identity = np.eye(covariance.shape[1])
+    return np.linalg.cholesky(covariance + jitter[:, None, None] * identity).transpose(2, 0, 1)

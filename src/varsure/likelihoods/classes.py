@@ -1,0 +1,137 @@
+"""One of several classes, with or without an order. The parameters are their probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, log_expit, log_softmax, logit
+
+from varsure.likelihoods.base import Derivatives, Likelihood, quoted
+
+__all__ = ["Multiclass", "Ordinal"]
+
+EMPTY = 0.05
+"""A class counts as this many rows more than it has, so that its cut-points stay apart."""
+
+
+@dataclass(frozen=True)
+class _Classes(Likelihood):
+    ratio = "odds ratio"
+
+    classes: int
+
+    def log_probabilities(self, f: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return np.eye(self.classes)[self.strata(y)]
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return np.asarray(y, dtype=int)
+
+    def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return -np.einsum("nk,nk->n", targets, self.log_probabilities(f))
+
+    def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return self.parameters(f)
+
+    def parameters(self, f: np.ndarray) -> np.ndarray:
+        return np.exp(self.log_probabilities(f))
+
+    def value(self, parameters: np.ndarray) -> np.ndarray:
+        return parameters
+
+    def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
+        return 1 - parameters.max(axis=1)
+
+    def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(parameters[np.arange(len(y)), self.strata(y)], 1e-16))
+
+    def _names(self, names: Sequence[str] | None) -> list[str]:
+        return [quoted(str(name)) for name in (range(self.classes) if names is None else names)]
+
+
+@dataclass(frozen=True)
+class Multiclass(_Classes):
+    """Multinomial logits, each of one class against the `reference`."""
+
+    name = "multiclass"
+
+    reference: int
+
+    @classmethod
+    def of(cls, y: np.ndarray, classes: int) -> Self:
+        """The commonest class is the reference."""
+        return cls(classes, int(np.bincount(np.asarray(y, dtype=int)).argmax()))
+
+    @property
+    def predictors(self) -> int:
+        return self.classes - 1
+
+    def log_probabilities(self, f: np.ndarray) -> np.ndarray:
+        return log_softmax(np.insert(f, self.reference, 0, axis=1), axis=1)
+
+    def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
+        p = np.delete(self.parameters(f), self.reference, axis=1)
+        information = p[:, :, None] * (np.eye(self.predictors) - p[:, None, :])
+        return np.delete(targets, self.reference, axis=1) - p, information
+
+    def labels(self, names: Sequence[str] | None) -> list[str]:
+        return [f"score_{name}" for k, name in enumerate(self._names(names)) if k != self.reference]
+
+    def formula(self, names: Sequence[str] | None) -> list[str]:
+        odds = [f"exp({label})" for label in self.labels(names)]
+        lines = [f"total = 1 + {' + '.join(odds)}"]
+        odds.insert(self.reference, "1")
+        pairs = zip(self._names(names), odds, strict=True)
+        return lines + [f"P({name}) = {own} / total" for name, own in pairs]
+
+
+@dataclass(frozen=True)
+class Ordinal(_Classes):
+    """Proportional odds: P(y ≤ j) = expit(cuts[j] - f), so a higher f means a later class."""
+
+    name = "ordinal"
+
+    cuts: Sequence[float]
+    """They sum to 0, which leaves their level to the intercept."""
+
+    @classmethod
+    def of(cls, y: np.ndarray, classes: int) -> Self:
+        counts = np.bincount(np.asarray(y, dtype=int), minlength=classes) + EMPTY
+        cuts = logit(np.cumsum(counts)[:-1] / counts.sum())
+        return cls(classes, (cuts - cuts.mean()).tolist())
+
+    def log_probabilities(self, f: np.ndarray) -> np.ndarray:
+        cuts = np.array([-np.inf, *self.cuts, np.inf])
+        apart = np.log(-np.expm1(-np.diff(cuts)))
+        return log_expit(cuts[1:] - f) + log_expit(f - cuts[:-1]) + apart
+
+    def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
+        slope, curvature = self._by_cut(targets, f)
+        return -slope.sum(axis=1)[:, None], curvature.sum(axis=1)[:, None, None]
+
+    def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
+        """One Newton step, shortened so that no two cut-points come near crossing."""
+        slope, curvature = (weights @ part for part in self._by_cut(targets, f))
+        gaps, counts = np.diff(self.cuts), (weights @ targets)[1:-1] + EMPTY
+        differences = np.diff(np.eye(self.classes - 1), axis=0)
+        slope = slope + (counts / np.expm1(gaps)) @ differences
+        stiffness = counts / (2 * np.sinh(gaps / 2)) ** 2
+        matrix = np.diag(curvature + 1e-6) + differences.T * stiffness @ differences
+        free, level = np.linalg.solve(matrix, np.column_stack([slope, np.ones(len(slope))])).T
+        step = free - level * free.sum() / level.sum()
+        step /= max(1, (-2 * np.diff(step) / gaps).max(initial=0), abs(step).max())
+        return replace(self, cuts=(self.cuts + step).tolist())
+
+    def formula(self, names: Sequence[str] | None) -> list[str]:
+        return [
+            f"P({name} or later) = 1 / (1 + exp({cut:.6f} - score))"
+            for name, cut in zip(self._names(names)[1:], self.cuts, strict=True)
+        ]
+
+    def _by_cut(self, targets: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log likelihood's slope and curvature in each cut-point, its neighbours aside."""
+        below, beside = expit(np.array(self.cuts) - f), targets[:, :-1] + targets[:, 1:]
+        return targets[:, :-1] - beside * below, beside * below * (1 - below)

@@ -1,0 +1,127 @@
+"""An amount that cannot be negative, such as a cost or a length of stay.
+
+One linear predictor gives the logarithm of the mean, zeros included, and is fitted by
+quasi-likelihood. About that mean the amount is 0 with some chance and otherwise gamma. The
+parameters are the mean, the chance of 0 and the gamma's shape.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, gammaincinv, gammaln
+
+from varsure.data.errors import InputError
+from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
+
+__all__ = ["Positive"]
+
+POWER_WITH_ZEROS = 1.5
+LEAST_NOISE = 1e-6
+
+
+@dataclass(frozen=True)
+class Positive(Likelihood):
+    name = "positive"
+    ratio = "ratio of means"
+    has_dispersion = True
+
+    log_mean: float
+    has_zeros: bool
+    noise: float = 1.0
+    """The fit takes the variance to be noise × mean² (mean^1.5 with zeros), in units of the
+    overall mean."""
+    zero_logit: Sequence[float] = (0.0, 0.0)
+    """The intercept and slope of the log odds of a zero, in the predictor less `log_mean`."""
+    shape: float = 1.0
+
+    @classmethod
+    def of(cls, y: np.ndarray) -> Self:
+        if (y < 0).any():
+            raise InputError("An amount cannot be negative. Choose another kind of outcome.")
+        start = cls(float(np.log(np.mean(y) or 1.0)), bool((y == 0).any()))
+        return start.dispersed(y, np.full((len(y), 1), start.origin), np.ones(len(y)))
+
+    @property
+    def origin(self) -> float:
+        return self.log_mean
+
+    def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        y, mean = (part[:, 0] for part in self._relative(targets, f))
+        if self.has_zeros:
+            return 2 * (np.sqrt(y) - np.sqrt(mean)) ** 2 / np.sqrt(mean) / self.noise
+        return (y / mean - np.log(np.maximum(y, 1e-12) / mean) - 1) / self.noise
+
+    def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
+        y, mean = self._relative(targets, f)
+        information = mean ** (2 - self._power) / self.noise
+        return (y / mean - 1) * information, information[:, :, None]
+
+    def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return np.exp(self.log_mean) * bounded_exp(f - self.log_mean)
+
+    def dispersed(self, y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
+        amount, mean = (part[:, 0] for part in self._relative(y[:, None], f))
+        # The deviance, unlike Pearson's statistic, is not carried off by one wild prediction.
+        deviance = 2 * self.noise * np.average(self.loss(y[:, None], f), weights=weights)
+        pearson = np.average((amount - mean) ** 2 / mean**self._power, weights=weights)
+        fitted = replace(self, noise=float(max(min(pearson, 3 * deviance), LEAST_NOISE)))
+        if self.has_zeros:
+            fitted = replace(fitted, zero_logit=_logistic(np.log(mean), y == 0, weights))
+        if not (some := (y > 0) & (weights > 0)).any():
+            return fitted
+        ratios = (amount * (1 - fitted.parameters(f)[:, 1]) / mean)[some]
+        s = max(np.average(ratios - np.log(ratios) - 1, weights=weights[some]), LEAST_NOISE)
+        # Minka's approximation to the maximum likelihood shape, good to 1.5%.
+        return replace(fitted, shape=float((3 - s + np.sqrt((s - 3) ** 2 + 24 * s)) / (12 * s)))
+
+    def parameters(self, f: np.ndarray) -> np.ndarray:
+        log_odds = self.zero_logit[0] + self.zero_logit[1] * (f - self.log_mean)
+        zero = self.has_zeros * expit(np.clip(log_odds, -20, 20))
+        return np.column_stack([self.expected(f, f), zero, np.full(len(f), self.shape)])
+
+    def mixed(self, parameters: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        means, zeros, shapes = parameters.transpose(2, 0, 1)
+        mean, zero = shares @ means, shares @ zeros
+        square = shares @ ((means / mean) ** 2 * (1 + 1 / shapes) / (1 - zeros))
+        return np.column_stack([mean, zero, 1 / (square * (1 - zero) - 1)])
+
+    def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
+        mean, zero, shape = parameters.T
+        return mean**2 * ((1 + 1 / shape) / (1 - zero) - 1)
+
+    def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        mean, zero, shape = parameters.T
+        amount = np.where(y > 0, y, mean)
+        scaled = amount * shape * (1 - zero) / mean
+        gamma = shape * np.log(scaled) - scaled - gammaln(shape) - np.log(amount)
+        return np.where(y > 0, np.log1p(-zero) + gamma, np.log(np.maximum(zero, 1e-9)))
+
+    def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
+        mean, zero, shape = parameters.T
+        within = np.maximum(share - zero, 0) / (1 - zero)
+        return gammaincinv(shape, within) * mean / (shape * (1 - zero))
+
+    def formula(self, names: Sequence[str] | None) -> list[str]:
+        return ["mean = exp(score)"]
+
+    @property
+    def _power(self) -> float:
+        return POWER_WITH_ZEROS if self.has_zeros else 2.0
+
+    def _relative(self, targets: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return targets / np.exp(self.log_mean), bounded_exp(f - self.log_mean)
+
+
+def _logistic(x: np.ndarray, event: np.ndarray, weights: np.ndarray) -> list[float]:
+    """The intercept and slope of a logistic regression, under a weak ridge."""
+    design, line, ridge = np.column_stack([np.ones(len(x)), x]), np.zeros(2), np.array([0.01, 0.25])
+    for _ in range(25):
+        p = expit(design @ line)
+        matrix = design.T * (weights * p * (1 - p)) @ design + np.diag(ridge)
+        step = np.linalg.solve(matrix, design.T @ (weights * (event - p)) - ridge * line)
+        line += step / max(1, abs(step).max())
+        if abs(step).max() < 1e-6:
+            break
+    return line.tolist()

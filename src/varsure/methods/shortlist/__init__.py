@@ -1,0 +1,1 @@
+"""The best full model that a table allows, projected onto a short equation."""

@@ -1,0 +1,57 @@
+"""A user's DataFrame as the numbers and categories that a fit takes."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from varsure.data.errors import InputError
+from varsure.data.names import shown
+
+__all__ = ["coded"]
+
+_NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
+_LABELS = {"string", "categorical", "boolean"}
+
+
+def coded(frame: pd.DataFrame, categories: Collection[str] | None = None) -> pd.DataFrame:
+    """Text and categories become categories of text, and all else float64.
+
+    After a fit, `categories` names the columns that were categories then.
+    """
+    columns = {}
+    for name, column in frame.items():
+        kind = infer_dtype(column)
+        if categories is None and kind not in _NUMBERS | _LABELS:
+            raise InputError(
+                f"X: the column {shown(name)} holds {kind} values. Make it all numbers or all text."
+            )
+        is_label = kind in _LABELS - {"boolean"} if categories is None else name in categories
+        columns[name] = _labels(column) if is_label else _numbers(column)
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(frame)))
+
+
+def _labels(column: pd.Series) -> pd.Categorical:
+    # A gap turns a column of whole numbers into floats, and 1.0 is then still the level 1.
+    return pd.Categorical(
+        column.astype(object).map(
+            lambda v: str(int(v) if isinstance(v, float) and v.is_integer() else v),
+            na_action="ignore",
+        )
+    )
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    try:
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"X: the column {shown(column.name)} held numbers in the fit ({error}). "
+            "Give numbers, with NaN for a gap."
+        ) from None
+    if np.isinf(values).any():
+        raise InputError(
+            f"X: the column {shown(column.name)} holds infinity. Give a number, or NaN for a gap."
+        )
+    return values

@@ -1,0 +1,54 @@
+"""Terms that cannot be worked out, estimated from those that can."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+__all__ = ["TermMoments"]
+
+JITTER = 1e-6
+"""The share that is added to each term's variance before a solve."""
+
+
+@dataclass(frozen=True)
+class TermMoments:
+    """The mean and covariance of an equation's terms among the training rows."""
+
+    mean: np.ndarray
+    covariance: np.ndarray
+
+    @classmethod
+    def of(cls, terms: np.ndarray, weights: np.ndarray) -> Self:
+        """Gaps weaken the correlations here, which keeps the matrix positive semi-definite."""
+        present = ~np.isnan(terms)
+        totals = np.maximum(weights @ present, 1e-300)
+        mean = weights @ np.where(present, terms, 0) / totals
+        scaled = np.where(present, terms - mean, 0) * np.sqrt(weights[:, None] / totals)
+        return cls(mean, scaled.T @ scaled)
+
+    def condition(
+        self, terms: np.ndarray, coefficients: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`terms` less their mean, with each gap at its regression on the terms in hand, and the
+        covariance of `terms @ coefficients` that the gaps leave, (rows, predictors, predictors).
+        """
+        centred, gaps = terms - self.mean, np.isnan(terms)
+        left = np.zeros((len(terms), *2 * coefficients.shape[1:]))
+        patterns: dict[bytes, list[int]] = {}
+        for row in np.flatnonzero(gaps.any(axis=1)).tolist():
+            patterns.setdefault(gaps[row].tobytes(), []).append(row)
+        if not patterns:
+            return centred, left
+        spread = np.sqrt(np.diag(self.covariance))
+        spread = np.where(spread > 0, spread, 1)
+        correlation = self.covariance / np.outer(spread, spread) + JITTER * np.eye(len(spread))
+        for rows in patterns.values():
+            lost, held = np.flatnonzero(gaps[rows[0]]), np.flatnonzero(~gaps[rows[0]])
+            across = correlation[held][:, lost]
+            slopes = np.linalg.solve(correlation[held][:, held], across)
+            in_hand = centred[rows][:, held] / spread[held]
+            centred[np.array(rows)[:, None], lost] = in_hand @ slopes * spread[lost]
+            effects = coefficients[lost] * spread[lost, None]
+            left[rows] = effects.T @ (correlation[lost][:, lost] - across.T @ slopes) @ effects
+        return centred, left

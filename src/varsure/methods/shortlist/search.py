@@ -1,0 +1,291 @@
+"""The full model projected onto equations, and the order in which features earn a place."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from varsure.likelihoods import Likelihood
+from varsure.methods.shortlist.assembling import PROJECTION_VARIANCE
+from varsure.methods.shortlist.bases import Basis, Dictionary, training_design
+from varsure.methods.shortlist.full import Teacher
+from varsure.methods.shortlist.newton import (
+    Fit,
+    Sample,
+    fit_intercept,
+    fit_penalised,
+    information_matrix,
+)
+from varsure.methods.shortlist.process import marginal_scores
+from varsure.methods.shortlist.wishes import Menu
+from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.searches import additions
+from varsure.selection.units import Subset
+
+__all__ = ["Equation", "EquationSearch"]
+
+POOL = 80
+"""The units that a search chooses among, on a table that has more."""
+TERM_NATS = 0.5
+TERM_SHARE = 0.003
+"""A column beyond the features' lines must bring the larger of so many nats and this share of
+the full model's gain."""
+TRIES = 2
+SEARCH_ROWS = 20_000
+"""A search sees no more, since the full model's targets hold little noise."""
+
+Form = frozenset[int]
+"""An equation's bases, by their place in `EquationSearch.bases`."""
+
+
+@dataclass(frozen=True)
+class Equation(Candidate):
+    """`value` is the divergence from the full model in nats, plus the price of its form."""
+
+    form: Form
+    likelihood: Likelihood
+    divergence: float
+
+
+class EquationSearch(Projectable):
+    """A subset's projection is the equation on it whose curves and products pay their way."""
+
+    def __init__(
+        self,
+        dictionary: Dictionary,
+        teacher: Teacher,
+        likelihood: Likelihood,
+        sample: Sample,
+        menu: Menu,
+    ) -> None:
+        super().__init__(menu.units)
+        if len(sample.rows) > SEARCH_ROWS:
+            sample = _thinned(sample)
+        self.menu, self.teacher, self.sample = menu, teacher, teacher.taught(sample)
+        self._floor = self.sample.loss(teacher.likelihood, teacher.f[sample.rows])
+        self._null = fit_intercept(likelihood, self.sample)
+        f = self._null(np.ones((len(sample.rows), 1)))
+        self.gain = max(self.sample.loss(self._null.likelihood, f) - self._floor, 1e-12)
+        """What the full model gains over no features, in nats over the sample."""
+        self._price = max(TERM_NATS * likelihood.predictors, TERM_SHARE * self.gain)
+
+        self._relevance = self.units.totals(teacher.process.relevance(len(dictionary.inputs)))
+        self.pool = menu.offered if menu.exact else self._pool(dictionary, f)
+        features = self.units.features(self.pool)
+        self._members = {unit: set[int]() for unit in self.units.of_feature[features].tolist()}
+        for feature in features:
+            self._members[self.units.of_feature[feature]].add(feature)
+        self._kept = frozenset(self.units.features(frozenset()))
+        refinements = (b for b in teacher.process.bases if b.part in ("plain", "curve", "product"))
+        self.bases = [
+            *dictionary.bases("line", [(feature,) for feature in features]),
+            *(basis for basis in refinements if set(basis.features) <= set(features)),
+        ]
+        self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
+        for place, basis in enumerate(self.bases):
+            for feature in basis.features:
+                self._of_feature[feature].append(place)
+        ends = np.cumsum([1, *(basis.width for basis in self.bases)]).tolist()
+        self._columns = list(map(range, ends[:-1], ends[1:]))
+        self._x = training_design(self.bases, sample.rows)
+        self._expansion: tuple[Equation, np.ndarray, np.ndarray] | None = None
+
+    def path(self, longest: float, negligible: float) -> list[Equation]:
+        """Add what gains most for its outlay, up to `longest` features or until three steps in a
+        row each gain under `negligible` nats for theirs.
+        """
+        steps, rates = [self.equation(frozenset())], [np.inf]
+        while len(self.features(steps[-1].subset)) < longest and max(rates[-3:]) >= negligible:
+            start = steps[-1]
+            spent = self.menu.outlay(self.features(start.subset))
+            if not (outlays := self._moves(start.subset)):
+                break
+            moves, extra = list(outlays), np.array(list(outlays.values())) - spent
+            promise = (start.value - self.screen(start, moves)) / extra
+            tried = np.argsort(-promise, kind="stable")[:TRIES]
+            gains = [(start.value - self.equation(moves[i], start).value) / extra[i] for i in tried]
+            steps.append(self.equation(moves[tried[np.argmax(gains)]]))
+            rates.append(max(gains))
+        return steps
+
+    def equation(self, subset: Subset, start: Equation | None = None) -> Equation:
+        projected = self.project(subset, start)
+        assert isinstance(projected, Equation)
+        return projected
+
+    def features(self, subset: Subset) -> list[int]:
+        return sorted(chain(self._kept, *(self._members[unit] for unit in subset)))
+
+    def bases_of(self, equation: Equation) -> list[Basis]:
+        return [self.bases[place] for place in sorted(equation.form)]
+
+    def at(self, equation: Equation, rows: np.ndarray) -> np.ndarray:
+        """The linear predictors of those training rows, with each gap at its term's mean."""
+        fit = Fit(equation.likelihood, equation.parameters[self._columns_of(equation.form)])
+        return fit(training_design(self.bases_of(equation), rows))
+
+    def relevance(self, candidate: Candidate) -> np.ndarray:
+        return self._relevance
+
+    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
+        known = self.equation(start.subset)
+        forms = [self._entries(known.form, start.subset, subset) for subset in subsets]
+        values = self._estimates(known, list(chain(*forms)))
+        return np.minimum.reduceat(values, np.cumsum([0, *map(len, forms[:-1])]))
+
+    def _project(self, subset: Subset, start: Candidate | None) -> Equation:
+        if start is None:
+            best = self._fit(subset, self._lines(self.features(subset)), None)
+        else:
+            known = self.equation(start.subset)
+            forms = self._entries(known.form, start.subset, subset)
+            best = self._fit(subset, forms[np.argmin(self._estimates(known, forms))], known)
+        while forms := self._variants(best):
+            estimates = self._estimates(best, forms)
+            if estimates.min() > best.value - 0.01:
+                break
+            varied = self._fit(subset, forms[np.argmin(estimates)], best)
+            if varied.value >= best.value:
+                break
+            best = varied
+        return best
+
+    def _pool(self, dictionary: Dictionary, f: np.ndarray) -> Subset:
+        """The units that rank best, either in the full model or on their own, of those that fit
+        within the user's limits.
+        """
+        alone = np.zeros(len(dictionary.inputs))
+        varying = [line.features[0] for line in dictionary.lines]
+        alone[varying] = marginal_scores(dictionary.lines, self.sample, self._null.likelihood, f)
+        strengths = -np.array([self._relevance, self.units.totals(alone)])
+        ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
+        usable = self.menu.offered & set(self.units.of_feature[varying].tolist())
+        pool: list[int] = []
+        for unit in np.argsort(ranks, kind="stable").tolist():
+            if unit in usable and self.menu.allows(self.units.features(frozenset({unit}))):
+                pool.append(unit)
+                if len(pool) == POOL:
+                    break
+        return frozenset(pool)
+
+    def _moves(self, subset: Subset) -> dict[Subset, float]:
+        """With its outlay: one more unit, a whole panel, or the two sides of a product."""
+        groups = [members for _, members in self.menu.panels]
+        groups += [frozenset(basis.features) for basis in self.bases if basis.part == "product"]
+        moves = additions(subset, self.pool)
+        moves += [subset | self.pool & set(self.units.of_feature[list(g)].tolist()) for g in groups]
+        listed = {move: self.features(move) for move in moves if move != subset}
+        return {m: self.menu.outlay(own) for m, own in listed.items() if self.menu.allows(own)}
+
+    def _lines(self, features: Iterable[int]) -> Form:
+        return frozenset(chain(*(self._of_feature[feature][:1] for feature in features)))
+
+    def _entries(self, form: Form, before: Subset, after: Subset) -> list[Form]:
+        """`form` on the subset `after`: new features as lines, or with one thing changed."""
+        features, new = set(self.features(after)), set(self.features(after - before)) - self._kept
+        form = frozenset(b for b in form if features.issuperset(self.bases[b].features))
+        form |= self._lines(new)
+        return [form, *self._richer(form, new, features)]
+
+    def _variants(self, equation: Equation) -> list[Form]:
+        form, features = equation.form, self.features(equation.subset)
+        forms = self._richer(form, features, set(features))
+        return forms + [form - {b} for b in sorted(form) if self._is_sound(form - {b}, b)]
+
+    def _richer(self, form: Form, changed: Iterable[int], features: set[int]) -> list[Form]:
+        """With one more basis of a `changed` feature, or with its line on the other scale."""
+        forms = []
+        for place in sorted(set(chain(*(self._of_feature[f] for f in changed))) - form):
+            basis = self.bases[place]
+            if not features.issuperset(basis.features):
+                continue
+            if basis.part in ("curve", "product"):
+                forms.append(form | {place} | self._lines(basis.features))
+                continue
+            forms.append(form | {place})
+            others = form & set(self._of_feature[basis.features[0]])
+            if len(others) == 1:
+                forms.append(form - others | {place})
+        return forms
+
+    def _is_sound(self, form: Form, dropped: int) -> bool:
+        """Every listed feature keeps a straight term, and a curve or a product keeps its lines."""
+        basis = self.bases[dropped]
+        left = {self.bases[b].part for b in form & set(self._of_feature[basis.features[0]])}
+        return left == {"plain"} if basis.part == "line" else "line" in left
+
+    def _charge(self, form: Form) -> float:
+        bases = [self.bases[place] for place in form]
+        straight = [basis.features for basis in bases if basis.part in ("line", "plain")]
+        bends = sum(basis.width for basis in bases if basis.part in ("curve", "product"))
+        return self._price * (bends + len(straight) - len(set(straight)))
+
+    def _fit(self, subset: Subset, form: Form, start: Equation | None) -> Equation:
+        columns = self._columns_of(form)
+        parameters = np.zeros((self._x.shape[1], self._null.likelihood.predictors))
+        x = self._x[:, columns]
+        if start is not None and start.form <= form:
+            first = Fit(start.likelihood, start.parameters[columns])
+        else:
+            first = Fit(self._null.likelihood, parameters[columns])
+            first.coefficients[0] = self._null.coefficients[0]
+        fit = fit_penalised(first, x, self.sample, PROJECTION_VARIANCE, 0.02)
+        parameters[columns] = fit.coefficients
+        divergence = self.sample.loss(fit.likelihood, fit(x)) - self._floor
+        ridge = (parameters[1:] ** 2).sum() / (2 * PROJECTION_VARIANCE * fit.likelihood.unit**2)
+        value = divergence + ridge + self._charge(form)
+        return Equation(subset, value, parameters, form, fit.likelihood, divergence)
+
+    def _estimates(self, start: Equation, forms: Sequence[Form]) -> np.ndarray:
+        """Each form's value on the quadratic expansion of the loss about `start`.
+
+        For an added basis that is the score test, and for a dropped one Wald's.
+        """
+        if self._expansion is None or self._expansion[0] is not start:
+            likelihood, predictors = start.likelihood, start.likelihood.predictors
+            f = Fit(likelihood, start.parameters)(self._x)
+            score, information = self.sample.derivatives(likelihood, f)
+            matrix = information_matrix(self._x, information)
+            pull = (self._x.T @ score).ravel() + matrix @ start.parameters.ravel()
+            ridge = np.full(len(pull), 1 / (PROJECTION_VARIANCE * likelihood.unit**2))
+            ridge[:predictors] *= 1e-3
+            self._expansion = start, matrix + np.diag(ridge), pull
+        forms = [start.form, *forms]
+        shared = frozenset.intersection(*forms)
+        predictors = start.likelihood.predictors
+        always = [*range(predictors), *self._places(shared, predictors)]
+        own = [self._places(form - shared, predictors) for form in forms]
+        values = [self._charge(f) for f in forms] - _explained(*self._expansion[1:], always, own)
+        return start.value + values[1:] - values[0]
+
+    def _columns_of(self, form: Form) -> list[int]:
+        return [0, *chain(*(self._columns[place] for place in sorted(form)))]
+
+    def _places(self, form: Form, predictors: int) -> list[int]:
+        spans = (self._columns[place] for place in form)
+        return [i for s in spans for i in range(s.start * predictors, s.stop * predictors)]
+
+
+def _thinned(sample: Sample) -> Sample:
+    """`SEARCH_ROWS` of the rows, which stand for all."""
+    places = np.random.default_rng(0).permutation(len(sample.rows))[:SEARCH_ROWS]
+    few = sample.take(np.sort(places))
+    return replace(few, weights=few.weights * sample.weights.sum() / few.weights.sum())
+
+
+def _explained(
+    matrix: np.ndarray, pull: np.ndarray, always: list[int], sets: Sequence[list[int]]
+) -> np.ndarray:
+    """How far freeing each set, beyond those `always` free, lowers βᵀ matrix β / 2 - pullᵀ β."""
+    used = np.array(sorted(set(chain(*sets))), dtype=int)
+    across = matrix[always][:, used]
+    slopes = np.linalg.solve(matrix[always][:, always], across)
+    schur, rest = matrix[used][:, used] - across.T @ slopes, pull[used] - pull[always] @ slopes
+    sizes, explained = np.array([len(own) for own in sets]), np.zeros(len(sets))
+    for size in np.unique(sizes[sizes > 0]):
+        alike = np.flatnonzero(sizes == size)
+        places = np.searchsorted(used, [sets[i] for i in alike])
+        steps = np.linalg.solve(schur[places[:, :, None], places[:, None]], rest[places, None])
+        explained[alike] = (steps[:, :, 0] * rest[places]).sum(axis=1) / 2
+    return explained

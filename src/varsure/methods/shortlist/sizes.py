@@ -1,0 +1,56 @@
+"""Whether anything was found, how long the list should be, and why."""
+
+import numpy as np
+
+from varsure.data.names import counted
+from varsure.likelihoods import Likelihood
+from varsure.methods.shortlist.newton import Sample, fit_intercept
+from varsure.methods.shortlist.wishes import Menu
+
+__all__ = ["FINDING", "best_step", "price_of_a_feature", "too_few", "why_nothing", "why_this_list"]
+
+FINDING = np.log(10)
+"""Nats by which the full model's left-out predictions must beat a constant's."""
+LEAST_PRICE = 0.2
+
+
+def price_of_a_feature(worth: float, gain: float) -> float:
+    return max(worth * gain, LEAST_PRICE)
+
+
+def best_step(divergences: np.ndarray, outlays: np.ndarray, price: float) -> int:
+    """After a finding, the empty list is no answer."""
+    first = int(not outlays[0] and len(outlays) > 1)
+    return first + int(np.argmin((divergences + price * outlays)[first:]))
+
+
+def too_few(likelihood: Likelihood, sample: Sample, features: int) -> bool:
+    """Whether one feature with an effect of a unit per standard deviation would be expected to
+    gain under twice what it takes to pick it out and to count as a finding.
+    """
+    null = fit_intercept(likelihood, sample)
+    f = null(np.ones((len(sample.y), 1)))
+    information = sample.derivatives(null.likelihood.dispersed(sample.y, f, sample.weights), f)[1]
+    gain = information.sum(axis=0).max() * likelihood.unit**2 / 2
+    return bool(gain < 2 * (FINDING + np.log(features)))
+
+
+def why_nothing(listed: int, few: bool) -> str:
+    cause = (
+        "there are too few patients or events to say whether the features help"
+        if few
+        else "the features predict left-out patients no better than a constant does, beyond chance"
+    )
+    rest = ", so the list holds only what was asked for" if listed else ""
+    return f"Nothing was found: {cause}{rest}."
+
+
+def why_this_list(listed: int, kept: float, menu: Menu, is_last: bool) -> str:
+    # Rounded down, so that a loss never reads as none.
+    keeps = f"keeps {np.floor(100 * kept):.0f}% of what the full model gains for a new patient"
+    subject = f"The list of {counted(listed, 'feature')}"
+    if menu.exact:
+        return f"{subject} was asked for, and {keeps}."
+    if is_last and np.isfinite(min(menu.max_features, menu.budget)):
+        return f"{subject} {keeps}, and the limit that was set allows no more."
+    return f"{subject} {keeps}, and no further feature buys enough to be worth measuring."

@@ -1,4 +1,4 @@
-"""Calibration, risk against coverage, net benefit, and the gains from referral."""
+"""Calibration, risk against coverage, net benefit, and the gains from deferral."""
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def calibration(pool: Pool) -> pd.DataFrame:
 def risk_coverage(pool: Pool) -> pd.DataFrame:
     parts = []
     for method, cases in pool.cases.items():
-        risk = pool.outcome.loss(cases)[metrics.query_order(cases.uncertainty)[::-1]]
+        risk = pool.outcome.loss(cases)[metrics.deferral_order(cases.uncertainty)[::-1]]
         kept = np.unique(-(-np.arange(1, 101) * len(risk) // 100))
         curve = {"coverage": kept / len(risk), "risk": risk.cumsum()[kept - 1] / kept}
         parts.append(pd.DataFrame({"method": method, **curve}))
@@ -50,7 +50,7 @@ def net_benefit(pool: Pool) -> pd.DataFrame:
 
 
 def gains(deferral: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """The metric with no queries, and its gain at each of `GAIN_RATES`."""
+    """The metric with nothing deferred, and its gain at each of `GAIN_RATES`."""
     rows = deferral[deferral["metric"] == metric]
     base = rows.groupby(["method", "ranking"])["value"].transform("first")
     rows = rows.assign(base=base)[rows["query_rate"].isin(GAIN_RATES)]

@@ -1,17 +1,17 @@
-"""What referring the most uncertain cases to an expert is worth, at each query rate."""
+"""What deferring the most uncertain cases to an expert is worth, at each rate."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from varsure.data.errors import InputError
-from varsure.evaluation.queries import Queries, queried
+from varsure.evaluation.queries import Deferrals, deferred
 from varsure.outcomes import Outcome, outcome_with
 from varsure.outcomes.cases import Cases
 
 __all__ = ["deferral_curve", "deferral_table"]
 
-QUERY_RATES = np.array([0, 1, 5, *range(10, 500, 10), *range(500, 1001, 50)]) / 1000
+RATES = np.array([0, 1, 5, *range(10, 500, 10), *range(500, 1001, 50)]) / 1000
 
 
 def deferral_curve(
@@ -22,7 +22,7 @@ def deferral_curve(
     *,
     expert_error: float = 0.0,
 ) -> pd.DataFrame:
-    """Scores after an expert has answered the most uncertain cases, one row per query rate.
+    """Scores after an expert has answered the most uncertain cases, one row per rate.
 
     Args:
         y: 0 or 1 for a binary target, positions from 0 for more classes, or any numbers.
@@ -44,32 +44,32 @@ def deferral_curve(
         raise InputError(f"expert_error must be a fraction from 0 to 1, not {expert_error}.")
     if expert_error and not outcome.classes:
         raise InputError("expert_error is a rate of wrong classes: leave it out for regression.")
-    curve = _curve(Queries(outcome, cases, expert_error), "uncertainty", rates)
+    curve = _curve(Deferrals(outcome, cases, expert_error), "uncertainty", rates)
     return curve.drop(columns="average_precision_negative", errors="ignore")
 
 
 def deferral_table(
     method: str, outcome: Outcome, cases: Cases, expert_error: float
 ) -> pd.DataFrame:
-    """The method's rows of deferral.csv. `gain` is the change from query rate 0."""
-    queries, parts = Queries(outcome, cases, expert_error), []
-    for ranking in queries.rankings:
-        curve = _curve(queries, ranking, QUERY_RATES).set_index("query_rate")
+    """The method's rows of deferral.csv. `gain` is the change from rate 0."""
+    deferrals, parts = Deferrals(outcome, cases, expert_error), []
+    for ranking in deferrals.rankings:
+        curve = _curve(deferrals, ranking, RATES).set_index("query_rate")
         both = {"value": curve, "gain": curve - curve.iloc[0]}
         rows = pd.concat(both, axis=1, names=[None, "metric"]).stack(future_stack=True)
         parts.append(rows.reset_index().assign(method=method, ranking=ranking))
     return pd.concat(parts)[["method", "ranking", "query_rate", "metric", "value", "gain"]]
 
 
-def _curve(queries: Queries, ranking: str, rates: np.ndarray) -> pd.DataFrame:
-    names, once = list(queries.statistics), np.ones((1, queries.size))
+def _curve(deferrals: Deferrals, ranking: str, rates: np.ndarray) -> pd.DataFrame:
+    names, once = list(deferrals.statistics), np.ones((1, deferrals.size))
     with np.errstate(divide="ignore", invalid="ignore"):
-        scores = np.vstack([queries.scores(names, ranking, rate)(once) for rate in rates])
-    counts = [int(queried(rate, queries.size)) for rate in rates]
+        scores = np.vstack([deferrals.scores(names, ranking, rate)(once) for rate in rates])
+    counts = [int(deferred(rate, deferrals.size)) for rate in rates]
     curve = pd.DataFrame({"query_rate": rates, "queried": counts}).join(
         pd.DataFrame(scores, columns=names)
     )
-    is_certain = ranking != "random" and not queries.expert_error
+    is_certain = ranking != "random" and not deferrals.expert_error
     return curve.astype({"errors": int}) if "errors" in curve and is_certain else curve
 
 

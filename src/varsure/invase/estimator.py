@@ -18,10 +18,11 @@ from varsure.data.estimators import Feature, SelectingEstimator, patients_of
 from varsure.data.folds import Fold
 from varsure.data.names import listed
 from varsure.data.settings import checked
-from varsure.invase import inference
+from varsure.invase.inference import predict as predict_recipe
 from varsure.invase.outputs import Output
-from varsure.invase.paper import study as paper
+from varsure.invase.paper.inference import predict as predict_variant
 from varsure.invase.paper.settings import VARIANTS, PaperSettings
+from varsure.invase.paper.study import fit as fit_variant
 from varsure.invase.recipe.fitting import fit_folds
 from varsure.invase.recipe.settings import METHODS, RecipeSettings
 from varsure.outcomes import outcome_with
@@ -100,7 +101,7 @@ class Invase(SelectingEstimator):
         self._scaler = StandardScaler().set_output(transform="default").fit(X)
         fold = self._fold(X, y, groups)
         if isinstance(settings, PaperSettings):
-            model = paper.fit(fold, settings, self.method, self.accelerator)
+            model = fit_variant(fold, settings, self.method, self.accelerator)
         else:
             models, _ = fit_folds([fold], settings, [self.method], self.accelerator, self.output)
             model = models[self.method][fold.split]
@@ -155,7 +156,9 @@ class Invase(SelectingEstimator):
         finite = "allow-nan" if self._model.kind == "ask_in_turn" else True
         X = validate_data(self, X, dtype=np.float64, reset=False, ensure_all_finite=finite)
         x = (X - self._scaler.mean_) / self._scaler.scale_
-        return inference.predict(self._model, x, self._output), np.isnan(X)
+        if self._model.kind in METHODS:
+            return predict_recipe(self._model, x, self._output), np.isnan(X)
+        return predict_variant(self._model, x), np.isnan(X)
 
     def _prediction(self, X: Any) -> Prediction:
         prediction, unmeasured = self._attempt(X)

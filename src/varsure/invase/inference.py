@@ -1,10 +1,9 @@
-"""Predictions of any stored instance-wise model, with NumPy alone."""
+"""Predictions of a stored `varsure` or `ask_in_turn`, with NumPy alone."""
 
 import numpy as np
 
 from varsure.data.results import StoredModel
 from varsure.invase.outputs import OUTPUTS, Output, joined
-from varsure.invase.paper import inference as paper
 from varsure.invase.recipe.ensemble import Ensemble, bounded
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
@@ -20,8 +19,6 @@ def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> 
     Under ask-in-turn a value may be NaN. If it is requested, the row stops there: its prediction
     is NaN, and `selected` holds that request. `output` is for a model fitted with one's own.
     """
-    if model.kind == paper.KIND:
-        return paper.predict(model, x)
     description = model.description
     output = output or OUTPUTS[description["output"]]()
     ensemble = Ensemble(model.arrays, output, outcome_of(description["task"]))

@@ -11,11 +11,11 @@ __all__ = [
     "Statistic",
     "auc_roc",
     "average_precision",
+    "deferral_order",
     "density",
     "ks",
     "mean",
     "net_benefit",
-    "query_order",
     "quotient",
     "r2",
     "risk_coverage_area",
@@ -129,14 +129,14 @@ def ks(y: np.ndarray, score: np.ndarray) -> Statistic:
     return statistic
 
 
-def query_order(uncertainty: np.ndarray) -> np.ndarray:
+def deferral_order(uncertainty: np.ndarray) -> np.ndarray:
     """The most uncertain case first. Ties keep their order."""
     return np.argsort(-uncertainty, kind="stable")
 
 
 def risk_coverage_area(risk: np.ndarray, uncertainty: np.ndarray) -> Statistic:
     """The mean risk among the k surest cases, averaged over k."""
-    surest_first = query_order(uncertainty)[::-1]
+    surest_first = deferral_order(uncertainty)[::-1]
     risk = risk[surest_first]
 
     def statistic(weights: np.ndarray) -> np.ndarray:

@@ -159,22 +159,22 @@ TABLES = (
     Item(
         "deferral",
         "Referral",
-        "Scores after referral",
-        "Every score at every query rate, for each method and ranking.",
+        "Scores after deferral",
+        "Every score at every deferral rate, for each method and ranking.",
     ),
     Item(
         "gain_auc_roc",
         "Referral",
-        "Gain in AUC-ROC from referral",
-        "Percentage points gained at each query rate. After Zhong and Zhang's Table 1.",
+        "Gain in AUC-ROC from deferral",
+        "Percentage points gained at each deferral rate. After Zhong and Zhang's Table 1.",
         ("binary",),
         typeset=True,
     ),
     Item(
         "gain_average_precision",
         "Referral",
-        "Gain in average precision from referral",
-        "Percentage points gained at each query rate, with either class as the positive one. "
+        "Gain in average precision from deferral",
+        "Percentage points gained at each deferral rate, with either class as the positive one. "
         "After Zhong and Zhang's Table 2.",
         ("binary",),
         typeset=True,
@@ -339,7 +339,7 @@ FIGURES = (
     Item(
         "deferral",
         "Referral",
-        "Scores against the query rate",
+        "Scores against the deferral rate",
         "One method's scores when an expert answers the first cases of a ranking. The oracle "
         "knows the errors, and the margin needs only the prediction. After Zhong and Zhang's "
         "Figure 2.",

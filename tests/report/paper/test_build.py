@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pandas as pd
@@ -11,11 +10,13 @@ from varsure.report.paper.build import write_paper
 STUDIES = ["wdbc", "friedman"]
 
 
-def text_of(pdf):
-    if not shutil.which("pdftotext"):
-        pytest.skip("pdftotext, from poppler, is not installed")
-    text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, check=True).stdout
-    return " ".join(text.decode().split())
+@pytest.fixture
+def text_of(program):
+    def read(pdf):
+        done = subprocess.run([program("pdftotext"), pdf, "-"], capture_output=True, check=True)
+        return " ".join(done.stdout.decode().split())
+
+    return read
 
 
 def build(results, studies=STUDIES):
@@ -34,7 +35,9 @@ def test_the_same_results_give_the_same_bytes_from_any_folder(paper, results):
     assert build(results).read_bytes() == paper.read_bytes()
 
 
-def test_changing_a_result_table_changes_the_verdict_and_the_sentence(paper, results, edit):
+def test_changing_a_result_table_changes_the_verdict_and_the_sentence(
+    paper, results, edit, text_of
+):
     assert claims(results).set_index("key").loc["shaping", "verdict"] == "holds"
     edit("wdbc/tables/differences.csv", lambda t: t.assign(value=-0.2, low=-0.3, high=-0.1))
     assert claims(results).set_index("key").loc["shaping", "verdict"] == "does not hold"
@@ -49,19 +52,19 @@ def test_changing_a_result_table_changes_the_verdict_and_the_sentence(paper, res
     assert "−0.200 (−0.300 to −0.100)" in after
 
 
-def test_markup_in_a_name_stays_text(paper, finished_run):
+def test_markup_in_a_name_stays_text(paper, finished_run, text_of):
     name = read_csv(finished_run / "wdbc/tables/missing_data.csv")["feature"][0]
     assert "#panic" in name
     assert name in text_of(paper)
     assert "Refer _nobody_." in text_of(paper)
 
 
-def test_a_quick_run_says_so_and_names_what_was_not_run(paper):
+def test_a_quick_run_says_so_and_names_what_was_not_run(paper, text_of):
     assert "This is a quick run of 5 splits" in text_of(paper)
     assert text_of(paper).count("not run for this document") == 3
 
 
-def test_slow_studies_appear_but_never_reach_the_abstract(paper, results, edit):
+def test_slow_studies_appear_but_never_reach_the_abstract(paper, results, edit, text_of):
     slow = ["authors_honest", "authors_published", "wdbc_alternatives"]
     for name in slow:
         (results / name / "tables").mkdir(parents=True)

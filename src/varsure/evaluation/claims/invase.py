@@ -8,7 +8,7 @@ from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.curves import GAIN_RATES
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
-from varsure.evaluation.queries import Queries
+from varsure.evaluation.queries import Deferrals
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases
 
@@ -114,17 +114,17 @@ def _around_peak(sigma: np.ndarray, level: float) -> list[int]:
 
 
 class _Deferral:
-    """Bootstrap replicates of scores after queries."""
+    """Bootstrap replicates of scores after deferral."""
 
     _METRICS = (*TABLES, "squared_error", "errors")
 
     def __init__(self, cases: Cases, bootstrap: Bootstrap) -> None:
-        self._queries, self._bootstrap = Queries(Binary(), cases), bootstrap
+        self._deferrals, self._bootstrap = Deferrals(Binary(), cases), bootstrap
         self._scores: dict[tuple[str, float], np.ndarray] = {}
 
     def score(self, metric: str, ranking: str, rate: float) -> np.ndarray:
         if (ranking, rate) not in self._scores:
-            statistic = self._queries.scores(self._METRICS, ranking, rate)
+            statistic = self._deferrals.scores(self._METRICS, ranking, rate)
             self._scores[ranking, rate] = self._bootstrap.replicates(statistic)
         return self._scores[ranking, rate][:, self._METRICS.index(metric)]
 

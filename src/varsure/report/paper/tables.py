@@ -27,7 +27,7 @@ __all__ = [
 
 Rows = list[list[str]]
 
-_QUERY_RATE = 0.2
+_DEFERRAL_RATE = 0.2
 _FAVOURITES = 10
 
 
@@ -76,7 +76,7 @@ def methods(study: PublishedStudy) -> Rows:
     def row(method: str) -> list[str]:
         scores = study.rows("tables/summary", method=method).set_index("metric")["value"]
         errors = study.rows("tables/deferral", method=method, metric="errors")
-        left = errors[errors["query_rate"] == _QUERY_RATE].set_index("ranking")["value"]
+        left = errors[errors["query_rate"] == _DEFERRAL_RATE].set_index("ranking")["value"]
         return [
             method_name(method),
             estimate(study.interval("summary", 100, method=method, metric="auc_roc"), 2),
@@ -86,7 +86,7 @@ def methods(study: PublishedStudy) -> Rows:
         ]
 
     header = ["Method", "AUC-ROC (%)", "Features", "Density", "Finds\nerrors", "Errors"]
-    header += [f"Left at {_QUERY_RATE:.0%},\n{ranking}" for ranking in ("own", "margin")]
+    header += [f"Left at {_DEFERRAL_RATE:.0%},\n{ranking}" for ranking in ("own", "margin")]
     return [header, *map(row, in_order(study.rows("tables/summary")["method"]))]
 
 

@@ -46,7 +46,7 @@ def deferral(table: pd.DataFrame) -> Figure:
         panel.set_ylabel(METRICS[metric])
         panel.xaxis.set_major_formatter(PercentFormatter(1))
     for panel in axes[-2:]:
-        panel.set_xlabel("Query rate")
+        panel.set_xlabel("Cases deferred")
     figure.suptitle(method_name(method))
     legend_below(figure)
     return figure

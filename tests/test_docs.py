@@ -1,0 +1,67 @@
+"""The docs' examples, run as they are written."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from varsure.core.csvfiles import read_csv
+
+ROOT = Path(__file__).parents[1]
+# Their examples are a module and a Snakefile, which tests/pipeline runs.
+ELSEWHERE = {"architecture.md", "workflow.md"}
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text(encoding="utf-8"))
+
+
+PAGES = [
+    p for p in sorted(ROOT.glob("docs/*.md")) if blocks(p, "python") and p.name not in ELSEWHERE
+]
+
+
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    """The folder in which the tutorial's commands have run."""
+    folder = tmp_path_factory.mktemp("tutorial")
+    done = subprocess.run(
+        ["bash", "-euc", "\n".join(blocks(ROOT / "docs/tutorial.md", "sh"))],
+        cwd=folder,
+        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.mark.xdist_group("docs")
+def test_the_tutorial_ends_in_predictions(tutorial):
+    predicted = read_csv(tutorial / "predictions.csv")
+    assert list(predicted["prediction"] > 0.5) == [False] * 3 + [True] * 6 + [False]
+
+
+@pytest.mark.xdist_group("docs")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_python_examples_run(page, tutorial, monkeypatch):
+    monkeypatch.chdir(tutorial)
+    names = {}
+    for code in blocks(page, "python"):
+        if code.startswith(">>>"):
+            example = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+            assert not doctest.DocTestRunner().run(example).failed
+        else:
+            exec(compile(code, page, "exec"), names)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_every_link_leads_to_a_file(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []

@@ -37,7 +37,7 @@ def store(
 
 def predict(model: StoredModel, x: np.ndarray) -> Prediction:
     arrays, description = model.arrays, model.description
-    outcome, x = outcome_of(description["task"]), x[:, arrays["columns"]]
+    outcome, x = outcome_of(description["task"]), x.take(arrays["columns"], axis=1)
     means = _INVERSE_LINKS[outcome.output](x @ arrays["weights"] + arrays["intercept"])
     value, variance = outcome.value(means), np.full(len(x), description["noise"])
     if "covariance" in arrays:

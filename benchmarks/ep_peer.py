@@ -15,10 +15,10 @@ from peers import run_peer
 from timing import print_line, timed
 from wdbc import wdbc_folds
 
-from varsure.data.folds import Fold
 from varsure.projection.evidence import ProbitEvidence
 from varsure.projection.inputs import Inputs
 from varsure.projection.settings import ProjectionSettings
+from varsure.tables.folds import Fold
 
 
 def gpy(fold: Fold, mode: str, theta: np.ndarray | None = None) -> dict[str, Any]:

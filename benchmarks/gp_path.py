@@ -16,7 +16,6 @@ import tensorflow as tf
 from timing import print_line, timed
 from wdbc import wdbc_folds
 
-from varsure.data.folds import Fold
 from varsure.projection.divergences import PosteriorDivergence
 from varsure.projection.full import log_densities
 from varsure.projection.kernel import NOISE, SCALES
@@ -25,6 +24,7 @@ from varsure.projection.settings import ProjectionSettings
 from varsure.projection.study import fit_full
 from varsure.selection.projectable import Candidate
 from varsure.selection.units import units_of
+from varsure.tables.folds import Fold
 
 
 def project_from_cold(divergence: PosteriorDivergence, columns: list[int]) -> Candidate:

@@ -10,8 +10,8 @@ import numpy as np
 from plain_fit import measure, plain_fits
 from wdbc import wdbc_folds
 
-from varsure.data.folds import Fold
-from varsure.invase.paper.settings import PaperSettings
+from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.tables.folds import Fold
 
 SPLITS_PER_JOB = 10
 
@@ -27,7 +27,7 @@ def main() -> None:
         measure(work, "plain PyTorch", folds, plain_fits)
 
     # Imported late, so that Lightning is in neither the peer's memory nor our time.
-    from varsure.invase.paper.study import run
+    from varsure.methods.invase.invase_job import run
 
     def stacked_fits(folds: Sequence[Fold]) -> np.ndarray:
         jobs = (folds[at : at + SPLITS_PER_JOB] for at in range(0, len(folds), SPLITS_PER_JOB))

@@ -16,13 +16,13 @@ from threadpoolctl import threadpool_limits
 from torch.utils.flop_counter import FlopCounterMode
 from wdbc import wdbc_folds
 
-from varsure.invase.outputs import Bernoulli, Gaussian
-from varsure.invase.paper.module import InvaseModule
-from varsure.invase.paper.reward import Reward
-from varsure.invase.paper.settings import PaperSettings
-from varsure.invase.recipe.predictor import PredictorTraining
-from varsure.invase.recipe.problem import problem_of
-from varsure.invase.training import StackedModule, train
+from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.methods.invase.module import InvaseModule
+from varsure.methods.invase.reward import Reward
+from varsure.methods.networks.outputs import Bernoulli, Gaussian
+from varsure.methods.networks.training import StackedModule, train
+from varsure.methods.recipe.predictor import PredictorTraining
+from varsure.methods.recipe.problem import problem_of
 from varsure.projection.exact import ExactGram
 from varsure.projection.fic import FicGram
 from varsure.projection.gaussian import Gaussian as Latent

@@ -14,7 +14,7 @@ from timing import print_line, timed
 from torch import nn
 from wdbc import wdbc_folds
 
-from varsure.data.folds import Fold
+from varsure.tables.folds import Fold
 
 STEPS = 2000
 SHAPING_WEIGHT = SPARSITY_WEIGHT = 0.1

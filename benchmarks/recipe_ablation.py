@@ -11,28 +11,28 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss, roc_auc_score
 
-from varsure.data.dataset import Dataset
-from varsure.data.folds import Fold
-from varsure.data.generated import generated_fold
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import inner_folds, prepare_fold
-from varsure.data.synthetic import relevant_inputs
-from varsure.invase.inference import predict
-from varsure.invase.recipe.fitting import fit_folds
-from varsure.invase.recipe.problem import problem_of
-from varsure.invase.recipe.settings import RecipeSettings
+from varsure.core.seeds import derive_seed
+from varsure.methods.recipe.fitting import fit_folds
+from varsure.methods.recipe.inference import predict
+from varsure.methods.recipe.problem import problem_of
+from varsure.methods.recipe.recipe_settings import RecipeSettings
 from varsure.outcomes import outcome_with
+from varsure.tables.dataset import Dataset
+from varsure.tables.folds import Fold
+from varsure.tables.papers.generated import generated_fold
+from varsure.tables.papers.synthetic import relevant_inputs
+from varsure.tables.splitting import inner_folds, prepare_fold
 
 SEED = derive_seed("ablation")
-# For each row, the tables that it bears on, and stand-ins for names under varsure.invase.recipe.
+# For each row, the tables that it bears on, and stand-ins for names under varsure.methods.recipe.
 ROWS = {
     "The whole recipe": ("wdbc asking weak syn", {}),
-    "No topping up": ("wdbc", {"levels.tolerance": lambda *_: np.inf}),
+    "No topping up": ("wdbc", {"thresholds.tolerance": lambda *_: np.inf}),
     "No charge for looking": ("syn", {"selector.LOOK_CHARGE": 0}),
     "No switches": ("syn", {"predictor.SWITCHES": 0}),
     "No weight decay or input noise": ("wdbc", {"predictor.regularisation": lambda _: (0.0, 0.0)}),
     "No early stopping": ("weak", {"predictor.SLACK": 1e9}),
-    "No opening": ("asking", {"levels.opening": lambda problem, *_: problem.kept}),
+    "No opening": ("asking", {"thresholds.opening": lambda problem, *_: problem.kept}),
     "Two members": ("wdbc syn", {"fitting.problem_of": lambda fold, _: problem_of(fold, 2)}),
     "No screening": (
         "weak syn",
@@ -96,7 +96,7 @@ def main() -> None:
     for name, (tables, changes) in ROWS.items():
         with ExitStack() as patches:
             for target, stand_in in changes.items():
-                patches.enter_context(patch(f"varsure.invase.recipe.{target}", stand_in))
+                patches.enter_context(patch(f"varsure.methods.recipe.{target}", stand_in))
             cells = [measures[table]() if table in tables.split() else "" for table in COLUMNS]
         print(f"| {' | '.join([name, *cells])} |", flush=True)
 

@@ -17,10 +17,10 @@ def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:
     import pandas as pd
     from sklearn.metrics import roc_auc_score
 
-    from varsure.data.dataset import Dataset
-    from varsure.data.splitting import prepare_fold
-    from varsure.invase.recipe.settings import METHODS, RecipeSettings
-    from varsure.invase.recipe.study import run
+    from varsure.methods.recipe.recipe_job import run
+    from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
+    from varsure.tables.dataset import Dataset
+    from varsure.tables.splitting import prepare_fold
 
     every = np.arange(len(x))
     dataset = Dataset(

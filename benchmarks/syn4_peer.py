@@ -13,12 +13,12 @@ import numpy as np
 from peers import run_peer
 from timing import print_line, timed
 
-from varsure.data.csvfiles import split_features
-from varsure.data.folds import Fold
-from varsure.data.generated import generated_fold
-from varsure.data.seeds import derive_seed
-from varsure.data.synthetic import relevant_inputs
-from varsure.invase.recipe.settings import RecipeSettings
+from varsure.core.csvfiles import split_features
+from varsure.core.seeds import derive_seed
+from varsure.methods.recipe.recipe_settings import RecipeSettings
+from varsure.tables.folds import Fold
+from varsure.tables.papers.generated import generated_fold
+from varsure.tables.papers.synthetic import relevant_inputs
 
 ROWS = 10_000
 PACKAGE_EPOCHS, PACKAGE_FOLDS = 10_000, 5
@@ -54,7 +54,7 @@ def main() -> None:
     report("Hide&Seek, our reimplementation", fold, run_peer("hide_and_seek.py", **data))
 
     # Imported late, so that Lightning is in neither the peers' memory nor our time.
-    from varsure.invase.recipe import study
+    from varsure.methods.recipe import recipe_job as study
 
     def fit() -> dict[str, Any]:
         return study.run([fold], RecipeSettings(), ["varsure"], "cpu").tables

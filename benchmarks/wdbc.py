@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-from varsure.data.dataset import Dataset
-from varsure.data.folds import Fold
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import make_fold
+from varsure.core.seeds import derive_seed
 from varsure.outcomes import outcome_with
+from varsure.tables.dataset import Dataset
+from varsure.tables.folds import Fold
+from varsure.tables.splitting import make_fold
 
 
 def wdbc_folds(splits: int) -> list[Fold]:

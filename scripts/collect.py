@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from varsure.data.csvfiles import write_csv
-from varsure.data.results import MethodResult
+from varsure.core.csvfiles import write_csv
+from varsure.methods.base.results import MethodResult
 from varsure.outcomes.cases import OWN
 from varsure.pipeline.bundle import Bundle, write_bundle
 from varsure.pipeline.collect import collect, spread_over_test_sets

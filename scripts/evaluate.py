@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from varsure.data.storage import load_dataset_file
-from varsure.evaluation.settings import EvaluationSettings
-from varsure.evaluation.study import evaluate
+from varsure.evaluation.evaluate import evaluate
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
 from varsure.report.tables import write_tables
+from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
     tables = evaluate(

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from varsure.data.storage import save_dataset
 from varsure.pipeline.job import job
 from varsure.pipeline.sources import load_source
+from varsure.tables.storage import save_dataset
 
 with job(snakemake):
     files = snakemake.input

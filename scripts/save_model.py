@@ -1,11 +1,11 @@
 import json
 from pathlib import Path
 
-from varsure.data.storage import load_dataset_file, load_folds
-from varsure.evaluation.referral_settings import ReferralSettings
+from varsure.decisions.referral_settings import ReferralSettings
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
 from varsure.saved.writing import write_model
+from varsure.tables.storage import load_dataset_file, load_folds
 
 with job(snakemake):
     fitted = [item for path in snakemake.input.fits for item in Bundle(path).models().items()]

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from varsure.data.csvfiles import write_csv
-from varsure.data.storage import load_dataset_file
+from varsure.core.csvfiles import write_csv
 from varsure.evaluation.benchmark import selection_scores
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
+from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
     raws, datasets = map(Bundle, snakemake.input.raw), map(Path, snakemake.input.datasets)

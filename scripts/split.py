@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from varsure.data.storage import save_folds
 from varsure.pipeline.batches import make_batch
 from varsure.pipeline.job import job
+from varsure.tables.storage import save_folds
 
 with job(snakemake):
     folds, roles = make_batch(snakemake.input, **snakemake.params.batch)

@@ -1,13 +1,13 @@
 import json
 from pathlib import Path
 
-from varsure.data.storage import load_dataset_file
-from varsure.evaluation.answer import answer
-from varsure.evaluation.settings import EvaluationSettings
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.pipeline.job import job
 from varsure.pipeline.manifest import provenance
+from varsure.report.answer import answer
 from varsure.report.page import write_page
 from varsure.report.tables import read_tables
+from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
     page, facts = Path(snakemake.output.page), frozenset(snakemake.params.facts)

@@ -8,16 +8,16 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "FitError": "data.errors",
+    "FitError": "core.errors",
     "GPProjection": "projection.estimator",
     "GPProjectionClassifier": "projection.estimator",
     "GPProjectionRegressor": "projection.estimator",
-    "InputError": "data.errors",
-    "Invase": "invase.estimator",
-    "InvaseClassifier": "invase.estimator",
-    "InvaseRegressor": "invase.estimator",
-    "Output": "invase.outputs",
-    "Referral": "referral",
+    "InputError": "core.errors",
+    "Invase": "methods.invase.estimator",
+    "InvaseClassifier": "methods.invase.estimator",
+    "InvaseRegressor": "methods.invase.estimator",
+    "Output": "methods.networks.outputs",
+    "Referral": "decisions.estimator",
     "ShortlistClassifier": "methods.shortlist.estimators",
     "ShortlistRegressor": "methods.shortlist.estimators",
     "ShortlistSurvival": "methods.shortlist.estimators",

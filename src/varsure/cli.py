@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from varsure.commands import analyze, inspect, predict, rebuild
-from varsure.data.errors import VarsureError
+from varsure.core.errors import VarsureError
 
 __all__ = ["main"]
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from varsure.cli import main
-from varsure.data.csvfiles import read_csv, split_features
+from varsure.core.csvfiles import read_csv, split_features
 
 NAMES = ["=SUM(A1)", "a|b {x}", '$\\frac{ "q"', "<script>alert(1)</script>"]
 LABELS = ["=ill {0}", "<b>well</b> $"]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from varsure.cli import main
-from varsure.data.csvfiles import read_csv, split_features
+from varsure.core.csvfiles import read_csv, split_features
 
 KEPT = Path(__file__).parents[1] / "saved" / "format_1"
 MODEL = KEPT / "binary"

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.data.dataset import Dataset
 from varsure.evaluation.benchmark import benchmark_medians, selection_scores
 from varsure.outcomes import outcome_with
+from varsure.tables.dataset import Dataset
 
 
 def test_rates_are_taken_per_row_and_then_averaged():

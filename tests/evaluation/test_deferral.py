@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.evaluation.deferral import deferral_curve, deferral_table
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Cases

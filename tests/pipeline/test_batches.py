@@ -3,18 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varsure import linear
-from varsure.data.folds import FINAL
-from varsure.data.generated import generated_dataset
-from varsure.data.splitting import make_fold
-from varsure.invase.paper import study as paper
-from varsure.invase.paper.settings import PaperSettings
-from varsure.invase.recipe import study as recipe
-from varsure.invase.recipe.settings import RecipeSettings
+from varsure.methods.invase import invase_job as paper
+from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.methods.recipe import recipe_job as recipe
+from varsure.methods.recipe.recipe_settings import RecipeSettings
+from varsure.methods.references import linear
 from varsure.pipeline.batches import published_protocol, roles
 from varsure.pipeline.collect import spread_over_test_sets
 from varsure.projection import study as projection
 from varsure.projection.settings import ProjectionSettings
+from varsure.tables.folds import FINAL
+from varsure.tables.papers.generated import generated_dataset
+from varsure.tables.splitting import make_fold
 
 RUNS = {
     "linear": linear.run,

@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 import yaml
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.pipeline.config import load_config
 from varsure.pipeline.plan import Plan
 

@@ -104,7 +104,7 @@ def test_changing_the_shaping_weight_retrains_only_the_shaped_model(built, quick
         ("methods/references/linear.py", {"linear"}),
         ("methods/references/__init__.py", set()),
         ("projection/ep.py", {"gp"}),
-        ("invase/recipe/study.py", {"recipe", "audit"}),
+        ("methods/recipe/recipe_job.py", {"recipe", "audit"}),
     ],
 )
 def test_an_edit_reruns_only_what_uses_the_code(built, quick_config, file, retrained):

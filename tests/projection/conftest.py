@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from varsure.data.folds import Fold
 from varsure.outcomes import outcome_with
 from varsure.projection.evidence import GaussianEvidence, ProbitEvidence
 from varsure.projection.inputs import Inputs
+from varsure.tables.folds import Fold
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from varsure.data.errors import FitError
+from varsure.core.errors import FitError
 from varsure.projection import ep
 from varsure.projection.evidence import ProbitEvidence
 from varsure.projection.inputs import Inputs

@@ -6,7 +6,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.projection.estimator import GPProjection, GPProjectionClassifier, GPProjectionRegressor
 
 RNG = np.random.default_rng(0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from varsure.data.errors import FitError
+from varsure.core.errors import FitError
 from varsure.projection.evidence import evidence_for
 from varsure.projection.gaussian import cholesky, invert_lower
 from varsure.projection.inputs import Inputs

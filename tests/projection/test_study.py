@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from varsure.data.folds import FINAL
-from varsure.data.synthetic import draw
 from varsure.projection.inference import predict
 from varsure.projection.path import Projector
 from varsure.projection.settings import ProjectionSettings
 from varsure.projection.study import COLUMNS, fit_full, run
 from varsure.selection.units import units_of
+from varsure.tables.folds import FINAL
+from varsure.tables.papers.synthetic import draw
 
 DEFAULT = ProjectionSettings()
 

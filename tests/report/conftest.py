@@ -8,20 +8,20 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
-from varsure.data.csvfiles import join_features, write_csv
-from varsure.data.dataset import Dataset
-from varsure.data.results import prediction_rows, trace_rows
-from varsure.data.splitting import make_fold
-from varsure.data.summary import with_reading
-from varsure.evaluation.answer import answer
-from varsure.evaluation.settings import EvaluationSettings
-from varsure.evaluation.study import evaluate
+from varsure.core.csvfiles import join_features, write_csv
+from varsure.evaluation.evaluate import evaluate
+from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.methods.base.results import prediction_rows, trace_rows
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
+from varsure.report.answer import answer
 from varsure.report.catalogue import tables_for
 from varsure.report.figures import write_figures
 from varsure.report.page import write_page
 from varsure.report.tables import read_tables, write_tables
+from varsure.tables.dataset import Dataset
+from varsure.tables.splitting import make_fold
+from varsure.tables.summary import with_reading
 
 MARKUP = ("</script><script>window.ran=1</script>", r"$\frac{a|b$ & 50%", "=SUM(A1)_{{ 7*7 }}")
 LABELS = ("<img src=x onerror=window.ran=1>", "01", "$x^$")

@@ -1,6 +1,6 @@
 import pytest
 
-from varsure.evaluation.answer import answer
+from varsure.report.answer import answer
 from varsure.report.tables import read_tables
 
 

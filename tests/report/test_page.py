@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.data.csvfiles import join_features, read_csv, write_csv
+from varsure.core.csvfiles import join_features, read_csv, write_csv
 from varsure.report.prose import how_split
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.data.csvfiles import join_features, read_csv, write_csv
+from varsure.core.csvfiles import join_features, read_csv, write_csv
 from varsure.saved import predicting
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table

@@ -2,15 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.data.folds import FINAL
-from varsure.data.splitting import make_fold
-from varsure.data.table_settings import TableSettings
-from varsure.data.understand import load_dataset
-from varsure.evaluation.referral_settings import ReferralSettings
+from varsure.decisions.referral_settings import ReferralSettings
 from varsure.projection.inference import LatentPredictor, Link, predict, store
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table
 from varsure.saved.writing import write_model
+from varsure.tables.folds import FINAL
+from varsure.tables.loading import load_dataset
+from varsure.tables.splitting import make_fold
+from varsure.tables.table_settings import TableSettings
 
 
 @pytest.fixture

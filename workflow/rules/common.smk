@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 from snakemake.exceptions import WorkflowError
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.methods.registry import JOBS, METHODS
 from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
@@ -36,8 +36,8 @@ BENCHMARK = RESULTS / "selection_benchmark.csv"
 # The paper reports on these too, once config/benchmarks.yaml has made them.
 OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
 
-PROFILES = "varsure.invase.paper.study:profiles"
-AUDIT = "varsure.invase.audit:run"
+PROFILES = "varsure.methods.invase.invase_job:profiles"
+AUDIT = "varsure.methods.invase.audit:run"
 
 expose_checkout()
 

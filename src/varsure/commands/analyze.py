@@ -7,7 +7,7 @@ from typing import Any
 
 from varsure.commands.running import DRY_RUN, add_run_flags, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.pipeline.launch import claim, run_snakemake
 
 __all__ = ["add_arguments", "run"]
@@ -52,8 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
     import yaml
 
     from varsure.commands.study_config import study_config
-    from varsure.data.summary import describe
-    from varsure.data.understand import load_dataset
+    from varsure.tables.loading import load_dataset
+    from varsure.tables.summary import describe
 
     folder = arguments.out
     _check_is_ours(folder)

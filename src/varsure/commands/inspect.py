@@ -14,8 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from varsure.data.summary import describe
-    from varsure.data.understand import load_dataset
+    from varsure.tables.loading import load_dataset
+    from varsure.tables.summary import describe
 
     dataset = load_dataset(arguments.table, table_settings(arguments), arguments.test)
     print(json.dumps(dataset.reading, indent=2) if arguments.json else describe(dataset))

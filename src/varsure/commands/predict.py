@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from varsure.commands.table_flags import add_file_flags, file_settings, warn
-from varsure.data.errors import InputError
-from varsure.data.names import counted, shown
+from varsure.core.errors import InputError
+from varsure.core.names import counted, shown
 
 __all__ = ["add_arguments", "run"]
 
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from varsure.data.csvfiles import csv_blocks, write_csv
+    from varsure.core.csvfiles import csv_blocks, write_csv
     from varsure.saved.model import load_model
     from varsure.saved.predicting import predict_table
 

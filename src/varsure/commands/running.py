@@ -2,7 +2,7 @@
 
 import argparse
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.pipeline.launch import workflow_root
 
 __all__ = ["DRY_RUN", "QUICK_CONFIG", "add_run_flags", "snakemake_arguments"]

@@ -7,12 +7,12 @@ import yaml
 from pydantic import ValidationError
 
 from varsure.commands.running import QUICK_CONFIG
-from varsure.data.dataset import Dataset
-from varsure.data.errors import InputError
-from varsure.data.splitting import make_fold
-from varsure.data.table_settings import TableSettings
+from varsure.core.errors import InputError
 from varsure.pipeline.config import Study, load_config, overlay
 from varsure.pipeline.plan import Plan
+from varsure.tables.dataset import Dataset
+from varsure.tables.splitting import make_fold
+from varsure.tables.table_settings import TableSettings
 
 __all__ = ["study_config"]
 

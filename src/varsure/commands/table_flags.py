@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from varsure.data.errors import InputError
-from varsure.data.names import shown
+from varsure.core.errors import InputError
+from varsure.core.names import shown
 from varsure.outcomes import OUTCOMES
 
 if TYPE_CHECKING:
-    from varsure.data.table_settings import FileSettings, TableSettings
+    from varsure.tables.table_settings import FileSettings, TableSettings
 
 __all__ = ["add_file_flags", "add_table_flags", "file_settings", "table_settings", "warn"]
 
@@ -52,7 +52,7 @@ def add_file_flags(parser: ArgumentParser) -> None:
 
 
 def file_settings(arguments: Namespace) -> "FileSettings":
-    from varsure.data.table_settings import FileSettings
+    from varsure.tables.table_settings import FileSettings
 
     given = _given(arguments, _FILE_KEYS)
     if given.get("separator") == r"\t":
@@ -68,7 +68,7 @@ def file_settings(arguments: Namespace) -> "FileSettings":
 
 
 def table_settings(arguments: Namespace) -> "TableSettings":
-    from varsure.data.table_settings import TableSettings
+    from varsure.tables.table_settings import TableSettings
 
     missing: dict[str, list[str]] = {}
     for entry in arguments.missing or ():

@@ -1,1 +1,1 @@
-"""Tables in, prepared folds out, and the records that every method returns."""
+"""The public path of `read_csv`."""

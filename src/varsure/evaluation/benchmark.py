@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from varsure.data.csvfiles import split_features
-from varsure.data.dataset import Dataset
-from varsure.data.synthetic import relevant_inputs
+from varsure.core.csvfiles import split_features
+from varsure.tables.dataset import Dataset
+from varsure.tables.papers.synthetic import relevant_inputs
 
 __all__ = ["benchmark_medians", "selection_scores"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from varsure.data.dataset import Dataset
 from varsure.evaluation.pool import Pool
+from varsure.tables.dataset import Dataset
 
 __all__ = ["baseline", "missing_data", "patients"]
 

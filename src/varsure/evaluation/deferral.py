@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from varsure.data.errors import InputError
-from varsure.evaluation.queries import Deferrals, deferred
+from varsure.core.errors import InputError
+from varsure.evaluation.deferred_scores import Deferrals, deferred
 from varsure.outcomes import Outcome, outcome_with
 from varsure.outcomes.cases import Cases
 

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
-from varsure.data.seeds import derive_seed
-from varsure.evaluation.settings import DRAWS
+from varsure.core.seeds import derive_seed
+from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Bootstrap", "Interval", "interval", "split_interval", "wilson_interval"]

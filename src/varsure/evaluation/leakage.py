@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.intervals import Bootstrap, Interval
-from varsure.evaluation.settings import DRAWS
 from varsure.outcomes import Outcome
 from varsure.outcomes.metrics import Statistic, mean
 

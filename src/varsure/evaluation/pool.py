@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from varsure.data.dataset import Dataset
 from varsure.evaluation.intervals import Bootstrap
 from varsure.methods.registry import in_order
+from varsure.tables.dataset import Dataset
 
 __all__ = ["INTERVAL", "Pool"]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from varsure.data.csvfiles import split_features
+from varsure.core.csvfiles import split_features
 from varsure.evaluation.pool import Pool
 
 __all__ = ["feature_lists", "selection_frequency", "stability"]

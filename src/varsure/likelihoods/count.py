@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import betaln, xlogy
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
 __all__ = ["Count"]

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, gammaincinv, gammaln
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
 __all__ = ["Positive"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from varsure.data.settings import Settings
+from varsure.core.base_settings import Settings
 
 __all__ = ["Job", "Key", "Method"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from varsure.data.names import shown
+from varsure.core.names import shown
 from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases
 from varsure.outcomes.categorical import Categorical

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from varsure.data.wording import decimals_for, number
+from varsure.core.wording import decimals_for, number
 from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.distributions import Gaussian

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varsure.data.folds import FINAL, Fold
-from varsure.data.generated import generated_fold
-from varsure.data.preparation import Preparation
-from varsure.data.splitting import make_fold
-from varsure.data.storage import load_dataset_file
+from varsure.tables.folds import FINAL, Fold
+from varsure.tables.papers.generated import generated_fold
+from varsure.tables.preparation import Preparation
+from varsure.tables.splitting import make_fold
+from varsure.tables.storage import load_dataset_file
 
 __all__ = ["make_batch", "published_protocol", "roles"]
 

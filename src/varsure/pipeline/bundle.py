@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load, save
 
-from varsure.data.results import MethodResult, StoredModel
+from varsure.methods.base.results import MethodResult, StoredModel
 
 __all__ = ["Bundle", "write_bundle"]
 

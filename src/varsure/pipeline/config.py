@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError, create_model, model_validator
 
-from varsure.data.errors import InputError
-from varsure.data.settings import Settings
-from varsure.data.synthetic import outcome_of_problem
-from varsure.data.table_settings import TableSettings
-from varsure.evaluation.referral_settings import ReferralSettings, check_risk
-from varsure.evaluation.settings import EvaluationSettings
+from varsure.core.base_settings import Settings
+from varsure.core.errors import InputError
+from varsure.decisions.referral_settings import ReferralSettings, check_risk
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.method import Job
 from varsure.methods.registry import JOBS, METHODS
 from varsure.outcomes import outcome_of
 from varsure.outcomes.binary import Binary
+from varsure.tables.papers.synthetic import outcome_of_problem
+from varsure.tables.table_settings import TableSettings
 
 __all__ = ["Config", "Study", "load_config", "overlay"]
 

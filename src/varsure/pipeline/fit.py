@@ -9,8 +9,8 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 
-from varsure.data.storage import load_folds
 from varsure.pipeline.bundle import write_bundle
+from varsure.tables.storage import load_folds
 
 __all__ = ["fit_batch"]
 

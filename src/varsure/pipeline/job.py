@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from varsure.data.errors import VarsureError
+from varsure.core.errors import VarsureError
 
 __all__ = ["job"]
 

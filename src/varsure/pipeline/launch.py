@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from varsure.data.errors import InputError
+from varsure.core.errors import InputError
 
 __all__ = ["claim", "expose_checkout", "run_snakemake", "workflow_root"]
 

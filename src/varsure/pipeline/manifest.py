@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from varsure.data.checksums import checksum
+from varsure.core.checksums import checksum
 from varsure.report.catalogue import FIGURES, TABLES
 
 __all__ = ["provenance", "remove_outdated", "write_manifest"]

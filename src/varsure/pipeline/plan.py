@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from varsure.data.checksums import checksum
-from varsure.data.folds import FINAL
-from varsure.data.seeds import derive_seed
+from varsure.core.checksums import checksum
+from varsure.core.seeds import derive_seed
 from varsure.methods.registry import JOBS, METHODS
 from varsure.pipeline.config import Study
+from varsure.tables.folds import FINAL
 
 __all__ = ["Plan"]
 

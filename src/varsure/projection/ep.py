@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from varsure.data.errors import FitError
+from varsure.core.errors import FitError
 from varsure.projection.covariance import Covariance, Gram
 
 __all__ = ["Sites", "cavities", "probit_sites", "propagate", "site_normalisers"]

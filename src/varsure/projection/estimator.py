@@ -14,9 +14,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from varsure.data.errors import InputError
-from varsure.data.estimators import Feature, SelectingEstimator, patients_of
-from varsure.data.settings import checked
+from varsure.core.base_settings import checked
+from varsure.core.errors import InputError
+from varsure.methods.base.estimators import Feature, SelectingEstimator, patients_of
 from varsure.outcomes.divergences import Moments
 from varsure.projection.fitting import fit_gp
 from varsure.projection.path import Projector

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from varsure.data.errors import FitError
+from varsure.core.errors import FitError
 
 __all__ = ["Gaussian", "cholesky", "invert_lower", "row_dots"]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from varsure.data.results import StoredModel
+from varsure.methods.base.results import StoredModel
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.divergences import Moments
 from varsure.projection.kernel import squared_exponential

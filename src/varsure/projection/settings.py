@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
-from varsure.data.settings import Settings
+from varsure.core.base_settings import Settings
 
 __all__ = ["ProjectionSettings", "SearchName"]
 

@@ -8,9 +8,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from varsure.data.csvfiles import join_features
-from varsure.data.folds import FINAL, Fold
-from varsure.data.results import MethodResult, StoredModel, prediction_rows, trace_rows
+from varsure.core.csvfiles import join_features
+from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows, trace_rows
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.divergences import Moments
 from varsure.projection.fitting import fit_gp, refit_gp
@@ -21,6 +20,7 @@ from varsure.projection.settings import ProjectionSettings
 from varsure.projection.validation import validate_search
 from varsure.selection.stand_ins import stand_ins
 from varsure.selection.units import units_of
+from varsure.tables.folds import FINAL, Fold
 
 __all__ = ["fit_full", "run"]
 

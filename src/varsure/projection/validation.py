@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import inner_folds
+from varsure.core.seeds import derive_seed
 from varsure.projection.fitting import fit_gp
 from varsure.projection.full import log_densities
 from varsure.projection.path import GPStep, Projector
+from varsure.tables.splitting import inner_folds
 
 __all__ = ["validate_search"]
 

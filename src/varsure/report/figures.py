@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.report.catalogue import Item, figures_for
-from varsure.report.plots import grids, paths, performance, referral, training
+from varsure.report.plots import deferral, grids, paths, performance, training
 from varsure.report.plots.parts import notice
 from varsure.report.style import save, styled
 
@@ -31,20 +31,20 @@ def draw(item: Item, tables: dict[str, pd.DataFrame], outcome: Outcome) -> Figur
     plots: dict[str, Callable[[pd.DataFrame], Figure]] = {
         "alternatives": paths.alternatives,
         "calibration": partial(performance.calibration, outcome=outcome),
-        "deferral": referral.deferral,
+        "deferral": deferral.deferral,
         "density_by_size": paths.density_by_size,
         "divergence": paths.divergence,
-        "error_by_variance": referral.error_by_variance,
+        "error_by_variance": deferral.error_by_variance,
         "excursion": grids.excursion,
         "explanatory_power": partial(
             paths.explanatory_power, size_choice=tables.get("size_choice")
         ),
-        "feature_profiles": referral.feature_profiles,
+        "feature_profiles": deferral.feature_profiles,
         "hmc_path": paths.divergence_and_density,
         "net_benefit": performance.net_benefit,
         "projection_path": paths.divergence_and_density,
         "quality_by_cost": paths.quality_by_cost,
-        "risk_coverage": partial(referral.risk_coverage, outcome=outcome),
+        "risk_coverage": partial(deferral.risk_coverage, outcome=outcome),
         "search_overfit": paths.search_overfit,
         "selections": grids.selections,
         "stability": grids.stability,

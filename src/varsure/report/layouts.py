@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from varsure.data.wording import decimals_for, number, with_interval
+from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS, RANKINGS, approach_name
 from varsure.methods.registry import METHODS, in_order, method_name
 

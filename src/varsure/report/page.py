@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from varsure.data.csvfiles import read_csv
-from varsure.data.dataset import Dataset
+from varsure.core.csvfiles import read_csv
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.names import METRICS, RANKINGS
-from varsure.evaluation.settings import EvaluationSettings
 from varsure.evaluation.stability import feature_lists
 from varsure.methods.registry import in_order, method_name
 from varsure.report import prose
 from varsure.report.catalogue import figures_for, tables_for
 from varsure.report.layouts import layout, score_layout
 from varsure.report.tables import read_tables
+from varsure.tables.dataset import Dataset
 
 __all__ = ["write_page"]
 

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from varsure.data.dataset import Dataset
-from varsure.data.names import listed, shown
+from varsure.core.names import listed, shown
 from varsure.evaluation.chance import EVIDENCE_NEEDED
-from varsure.evaluation.settings import EvaluationSettings
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.registry import METHODS, in_order
+from varsure.tables.dataset import Dataset
 
 __all__ = ["how_split", "methods_paragraph", "rows_in_and_out"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from varsure.data.csvfiles import read_csv, write_csv
+from varsure.core.csvfiles import read_csv, write_csv
 from varsure.report.catalogue import TABLES, tables_for
 from varsure.report.layouts import layout
 

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from varsure.data.errors import InputError
-from varsure.data.names import shown
-from varsure.data.preparation import Preparation
-from varsure.data.reading.conform import Layout
-from varsure.data.results import StoredModel
+from varsure.core.errors import InputError
+from varsure.core.names import shown
+from varsure.methods.base.results import StoredModel
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome, outcome_of
 from varsure.outcomes.cases import Prediction
+from varsure.tables.preparation import Preparation
+from varsure.tables.reading.conform import Layout
 
 __all__ = ["FORMAT_VERSION", "SavedModel", "load_model", "predict_stored", "save_model"]
 

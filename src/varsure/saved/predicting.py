@@ -9,18 +9,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varsure.data.csvfiles import join_features
-from varsure.data.errors import InputError
-from varsure.data.names import counted, listed, shown
-from varsure.data.preparation import PreparedFeature
-from varsure.data.reading.conform import read_features, read_like
-from varsure.data.reading.grid import Table
-from varsure.data.reading.patients import read_ids
-from varsure.data.table_settings import FileSettings
-from varsure.evaluation.referral_rule import interval, refer
+from varsure.core.csvfiles import join_features
+from varsure.core.errors import InputError
+from varsure.core.names import counted, listed, shown
+from varsure.decisions.referral import interval, refer
 from varsure.methods.registry import METHODS
 from varsure.outcomes.cases import Prediction
 from varsure.saved.model import SavedModel, predict_stored
+from varsure.tables.preparation import PreparedFeature
+from varsure.tables.reading.conform import read_features, read_like
+from varsure.tables.reading.grid import Table
+from varsure.tables.reading.patients import read_ids
+from varsure.tables.table_settings import FileSettings
 
 __all__ = ["Predicted", "predict_table"]
 

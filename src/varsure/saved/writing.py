@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from varsure.data.dataset import Dataset
-from varsure.data.folds import Fold
-from varsure.data.preparation import Preparation
-from varsure.data.reading.conform import Layout
-from varsure.data.results import StoredModel
-from varsure.evaluation.referral import calibrate
-from varsure.evaluation.referral_settings import ReferralSettings
+from varsure.decisions.promises import calibrate
+from varsure.decisions.referral_settings import ReferralSettings
+from varsure.methods.base.results import StoredModel
 from varsure.saved.model import SavedModel, predict_stored, save_model
+from varsure.tables.dataset import Dataset
+from varsure.tables.folds import Fold
+from varsure.tables.preparation import Preparation
+from varsure.tables.reading.conform import Layout
 
 __all__ = ["write_model"]
 

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from varsure.data.names import counted
+from varsure.core.names import counted
 from varsure.selection.score_tests import missed_columns, shared_trend
 from varsure.selection.units import Subset
 

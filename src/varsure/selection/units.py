@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from varsure.data.folds import Fold
+from varsure.tables.folds import Fold
 
 __all__ = ["Subset", "Units", "units_of"]
 

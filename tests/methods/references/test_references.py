@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from varsure.data.dataset import Dataset
-from varsure.data.generated import generated_fold
-from varsure.data.splitting import make_fold
 from varsure.methods.references import boosting, inference, lasso, linear
 from varsure.outcomes import outcome_with
+from varsure.tables.dataset import Dataset
+from varsure.tables.papers.generated import generated_fold
+from varsure.tables.splitting import make_fold
 
 
 def test_the_binary_reference_is_default_logistic_regression():

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varsure.data.csvfiles import split_features
-from varsure.data.folds import FINAL
-from varsure.data.generated import generated_fold
+from varsure.core.csvfiles import split_features
 from varsure.outcomes import outcome_with
 from varsure.projection.alternatives.settings import AlternativesSettings
 from varsure.projection.alternatives.study import run
 from varsure.projection.settings import ProjectionSettings
+from varsure.tables.folds import FINAL
+from varsure.tables.papers.generated import generated_fold
 
 GP = ProjectionSettings(search="downward")
 SHORT = AlternativesSettings(searches=("downward", "stepwise"), jump_steps=200)

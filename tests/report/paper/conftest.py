@@ -9,12 +9,12 @@ import pytest
 import typst
 from scipy.special import expit
 
-from varsure.data.csvfiles import join_features, read_csv, write_csv
-from varsure.data.dataset import Dataset
-from varsure.evaluation.settings import EvaluationSettings
-from varsure.evaluation.study import evaluate
+from varsure.core.csvfiles import join_features, read_csv, write_csv
+from varsure.evaluation.evaluate import evaluate
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.outcomes import outcome_with
 from varsure.report.paper.content import FIGURES
+from varsure.tables.dataset import Dataset
 
 SPLITS, ROWS, TEST_ROWS = 5, 200, 40
 MARKUP = '#panic("x") *b* $y$ @z <w> \\ ]'

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from varsure.data.csvfiles import read_csv
-from varsure.data.errors import InputError
+from varsure.core.csvfiles import read_csv
+from varsure.core.errors import InputError
 from varsure.evaluation.claims import invase, projection
 from varsure.evaluation.claims.audit import claims
 from varsure.evaluation.claims.own import agreement

@@ -3,7 +3,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from varsure.data.csvfiles import read_csv, write_csv
+from varsure.core.csvfiles import read_csv, write_csv
 from varsure.evaluation.claims.audit import claims
 from varsure.report.paper.build import write_paper
 

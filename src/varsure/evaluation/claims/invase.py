@@ -7,8 +7,8 @@ import numpy as np
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.curves import GAIN_RATES
+from varsure.evaluation.deferred_scores import Deferrals
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
-from varsure.evaluation.queries import Deferrals
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from varsure.data.csvfiles import split_features
+from varsure.core.csvfiles import split_features
 from varsure.evaluation.claims import invase, projection
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from varsure.data.csvfiles import split_features
+from varsure.core.csvfiles import split_features
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.intervals import Interval, wilson_interval

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from varsure.invase.paper.settings import PaperSettings
+from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.method import Job, Key, Method
 
 _Method = partial(Method, picks="per_patient")
@@ -34,7 +34,7 @@ _VARIANTS = (
 JOBS = tuple(
     Job(
         variant.name,
-        "varsure.invase.paper.study:run",
+        "varsure.methods.invase.invase_job:run",
         (variant,),
         Key("invase", PaperSettings, "The three variants of Zhong and Zhang."),
         arguments=lambda study, methods: {

@@ -2,15 +2,17 @@
 
 from functools import partial
 
-from varsure.invase.recipe.settings import RecipeSettings
 from varsure.methods.method import Job, Key, Method
+from varsure.methods.recipe.recipe_settings import RecipeSettings
 
-_Method = partial(Method, predict="varsure.invase.inference:predict", compared_with=("gp_full",))
+_Method = partial(
+    Method, predict="varsure.methods.recipe.inference:predict", compared_with=("gp_full",)
+)
 
 JOBS = (
     Job(
         "recipe",
-        "varsure.invase.recipe.study:run",
+        "varsure.methods.recipe.recipe_job:run",
         (
             _Method(
                 "varsure",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from varsure.data.folds import Fold
-from varsure.data.results import MethodResult, each_fold
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import holdout
+from varsure.core.seeds import derive_seed
+from varsure.methods.base.results import MethodResult, each_fold
 from varsure.outcomes.cases import Prediction
+from varsure.tables.folds import Fold
+from varsure.tables.splitting import holdout
 
 __all__ = ["fit", "run"]
 

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from scipy.special import expit, softmax
 
-from varsure.data.folds import Fold
-from varsure.data.results import StoredModel
+from varsure.methods.base.results import StoredModel
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
+from varsure.tables.folds import Fold
 
 __all__ = ["predict", "store"]
 

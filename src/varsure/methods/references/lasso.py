@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LassoCV, LogisticRegressionCV
 
-from varsure.data.folds import Fold
-from varsure.data.results import MethodResult, StoredModel, each_fold
-from varsure.data.seeds import derive_seed
-from varsure.data.splitting import inner_folds
+from varsure.core.seeds import derive_seed
+from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.references.inference import predict, store
 from varsure.outcomes.cases import Prediction
+from varsure.tables.folds import Fold
+from varsure.tables.splitting import inner_folds
 
 __all__ = ["fit", "run"]
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
-from varsure.data.folds import Fold
-from varsure.data.results import MethodResult, StoredModel, each_fold
+from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.references.inference import predict, store
 from varsure.outcomes.cases import Prediction
+from varsure.tables.folds import Fold
 
 __all__ = ["fit", "run"]
 

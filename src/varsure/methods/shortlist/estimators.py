@@ -12,10 +12,9 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from varsure.data.errors import InputError
-from varsure.data.estimators import Feature, NamingEstimator, patients_of
-from varsure.data.names import listed
-from varsure.data.settings import checked
+from varsure.core.base_settings import checked
+from varsure.core.errors import InputError
+from varsure.core.names import listed
 from varsure.likelihoods import (
     Binary,
     Count,
@@ -27,10 +26,11 @@ from varsure.likelihoods import (
     Positive,
     Survival,
 )
+from varsure.methods.base.estimators import Feature, NamingEstimator, patients_of
 from varsure.methods.shortlist.fitting import fit_shortlist
 from varsure.methods.shortlist.frames import coded
 from varsure.methods.shortlist.publishing import coefficient_table, equation_text
-from varsure.methods.shortlist.settings import ShortlistSettings
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.methods.shortlist.terms import Category
 from varsure.methods.shortlist.wishes import Wishes
 

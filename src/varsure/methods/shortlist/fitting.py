@@ -13,7 +13,7 @@ from varsure.methods.shortlist.full import FullModel, fit_full
 from varsure.methods.shortlist.model import ShortModel
 from varsure.methods.shortlist.repeats import Repeats, process_bases
 from varsure.methods.shortlist.search import EquationSearch
-from varsure.methods.shortlist.settings import ShortlistSettings
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.methods.shortlist.training import Training
 from varsure.methods.shortlist.wishes import Menu, Wishes
 from varsure.selection.stand_ins import MOST_PER_FEATURE, STRONG

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from varsure.data.errors import InputError
-from varsure.data.names import shown
+from varsure.core.errors import InputError
+from varsure.core.names import shown
 
 __all__ = ["coded"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from varsure.data.seeds import derive_seed
+from varsure.core.seeds import derive_seed
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.shortlist.bases import Basis, design
 from varsure.methods.shortlist.forest import Forest, grow_forest, local_fit

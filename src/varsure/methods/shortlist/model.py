@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
-from varsure.data.results import StoredModel
 from varsure.likelihoods import Forecast, Likelihood
+from varsure.methods.base.results import StoredModel
 from varsure.methods.shortlist import terms as coding
 from varsure.methods.shortlist.gaps import TermMoments
 from varsure.methods.shortlist.terms import Bump, Input, Term

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
 from sklearn.linear_model import lasso_path
 
-from varsure.data.errors import FitError
+from varsure.core.errors import FitError
 from varsure.likelihoods import Likelihood
 from varsure.methods.shortlist.assembling import assemble
 from varsure.methods.shortlist.bases import Basis, training_design

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varsure.data.names import counted
+from varsure.core.names import counted
 from varsure.likelihoods import Likelihood
 from varsure.methods.shortlist.newton import Sample, fit_intercept
 from varsure.methods.shortlist.wishes import Menu

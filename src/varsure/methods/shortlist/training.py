@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from varsure.data.errors import InputError
-from varsure.data.splitting import inner_folds
+from varsure.core.errors import InputError
 from varsure.likelihoods import Likelihood
 from varsure.methods.shortlist.bases import Dictionary
 from varsure.methods.shortlist.newton import Sample, fit_intercept
+from varsure.tables.splitting import inner_folds
 
 __all__ = ["Sides", "Training"]
 

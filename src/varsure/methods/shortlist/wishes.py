@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from varsure.data.errors import InputError
-from varsure.data.names import counted, find_name, listed, shown
+from varsure.core.errors import InputError
+from varsure.core.names import counted, find_name, listed, shown
 from varsure.selection.units import Subset, Units
 
 __all__ = ["Menu", "Wishes"]

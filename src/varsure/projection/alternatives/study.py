@@ -13,10 +13,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from varsure.data.csvfiles import join_features
-from varsure.data.folds import FINAL, Fold
-from varsure.data.results import MethodResult
-from varsure.data.seeds import derive_seed
+from varsure.core.csvfiles import join_features
+from varsure.core.seeds import derive_seed
+from varsure.methods.base.results import MethodResult
 from varsure.outcomes.divergences import Moments
 from varsure.projection.alternatives.jumps import reversible_jump
 from varsure.projection.alternatives.lindley import best_subsets, fit_linear
@@ -28,6 +27,7 @@ from varsure.projection.settings import ProjectionSettings, SearchName
 from varsure.projection.study import fit_full
 from varsure.selection.searches import WIDEST
 from varsure.selection.units import Subset, units_of
+from varsure.tables.folds import FINAL, Fold
 
 __all__ = ["run"]
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import log_expit
 from sklearn.covariance import ledoit_wolf
 
-from varsure.data.errors import FitError
+from varsure.core.errors import FitError
 from varsure.projection.evidence import Evidence, GaussianEvidence, ProbitEvidence
 from varsure.projection.full import FullModel
 from varsure.projection.inputs import Inputs

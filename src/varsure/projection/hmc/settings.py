@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from varsure.data.settings import Settings
+from varsure.core.base_settings import Settings
 
 __all__ = ["HmcSettings"]
 

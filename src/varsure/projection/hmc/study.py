@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from varsure.data.csvfiles import join_features
-from varsure.data.folds import FINAL, Fold
-from varsure.data.results import MethodResult
-from varsure.data.seeds import derive_seed
+from varsure.core.csvfiles import join_features
+from varsure.core.seeds import derive_seed
+from varsure.methods.base.results import MethodResult
 from varsure.projection.full import FullModel
 from varsure.projection.hmc.averaging import MeanObjective, mixture_log_densities
 from varsure.projection.hmc.diagnostics import complaints, diagnose
@@ -21,6 +20,7 @@ from varsure.projection.settings import ProjectionSettings
 from varsure.projection.study import fit_full
 from varsure.selection.searches import downward
 from varsure.selection.units import units_of
+from varsure.tables.folds import FINAL, Fold
 
 __all__ = ["run"]
 

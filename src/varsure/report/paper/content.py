@@ -7,8 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from varsure.data.csvfiles import read_csv
-from varsure.data.wording import number
+from varsure.core.csvfiles import read_csv
+from varsure.core.wording import number
 from varsure.evaluation.benchmark import benchmark_medians
 from varsure.evaluation.claims import invase
 from varsure.evaluation.claims.audit import audit

@@ -2,7 +2,7 @@
 
 import math
 
-from varsure.data.wording import number
+from varsure.core.wording import number
 from varsure.evaluation.intervals import Interval
 
 __all__ = ["estimate"]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from varsure.data.wording import number
+from varsure.core.wording import number
 from varsure.evaluation.claims import invase, own, projection
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.curves import GAIN_RATES

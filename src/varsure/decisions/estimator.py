@@ -1,0 +1,143 @@
+"""A scikit-learn wrapper that adds a calibrated referral rule to an estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
+from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
+
+from varsure.core.base_settings import checked
+from varsure.core.errors import InputError
+from varsure.decisions.promises import calibrate
+from varsure.decisions.referral import interval, refer
+from varsure.decisions.referral_settings import ReferralSettings, Risk, check_risk
+from varsure.outcomes import outcome_with
+from varsure.tables.splitting import holdout
+
+__all__ = ["Referral"]
+
+_DEFAULTS = ReferralSettings()
+_MOST_STRATA = 10
+
+
+class Referral(MetaEstimatorMixin, BaseEstimator):
+    """Fit `estimator` on most rows, and set whom to refer on the patients held out.
+
+    `estimator` is one of varsure's, or any with `predict_uncertainty`: larger means ask sooner,
+    and for regression it is a variance. A classifier without it is ranked by 1 − max p. With two
+    classes the positive one is `classes_[1]`. The other arguments are `ReferralSettings`'s.
+
+    After `fit`, `estimator_` is the fitted model and `rule_["statement"]` is the promise.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        *,
+        rate: float = _DEFAULTS.rate,
+        risk: Risk = _DEFAULTS.risk,
+        confidence: float = _DEFAULTS.confidence,
+        calibration_fraction: float = _DEFAULTS.calibration_fraction,
+        coverage: float = _DEFAULTS.coverage,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.rate = rate
+        self.risk = risk
+        self.confidence = confidence
+        self.calibration_fraction = calibration_fraction
+        self.coverage = coverage
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` names each row's patient, where patients have several rows."""
+        settings = self._settings()
+        X, y, groups = indexable(X, column_or_1d(y, warn=True), groups)
+        if len(y) < 2:
+            raise InputError(f"n_samples={len(y)} is too few to hold any out. Add rows.")
+        if is_classifier(self.estimator):
+            check_classification_targets(y)
+        if is_regressor(self.estimator):
+            check_risk(outcome_with(()), settings)
+        patients = (
+            np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        )
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        labels, positions = np.unique(y, return_inverse=True)
+        # `Invase` and `GPProjection` know their task only once fitted.
+        may_be_classes = not is_regressor(self.estimator) and len(labels) <= _MOST_STRATA
+        by_class = is_classifier(self.estimator) or may_be_classes
+        strata = positions if by_class else None
+        fit, held = holdout(strata, patients, settings.calibration_fraction, seed)
+        grouped = groups is not None and has_fit_parameter(self.estimator, "groups")
+        extra = {"groups": patients[fit]} if grouped else {}
+        self.estimator_ = clone(self.estimator).fit(_safe_indexing(X, fit), y[fit], **extra)
+        for name in ("classes_", "n_features_in_", "feature_names_in_"):
+            if hasattr(self.estimator_, name):
+                setattr(self, name, getattr(self.estimator_, name))
+
+        rows = _safe_indexing(X, held)
+        outcome, target, value = outcome_with(()), y, self.estimator_.predict(rows)
+        if is_classifier(self.estimator_):
+            # The promise is about the calls that `predict` makes, whatever its threshold.
+            names = tuple(map(str, labels))
+            outcome, target = outcome_with(names), positions
+            value = outcome.value(outcome.targets(np.searchsorted(labels, value)))
+        uncertainty = self.predict_uncertainty(rows)
+        self.rule_ = calibrate(
+            target[held].astype(float), value, uncertainty, patients[held], outcome, settings, seed
+        )
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict(X)
+
+    @available_if(lambda self: hasattr(self._wrapped(), "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict_proba(X)
+
+    def predict_uncertainty(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        if hasattr(self.estimator_, "predict_uncertainty"):
+            return self.estimator_.predict_uncertainty(X)
+        return 1 - self.predict_proba(X).max(axis=1)
+
+    def refer(self, X: Any) -> np.ndarray:
+        """True for the rows to send to an expert."""
+        uncertainty = self.predict_uncertainty(X)
+        return refer(self.rule_, uncertainty)
+
+    @available_if(lambda self: not is_classifier(self._wrapped()))
+    def predict_interval(self, X: Any) -> np.ndarray:
+        """(rows, 2): the low and high ends of each row's conformal interval."""
+        mean, variance = self.predict(X), self.predict_uncertainty(X)
+        return np.column_stack(interval(self.rule_, mean, variance))
+
+    def score(self, X: Any, y: Any) -> float:
+        """The wrapped estimator's score on all rows, referred or not."""
+        check_is_fitted(self)
+        return self.estimator_.score(X, y)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, wrapped = super().__sklearn_tags__(), get_tags(self._wrapped())
+        tags.estimator_type, tags.input_tags = wrapped.estimator_type, wrapped.input_tags
+        tags.classifier_tags, tags.regressor_tags = wrapped.classifier_tags, wrapped.regressor_tags
+        tags.target_tags.required = True
+        return tags
+
+    def _settings(self) -> ReferralSettings:
+        if not any(hasattr(self.estimator, n) for n in ("predict_uncertainty", "predict_proba")):
+            raise InputError(
+                f"{type(self.estimator).__name__} does not say how sure it is. Wrap an estimator "
+                "with predict_uncertainty or predict_proba."
+            )
+        given = {name: getattr(self, name) for name in ReferralSettings.model_fields}
+        return checked(ReferralSettings, given)
+
+    def _wrapped(self) -> BaseEstimator:
+        return getattr(self, "estimator_", self.estimator)

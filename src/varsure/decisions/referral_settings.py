@@ -1,0 +1,37 @@
+"""What a user asks of the referral rule."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from varsure.core.base_settings import Settings
+from varsure.core.errors import InputError
+from varsure.outcomes import Outcome
+
+__all__ = ["ReferralSettings", "Risk", "check_risk"]
+
+Risk = Literal["error", "missed_positive"]
+
+
+class ReferralSettings(Settings):
+    """The promise that the saved model makes about the cases that it does not refer."""
+
+    rate: float = Field(default=0.05, gt=0, lt=1)
+    """The accepted `risk` among cases not referred. For regression, the share of cases to refer."""
+    risk: Risk = "error"
+    """`error`: wrong calls per case. `missed_positive`: negative calls per positive case."""
+    confidence: float = Field(default=0.9, ge=0.5, lt=1)
+    """The least probability, over calibration rows, that the promise is true."""
+    calibration_fraction: float = Field(default=0.25, gt=0, le=0.5)
+    """The share of rows held out of the saved model's fit to set its threshold."""
+    coverage: float = Field(default=0.9, gt=0, lt=1)
+    """For regression, the share of new cases whose interval holds the true value."""
+
+
+def check_risk(outcome: Outcome, settings: ReferralSettings) -> None:
+    """Refuse a risk that the task does not have. Cheap enough to call before any fit."""
+    if settings.risk not in outcome.risks:
+        raise InputError(
+            f"The referral risk 'missed_positive' needs a binary target, and this one is "
+            f"{outcome.task}. Set the risk to 'error'."
+        )

@@ -1,1 +1,0 @@
-"""Selection per patient, in PyTorch Lightning."""

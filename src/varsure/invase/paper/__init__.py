@@ -1,1 +1,0 @@
-"""The three variants of Zhong and Zhang, "Uncertainty-aware INVASE"."""

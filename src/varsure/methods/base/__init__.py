@@ -1,0 +1,1 @@
+"""What every method shares: the result that it returns, and its estimator's frame."""

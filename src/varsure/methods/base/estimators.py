@@ -1,0 +1,90 @@
+"""What the scikit-learn estimators share: a task read from y, and features named by the user."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils.validation import check_is_fitted
+
+from varsure.core.errors import InputError
+from varsure.core.names import find_name
+
+__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "patients_of"]
+
+Feature = str | int
+
+
+def patients_of(groups: Any, rows: int) -> np.ndarray:
+    """A whole number per row, equal within a group."""
+    ids = np.arange(rows) if groups is None else np.asarray(groups)
+    return pd.factorize(ids, use_na_sentinel=False)[0]
+
+
+class NamingEstimator(BaseEstimator):
+    """Its arguments give features by position, or by name after a fit on a DataFrame."""
+
+    def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
+        if isinstance(features, str | int):
+            raise InputError(f"{argument}: put {features!r} in a list of features.")
+        return tuple(self._position(f, argument) for f in (() if features is None else features))
+
+    def _position(self, feature: Feature, argument: str) -> int:
+        if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
+            names = self.feature_names_in_.tolist()
+            return names.index(find_name(feature, names, argument))
+        if feature not in range(self.n_features_in_):
+            raise InputError(
+                f"{argument}: {feature!r} is not a position from 0 to {self.n_features_in_ - 1}. "
+                "To use names, fit on a DataFrame."
+            )
+        return int(feature)
+
+
+class SelectingEstimator(NamingEstimator):
+    """A subclass sets `classes_` when it fits a classifier, and only then."""
+
+    keep: Sequence[Feature] | None
+    together: Sequence[Sequence[Feature]] | None
+    costs: Mapping[Feature, float] | None
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy for classes, and R² for a number."""
+        check_is_fitted(self)
+        mixin = ClassifierMixin if hasattr(self, "classes_") else RegressorMixin
+        return float(mixin.score(self, X, y, sample_weight))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        # The task is known only after the fit, and scorers ask for it only then.
+        if self.__sklearn_is_fitted__():
+            if hasattr(self, "classes_"):
+                tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+            else:
+                tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags
+
+    def _may_classify(self) -> bool:
+        if isinstance(self, RegressorMixin):
+            return False
+        return hasattr(self, "classes_") or not self.__sklearn_is_fitted__()
+
+    def _labels(self) -> np.ndarray:
+        return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+
+    def _constraints(self) -> dict[str, Any]:
+        """`costs`, `keep` and `together`, by position."""
+        costs = np.ones(self.n_features_in_)
+        for feature, cost in dict({} if self.costs is None else self.costs).items():
+            if not 0 <= cost < np.inf:
+                raise InputError(f"costs: {feature!r} costs {cost}. Give a number from 0 up.")
+            costs[self._position(feature, "costs")] = cost
+        sets = () if self.together is None else self.together
+        together = tuple(filter(None, (self._positions(s, "together") for s in sets)))
+        return {"costs": costs, "keep": self._positions(self.keep, "keep"), "together": together}

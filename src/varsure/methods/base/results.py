@@ -1,0 +1,94 @@
+"""What every method returns, and the tidy rows made from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.csvfiles import join_features
+from varsure.core.thinning import thinned
+from varsure.outcomes.cases import OWN, Prediction
+from varsure.tables.folds import FINAL, Fold
+
+__all__ = [
+    "MethodResult",
+    "StoredModel",
+    "each_fold",
+    "prediction_rows",
+    "trace_rows",
+]
+
+TRACE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """A fitted model as JSON and arrays, enough to predict with NumPy alone."""
+
+    kind: str
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """One job's work on a batch of folds."""
+
+    tables: dict[str, pd.DataFrame]
+    """By name, `predictions` among them. They leave out the final fold."""
+    models: dict[str, StoredModel] = field(default_factory=dict)
+    """By method, for the final fold if the batch holds it."""
+
+
+def each_fold(
+    method: str, folds: Sequence[Fold], fit: Callable[[Fold], tuple[Prediction, StoredModel | None]]
+) -> MethodResult:
+    """The job of a plain method, whose `fit` predicts the test rows and may store its model."""
+    rows, models = [], {}
+    for fold in folds:
+        prediction, model = fit(fold)
+        if fold.split != FINAL:
+            rows.append(prediction_rows(method, fold, prediction))
+        elif model is not None:
+            models[method] = model
+    return MethodResult({"predictions": pd.concat(rows, ignore_index=True)}, models)
+
+
+def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:
+    """The fold's rows of `predictions.csv`, and after them the columns of `Cases.own`."""
+    patterns, pattern_of_row = np.unique(prediction.selected, axis=0, return_inverse=True)
+    names = np.array(fold.feature_names, dtype=object)
+    lists = np.array([join_features(names[pattern]) for pattern in patterns], dtype=object)
+    return _rows(method, fold, prediction, features=lists[pattern_of_row])
+
+
+def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) -> pd.DataFrame:
+    """Test predictions at one `level` of a method's path, for curves of quality against cost.
+
+    A path has many levels, so a large test set is thinned evenly to `TRACE_ROWS`.
+    """
+    rows = _rows(
+        method, fold, prediction, level=float(level), cost=prediction.selected @ fold.costs
+    )
+    return thinned(rows, TRACE_ROWS)
+
+
+def _rows(method: str, fold: Fold, prediction: Prediction, **further: Any) -> pd.DataFrame:
+    cases = fold.outcome.cases(fold.y_test, prediction)
+    values = fold.outcome.value_columns(cases.value)
+    return pd.DataFrame(
+        {
+            "method": method,
+            "split": fold.split,
+            "row": fold.test_rows,
+            **fold.outcome.truth_columns(fold.y_test),
+            "prediction": values.pop("prediction"),
+            "uncertainty": cases.uncertainty,
+            "n_features": prediction.selected.sum(axis=1),
+            **further,
+            **values,
+            **{OWN + name: column for name, column in cases.own.items()},
+        }
+    )

@@ -1,0 +1,39 @@
+"""Predictions of a stored paper variant, with NumPy alone."""
+
+import numpy as np
+
+from varsure.methods.base.results import StoredModel
+from varsure.methods.networks.exported import forward
+from varsure.methods.networks.outputs import OUTPUTS, joined
+from varsure.outcomes import outcome_of
+from varsure.outcomes.cases import Prediction
+
+__all__ = ["KIND", "predict"]
+
+KIND = "invase_paper"
+_CHUNK_ROWS = 8192
+
+
+def predict(model: StoredModel, x: np.ndarray) -> Prediction:
+    """`x` is (rows, columns), prepared as the training rows were."""
+    starts = range(0, max(len(x), 1), _CHUNK_ROWS)
+    chunks = [_predict_chunk(model, x[start : start + _CHUNK_ROWS]) for start in starts]
+    return joined(chunks, model.description["output"])
+
+
+def _predict_chunk(model: StoredModel, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    arrays, description = model.arrays, model.description
+    output = OUTPUTS[description["output"]](**description["output_options"])
+    x = x * arrays["scale"] + arrays["centre"]
+    mask = (forward(arrays, "selector", x, description["activation"]) > 0) | arrays["kept"]
+    suppressed = x * mask[:, arrays["gate_of_column"]]
+    branches = ("mean", "spread") if output.spreads else ("mean",)
+    raw = [forward(arrays, branch, suppressed, description["activation"]) for branch in branches]
+    mean, variance = output.moments(np.concatenate(raw, axis=1))
+    outcome, scale = outcome_of(description["task"]), description["target_scale"]
+    if not output.spreads:
+        # Vanilla INVASE has no variance, so it gets what any model has for free.
+        residual = np.full(len(mean), description["residual_variance"])
+        variance = outcome.uncertainty(outcome.value(mean), residual)
+    value = outcome.value(mean) * scale + description["target_centre"]
+    return value, variance * scale**2, mask[:, arrays["gate_of_feature"]]

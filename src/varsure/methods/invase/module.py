@@ -1,0 +1,124 @@
+"""The one LightningModule behind the paper's variants, which differ in output and reward."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.methods.invase.reward import Reward
+from varsure.methods.networks.batches import Minibatches, Streams, encode_target, lengthening
+from varsure.methods.networks.layers import StackedMLP
+from varsure.methods.networks.outputs import Output, Point
+from varsure.methods.networks.training import StackedModule
+from varsure.selection.units import Units
+from varsure.tables.folds import Fold
+
+__all__ = ["InvaseModule", "input_units"]
+
+_STEPS = 400
+
+
+def input_units(fold: Fold, settings: PaperSettings) -> tuple[np.ndarray, np.ndarray]:
+    """The networks read `x * scale + centre`, which undoes standardising if it is not wanted."""
+    if settings.standardise:
+        return np.ones_like(fold.scale), np.zeros_like(fold.centre)
+    return fold.scale, fold.centre
+
+
+class InvaseModule(StackedModule):
+    """Selector, predictor with its variance branch, and baseline, for each of `folds`.
+
+    No network's loss has a gradient in another's weights, so one optimiser on the sum of the
+    losses is the paper's three updates.
+    """
+
+    of_column: Tensor
+    kept: Tensor
+
+    def __init__(
+        self,
+        label: str,
+        folds: Sequence[Fold],
+        gates: Units,
+        settings: PaperSettings,
+        output: Output,
+        reward: Reward,
+    ) -> None:
+        super().__init__(label, settings.steps or _STEPS * lengthening(folds[0]))
+        self.settings, self.output, self.reward = settings, output, reward
+        self.baseline_output = Point(labels=bool(folds[0].outcome.classes))
+        seeds = [fold.seed for fold in folds]
+        inputs = [_training_inputs(fold, settings) for fold in folds]
+        targets = [encode_target(fold, fold.y_train) for fold in folds]
+        self.minibatches = Minibatches(seeds, settings.batch_rows, inputs, targets)
+        self.streams = Streams("masks", seeds)
+        self.register_buffer("of_column", torch.from_numpy(gates.of_column))
+        self.register_buffer("kept", torch.tensor(gates.kept, dtype=torch.float32))
+        self.plain_gates = np.array_equal(gates.of_column, np.arange(len(gates)))
+
+        def network(name: str, hidden: Sequence[int], outputs: int, norm: bool) -> StackedMLP:
+            sizes = [len(gates.of_column), *hidden, outputs]
+            return StackedMLP(name, seeds, sizes, settings.activation, norm)
+
+        width, norm = targets[0].shape[1], settings.batch_norm
+        self.selector = network("selector", settings.selector_layers, len(gates), False)
+        self.baseline = network("baseline", settings.predictor_layers, width, norm)
+        self.branches = torch.nn.ModuleList(
+            [network("mean", settings.predictor_layers, width, norm)]
+        )
+        if output.spreads:
+            self.branches.append(network("spread", settings.variance_layers, output.spreads, norm))
+
+    def measure(self, step: int) -> dict[str, Tensor]:
+        x, y = self.minibatches.draw()
+        # A kept gate is open whatever is drawn, so the selector has nothing to learn there.
+        logits = self.selector(x) * (1 - self.kept)
+        # 1 where the uniform draw is below the probability, without a slow boolean tensor.
+        drawn = (logits.detach().sigmoid() - self.streams.uniform(*logits.shape[1:])).ceil()
+        mask = torch.maximum(drawn, self.kept)
+
+        raw = self.predictor(x, mask)
+        predictor_loss = self.output.loss(raw, y)
+        baseline_loss = self.baseline_output.loss(self.baseline(x), y)
+        variance = torch.from_numpy(self.output.moments(raw.detach().cpu().numpy())[1]).to(raw)
+        advantage = self.reward.advantage(baseline_loss, predictor_loss, variance)
+        selector_loss = self.reward.selector_loss(logits, drawn, advantage)
+        return {
+            "loss": (predictor_loss + baseline_loss + selector_loss).mean(1),
+            "predictor_loss": predictor_loss.mean(1),
+            "baseline_loss": baseline_loss.mean(1),
+            "variance": variance.mean(1),
+            "selected_share": mask.mean((1, 2)),
+        }
+
+    def predictor(self, x: Tensor, mask: Tensor) -> Tensor:
+        """Raw outputs from the suppressed features of Eq. 1, where zero stands for *."""
+        suppressed = x * (mask if self.plain_gates else mask[..., self.of_column])
+        return torch.cat([branch(suppressed) for branch in self.branches], dim=-1)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        named = list(self.named_parameters())
+        matrices = {name for name, _ in named if ".layers." in name and name.endswith("weight")}
+        groups: list[dict] = [
+            {
+                "params": [weights for name, weights in named if name in matrices],
+                "weight_decay": 2 * self.settings.l2_penalty,
+            },
+            {"params": [weights for name, weights in named if name not in matrices]},
+        ]
+        return torch.optim.Adam(groups, self.settings.learning_rate, fused=True)
+
+    def export(self, member: int) -> dict[str, np.ndarray]:
+        """One member's selector and predictor. The baseline serves training only."""
+        arrays: dict[str, np.ndarray] = {}
+        for network in self.modules():
+            if isinstance(network, StackedMLP) and network is not self.baseline:
+                arrays |= network.export(member)
+        return arrays
+
+
+def _training_inputs(fold: Fold, settings: PaperSettings) -> np.ndarray:
+    scale, centre = input_units(fold, settings)
+    return (fold.x_train * scale + centre).astype(np.float32)

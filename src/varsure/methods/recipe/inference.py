@@ -1,0 +1,45 @@
+"""Predictions of a stored `varsure` or `ask_in_turn`, with NumPy alone."""
+
+import numpy as np
+
+from varsure.methods.base.results import StoredModel
+from varsure.methods.networks.outputs import OUTPUTS, Output, joined
+from varsure.methods.recipe.ensemble import Ensemble, bounded
+from varsure.outcomes import outcome_of
+from varsure.outcomes.cases import Prediction
+
+__all__ = ["predict"]
+
+_CHUNK_ROWS = 32_768
+
+
+def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> Prediction:
+    """`x` is (rows, columns), prepared as the training rows were.
+
+    Under ask-in-turn a value may be NaN. If it is requested, the row stops there: its prediction
+    is NaN, and `selected` holds that request. `output` is for a model fitted with one's own.
+    """
+    description = model.description
+    output = output or OUTPUTS[description["output"]]()
+    ensemble = Ensemble(model.arrays, output, outcome_of(description["task"]))
+    starts = range(0, max(len(x), 1), _CHUNK_ROWS)
+    chunks = [_predict_chunk(model, ensemble, x[start : start + _CHUNK_ROWS]) for start in starts]
+    return joined(chunks, description["output"])
+
+
+def _predict_chunk(
+    model: StoredModel, ensemble: Ensemble, x: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    description = model.description
+    x = bounded(x.take(model.arrays["columns"], axis=1))
+    if model.kind == "varsure":
+        mask, (mean, variance) = ensemble.select(x, description["level"])
+    else:
+        mask = ensemble.ask(x, description["level"])
+        mean, variance = ensemble.answer(x, mask)
+    selected = np.zeros((len(x), description["n_features"]), dtype=bool)
+    selected[:, description["features"]] = mask[:, model.arrays["gate_of_feature"]]
+    outcome, scale = ensemble.outcome, description["target_scale"]
+    value = outcome.value(mean) * scale + description["target_centre"]
+    uncertainty = outcome.uncertainty(value, variance * description["variance_factor"] * scale**2)
+    return value, uncertainty, selected

@@ -1,0 +1,43 @@
+"""Masks over a stack of problems, and what a network sees through them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from varsure.methods.recipe.problem import Problem, padded
+
+__all__ = ["Masking"]
+
+
+class Masking(nn.Module):
+    """Its tensors are (problems, 1, gates or columns), and zero in spare room."""
+
+    gate_of_column: Tensor
+    real_column: Tensor
+    kept: Tensor
+    free: Tensor
+    costs: Tensor
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__()
+        columns, gates = problems[0].room
+        for name, width, dtype, rows in [
+            ("gate_of_column", columns, torch.int64, [p.gate_of_column for p in problems]),
+            ("real_column", columns, torch.float32, [np.ones(len(p.columns)) for p in problems]),
+            ("kept", gates, torch.float32, [p.kept for p in problems]),
+            ("free", gates, torch.float32, [~p.kept for p in problems]),
+            ("costs", gates, torch.float32, [p.costs for p in problems]),
+        ]:
+            stacked = np.stack([padded(row, width) for row in rows])[:, None]
+            self.register_buffer(name, torch.from_numpy(stacked).to(dtype))
+
+    def allowed(self, mask: Tensor) -> Tensor:
+        """`mask` with the kept gates open and spare room closed."""
+        return torch.addcmul(self.kept, mask, self.free)
+
+    def seen(self, x: Tensor, mask: Tensor) -> Tensor:
+        """The values behind open gates, and the mask; zero where it is closed."""
+        of_column = mask.gather(-1, self.gate_of_column.expand_as(x)) * self.real_column
+        return torch.cat([x * of_column, mask], dim=-1)

@@ -1,0 +1,112 @@
+"""A fold as the recipe's networks see it: gates, validation parts and stacks of equal shape."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from varsure.core.seeds import derive_seed
+from varsure.methods.networks.batches import encode_target
+from varsure.methods.recipe.ensemble import bounded
+from varsure.outcomes import Outcome
+from varsure.selection.units import units_of
+from varsure.tables.folds import Fold
+from varsure.tables.splitting import inner_folds
+
+__all__ = ["Problem", "in_stacks", "padded", "problem_of"]
+
+Result = TypeVar("Result")
+ROOM_STEP = 16
+LONG_TABLE = 2000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A gate opens one feature with all its columns, or one `together` set."""
+
+    seed: int
+    outcome: Outcome
+    x: np.ndarray
+    target: np.ndarray
+    parts: list[tuple[np.ndarray, np.ndarray]]
+    """For each member of the ensemble, the rows that fit it and the rows that validate it."""
+    columns: np.ndarray
+    """The fold's columns that `x` holds."""
+    gate_of_column: np.ndarray
+    kept: np.ndarray
+    costs: np.ndarray
+    """Per gate, in units of the mean cost of a feature."""
+    room: tuple[int, int]
+    """The columns and gates that its networks have room for while they train."""
+
+    @property
+    def batch_rows(self) -> int:
+        return min(64 if len(self.x) < LONG_TABLE else 256, *(len(fit) for fit, _ in self.parts))
+
+    @property
+    def lengthening(self) -> float:
+        """Training is half as long again on a long table, and then grows with √rows."""
+        rows = len(self.x)
+        return 1 if rows < LONG_TABLE else 1.5 * max(1, round(np.sqrt(rows / 10_000)))
+
+    @property
+    def seen_room(self) -> int:
+        return sum(self.room)
+
+    @property
+    def seen_positions(self) -> np.ndarray:
+        """The inputs of `Masking.seen` that are not spare room."""
+        return np.append(np.arange(len(self.columns)), self.room[0] + np.arange(len(self.kept)))
+
+    def narrowed(self, useful: np.ndarray) -> "Problem":
+        """Only the `useful` gates. Room is rounded up, so that most folds still stack."""
+        read = useful[self.gate_of_column]
+        columns, gates = (
+            min(room, ROOM_STEP * max(1, -(-int(used.sum()) // ROOM_STEP)))
+            for room, used in zip(self.room, (read, useful), strict=True)
+        )
+        return replace(
+            self,
+            x=self.x[:, read],
+            columns=self.columns[read],
+            gate_of_column=(np.cumsum(useful) - 1)[self.gate_of_column[read]],
+            kept=self.kept[useful],
+            costs=self.costs[useful],
+            room=(columns, gates),
+        )
+
+
+def problem_of(fold: Fold, members: int) -> Problem:
+    gates = units_of(fold)
+    seed = derive_seed(fold.seed, "recipe")
+    return Problem(
+        seed=seed,
+        outcome=fold.outcome,
+        x=bounded(fold.x_train),
+        target=encode_target(fold, fold.y_train),
+        parts=inner_folds(fold.outcome.strata(fold.y_train), fold.train_patients, members, seed),
+        columns=np.arange(len(gates.of_column)),
+        gate_of_column=gates.of_column,
+        kept=gates.kept,
+        costs=np.bincount(gates.of_feature, fold.costs / (fold.costs.mean() or 1)),
+        room=(len(gates.of_column), len(gates)),
+    )
+
+
+def in_stacks(
+    problems: dict[int, Problem], fit: Callable[[list[int]], Sequence[Result]]
+) -> dict[int, Result]:
+    """Call `fit` with the keys of each set of problems that can train as one network."""
+    stacks: dict[tuple, list[int]] = {}
+    for key, problem in problems.items():
+        shape = (problem.room, problem.batch_rows, problem.lengthening, len(problem.parts))
+        stacks.setdefault(shape, []).append(key)
+    return {
+        key: result for keys in stacks.values() for key, result in zip(keys, fit(keys), strict=True)
+    }
+
+
+def padded(array: np.ndarray, width: int) -> np.ndarray:
+    """Zeros added along the last axis."""
+    return np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, width - array.shape[-1])])

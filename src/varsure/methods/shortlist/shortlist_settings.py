@@ -1,0 +1,20 @@
+"""The settings of the full model and of its shortlist."""
+
+from pydantic import Field
+
+from varsure.core.base_settings import Settings
+
+__all__ = ["ShortlistSettings"]
+
+
+class ShortlistSettings(Settings):
+    inner_folds: int = Field(default=5, ge=2)
+    """The folds of the training rows in which the full model and the search are repeated."""
+    trees: int = Field(default=300, ge=10)
+    """The trees of the full model's forest, over all inner folds."""
+    worth: float = Field(default=0.01, ge=0, le=1)
+    """The share of the full model's gain that a feature of average cost must bring."""
+    longest: int = Field(default=30, ge=1)
+    """The most features that the search adds, unless `max_features` or `features` names more."""
+    equation_only: bool = False
+    """Keep the equation as the shortlist even where a Gaussian process is clearly better."""

@@ -1,0 +1,154 @@
+"""Signs of trouble that only the user can judge. Each warning names the flag that settles it."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.names import counted, flag_text, listed, shown
+from varsure.outcomes import Outcome
+from varsure.tables.dataset import Dataset
+from varsure.tables.limits import MIN_PATIENTS, MIN_ROWS
+
+__all__ = ["warnings_for"]
+
+ALMOST_PERFECT = 0.08
+"""The share of the target's variation that a suspect column leaves unexplained, at most."""
+BY_CHANCE = 1e-6
+"""How seldom chance may leave a column filled for only some of the target's values."""
+RARE_CLASS_ROWS = 10
+_SAMPLE_ROWS = 5_000
+_SENTINEL = re.compile(r"-1|-?(9+|9+[78]|888+|777+)(\.9+)?")
+_VISIT = r"^(.+)[-_./ ][A-Za-z]{0,5}\d+$"
+
+
+def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
+    return [
+        *_leaks(dataset),
+        *(_repeated_ids(dataset.ids) if group is None and dataset.ids is not None else ()),
+        *_repeated_rows(dataset),
+        *_hidden_missing(dataset),
+        *_mostly_missing(dataset),
+        *_lone_levels(dataset),
+        *_rare_classes(dataset),
+    ]
+
+
+def _leaks(dataset: Dataset) -> Iterator[str]:
+    # Shuffled, so that ties in a column do not inherit a file's sorting by class.
+    rows = np.random.default_rng(0).permutation(len(dataset.y))[:_SAMPLE_ROWS]
+    for name, column in dataset.features.iloc[rows].items():
+        known = column.notna().to_numpy()
+        x = (column.cat.codes if column.dtype == "category" else column).to_numpy()[known]
+        y = dataset.y[rows][known][np.argsort(x, kind="stable")]
+        if len(y) >= MIN_ROWS and dataset.outcome.unexplained(y) <= ALMOST_PERFECT:
+            yield (
+                f"{shown(name)} predicts the target almost perfectly. If it is the target in "
+                f"another form, or is known only afterwards, add {flag_text('--drop', name)}."
+            )
+        elif _gaps_tell(known, dataset.y[rows], dataset.outcome):
+            yield (
+                f"Whether {shown(name)} is filled in gives the target away. If it is recorded only "
+                f"once the target is known, add {flag_text('--drop', name)}."
+            )
+
+
+def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:
+    """True if the filled cells keep to some of the target's values, or all but settle it."""
+    if known.all() or not known.any():
+        return False
+    seen = y[known]
+    is_confined = outcome.within(y, seen).mean() ** len(seen) < BY_CHANCE
+    return is_confined or outcome.unexplained(np.r_[seen, y[~known]]) <= ALMOST_PERFECT
+
+
+def _repeated_ids(ids: pd.Series) -> Iterator[str]:
+    name, ids = str(ids.name), ids[ids != ""]
+    if len(repeated := ids[ids.duplicated()].unique()):
+        yield (
+            f"{shown(name)} repeats {counted(len(repeated), 'id')}, such as {shown(repeated[0])}. "
+            f"To keep each patient's rows on one side of a split, add {flag_text('--group', name)}."
+        )
+        return
+    stems = ids.iloc[:_SAMPLE_ROWS].str.extract(_VISIT)[0]
+    if stems.notna().all() and MIN_PATIENTS <= stems.nunique() <= 0.7 * len(stems):
+        yield (
+            f"The ids in {shown(name)} look like repeated records of patients such as "
+            f"{shown(stems.iloc[0])}. To keep each patient's rows on one side of a split, add "
+            f"{flag_text('--group', name, '--group-pattern', _VISIT)}."
+        )
+
+
+def _repeated_rows(dataset: Dataset) -> Iterator[str]:
+    hashes = pd.util.hash_pandas_object(dataset.features, index=False)
+    rows = pd.DataFrame({"x": hashes, "y": dataset.y, "patient": dataset.patients})
+    # Copies within one patient never straddle a split.
+    repeats = rows.index[rows.duplicated(["x", "y"]) & ~rows.duplicated()]
+    if len(repeats):
+        yield (
+            f"An earlier row's features and target are repeated in {counted(len(repeats), 'row')} "
+            f"({listed(repeats)}, counted from 0). If they are copies, remove them: a copy on "
+            "each side of a split flatters every method."
+        )
+
+
+def _hidden_missing(dataset: Dataset) -> Iterator[str]:
+    columns = dict(dataset.features.select_dtypes(float).items())
+    columns |= dataset.outcome.numbers(dataset.target, dataset.y)
+    suspects = [
+        f"{name}={value:g}"
+        for name, column in columns.items()
+        for value in _stray_ends(np.unique(column.dropna()), (column == 0).mean())
+    ]
+    if suspects:
+        yield (
+            "Some values lie apart from the rest of their column, as codes for a missing value "
+            f"do. If that is what they are, add {flag_text('--missing', *suspects)}."
+        )
+
+
+def _stray_ends(values: np.ndarray, share_of_zeros: float) -> Iterator[float]:
+    """A zero below a gap, or a code such as -1 or 999 far outside the sorted distinct `values`."""
+    if len(values) < 3:
+        return
+    if values[0] == 0 and len(values) > 10:
+        step = np.median(np.diff(values[1:11]))
+        # A few zeros just below the other values are more likely the low end of the scale.
+        gap = 0.08 if share_of_zeros > 0.05 else 0.2
+        if values[1] > max(6 * step, gap * np.median(values)):
+            yield 0.0
+    for end, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
+        is_far = np.abs(rest - end).min() > np.ptp(rest)
+        is_lone_negative = end < 0 <= rest[0] and len(values) > 5
+        if _SENTINEL.fullmatch(f"{end:g}") and (is_far or is_lone_negative):
+            yield end
+
+
+def _mostly_missing(dataset: Dataset) -> Iterator[str]:
+    shares = dataset.features.isna().mean()
+    if len(sparse := shares.index[shares > 0.5]):
+        yield (
+            f"More than half the cells are missing in {listed(sparse)}. They are filled from the "
+            "training rows; --drop leaves a column out."
+        )
+
+
+def _lone_levels(dataset: Dataset) -> Iterator[str]:
+    for name, column in dataset.features.select_dtypes("category").items():
+        counts = column.value_counts()
+        if counts.iloc[-1] == 1 and counts.iloc[-2] >= RARE_CLASS_ROWS:
+            yield (
+                f"In {shown(name)}, the level {shown(counts.index[-1])} has one row and every "
+                "other has many. If it is a slip, correct it."
+            )
+
+
+def _rare_classes(dataset: Dataset) -> Iterator[str]:
+    for i, label in enumerate(dataset.outcome.classes):
+        if (count := int((dataset.y == i).sum())) < RARE_CLASS_ROWS:
+            yield (
+                f"The class {shown(label)} has only {counted(count, 'row')}, so figures for it "
+                "will be rough. If it is a slip, correct it or add "
+                f"{flag_text('--missing', f'{dataset.target}={label}')}."
+            )

@@ -1,0 +1,1 @@
+"""The papers' data: the Wisconsin table and the generated problems."""

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.tables.loading import load_dataset
+from varsure.tables.table_settings import TableSettings
+
+
+@pytest.fixture
+def clinic():
+    """A small table with an id, whole and fractional numbers, a gap and a category."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "id": np.arange(1, 41),
+            "age": rng.integers(20, 90, 40),
+            "marker": rng.normal(5, 2, 40).round(3),
+            "cells": rng.uniform(800, 9000, 40).round(1),
+            "site": rng.permutation(["east", "north", "west", "west"] * 10),
+            "outcome": rng.permutation(["ill", "well", "well", "well"] * 10),
+        }
+    )
+    table.loc[3, "marker"] = np.nan
+    return table
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Reads a DataFrame, text or a path as `inspect` would."""
+
+    def written(table, name):
+        if isinstance(table, pd.DataFrame):
+            table = table.to_csv(index=False)
+        if not isinstance(table, str):
+            return table
+        (tmp_path / name).write_bytes(table.encode())
+        return tmp_path / name
+
+    def read(table, target="outcome", test=None, **settings):
+        settings = TableSettings(target=target, **settings)
+        return load_dataset(written(table, "table.csv"), settings, written(test, "test.csv"))
+
+    return read
+
+
+@pytest.fixture
+def assert_is_clinic(clinic):
+    """Holds a dataset against the values in `clinic`, bit for bit."""
+
+    def check(dataset):
+        age, marker, cells, site = (column for _, column in dataset.features.items())
+        np.testing.assert_array_equal(np.c_[age, marker, cells], clinic.iloc[:, 1:4])
+        assert site.str.lower().tolist() == clinic["site"].tolist()
+        assert dataset.y.tolist() == (clinic["outcome"] == "ill").tolist()
+        assert dataset.features.index.tolist() == list(range(40))
+
+    return check

@@ -15,9 +15,9 @@ from peers import run_peer
 from timing import print_line, timed
 from wdbc import wdbc_folds
 
-from varsure.projection.evidence import ProbitEvidence
-from varsure.projection.inputs import Inputs
-from varsure.projection.settings import ProjectionSettings
+from varsure.methods.gp.algebra.inputs import Inputs
+from varsure.methods.gp.gp_settings import ProjectionSettings
+from varsure.methods.gp.model.evidence import ProbitEvidence
 from varsure.tables.folds import Fold
 
 
@@ -56,7 +56,7 @@ def race(folds: list[Fold]) -> None:
         report(f"GPy, {mode}", folds, [gpy(fold, mode) for fold in folds])
 
     # Imported late, so that TensorFlow is in neither the peer's memory nor our time.
-    from varsure.projection.study import fit_full
+    from varsure.methods.gp.gp_job import fit_full
 
     def fit(fold: Fold) -> dict[str, Any]:
         full = fit_full(fold, ProjectionSettings())
@@ -67,7 +67,7 @@ def race(folds: list[Fold]) -> None:
 
 def check(fold: Fold) -> None:
     """The largest differences from GPy at the fitted hyperparameters, for two tolerances of EP."""
-    from varsure.projection.study import fit_full
+    from varsure.methods.gp.gp_job import fit_full
 
     theta = fit_full(fold, ProjectionSettings()).theta
     theirs, inputs = gpy(fold, "fixed", theta), Inputs(fold.x_train)

@@ -16,12 +16,12 @@ import tensorflow as tf
 from timing import print_line, timed
 from wdbc import wdbc_folds
 
-from varsure.projection.divergences import PosteriorDivergence
-from varsure.projection.full import log_densities
-from varsure.projection.kernel import NOISE, SCALES
-from varsure.projection.path import Projector
-from varsure.projection.settings import ProjectionSettings
-from varsure.projection.study import fit_full
+from varsure.methods.gp.algebra.kernel import NOISE, SCALES
+from varsure.methods.gp.gp_job import fit_full
+from varsure.methods.gp.gp_settings import ProjectionSettings
+from varsure.methods.gp.model.full import log_densities
+from varsure.methods.gp.projection.divergences import PosteriorDivergence
+from varsure.methods.gp.projection.path import Projector
 from varsure.selection.projectable import Candidate
 from varsure.selection.units import units_of
 from varsure.tables.folds import Fold
@@ -29,7 +29,8 @@ from varsure.tables.folds import Fold
 
 def project_from_cold(divergence: PosteriorDivergence, columns: list[int]) -> Candidate:
     """The same divergence with a GPflow kernel, automatic gradients and GPflow's optimiser."""
-    x, q, sites = divergence.inputs.x[:, columns], divergence.target, divergence.sites
+    x, q = divergence.inputs.x[:, columns], divergence.target
+    means, variances = divergence.site_means.mean, divergence.site_variances
     floor = np.exp(divergence.theta[NOISE])
     # Equal length-scales of 1 would leave the rows uncorrelated, with no slope to follow.
     scales = np.full(len(columns), np.sqrt(len(columns)))
@@ -43,7 +44,7 @@ def project_from_cold(divergence: PosteriorDivergence, columns: list[int]) -> Ca
 
     def loss() -> tf.Tensor:
         prior = kernel(x) + noise * np.eye(len(x))
-        with_sites = cross_entropy(prior + np.diag(sites.variances), sites.means[:, None])
+        with_sites = cross_entropy(prior + np.diag(variances), means[:, None])
         latent = cross_entropy(prior, np.column_stack([q.mean, q.root]))
         return latent - with_sites - divergence.origin
 

@@ -9,15 +9,15 @@ from collections.abc import Callable
 import numpy as np
 import scaling
 
-from varsure.projection.full import log_densities
-from varsure.projection.path import Projector
-from varsure.projection.settings import ProjectionSettings
+from varsure.methods.gp.gp_settings import ProjectionSettings
+from varsure.methods.gp.model.full import log_densities
+from varsure.methods.gp.projection.path import Projector
 from varsure.selection.units import Units
 
 
 def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:
     # Imported late, so that only the measured process holds TensorFlow.
-    from varsure.projection.fitting import fit_gp
+    from varsure.methods.gp.model.fitting import fit_gp
 
     settings, units = ProjectionSettings(), Units.of(np.arange(x.shape[1]), np.ones(x.shape[1]))
 

@@ -16,6 +16,11 @@ from threadpoolctl import threadpool_limits
 from torch.utils.flop_counter import FlopCounterMode
 from wdbc import wdbc_folds
 
+from varsure.methods.gp.algebra.exact import ExactGram
+from varsure.methods.gp.algebra.fic import FicGram
+from varsure.methods.gp.algebra.gaussian import Gaussian as Latent
+from varsure.methods.gp.algebra.gaussian import cholesky, invert_lower
+from varsure.methods.gp.algebra.kernel import Kernel
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.invase.module import InvaseModule
 from varsure.methods.invase.reward import Reward
@@ -23,10 +28,6 @@ from varsure.methods.networks.outputs import Bernoulli, Gaussian
 from varsure.methods.networks.training import StackedModule, train
 from varsure.methods.recipe.predictor import PredictorTraining
 from varsure.methods.recipe.problem import problem_of
-from varsure.projection.exact import ExactGram
-from varsure.projection.fic import FicGram
-from varsure.projection.gaussian import Gaussian as Latent
-from varsure.projection.gaussian import cholesky, invert_lower
 from varsure.selection.units import units_of
 
 SPLITS, STEPS = 20, 100
@@ -41,9 +42,9 @@ def best(function: Callable[[], object]) -> float:
 def gp_kernels() -> Kernels:
     n, long, m, d = 1000, 20_000, 200, 30
     x, theta = np.random.default_rng(0).normal(size=(long, d)), np.log([4.0, 1.0, *[5.0] * d])
-    exact, fic = ExactGram(x[:n], theta), FicGram(x, theta, x[:m])
+    exact, fic = ExactGram(x[:n], theta, Kernel()), FicGram(x, theta, Kernel(), x[:m])
     factor, q, point = cholesky(exact.matrix, 1.0), exact.prior(1.0), Latent.point(x[:, 0])
-    yield "kernel matrix", 2 * n * n * d, best(lambda: ExactGram(x[:n], theta))
+    yield "kernel matrix", 2 * n * n * d, best(lambda: ExactGram(x[:n], theta, Kernel()))
     yield "Cholesky factor", n**3 / 3, best(lambda: cholesky(exact.matrix, 1.0))
     yield "triangular inverse", n**3 / 3, best(lambda: invert_lower(factor))
     seconds = best(lambda: exact.gradient(exact.plus(2.0).slope(q)[1]))

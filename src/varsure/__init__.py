@@ -9,9 +9,9 @@ from typing import Any
 
 _HOMES = {
     "FitError": "core.errors",
-    "GPProjection": "projection.estimator",
-    "GPProjectionClassifier": "projection.estimator",
-    "GPProjectionRegressor": "projection.estimator",
+    "GPProjection": "methods.gp.estimator",
+    "GPProjectionClassifier": "methods.gp.estimator",
+    "GPProjectionRegressor": "methods.gp.estimator",
     "InputError": "core.errors",
     "Invase": "methods.invase.estimator",
     "InvaseClassifier": "methods.invase.estimator",

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from varsure.methods.gp import gp_job as projection
+from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.invase import invase_job as paper
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.recipe import recipe_job as recipe
@@ -10,8 +12,6 @@ from varsure.methods.recipe.recipe_settings import RecipeSettings
 from varsure.methods.references import linear
 from varsure.pipeline.batches import published_protocol, roles
 from varsure.pipeline.collect import spread_over_test_sets
-from varsure.projection import study as projection
-from varsure.projection.settings import ProjectionSettings
 from varsure.tables.folds import FINAL
 from varsure.tables.papers.generated import generated_dataset
 from varsure.tables.splitting import make_fold

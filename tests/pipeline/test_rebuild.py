@@ -103,7 +103,7 @@ def test_changing_the_shaping_weight_retrains_only_the_shaped_model(built, quick
         ("report/style.py", set()),
         ("methods/references/linear.py", {"linear"}),
         ("methods/references/__init__.py", set()),
-        ("projection/ep.py", {"gp"}),
+        ("methods/gp/algebra/ep.py", {"gp"}),
         ("methods/recipe/recipe_job.py", {"recipe", "audit"}),
     ],
 )

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from varsure.decisions.referral_settings import ReferralSettings
-from varsure.projection.inference import LatentPredictor, Link, predict, store
+from varsure.methods.gp.inference import LatentPredictor, Link, predict, store
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table
 from varsure.saved.writing import write_model

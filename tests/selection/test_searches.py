@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from varsure.projection.divergences import PosteriorDivergence
-from varsure.projection.evidence import GaussianEvidence, ProbitEvidence
-from varsure.projection.inputs import Inputs
-from varsure.projection.objectives import LatentObjective
+from varsure.methods.gp.algebra.inputs import Inputs
+from varsure.methods.gp.model.evidence import Evidence, ProbitEvidence
+from varsure.methods.gp.projection.divergences import PosteriorDivergence
+from varsure.methods.gp.projection.objectives import LatentObjective
 from varsure.selection.linear import LinearProjection
 from varsure.selection.searches import SEARCHES, branch_and_bound, downward
 from varsure.selection.units import Units
@@ -91,7 +91,7 @@ def test_screening_loses_little_against_optimising_every_removal():
 def test_a_forward_search_leaves_the_plateau_of_a_precise_target():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(50, 4))
-    evidence = GaussianEvidence(Inputs(x), 3 * x[:, 1] + x[:, 2] + 0.3 * rng.normal(size=50))
+    evidence = Evidence(Inputs(x), 3 * x[:, 1] + x[:, 2] + 0.3 * rng.normal(size=50))
     divergence = PosteriorDivergence(evidence.model_at(np.log([50, 0.01, 300, 8, 20, 300])))
     up, down = (LatentObjective(plain_units(4), divergence) for _ in range(2))
     SEARCHES["forward"](up, rng)

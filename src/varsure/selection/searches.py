@@ -9,7 +9,6 @@ from varsure.selection.units import Subset
 
 __all__ = [
     "SEARCHES",
-    "Search",
     "additions",
     "branch_and_bound",
     "downward",
@@ -22,8 +21,6 @@ __all__ = [
     "swap_until_stuck",
     "thin",
 ]
-
-Search = Callable[[Projectable, np.random.Generator], object]
 
 WIDEST = 40
 """Above this many units, subsets are halved by relevance before single moves begin."""
@@ -152,7 +149,7 @@ def branch_and_bound(model: Projectable, rng: np.random.Generator | None = None)
     explore(root, sorted(root.subset, key=lambda unit: -standing[unit]))
 
 
-SEARCHES: dict[str, Search] = {
+SEARCHES: dict[str, Callable[[Projectable, np.random.Generator], object]] = {
     "downward": downward,
     "forward": forward,
     "stepwise": stepwise,

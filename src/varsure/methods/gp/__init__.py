@@ -2,10 +2,8 @@
 
 from functools import partial
 
+from varsure.methods.gp.gp_settings import AlternativesSettings, HmcSettings, ProjectionSettings
 from varsure.methods.method import Job, Key, Method
-from varsure.projection.alternatives.settings import AlternativesSettings
-from varsure.projection.hmc.settings import HmcSettings
-from varsure.projection.settings import ProjectionSettings
 
 _Method = partial(Method, tasks=("binary", "regression"))
 _Job = partial(Job, environment="gpflow", place=30, minutes=240)
@@ -13,7 +11,7 @@ _Job = partial(Job, environment="gpflow", place=30, minutes=240)
 JOBS = (
     _Job(
         "gp",
-        "varsure.projection.study:run",
+        "varsure.methods.gp.gp_job:run",
         (
             _Method(
                 "gp_full",
@@ -30,7 +28,7 @@ JOBS = (
                 rank=30,
                 look=("#009E73", "-", "D"),
                 picks="one_list",
-                predict="varsure.projection.inference:predict",
+                predict="varsure.methods.gp.inference:predict",
                 compared_with=("gp_full", "gp_refit"),
             ),
             _Method(
@@ -54,7 +52,7 @@ JOBS = (
     ),
     _Job(
         "hmc",
-        "varsure.projection.hmc.study:run",
+        "varsure.methods.gp.hmc.hmc_job:run",
         key=Key("hmc", HmcSettings, "Also sample the Gaussian process's hyperparameters."),
         arguments=lambda study, _: {"gp": study.gp, "settings": study.hmc},
         tables=lambda *_: ["hmc_diagnostics", "hmc_path"],
@@ -63,7 +61,7 @@ JOBS = (
     ),
     _Job(
         "alternatives",
-        "varsure.projection.alternatives.study:run",
+        "varsure.methods.gp.alternatives.alternatives_job:run",
         key=Key(
             "alternatives",
             AlternativesSettings,

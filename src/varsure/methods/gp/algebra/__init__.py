@@ -1,0 +1,1 @@
+"""Kernels, exact and FIC covariances, and expectation propagation, in NumPy and LAPACK."""

@@ -1,0 +1,144 @@
+"""The Gaussian-process job of a study: `gp_full`, `gp_projected` and `gp_refit` on each fold."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.csvfiles import join_features
+from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows, trace_rows
+from varsure.methods.gp.gp_settings import ProjectionSettings
+from varsure.methods.gp.inference import predict, store
+from varsure.methods.gp.model.fitting import fit_gp, refit_gp
+from varsure.methods.gp.model.full import FullModel, log_densities
+from varsure.methods.gp.projection.path import GPStep, Projector, Selection
+from varsure.methods.gp.projection.validation import validate_search
+from varsure.outcomes.cases import Prediction
+from varsure.outcomes.divergences import Moments
+from varsure.selection.stand_ins import stand_ins
+from varsure.selection.units import units_of
+from varsure.tables.folds import FINAL, Fold
+
+__all__ = ["fit_full", "run"]
+
+logger = logging.getLogger(__name__)
+
+PATH_COLUMNS = [
+    *("split", "size", "features", "kl", "explanatory_power"),
+    *("lpd_projected", "lpd_refit", "cost", "suggested"),
+]
+PREDICTION_COLUMNS = ["method", "split", "row", "y", "prediction"]
+COLUMNS = {
+    "predictions": [*PREDICTION_COLUMNS, "uncertainty", "n_features", "features"],
+    "trace": [*PREDICTION_COLUMNS, "uncertainty", "n_features", "level", "cost"],
+    "projection_path": PATH_COLUMNS,
+    "excursion": PATH_COLUMNS,
+    "size_choice": ["split", "size", "features", "good_enough", "rule", "reason"],
+    "stand_ins": ["split", "feature", "stand_in", "correlation"],
+    "search_overfit": ["split", "size", "lpd_search", "lpd_validated"],
+}
+
+
+def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
+    pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    models = {}
+    for fold in folds:
+        full = fit_full(fold, settings)
+        x_new = None if fold.split == FINAL else fold.x_test
+        projector = Projector(full, units_of(fold), settings, fold.seed, x_new)
+        selection = projector.select()
+        name = "saved model" if fold.split == FINAL else f"split {fold.split}"
+        logger.info("GP, %s: %s", name, selection.choice.reason)
+        if fold.split == FINAL:
+            models["gp_projected"] = _stored(fold, selection)
+        else:
+            for name, table in _tables(fold, projector, selection).items():
+                pieces[name] += [table] if len(table) else []
+    asked = {"excursion": settings.slides, "search_overfit": settings.validate_search}
+    tables = {
+        name: pd.concat(pieces[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
+        for name, columns in COLUMNS.items()
+        if asked.get(name, True)
+    }
+    return MethodResult(tables, models)
+
+
+def fit_full(fold: Fold, settings: ProjectionSettings) -> FullModel:
+    return fit_gp(fold.x_train, fold.y_train, bool(fold.outcome.classes), settings)
+
+
+def _stored(fold: Fold, selection: Selection) -> StoredModel:
+    choice = selection.choice
+    facts = {"size_reason": choice.reason, "good_enough": choice.good_enough}
+    return store(selection.predictor, choice.step.link, fold.feature_of_column, **facts)
+
+
+def _tables(fold: Fold, projector: Projector, selection: Selection) -> dict[str, pd.DataFrame]:
+    full, settings = projector.full, projector.settings
+    path, choice, chosen = selection.path, selection.choice, selection.choice.step
+
+    @cache
+    def refitted(features: tuple[int, ...]) -> Moments:
+        columns = np.flatnonzero(np.isin(fold.feature_of_column, features))
+        model = full if features == path[0].features else refit_gp(full, columns, settings)
+        return model.link(*model.predictor(columns)(fold.x_test))
+
+    def prediction(step: GPStep, moments: Moments) -> Prediction:
+        return Prediction(*moments, fold.selecting(step.features))
+
+    def lpd(moments: Moments) -> float:
+        return float(log_densities(fold.y_test, moments, full.link).mean())
+
+    def names(step: GPStep) -> str:
+        return join_features(fold.feature_names[feature] for feature in step.features)
+
+    def is_refitted(step: GPStep) -> bool:
+        return step is chosen or step.size in (path[0].size, *settings.refit_sizes)
+
+    def path_table(steps: list[GPStep]) -> pd.DataFrame:
+        rows = [
+            (
+                *(fold.split, step.size, names(step), step.kl, step.explanatory_power),
+                lpd(step.predicted),
+                lpd(refitted(step.features)) if is_refitted(step) else np.nan,
+                *(step.cost, step is chosen),
+            )
+            for step in steps
+        ]
+        return pd.DataFrame(rows, columns=PATH_COLUMNS)
+
+    predictions = {
+        "gp_full": prediction(path[0], refitted(path[0].features)),
+        "gp_projected": predict(_stored(fold, selection), fold.x_test),
+        "gp_refit": prediction(chosen, refitted(chosen.features)),
+    }
+    trace = [("gp_projected", step, step.predicted) for step in path]
+    trace += [("gp_refit", step, refitted(step.features)) for step in path if is_refitted(step)]
+    summary = (
+        fold.split,
+        chosen.size,
+        names(chosen),
+        choice.good_enough,
+        choice.rule,
+        choice.reason,
+    )
+    pairs = [
+        (fold.split, fold.feature_names[feature], fold.feature_names[other], correlation)
+        for feature, other, correlation in stand_ins(fold.x_train, fold.feature_of_column)
+    ]
+    tables = {
+        "predictions": pd.concat(prediction_rows(m, fold, p) for m, p in predictions.items()),
+        "trace": pd.concat(trace_rows(m, fold, s.size, prediction(s, p)) for m, s, p in trace),
+        "projection_path": path_table(path),
+        "size_choice": pd.DataFrame([summary], columns=COLUMNS["size_choice"]),
+        "stand_ins": pd.DataFrame(pairs, columns=COLUMNS["stand_ins"]),
+    }
+    if settings.slides:
+        tables["excursion"] = path_table(projector.excursion())
+    if settings.validate_search:
+        overfit = validate_search(projector, path, fold.train_patients, fold.seed)
+        tables["search_overfit"] = overfit.assign(split=fold.split)[COLUMNS["search_overfit"]]
+    return tables

@@ -1,0 +1,54 @@
+"""What a user may choose about Gaussian-process selection and its optional jobs."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt
+
+from varsure.core.base_settings import Settings
+
+__all__ = ["AlternativesSettings", "HmcSettings", "ProjectionSettings", "SearchName"]
+
+SearchName = Literal["swaps", "downward", "forward", "stepwise", "stochastic", "branch_and_bound"]
+
+
+class ProjectionSettings(Settings):
+    """The full Gaussian process, the search for submodels and the choice of their size."""
+
+    kernel: Literal["SquaredExponential", "Matern12", "Matern32", "Matern52"] = "SquaredExponential"
+    """GPflow's name for the kernel. A Matérn kernel suits rougher effects, and is slower."""
+    search: SearchName = "swaps"
+    """How subsets of features are searched. `downward` is the slides' excursion."""
+    explanatory_power: float = Field(default=0.99, gt=0, lt=1)
+    """The share of what the full model predicts that a submodel must keep to be good enough."""
+    refit_sizes: tuple[NonNegativeInt, ...] = ()
+    """Sizes, besides the suggested one, at which a GP is also fitted afresh for comparison."""
+    slides: bool = False
+    """Also run Riihimäki and Vehtari's excursion as their slides have it."""
+    validate_search: bool = False
+    """Repeat the fit and the search in 5 folds of the training rows, to show their overfit."""
+    sketch: bool = True
+    """Search on a small stand-in for the full model. `false` is slower and finds a lower KL."""
+    exact_rows: int = Field(default=1000, ge=50, le=5000)
+    """The FIC approximation takes over above this many training rows."""
+    inducing_points: int = Field(default=200, ge=8, le=2000)
+    """The most inducing points that FIC may use."""
+
+
+class HmcSettings(Settings):
+    """Hamiltonian Monte Carlo over the full Gaussian process's hyperparameters."""
+
+    chains: int = Field(4, ge=2, le=64)
+    """Chains, each from its own starting point."""
+    draws: int = Field(500, ge=20, le=100_000)
+    """Draws kept from each chain, after a warm-up of a quarter as many."""
+    projected_draws: int = Field(20, ge=1, le=1000)
+    """How many of the draws, evenly spaced, are projected and mixed."""
+
+
+class AlternativesSettings(Settings):
+    """Projection beside ARD, predictive comparison, reversible jump and Lindley's method."""
+
+    searches: tuple[SearchName, ...] = ()
+    """Searches of the projection to compare, besides the one that `gp` names."""
+    jump_steps: int = Field(4000, ge=100, le=10_000_000)
+    """Proposals of the reversible-jump chain. The first quarter are its warm-up."""

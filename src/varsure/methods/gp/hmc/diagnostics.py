@@ -1,0 +1,48 @@
+"""Whether the chains can be trusted, by ArviZ's rank-normalised statistics."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from varsure.methods.gp.hmc.sampler import Chains
+
+with warnings.catch_warnings():
+    # ArviZ announces its next major release on import.
+    warnings.simplefilter("ignore", FutureWarning)
+    import arviz
+
+__all__ = ["complaints", "diagnose"]
+
+LARGEST_R_HAT = 1.01
+SMALLEST_ESS = 400
+
+
+def diagnose(chains: Chains, names: Sequence[str]) -> pd.DataFrame:
+    """A row for each sampled entry of `theta`. `divergences` counts those of all the chains."""
+    rows = [
+        (names[entry], float(arviz.rhat(draws)), float(arviz.ess(draws, method="bulk")))
+        for entry in np.flatnonzero(chains.free)
+        for draws in [chains.theta[..., entry]]
+    ]
+    table = pd.DataFrame(rows, columns=["parameter", "r_hat", "ess_bulk"])
+    return table.assign(divergences=int(chains.divergent.sum()))
+
+
+def complaints(table: pd.DataFrame) -> list[str]:
+    """What is wrong with the chains that `diagnose` described, if anything."""
+    # Chains that never moved have no R-hat.
+    r_hat, ess = table["r_hat"].fillna(np.inf), table["ess_bulk"].fillna(0)
+    names, divergences = table["parameter"], table["divergences"].max()
+    found = []
+    if r_hat.max() > LARGEST_R_HAT:
+        found += [f"R-hat is {r_hat.max():.3f} for {names[r_hat.idxmax()]} (over {LARGEST_R_HAT})"]
+    if ess.min() < SMALLEST_ESS:
+        found += [
+            f"the effective sample size is {ess.min():.0f} for {names[ess.idxmin()]} "
+            f"(under {SMALLEST_ESS})"
+        ]
+    if divergences:
+        found += [f"{divergences} of the trajectories diverged"]
+    return found

@@ -1,0 +1,1 @@
+"""The full Gaussian process: its definition in GPflow, its closed forms and its fit."""

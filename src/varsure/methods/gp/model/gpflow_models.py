@@ -1,0 +1,125 @@
+"""Each GP as a GPflow model, which fits any stationary GPflow kernel by automatic gradients."""
+
+from dataclasses import astuple, replace
+from typing import Any
+
+import gpflow
+import numpy as np
+import tensorflow as tf
+from gpflow import kernels
+from gpflow.utilities import deepcopy
+
+from varsure.core.errors import InputError
+from varsure.methods.gp.algebra.fic import JITTER
+from varsure.methods.gp.algebra.kernel import NOISE, SCALES, VARIANCE, Kernel
+from varsure.methods.gp.model.evidence import Evidence, Prior
+from varsure.methods.gp.model.full import FullModel
+
+__all__ = ["GPflowEvidence", "GPflowKernel"]
+
+SMOOTHNESS = {kernels.Matern12: 0.5, kernels.Matern32: 1.5, kernels.Matern52: 2.5}
+OWN_SPREAD = 2.0
+"""Of the normal prior on a kernel's own parameters, unconstrained, around their starting values."""
+
+
+class GPflowKernel(Kernel):
+    """k₀ is a copy of a GPflow kernel, or the one of that name, rescaled to a variance of 1."""
+
+    def __init__(self, kernel: Any) -> None:
+        probe = np.array([[0.0], [1.0]])
+        try:
+            base = getattr(kernels, kernel)() if isinstance(kernel, str) else deepcopy(kernel)
+            variances = [*np.diag(base(probe, probe)), *np.diag(base(probe[:, :0]))]
+        except (AttributeError, TypeError, ValueError, tf.errors.InvalidArgumentError):
+            variances = [0.0]
+        if not (min(variances) > 0 and np.allclose(variances, variances[0])):
+            raise InputError(
+                "kernel: give a stationary GPflow kernel or its name, such as 'Matern52', with "
+                f"one length-scale, no active_dims and no White part. Got {kernel!r}."
+            )
+        for name in {"variance", "lengthscales"} & set(vars(base)):
+            # `theta` holds these.
+            setattr(base, name, tf.constant(1.0, tf.float64))
+        self.base, self.smoothness = base, SMOOTHNESS.get(type(base))
+
+    def __call__(self, a: np.ndarray, b: np.ndarray, log_variance: float) -> np.ndarray:
+        return np.exp(log_variance) * _correlations(self.base, a, b).numpy()
+
+    def column(self, a: np.ndarray, half_norms: np.ndarray, row: int) -> np.ndarray:
+        return self(a, a[[row]], 0.0)[:, 0]
+
+    def slopes(self, weighted: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return _slopes(self.base, weighted, a, b)[0].numpy()
+
+    def gradient(self, weighted: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        by_a, by_b = (slope.numpy() for slope in _slopes(self.base, weighted, a, b))
+        return np.concatenate([[weighted.sum(), 0.0], -(by_a * a).sum(0) - (by_b * b).sum(0)])
+
+
+@tf.function(reduce_retracing=True, autograph=False)
+def _correlations(base: Any, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return base(a, b) / base(b[:1], full_cov=False)
+
+
+@tf.function(reduce_retracing=True, autograph=False)
+def _slopes(base: Any, weighted: tf.Tensor, a: tf.Tensor, b: tf.Tensor) -> list[tf.Tensor]:
+    matrix = base(a, b)
+    return tf.gradients(matrix, [a, b], tf.math.divide_no_nan(weighted, matrix))
+
+
+class _Scaled(kernels.Kernel):
+    def __init__(self, base: Any, theta: tf.Tensor) -> None:
+        super().__init__()
+        self.base, self.variance, self.scales = base, tf.exp(theta[VARIANCE]), tf.exp(theta[SCALES])
+
+    def K(self, X: Any, X2: Any = None) -> tf.Tensor:
+        a, b = X / self.scales, (X if X2 is None else X2) / self.scales
+        return self.variance * _correlations.python_function(self.base, a, b)
+
+    def K_diag(self, X: Any) -> tf.Tensor:
+        return tf.fill([len(X)], self.variance)
+
+
+class GPflowEvidence(Evidence):
+    """`plain` as GPflow computes it. `theta` ends with the kernel's own parameters."""
+
+    def __init__(self, plain: Evidence, kernel: GPflowKernel) -> None:
+        # The fit moves the kernel's own parameters, and an earlier fit must keep its values.
+        self.kernel = GPflowKernel(kernel.base) if kernel.base.trainable_variables else kernel
+        plain.inputs = replace(plain.inputs, kernel=self.kernel)
+        self.plain, self.y, self.own = plain, plain.y, self.kernel.base.trainable_variables
+        own = np.array([variable.numpy().item() for variable in self.own])
+        spreads = np.full(len(own), OWN_SPREAD)
+        self.prior = Prior(*map(np.append, astuple(plain.prior), (own, spreads, spreads)))
+        self.free = np.pad(plain.free, (0, len(own)), constant_values=True)
+        self.shared = np.pad(plain.shared, (0, len(own)))
+
+    def _assign(self, theta: np.ndarray) -> np.ndarray:
+        theta, own = np.split(theta, [len(self.plain.free)])
+        for variable, value in zip(self.own, own, strict=True):
+            variable.assign(value.reshape(variable.shape))
+        return theta
+
+    def model(self, theta: tf.Tensor) -> gpflow.models.GPModel:
+        """GPR or GPRFITC, on the target or else on EP's sites, each with its own variance."""
+        inputs, sites = self.plain.inputs, self.plain.sites
+        noise = tf.exp(theta[NOISE]) if self.free[NOISE] else sites.variances[:, None]
+        likelihood = gpflow.likelihoods.Gaussian()
+        likelihood.variance = noise
+        data, kernel = (inputs.x, sites.means[:, None]), _Scaled(self.kernel.base, theta)
+        if inputs.inducing is None:
+            return gpflow.models.GPR(data, kernel, likelihood=likelihood)
+        return gpflow.models.GPRFITC(data, kernel, inputs.inducing, likelihood=likelihood)
+
+    def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        theta = self._assign(theta)
+        _, normalisers = self.plain.settle(self.plain.inputs.gram(theta), np.exp(theta[NOISE]))
+        variable = tf.Variable(theta)
+        config = gpflow.config.Config(jitter=JITTER * np.exp(theta[VARIANCE]))
+        with gpflow.config.as_context(config), tf.GradientTape() as tape:
+            value = self.model(variable).maximum_log_likelihood_objective()
+        gradients = tape.gradient(value, [variable, *self.own], unconnected_gradients="zero")
+        return float(value) + normalisers, np.hstack(gradients)
+
+    def model_at(self, theta: np.ndarray) -> FullModel:
+        return self.plain.model_at(self._assign(theta))

@@ -1,0 +1,1 @@
+"""The projection of a full Gaussian process onto subsets of its features."""

@@ -1,1 +1,0 @@
-"""Selection for everyone, by projecting a Gaussian process in GPflow."""

@@ -64,8 +64,9 @@ def test_a_wrong_guide_costs_acceptance_but_leaves_the_target_alone(monkeypatch)
     full = fitted(False)
     # On inputs 1.5 times as wide, the guide's log length-scale is 0.4 too large.
     monkeypatch.setattr(sampler, "_choose_guide", lambda *_: Inputs(1.5 * full.inputs.x))
-    chains = sampler.sample(full, HmcSettings(chains=4, draws=1600), seed=0)
+    chains = sampler.sample(full, HmcSettings(chains=8, draws=400), seed=0)
     assert chains.acceptance < 0.8
+    assert 3.5 * arviz.mcse(chains.theta[..., 2]) < 0.4 / 2
     assert_matches_grid(chains, full, spread_tolerance=0.2)
 
 

@@ -6,7 +6,9 @@ dependencies:
 - pip:
   - annotated-types==0.8.0
   - certifi==2026.10.19.post1
+  - chardet==7.8.0
   - charset-normalizer==3.5.3
+  - clevercsv==0.8.5
   - cloudpickle==3.1.3
   - contourpy==1.3.3
   - cycler==0.12.1
@@ -32,6 +34,7 @@ dependencies:
   - python-calamine==0.11.0
   - python-dateutil==4.0.0
   - pytz==2026.6
+  - regex==2026.12.23
   - requests==2.34.2
   - safetensors==0.8.0
   - scikit-learn==1.9.1

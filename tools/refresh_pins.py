@@ -1,5 +1,6 @@
 """Pin what is installed here: `python tools/refresh_pins.py` rewrites constraints.txt and envs/."""
 
+import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -10,8 +11,11 @@ from packaging.version import Version
 
 ROOT = Path(__file__).parents[1]
 COMMON = ["pandas", "pyarrow", "pydantic", "safetensors", "scikit-learn"]
+READERS = ["clevercsv", "pyreadstat", "python-calamine"]
+# All that reading a table and using a saved model need.
+LIGHT = [*READERS, "pandas", "pyarrow", "pydantic", "safetensors", "scipy"]
 ENVIRONMENTS = {
-    "base": [*COMMON, "jinja2", "matplotlib", "pooch", "pyreadstat", "python-calamine", "typst"],
+    "base": [*COMMON, *READERS, "jinja2", "matplotlib", "pooch", "typst"],
     "torch": [*COMMON, "pytorch-lightning"],
     "gpflow": [*COMMON, "arviz", "gpflow", "tensorflow", "tf-keras"],
 }
@@ -35,8 +39,14 @@ def pins(roots: list[str]) -> list[str]:
     return [f"{name}=={found[name]}" for name in sorted(found) if name != "varsure"]
 
 
+def declared() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    return [*project["dependencies"], *project["optional-dependencies"]["dev"]]
+
+
 def main() -> None:
-    (ROOT / "constraints.txt").write_text("\n".join(pins(["varsure[dev]"])) + "\n")
+    (ROOT / "constraints.txt").write_text("\n".join(pins(declared())) + "\n")
+    (ROOT / "envs" / "predict.txt").write_text("\n".join(pins(LIGHT)) + "\n")
     for name, roots in ENVIRONMENTS.items():
         # The same wheels as in .venv, so that both ways of running give the same bytes.
         dependencies = ["python=3.11", "pip", {"pip": pins(roots)}]

@@ -92,6 +92,72 @@ def test_asking_in_turn_needs_only_the_cells_that_it_requests(predict):
     assert predict(sparse, "--method", "ask_in_turn")[0].equals(full)
 
 
+def edited(position, **cells):
+    table = CASES.drop(columns="outcome").assign(id=[str(100 + i) for i in range(len(CASES))])
+    table.iloc[position, 1:] = ""
+    table.loc[table.index[position], list(cells)] = list(cells.values())
+    return table
+
+
+@pytest.mark.parametrize("size", [2, len(CASES)])
+@pytest.mark.parametrize("own_id", ["7", "P7", ""])
+@pytest.mark.parametrize(
+    "labs", [("pending",) * 3, ("Pending", "not done", "haemolysed"), ("<LOD", "", "(awaited)")]
+)
+def test_a_first_patient_whose_results_are_awaited_is_no_row_of_units(labs, own_id, size, predict):
+    table = edited(0, id=own_id, **dict(zip(["age", "marker|mg", "noise"], labs, strict=True)))
+    rows = predict(table.head(size))[0]
+    assert rows["id"].fillna("").tolist() == table["id"].head(size).tolist()
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("position", [0, -1])
+@pytest.mark.parametrize("own_id", ["P777", "777", "S-01/b"])
+def test_a_patient_with_only_an_id_is_no_footnote_or_title(own_id, position, header, predict):
+    table = edited(position, id=own_id)
+    assert predict(table, header=header)[0]["id"].tolist() == table["id"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("position", "cells"),
+    [
+        (0, dict.fromkeys(CASES.columns[:-1], "-")),
+        (0, dict.fromkeys(CASES.columns[:-1], "—")),
+        (0, {"id": "-", "age": "years", "site": "-"}),
+        (0, {"id": "", "marker|mg": "mg/dL"}),
+        (-1, {"id": "Source: the ward's own records"}),
+        (-1, {"id": "Total", "age": "940"}),
+    ],
+)
+def test_units_and_footnotes_are_no_patients(position, cells, predict):
+    rows, said = predict(edited(position, **cells))
+    assert len(rows) == len(CASES) - 1
+    assert "Left out 1 line" in said
+
+
+def test_an_empty_row_among_patients_warns_that_row_numbers_have_shifted(predict):
+    rows, said = predict(edited(2, id=""))
+    assert rows["id"].tolist()[:3] == ["100", "101", "103"]
+    assert "1 empty line among the patients: 4. The row numbers below have shifted" in said
+    assert "shifted" not in predict(edited(-1, id=""))[1]
+
+
+def test_names_match_whatever_their_case_spaces_and_joins(predict):
+    names = {"id": "I D", "marker|mg": "Marker | MG", "smoker": "smo-ker", "site": "_SITE"}
+    assert predict(CASES.rename(columns=names))[0].equals(predict(CASES)[0])
+    twice = CASES.rename(columns={"age": "A_ge"}).assign(**{"a-ge": "1"})
+    assert "lacks 1 column: 'age'" in predict(twice)[1]
+
+
+def test_an_absent_empty_or_repeated_id_draws_a_warning(predict):
+    assert "lacks the id column 'id'" in predict(CASES.drop(columns="id"))[1]
+    rows, said = predict(CASES.head(5).assign(id=["a1", "", "a1", "NA", "b2"]))
+    assert len(rows) == 5
+    assert "'id' is missing in 2 rows: line 3, 5" in said
+    assert "'id' repeats 1 id: 'a1'" in said
+    assert "'id'" not in predict(CASES)[1]
+
+
 def test_a_formula_in_an_id_stays_text(predict, tmp_path):
     assert predict(CASES.head(2).assign(id=["=1+1", "007"]))[0]["id"].tolist() == ["=1+1", "007"]
     assert "\n0,'=1+1," in (tmp_path / "out.csv").read_text()
@@ -113,7 +179,7 @@ def test_the_table_is_never_overwritten(predict, tmp_path):
         ("model.json", lambda old: old[:200], "damaged: model.json is not JSON"),
         ("model.json", lambda old: b"[]", "damaged"),
         ("model.json", lambda old: old.replace(b'"ill"', b'"fit"'), "checksum"),
-        ("model.json", lambda _: json.dumps({"format_version": 2}).encode(), "Upgrade varsure"),
+        ("model.json", lambda _: json.dumps({"format_version": 99}).encode(), "Upgrade varsure"),
         ("varsure.safetensors", None, "is missing"),
         ("varsure.safetensors", lambda old: old[:-1] + bytes([old[-1] ^ 1]), "checksum"),
     ],

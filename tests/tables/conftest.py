@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from varsure.tables.loading import load_dataset
@@ -41,6 +42,25 @@ def load(tmp_path):
         return load_dataset(written(table, "table.csv"), settings, written(test, "test.csv"))
 
     return read
+
+
+@pytest.fixture
+def warned():
+    """All of a dataset's warnings as one text."""
+    return lambda dataset: " ".join(dataset.reading["warnings"])
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    """Writes a table as SPSS or Stata, with labels by column and code."""
+
+    def write(table, name, labels=None, **options):
+        path = tmp_path / name
+        writer = getattr(pyreadstat, f"write_{path.suffix[1:]}")
+        writer(table, str(path), variable_value_labels=labels, **options)
+        return path
+
+    return write
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -143,6 +144,39 @@ def test_repeated_ids_rows_and_visits_draw_warnings(clinic, load):
     assert "--group id" in copied
     assert "repeated in 2 rows (40, 41" in copied
     assert "--group id --group-pattern" in warnings_of(load(clinic.assign(id=PEOPLE)))
+
+
+def test_a_column_of_a_repeating_form_is_not_called_empty(clinic, load):
+    visits = pd.DataFrame({"id": clinic["id"], "albumin": np.arange(40) / 2 + 25, "spare": "NA"})
+    dataset = load(pd.concat([clinic, visits]))
+    assert dataset.reading["ignored"]["albumin"] == "filled only in rows without a target"
+    assert dataset.reading["ignored"]["spare"] == "empty"
+    assert "only in rows without a target: 'albumin'. If" in warnings_of(dataset)
+
+
+@pytest.mark.parametrize(
+    "form", ["{}/{}", "{} / {} mmHg", "{};{}", "{}x{}", "{}|{}|7", "{}, {}", "{}.5/{}"]
+)
+def test_several_numbers_in_a_cell_draw_advice_that_fits(form, clinic, load):
+    dataset = load(clinic.assign(bp=[form.format(100 + i, 99 - i) for i in range(40)]))
+    assert "several values" in dataset.reading["ignored"]["bp"]
+    assert "split it" in warnings_of(dataset)
+    assert "--group" not in warnings_of(dataset)
+
+
+def test_lists_of_labels_draw_the_same_advice_and_a_few_ratios_are_levels(clinic, load):
+    drugs = ["; ".join(d for j, d in enumerate("ABCDEF") if i >> j & 1) for i in range(1, 41)]
+    dataset = load(clinic.assign(drugs=drugs, sight=["20/20", "20/40"] * 20))
+    assert "several values" in dataset.reading["ignored"]["drugs"]
+    assert dataset.reading["columns"]["sight"]["levels"] == ["20/20", "20/40"]
+
+
+@pytest.mark.parametrize("codes", [["0117", "4280"], ["038.9", "428.5"]])
+def test_codes_with_leading_zeros_draw_a_warning_that_a_flag_settles(codes, clinic, load):
+    table = clinic.assign(icd=codes * 20)
+    assert f"'{codes[0]}'. If they are codes, add --category icd" in warnings_of(load(table))
+    assert load(table, category=["icd"]).reading["columns"]["icd"]["levels"] == codes
+    assert warnings_of(load(table, number=["icd"])) == ""
 
 
 def test_a_code_for_missing_holds_in_its_own_column_only(clinic, load):
@@ -292,6 +326,15 @@ def test_public_tables_need_only_their_target(name, target, expected, real, load
 def test_the_zeros_of_the_pima_table_are_suspected(real, load):
     codes = "Glucose=0 BloodPressure=0 SkinThickness=0 Insulin=0 BMI=0"
     assert f"--missing {codes}" in warnings_of(load(real / "pima_diabetes.csv", "Outcome"))
+
+
+def test_tidy_public_tables_draw_no_warning_about_their_numbers(real, load):
+    for path in sorted((real / "clinical").glob("*.csv")):
+        if (target := pd.read_csv(path, nrows=0).columns[-1]) in ("y", "event"):
+            said = warnings_of(load(path, target))
+            assert not re.search(
+                "far from|holds dates|leading zeros|several values|number column", said
+            )
 
 
 def test_both_copies_of_wdbc_give_the_same_folds(real, load):

@@ -8,7 +8,7 @@ from typing import Any
 from varsure.commands.running import DRY_RUN, add_run_flags, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import claim, run_snakemake
+from varsure.pipeline.launch import check_can_run, claim, run_snakemake
 
 __all__ = ["add_arguments", "run"]
 
@@ -49,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    check_can_run()
     import yaml
 
     from varsure.commands.study_config import study_config

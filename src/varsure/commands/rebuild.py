@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from varsure.commands.running import QUICK_CONFIG, add_run_flags, snakemake_arguments
-from varsure.pipeline.launch import claim, run_snakemake
+from varsure.pipeline.launch import check_can_run, claim, run_snakemake
 
 __all__ = ["add_arguments", "run"]
 
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    check_can_run()
     words = snakemake_arguments(arguments, str(QUICK_CONFIG) if arguments.quick else None)
     with claim(arguments.out) as lock:
         return run_snakemake(arguments.out, words, lock)

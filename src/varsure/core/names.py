@@ -1,8 +1,10 @@
 """Matching the names and labels that people type against those in a table."""
 
 import difflib
+import re
 import shlex
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from varsure.core.errors import InputError
@@ -13,10 +15,13 @@ __all__ = [
     "flag_text",
     "label_key",
     "listed",
-    "matching_name",
+    "matched_names",
+    "name_key",
     "nearest_name",
     "shown",
 ]
+
+_JOINS = re.compile(r"_|(?<=\w)-(?=\w)")
 
 
 def label_key(text: str) -> str:
@@ -25,12 +30,27 @@ def label_key(text: str) -> str:
     return squeezed if squeezed.isprintable() else "".join(filter(str.isprintable, squeezed))
 
 
-def matching_name(wanted: str, names: Sequence[str]) -> str | None:
-    """`wanted` itself, or else the only name that differs from it in case or spacing."""
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if label_key(name) == label_key(wanted)]
-    return alike[0] if len(alike) == 1 else None
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, spaces, `_` or a `-` between words."""
+    return _JOINS.sub("", label_key(name))
+
+
+def matched_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """For each of `wanted`, the name that is closest to it, if only those two are so close."""
+    found: dict[str, str] = {}
+    left, free = list(wanted), list(names)
+    for key in (str, label_key, name_key):
+        alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, group in enumerate((left, free)):
+            for name in group:
+                alike[key(name)][side].append(name)
+        found |= {
+            ours[0]: theirs[0] for ours, theirs in alike.values() if len(ours) == len(theirs) == 1
+        }
+        taken = set(found.values())
+        left = [name for name in left if name not in found]
+        free = [name for name in free if name not in taken] if left else []
+    return found
 
 
 def nearest_name(wanted: str, names: Sequence[str]) -> str | None:
@@ -40,9 +60,11 @@ def nearest_name(wanted: str, names: Sequence[str]) -> str | None:
 
 
 def find_name(wanted: str, names: Sequence[str], flag: str, noun: str = "column") -> str:
-    """Like `matching_name`, but a miss is an error that suggests the nearest name."""
-    if (found := matching_name(wanted, names)) is not None:
-        return found
+    """Like `matched_names`, but a miss is an error that suggests the nearest name."""
+    if wanted in names:
+        return wanted
+    if found := matched_names([wanted], names):
+        return found[wanted]
     nearest = nearest_name(wanted, names)
     hint = f"Did you mean {shown(nearest)}?" if nearest else ""
     raise InputError(

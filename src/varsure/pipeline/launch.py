@@ -1,6 +1,5 @@
 """Start Snakemake on the workflow, one run at a time in a folder."""
 
-import fcntl
 import os
 import shutil
 import signal
@@ -8,12 +7,13 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
 from varsure.core.errors import InputError
 
-__all__ = ["claim", "expose_checkout", "run_snakemake", "workflow_root"]
+__all__ = ["check_can_run", "claim", "expose_checkout", "run_snakemake", "workflow_root"]
 
 
 def workflow_root() -> Path:
@@ -30,6 +30,14 @@ def expose_checkout() -> None:
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
+def check_can_run() -> None:
+    """Reading a table and using a model work anywhere, but a study needs more."""
+    if find_spec("fcntl") is None:
+        raise InputError("a study needs Linux, macOS or WSL. `inspect` and `predict` work here.")
+    if find_spec("snakemake") is None:
+        raise InputError("a study needs Snakemake. Install varsure without --no-deps.")
+
+
 @contextmanager
 def claim(folder: Path) -> Iterator[IO[str]]:
     """Hold `folder` for one run.
@@ -37,6 +45,8 @@ def claim(folder: Path) -> Iterator[IO[str]]:
     The kernel drops this lock when its holders die, which Snakemake's lock files cannot do. The
     file is non-empty during a run, so finding it so shows that Snakemake's locks are left over.
     """
+    import fcntl
+
     state = folder / ".snakemake"
     state.mkdir(parents=True, exist_ok=True)
     with (state / "varsure.lock").open("a+") as lock:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from pydantic import ValidationError
 
 from varsure.core.errors import InputError
 from varsure.core.names import shown
@@ -17,12 +18,13 @@ from varsure.methods.base.results import StoredModel
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome, outcome_of
 from varsure.outcomes.cases import Prediction
+from varsure.saved.migration import upgraded
 from varsure.tables.preparation import Preparation
 from varsure.tables.reading.conform import Layout
 
 __all__ = ["FORMAT_VERSION", "SavedModel", "load_model", "predict_stored", "save_model"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 
 
@@ -72,7 +74,7 @@ def save_model(model: SavedModel, folder: Path) -> None:
         "written_by": f"varsure {version('varsure')}",
         **model.outcome.to_json(),
         "id": model.id,
-        "layout": asdict(model.layout),
+        "layout": model.layout.to_json(),
         "preparation": model.preparation.to_json(),
         "methods": methods,
     }
@@ -87,11 +89,13 @@ def load_model(folder: Path) -> SavedModel:
     if not (folder / _MANIFEST).exists() and (folder / "model" / _MANIFEST).exists():
         folder = folder / "model"
     content = _read_manifest(folder)
+    found = content["format_version"]
     try:
+        content = upgraded(content)
         return SavedModel(
             outcome=outcome_of(content["task"], classes=content["classes"]),
             id=content["id"],
-            layout=Layout(**content["layout"]),
+            layout=Layout.from_json(content["layout"]),
             preparation=Preparation.from_json(content["preparation"]),
             methods={
                 method: StoredModel(e["kind"], e["description"], _read_arrays(folder, method, e))
@@ -99,8 +103,8 @@ def load_model(folder: Path) -> SavedModel:
             },
             referral={method: entry["referral"] for method, entry in content["methods"].items()},
         )
-    except (KeyError, TypeError, AttributeError, safetensors.SafetensorError):
-        raise _damaged(folder, f"its files are not in format {FORMAT_VERSION}") from None
+    except (KeyError, TypeError, AttributeError, ValidationError, safetensors.SafetensorError):
+        raise _damaged(folder, f"its files are not in format {found}") from None
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from varsure.saved.model import SavedModel, predict_stored
 from varsure.tables.preparation import PreparedFeature
 from varsure.tables.reading.conform import read_features, read_like
 from varsure.tables.reading.grid import Table
-from varsure.tables.reading.patients import read_ids
+from varsure.tables.reading.patients import read_ids, warn_of_ids
 from varsure.tables.table_settings import FileSettings
 
 __all__ = ["Predicted", "predict_table"]
@@ -48,7 +48,7 @@ def predict_table(
     stored = model.methods[method]
     used = [model.preparation.features[i] for i in stored.description["features"]]
     table = read_like(path, settings or FileSettings(), model.layout, [f.name for f in used])
-    features, is_text = read_features(table, {f.name: f.levels for f in used}, model.layout)
+    features, is_text = read_features(table, [f.name for f in used], model.layout)
 
     step = max(BLOCK_CELLS // len(model.preparation.centre), 1)
     blocks = [
@@ -64,6 +64,8 @@ def predict_table(
     flags = _flags(table, used, features, is_text, is_read)
     rows["flags"] = pd.Series(_joined(list(flags), flags.to_numpy(dtype=bool))).replace("", None)
     rows.insert(0, "row", np.arange(len(rows)))
+    if model.id is not None:
+        warn_of_ids(table, model.id)
     if model.id in table.columns and model.id is not None:
         rows.insert(1, "id" if model.id in rows else model.id, read_ids(table, model.id))
     return Predicted(rows, table.notes, table.warnings)
@@ -102,7 +104,7 @@ def _flags(
             raised = {"far out": odd, "not a number": text, "missing": absent & ~text}
             why = f"far outside the training range of {feature.low:g} to {feature.high:g}"
         else:
-            odd = column.cat.codes.to_numpy() >= len(feature.levels)
+            odd = ~column.isin(feature.levels).to_numpy() & ~absent
             raised = {"unseen category": odd, "missing": absent}
             why = "of a category unseen in training, which counts as missing"
         read = is_read[name].to_numpy()

@@ -13,6 +13,7 @@ from varsure.saved.model import SavedModel, predict_stored, save_model
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import Fold
 from varsure.tables.preparation import Preparation
+from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout
 
 __all__ = ["write_model"]
@@ -57,5 +58,8 @@ def write_model(
 def _layout(dataset: Dataset) -> Layout:
     """A dataset that came from no file counts as a table of its features, then its target."""
     if layout := dataset.reading.get("layout"):
-        return Layout(**layout)
-    return Layout([*dataset.features, dataset.target], dataset.target, True, None, None, {}, {})
+        return Layout.from_json(layout)
+    levels = {name: column.get("levels") for name, column in dataset.reading["columns"].items()}
+    levels[dataset.target] = dataset.outcome.classes or None
+    readings = {name: ColumnReading(levels=own) for name, own in levels.items()}
+    return Layout(columns=tuple(readings), target=dataset.target, readings=readings)

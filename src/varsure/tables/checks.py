@@ -1,6 +1,5 @@
 """Signs of trouble that only the user can judge. Each warning names the flag that settles it."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +9,7 @@ from varsure.core.names import counted, flag_text, listed, shown
 from varsure.outcomes import Outcome
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS, MIN_ROWS
+from varsure.tables.strays import stray_values
 
 __all__ = ["warnings_for"]
 
@@ -19,7 +19,6 @@ BY_CHANCE = 1e-6
 """How seldom chance may leave a column filled for only some of the target's values."""
 RARE_CLASS_ROWS = 10
 _SAMPLE_ROWS = 5_000
-_SENTINEL = re.compile(r"-1|-?(9+|9+[78]|888+|777+)(\.9+)?")
 _VISIT = r"^(.+)[-_./ ][A-Za-z]{0,5}\d+$"
 
 
@@ -28,7 +27,7 @@ def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
         *_leaks(dataset),
         *(_repeated_ids(dataset.ids) if group is None and dataset.ids is not None else ()),
         *_repeated_rows(dataset),
-        *_hidden_missing(dataset),
+        *stray_values(_measurements(dataset)),
         *_mostly_missing(dataset),
         *_lone_levels(dataset),
         *_rare_classes(dataset),
@@ -38,10 +37,10 @@ def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
 def _leaks(dataset: Dataset) -> Iterator[str]:
     # Shuffled, so that ties in a column do not inherit a file's sorting by class.
     rows = np.random.default_rng(0).permutation(len(dataset.y))[:_SAMPLE_ROWS]
-    for name, column in dataset.features.iloc[rows].items():
-        known = column.notna().to_numpy()
-        x = (column.cat.codes if column.dtype == "category" else column).to_numpy()[known]
-        y = dataset.y[rows][known][np.argsort(x, kind="stable")]
+    for name, column in dataset.features.items():
+        x = _numbers(column)[rows]
+        known = ~np.isnan(x)
+        y = dataset.y[rows][known][np.argsort(x[known], kind="stable")]
         if len(y) >= MIN_ROWS and dataset.outcome.unexplained(y) <= ALMOST_PERFECT:
             yield (
                 f"{shown(name)} predicts the target almost perfectly. If it is the target in "
@@ -52,6 +51,13 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
                 f"Whether {shown(name)} is filled in gives the target away. If it is recorded only "
                 f"once the target is known, add {flag_text('--drop', name)}."
             )
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    """A category's codes, or the numbers themselves. NaN where missing."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.where(column.array.codes < 0, np.nan, column.array.codes)
+    return column.to_numpy()
 
 
 def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:
@@ -93,36 +99,9 @@ def _repeated_rows(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _hidden_missing(dataset: Dataset) -> Iterator[str]:
-    columns = dict(dataset.features.select_dtypes(float).items())
-    columns |= dataset.outcome.numbers(dataset.target, dataset.y)
-    suspects = [
-        f"{name}={value:g}"
-        for name, column in columns.items()
-        for value in _stray_ends(np.unique(column.dropna()), (column == 0).mean())
-    ]
-    if suspects:
-        yield (
-            "Some values lie apart from the rest of their column, as codes for a missing value "
-            f"do. If that is what they are, add {flag_text('--missing', *suspects)}."
-        )
-
-
-def _stray_ends(values: np.ndarray, share_of_zeros: float) -> Iterator[float]:
-    """A zero below a gap, or a code such as -1 or 999 far outside the sorted distinct `values`."""
-    if len(values) < 3:
-        return
-    if values[0] == 0 and len(values) > 10:
-        step = np.median(np.diff(values[1:11]))
-        # A few zeros just below the other values are more likely the low end of the scale.
-        gap = 0.08 if share_of_zeros > 0.05 else 0.2
-        if values[1] > max(6 * step, gap * np.median(values)):
-            yield 0.0
-    for end, rest in ((values[0], values[1:]), (values[-1], values[:-1])):
-        is_far = np.abs(rest - end).min() > np.ptp(rest)
-        is_lone_negative = end < 0 <= rest[0] and len(values) > 5
-        if _SENTINEL.fullmatch(f"{end:g}") and (is_far or is_lone_negative):
-            yield end
+def _measurements(dataset: Dataset) -> dict[str, np.ndarray]:
+    columns = dict(dataset.features.items()) | dataset.outcome.numbers(dataset.target, dataset.y)
+    return {name: column.to_numpy() for name, column in columns.items() if column.dtype == float}
 
 
 def _mostly_missing(dataset: Dataset) -> Iterator[str]:
@@ -136,11 +115,12 @@ def _mostly_missing(dataset: Dataset) -> Iterator[str]:
 
 def _lone_levels(dataset: Dataset) -> Iterator[str]:
     for name, column in dataset.features.select_dtypes("category").items():
-        counts = column.value_counts()
-        if counts.iloc[-1] == 1 and counts.iloc[-2] >= RARE_CLASS_ROWS:
+        levels = column.dtype.categories
+        counts = np.bincount(column.array.codes.astype(int) + 1, minlength=len(levels) + 1)[1:]
+        if counts.min() == 1 and np.sort(counts)[1] >= RARE_CLASS_ROWS:
             yield (
-                f"In {shown(name)}, the level {shown(counts.index[-1])} has one row and every "
-                "other has many. If it is a slip, correct it."
+                f"In {shown(name)}, the level {shown(levels[counts.argmin()])} has one row and "
+                "every other has many. If it is a slip, correct it."
             )
 
 

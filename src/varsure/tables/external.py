@@ -10,11 +10,13 @@ from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
 from varsure.tables import limits
 from varsure.tables.dataset import Dataset
-from varsure.tables.reading.conform import Layout, read_features, read_like, warn_of_percent
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.conform import Layout, read_features, read_like
 from varsure.tables.reading.grid import Table
-from varsure.tables.reading.labels import MISSING_MARKS, parse_labels, value_key
+from varsure.tables.reading.labels import MISSING_MARKS, value_key
 from varsure.tables.reading.patients import patient_keys, read_ids
 from varsure.tables.reading.target import labelled_rows, read_target_like
+from varsure.tables.reading.values import read_levels
 from varsure.tables.table_settings import FileSettings, TableSettings
 
 __all__ = ["add_test_table"]
@@ -35,25 +37,16 @@ def add_test_table(
     file_settings = FileSettings(encoding=settings.encoding, decimal=settings.decimal)
     whole = read_like(path, file_settings, layout, needed)
     limits.STUDY_ROWS.check(len(whole), whole.source, "Test on a sample of them.")
-    codes = layout.missing.get(dataset.target, ())
-    y = read_target_like(
-        whole, dataset.target, dataset.outcome.classes, codes, dataset.target in layout.exact
-    )
-    for name, values in dataset.outcome.numbers(dataset.target, y).items():
-        warn_of_percent(whole, name, values.to_numpy(), layout)
-    labelled = labelled_rows(whole, y)
-    table, y, rows = whole.where(labelled), y[labelled], first_row + np.flatnonzero(labelled)
+    y = read_target_like(whole, dataset.target, layout.readings[dataset.target])
+    kept = np.flatnonzero(labelled_rows(whole, y))
+    table, y, rows = whole.take(kept), y[kept], first_row + kept
     if len(np.unique(y)) < 2:
         raise InputError(
             f"--test: the target {shown(dataset.target)} needs at least two different values in "
             f"{table.source}, or no method can be scored on it."
         )
 
-    levels = {
-        name: list(column.cat.categories) if column.dtype == "category" else None
-        for name, column in dataset.features.items()
-    }
-    features = read_features(table, levels, layout)[0].set_axis(rows)
+    features = read_features(table, list(dataset.features), layout)[0].set_axis(rows)
     _warn_of_differences(dataset.features, features, table)
     ids, subgroup = dataset.ids, dataset.subgroup
     if ids is not None:
@@ -63,15 +56,18 @@ def add_test_table(
             _warn_of_shared_ids(ids, table)
         ids = pd.concat([ids, pd.Series(more, index=rows, name=ids.name)])
     if subgroup is not None:
-        codes, seen = layout.missing.get(subgroup.name, ()), list(subgroup.cat.categories)
-        labels = parse_labels(
-            table.columns[subgroup.name], codes, seen, subgroup.name in layout.exact
-        ).values
+        reading = ColumnReading(
+            levels=tuple(subgroup.cat.categories),
+            exact=subgroup.name in settings.category,
+            missing=settings.missing.get(subgroup.name, ()),
+            labels=training.labels.get(subgroup.name, {}),
+        )
+        labels = read_levels(replace(table, notes=[], warnings=[]), subgroup.name, reading)
         subgroup = _stacked(subgroup, pd.Series(labels, index=rows, name=subgroup.name))
     patients = dataset.patients.max() + 1 + _new_patients(training, table, settings)
     joined = replace(
         dataset,
-        features=pd.DataFrame({n: _stacked(dataset.features[n], features[n]) for n in levels}),
+        features=pd.DataFrame({n: _stacked(dataset.features[n], features[n]) for n in features}),
         y=np.concatenate([dataset.y, y.astype(dataset.y.dtype)]),
         patients=np.concatenate([dataset.patients, patients]),
         ids=ids,

@@ -1,6 +1,6 @@
 """From a user's file to a `Dataset`, with an account of every choice made on the way."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,17 @@ from varsure.tables import limits
 from varsure.tables.checks import warnings_for
 from varsure.tables.dataset import Dataset
 from varsure.tables.external import add_test_table
+from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout
-from varsure.tables.reading.grid import Table
-from varsure.tables.reading.labels import parse_labels, tidy
-from varsure.tables.reading.numerals import unused_codes
+from varsure.tables.reading.grid import Table, as_text
+from varsure.tables.reading.labels import MISSING_MARKS, parse_labels, tidy, value_key
+from varsure.tables.reading.numerals import parse_numbers
 from varsure.tables.reading.patients import patient_keys, read_ids
-from varsure.tables.reading.roles import SetAside, read_column
+from varsure.tables.reading.roles import Feature, SetAside, as_category, read_column
 from varsure.tables.reading.table import read_table
 from varsure.tables.reading.target import labelled_rows, read_target
-from varsure.tables.reading.units import PERCENT, find_units, has_percent, without_units
-from varsure.tables.summary import with_reading
+from varsure.tables.reading.value_labels import code_of
+from varsure.tables.summary import layout_summary, with_reading
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["load_dataset"]
@@ -35,20 +36,18 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     limits.STUDY_ROWS.check(len(whole), whole.source, "Analyse a sample of them.")
     settings = _with_exact_names(settings, whole)
     _check_rows(len(whole), whole.source, "")
-    as_written = {settings.id, settings.group, *settings.category, *settings.drop}
-    units = find_units(whole, (name for name in whole.columns if name not in as_written))
-    whole = without_units(whole, units)
     _warn_of_unused_codes(whole, settings)
     target = read_target(whole, settings)
     labelled = labelled_rows(whole, target.y)
-    table, rows = whole.where(labelled), np.flatnonzero(labelled)
+    table, rows = whole.take(np.flatnonzero(labelled)), np.flatnonzero(labelled)
     _check_rows(len(table), table.source, " with a target")
 
     features, ignored = _read_columns(table, settings)
+    ignored |= _filled_elsewhere(whole, ~labelled, ignored)
     found_ids = [name for name, aside in ignored.items() if aside.id_rank]
     id_name = max(found_ids, key=lambda name: ignored[name].id_rank, default=None)
     dataset = Dataset(
-        features=pd.DataFrame(features, index=rows),
+        features=pd.DataFrame({name: f.values for name, f in features.items()}, index=rows),
         y=target.y[labelled].astype(target.outcome.dtype),
         outcome=target.outcome,
         target=target.name,
@@ -58,14 +57,15 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     )
     _check_classes(dataset, "row" if settings.group is None else "patient")
 
-    layout = _layout(whole, settings, ignored, units)
+    readings = {name: feature.reading for name, feature in features.items()}
+    layout = _layout(whole, target.name, ignored, readings | {target.name: target.reading})
     warnings = table.warnings + warnings_for(dataset, settings.group)
     found: dict[str, Any] = {
         "ignored": {name: aside.reason for name, aside in ignored.items()},
         "rows_without_target": np.flatnonzero(~labelled).tolist(),
         "id": id_name,
         "group": settings.group,
-        "layout": asdict(layout),
+        "layout": layout_summary(layout),
         "notes": table.notes,
         "warnings": warnings,
     }
@@ -86,7 +86,7 @@ def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
     names = list(table.columns)
 
     def exact(name: str, key: str) -> str:
-        if not table.has_header and name not in names:
+        if table.header is None and name not in names:
             raise InputError(
                 f"--{key}: there is no column {shown(name)}. {table.source} seems to have no "
                 f"header, so its columns are named 1 to {len(names)}. If it has one, add --header."
@@ -102,6 +102,7 @@ def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
     update["missing"] = {}
     for name, codes in settings.missing.items():
         own = exact(name, "missing")
+        codes = tuple(code_of(table.labels.get(own, {}), code) for code in codes)
         update["missing"][own] = update["missing"].get(own, ()) + codes
 
     if update["target"] in (update["id"], update["group"], *update["drop"]):
@@ -123,7 +124,7 @@ def _warn_of_unused_codes(table: Table, settings: TableSettings) -> None:
             marks = set(map(tidy, parse_labels(table.columns[name], codes, exact=True).marks))
             unused = [code for code in codes if tidy(code) not in marks]
         else:
-            unused = unused_codes(table, name, codes)
+            unused = parse_numbers(table, name, codes).unused_codes
         if unused:
             table.warnings.append(
                 f"--missing: no cell of {shown(name)} in {table.source} holds {listed(unused)}. "
@@ -133,7 +134,7 @@ def _warn_of_unused_codes(table: Table, settings: TableSettings) -> None:
 
 def _read_columns(
     table: Table, settings: TableSettings
-) -> tuple[dict[str, Any], dict[str, SetAside]]:
+) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     told = dict.fromkeys(settings.drop, SetAside("named by --drop"))
     if settings.group is not None:
         told[settings.group] = SetAside("names the patient (--group)", id_rank=2)
@@ -145,14 +146,33 @@ def _read_columns(
         if name != settings.target
     }
     ignored = {name: column for name, column in read.items() if isinstance(column, SetAside)}
-    features = {name: column for name, column in read.items() if name not in ignored}
+    features = {name: column for name, column in read.items() if isinstance(column, Feature)}
     if not features:
         reasons = "; ".join(f"{shown(n)}: {a.reason}" for n, a in list(ignored.items())[:5])
         why = reasons or "It has only one column, so check --separator"
         raise InputError(f"{table.source} has no feature to predict from. {why}.")
-    width = sum(len(getattr(column, "categories", "1")) for column in features.values())
+    width = sum(len(feature.reading.levels or [None]) for feature in features.values())
     limits.PREPARED_CELLS.check(len(table) * width, table.source, "Use fewer rows, or --drop.")
     return features, ignored
+
+
+def _filled_elsewhere(
+    whole: Table, unlabelled: np.ndarray, ignored: dict[str, SetAside]
+) -> dict[str, SetAside]:
+    """The columns that are empty beside a target but not in other rows, as repeating forms are."""
+    others = {
+        name: as_text(whole.columns[name]).filter(unlabelled).unique().to_pylist()
+        for name, aside in ignored.items()
+        if aside == SetAside("empty")
+    }
+    names = [name for name, cells in others.items() if set(map(value_key, cells)) - MISSING_MARKS]
+    if names:
+        whole.warnings.append(
+            f"Left out {counted(len(names), 'column')} filled only in rows without a target: "
+            f"{listed(names, 10)}. If those rows are repeating forms or visits, bring each "
+            "patient's values into the row that has the target."
+        )
+    return dict.fromkeys(names, SetAside("filled only in rows without a target"))
 
 
 def _patients(table: Table, settings: TableSettings, has_test: bool) -> np.ndarray:
@@ -178,7 +198,9 @@ def _subgroup(table: Table, settings: TableSettings, rows: np.ndarray) -> pd.Ser
     if (name := settings.subgroup) is None:
         return None
     codes = settings.missing.get(name, ())
-    labels = parse_labels(table.columns[name], codes, exact=name in settings.category).values
+    # Its warnings are given once, where it is read as a feature.
+    quiet = replace(table, notes=[], warnings=[])
+    labels = pd.Categorical(as_category(quiet, name, codes, name in settings.category).values)
     fix = "Make a column of bands."
     limits.SUBGROUPS.check(len(labels.categories), f"--subgroup: {shown(name)}", fix)
     if not len(labels.categories):
@@ -206,20 +228,16 @@ def _check_classes(dataset: Dataset, unit: str) -> None:
 
 
 def _layout(
-    table: Table, settings: TableSettings, ignored: dict[str, SetAside], units: dict[str, str]
+    table: Table, target: str, ignored: dict[str, SetAside], readings: dict[str, ColumnReading]
 ) -> Layout:
     names = list(table.columns)
-    while not table.has_header and ignored.get(names[-1]) == SetAside("empty"):
+    while table.header is None and ignored.get(names[-1]) == SetAside("empty"):
         names.pop()
-    missing = {name: list(codes) for name, codes in settings.missing.items()}
-    units = {name: PERCENT for name in names if has_percent(table.columns[name])} | units
     return Layout(
-        names,
-        settings.target,
-        table.has_header,
-        table.separator,
-        table.decimal,
-        missing,
-        units,
-        list(settings.category),
+        columns=tuple(names),
+        target=target,
+        header=table.header is not None,
+        separator=table.separator,
+        decimal=table.decimal,
+        readings=readings,
     )

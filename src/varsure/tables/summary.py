@@ -8,8 +8,9 @@ import pandas as pd
 
 from varsure.core.names import listed, shown
 from varsure.tables.dataset import Dataset
+from varsure.tables.reading.conform import Layout
 
-__all__ = ["describe", "with_reading"]
+__all__ = ["describe", "layout_summary", "with_reading"]
 
 
 def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Dataset:
@@ -40,6 +41,16 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
         "warnings": [],
     }
     return replace(dataset, reading=reading | found)
+
+
+def layout_summary(layout: Layout) -> dict[str, Any]:
+    """The layout as JSON, with three digests of its readings."""
+    readings = layout.readings.items()
+    return layout.to_json() | {
+        "missing": {name: list(reading.missing) for name, reading in readings if reading.missing},
+        "units": {name: reading.unit for name, reading in readings if reading.unit},
+        "exact": [name for name, reading in readings if reading.exact],
+    }
 
 
 def describe(dataset: Dataset) -> str:
@@ -75,12 +86,13 @@ def describe(dataset: Dataset) -> str:
 
 
 def _column_summary(column: pd.Series) -> dict[str, Any]:
-    missing = int(column.isna().sum())
     if isinstance(column.dtype, pd.CategoricalDtype):
-        levels = list(column.cat.remove_unused_categories().cat.categories)
-        return {"type": "category", "missing": missing, "levels": levels}
-    low, high = float(column.min()), float(column.max())
-    return {"type": "number", "missing": missing, "low": low, "high": high}
+        codes = column.array.codes
+        levels = list(column.dtype.categories[np.sort(pd.unique(codes[codes >= 0]))])
+        return {"type": "category", "missing": int((codes < 0).sum()), "levels": levels}
+    values = column.to_numpy(dtype=float)
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    return {"type": "number", "missing": int(np.isnan(values).sum()), "low": low, "high": high}
 
 
 def _column_words(column: dict[str, Any]) -> str:

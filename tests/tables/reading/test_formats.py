@@ -1,4 +1,8 @@
+from uuid import UUID
+
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
@@ -41,14 +45,26 @@ def test_stored_numbers_keep_their_value_among_typed_decimal_commas(clinic, load
     assert load(tmp_path / "t.xlsx").features["marker"].tolist()[:2] == [1.234, 2.5]
 
 
-@pytest.mark.parametrize("suffix", ["sav", "dta"])
-def test_value_labels_are_used_where_every_value_has_one(suffix, clinic, load, tmp_path):
-    clinic["site"] = [1, 2, 3, 3] * 10
-    clinic.loc[0, "age"] = 99
-    labels = {"site": {1: "east", 2: "north", 3: "west"}, "age": {99: "refused"}}
-    write = getattr(pyreadstat, f"write_{suffix}")
-    write(clinic, str(tmp_path / f"t.{suffix}"), variable_value_labels=labels)
-    dataset = load(tmp_path / f"t.{suffix}")
-    assert dataset.features["site"].tolist()[:3] == ["east", "north", "west"]
-    assert dataset.features["age"][0] == 99
-    assert "--missing age=99" in dataset.reading["warnings"][0]
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_if_named_or_alone(state, clinic, load, tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        clinic.drop(columns="age").to_excel(book, sheet_name="Shown", index=False)
+        clinic.head(30).to_excel(book, sheet_name="Cache", index=False)
+        book.sheets["Cache"].sheet_state = state
+    assert load(tmp_path / "t.xlsx").reading["rows"] == 40
+    assert load(tmp_path / "t.xlsx", sheet="Cache").reading["rows"] == 30
+    assert load(tmp_path / "t.xlsx", target="age").reading["rows"] == 30
+
+
+KEYS = [UUID(int=2**127 + 255 * i) for i in range(40)]
+
+
+@pytest.mark.parametrize("drop", [[], ["key"]])
+@pytest.mark.parametrize("kind", [pa.binary(), pa.binary(16), pa.large_binary(), pa.uuid()])
+def test_a_binary_column_does_not_stop_the_read(
+    kind, drop, clinic, load, assert_is_clinic, tmp_path
+):
+    keys = pa.array([key.bytes for key in KEYS], kind)
+    pq.write_table(pa.table(clinic).append_column("key", keys), tmp_path / "t.parquet")
+    assert_is_clinic(load(tmp_path / "t.parquet", drop=drop))
+    assert UUID(load(tmp_path / "t.parquet", id="key").ids[3]) == KEYS[3]

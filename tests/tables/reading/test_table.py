@@ -3,10 +3,12 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from varsure.core.errors import InputError
 from varsure.tables import limits
-from varsure.tables.reading import delimited
+from varsure.tables.reading.delimited import read_delimited
 from varsure.tables.reading.table import read_table
 from varsure.tables.table_settings import FileSettings
 
@@ -44,6 +46,13 @@ SAVED_AS = {
     "title": lambda t: "Clinic study, 2024\nRows:,40\n\n" + text(t),
     "group names": lambda t: "Who,Who,Blood,Blood,Place,Result\n" + text(t),
     "units row": lambda t: with_line(t, 1, ",years,mg/l,per ml,,"),
+    "units row of dashes": lambda t: with_line(t, 1, "-,-,-,-,-,-"),
+    "one unit among dashes": lambda t: with_line(t, 1, "-,years,-,-,-,-"),
+    "row of descriptions": lambda t: with_line(t, 1, "Record,Age at entry,Marker,Count,Site,End"),
+    "spaces before quotes": lambda t: text(t, quoting=csv.QUOTE_ALL).replace(",", ", "),
+    "aligned names with spaces": lambda t: t.rename(columns={"age": "age now"}).to_string(
+        index=False, col_space=12
+    ),
     "units in cells": lambda t: text(t.assign(cells=[f"{value} ml" for value in t["cells"]])),
     "percent signs": lambda t: text(t.assign(age=[f"{value}%" for value in t["age"]])),
     "empty rows": lambda t: with_line(t, 5, "\n,,,,,\n  ") + "\n\n",
@@ -117,15 +126,34 @@ def test_an_absent_cell_is_refused_between_spaces_and_reported_between_commas(cl
     assert "too few cells" in load(with_line(clinic, 7, "7,50,1.5,900")).reading["warnings"][0]
 
 
-def test_the_fast_parser_agrees_with_the_plain_one(clinic, tmp_path, monkeypatch):
-    clinic["site"] = ['a "b", c', " d\t", "", "é"] * 10
-    clinic.to_csv(tmp_path / "t.csv", index=False)
-    with monkeypatch.context() as patch:
-        patch.delattr(delimited, "_ragged_rows")
-        fast = read_table(tmp_path / "t.csv", FileSettings())
-    monkeypatch.setattr(delimited, "_plain_columns", lambda *_: None)
-    plain = read_table(tmp_path / "t.csv", FileSettings())
-    assert (fast.columns, fast.lines.tolist()) == (plain.columns, plain.lines.tolist())
+CELLS = st.text('ab1 ,;"\n', max_size=6).map(str.strip)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@given(st.lists(st.lists(CELLS, min_size=2, max_size=4), min_size=1, max_size=6))
+def test_ragged_and_quoted_rows_are_split_as_the_csv_module_splits_them(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "ragged.csv"
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    table = read_delimited(path, FileSettings(separator=","))
+    cells = zip(*(column.to_pylist() for column in table.columns.values()), strict=True)
+    assert [list(row[:width]) for row, width in zip(cells, table.widths, strict=True)] == rows
+    heights = [1 + "".join(row).count("\n") for row in rows]
+    assert table.lines.tolist() == np.cumsum([1, *heights[:-1]]).tolist()
+
+
+def test_a_quote_left_open_in_the_last_column_does_not_swallow_the_rows_below(clinic, load):
+    with pytest.raises(InputError, match="line 8: a quote"):
+        load(with_line(clinic, 7, '7,50,1,900,east,"ill'))
+
+
+def test_a_wide_table_is_read_whole(tmp_path):
+    values = np.random.default_rng(0).normal(size=(20, 5_001)).round(2)
+    names = [f"gene {j}" for j in range(values.shape[1])]
+    np.savetxt(tmp_path / "t.csv", values, "%g", ",", header=",".join(names), comments="")
+    table = read_table(tmp_path / "t.csv", FileSettings(), names[-1:])
+    assert list(table.columns) == names
+    np.testing.assert_array_equal(table.columns[names[-1]].cast("double"), values[:, -1])
 
 
 @pytest.mark.parametrize(

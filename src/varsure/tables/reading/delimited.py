@@ -1,9 +1,8 @@
-"""Text files whose cells are parted by one character, or aligned with spaces."""
+"""Text files: CleverCSV finds the separator, and Arrow splits the cells."""
 
-import csv
-import io
 import re
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,49 +13,43 @@ import pyarrow.csv
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.tables import limits
-from varsure.tables.reading.grid import Grid, columns_of
+from varsure.tables.reading.grid import Table, as_text, by_position
 from varsure.tables.reading.numerals import looks_like_number
 from varsure.tables.table_settings import FileSettings
 
 __all__ = ["SPACE", "read_delimited"]
 
 SPACE = " "
-_GAP = "  "
-"""Two spaces or more, for aligned columns whose names or values hold single spaces."""
-_CANDIDATES = ("\t", ";", "|", ",", SPACE, _GAP)
 _NAMED = {"tab": "\t", "space": SPACE}
-_UNSPLIT = re.compile(r"[,;\t|]|\d +-?\d")
-_SAMPLE_LINES, _SAMPLE_CHARACTERS, _SAMPLE_CELLS = 300, 1_000_000, 40
+_QUOTED = r'"(?:[^"\n]|"")*+"'
+# Between spaces a cell is one word, or else words with single spaces between them.
+_ALIGNED_CELLS = (rf" *({_QUOTED}|\S+)[^\S\n]*", rf" *({_QUOTED}|\S+(?: \S+)*)[^\S\n]*")
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _BLOCK_BYTES = 100, 20_000, 1 << 26
 
 
-def read_delimited(path: Path, settings: FileSettings) -> Grid:
+def read_delimited(path: Path, settings: FileSettings) -> Table:
     skipped = settings.skip_rows or 0
-    text = _read_text(path, settings.encoding)
-    for _ in range(min(skipped, text.count("\n") + 1) if skipped else 0):
-        text = text.partition("\n")[2]
-    line_count = text.count("\n") + (not text.endswith("\n"))
-    limits.FILE_ROWS.check(line_count - 1, path.name, "Split the file.")
+    text = _read_text(path, settings.encoding).removesuffix("\n") + "\n"
+    text = text.split("\n", skipped)[-1] or "\n"
+    lines = np.arange(text.count("\n")) + skipped + 1
+    limits.FILE_ROWS.check(len(lines) - 1, path.name, "Split the file.")
+    separator = _NAMED.get(settings.separator or "", settings.separator) or _separator(text)
 
-    sample = text[:_SAMPLE_CHARACTERS].split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    sample = [line for line in sample if line.strip()]
-    try:
-        separator = _separator(sample, settings.separator)
-        width = max(map(len, _split(sample, separator)), default=0)
-    except csv.Error as error:
-        raise InputError(f"{path.name} is not a table of text: {error}.") from None
-    limits.COLUMNS.check(width, path.name, "Remove some.")
-
-    plain = None if separator in (SPACE, _GAP) else _plain_columns(text, separator, width)
-    if plain and len(plain[0]) == line_count:
-        columns, lines, widths = plain, np.arange(line_count), np.full(line_count, width)
-    else:
-        rows, lines = _ragged_rows(text, separator, path.name, skipped)
-        widths = np.array([len(row) for row in rows], dtype=int)
-        limits.COLUMNS.check(widths.max(initial=0), path.name, "Remove some.")
-        columns = columns_of(rows)
-    word = {"\t": "tabs", SPACE: "spaces"}.get(separator[0], shown(separator))
+    parting = "\t" if separator == SPACE else separator
+    if separator == SPACE:
+        cell = max(_ALIGNED_CELLS, key=lambda cell: _usual(_tabbed(_sample(text), cell), "\t")[1])
+        text = _tabbed(text, cell)
+    elif f'{separator} "' in text:
+        text = re.sub(rf'(?<={re.escape(separator)}) +"(?!")', '"', text)
+    if '"' in text:
+        lines = np.delete(lines, _lines_within_cells(text, parting, lines, path.name))
+    cells, widths = _split(text, parting, _usual(_sample(text), parting)[0], path.name)
+    columns = [pc.utf8_trim_whitespace(as_text(column.combine_chunks())) for column in cells]
+    word = {"\t": "tabs", SPACE: "spaces"}.get(separator, shown(separator))
     notes = [f"Cells are separated by {word}."]
-    return Grid(columns, lines + skipped + 1, "line", None, widths, separator[0], notes)
+    return Table(
+        path.name, by_position(columns), lines, "line", None, separator, widths, notes=notes
+    )
 
 
 def _read_text(path: Path, encoding: str) -> str:
@@ -72,74 +65,78 @@ def _read_text(path: Path, encoding: str) -> str:
         ) from None
 
 
-def _separator(sample: list[str], given: str | None) -> str:
-    """The candidate that gives most lines one width and leaves fewest cells looking unsplit."""
-
-    def score(separator: str) -> float:
-        rows = _split(sample, separator)
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-        if count < min(2, len(rows)) or not count:
-            return 0
-        regular = [row for row in rows if len(row) == width][-20:]
-        cells = [cell.strip() for row in regular for cell in row[:_SAMPLE_CELLS]]
-        whole = sum(looks_like_number(cell) or not _UNSPLIT.search(cell) for cell in cells)
-        # Any sentence has spaces, so they must do better than the others to win.
-        return count / len(rows) + whole / len(cells) - 0.02 * separator.startswith(SPACE)
-
-    given = _NAMED.get(given or "", given)
-    if given not in (None, SPACE):
-        return str(given)
-    candidates = (SPACE, _GAP) if given else _CANDIDATES
-    scores = [score(candidate) for candidate in candidates]
-    return candidates[int(np.argmax(scores))] if max(scores) > 0 else given or ","
+def _sample(text: str) -> str:
+    """The first lines that are not empty: at least three, however long they are."""
+    lines = list(islice(filter(str.strip, (m[0] for m in re.finditer(".+", text))), _SAMPLE_LINES))
+    fitting = (np.cumsum(list(map(len, lines))) < _SAMPLE_CHARACTERS).sum()
+    return "\n".join(lines[: max(fitting, 3)]) + "\n"
 
 
-def _split(lines: list[str], separator: str) -> list[list[str]]:
-    """Each line by itself, so that a stray quote cannot reach into the next."""
-    if separator == _GAP:
-        return [re.split(r"\s{2,}|\t", line.strip()) for line in lines]
-    if separator == SPACE:
-        lines = [line.strip().replace("\t", SPACE) for line in lines]
-    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+def _separator(text: str) -> str:
+    # CleverCSV knows only single characters, so one stands in for the gaps between aligned cells.
+    sample = re.sub(r"(?<=[^\s,;|])  +(?=[^\s,;|])", "¦", _sample(text).replace("\0", ""))
+    found = [character for character in "\t;|,¦ " if character in sample]
+    if {"¦", SPACE} & set(found) and all(map(looks_like_number, re.findall(r"[^\s¦]+", sample))):
+        found = [character for character in found if character != ","]  # It marks decimals.
+    if len(found) > 1:
+        import clevercsv  # Slow to import.
+
+        if (dialect := clevercsv.Detector().detect(sample, found)) and dialect.delimiter:
+            found = [dialect.delimiter]
+    return found[0].replace("¦", SPACE) if found else ","
 
 
-def _plain_columns(text: str, separator: str, width: int) -> list[pa.Array] | None:
-    """The fast way, for a file in which every row has `width` cells."""
+def _tabbed(text: str, cell: str) -> str:
+    return re.sub(cell, r"\1\t", text).replace("\t\n", "\n")
+
+
+def _usual(sample: str, separator: str) -> tuple[int, int]:
+    """The commonest number of cells in a line of several, and how many lines have it."""
+    lines = re.sub(_QUOTED, "", sample).split("\n")
+    widths = Counter(line.count(separator) + 1 for line in lines if separator in line)
+    return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def _lines_within_cells(text: str, separator: str, lines: np.ndarray, source: str) -> list[int]:
+    """The lines that continue a quoted cell. An unclosed quote would swallow the rows below it."""
+    end = rf"{re.escape(separator)}\n"
+    # What stands before such a cell: no quote, one within a cell, or a pair on one line.
+    before = rf'(?:[^"]++|(?<=[^{end}])"|{_QUOTED})*+'
+    within: list[int] = []
+    line = 0
+    for found in re.finditer(rf'({before})(?:("(?:[^"]|"")*+)(" *[{end}])?|\Z)', text):
+        start, line = line + found[1].count("\n"), line + found[0].count("\n")
+        if found[2] and not found[3]:
+            raise InputError(
+                f'{source}, line {lines[start]}: a quote (") opens a cell and does not close it. '
+                "Close or remove it."
+            )
+        within += range(start + 1, start + 1 + (found[2] or "").count("\n"))
+    return within
+
+
+def _split(text: str, separator: str, width: int, source: str) -> tuple[pa.Table, np.ndarray]:
+    """The cells, and how many each row has. Rows that lack `width` cells are padded and redone."""
+    limits.COLUMNS.check(width, source, "Remove some.")
     names = [str(j) for j in range(width)]
-    try:
-        columns = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ).columns
-    except ValueError:
-        return None
-    return [pc.utf8_trim_whitespace(columns.pop(0)).combine_chunks() for _ in names]
-
-
-def _ragged_rows(
-    text: str, separator: str, source: str, skipped: int
-) -> tuple[list[list[str]], np.ndarray]:
-    """The rows, and the line on which each starts, from 0."""
-    rows, starts = [], [0]
-    try:
-        if separator in (SPACE, _GAP):
-            rows = _split(text.split("\n"), separator)
-            return rows, np.arange(len(rows))
-        lines = io.StringIO(text).readlines()
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        for row in reader:
-            if reader.line_num - starts[-1] > 1:
-                # A cell may span lines, but only if its quotes are in order.
-                span = lines[starts[-1] : reader.line_num]
-                next(csv.reader(span, delimiter=separator, skipinitialspace=True, strict=True))
-            rows.append(row)
-            starts.append(reader.line_num)
-    except csv.Error:
-        raise InputError(
-            f'{source}, line {skipped + starts[-1] + 1}: a quote (") opens a cell and does not '
-            "close it. Close or remove it."
-        ) from None
-    return rows, np.array(starts[:-1], dtype=int)
+    odd: list[pyarrow.csv.InvalidRow] = []
+    cells = pyarrow.csv.read_csv(
+        pa.BufferReader(text.encode()),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=lambda row: odd.append(row) or "skip",  # type: ignore[func-returns-value]
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    widths = np.full(len(cells) + len(odd), width)
+    if not odd:
+        return cells, widths
+    widths[[row.number - 1 for row in odd]] = [row.actual_columns for row in odd]
+    widest = int(widths.max())
+    padded = "".join(row.text + separator * (widest - row.actual_columns) + "\n" for row in odd)
+    both = [cells, _split(padded, separator, widest, source)[0]]
+    order = np.argsort(np.argsort(widths != width, kind="stable"))
+    return pa.concat_tables(both, promote_options="default").take(order), widths

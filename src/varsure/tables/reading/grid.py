@@ -1,4 +1,4 @@
-"""A file's cells: as they stand in it (`Grid`), and once the table is found (`Table`)."""
+"""A file's cells, column by column."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -7,41 +7,36 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-__all__ = ["Grid", "Table", "as_text", "columns_of"]
+__all__ = ["Table", "as_text", "by_position", "is_filled", "matches"]
 
 
 @dataclass(frozen=True)
-class Grid:
-    columns: list[pa.Array]
+class Table:
+    """Until its header is found, a table holds every row of the file, named by position."""
+
+    source: str
+    columns: dict[str, pa.Array]
     """Trimmed text, "" where empty. A format with types may also give arrays of numbers."""
     lines: np.ndarray
     """The number by which the user finds each row in the file."""
     unit: str
     """What those numbers count."""
-    names: list[str] | None = None
-    """The column names, if the format stores them apart from the cells."""
+    header: list[str] | None = None
+    separator: str | None = None
     widths: np.ndarray | None = None
     """How many cells each line of a text file has."""
-    separator: str | None = None
+    decimal: str | None = None
+    is_decimal_sure: bool = False
+    """Whether a flag or this table's own cells gave the decimal mark."""
+    labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By column, the label that an SPSS or Stata file gives to each code."""
+    declared_missing: dict[str, list[str]] = field(default_factory=dict)
+    """By column, the codes that an SPSS file declares missing. Their cells are already empty."""
+    empty_lines: list[int] = field(default_factory=list)
+    """The empty rows that were left out from among the others."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Table:
-    source: str
-    columns: dict[str, pa.Array]
-    lines: np.ndarray
-    unit: str
-    has_header: bool
-    separator: str | None
-    decimal: str | None
-    """None if no cell shows which mark it is."""
-    notes: list[str]
-    warnings: list[str]
     """Whoever reads the columns adds to both lists."""
-    is_decimal_sure: bool = True
-    """False if neither a flag nor this table's own cells gave the decimal mark."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -52,22 +47,29 @@ class Table:
     def cell(self, name: str, position: int) -> str:
         return as_text(self.columns[name].slice(position, 1))[0].as_py()
 
-    def where(self, kept: np.ndarray) -> Self:
-        if kept.all():
-            return self
-        columns = {name: column.filter(kept) for name, column in self.columns.items()}
-        return replace(self, columns=columns, lines=self.lines[kept])
+    def take(self, rows: np.ndarray) -> Self:
+        """`rows` are positions, in order. An unbroken run of them is not copied."""
+        is_run = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+        columns = {
+            name: column.slice(rows[0], len(rows)) if is_run else column.take(rows)
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+
+def by_position(columns: list[pa.Array]) -> dict[str, pa.Array]:
+    return {str(j): column for j, column in enumerate(columns, start=1)}
 
 
 def as_text(column: pa.Array) -> pa.Array:
-    return column if column.type == pa.string() else pc.fill_null(column.cast(pa.string()), "")
+    text = column if column.type == pa.string() else column.cast(pa.string())
+    return pc.fill_null(text, "") if text.null_count else text
 
 
-def columns_of(rows: list[list[str]]) -> list[pa.Array]:
-    """Trimmed columns from rows of any length."""
-    return [
-        pc.utf8_trim_whitespace(
-            pa.array([row[j] if j < len(row) else "" for row in rows], pa.string())
-        )
-        for j in range(max(map(len, rows), default=0))
-    ]
+def is_filled(column: pa.Array) -> np.ndarray:
+    filled = pc.binary_length(column) if column.type == pa.string() else column.is_valid()
+    return filled.to_numpy(zero_copy_only=False).astype(bool)
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)

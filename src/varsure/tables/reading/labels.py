@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,7 @@ def tidy(cell: str) -> str:
     return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text
 
 
+@lru_cache(maxsize=10_000)
 def value_key(cell: str) -> str:
     """Equal for cells that say the same: "Yes" and "yes.", or "1" and "1.0"."""
     key = label_key(tidy(cell)).rstrip(".")

@@ -9,15 +9,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.core.errors import InputError
-from varsure.core.names import flag_text, shown
+from varsure.core.names import flag_text, listed, shown
 from varsure.tables import limits
-from varsure.tables.reading.grid import Table, as_text
-from varsure.tables.reading.labels import MISSING_MARKS
-from varsure.tables.reading.numerals import parse_numbers
-from varsure.tables.reading.values import accept_labels, accept_numbers, is_number_column
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.dates import DATE, are_dates, may_be_serial_dates
+from varsure.tables.reading.grid import Table, as_text, matches
+from varsure.tables.reading.lab_values import (
+    FEW_VALUES,
+    Measured,
+    common_unit,
+    is_above_range,
+    is_below_range,
+)
+from varsure.tables.reading.labels import MISSING_MARKS, value_key
+from varsure.tables.reading.numerals import parse_numbers, read_cell
+from varsure.tables.reading.value_labels import are_levels, as_levels
+from varsure.tables.reading.values import accept_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["SetAside", "read_column"]
+__all__ = [
+    "Feature",
+    "SetAside",
+    "as_category",
+    "as_number",
+    "is_number_column",
+    "missing_codes",
+    "read_column",
+]
 
 _PERSON = "patient|pat|pt|subject|subj|usubj|participant|person|respondent|individual"
 _RECORD = "case|record|sample|specimen|row|obs|observation|serial|study|sl|sr|s|encounter"
@@ -28,13 +46,16 @@ _PERSON_ALONE = re.compile(rf"{_PERSON}|name|(first|last|sur|full)name")
 _LIKELY_ID = re.compile(rf"({_RECORD})({_NUMBERED})?|index|idx|nr|#|rownames?")
 _ID_WORD = re.compile(r"(?i:(^|[\W_])id($|[\W_]))|[a-z]I[Dd]$")
 _UNNAMED = re.compile(r"unnamed\W|__index_level_\d+__$|\.\.\.1$", re.IGNORECASE)
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = (
-    r"^(?:(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})"
-    rf"|\d\d?[- ]?{_MONTH}[- ,]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[T ].*)?"
-    r"|\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)$"
-)
+_SEVERAL_NUMBERS = re.compile(r"[\d.,]+( ?[/;|x×] ?[\d.,]+|, [\d.]+)+( ?[^\W\d][\w/ ]*)?")
+_MARKS = pa.array(MISSING_MARKS)
+_SAMPLE_ROWS, _HEAD_ROWS = 500, 50_000
 MANY_LEVELS = 20
+
+
+@dataclass(frozen=True)
+class Feature:
+    reading: ColumnReading
+    values: np.ndarray | pd.Categorical
 
 
 @dataclass(frozen=True)
@@ -44,41 +65,91 @@ class SetAside:
     """Above 0 for an id. The highest names the rows in results."""
 
 
-def read_column(
-    table: Table, name: str, settings: TableSettings
-) -> np.ndarray | pd.Categorical | SetAside:
-    codes = settings.missing.get(name, ())
+def read_column(table: Table, name: str, settings: TableSettings) -> Feature | SetAside:
+    codes = missing_codes(table, name, settings)
     if name in settings.category:
         return _category(table, name, codes, exact=True)
-    numbers = parse_numbers(table, name, codes)
-    present = numbers.values[~np.isnan(numbers.values)]
-    if name in settings.number:
-        if not len(present):
-            raise InputError(f"--number: the column {shown(name)} holds no numbers.")
-    elif len(present) and is_number_column(numbers):
-        if aside := _numeric_id(table, name, present):
-            return aside
-    else:
+    is_told = name in settings.number
+    if not is_told and are_levels(table, name, codes):
         return _text_aside(table, name) or _category(table, name, codes, exact=False)
-    values = accept_numbers(table, name, numbers)
-    return _constant(len(present), len(table)) if present.min() == present.max() else values
+    if not is_told and _is_long_text(table.columns[name]) and (aside := _text_aside(table, name)):
+        return aside
+
+    measured = as_number(table, name, codes)
+    present = measured.values[~np.isnan(measured.values)]
+    if is_told and not len(present):
+        raise InputError(f"--number: the column {shown(name)} holds no numbers.")
+    if not is_told:
+        if not len(present) or not is_number_column(measured):
+            return _text_aside(table, name) or _category(table, name, codes, exact=False)
+        if aside := _numeric_id(table, name, present) or _numeric_dates(table, name, present):
+            return aside
+        _warn_of_leading_zeros(table, name)
+    values = accept_numbers(table, name, measured)
+    if present.min() == present.max():
+        return _constant(len(present), len(table))
+    return Feature(measured.reading, values)
 
 
-def _category(
-    table: Table, name: str, codes: tuple[str, ...], exact: bool
-) -> pd.Categorical | SetAside:
-    labels = accept_labels(table, name, codes, exact=exact)
-    levels = len(labels.categories)
+def missing_codes(table: Table, name: str, settings: TableSettings) -> tuple[str, ...]:
+    """The user's, and those that the file declares, which a CSV copy of it would still hold."""
+    return (*settings.missing.get(name, ()), *table.declared_missing.get(name, ()))
+
+
+def as_number(table: Table, name: str, codes: tuple[str, ...]) -> Measured:
+    """The column as numbers, whatever it looks like."""
+    numbers = parse_numbers(table, name, codes)
+    low, high = np.fmin.reduce(numbers.values), np.fmax.reduce(numbers.values)
+    words = [cell.text for cell in numbers.cells if np.isnan(cell.value(None))]
+    # Zero is below any amount, and takes nothing from rows that a split will test on.
+    below = 0.0 if low >= 0 else float(low) if low < 0 and any(map(is_below_range, words)) else None
+    reading = ColumnReading(
+        missing=codes,
+        labels=table.labels.get(name, {}),
+        unit=common_unit(numbers) if numbers.cells else None,
+        below_range=below,
+        above_range=float(high) if high >= low and any(map(is_above_range, words)) else None,
+    )
+    return Measured.of(numbers, reading)
+
+
+def as_category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature:
+    reading = ColumnReading(exact=exact, missing=codes, labels=table.labels.get(name, {}))
+    values = read_levels(table, name, reading)
+    levels = tuple(values.categories)
+    # SPSS and Stata store truth values as 0 and 1.
+    is_truth = list(map(value_key, levels)) == ["false", "true"]
+    truths = {"0": levels[0], "1": levels[1]} if is_truth else {}
+    decided = {"levels": levels, "labels": reading.labels or truths}
+    return Feature(reading.model_copy(update=decided), values)
+
+
+def is_number_column(measured: Measured) -> bool:
+    """Measurements stay numbers among much text. Grades such as 1, 2, 3 only among a few slips."""
+    text, bounds = int(measured.is_text.sum()), int(measured.is_bound.sum())
+    if not (odd := text + bounds + int(measured.is_beyond.sum())):
+        return True
+    plain = measured.values[~np.isnan(measured.values) & ~measured.is_bound & ~measured.is_beyond]
+    distinct = len(pd.unique(plain))
+    # An assay may detect something in only a few patients, whose values then differ.
+    if distinct > FEW_VALUES or (not text and distinct > max(2, 0.8 * len(plain))):
+        return len(plain) + bounds > text
+    return odd <= max(2, 0.02 * len(plain)) and 2 * odd < len(plain)
+
+
+def _category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature | SetAside:
+    feature = as_category(table, name, codes, exact)
+    levels = len(feature.reading.levels or ())
     drop = flag_text("--drop", name)
     limits.LEVELS.check(levels, f"The column {shown(name)}", f"Merge levels, or add {drop}.")
     if levels < 2:
-        return _constant(int(labels.notna().sum()), len(table))
+        return _constant(int(pd.notna(feature.values).sum()), len(table))
     if levels > MANY_LEVELS and not exact:
         table.warnings.append(
             f"{shown(name)} is read as a category with {levels} levels. If it names patients, add "
             f"{flag_text('--group', name)}. If it holds numbers, remove the text around them."
         )
-    return labels
+    return feature
 
 
 def _constant(present: int, rows: int) -> SetAside:
@@ -100,7 +171,7 @@ def _named_like_id(name: str, distinct: int, rows: int) -> bool:
 
 
 def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None:
-    if (present % 1).any():
+    if present[0] % 1 or (present % 1).any():
         return None
     rows, distinct = len(table), len(pd.unique(present))
     undo = f"(to use it: {flag_text('--number', name)})"
@@ -111,8 +182,10 @@ def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None
     if distinct == rows and high - low < 1.5 * rows and (is_first or low in (0, 1) or low > 999):
         return SetAside(f"an id: it numbers the rows {undo}", 1)
     if distinct > 0.8 * rows and low > 0 and np.median(present) >= 1e5:
-        if is_first and not table.has_header:
+        if is_first and table.header is None:
             return SetAside(f"an id: long whole numbers that seldom repeat {undo}", 2)
+        if are_dates(name, low, high) or may_be_serial_dates(low, high):
+            return None
         table.warnings.append(
             f"{shown(name)} holds long whole numbers that seldom repeat, and is used as a feature. "
             f"If it is an id, add {flag_text('--id', name)}."
@@ -120,19 +193,75 @@ def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None
     return None
 
 
+def _numeric_dates(table: Table, name: str, present: np.ndarray) -> SetAside | None:
+    low, high = present.min(), present.max()
+    if are_dates(name, low, high):
+        undo = f"(if they are not: {flag_text('--number', name)})"
+        return SetAside(f"dates stored as numbers, by its name and range {undo}")
+    if may_be_serial_dates(low, high):
+        table.warnings.append(
+            f"{shown(name)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
+            f"numbers, and is used as a feature. If it holds dates, add {flag_text('--drop', name)}"
+            f"; if not, {flag_text('--number', name)}."
+        )
+    return None
+
+
+def _warn_of_leading_zeros(table: Table, name: str) -> None:
+    head = table.columns[name][:_HEAD_ROWS]
+    if head.type == pa.string() and (is_padded := matches(head, r"^0\d")).any():
+        table.warnings.append(
+            f"{shown(name)} is read as numbers, but has leading zeros as codes do: "
+            f"{listed(head.filter(is_padded).unique().to_pylist())}. If they are codes, add "
+            f"{flag_text('--category', name)}; if not, {flag_text('--number', name)}."
+        )
+
+
+def _sample(text: pa.Array) -> list[str]:
+    rows = np.arange(0, len(text), len(text) // _SAMPLE_ROWS + 1)
+    return text.take(rows).to_numpy(zero_copy_only=False).tolist()
+
+
+def _is_long_text(column: pa.Array) -> bool:
+    """True where it would be slow, and of no use, to look for a number in every cell."""
+    if column.type != pa.string() or len(column) < 20 * _SAMPLE_ROWS:
+        return False
+    cells = _sample(column)
+    return sum(np.isnan(read_cell(cell).value(None)) for cell in set(cells)) > 0.8 * len(cells)
+
+
 def _text_aside(table: Table, name: str) -> SetAside | None:
-    text = as_text(table.columns[name])
-    text = text.filter(pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(MISSING_MARKS))))
+    text = as_levels(as_text(table.columns[name]), table.labels.get(name, {}), {}, ())
+    text = text.filter(pc.invert(pc.is_in(pc.utf8_lower(text), _MARKS)))
     if not len(text):
         return None
-    distinct = len(text.unique())
+    distinct, cells = len(text.unique()), _sample(text)
     undo = f"(to use it: {flag_text('--category', name)})"
     if _named_like_id(name, distinct, len(table)):
         return SetAside(f"an id, by its name {undo}", 1 if _UNNAMED.match(name) else 3)
-    if pc.match_substring_regex(text, _DATE).true_count > 0.8 * len(text):
+    if sum(bool(DATE.fullmatch(cell)) for cell in cells) > 0.8 * len(cells):
         return SetAside("dates or times (to use them, make a number such as an age)")
-    if distinct > max(0.5 * len(text), MANY_LEVELS) or distinct > max(0.9 * len(text), 10):
-        if distinct > 0.9 * len(table) and not pc.match_substring(text, " ").true_count:
-            return SetAside(f"an id: text that seldom repeats {undo}", 2)
-        return SetAside(f"free text: {distinct:,} different values {undo}")
+    is_varied = distinct > max(0.5 * len(text), MANY_LEVELS) or distinct > max(0.9 * len(text), 10)
+    if (is_varied or distinct > MANY_LEVELS) and (example := _several_values(cells)):
+        table.warnings.append(
+            f"{shown(name)} has several values in a cell, such as {shown(example, 40)}, and is "
+            f"left out. To use them, split it into a column for each; or add "
+            f"{flag_text('--drop', name)}."
+        )
+        return SetAside("several values in a cell (to use them, split it into a column for each)")
+    if not is_varied:
+        return None
+    if distinct > 0.9 * len(table) and not pc.match_substring(text, " ").true_count:
+        return SetAside(f"an id: text that seldom repeats {undo}", 2)
+    return SetAside(f"free text: {distinct:,} different values {undo}")
+
+
+def _several_values(cells: list[str]) -> str | None:
+    """An example, if cells hold several numbers, as 127/70 does, or lists of a few labels."""
+    several = list(filter(_SEVERAL_NUMBERS.fullmatch, cells))
+    if len(several) > 0.5 * len(cells):
+        return several[0]
+    lists = [re.split(r" *[;|,+] *", cell) for cell in cells]
+    if 2 * len({label for labels in lists for label in labels}) <= len(set(cells)):
+        return max(cells, key=len)
     return None

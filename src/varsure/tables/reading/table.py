@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,8 @@ import pyarrow.compute as pc
 from varsure.core.errors import InputError
 from varsure.core.names import counted, label_key, listed, shown
 from varsure.tables.reading.delimited import SPACE
-from varsure.tables.reading.formats import read_grid
-from varsure.tables.reading.grid import Grid, Table
+from varsure.tables.reading.formats import read_cells
+from varsure.tables.reading.grid import Table, is_filled
 from varsure.tables.reading.header import Sample
 from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.numerals import decimal_mark
@@ -20,150 +22,118 @@ from varsure.tables.table_settings import FileSettings
 
 __all__ = ["read_table"]
 
-_HEAD_ROWS, _TAIL_ROWS = 200, 20
+_HEAD_ROWS, _TAIL_ROWS, _SAMPLE_CELLS = 200, 20, 400_000
 
 
 def read_table(path: Path, settings: FileSettings, expected: Sequence[str] = ()) -> Table:
     """`expected` names columns that the table should have, which helps to find its header."""
-    grid = read_grid(path, settings, expected)
-    filled = [_is_filled(column) for column in grid.columns]
-    rows = np.flatnonzero(np.any(filled, axis=0))
-    names = grid.names
-    if names is None and len(rows):
-        header, rows = _find_data(grid, rows, settings, expected)
-        names = None if header is None else _cells(grid, np.array([header]))[0]
-        if grid.widths is not None and len(rows):
-            names = _check_widths(grid, filled, header, names, rows, path.name)
+    table = read_cells(path, settings, expected)
+    filled = np.array([is_filled(column) for column in table.columns.values()], ndmin=2)
+    is_empty = ~filled.any(axis=0)
+    rows, header = np.flatnonzero(~is_empty), None
+    if table.header is None and len(rows):
+        header, rows = _find_data(table, rows, settings, expected)
+        table = replace(table, header=None if header is None else _cells(table, [header])[0])
     if not len(rows):
         raise InputError(f"{path.name} has no rows of data. Export the table again.")
+    if table.widths is not None:
+        table = _with_widths_checked(table, table.widths, filled[:, rows], header, rows)
+    among = slice(0 if table.unit == "row" else rows[0], rows[-1])
+    table = replace(table, empty_lines=table.lines[among][is_empty[among]].tolist()).take(rows)
 
-    is_run = rows[-1] - rows[0] + 1 == len(rows)
-    columns = [c.slice(rows[0], len(rows)) if is_run else c.take(rows) for c in grid.columns]
-    if names is None:
-        grid.notes.append("There is no header, so columns are named by position from 1.")
-        named = {str(j + 1): column for j, column in enumerate(columns)}
+    if table.header is None:
+        table.notes.append("There is no header, so columns are named by position from 1.")
     else:
-        named = _named_columns(grid, names, columns, expected, path.name)
-    decimal = settings.decimal or decimal_mark(columns)
-    return Table(
-        source=path.name,
-        columns=named,
-        lines=grid.lines[rows],
-        unit=grid.unit,
-        has_header=names is not None,
-        separator=grid.separator,
-        decimal=decimal,
-        notes=grid.notes + ["The decimal mark is a comma."] * (decimal == ","),
-        warnings=grid.warnings,
-        is_decimal_sure=decimal is not None,
-    )
+        table = replace(table, columns=_named_columns(table, table.header, expected))
+    if (decimal := settings.decimal or decimal_mark(table)) == ",":
+        table.notes.append("The decimal mark is a comma.")
+    return replace(table, decimal=decimal, is_decimal_sure=decimal is not None)
 
 
 def _find_data(
-    grid: Grid, rows: np.ndarray, settings: FileSettings, expected: Sequence[str]
+    table: Table, rows: np.ndarray, settings: FileSettings, expected: Sequence[str]
 ) -> tuple[int | None, np.ndarray]:
     """Among the `rows` that are not empty, the header and the data."""
-    sample = Sample(_cells(grid, rows[:_HEAD_ROWS]))
+
+    def leave_out(some: np.ndarray, why: str, messages: list[str]) -> None:
+        if len(some):
+            start = next(filter(None, _cells(table, some[:1])[0]))
+            messages.append(
+                f"Left out {counted(len(some), table.unit)} {why}: {listed(table.lines[some])}, "
+                f"starting {shown(start, 40)}."
+            )
+
+    head = np.clip(_SAMPLE_CELLS // len(table.columns), _TAIL_ROWS, _HEAD_ROWS)
+    sample = Sample(_cells(table, rows[:head]))
     header, start = sample.top(settings, expected)
-    end = len(rows)
-    for cells in reversed(_cells(grid, rows[start + 1 :][-_TAIL_ROWS:])):
-        if not sample.is_footer(cells):
-            break
-        end -= 1
-    data = rows[start:end]
-    _say_skipped(grid, rows[: start if header is None else header], "above the table", grid.notes)
-    _say_skipped(grid, rows[end:], "below the table", grid.warnings)
+    tail = _cells(table, rows[start + 1 :][-_TAIL_ROWS:])
+    end = len(rows) - len(list(takewhile(sample.is_footer, reversed(tail))))
+    data = again = rows[start:end]
+    leave_out(rows[: start if header is None else header], "above the table", table.notes)
+    leave_out(rows[end:], "below the table", table.warnings)
     if header is None:
         return None, data
 
-    grid.notes.append(f"The header is {grid.unit} {grid.lines[rows[header]]}.")
-    _say_skipped(grid, rows[header + 1 : start], "under the header, as units", grid.warnings)
-    again = data
-    for column, name in zip(grid.columns, sample.rows[header], strict=True):
+    table.notes.append(f"The header is {table.place(rows[header])}.")
+    leave_out(rows[header + 1 : start], "under the header, as units", table.warnings)
+    for column, name in zip(table.columns.values(), sample.rows[header], strict=True):
         if len(again):
             again = again[pc.equal(column.take(again), name).to_numpy(zero_copy_only=False)]
-    _say_skipped(grid, again, "repeating the header", grid.warnings)
+    leave_out(again, "repeating the header", table.warnings)
     return rows[header], np.setdiff1d(data, again, assume_unique=True)
 
 
-def _say_skipped(grid: Grid, rows: np.ndarray, why: str, messages: list[str]) -> None:
-    if len(rows):
-        start = next(cell for cell in _cells(grid, rows[:1])[0] if cell)
-        messages.append(
-            f"Left out {counted(len(rows), grid.unit)} {why}: {listed(grid.lines[rows])}, "
-            f"starting {shown(start, 40)}."
-        )
+def _with_widths_checked(
+    table: Table, widths: np.ndarray, filled: np.ndarray, header: int | None, rows: np.ndarray
+) -> Table:
+    """Refuses lines whose cells cannot be told apart. `filled` is (columns, `rows`)."""
+    width = int(np.bincount(widths[rows]).argmax() if header is None else widths[header])
+    widths, names = widths[rows], table.header
+    # R leaves the column of row names out of the header.
+    is_one_short = width > 1 and (widths == width + 1).all() and filled[width].any()
+    if names and is_one_short and len(table.columns["1"].take(rows).unique()) == len(rows):
+        table.notes.append("The header is one name short, so the first column is row names.")
+        names, width = ["", *names[:-1]], width + 1
 
-
-def _check_widths(
-    grid: Grid,
-    filled: list[np.ndarray],
-    header: int | None,
-    names: list[str] | None,
-    rows: np.ndarray,
-    source: str,
-) -> list[str] | None:
-    """Refuse lines whose cells cannot be told apart. Returns the names, moved over row names."""
-    assert grid.widths is not None
-    widths = grid.widths[rows]
-    usual = int(np.bincount(widths).argmax())
-    width = usual if header is None else int(grid.widths[header])
-    if names and usual == width + 1 > 2 and (widths == usual).all():
-        has_row_names = len(grid.columns[0].take(rows).unique()) == len(rows)
-        if has_row_names and filled[width][rows].any():
-            # R leaves the column of row names out of the header.
-            grid.notes.append("The header is one name short, so the first column is row names.")
-            names, width = ["", *names[:-1]], usual
-
-    too_long = np.any([np.zeros(len(rows), bool), *(f[rows] for f in filled[width:])], axis=0)
-    used = [j for j in range(width) if (names and names[j]) or filled[j][rows].any()]
-    too_short = widths <= max(used, default=0)
+    used = [j for j in range(width) if (names and names[j]) or filled[j].any()]
+    too_long, too_short = filled[width:].any(axis=0), widths <= max(used, default=0)
     # Between spaces there is no telling which cell is absent.
-    wrong = too_long | too_short if grid.separator == SPACE else too_long
-    if wrong.any():
+    if (wrong := too_long | (too_short & (table.separator == SPACE))).any():
         first = wrong.argmax()
         raise InputError(
-            f"{source}, line {grid.lines[rows[first]]} has {counted(widths[first], 'cell')} where "
-            f"the table has {counted(width, 'column')}. Put quotes around cells that hold the "
-            "separator and NA in absent ones, or set --separator or --skip-rows."
+            f"{table.source}, {table.place(rows[first])} has {counted(widths[first], 'cell')} "
+            f"where the table has {counted(width, 'column')}. Put quotes around cells that hold "
+            "the separator and NA in absent ones, or set --separator or --skip-rows."
         )
     if too_short.any():
-        grid.warnings.append(
+        table.warnings.append(
             f"Some lines have too few cells, and their last columns are read as missing: "
-            f"{listed(grid.lines[rows[too_short]])}. Check that no cell before those is absent."
+            f"{listed(table.lines[rows[too_short]])}. Check that no cell before those is absent."
         )
-    return names
+    return replace(table, header=names)
 
 
-def _named_columns(
-    grid: Grid, names: list[str], columns: list[pa.Array], expected: Sequence[str], source: str
-) -> dict[str, pa.Array]:
+def _named_columns(table: Table, header: list[str], expected: Sequence[str]) -> dict[str, pa.Array]:
+    names = [tidy(name) for name in header]
+    repeated = {name: count for name, count in Counter(names).items() if name and count > 1}
+    for name, count in repeated.items():
+        problem = f"{table.source} has {count} columns named {shown(name)}"
+        if label_key(name) in map(label_key, expected):
+            raise InputError(f"{problem}. Rename them.")
+        table.warnings.append(f"{problem}, so each is named with its position.")
     named: dict[str, pa.Array] = {}
-    names = [tidy(name) for name in names]
-    for name, count in Counter(names).items():
-        if name and count > 1:
-            if label_key(name) in map(label_key, expected):
-                raise InputError(f"{source} has {count} columns named {shown(name)}. Rename them.")
-            grid.warnings.append(
-                f"{count} columns are named {shown(name)}, so each is named with its position."
-            )
-    repeated = {name for name, count in Counter(names).items() if count > 1}
-    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
-        if not name and not _is_filled(column).any():
+    for name, (position, column) in zip(names, table.columns.items(), strict=True):
+        if not name and not is_filled(column).any():
             continue
         if not name or name in repeated:
-            name = f"{name or 'unnamed'} (column {j + 1})"
+            name = f"{name or 'unnamed'} (column {position})"
         while name in named:
             name += "'"
         named[name] = column
     return named
 
 
-def _cells(grid: Grid, rows: np.ndarray) -> list[list[str]]:
-    columns = [column.take(rows).to_pylist() for column in grid.columns]
-    return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _is_filled(column: pa.Array) -> np.ndarray:
-    filled = pc.not_equal(column, "") if column.type == pa.string() else column.is_valid()
-    return filled.to_numpy(zero_copy_only=False)
+def _cells(table: Table, rows: Sequence[int] | np.ndarray) -> list[list[str]]:
+    positions = pa.array(rows, pa.int64())
+    columns = [c.take(positions).to_numpy(zero_copy_only=False) for c in table.columns.values()]
+    return np.column_stack(columns).tolist()

@@ -1,6 +1,5 @@
 """The target column: its task, its classes and which of them is positive."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,31 +12,17 @@ from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
 from varsure.outcomes.multiclass import Multiclass
 from varsure.tables import limits
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.events import event_among, yes_among
 from varsure.tables.reading.grid import Table
+from varsure.tables.reading.lab_values import FEW_VALUES, Measured
 from varsure.tables.reading.labels import parse_labels, value_key
-from varsure.tables.reading.numerals import parse_numbers
-from varsure.tables.reading.values import (
-    FEW_VALUES,
-    accept_labels,
-    accept_numbers,
-    is_number_column,
-)
+from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
+from varsure.tables.reading.value_labels import are_levels, code_of
+from varsure.tables.reading.values import accept_numbers, read_levels, read_numbers
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["Target", "labelled_rows", "read_target", "read_target_like"]
-
-_NO_AND_YES = (
-    ("0", "1"),
-    ("-1", "1"),
-    ("false", "true"),
-    ("f", "t"),
-    ("no", "yes"),
-    ("n", "y"),
-    ("negative", "positive"),
-    ("neg", "pos"),
-    ("-", "+"),
-    ("absent", "present"),
-)
 
 
 @dataclass(frozen=True)
@@ -46,17 +31,19 @@ class Target:
     outcome: Outcome
     y: np.ndarray
     """Floats, NaN where the row has no target."""
+    reading: ColumnReading
 
 
 def read_target(table: Table, settings: TableSettings) -> Target:
     """The names in `settings` are the table's own."""
     name, task = settings.target, settings.task
-    codes = list(settings.missing.get(name, ()))
-    numbers = parse_numbers(table, name, codes)
+    codes = told = missing_codes(table, name, settings)
+    measured = as_number(table, name, codes)
+    is_labelled = task != "regression" and are_levels(table, name, codes)
     is_numeric = name in settings.number or (
-        name not in settings.category and is_number_column(numbers)
+        name not in settings.category and not is_labelled and is_number_column(measured)
     )
-    distinct = np.unique(numbers.values[~np.isnan(numbers.values)])
+    distinct = np.unique(measured.values[~np.isnan(measured.values)])
     are_classes = len(distinct) <= 2 or (len(distinct) <= FEW_VALUES and not (distinct % 1).any())
     if task == "regression" or (task is None and is_numeric and not are_classes):
         if not is_numeric or len(distinct) < 2:
@@ -65,33 +52,38 @@ def read_target(table: Table, settings: TableSettings) -> Target:
                 f"{listed(parse_labels(table.columns[name]).values.categories)}. Leave --task out."
             )
         _refuse_positive(settings, "regression")
-        return Target(name, Continuous(), accept_numbers(table, name, numbers))
+        return Target(name, Continuous(), accept_numbers(table, name, measured), measured.reading)
 
     if is_numeric:
-        codes += [table.cell(name, i) for i in np.flatnonzero(numbers.is_text)]
-        codes += numbers.marks
-        if numbers.is_text.any():
-            accept_numbers(table, name, numbers)
-    labels = accept_labels(table, name, codes, exact=name in settings.category)
-    if name not in settings.category:
+        # Among classes that are numbers, a word is no class.
+        numbers = measured.numbers
+        words = {table.cell(name, i) for i in np.flatnonzero(numbers.is_text)}
+        codes = (*codes, *sorted(words | numbers.marks))
+        if words:
+            accept_numbers(table, name, Measured.of(numbers, ColumnReading()))
+    exact, own = name in settings.category, table.labels.get(name, {})
+    reading = ColumnReading(exact=exact, missing=codes, labels=own)
+    labels = read_levels(table, name, reading)
+    if not exact:
         labels = _without_non_answer(table, name, labels)
     classes = list(labels.categories)
     _check_classes(name, classes, task)
     if len(classes) == 2:
         positive = _positive(table, labels, settings)
         labels = labels.reorder_categories([*(c for c in classes if c != positive), positive])
-        return Target(name, Binary(tuple(labels.categories)), _codes(labels))
-    _refuse_positive(settings, f"multiclass, with {listed(classes)}")
-    return Target(name, Multiclass(tuple(classes)), _codes(labels))
+        outcome: Outcome = Binary(tuple(labels.categories))
+    else:
+        _refuse_positive(settings, f"multiclass, with {listed(classes)}")
+        outcome = Multiclass(tuple(classes))
+    decided = {"levels": outcome.classes, "missing": told}
+    return Target(name, outcome, _codes(labels), reading.model_copy(update=decided))
 
 
-def read_target_like(
-    table: Table, name: str, classes: tuple[str, ...], codes: Collection[str], exact: bool
-) -> np.ndarray:
+def read_target_like(table: Table, name: str, reading: ColumnReading) -> np.ndarray:
     """`Target.y` of an external test table."""
-    if not classes:
-        return accept_numbers(table, name, parse_numbers(table, name, codes))
-    labels = accept_labels(table, name, codes, classes, exact)
+    if (classes := reading.levels) is None:
+        return read_numbers(table, name, reading).values
+    labels = read_levels(table, name, reading)
     if new := list(labels.categories[len(classes) :]):
         raise InputError(
             f"{table.source} has classes that the training table lacks: {listed(new)}. Use the "
@@ -117,7 +109,7 @@ def _without_non_answer(table: Table, name: str, labels: pd.Categorical) -> pd.C
     vague = [keys[key] for key in ("none", "unknown") if key in keys]
     if not vague or len(keys) == 2:
         return labels
-    if any(set(pair) == set(keys) - {"none", "unknown"} for pair in _NO_AND_YES):
+    if yes_among([label for label in labels.categories if label not in vague]):
         table.warnings.append(
             f"In the target, {listed(vague)} is read as missing. If it is a class, add "
             f"{flag_text('--category', name)}."
@@ -147,24 +139,31 @@ def _check_classes(name: str, classes: list[str], task: str | None) -> None:
 
 
 def _positive(table: Table, labels: pd.Categorical, settings: TableSettings) -> str:
-    by_key = {value_key(label): label for label in labels.categories}
-    if settings.positive in labels.categories:
-        return str(settings.positive)
-    if settings.positive is not None:
-        return by_key.get(value_key(settings.positive)) or find_name(
-            settings.positive, list(labels.categories), "--positive", "class"
-        )
-    for no, yes in _NO_AND_YES:
-        if set(by_key) == {no, yes}:
-            return by_key[yes]
-    first, second = labels.categories
+    classes = list(labels.categories)
+    # The class of each code, so that a labelled target means what its codes would in a CSV file.
+    coded = {code_of(table.labels.get(settings.target, {}), label): label for label in classes}
+    if (told := settings.positive) is not None:
+        by_key = {value_key(key): label for key, label in coded.items()}
+        by_key |= {value_key(label): label for label in classes}
+        found = told if told in classes else by_key.get(value_key(told))
+        return found or find_name(told, classes, "--positive", "class")
+
+    by_code = coded.get(yes_among(list(coded)) or "")
+    named = yes_among(classes) or event_among(classes)
     counts = labels.value_counts()
-    rarer, other = (first, second) if counts[first] < counts[second] else (second, first)
-    table.notes.append(
-        f"The positive class is the rarer, {shown(rarer)}. "
-        f"For the other, add {flag_text('--positive', other)}."
-    )
-    return rarer
+    positive = named or by_code or min(reversed(classes), key=counts.get)
+    other = flag_text("--positive", next(label for label in classes if label != positive))
+    if by_code and by_code != positive:
+        table.warnings.append(
+            f"The positive class is {shown(positive)}, though the file codes {shown(by_code)} as "
+            f"1. For that, add {other}."
+        )
+    elif not yes_among(classes):
+        why = "the event" if named else "the one coded 1" if by_code else "the rarer"
+        table.notes.append(
+            f"The positive class is {why}, {shown(positive)}. For the other, add {other}."
+        )
+    return positive
 
 
 def _refuse_positive(settings: TableSettings, task: str) -> None:

@@ -1,69 +1,105 @@
-"""Columns as numbers or categories, with a word to the user wherever a cell was changed."""
+"""A column's values under its reading, with a word to the user wherever a cell was changed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
-from varsure.tables.reading.grid import Table
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.grid import Table, matches
+from varsure.tables.reading.lab_values import PERCENT, Measured, doubts_of_units
 from varsure.tables.reading.labels import parse_labels, value_key
-from varsure.tables.reading.numerals import Numbers
+from varsure.tables.reading.numerals import Numbers, parse_numbers
+from varsure.tables.reading.value_labels import as_codes, as_levels
 
-__all__ = ["accept_labels", "accept_numbers", "is_number_column"]
+__all__ = ["accept_numbers", "read_levels", "read_numbers"]
 
-FEW_VALUES = 10
-
-
-def is_number_column(numbers: Numbers) -> bool:
-    """Measurements stay numbers among much text. Grades such as 1, 2, 3 only among a few slips."""
-    plain = numbers.values[~np.isnan(numbers.values) & ~numbers.is_bound]
-    text, bounds = int(numbers.is_text.sum()), int(numbers.is_bound.sum())
-    if not text + bounds:
-        return True
-    if len(pd.unique(plain)) > FEW_VALUES:
-        return len(plain) + bounds > text
-    return text + bounds <= max(2, 0.02 * len(plain)) and 2 * (text + bounds) < len(plain)
+_EXAMPLES = 5
 
 
-def accept_numbers(table: Table, name: str, numbers: Numbers) -> np.ndarray:
-    """The values, once the table's notes and warnings say what became of odd cells."""
-    for odd, kind, fate in (
-        (numbers.is_text, "text cell", "missing"),
-        (numbers.is_bound, "bound", "the number in it"),
-    ):
-        if odd.any():
-            first = int(odd.argmax())
-            table.warnings.append(
-                f"The number column {shown(name)} has {counted(int(odd.sum()), kind)}, such as "
-                f"{shown(table.cell(name, first), 40)} ({table.place(first)}). Each is read as "
-                f"{fate}."
-            )
-    table.warnings.extend(f"The column {shown(name)} {doubt}" for doubt in numbers.doubts)
-    _note_marks(table, name, numbers.marks)
-    return numbers.values
+def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
+    """A further table's column, read as the training table's was."""
+    column = as_codes(table.columns[name], reading.labels)
+    numbers = parse_numbers(replace(table, columns={name: column}), name, reading.missing)
+    measured = Measured.of(numbers, reading)
+    accept_numbers(table, name, measured)
+    had_sign = reading.unit == PERCENT
+    has_sign = any(cell.unit == PERCENT for cell in numbers.cells)
+    if had_sign != has_sign and not np.isnan(measured.values).all():
+        where = "in the training table but not here" if had_sign else "here but not in training"
+        table.warnings.append(
+            f"{shown(name)} has % signs {where}. 55% is read as 55, and a workbook stores it as "
+            "0.55. Check that both tables use one scale."
+        )
+    return measured
 
 
-def accept_labels(
-    table: Table,
-    name: str,
-    codes: Collection[str] = (),
-    known: Sequence[str] = (),
-    exact: bool = False,
-) -> pd.Categorical:
-    """`parse_labels`, with notes on the spellings that were merged."""
-    labels = parse_labels(table.columns[name], codes, known, exact)
+def read_levels(table: Table, name: str, reading: ColumnReading) -> pd.Categorical:
+    """The reading's levels come first. The table tells of spellings that were merged."""
+    known = reading.levels or ()
+    column = as_levels(table.columns[name], table.labels.get(name, {}), reading.labels, known)
+    missing = [*reading.missing, *(reading.labels.get(value_key(c), c) for c in reading.missing)]
+    labels = parse_labels(column, missing, known, reading.exact)
     if labels.merged:
         pairs = ", ".join(f"{shown(own)} as {shown(level)}" for own, level in labels.merged[:5])
         rest = f" and {len(labels.merged) - 5} more" if len(labels.merged) > 5 else ""
         undo = "" if known else f" To keep them apart, add {flag_text('--category', name)}."
         table.warnings.append(f"In {shown(name)}, read {pairs}{rest}.{undo}")
     levels = labels.values.categories
-    if exact and len(alike := levels[levels.map(value_key).duplicated(keep=False)]):
+    if reading.exact and len(alike := levels[levels.map(value_key).duplicated(keep=False)]):
         table.notes.append(f"In {shown(name)}, --category keeps apart {listed(alike)}.")
     hint = f" If NA is a level, add {flag_text('--category', name)}."
     _note_marks(table, name, labels.marks, hint if "NA" in labels.marks and not known else "")
     return labels.values
+
+
+def accept_numbers(table: Table, name: str, measured: Measured) -> np.ndarray:
+    """The values, once the table's notes and warnings say what became of odd cells."""
+    doubts = list(_doubts_of_marks(table, name, measured.numbers))
+    if measured.numbers.cells:
+        for odd, kind, fate in measured.changes():
+            if len(rows := np.flatnonzero(odd)):
+                places: dict[str, str] = {}
+                for i in rows[:_EXAMPLES]:
+                    places.setdefault(shown(table.cell(name, i), 40), table.place(i))
+                examples = ", ".join(f"{cell} ({place})" for cell, place in places.items())
+                table.warnings.append(
+                    f"The number column {shown(name)} has {counted(len(rows), kind)}, such as "
+                    f"{examples}. Each is read as {fate}."
+                )
+        doubts += doubts_of_units(measured)
+    table.warnings.extend(f"The column {shown(name)} {doubt}" for doubt in doubts)
+    if measured.reading.unit not in (None, PERCENT):
+        table.notes.append(f"{shown(name)} is read as numbers in {shown(measured.reading.unit)}.")
+    _note_marks(table, name, measured.numbers.marks)
+    return measured.values
+
+
+def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]:
+    """Refuses a 1,234 that nothing settles, and says what became of such a 1.234."""
+    is_number = ~np.isnan(numbers.values)
+    unsure = is_number & numbers.where(lambda cell: not cell.mark and "," in cell.text)
+    if numbers.decimal is None and unsure.any():
+        first = int(unsure.argmax())
+        raise InputError(
+            f"{table.source}, {table.place(first)}: the comma in {shown(table.cell(name, first))} "
+            f"(column {shown(name)}) could mark decimals or thousands. Name the decimal mark with "
+            "--decimal , or --decimal ."
+        )
+    if {cell.mark for cell in numbers.cells} >= {".", ","}:
+        yield "has both decimal points and decimal commas. Check its range."
+    if not table.is_decimal_sure and (table.decimal == "," or table.separator == ";"):
+        unsure = is_number & matches(table.columns[name], r"^\D*[1-9]\d?\d?\.\d\d\d\D*$")
+        for i in np.flatnonzero(unsure)[:1]:
+            value = numbers.values[i]
+            meant, mark = ("has decimals", ".") if abs(value) >= 1000 else ("is thousands", ",")
+            yield (
+                f"has {shown(table.cell(name, i))} ({table.place(i)}), which is read as {value:g}. "
+                f"If it {meant}, add --decimal {mark}"
+            )
 
 
 def _note_marks(table: Table, name: str, marks: set[str], hint: str = "") -> None:

@@ -1,0 +1,25 @@
+"""What was decided about a column."""
+
+from pydantic import Field
+
+from varsure.core.base_settings import Settings
+
+__all__ = ["ColumnReading"]
+
+
+class ColumnReading(Settings):
+    """Decided on the training table, saved with the model, and applied to every other table."""
+
+    levels: tuple[str, ...] | None = None
+    """None for a number."""
+    exact: bool = False
+    """Whether each spelling is a level of its own."""
+    missing: tuple[str, ...] = ()
+    """The user's codes for a missing value."""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """The label that the training file gave to each code."""
+    unit: str | None = None
+    """What followed the numbers, `%` included."""
+    below_range: float | None = None
+    """The value of a word such as "not detected". Without one, it is text."""
+    above_range: float | None = None

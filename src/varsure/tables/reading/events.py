@@ -1,0 +1,69 @@
+"""Which of two classes is the event, whose risk is predicted."""
+
+import re
+from collections.abc import Sequence
+
+from varsure.tables.reading.labels import value_key
+
+__all__ = ["event_among", "yes_among"]
+
+_NO_AND_YES = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("false", "true"),
+    ("f", "t"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+    ("-", "+"),
+    ("absent", "present"),
+    ("unchecked", "checked"),
+    ("nein", "ja"),
+    ("non", "oui"),
+    ("no", "sí"),
+    ("no", "si"),
+)
+# Against `value_key`, so without spaces or capitals.
+_EVENT = re.compile(
+    r"yes|true|checked|ticked|positive|present|detected|reactive|event|cases?"
+    r"|dead|died|dies?|deaths?|deceased|expired|fatal|malignant|malignancy|cancer|tumou?r"
+    r"|diseased?|ill|sick|abnormal|pathologic(al)?|affected|infected|relapsed?|recurr(ed|ence)"
+    r"|progress(ed|ion)|readmi(tted|ssion)|fail(ed|ure)|poor|unfavou?rable"
+)
+_NO_EVENT = re.compile(
+    r"no|none|false|unchecked|unticked|negative|absent|censored|(healthy)?controls?|alive|living"
+    r"|lived?|surviv(ed|or|ors|al)|benign|healthy|well|normal|unaffected|remission|good|favou?rable"
+    r"|.+free"
+)
+_NEGATION = re.compile(r"(not|non|no|without)[-_]?(?=.)")
+
+
+def yes_among(classes: Sequence[str]) -> str | None:
+    """The "yes" of two classes that are a yes and a no."""
+    by_key = {value_key(label): label for label in classes}
+    return next((by_key[yes] for no, yes in _NO_AND_YES if set(by_key) == {no, yes}), None)
+
+
+def event_among(classes: Sequence[str]) -> str | None:
+    """Of two classes, the one that names an event or stands against a word for none."""
+    first, second = keys = [_words(label) for label in classes]
+    lean = _lean(second, first) - _lean(first, second)
+    return None if lean == 0 or not all(keys) else classes[lean > 0]
+
+
+def _words(label: str) -> str:
+    """Without the code in such as "1: Dead", which would hide the word."""
+    return value_key(re.sub(r"^\d+\W+(?=[^\W\d])", "", label))
+
+
+def _lean(key: str, other: str) -> int:
+    """Above 0 for an event, and below 0 for its absence."""
+    if _EVENT.fullmatch(key):
+        return 1
+    if _NO_EVENT.fullmatch(key):
+        return -1
+    if negation := _NEGATION.match(key):
+        rest = key[negation.end() :]
+        return 1 if _NO_EVENT.fullmatch(rest) else -(rest == other or bool(_EVENT.fullmatch(rest)))
+    return 0

@@ -1,0 +1,156 @@
+"""What laboratories write in place of a number, and beside one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from varsure.core.names import label_key, shown
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.labels import value_key
+from varsure.tables.reading.numerals import Numbers
+
+__all__ = [
+    "FEW_VALUES",
+    "PERCENT",
+    "Measured",
+    "common_unit",
+    "doubts_of_units",
+    "is_above_range",
+    "is_below_range",
+    "is_result_word",
+    "is_unit",
+]
+
+FEW_VALUES = 10
+PERCENT = "%"
+
+# Against `value_key`, so without spaces or capitals.
+_LIMIT = r"(the)?((lower|upper)?limit(of)?)?(detection|quanti[a-z]+|assay)?(limit|range|level)?"
+_BELOW = re.compile(
+    rf"(<=?|≤|below|under|lessthan)(l?lo[dq]|[mr]?dl|[rl]l|(?=.){_LIMIT})|b[dq]l|bl[dq]|bloq|l?lo[dq]"
+    r"|(target|none)?(not|non-?|un|none)detect(ed|able|s)?|tnd|not(measurable|quantifiable)"
+    r"|neg(ative)?|non-?reactive|toolow"
+)
+_ABOVE = re.compile(rf"(>=?|≥|above|over)(u?loq|ul|(?=.){_LIMIT})|alq|a?uloq|toohigh|tntc")
+_AWAITED = re.compile(
+    r"pending|await|tofollow|inprogress|ordered|requested|cancel|ha?emoly|clotted|insufficient"
+    r"|^not(done|tested|measured|taken|available|recorded)|refused|declined|^(tb[acd]|qns)$"
+)
+_UNIT = re.compile(
+    r"[\[(].*[\])]|\S*[%°^]\S*|([^\W\d]+|1|x?10[e*]?\d+)?/\w\S*|per .+|(in )?("
+    r"[kmcdµμunp]?(g|m[23²³]?|l|mol|s|i?u|eq|pa|v)|fl|mm ?hg|cm ?h2o|bpm|lbs?|kcal|units?|ratio"
+    r"|y(ea)?rs?|y|months?|weeks?|days?|d|h(ou)?rs?|h|min(ute)?s?|sec(ond)?s?|score|points|percent)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A column's numbers under a reading. Each array has one entry for each row."""
+
+    reading: ColumnReading
+    numbers: Numbers
+    values: np.ndarray
+    is_text: np.ndarray
+    """Text, or a number in another unit. Both are missing."""
+    is_bound: np.ndarray
+    is_beyond: np.ndarray
+    """Words for a value beyond the assay's range."""
+
+    @classmethod
+    def of(cls, numbers: Numbers, reading: ColumnReading) -> Self:
+        if not numbers.cells:
+            return cls(reading, numbers, numbers.values, *[numbers.is_text] * 3)
+        units = {"", PERCENT, unit_key(reading.unit or "")}
+        is_number = ~np.isnan(numbers.values)
+        # A bound often has its unit where the other numbers have none.
+        is_foreign = is_number & numbers.where(
+            lambda cell: unit_key(cell.unit) not in units and (reading.unit or not cell.is_bound)
+        )
+        values = np.where(is_foreign, np.nan, numbers.values)
+        if reading.below_range is not None and numbers.is_text.any():
+            is_below = numbers.is_text & numbers.where(lambda cell: is_below_range(cell.text))
+            values[is_below] = reading.below_range
+        if reading.above_range is not None and numbers.is_text.any():
+            is_above = numbers.is_text & numbers.where(lambda cell: is_above_range(cell.text))
+            values[is_above] = reading.above_range
+        is_beyond = numbers.is_text & ~np.isnan(values)
+        is_bound = is_number & ~is_foreign & numbers.where(lambda cell: cell.is_bound)
+        is_text = is_foreign | (numbers.is_text & ~is_beyond)
+        return cls(reading, numbers, values, is_text, is_bound, is_beyond)
+
+    def changes(self) -> list[tuple[np.ndarray, str, str]]:
+        """Each kind of odd cell: its rows, its name, and what it is read as."""
+        unit = self.reading.unit
+        is_foreign = self.is_text & ~self.numbers.is_text & bool(unit)
+        beyond = " or ".join(f"{value:g}" for value in np.unique(self.values[self.is_beyond]))
+        return [
+            (self.is_text & ~is_foreign, "text cell", "missing"),
+            (is_foreign, "cell", f"missing: convert it to the column's unit, {shown(unit)}"),
+            (self.is_bound, "bound", "the number in it"),
+            (self.is_beyond, "word", f"{beyond}, for it lies beyond what the assay measures"),
+        ]
+
+
+def doubts_of_units(measured: Measured) -> Iterator[str]:
+    numbers, unit = measured.numbers, measured.reading.unit
+    if unit:
+        is_number = ~np.isnan(numbers.values) & ~measured.is_text
+        has_unit = numbers.where(lambda cell: cell.unit)
+        signed, bare = numbers.values[is_number & has_unit], numbers.values[is_number & ~has_unit]
+        if len(signed) and len(bare) and unit == PERCENT:
+            yield "has a % sign on only some numbers. 12% is read as 12, so check its range."
+        elif len(signed) and len(bare) and not _are_alike(np.median(signed), np.median(bare)):
+            yield f"has numbers without a unit that are unlike those in {shown(unit)}. Check them."
+    told = set(map(value_key, measured.reading.missing))
+    if {"nd", "n.d"} & set(map(value_key, numbers.marks)) - told:
+        yield "has 'ND', which is read as missing. If it means 'not detected', write that."
+
+
+def _are_alike(first: float, second: float) -> bool:
+    return max(abs(first), abs(second)) <= 3 * min(abs(first), abs(second))
+
+
+def is_below_range(text: str) -> bool:
+    return bool(_BELOW.fullmatch(value_key(text).strip("()[]")))
+
+
+def is_above_range(text: str) -> bool:
+    return bool(_ABOVE.fullmatch(value_key(text).strip("()[]")))
+
+
+def is_result_word(text: str) -> bool:
+    """True for what stands in a patient's row for want of a number, such as "pending"."""
+    return is_below_range(text) or is_above_range(text) or bool(_AWAITED.search(value_key(text)))
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT.fullmatch(text))
+
+
+def unit_key(unit: str) -> str:
+    """Equal for spellings of one unit: mg/dL and mg/dl, or µg, ug and mcg."""
+    return label_key(unit).replace("μ", "u").replace("mcg", "ug").lstrip("x×*°").rstrip(".")
+
+
+def common_unit(numbers: Numbers) -> str | None:
+    """The unit of a column of measurements. A few values, such as doses, are labels instead."""
+    counts = np.bincount(numbers.cell_of_row[~np.isnan(numbers.values)] + 1)[1:]
+    rows: Counter[str] = Counter()
+    for cell, count in zip(numbers.cells, counts, strict=False):
+        if cell.unit and count:
+            rows[cell.unit] += count
+    if PERCENT in rows:
+        return PERCENT
+    different = sum(bool(cell.unit) for cell in numbers.cells)
+    keys: Counter[str] = Counter()
+    for unit, count in rows.items():
+        keys[unit_key(unit)] += count
+    # Many different words after the numbers are free text.
+    if different <= FEW_VALUES or 2 * max(keys.values(), default=0) < max(keys.total(), 1):
+        return None
+    return max(rows, key=lambda unit: (keys[unit_key(unit)], rows[unit]))

@@ -1,0 +1,31 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from varsure.saved.migration import upgraded
+from varsure.saved.model import FORMAT_VERSION, load_model, save_model
+from varsure.saved.predicting import predict_table
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.conform import Layout
+
+KEPT = Path(__file__).parent / "format_1"
+
+
+def test_what_format_1_knew_of_a_column_becomes_its_reading():
+    content = json.loads((KEPT / "binary" / "model.json").read_bytes())
+    content["layout"] |= {"exact": ["site"], "units": {"noise": "kg"}}
+    readings = Layout.from_json(upgraded(content)["layout"]).readings
+    assert readings["age"] == ColumnReading(missing=("999",))
+    assert readings["noise"] == ColumnReading(unit="kg")
+    assert readings["site"] == ColumnReading(levels=("east", "north", "west"), exact=True)
+    assert readings["outcome"] == ColumnReading(levels=("well", "ill"))
+
+
+@pytest.mark.parametrize("task", ["binary", "regression", "multiclass"])
+def test_a_format_1_model_saved_again_is_current_and_predicts_the_same(task, tmp_path):
+    old = load_model(KEPT / task)
+    save_model(old, tmp_path)
+    assert json.loads((tmp_path / "model.json").read_bytes())["format_version"] == FORMAT_VERSION
+    before, after = (predict_table(m, KEPT / "cases.csv") for m in (old, load_model(tmp_path)))
+    assert after.rows.equals(before.rows)

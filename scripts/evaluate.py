@@ -14,5 +14,6 @@ with job(snakemake):
         EvaluationSettings(**snakemake.params.settings),
         snakemake.params.tables,
         snakemake.params.seed,
+        snakemake.params.threshold,
     )
     write_tables(tables, Path(snakemake.output[0]).parent)

@@ -1,19 +1,24 @@
 import json
 from pathlib import Path
 
+from varsure.core.csvfiles import read_csv
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.pipeline.bundle import Bundle
+from varsure.pipeline.collect import stored_models
 from varsure.pipeline.job import job
-from varsure.saved.writing import write_model
+from varsure.saved.model import save_model
+from varsure.saved.writing import calibrated, model_facts
 from varsure.tables.storage import load_dataset_file, load_folds
 
 with job(snakemake):
-    fitted = [item for path in snakemake.input.fits for item in Bundle(path).models().items()]
-    facts = write_model(
-        Path(snakemake.output.model),
+    fold, preparation = load_folds(Path(snakemake.input.folds))[0]
+    saved = calibrated(
         load_dataset_file(Path(snakemake.input.dataset)),
-        *load_folds(Path(snakemake.input.folds))[0],
-        {method: model for method, model in fitted if method in snakemake.params.methods},
+        fold,
+        preparation,
+        stored_models(list(map(Bundle, snakemake.input.fits)), snakemake.params.methods),
         ReferralSettings(**snakemake.params.referral),
+        read_csv(Path(snakemake.input.chance)),
     )
-    Path(snakemake.output.facts).write_text(json.dumps(facts, indent=2))
+    save_model(saved, Path(snakemake.output.model))
+    Path(snakemake.output.facts).write_text(json.dumps(model_facts(saved, fold), indent=2))

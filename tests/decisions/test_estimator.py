@@ -4,6 +4,8 @@ import pytest
 from sklearn.base import is_classifier, is_regressor
 from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import varsure
@@ -92,3 +94,14 @@ def test_bad_arguments_are_refused_before_the_fit():
 def test_it_passes_scikit_learns_checks(estimator):
     results = check_estimator(Referral(estimator), on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
+
+
+def test_a_pipeline_is_asked_for_the_uncertainty_of_its_last_step():
+    class Doubting(LogisticRegression):
+        def predict_uncertainty(self, X):
+            return X[:, 0]
+
+    x = np.random.default_rng(0).normal(50, 10, size=(300, 2))
+    pipeline = make_pipeline(StandardScaler(), make_pipeline(Doubting()))
+    model = Referral(pipeline).fit(x, x[:, 1] > 50)
+    np.testing.assert_allclose(model.predict_uncertainty(x), model.estimator_[0].transform(x)[:, 0])

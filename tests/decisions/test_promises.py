@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from scipy.stats import binom, binomtest, norm
 
 from varsure.core.errors import FitError, InputError
-from varsure.decisions.promises import calibrate
-from varsure.decisions.referral import interval, refer
+from varsure.decisions import promises
+from varsure.decisions.referral import refer
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.outcomes import outcome_of
+from varsure.outcomes.cases import Prediction
 
 DEFAULTS = ReferralSettings()
 GRID = (np.arange(4000) + 0.5) / 4000
@@ -29,10 +30,15 @@ WORLDS = {
 }
 
 
+def calibrate(y, value, uncertainty, *others):
+    return promises.calibrate(y, Prediction(value, uncertainty, None), *others)
+
+
 def rule_for(wrong, uncertainty, patients=None, settings=DEFAULTS, seed=0):
-    """Every case is positive, so that a negative call is a wrong one."""
+    """Half of the cases are positive, so that no one call would do for all."""
     patients = np.arange(len(wrong)) if patients is None else patients
-    y, value = np.ones(len(wrong)), 1.0 - np.asarray(wrong)
+    y = np.arange(len(wrong)) % 2
+    value = np.where(wrong, 1.0 - y, y)
     return calibrate(y, value, uncertainty, patients, outcome_of("binary"), settings, seed)
 
 
@@ -124,7 +130,7 @@ def test_a_small_table_is_told_what_it_can_promise():
 
 def test_everyone_is_referred_when_nothing_can_be_promised():
     no_positives = calibrate(
-        np.zeros(9), np.zeros(9), np.arange(9.0), np.arange(9), outcome_of("binary"),
+        np.zeros(9, int), np.zeros(9), np.arange(9.0), np.arange(9), outcome_of("binary"),
         ReferralSettings(risk="missed_positive"), 0,
     )  # fmt: skip
     for rule in (no_positives, rule_for(np.arange(100) % 2, np.ones(100))):
@@ -152,7 +158,9 @@ def test_intervals_cover_as_stated_even_if_the_variance_is_wrong(patients, cover
         rule = calibrate(
             y, np.zeros(len(y)), variance, of_row, outcome_of("regression"), DEFAULTS, seed
         )
-        low, high = interval(rule, np.zeros(1), np.array([4.0]))
+        low, high = outcome_of("regression").interval(
+            rule, Prediction(np.zeros(1), np.array([4.0]), None)
+        )
         covered.append(norm.cdf(high / 6) - norm.cdf(low / 6))
         referred.append(refer(rule, 0.5 + 1.5 * GRID).mean())
     assert (rule["met"], rule["bound"]) == (coverage == 0.9, coverage)
@@ -182,7 +190,7 @@ def test_bad_input_is_refused():
         calibrate(ones, ones, ones * 0, rows, outcome_of("regression"), DEFAULTS, 0)
 
 
-def test_applying_a_rule_needs_numpy_alone():
+def test_applying_a_rule_loads_nothing_slow():
     code = "import sys, varsure.decisions.referral; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    assert not {b"scipy", b"sklearn", b"pandas", b"pydantic"} & set(modules.split())
+    assert not {b"scipy", b"sklearn", b"pydantic"} & set(modules.split())

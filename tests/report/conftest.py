@@ -55,9 +55,13 @@ class Study:
         write_figures(tables, self.raw["predictions"], self.facts, folder / "figures")
         return folder
 
+    def answer(self, tables, model_facts=None):
+        tables = tables | {"predictions": self.raw["predictions"]}
+        return answer(tables, model_facts or self.model_facts, self.dataset)
+
     def page(self, folder, name="report.html", **settings):
         tables = read_tables(folder / "tables", self.facts)
-        words = answer(tables, self.model_facts, self.dataset, {})
+        words = self.answer(tables)
         provenance, chosen = {"Seed": "0", "File": MARKUP[0]}, EvaluationSettings(**settings)
         write_page(folder / name, folder, self.dataset, self.facts, words, provenance, chosen)
         return folder / name
@@ -160,7 +164,7 @@ def study_of(task="binary", methods=METHODS, rows=150, features=6, splits=3, sig
         for name, table in raw_tables(make_fold(dataset, split, split, 0.2)[0], methods):
             parts.setdefault(name, []).append(table)
     raw = {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
-    model = {"features": [MARKUP[0], MARKUP[2]], "referral": {"statement": "Refer one in ten."}}
+    model = {"features": [MARKUP[0], MARKUP[2]], "referral": {"summary": "Refer one in ten."}}
     saved = {m: model for m in methods if m in ("varsure", "ask_in_turn", "gp_projected")}
     facts = frozenset(
         {task, "subgroup", *methods, *raw}

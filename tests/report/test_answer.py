@@ -1,73 +1,67 @@
+from dataclasses import replace
+
 import pytest
 
-from varsure.report.answer import answer
-from varsure.report.tables import read_tables
+from varsure.report.answer import MOST_WORDS
 
 
-def sections(tables, study, model_facts=None, left_out=None):
-    text = answer(tables, model_facts or study.model_facts, study.dataset, left_out or {})
+def sections(study, tables=None, **model):
+    saved = {name: facts | model for name, facts in study.model_facts["methods"].items()}
+    text = study.answer(tables or study.evaluate(), {"methods": saved})
+    assert len(text.split()) <= MOST_WORDS
     return dict(paragraph.split("\n", 1) for paragraph in text.split("\n\n"))
 
 
 @pytest.fixture
-def tables(published, make_study):
-    return read_tables(published / "tables", make_study().facts)
+def study(make_study):
+    """Its splits chose the third feature, and by turns the first or its stand-in."""
+    return make_study(methods=("gp_projected", "gp_full", "linear"))
 
 
-def test_names_the_subset_its_stand_ins_the_promise_and_what_was_left_out(
-    tables, make_study, markup
-):
-    said = sections(tables, make_study(), left_out={"invase": "It was not asked for."})
-    first, second, third = markup
-    assert f"Measure 2 of the 6: '{first}', '{third}'." in said["Features to measure"]
-    assert f"'{second}' for '{first}'" in said["Features to measure"]
-    assert "gp_projected: Refer one in ten." in said["Whom to refer"]
-    assert said["Left out"] == "- INVASE, vanilla: It was not asked for."
+def test_a_feature_counts_as_chosen_where_its_stand_in_was(study, markup):
+    said = sections(study)
+    assert (
+        f"measure 2 of the 6: '{markup[0]}' (100%), '{markup[2]}' (100%)."
+        in said["What to measure"]
+    )
+    assert "unlike" not in said["What to measure"]
+    assert said["Whom to refer"] == "- Refer one in ten."
+
+
+def test_forced_features_are_marked_and_an_unusual_list_draws_a_warning(study):
+    said = sections(study, features=["4", "5"], forced=["5"])["What to measure"]
+    assert "'4' (0%), '5' (required)" in said
+    assert "unlike the splits' own" in said
 
 
 @pytest.mark.parametrize(
     ("low", "high", "verdict"),
-    [(-0.03, -0.01, "below"), (-0.03, 0.01, "not clearly apart from"), (0.01, 0.03, "above")],
+    [(-0.03, -0.01, "better"), (-0.03, 0.01, "no clear difference"), (0.01, 0.03, "worse")],
 )
-def test_the_comparison_with_all_features_follows_its_interval(
-    tables, make_study, low, high, verdict
-):
+def test_the_comparison_with_all_features_follows_its_interval(study, low, high, verdict):
+    tables = study.evaluate()
     tables["differences"] = tables["differences"].assign(low=low, high=high)
-    assert f"That is {verdict} GP, all features" in sections(tables, make_study())["How good it is"]
+    assert sections(study, tables)["How good it is"].endswith(f", {verdict}.")
 
 
-def test_the_worth_of_referral_is_counted_from_the_predictions(tables, make_study):
-    rows = make_study().raw["predictions"].query("method == 'varsure'")
-    wrong = (rows["prediction"] > 0.5) != rows["y"]
-    left = wrong.drop(rows["uncertainty"].nlargest(18).index).sum()
-    expected = (
-        f"from {wrong.sum()} to {left}. Referring as many at random leaves {0.8 * wrong.sum():.0f}."
-    )
-    assert expected in sections(tables, make_study())["Whom to refer"]
-
-
-def test_says_so_when_no_subset_is_good_enough(tables, make_study):
-    model = make_study().model_facts["methods"]["gp_projected"] | {"good_enough": False}
-    said = sections(tables, make_study(), {"methods": {"gp_projected": model}})
-    assert said["Features to measure"].startswith("- No subset is good enough.")
-
-
-def test_with_no_saved_model_the_subset_is_the_one_that_most_splits_chose(tables, make_study):
-    said = sections(tables, make_study(), {"methods": {}})
-    assert "Most splits chose each" in said["Features to measure"]
+def test_a_long_list_is_cut_to_fit(make_study):
+    study = make_study(methods=("gp_projected",), features=80, splits=1)
+    assert " more." in sections(study, features=list(study.dataset.features))["What to measure"]
 
 
 def test_a_selectors_mask_is_never_offered_as_features_to_measure(make_study):
-    study = make_study(methods=("varsure", "linear"))
-    said = sections(study.evaluate(), study)
-    assert said["Features to measure"].startswith("- No smaller set is named.")
-    assert "No method that saves measurements was run" in said["Features to measure"]
-    assert "saves no measurement" in said["How good it is"]
+    said = sections(make_study(methods=("varsure",)))["What to measure"]
+    assert "spares none" in said
+
+
+def test_unheeded_follow_up_is_said_before_anything_is_recommended(study):
+    reading = study.dataset.reading | {"follow_up_warning": "Use --time days."}
+    said = sections(replace(study, dataset=replace(study.dataset, reading=reading)))
+    assert next(iter(said.items())) == ("Warning", "- Use --time days.")
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 @pytest.mark.parametrize(("signal", "found"), [(0.0, False), (2.0, True)])
 def test_nothing_is_found_in_noise_and_only_there(make_study, task, signal, found):
-    study = make_study(task, ("ask_in_turn", "linear"), splits=2, signal=signal)
-    said = sections(study.evaluate(), study)
-    assert ("Nothing was found" not in said) == ("Features to measure" in said) == found
+    said = sections(make_study(task, ("ask_in_turn", "linear"), splits=2, signal=signal))
+    assert ("Nothing was found" not in said) == ("What to measure" in said) == found

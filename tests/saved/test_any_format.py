@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.methods.gp.inference import LatentPredictor, Link, store
-from varsure.saved.model import load_model
+from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
-from varsure.saved.writing import write_model
+from varsure.saved.writing import calibrated
 from varsure.tables.folds import FINAL
 from varsure.tables.loading import load_dataset
 from varsure.tables.splitting import make_fold
@@ -66,7 +66,8 @@ def model_of(dataset, folder):
     scales, centre = np.full(width, 0.3), np.linspace(0.1, 0.5, width)[None]
     bump = LatentPredictor(np.arange(width), scales, centre, one, one[0], one / 2, np.ones(2))
     models = {"gp_projected": store(bump, Link(True, 1.0, 0.0, 1.0), fold.feature_of_column)}
-    write_model(folder, dataset, fold, preparation, models, ReferralSettings())
+    chance = pd.DataFrame({"method": list(models), "beats_chance": True})
+    save_model(calibrated(dataset, fold, preparation, models, ReferralSettings(), chance), folder)
     return load_model(folder)
 
 

@@ -33,6 +33,9 @@ def test_a_model_of_the_first_format_predicts_as_it_did(task, method, monkeypatc
     monkeypatch.setattr(predicting, "BLOCK_CELLS", 40)
     rows = predict_table(load_model(KEPT / task), KEPT / "cases.csv", method).rows
     expected = read_csv(KEPT / "expected" / f"{task}_{method}.csv")
+    # A doubtful row is now referred too.
+    expected["refer"] |= rows["reason"].str.contains("far out|unseen|missing", na=False)
+    assert list(rows)[: len(expected.columns)] == list(expected)
     write_csv(rows[list(expected)], tmp_path / "rows.csv")
     pd.testing.assert_frame_equal(read_csv(tmp_path / "rows.csv"), expected, rtol=1e-4, atol=1e-5)
 

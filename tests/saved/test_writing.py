@@ -6,7 +6,6 @@ from varsure.decisions.referral_settings import ReferralSettings
 from varsure.methods.gp.inference import LatentPredictor, Link, predict, store
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table
-from varsure.saved.writing import write_model
 from varsure.tables.folds import FINAL
 from varsure.tables.loading import load_dataset
 from varsure.tables.splitting import make_fold
@@ -14,7 +13,7 @@ from varsure.tables.table_settings import TableSettings
 
 
 @pytest.fixture
-def study(tmp_path):
+def study(tmp_path, write_model):
     """A table with no header, decimal commas, a unit and a code for missing, and a model of it."""
     rng = np.random.default_rng(0)
     x = rng.normal(5, 1, (200, 3)).round(3)
@@ -46,7 +45,9 @@ def test_the_saved_model_predicts_from_the_file_what_the_study_did_from_its_fold
     np.testing.assert_allclose(rows["prediction"], predict(model, fold.x_test).value, atol=1e-12)
     assert (facts["fit_rows"], facts["calibration_rows"]) == (100, 100)
     assert (told["features"], told["good_enough"]) == (["2", "3"], True)
-    assert rows["refer"].mean() == told["referral"]["referred"]
+    assert (
+        rows["reason"].str.contains("uncertain").sum() / len(rows) == told["referral"]["referred"]
+    )
     covered = (rows["low"] <= fold.y_test) & (fold.y_test <= rows["high"])
     assert ReferralSettings().coverage <= covered.mean() < 1
 
@@ -72,7 +73,7 @@ def test_columns_named_by_position_can_come_in_any_order(study, tmp_path):
     assert named.rows.equals(bare.rows)
 
 
-def test_a_model_that_found_nothing_predicts_for_any_table(study, tmp_path):
+def test_a_model_that_found_nothing_predicts_for_any_table(study, write_model, tmp_path):
     dataset, fold, preparation, _, referral = study[3]
     none, empty = np.zeros(0), np.zeros((0, 0))
     flat = LatentPredictor(none.astype(int), none, empty, empty, none, empty, np.ones(2))
@@ -82,7 +83,7 @@ def test_a_model_that_found_nothing_predicts_for_any_table(study, tmp_path):
     assert (len(rows), set(rows["prediction"]), set(rows["features"])) == (200, {3.0}, {""})
 
 
-def test_a_saved_model_remembers_exact_labels_and_percent_signs(study, tmp_path):
+def test_a_saved_model_remembers_exact_labels_and_percent_signs(study, write_model, tmp_path):
     table = pd.DataFrame({"gene": ["AA", "Aa", "aa", "BB"] * 20, "ef": ["55%", "7%"] * 40})
     table.assign(y=np.sqrt(np.arange(80))).to_csv(tmp_path / "t.csv", index=False)
     dataset = load_dataset(tmp_path / "t.csv", TableSettings(target="y", category=("gene",)))
@@ -98,7 +99,7 @@ def test_a_saved_model_remembers_exact_labels_and_percent_signs(study, tmp_path)
     assert "'ef' has % signs" in predicted.warnings[0]
 
 
-def test_the_same_model_is_the_same_bytes(study, tmp_path):
+def test_the_same_model_is_the_same_bytes(study, write_model, tmp_path):
     write_model(tmp_path / "again", *study[3])
     names = sorted(path.name for path in (tmp_path / "model").iterdir())
     assert names == ["gp_projected.safetensors", "model.json"]

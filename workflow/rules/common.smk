@@ -38,6 +38,7 @@ OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
 
 PROFILES = "varsure.methods.invase.invase_job:profiles"
 AUDIT = "varsure.methods.invase.audit:run"
+PREDICTORS = [method.predict for method in METHODS.values() if method.predict]
 
 expose_checkout()
 
@@ -102,6 +103,12 @@ def all_fits(wildcards):
 
 def model_fits(wildcards):
     return fit_files(plan(wildcards).saved_jobs, plan(wildcards).batches[:1])
+
+
+def answer_fits(wildcards):
+    waited = set(plan(wildcards).answering)
+    jobs = [job for job, methods in plan(wildcards).jobs.items() if waited.intersection(methods)]
+    return fit_files(jobs, plan(wildcards).batches)
 
 
 def first_folds(wildcards):
@@ -177,6 +184,8 @@ def published_files(wildcards):
         files += study_tables(wildcards)
     if plan(wildcards).reported:
         files += study_figures(wildcards) + model_facts(wildcards)
+    if "equation" in plan(wildcards).facts:
+        files += rules.publish.output
     return files
 
 

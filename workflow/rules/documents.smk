@@ -25,14 +25,42 @@ rule manifest:
         "../../scripts/manifest.py"
 
 
+rule answer:
+    """It waits for as few jobs as it can, so that it is read while the others run."""
+    input:
+        dataset=rules.prepare.output.dataset,
+        folds=first_folds,
+        fits=answer_fits,
+    output:
+        answer=STUDY / "answer.txt",
+    log:
+        LOGS / "answer.log",
+    priority: 10
+    localrule: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=3500,
+        runtime=20,
+    params:
+        methods=lambda wildcards: plan(wildcards).answering,
+        settings=lambda wildcards: study(wildcards).evaluation.model_dump(),
+        referral=lambda wildcards: study(wildcards).referral.model_dump(exclude_unset=True),
+        seed=lambda wildcards: plan(wildcards).seed("evaluation"),
+        code=code("answer", *PREDICTORS),
+    script:
+        "../../scripts/answer.py"
+
+
 rule study_report:
     input:
         dataset=rules.prepare.output.dataset,
         manifest=rules.manifest.output.manifest,
+        answer=rules.answer.output.answer,
         model_facts=model_facts,
         results=published_files,
     output:
-        answer=STUDY / "answer.txt",
         page=report(
             STUDY / "report.html",
             caption="../report/study.rst",

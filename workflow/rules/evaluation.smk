@@ -31,6 +31,7 @@ rule save_model:
         dataset=rules.prepare.output.dataset,
         folds=first_folds,
         fits=model_fits,
+        chance=STUDY / "tables/chance.csv",
     output:
         model=directory(STUDY / "model"),
         facts=STUDY / "model_facts.json",
@@ -45,10 +46,32 @@ rule save_model:
         runtime=10,
     params:
         methods=lambda wildcards: plan(wildcards).methods,
-        referral=lambda wildcards: study(wildcards).referral.model_dump(),
-        code=code("save_model", *filter(None, (method.predict for method in METHODS.values()))),
+        referral=lambda wildcards: study(wildcards).referral.model_dump(exclude_unset=True),
+        code=code("save_model", *PREDICTORS),
     script:
         "../../scripts/save_model.py"
+
+
+rule publish:
+    """The saved equation, for those who have no varsure."""
+    input:
+        model=rules.save_model.output.model,
+    output:
+        as_json=STUDY / "equation.json",
+        as_text=STUDY / "equation.txt",
+    log:
+        LOGS / "publish.log",
+    localrule: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        code=code("publish"),
+    script:
+        "../../scripts/publish.py"
 
 
 # Which tables and figures there are depends on the study, and outputs cannot be functions.
@@ -73,6 +96,7 @@ for name in PLANS:
         params:
             tables=[item.name for item in tables_for(PLANS[name].facts)],
             settings=PLANS[name].study.evaluation.model_dump(),
+            threshold=PLANS[name].study.referral.threshold,
             seed=PLANS[name].seed("evaluation"),
             code=code("evaluate"),
         script:

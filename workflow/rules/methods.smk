@@ -16,7 +16,7 @@ for name, jobs in jobs_by_rule().items():
         wildcard_constraints:
             job="|".join(job.name for job in jobs),
         cache: True
-        priority: jobs[0].priority
+        priority: max(job.priority for job in jobs)
         conda:
             f"../../envs/{jobs[0].environment}.yaml"
         threads: 1

@@ -35,6 +35,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COL",
         help="features that enter and leave as one; repeat the flag for each set",
     )
+    add(
+        "--panel",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("COST", "COL"),
+        help="features that come from one test, paid for once; repeat the flag for each",
+    )
+    add("--max-features", type=int, metavar="N", help="the most features on the shortlist")
+    add("--budget", type=float, metavar="COST", help="the most that the shortlist may cost")
+    add("--features", metavar="COL", help="exactly these features as the shortlist", **many)
+    add("--threshold", type=float, metavar="P", help="the risk at which you act, such as 0.2")
     promise = parser.add_mutually_exclusive_group().add_argument
     accepted = "that you accept among cases that are not referred"
     promise(
@@ -43,7 +55,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="RATE",
         help=f"the error rate {accepted} (0.05); for regression, the share of cases to refer",
     )
-    promise("--max-missed", type=float, metavar="RATE", help=f"the missed positives {accepted}")
+    promise(
+        "--max-missed",
+        type=float,
+        metavar="RATE",
+        help=f"the missed positives {accepted}; with --threshold, the share of events ruled out",
+    )
     add("--no-patient-rows", action="store_true", help="leave single patients out of report.html")
     add_run_flags(parser)
 

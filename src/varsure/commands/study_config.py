@@ -8,6 +8,9 @@ from pydantic import ValidationError
 
 from varsure.commands.running import QUICK_CONFIG
 from varsure.core.errors import InputError
+from varsure.core.names import listed
+from varsure.methods.shortlist import wishes_of
+from varsure.methods.shortlist.wishes import Menu, Wishes
 from varsure.pipeline.config import Study, load_config, overlay
 from varsure.pipeline.plan import Plan
 from varsure.tables.dataset import Dataset
@@ -35,17 +38,25 @@ def study_config(
         "keep": arguments.keep,
         "together": arguments.together,
         "costs": dict(map(_cost, arguments.cost)),
+        "panels": list(map(_panel, arguments.panel)),
+        "max_features": arguments.max_features,
+        "budget": arguments.budget,
+        "features": arguments.features,
+        "table_features": dataset.features.shape[1],
     }
     config = overlay(_size(dataset, arguments), _choices(arguments)) | {
         "results": ".",
         "study_folders": False,
-        "studies": {STUDY: {key: value for key, value in study.items() if value}},
+        "studies": {
+            STUDY: {key: value for key, value in study.items() if value not in (None, [], {})}
+        },
     }
     plan = Plan(STUDY, _checked(config, arguments))
     # Making the first folds finds a misspelt feature or too few rows now.
     constraints = plan.study.model_dump(include={"keep", "together", "costs"})
     for split in plan.batch(plan.batches[0])["splits"][:2]:
         make_fold(dataset, *split, **constraints)
+    Menu.of(Wishes(**wishes_of(plan.study)), list(dataset.features))
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     notes += [f"{method} is left out: {reason}." for method, reason in plan.left_out.items()]
     return config, notes
@@ -58,8 +69,9 @@ def _checked(config: dict[str, Any], arguments: argparse.Namespace) -> Study:
     except InputError as error:
         fault = cast(ValidationError, error.__cause__).errors()[0]
         rate = "--max-error" if arguments.max_missed is None else "--max-missed"
-        flags = {key: f"--{key}" for key in ("splits", "seed", "methods")}
-        flags |= {"costs": "--cost", "referral": rate}
+        flags = {key: f"--{key}" for key in ("splits", "seed", "methods", "budget")}
+        flags |= {"costs": "--cost", "panels": "--panel", "max_features": "--max-features"}
+        flags |= {"rate": rate, "threshold": "--threshold"}
         named = [f"{flags[key]} {fault['input']}: " for key in fault["loc"] if key in flags]
         raise InputError("".join(named[:1]) + fault["msg"].removeprefix("Value error, ")) from None
 
@@ -81,6 +93,8 @@ def _choices(arguments: argparse.Namespace) -> dict[str, Any]:
     for risk, rate in (("error", arguments.max_error), ("missed_positive", arguments.max_missed)):
         if rate is not None:
             choices["referral"] = {"risk": risk, "rate": rate}
+    if arguments.threshold is not None:
+        choices["referral"] = choices.get("referral", {}) | {"threshold": arguments.threshold}
     if arguments.no_patient_rows:
         choices["evaluation"] = {"patient_rows": False}
     return {key: value for key, value in choices.items() if value is not None}
@@ -92,3 +106,13 @@ def _cost(words: str) -> tuple[str, float]:
         return name, float(cost)
     except ValueError:
         raise InputError(f"--cost takes COLUMN=NUMBER, as in age=2.5, not {words!r}.") from None
+
+
+def _panel(words: list[str]) -> dict[str, Any]:
+    try:
+        cost, first, *others = words
+        return {"cost": float(cost), "features": [first, *others]}
+    except ValueError:
+        raise InputError(
+            f"--panel takes a cost and then columns, as in 10 chol glucose, not {listed(words)}."
+        ) from None

@@ -1,5 +1,6 @@
 """The flags that say how to read a table, shared by `inspect`, `analyze` and `predict`."""
 
+import math
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from varsure.core.errors import InputError
-from varsure.core.names import shown
+from varsure.core.names import listed, shown
 from varsure.outcomes import OUTCOMES
 
 if TYPE_CHECKING:
@@ -28,7 +29,14 @@ def add_table_flags(parser: ArgumentParser) -> None:
     pairs: dict[str, Any] = several | {"metavar": "COL=VALUE"}
     add("--target", required=True, metavar="COL", help="the column to predict")
     add("--task", choices=list(OUTCOMES), help="the kind of target")
-    add("--positive", metavar="LABEL", help="the class whose probability is predicted")
+    add("--positive", metavar="LABEL", help="the class or event whose probability is predicted")
+    add("--time", metavar="COL", help="the follow-up time; --target is then the event")
+    add("--censored", metavar="LABEL", help="the value of --target that marks a censored row")
+    listing: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    add("--horizon", **listing, type=float, metavar="T", help="the times to predict the risk by")
+    add("--order", **listing, metavar="LABEL", help="ordered classes, from the lowest up")
+    add("--weight", metavar="COL", help="sampling weights, for fits and scores")
+    add("--compare", metavar="COL", help="an existing score or risk, to be scored beside ours")
     add("--id", metavar="COL", help="the column that names each row")
     add("--group", metavar="COL", help="the patient, whose rows stay on one side of each split")
     add("--group-pattern", metavar="REGEX", help="finds the patient within the --group column")
@@ -70,6 +78,8 @@ def file_settings(arguments: Namespace) -> "FileSettings":
 def table_settings(arguments: Namespace) -> "TableSettings":
     from varsure.tables.table_settings import TableSettings
 
+    if not all(0 < time < math.inf for time in arguments.horizon or ()):
+        raise InputError(f"--horizon takes times above 0, not {listed(arguments.horizon)}.")
     missing: dict[str, list[str]] = {}
     for entry in arguments.missing or ():
         name, _, code = entry.rpartition("=")

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -12,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
-from varsure.decisions.referral import interval, refer
+from varsure.decisions.referral import decide
 from varsure.decisions.referral_settings import ReferralSettings, Risk, check_risk
 from varsure.outcomes import outcome_with
+from varsure.outcomes.cases import Prediction
 from varsure.tables.splitting import holdout
 
 __all__ = ["Referral"]
@@ -28,7 +30,8 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
 
     `estimator` is one of varsure's, or any with `predict_uncertainty`: larger means ask sooner,
     and for regression it is a variance. A classifier without it is ranked by 1 − max p. With two
-    classes the positive one is `classes_[1]`. The other arguments are `ReferralSettings`'s.
+    classes the positive one is `classes_[1]`. In a `Pipeline` it is the last step that is asked.
+    The other arguments are `ReferralSettings`'s.
 
     After `fit`, `estimator_` is the fitted model and `rule_["statement"]` is the promise.
     """
@@ -80,15 +83,13 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
                 setattr(self, name, getattr(self.estimator_, name))
 
         rows = _safe_indexing(X, held)
-        outcome, target, value = outcome_with(()), y, self.estimator_.predict(rows)
+        self._outcome, target = outcome_with(()), y
         if is_classifier(self.estimator_):
-            # The promise is about the calls that `predict` makes, whatever its threshold.
-            names = tuple(map(str, labels))
-            outcome, target = outcome_with(names), positions
-            value = outcome.value(outcome.targets(np.searchsorted(labels, value)))
-        uncertainty = self.predict_uncertainty(rows)
+            self._outcome = outcome_with(tuple(map(str, labels)))
+            target = positions
+        prediction = self._prediction(rows)
         self.rule_ = calibrate(
-            target[held].astype(float), value, uncertainty, patients[held], outcome, settings, seed
+            target[held], prediction, patients[held], self._outcome, settings, seed
         )
         return self
 
@@ -103,20 +104,23 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
 
     def predict_uncertainty(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        if hasattr(self.estimator_, "predict_uncertainty"):
-            return self.estimator_.predict_uncertainty(X)
+        last = self.estimator_
+        if hasattr(_last_step(last), "predict_uncertainty"):
+            while isinstance(last, Pipeline):
+                X, last = last[:-1].transform(X) if len(last) > 1 else X, last[-1]
+            return last.predict_uncertainty(X)
         return 1 - self.predict_proba(X).max(axis=1)
 
     def refer(self, X: Any) -> np.ndarray:
         """True for the rows to send to an expert."""
-        uncertainty = self.predict_uncertainty(X)
-        return refer(self.rule_, uncertainty)
+        prediction = self._prediction(X)
+        return decide(self.rule_, self._outcome, prediction).referred
 
     @available_if(lambda self: not is_classifier(self._wrapped()))
     def predict_interval(self, X: Any) -> np.ndarray:
         """(rows, 2): the low and high ends of each row's conformal interval."""
-        mean, variance = self.predict(X), self.predict_uncertainty(X)
-        return np.column_stack(interval(self.rule_, mean, variance))
+        prediction = self._prediction(X)
+        return np.array(decide(self.rule_, self._outcome, prediction).interval).T
 
     def score(self, X: Any, y: Any) -> float:
         """The wrapped estimator's score on all rows, referred or not."""
@@ -130,14 +134,34 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         tags.target_tags.required = True
         return tags
 
+    def _prediction(self, X: Any) -> Prediction:
+        uncertainty = self.predict_uncertainty(X)
+        if is_classifier(self.estimator_):
+            # The promise is about the calls that `predict` makes, however it makes them.
+            calls = np.searchsorted(self.estimator_.classes_, self.predict(X))
+            value = self._outcome.value(self._outcome.targets(calls)).astype(float)
+        else:
+            value = self.predict(X)
+        return Prediction(value, uncertainty, np.empty((len(value), 0)))
+
     def _settings(self) -> ReferralSettings:
-        if not any(hasattr(self.estimator, n) for n in ("predict_uncertainty", "predict_proba")):
+        if not any(
+            hasattr(_last_step(self.estimator), n) for n in ("predict_uncertainty", "predict_proba")
+        ):
             raise InputError(
                 f"{type(self.estimator).__name__} does not say how sure it is. Wrap an estimator "
                 "with predict_uncertainty or predict_proba."
             )
-        given = {name: getattr(self, name) for name in ReferralSettings.model_fields}
+        given = {
+            name: getattr(self, name)
+            for name in ReferralSettings.model_fields
+            if name != "threshold"
+        }
         return checked(ReferralSettings, given)
 
     def _wrapped(self) -> BaseEstimator:
         return getattr(self, "estimator_", self.estimator)
+
+
+def _last_step(estimator: BaseEstimator) -> BaseEstimator:
+    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator

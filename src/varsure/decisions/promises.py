@@ -1,26 +1,28 @@
 """Calibrating whom to refer, with a promise that holds in finite samples.
 
-Classes get a fixed sequence of exact binomial tests along the order of uncertainty. Regression
-gets split-conformal intervals. `docs/referral.md` says why each is valid, and `referral_rule`
-applies the result.
+Calls get exact binomial tests, and numbers split-conformal intervals. `docs/referral.md` says why
+each is valid, and `referral.py` applies the result.
 """
 
 import math
-import sys
-from typing import Any
+from decimal import ROUND_FLOOR, Context, Decimal
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import betaincinv
 
 from varsure.core.errors import FitError, InputError
-from varsure.decisions.referral import refer
+from varsure.decisions.referral import EVERYONE, decide
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
+from varsure.decisions.statements import worded
 from varsure.outcomes import Outcome
+from varsure.outcomes.binary import Binary, log_odds
+from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
+from varsure.outcomes.continuous import Continuous
 
 __all__ = ["calibrate"]
 
-_REFER_EVERYONE = -sys.float_info.max
 # A first test that allows no error fails on one confident mistake, and a late one needs a model
 # that keeps most cases. So it covers this multiple of the patients needed, within these shares.
 _START_MULTIPLE = 3
@@ -31,34 +33,123 @@ _FALLBACK_KEPT = 0.8
 
 def calibrate(
     y: np.ndarray,
-    value: np.ndarray,
-    uncertainty: np.ndarray,
+    prediction: Prediction,
     patients: np.ndarray,
     outcome: Outcome,
     settings: ReferralSettings,
     seed: int,
+    *,
+    weights: np.ndarray | None = None,
+    is_held_out: bool = True,
+    rejected: bool = False,
 ) -> dict[str, Any]:
-    """A rule, as JSON, from rows that neither fitted nor tuned the model.
+    """A rule, as JSON, from predictions for rows that their model neither fitted nor tuned on.
 
-    `y`, `value` and `uncertainty` are as in `Fold` and `Prediction`. Cases at or above the
-    rule's `threshold` are referred, and None refers nobody. `met` says whether the promise is the
-    one asked for, and `statement` puts it in words.
+    Unless `is_held_out`, the predictions are those of a cross-validation. A `rejected` model
+    refers every case.
     """
     check_risk(outcome, settings)
-    y, value, uncertainty = np.asarray(y), np.asarray(value, float), np.asarray(uncertainty, float)
+    outcome = outcome.acting_at(settings.threshold)
     if len(y) == 0:
         raise InputError("No rows are left to calibrate referral. Raise calibration_fraction.")
-    if not (np.isfinite(value).all() and np.isfinite(uncertainty).all()):
+    if not (np.isfinite(prediction.value).all() and np.isfinite(prediction.uncertainty).all()):
         raise FitError("The model's predictions are not all finite, so referral cannot be set.")
-    counted = np.flatnonzero(y == 1) if settings.risk == "missed_positive" else np.arange(len(y))
-    rows = counted[_one_row_each(np.asarray(patients)[counted], seed)]
-    if isinstance(outcome, Categorical):
-        wrong = outcome.calls(value) != y
-        rule, words = _tested_rule(wrong[rows], uncertainty[rows], settings), _promise
+    if isinstance(outcome, Continuous):
+        rule = _interval_rule(y, prediction, _one_row_each(patients, seed), outcome, settings)
     else:
-        rule, words = _conformal_rule((y - value)[rows], uncertainty[rows], settings), _intervals
-    rule |= {"patients": len(rows), "referred": float(refer(rule, uncertainty).mean())}
-    return rule | {"statement": words(rule)}
+        cases = outcome.cases(y, prediction, weights)
+        rule = _call_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
+    if rejected:
+        rule |= {"rejected": True, "met": False, "threshold": EVERYONE}
+    cases, referred = (
+        outcome.cases(y, prediction, weights),
+        decide(rule, outcome, prediction).referred,
+    )
+    rule["referred"] = float(np.average(referred, weights=weights))
+    if isinstance(outcome, Binary) and (events := cases.mass * cases.y).any():
+        missed = ~referred & (outcome.calls(cases.value) == 0)
+        rule["missed"] = float(np.average(missed, weights=events))
+    basis = {
+        " It is about patients, each counted once however many rows they have.": len(set(patients))
+        < len(y),
+        " It rests on cross-validation, and so is approximate.": not is_held_out,
+        " The patients are weighted, so it is approximate.": is_held_out and np.ptp(cases.mass) > 0,
+    }
+    return rule | worded(rule, "".join(words for words, holds in basis.items() if holds))
+
+
+def _call_rule(
+    cases: Cases,
+    prediction: Prediction,
+    patients: np.ndarray,
+    outcome: Categorical,
+    settings: ReferralSettings,
+    seed: int,
+) -> dict[str, Any]:
+    is_error = settings.risk == "error"
+    counted = np.flatnonzero(is_error | (cases.y == 1))
+    rows = counted[_one_row_each(patients[counted], seed)]
+    rows = rows[cases.mass[rows] > 0]
+    rule: dict[str, Any] = {
+        **settings.model_dump(include={"risk", "rate", "confidence", "coverage"}),
+        "acts_at": settings.threshold,
+        "rule_out": settings.threshold,
+        "threshold": round((1 - settings.coverage) / 2, 12),
+        "met": True,
+        "bound": None,
+        "is_empty": False,
+        "patients": len(rows),
+        "patients_needed": _patients_needed(settings),
+    }
+    if isinstance(outcome, Binary):
+        rule["line_covariance"] = _line_covariance(cases, _one_row_each(patients, seed))
+    if not settings.is_promised:
+        return rule
+    if settings.threshold is not None and not is_error:
+        return rule | _rule_out(cases.value[rows], cases.mass[rows], settings.threshold, settings)
+    uncertainty = decide(rule, outcome, prediction).uncertainty
+    rule |= _tested_rule(outcome.loss(cases)[rows], uncertainty[rows], cases.mass[rows], settings)
+    if is_error and len(rows):
+        rule["base_error"] = float(1 - np.bincount(cases.y, cases.mass).max() / cases.mass.sum())
+        if rule["base_error"] <= rule["bound"] < 1:
+            rule |= {"is_empty": True, "met": False, "threshold": EVERYONE}
+    return rule
+
+
+def _line_covariance(cases: Cases, rows: np.ndarray) -> list[list[float]]:
+    """Of the intercept and slope of a calibration line on these rows, under N(0, 1) priors."""
+    risk, mass = cases.value[rows], cases.mass[rows]
+    x = np.column_stack([np.ones(len(rows)), log_odds(risk)])
+    effective = mass * mass.sum() / max(mass @ mass, 1e-300)
+    return np.linalg.inv((x.T * effective * risk * (1 - risk)) @ x + np.eye(2)).tolist()
+
+
+def _rule_out(
+    risk: np.ndarray, mass: np.ndarray, threshold: float, settings: ReferralSettings
+) -> dict[str, Any]:
+    """The highest cut-off that few enough events lie below: a tolerance bound on their risks."""
+    order = np.argsort(risk, kind="stable")
+    below = np.append(0, mass[order].cumsum())[:-1] / max(mass.sum(), 1e-300)
+    events = _effective(mass)[-1]
+    allowed = risk[order][
+        _upper_bound(below * events, events, settings.confidence) <= settings.rate
+    ]
+    # With too few events nobody is ruled out, which keeps the promise too.
+    cut_off = _printable(allowed.max(), 0, 3) if len(allowed) else 0.0
+    return {"rule_out": min(cut_off, threshold), "bound": settings.rate}
+
+
+def _effective(mass: np.ndarray) -> np.ndarray:
+    """Kish's effective number of the first k rows, for k from 0. At equal weights it is k."""
+    return np.append(0, mass.cumsum() ** 2 / np.square(mass).cumsum())
+
+
+def _printable(limit: float, above: float, digits: int = 4) -> float:
+    """`limit` rounded down, so that what is printed is what is applied. It stays `above`."""
+    rounded = (
+        float(Context(n, ROUND_FLOOR).create_decimal(repr(float(limit)))) for n in range(digits, 18)
+    )
+    return next((number for number in rounded if number > above), float(limit))
 
 
 def _one_row_each(patients: np.ndarray, seed: int) -> np.ndarray:
@@ -70,7 +161,7 @@ def _one_row_each(patients: np.ndarray, seed: int) -> np.ndarray:
 def _upper_bound(errors: Any, cases: Any, confidence: float) -> np.ndarray:
     """Clopper and Pearson's one-sided bound on a binomial rate."""
     right = np.asarray(cases - errors)
-    return np.where(right > 0, betaincinv(errors + 1, np.maximum(right, 1), confidence), 1.0)
+    return np.where(right > 1e-9, betaincinv(errors + 1, np.maximum(right, 1e-9), confidence), 1.0)
 
 
 def _patients_needed(settings: ReferralSettings) -> int:
@@ -98,15 +189,16 @@ def _first_test(patients: int, settings: ReferralSettings) -> int:
 
 
 def _tested_rule(
-    wrong: np.ndarray, uncertainty: np.ndarray, settings: ReferralSettings
+    wrong: np.ndarray, uncertainty: np.ndarray, mass: np.ndarray, settings: ReferralSettings
 ) -> dict[str, Any]:
     """Keep ever less certain patients until a test of `risk <= rate` fails."""
     order = np.argsort(uncertainty, kind="stable")
     patients = len(order)
     # Entry k is about keeping the k surest patients.
     thresholds = np.append(uncertainty[order], np.inf)
-    errors = np.append(0, np.cumsum(wrong[order]))
-    bounds = _upper_bound(errors, np.arange(patients + 1), settings.confidence)
+    rates = np.append(0, np.cumsum((mass * wrong)[order]) / np.cumsum(mass[order]))
+    counts = _effective(mass[order])
+    bounds = _upper_bound(rates * counts, counts, settings.confidence)
 
     first = _first_test(patients, settings)
     passed = int(np.argmin(np.append(bounds[first:] <= settings.rate, False)))
@@ -115,90 +207,48 @@ def _tested_rule(
     # Ties can pull the threshold back before the first test, where the sequence shows nothing.
     bound = settings.rate if passed and kept > first else max(bounds[kept], settings.rate)
     if kept == 0:
-        threshold = _REFER_EVERYONE
+        threshold = EVERYONE
+    elif threshold < np.inf:
+        threshold = _printable(threshold, thresholds[kept - 1])
     return {
-        "risk": settings.risk,
-        "rate": settings.rate,
-        "confidence": settings.confidence,
         "met": bool(bound <= settings.rate),
         "bound": float(bound),
-        "threshold": None if threshold == np.inf else float(threshold),
-        "patients_needed": _patients_needed(settings),
+        "threshold": None if threshold == np.inf else threshold,
     }
 
 
-def _conformal_rule(
-    residuals: np.ndarray, variance: np.ndarray, settings: ReferralSettings
+def _interval_rule(
+    y: np.ndarray,
+    prediction: Prediction,
+    rows: np.ndarray,
+    outcome: Continuous,
+    settings: ReferralSettings,
 ) -> dict[str, Any]:
-    """Intervals of a multiple of the predicted sd, and referral of the widest."""
-    if (variance <= 0).any():
+    """Conformal intervals, and referral of the cases with the largest variance."""
+    if (prediction.uncertainty <= 0).any():
         raise FitError("A predicted variance is not positive, so intervals cannot be set.")
-    patients = len(residuals)
-    rank = _conformal_rank(patients, settings.coverage)
-    scores = np.sort(np.abs(residuals) / np.sqrt(variance))
-    widest = np.sort(variance)[min(_conformal_rank(patients, 1 - settings.rate), patients) - 1]
-    return {
+    patients, rank = len(rows), _conformal_rank(len(rows), settings.coverage)
+    rule = outcome.conformal(y, prediction, rows, min(rank, patients))
+    last = min(_conformal_rank(patients, 1 - settings.rate), patients) - 1
+    widest = float(np.sort(prediction.uncertainty[rows])[last])
+    if scale := rule.get("interval_scale"):
+        rule["widest"] = _just_above(scale * math.sqrt(widest))
+    return rule | {
         "rate": settings.rate,
         "coverage": settings.coverage,
         "met": rank <= patients,
         "bound": settings.coverage if rank <= patients else patients / (patients + 1),
-        "interval_scale": float(scores[min(rank, patients) - 1]),
-        "threshold": float(np.nextafter(widest, np.inf)),
+        "threshold": (rule["widest"] / scale) ** 2 if scale else _just_above(widest),
+        "patients": patients,
         "patients_needed": math.ceil(round(settings.coverage / (1 - settings.coverage), 9)),
     }
+
+
+def _just_above(number: float) -> float:
+    """The next number of five digits."""
+    return float(Context(5).next_plus(Decimal(number * (1 + 1e-12))))
 
 
 def _conformal_rank(patients: int, level: float) -> int:
     """⌈(n + 1) level⌉, rounded first so that 10 × 0.9 is 9."""
     return max(1, math.ceil(round((patients + 1) * level, 9)))
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.6g}%"
-
-
-def _promise(rule: dict[str, Any]) -> str:
-    positives = rule["risk"] == "missed_positive"
-    evidence = f"{rule['patients']} {'positive ' if positives else ''}calibration patients"
-    refusal = f"A rate of {_percent(rule['rate'])} cannot be promised: " + (
-        f"the table is too small, with {evidence} where at least {rule['patients_needed']} are "
-        "needed. "
-        if rule["patients"] < rule["patients_needed"]
-        else f"the {evidence} do not show it. "
-    )
-    if rule["threshold"] == _REFER_EVERYONE:
-        return refusal + "Nor can a weaker one, so every case is referred."
-    action = (
-        "No case is referred"
-        if rule["threshold"] is None
-        else f"Refer cases with an uncertainty of {rule['threshold']:.3g} or more "
-        f"({rule['referred']:.0%} of the calibration rows)"
-    )
-    bound = rule["bound"] if rule["met"] else math.ceil(1000 * rule["bound"]) / 1000
-    outcome = (
-        "positive cases that are not referred are missed"
-        if positives
-        else "cases that are not referred are called wrongly"
-    )
-    promise = (
-        f"{action}. With {_percent(rule['confidence'])} confidence, at most {_percent(bound)} of "
-        f"the {outcome}, among patients like the {evidence}."
-    )
-    return promise if rule["met"] else f"{refusal}A weaker promise holds. {promise}"
-
-
-def _intervals(rule: dict[str, Any]) -> str:
-    refusal = (
-        f"A coverage of {_percent(rule['coverage'])} cannot be promised: the table is too small, "
-        f"with {rule['patients']} calibration patients where at least {rule['patients_needed']} "
-        "are needed. "
-    )
-    bound = rule["bound"] if rule["met"] else math.floor(1000 * rule["bound"]) / 1000
-    width = rule["interval_scale"] * math.sqrt(rule["threshold"])
-    return (
-        f"{'' if rule['met'] else refusal}The prediction ± {rule['interval_scale']:.3g} predicted "
-        f"standard deviations holds the true value for at least {_percent(bound)} of new cases, on "
-        f"average over patients like the {rule['patients']} calibration patients. Refer the cases "
-        f"whose interval is wider than ± {width:.3g} ({rule['referred']:.0%} of the calibration "
-        "rows)."
-    )

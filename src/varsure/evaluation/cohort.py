@@ -51,7 +51,8 @@ def patients(pool: Pool) -> pd.DataFrame:
     """Each tested row once, as the first method predicted it, the most uncertain first."""
     rows = next(iter(pool.rows.values())).drop_duplicates("row")
     rows = rows.sort_values("uncertainty", ascending=False, kind="stable")
-    columns = ["method", "split", "row", "y", "prediction", "uncertainty", "features"]
+    columns = ["method", "split", "row", *pool.outcome.truth_columns(pool.dataset.y)]
+    columns += ["prediction", "uncertainty", "features"]
     table = rows[columns].reset_index(drop=True)
     if pool.dataset.ids is not None:
         table.insert(3, "id", pool.dataset.ids.to_numpy()[pool.positions(rows)])
@@ -63,7 +64,7 @@ def _groups(dataset: Dataset) -> dict[str, np.ndarray]:
     groups = {"All": own}
     if len(dataset.outcome.classes) <= _MOST_CLASSES:
         groups |= {
-            f"Class {name}": own & (dataset.y == k)
+            f"Class {name}": own & (dataset.outcome.codes(dataset.y) == k)
             for k, name in enumerate(dataset.outcome.classes)
         }
     return groups if own.all() else groups | {"Test table": ~own}

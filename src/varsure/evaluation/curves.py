@@ -22,17 +22,23 @@ def calibration(pool: Pool) -> pd.DataFrame:
     for method, cases in pool.cases.items():
         patients = pool.patients(pool.rows[method])
         for said, inside, events in pool.outcome.calibration_bins(cases):
-            observed = wilson_interval(events.mean(), len(np.unique(patients[inside])))
-            found.append((method, said, *observed, len(events)))
+            mass = cases.mass[inside]
+            if mass.any():
+                # Kish's effective share of the patients, which is all of them at equal weights.
+                counted = len(np.unique(patients[inside])) * mass.mean() ** 2 / np.mean(mass**2)
+                observed = wilson_interval(np.average(events, weights=mass), counted)
+                found.append((method, said, *observed, len(events)))
     return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high", "cases"])
 
 
 def risk_coverage(pool: Pool) -> pd.DataFrame:
     parts = []
     for method, cases in pool.cases.items():
-        risk = pool.outcome.loss(cases)[metrics.deferral_order(cases.uncertainty)[::-1]]
-        kept = np.unique(-(-np.arange(1, 101) * len(risk) // 100))
-        curve = {"coverage": kept / len(risk), "risk": risk.cumsum()[kept - 1] / kept}
+        order = metrics.deferral_order(cases.uncertainty)[::-1]
+        order = order[cases.mass[order] > 0]
+        mass, risk = cases.mass[order].cumsum(), (cases.mass * pool.outcome.loss(cases))[order]
+        last = np.unique(-(-np.arange(1, 101) * len(risk) // 100)) - 1
+        curve = {"coverage": mass[last] / mass[-1], "risk": risk.cumsum()[last] / mass[last]}
         parts.append(pd.DataFrame({"method": method, **curve}))
     return pd.concat(parts, ignore_index=True)
 
@@ -43,7 +49,10 @@ def net_benefit(pool: Pool) -> pd.DataFrame:
     policies = [(method, method, cases.value) for method, cases in pool.cases.items()]
     policies.append((ACT_ON_ALL, first, np.ones(len(pool.rows[first]))))
     for name, method, probability in policies:
-        statistic = metrics.net_benefit(pool.cases[method].y, probability, _THRESHOLDS)
+        cases = pool.cases[method]
+        statistic = metrics.weighted(
+            metrics.net_benefit(cases.y, probability, _THRESHOLDS), cases.weights
+        )
         replicates = pool.bootstrap(pool.rows[method]).replicates(statistic)
         found += [(name, t, *interval(r)) for t, r in zip(_THRESHOLDS, replicates.T, strict=True)]
     return pd.DataFrame(found, columns=["method", "threshold", *INTERVAL])

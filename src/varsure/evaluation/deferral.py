@@ -69,7 +69,7 @@ def _curve(deferrals: Deferrals, ranking: str, rates: np.ndarray) -> pd.DataFram
     curve = pd.DataFrame({"query_rate": rates, "queried": counts}).join(
         pd.DataFrame(scores, columns=names)
     )
-    is_certain = ranking != "random" and not deferrals.expert_error
+    is_certain = ranking != "random" and not deferrals.expert_error and deferrals.weights is None
     return curve.astype({"errors": int}) if "errors" in curve and is_certain else curve
 
 

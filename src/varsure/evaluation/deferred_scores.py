@@ -26,6 +26,7 @@ class Deferrals:
 
     def __init__(self, outcome: Outcome, cases: Cases, expert_error: float = 0.0) -> None:
         self.size, self.expert_error = len(cases.y), expert_error
+        self.weights = cases.weights
         self.statistics = outcome.deferral_scores(cases)
         self.rankings = {
             name: None if score is None else metrics.deferral_order(score)
@@ -43,7 +44,7 @@ class Deferrals:
             after = np.hstack([weights - gone, answers * (1 - error), answers * error])
             return np.column_stack([self.statistics[name](after) for name in names])
 
-        return statistic
+        return metrics.weighted(statistic, self.weights)
 
 
 def _deferred_weights(weights: np.ndarray, order: np.ndarray | None, rate: float) -> np.ndarray:

@@ -79,7 +79,7 @@ def split_interval(values: ArrayLike, test_to_train: float = 0.0) -> Interval:
     return Interval(mean, mean - half, mean + half)
 
 
-def wilson_interval(share: float, patients: int) -> Interval:
+def wilson_interval(share: float, patients: float) -> Interval:
     """Wilson's interval, which unlike the bootstrap has a width at a share of 0 or 1."""
     pull = ndtri(1 - _TAIL) ** 2 / patients
     centre = (share + pull / 2) / (1 + pull)

@@ -10,6 +10,8 @@ RANKINGS = {
 }
 METRICS = {
     "auc_roc": "AUC-ROC",
+    "c_index": "Uno's C",
+    "rps": "Ranked probability score",
     "r2": "R²",
     "rmse": "RMSE",
     "average_precision": "Average precision",
@@ -19,6 +21,9 @@ METRICS = {
     "error_rate": "Error rate",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "net_benefit": "Net benefit",
     "squared_error": "Squared error",
     "brier": "Brier score",
     "density": "Predictive density",

@@ -54,7 +54,7 @@ def differences(scores: dict[str, Replicates]) -> pd.DataFrame:
     pairs += [(a, b) for a in ranked for b in METHODS[a].compared_with if b in scores]
     rows = [
         (method, reference, metric, *interval(replicates - scores[reference][metric]))
-        for method, reference in pairs
+        for method, reference in dict.fromkeys(pairs)
         for metric, replicates in scores[method].items()
     ]
     return pd.DataFrame(rows, columns=["method", "reference", "metric", *INTERVAL])

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from varsure.core.csvfiles import split_features
 from varsure.evaluation.intervals import interval, split_interval
 from varsure.evaluation.pool import INTERVAL, Pool
 from varsure.evaluation.scores import replicates_of
 from varsure.methods.registry import METHODS, in_order
+from varsure.tables.folds import FINAL
 
-__all__ = ["alternatives_summary", "densities", "quality_by_cost", "spread_out"]
+__all__ = ["alternatives_summary", "densities", "feature_gains", "quality_by_cost", "spread_out"]
 
 _MOST_LEVELS = 20
 _SIZES_WITHOUT_REFITS = 12
@@ -34,6 +36,27 @@ def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
     return pd.DataFrame(
         found, columns=["method", "level", "n_features", "cost", "metric", *INTERVAL]
     )
+
+
+def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+    """The saved list's steps, each with the test score of the splits' own lists of its size.
+
+    The saved list itself has no test rows, since all rows chose it.
+    """
+    metric, method = pool.outcome.headline, next(m for m in pool.rows if METHODS[m].is_recommended)
+    path, tested = trace[trace["method"] == method], steps[steps["split"] != FINAL]
+    found, before = [], None
+    for step in steps[steps["split"] == steps["split"].min()].itertuples():
+        score = _replicates(_at_most(path, step.size), pool, metric)[metric]
+        so_far = tested[tested["size"] <= step.size].groupby("split")["added"].agg("|".join)
+        added = set(split_features(step.added))
+        agreement = np.mean([added <= set(split_features(names)) for names in so_far])
+        gain = [np.nan] * 3 if before is None else interval(score - before)
+        about = step.size, step.added, step.cost, step.chosen, agreement, metric
+        found.append((*about, *interval(score), *gain))
+        before = score
+    columns = ["size", "added", "cost", "chosen", "agreement", "metric", *INTERVAL]
+    return pd.DataFrame(found, columns=[*columns, "gain", "gain_low", "gain_high"])
 
 
 def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
+from varsure.core.thinning import thinned
 from varsure.evaluation.pool import Pool
+from varsure.selection.stand_ins import STRONG
 
-__all__ = ["feature_lists", "selection_frequency", "stability"]
+__all__ = ["feature_lists", "list_agreement", "selection_frequency", "stability"]
 
 
 def feature_lists(joined: pd.Series) -> list[list[str]]:
@@ -25,6 +27,23 @@ def selection_frequency(pool: Pool) -> pd.DataFrame:
                 uses[name] += count
         found += [(method, name, uses[name] / len(rows)) for name in pool.dataset.features]
     return pd.DataFrame(found, columns=["method", "feature", "share"])
+
+
+def list_agreement(
+    listed: Sequence[str], rows: pd.DataFrame, features: pd.DataFrame
+) -> tuple[dict[str, float], float]:
+    """The share of splits that chose each listed feature or a stand-in, and the lists' overlap.
+
+    `rows` are one method's predictions. The overlap is the mean share of the longer of two lists
+    that the other has.
+    """
+    lists = [set(names) for names in feature_lists(rows.drop_duplicates("split")["features"])]
+    numbers = features[sorted(set(listed).union(*lists))].select_dtypes("number")
+    close = thinned(numbers, 2000).corr("spearman").abs() >= STRONG
+    alike = [{name, *(close.index[close[name]] if name in close else ())} for name in listed]
+    chosen = np.array([[not own.isdisjoint(other) for own in alike] for other in lists], float)
+    overlap = chosen.sum(axis=1) / [max(len(listed), len(other), 1) for other in lists]
+    return dict(zip(listed, chosen.mean(axis=0), strict=True)), float(overlap.mean())
 
 
 def stability(

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import ndtri
+
+from varsure.core import special
 
 __all__ = ["Derivatives", "Forecast", "Likelihood", "bounded_exp", "quoted"]
 
@@ -165,7 +166,7 @@ class Forecast:
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """Of `value`: its range as the linear predictors move along each axis of their doubt."""
-        link, reach = self.likelihood, ndtri(0.5 + level / 2)
+        link, reach = self.likelihood, special.ndtri(0.5 + level / 2)
         moves = [side * reach * a for a in _axes(link, self.covariance) for side in (-1, 1)]
         values = [self.value, *(link.value(link.parameters(self.mean + m)) for m in moves)]
         return np.min(values, axis=0), np.max(values, axis=0)

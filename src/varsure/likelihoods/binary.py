@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from varsure.core import special
 from varsure.likelihoods.base import Derivatives, Likelihood
 
 __all__ = ["Binary"]
@@ -28,14 +28,14 @@ class Binary(Likelihood):
         return (np.logaddexp(0, f) - targets * f)[:, 0]
 
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
-        risk = expit(f)
-        return targets - risk, (risk * expit(-f))[:, :, None]
+        risk = special.expit(f)
+        return targets - risk, (risk * special.expit(-f))[:, :, None]
 
     def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
-        return expit(f)
+        return special.expit(f)
 
     def parameters(self, f: np.ndarray) -> np.ndarray:
-        return expit(f)
+        return special.expit(f)
 
     def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
         return (parameters * (1 - parameters))[:, 0]

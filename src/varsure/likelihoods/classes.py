@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, logit
 
+from varsure.core import special
 from varsure.likelihoods.base import Derivatives, Likelihood, quoted
 
 __all__ = ["Multiclass", "Ordinal"]
@@ -70,7 +70,7 @@ class Multiclass(_Classes):
         return self.classes - 1
 
     def log_probabilities(self, f: np.ndarray) -> np.ndarray:
-        return log_softmax(np.insert(f, self.reference, 0, axis=1), axis=1)
+        return special.log_softmax(np.insert(f, self.reference, 0, axis=1), axis=1)
 
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
         p = np.delete(self.parameters(f), self.reference, axis=1)
@@ -100,13 +100,13 @@ class Ordinal(_Classes):
     @classmethod
     def of(cls, y: np.ndarray, classes: int) -> Self:
         counts = np.bincount(np.asarray(y, dtype=int), minlength=classes) + EMPTY
-        cuts = logit(np.cumsum(counts)[:-1] / counts.sum())
+        cuts = special.logit(np.cumsum(counts)[:-1] / counts.sum())
         return cls(classes, (cuts - cuts.mean()).tolist())
 
     def log_probabilities(self, f: np.ndarray) -> np.ndarray:
         cuts = np.array([-np.inf, *self.cuts, np.inf])
         apart = np.log(-np.expm1(-np.diff(cuts)))
-        return log_expit(cuts[1:] - f) + log_expit(f - cuts[:-1]) + apart
+        return special.log_expit(cuts[1:] - f) + special.log_expit(f - cuts[:-1]) + apart
 
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
         slope, curvature = self._by_cut(targets, f)
@@ -133,5 +133,5 @@ class Ordinal(_Classes):
 
     def _by_cut(self, targets: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log likelihood's slope and curvature in each cut-point, its neighbours aside."""
-        below, beside = expit(np.array(self.cuts) - f), targets[:, :-1] + targets[:, 1:]
+        below, beside = special.expit(np.array(self.cuts) - f), targets[:, :-1] + targets[:, 1:]
         return targets[:, :-1] - beside * below, beside * below * (1 - below)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import betaln, xlogy
 
+from varsure.core import special
 from varsure.core.errors import InputError
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
@@ -39,7 +39,7 @@ class Count(Likelihood):
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         y, f, alpha = targets[:, 0], f[:, 0], self.dispersion
         excess = np.log1p(alpha * np.exp(f)) - np.log1p(alpha * y)
-        return xlogy(y, y) - y * f + (y + 1 / alpha) * excess
+        return special.xlogy(y, y) - y * f + (y + 1 / alpha) * excess
 
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
         mean = bounded_exp(f)
@@ -74,8 +74,8 @@ class Count(Likelihood):
     def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         mean, dispersion = parameters.T
         size, odds = 1 / dispersion, dispersion * mean
-        ways = -betaln(size, y + 1) - np.log(y + size)
-        return ways + xlogy(y, odds) - (y + size) * np.log1p(odds)
+        ways = -special.betaln(size, y + 1) - np.log(y + size)
+        return ways + special.xlogy(y, odds) - (y + size) * np.log1p(odds)
 
     def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
         from scipy.stats import nbinom  # It is slow to load.

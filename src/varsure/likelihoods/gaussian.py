@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
+from varsure.core import special
 from varsure.likelihoods.base import Derivatives, Likelihood
 
 __all__ = ["Gaussian"]
@@ -66,7 +66,7 @@ class Gaussian(Likelihood):
         return -0.5 * (np.log(2 * np.pi * variance) + (y - mean) ** 2 / variance)
 
     def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
-        return parameters[:, 0] + ndtri(share) * np.sqrt(parameters[:, 1])
+        return parameters[:, 0] + special.ndtri(share) * np.sqrt(parameters[:, 1])
 
     def formula(self, names: Sequence[str] | None) -> list[str]:
         return ["prediction = score", f"residual standard deviation = {self.noise**0.5:.4g}"]

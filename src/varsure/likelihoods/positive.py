@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, gammaincinv, gammaln
 
+from varsure.core import special
 from varsure.core.errors import InputError
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
@@ -78,7 +78,7 @@ class Positive(Likelihood):
 
     def parameters(self, f: np.ndarray) -> np.ndarray:
         log_odds = self.zero_logit[0] + self.zero_logit[1] * (f - self.log_mean)
-        zero = self.has_zeros * expit(np.clip(log_odds, -20, 20))
+        zero = self.has_zeros * special.expit(np.clip(log_odds, -20, 20))
         return np.column_stack([self.expected(f, f), zero, np.full(len(f), self.shape)])
 
     def mixed(self, parameters: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -95,13 +95,13 @@ class Positive(Likelihood):
         mean, zero, shape = parameters.T
         amount = np.where(y > 0, y, mean)
         scaled = amount * shape * (1 - zero) / mean
-        gamma = shape * np.log(scaled) - scaled - gammaln(shape) - np.log(amount)
+        gamma = shape * np.log(scaled) - scaled - special.gammaln(shape) - np.log(amount)
         return np.where(y > 0, np.log1p(-zero) + gamma, np.log(np.maximum(zero, 1e-9)))
 
     def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
         mean, zero, shape = parameters.T
         within = np.maximum(share - zero, 0) / (1 - zero)
-        return gammaincinv(shape, within) * mean / (shape * (1 - zero))
+        return special.gammaincinv(shape, within) * mean / (shape * (1 - zero))
 
     def formula(self, names: Sequence[str] | None) -> list[str]:
         return ["mean = exp(score)"]
@@ -118,7 +118,7 @@ def _logistic(x: np.ndarray, event: np.ndarray, weights: np.ndarray) -> list[flo
     """The intercept and slope of a logistic regression, under a weak ridge."""
     design, line, ridge = np.column_stack([np.ones(len(x)), x]), np.zeros(2), np.array([0.01, 0.25])
     for _ in range(25):
-        p = expit(design @ line)
+        p = special.expit(design @ line)
         matrix = design.T * (weights * p * (1 - p)) @ design + np.diag(ridge)
         step = np.linalg.solve(matrix, design.T @ (weights * (event - p)) - ridge * line)
         line += step / max(1, abs(step).max())

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
 
+from varsure.core import special
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp, quoted
 
 __all__ = ["Survival"]
@@ -109,9 +109,9 @@ class Survival(Likelihood):
         total = hazards.sum(axis=2, keepdims=True)
         spent = total * widths
         before = np.cumsum(spent, axis=3) - spent
-        at_risk = log_softmax(np.log(shares)[:, None, None, None] - before, axis=0)
+        at_risk = special.log_softmax(np.log(shares)[:, None, None, None] - before, axis=0)
         failing = (np.exp(at_risk) * -np.expm1(-spent) * hazards / total).sum(axis=0)
-        overall = np.maximum(-logsumexp(at_risk - spent, axis=0), 1e-300) / widths
+        overall = np.maximum(-special.logsumexp(at_risk - spent, axis=0), 1e-300) / widths
         return self._flat(overall * failing / failing.sum(axis=1, keepdims=True))
 
     def risk(

@@ -25,9 +25,17 @@ class Method:
     """`per_patient` reads every feature before it picks, and so saves no measurement."""
     tasks: tuple[str, ...] | None = None
     """The outcomes that it serves, if not all."""
+    most_features: int | None = 5_000
+    takes_weights: bool = False
+    takes_wishes: bool = False
+    """It obeys panels, a budget, a most or an exact list of features."""
+    saved_with: str | None = None
+    """It is only a further form of that method's saved model, and has no test predictions."""
     predict: str | None = None
     """If it is saved: a function of its `StoredModel` and prepared rows, to a `Prediction`."""
     compared_with: tuple[str, ...] = ()
+    is_recommended: bool = False
+    """The answer is about it, and waits only for it and those that it is `compared_with`."""
     is_yardstick: bool = False
     """Every method of a lower rank is compared with it too."""
 
@@ -39,11 +47,13 @@ class Method:
     def varies_by_patient(self) -> bool:
         return self.picks in ("per_patient", "in_turn")
 
-    def refusal(self, task: str) -> str | None:
+    def refusal(self, task: str, features: int | None = None, weighted: bool = False) -> str | None:
         """Why it cannot serve such a study."""
-        if self.tasks is None or task in self.tasks:
-            return None
-        return f"it serves {' and '.join(self.tasks)} targets only"
+        if self.tasks is not None and task not in self.tasks:
+            return f"it serves no {task} target"
+        if self.most_features and (features or 0) > self.most_features:
+            return f"it takes at most {self.most_features:,} features"
+        return "it takes no sampling weights" if weighted and not self.takes_weights else None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from varsure import methods
 from varsure.methods.method import Job, Method
 
-__all__ = ["JOBS", "METHODS", "in_order", "method_name"]
+__all__ = ["FITTED", "JOBS", "METHODS", "in_order", "method_name"]
 
 _MODULES = [
     import_module(f"varsure.methods.{each.name}") for each in iter_modules(methods.__path__)
@@ -17,6 +17,11 @@ _DECLARED = [job for module in _MODULES for job in getattr(module, "JOBS", ())]
 JOBS: dict[str, Job] = {job.name: job for job in sorted(_DECLARED, key=lambda job: job.place)}
 METHODS: dict[str, Method] = {m.name: m for job in JOBS.values() for m in job.methods}
 """In the order of predictions.csv."""
+FITTED = tuple(name for name, method in METHODS.items() if not method.saved_with)
+"""Those that a study may ask for."""
+METHODS["compare"] = Method(
+    "compare", "Existing score", "the user's own score", rank=99, is_yardstick=True
+)
 
 
 def method_name(method: str) -> str:

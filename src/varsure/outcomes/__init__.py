@@ -1,19 +1,27 @@
 """The kinds of outcome, one module each. No other package needs to ask which kind it has."""
 
+from typing import Any
+
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
+from varsure.outcomes.count import Count
 from varsure.outcomes.multiclass import Multiclass
+from varsure.outcomes.ordinal import Ordinal
 from varsure.outcomes.outcome import Outcome
+from varsure.outcomes.positive import Positive
+from varsure.outcomes.survival import Survival
 
 __all__ = ["OUTCOMES", "Outcome", "outcome_of", "outcome_with"]
 
-OUTCOMES: dict[str, type[Outcome]] = {kind.task: kind for kind in (Binary, Multiclass, Continuous)}
+_KINDS = (Binary, Multiclass, Ordinal, Continuous, Count, Positive, Survival)
+OUTCOMES: dict[str, type[Outcome]] = {kind.task: kind for kind in _KINDS}
 """By the name that `--task`, configs and saved models use."""
 
 
-def outcome_of(task: str, **fields: list) -> Outcome:
+def outcome_of(task: str, **fields: Any) -> Outcome:
     """From what `Outcome.to_json` gave."""
-    return OUTCOMES[task](**{name: tuple(values) for name, values in fields.items()})
+    given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+    return OUTCOMES[task](**given)
 
 
 def outcome_with(classes: tuple[str, ...]) -> Outcome:

@@ -1,19 +1,28 @@
 """Two classes. y is 0 or 1, and a prediction is the probability of 1."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
+from varsure import likelihoods
+from varsure.core import special
 from varsure.core.names import shown
 from varsure.outcomes import metrics
-from varsure.outcomes.cases import Cases
+from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.divergences import Moments, categorical_kl
 from varsure.outcomes.metrics import Statistic
 
-__all__ = ["Binary"]
+__all__ = ["Binary", "log_odds", "log_odds_spread"]
 
 
+@dataclass(frozen=True)
 class Binary(Categorical):
+    threshold: float | None = None
+    """The risk from which a case is called positive. Without one, the likelier class is called."""
+
     task, output, path_metric = "binary", "bernoulli", "auc_roc"
     risks = ("error", "missed_positive")
     calibration_axes = ("Predicted probability", "Observed share of positives")
@@ -22,14 +31,50 @@ class Binary(Categorical):
     def positive(self) -> str:
         return self.classes[1]
 
+    @property
+    def cut_offs(self) -> dict[str, float]:
+        of_calls = (
+            "sensitivity",
+            "specificity",
+            "ppv",
+            "npv",
+            "net_benefit",
+            "errors",
+            "error_rate",
+        )
+        return dict.fromkeys(of_calls, self.threshold or 0.5)
+
+    def acting_at(self, threshold: float | None) -> Self:
+        return replace(self, threshold=threshold)
+
+    def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
+        return likelihoods.Binary.of(y)
+
+    def calls(self, value: np.ndarray) -> np.ndarray:
+        return (value > 0.5 if self.threshold is None else value >= self.threshold).astype(int)
+
+    def doubt(self, value: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
+        """The chance that the true risk lies across the threshold, if its log odds has this sd."""
+        apart = abs(log_odds(value) - log_odds(self.threshold or 0.5))
+        return special.ndtr(-apart / np.maximum(spread, 1e-12))
+
+    def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
+        spread = log_odds_spread(prediction)
+        return {} if spread is None else {"spread": spread}
+
+    def _as_scored(self, cases: Cases) -> Cases:
+        if self.threshold is None:
+            return cases
+        return replace(cases, uncertainty=self.doubt(cases.value, cases.own.get("spread", 1.0)))
+
     def probabilities(self, value: np.ndarray) -> np.ndarray:
         return np.column_stack([1 - value, value])
 
     def margin(self, value: np.ndarray) -> np.ndarray:
-        return value * (1 - value)
+        return value * (1 - value) if self.threshold is None else self.doubt(value, 1.0)
 
     def uncertainty(self, value: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        return self.margin(value)
+        return value * (1 - value)
 
     def divergence(self, first: Moments, second: Moments) -> np.ndarray:
         p, q = first[0], second[0]
@@ -38,14 +83,21 @@ class Binary(Categorical):
     def _stated(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         return cases.value, cases.y == 1
 
-    def scores(self, cases: Cases) -> dict[str, Statistic]:
+    def _scores(self, cases: Cases) -> dict[str, Statistic]:
         y, value, right = cases.y, cases.value, self.loss(cases) == 0
-        return super().scores(cases) | {
+        called = self.calls(value) == 1
+        scores = super()._scores(cases) | {
             **_ranking_scores(y, value),
             "sensitivity": metrics.quotient((y == 1) & right, y == 1),
             "specificity": metrics.quotient((y == 0) & right, y == 0),
             "observed_to_expected": metrics.quotient(y, value),
+            "ppv": metrics.quotient(called & right, called),
+            "npv": metrics.quotient(~called & right, ~called),
         }
+        if self.threshold is None:
+            return scores
+        benefit = metrics.net_benefit(y, value, np.array([self.threshold]))
+        return scores | {"net_benefit": lambda weights: benefit(weights)[:, 0]}
 
     def answers(self, cases: Cases) -> np.ndarray:
         return np.eye(2)[cases.y]
@@ -70,6 +122,16 @@ class Binary(Categorical):
             "Outcome": rows["y"].map(dict(enumerate(self.classes))),
             f"P({self.classes[1]})": rows["prediction"].map("{:.3f}".format),
         }
+
+
+def log_odds(risk: np.ndarray | float) -> np.ndarray:
+    return special.logit(np.clip(risk, 1e-12, 1 - 1e-12))
+
+
+def log_odds_spread(prediction: Prediction) -> np.ndarray | None:
+    """The standard deviation of each risk's log odds, if the model can say."""
+    ends = prediction.own_interval(2 * special.ndtr(1.0) - 1)
+    return None if ends is None else np.ptp(log_odds(ends), axis=0) / 2
 
 
 def _ranking_scores(y: np.ndarray, value: np.ndarray) -> dict[str, Statistic]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
+from varsure.likelihoods import Forecast
 from varsure.outcomes.distributions import Distribution
 
 __all__ = ["OWN", "Cases", "Prediction"]
@@ -22,7 +24,22 @@ class Prediction:
     selected: np.ndarray
     """(rows, features), true where the prediction used the feature."""
     distribution: Distribution | None = None
-    """Of a number. Without one it is the Gaussian with that mean and variance."""
+    """Of the outcome. A number without one has the Gaussian with that mean and variance."""
+
+    @classmethod
+    def of(cls, forecast: Forecast, selected: np.ndarray) -> Self:
+        """`selected` may be one row, for all."""
+        used = np.broadcast_to(selected, (len(forecast.parameters), selected.shape[-1]))
+        return cls(forecast.value, forecast.uncertainty, used, forecast)
+
+    def own_interval(self, level: float) -> np.ndarray | None:
+        """(2, rows): how far off `value` itself may be, if the model can say."""
+        own = self.distribution
+        return (
+            np.array(own.interval(level))
+            if isinstance(own, Forecast) and own.covariance.any()
+            else None
+        )
 
 
 @dataclass(frozen=True)
@@ -33,7 +50,14 @@ class Cases:
     uncertainty: np.ndarray
     own: Mapping[str, np.ndarray] = field(default_factory=dict)
     """What the method's own distribution says of each true value, where `value` cannot tell."""
+    weights: np.ndarray | None = None
+    """For sampling and censoring, where the cases do not count alike."""
+
+    @property
+    def mass(self) -> np.ndarray:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
 
     def __getitem__(self, rows: np.ndarray) -> "Cases":
         own = {name: values[rows] for name, values in self.own.items()}
-        return Cases(self.y[rows], self.value[rows], self.uncertainty[rows], own)
+        weights = None if self.weights is None else self.weights[rows]
+        return Cases(self.y[rows], self.value[rows], self.uncertainty[rows], own, weights)

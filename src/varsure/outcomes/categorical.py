@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _BIN_EDGES = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.98)
 
 
 class Categorical(Outcome):
-    dtype = int
+    dtype: ClassVar[type] = int
     headline, guess, deferral_metric = "auc_roc", 0.5, "errors"
     loss_name = "Error rate"
     scores_in_words = "the area under the ROC curve, the Brier score and calibration plots"
@@ -36,7 +37,7 @@ class Categorical(Outcome):
         """The probability whose calibration is drawn, and whether it came true."""
 
     def strata(self, y: np.ndarray) -> np.ndarray:
-        return y
+        return self.codes(y)
 
     def unexplained(self, y: np.ndarray) -> float:
         shares = np.unique(y, return_counts=True)[1] / len(y)
@@ -48,6 +49,13 @@ class Categorical(Outcome):
 
     def within(self, y: np.ndarray, seen: np.ndarray) -> np.ndarray:
         return np.isin(y, seen)
+
+    @property
+    def call_labels(self) -> tuple[object, ...]:
+        return self.classes
+
+    def call_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
+        return {"call": np.array(self.call_labels, dtype=object)[self.calls(value)]}
 
     def calls(self, value: np.ndarray) -> np.ndarray:
         return self.probabilities(value).argmax(axis=1)
@@ -66,7 +74,7 @@ class Categorical(Outcome):
     def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic:
         return metrics.auc_roc(y, value)
 
-    def scores(self, cases: Cases) -> dict[str, Statistic]:
+    def _scores(self, cases: Cases) -> dict[str, Statistic]:
         wrong = self.loss(cases)
         return {
             "auc_roc": self.headline_score(cases.y, cases.value),
@@ -83,7 +91,7 @@ class Categorical(Outcome):
         said, happened = self._stated(cases)
         bin_of_case = np.digitize(said, _BIN_EDGES)
         for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
-            yield said[inside].mean(), inside, happened[inside]
+            yield float(said[inside].mean()), inside, happened[inside]
 
     def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
         first = {"uncertainty": cases.uncertainty, "margin": self.margin(cases.value)}

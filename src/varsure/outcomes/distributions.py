@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import betaln, ndtr, stdtr
+
+from varsure.core import special
 
 __all__ = ["SHAPES", "Distribution", "Gaussian", "Laplace", "StudentT"]
 
@@ -12,8 +13,7 @@ __all__ = ["SHAPES", "Distribution", "Gaussian", "Laplace", "StudentT"]
 class Distribution(Protocol):
     def log_density(self, y: np.ndarray) -> np.ndarray: ...
 
-    def cdf(self, y: np.ndarray) -> np.ndarray:
-        """P(Y ≤ y)."""
+    def quantile(self, share: float) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Gaussian:
     def log_density(self, y: np.ndarray) -> np.ndarray:
         return -0.5 * (np.log(2 * np.pi * self.variance) + (y - self.mean) ** 2 / self.variance)
 
-    def cdf(self, y: np.ndarray) -> np.ndarray:
-        return ndtr((y - self.mean) / np.sqrt(self.variance))
+    def quantile(self, share: float) -> np.ndarray:
+        return self.mean + special.ndtri(share) * np.sqrt(self.variance)
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Laplace:
     def log_density(self, y: np.ndarray) -> np.ndarray:
         return -0.5 * np.log(2 * self.variance) - abs(y - self.mean) / np.sqrt(self.variance / 2)
 
-    def cdf(self, y: np.ndarray) -> np.ndarray:
-        z = (y - self.mean) / np.sqrt(self.variance / 2)
-        return 0.5 - 0.5 * np.sign(z) * np.expm1(-abs(z))
+    def quantile(self, share: float) -> np.ndarray:
+        z = np.sign(0.5 - share) * np.log1p(-abs(2 * share - 1))
+        return self.mean + z * np.sqrt(self.variance / 2)
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,11 @@ class StudentT:
         nu = self.degrees_of_freedom
         spread = self.variance * (nu - 2)
         tail = (nu + 1) / 2 * np.log1p((y - self.mean) ** 2 / spread)
-        return -betaln(0.5, nu / 2) - 0.5 * np.log(spread) - tail
+        return -special.betaln(0.5, nu / 2) - 0.5 * np.log(spread) - tail
 
-    def cdf(self, y: np.ndarray) -> np.ndarray:
+    def quantile(self, share: float) -> np.ndarray:
         nu = self.degrees_of_freedom
-        return stdtr(nu, (y - self.mean) / np.sqrt(self.variance * (nu - 2) / nu))
+        return self.mean + special.stdtrit(nu, share) * np.sqrt(self.variance * (nu - 2) / nu)
 
 
 SHAPES: dict[str, type[Gaussian | Laplace | StudentT]] = {

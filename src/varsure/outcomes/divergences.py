@@ -1,7 +1,8 @@
 """KL(p ‖ q) per row between two predictions of a target."""
 
 import numpy as np
-from scipy.special import rel_entr
+
+from varsure.core import special
 
 __all__ = ["FLOOR", "Moments", "bernoulli_kl", "categorical_kl", "gaussian_kl"]
 
@@ -19,7 +20,7 @@ def gaussian_kl(p: Moments, q: Moments) -> np.ndarray:
 
 
 def bernoulli_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    return rel_entr(p, q + FLOOR) + rel_entr(1 - p, 1 - q + FLOOR)
+    return special.rel_entr(p, q + FLOOR) + special.rel_entr(1 - p, 1 - q + FLOOR)
 
 
 def categorical_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:

@@ -21,11 +21,17 @@ __all__ = [
     "risk_coverage_area",
     "rmse",
     "total",
+    "weighted",
 ]
 
 
 Statistic = Callable[[np.ndarray], np.ndarray]
 """From weights (draws, rows) to values (draws,) or (draws, k)."""
+
+
+def weighted(statistic: Statistic, own: np.ndarray | None) -> Statistic:
+    """With each row's `own` weight as well as that of the draw."""
+    return statistic if own is None else lambda weights: statistic(weights * own)
 
 
 def total(values: np.ndarray) -> Statistic:

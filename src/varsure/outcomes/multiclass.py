@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from varsure import likelihoods
+from varsure.core.names import shown
 from varsure.outcomes import metrics
-from varsure.outcomes.cases import Cases
+from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.divergences import Moments, categorical_kl
 from varsure.outcomes.metrics import Statistic
@@ -15,6 +17,18 @@ __all__ = ["Multiclass"]
 class Multiclass(Categorical):
     task, output, path_metric = "multiclass", "categorical", "error_rate"
     calibration_axes = ("Probability of the predicted class", "Share called rightly")
+
+    def hint(self, target: str, y: np.ndarray) -> str | None:
+        # Three numbered classes are as often kinds as grades.
+        if len(self.classes) < 4 or not all(label.isdecimal() for label in self.classes):
+            return None
+        return (
+            f"The target {shown(target)} is read as {len(self.classes)} classes in no order. If it "
+            "counts something, add --task count. If it is a grade, add --task ordinal."
+        )
+
+    def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
+        return likelihoods.Multiclass.of(y, classes=len(self.classes))
 
     def probabilities(self, value: np.ndarray) -> np.ndarray:
         return value
@@ -41,14 +55,14 @@ class Multiclass(Categorical):
     def truth_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return {"y": np.array(self.classes, dtype=object)[y]}
 
-    def value_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
+    def value_columns(self, prediction: Prediction) -> dict[str, np.ndarray]:
+        value = prediction.value.astype(float)
         each = {f"p_{label}": value[:, k] for k, label in enumerate(self.classes)}
         return {"prediction": np.array(self.classes, dtype=object)[self.calls(value)], **each}
 
-    def cases_in(self, rows: pd.DataFrame) -> Cases:
+    def _truth_and_value(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         y = pd.Index(self.classes).get_indexer(rows["y"].astype(str))
-        value = rows[[f"p_{label}" for label in self.classes]].to_numpy(float)
-        return Cases(y, value, rows["uncertainty"].to_numpy(float))
+        return y, rows[[f"p_{label}" for label in self.classes]].to_numpy(float)
 
     def squared_error(self, cases: Cases) -> np.ndarray:
         return ((cases.value - self.targets(cases.y)) ** 2).sum(axis=1)

@@ -3,14 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from varsure.likelihoods import Likelihood
 from varsure.outcomes.cases import OWN, Cases, Prediction
 from varsure.outcomes.divergences import Moments
-from varsure.outcomes.metrics import Statistic
+from varsure.outcomes.metrics import Statistic, weighted
 
 __all__ = ["Bin", "Outcome"]
 
@@ -48,13 +49,44 @@ class Outcome(ABC):
         """The class whose probability is predicted."""
         return None
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the classes or causes that an equation may have a score for."""
+        return self.classes
+
+    @property
+    def cut_offs(self) -> dict[str, float]:
+        """For each metric that rests on calling a risk positive, from which risk it is."""
+        return {}
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Further keys of `inspect --json`."""
+        return {}
+
+    def acting_at(self, threshold: float | None) -> Self:
+        """With its calls made at the user's threshold, if it is a risk."""
+        return self
+
     def to_json(self) -> dict[str, Any]:
         return {"task": self.task, **asdict(self)}
 
     # The table
 
+    def codes(self, y: np.ndarray) -> np.ndarray:
+        """One column: the position in `classes`, or the number."""
+        return y
+
     def strata(self, y: np.ndarray) -> np.ndarray | None:
         """What each side of a split must hold in proportion."""
+        return None
+
+    def impossible(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        """Each kind of value that this outcome cannot have, and the rows that hold one."""
+        return {}
+
+    def hint(self, target: str, y: np.ndarray) -> str | None:
+        """A warning that the values suit another kind of outcome better."""
         return None
 
     def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:
@@ -63,13 +95,17 @@ class Outcome(ABC):
 
     @abstractmethod
     def unexplained(self, y: np.ndarray) -> float:
-        """How much neighbours in this order differ, against any two rows (von Neumann)."""
+        """How much neighbouring `codes` differ, against any two rows (von Neumann)."""
 
     @abstractmethod
     def within(self, y: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """True for the values of `y` that lie among those `seen`."""
+        """True for the `codes` that lie among those `seen`."""
 
     # Fitting
+
+    @abstractmethod
+    def likelihood(self, y: np.ndarray) -> Likelihood:
+        """For fits and projections, started from the training rows."""
 
     def scale(self, y: np.ndarray) -> tuple[float, float]:
         """The centre and spread by which a model standardises `targets`."""
@@ -93,21 +129,41 @@ class Outcome(ABC):
 
     # Result files
 
-    def cases(self, y: np.ndarray, prediction: Prediction) -> Cases:
-        return Cases(y, prediction.value.astype(float), prediction.uncertainty.astype(float))
-
     def truth_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return {"y": y}
 
-    def value_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
+    def value_columns(self, prediction: Prediction) -> dict[str, np.ndarray]:
         """`prediction`, and then any columns that end a result file's row."""
-        return {"prediction": value}
+        return {"prediction": prediction.value.astype(float)}
+
+    def call_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
+        """The decision, where the outcome has one."""
+        return {}
+
+    def own_columns(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
+        return {OWN + name: column for name, column in self._own(y, prediction).items()}
+
+    def cases(
+        self, y: np.ndarray, prediction: Prediction, weights: np.ndarray | None = None
+    ) -> Cases:
+        value, uncertainty = prediction.value.astype(float), prediction.uncertainty.astype(float)
+        return self._as_scored(Cases(y, value, uncertainty, self._own(y, prediction), weights))
 
     def cases_in(self, rows: pd.DataFrame) -> Cases:
         """From one method's rows of a table that has those columns."""
-        own = {n.removeprefix(OWN): rows[n].to_numpy() for n in rows if n.startswith(OWN)}
-        value, uncertainty = (rows[name].to_numpy(float) for name in ("prediction", "uncertainty"))
-        return Cases(rows["y"].to_numpy(), value, uncertainty, own)
+        filled = [name for name in rows if name.startswith(OWN) and rows[name].notna().any()]
+        own = {name.removeprefix(OWN): rows[name].to_numpy() for name in filled}
+        uncertainty, weights = rows["uncertainty"].to_numpy(float), own.pop("weight", None)
+        return self._as_scored(Cases(*self._truth_and_value(rows), uncertainty, own, weights))
+
+    def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
+        return {}
+
+    def _truth_and_value(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        return rows["y"].to_numpy(), rows["prediction"].to_numpy(float)
+
+    def _as_scored(self, cases: Cases) -> Cases:
+        return cases
 
     # Scores
 
@@ -128,9 +184,12 @@ class Outcome(ABC):
     @abstractmethod
     def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic: ...
 
-    @abstractmethod
     def scores(self, cases: Cases) -> dict[str, Statistic]:
         """The metrics of summary.csv, the headline one first."""
+        return {name: weighted(each, cases.weights) for name, each in self._scores(cases).items()}
+
+    @abstractmethod
+    def _scores(self, cases: Cases) -> dict[str, Statistic]: ...
 
     @abstractmethod
     def calibration_bins(self, cases: Cases) -> Iterator[Bin]: ...

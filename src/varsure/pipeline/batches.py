@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from varsure.tables.folds import FINAL, Fold
@@ -58,10 +57,5 @@ def published_protocol(folds: Sequence[Fold]) -> tuple[Fold, pd.DataFrame]:
     here are those of the honest splits, so the protocol is the only difference between the two.
     """
     first = folds[0]
-    everyone = replace(
-        first,
-        x_test=np.vstack([first.x_train, first.x_test]),
-        y_test=np.concatenate([first.y_train, first.y_test]),
-        test_rows=np.concatenate([first.train_rows, first.test_rows]),
-    )
+    everyone = first.on_all_rows(trained=False, tested=True)
     return everyone, roles([replace(fold, train_rows=first.train_rows) for fold in folds])

@@ -17,6 +17,7 @@ from varsure.methods.base.results import MethodResult, StoredModel
 
 __all__ = ["Bundle", "write_bundle"]
 
+_PARTS = ("arrays", "left_out")
 _DISTRIBUTIONS = {
     "varsure": "varsure",
     "numpy": "numpy",
@@ -41,8 +42,9 @@ def write_bundle(result: MethodResult, path: str, versions: Mapping[str, str] = 
         for name, table in result.tables.items():
             archive.writestr(f"{name}.parquet", table.to_parquet(index=False))
         for method, model in result.models.items():
-            arrays = {name: np.asarray(array, order="C") for name, array in model.arrays.items()}
-            archive.writestr(f"{method}.safetensors", save(arrays))
+            for part in _PARTS:
+                arrays = {k: np.asarray(v, order="C") for k, v in getattr(model, part).items()}
+                archive.writestr(f"{method}.{part}", save(arrays))
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Bundle:
 
     def models(self) -> dict[str, StoredModel]:
         return {
-            method: StoredModel(kind, description, load(self._read(f"{method}.safetensors")))
+            method: StoredModel(
+                kind, description, *(load(self._read(f"{method}.{part}")) for part in _PARTS)
+            )
             for method, (kind, description) in self._index()["models"].items()
         }
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from varsure.methods.base.results import StoredModel
+from varsure.methods.registry import METHODS
 from varsure.pipeline.bundle import Bundle
 
-__all__ = ["collect", "spread_over_test_sets"]
+__all__ = ["collect", "spread_over_test_sets", "stored_models"]
 
 
 def collect(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, pd.DataFrame]:
@@ -26,6 +28,12 @@ def collect(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, pd.D
     ordered = predictions.assign(place=place).dropna(subset="place")
     ordered = ordered.sort_values(["place", "split", "row"], ignore_index=True)
     return tables | {"predictions": ordered.drop(columns="place")}
+
+
+def stored_models(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, StoredModel]:
+    """Those of `methods` that are saved, and the further forms that are saved with them."""
+    models = {name: model for bundle in bundles for name, model in bundle.models().items()}
+    return {m: model for m, model in models.items() if (METHODS[m].saved_with or m) in methods}
 
 
 def spread_over_test_sets(predictions: pd.DataFrame, roles: pd.DataFrame) -> pd.DataFrame:

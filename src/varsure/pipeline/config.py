@@ -4,14 +4,23 @@ import difflib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field, PositiveFloat, ValidationError, create_model, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.method import Job
-from varsure.methods.registry import JOBS, METHODS
+from varsure.methods.registry import FITTED, JOBS, METHODS
 from varsure.outcomes import outcome_of
 from varsure.outcomes.binary import Binary
 from varsure.tables.papers.synthetic import outcome_of_problem
@@ -26,7 +35,7 @@ if TYPE_CHECKING:
 
     class _OptionalKeys(Settings): ...
 else:
-    MethodName = Literal[*METHODS]
+    MethodName = Literal[*FITTED]
     _KEYED = [job for job in JOBS.values() if job.key]
     _MethodKeys = create_model(
         "MethodKeys",
@@ -70,6 +79,13 @@ class Generated(Settings):
     """Test rows drawn for each split."""
 
 
+class Panel(Settings):
+    cost: NonNegativeFloat
+    """The price of the test."""
+    features: tuple[str, ...] = Field(min_length=1)
+    """What it measures."""
+
+
 class Shared(_MethodKeys):
     """Keys that stand at the top for all studies, and that a study may set for itself."""
 
@@ -81,7 +97,7 @@ class Shared(_MethodKeys):
     """Splits that one job trains. Fewer spread over more cores, but each job imports anew."""
     test_fraction: float = Field(default=0.2, gt=0, lt=1)
     """The share of a table's rows in each test set."""
-    methods: tuple[MethodName, ...] = Field(default=tuple(METHODS), min_length=1)
+    methods: tuple[MethodName, ...] = Field(default=FITTED, min_length=1)
     """The methods to run."""
     accelerator: Literal["cpu", "gpu"] = "cpu"
     """Where Lightning trains."""
@@ -110,6 +126,16 @@ class Study(Shared, _OptionalKeys):
     """Lists of features that enter and leave a selection as one."""
     costs: dict[str, PositiveFloat] = Field(default_factory=dict)
     """The cost of measuring a feature, by name. The others cost 1."""
+    panels: tuple[Panel, ...] = ()
+    """Features that come from one test, which `shortlist` pays for once."""
+    max_features: PositiveInt | None = None
+    """The most features that `shortlist` may list."""
+    budget: NonNegativeFloat | None = None
+    """The most that `shortlist`'s features may cost."""
+    features: tuple[str, ...] | None = None
+    """Exactly the features that `shortlist` lists, with those of `keep`."""
+    table_features: PositiveInt | None = None
+    """How many features `table` has. Methods that cannot take so many are left out."""
     profiles: tuple[str, ...] = ()
     """Features that each get a model of their own, to plot its mean and variance."""
     seeds_of: str | None = None
@@ -124,6 +150,10 @@ class Study(Shared, _OptionalKeys):
         if self.reading and self.reading.task:
             return self.reading.task
         return (outcome_of_problem(self.generated.problem) if self.generated else Binary).task
+
+    def refusal(self, method: str) -> str | None:
+        weighted = bool(self.reading and self.reading.weight)
+        return METHODS[method].refusal(self.task, self.table_features, weighted)
 
     def asks_for(self, job: Job) -> bool:
         """Of a job that has no method."""
@@ -141,15 +171,15 @@ class Study(Shared, _OptionalKeys):
             raise ValueError("the published protocol needs a table and `outputs: tables`")
         if self.outputs == "benchmark" and not self.generated:
             raise ValueError("`outputs: benchmark` needs a generated problem")
-        if all(METHODS[name].refusal(self.task) for name in self.methods):
-            raise ValueError(f"none of the methods serves a {self.task} target")
+        if all(self.refusal(name) for name in self.methods):
+            why = self.refusal(self.methods[0])
+            raise ValueError(f"none of the methods serves this study. {self.methods[0]}: {why}")
         for job in JOBS.values():
-            if (
-                job.extends
-                and self.asks_for(job)
-                and (why := METHODS[job.extends].refusal(self.task))
-            ):
+            if job.extends and self.asks_for(job) and (why := self.refusal(job.extends)):
                 raise ValueError(f"{job.name} cannot run: {why}")
+        wishes = self.panels or self.max_features or self.budget is not None or self.features
+        if wishes and not any(METHODS[name].takes_wishes for name in self.methods):
+            raise ValueError("a panel, a budget or a limit on features needs the method shortlist")
         check_risk(outcome_of(self.task), self.referral)
         return self
 

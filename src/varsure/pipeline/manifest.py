@@ -13,6 +13,8 @@ from varsure.report.catalogue import FIGURES, TABLES
 
 __all__ = ["provenance", "remove_outdated", "write_manifest"]
 
+_OF_THE_MODEL = ("model_facts.json", "equation.json", "equation.txt", "calculator.html")
+
 logger = logging.getLogger(__name__)
 
 
@@ -36,8 +38,10 @@ def remove_outdated(folder: Path, results: Sequence[Path]) -> None:
     """Remove results of earlier settings that no rule now makes, lest they pass for current."""
     names = {item.name for item in (*TABLES, *FIGURES)}
     found = [*folder.glob("tables/*"), *folder.glob("figures/*")]
-    ours = {path for path in found if path.stem in names} | set(folder.glob("model_facts.json"))
-    for path in sorted(ours - set(results)):
+    ours = {path for path in found if path.stem in names} | {
+        folder / name for name in _OF_THE_MODEL
+    }
+    for path in sorted(filter(Path.exists, ours - set(results))):
         logger.info("Removing %s, which these settings do not make.", path)
         path.unlink()
         if path.name == "model_facts.json":

@@ -24,7 +24,7 @@ class Plan:
     @property
     def left_out(self) -> dict[str, str]:
         """The methods that were asked for but cannot serve the task, with the reason."""
-        reasons = {name: METHODS[name].refusal(self.study.task) for name in self.study.methods}
+        reasons = {name: self.study.refusal(name) for name in self.study.methods}
         return {name: why for name, why in reasons.items() if why}
 
     @property
@@ -100,6 +100,14 @@ class Plan:
     @property
     def saved_jobs(self) -> list[str]:
         return [job for job, names in self.jobs.items() if any(METHODS[m].predict for m in names)]
+
+    @property
+    def answering(self) -> list[str]:
+        """The methods that the answer waits for."""
+        for method in map(METHODS.__getitem__, self.methods):
+            if method.is_recommended:
+                return [m for m in self.methods if m in (method.name, *method.compared_with)]
+        return self.methods
 
     @property
     def audited_jobs(self) -> list[str]:

@@ -87,7 +87,56 @@ TABLES = (
         "Performance",
         "Net benefit",
         "Net benefit at each threshold probability, with 95% intervals.",
-        ("binary",),
+        ("binary survival",),
+    ),
+    Item(
+        "equation",
+        "Model",
+        "The equation",
+        "Each term's coefficient in the table's own units, and its ratio where the outcome has "
+        "one. The 95% intervals allow for the choice of features.",
+        ("equation",),
+        typeset=True,
+    ),
+    Item(
+        "effects",
+        "Model",
+        "Each feature's effect",
+        "The prediction as one feature varies, with the others at their median or commonest level.",
+        ("effects",),
+    ),
+    Item(
+        "feature_gains",
+        "Model",
+        "What each further feature buys",
+        "The test score as the list grows, and each step's gain with a paired 95% interval. Each "
+        "split made its own list: agreement is the share whose list so far held the named feature.",
+        ("shortlist_steps",),
+        typeset=True,
+    ),
+    Item(
+        "incidence",
+        "Performance",
+        "Incidence by risk group",
+        "Observed (Aalen-Johansen) and mean predicted incidence in each group of predicted risk, "
+        "with the number of patients still at risk.",
+        ("survival",),
+    ),
+    Item(
+        "by_class",
+        "Performance",
+        "Scores for each class",
+        "Each class against the rest, with 95% intervals. A call is the likeliest class.",
+        ("multiclass ordinal",),
+        typeset=True,
+    ),
+    Item(
+        "confusion",
+        "Performance",
+        "Calls against the truth",
+        "Pooled test predictions by true and called class, and their share of the true class.",
+        ("multiclass ordinal",),
+        typeset=True,
     ),
     Item(
         "quality_by_cost",
@@ -267,7 +316,7 @@ FIGURES = (
         "True positives per case, less false positives weighed by the odds of the threshold. "
         "A model helps where it lies above both acting on all and acting on none. "
         "The band is the first method's 95% interval.",
-        ("binary",),
+        ("binary survival",),
     ),
     Item(
         "quality_by_cost",

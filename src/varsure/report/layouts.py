@@ -2,15 +2,29 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pandas as pd
 
+from varsure.core.csvfiles import split_features
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS, RANKINGS, approach_name
 from varsure.methods.registry import METHODS, in_order, method_name
 
 __all__ = ["layout", "score_layout"]
 
-_HEADLINE = ("auc_roc", "r2", "rmse", "density", "errors", "error_auroc", "coverage", "n_features")
+_HEADLINE = (
+    "auc_roc",
+    "c_index",
+    "r2",
+    "rmse",
+    "rps",
+    "net_benefit",
+    "density",
+    "errors",
+    "error_auroc",
+    "coverage",
+    "n_features",
+)
 _DENSITIES = {
     "projected": "Projected",
     "refit": "Refitted",
@@ -40,7 +54,9 @@ def score_layout(
         rows = table[table["metric"] == metric].set_index(list(keys))
         if len(rows):
             typical = rows[["low", "high"]].abs().max(axis=1).median()
-            columns[METRICS[metric]] = _cells(rows, decimals_for(metric, typical))
+            cut_off = rows["cut_off"].max() if "cut_off" in rows else float("nan")
+            at = "" if pd.isna(cut_off) else f" at {100 * cut_off:.10g}%"
+            columns[METRICS[metric] + at] = _cells(rows, decimals_for(metric, typical))
     laid_out = pd.DataFrame(columns).reset_index()
     for key in {"method", "reference"}.intersection(keys):
         laid_out[key] = laid_out[key].map(method_name)
@@ -98,6 +114,47 @@ def _chance(table: pd.DataFrame) -> pd.DataFrame:
             "Method": table["method"].map(method_name),
             "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
             "Beats chance": table["beats_chance"].map({True: "yes", False: "no"}),
+        }
+    )
+
+
+def _confusion(table: pd.DataFrame) -> pd.DataFrame:
+    rows = _leading(table, ()).astype({"y": str, "call": str})
+    cells = rows["cases"].map("{:,}".format) + rows["share"].fillna(0).map(" ({:.0%})".format)
+    wide = _wide(cells.set_axis(pd.MultiIndex.from_frame(rows[["y", "call"]])), "call")
+    title = f"True class ({method_name(rows['method'].iloc[0])})"
+    return wide.rename(columns="Called {}".format).rename_axis(title).reset_index()
+
+
+def _equation(table: pd.DataFrame) -> pd.DataFrame:
+    def cell(value: float, low: float, high: float) -> str:
+        decimals = decimals_for("rmse", (high - low) * 3)
+        return with_interval(value, low, high, decimals) if abs(high) < 1e6 else f"{value:.3g}"
+
+    has_ratios = table["ratio"].notna().any()
+    cells = list(map(cell, table["ratio" if has_ratios else "coefficient"], table.low, table.high))
+    columns = {"Score": table["predictor"]} if table["predictor"].nunique() > 1 else {}
+    columns |= {"Term": table["term"], "Coefficient": cells}
+    if has_ratios:
+        columns["Coefficient"] = table["coefficient"].map(lambda b: f"{b:.5g}".replace("-", "−"))
+        # The ratio of an intercept compares no two patients.
+        columns["Ratio per unit"] = pd.Series(cells, table.index).mask(table["term"] == "intercept")
+    return pd.DataFrame(columns)
+
+
+def _feature_gains(table: pd.DataFrame) -> pd.DataFrame:
+    metric, added = METRICS[table["metric"].iloc[0]], table["added"].fillna("")
+    gains = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
+    return pd.DataFrame(
+        {
+            "Added": [", ".join(split_features(names)) or "No feature" for names in added],
+            "Listed": np.where(
+                table["size"] <= table.loc[table["chosen"], "size"].max(), "yes", "no"
+            ),
+            "Cost so far": table["cost"].map("{:,.6g}".format),
+            metric: _cells(table, 3),
+            "Gain": _cells(gains, 3),
+            "Agreement": table["agreement"].map("{:.0%}".format).mask(added == ""),
         }
     )
 
@@ -166,9 +223,15 @@ def _hmc_diagnostics(table: pd.DataFrame) -> pd.DataFrame:
 _LAYOUTS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "alternatives_summary": _alternatives,
     "baseline": _baseline,
+    "by_class": lambda table: score_layout(
+        _leading(table, ()), table["metric"].unique(), ("method", "class")
+    ),
     "chance": _chance,
+    "confusion": _confusion,
+    "equation": _equation,
+    "feature_gains": _feature_gains,
     "densities": _densities,
-    "differences": lambda table: score_layout(table, _HEADLINE[:5], ("method", "reference")),
+    "differences": lambda table: score_layout(table, _HEADLINE[:8], ("method", "reference")),
     "gain_auc_roc": _gains,
     "gain_average_precision": _gains,
     "hmc_diagnostics": _hmc_diagnostics,

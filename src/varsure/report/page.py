@@ -27,7 +27,14 @@ _MOST_FEATURE_MENTIONS = 500_000
 _LONGEST_ID = 40
 
 _MORE_SCORES = {
-    "Discrimination": ("average_precision", "sensitivity", "specificity", "error_rate"),
+    "Discrimination": (
+        "average_precision",
+        "sensitivity",
+        "specificity",
+        "ppv",
+        "npv",
+        "error_rate",
+    ),
     "Calibration": ("brier", "observed_to_expected", "coverage"),
     "Uncertainty": ("aurc", "error_auroc", "margin_error_auroc"),
 }
@@ -44,7 +51,7 @@ def write_page(
 ) -> None:
     """`folder` is the study's. The page reads its splits.csv, tables/ and figures/."""
     tables = read_tables(folder / "tables", facts)
-    summary, methods = tables["summary"], in_order(tables["summary"]["method"])
+    summary, methods = tables["summary"], in_order(tables["deferral"]["method"])
     design = prose.how_split(dataset, read_csv(folder / "splits.csv"))
     figures = [
         (item, base64.b64encode((folder / "figures" / f"{item.name}.png").read_bytes()).decode())

@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import safetensors.numpy
 from pydantic import ValidationError
 
@@ -19,10 +20,17 @@ from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome, outcome_of
 from varsure.outcomes.cases import Prediction
 from varsure.saved.migration import upgraded
-from varsure.tables.preparation import Preparation
+from varsure.tables.preparation import Preparation, PreparedFeature
 from varsure.tables.reading.conform import Layout
 
-__all__ = ["FORMAT_VERSION", "SavedModel", "load_model", "predict_stored", "save_model"]
+__all__ = [
+    "FORMAT_VERSION",
+    "SavedModel",
+    "load_model",
+    "predict_stored",
+    "save_model",
+    "values_read",
+]
 
 FORMAT_VERSION = 2
 _MANIFEST = "model.json"
@@ -36,7 +44,18 @@ class SavedModel:
     preparation: Preparation
     methods: dict[str, StoredModel]
     referral: dict[str, dict[str, Any]]
-    """By method, the rule that `evaluation.referral` calibrated."""
+    """By method, the rule that `decisions.promises` calibrated."""
+
+    def needed(self, method: str) -> tuple[PreparedFeature, ...]:
+        """The features that the method reads, with their range among the rows that fitted it."""
+        description = self.methods[method].description
+        if "ranges" in description:
+            return Preparation.from_json(description["ranges"]).features
+        return tuple(self.preparation.features[i] for i in description["features"])
+
+    def acting(self, method: str) -> Outcome:
+        """The outcome, with calls at the threshold that the method's rule was set for."""
+        return self.outcome.acting_at(self.referral[method].get("acts_at"))
 
     @property
     def default_method(self) -> str:
@@ -51,9 +70,18 @@ class SavedModel:
         return self.outcome.classes
 
 
-def predict_stored(method: str, model: StoredModel, x: np.ndarray) -> Prediction:
-    """Only the code of this one method is imported."""
-    return resolve_name(str(METHODS[method].predict))(model, x)
+def predict_stored(
+    method: str, model: StoredModel, table: pd.DataFrame, x: np.ndarray | None
+) -> Prediction:
+    """`x` is `table`, prepared. Only the code of this one method is imported."""
+    return resolve_name(str(METHODS[method].predict))(model, table if model.reads_table else x)
+
+
+def values_read(method: str, model: StoredModel, prediction: Prediction) -> np.ndarray:
+    """(rows, needed features). Asking in turn never reads what it did not request."""
+    return prediction.selected[:, model.description["features"]] | (
+        METHODS[method].picks != "in_turn"
+    )
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
@@ -69,10 +97,13 @@ def save_model(model: SavedModel, folder: Path) -> None:
             "referral": model.referral[method],
             "sha256": hashlib.sha256(weights).hexdigest(),
         }
+    outcome = model.outcome.to_json()
     content = {
         "format_version": FORMAT_VERSION,
         "written_by": f"varsure {version('varsure')}",
-        **model.outcome.to_json(),
+        "task": outcome.pop("task"),
+        "classes": outcome.pop("classes"),
+        "outcome": outcome,
         "id": model.id,
         "layout": model.layout.to_json(),
         "preparation": model.preparation.to_json(),
@@ -93,7 +124,9 @@ def load_model(folder: Path) -> SavedModel:
     try:
         content = upgraded(content)
         return SavedModel(
-            outcome=outcome_of(content["task"], classes=content["classes"]),
+            outcome=outcome_of(
+                content["task"], classes=content["classes"], **content.get("outcome", {})
+            ),
             id=content["id"],
             layout=Layout.from_json(content["layout"]),
             preparation=Preparation.from_json(content["preparation"]),

@@ -12,20 +12,18 @@ import pyarrow.compute as pc
 from varsure.core.csvfiles import join_features
 from varsure.core.errors import InputError
 from varsure.core.names import counted, listed, shown
-from varsure.decisions.referral import interval, refer
-from varsure.methods.registry import METHODS
+from varsure.decisions.referral import Decision, decide
+from varsure.decisions.row_checks import Checked, check_rows
 from varsure.outcomes.cases import Prediction
-from varsure.saved.model import SavedModel, predict_stored
+from varsure.saved.model import SavedModel, predict_stored, values_read
 from varsure.tables.preparation import PreparedFeature
 from varsure.tables.reading.conform import read_features, read_like
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.patients import read_ids, warn_of_ids
 from varsure.tables.table_settings import FileSettings
 
-__all__ = ["Predicted", "predict_table"]
+__all__ = ["Predicted", "predict_rows", "predict_table"]
 
-FAR_OUT = 2.0
-"""How many training standard deviations beyond the training range a value is flagged."""
 BLOCK_CELLS = 1_000_000
 
 
@@ -45,24 +43,11 @@ def predict_table(
         raise InputError(
             f"--method: this model has no {shown(method)}. It has {listed(model.methods)}."
         )
-    stored = model.methods[method]
-    used = [model.preparation.features[i] for i in stored.description["features"]]
-    table = read_like(path, settings or FileSettings(), model.layout, [f.name for f in used])
-    features, is_text = read_features(table, [f.name for f in used], model.layout)
-
-    step = max(BLOCK_CELLS // len(model.preparation.centre), 1)
-    blocks = [
-        predict_stored(
-            method, stored, model.preparation.transform(features.iloc[start : start + step])
-        )
-        for start in range(0, len(table), step)
-    ]
-    rows = pd.concat([_rows(model, method, block) for block in blocks], ignore_index=True)
-    # Asking in turn never reads what it did not request, so the other cells may be blank.
-    read = np.vstack([block.selected for block in blocks]) | (METHODS[method].picks != "in_turn")
-    is_read = pd.DataFrame(read, columns=model.preparation.feature_names)
-    flags = _flags(table, used, features, is_text, is_read)
-    rows["flags"] = pd.Series(_joined(list(flags), flags.to_numpy(dtype=bool))).replace("", None)
+    needed = model.needed(method)
+    table = read_like(path, settings or FileSettings(), model.layout, [f.name for f in needed])
+    features, is_text = read_features(table, [f.name for f in needed], model.layout)
+    rows, checked = predict_rows(model, method, features, is_text)
+    _warn(table, needed, checked)
     rows.insert(0, "row", np.arange(len(rows)))
     if model.id is not None:
         warn_of_ids(table, model.id)
@@ -71,55 +56,81 @@ def predict_table(
     return Predicted(rows, table.notes, table.warnings)
 
 
-def _rows(model: SavedModel, method: str, prediction: Prediction) -> pd.DataFrame:
-    value, uncertainty = prediction.value.astype(float), prediction.uncertainty.astype(float)
-    rule = model.referral[method]
-    values = model.outcome.value_columns(value)
+def predict_rows(
+    model: SavedModel, method: str, features: pd.DataFrame, is_text: pd.DataFrame
+) -> tuple[pd.DataFrame, Checked]:
+    """The predictions and decisions for features that have been read."""
+    stored, rule = model.methods[method], model.referral[method]
+    width = len(features.columns) + 1 if stored.reads_table else len(model.preparation.centre)
+    step, parts, grounds, read = max(BLOCK_CELLS // width, 1), [], [], []
+    for start in range(0, len(features), step):
+        block = features.iloc[start : start + step]
+        x = None if stored.reads_table else model.preparation.transform(block)
+        prediction = predict_stored(method, stored, block, x)
+        decision = decide(rule, model.acting(method), prediction)
+        parts.append(_columns(model, method, prediction, decision))
+        grounds.append(pd.DataFrame(decision.reasons))
+        read.append(values_read(method, stored, prediction))
+    rows = pd.concat(parts, ignore_index=True)
+    checked = check_rows(
+        model.needed(method), features, is_text, np.vstack(read), rule.get("most_missing")
+    )
+    reasons = pd.concat(
+        [pd.DataFrame(checked.reasons, rows.index), pd.concat(grounds, ignore_index=True)], axis=1
+    )
+    rows["refer"] = reasons.to_numpy(dtype=bool).any(axis=1)
+    for name, raised in {
+        "flags": pd.DataFrame(checked.flags, rows.index),
+        "reason": reasons,
+    }.items():
+        texts = _joined(list(raised), raised.to_numpy(dtype=bool))
+        rows[name] = np.where(texts == "", np.array(None), texts)
+    # Columns that the first format lacked come last, so that the others keep their places.
+    return rows[sorted(rows, key=lambda name: name in ("call", "reason"))], checked
+
+
+def _columns(
+    model: SavedModel, method: str, prediction: Prediction, decision: Decision
+) -> pd.DataFrame:
+    outcome = model.acting(method)
+    values = outcome.value_columns(prediction)
     columns = {
         "prediction": values.pop("prediction"),
-        "uncertainty": uncertainty,
+        "uncertainty": decision.uncertainty,
         "features": _joined(model.preparation.feature_names, prediction.selected),
-        "refer": refer(rule, uncertainty),
+        "refer": decision.referred,
+        **values,
     }
-    if "interval_scale" in rule:
-        columns["low"], columns["high"] = interval(rule, value, uncertainty)
-    return pd.DataFrame(columns | values)
+    if decision.interval is not None:
+        columns["low"], columns["high"] = decision.interval
+    return pd.DataFrame(columns | outcome.call_columns(prediction.value))
 
 
-def _flags(
-    table: Table,
-    used: Sequence[PreparedFeature],
-    features: pd.DataFrame,
-    is_text: pd.DataFrame,
-    is_read: pd.DataFrame,
-) -> pd.DataFrame:
-    """A column of truth values for each flag that some row raises. The table warns of each."""
-    flags: dict[str, np.ndarray] = {}
-    for feature in used:
-        name, column = feature.name, features[feature.name]
-        absent = column.isna().to_numpy()
-        if feature.levels is None:
-            text, margin = is_text[name].to_numpy(), FAR_OUT * feature.scale[0]
-            odd = ((column < feature.low - margin) | (column > feature.high + margin)).to_numpy()
-            raised = {"far out": odd, "not a number": text, "missing": absent & ~text}
-            why = f"far outside the training range of {feature.low:g} to {feature.high:g}"
-        else:
-            odd = ~column.isin(feature.levels).to_numpy() & ~absent
-            raised = {"unseen category": odd, "missing": absent}
-            why = "of a category unseen in training, which counts as missing"
-        read = is_read[name].to_numpy()
-        odd, raised = odd & read, {flag: rows & read for flag, rows in raised.items()}
-        flags |= {f"{name}: {flag}": rows for flag, rows in raised.items() if rows.any()}
-        if odd.any():
-            first = int(odd.argmax())
+def _warn(table: Table, needed: Sequence[PreparedFeature], checked: Checked) -> None:
+    for feature in needed:
+        name, span = feature.name, f"the training range of {feature.low:g} to {feature.high:g}"
+        oddities = {
+            "far out": f"clearly outside {span}",
+            "unseen category": "of a category unseen in training, which counts as missing",
+        }
+        if name in checked.shifted:
             table.warnings.append(
-                f"{shown(name)} has {counted(int(odd.sum()), 'value')} {why}, such as "
-                f"{shown(table.cell(name, first), 40)} ({table.place(first)}). See the column "
-                "'flags': referral's promise does not cover such rows."
+                f"Most values of {shown(name)} lie outside {span}. Check its units: until they "
+                "match the training table's, every row that uses it is referred."
             )
-    if gaps := [feature.name for feature in used if f"{feature.name}: missing" in flags]:
-        table.warnings.append(f"Missing cells in {listed(gaps)} are filled in as in training.")
-    return pd.DataFrame(flags, index=features.index)
+            continue
+        for flag, why in oddities.items():
+            if (odd := checked.flags.get(f"{name}: {flag}")) is not None:
+                first = int(odd.argmax())
+                table.warnings.append(
+                    f"{shown(name)} has {counted(int(odd.sum()), 'value')} {why}, such as "
+                    f"{shown(table.cell(name, first), 40)} ({table.place(first)}). Such rows are "
+                    "referred."
+                )
+    if gaps := [f.name for f in needed if f"{f.name}: missing" in checked.flags]:
+        table.warnings.append(
+            f"Cells are missing in {listed(gaps)}. The column 'flags' shows where."
+        )
 
 
 def _joined(names: Sequence[str], chosen: np.ndarray) -> np.ndarray:

@@ -23,30 +23,32 @@ _VISIT = r"^(.+)[-_./ ][A-Za-z]{0,5}\d+$"
 
 
 def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
+    hint = dataset.outcome.hint(dataset.target, dataset.y)
     return [
+        *([hint] if hint else _rare_classes(dataset)),
         *_leaks(dataset),
         *(_repeated_ids(dataset.ids) if group is None and dataset.ids is not None else ()),
         *_repeated_rows(dataset),
         *stray_values(_measurements(dataset)),
         *_mostly_missing(dataset),
         *_lone_levels(dataset),
-        *_rare_classes(dataset),
     ]
 
 
 def _leaks(dataset: Dataset) -> Iterator[str]:
     # Shuffled, so that ties in a column do not inherit a file's sorting by class.
     rows = np.random.default_rng(0).permutation(len(dataset.y))[:_SAMPLE_ROWS]
+    codes = dataset.outcome.codes(dataset.y)[rows]
     for name, column in dataset.features.items():
         x = _numbers(column)[rows]
         known = ~np.isnan(x)
-        y = dataset.y[rows][known][np.argsort(x[known], kind="stable")]
+        y = codes[known][np.argsort(x[known], kind="stable")]
         if len(y) >= MIN_ROWS and dataset.outcome.unexplained(y) <= ALMOST_PERFECT:
             yield (
                 f"{shown(name)} predicts the target almost perfectly. If it is the target in "
                 f"another form, or is known only afterwards, add {flag_text('--drop', name)}."
             )
-        elif _gaps_tell(known, dataset.y[rows], dataset.outcome):
+        elif _gaps_tell(known, codes, dataset.outcome):
             yield (
                 f"Whether {shown(name)} is filled in gives the target away. If it is recorded only "
                 f"once the target is known, add {flag_text('--drop', name)}."
@@ -88,7 +90,8 @@ def _repeated_ids(ids: pd.Series) -> Iterator[str]:
 
 def _repeated_rows(dataset: Dataset) -> Iterator[str]:
     hashes = pd.util.hash_pandas_object(dataset.features, index=False)
-    rows = pd.DataFrame({"x": hashes, "y": dataset.y, "patient": dataset.patients})
+    y = pd.util.hash_pandas_object(pd.DataFrame(dataset.y), index=False).to_numpy()
+    rows = pd.DataFrame({"x": hashes, "y": y, "patient": dataset.patients})
     # Copies within one patient never straddle a split.
     repeats = rows.index[rows.duplicated(["x", "y"]) & ~rows.duplicated()]
     if len(repeats):
@@ -126,7 +129,7 @@ def _lone_levels(dataset: Dataset) -> Iterator[str]:
 
 def _rare_classes(dataset: Dataset) -> Iterator[str]:
     for i, label in enumerate(dataset.outcome.classes):
-        if (count := int((dataset.y == i).sum())) < RARE_CLASS_ROWS:
+        if 0 < (count := int((dataset.outcome.codes(dataset.y) == i).sum())) < RARE_CLASS_ROWS:
             yield (
                 f"The class {shown(label)} has only {counted(count, 'row')}, so figures for it "
                 "will be rough. If it is a slip, correct it or add "

@@ -27,5 +27,9 @@ class Dataset:
     subgroup: pd.Series | None = None
     external: np.ndarray | None = None
     """True for the rows of an external test table."""
+    weights: np.ndarray | None = None
+    """Sampling weights, above 0 and with a mean of 1."""
+    compare: pd.Series | None = None
+    """An existing score or risk, which is scored beside the methods and is no feature."""
     reading: dict[str, Any] = field(default_factory=dict)
     """What was understood, as JSON: `inspect`'s keys, `source`, `sha256` and `warnings`."""

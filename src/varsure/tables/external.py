@@ -10,6 +10,7 @@ from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
 from varsure.tables import limits
 from varsure.tables.dataset import Dataset
+from varsure.tables.reading.amounts import read_side
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout, read_features, read_like
 from varsure.tables.reading.grid import Table
@@ -31,13 +32,23 @@ def add_test_table(
     first_row: int,
 ) -> tuple[Dataset, Table]:
     """`dataset` with the rows at `path`, numbered from `first_row`, and the table of those rows."""
-    named = [dataset.target, *dataset.features, settings.group, settings.subgroup]
+    named = [
+        dataset.target,
+        *dataset.features,
+        settings.group,
+        settings.subgroup,
+        settings.time,
+        settings.compare,
+    ]
     needed = list(dict.fromkeys(name for name in named if name is not None))
     # The flags that place a table within its file speak of the training table.
     file_settings = FileSettings(encoding=settings.encoding, decimal=settings.decimal)
     whole = read_like(path, file_settings, layout, needed)
     limits.STUDY_ROWS.check(len(whole), whole.source, "Test on a sample of them.")
-    y = read_target_like(whole, dataset.target, layout.readings[dataset.target])
+    time = read_side(whole, "time", settings, layout.readings)
+    y = read_target_like(
+        whole, dataset.target, layout.readings[dataset.target], dataset.outcome, time
+    )
     kept = np.flatnonzero(labelled_rows(whole, y))
     table, y, rows = whole.take(kept), y[kept], first_row + kept
     if len(np.unique(y)) < 2:
@@ -65,6 +76,18 @@ def add_test_table(
         labels = read_levels(replace(table, notes=[], warnings=[]), subgroup.name, reading)
         subgroup = _stacked(subgroup, pd.Series(labels, index=rows, name=subgroup.name))
     patients = dataset.patients.max() + 1 + _new_patients(training, table, settings)
+    weights, score = dataset.weights, dataset.compare
+    if weights is not None:
+        # A test table without the column is a plain sample.
+        given = (
+            read_side(table, "weight", settings, layout.readings)
+            if settings.weight in table.columns
+            else None
+        )
+        weights = np.append(weights, np.ones(len(y)) if given is None else given / given.mean())
+    if score is not None:
+        more_scores = read_side(table, "compare", settings, layout.readings)
+        score = pd.concat([score, pd.Series(more_scores, rows, name=score.name)])
     joined = replace(
         dataset,
         features=pd.DataFrame({n: _stacked(dataset.features[n], features[n]) for n in features}),
@@ -72,6 +95,8 @@ def add_test_table(
         patients=np.concatenate([dataset.patients, patients]),
         ids=ids,
         subgroup=subgroup,
+        weights=weights,
+        compare=score,
         external=np.repeat([False, True], [len(dataset.y), len(y)]),
     )
     return joined, table

@@ -1,9 +1,11 @@
 """One split's prepared arrays: all that a method is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from varsure.outcomes import Outcome
 
@@ -42,6 +44,28 @@ class Fold:
     """Features that every selection must hold."""
     together: tuple[tuple[int, ...], ...] = ()
     """Sets of features that enter and leave a selection as one."""
+    table_train: pd.DataFrame = field(default_factory=pd.DataFrame)
+    table_test: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The features as the user gave them, for a method that prepares its own."""
+    test_patients: np.ndarray | None = None
+    train_weights: np.ndarray | None = None
+    test_weights: np.ndarray | None = None
+
+    @property
+    def name(self) -> str:
+        return "saved model" if self.split == FINAL else f"split {self.split}"
+
+    def on_all_rows(self, trained: bool = True, tested: bool = False) -> "Fold":
+        """With its training rows and then its test rows on either side, or on both."""
+        sides = {name: name.replace("train", "test") for name in vars(self) if "train" in name}
+        pairs = {name: [getattr(self, name), getattr(self, other)] for name, other in sides.items()}
+        joined: dict[str, Any] = {
+            name: (pd.concat if isinstance(pair[0], pd.DataFrame) else np.concatenate)(pair)
+            for name, pair in pairs.items()
+            if pair[0] is not None
+        }
+        testing = {sides[name]: rows for name, rows in joined.items() if tested}
+        return replace(self, **(joined if trained else {}), **testing)
 
     def selecting(self, features: Sequence[int] | None = None) -> np.ndarray:
         """`Prediction.selected`, where every test row uses these features, or else all."""

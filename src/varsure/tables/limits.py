@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from varsure.core.errors import InputError
 
 __all__ = [
+    "CAUSES",
     "CLASSES",
     "COLUMNS",
     "FILE_BYTES",
@@ -41,6 +42,7 @@ COLUMNS = Limit(50_000, "columns")
 PREPARED_CELLS = Limit(100_000_000, "cells once each level of a category is a column")
 LEVELS = Limit(250, "levels")
 CLASSES = Limit(50, "classes")
+CAUSES = Limit(8, "values")
 SUBGROUPS = Limit(50, "values")
 
 MIN_ROWS = 20

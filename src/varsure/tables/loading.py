@@ -10,10 +10,13 @@ import pandas as pd
 from varsure.core.checksums import checksum
 from varsure.core.errors import InputError
 from varsure.core.names import counted, find_name, flag_text, listed, shown
+from varsure.outcomes.multiclass import Multiclass
 from varsure.tables import limits
 from varsure.tables.checks import warnings_for
 from varsure.tables.dataset import Dataset
 from varsure.tables.external import add_test_table
+from varsure.tables.follow_up_guard import follow_up_warning
+from varsure.tables.reading.amounts import SIDES, read_side, side_readings
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout
 from varsure.tables.reading.grid import Table, as_text
@@ -37,7 +40,8 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     settings = _with_exact_names(settings, whole)
     _check_rows(len(whole), whole.source, "")
     _warn_of_unused_codes(whole, settings)
-    target = read_target(whole, settings)
+    sides = side_readings(whole, settings)
+    target = read_target(whole, settings, read_side(whole, "time", settings, sides))
     labelled = labelled_rows(whole, target.y)
     table, rows = whole.take(np.flatnonzero(labelled)), np.flatnonzero(labelled)
     _check_rows(len(table), table.source, " with a target")
@@ -46,6 +50,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     ignored |= _filled_elsewhere(whole, ~labelled, ignored)
     found_ids = [name for name, aside in ignored.items() if aside.id_rank]
     id_name = max(found_ids, key=lambda name: ignored[name].id_rank, default=None)
+    weights, score = (read_side(table, key, settings, sides) for key in ("weight", "compare"))
     dataset = Dataset(
         features=pd.DataFrame({name: f.values for name, f in features.items()}, index=rows),
         y=target.y[labelled].astype(target.outcome.dtype),
@@ -54,17 +59,26 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
         patients=_patients(table, settings, has_test=test is not None),
         ids=None if id_name is None else read_ids(table, id_name).set_axis(rows),
         subgroup=_subgroup(table, settings, rows),
+        weights=None if weights is None else weights / weights.mean(),
+        compare=None if score is None else pd.Series(score, rows, name=settings.compare),
     )
+    if score is not None and isinstance(target.outcome, Multiclass):
+        raise InputError(
+            "--compare takes one score, which cannot rank several classes. Leave it out."
+        )
     _check_classes(dataset, "row" if settings.group is None else "patient")
 
     readings = {name: feature.reading for name, feature in features.items()}
-    layout = _layout(whole, target.name, ignored, readings | {target.name: target.reading})
-    warnings = table.warnings + warnings_for(dataset, settings.group)
+    layout = _layout(whole, target.name, ignored, readings | sides | {target.name: target.reading})
+    unheeded = None if settings.time else follow_up_warning(table, target.name)
+    warnings = [unheeded] if unheeded else []
+    warnings += table.warnings + warnings_for(dataset, settings.group)
     found: dict[str, Any] = {
         "ignored": {name: aside.reason for name, aside in ignored.items()},
         "rows_without_target": np.flatnonzero(~labelled).tolist(),
         "id": id_name,
-        "group": settings.group,
+        **settings.model_dump(include={"group", *SIDES}),
+        "follow_up_warning": unheeded,
         "layout": layout_summary(layout),
         "notes": table.notes,
         "warnings": warnings,
@@ -95,7 +109,7 @@ def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
 
     given = settings.model_dump()
     update: dict[str, Any] = {}
-    for key in ("target", "id", "group", "subgroup"):
+    for key in ("target", "id", "group", "subgroup", *SIDES):
         update[key] = None if given[key] is None else exact(given[key], key)
     for key in ("drop", "number", "category"):
         update[key] = tuple(exact(name, key) for name in given[key])
@@ -109,6 +123,9 @@ def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
         raise InputError(
             f"{shown(update['target'])} is the target, so --id, --group and --drop cannot name it."
         )
+    named = [update[key] for key in ("target", *SIDES) if update[key] is not None]
+    if len(set(named)) < len(named):
+        raise InputError("--target, --time, --weight and --compare must name different columns.")
     if both := sorted(set(update["number"]) & set(update["category"])):
         raise InputError(f"--number and --category both name {listed(both)}. Choose one.")
     if settings.group_pattern is not None and settings.group is None:
@@ -136,6 +153,9 @@ def _read_columns(
     table: Table, settings: TableSettings
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     told = dict.fromkeys(settings.drop, SetAside("named by --drop"))
+    told |= {
+        name: SetAside(f"named by --{key}") for key in SIDES if (name := getattr(settings, key))
+    }
     if settings.group is not None:
         told[settings.group] = SetAside("names the patient (--group)", id_rank=2)
     if settings.id is not None:
@@ -216,8 +236,13 @@ def _check_rows(rows: int, source: str, which: str) -> None:
 
 
 def _check_classes(dataset: Dataset, unit: str) -> None:
-    """Two classes must be large enough for a test set, an inner split and a fit."""
+    """Two classes must be large enough for a test set, an inner split and a fit.
+
+    Events were counted when the horizon was set.
+    """
     classes = dataset.outcome.classes
+    if dataset.y.ndim > 1:
+        return
     sizes = [len(np.unique(dataset.patients[dataset.y == i])) for i in range(len(classes))]
     if sizes and sizes[second := np.argsort(sizes)[-2]] < limits.MIN_CLASS_PATIENTS:
         raise InputError(

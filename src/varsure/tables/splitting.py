@@ -89,7 +89,7 @@ def prepare_fold(
 ) -> tuple[Fold, Preparation]:
     """The fold whose training and test rows stand at the positions in `sides`."""
     train, test = sides
-    training = dataset.features.iloc[train]
+    training, testing = dataset.features.iloc[train], dataset.features.iloc[test]
     preparation = Preparation.fit(training)
     names = preparation.feature_names
 
@@ -108,7 +108,7 @@ def prepare_fold(
         y_train=dataset.y[train],
         train_patients=dataset.patients[train],
         train_rows=rows[train],
-        x_test=preparation.transform(dataset.features.iloc[test]),
+        x_test=preparation.transform(testing),
         y_test=dataset.y[test],
         test_rows=rows[test],
         feature_names=names,
@@ -118,6 +118,11 @@ def prepare_fold(
         costs=cost_of_feature,
         keep=positions(keep, "--keep"),
         together=tuple(positions(members, "--together") for members in together),
+        table_train=training,
+        table_test=testing,
+        test_patients=dataset.patients[test],
+        train_weights=None if dataset.weights is None else dataset.weights[train],
+        test_weights=None if dataset.weights is None else dataset.weights[test],
     )
     return fold, preparation
 

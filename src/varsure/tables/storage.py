@@ -1,8 +1,7 @@
 """Datasets and folds on disk between jobs: one safetensors file each, the same bytes each time."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,83 +20,78 @@ Arrays = dict[str, np.ndarray]
 
 
 def save_dataset(dataset: Dataset, path: Path) -> None:
-    arrays = {"rows": dataset.features.index.to_numpy(), "y": dataset.y}
-    arrays["patients"] = dataset.patients
-    if dataset.external is not None:
-        arrays["external"] = dataset.external
-    series = {f"feature/{i}": column for i, (_, column) in enumerate(dataset.features.items())}
-    series |= {"ids": dataset.ids, "subgroup": dataset.subgroup}
-    description = {
-        "series": {key: _pack(s, key, arrays) for key, s in series.items() if s is not None},
-        "outcome": dataset.outcome.to_json(),
-        "target": dataset.target,
-        "reading": dataset.reading,
-    }
-    _save(path, description, arrays)
+    arrays: Arrays = {}
+    _save(path, _pack(dataset, "", arrays), arrays)
 
 
 def load_dataset_file(path: Path) -> Dataset:
-    description, arrays = _load(path)
-    series = {
-        key: _unpack(entry, arrays[key], arrays["rows"])
-        for key, entry in description["series"].items()
-    }
-    ids, subgroup = series.pop("ids", None), series.pop("subgroup", None)
-    return Dataset(
-        features=pd.concat(series.values(), axis=1),
-        y=arrays["y"],
-        outcome=outcome_of(**description["outcome"]),
-        target=description["target"],
-        patients=arrays["patients"],
-        ids=ids,
-        subgroup=subgroup,
-        external=arrays.get("external"),
-        reading=description["reading"],
-    )
+    entry, arrays = _load(path)
+    return Dataset(**_unpack(entry, "", arrays))
 
 
 def save_folds(folds: Sequence[tuple[Fold, Preparation]], path: Path) -> None:
-    entries = []
     arrays: Arrays = {}
-    for i, (fold, preparation) in enumerate(folds):
-        values = {field.name: getattr(fold, field.name) for field in fields(fold)}
-        plain = {name: value for name, value in values.items() if not isinstance(value, np.ndarray)}
-        arrays |= {f"{i}/{name}": value for name, value in values.items() if name not in plain}
-        entries.append(
-            {
-                "fold": plain | {"outcome": fold.outcome.to_json()},
-                "preparation": preparation.to_json(),
-            }
-        )
+    entries = [
+        {"fold": _pack(fold, f"{i}/", arrays), "preparation": preparation.to_json()}
+        for i, (fold, preparation) in enumerate(folds)
+    ]
     _save(path, entries, arrays)
 
 
 def load_folds(path: Path) -> list[tuple[Fold, Preparation]]:
     entries, arrays = _load(path)
-    folds = []
-    for i, entry in enumerate(entries):
-        plain = {name: _as_tuples(value) for name, value in entry["fold"].items()}
-        own = {f.name: arrays[f"{i}/{f.name}"] for f in fields(Fold) if f.name not in plain}
-        values: dict[str, Any] = plain | own | {"outcome": outcome_of(**plain["outcome"])}
-        folds.append((Fold(**values), Preparation.from_json(entry["preparation"])))
-    return folds
+    return [
+        (
+            Fold(**_unpack(entry["fold"], f"{i}/", arrays)),
+            Preparation.from_json(entry["preparation"]),
+        )
+        for i, entry in enumerate(entries)
+    ]
 
 
-def _pack(series: pd.Series, key: str, arrays: Arrays) -> dict[str, Any]:
-    """Add the numbers or the codes of `series` to `arrays`, and return the rest."""
-    if pd.api.types.is_numeric_dtype(series):
-        arrays[key] = series.to_numpy()
-        return {"name": series.name}
-    coded = pd.Categorical(series)
-    arrays[key] = coded.codes
-    return {"name": series.name, "dtype": str(series.dtype), "levels": coded.categories.tolist()}
+def _pack(record: Dataset | Fold, prefix: str, arrays: Arrays) -> dict[str, list[Any]]:
+    """Add the numbers of each field to `arrays`, and return its kind and the rest."""
+    entry: dict[str, list[Any]] = {}
+    for name, value in vars(record).items():
+        if isinstance(value, np.ndarray):
+            entry[name], arrays[prefix + name] = ["array", None], value
+        elif isinstance(value, pd.DataFrame | pd.Series):
+            entry[name] = [
+                type(value).__name__,
+                _pack_table(pd.DataFrame(value), prefix + name, arrays),
+            ]
+        else:
+            entry[name] = ["outcome", value.to_json()] if name == "outcome" else ["plain", value]
+    return entry
 
 
-def _unpack(entry: dict[str, Any], values: np.ndarray, rows: np.ndarray) -> pd.Series:
-    if "levels" not in entry:
-        return pd.Series(values, index=rows, name=entry["name"])
-    coded = pd.Categorical.from_codes(values, entry["levels"])
-    return pd.Series(coded, index=rows, name=entry["name"]).astype(entry["dtype"])
+def _unpack(entry: dict[str, list[Any]], prefix: str, arrays: Arrays) -> dict[str, Any]:
+    readers: dict[str, Callable[[Any, str], Any]] = {
+        "array": lambda _, key: arrays[key],
+        "DataFrame": lambda rest, key: _unpack_table(rest, key, arrays),
+        "Series": lambda rest, key: _unpack_table(rest, key, arrays).iloc[:, 0],
+        "outcome": lambda rest, _: outcome_of(**rest),
+        "plain": lambda rest, _: _as_tuples(rest),
+    }
+    return {name: readers[kind](rest, prefix + name) for name, (kind, rest) in entry.items()}
+
+
+def _pack_table(table: pd.DataFrame, key: str, arrays: Arrays) -> dict[str, Any]:
+    """One matrix, in which a column of text is the positions of its levels."""
+    text = {name: pd.Categorical(c) for name, c in table.select_dtypes(exclude="number").items()}
+    coded = table.copy(deep=False)
+    for name, column in text.items():
+        coded[name] = column.codes
+    arrays[key], arrays[f"{key}/rows"] = coded.to_numpy(float), table.index.to_numpy()
+    levels = [[name, str(table[name].dtype), c.categories.tolist()] for name, c in text.items()]
+    return {"columns": table.columns.tolist(), "levels": levels}
+
+
+def _unpack_table(entry: dict[str, Any], key: str, arrays: Arrays) -> pd.DataFrame:
+    table = pd.DataFrame(arrays[key], arrays[f"{key}/rows"], entry["columns"])
+    for name, dtype, levels in entry["levels"]:
+        table[name] = pd.Categorical.from_codes(table[name].to_numpy(int), levels).astype(dtype)
+    return table
 
 
 def _as_tuples(value: Any) -> Any:

@@ -26,7 +26,10 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
         "features": list(columns),
         "target": dataset.target,
         "task": dataset.outcome.task,
-        "classes": {c: int((dataset.y[own] == i).sum()) for i, c in enumerate(classes)},
+        "classes": {
+            c: int((dataset.outcome.codes(dataset.y)[own] == i).sum())
+            for i, c in enumerate(classes)
+        },
         "positive": dataset.outcome.positive,
         "missing_cells": sum(column["missing"] for column in columns.values()),
         "ignored": {},
@@ -35,6 +38,8 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
         "rows_without_target": [],
         "id": None,
         "group": None,
+        **dict.fromkeys(("time", "weight", "compare", "follow_up_warning")),
+        **dataset.outcome.facts,
         "test": None,
         "layout": None,
         "notes": [],
@@ -64,6 +69,7 @@ def describe(dataset: Dataset) -> str:
     ]
     for label, count in reading["classes"].items():
         mark = ", the positive class" if label == reading["positive"] else ""
+        mark = ", censored" if label == reading.get("censored") else mark
         lines.append(f"  {shown(label)}: {count:,} rows{mark}")
     if unlabelled := reading["rows_without_target"]:
         lines.append(f"Rows left out for want of a target (from 0): {listed(unlabelled, 20)}")

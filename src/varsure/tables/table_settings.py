@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, PositiveFloat
 
 from varsure.core.base_settings import Settings
 from varsure.outcomes import OUTCOMES
@@ -44,7 +44,15 @@ class TableSettings(FileSettings):
     task: Task | None = None
     """The kind of target."""
     positive: str | None = None
-    """The class of a binary target whose probability is predicted."""
+    """The class of a binary target whose probability is predicted, or the event of interest."""
+    time: str | None = None
+    """The column of follow-up times. With it, `target` is the event and `task` is `survival`."""
+    censored: str | None = None
+    """The value of `target` that marks a censored row."""
+    horizon: tuple[PositiveFloat, ...] = ()
+    """The times by which a risk is predicted. The first is scored. If unset, a round one."""
+    order: tuple[str, ...] = ()
+    """The classes of an ordinal target, from the lowest up. Numbers need none."""
     id: str | None = None
     """The column that names each row. It is never a feature."""
     group: str | None = None
@@ -53,6 +61,10 @@ class TableSettings(FileSettings):
     """A regular expression whose first group, or whole match, is the patient within `group`."""
     subgroup: str | None = None
     """A column by whose values the results are also reported."""
+    weight: str | None = None
+    """A column of sampling weights, for fits and scores."""
+    compare: str | None = None
+    """A column that holds an existing score or risk. It is scored beside the methods."""
     drop: tuple[str, ...] = ()
     """Columns to leave out."""
     number: tuple[str, ...] = ()

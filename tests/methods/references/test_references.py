@@ -56,7 +56,7 @@ def test_each_reference_learns_and_its_stored_model_predicts_the_same(method, cl
     prediction, model = method.fit(fold)
     assert gain(fold, prediction) > 0.25
     if model is not None:
-        again = inference.predict(model, fold.x_test)
+        again = inference.predict(model, fold.table_test if model.reads_table else fold.x_test)
         np.testing.assert_allclose(again.value, prediction.value)
         np.testing.assert_allclose(again.uncertainty, prediction.uncertainty)
 

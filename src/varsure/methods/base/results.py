@@ -30,6 +30,13 @@ class StoredModel:
     kind: str
     description: dict[str, Any]
     arrays: dict[str, np.ndarray]
+    left_out: dict[str, np.ndarray] = field(default_factory=dict)
+    """Of a model fitted on all rows: their left-out `Forecast`, which is never saved."""
+
+    @property
+    def reads_table(self) -> bool:
+        """It is given the user's features, and not the prepared columns."""
+        return self.description.get("reads_table", False)
 
 
 @dataclass(frozen=True)
@@ -76,8 +83,8 @@ def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) ->
 
 
 def _rows(method: str, fold: Fold, prediction: Prediction, **further: Any) -> pd.DataFrame:
-    cases = fold.outcome.cases(fold.y_test, prediction)
-    values = fold.outcome.value_columns(cases.value)
+    values = fold.outcome.value_columns(prediction)
+    weights = {} if fold.test_weights is None else {f"{OWN}weight": fold.test_weights}
     return pd.DataFrame(
         {
             "method": method,
@@ -85,10 +92,11 @@ def _rows(method: str, fold: Fold, prediction: Prediction, **further: Any) -> pd
             "row": fold.test_rows,
             **fold.outcome.truth_columns(fold.y_test),
             "prediction": values.pop("prediction"),
-            "uncertainty": cases.uncertainty,
+            "uncertainty": prediction.uncertainty.astype(float),
             "n_features": prediction.selected.sum(axis=1),
             **further,
             **values,
-            **{OWN + name: column for name, column in cases.own.items()},
+            **fold.outcome.own_columns(fold.y_test, prediction),
+            **weights,
         }
     )

@@ -5,7 +5,9 @@ from functools import partial
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.method import Job, Key, Method
 
-_Method = partial(Method, picks="per_patient")
+_Method = partial(
+    Method, picks="per_patient", tasks=("binary", "multiclass", "ordinal", "regression")
+)
 _VARIANTS = (
     _Method(
         "invase",

@@ -6,7 +6,10 @@ from varsure.methods.method import Job, Key, Method
 from varsure.methods.recipe.recipe_settings import RecipeSettings
 
 _Method = partial(
-    Method, predict="varsure.methods.recipe.inference:predict", compared_with=("gp_full",)
+    Method,
+    predict="varsure.methods.recipe.inference:predict",
+    compared_with=("gp_full",),
+    tasks=("binary", "multiclass", "ordinal", "regression"),
 )
 
 JOBS = (

@@ -1,10 +1,13 @@
 """The plain models that every other method must answer to."""
 
+from functools import partial
+
 from varsure.methods.method import Job, Method
 
 _PREDICT = "varsure.methods.references.inference:predict"
+_Method = partial(Method, takes_weights=True)
 _REFERENCES = (
-    Method(
+    _Method(
         "linear",
         "Linear, all features",
         "a regularised linear model on all features",
@@ -13,17 +16,18 @@ _REFERENCES = (
         predict=_PREDICT,
         is_yardstick=True,
     ),
-    Method(
+    _Method(
         "lasso",
         "Lasso",
-        "a lasso whose penalty was cross-validated within the training rows",
+        "a lasso, on the logarithms of skewed features, with a cross-validated penalty",
         rank=61,
         look=("#999933", "--", "h"),
         picks="one_list",
+        most_features=None,
         predict=_PREDICT,
         is_yardstick=True,
     ),
-    Method(
+    _Method(
         "boosting",
         "Boosting",
         "gradient-boosted trees with early stopping",
@@ -38,6 +42,7 @@ JOBS = tuple(
         f"varsure.methods.references.{method.name}:run",
         (method,),
         place=40,
+        priority=8 * (method.name == "lasso"),
         rule="fit_reference",
         mem_mb=2000,
     )

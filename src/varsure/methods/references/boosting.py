@@ -1,11 +1,14 @@
 """`boosting`: scikit-learn's histogram boosting, stopped early on patients that it holds out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from varsure.core.seeds import derive_seed
+from varsure.likelihoods import Forecast, Survival
 from varsure.methods.base.results import MethodResult, each_fold
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
@@ -15,30 +18,80 @@ __all__ = ["fit", "run"]
 
 HELD_OUT = 0.2
 
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""x, y, weights, and the training row that each comes from."""
+
 
 def run(folds: Sequence[Fold]) -> MethodResult:
     return each_fold("boosting", folds, fit)
 
 
 def fit(fold: Fold) -> tuple[Prediction, None]:
-    x, y, outcome = fold.x_train, fold.y_train, fold.outcome
-    seed = derive_seed(fold.seed, "boosting")
-    rows, held = holdout(outcome.strata(y), fold.train_patients, HELD_OUT, seed)
-    kind = HistGradientBoostingClassifier if outcome.classes else HistGradientBoostingRegressor
-    # Shallow trees on some of the columns, since the defaults overfit a few hundred rows.
-    trees = kind(
-        learning_rate=0.05,
-        max_iter=1000,
-        max_depth=4,
-        min_samples_leaf=int(np.clip(len(rows) // 10, 2, 20)),
-        max_features=0.5,
-        early_stopping=True,
-        n_iter_no_change=20,
-        random_state=seed,
-    ).fit(x[rows], y[rows], X_val=x[held], y_val=y[held])
-    if outcome.classes:
-        value = outcome.value(trees.predict_proba(fold.x_test)[:, -outcome.targets(y).shape[1] :])
-        return Prediction(value, outcome.uncertainty(value, value), fold.selecting()), None
-    variance = max(np.mean((trees.predict(x[held]) - y[held]) ** 2), 1e-12 * y.var())
-    mean = trees.predict(fold.x_test)
-    return Prediction(mean, np.full(len(mean), variance), fold.selecting()), None
+    trees, likelihood = _Trees(fold), fold.outcome.likelihood(fold.y_train)
+    if isinstance(likelihood, Survival):
+        return Prediction.of(_hazards(trees, likelihood), fold.selecting()), None
+    if not likelihood.has_dispersion:
+        chances = trees.fit(HistGradientBoostingClassifier).predict_proba(fold.x_test)
+        value = fold.outcome.value(chances[:, -fold.outcome.targets(fold.y_train).shape[1] :])
+        return Prediction(value, fold.outcome.uncertainty(value, value), fold.selecting()), None
+    # A likelihood whose coefficients are ratios has a log link.
+    loss, link = ("poisson", np.log) if likelihood.ratio else ("squared_error", np.asarray)
+    model, held = trees.fit(HistGradientBoostingRegressor, loss=loss), trees.held
+    left_out, new = (link(model.predict(x))[:, None] for x in (fold.x_train[held], fold.x_test))
+    likelihood = likelihood.dispersed(fold.y_train[held], left_out, trees.weights[held])
+    return Prediction.of(Forecast.of(likelihood, new), fold.selecting()), None
+
+
+class _Trees:
+    def __init__(self, fold: Fold) -> None:
+        self.fold, self.seed = fold, derive_seed(fold.seed, "boosting")
+        strata = fold.outcome.strata(fold.y_train)
+        self.held = holdout(strata, fold.train_patients, HELD_OUT, self.seed)[1]
+        self.weights = (
+            np.ones(len(fold.y_train)) if fold.train_weights is None else fold.train_weights
+        )
+
+    def fit(self, kind: Any, rows: Rows | None = None, **options: str) -> Any:
+        """Shallow trees on some of the columns, since the defaults overfit a few hundred rows."""
+        fold = self.fold
+        x, y, weights, owner = rows or (
+            fold.x_train,
+            fold.y_train,
+            self.weights,
+            np.arange(len(self.weights)),
+        )
+        held = np.isin(owner, self.held)
+        trees = kind(
+            learning_rate=0.05,
+            max_iter=1000,
+            max_depth=4,
+            min_samples_leaf=int(
+                np.clip(len(self.weights) // 12, 2, 20) * len(y) / len(self.weights)
+            ),
+            max_features=0.5,
+            early_stopping=True,
+            n_iter_no_change=20,
+            random_state=self.seed,
+            **options,
+        )
+        validation = {"X_val": x[held], "y_val": y[held], "sample_weight_val": weights[held]}
+        return trees.fit(x[~held], y[~held], weights[~held], **validation)
+
+
+def _hazards(trees: _Trees, likelihood: Survival) -> Forecast:
+    """Poisson trees on a row for each patient, cause and interval at risk."""
+    fold, baseline = trees.fold, np.ravel(likelihood.baseline)
+    intervals = len(likelihood.edges) - 1
+    cells = np.column_stack(np.divmod(np.arange(len(baseline)), intervals))
+    exposure, events = np.hsplit(likelihood.targets(fold.y_train), [intervals])
+    expected = np.tile(exposure, likelihood.causes) * baseline
+    owner, cell = np.nonzero(expected)
+    x = np.hstack([fold.x_train[owner], cells[cell]], dtype=np.float32)
+    at_risk = expected[owner, cell]
+    rows = x, events[owner, cell] / at_risk, at_risk * trees.weights[owner], owner
+    model = trees.fit(HistGradientBoostingRegressor, rows, loss="poisson")
+    ratios = [
+        model.predict(np.hstack([fold.x_test, np.tile(c, (len(fold.x_test), 1))])) for c in cells
+    ]
+    plain = Forecast.of(likelihood, np.zeros((len(fold.x_test), likelihood.predictors)))
+    return replace(plain, parameters=np.column_stack(ratios) * baseline)

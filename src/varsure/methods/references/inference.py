@@ -1,11 +1,13 @@
 """A fitted linear model, stored, and its predictions with NumPy alone."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from varsure.methods.base.results import StoredModel
+from varsure.methods.shortlist import inference as shortlist
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
@@ -17,7 +19,6 @@ _INVERSE_LINKS = {"bernoulli": expit, "categorical": partial(softmax, axis=1), N
 
 def store(
     fold: Fold,
-    columns: np.ndarray,
     weights: np.ndarray,
     intercept: np.ndarray,
     noise: float = 0.0,
@@ -26,22 +27,22 @@ def store(
     """`weights` is (columns, targets). A number's variance is `noise` + xᵀ `covariance` x."""
     description = {
         "task": fold.outcome.task,
-        "features": np.unique(fold.feature_of_column[columns]).tolist(),
-        "feature_count": len(fold.feature_names),
+        "features": list(range(len(fold.feature_names))),
         "noise": noise,
     }
-    arrays = {"columns": columns, "weights": weights, "intercept": intercept}
+    arrays = {"weights": weights, "intercept": intercept}
     spread = {} if covariance is None else {"covariance": covariance}
     return StoredModel("linear", description, arrays | spread)
 
 
-def predict(model: StoredModel, x: np.ndarray) -> Prediction:
+def predict(model: StoredModel, x: Any) -> Prediction:
+    if model.reads_table:
+        return shortlist.predict(model, x)
     arrays, description = model.arrays, model.description
-    outcome, x = outcome_of(description["task"]), x.take(arrays["columns"], axis=1)
+    outcome = outcome_of(description["task"])
     means = _INVERSE_LINKS[outcome.output](x @ arrays["weights"] + arrays["intercept"])
     value, variance = outcome.value(means), np.full(len(x), description["noise"])
     if "covariance" in arrays:
         variance += ((x @ arrays["covariance"]) * x).sum(axis=1)
-    used = np.isin(np.arange(description["feature_count"]), description["features"])
-    selected = np.broadcast_to(used, (len(x), len(used)))
+    selected = np.ones((len(x), len(description["features"])), dtype=bool)
     return Prediction(value, outcome.uncertainty(value, variance), selected)

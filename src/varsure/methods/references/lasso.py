@@ -1,23 +1,16 @@
 """`lasso`: the L1 penalty with the least loss on inner folds that keep each patient together."""
 
-import warnings
-from collections.abc import Sequence
-
-import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LassoCV, LogisticRegressionCV
+from collections.abc import Callable, Sequence
 
 from varsure.core.seeds import derive_seed
 from varsure.methods.base.results import MethodResult, StoredModel, each_fold
-from varsure.methods.references.inference import predict, store
+from varsure.methods.shortlist.inference import predict, store
+from varsure.methods.shortlist.model import ShortModel
+from varsure.methods.shortlist.references import fit_lasso
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
-from varsure.tables.splitting import inner_folds
 
-__all__ = ["fit", "run"]
-
-FOLDS = 5
-PENALTIES = 20
+__all__ = ["fit", "fit_on_table", "run"]
 
 
 def run(folds: Sequence[Fold]) -> MethodResult:
@@ -25,28 +18,17 @@ def run(folds: Sequence[Fold]) -> MethodResult:
 
 
 def fit(fold: Fold) -> tuple[Prediction, StoredModel]:
-    x, y = fold.x_train, fold.y_train
-    seed = derive_seed(fold.seed, "lasso")
-    parts = inner_folds(fold.outcome.strata(y), fold.train_patients, FOLDS, seed)
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        if fold.outcome.classes:
-            targets = fold.outcome.targets(y)
-            emptying = abs(x.T @ (targets - targets.mean(axis=0))).max() or 1.0
-            lasso = LogisticRegressionCV(
-                Cs=np.geomspace(1, 300, PENALTIES) / emptying,
-                l1_ratios=[1],
-                cv=parts,
-                solver="saga",
-                scoring="neg_log_loss",
-                tol=1e-3,
-                random_state=fold.seed,
-                use_legacy_attributes=False,
-            ).fit(x, y)
-            noise = 0.0
-        else:
-            lasso = LassoCV(cv=parts).fit(x, y)
-            noise = float(lasso.mse_path_.mean(axis=1).min())
-    weights = np.atleast_2d(lasso.coef_).T
-    columns = np.flatnonzero(weights.any(axis=1))
-    model = store(fold, columns, weights[columns], np.atleast_1d(lasso.intercept_), noise)
-    return predict(model, fold.x_test), model
+    return fit_on_table(fit_lasso, fold)
+
+
+def fit_on_table(fitting: Callable[..., ShortModel], fold: Fold) -> tuple[Prediction, StoredModel]:
+    fitted = fitting(
+        fold.table_train,
+        fold.y_train,
+        fold.outcome.likelihood(fold.y_train),
+        patients=fold.train_patients,
+        weights=fold.train_weights,
+        seed=derive_seed(fold.seed, "lasso"),
+    )
+    model = store(fitted, fold.feature_names)
+    return predict(model, fold.table_test), model

@@ -1,12 +1,15 @@
 """`linear`: logistic regression with a N(0, 1) prior, or ridge with the evidence's penalty."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
 from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.references.inference import predict, store
+from varsure.methods.references.lasso import fit_on_table
+from varsure.methods.shortlist.references import fit_ridge
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
 
@@ -18,15 +21,22 @@ def run(folds: Sequence[Fold]) -> MethodResult:
 
 
 def fit(fold: Fold) -> tuple[Prediction, StoredModel]:
-    x, y, columns = fold.x_train, fold.y_train, np.arange(fold.x_train.shape[1])
-    if fold.outcome.classes:
-        logistic = LogisticRegression(max_iter=1000).fit(x, y)
-        model = store(fold, columns, logistic.coef_.T, logistic.intercept_)
-        return predict(model, fold.x_test), model
+    """Where scikit-learn has no model for the outcome, it is a ridge on its own likelihood."""
+    fits = {"binary": _logistic, "multiclass": _logistic, "regression": _least_squares}
+    return fits.get(fold.outcome.task, partial(fit_on_table, fit_ridge))(fold)
+
+
+def _logistic(fold: Fold) -> tuple[Prediction, StoredModel]:
+    logistic = LogisticRegression(max_iter=1000).fit(fold.x_train, fold.y_train, fold.train_weights)
+    model = store(fold, logistic.coef_.T, logistic.intercept_)
+    return predict(model, fold.x_test), model
+
+
+def _least_squares(fold: Fold) -> tuple[Prediction, StoredModel]:
     # BayesianRidge's hyperpriors assume a target of about unit size.
-    unit = y.std() or 1.0
-    ridge = BayesianRidge().fit(x, y / unit)
+    unit = fold.y_train.std() or 1.0
+    ridge = BayesianRidge().fit(fold.x_train, fold.y_train / unit, fold.train_weights)
     mean, sd = ridge.predict(fold.x_test, return_std=True)
     weights, intercept = unit * ridge.coef_[:, None], np.array([unit * ridge.intercept_])
-    model = store(fold, columns, weights, intercept, unit**2 / ridge.alpha_, unit**2 * ridge.sigma_)
+    model = store(fold, weights, intercept, unit**2 / ridge.alpha_, unit**2 * ridge.sigma_)
     return Prediction(mean * unit, (sd * unit) ** 2, fold.selecting()), model

@@ -1,11 +1,13 @@
 """Which of two classes is the event, whose risk is predicted."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from varsure.core.names import find_name
 from varsure.tables.reading.labels import value_key
+from varsure.tables.reading.value_labels import code_of
 
-__all__ = ["event_among", "yes_among"]
+__all__ = ["class_named", "event_among", "no_event_among", "yes_among"]
 
 _NO_AND_YES = (
     ("0", "1"),
@@ -50,6 +52,20 @@ def event_among(classes: Sequence[str]) -> str | None:
     first, second = keys = [_words(label) for label in classes]
     lean = _lean(second, first) - _lean(first, second)
     return None if lean == 0 or not all(keys) else classes[lean > 0]
+
+
+def no_event_among(classes: Sequence[str]) -> str | None:
+    """The only class that says that nothing happened, if there is just one."""
+    found = [label for label in classes if _lean(_words(label), "") < 0]
+    return found[0] if len(found) == 1 else None
+
+
+def class_named(told: str, classes: Sequence[str], labels: Mapping[str, str], flag: str) -> str:
+    """By its label or its code, so that a labelled column means what its codes would in a CSV."""
+    by_key = {value_key(code_of(labels, label)): label for label in classes}
+    by_key |= {value_key(label): label for label in classes}
+    found = told if told in classes else by_key.get(value_key(told))
+    return found or find_name(told, classes, flag, "class")
 
 
 def _words(label: str) -> str:

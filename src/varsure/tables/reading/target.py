@@ -6,14 +6,18 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.names import counted, find_name, flag_text, listed, shown
-from varsure.outcomes import Outcome
+from varsure.core.names import counted, flag_text, listed, shown
+from varsure.outcomes import OUTCOMES, Outcome
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
 from varsure.outcomes.multiclass import Multiclass
+from varsure.outcomes.ordinal import Ordinal
+from varsure.outcomes.survival import Survival
 from varsure.tables import limits
+from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.events import event_among, yes_among
+from varsure.tables.reading.events import class_named, event_among, yes_among
+from varsure.tables.reading.follow_up import survival_of
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.lab_values import FEW_VALUES, Measured
 from varsure.tables.reading.labels import parse_labels, value_key
@@ -34,25 +38,29 @@ class Target:
     reading: ColumnReading
 
 
-def read_target(table: Table, settings: TableSettings) -> Target:
-    """The names in `settings` are the table's own."""
-    name, task = settings.target, settings.task
+def read_target(table: Table, settings: TableSettings, time: np.ndarray | None) -> Target:
+    """The names in `settings` are the table's own. `time` is the follow-up, if there is any."""
+    name, task = settings.target, _task(settings)
     codes = told = missing_codes(table, name, settings)
     measured = as_number(table, name, codes)
-    is_labelled = task != "regression" and are_levels(table, name, codes)
+    wants_number = task is not None and issubclass(OUTCOMES[task], Continuous)
+    is_labelled = not wants_number and are_levels(table, name, codes)
     is_numeric = name in settings.number or (
         name not in settings.category and not is_labelled and is_number_column(measured)
     )
     distinct = np.unique(measured.values[~np.isnan(measured.values)])
     are_classes = len(distinct) <= 2 or (len(distinct) <= FEW_VALUES and not (distinct % 1).any())
-    if task == "regression" or (task is None and is_numeric and not are_classes):
+    if wants_number or (task is None and is_numeric and not are_classes):
         if not is_numeric or len(distinct) < 2:
             raise InputError(
-                f"--task regression needs numbers that vary, and the target {shown(name)} has "
+                f"--task {task} needs numbers that vary, and the target {shown(name)} has "
                 f"{listed(parse_labels(table.columns[name]).values.categories)}. Leave --task out."
             )
-        _refuse_positive(settings, "regression")
-        return Target(name, Continuous(), accept_numbers(table, name, measured), measured.reading)
+        _refuse_positive(settings, task or "regression")
+        y = accept_numbers(table, name, measured)
+        number = OUTCOMES[task or "regression"]()
+        _check_possible(table, name, number, y)
+        return Target(name, number, y, measured.reading)
 
     if is_numeric:
         # Among classes that are numbers, a word is no class.
@@ -67,22 +75,32 @@ def read_target(table: Table, settings: TableSettings) -> Target:
     if not exact:
         labels = _without_non_answer(table, name, labels)
     classes = list(labels.categories)
-    _check_classes(name, classes, task)
-    if len(classes) == 2:
+    outcome: Outcome
+    if time is not None:
+        limits.CAUSES.check(len(classes), f"The event column {shown(name)}", "Check --target.")
+        outcome = survival_of(table, labels, time, settings)
+    elif len(_checked_classes(name, classes, task)) == 2:
         positive = _positive(table, labels, settings)
-        labels = labels.reorder_categories([*(c for c in classes if c != positive), positive])
-        outcome: Outcome = Binary(tuple(labels.categories))
+        outcome = Binary((*(c for c in classes if c != positive), positive))
     else:
-        _refuse_positive(settings, f"multiclass, with {listed(classes)}")
-        outcome = Multiclass(tuple(classes))
+        _refuse_positive(settings, f"{task or 'multiclass'}, with {listed(classes)}")
+        is_ordered = task == Ordinal.task
+        outcome = (
+            Ordinal(_order(classes, own, settings)) if is_ordered else Multiclass(tuple(classes))
+        )
+    y = _with_time(_codes(labels.set_categories(outcome.classes)), time)
     decided = {"levels": outcome.classes, "missing": told}
-    return Target(name, outcome, _codes(labels), reading.model_copy(update=decided))
+    return Target(name, outcome, y, reading.model_copy(update=decided))
 
 
-def read_target_like(table: Table, name: str, reading: ColumnReading) -> np.ndarray:
+def read_target_like(
+    table: Table, name: str, reading: ColumnReading, outcome: Outcome, time: np.ndarray | None
+) -> np.ndarray:
     """`Target.y` of an external test table."""
     if (classes := reading.levels) is None:
-        return read_numbers(table, name, reading).values
+        y = read_numbers(table, name, reading).values
+        _check_possible(table, name, outcome, y)
+        return y
     labels = read_levels(table, name, reading)
     if new := list(labels.categories[len(classes) :]):
         raise InputError(
@@ -90,14 +108,15 @@ def read_target_like(table: Table, name: str, reading: ColumnReading) -> np.ndar
             f"labels {listed(classes)}, or leave those rows out with "
             f"{flag_text('--missing', f'{name}={new[0]}')}."
         )
-    return _codes(labels)
+    return _with_time(_codes(labels), time)
 
 
 def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
     """True where a row has a target. The table warns of the others."""
-    if (absent := np.isnan(y)).any():
+    if (absent := np.isnan(y).reshape(len(y), -1).any(axis=1)).any():
+        lacking = "a target or a time" if y.ndim > 1 else "a target"
         table.warnings.append(
-            f"Left out {counted(int(absent.sum()), 'row')} without a target: "
+            f"Left out {counted(int(absent.sum()), 'row')} without {lacking}: "
             f"{table.unit} {listed(table.lines[absent])}."
         )
     return ~absent
@@ -122,7 +141,7 @@ def _without_non_answer(table: Table, name: str, labels: pd.Categorical) -> pd.C
     return labels
 
 
-def _check_classes(name: str, classes: list[str], task: str | None) -> None:
+def _checked_classes(name: str, classes: list[str], task: str | None) -> list[str]:
     if len(classes) < 2:
         found = f"only one class, {shown(classes[0])}" if classes else "no values"
         raise InputError(
@@ -136,18 +155,57 @@ def _check_classes(name: str, classes: list[str], task: str | None) -> None:
             f"{counted(len(classes), 'value')}: {listed(classes, 10)}. Leave --task out, or name "
             "the values that are no class with --missing."
         )
+    return classes
+
+
+def _task(settings: TableSettings) -> str | None:
+    """The task that was named, or that another flag implies."""
+    task = settings.task
+    for flag, implied in {"time": Survival.task, "order": Ordinal.task}.items():
+        if getattr(settings, flag):
+            if task not in (None, implied):
+                raise InputError(f"--{flag} makes the task {implied}, and not {task}. Choose one.")
+            task = implied
+    if not settings.time and (settings.censored or settings.horizon or task == Survival.task):
+        raise InputError(
+            "--censored, --horizon and --task survival need --time, the column of follow-up times."
+        )
+    return task
+
+
+def _order(classes: list[str], labels: dict[str, str], settings: TableSettings) -> tuple[str, ...]:
+    """As given, or else that of the classes' numbers or codes."""
+    if not settings.order:
+        codes = pd.to_numeric([code_of(labels, label) for label in classes], errors="coerce")
+        if np.isnan(codes).any():
+            raise InputError(
+                f"--task ordinal needs the order of the classes of {shown(settings.target)}. Give "
+                f"them from the lowest up, as in {flag_text('--order', *classes)}."
+            )
+        return tuple(classes[i] for i in np.argsort(codes))
+    order = tuple(class_named(told, classes, labels, "--order") for told in settings.order)
+    if sorted(order) != sorted(classes):
+        raise InputError(f"--order must name each class once: {listed(classes, 20)}.")
+    return order
+
+
+def _check_possible(table: Table, name: str, outcome: Outcome, y: np.ndarray) -> None:
+    for what, wrong in outcome.impossible(y).items():
+        refuse(table, name, y, wrong, what)
+
+
+def _with_time(codes: np.ndarray, time: np.ndarray | None) -> np.ndarray:
+    return codes if time is None else np.column_stack([time, codes])
 
 
 def _positive(table: Table, labels: pd.Categorical, settings: TableSettings) -> str:
     classes = list(labels.categories)
     # The class of each code, so that a labelled target means what its codes would in a CSV file.
     coded = {code_of(table.labels.get(settings.target, {}), label): label for label in classes}
-    if (told := settings.positive) is not None:
-        by_key = {value_key(key): label for key, label in coded.items()}
-        by_key |= {value_key(label): label for label in classes}
-        found = told if told in classes else by_key.get(value_key(told))
-        return found or find_name(told, classes, "--positive", "class")
-
+    if settings.positive is not None:
+        return class_named(
+            settings.positive, classes, table.labels.get(settings.target, {}), "--positive"
+        )
     by_code = coded.get(yes_among(list(coded)) or "")
     named = yes_among(classes) or event_among(classes)
     counts = labels.value_counts()

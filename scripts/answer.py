@@ -1,0 +1,25 @@
+from pathlib import Path
+
+from varsure.decisions.referral_settings import ReferralSettings
+from varsure.evaluation.evaluate import evaluate
+from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.pipeline.bundle import Bundle
+from varsure.pipeline.collect import collect, stored_models
+from varsure.pipeline.job import job
+from varsure.report.answer import TABLES, answer
+from varsure.saved.writing import calibrated, model_facts
+from varsure.tables.storage import load_dataset_file, load_folds
+
+with job(snakemake):
+    params, bundles = snakemake.params, list(map(Bundle, snakemake.input.fits))
+    dataset, referral = (
+        load_dataset_file(Path(snakemake.input.dataset)),
+        ReferralSettings(**params.referral),
+    )
+    raw, settings = collect(bundles, params.methods), EvaluationSettings(**params.settings)
+    tables = evaluate(raw, dataset, settings, TABLES, params.seed, referral.threshold)
+    fold, preparation = load_folds(Path(snakemake.input.folds))[0]
+    models = stored_models(bundles, params.methods)
+    saved = calibrated(dataset, fold, preparation, models, referral, tables["chance"])
+    text = answer(tables | {"predictions": raw["predictions"]}, model_facts(saved, fold), dataset)
+    Path(snakemake.output.answer).write_text(f"{text}\n", encoding="utf-8")

@@ -1,0 +1,44 @@
+"""With more than two classes: scores for each, and which are mistaken for which."""
+
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from varsure.evaluation.intervals import interval
+from varsure.evaluation.pool import INTERVAL, Pool
+from varsure.evaluation.scores import replicates_of
+from varsure.outcomes import metrics
+from varsure.outcomes.categorical import Categorical
+
+__all__ = ["by_class", "confusion"]
+
+
+def by_class(pool: Pool) -> pd.DataFrame:
+    outcome, found = cast(Categorical, pool.outcome), []
+    for method, cases in pool.cases.items():
+        calls = outcome.calls(cases.value)
+        for k, label in enumerate(outcome.classes):
+            member, called = cases.y == k, calls == k
+            statistics = {
+                "auc_roc": metrics.auc_roc(member, cases.value[:, k]),
+                "sensitivity": metrics.quotient(member & called, member),
+                "ppv": metrics.quotient(member & called, called),
+                "observed_to_expected": metrics.quotient(member, cases.value[:, k]),
+            }
+            weighted = {name: metrics.weighted(s, cases.weights) for name, s in statistics.items()}
+            scores = replicates_of(weighted, pool.bootstrap(pool.rows[method]))
+            found += [(method, label, name, *interval(each)) for name, each in scores.items()]
+    return pd.DataFrame(found, columns=["method", "class", "metric", *INTERVAL])
+
+
+def confusion(pool: Pool) -> pd.DataFrame:
+    outcome, parts = cast(Categorical, pool.outcome), []
+    pairs = pd.MultiIndex.from_product([outcome.classes] * 2, names=["y", "call"])
+    for method, cases in pool.cases.items():
+        cell = cases.y * len(outcome.classes) + outcome.calls(cases.value)
+        mass = pd.Series(np.bincount(cell, cases.mass, len(pairs)), pairs)
+        share = mass / mass.groupby("y").transform("sum")
+        counts = {"cases": np.bincount(cell, minlength=len(pairs)), "share": share}
+        parts.append(pd.DataFrame({"method": method, **counts}).reset_index())
+    return pd.concat(parts, ignore_index=True)[["method", "y", "call", "cases", "share"]]

@@ -1,0 +1,37 @@
+"""An existing score, such as a published risk, set beside the methods on the same test rows."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.outcomes.cases import OWN
+from varsure.tables.dataset import Dataset
+
+__all__ = ["COMPARE", "compared_metrics", "with_existing_score"]
+
+COMPARE = "compare"
+_OF_RANKS = ("auc_roc", "c_index", "average_precision", "ks")
+_OF_VALUES = (
+    *("r2", "rmse", "brier", "observed_to_expected", "calibration_slope", "calibration_intercept"),
+    *("sensitivity", "specificity", "ppv", "npv", "net_benefit"),
+)
+
+
+def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """The predictions for the rows that have the score, and the score as one more method's."""
+    score = predictions["row"].map(dataset.compare)
+    known = predictions[score.notna()]
+    rows = known[known["method"] == predictions["method"].iloc[0]]
+    # Points are ranked as risks are. Their size says nothing, so no metric that reads it is kept.
+    value = score[rows.index] if _is_prediction(dataset) else score[rows.index].rank(pct=True)
+    existing = rows.assign(method=COMPARE, prediction=value, **{f"{OWN}spread": np.nan})
+    return pd.concat([known, existing], ignore_index=True)
+
+
+def compared_metrics(dataset: Dataset) -> tuple[str, ...]:
+    return _OF_RANKS + _OF_VALUES if _is_prediction(dataset) else _OF_RANKS
+
+
+def _is_prediction(dataset: Dataset) -> bool:
+    """A number in the target's units, or a risk, and not points on a scale of their own."""
+    score = pd.Series(dataset.compare).dropna()
+    return not dataset.outcome.classes or (score.between(0, 1).all() and score.nunique() > 2)

@@ -1,0 +1,30 @@
+"""A short model inside a saved model, and its predictions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.methods.base.results import StoredModel
+from varsure.methods.shortlist.model import ShortModel
+from varsure.outcomes.cases import Prediction
+
+__all__ = ["predict", "store"]
+
+
+def store(model: ShortModel, names: Sequence[str], **facts: Any) -> StoredModel:
+    """`names` are all the table's features."""
+    stored, position = model.store(), {name: at for at, name in enumerate(names)}
+    description = {
+        "features": [position[name] for name in model.features],
+        "feature_count": len(names),
+        "reads_table": True,
+    }
+    return replace(stored, description=stored.description | description | facts)
+
+
+def predict(model: StoredModel, table: pd.DataFrame) -> Prediction:
+    used = np.isin(np.arange(model.description["feature_count"]), model.description["features"])
+    return Prediction.of(ShortModel.restore(model).predict(table), used)

@@ -1,0 +1,117 @@
+"""Time to an event, right-censored, where other causes may come first.
+
+y is (rows, 2): the time, and a position in `classes`, of which 0 is censored. A prediction is the
+risk of `cause` by the first horizon. It is scored and called as a binary outcome is, with weights
+that make up for the patients who were censored before then.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from varsure import likelihoods
+from varsure.core.names import shown
+from varsure.outcomes.binary import Binary
+from varsure.outcomes.cases import Cases, Prediction
+from varsure.outcomes.censoring import horizon_weights, uno_c
+from varsure.outcomes.metrics import Statistic
+
+__all__ = ["Survival"]
+
+CURVE_POINTS = 8
+
+
+@dataclass(frozen=True)
+class Survival(Binary):
+    cause: int = 1
+    horizons: tuple[float, ...] = (1.0,)
+    time: str = "time"
+    """The name of the column of follow-up times."""
+
+    task, dtype = "survival", float
+    calibration_axes = ("Predicted risk by the horizon", "Observed incidence")
+    scores_in_words = (
+        "Uno's C and, at the horizon, the area under the ROC curve, the Brier score and "
+        "calibration, each weighted by the inverse probability of censoring"
+    )
+
+    @property
+    def positive(self) -> str:
+        return self.classes[self.cause]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.classes[1:]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"censored": self.classes[0], "horizons": list(self.horizons)}
+
+    @property
+    def call_labels(self) -> tuple[object, ...]:
+        return False, True
+
+    @property
+    def curve_times(self) -> np.ndarray:
+        return np.linspace(0, max(self.horizons), CURVE_POINTS + 1)[1:]
+
+    def codes(self, y: np.ndarray) -> np.ndarray:
+        return y[:, 1].astype(int)
+
+    def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:
+        return {self.time: pd.Series(y[:, 0])}
+
+    def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
+        return likelihoods.Survival.of(y, self.horizons[0], self.cause, len(self.names))
+
+    def risk(self, prediction: Prediction, times: np.ndarray) -> np.ndarray:
+        """(rows, times). A method gives its hazards as a `Forecast`."""
+        forecast = cast(likelihoods.Forecast, prediction.distribution)
+        hazards = cast(likelihoods.Survival, forecast.likelihood)
+        return hazards.risk(forecast.parameters, list(times))
+
+    def truth_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {"y": self.codes(y), "time": y[:, 0]}
+
+    def value_columns(self, prediction: Prediction) -> dict[str, np.ndarray]:
+        times = np.array(self.horizons if len(self.horizons) > 1 else ())
+        risks = self.risk(prediction, times).T
+        each = {f"risk_{time:.10g}": risk for time, risk in zip(times, risks, strict=True)}
+        return super().value_columns(prediction) | each
+
+    def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
+        curve = self.risk(prediction, self.curve_times).T
+        return super()._own(y, prediction) | {f"curve_{k}": risk for k, risk in enumerate(curve)}
+
+    def _truth_and_value(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        return rows[["time", "y"]].to_numpy(float), rows["prediction"].to_numpy(float)
+
+    def _as_scored(self, cases: Cases) -> Cases:
+        time, event = cases.y[:, 0], self.codes(cases.y)
+        at_horizon = replace(
+            cases,
+            y=((event == self.cause) & (time <= self.horizons[0])).astype(int),
+            own={**cases.own, "time": time, "event": event, "weight": cases.mass},
+            weights=horizon_weights(time, event, cases.mass, self.horizons[0]),
+        )
+        return super()._as_scored(at_horizon)
+
+    def scores(self, cases: Cases) -> dict[str, Statistic]:
+        time, event, weights = (cases.own[name] for name in ("time", "event", "weight"))
+        c_index = uno_c(time, event, weights, cases.value, self.cause, self.horizons[0])
+        return super().scores(cases) | {"c_index": c_index}
+
+    def in_words(self) -> str:
+        return f"{shown(self.positive)} by {shown(self.time)} {self.horizons[0]:,.10g}"
+
+    def meaning(self, target: str) -> str:
+        return f"the risk that {target} is {self.in_words()}"
+
+    def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
+        ends = rows["y"].map(dict(enumerate(("censored", *self.names))))
+        return {
+            "Outcome": ends + rows["time"].map(" at {:,.6g}".format),
+            f"Risk by {self.horizons[0]:,.10g}": rows["prediction"].map("{:.3f}".format),
+        }

@@ -126,6 +126,7 @@ def test_a_patient_with_only_an_id_is_no_footnote_or_title(own_id, position, hea
         (0, {"id": "-", "age": "years", "site": "-"}),
         (0, {"id": "", "marker|mg": "mg/dL"}),
         (-1, {"id": "Source: the ward's own records"}),
+        (-1, {"id": "Results are pending for two patients"}),
         (-1, {"id": "Total", "age": "940"}),
     ],
 )
@@ -133,6 +134,11 @@ def test_units_and_footnotes_are_no_patients(position, cells, predict):
     rows, said = predict(edited(position, **cells))
     assert len(rows) == len(CASES) - 1
     assert "Left out 1 line" in said
+
+
+def test_a_last_patient_with_only_a_name_is_no_footnote(predict):
+    table = edited(-1).assign(id=[f"Ann {letter}son" for letter in "ABCDEFGHIJKL"])
+    assert predict(table)[0]["id"].tolist() == table["id"].tolist()
 
 
 def test_an_empty_row_among_patients_warns_that_row_numbers_have_shifted(predict):

@@ -94,7 +94,7 @@ def describe(dataset: Dataset) -> str:
 def _column_summary(column: pd.Series) -> dict[str, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.array.codes
-        levels = list(column.dtype.categories[np.sort(pd.unique(codes[codes >= 0]))])
+        levels = column.dtype.categories.to_numpy()[np.unique(codes[codes >= 0])].tolist()
         return {"type": "category", "missing": int((codes < 0).sum()), "levels": levels}
     values = column.to_numpy(dtype=float)
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))

@@ -25,10 +25,10 @@ def test_arrow_and_the_cell_reader_both_give_pythons_floats(values, mark):
     assert [read_cell(cell).value(mark) for cell in cells] == values
 
 
-@pytest.mark.parametrize("gap", ["", "NA"])
+@pytest.mark.parametrize("gap", ["", "NA", "1e5x"])
 def test_the_last_numbers_of_a_column_with_gaps_are_whole(gap):
-    values = parse([gap, *map(str, range(100, 400))]).values
-    np.testing.assert_array_equal(values, [np.nan, *range(100, 400)])
+    values = parse([*map(str, range(100, 400)), gap, "7"]).values
+    np.testing.assert_array_equal(values, [*range(100, 400), np.nan, 7])
 
 
 @pytest.mark.parametrize(

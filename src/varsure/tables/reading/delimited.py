@@ -24,13 +24,13 @@ _NAMED = {"tab": "\t", "space": SPACE}
 _QUOTED = r'"(?:[^"\n]|"")*+"'
 # Between spaces a cell is one word, or else words with single spaces between them.
 _ALIGNED_CELLS = (rf" *({_QUOTED}|\S+)[^\S\n]*", rf" *({_QUOTED}|\S+(?: \S+)*)[^\S\n]*")
-_SAMPLE_LINES, _SAMPLE_CHARACTERS, _BLOCK_BYTES = 100, 20_000, 1 << 26
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _BLOCK_BYTES = 100, 20_000, 1 << 24
 
 
 def read_delimited(path: Path, settings: FileSettings) -> Table:
     skipped = settings.skip_rows or 0
-    text = _read_text(path, settings.encoding).removesuffix("\n") + "\n"
-    text = text.split("\n", skipped)[-1] or "\n"
+    text = _read_text(path, settings.encoding).split("\n", skipped)[-1]
+    text = text if text.endswith("\n") else text + "\n"
     lines = np.arange(text.count("\n")) + skipped + 1
     limits.FILE_ROWS.check(len(lines) - 1, path.name, "Split the file.")
     separator = _NAMED.get(settings.separator or "", settings.separator) or _separator(text)
@@ -44,7 +44,7 @@ def read_delimited(path: Path, settings: FileSettings) -> Table:
     if '"' in text:
         lines = np.delete(lines, _lines_within_cells(text, parting, lines, path.name))
     cells, widths = _split(text, parting, _usual(_sample(text), parting)[0], path.name)
-    columns = [pc.utf8_trim_whitespace(as_text(column.combine_chunks())) for column in cells]
+    columns = [as_text(pc.utf8_trim_whitespace(column).combine_chunks()) for column in cells]
     word = {"\t": "tabs", SPACE: "spaces"}.get(separator, shown(separator))
     notes = [f"Cells are separated by {word}."]
     return Table(
@@ -66,16 +66,19 @@ def _read_text(path: Path, encoding: str) -> str:
 
 
 def _sample(text: str) -> str:
-    """The first lines that are not empty: at least three, however long they are."""
+    """The first lines that are not empty: at least six, however long they are."""
     lines = list(islice(filter(str.strip, (m[0] for m in re.finditer(".+", text))), _SAMPLE_LINES))
     fitting = (np.cumsum(list(map(len, lines))) < _SAMPLE_CHARACTERS).sum()
-    return "\n".join(lines[: max(fitting, 3)]) + "\n"
+    return "\n".join(lines[: max(fitting, 6)]) + "\n"
 
 
 def _separator(text: str) -> str:
     # CleverCSV knows only single characters, so one stands in for the gaps between aligned cells.
     sample = re.sub(r"(?<=[^\s,;|])  +(?=[^\s,;|])", "¦", _sample(text).replace("\0", ""))
-    found = [character for character in "\t;|,¦ " if character in sample]
+    lines = sample.splitlines()
+    found = [
+        mark for mark in "\t;|,¦ " if sum(mark in line for line in lines) >= min(len(lines), 2)
+    ]
     if {"¦", SPACE} & set(found) and all(map(looks_like_number, re.findall(r"[^\s¦]+", sample))):
         found = [character for character in found if character != ","]  # It marks decimals.
     if len(found) > 1:
@@ -125,7 +128,7 @@ def _split(text: str, separator: str, width: int, source: str) -> tuple[pa.Table
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_BYTES),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
-            newlines_in_values=True,
+            newlines_in_values='"' in text,
             ignore_empty_lines=False,
             invalid_row_handler=lambda row: odd.append(row) or "skip",  # type: ignore[func-returns-value]
         ),

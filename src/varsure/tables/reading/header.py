@@ -69,7 +69,7 @@ class Sample:
             if _TOTAL.fullmatch(key) and is_heading and is_known and self._count(j, cell) <= 1:
                 return True
         j, first = next((j, cell) for j, cell in enumerate(row) if cell)
-        is_name = first.istitle() and ":" not in first and self.body[0][j].istitle()
+        is_name = all(map(_is_name, (first, self.body[0][j])))
         if 2 * _fill(row) > self.usual_fill or _ID.fullmatch(first) or is_name:
             return False
         like, unlike = self._compare(row)
@@ -131,6 +131,10 @@ def _counts(row: Row, least: int) -> bool:
     numbers = [float(cell) for cell in row if re.fullmatch(r"\d+(\.\d+)?", cell)]
     steps = {round(b - a, 6) for a, b in pairwise(numbers)}
     return len(numbers) >= least and len(steps) == 1 and min(steps) > 0
+
+
+def _is_name(cell: str) -> bool:
+    return cell.istitle() and " " in cell and ":" not in cell
 
 
 def _fill(row: Row) -> int:

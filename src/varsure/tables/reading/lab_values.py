@@ -125,7 +125,8 @@ def is_above_range(text: str) -> bool:
 
 def is_result_word(text: str) -> bool:
     """True for what stands in a patient's row for want of a number, such as "pending"."""
-    return is_below_range(text) or is_above_range(text) or bool(_AWAITED.search(value_key(text)))
+    is_awaited = len(text.split()) <= 3 and _AWAITED.search(value_key(text))
+    return bool(is_awaited) or is_below_range(text) or is_above_range(text)
 
 
 def is_unit(text: str) -> bool:

@@ -89,9 +89,16 @@ def parse_labels(
     order = list(spelling)[: len(known)] + sorted(new, key=_numbers_first)
     position = {key: i for i, key in enumerate(order) if key not in missing}
     level_of_cell = np.array([position.get(key, -1) for key in keys], dtype=np.int32)
-    values = pd.Categorical.from_codes(level_of_cell[cell_of_row], [spelling[k] for k in order])
+    dtype = _dtype(*(spelling[key] for key in order))
+    values = pd.Categorical.from_codes(level_of_cell[cell_of_row], dtype=dtype, validate=False)
     marks = {cell for cell, key in zip(cells, keys, strict=True) if cell and key in missing}
     return Labels(values, merged, marks)
+
+
+@lru_cache(maxsize=100)
+def _dtype(*levels: str) -> pd.CategoricalDtype:
+    """Slow to make, and the same for thousands of columns in a wide table."""
+    return pd.CategoricalDtype(list(levels))
 
 
 def _exact_key(cell: str, known: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
@@ -31,7 +32,8 @@ _NUMERAL = re.compile(
 )
 _ORNAMENT = re.compile(r"""^['"] *| *['"]$| *[$€£¥] *|[\x00\u200b\ufeff]""")
 _CODE = re.compile(r"\d+[A-Z]+")
-_SAMPLE_CELLS, _TELLING_CELLS = 50_000, 5_000
+_BARE = r"^-?\d+\.?\d*([eE][+-]?\d\d?)?$"
+_SAMPLE_ROWS, _SAMPLE_CELLS, _TELLING_CELLS = 100, 50_000, 2_000
 
 
 class Cell(NamedTuple):
@@ -151,12 +153,12 @@ def _bare_numbers(column: pa.Array, decimal: str | None) -> np.ndarray:
             return values
         column = pc.replace_substring(column, ",", ".")
     # Rows are picked with NumPy: Arrow's if_else corrupts the end of a slice that it blanks.
-    try:
-        is_bare = is_filled(column)
-        column[:100].filter(is_bare[:100]).cast(pa.float64())  # Much text is slow to refuse.
-        values[is_bare] = (column if is_bare.all() else column.filter(is_bare)).cast(pa.float64())
-    except pa.ArrowInvalid:
-        is_bare = matches(column, r"^-?\d+\.?\d*$")
-        if not matches(column.filter(~is_bare), r",\d").any():
-            values[is_bare] = column.filter(is_bare).cast(pa.float64())
+    if len(column) > _SAMPLE_ROWS and matches(column[:_SAMPLE_ROWS], f"^$|{_BARE}").all():
+        with suppress(pa.ArrowInvalid):  # Trying costs less than a pattern over a long column.
+            is_bare = is_filled(column)
+            values[is_bare] = (column if is_bare.all() else column.filter(is_bare)).cast("double")
+            return values
+    is_bare = matches(column, _BARE)
+    if is_bare.all() or (is_bare.any() and not matches(column.filter(~is_bare), r",\d").any()):
+        values[is_bare] = column.filter(is_bare).cast("double")
     return values

@@ -29,14 +29,15 @@ def warn_of_ids(table: Table, name: str) -> None:
         )
         return
     ids = as_text(table.columns[name])
-    is_absent = pc.is_in(pc.utf8_lower(ids), pa.array(MISSING_MARKS))
+    is_absent = pc.is_in(pc.ascii_lower(ids), pa.array(MISSING_MARKS))
     if count := is_absent.true_count:
         lines = table.lines[is_absent.to_numpy(zero_copy_only=False)]
         table.warnings.append(
             f"The id {shown(name)} is missing in {counted(count, 'row')}: {table.unit} "
             f"{listed(lines)}. Fill it in, or match those results by 'row'."
         )
-    given, counts = ids.filter(pc.invert(is_absent)).value_counts().flatten()
+        ids = ids.filter(pc.invert(is_absent))
+    given, counts = ids.value_counts().flatten()
     if len(repeated := given.filter(pc.greater(counts, 1))):
         table.warnings.append(
             f"{shown(name)} repeats {counted(len(repeated), 'id')}: "

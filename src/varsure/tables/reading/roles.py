@@ -1,6 +1,7 @@
 """What each column is: a number, a category, or something to set aside, such as an id."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -239,7 +240,8 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
     undo = f"(to use it: {flag_text('--category', name)})"
     if _named_like_id(name, distinct, len(table)):
         return SetAside(f"an id, by its name {undo}", 1 if _UNNAMED.match(name) else 3)
-    if sum(bool(DATE.fullmatch(cell)) for cell in cells) > 0.8 * len(cells):
+    dates = sum(count for cell, count in Counter(cells).items() if DATE.fullmatch(cell))
+    if dates > 0.8 * len(cells):
         return SetAside("dates or times (to use them, make a number such as an age)")
     is_varied = distinct > max(0.5 * len(text), MANY_LEVELS) or distinct > max(0.9 * len(text), 10)
     if (is_varied or distinct > MANY_LEVELS) and (example := _several_values(cells)):

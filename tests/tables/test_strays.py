@@ -19,6 +19,7 @@ def said(name, usual, odd=()):
         ("pain", SCALE, [77, 88, 99]),
         ("pain", SCALE, [997, 998, 999]),
         ("pain", SCALE, [-9, -8]),
+        ("rating", SCALE % 5 + 1, [9]),
         ("smoker", SCALE % 2 + 1, [8, 9]),
         ("x", RNG.uniform(35, 90, 100), [300]),
         ("Age (years)", RNG.uniform(0, 95, 100), [150]),
@@ -39,6 +40,7 @@ def test_codes_slips_and_other_units_are_named_with_their_flag(name, usual, odd)
     [
         ("scale", SCALE),
         ("rating", SCALE - 3),
+        ("trend", SCALE % 3 - 1),
         ("saturation", SCALE + 89),
         ("age_days", RNG.uniform(0, 400, 100)),
         ("age", RNG.exponential(20, 500)),

@@ -59,7 +59,7 @@ def _sentinels(values: np.ndarray) -> Iterator[float]:
             code, rest = inward[end - 1], inward[end:]
             if not _SENTINEL.fullmatch(f"{code:g}") and (code, inward[0]) not in ((8, 9), (7, 9)):
                 break
-            is_far = abs(rest[0] - code) > abs(rest[-1] - rest[0])
+            is_far = abs(rest[0] - code) >= max(abs(rest[-1] - rest[0]), 2)
             # A scale from -3 to 3 has as many steps below zero as above it.
             is_lone_negative = code < 0 <= rest[0] < rest[-1] and len(rest) > 4 * end
             count = end if is_far or is_lone_negative else count

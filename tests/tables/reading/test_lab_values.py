@@ -33,6 +33,7 @@ def test_a_bound_may_have_the_only_unit_or_a_decimal_comma(clinic, load):
     [
         *["<LOD", "< LOQ", "<LLOQ", "<DL", "BLQ", "BDL", "TND", "Not detected", "NOT DETECTED."],
         *["undetectable", "non-detect", "None detected", "Target not detected", "negative"],
+        *["Not detected (<20)", "<LOD [0.5]"],
         *["below detection", "Below detection limit", "below the limit of quantification"],
     ],
 )
@@ -77,6 +78,29 @@ def test_spellings_of_one_unit_are_one_unit(clinic, load, warned):
     cells = column("{} µg/L", at0="5.5 ug/l", at1="5.75mcg/L", at2="6")
     dataset = load(clinic.assign(x=cells))
     assert (dataset.features["x"].tolist(), warned(dataset)) == (VALUES.tolist(), "")
+
+
+@pytest.mark.parametrize("unit", ["", " mg/dL"])
+@pytest.mark.parametrize("flag", [" H", " L", " HH", " (L)", "↑"])
+def test_a_flag_for_high_or_low_is_no_part_of_the_number(flag, unit, clinic, load):
+    dataset = load(clinic.assign(x=column("{}" + unit, at0=f"5.5{unit}{flag}")))
+    assert dataset.features["x"].tolist() == VALUES.tolist()
+
+
+def test_litres_among_millilitres_are_no_flag(clinic, load):
+    assert np.isnan(load(clinic.assign(x=column("{} mL", at0="3 L"))).features["x"][0])
+
+
+def test_a_few_measurements_above_a_common_bound_are_numbers_and_doses_are_levels(clinic, load):
+    troponin = [*["<0.01 ng/mL"] * 35, *column("{} ng/mL")[35:]]
+    dataset = load(clinic.assign(x=troponin, dose=["5 mg", "10 mg", "20 mg", "40 mg"] * 10))
+    assert dataset.features["x"].tolist() == [*[0.01] * 35, *VALUES[35:]]
+    assert dataset.features["dose"].dtype == "category"
+
+
+def test_a_column_with_no_usual_unit_draws_advice_that_fits(clinic, load, warned):
+    dataset = load(clinic.assign(x=column("{} mg/dL")[:20] + column("{} umol/L")[20:]))
+    assert "several units, 'mg/dL', 'umol/L', and is left out" in warned(dataset)
 
 
 def test_bare_numbers_unlike_those_with_a_unit_draw_a_warning(clinic, load, warned):

@@ -25,7 +25,7 @@ def test_arrow_and_the_cell_reader_both_give_pythons_floats(values, mark):
     assert [read_cell(cell).value(mark) for cell in cells] == values
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "1e5x"])
+@pytest.mark.parametrize("gap", ["", "NA", "oops"])
 def test_the_last_numbers_of_a_column_with_gaps_are_whole(gap):
     values = parse([*map(str, range(100, 400)), gap, "7"]).values
     np.testing.assert_array_equal(values, [*range(100, 400), np.nan, 7])

@@ -27,6 +27,7 @@ __all__ = [
 
 FEW_VALUES = 10
 PERCENT = "%"
+_LOW_FLAG = "L"
 
 # Against `value_key`, so without spaces or capitals.
 _LIMIT = r"(the)?((lower|upper)?limit(of)?)?(detection|quanti[a-z]+|assay)?(limit|range|level)?"
@@ -65,7 +66,7 @@ class Measured:
     def of(cls, numbers: Numbers, reading: ColumnReading) -> Self:
         if not numbers.cells:
             return cls(reading, numbers, numbers.values, *[numbers.is_text] * 3)
-        units = {"", PERCENT, unit_key(reading.unit or "")}
+        units = {"", PERCENT, unit_key(reading.unit or _LOW_FLAG)}
         is_number = ~np.isnan(numbers.values)
         # A bound often has its unit where the other numbers have none.
         is_foreign = is_number & numbers.where(
@@ -116,11 +117,16 @@ def _are_alike(first: float, second: float) -> bool:
 
 
 def is_below_range(text: str) -> bool:
-    return bool(_BELOW.fullmatch(value_key(text).strip("()[]")))
+    return bool(_BELOW.fullmatch(_without_limit(text)))
 
 
 def is_above_range(text: str) -> bool:
-    return bool(_ABOVE.fullmatch(value_key(text).strip("()[]")))
+    return bool(_ABOVE.fullmatch(_without_limit(text)))
+
+
+def _without_limit(text: str) -> str:
+    """The key of the words in such as "Not detected (<20)"."""
+    return re.sub(r"(?<=.)[\[(].*\d.*[\])]$", "", value_key(text)).strip("()[]")
 
 
 def is_result_word(text: str) -> bool:
@@ -134,24 +140,27 @@ def is_unit(text: str) -> bool:
 
 
 def unit_key(unit: str) -> str:
-    """Equal for spellings of one unit: mg/dL and mg/dl, or µg, ug and mcg."""
-    return label_key(unit).replace("μ", "u").replace("mcg", "ug").lstrip("x×*°").rstrip(".")
+    """Equal for spellings of one unit: mg/dL and mg/dl, µg and mcg, or year and years."""
+    key = label_key(unit).replace("μ", "u").replace("mcg", "ug").lstrip("x×*°").rstrip(".")
+    return re.sub(r"(?<=[a-z][a-z])s$", "", key)
 
 
 def common_unit(numbers: Numbers) -> str | None:
-    """The unit of a column of measurements. A few values, such as doses, are labels instead."""
-    counts = np.bincount(numbers.cell_of_row[~np.isnan(numbers.values)] + 1)[1:]
-    rows: Counter[str] = Counter()
-    for cell, count in zip(numbers.cells, counts, strict=False):
-        if cell.unit and count:
-            rows[cell.unit] += count
-    if PERCENT in rows:
+    """The unit of a column of measurements. A few values that repeat, as doses do, are labels."""
+    bare, *counts = np.bincount(numbers.cell_of_row[~np.isnan(numbers.values)] + 1, minlength=1)
+    found = [
+        (cell.unit, n) for cell, n in zip(numbers.cells, counts, strict=False) if cell.unit and n
+    ]
+    if any(unit == PERCENT for unit, _ in found):
         return PERCENT
-    different = sum(bool(cell.unit) for cell in numbers.cells)
-    keys: Counter[str] = Counter()
-    for unit, count in rows.items():
-        keys[unit_key(unit)] += count
-    # Many different words after the numbers are free text.
-    if different <= FEW_VALUES or 2 * max(keys.values(), default=0) < max(keys.total(), 1):
+    rows: Counter[str] = Counter()
+    for unit, count in found:
+        rows[unit_key(unit)] += count
+    seldom_repeat = sum(count == 1 for _, count in found) > max(2, 0.7 * len(found))
+    if len(found) <= FEW_VALUES and not (seldom_repeat and rows.total() > bare):
         return None
-    return max(rows, key=lambda unit: (keys[unit_key(unit)], rows[unit]))
+    key, count = rows.most_common(1)[0]
+    # Many different words after the numbers are free text.
+    if 2 * count < rows.total():
+        return None
+    return Counter(unit for unit, _ in found if unit_key(unit) == key).most_common(1)[0][0]

@@ -31,6 +31,8 @@ _NUMERAL = re.compile(
     r" *(?P<unit>%|(?:[x×*]? ?10[\^*]\d+|[/°]?[^\W\d_])[\w/^.°]*(?: [^\W\d]+)?)?"
 )
 _ORNAMENT = re.compile(r"""^['"] *| *['"]$| *[$€£¥] *|[\x00\u200b\ufeff]""")
+# A laboratory's flag for high or low. A bare L may be litres, so it is kept as a unit.
+_FLAG = re.compile(r" ?(\((HH?|LL?)\)|[↑↓]+)$| (HH?|LL)$|(?<=[^\W\d]) L$")
 _CODE = re.compile(r"\d+[A-Z]+")
 _BARE = r"^-?\d+\.?\d*([eE][+-]?\d\d?)?$"
 _SAMPLE_ROWS, _SAMPLE_CELLS, _TELLING_CELLS = 100, 50_000, 2_000
@@ -80,7 +82,7 @@ class Numbers:
 def read_cell(text: str) -> Cell:
     """Correctly rounded, so that the same digits give the same bits in any format."""
     plain = unicodedata.normalize("NFKC", re.sub("(?<=10)(?=[¹³⁶⁹])", "^", text))
-    found = _NUMERAL.fullmatch(_ORNAMENT.sub("", plain.replace("−", "-")))
+    found = _NUMERAL.fullmatch(_ORNAMENT.sub("", _FLAG.sub("", plain).replace("−", "-")))
     if not found or _CODE.fullmatch(plain):
         return Cell(text)
     digits = re.sub("[ '’]", "", found["digits"])

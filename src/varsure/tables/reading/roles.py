@@ -21,6 +21,7 @@ from varsure.tables.reading.lab_values import (
     common_unit,
     is_above_range,
     is_below_range,
+    is_unit,
 )
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
 from varsure.tables.reading.numerals import parse_numbers, read_cell
@@ -251,11 +252,23 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
             f"{flag_text('--drop', name)}."
         )
         return SetAside("several values in a cell (to use them, split it into a column for each)")
+    if is_varied and len(units := _units(cells)) > 1:
+        table.warnings.append(
+            f"{shown(name)} has numbers in several units, {listed(units)}, and is left out. To use "
+            f"it, convert them to one; or add {flag_text('--drop', name)}."
+        )
+        return SetAside("numbers in several units (to use them, convert them to one)")
     if not is_varied:
         return None
     if distinct > 0.9 * len(table) and not pc.match_substring(text, " ").true_count:
         return SetAside(f"an id: text that seldom repeats {undo}", 2)
     return SetAside(f"free text: {distinct:,} different values {undo}")
+
+
+def _units(cells: list[str]) -> list[str]:
+    """The units, if most cells are a number with one."""
+    units = list(filter(is_unit, (read_cell(cell).unit for cell in cells)))
+    return sorted(set(units)) if 2 * len(units) > len(cells) else []
 
 
 def _several_values(cells: list[str]) -> str | None:

@@ -44,6 +44,9 @@ def tutorial(tmp_path_factory):
 def test_the_tutorial_ends_in_predictions(tutorial):
     predicted = read_csv(tutorial / "predictions.csv")
     assert list(predicted["prediction"] > 0.5) == [False] * 3 + [True] * 6 + [False]
+    risks = read_csv(tutorial / "risks.csv")
+    assert set(risks["features"]) == {"age|bilirubin"}
+    assert (risks["risk_365"] < risks["prediction"]).all()
 
 
 @pytest.mark.xdist_group("docs")

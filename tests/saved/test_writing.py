@@ -95,7 +95,9 @@ def test_a_saved_model_remembers_exact_labels_and_percent_signs(study, write_mod
     (tmp_path / "new.csv").write_text("gene,ef\nAA,0.55\nAa,0.55\naa,0.55\nbb,0.55\n")
     predicted = predict_table(load_model(tmp_path / "genes"), tmp_path / "new.csv", "gp_projected")
     assert predicted.rows["prediction"].nunique() == 4
-    assert predicted.rows["flags"].tolist() == [None, None, None, "gene: unseen category"]
+    assert predicted.rows["flags"].tolist() == ["ef: far out"] * 3 + [
+        "gene: unseen category|ef: far out"
+    ]
     assert "'ef' has % signs" in predicted.warnings[0]
 
 

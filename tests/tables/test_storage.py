@@ -23,6 +23,8 @@ def test_folds_come_back_whole_and_in_order(clinic, load, tmp_path):
     folds = [make_fold(dataset, k, k + 1, 0.2, ["age"], [["age", "site"]]) for k in range(-1, 11)]
     save_folds(folds, tmp_path / "a")
     for (fold, preparation), back in zip(folds, load_folds(tmp_path / "a"), strict=True):
-        np.testing.assert_equal(vars(back[0]), vars(fold))
+        for name, value in vars(fold).items():
+            same = pd.testing.assert_frame_equal if "table" in name else np.testing.assert_equal
+            same(getattr(back[0], name), value)
         assert back[1] == preparation
         assert back[0].together == ((0, 3),)

@@ -91,7 +91,7 @@ def _with_rule(
         is_held_out=not model.left_out,
         rejected=rejected,
     )
-    gaps = fold.table_test[names].isna().to_numpy() & values_read(method, model, prediction)
+    gaps = fold.table_test[names].isna().to_numpy(bool) & values_read(method, model, prediction)
     # Where nothing is promised, an interval that widens with the gaps answers for them itself.
     is_free = rule["bound"] is None and model.reads_table
     return model, rule | {"most_missing": len(names) if is_free else most_missing(gaps.sum(axis=1))}

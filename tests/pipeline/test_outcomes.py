@@ -1,0 +1,161 @@
+"""Every kind of outcome from its table to its decisions, by the steps that the rules take."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from varsure.decisions.referral_settings import ReferralSettings
+from varsure.evaluation.evaluate import evaluate
+from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.methods.references import boosting, lasso, linear
+from varsure.methods.shortlist import shortlist_job
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
+from varsure.methods.shortlist.wishes import Wishes
+from varsure.outcomes import OUTCOMES
+from varsure.pipeline.bundle import Bundle, write_bundle
+from varsure.pipeline.collect import collect, stored_models
+from varsure.report.answer import MOST_WORDS, answer
+from varsure.report.catalogue import tables_for
+from varsure.report.tables import read_tables, write_tables
+from varsure.saved.model import load_model, save_model
+from varsure.saved.predicting import predict_table
+from varsure.saved.writing import calibrated, model_facts
+from varsure.tables.folds import FINAL
+from varsure.tables.loading import load_dataset
+from varsure.tables.splitting import make_fold
+from varsure.tables.storage import load_folds, save_folds
+from varsure.tables.table_settings import TableSettings
+
+METHODS = ["linear", "lasso", "boosting", "shortlist", "full"]
+DEFAULTS = ReferralSettings()
+FAST = ShortlistSettings(inner_folds=3, trees=30)
+
+
+def table_of(task, rows=400):
+    """`lab` and `site` matter."""
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame({"lab": rng.lognormal(size=rows), "site": rng.choice(["a", "b", "=c"], rows)})
+    score = 1.2 * np.log(x["lab"]) + 1.5 * (x["site"] == "b") - 0.5
+    x = x.assign(noise=rng.normal(size=rows), lab=x["lab"].mask(x.index % 25 == 0))
+    ends = rng.exponential(size=(3, rows)) / [np.exp(score), 0 * score + 0.3, 0 * score + 0.3]
+    grade = np.digitize(score + rng.logistic(size=rows) / 2, [-0.7, 0.7])
+    columns = {
+        "binary": {"y": (rng.uniform(size=rows) < expit(2 * score)).astype(int)},
+        "multiclass": {"y": grade},
+        "ordinal": {"y": grade},
+        "regression": {"y": score + rng.normal(size=rows)},
+        "count": {"y": rng.poisson(np.exp(score / 2) * rng.gamma(8, 0.4, rows))},
+        "positive": {"y": np.exp(score / 2) * rng.gamma(8, size=rows) * (x.index % 10 > 0)},
+        "survival": {"y": (ends.argmin(axis=0) + 1) % 3, "time": 100 * ends.min(axis=0)},
+    }
+    return x.assign(**columns[task]), score
+
+
+def study(folder, table, methods=METHODS, referral=DEFAULTS, **reading):
+    table.to_csv(folder / "t.csv", index=False)
+    dataset = load_dataset(folder / "t.csv", TableSettings(target="y", **reading))
+    save_folds(
+        [make_fold(dataset, split, split + 1, 0.4) for split in (FINAL, 0)], folder / "folds"
+    )
+    prepared = load_folds(folder / "folds")
+    folds = [fold for fold, _ in prepared]
+    results = [
+        job.run(folds)
+        for job in (linear, lasso, boosting)
+        if job.__name__.split(".")[-1] in methods
+    ]
+    bundles = []
+    for at, result in enumerate([*results, shortlist_job.run(folds, FAST, Wishes())]):
+        write_bundle(result, folder / f"{at}.zip")
+        bundles.append(Bundle(folder / f"{at}.zip"))
+    raw = collect(bundles, methods)
+    facts = frozenset({dataset.outcome.task, *raw})
+    wanted = [item.name for item in tables_for(facts)]
+    made = evaluate(raw, dataset, EvaluationSettings(draws=100), wanted, 0, referral.threshold)
+    write_tables(made, folder / "tables")
+    tables = read_tables(folder / "tables", facts) | {"predictions": raw["predictions"]}
+    saved = calibrated(
+        dataset, *prepared[0], stored_models(bundles, methods), referral, tables["chance"]
+    )
+    save_model(saved, folder / "model")
+    return (
+        tables,
+        answer(tables, model_facts(saved, folds[0]), dataset),
+        load_model(folder / "model"),
+    )
+
+
+def scores(tables, metric):
+    return tables["summary"].query("metric == @metric").set_index("method")["value"]
+
+
+@pytest.mark.parametrize("task", OUTCOMES)
+def test_each_outcome_is_served_from_the_table_to_the_saved_model(task, tmp_path):
+    time = {"time": "time", "horizon": (100, 30)} if task == "survival" else {}
+    tables, said, saved = study(tmp_path, table_of(task)[0], task=task, **time)
+    headline = scores(tables, saved.outcome.headline)
+    assert (headline[METHODS] > saved.outcome.guess + 0.15).all()
+    assert "'lab' (100%)" in said
+    assert len(said.split()) <= MOST_WORDS
+    assert set(tables["effects"]["feature"].unique()[:2]) == {"lab", "site"}
+    assert tables["feature_gains"]["gain"][:3].sum() > 0.15
+    assert list(saved.methods) == ["equation", "lasso", "linear", "shortlist"]
+    for method in saved.methods:
+        rows = predict_table(saved, tmp_path / "t.csv", method).rows
+        assert rows["refer"].equals(rows["reason"].notna())
+        if "low" in rows:
+            assert (rows["low"] <= rows["high"]).all()
+            assert task == "regression" or rows["low"].min() >= 0
+    if "coverage" in set(tables["summary"]["metric"]):
+        assert scores(tables, "coverage")["shortlist"] == pytest.approx(0.95, abs=0.05)
+
+
+def test_a_gap_widens_the_risk_and_a_blank_patient_is_referred(tmp_path):
+    referral = ReferralSettings(threshold=0.2)
+    tables, said, saved = study(tmp_path, table_of("binary")[0], ["shortlist"], referral=referral)
+    (tmp_path / "new.csv").write_text("n,lab,site\n1,1.5,a\n2,1.5,\n3,,\n4,0.6,a\n")
+    rows = predict_table(saved, tmp_path / "new.csv").rows
+    assert (rows["high"] - rows["low"])[:3].is_monotonic_increasing
+    assert "too many values missing" in rows["reason"][2]
+    assert list(rows["call"]) == ["1" if risk >= 0.2 else "0" for risk in rows["prediction"]]
+    tested = tables["predictions"].query("y == 1")["prediction"]
+    assert scores(tables, "sensitivity")["shortlist"] == pytest.approx((tested >= 0.2).mean())
+    assert "Act from a risk of 20%" in said
+
+
+def test_a_model_that_found_nothing_refers_everyone(tmp_path):
+    table = table_of("binary")[0]
+    _, said, saved = study(
+        tmp_path, table.assign(y=table["y"].to_numpy()[::-1]), ["shortlist", "linear"]
+    )
+    assert said.startswith("Nothing was found")
+    for method in saved.methods:
+        rows = predict_table(saved, tmp_path / "t.csv", method).rows
+        assert rows["reason"].str.contains("the study rejected this model").all()
+
+
+def test_weights_undo_a_sample_that_kept_a_fifth_of_the_controls(tmp_path):
+    table = table_of("binary", 1500)[0]
+    sample = table[(table["y"] == 1) | (table.index % 5 == 1)]
+    tables, _, saved = study(tmp_path, sample.assign(w=5 - 4 * sample["y"]), weight="w")
+    assert scores(tables, "observed_to_expected")[METHODS].to_numpy() == pytest.approx(1, abs=0.15)
+    table.to_csv(tmp_path / "all.csv", index=False)
+    risks = predict_table(saved, tmp_path / "all.csv").rows["prediction"]
+    assert risks.mean() == pytest.approx(table["y"].mean(), abs=0.04)
+
+
+def test_an_existing_score_is_no_feature_and_is_scored_on_the_rows_that_have_it(tmp_path):
+    table, score = table_of("binary")
+    points = (-3 * score).round().mask(table.index % 7 == 0)
+    tables, said, _ = study(tmp_path, table.assign(old=points), ["shortlist"], compare="old")
+    rows = (
+        tables["predictions"]
+        .assign(old=lambda rows: points[rows["row"]].to_numpy())
+        .dropna(subset="old")
+    )
+    cases, others = (rows.loc[rows["y"] == y, "old"].to_numpy() for y in (1, 0))
+    expected = np.mean((cases[:, None] > others) + 0.5 * (cases[:, None] == others))
+    assert scores(tables, "auc_roc")["compare"] == pytest.approx(expected)
+    assert "compare" not in scores(tables, "brier")
+    assert f"'old': {expected:.3f}, worse" in said

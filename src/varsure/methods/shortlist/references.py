@@ -142,4 +142,13 @@ def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> n
 
 def _model(training: Training, lines: Sequence[Basis], fit: Fit) -> ShortModel:
     features = [line.features[0] for line in lines]
-    return assemble(training.dictionary, features, lines, training.sample, lambda x: fit)
+    sample = training.sample
+    level = np.average(fit(training_design(lines, sample.rows)), axis=0, weights=sample.weights)
+
+    def recentred(x: np.ndarray) -> Fit:
+        """A model centres its terms by the weights, and the fit did not."""
+        coefficients = fit.coefficients.copy()
+        coefficients[0] += level - np.average(fit(x), axis=0, weights=sample.weights)
+        return replace(fit, coefficients=coefficients)
+
+    return assemble(training.dictionary, features, lines, sample, recentred)

@@ -24,7 +24,7 @@ from varsure.methods.gp.algebra.kernel import Kernel
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.invase.module import InvaseModule
 from varsure.methods.invase.reward import Reward
-from varsure.methods.networks.outputs import Bernoulli, Gaussian
+from varsure.methods.networks.outputs import Gaussian
 from varsure.methods.networks.training import StackedModule, train
 from varsure.methods.recipe.predictor import PredictorTraining
 from varsure.methods.recipe.problem import problem_of
@@ -69,7 +69,7 @@ def network_kernels() -> Kernels:
     paper = partial(InvaseModule, "", folds, units_of(folds[0]), settings, output, reward)
     yield f"INVASE's training step, {SPLITS} splits", *training_step(paper)
     problems = [problem_of(fold, 5) for fold in folds]
-    recipe = partial(PredictorTraining, problems, STEPS, Bernoulli())
+    recipe = partial(PredictorTraining, problems, STEPS)
     yield f"the recipe's predictor's training step, {SPLITS} splits", *training_step(recipe)
     ensemble, x = recipe().ensemble(0), np.tile(problems[0].x, (40, 1))
     weights = sum(ensemble.arrays[f"{name}.0.weight"].size for name in ("first", "head"))

@@ -32,6 +32,8 @@ class Outcome(ABC):
     """What a referral rule may be asked to bound."""
     output: ClassVar[str | None] = None
     """A network's output distribution, unless its settings may choose."""
+    is_censored: ClassVar[bool] = False
+    """What is predicted stays unknown for some rows."""
 
     headline: ClassVar[str]
     """The metric that sums a method up. A guess scores `guess` on it."""

@@ -16,6 +16,7 @@ from varsure.core.names import shown
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.censoring import horizon_weights, uno_c
+from varsure.outcomes.divergences import Moments, categorical_kl
 from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Survival"]
@@ -30,7 +31,7 @@ class Survival(Binary):
     time: str = "time"
     """The name of the column of follow-up times."""
 
-    task, dtype = "survival", float
+    task, dtype, output, is_censored = "survival", float, "hazards", True
     calibration_axes = ("Predicted risk by the horizon", "Observed incidence")
     scores_in_words = (
         "Uno's C and, at the horizon, the area under the ROC curve, the Brier score and "
@@ -65,6 +66,10 @@ class Survival(Binary):
 
     def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
         return likelihoods.Survival.of(y, self.horizons[0], self.cause, len(self.names))
+
+    def divergence(self, first: Moments, second: Moments) -> np.ndarray:
+        """The means are the chances of each cause in each interval, and of no event."""
+        return np.maximum(categorical_kl(first[0], second[0]), 0)
 
     def risk(self, prediction: Prediction, times: np.ndarray) -> np.ndarray:
         """(rows, times). A method gives its hazards as a `Forecast`."""

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from varsure.core.checksums import checksum
 from varsure.core.seeds import derive_seed
 from varsure.methods.registry import JOBS, METHODS
+from varsure.outcomes import OUTCOMES
 from varsure.pipeline.config import Study
 from varsure.tables.folds import FINAL
 
@@ -111,8 +112,9 @@ class Plan:
 
     @property
     def audited_jobs(self) -> list[str]:
-        """Those whose selections the leakage audit reads."""
-        return [job for job in self.jobs if self.reported and "selections" in self.tables(job)]
+        """Those whose selections the leakage audit reads. Its scores need every row's outcome."""
+        audits = self.reported and not OUTCOMES[self.study.task].is_censored
+        return [job for job in self.jobs if audits and "selections" in self.tables(job)]
 
     @property
     def facts(self) -> frozenset[str]:

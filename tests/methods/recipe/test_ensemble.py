@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import entropy
 from torch.distributions import Normal, kl_divergence
 
-from varsure.methods.networks.outputs import Bernoulli, Categorical, Gaussian
+from varsure.methods.networks.outputs import Bernoulli
 from varsure.methods.recipe.ensemble import Ensemble, mixture
 from varsure.methods.recipe.predictor import PredictorTraining, best_constant
 from varsure.methods.recipe.problem import padded, problem_of
@@ -48,10 +48,8 @@ def test_best_constant_is_the_base_rate():
     assert Bernoulli().moments(best_constant(Bernoulli(), target))[0] == pytest.approx(0.03, 0.01)
 
 
-@pytest.mark.parametrize(
-    ("task", "output"), [("multiclass", Categorical()), ("regression", Gaussian())]
-)
-def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task, output):
+@pytest.mark.parametrize("task", ["multiclass", "regression"])
+def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task):
     fold = toy_fold(
         task,
         rows=100,
@@ -61,7 +59,7 @@ def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task, output):
         costs=np.ones(4),
     )
     problem = problem_of(fold, 3).narrowed(np.array([False, True, True, True]))
-    module = PredictorTraining([problem], 10, output)
+    module = PredictorTraining([problem], 10)
     generator = torch.Generator().manual_seed(0)
     for weights in module.chosen.parameters():
         weights.normal_(std=0.3, generator=generator)
@@ -105,7 +103,7 @@ def test_a_stored_model_with_v_shapes_sees_the_magnitude_of_each_open_value():
 @pytest.mark.parametrize("tolerance", [0, 0.002, 0.05])
 def test_topping_up_equals_adding_gates_row_by_row(toy_fold, tolerance):
     problem = problem_of(toy_fold(features=6), 2)
-    module, rng = PredictorTraining([problem], 10, Bernoulli()), np.random.default_rng(0)
+    module, rng = PredictorTraining([problem], 10), np.random.default_rng(0)
     for weights in module.chosen.parameters():
         weights.copy_(torch.from_numpy(rng.normal(0, 0.3, weights.shape)))
     selector = {"selector.0.weight": rng.normal(size=(6, 6)), "selector.0.bias": np.full(6, -2.0)}

@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -28,7 +28,8 @@ def models(fold, fit):
 
 
 def assert_same(first, second, rows=slice(None), atol=0):
-    for a, b in zip(astuple(first), astuple(second), strict=True):
+    for name in ("value", "uncertainty", "selected"):
+        a, b = getattr(first, name), getattr(second, name)
         np.testing.assert_allclose(a[rows], b, rtol=0, atol=atol)
 
 

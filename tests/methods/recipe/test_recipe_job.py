@@ -70,7 +70,7 @@ def test_the_audit_clears_requests_that_differ_between_patients(toy_fold):
     ]
     assert selections["mask"].nunique() > 1
     scores = audit.run([fold], selections, "cpu").tables["leakage_scores"]
-    verdicts = leakage_table(scores, "binary", draws=200).set_index("measure")["verdict"]
+    verdicts = leakage_table(scores, fold.outcome, draws=200).set_index("measure")["verdict"]
     assert verdicts["mask_adds"] == "no leak found"
 
 

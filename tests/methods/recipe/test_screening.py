@@ -9,9 +9,11 @@ from varsure.selection.score_tests import score_statistics
 from varsure.tables.papers.synthetic import draw
 
 
-def screened(x, y, task="binary"):
+def screened(x, y, task="binary", patients=None):
     target = np.asarray(y, np.float32).reshape(len(x), -1)
-    return set(np.flatnonzero(telling_columns(x.astype(np.float32), target, outcome_of(task))))
+    patients = np.arange(len(x)) if patients is None else patients
+    telling = telling_columns(x.astype(np.float32), target, outcome_of(task), patients)
+    return set(np.flatnonzero(telling))
 
 
 @settings(derandomize=True, max_examples=20, deadline=None)
@@ -55,6 +57,13 @@ def test_chooses_among_pure_noise_no_more_often_than_stated():
         len(screened(rng.normal(size=(200, 12)), rng.integers(2, size=200))) for _ in range(200)
     ]
     assert np.mean(np.less(sizes, 12)) <= 0.03
+
+
+def test_repeating_each_patient_does_not_make_noise_stand_out():
+    rng, patients = np.random.default_rng(0), np.arange(600) // 10
+    draws = [(rng.normal(size=(60, 12)), rng.integers(2, size=60)) for _ in range(20)]
+    sizes = [len(screened(x[patients], y[patients], patients=patients)) for x, y in draws]
+    assert np.mean(np.less(sizes, 12)) <= 0.1
 
 
 @pytest.mark.parametrize("fixed", [0.0, 3.0])

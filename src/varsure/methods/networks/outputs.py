@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 import numpy as np
 from scipy.special import expit, softmax
 
+from varsure.likelihoods import Survival
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.distributions import SHAPES
 
@@ -24,12 +25,15 @@ __all__ = [
     "Bernoulli",
     "Categorical",
     "Gaussian",
+    "Hazards",
     "Laplace",
     "Output",
     "Point",
     "StudentT",
     "joined",
 ]
+
+_MOST_LOG_RATIO = 12.0
 
 
 class Output(Protocol):
@@ -38,8 +42,9 @@ class Output(Protocol):
     There is one target for a number or two classes, and one per class with more.
     """
 
-    spreads: ClassVar[int]
-    """How many raw values follow the targets' locations."""
+    @property
+    def spreads(self) -> int:
+        """How many more raw values there are than targets."""
 
     def loss(self, raw: Tensor, y: Tensor) -> Tensor:
         """Per row, shape (...): the negative log-likelihood."""
@@ -146,6 +151,67 @@ class Categorical:
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         probabilities = softmax(raw, axis=-1)
         return probabilities, (probabilities * (1 - probabilities)).sum(axis=-1)
+
+
+@dataclass(frozen=True)
+class Hazards:
+    """Each cause's log hazard ratio to the baseline, and then its trend over the intervals.
+
+    A *cell* is one cause in one interval. `y` holds the events that the baseline expects of the
+    row in each cell, and then those that it had. So the loss depends on the numbers of causes and
+    intervals alone, and folds with different baselines train as one stack.
+    """
+
+    likelihood: Survival
+
+    @property
+    def spreads(self) -> int:
+        return 2 * (self.likelihood.causes - np.size(self.likelihood.baseline))
+
+    def targets(self, statistics: np.ndarray) -> np.ndarray:
+        """`y`, from `Survival.targets`."""
+        exposure, events = np.hsplit(statistics, [len(self._widths)])
+        expected = np.tile(exposure, self.likelihood.causes) * np.ravel(self.likelihood.baseline)
+        return np.hstack([expected, events])
+
+    def loss(self, raw: Tensor, y: Tensor) -> Tensor:
+        expected, events = y.chunk(2, -1)
+        log_ratio = (raw @ raw.new_tensor(self._to_cells)).clamp(-_MOST_LOG_RATIO, _MOST_LOG_RATIO)
+        return (expected * log_ratio.exp() - events * log_ratio).sum(-1)
+
+    def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The chance of an event in each cell and, last, of none. These mix and diverge as the
+        probabilities of classes do.
+        """
+        ratio = np.exp(np.clip(raw @ self._to_cells, -_MOST_LOG_RATIO, _MOST_LOG_RATIO))
+        spent = self._by_cause(ratio) * (self.likelihood.baseline * self._widths)
+        total = spent.sum(axis=-2, keepdims=True)
+        so_far = total.cumsum(axis=-1)
+        cells = spent * (np.exp(total - so_far) * -np.expm1(-total) / total)
+        chances = np.concatenate([cells.reshape(ratio.shape), np.exp(-so_far[..., -1])], axis=-1)
+        return chances, np.zeros(raw.shape[:-1])
+
+    def hazards(self, chances: np.ndarray) -> np.ndarray:
+        """The parameters of `likelihood` that give these chances, (rows, cells)."""
+        chances = np.maximum(chances, 1e-300)
+        cells = self._by_cause(chances[:, :-1])
+        failing = cells.sum(axis=1, keepdims=True)
+        later = np.concatenate([failing[..., 1:], chances[:, None, -1:]], axis=-1)
+        total = np.log1p(failing / later[..., ::-1].cumsum(axis=-1)[..., ::-1]) / self._widths
+        return (total * (cells / failing)).reshape(chances[:, :-1].shape)
+
+    @property
+    def _widths(self) -> np.ndarray:
+        return np.diff(self.likelihood.edges)
+
+    @property
+    def _to_cells(self) -> np.ndarray:
+        """(raw values, cells)."""
+        causes, trend = np.eye(self.likelihood.causes), np.linspace(-0.5, 0.5, len(self._widths))
+        return np.vstack([np.kron(causes, np.ones_like(trend)), np.kron(causes, trend)])
+
+    def _by_cause(self, cells: np.ndarray) -> np.ndarray:
+        return cells.reshape(*cells.shape[:-1], *np.shape(self.likelihood.baseline))
 
 
 OUTPUTS: dict[str, type[Output]] = {

@@ -9,7 +9,7 @@ _Method = partial(
     Method,
     predict="varsure.methods.recipe.inference:predict",
     compared_with=("gp_full",),
-    tasks=("binary", "multiclass", "ordinal", "regression"),
+    tasks=("binary", "multiclass", "ordinal", "regression", "survival"),
 )
 
 JOBS = (

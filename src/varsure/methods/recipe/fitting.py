@@ -9,7 +9,7 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.methods.base.results import StoredModel
-from varsure.methods.networks.outputs import OUTPUTS, Output
+from varsure.methods.networks.outputs import Output
 from varsure.methods.networks.training import curve_rows, train
 from varsure.methods.recipe import thresholds
 from varsure.methods.recipe.asker import AskerTraining
@@ -51,29 +51,32 @@ def fit_folds(
 
     `output` is a distribution of the caller's own, which `predict` must then be given too.
     """
-    name = folds[0].outcome.output or settings.distribution
-    problems = {fold.split: _screened(problem_of(fold, settings.members)) for fold in folds}
+    problems = {
+        fold.split: _screened(problem_of(fold, settings.members, settings.distribution, output))
+        for fold in folds
+    }
     if any(len(problem.parts) < 2 for problem in problems.values()):
         raise InputError("The training rows hold one patient, and validating needs two or more.")
-    stages = _Stages(settings, output or OUTPUTS[name](), accelerator)
+    stages = _Stages(settings, accelerator)
     fits = stages.predictors(problems)
     stages.selectors(fits)
     models = {}
     if "varsure" in methods:
         models["varsure"] = {
-            fold.split: stages.stored("varsure", fold, fits[fold.split], name) for fold in folds
+            fold.split: stages.stored("varsure", fold, fits[fold.split]) for fold in folds
         }
     if "ask_in_turn" in methods:
         stages.askers(fits)
         models["ask_in_turn"] = {
-            fold.split: stages.stored("ask_in_turn", fold, fits[fold.split], name) for fold in folds
+            fold.split: stages.stored("ask_in_turn", fold, fits[fold.split]) for fold in folds
         }
     curves = pd.concat([rows for fold in folds for rows in fits[fold.split].curves])
     return models, curves.assign(method=next(iter(models)))
 
 
 def _screened(problem: Problem) -> Problem:
-    telling = telling_columns(problem.x, problem.target, problem.outcome)
+    scores = problem.head.scores(problem.target)
+    telling = telling_columns(problem.x, scores, problem.outcome, problem.patients)
     useful = np.bincount(problem.gate_of_column, telling, len(problem.kept)) > 0
     return problem.narrowed(useful | problem.kept)
 
@@ -81,7 +84,6 @@ def _screened(problem: Problem) -> Problem:
 @dataclass(frozen=True)
 class _Stages:
     settings: RecipeSettings
-    output: Output
     accelerator: str
 
     def predictors(self, problems: dict[int, Problem]) -> dict[int, _Fit]:
@@ -106,23 +108,19 @@ class _Stages:
         # An interview stops well below the price at which a gate opens for everyone.
         self._students(fits, AskerTraining, ASKER_SHARE, 0.25)
 
-    def stored(self, kind: str, fold: Fold, fit: _Fit, output_name: str) -> StoredModel:
+    def stored(self, kind: str, fold: Fold, fit: _Fit) -> StoredModel:
         problem, validation = fit.problem, fit.validation
         choose = thresholds.tolerance if kind == "varsure" else thresholds.stopping_level
         features, first_column = np.unique(
             fold.feature_of_column[problem.columns], return_index=True
         )
-        centre, scale = fold.outcome.scale(fold.y_train)
         description = {
-            "task": fold.outcome.task,
-            "output": output_name,
+            **problem.head.description(),
             "n_features": len(fold.feature_names),
             "features": features.tolist(),
             "steps": fit.steps,
             "information": validation.information,
             "level": choose(problem, fit.ensemble, self.settings.sparsity * validation.information),
-            "target_centre": centre,
-            "target_scale": scale,
             "variance_factor": validation.variance_factor,
         }
         layout = {
@@ -138,9 +136,7 @@ class _Stages:
         def fit_stack(splits: list[int]) -> list[_Fit]:
             stack = [problems[split] for split in splits]
             logger.info("Training the varsure predictor on splits %s.", splits)
-            module = PredictorTraining(
-                stack, round(self.settings.steps * stack[0].lengthening), self.output
-            )
+            module = PredictorTraining(stack, round(self.settings.steps * stack[0].lengthening))
             train(module, self.accelerator)
             fits = []
             for position, (split, problem) in enumerate(zip(splits, stack, strict=True)):

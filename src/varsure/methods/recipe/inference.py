@@ -3,9 +3,9 @@
 import numpy as np
 
 from varsure.methods.base.results import StoredModel
-from varsure.methods.networks.outputs import OUTPUTS, Output, joined
+from varsure.methods.networks.outputs import Output
 from varsure.methods.recipe.ensemble import Ensemble, bounded
-from varsure.outcomes import outcome_of
+from varsure.methods.recipe.heads import restored_head
 from varsure.outcomes.cases import Prediction
 
 __all__ = ["predict"]
@@ -19,12 +19,12 @@ def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> 
     Under ask-in-turn a value may be NaN. If it is requested, the row stops there: its prediction
     is NaN, and `selected` holds that request. `output` is for a model fitted with one's own.
     """
-    description = model.description
-    output = output or OUTPUTS[description["output"]]()
-    ensemble = Ensemble(model.arrays, output, outcome_of(description["task"]))
+    head = restored_head(model.description, output)
+    ensemble = Ensemble(model.arrays, head.output, head.outcome)
     starts = range(0, max(len(x), 1), _CHUNK_ROWS)
     chunks = [_predict_chunk(model, ensemble, x[start : start + _CHUNK_ROWS]) for start in starts]
-    return joined(chunks, description["output"])
+    mean, variance, selected = (np.concatenate(part) for part in zip(*chunks, strict=True))
+    return head.prediction((mean, variance * model.description["variance_factor"]), selected)
 
 
 def _predict_chunk(
@@ -39,7 +39,4 @@ def _predict_chunk(
         mean, variance = ensemble.answer(x, mask)
     selected = np.zeros((len(x), description["n_features"]), dtype=bool)
     selected[:, description["features"]] = mask[:, model.arrays["gate_of_feature"]]
-    outcome, scale = ensemble.outcome, description["target_scale"]
-    value = outcome.value(mean) * scale + description["target_centre"]
-    uncertainty = outcome.uncertainty(value, variance * description["variance_factor"] * scale**2)
-    return value, uncertainty, selected
+    return mean, variance, selected

@@ -107,13 +107,14 @@ class PredictorTraining(StackedModule):
     held_seen: Tensor
     held_target: Tensor
 
-    def __init__(self, problems: Sequence[Problem], steps: int, output: Output) -> None:
+    def __init__(self, problems: Sequence[Problem], steps: int) -> None:
         super().__init__("the varsure predictor", steps)
-        self.problems, self.output, self.members = problems, output, len(problems[0].parts)
+        self.problems, self.members = problems, len(problems[0].parts)
+        self.output = problems[0].head.output
         owners = [problem for problem in problems for _ in problem.parts]
         seeds = [derive_seed(p.seed, member) for p in problems for member in range(self.members)]
         columns = problems[0].room[0]
-        start = np.stack([best_constant(output, problem.target) for problem in problems])
+        start = np.stack([best_constant(self.output, problem.target) for problem in problems])
         self.start = torch.from_numpy(start.repeat(self.members, axis=0))[:, None]
         self.network = Predictor(seeds, problems[0].seen_room, self.start)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
@@ -142,7 +143,7 @@ class PredictorTraining(StackedModule):
         members = slice(position * self.members, (position + 1) * self.members)
         arrays = self.chosen.export(members, problem.seen_positions)
         arrays |= {"gate_of_column": problem.gate_of_column, "kept": problem.kept}
-        return Ensemble(arrays, self.output, problem.outcome)
+        return Ensemble(arrays, problem.head.output, problem.outcome)
 
     def measure(self, step: int) -> dict[str, Tensor]:
         x, target = self.batches.draw()

@@ -7,8 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from varsure.core.seeds import derive_seed
-from varsure.methods.networks.batches import encode_target
+from varsure.methods.networks.outputs import Output
 from varsure.methods.recipe.ensemble import bounded
+from varsure.methods.recipe.heads import Head, head_of
 from varsure.outcomes import Outcome
 from varsure.selection.units import units_of
 from varsure.tables.folds import Fold
@@ -26,9 +27,11 @@ class Problem:
     """A gate opens one feature with all its columns, or one `together` set."""
 
     seed: int
-    outcome: Outcome
+    head: Head
     x: np.ndarray
     target: np.ndarray
+    patients: np.ndarray
+    """Of each row, numbered from 0."""
     parts: list[tuple[np.ndarray, np.ndarray]]
     """For each member of the ensemble, the rows that fit it and the rows that validate it."""
     columns: np.ndarray
@@ -39,6 +42,10 @@ class Problem:
     """Per gate, in units of the mean cost of a feature."""
     room: tuple[int, int]
     """The columns and gates that its networks have room for while they train."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.head.outcome
 
     @property
     def batch_rows(self) -> int:
@@ -77,15 +84,19 @@ class Problem:
         )
 
 
-def problem_of(fold: Fold, members: int) -> Problem:
-    gates = units_of(fold)
+def problem_of(
+    fold: Fold, members: int, distribution: str = "gaussian", output: Output | None = None
+) -> Problem:
+    gates, y = units_of(fold), fold.y_train
+    head = head_of(fold.outcome, y, distribution, output)
     seed = derive_seed(fold.seed, "recipe")
     return Problem(
         seed=seed,
-        outcome=fold.outcome,
+        head=head,
         x=bounded(fold.x_train),
-        target=encode_target(fold, fold.y_train),
-        parts=inner_folds(fold.outcome.strata(fold.y_train), fold.train_patients, members, seed),
+        target=head.targets(fold.outcome.likelihood(y).targets(y)),
+        patients=np.unique(fold.train_patients, return_inverse=True)[1],
+        parts=inner_folds(fold.outcome.strata(y), fold.train_patients, members, seed),
         columns=np.arange(len(gates.of_column)),
         gate_of_column=gates.of_column,
         kept=gates.kept,
@@ -100,7 +111,8 @@ def in_stacks(
     """Call `fit` with the keys of each set of problems that can train as one network."""
     stacks: dict[tuple, list[int]] = {}
     for key, problem in problems.items():
-        shape = (problem.room, problem.batch_rows, problem.lengthening, len(problem.parts))
+        widths = (*problem.room, problem.target.shape[1])
+        shape = (widths, problem.batch_rows, problem.lengthening, len(problem.parts))
         stacks.setdefault(shape, []).append(key)
     return {
         key: result for keys in stacks.values() for key, result in zip(keys, fit(keys), strict=True)

@@ -23,13 +23,15 @@ FALSE_ALARMS = 0.02
 JOINT_LEVEL = 1e-5
 
 
-def telling_columns(x: np.ndarray, target: np.ndarray, outcome: Outcome) -> np.ndarray:
+def telling_columns(
+    x: np.ndarray, target: np.ndarray, outcome: Outcome, patients: np.ndarray
+) -> np.ndarray:
     """(columns,), true where a column is worth a network's attention.
 
     All are if no term stands out: the signal may be of a kind that these tests do not see, and
     a choice among noise would flatter the validation rows. All are too if the others tell jointly.
     """
-    x, target = thinned(x, MAX_ROWS), thinned(target, MAX_ROWS)
+    x, target, patients = (thinned(part, MAX_ROWS) for part in (x, target, patients))
     columns = x.shape[1]
     rising = _standardised(np.tanh(x / 2))
     shapes = np.hstack([rising, _standardised(np.abs(rising))])
@@ -37,7 +39,8 @@ def telling_columns(x: np.ndarray, target: np.ndarray, outcome: Outcome) -> np.n
     owners: list[list[int]] = [[]]
     telling = np.zeros(columns, dtype=bool)
     residuals = _residuals(terms, target)
-    leaning = _leaning(rising, residuals)
+    inflation = _inflation(residuals, patients)
+    leaning = _leaning(rising, residuals, inflation)
     for _ in range(ROUNDS):
         parents = np.hstack([terms, shapes])
         parent_owners = owners + [[shape % columns] for shape in range(2 * columns)]
@@ -45,7 +48,7 @@ def telling_columns(x: np.ndarray, target: np.ndarray, outcome: Outcome) -> np.n
         # A product of two shapes stands twice.
         z[len(owners) :] = np.triu(z[len(owners) :])
         parent, strength = z.argmax(axis=0), z.max(axis=0)
-        threshold = -ndtri(FALSE_ALARMS / (z.size * residuals.shape[1]))
+        threshold = -inflation * ndtri(FALSE_ALARMS / (z.size * residuals.shape[1]))
         found = np.flatnonzero(strength > threshold)
         if not len(found):
             break
@@ -55,7 +58,7 @@ def telling_columns(x: np.ndarray, target: np.ndarray, outcome: Outcome) -> np.n
         terms = np.hstack([terms, parents[:, parent[best]] * shapes[:, best]])
         owners += [[*parent_owners[parent[shape]], shape % columns] for shape in best]
         residuals = _residuals(terms, target)
-    if not telling.any() or _joint_p_value(rising[:, ~telling], residuals) < JOINT_LEVEL:
+    if not telling.any() or _joint_p_value(rising[:, ~telling], residuals, inflation) < JOINT_LEVEL:
         return np.ones(columns, dtype=bool)
     if not outcome.classes:
         # A column may set the spread alone.
@@ -63,10 +66,16 @@ def telling_columns(x: np.ndarray, target: np.ndarray, outcome: Outcome) -> np.n
         telling |= (
             (score_statistics(terms[:, :1], shapes, spread) > threshold).reshape(2, -1).any(0)
         )
-    return telling | leaning | _leaning(rising, residuals)
+    return telling | leaning | _leaning(rising, residuals, inflation)
 
 
-def _joint_p_value(rising: np.ndarray, residuals: np.ndarray) -> float:
+def _inflation(residuals: np.ndarray, patients: np.ndarray) -> float:
+    """The most by which repeated patients inflate a z: the root of the outcome's design effect."""
+    totals = np.array([np.bincount(patients, r) for r in residuals.T])
+    return max(float(np.linalg.norm(totals) / (np.linalg.norm(residuals) or 1)), 1.0)
+
+
+def _joint_p_value(rising: np.ndarray, residuals: np.ndarray, inflation: float) -> float:
     """For many small trends: Σ z² against Satterthwaite's scaled χ² for correlated columns."""
     correlations = rising.T @ rising / len(rising)
     if not correlations.any():
@@ -74,13 +83,14 @@ def _joint_p_value(rising: np.ndarray, residuals: np.ndarray) -> float:
     scale = np.square(correlations).sum() / correlations.trace()
     ones = np.ones((len(rising), 1), np.float32)
     total = max(np.square(score_statistics(ones, rising, r[:, None])).sum() for r in residuals.T)
-    return float(chdtrc(correlations.trace() / scale, total / scale)) * residuals.shape[1]
+    chance = chdtrc(correlations.trace() / scale, total / scale / inflation**2)
+    return float(chance) * residuals.shape[1]
 
 
-def _leaning(rising: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+def _leaning(rising: np.ndarray, residuals: np.ndarray, inflation: float) -> np.ndarray:
     """Plain trends are the likeliest signal, so they pass a test that one column of noise would."""
     z = score_statistics(np.ones((len(rising), 1), np.float32), rising, residuals)[0]
-    return z > -ndtri(0.25 / (len(z) * residuals.shape[1]))
+    return z > -inflation * ndtri(0.25 / (len(z) * residuals.shape[1]))
 
 
 def _residuals(terms: np.ndarray, target: np.ndarray) -> np.ndarray:

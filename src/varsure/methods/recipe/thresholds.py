@@ -28,7 +28,8 @@ class Validation:
     """From each member's predictions of the rows that it held out, with every gate open."""
 
     information: float
-    """Nats per row gained over knowing no feature; 0 if that is within its standard error."""
+    """Nats per row gained over knowing no feature; 0 if that is within its standard error, which
+    counts patients."""
     variance_factor: float
     """What makes a regression's variance match its squared errors."""
 
@@ -45,7 +46,8 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
         for outputs in (constant, raw[own])
     )
     gain = before - after
-    information = float(gain.mean()) if gain.mean() > gain.std() / np.sqrt(len(gain)) else 0.0
+    error = np.linalg.norm(np.bincount(problem.patients[rows], gain - gain.mean())) / len(gain)
+    information = float(gain.mean()) if gain.mean() > error else 0.0
     if problem.outcome.classes:
         return Validation(information, 1.0)
     means, variances = ensemble.output.moments(raw.astype(float))

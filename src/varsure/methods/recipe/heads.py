@@ -1,0 +1,104 @@
+"""The networks' two ends: how an outcome becomes their targets, and their answer a prediction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+
+from varsure import likelihoods
+from varsure.likelihoods import Forecast, Likelihood
+from varsure.methods.networks.outputs import OUTPUTS, Hazards, Output, joined
+from varsure.outcomes import Outcome, outcome_of
+from varsure.outcomes.cases import Prediction
+from varsure.outcomes.divergences import Moments
+
+__all__ = ["Head", "head_of", "restored_head"]
+
+
+@dataclass(frozen=True)
+class Head:
+    """For an outcome whose targets the networks estimate directly: classes, or a number."""
+
+    outcome: Outcome
+    name: str
+    output: Output
+    centre: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def of(cls, outcome: Outcome, y: np.ndarray, name: str, own: Output | None) -> Self:
+        return cls(outcome, name, own or OUTPUTS[name](), *outcome.scale(y))
+
+    @classmethod
+    def restore(cls, description: Mapping[str, Any], own: Output | None) -> Self:
+        name, centre, scale = (description[k] for k in ("output", "target_centre", "target_scale"))
+        return cls(outcome_of(description["task"]), name, own or OUTPUTS[name](), centre, scale)
+
+    def description(self) -> dict[str, Any]:
+        return {
+            "task": self.outcome.task,
+            "output": self.name,
+            "target_centre": self.centre,
+            "target_scale": self.scale,
+        }
+
+    def targets(self, statistics: np.ndarray) -> np.ndarray:
+        """From the outcome's `Likelihood.targets`, whether observed or expected."""
+        return ((statistics - self.centre) / self.scale).astype(np.float32)
+
+    def scores(self, targets: np.ndarray) -> np.ndarray:
+        """What screening relates to the columns."""
+        return targets
+
+    def prediction(self, answer: Moments, selected: np.ndarray) -> Prediction:
+        value = self.outcome.value(answer[0]) * self.scale + self.centre
+        uncertainty = self.outcome.uncertainty(value, answer[1] * self.scale**2)
+        return joined([(value, uncertainty, selected)], self.name)
+
+
+@dataclass(frozen=True)
+class _HazardHead(Head):
+    output: Hazards
+
+    @classmethod
+    def of(cls, outcome: Outcome, y: np.ndarray, name: str, own: Output | None) -> Self:
+        return cls(outcome, name, _hazards(outcome.likelihood(y)))
+
+    @classmethod
+    def restore(cls, description: Mapping[str, Any], own: Output | None) -> Self:
+        output = _hazards(likelihoods.from_json(description["likelihood"]))
+        return cls(outcome_of(description["task"]), description["output"], output)
+
+    def description(self) -> dict[str, Any]:
+        return super().description() | {"likelihood": self.output.likelihood.to_json()}
+
+    def targets(self, statistics: np.ndarray) -> np.ndarray:
+        return self.output.targets(statistics).astype(np.float32)
+
+    def scores(self, targets: np.ndarray) -> np.ndarray:
+        """Each cause's martingale residual."""
+        counts = targets.reshape(len(targets), 2, self.output.likelihood.causes, -1).sum(axis=-1)
+        return counts[:, 1] - counts[:, 0]
+
+    def prediction(self, answer: Moments, selected: np.ndarray) -> Prediction:
+        likelihood = self.output.likelihood
+        plain = Forecast.of(likelihood, np.zeros((len(selected), likelihood.predictors)))
+        return Prediction.of(replace(plain, parameters=self.output.hazards(answer[0])), selected)
+
+
+_HEADS: dict[str, type[Head]] = {"hazards": _HazardHead}
+
+
+def head_of(outcome: Outcome, y: np.ndarray, distribution: str, own: Output | None = None) -> Head:
+    """From the training rows. `distribution` serves an outcome that leaves the choice open."""
+    name = outcome.output or distribution
+    return _HEADS.get(name, Head).of(outcome, y, name, own)
+
+
+def restored_head(description: Mapping[str, Any], own: Output | None = None) -> Head:
+    return _HEADS.get(description["output"], Head).restore(description, own)
+
+
+def _hazards(likelihood: Likelihood) -> Hazards:
+    return Hazards(cast(likelihoods.Survival, likelihood))

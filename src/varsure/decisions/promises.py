@@ -16,7 +16,6 @@ from varsure.decisions.referral import EVERYONE, decide
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.decisions.statements import worded
 from varsure.outcomes import Outcome
-from varsure.outcomes.binary import Binary, log_odds
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.continuous import Continuous
@@ -55,27 +54,26 @@ def calibrate(
     if not (np.isfinite(prediction.value).all() and np.isfinite(prediction.uncertainty).all()):
         raise FitError("The model's predictions are not all finite, so referral cannot be set.")
     if isinstance(outcome, Continuous):
+        if (prediction.uncertainty <= 0).any():
+            raise FitError("A predicted variance is not positive, so intervals cannot be set.")
         rule = _interval_rule(y, prediction, _one_row_each(patients, seed), outcome, settings)
     else:
-        cases = outcome.cases(y, prediction, weights)
-        rule = _call_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
+        rule = _call_rule(
+            outcome.cases(y, prediction, weights),
+            prediction,
+            patients,
+            cast(Categorical, outcome),
+            settings,
+            seed,
+        )
     if rejected:
         rule |= {"rejected": True, "met": False, "threshold": EVERYONE}
-    cases, referred = (
-        outcome.cases(y, prediction, weights),
-        decide(rule, outcome, prediction).referred,
-    )
+    cases = outcome.cases(y, prediction, weights)
+    referred = decide(rule, outcome, prediction).referred
     rule["referred"] = float(np.average(referred, weights=weights))
-    if isinstance(outcome, Binary) and (events := cases.mass * cases.y).any():
-        missed = ~referred & (outcome.calls(cases.value) == 0)
-        rule["missed"] = float(np.average(missed, weights=events))
-    basis = {
-        " It is about patients, each counted once however many rows they have.": len(set(patients))
-        < len(y),
-        " It rests on cross-validation, and so is approximate.": not is_held_out,
-        " The patients are weighted, so it is approximate.": is_held_out and np.ptp(cases.mass) > 0,
-    }
-    return rule | worded(rule, "".join(words for words, holds in basis.items() if holds))
+    rule |= outcome.missed(cases, referred)
+    is_grouped = len(np.unique(patients)) < len(y)
+    return rule | worded(rule, is_grouped, is_held_out, is_weighted=bool(np.ptp(cases.mass)))
 
 
 def _call_rule(
@@ -101,27 +99,18 @@ def _call_rule(
         "patients": len(rows),
         "patients_needed": _patients_needed(settings),
     }
-    if isinstance(outcome, Binary):
-        rule["line_covariance"] = _line_covariance(cases, _one_row_each(patients, seed))
+    rule |= outcome.rule_facts(cases[_one_row_each(patients, seed)])
     if not settings.is_promised:
         return rule
     if settings.threshold is not None and not is_error:
         return rule | _rule_out(cases.value[rows], cases.mass[rows], settings.threshold, settings)
-    uncertainty = decide(rule, outcome, prediction).uncertainty
+    uncertainty = outcome.doubts(rule, prediction)[0]
     rule |= _tested_rule(outcome.loss(cases)[rows], uncertainty[rows], cases.mass[rows], settings)
     if is_error and len(rows):
         rule["base_error"] = float(1 - np.bincount(cases.y, cases.mass).max() / cases.mass.sum())
         if rule["base_error"] <= rule["bound"] < 1:
             rule |= {"is_empty": True, "met": False, "threshold": EVERYONE}
     return rule
-
-
-def _line_covariance(cases: Cases, rows: np.ndarray) -> list[list[float]]:
-    """Of the intercept and slope of a calibration line on these rows, under N(0, 1) priors."""
-    risk, mass = cases.value[rows], cases.mass[rows]
-    x = np.column_stack([np.ones(len(rows)), log_odds(risk)])
-    effective = mass * mass.sum() / max(mass @ mass, 1e-300)
-    return np.linalg.inv((x.T * effective * risk * (1 - risk)) @ x + np.eye(2)).tolist()
 
 
 def _rule_out(
@@ -225,8 +214,6 @@ def _interval_rule(
     settings: ReferralSettings,
 ) -> dict[str, Any]:
     """Conformal intervals, and referral of the cases with the largest variance."""
-    if (prediction.uncertainty <= 0).any():
-        raise FitError("A predicted variance is not positive, so intervals cannot be set.")
     patients, rank = len(rows), _conformal_rank(len(rows), settings.coverage)
     rule = outcome.conformal(y, prediction, rows, min(rank, patients))
     last = min(_conformal_rank(patients, 1 - settings.rate), patients) - 1

@@ -11,8 +11,13 @@ FLAGS = (
 )
 
 
-def worded(rule: Rule, basis: str) -> dict[str, str]:
+def worded(rule: Rule, is_grouped: bool, is_held_out: bool, is_weighted: bool) -> dict[str, str]:
     """`summary` is one sentence for the answer, and `statement` the whole of it."""
+    basis = " It is about patients, each counted once however many rows they have." * is_grouped
+    if not is_held_out:
+        basis += " It rests on cross-validation, and so is approximate."
+    elif is_weighted:
+        basis += " The patients are weighted, so it is approximate."
     if rule.get("rejected"):
         summary = "The study did not show that this model predicts, so every case is referred."
         return {"summary": summary, "statement": f"{summary} It should not be used."}

@@ -22,16 +22,14 @@ def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataF
     known = predictions[score.notna()]
     rows = known[known["method"] == predictions["method"].iloc[0]]
     # Points are ranked as risks are. Their size says nothing, so no metric that reads it is kept.
-    value = score[rows.index] if _is_prediction(dataset) else score[rows.index].rank(pct=True)
+    value = (
+        score[rows.index]
+        if dataset.outcome.is_prediction(dataset.compare)
+        else score[rows.index].rank(pct=True)
+    )
     existing = rows.assign(method=COMPARE, prediction=value, **{f"{OWN}spread": np.nan})
     return pd.concat([known, existing], ignore_index=True)
 
 
 def compared_metrics(dataset: Dataset) -> tuple[str, ...]:
-    return _OF_RANKS + _OF_VALUES if _is_prediction(dataset) else _OF_RANKS
-
-
-def _is_prediction(dataset: Dataset) -> bool:
-    """A number in the target's units, or a risk, and not points on a scale of their own."""
-    score = pd.Series(dataset.compare).dropna()
-    return not dataset.outcome.classes or (score.between(0, 1).all() and score.nunique() > 2)
+    return _OF_RANKS + _OF_VALUES if dataset.outcome.is_prediction(dataset.compare) else _OF_RANKS

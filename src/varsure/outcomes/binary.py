@@ -1,7 +1,8 @@
 """Two classes. y is 0 or 1, and a prediction is the probability of 1."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.divergences import Moments, categorical_kl
 from varsure.outcomes.metrics import Statistic
+from varsure.outcomes.outcome import Doubts
 
 __all__ = ["Binary", "log_odds", "log_odds_spread"]
 
@@ -49,6 +51,9 @@ class Binary(Categorical):
 
     def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
         return likelihoods.Binary.of(y)
+
+    def is_prediction(self, score: pd.Series) -> bool:
+        return bool(score.dropna().between(0, 1).all() and score.nunique() > 2)
 
     def calls(self, value: np.ndarray) -> np.ndarray:
         return (value > 0.5 if self.threshold is None else value >= self.threshold).astype(int)
@@ -111,6 +116,31 @@ class Binary(Categorical):
             "errors": metrics.total(np.append(self.loss(cases), [0, 0, 1, 1])),
         }
 
+    def rule_facts(self, cases: Cases) -> dict[str, Any]:
+        """The covariance of a calibration line's intercept and slope, under N(0, 1) priors."""
+        risk, mass = cases.value, cases.mass
+        x = np.column_stack([np.ones(len(risk)), log_odds(risk)])
+        effective = mass * mass.sum() / max(mass @ mass, 1e-300)
+        information = (x.T * effective * risk * (1 - risk)) @ x + np.eye(2)
+        return {"line_covariance": np.linalg.inv(information).tolist()}
+
+    def interval(self, rule: Mapping[str, Any], prediction: Prediction) -> np.ndarray | None:
+        if "line_covariance" not in rule:
+            return None
+        reach = special.ndtri(0.5 + rule["coverage"] / 2) * _spread(rule, prediction)
+        return special.expit(log_odds(prediction.value.astype(float)) + np.array([-reach, reach]))
+
+    def doubts(self, rule: Mapping[str, Any], prediction: Prediction) -> Doubts:
+        if self.threshold is None:
+            return super().doubts(rule, prediction)
+        risk = prediction.value.astype(float)
+        between = {"cannot be ruled out": (rule["rule_out"] <= risk) & (risk < self.threshold)}
+        return self.doubt(risk, _spread(rule, prediction)), "near the threshold", between
+
+    def missed(self, cases: Cases, referred: np.ndarray) -> dict[str, float]:
+        events, passed = cases.mass * cases.y, ~referred & (self.calls(cases.value) == 0)
+        return {"missed": float(np.average(passed, weights=events))} if events.any() else {}
+
     def in_words(self) -> str:
         return f"{shown(self.classes[1])} against {shown(self.classes[0])}"
 
@@ -132,6 +162,15 @@ def log_odds_spread(prediction: Prediction) -> np.ndarray | None:
     """The standard deviation of each risk's log odds, if the model can say."""
     ends = prediction.own_interval(2 * special.ndtr(1.0) - 1)
     return None if ends is None else np.ptp(log_odds(ends), axis=0) / 2
+
+
+def _spread(rule: Mapping[str, Any], prediction: Prediction) -> np.ndarray:
+    """The model's own, or else that of its calibration line."""
+    if (own := log_odds_spread(prediction)) is not None:
+        return own
+    (level, both), (_, slope) = rule["line_covariance"]
+    z = log_odds(prediction.value.astype(float))
+    return np.sqrt(level + 2 * both * z + slope * z**2)
 
 
 def _ranking_scores(y: np.ndarray, value: np.ndarray) -> dict[str, Statistic]:

@@ -93,6 +93,9 @@ class Categorical(Outcome):
         for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
             yield float(said[inside].mean()), inside, happened[inside]
 
+    def expert_error(self, rate: float) -> float:
+        return rate
+
     def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
         first = {"uncertainty": cases.uncertainty, "margin": self.margin(cases.value)}
         return {**first, **super().rankings(cases)}

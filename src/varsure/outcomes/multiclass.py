@@ -16,6 +16,7 @@ __all__ = ["Multiclass"]
 
 class Multiclass(Categorical):
     task, output, path_metric = "multiclass", "categorical", "error_rate"
+    takes_score = False
     calibration_axes = ("Probability of the predicted class", "Share called rightly")
 
     def hint(self, target: str, y: np.ndarray) -> str | None:

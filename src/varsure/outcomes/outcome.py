@@ -1,7 +1,7 @@
 """All that the rest of varsure may ask of an outcome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,10 +13,12 @@ from varsure.outcomes.cases import OWN, Cases, Prediction
 from varsure.outcomes.divergences import Moments
 from varsure.outcomes.metrics import Statistic, weighted
 
-__all__ = ["Bin", "Outcome"]
+__all__ = ["Bin", "Doubts", "Outcome"]
 
 Bin = tuple[float, np.ndarray, np.ndarray]
 """A stated probability, the cases that it was stated for, and whether it came true for each."""
+Doubts = tuple[np.ndarray, str, dict[str, np.ndarray]]
+"""What a rule's threshold applies to, the reason that it gives, and any further reasons' rows."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Outcome(ABC):
 
     task: ClassVar[str]
     dtype: ClassVar[type] = float
+    takes_score: ClassVar[bool] = True
+    """Whether one existing score can be compared with its predictions."""
     risks: ClassVar[tuple[str, ...]] = ("error",)
     """What a referral rule may be asked to bound."""
     output: ClassVar[str | None] = None
@@ -90,6 +94,10 @@ class Outcome(ABC):
     def hint(self, target: str, y: np.ndarray) -> str | None:
         """A warning that the values suit another kind of outcome better."""
         return None
+
+    def is_prediction(self, score: pd.Series) -> bool:
+        """Whether an existing score is on the scale of a prediction, and is not just points."""
+        return True
 
     def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:
         """The outcome's columns that are measurements, to be summarised and checked as such."""
@@ -201,6 +209,10 @@ class Outcome(ABC):
         oracle = self.squared_error(cases)
         return {"uncertainty": cases.uncertainty, "random": None, "oracle": oracle}
 
+    def expert_error(self, rate: float) -> float:
+        """How often an expert is wrong, who would name a wrong class at this rate."""
+        return 0.0
+
     def answers(self, cases: Cases) -> np.ndarray:
         """(cases, kinds): which kind of right answer an expert would give."""
         return np.ones((len(cases.y), 1))
@@ -208,6 +220,23 @@ class Outcome(ABC):
     @abstractmethod
     def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
         """Over the cases, then each kind of right answer, then each kind of wrong one."""
+
+    # Decisions
+
+    def rule_facts(self, cases: Cases) -> dict[str, Any]:
+        """What a referral rule must hold for `interval`, from one case of each patient."""
+        return {}
+
+    def interval(self, rule: Mapping[str, Any], prediction: Prediction) -> np.ndarray | None:
+        """(2, rows): the ends in `low` and `high`, where the outcome and the rule have them."""
+        return None
+
+    def doubts(self, rule: Mapping[str, Any], prediction: Prediction) -> Doubts:
+        return prediction.uncertainty.astype(float), "uncertain", {}
+
+    def missed(self, cases: Cases, referred: np.ndarray) -> dict[str, float]:
+        """Under `missed`, the share of events that are neither called nor referred."""
+        return {}
 
     # Words
 

@@ -10,7 +10,6 @@ import pandas as pd
 from varsure.core.checksums import checksum
 from varsure.core.errors import InputError
 from varsure.core.names import counted, find_name, flag_text, listed, shown
-from varsure.outcomes.multiclass import Multiclass
 from varsure.tables import limits
 from varsure.tables.checks import warnings_for
 from varsure.tables.dataset import Dataset
@@ -62,7 +61,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
         weights=None if weights is None else weights / weights.mean(),
         compare=None if score is None else pd.Series(score, rows, name=settings.compare),
     )
-    if score is not None and isinstance(target.outcome, Multiclass):
+    if score is not None and not target.outcome.takes_score:
         raise InputError(
             "--compare takes one score, which cannot rank several classes. Leave it out."
         )

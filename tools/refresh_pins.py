@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 COMMON = ["pandas", "pyarrow", "pydantic", "safetensors", "scikit-learn"]
 READERS = ["clevercsv", "pyreadstat", "python-calamine"]
 # All that reading a table and using a saved model need.
-LIGHT = [*READERS, "pandas", "pyarrow", "pydantic", "safetensors", "scipy"]
+LIGHT = [*READERS, "openpyxl", "pandas", "pyarrow", "pydantic", "safetensors", "scipy"]
 ENVIRONMENTS = {
     "base": [*COMMON, *READERS, "jinja2", "matplotlib", "pooch", "typst"],
     "torch": [*COMMON, "pytorch-lightning"],

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from varsure.commands import analyze, inspect, predict, rebuild
+from varsure.commands import analyze, ask, inspect, predict, rebuild
 from varsure.core.errors import VarsureError
 
 __all__ = ["main"]
@@ -15,6 +15,7 @@ _COMMANDS = {
     "inspect": (inspect, "say how a table is read"),
     "analyze": (analyze, "run a study on your own table"),
     "predict": (predict, "predict for new patients with a saved model"),
+    "ask": (ask, "interview for one patient with a saved model"),
     "rebuild": (rebuild, "rebuild the results of both papers"),
 }
 

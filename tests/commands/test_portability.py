@@ -38,9 +38,11 @@ def outside_the_light_install():
 @pytest.fixture(scope="module")
 def run():
     hidden = [*UNIX_ONLY, *outside_the_light_install()]
-    assert {"torch", "tensorflow", "snakemake"} <= set(hidden)
+    assert {"torch", "tensorflow", "snakemake", "sklearn", "yaml", "jinja2"} <= set(hidden)
     start = [sys.executable, "-c", SCRIPT, " ".join(hidden)]
-    return lambda *words: subprocess.run([*start, *words], capture_output=True, text=True)
+    return lambda *words, **given: subprocess.run(
+        [*start, *words], capture_output=True, text=True, **given
+    )
 
 
 @pytest.fixture
@@ -59,6 +61,16 @@ def test_inspect_works(run, table):
 def test_predict_works(method, run):
     done = run("predict", KEPT / "binary", KEPT / "cases.csv", "--method", method)
     assert done.stdout.count("\n") == (KEPT / "cases.csv").read_text().count("\n"), done.stderr
+
+
+def test_predict_writes_a_workbook(run, tmp_path):
+    done = run("predict", KEPT / "binary", KEPT / "cases.csv", "--out", tmp_path / "out.xlsx")
+    assert (done.returncode, (tmp_path / "out.xlsx").read_bytes()[:2]) == (0, b"PK"), done.stderr
+
+
+def test_ask_works(run, short_model):
+    done = run("ask", short_model(threshold=0.2), input="70\nskip\n")
+    assert "Risk: " in done.stdout, done.stderr
 
 
 def test_a_study_is_refused_in_one_line(run, table, tmp_path):

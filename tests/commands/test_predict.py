@@ -1,9 +1,12 @@
+import io
 import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -37,7 +40,7 @@ def test_a_moved_model_reads_reordered_columns_without_the_target(predict, tmp_p
     shuffled = CASES.drop(columns="outcome").iloc[:, ::-1].assign(remark="seen, well")
     rows, said = predict(shuffled.rename(columns={"age": " AGE"}), model=moved.parent, sep=";")
     assert rows.equals(predict(CASES)[0])
-    assert list(rows) == ["row", "id", "prediction", "uncertainty", "features", "refer", "flags"]
+    assert " ".join(rows) == "row id prediction uncertainty features refer flags call reason next"
     assert rows["id"].tolist() == CASES["id"].tolist()
     assert "the probability that 'outcome' is 'ill'" in said
 
@@ -176,6 +179,58 @@ def test_a_missing_column_or_method_is_named(predict):
 
 def test_the_table_is_never_overwritten(predict, tmp_path):
     assert "the table itself" in predict(CASES, "--out", str(tmp_path / "new {1} $x.csv"))[1]
+
+
+@pytest.mark.parametrize("name", ["out.txt", "out.XLSX"])
+def test_only_predictions_or_nothing_are_replaced_without_force(name, predict, tmp_path):
+    out = tmp_path / name
+
+    def status(*flags):
+        return main(["predict", str(MODEL), str(KEPT / "cases.csv"), "--out", str(out), *flags])
+
+    out.touch()
+    assert (status(), status("--method", "gp_projected"), status()) == (0, 0, 0)
+    annotated = predict(CASES)[0].assign(remark="seen")
+    write = pd.DataFrame.to_csv if name == "out.txt" else pd.DataFrame.to_excel
+    files = [(MODEL / own).read_bytes() for own in ("model.json", "varsure.safetensors")]
+    for table in (CASES, annotated):
+        write(table, buffer := io.BytesIO(), index=False)
+        files.append(buffer.getvalue())
+    for content in (*files, b"PK, but no workbook"):
+        out.write_bytes(content)
+        assert (status(), out.read_bytes()) == (2, content)
+    assert (status("--force"), status()) == (0, 0)
+
+
+def test_in_a_workbook_text_stays_text(predict, tmp_path):
+    ids = ["=1+1", "007", "#N/A", "a\x01b", "_x0041_", "{=A1}"]
+    expected, out = predict(CASES.head(6).assign(id=ids))[0], tmp_path / "out.xlsx"
+    assert not main(["predict", str(MODEL), str(tmp_path / "new {1} $x.csv"), "--out", str(out)])
+    assert {cell.data_type for cell in openpyxl.load_workbook(out).active["B"]} == {"s"}
+    rows = pd.read_excel(out, engine="calamine", dtype={"id": str}, keep_default_na=False)
+    assert rows["id"].tolist() == ids
+    pd.testing.assert_frame_equal(rows, pd.DataFrame(expected.to_dict("list")).replace(np.nan, ""))
+
+
+def test_horizons_add_the_curve_within_follow_up(predict, short_model, patients):
+    table, model = patients(9, gaps=0.1), short_model("survival", threshold=0.3)
+    rows = predict(table, "--horizon", "0.5", "300", "900", model=model)[0]
+    assert rows["risk_300"].equals(rows["prediction"])
+    curve = rows[["risk_0.5", "risk_100", "risk_300", "risk_900"]]
+    assert (curve.diff(axis=1).iloc[:, 1:] > 0).all(axis=None)
+    for time in ("1e6", "0", "nan"):
+        assert "where follow-up ended" in predict(table, "--horizon", time, model=model)[1]
+    assert "needs a survival model" in predict(CASES, "--horizon", "5")[1]
+
+
+def test_the_rule_is_stated_and_a_rejected_model_warns(predict, short_model, patients):
+    rows, said = predict(patients(9), model=short_model(threshold=0.2))
+    assert "Act from a risk of 20%" in said
+    assert "Warning" not in said
+    assert rows["next"].isna().all()
+    rows, said = predict(patients(9), model=short_model(found=False))
+    assert "Warning: The study rejected this model" in said
+    assert rows["refer"].all()
 
 
 @pytest.mark.parametrize(

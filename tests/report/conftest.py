@@ -188,3 +188,37 @@ def markup():
 def published(tmp_path_factory):
     """The result folder of a binary study with every table and figure."""
     return study_of().publish(tmp_path_factory.mktemp("published"))
+
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file, and afterwards fails the test on any error or any request beyond it."""
+    page, complaints = browser.new_page(), []
+
+    def note_request(request):
+        if not (request.is_navigation_request() or request.url.startswith("data:")):
+            complaints.append(request.url)
+
+    page.on("request", note_request)
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+
+    def open_file(path, width):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(path.as_uri())
+        return page
+
+    yield open_file
+    page.close()
+    assert complaints == []

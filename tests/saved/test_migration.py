@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from varsure.decisions.referral import refer
 from varsure.saved.migration import upgraded
 from varsure.saved.model import FORMAT_VERSION, load_model, save_model
 from varsure.saved.predicting import predict_table
@@ -29,3 +30,12 @@ def test_a_format_1_model_saved_again_is_current_and_predicts_the_same(task, tmp
     assert json.loads((tmp_path / "model.json").read_bytes())["format_version"] == FORMAT_VERSION
     before, after = (predict_table(m, KEPT / "cases.csv") for m in (old, load_model(tmp_path)))
     assert after.rows.equals(before.rows)
+
+
+def test_a_first_format_model_with_no_feature_counts_as_rejected():
+    content = json.loads((KEPT / "binary" / "model.json").read_bytes())
+    content["methods"]["varsure"]["description"]["features"] = []
+    rules = {name: entry["referral"] for name, entry in upgraded(content)["methods"].items()}
+    assert refer(rules["varsure"], [0.0, 0.02]).all()
+    assert "should not be used" in rules["varsure"]["statement"]
+    assert rules["gp_projected"] == content["methods"]["gp_projected"]["referral"]

@@ -53,12 +53,13 @@ rule save_model:
 
 
 rule publish:
-    """The saved equation, for those who have no varsure."""
+    """The saved equation and its calculator, for those who have no varsure."""
     input:
         model=rules.save_model.output.model,
     output:
         as_json=STUDY / "equation.json",
         as_text=STUDY / "equation.txt",
+        calculator=STUDY / "calculator.html",
     log:
         LOGS / "publish.log",
     localrule: True

@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from varsure.commands.table_flags import add_file_flags, file_settings, warn
-from varsure.core.errors import InputError
 from varsure.core.names import counted, shown
 
 __all__ = ["add_arguments", "run"]
@@ -15,27 +14,32 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="the folder model/ that analyze wrote")
     add("table", type=Path, metavar="TABLE", help="the new cases, with the training table's names")
-    add("--out", type=Path, metavar="FILE", help="write the CSV here, not to standard output")
+    add("--out", type=Path, metavar="FILE", help="a CSV file or .xlsx (default: standard output)")
+    add("--force", action="store_true", help="replace an --out that holds other than predictions")
     add("--method", help="one of the saved methods (default: the recommended one)")
+    times = "for a survival model, add the risk by each of these times"
+    add("--horizon", nargs="+", action="extend", type=float, default=[], metavar="T", help=times)
     add_file_flags(parser)
 
 
 def run(arguments: Namespace) -> int:
-    from varsure.core.csvfiles import csv_blocks, write_csv
+    from varsure.commands.predictions_file import check_out, write_predictions
+    from varsure.core.csvfiles import csv_blocks
     from varsure.saved.model import load_model
     from varsure.saved.predicting import predict_table
 
     if arguments.out is not None:
-        _check_out(arguments.out, arguments.table)
+        check_out(arguments.out, arguments.table, arguments.force)
     model = load_model(arguments.model)
     method = arguments.method or model.default_method
-    predicted = predict_table(model, arguments.table, method, file_settings(arguments))
+    settings = file_settings(arguments)
+    predicted = predict_table(model, arguments.table, method, settings, arguments.horizon)
     rows = predicted.rows
     if arguments.out is None:
         sys.stdout.buffer.writelines(csv_blocks(rows))
         sys.stdout.buffer.flush()
     else:
-        write_csv(rows, arguments.out)
+        write_predictions(rows, arguments.out)
 
     meaning = model.outcome.meaning(shown(model.layout.target))
     print(
@@ -47,10 +51,3 @@ def run(arguments: Namespace) -> int:
     )
     warn(predicted.warnings)
     return 0
-
-
-def _check_out(out: Path, table: Path) -> None:
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"--out: {shown(str(out), 300)} must be a file in a folder that exists.")
-    if out.exists() and table.exists() and out.samefile(table):
-        raise InputError("--out names the table itself, which would be lost. Choose another file.")

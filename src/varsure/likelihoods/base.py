@@ -10,12 +10,12 @@ import numpy as np
 
 from varsure.core import special
 
-__all__ = ["Derivatives", "Forecast", "Likelihood", "bounded_exp", "quoted"]
+__all__ = ["NODES", "WEIGHTS", "Derivatives", "Forecast", "Likelihood", "bounded_exp", "quoted"]
 
 Derivatives = tuple[np.ndarray, np.ndarray]
 """The score, (rows, predictors), and the information, (rows, predictors, predictors)."""
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
 @dataclass(frozen=True)
@@ -141,8 +141,8 @@ class Forecast:
         parameters = likelihood.parameters(mean)
         if (gappy := from_gaps.any(axis=(1, 2))).any():
             axes = _axes(likelihood, from_gaps[gappy]) * np.sqrt(predictors)
-            nodes = [likelihood.parameters(mean[gappy] + z * a) for a in axes for z in _NODES]
-            shares = np.tile(_WEIGHTS / _WEIGHTS.sum() / predictors, predictors)
+            nodes = [likelihood.parameters(mean[gappy] + z * a) for a in axes for z in NODES]
+            shares = np.tile(WEIGHTS / WEIGHTS.sum() / predictors, predictors)
             parameters[gappy] = likelihood.mixed(np.array(nodes), shares)
         return cls(likelihood, parameters, mean, from_gaps + from_coefficients)
 

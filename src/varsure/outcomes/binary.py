@@ -58,6 +58,9 @@ class Binary(Categorical):
     def calls(self, value: np.ndarray) -> np.ndarray:
         return (value > 0.5 if self.threshold is None else value >= self.threshold).astype(int)
 
+    def call_scores(self, value: np.ndarray) -> np.ndarray:
+        return log_odds(np.column_stack([np.full(len(value), self.threshold or 0.5), value]))
+
     def doubt(self, value: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
         """The chance that the true risk lies across the threshold, if its log odds has this sd."""
         apart = abs(log_odds(value) - log_odds(self.threshold or 0.5))

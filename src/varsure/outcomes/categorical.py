@@ -57,6 +57,9 @@ class Categorical(Outcome):
     def call_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
         return {"call": np.array(self.call_labels, dtype=object)[self.calls(value)]}
 
+    def call_scores(self, value: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(self.probabilities(value), 1e-300))
+
     def calls(self, value: np.ndarray) -> np.ndarray:
         return self.probabilities(value).argmax(axis=1)
 

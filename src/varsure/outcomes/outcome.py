@@ -1,13 +1,14 @@
 """All that the rest of varsure may ask of an outcome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from varsure.core.errors import InputError
 from varsure.likelihoods import Likelihood
 from varsure.outcomes.cases import OWN, Cases, Prediction
 from varsure.outcomes.divergences import Moments
@@ -146,6 +147,10 @@ class Outcome(ABC):
         """`prediction`, and then any columns that end a result file's row."""
         return {"prediction": prediction.value.astype(float)}
 
+    def curve_columns(self, prediction: Prediction, times: Sequence[float]) -> dict[str, Any]:
+        """The risk by each time."""
+        raise InputError(f"--horizon needs a survival model, and this one is {self.task}.")
+
     def call_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
         """The decision, where the outcome has one."""
         return {}
@@ -222,6 +227,15 @@ class Outcome(ABC):
         """Over the cases, then each kind of right answer, then each kind of wrong one."""
 
     # Decisions
+
+    @property
+    def call_labels(self) -> tuple[object, ...]:
+        """What `call` may hold. A number has no call."""
+        return ()
+
+    def call_scores(self, value: np.ndarray) -> np.ndarray:
+        """(rows, calls). The highest is called, and each is near straight in a linear predictor."""
+        return np.zeros((len(value), 0))
 
     def rule_facts(self, cases: Cases) -> dict[str, Any]:
         """What a referral rule must hold for `interval`, from one case of each patient."""

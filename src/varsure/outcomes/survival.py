@@ -5,6 +5,7 @@ risk of `cause` by the first horizon. It is scored and called as a binary outcom
 that make up for the patients who were censored before then.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
+from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases, Prediction
@@ -81,10 +83,26 @@ class Survival(Binary):
         return {"y": self.codes(y), "time": y[:, 0]}
 
     def value_columns(self, prediction: Prediction) -> dict[str, np.ndarray]:
-        times = np.array(self.horizons if len(self.horizons) > 1 else ())
-        risks = self.risk(prediction, times).T
-        each = {f"risk_{time:.10g}": risk for time, risk in zip(times, risks, strict=True)}
-        return super().value_columns(prediction) | each
+        times = self.horizons if len(self.horizons) > 1 else ()
+        return super().value_columns(prediction) | self._risks_by(prediction, times)
+
+    def curve_columns(self, prediction: Prediction, times: Sequence[float]) -> dict[str, Any]:
+        forecast = cast(likelihoods.Forecast, prediction.distribution)
+        end = cast(likelihoods.Survival, forecast.likelihood).edges[-1]
+        if wrong := [time for time in times if not 0 < time <= end]:
+            raise InputError(
+                f"--horizon: the model knows nothing of {shown(self.time)} {wrong[0]:.10g}. Give "
+                f"times above 0 and up to {end:.10g}, where follow-up ended."
+            )
+        return self._risks_by(prediction, times)
+
+    def call_scores(self, value: np.ndarray) -> np.ndarray:
+        """ln(−ln(1 − risk))."""
+        return np.log(np.logaddexp(0, super().call_scores(value)))
+
+    def _risks_by(self, prediction: Prediction, times: Sequence[float]) -> dict[str, np.ndarray]:
+        risks = self.risk(prediction, np.array(times)).T
+        return {f"risk_{time:.10g}": risk for time, risk in zip(times, risks, strict=True)}
 
     def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
         curve = self.risk(prediction, self.curve_times).T

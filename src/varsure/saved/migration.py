@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from varsure.decisions.referral import EVERYONE
+from varsure.decisions.statements import worded
+
 __all__ = ["upgraded"]
 
 
@@ -23,4 +26,14 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
         }
         for name, own in levels.items()
     }
-    return content | {"format_version": 2, "layout": layout | {"readings": readings}}
+    methods = {name: _judged(entry) for name, entry in content["methods"].items()}
+    layout = layout | {"readings": readings}
+    return content | {"format_version": 2, "layout": layout, "methods": methods}
+
+
+def _judged(entry: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not keep the study's verdict, but a model with no feature found nothing."""
+    if entry["description"]["features"]:
+        return entry
+    rule = entry["referral"] | {"rejected": True, "met": False, "threshold": EVERYONE}
+    return entry | {"referral": rule | worded(rule, False, True, False)}

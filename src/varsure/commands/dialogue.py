@@ -1,0 +1,98 @@
+"""The questions of `ask`, put to a person at a terminal or to the lines of standard input."""
+
+import io
+import sys
+
+from varsure.commands.verdict import printable, uncovered
+from varsure.core.errors import InputError
+from varsure.core.names import listed, matched_names, shown
+from varsure.saved.interview import Interview, Value
+
+__all__ = ["Dialogue"]
+
+
+class Dialogue:
+    def __init__(self, interview: Interview) -> None:
+        self.interview = interview
+        self.doubted: dict[str, Value] = {}
+        self.has_names = False
+        self.is_live = sys.stdin.isatty()
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")
+
+    def hold(self) -> None:
+        """Fills in the interview's answers."""
+        while name := self._next():
+            hint = self.interview.questions[name].hint
+            if (line := self._ask(f"{printable(name)} ({printable(hint)})?")) is None:
+                break
+            self._take(line, name)
+            if self.has_names and not self.is_live:
+                # A file of named values is one patient's record, and none of it may be lost.
+                self._take_named_lines()
+        # Dropping a value that was never corrected would hide it from the row checks.
+        self.interview.answers |= self.doubted
+
+    def _next(self) -> str | None:
+        result = self.interview.result()
+        if result["next"] is None and self.is_live and (why := uncovered(self.interview, result)):
+            print(f"The call is settled. {why}")
+            reply = self._ask("Go on, so that it may cover this patient (yes, no)?")
+            if reply is not None and not reply.casefold().startswith("n"):
+                self.interview.asks_all = True
+                result = self.interview.result()
+        return result["next"]
+
+    def _ask(self, question: str) -> str | None:
+        """None at the end of input."""
+        print(question, end=" " if self.is_live else "\n", flush=True)
+        if not (line := sys.stdin.readline()):
+            return None
+        line = _trimmed(line)
+        if not self.is_live:
+            print(f"> {printable(line)}")
+        return line
+
+    def _take_named_lines(self) -> None:
+        for line in map(_trimmed, sys.stdin):
+            if line:
+                print(f"> {printable(line)}")
+                self._take(line, self.interview.result()["next"])
+
+    def _take(self, line: str, asked: str | None) -> None:
+        try:
+            name, text = self._addressed(line, asked)
+            answer = self.interview.questions[name].read(text, self.interview.model.layout)
+        except InputError as error:
+            print(error)
+            return
+        if answer.doubt and self.doubted.get(name) != answer.value:
+            self.doubted[name] = answer.value
+            print(f"{printable(answer.doubt)} Correct it, or give it again to keep it.")
+        else:
+            self.doubted.pop(name, None)
+            self.interview.answers[name] = answer.value
+
+    def _addressed(self, line: str, asked: str | None) -> tuple[str, str]:
+        """The feature that a line is about, and its value. Both may hold an = of their own."""
+        questions = self.interview.questions
+        if asked and questions[asked].has_level(line):
+            return asked, line
+        for at in reversed([at for at, mark in enumerate(line) if mark == "="]):
+            given = line[:at].strip()
+            if name := matched_names([given], questions).get(given):
+                self.has_names = True
+                return name, line[at + 1 :].strip()
+        given, mark, _ = line.partition("=")
+        if mark and any(map(str.isalnum, given)):
+            self.has_names = True
+            raise InputError(
+                f"{shown(given.strip())} is not used. It needs {listed(questions, 20)}."
+            )
+        if asked is None:
+            raise InputError("That is not used, for no question is open.")
+        return asked, line
+
+
+def _trimmed(line: str) -> str:
+    return line.removeprefix("\ufeff").strip()

@@ -1,0 +1,90 @@
+"""The file that `predict --out` writes, and what it may replace."""
+
+import csv
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from varsure.core.csvfiles import write_csv
+from varsure.core.errors import InputError
+from varsure.core.names import shown
+
+__all__ = ["check_out", "write_predictions"]
+
+MOST_ROWS, LONGEST_TEXT = 1_048_575, 32_767
+"""What a sheet holds below its header, and what a cell holds."""
+_OUR_HEADER = re.compile(
+    r"row\n(.*\n)?prediction\nuncertainty\nfeatures\nrefer"
+    r"(\n(p_.*|risk_[\d.e+-]+|low|high|flags|call|reason|next))*"
+)
+# XML cannot hold these characters, so a workbook spells them _x0001_, and escapes that spelling.
+_SPELT_OUT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def check_out(out: Path, table: Path, force: bool) -> None:
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"--out: {shown(str(out), 300)} must be a file in a folder that exists.")
+    if out.exists() and table.exists() and out.samefile(table):
+        raise InputError("--out names the table itself, which would be lost. Choose another file.")
+    if not force and out.is_file() and out.stat().st_size and not _holds_only_predictions(out):
+        raise InputError(
+            f"--out: {shown(str(out), 300)} holds something other than predictions, which would "
+            "be lost. Choose another file, or add --force."
+        )
+
+
+def write_predictions(rows: pd.DataFrame, out: Path) -> None:
+    (_write_workbook if _is_workbook(out) else write_csv)(rows, out)
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def _holds_only_predictions(path: Path) -> bool:
+    """A column or a sheet that the user has added counts as something else."""
+    header: list[Any]
+    with path.open("rb") as file:
+        if file.read(2) == b"PK":
+            try:
+                with CalamineWorkbook.from_path(path) as book:
+                    first = book.get_sheet_by_index(0).to_python(nrows=1)
+                    header = first[0] if first and len(book.sheet_names) == 1 else []
+            except CalamineError:
+                return False
+        else:
+            file.seek(0)
+            lines = file.read(100_000).decode("utf-8-sig", "replace").splitlines()
+            header = next(csv.reader(lines), [])
+    return _OUR_HEADER.fullmatch("\n".join(map(str, header))) is not None
+
+
+def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    texts = (text for _, column in rows.select_dtypes(object).items() for text in column.unique())
+    if len(rows) > MOST_ROWS or any(len(str(text)) > LONGEST_TEXT for text in texts):
+        raise InputError(
+            f"--out: a workbook holds at most {MOST_ROWS:,} rows, and {LONGEST_TEXT:,} characters "
+            "in a cell. Name a .csv file."
+        )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("predictions")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        text = WriteOnlyCell(sheet, _SPELT_OUT.sub(lambda m: f"_x{ord(m[0]):04X}_", value))
+        # Left to itself, openpyxl takes =1+1 for a formula and #N/A for an error.
+        text.data_type = "s"
+        return text
+
+    with path.open("wb") as file:
+        sheet.append([cell(name) for name in rows])
+        for row in rows.itertuples(index=False):
+            sheet.append([cell(value) for value in row])
+        book.save(file)

@@ -1,0 +1,1 @@
+"""calculator.html: the saved equation as one offline page."""

@@ -1,0 +1,118 @@
+// The twins of varsure.decisions: the call, referral and the next question.
+
+const isRisk = "riskScale" in link;
+const actsAt = rule.acts_at ?? 0.5;
+const TOO_MANY = "too many values missing";
+
+function callOf(value) {
+  if (!isRisk) return argmax(value);
+  return Number(rule.acts_at === null ? value > actsAt : value >= actsAt);
+}
+
+// The standard deviation of the risk's log odds.
+function spreadOf({ mean, covariance, value }) {
+  const moved = axesOf(covariance).flatMap((axis) =>
+    [-1, 1].map((side) => link.value(link.parameters(along(mean, side, axis)))),
+  );
+  return (logOdds(Math.max(value, ...moved)) - logOdds(Math.min(value, ...moved))) / 2;
+}
+
+function decide(forecast) {
+  const { value, parameters } = forecast;
+  let [uncertainty, interval, ground] = [link.uncertainty(parameters), null, "uncertain"];
+  const grounds = [];
+  if (isRisk) {
+    const spread = spreadOf(forecast);
+    interval = [-1, 1].map((side) => expit(logOdds(value) + side * constants.reach * spread));
+    if (rule.acts_at !== null) {
+      const apart = Math.abs(logOdds(value) - logOdds(actsAt));
+      [uncertainty, ground] = [normalBelow(-apart / Math.max(spread, 1e-12)), "near the threshold"];
+      if (value < actsAt && value >= rule.rule_out) grounds.push("cannot be ruled out");
+    }
+  } else if ("interval_scale" in rule) {
+    interval = [-1, 1].map((side) => value + side * rule.interval_scale * Math.sqrt(uncertainty));
+  } else if ("interval_level" in rule) {
+    interval = [-1, 1].map((side) => link.quantile(parameters, 0.5 + (side * rule.interval_level) / 2));
+  }
+  if (rule.threshold === constants.everyone) {
+    ground = rule.rejected ? "the study rejected this model" : "nothing is promised";
+  }
+  if (!(uncertainty < (rule.threshold ?? Infinity))) grounds.unshift(ground);
+  return { uncertainty, interval, grounds };
+}
+
+const isFarOut = ({ limits }, value) =>
+  limits !== null && value !== null && (value < limits[0] || value > limits[1]);
+
+function rowChecks(patient) {
+  const odd = questions.filter((question, at) => isFarOut(question, patient[at]));
+  const gaps = patient.filter((value) => value === null).length;
+  const isTooMany = gaps > 0 && (gaps > rule.most_missing || gaps === patient.length);
+  return [...odd.map(({ name }) => `${name}: far out`), ...(isTooMany ? [TOO_MANY] : [])];
+}
+
+function paid(measured) {
+  const tests = prices.panels.map(([price, members]) => price * members.some((at) => measured[at]));
+  return dot(prices.own, measured) + sum(tests);
+}
+
+// The chance that the missing values would change the call, and the slope of its narrowest lead.
+function rivalry({ mean, value }, removable) {
+  const call = callOf(value);
+  function leads(f) {
+    const own = link.value(link.parameters(f));
+    const scores = isRisk ? [actsAt, own].map(link.riskScale) : own.map((p) => Math.log(Math.max(p, 1e-300)));
+    return scores.map((score) => scores[call] - score).filter((_, k) => k !== call);
+  }
+  const margins = leads(mean);
+  const lower = cholesky(square(mean.length, (k, l) => removable[k][l] + (k === l) * constants.jitter));
+  const [above, below] = [1, -1].map((side) =>
+    predictors.map((k) => leads(along(mean, side * constants.stride, lower.map((row) => row[k])))),
+  );
+  const inverse = square(mean.length, (k, l) => Number(k === l)).map((unit) => forward(lower, unit));
+  const slopes = margins.map((margin, c) => {
+    const moves = predictors.map((k) => (above[k][c] < below[k][c] ? above[k][c] - margin : margin - below[k][c]));
+    return inverse.map((column) => dot(column, moves) / constants.stride);
+  });
+  const behind = margins.map((margin, c) => -margin / Math.sqrt(Math.max(quadratic(removable, slopes[c]), 1e-24)));
+  return { chance: sum(behind.map(normalBelow)), slope: slopes[argmax(behind)] };
+}
+
+// `best` is the position of the missing value that tells most for its cost.
+function weighQuestions(patient, forecast) {
+  const values = valuesOf(patient);
+  const measured = values.map((value) => !Number.isNaN(value));
+  const askable = patient.map((value) => value === null);
+  // Only which values are missing matters here, so any value can stand in for an answer.
+  const answered = (at) => (model.inputs[at].kind === "number" ? model.inputs[at].typical : 0);
+  const leftAfter = (bought) => conditioned(values.map((own, at) => (bought[at] ? answered(at) : own))).left;
+  const [left, least] = [leftAfter([]), leftAfter(askable)];
+  const removable = square(left.length, (k, l) => left[k][l] - least[k][l]);
+  const { chance, slope } = calls ? rivalry(forecast, removable) : { chance: 1, slope: [1] };
+
+  const worth = askable.map((isOpen, feature) => {
+    if (!isOpen) return -Infinity;
+    const panel = prices.panels.find(([, members]) => members.includes(feature))?.[1] ?? [];
+    const together = panel.some((at) => measured[at]) ? [] : panel;
+    const bought = askable.map((open, at) => open && (at === feature || together.includes(at)));
+    const gain = (1 + constants.leastGain) * quadratic(left, slope) - quadratic(leftAfter(bought), slope);
+    const cost = paid(measured.map((has, at) => has || bought[at])) - paid(measured);
+    return gain / Math.max(cost, constants.free);
+  });
+  return { best: argmax(worth), chance };
+}
+
+// A row of `varsure predict`, with `call` and `next` as positions.
+function assess(patient) {
+  const forecast = forecastOf(patient);
+  const { uncertainty, interval, grounds } = decide(forecast);
+  const doubts = rowChecks(patient);
+  let next = null;
+  if (patient.includes(null)) {
+    const { best, chance } = weighQuestions(patient, forecast);
+    const isUnsure = grounds.length && !doubts.length && rule.threshold !== constants.everyone;
+    if (chance >= constants.settled || isUnsure || patient.every((value) => value === null)) next = best;
+  }
+  const call = calls ? callOf(forecast.value) : null;
+  return { ...forecast, uncertainty, interval, call, reasons: [...doubts, ...grounds], next };
+}

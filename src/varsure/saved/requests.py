@@ -1,0 +1,51 @@
+"""The feature that a saved model wants next, for each row that lacks one."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.decisions.questions import SETTLED, Prices, weigh_questions
+from varsure.methods.registry import METHODS
+from varsure.methods.shortlist import terms
+from varsure.methods.shortlist.model import ShortModel
+from varsure.saved.model import SavedModel, predict_stored
+
+__all__ = ["NOTHING", "requested", "weighs_questions"]
+
+NOTHING = -1
+
+
+def weighs_questions(model: SavedModel, method: str) -> bool:
+    """Whether it knows its features' costs, and what a missing one could change."""
+    return "panels" in model.methods[method].description
+
+
+def requested(
+    model: SavedModel,
+    method: str,
+    features: pd.DataFrame,
+    askable: np.ndarray,
+    forecast: tuple[np.ndarray, np.ndarray],
+    goes_on: np.ndarray,
+) -> np.ndarray:
+    """Per row, a position among the needed features, or `NOTHING`.
+
+    `askable` is (rows, needed), and true somewhere in each row. `forecast` holds the linear
+    predictors and the predictions. Where `goes_on`, a settled call is no reason to stop.
+    """
+    stored = model.methods[method]
+    if METHODS[method].picks == "in_turn":
+        # The model stops at the first value that it requests and finds unknown.
+        unknown = np.zeros((len(features), len(model.preparation.features)), dtype=bool)
+        unknown[:, stored.description["features"]] = askable
+        x = model.preparation.transform(features)
+        x[unknown[:, model.preparation.feature_of_column]] = np.nan
+        selected = predict_stored(method, stored, features, x).selected
+        wanted = askable & selected[:, stored.description["features"]]
+        return np.where(wanted.any(axis=1), wanted.argmax(axis=1), NOTHING)
+    if not weighs_questions(model, method):
+        return askable.argmax(axis=1)
+    short = ShortModel.restore(stored)
+    gaps = np.isnan(np.column_stack(list(terms.read(short.inputs, features).values())))
+    prices = Prices.of(stored.description, short.features)
+    best, chance = weigh_questions(short, prices, model.acting(method), *forecast, gaps, askable)
+    return np.where(goes_on | (chance >= SETTLED), best, NOTHING)

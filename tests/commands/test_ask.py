@@ -1,0 +1,162 @@
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from varsure.cli import main
+from varsure.core.csvfiles import split_features
+from varsure.saved.model import load_model
+from varsure.saved.predicting import predict_table
+
+KEPT = Path(__file__).parents[1] / "saved" / "format_1"
+TASKS = ["binary", "survival", "multiclass", "ordinal", "regression", "count", "positive"]
+AGE = "age=years"
+
+
+class Person(io.StringIO):
+    """Answers each question as it is put, and notes which were."""
+
+    def __init__(self, patient, capsys, goes_on=None):
+        self.patient, self.capsys, self.goes_on = patient, capsys, goes_on
+        self.asked, self.heard = [], ""
+
+    def isatty(self):
+        return self.goes_on is not None
+
+    def readline(self):
+        self.heard += self.capsys.readouterr().out
+        question = self.heard.splitlines()[-1]
+        if "Go on" in question:
+            return f"{self.goes_on}\n"
+        self.asked.append(next(name for name in self.patient.index if f"{name} (" in question))
+        value = self.patient[self.asked[-1]]
+        return "skip\n" if pd.isna(value) else f"{value}\n"
+
+
+@pytest.fixture
+def ask(monkeypatch, capsys):
+    def run(model, answers, *flags):
+        stdin = io.StringIO(answers) if isinstance(answers, str) else answers
+        monkeypatch.setattr("sys.stdin", stdin)
+        assert main(["ask", str(model), *flags]) == 0
+        return getattr(stdin, "heard", "") + "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def predict(tmp_path):
+    def run(model, table, method=None):
+        table.rename_axis("n").to_csv(tmp_path / "new.csv")
+        return predict_table(load_model(model), tmp_path / "new.csv", method).rows
+
+    return run
+
+
+def test_it_asks_what_predict_names_and_ends_as_predict_does(
+    ask, predict, short_model, patients, capsys
+):
+    model, table, counts = short_model(threshold=0.2), patients(12), []
+    for _, patient in table.iterrows():
+        person = Person(patient, capsys)
+        said = ask(model, person)
+        steps = [patient[person.asked[:k]] for k in range(len(person.asked) + 1)]
+        rows = predict(model, pd.DataFrame(steps, columns=table.columns).reset_index(drop=True))
+        assert rows["next"].tolist() == [*person.asked, None]
+        last = rows.iloc[-1]
+        assert (
+            f"Risk: {last.prediction:.1%} (90% interval {last.low:.1%} to {last.high:.1%})" in said
+        )
+        assert f"Call: {last.call} (" in said
+        assert f"Refer: {'yes' if last.refer else 'no'}" in said
+        # Stopping early refers nobody.
+        assert len(person.asked) == 5 or not last.refer
+        counts.append(len(person.asked))
+    assert min(counts) < max(counts) == 5
+
+
+def test_a_promise_for_complete_rows_refers_an_early_stop_and_says_so(
+    ask, short_model, patients, capsys
+):
+    patient = patients(1).iloc[0].copy()
+    patient.iloc[[0, 4]] = 85, 1
+    model, piped = short_model(rate=0.15), Person(patient, capsys)
+    said = ask(model, piped)
+    assert len(piped.asked) < 5
+    assert "Refer: yes (too many values missing)" in said
+    assert "promise was made for patients who have every value" in said
+    assert "Refer: no" in ask(model, Person(patient, capsys), "--all")
+    assert "Refer: no" in ask(model, Person(patient, capsys, goes_on="yes"))
+    assert "Refer: yes" in ask(model, Person(patient, capsys, goes_on="no"))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_named_lines_in_any_order_give_the_whole_row(task, ask, predict, short_model, patients):
+    table, model = patients(1), short_model(task)
+    lines = [f"{name.upper()} = {value}\r\n" for name, value in table.iloc[0].items()]
+    said = ask(model, "\ufeff" + "".join(["ward=7\n", *lines[::-1]]))
+    row = predict(model, table).iloc[0]
+    assert "'ward' is not used" in said
+    assert "Not needed" not in said
+    assert re.search(r"(raised|lowered) it, from .* at the typical", said)
+    if "call" in row:
+        assert f"Call: {row.call}" in said
+    else:
+        numbers = re.search(r"Prediction: (\S+) \(90% interval (\S+) to (\S+)\)", said).groups()
+        assert list(map(float, numbers)) == pytest.approx([row.prediction, row.low, row.high], 0.02)
+
+
+def test_a_higher_age_is_said_to_raise_the_risk(ask, short_model):
+    assert f"{AGE} = 80 raised it" in ask(short_model(threshold=0.2), "80\n")
+    assert f"{AGE} = 40 lowered it" in ask(short_model(threshold=0.2), "40\n")
+
+
+def test_bad_and_doubtful_answers_are_asked_about_again(ask, short_model):
+    model = short_model(threshold=0.2)
+    said = ask(model, "old\n1,234\n615\n<61\n61,5\n")
+    assert said.count(f"{AGE} (") == 5
+    for complaint in ("not a number", "decimals or thousands", "clearly outside", "would be read"):
+        assert complaint in said
+    assert said.endswith(ask(model, "61.5\n").split("The input ended early")[1])
+    assert ask(model, "615\n615\n").count(f"{AGE} (") == 2
+    for kept in ("615\n615\n", "615\n", f"{AGE}=615\n"):
+        assert f"Refer: yes ({AGE}: far out" in ask(model, kept)
+    assert "'2' is not among 0 or 1" in ask(model, "a|b {{x}}=2\n")
+    assert ask(model, "a|b {{x}}=Yes\n").replace("Yes", "1") == ask(model, "a|b {{x}}=1\n")
+
+
+@pytest.mark.parametrize("answers", ["", "skip\n" * 5, "\nNA\nSKIP\n\n\n"])
+def test_a_patient_of_whom_nothing_is_known_is_referred(answers, ask, short_model):
+    said = ask(short_model(threshold=0.2), answers)
+    assert "Refer: yes (too many values missing" in said
+    assert said.count(")?\n") == (5 if answers else 1)
+    assert ("ended early" in said) == (not answers)
+
+
+def test_a_rejected_model_warns_and_refers(ask, short_model):
+    said = ask(short_model(found=False), "60\n")
+    assert "Warning: The study rejected this model" in said
+    assert re.search(r"Refer: yes \(.*the study rejected this model", said)
+
+
+def test_a_first_format_model_asks_in_turn(ask, predict, capsys):
+    cases = pd.read_csv(KEPT / "cases.csv").query("age != 999").dropna()
+    cases = cases[cases["site"].isin(cases["site"].value_counts().index[:3])]
+    rows, paths = predict(KEPT / "binary", cases, "ask_in_turn"), set()
+    for (_, patient), row in zip(cases.iterrows(), rows.itertuples(), strict=True):
+        person = Person(patient, capsys)
+        assert f"Risk: {row.prediction:.1%}" in ask(KEPT / "binary", person)
+        assert set(person.asked) == set(split_features(row.features))
+        paths.add(tuple(person.asked))
+        unasked = pd.DataFrame([patient[person.asked[:-1]]], columns=cases.columns)
+        assert predict(KEPT / "binary", unasked, "ask_in_turn")["next"][0] == person.asked[-1]
+    assert len(paths) > 1
+
+
+@pytest.mark.parametrize("task", ["regression", "multiclass"])
+def test_any_other_model_asks_for_all_that_it_needs(task, ask):
+    model, said = load_model(KEPT / task), ask(KEPT / task, "skip\n" * 9, "--method", "varsure")
+    assert said.count(")?\n") == len(model.needed("varsure"))
+    assert "Refer: yes" in said

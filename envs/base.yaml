@@ -20,6 +20,7 @@ dependencies:
   - markupsafe==3.0.4
   - matplotlib==3.11.2
   - narwhals==2.31.0
+  - noto-cjk-sans-jp-regular==0.0.1
   - numpy==1.26.4
   - packaging==25.0
   - pandas==2.3.3

@@ -4,12 +4,11 @@ from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
 from varsure.report.figures import write_figures
 from varsure.report.tables import read_tables
+from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
     facts = frozenset(snakemake.params.facts)
-    write_figures(
-        read_tables(Path(snakemake.input.tables[0]).parent, facts),
-        Bundle(snakemake.input.raw).table("predictions"),
-        facts,
-        Path(snakemake.output[0]).parent,
-    )
+    tables = read_tables(Path(snakemake.input.tables[0]).parent, facts)
+    tables["predictions"] = Bundle(snakemake.input.raw).table("predictions")
+    dataset = load_dataset_file(Path(snakemake.input.dataset))
+    write_figures(tables, dataset, facts, Path(snakemake.output[0]).parent)

@@ -15,7 +15,15 @@ READERS = ["clevercsv", "pyreadstat", "python-calamine"]
 # All that reading a table and using a saved model need.
 LIGHT = [*READERS, "openpyxl", "pandas", "pyarrow", "pydantic", "safetensors", "scipy"]
 ENVIRONMENTS = {
-    "base": [*COMMON, *READERS, "jinja2", "matplotlib", "pooch", "typst"],
+    "base": [
+        *COMMON,
+        *READERS,
+        "jinja2",
+        "matplotlib",
+        "noto-cjk-sans-jp-regular",
+        "pooch",
+        "typst",
+    ],
     "torch": [*COMMON, "pytorch-lightning"],
     "gpflow": [*COMMON, "arviz", "gpflow", "tensorflow", "tf-keras"],
 }

@@ -1,5 +1,6 @@
 """A whole study from a cheap model: least squares on subsets of the features."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,8 +10,11 @@ import pytest
 from scipy.special import softmax
 
 from varsure.core.csvfiles import join_features, write_csv
+from varsure.decisions.promises import calibrate
+from varsure.decisions.referral_settings import ReferralSettings
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.methods import registry
 from varsure.methods.base.results import prediction_rows, trace_rows
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
@@ -20,6 +24,7 @@ from varsure.report.figures import write_figures
 from varsure.report.page import write_page
 from varsure.report.tables import read_tables, write_tables
 from varsure.tables.dataset import Dataset
+from varsure.tables.folds import FINAL
 from varsure.tables.splitting import make_fold
 from varsure.tables.summary import with_reading
 
@@ -42,17 +47,26 @@ class Study:
     raw: dict
     facts: frozenset
     model_facts: dict
+    threshold: float | None = None
+
+    @property
+    def methods(self):
+        return tuple(self.raw["predictions"]["method"].unique())
 
     def evaluate(self, **settings):
         settings = EvaluationSettings(**{"draws": 100} | settings)
-        return evaluate(self.raw, self.dataset, settings, [t.name for t in tables_for(self.facts)])
+        wanted = [item.name for item in tables_for(self.facts)]
+        return evaluate(self.raw, self.dataset, settings, wanted, threshold=self.threshold)
 
     def publish(self, folder):
         """As the workflow does it, with each step reading the files of the one before."""
         write_tables(self.evaluate(), folder / "tables")
         write_csv(self.raw["splits"], folder / "splits.csv")
         tables = read_tables(folder / "tables", self.facts)
-        write_figures(tables, self.raw["predictions"], self.facts, folder / "figures")
+        (folder / "answer.txt").write_text(self.answer(tables), encoding="utf-8")
+        (folder / "equation.txt").write_text(f"score = 2 * {MARKUP[0]}", encoding="utf-8")
+        tables["predictions"] = self.raw["predictions"]
+        write_figures(tables, self.dataset, self.facts, folder / "figures")
         return folder
 
     def answer(self, tables, model_facts=None):
@@ -60,10 +74,12 @@ class Study:
         return answer(tables, model_facts or self.model_facts, self.dataset)
 
     def page(self, folder, name="report.html", **settings):
-        tables = read_tables(folder / "tables", self.facts)
-        words = self.answer(tables)
+        (folder / "model_facts.json").write_text(json.dumps(self.model_facts))
+        predictions, left_out = self.raw["predictions"], {"invase": "it takes no sampling weights"}
         provenance, chosen = {"Seed": "0", "File": MARKUP[0]}, EvaluationSettings(**settings)
-        write_page(folder / name, folder, self.dataset, self.facts, words, provenance, chosen)
+        write_page(
+            folder / name, self.dataset, predictions, self.facts, left_out, provenance, chosen
+        )
         return folder / name
 
 
@@ -105,6 +121,31 @@ def predict(fold, kept):
     return Prediction(value, 1 - chances.max(axis=1), selected)
 
 
+def shortlist_tables(fold, order):
+    names = [fold.feature_names[feature] for feature in order]
+    for size in range(4):
+        yield "trace", trace_rows("shortlist", fold, size, predict(fold, order[:size]))
+        step = {"size": [size], "added": join_features(names[:size][-1:]), "chosen": size == 2}
+        for split in (FINAL, 0) if fold.split == 0 else (fold.split,):
+            yield "shortlist_steps", pd.DataFrame(step | {"cost": size, "split": split})
+    yield "further_predictions", prediction_rows("equation", fold, predict(fold, order[:1]))
+    if fold.split:
+        return
+    terms = {"feature": ["", names[0]], "term": ["intercept", names[0]], "predictor": "score"}
+    sizes = {"coefficient": 0.693, "ratio": 2.0, "low": 1.5, "high": 2.7}
+    yield "equation", pd.DataFrame(terms | sizes)
+    risk = np.linspace(0.2, 0.7, 6)
+    effects = {
+        "feature": 3 * [names[0]] + 3 * ["3"],
+        "value": [-1, 0, 10, *3 * [np.nan]],
+        "level": [*3 * [None], *LABELS],
+    }
+    effects = pd.DataFrame(effects | {"prediction": risk, "low": risk - 0.1, "high": risk + 0.1})
+    if len(fold.outcome.classes) > 2:
+        effects = effects.merge(pd.DataFrame({"class": fold.outcome.classes}), how="cross")
+    yield "effects", effects
+
+
 def raw_tables(fold, methods):
     """(name, rows) pairs, with the columns that the real methods give."""
     width = len(fold.feature_names)
@@ -120,6 +161,8 @@ def raw_tables(fold, methods):
             curve = {"method": method, "step": [0, 9], "metric": "loss", "value": [1, 0.5]}
             yield "training_curves", pd.DataFrame(split | curve)
         yield "predictions", prediction_rows(method, fold, prediction)
+    if "shortlist" in methods:
+        yield from shortlist_tables(fold, order)
     if "ask_in_turn" in methods:
         for level in (1, 2):
             yield "trace", trace_rows("ask_in_turn", fold, level / 10, predict(fold, order[:level]))
@@ -155,7 +198,9 @@ def raw_tables(fold, methods):
 
 
 @cache
-def study_of(task="binary", methods=METHODS, rows=150, features=6, splits=3, signal=2.0):
+def study_of(
+    task="binary", methods=METHODS, rows=150, features=6, splits=3, signal=2.0, threshold=None
+):
     dataset = make_dataset(task, rows, features, signal)
     if task == "multiclass":
         methods = tuple(method for method in methods if not method.startswith("gp"))
@@ -164,13 +209,23 @@ def study_of(task="binary", methods=METHODS, rows=150, features=6, splits=3, sig
         for name, table in raw_tables(make_fold(dataset, split, split, 0.2)[0], methods):
             parts.setdefault(name, []).append(table)
     raw = {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
-    model = {"features": [MARKUP[0], MARKUP[2]], "referral": {"summary": "Refer one in ten."}}
-    saved = {m: model for m in methods if m in ("varsure", "ask_in_turn", "gp_projected")}
+    fold = make_fold(dataset, FINAL, 0, 0.5)[0]
+    rule = calibrate(
+        fold.y_test,
+        predict(fold, [0, 2]),
+        np.arange(len(fold.y_test)),
+        fold.outcome,
+        ReferralSettings(**{"threshold": threshold} if threshold else {"rate": 0.1}),
+        seed=0,
+    )
+    rule["summary"] = "Refer one in ten."
+    model = {"features": [MARKUP[0], MARKUP[2]], "fit_rows": len(fold.y_train), "referral": rule}
+    saved = {method: model for method in methods if registry.METHODS[method].predict}
     facts = frozenset(
         {task, "subgroup", *methods, *raw}
         | {"selections" for m in methods if m in ("varsure", "ask_in_turn", "invase_shaped")}
     )
-    return Study(dataset, raw, facts, {"methods": saved})
+    return Study(dataset, raw, facts, {"methods": saved}, threshold)
 
 
 @pytest.fixture(scope="session")
@@ -222,3 +277,10 @@ def visit(browser):
     yield open_file
     page.close()
     assert complaints == []
+
+
+@pytest.fixture(scope="session")
+def recommended(tmp_path_factory):
+    """A study of the shortlist at a threshold, and its result folder."""
+    study = study_of(methods=("shortlist", "full", "lasso", "linear"), threshold=0.3)
+    return study, study.publish(tmp_path_factory.mktemp("recommended"))

@@ -1,26 +1,36 @@
+import warnings
+
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 
 from varsure.evaluation.stability import stability
 from varsure.methods.registry import METHODS
-from varsure.report.catalogue import figures_for
+from varsure.report.catalogue import FIGURES, figures_for
 from varsure.report.figures import draw
+from varsure.report.focus import Focus
 from varsure.report.style import WIDTH, colour, save, styled
 from varsure.report.tables import read_tables
 
 
+def drawer(study, folder):
+    """Draws one of the study's figures, by name."""
+    tables = read_tables(folder / "tables", study.facts) | {"predictions": study.raw["predictions"]}
+    items, focus = {item.name: item for item in FIGURES}, Focus.of(tables, study.dataset)
+    return lambda name, **changed: draw(items[name], tables | changed, focus, study.dataset)
+
+
 @pytest.fixture(scope="module")
 def drawn(published, make_study):
-    """Draws one of the binary study's figures, by name."""
-    study = make_study()
-    tables = read_tables(published / "tables", study.facts) | {
-        "predictions": study.raw["predictions"]
-    }
-    items = {item.name: item for item in figures_for(study.facts)}
-    return lambda name, **changed: draw(items[name], tables | changed, "binary")
+    return drawer(make_study(), published)
+
+
+@pytest.fixture(scope="module")
+def of_shortlist(recommended):
+    return drawer(*recommended)
 
 
 def test_just_the_catalogued_figures_are_written(published, make_study):
@@ -29,8 +39,8 @@ def test_just_the_catalogued_figures_are_written(published, make_study):
     assert {path.name for path in (published / "figures").iterdir()} == expected
 
 
-def test_no_ink_touches_the_edge_of_a_written_figure(published):
-    for path in (published / "figures").glob("*.png"):
+def test_no_ink_touches_the_edge_of_a_written_figure(published, recommended):
+    for path in [*published.glob("figures/*.png"), *recommended[1].glob("figures/*.png")]:
         pixels = imread(path)
         assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 1, path.name
 
@@ -45,7 +55,9 @@ def test_a_figure_has_the_same_bytes_whatever_the_users_matplotlibrc(drawn, publ
 def test_the_deferral_figure_draws_the_tables_values(drawn, make_study, published):
     table = read_tables(published / "tables", make_study().facts)["deferral"]
     rows = table.query("method == 'invase_shaped' and ranking == 'margin' and metric == 'ks'")
-    (panel,) = (axes for axes in drawn("deferral").axes if axes.get_ylabel() == "KS statistic")
+    (panel,) = (
+        axes for axes in drawn("deferral_shaped").axes if axes.get_ylabel() == "KS statistic"
+    )
     (line,) = (line for line in panel.lines if line.get_label() == "Margin")
     np.testing.assert_array_equal(line.get_xydata(), rows[["query_rate", "value"]])
 
@@ -72,11 +84,13 @@ def test_patients_who_use_no_feature_and_an_empty_table_are_still_drawn(
 
 @pytest.mark.parametrize(("task", "features"), [("multiclass", 3), ("regression", 300)])
 def test_every_figure_fits_a_page_with_nothing_cut_off(make_study, task, features):
-    study = make_study(task, rows=500, features=features, splits=2)
+    study = make_study(
+        task, ("shortlist", *make_study().methods), rows=500, features=features, splits=2
+    )
     tables = study.evaluate() | {"predictions": study.raw["predictions"]}
     with styled():
         for item in figures_for(study.facts):
-            figure = draw(item, tables, study.dataset.outcome)
+            figure = draw(item, tables, Focus.of(tables, study.dataset), study.dataset)
             renderer = FigureCanvasAgg(figure).get_renderer()
             figure.get_layout_engine().execute(figure)
             ink, height = figure.get_tightbbox(renderer), figure.get_figheight()
@@ -95,3 +109,58 @@ def test_a_path_of_one_feature_in_one_split_is_drawn(drawn, make_study, tmp_path
 
 def test_each_method_has_a_colour_of_its_own():
     assert len({colour(method) for method in METHODS}) == len(METHODS)
+
+
+def test_the_deferral_figure_shows_the_recommended_model(drawn, of_shortlist):
+    assert of_shortlist("deferral").get_suptitle() == "Shortlist"
+    assert drawn("deferral").get_suptitle() != drawn("deferral_shaped").get_suptitle()
+
+
+@pytest.mark.parametrize("name", ["net_benefit", "risk_coverage"])
+def test_of_many_methods_only_three_share_a_pair_of_axes(drawn, name):
+    labels = {method.label for method in METHODS.values()}
+    assert sum(line.get_label() in labels for line in drawn(name).axes[0].lines) == 3
+
+
+def test_calibration_is_drawn_over_the_range_where_the_risks_lie(of_shortlist):
+    risk = np.linspace(0.01, 0.2, 5)
+    rows = {"predicted": risk, "observed": risk, "low": risk / 2, "high": 2 * risk}
+    table = pd.concat(pd.DataFrame(rows | {"method": method}) for method in ("lasso", "shortlist"))
+    axes = of_shortlist("calibration", calibration=table, calibration_curve=table).axes[0]
+    assert axes.get_title("left") == "Shortlist"
+    assert 0.2 < axes.get_xlim()[1] == axes.get_ylim()[1] < 0.3
+
+
+def test_an_effect_is_a_line_for_a_number_and_a_point_for_each_level(of_shortlist):
+    number, category = of_shortlist("effects").axes
+    np.testing.assert_allclose(number.lines[0].get_xydata(), [[-1, 0.2], [0, 0.3], [10, 0.4]])
+    np.testing.assert_allclose(category.lines[0].get_ydata(), [0.5, 0.6, 0.7])
+    assert category.lines[0].get_linestyle() == "None"
+    assert [label.get_text() for label in category.get_xticklabels()][1:] == ["01", "$x^$"]
+    assert list(number.lines[1].get_ydata()) == [0.3, 0.3]
+
+
+def test_feature_gains_part_the_listed_steps_from_the_rest(of_shortlist, recommended):
+    steps = read_tables(recommended[1] / "tables", recommended[0].facts)["feature_gains"]
+    scores, gains = of_shortlist("feature_gains").axes
+    assert {line.get_label(): list(line.get_xdata()) for line in scores.lines} == {
+        "On the list": list(steps["value"][1:3]),
+        "Not on the list": [steps["value"][3]],
+    }
+    assert gains.lines[1].get_xdata() == pytest.approx(steps["value"][3] - steps["value"][2])
+
+
+def test_incidence_has_both_curves_and_the_numbers_at_risk(of_shortlist):
+    curve = {"time": [0, 1, 2], "observed": [0, 0.1, 0.2], "predicted": [0, 0.2, 0.3]}
+    table = pd.DataFrame(curve | {"method": "shortlist", "group": "low", "at_risk": [50, 40, 31]})
+    (axes,) = of_shortlist("incidence", incidence=table).axes
+    assert [list(line.get_ydata()) for line in axes.lines[:2]] == [[0, 0.1, 0.2], [0, 0.2, 0.3]]
+    assert [text.get_text() for text in axes.texts] == ["Number at risk", "Low risk", "50", "31"]
+
+
+def test_chinese_japanese_and_korean_names_have_glyphs(of_shortlist, recommended, tmp_path):
+    effects = recommended[0].evaluate()["effects"].head(3).assign(feature="收缩压 體重 たばこ 혈압")
+    with warnings.catch_warnings(), styled():
+        warnings.filterwarnings("error", "Glyph .* missing")
+        save(of_shortlist("effects", effects=effects), tmp_path / "effects")
+    assert b"NotoSansCJK" in (tmp_path / "effects.pdf").read_bytes()

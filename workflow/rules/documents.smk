@@ -56,6 +56,7 @@ rule answer:
 rule study_report:
     input:
         dataset=rules.prepare.output.dataset,
+        raw=rules.collect.output.raw,
         manifest=rules.manifest.output.manifest,
         answer=rules.answer.output.answer,
         model_facts=model_facts,

@@ -107,6 +107,7 @@ for name in PLANS:
         name:
             f"figures_{name}"
         input:
+            dataset=of(name, rules.prepare.output.dataset),
             raw=of(name, rules.collect.output.raw),
             tables=list(map(str, table_files(name))),
         output:

@@ -6,7 +6,7 @@ import pandas as pd
 from varsure.evaluation.pool import Pool
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "missing_data", "patients"]
+__all__ = ["baseline", "first_predictions", "missing_data", "patients"]
 
 _MOST_CLASSES = 4
 
@@ -47,16 +47,21 @@ def missing_data(dataset: Dataset) -> pd.DataFrame:
     )
 
 
+def first_predictions(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """Each row that one method tested, once, with its `id` if the table has one."""
+    rows = predictions.drop_duplicates("row").reset_index(drop=True)
+    if dataset.ids is None:
+        return rows
+    return rows.assign(id=dataset.ids.to_numpy()[dataset.features.index.get_indexer(rows["row"])])
+
+
 def patients(pool: Pool) -> pd.DataFrame:
-    """Each tested row once, as the first method predicted it, the most uncertain first."""
-    rows = next(iter(pool.rows.values())).drop_duplicates("row")
-    rows = rows.sort_values("uncertainty", ascending=False, kind="stable")
-    columns = ["method", "split", "row", *pool.outcome.truth_columns(pool.dataset.y)]
-    columns += ["prediction", "uncertainty", "features"]
-    table = rows[columns].reset_index(drop=True)
-    if pool.dataset.ids is not None:
-        table.insert(3, "id", pool.dataset.ids.to_numpy()[pool.positions(rows)])
-    return table
+    """As the first method predicted them, the most uncertain first."""
+    rows = first_predictions(next(iter(pool.rows.values())), pool.dataset)
+    rows = rows.sort_values("uncertainty", ascending=False, kind="stable", ignore_index=True)
+    truth = pool.outcome.truth_columns(pool.dataset.y)
+    columns = ["method", "split", "row", "id", *truth, "prediction", "uncertainty", "features"]
+    return rows.filter(columns)
 
 
 def _groups(dataset: Dataset) -> dict[str, np.ndarray]:

@@ -26,7 +26,7 @@ _LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 class Continuous(Outcome):
     task = "regression"
     headline, guess, path_metric, deferral_metric = "r2", 0, "r2", "rmse"
-    loss_name = "Mean squared error"
+    loss_name, wrong_in_words = "Mean squared error", "Outside its 95% interval"
     calibration_axes = ("Level of the predictive interval", "Share covered")
     scores_in_words = "R², the root mean squared error and the coverage of predictive intervals"
 
@@ -92,6 +92,9 @@ class Continuous(Outcome):
 
     def loss(self, cases: Cases) -> np.ndarray:
         return self.squared_error(cases)
+
+    def is_wrong(self, cases: Cases) -> np.ndarray:
+        return ~self.covered(cases, 0.95)
 
     def entropy(self, y: np.ndarray) -> float:
         return np.inf

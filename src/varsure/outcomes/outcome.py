@@ -48,6 +48,7 @@ class Outcome(ABC):
     deferral_metric: ClassVar[str]
     """The metric that referring is meant to lower."""
     loss_name: ClassVar[str]
+    wrong_in_words: ClassVar[str] = "Wrong call"
     calibration_axes: ClassVar[tuple[str, str]]
     scores_in_words: ClassVar[str]
 
@@ -191,6 +192,9 @@ class Outcome(ABC):
     @abstractmethod
     def loss(self, cases: Cases) -> np.ndarray:
         """What referring a case would save."""
+
+    def is_wrong(self, cases: Cases) -> np.ndarray:
+        return self.loss(cases) > 0
 
     @abstractmethod
     def entropy(self, y: np.ndarray) -> float:

@@ -47,7 +47,7 @@ TABLES = (
     ),
     Item(
         "summary",
-        "Performance",
+        "Comparison",
         "Every method on the test rows",
         "Test predictions pooled over the splits, with 95% intervals from a bootstrap of patients. "
         "Predictive density is the geometric mean of the probability or density given to the true "
@@ -56,14 +56,14 @@ TABLES = (
     ),
     Item(
         "differences",
-        "Performance",
+        "Comparison",
         "Paired differences between methods",
         "A method's score less its reference's, on the same patients, with 95% intervals.",
         typeset=True,
     ),
     Item(
         "chance",
-        "Performance",
+        "Comparison",
         "Does anything beat chance?",
         "How many standard errors separate the agreement of predictions and outcomes from none.",
         typeset=True,
@@ -94,7 +94,8 @@ TABLES = (
         "Model",
         "The equation",
         "Each term's coefficient in the table's own units, and its ratio where the outcome has "
-        "one. The 95% intervals allow for the choice of features.",
+        "one. The 95% intervals allow for the choice of features. A feature with several terms is "
+        "best read from its effect plot.",
         ("equation",),
         typeset=True,
     ),
@@ -140,7 +141,7 @@ TABLES = (
     ),
     Item(
         "quality_by_cost",
-        "Features",
+        "Comparison",
         "Quality against cost",
         "Test scores and mean cost at each subset size and each stopping level.",
         ("trace",),
@@ -207,13 +208,13 @@ TABLES = (
     ),
     Item(
         "deferral",
-        "Referral",
+        "Deferral",
         "Scores after deferral",
         "Every score at every deferral rate, for each method and ranking.",
     ),
     Item(
         "gain_auc_roc",
-        "Referral",
+        "Uncertainty",
         "Gain in AUC-ROC from deferral",
         "Percentage points gained at each deferral rate. After Zhong and Zhang's Table 1.",
         ("binary",),
@@ -221,7 +222,7 @@ TABLES = (
     ),
     Item(
         "gain_average_precision",
-        "Referral",
+        "Uncertainty",
         "Gain in average precision from deferral",
         "Percentage points gained at each deferral rate, with either class as the positive one. "
         "After Zhong and Zhang's Table 2.",
@@ -230,13 +231,13 @@ TABLES = (
     ),
     Item(
         "risk_coverage",
-        "Referral",
+        "Comparison",
         "Risk against coverage",
         "The risk among the cases that a method keeps, as it keeps more of them.",
     ),
     Item(
         "feature_profiles",
-        "Referral",
+        "Uncertainty",
         "Uncertainty along single features",
         "The mean and spread of a model trained on one feature, and its training rows.",
         ("feature_profiles",),
@@ -297,8 +298,25 @@ TABLES = (
 
 FIGURES = (
     Item(
+        "effects",
+        "Model",
+        "Each feature's effect",
+        "The prediction as one feature varies, with the others at their median or commonest "
+        "level, and its 95% interval. These are associations: changing a feature need not change "
+        "the outcome.",
+        ("effects",),
+    ),
+    Item(
+        "feature_gains",
+        "Model",
+        "What each further feature buys",
+        "The score on unseen patients as the list grows, and each step's gain, with 95% "
+        "intervals. A gain whose interval crosses zero may be none.",
+        ("shortlist_steps",),
+    ),
+    Item(
         "summary",
-        "Performance",
+        "Comparison",
         "Every method at a glance",
         "Scores on the pooled test rows and features used per case, with 95% intervals.",
     ),
@@ -307,7 +325,15 @@ FIGURES = (
         "Performance",
         "Calibration",
         "How often something happened against how often it was predicted to, with 95% intervals. "
-        "A calibrated method lies on the diagonal.",
+        "A calibrated model lies on the diagonal. Points are groups of patients.",
+    ),
+    Item(
+        "incidence",
+        "Performance",
+        "Incidence by risk group",
+        "Observed (Aalen-Johansen) against mean predicted incidence, in thirds of the tested "
+        "patients by their predicted risk.",
+        ("survival",),
     ),
     Item(
         "net_benefit",
@@ -315,12 +341,12 @@ FIGURES = (
         "Net benefit",
         "True positives per case, less false positives weighed by the odds of the threshold. "
         "A model helps where it lies above both acting on all and acting on none. "
-        "The band is the first method's 95% interval.",
+        "The band is the recommended model's 95% interval.",
         ("binary survival",),
     ),
     Item(
         "quality_by_cost",
-        "Features",
+        "Comparison",
         "Quality against cost",
         "What each further measurement buys, for the methods that save measurements, with 95% "
         "intervals. A feature costs 1 unless costs were given.",
@@ -387,22 +413,30 @@ FIGURES = (
     ),
     Item(
         "deferral",
-        "Referral",
+        "Deferral",
         "Scores against the deferral rate",
-        "One method's scores when an expert answers the first cases of a ranking. The oracle "
-        "knows the errors, and the margin needs only the prediction. After Zhong and Zhang's "
+        "The recommended model's scores when an expert answers the first cases of a ranking. The "
+        "oracle knows the errors, and the margin needs only the prediction.",
+    ),
+    Item(
+        "deferral_shaped",
+        "Uncertainty",
+        "Deferral by INVASE with shaping",
+        "Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's "
         "Figure 2.",
+        ("invase_shaped",),
+        drawn_from="deferral",
     ),
     Item(
         "risk_coverage",
-        "Referral",
+        "Comparison",
         "Risk against coverage",
-        "The risk among the cases that each method keeps, when it refers the rest by its own "
+        "The risk among the cases that a method keeps, when it defers the rest by its own "
         "uncertainty. Lower is better.",
     ),
     Item(
         "feature_profiles",
-        "Referral",
+        "Uncertainty",
         "Uncertainty along single features",
         "μ ± σ of a model trained on one feature alone, over the training rows. After Zhong and "
         "Zhang's Figure 3.",
@@ -411,7 +445,7 @@ FIGURES = (
     ),
     Item(
         "error_by_variance",
-        "Referral",
+        "Uncertainty",
         "Test error against the predicted variance",
         "Each point is a test prediction. A useful variance has its large errors on the right. "
         "After Zhong and Zhang's Figure 4.",

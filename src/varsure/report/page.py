@@ -1,31 +1,36 @@
-"""report.html: one file that opens offline, built from a study's published tables and figures."""
+"""report.html: one file that opens offline, built from a study's published files."""
 
-import base64
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varsure.core.csvfiles import read_csv
+from varsure.core.names import counted
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.names import METRICS, RANKINGS
-from varsure.evaluation.stability import feature_lists
-from varsure.methods.registry import in_order, method_name
-from varsure.report import prose
-from varsure.report.catalogue import figures_for, tables_for
+from varsure.methods.registry import FITTED, METHODS, in_order, method_name
+from varsure.report import findings, prose
+from varsure.report.catalogue import Item, figures_for, tables_for
+from varsure.report.exhibits import Exhibit, Exhibits
+from varsure.report.focus import Focus
 from varsure.report.layouts import layout, score_layout
+from varsure.report.patients import patient_table
 from varsure.report.tables import read_tables
 from varsure.tables.dataset import Dataset
 
 __all__ = ["write_page"]
 
-# Together these keep the table of patients under about 4 MB.
-_MOST_PATIENTS = 20_000
-_MOST_FEATURE_MENTIONS = 500_000
-_LONGEST_ID = 40
+Tables = dict[str, pd.DataFrame]
 
+_OWN_SCORES = (
+    *("auc_roc", "c_index", "r2", "rmse", "rps", "brier"),
+    *("calibration_slope", "calibration_intercept", "observed_to_expected", "coverage"),
+    *("sensitivity", "specificity", "ppv", "npv", "net_benefit", "error_rate", "n_features"),
+)
 _MORE_SCORES = {
     "Discrimination": (
         "average_precision",
@@ -35,29 +40,71 @@ _MORE_SCORES = {
         "npv",
         "error_rate",
     ),
-    "Calibration": ("brier", "observed_to_expected", "coverage"),
+    "Calibration": (
+        *("brier", "calibration_slope", "calibration_intercept"),
+        *("observed_to_expected", "coverage"),
+    ),
     "Uncertainty": ("aurc", "error_auroc", "margin_error_auroc"),
 }
 
 
 def write_page(
     path: Path,
-    folder: Path,
     dataset: Dataset,
+    predictions: pd.DataFrame,
     facts: frozenset[str],
-    answer: str,
+    left_out: Mapping[str, str],
     provenance: dict[str, str],
     settings: EvaluationSettings,
 ) -> None:
-    """`folder` is the study's. The page reads its splits.csv, tables/ and figures/."""
-    tables = read_tables(folder / "tables", facts)
-    summary, methods = tables["summary"], in_order(tables["deferral"]["method"])
+    """`path` is in the study's folder, whose answer, model facts, tables and figures it shows.
+
+    `predictions` are the raw ones, and `left_out` has the reason for each method that did not run.
+    """
+    folder = path.parent
+    tables = read_tables(folder / "tables", facts) | {"predictions": predictions}
+    focus, methods = Focus.of(tables, dataset), in_order(tables["deferral"]["method"])
+    is_saved = bool(METHODS[focus.method].predict)
+    models = json.loads((folder / "model_facts.json").read_bytes())["methods"] if is_saved else {}
+    model = models.get(focus.method, {})
+    rule = model.get("referral")
+    found = tables["chance"].set_index("method")["beats_chance"][focus.method]
+    is_usable = bool(found) and not (rule or {}).get("rejected")
+    has_equation = is_usable and "equation" in facts
     design = prose.how_split(dataset, read_csv(folder / "splits.csv"))
-    figures = [
-        (item, base64.b64encode((folder / "figures" / f"{item.name}.png").read_bytes()).decode())
-        for item in figures_for(facts)
-        if (settings.patient_rows or not item.shows_patients) and _has_rows(item.table, tables)
+    answer = (folder / "answer.txt").read_text(encoding="utf-8")
+    own = predictions[predictions["method"] == focus.method]
+    exhibits = [
+        *_figures(folder, tables, facts, settings),
+        *_tables(tables, facts, focus, dataset),
     ]
+    page = _template().render(
+        dataset=dataset,
+        settings=settings,
+        answer=[paragraph.splitlines() for paragraph in answer.strip().split("\n\n")],
+        name=method_name(focus.method),
+        model=model,
+        is_usable=is_usable,
+        equation=(folder / "equation.txt").read_text(encoding="utf-8") if has_equation else None,
+        exhibits=Exhibits([e for e in exhibits if is_usable or e.item.category != "Model"]),
+        says=findings.sentences(tables, focus, model, dataset),
+        slider=_slider(tables["deferral"], focus, dataset.outcome.deferral_metric),
+        patients=patient_table(own, dataset, rule) if settings.patient_rows else None,
+        other_rules={
+            method_name(name): models[name]["referral"]["statement"]
+            for name in in_order(models)
+            if name != focus.method and not METHODS[name].saved_with
+        },
+        left_out={method_name(name): left_out[name] for name in in_order(left_out)},
+        flow=prose.rows_in_and_out(dataset),
+        design=design,
+        methods_paragraph=prose.methods_paragraph(dataset, design, methods, focus, model, settings),
+        provenance=provenance,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _template() -> Any:
     templates = Environment(
         loader=PackageLoader("varsure.report"),
         autoescape=True,
@@ -66,69 +113,66 @@ def write_page(
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = templates.get_template("report.html").render(
-        dataset=dataset,
-        settings=settings,
-        answer=[paragraph.splitlines() for paragraph in answer.strip().split("\n\n")],
-        figures=figures,
-        tables=[
-            (item, layout(item.name, tables[item.name]))
-            for item in tables_for(facts)
-            if item.typeset and len(tables[item.name])
-        ],
-        more_scores={
-            title: score_layout(summary, metrics)
-            for title, metrics in _MORE_SCORES.items()
-            if summary["metric"].isin(metrics).any()
-        },
-        slider=_slider(tables["deferral"], methods, dataset.outcome.deferral_metric),
-        patients=_patients(tables["patients"], dataset) if settings.patient_rows else None,
-        flow=prose.rows_in_and_out(dataset),
-        design=design,
-        methods_paragraph=prose.methods_paragraph(dataset, design, methods, settings),
-        provenance=provenance,
-    )
-    path.write_text(page, encoding="utf-8")
+    templates.filters["counted"] = counted
+    return templates.get_template("report.html")
 
 
-def _has_rows(name: str, tables: dict[str, pd.DataFrame]) -> bool:
-    return name == "predictions" or len(tables[name]) > 0
+def _figures(
+    folder: Path, tables: Tables, facts: frozenset[str], settings: EvaluationSettings
+) -> Iterator[Exhibit]:
+    for item in figures_for(facts):
+        if (settings.patient_rows or not item.shows_patients) and len(tables[item.table]):
+            yield Exhibit(item, folder / "figures" / f"{item.name}.png")
 
 
-def _slider(deferral: pd.DataFrame, methods: list[str], metric: str) -> dict[str, Any]:
+def _tables(
+    tables: Tables, facts: frozenset[str], focus: Focus, dataset: Dataset
+) -> Iterator[Exhibit]:
+    summary = tables["summary"]
+    further = [name for name in in_order(summary["method"]) if name not in FITTED]
+    shown = summary.set_index("method").loc[[*focus.methods, *further]].reset_index()
+    cells = score_layout(shown, _OWN_SCORES).set_index("Method").fillna("–")
+    cells = cells.loc[[method_name(name) for name in (*focus.methods, *further)]]
+    caption = "On patients whom each model had not seen, with 95% intervals."
+    item = Item("scores", "Performance", "The model's scores", caption)
+    yield Exhibit(item, cells.T.rename_axis("Score").reset_index())
+    for item in tables_for(facts):
+        table = tables[item.name]
+        if item.category == "Performance" and "method" in table:
+            table = table[table["method"] == focus.method]
+        if item.typeset and len(table):
+            cells = layout(item.name, table)
+            yield Exhibit(item, _in_its_terms(cells, dataset) if item.name == "equation" else cells)
+    for title, metrics in _MORE_SCORES.items():
+        if summary["metric"].isin(metrics).any():
+            caption = "Further scores on the same test rows, with 95% intervals."
+            item = Item(f"more_{title.lower()}", "Comparison", title, caption)
+            yield Exhibit(item, score_layout(summary, metrics).fillna("–"))
+
+
+def _in_its_terms(equation: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """With its kind of ratio named, and the event of interest ahead of those that compete."""
+    outcome = dataset.outcome
+    likelihood = outcome.likelihood(dataset.y)
+    if "Score" in equation and outcome.positive is not None:
+        own = likelihood.labels(outcome.names)[outcome.names.index(outcome.positive)]
+        equation = equation.sort_values("Score", key=lambda labels: labels != own, kind="stable")
+    return equation.rename(columns={"Ratio per unit": f"{likelihood.ratio} per unit".capitalize()})
+
+
+def _slider(deferral: pd.DataFrame, focus: Focus, metric: str) -> dict[str, Any]:
     """deferral.csv's own figures, so that the page computes none."""
+    methods = list(dict.fromkeys([focus.method, *in_order(deferral["method"])]))
     rows = deferral[deferral["metric"].isin(["queried", metric])]
     curves: dict[str, dict[str, dict[str, list[float]]]] = {method: {} for method in methods}
     for (method, ranking, name), curve in rows.groupby(["method", "ranking", "metric"], sort=False):
-        key = "referred" if name == "queried" else "left"
+        key = "deferred" if name == "queried" else "left"
         curves[method].setdefault(ranking, {})[key] = curve["value"].tolist()
     return {
         "rates": rows["query_rate"].unique().tolist(),
         "methods": {method: method_name(method) for method in methods},
-        "rankings": {ranking: RANKINGS[ranking] for ranking in curves[methods[0]]},
+        "rankings": {ranking: RANKINGS[ranking] for ranking in curves[focus.method]},
         "counts": metric == "errors",
         "metric": METRICS[metric],
         "curves": curves,
-    }
-
-
-def _patients(table: pd.DataFrame, dataset: Dataset) -> dict[str, Any]:
-    """The most uncertain patients, their features as positions in one list of names."""
-    lists = feature_lists(table["features"].head(_MOST_PATIENTS))
-    shown = table.head(np.searchsorted(np.cumsum([*map(len, lists)]), _MOST_FEATURE_MENTIONS))
-    position = {name: at for at, name in enumerate(dataset.features)}
-    columns = {"Row": shown["row"].astype(str)}
-    if "id" in shown:
-        columns["Id"] = shown["id"].astype(str).mask(shown["id"].isna(), "").str[:_LONGEST_ID]
-    columns |= dataset.outcome.as_text(shown)
-    columns["Uncertainty"] = shown["uncertainty"].map("{:.4g}".format)
-    return {
-        "method": method_name(table["method"].iloc[0]),
-        "tested": len(table),
-        "header": [*columns, "Features used"],
-        "names": list(position),
-        "rows": [
-            [*cells, [position[name] for name in used]]
-            for *cells, used in zip(*columns.values(), lists, strict=False)
-        ],
     }

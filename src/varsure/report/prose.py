@@ -1,11 +1,14 @@
 """The page's sentences about a study's rows, splits and methods, computed from its results."""
 
+from typing import Any
+
 import pandas as pd
 
-from varsure.core.names import listed, shown
+from varsure.core.names import counted, shown
 from varsure.evaluation.chance import EVIDENCE_NEEDED
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.registry import METHODS, in_order
+from varsure.report.focus import Focus
 from varsure.tables.dataset import Dataset
 
 __all__ = ["how_split", "methods_paragraph", "rows_in_and_out"]
@@ -58,10 +61,15 @@ def how_split(dataset: Dataset, splits: pd.DataFrame) -> str:
 
 
 def methods_paragraph(
-    dataset: Dataset, design: str, methods: list[str], settings: EvaluationSettings
+    dataset: Dataset,
+    design: str,
+    methods: list[str],
+    focus: Focus,
+    model: dict[str, Any],
+    settings: EvaluationSettings,
 ) -> str:
+    """`model` is the recommended one's entry in model_facts.json."""
     reading, outcome = dataset.reading, dataset.outcome
-    classes = f" (classes {listed(outcome.classes, 10)})" if outcome.classes else ""
     compared = "; ".join(METHODS[method].description for method in in_order(methods))
     expert = (
         f"an expert who is wrong in {100 * settings.expert_error:g}% of cases"
@@ -69,17 +77,31 @@ def methods_paragraph(
         else "an expert who is always right"
     )
     return (
-        f"We used varsure to predict {shown(dataset.target)}{classes} from "
-        f"{len(reading['features']):,} candidate features in {reading['rows']:,} rows, with "
-        f"{reading['missing_cells']:,} missing cells. {design} We fitted {compared}. Test "
+        f"We used varsure to predict {shown(dataset.target)} ({outcome.in_words()}) from "
+        f"{counted(len(reading['features']), 'candidate feature')} in {reading['rows']:,} rows, "
+        f"with {counted(reading['missing_cells'], 'missing cell')}. {design} We fitted {compared}. "
+        f"{METHODS[focus.method].procedure} Test "
         f"predictions were pooled over the splits and judged by {outcome.scores_in_words}. "
         "The 95% intervals are "
         "percentile intervals from a bootstrap that resampled patients, each with all of their "
         "test predictions, and held the fitted models fixed. A method was taken to beat chance if "
         "the covariance of the ranks of its predictions and the outcomes was at least "
-        f"{EVIDENCE_NEEDED} standard errors above zero. Referral was simulated by giving the most "
-        f"uncertain cases to {expert}."
+        f"{EVIDENCE_NEEDED} standard errors above zero. Deferral was simulated by giving the most "
+        f"uncertain cases to {expert}.{_final_fit(model, reading['rows'])}"
     )
+
+
+def _final_fit(model: dict[str, Any], rows: int) -> str:
+    if not model:
+        return ""
+    fitted = model["fit_rows"]
+    return (
+        f" The final model was fitted on all {fitted:,} rows, and its referral rule was set on "
+        "cross-validated predictions for them."
+        if fitted >= rows
+        else f" The final model was fitted on {fitted:,} rows, and its referral rule was set on "
+        f"the other {rows - fitted:,}."
+    ) + " The scores are those of the whole procedure, since the final model has no test rows."
 
 
 def _about(counts: pd.Series) -> str:

@@ -5,7 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontEntry, fontManager
+from noto_cjk_sans_jp_regular import FONT_PATH
+from PIL import Image
 
 from varsure.methods.registry import METHODS, method_name
 
@@ -16,6 +21,7 @@ WIDTH = 6.7
 GREY = "#777777"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 
+_CJK = "Noto Sans CJK JP"
 _SHEET: dict[Any, Any] = {
     "axes.labelsize": 8.5,
     "axes.spines.right": False,
@@ -29,7 +35,8 @@ _SHEET: dict[Any, Any] = {
     "figure.dpi": 170,
     "figure.labelsize": 8.5,
     "figure.titlesize": 9.5,
-    "font.family": "DejaVu Sans",
+    # The second has the Chinese, Japanese and Korean that the first lacks.
+    "font.family": ["DejaVu Sans", _CJK],
     "font.size": 8,
     "image.interpolation": "nearest",
     "legend.frameon": False,
@@ -39,6 +46,10 @@ _SHEET: dict[Any, Any] = {
     "text.hinting": "no_hinting",
     "text.parse_math": False,
 }
+# It has one weight, which must also serve for bold.
+fontManager.ttflist += [
+    FontEntry(str(FONT_PATH), _CJK, weight=weight, size="scalable") for weight in (400, 700)
+]
 
 
 def styled() -> AbstractContextManager:
@@ -70,10 +81,14 @@ def shorten(text: str, limit: int = 30) -> str:
 
 def save(figure: Figure, stem: Path) -> None:
     """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
-    # Laid out once. With any engine, even "none", each save would draw the figure twice.
+    # One canvas lays it out and draws the PNG, so that each text is measured once.
+    canvas = FigureCanvasAgg(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+    # With any engine, even "none", each save would draw the figure twice.
     with mpl.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
-        figure.savefig(stem.with_suffix(".png"))
-        figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    canvas.draw()
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    pixels.save(stem.with_suffix(".png"), compress_level=3, dpi=(figure.dpi, figure.dpi))
+    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

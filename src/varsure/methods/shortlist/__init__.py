@@ -8,6 +8,13 @@ from varsure.methods.method import Job, Key, Method
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
 _PREDICT = "varsure.methods.shortlist.inference:predict"
+_PROCEDURE = (
+    "For the shortlist, skewed features were log-transformed and extreme values were limited, "
+    "without regard to the outcome. A restricted cubic spline or a product entered where it paid. "
+    "A missing value was estimated by regression on the listed features in hand, and was not "
+    "itself taken as evidence. The list's size minimised its cross-validated divergence from the "
+    "full model plus a price for each feature, with the search repeated in each inner fold."
+)
 _Method = partial(Method, most_features=None, takes_weights=True)
 
 
@@ -33,6 +40,7 @@ JOBS = (
                 "shortlist",
                 "Shortlist",
                 "the projection of the full model onto a short list of features",
+                _PROCEDURE,
                 rank=10,
                 look=("#332288", "-", "o"),
                 picks="one_list",

@@ -22,7 +22,7 @@ from varsure.report.paper.formats import estimate
 __all__ = ["FIGURES", "content"]
 
 FIGURES = (
-    ("wdbc", "deferral"),
+    ("wdbc", "deferral_shaped"),
     ("wdbc", "feature_profiles"),
     ("wdbc", "error_by_variance"),
     ("friedman", "excursion"),

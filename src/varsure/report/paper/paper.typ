@@ -103,7 +103,7 @@ the largest variance removes #claims.bias_removed.estimate percent of the square
 majority. At 10% queries the variance #by-verdict(claims.beats_random)[gains more than][gains no
   more than][cannot be told from] a random ranking.
 
-#plot("wdbc-deferral")[The shaped model's scores against the share of cases queried. The oracle
+#plot("wdbc-deferral_shaped")[The shaped model's scores against the share of cases queried. The oracle
   knows the errors, and the margin is #box[$p(1 - p)$]. After Zhong and Zhang's Figure 2, whose loss
   is twice our squared error.] <fig-deferral>
 

@@ -5,29 +5,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from varsure.core.thinning import thinned
 from varsure.evaluation.names import METRICS, RANKINGS
-from varsure.methods.registry import in_order, method_name
+from varsure.methods.registry import method_name
 from varsure.outcomes import Outcome
-from varsure.report.plots.parts import legend_below, panels
+from varsure.report.focus import Focus
+from varsure.report.plots.parts import in_percent, legend_below, panels
 from varsure.report.style import GREY, colour, line_of, shorten
 
-__all__ = ["deferral", "error_by_variance", "feature_profiles", "risk_coverage"]
+__all__ = ["deferral", "deferral_shaped", "error_by_variance", "feature_profiles", "risk_coverage"]
 
 _MOST_POINTS = 3000
 _MOST_PROFILES = 9
 _DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "alpha": 0.35, "ms": 3, "mew": 0}
 
 
-def deferral(table: pd.DataFrame) -> Figure:
-    """For the paper's method if the study has it, and otherwise for its first."""
-    methods = in_order(table["method"])
-    method = "invase_shaped" if "invase_shaped" in methods else methods[0]
+def deferral(table: pd.DataFrame, focus: Focus, outcome: Outcome) -> Figure:
+    return _deferral(table, focus.method, (outcome.deferral_metric, outcome.headline))
+
+
+def deferral_shaped(table: pd.DataFrame) -> Figure:
+    """Zhong and Zhang's own method and scores."""
+    wanted = ("squared_error", "auc_roc", "average_precision", "ks", "errors", "rmse")
+    return _deferral(table, "invase_shaped", wanted)
+
+
+def _deferral(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -> Figure:
     curves = table[table["method"] == method]
     present = set(curves["metric"])
-    wanted = ("squared_error", "auc_roc", "average_precision", "ks", "errors", "rmse")
     metrics = [metric for metric in wanted if metric in present][:4]
     looks = {
         "oracle": ("black", ":"),
@@ -44,7 +50,7 @@ def deferral(table: pd.DataFrame) -> Figure:
                 x, y, label = rows["query_rate"], rows["value"], RANKINGS[ranking]
                 panel.plot(x, y, dashes, color=color, linewidth=width, label=label)
         panel.set_ylabel(METRICS[metric])
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(panel.xaxis)
     for panel in axes[-2:]:
         panel.set_xlabel("Cases deferred")
     figure.suptitle(method_name(method))
@@ -52,15 +58,15 @@ def deferral(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def risk_coverage(table: pd.DataFrame, outcome: Outcome) -> Figure:
-    figure, (axes,) = panels(1, 1, 2.8)
-    for method in in_order(table["method"]):
+def risk_coverage(table: pd.DataFrame, focus: Focus, outcome: Outcome) -> Figure:
+    figure, (axes,) = panels(1, 1, 2.4)
+    for method in focus.methods:
         rows = table[table["method"] == method]
         axes.plot(rows["coverage"], rows["risk"], **line_of(method))
     risk = outcome.loss_name
     axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk}\namong cases kept", xlim=(0, 1))
     axes.set_ylim(bottom=0)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(axes.xaxis)
     legend_below(figure, columns=4)
     return figure
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
@@ -16,6 +17,7 @@ __all__ = [
     "ROW_HEIGHT",
     "band",
     "count_axis",
+    "in_percent",
     "legend_below",
     "name_rows",
     "notice",
@@ -26,6 +28,7 @@ __all__ = [
 MOST_FEATURES = 40
 """Rows of a grid of features. More would not fit a page at a size that can be read."""
 ROW_HEIGHT = 0.145
+_STEPS = (1, 2, 5, 10)
 
 
 def panels(
@@ -38,6 +41,11 @@ def panels(
     axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel()  # type: ignore[call-overload]
     for spare in axes[count:]:
         spare.remove()
+    # Ticks cost more to make and to draw than all the data do.
+    for place, panel in enumerate(axes[:count]):
+        panel.xaxis.set_major_locator(MaxNLocator(8 - columns, steps=_STEPS))
+        panel.yaxis.set_major_locator(MaxNLocator(6 if height > 2.5 else 5, steps=_STEPS))
+        panel.yaxis.set_visible(not (shared.get("sharey") and place % columns))
     return figure, list(axes[:count])
 
 
@@ -62,6 +70,11 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
 
 def band(axes: Axes, x: pd.Series, low: pd.Series, high: pd.Series, colour: str) -> None:
     axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
+
+
+def in_percent(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_formatter(lambda share, _: f"{100 * share:z.6g}%")
 
 
 def count_axis(axes: Axes, largest: float, label: str = "Features in the submodel") -> None:

@@ -2,7 +2,6 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from varsure.methods.registry import in_order
 from varsure.report.plots.parts import band, legend_below, panels
@@ -22,7 +21,5 @@ def training_curves(table: pd.DataFrame) -> Figure:
             low, high = steps.quantile(0.25), steps.quantile(0.75)
             band(panel, low.index, low, high, colour(method))
         panel.set(title=metric.replace("_", " ").capitalize(), xlabel="Step")
-        panel.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        panel.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     legend_below(figure)
     return figure

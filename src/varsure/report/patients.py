@@ -1,0 +1,96 @@
+"""The page's table of patients: each tested row, and what the saved model's rule makes of it."""
+
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.core import special
+from varsure.decisions.referral import EVERYONE, Rule, decide
+from varsure.evaluation.cohort import first_predictions
+from varsure.evaluation.stability import feature_lists
+from varsure.outcomes import Outcome
+from varsure.outcomes.binary import log_odds
+from varsure.outcomes.cases import Prediction
+from varsure.tables.dataset import Dataset
+
+__all__ = ["patient_table"]
+
+# Together these keep the table under about 5 MB.
+_MOST_PATIENTS = 20_000
+_MOST_FEATURE_MENTIONS = 500_000
+_LONGEST_ID = 40
+
+
+@dataclass(frozen=True)
+class _Recorded(Prediction):
+    """Read back from a table, which keeps of a risk's distribution only its log odds' spread."""
+
+    spread: np.ndarray | None = None
+
+    def own_interval(self, level: float) -> np.ndarray | None:
+        if self.spread is None:
+            return None
+        reach = special.ndtri(0.5 + level / 2) * self.spread
+        return special.expit(log_odds(self.value) + np.array([-reach, reach]))
+
+
+def patient_table(predictions: pd.DataFrame, dataset: Dataset, rule: Rule | None) -> dict[str, Any]:
+    """From one method's raw predictions. Features are positions in one list of names."""
+    rows = first_predictions(predictions, dataset)
+    cells = pd.DataFrame({"Row": rows["row"].astype(str)})
+    if "id" in rows:
+        cells["Id"] = rows["id"].astype(str).mask(rows["id"].isna(), "").str[:_LONGEST_ID]
+    identifiers = cells.shape[1]
+    marks, uncertainty = _marks(rows, dataset.outcome, rule)
+    cells = cells.assign(**dataset.outcome.as_text(rows), **marks)
+    order = np.argsort(-uncertainty, kind="stable")[:_MOST_PATIENTS]
+    lists = feature_lists(rows["features"].iloc[order])
+    order = order[: np.searchsorted(np.cumsum([*map(len, lists)]), _MOST_FEATURE_MENTIONS)]
+    position = {name: at for at, name in enumerate(dataset.features)}
+    return {
+        "tested": len(rows),
+        "referred": int((cells["Referred"] == "yes").sum()) if rule else None,
+        "identifiers": identifiers,
+        "header": [*cells, "Features used"],
+        "names": list(position),
+        "rows": [
+            [*row, [position[name] for name in used]]
+            for row, used in zip(cells.to_numpy()[order], lists, strict=False)
+        ],
+    }
+
+
+def _marks(
+    rows: pd.DataFrame, outcome: Outcome, rule: Rule | None
+) -> tuple[dict[str, Any], np.ndarray]:
+    """The columns that follow a prediction, and the uncertainty on which the rule acts."""
+    outcome = outcome.acting_at(rule.get("acts_at") if rule else None)
+    cases, raw = outcome.cases_in(rows), rows["uncertainty"].to_numpy(float)
+    wrong, heading, uncertainty = outcome.is_wrong(cases), outcome.wrong_in_words, raw
+    marks: dict[str, Any] = {"Uncertainty": _rounded_down(raw, None)}
+    if rule:
+        recorded = _Recorded(cases.value, raw, np.empty(0), spread=cases.own.get("spread"))
+        decision = decide(rule, outcome, recorded)
+        uncertainty, interval = decision.uncertainty, decision.interval
+        marks = {"Uncertainty": _rounded_down(uncertainty, rule["threshold"])}
+        if interval is not None and "widest" in rule:
+            marks = {"Interval, ±": _rounded_down(np.ptp(interval, axis=0) / 2, rule["widest"])}
+            wrong = (cases.y < interval[0]) | (cases.y > interval[1])
+            heading = "Outside the interval"
+        elif interval is not None and rule.get("acts_at") is not None:
+            ends = [f"{low:.3f} to {high:.3f}" for low, high in interval.T]
+            marks = {f"{100 * rule['coverage']:.10g}% interval": ends} | marks
+        marks["Referred"] = np.where(decision.referred, "yes", "no")
+    # A row that was censored before the horizon has no outcome to be wrong about.
+    marks[heading] = np.where(cases.mass == 0, "not known", np.where(wrong, "yes", "no"))
+    return marks, uncertainty
+
+
+def _rounded_down(values: np.ndarray, limit: float | None) -> list[str]:
+    """To as many digits as `limit` has, so that each reads as on its true side of the limit."""
+    exact = Decimal(repr(1.0 if limit in (None, EVERYONE) else limit)).normalize()
+    context = Context(max(len(exact.as_tuple().digits), 4), ROUND_FLOOR)
+    return [repr(float(context.create_decimal(repr(value)))) for value in values.tolist()]

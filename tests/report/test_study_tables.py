@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from sklearn.metrics import roc_auc_score
 
+from varsure.evaluation.cohort import baseline
 from varsure.evaluation.deferral import deferral_curve
 from varsure.report.catalogue import tables_for
 from varsure.report.layouts import layout
@@ -47,7 +48,7 @@ def test_the_fixed_tables_have_their_promised_columns(tables):
     assert {
         name: " ".join(tables[name]) for name in ("summary", "deferral", "projection_path")
     } == {
-        "summary": "method metric value low high",
+        "summary": "method metric value low high cut_off",
         "deferral": "method ranking query_rate metric value gain",
         "projection_path": "split size features kl explanatory_power lpd_projected lpd_refit",
     }
@@ -178,3 +179,12 @@ def test_the_leakage_audit_is_laid_out_in_words_with_our_method_first(make_study
 def test_the_catalogue_loads_nothing_heavy():
     code = "import sys, varsure.report.catalogue; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_baseline_quartiles_equal_pandas_whatever_the_gaps(make_study):
+    rng, dataset = np.random.default_rng(0), make_study().dataset
+    frame = pd.DataFrame(rng.normal(size=(150, 30)), dataset.features.index).rename(columns=str)
+    frame = frame.mask(rng.random(frame.shape) < np.linspace(0, 1, 30))
+    ours = baseline(replace(dataset, features=frame)).query("group == 'All'")
+    np.testing.assert_allclose(ours[["q1", "median", "q3"]], frame.quantile([0.25, 0.5, 0.75]).T)
+    assert list(ours["count"]) == list(frame.count())

@@ -13,27 +13,42 @@ _MOST_CLASSES = 4
 
 def baseline(dataset: Dataset) -> pd.DataFrame:
     """A row per number and per level of a category, for each group of rows."""
-    columns = dataset.outcome.numbers(dataset.target, dataset.y) | dict(dataset.features.items())
-    groups = _groups(dataset)
-    found: list[dict[str, object]] = []
-    for name, column in columns.items():
-        for group, inside in groups.items():
-            values = column[inside].dropna()
-            about: dict[str, object] = {"feature": name, "group": group, "rows": int(inside.sum())}
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                found += [
-                    about | {"level": str(level), "count": n, "share": n / max(len(values), 1)}
-                    for level, n in values.value_counts(sort=False).items()
-                ]
-            else:
-                low, median, high = np.quantile(
-                    values if len(values) else np.nan, [0.25, 0.5, 0.75]
-                )
-                found.append(
-                    about | {"count": len(values), "median": median, "q1": low, "q3": high}
-                )
-    order = ["feature", "level", "group", "rows", "count", "share", "median", "q1", "q3"]
-    return pd.DataFrame(found, columns=order)
+    features = dataset.features
+    is_category = np.array([isinstance(kind, pd.CategoricalDtype) for kind in features.dtypes])
+    own = dataset.outcome.numbers(dataset.target, dataset.y)
+    names = [*own, *features.columns[~is_category]]
+    numbers = np.vstack(
+        [*own.values(), features.loc[:, ~is_category].to_numpy(float, na_value=np.nan).T]
+    )
+    parts = []
+    for group, inside in _groups(dataset).items():
+        tables = [_quartiles(numbers[:, inside]).assign(feature=names)]
+        levels = [
+            (name, str(level), n, n / max(counts.sum(), 1))
+            for name in features.columns[is_category]
+            for counts in [features[name][inside].value_counts(sort=False)]
+            for level, n in counts.items()
+        ]
+        if levels:
+            tables.append(pd.DataFrame(levels, columns=["feature", "level", "count", "share"]))
+        parts += [table.assign(group=group, rows=inside.sum()) for table in tables if len(table)]
+    place = {name: at for at, name in enumerate([*own, *features])}
+    table = pd.concat(parts).sort_values(
+        "feature", key=lambda names: names.map(place), kind="stable", ignore_index=True
+    )
+    return table.reindex(
+        columns=["feature", "level", "group", "rows", "count", "share", "median", "q1", "q3"]
+    )
+
+
+def _quartiles(values: np.ndarray) -> pd.DataFrame:
+    """Of each row, without its gaps. `np.nanquantile` would loop over the rows."""
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
+    ordered, found = np.sort(values, axis=1), np.full((len(values), 3), np.nan)
+    for count in np.unique(counts[counts > 0]):
+        alike = counts == count
+        found[alike] = np.quantile(ordered[alike, :count], [0.5, 0.25, 0.75], axis=1).T
+    return pd.DataFrame(found, columns=["median", "q1", "q3"]).assign(count=counts)
 
 
 def missing_data(dataset: Dataset) -> pd.DataFrame:

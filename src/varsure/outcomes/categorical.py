@@ -21,7 +21,7 @@ _BIN_EDGES = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.98)
 class Categorical(Outcome):
     dtype: ClassVar[type] = int
     headline, guess, deferral_metric = "auc_roc", 0.5, "errors"
-    loss_name = "Error rate"
+    loss_name, predicts_probability = "Error rate", True
     scores_in_words = "the area under the ROC curve, the Brier score and calibration plots"
 
     @abstractmethod

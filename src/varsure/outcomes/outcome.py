@@ -37,6 +37,7 @@ class Outcome(ABC):
     """What a referral rule may be asked to bound."""
     output: ClassVar[str | None] = None
     """A network's output distribution, unless its settings may choose."""
+    predicts_probability: ClassVar[bool] = False
     is_censored: ClassVar[bool] = False
     """What is predicted stays unknown for some rows."""
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ __all__ = ["write_page"]
 
 Tables = dict[str, pd.DataFrame]
 
+_MOST_FEATURES = 200
 _OWN_SCORES = (
     *("auc_roc", "c_index", "r2", "rmse", "rps", "brier"),
     *("calibration_slope", "calibration_intercept", "observed_to_expected", "coverage"),
@@ -76,7 +78,7 @@ def write_page(
     own = predictions[predictions["method"] == focus.method]
     exhibits = [
         *_figures(folder, tables, facts, settings),
-        *_tables(tables, facts, focus, dataset),
+        *_tables(tables, facts, focus, dataset, model.get("features", [])),
     ]
     page = _template().render(
         dataset=dataset,
@@ -126,7 +128,7 @@ def _figures(
 
 
 def _tables(
-    tables: Tables, facts: frozenset[str], focus: Focus, dataset: Dataset
+    tables: Tables, facts: frozenset[str], focus: Focus, dataset: Dataset, listed: list[str]
 ) -> Iterator[Exhibit]:
     summary = tables["summary"]
     further = [name for name in in_order(summary["method"]) if name not in FITTED]
@@ -140,7 +142,11 @@ def _tables(
         table = tables[item.name]
         if item.category == "Performance" and "method" in table:
             table = table[table["method"] == focus.method]
-        if item.typeset and len(table):
+        if not item.typeset or table.empty:
+            continue
+        if item.category == "Data" and dataset.features.shape[1] > _MOST_FEATURES:
+            yield _shortened(item, table, listed)
+        else:
             cells = layout(item.name, table)
             yield Exhibit(item, _in_its_terms(cells, dataset) if item.name == "equation" else cells)
     for title, metrics in _MORE_SCORES.items():
@@ -148,6 +154,14 @@ def _tables(
             caption = "Further scores on the same test rows, with 95% intervals."
             item = Item(f"more_{title.lower()}", "Comparison", title, caption)
             yield Exhibit(item, score_layout(summary, metrics).fillna("–"))
+
+
+def _shortened(item: Item, table: pd.DataFrame, listed: list[str]) -> Exhibit:
+    """A table with rows for each feature, cut to the model's own and then the first."""
+    names = list(dict.fromkeys([*listed, *table["feature"]]))[:_MOST_FEATURES]
+    note = f" This covers only {len(names)} features: tables/{item.name}.csv has all."
+    cells = layout(item.name, table[table["feature"].isin(names)])
+    return Exhibit(replace(item, caption=item.caption + note), cells)
 
 
 def _in_its_terms(equation: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:

@@ -73,7 +73,7 @@ def methods_paragraph(
     compared = "; ".join(METHODS[method].description for method in in_order(methods))
     expert = (
         f"an expert who is wrong in {100 * settings.expert_error:g}% of cases"
-        if settings.expert_error and outcome.classes
+        if outcome.expert_error(settings.expert_error)
         else "an expert who is always right"
     )
     return (

@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ def effects(table: pd.DataFrame, focus: Focus, dataset: Dataset) -> Figure:
         if focus.acts_at is not None:
             label = f"Threshold for acting, {100 * focus.acts_at:.10g}%"
             panel.axhline(focus.acts_at, color=GREY, linestyle="--", linewidth=0.8, label=label)
-    if dataset.outcome.classes:
+    if dataset.outcome.predicts_probability:
         in_percent(axes[0].yaxis)
         axes[0].set_ylim(bottom=0)
     meaning = dataset.outcome.meaning(shown(dataset.target, 30))
@@ -55,7 +56,10 @@ def _draw_effect(axes: Axes, rows: pd.DataFrame, own_colour: str) -> None:
     for k, ((label, curve), color) in enumerate(
         zip(curves, cycle(PALETTE if by_class else [own_colour]))
     ):
-        look = {"color": color, "label": f" {shorten(str(label), 20)}" if by_class else None}
+        look: dict[str, Any] = {
+            "color": color,
+            "label": f" {shorten(str(label), 20)}" if by_class else None,
+        }
         if is_stepped:
             curve = curve.head(_MOST_LEVELS)
             x = np.arange(len(curve)) + 0.4 * ((k + 0.5) / len(curves) - 0.5)

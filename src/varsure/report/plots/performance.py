@@ -1,6 +1,7 @@
 """How good the predictions are: the scores, calibration, incidence and net benefit."""
 
 from textwrap import fill
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -78,7 +79,7 @@ def calibration(
 def incidence(table: pd.DataFrame, focus: Focus) -> Figure:
     figure, (axes,) = panels(1, 1, 3.2)
     groups = table[table["method"] == focus.method].groupby("group", sort=False)
-    below = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
+    below: dict[str, Any] = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
     beside = below | {"xycoords": axes.transAxes, "ha": "right"}
     axes.annotate("Number at risk", (0, 0), (-4, -40), fontweight="bold", **beside)
     for line, ((group, rows), color) in enumerate(zip(groups, PALETTE, strict=False)):

@@ -127,7 +127,7 @@ def test_calibration_is_drawn_over_the_range_where_the_risks_lie(of_shortlist):
     rows = {"predicted": risk, "observed": risk, "low": risk / 2, "high": 2 * risk}
     table = pd.concat(pd.DataFrame(rows | {"method": method}) for method in ("lasso", "shortlist"))
     axes = of_shortlist("calibration", calibration=table, calibration_curve=table).axes[0]
-    assert axes.get_title("left") == "Shortlist"
+    assert axes.get_title() == "Shortlist"
     assert 0.2 < axes.get_xlim()[1] == axes.get_ylim()[1] < 0.3
 
 

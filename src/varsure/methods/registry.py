@@ -20,7 +20,12 @@ METHODS: dict[str, Method] = {m.name: m for job in JOBS.values() for m in job.me
 FITTED = tuple(name for name, method in METHODS.items() if not method.saved_with)
 """Those that a study may ask for."""
 METHODS["compare"] = Method(
-    "compare", "Existing score", "the user's own score", rank=99, is_yardstick=True
+    "compare",
+    "Existing score",
+    "the user's own score",
+    rank=99,
+    look=("#117733", ":", "x"),
+    is_yardstick=True,
 )
 
 

@@ -48,7 +48,7 @@ _SHEET: dict[Any, Any] = {
 }
 # It has one weight, which must also serve for bold.
 fontManager.ttflist += [
-    FontEntry(str(FONT_PATH), _CJK, weight=weight, size="scalable") for weight in (400, 700)
+    FontEntry(str(FONT_PATH), name=_CJK, weight=weight, size="scalable") for weight in (400, 700)
 ]
 
 

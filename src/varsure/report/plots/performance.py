@@ -80,7 +80,7 @@ def incidence(table: pd.DataFrame, focus: Focus) -> Figure:
     figure, (axes,) = panels(1, 1, 3.2)
     groups = table[table["method"] == focus.method].groupby("group", sort=False)
     below: dict[str, Any] = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
-    beside = below | {"xycoords": axes.transAxes, "ha": "right"}
+    beside: dict[str, Any] = below | {"xycoords": axes.transAxes, "ha": "right"}
     axes.annotate("Number at risk", (0, 0), (-4, -40), fontweight="bold", **beside)
     for line, ((group, rows), color) in enumerate(zip(groups, PALETTE, strict=False)):
         axes.plot(rows["time"], rows["observed"], "o-", color=color, markersize=3)

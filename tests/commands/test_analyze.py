@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from varsure.cli import main
+from varsure.commands.study_config import _left_out_notes
 from varsure.core.csvfiles import read_csv, split_features
 
 NAMES = ["=SUM(A1)", "a|b {x}", '$\\frac{ "q"', "<script>alert(1)</script>"]
@@ -46,7 +48,14 @@ class TestStudy:
         out, _, done = study
         answer = (out / "answer.txt").read_text()
         assert done.stdout.startswith(answer)
+        assert done.stdout.count(answer) == 1
         assert all(name in answer for name in NAMES[:3])
+
+    def test_snakemakes_lines_go_to_the_log_and_a_line_for_each_stage_shows(self, study):
+        out, _, done = study
+        assert "Finished jobid" in (out / "logs/run.log").read_text()
+        shown = done.stderr.partition("Splits: 2.\n")[2].splitlines()
+        assert [line.split()[0] for line in shown] == ["Preparing", "Fitting", "Scoring", "Writing"]
 
     def test_no_patient_is_on_both_sides(self, study):
         splits = read_csv(study[0] / "splits.csv")
@@ -65,6 +74,7 @@ class TestStudy:
     def test_the_same_command_has_nothing_to_do(self, study):
         again = varsure(*study[1])
         assert "Nothing to be done" in again.stderr
+        assert "Building DAG" not in again.stderr
         assert again.stdout == study[2].stdout
 
     def test_a_moved_model_predicts_from_reordered_columns(self, study, tmp_path):
@@ -77,6 +87,25 @@ class TestStudy:
         assert ((first > 0.5) == (patients()["state"] == LABELS[0])).mean() > 0.8
 
 
+def test_the_answer_comes_before_the_other_methods_start(tmp_path):
+    patients(60).to_csv(tmp_path / "t.csv", index=False)
+    words = ["analyze", tmp_path / "t.csv", "--target", "state", "--group", "patient", "--verbose"]
+    words += ["--splits", 2, "--methods", "gp_full", "linear", "lasso", "shortlist"]
+    words += ["--out", tmp_path / "out", "--", "answer.txt", "predictions.csv", "--cores", 1]
+    done = varsure(*words, "--config", "splits_per_job=1")
+    before, after = done.stderr.split("(Rule: answer)")
+    jobs = [sorted(re.findall(r"output: work/fits/(\w+)", part)) for part in (before, after)]
+    assert jobs == [["lasso"] * 2 + ["shortlist"] * 2, ["gp"] * 2 + ["linear"] * 2]
+    assert done.stdout == (tmp_path / "out/answer.txt").read_text() + "\n"
+
+
+def test_methods_left_out_for_one_reason_share_a_note():
+    assert _left_out_notes({"a": "it is x", "b": "it is y", "c": "it is x"}) == [
+        "a, c are left out: each is x.",
+        "b is left out: it is y.",
+    ]
+
+
 @pytest.mark.parametrize(
     ("rows", "words", "message"),
     [
@@ -86,6 +115,10 @@ class TestStudy:
         (200, ["--target", "state", "--splits", "0"], "--splits"),
         (200, ["--target", "state", "--max-error", "5"], "--max-error"),
         (200, ["--target", "state", "--", "--configfile", "mine.yaml"], "--config KEY=VALUE"),
+        (200, ["--target", "state", "--", "--config", "splitz=3"], "Did you mean splits?"),
+        (200, ["--target", "state", "--", "-C", "gp={exact_row: 9}", "-n"], "gp.exact_row"),
+        (200, ["--target", "state", "--", "--config=splits=many"], "'many'"),
+        (200, ["--target", "state", "--", "--config", "splits"], "KEY=VALUE"),
         (8, ["--target", "state"], "rows"),
     ],
 )

@@ -77,7 +77,9 @@ def test_every_method_learns_even_in_a_quick_run(results, quick_config):
 
 def test_the_manifest_has_the_checksums_of_the_results(results):
     manifest = json.loads((results / "wdbc/manifest.json").read_bytes())
-    assert {"torch", "gpflow", "snakemake", "varsure"} <= set(manifest["versions"])
+    assert {"torch", "scipy", "snakemake", "varsure"} <= set(manifest["versions"])
+    # It lists what the jobs loaded, and the default kernel needs no TensorFlow.
+    assert "tensorflow" not in manifest["versions"]
     assert "predictions.csv" in manifest["sha256"]
     for name, checksum in manifest["sha256"].items():
         assert hashlib.sha256((results / "wdbc" / name).read_bytes()).hexdigest() == checksum

@@ -11,6 +11,7 @@ import time
 import pandas as pd
 import yaml
 
+from varsure.cli import main
 from varsure.pipeline.config import overlay
 
 PREDICTIONS = "results/a/predictions.csv"
@@ -70,6 +71,13 @@ def test_a_wrong_key_stops_the_run_before_any_job(checkout, small_config):
     assert not (checkout.root / "results").exists()
 
 
+def test_a_typo_among_the_words_for_snakemake_gets_one_message_and_no_folder(tmp_path, capsys):
+    assert main(["rebuild", "--out", str(tmp_path / "out"), "--", "--config", "splitz=3"]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "unknown key, splitz. Did you mean splits?" in line
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_damaged_download_stops_the_run_and_leaves_no_result(checkout, quick_config):
     class Damaged(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -93,11 +101,14 @@ def test_a_loss_that_turns_nan_stops_the_run_and_leaves_no_result(checkout, smal
     said = checkout.run(small_config | overflowing, PREDICTIONS, status=1)
     assert said.count("[train_invase a invase 0-0] error:") == 1
     assert "NaN" in said
+    assert said.endswith("Its log is results/a/logs/invase/0-0.log\n")
     assert "Traceback" not in said
     assert not list(checkout.root.glob("results/**/*.zip"))
 
 
-def test_the_workflow_serves_as_a_module(checkout, small_config, tmp_path):
+def test_the_workflow_serves_as_a_module_and_gives_the_bytes_of_forked_jobs(
+    checkout, small_config, tmp_path
+):
     (project := tmp_path / "project").mkdir()
     (project / "config.yaml").write_text(yaml.safe_dump(small_config))
     (project / "Snakefile").write_text(
@@ -109,3 +120,5 @@ def test_the_workflow_serves_as_a_module(checkout, small_config, tmp_path):
     subprocess.run([sys.executable, "-m", "snakemake", "--cores", "1"], cwd=project, check=True)
     scores = pd.read_csv(project / "results/selection_benchmark.csv")
     assert scores[["tpr", "fdr"]].to_numpy().tolist() == [[100, 50], [100, 50]]
+    checkout.run(small_config, PREDICTIONS)
+    assert (checkout.root / PREDICTIONS).read_bytes() == (project / PREDICTIONS).read_bytes()

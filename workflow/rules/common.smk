@@ -39,6 +39,8 @@ OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
 PROFILES = "varsure.methods.invase.invase_job:profiles"
 AUDIT = "varsure.methods.invase.audit:run"
 PREDICTORS = [method.predict for method in METHODS.values() if method.predict]
+# The priority of what the answer waits for, above that of any job.
+FIRST = 1 + max(job.priority for job in JOBS.values())
 
 expose_checkout()
 
@@ -106,9 +108,16 @@ def model_fits(wildcards):
 
 
 def answer_fits(wildcards):
+    return fit_files(answer_jobs(wildcards), plan(wildcards).batches)
+
+
+def answer_jobs(wildcards):
     waited = set(plan(wildcards).answering)
-    jobs = [job for job, methods in plan(wildcards).jobs.items() if waited.intersection(methods)]
-    return fit_files(jobs, plan(wildcards).batches)
+    return [job for job, methods in plan(wildcards).jobs.items() if waited.intersection(methods)]
+
+
+def fit_priority(wildcards):
+    return JOBS[wildcards.job].priority + FIRST * (wildcards.job in answer_jobs(wildcards))
 
 
 def first_folds(wildcards):

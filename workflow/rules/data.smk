@@ -36,6 +36,7 @@ rule prepare:
     log:
         LOGS / "prepare.log",
     cache: True
+    priority: 2 * FIRST
     localrule: True
     conda:
         "../../envs/base.yaml"
@@ -59,6 +60,7 @@ rule split:
     log:
         LOGS / "split/{batch}.log",
     cache: True
+    priority: 2 * FIRST
     localrule: True
     conda:
         "../../envs/base.yaml"

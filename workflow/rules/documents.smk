@@ -35,7 +35,7 @@ rule answer:
         answer=STUDY / "answer.txt",
     log:
         LOGS / "answer.log",
-    priority: 10
+    priority: 2 * FIRST
     localrule: True
     conda:
         "../../envs/base.yaml"

@@ -16,7 +16,7 @@ for name, jobs in jobs_by_rule().items():
         wildcard_constraints:
             job="|".join(job.name for job in jobs),
         cache: True
-        priority: max(job.priority for job in jobs)
+        priority: fit_priority
         conda:
             f"../../envs/{jobs[0].environment}.yaml"
         threads: 1

@@ -5,16 +5,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from varsure.commands.running import DRY_RUN, add_run_flags, snakemake_arguments
+from varsure.commands.running import add_run_flags, run_workflow, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import check_can_run, claim, run_snakemake
+from varsure.pipeline.launch import check_can_run, claim
 
 __all__ = ["add_arguments", "run"]
 
 CONFIG = "config.yaml"
 HEADER = "# Written by `varsure analyze`, which keeps any earlier one as config.previous.yaml.\n"
 ANSWER = "answer.txt"
+LOG = "logs/run.log"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,11 +89,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     with claim(folder) as lock:
         _write_config(folder, text + yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-        status = run_snakemake(folder, words, lock)
-    answer = folder / ANSWER
-    if status == 0 and answer.exists() and not DRY_RUN.intersection(words):
-        print(answer.read_text(encoding="utf-8"))
-        print(f"The full report is {folder / 'report.html'}")
+        log = None if arguments.verbose else folder / LOG
+        status, built = run_workflow(folder, words, lock, log, folder / ANSWER)
+    if built and (report := folder / "report.html").exists():
+        print(f"The full report is {report}")
     return status
 
 

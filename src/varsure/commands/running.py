@@ -1,21 +1,38 @@
 """What `analyze` and `rebuild` share: their flags, and how they reach Snakemake."""
 
 import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
 
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import workflow_root
+from varsure.pipeline.launch import run_snakemake, workflow_root
 
-__all__ = ["DRY_RUN", "QUICK_CONFIG", "add_run_flags", "snakemake_arguments"]
+__all__ = [
+    "QUICK_CONFIG",
+    "add_run_flags",
+    "config_changes",
+    "config_files",
+    "run_workflow",
+    "snakemake_arguments",
+]
 
 QUICK_CONFIG = workflow_root() / "config" / "quick.yaml"
-DRY_RUN = {"-n", "--dry-run", "--dryrun"}
-# On a cluster, that listing also tells of jobs that were cancelled or ran out of memory.
-_WANTS_DETAIL = {*DRY_RUN, "-q", "--quiet", "-p", "--verbose", "--profile", "--executor", "-e"}
+_DRY_RUN = {"-n", "--dry-run", "--dryrun"}
+# These ask for Snakemake's own lines. On a cluster, those tell of jobs that wait or were cancelled.
+_WANTS_SNAKEMAKE = {
+    *_DRY_RUN,
+    *("-q", "--quiet", "-p", "--printshellcmds", "--verbose", "--debug", "--debug-dag"),
+    *("--show-failed-logs", "--logger", "--report", "--profile", "--executor", "-e"),
+}
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quick", action="store_true", help="2 splits and short training")
     parser.add_argument("--slurm", action="store_true", help="submit the jobs to Slurm")
+    parser.add_argument(
+        "--verbose", action="store_true", help="show Snakemake's and the jobs' lines, and no bar"
+    )
     parser.epilog = "Words after -- go to Snakemake, as in: -- --cores 4"
     parser.set_defaults(snakemake=[])
 
@@ -32,7 +49,43 @@ def snakemake_arguments(arguments: argparse.Namespace, configfile: str | None) -
         words += ["--configfile", configfile]
     if arguments.slurm:
         words += ["--profile", str(workflow_root() / "workflow" / "profiles" / "slurm")]
-    # Snakemake lists every file of every job, which would bury the progress lines.
-    if not _WANTS_DETAIL.intersection(word.partition("=")[0] for word in words):
-        words += ["--quiet", "rules", "host"]
     return words
+
+
+def config_changes(words: Sequence[str]) -> dict[str, Any]:
+    """The entries of `--config`, as Snakemake reads them."""
+    if not (entries := _values(words, "--config", "-C")):
+        return {}
+    from snakemake.cli import parse_config
+
+    for entry in entries:
+        try:
+            parse_config([entry])
+        except ValueError:
+            raise InputError(f"--config takes KEY=VALUE, as in seed=1, not {entry!r}.") from None
+    return parse_config(entries)
+
+
+def config_files(words: Sequence[str]) -> list[str]:
+    return _values(words, "--configfile", "--configfiles")
+
+
+def _values(words: Sequence[str], *flags: str) -> list[str]:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument(*flags, dest="values", nargs="*", default=[])
+    return parser.parse_known_args(words)[0].values
+
+
+def run_workflow(
+    folder: Path, words: Sequence[str], lock: IO[str], log: Path | None, answer: Path | None = None
+) -> tuple[int, bool]:
+    """Snakemake's status, and whether it built its targets. Without a `log` its lines show."""
+    from varsure.commands.terminal import Terminal
+
+    flags = {word.partition("=")[0] for word in words}
+    dry = bool(flags & _DRY_RUN)
+    log = None if flags & _WANTS_SNAKEMAKE else log
+    terminal = Terminal(folder, log, None if dry else answer)
+    status = run_snakemake(folder, words, lock, log, terminal.watch)
+    terminal.end(status)
+    return status, status == 0 and terminal.ran and not dry

@@ -1,17 +1,18 @@
 """The config that `varsure analyze` writes, checked before any job starts."""
 
 import argparse
+from collections import defaultdict
 from typing import Any, cast
 
 import yaml
 from pydantic import ValidationError
 
-from varsure.commands.running import QUICK_CONFIG
+from varsure.commands.running import QUICK_CONFIG, config_changes
 from varsure.core.errors import InputError
 from varsure.core.names import listed
 from varsure.methods.shortlist import wishes_of
 from varsure.methods.shortlist.wishes import Menu, Wishes
-from varsure.pipeline.config import Study, load_config, overlay
+from varsure.pipeline.config import load_config, overlay
 from varsure.pipeline.plan import Plan
 from varsure.tables.dataset import Dataset
 from varsure.tables.splitting import make_fold
@@ -51,21 +52,34 @@ def study_config(
             STUDY: {key: value for key, value in study.items() if value not in (None, [], {})}
         },
     }
-    plan = Plan(STUDY, _checked(config, arguments))
+    _check_flags(config, arguments)
+    changed = overlay(config, config_changes(arguments.snakemake))
+    plan = Plan(STUDY, load_config(changed, {}).studies[STUDY])
     # Making the first folds finds a misspelt feature or too few rows now.
     constraints = plan.study.model_dump(include={"keep", "together", "costs"})
     for split in plan.batch(plan.batches[0])["splits"][:2]:
         make_fold(dataset, *split, **constraints)
     Menu.of(Wishes(**wishes_of(plan.study)), list(dataset.features))
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
-    notes += [f"{method} is left out: {reason}." for method, reason in plan.left_out.items()]
-    return config, notes
+    return config, notes + _left_out_notes(plan.left_out)
 
 
-def _checked(config: dict[str, Any], arguments: argparse.Namespace) -> Study:
-    """The study, or a message in terms of the flags, since the user wrote no config."""
+def _left_out_notes(reasons: dict[str, str]) -> list[str]:
+    methods = defaultdict(list)
+    for method, reason in reasons.items():
+        methods[reason].append(method)
+    return [
+        f"{names[0]} is left out: {reason}."
+        if len(names) == 1
+        else f"{', '.join(names)} are left out: each {reason.removeprefix('it ')}."
+        for reason, names in methods.items()
+    ]
+
+
+def _check_flags(config: dict[str, Any], arguments: argparse.Namespace) -> None:
+    """The message is in terms of the flags, since the user wrote no config."""
     try:
-        return load_config(config, {}).studies[STUDY]
+        load_config(config, {})
     except InputError as error:
         fault = cast(ValidationError, error.__cause__).errors()[0]
         rate = "--max-error" if arguments.max_missed is None else "--max-missed"

@@ -33,7 +33,11 @@ def collect(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, pd.D
 def stored_models(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, StoredModel]:
     """Those of `methods` that are saved, and the further forms that are saved with them."""
     models = {name: model for bundle in bundles for name, model in bundle.models().items()}
-    return {m: model for m, model in models.items() if (METHODS[m].saved_with or m) in methods}
+    return {
+        name: model
+        for name, model in models.items()
+        if METHODS[name].predict and (METHODS[name].saved_with or name) in methods
+    }
 
 
 def spread_over_test_sets(predictions: pd.DataFrame, roles: pd.DataFrame) -> pd.DataFrame:

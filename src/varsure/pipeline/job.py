@@ -9,13 +9,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from varsure.core.errors import VarsureError
+from varsure.pipeline.events import tell
 
 __all__ = ["job"]
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
-    """Send varsure's messages to the terminal and the rule's log, and others' to the log alone.
+    """Send varsure's messages to stderr and the rule's log, and others' to the log alone.
+
+    Warnings and errors are also told as events, since stderr may go to a file.
 
     The process ends with the block. Scripts import torch and TensorFlow inside it: half of their
     cost is otherwise spent collecting garbage during the import and tearing down at the exit.
@@ -23,8 +26,8 @@ def job(snakemake: Any) -> Iterator[None]:
     gc.set_threshold(200_000)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     label = " ".join([snakemake.rule, *snakemake.wildcards])
-    terminal = logging.StreamHandler()
-    terminal.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
+    stderr = logging.StreamHandler()
+    stderr.setFormatter(logging.Formatter(f"[{label}] %(message)s"))
     logging.basicConfig(
         filename=snakemake.log[0],
         filemode="w",
@@ -35,14 +38,25 @@ def job(snakemake: Any) -> Iterator[None]:
     logging.captureWarnings(True)
     logger = logging.getLogger("varsure")
     logger.setLevel(logging.INFO)
-    logger.addHandler(terminal)
+    logger.addHandler(stderr)
+    logger.addHandler(_Teller(label, snakemake.log[0]))
     try:
         yield
     except (VarsureError, OSError) as error:
         logger.error("error: %s", error)
         sys.exit(2)
-    except Exception:
-        logger.exception("error: this is a fault in varsure")
+    except Exception as error:
+        logger.exception("error: this is a fault in varsure: %r", error)
         sys.exit(1)
     logging.shutdown()
     os._exit(0)
+
+
+class _Teller(logging.Handler):
+    def __init__(self, label: str, log: str) -> None:
+        super().__init__(logging.WARNING)
+        self.label, self.log = label, log
+
+    def emit(self, record: logging.LogRecord) -> None:
+        kind = "fault" if record.levelno >= logging.ERROR else "warning"
+        tell(kind, label=self.label, log=self.log, text=record.getMessage())

@@ -5,15 +5,22 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
 from varsure.core.errors import InputError
+from varsure.pipeline.events import VARIABLE, Event, read_new
 
 __all__ = ["check_can_run", "claim", "expose_checkout", "run_snakemake", "workflow_root"]
+
+# What Snakemake sets for a job of one thread. A forked job needs it before NumPy loads.
+_ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1"} | {
+    f"{library}_NUM_THREADS": "1" for library in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
+}
 
 
 def workflow_root() -> Path:
@@ -65,20 +72,58 @@ def claim(folder: Path) -> Iterator[IO[str]]:
         lock.truncate(int(ours and any(state.glob("locks/*"))))
 
 
-def run_snakemake(folder: Path, arguments: Sequence[str], lock: IO[str]) -> int:
-    """Run the workflow in `folder`, which `lock` claims, and return Snakemake's status."""
+def run_snakemake(
+    folder: Path,
+    arguments: Sequence[str],
+    lock: IO[str],
+    log: Path | None,
+    watch: Callable[[list[Event]], None],
+) -> int:
+    """Run the workflow in `folder`, which `lock` claims, and return Snakemake's status.
+
+    Its stderr, and its jobs', is added to `log` if there is one. `watch` is given the new events
+    several times a second.
+    """
     snakefile = workflow_root() / "workflow" / "Snakefile"
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(snakefile), *arguments]
-    # Snakemake inherits the lock, so the folder stays held if only this process is killed.
-    with subprocess.Popen(command, cwd=folder, pass_fds=[lock.fileno()]) as process:
-        # Ctrl-C reaches Snakemake from the terminal, and it needs time to cancel its jobs.
-        handlers = {
-            signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN),
-            signal.SIGTERM: signal.signal(
-                signal.SIGTERM, lambda *_: process.send_signal(signal.SIGTERM)
-            ),
-        }
-        status = process.wait()
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
+    command = [sys.executable, "-P", "-m", "varsure.pipeline.engine", "--snakefile", str(snakefile)]
+    told = (folder / ".snakemake" / "events.jsonl").resolve()
+    told.write_bytes(b"")
+    if log:
+        log.parent.mkdir(exist_ok=True)
+    with (
+        told.open("rb") as events,
+        log.open("ab") if log else nullcontext() as stderr,
+        # Snakemake inherits the lock, so the folder stays held if only this process is killed.
+        subprocess.Popen(
+            [*command, *arguments],
+            cwd=folder,
+            env=os.environ | _ONE_THREAD | {VARIABLE: str(told)},
+            stderr=stderr,
+            pass_fds=[lock.fileno()],
+        ) as process,
+        _leaving_signals_to(process) as signals,
+    ):
+        status = None
+        while status is None:
+            time.sleep(0.1)
+            status = process.poll()
+            watch(read_new(events) + [{"kind": "interrupted"}] * bool(signals))
     return status if status >= 0 else 128 - status
+
+
+@contextmanager
+def _leaving_signals_to(process: subprocess.Popen) -> Iterator[list[int]]:
+    """Snakemake needs time to cancel its jobs. Ctrl-C reaches it from the terminal."""
+    signals: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        signals.append(number)
+        if number == signal.SIGTERM:
+            process.send_signal(number)
+
+    handlers = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield signals
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -42,7 +42,6 @@ JOBS = tuple(
         f"varsure.methods.references.{method.name}:run",
         (method,),
         place=40,
-        priority=8 * (method.name == "lasso"),
         rule="fit_reference",
         mem_mb=2000,
     )

@@ -73,6 +73,6 @@ JOBS = (
         tables=_tables,
         place=60,
         rule="fit_shortlist",
-        priority=9,
+        priority=3,
     ),
 )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 from scipy.optimize import minimize
 
 from varsure.methods.gp.algebra.ep import Sites
@@ -12,7 +11,6 @@ from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.algebra.kernel import NOISE, Kernel, theta_bounds
 from varsure.methods.gp.model.evidence import Evidence, evidence_for
 from varsure.methods.gp.model.full import FullModel
-from varsure.methods.gp.model.gpflow_models import GPflowEvidence, GPflowKernel
 
 __all__ = ["Optimiser", "kernel_of", "posterior_mode"]
 
@@ -22,8 +20,12 @@ UNEXPLAINED = 0.002
 
 
 def kernel_of(given: Any) -> Kernel:
-    """From a GPflow kernel or its name. The default, by name, has closed forms."""
-    return Kernel() if given == "SquaredExponential" else GPflowKernel(given)
+    """From a GPflow kernel or its name. The default, by name, has closed forms and no GPflow."""
+    if given == "SquaredExponential":
+        return Kernel()
+    from varsure.methods.gp.model.gpflow_models import GPflowKernel
+
+    return GPflowKernel(given)
 
 
 def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[FullModel, float]:
@@ -46,9 +48,7 @@ def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[F
     # SciPy's tolerance is relative to the loss, which grows with rows and columns.
     ftol = max(0.05 / (len(evidence.y) + 3 * len(entries)), 1e-5)
     options = {"ftol": ftol, "maxiter": steps, "maxcor": 30}
-    # Reference results are pinned to the last bit, and so to TensorFlow's logarithm of the start.
-    values = np.split(np.exp(np.append(theta, own)[entries]), [evidence.free[:2].sum()])
-    start = np.hstack([tf.math.log(part) for part in values])
+    start = np.append(theta, own)[entries]
     result = minimize(
         loss, start, method="L-BFGS-B", jac=True, bounds=bounds[entries], options=options
     )
@@ -93,6 +93,8 @@ class Optimiser:
         off = np.array(self.off if self.binary else range(inputs.x.shape[1]), dtype=int)
         evidence.prior = evidence.prior.switched_off(off)
         evidence.share(np.array(self.shared, dtype=int))
-        if isinstance(self.kernel, GPflowKernel):
-            evidence = GPflowEvidence(evidence, self.kernel)
+        if type(self.kernel) is not Kernel:
+            from varsure.methods.gp.model.gpflow_models import GPflowEvidence
+
+            evidence = GPflowEvidence(evidence, self.kernel)  # type: ignore[arg-type]
         return posterior_mode(evidence, theta, steps)

@@ -1,0 +1,27 @@
+"""What Snakemake and its jobs tell the command that started them: a file of JSON lines."""
+
+import json
+import os
+from pathlib import Path
+from typing import IO, Any
+
+__all__ = ["VARIABLE", "Event", "read_new", "tell"]
+
+VARIABLE = "VARSURE_EVENTS"
+"""Names the file. Under a bare `snakemake` it is unset, and nothing is told."""
+
+Event = dict[str, Any]
+
+
+def tell(kind: str, **facts: Any) -> None:
+    if path := os.environ.get(VARIABLE):
+        # One write in append mode, so that lines of different processes stay whole.
+        with Path(path).open("ab", buffering=0) as file:
+            file.write(json.dumps({"kind": kind, **facts}).encode() + b"\n")
+
+
+def read_new(file: IO[bytes]) -> list[Event]:
+    """The events since the last call. A line that is still being written waits for the next."""
+    *lines, unfinished = file.read().split(b"\n")
+    file.seek(-len(unfinished), os.SEEK_CUR)
+    return list(map(json.loads, lines))

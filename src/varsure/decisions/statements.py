@@ -4,7 +4,7 @@ import math
 
 from varsure.decisions.referral import EVERYONE, Rule
 
-__all__ = ["percent", "worded"]
+__all__ = ["FLAGS", "percent", "worded"]
 
 FLAGS = (
     "Name the risk at which you act with --threshold, and the misses you accept with --max-missed."

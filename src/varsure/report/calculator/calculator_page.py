@@ -12,6 +12,7 @@ from varsure.core import special
 from varsure.decisions import questions
 from varsure.decisions.referral import EVERYONE
 from varsure.decisions.row_checks import far_out
+from varsure.decisions.statements import FLAGS
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.methods.shortlist.gaps import JITTER
 from varsure.saved.equation import EQUATION, equation_json
@@ -40,6 +41,8 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
         data=_data(saved),
         warnings=model_warnings(saved, EQUATION),
         is_shortlist=saved.methods[EQUATION].description["is_equation"],
+        # Whoever uses the page has no command line.
+        statement=saved.referral[EQUATION]["statement"].replace(FLAGS, ""),
         script=script,
         script_hash=_hash(script),
         style=style,

@@ -26,7 +26,7 @@ class Person(io.StringIO):
         return self.goes_on is not None
 
     def readline(self):
-        self.heard += self.capsys.readouterr().out
+        self.heard += self.capsys.readouterr().out.removesuffix("\n") + "\n"
         question = self.heard.splitlines()[-1]
         if "Go on" in question:
             return f"{self.goes_on}\n"
@@ -90,6 +90,10 @@ def test_a_promise_for_complete_rows_refers_an_early_stop_and_says_so(
     assert "Refer: no" in ask(model, Person(patient, capsys), "--all")
     assert "Refer: no" in ask(model, Person(patient, capsys, goes_on="yes"))
     assert "Refer: yes" in ask(model, Person(patient, capsys, goes_on="no"))
+    patient.iloc[0] = None
+    said = ask(model, Person(patient, capsys, goes_on="yes"))
+    assert "promise was made" in said
+    assert "Go on" not in said
 
 
 @pytest.mark.parametrize("task", TASKS)

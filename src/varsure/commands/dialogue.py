@@ -3,7 +3,7 @@
 import io
 import sys
 
-from varsure.commands.verdict import printable, uncovered
+from varsure.commands.verdict import can_be_covered, printable, uncovered
 from varsure.core.errors import InputError
 from varsure.core.names import listed, matched_names, shown
 from varsure.saved.interview import Interview, Value
@@ -35,7 +35,8 @@ class Dialogue:
 
     def _next(self) -> str | None:
         result = self.interview.result()
-        if result["next"] is None and self.is_live and (why := uncovered(self.interview, result)):
+        why = uncovered(self.interview, result)
+        if why and self.is_live and can_be_covered(self.interview):
             print(f"The call is settled. {why}")
             reply = self._ask("Go on, so that it may cover this patient (yes, no)?")
             if reply is not None and not reply.casefold().startswith("n"):

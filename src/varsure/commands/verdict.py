@@ -13,7 +13,7 @@ from varsure.decisions.statements import percent
 from varsure.saved.interview import Interview, brief
 from varsure.saved.requests import weighs_questions
 
-__all__ = ["printable", "uncovered", "verdict"]
+__all__ = ["can_be_covered", "printable", "uncovered", "verdict"]
 
 _TOO_MANY = "too many values missing"
 
@@ -30,26 +30,32 @@ def verdict(interview: Interview) -> Iterator[str]:
     reasons = "; ".join(map(printable, split_features(result["reason"] or "")))
     yield f"Refer: yes ({reasons})" if result["refer"] else "Refer: no"
     if why := uncovered(interview, result):
-        yield f"{why} To be asked for the rest, add --all."
+        yield why + " To be asked for the rest, add --all." * can_be_covered(interview)
     yield from _effects(interview, result)
     yield ""
     yield rule["statement"]
 
 
 def uncovered(interview: Interview, result: pd.Series) -> str | None:
-    """Why stopping here refers a patient whose call is settled, if it does."""
+    """Why a patient whose call is settled is referred for missing values, if they are."""
     rule = interview.model.referral[interview.method]
     if (
         result["next"] is not None
         or rule["threshold"] == EVERYONE
         or not weighs_questions(interview.model, interview.method)
-        or len(interview.answers) == len(interview.questions)
+        or all(value is None for value in interview.answers.values())
         or _TOO_MANY not in split_features(result["reason"] or "")
     ):
         return None
     most = rule["most_missing"]
     whom = f"lack at most {counted(most, 'value')}" if most else "have every value"
     return f"The model's promise was made for patients who {whom}, so any other is referred."
+
+
+def can_be_covered(interview: Interview) -> bool:
+    """Whether the questions that are left could still bring the patient under the promise."""
+    skipped = sum(value is None for value in interview.answers.values())
+    return skipped <= interview.model.referral[interview.method]["most_missing"]
 
 
 def _why_it_stopped(interview: Interview, result: pd.Series) -> Iterator[str]:

@@ -105,11 +105,8 @@ def predict_rows(
         own = prediction.distribution
         means.append(own.mean if isinstance(own, Forecast) else prediction.value)
         values.append(prediction.value)
-    rows, is_read, needed = (
-        pd.concat(parts, ignore_index=True),
-        np.vstack(read),
-        model.needed(method),
-    )
+    rows = pd.concat(parts, ignore_index=True)
+    needed, is_read = model.needed(method), np.vstack(read)
     checked = check_rows(needed, features, is_text, is_read, rule.get("most_missing"))
     doubtful = pd.DataFrame(checked.reasons, rows.index)
     reasons = pd.concat([doubtful, pd.concat(grounds, ignore_index=True)], axis=1)

@@ -163,3 +163,13 @@ def test_it_says_what_it_is_not(calculator, short_model):
     page.get_by_label("pulse").fill("80")
     assert "the study rejected this model" in page.inner_text("#refer")
     assert "rejected" not in calculator(load_model(short_model())).inner_text("header")
+
+
+def test_a_level_that_the_equation_lacks_is_not_published(short_model, tmp_path):
+    model = load_model(short_model())
+    description = model.methods["equation"].description
+    next(each for each in description["ranges"] if each["levels"])["levels"].append("Mrs Rare")
+    write_calculator(model, tmp_path / "calculator.html")
+    page = (tmp_path / "calculator.html").read_text(encoding="utf-8")
+    assert "Mrs Rare" not in page
+    assert "Other, or not known" in page

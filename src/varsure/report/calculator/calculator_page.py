@@ -55,11 +55,12 @@ def _data(saved: SavedModel) -> dict[str, Any]:
     rule, outcome = saved.referral[EQUATION], saved.acting(EQUATION)
     asked = questions_of(saved, EQUATION)
     prices = questions.Prices.of(saved.methods[EQUATION].description, list(asked))
+    model = equation_json(saved)
     return {
-        "model": equation_json(saved),
+        "model": model,
         "rule": rule,
         "calls": outcome.call_labels or None,
-        "questions": [_field(question, saved) for question in asked.values()],
+        "questions": [_field(asked[each["name"]], each, saved) for each in model["inputs"]],
         "prices": {"own": prices.own.tolist(), "panels": prices.panels},
         "constants": {
             "nodes": NODES.tolist(),
@@ -75,12 +76,15 @@ def _data(saved: SavedModel) -> dict[str, Any]:
     }
 
 
-def _field(question: Question, saved: SavedModel) -> dict[str, Any]:
-    feature = question.feature
+def _field(question: Question, known: dict[str, Any], saved: SavedModel) -> dict[str, Any]:
+    """A level too rare for the equation to know stays off the page: it could name a patient."""
+    feature, levels = question.feature, known.get("levels", question.choices)
+    choices = [choice for choice in question.choices if choice in levels]
     return {
         "name": feature.name,
-        "hint": question.hint,
-        "choices": question.choices,
+        "hint": question.hint if feature.levels is None else None,
+        "choices": choices,
+        "blank": "Not known" if len(choices) == len(question.choices) else "Other, or not known",
         "typical": question.typical,
         "limits": far_out(feature) if feature.levels is None else None,
         "missing": saved.layout.readings[feature.name].missing,

@@ -188,3 +188,19 @@ def test_baseline_quartiles_equal_pandas_whatever_the_gaps(make_study):
     ours = baseline(replace(dataset, features=frame)).query("group == 'All'")
     np.testing.assert_allclose(ours[["q1", "median", "q3"]], frame.quantile([0.25, 0.5, 0.75]).T)
     assert list(ours["count"]) == list(frame.count())
+
+
+def test_a_column_of_zeros_and_ones_is_laid_out_as_a_count(make_study):
+    dataset = make_study().dataset
+    frame = pd.DataFrame({"smokes": [1.0] * 30 + [0] * 90 + [np.nan] * 30}, dataset.features.index)
+    cells = layout("baseline", baseline(replace(dataset, features=frame)))
+    assert list(cells.iloc[0, :2]) == ["smokes: 1", "30 (25%)"]
+
+
+def test_a_ratio_with_a_wide_interval_keeps_its_digits():
+    rows = {"term": ["a", "b"], "predictor": "score", "coefficient": [-3.17, 0.0002]}
+    rows |= {"ratio": [0.04203, 1.0002], "low": [0.0004704, 1.0001], "high": [1376.2, 1.0003]}
+    assert list(layout("equation", pd.DataFrame(rows))["Ratio per unit"]) == [
+        "0.042 (0.00047 to 1380)",
+        "1.000200 (1.000100 to 1.000300)",
+    ]

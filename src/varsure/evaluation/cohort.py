@@ -12,7 +12,10 @@ _MOST_CLASSES = 4
 
 
 def baseline(dataset: Dataset) -> pd.DataFrame:
-    """A row per number and per level of a category, for each group of rows."""
+    """A row per number and per level of a category, for each group of rows.
+
+    A number that is only ever 0 or 1 also has the `share` of its ones.
+    """
     features = dataset.features
     is_category = np.array([isinstance(kind, pd.CategoricalDtype) for kind in features.dtypes])
     own = dataset.outcome.numbers(dataset.target, dataset.y)
@@ -20,9 +23,12 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     numbers = np.vstack(
         [*own.values(), features.loc[:, ~is_category].to_numpy(float, na_value=np.nan).T]
     )
+    is_mark = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=1)
     parts = []
     for group, inside in _groups(dataset).items():
-        tables = [_quartiles(numbers[:, inside]).assign(feature=names)]
+        described = _quartiles(numbers[:, inside])
+        ones = pd.Series(np.count_nonzero(numbers[:, inside] == 1, axis=1)).where(is_mark)
+        tables = [described.assign(feature=names, share=ones / described["count"])]
         levels = [
             (name, str(level), n, n / max(counts.sum(), 1))
             for name in features.columns[is_category]

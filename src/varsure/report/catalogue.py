@@ -324,8 +324,8 @@ FIGURES = (
         "calibration",
         "Performance",
         "Calibration",
-        "How often something happened against how often it was predicted to, with 95% intervals. "
-        "A calibrated model lies on the diagonal. Points are groups of patients.",
+        "What happened against what was predicted, with 95% intervals. A calibrated model lies on "
+        "the diagonal.",
     ),
     Item(
         "incidence",
@@ -350,7 +350,7 @@ FIGURES = (
         "Quality against cost",
         "What each further measurement buys, for the methods that save measurements, with 95% "
         "intervals. A feature costs 1 unless costs were given.",
-        ("trace",),
+        ("trace", "ask_in_turn gp_projected"),
     ),
     Item(
         "explanatory_power",

@@ -39,8 +39,8 @@ def _equation_loses(
     if model.get("is_equation", True):
         return ""
     lead = (
-        "The model is a Gaussian process, because that predicted clearly better than any equation. "
-        "Below is the best equation on the same features."
+        "The model is a Gaussian process, which fitted left-out training rows clearly better than "
+        "an equation. Below is the best equation on the same features."
     )
     metric = dataset.outcome.headline
     forms = [name for name, method in METHODS.items() if method.saved_with == focus.method]
@@ -89,8 +89,4 @@ def _calls(scores: pd.DataFrame) -> str:
         f"referred, flags {found:.0f} in 100 patients who have the event, and {100 - spared:.0f} "
         "in 100 who do not."
     )
-    return (
-        text
-        if pd.isna(right)
-        else f"{text} Of 100 who are flagged, the event comes to {right:.0f}."
-    )
+    return text if pd.isna(right) else f"{text} Of 100 who are flagged, {right:.0f} have it."

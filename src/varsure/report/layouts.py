@@ -82,19 +82,26 @@ def _leading(table: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
 
 
 def _baseline(table: pd.DataFrame) -> pd.DataFrame:
+    marks = set(table.loc[table["level"].isna() & table["share"].notna(), "feature"])
+
     def figure(value: float) -> str:
         return number(value, 0) if abs(value) >= 1000 else f"{value:.4g}".replace("-", "−")
 
     def cell(row: pd.Series) -> str:
         if pd.notna(row.level):
             return f"{row.count:,} ({row.share:.0%})"
+        if row.feature in marks and row.count:
+            return f"{row.share * row.count:,.0f} ({row.share:.0%})"
         return f"{figure(row.median)} ({figure(row.q1)} to {figure(row.q3)})" if row.count else "–"
 
     groups = table["group"] + table["rows"].map(" (n = {:,})".format)
     index = pd.MultiIndex.from_arrays([table["feature"], table["level"].fillna(""), groups])
     cells = pd.Series(map(cell, table.itertuples()), index.set_names(["feature", "level", "group"]))
     wide = _wide(cells, "group")
-    names = [f"{feature}: {level}" if level else feature for feature, level in wide.index]
+    names = [
+        f"{feature}: {level or 1}" if level or feature in marks else feature
+        for feature, level in wide.index
+    ]
     return wide.set_axis(pd.Index(names, name="Feature")).reset_index()
 
 
@@ -129,6 +136,9 @@ def _confusion(table: pd.DataFrame) -> pd.DataFrame:
 def _equation(table: pd.DataFrame) -> pd.DataFrame:
     def cell(value: float, low: float, high: float) -> str:
         decimals = decimals_for("rmse", (high - low) * 3)
+        if has_ratios and high > 2 * low:
+            # Ratios that span a multiple each need their own digits, or the lowest reads as 0.
+            return "{:g} ({:g} to {:g})".format(*(float(f"{x:.3g}") for x in (value, low, high)))
         return with_interval(value, low, high, decimals) if abs(high) < 1e6 else f"{value:.3g}"
 
     has_ratios = table["ratio"].notna().any()

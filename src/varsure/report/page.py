@@ -140,15 +140,16 @@ def _tables(
     yield Exhibit(item, cells.T.rename_axis("Score").reset_index())
     for item in tables_for(facts):
         table = tables[item.name]
-        if item.category == "Performance" and "method" in table:
+        if item.category in ("Performance", "Data") and "method" in table:
             table = table[table["method"] == focus.method]
         if not item.typeset or table.empty:
             continue
-        if item.category == "Data" and dataset.features.shape[1] > _MOST_FEATURES:
+        if item.name == "equation":
+            yield from _equations(item, table, dataset)
+        elif "feature" in table and dataset.features.shape[1] > _MOST_FEATURES:
             yield _shortened(item, table, listed)
         else:
-            cells = layout(item.name, table)
-            yield Exhibit(item, _in_its_terms(cells, dataset) if item.name == "equation" else cells)
+            yield Exhibit(item, layout(item.name, table))
     for title, metrics in _MORE_SCORES.items():
         if summary["metric"].isin(metrics).any():
             caption = "Further scores on the same test rows, with 95% intervals."
@@ -164,14 +165,21 @@ def _shortened(item: Item, table: pd.DataFrame, listed: list[str]) -> Exhibit:
     return Exhibit(replace(item, caption=item.caption + note), cells)
 
 
-def _in_its_terms(equation: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    """With its kind of ratio named, and the event of interest ahead of those that compete."""
+def _equations(item: Item, table: pd.DataFrame, dataset: Dataset) -> Iterator[Exhibit]:
+    """A table for each score, that of the event of interest ahead of those that compete."""
     outcome = dataset.outcome
     likelihood = outcome.likelihood(dataset.y)
-    if "Score" in equation and outcome.positive is not None:
+    heading = {"Ratio per unit": f"{likelihood.ratio} per unit".capitalize()}
+    scores = dict(iter(table.groupby("predictor", sort=False)))
+    if len(scores) > 1 and outcome.positive is not None:
         own = likelihood.labels(outcome.names)[outcome.names.index(outcome.positive)]
-        equation = equation.sort_values("Score", key=lambda labels: labels != own, kind="stable")
-    return equation.rename(columns={"Ratio per unit": f"{likelihood.ratio} per unit".capitalize()})
+        scores = {own: scores[own]} | scores
+    for place, (label, rows) in enumerate(scores.items()):
+        part = replace(item, title=f"{item.title}: {label}") if len(scores) > 1 else item
+        if place:
+            caption = "A competing event, which is not the one predicted." * bool(outcome.positive)
+            part = replace(part, caption=caption)
+        yield Exhibit(part, layout(item.name, rows).rename(columns=heading))
 
 
 def _slider(deferral: pd.DataFrame, focus: Focus, metric: str) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def how_split(dataset: Dataset, splits: pd.DataFrame) -> str:
     counts = splits.groupby(["role", "split"]).size()
     train, test = (_about(counts[role]) for role in ("train", "test"))
     many = len(counts["test"])
-    times = "once" if many == 1 else f"{many} times"
+    times = {1: "once", 2: "twice"}.get(many, f"{many} times")
     in_test = splits["role"] == "test"
     if dataset.external is not None and dataset.external.any():
         design = f"Models were trained {times} on {train} rows, and tested on {test} external rows."

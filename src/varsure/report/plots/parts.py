@@ -45,6 +45,7 @@ def panels(
     for place, panel in enumerate(axes[:count]):
         panel.xaxis.set_major_locator(MaxNLocator(8 - columns, steps=_STEPS))
         panel.yaxis.set_major_locator(MaxNLocator(6 if height > 2.5 else 5, steps=_STEPS))
+        panel.spines[:].set_in_layout(False)
         panel.yaxis.set_visible(not (shared.get("sharey") and place % columns))
     return figure, list(axes[:count])
 

@@ -3,7 +3,9 @@
 from textwrap import fill
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from varsure.evaluation.curves import ACT_ON_ALL
@@ -48,32 +50,46 @@ def summary(table: pd.DataFrame) -> Figure:
 def calibration(
     bins: pd.DataFrame, curves: pd.DataFrame | None, focus: Focus, outcome: Outcome
 ) -> Figure:
-    """The recommended model with its intervals, and then its rivals without."""
+    """The recommended model, and beside it its rivals or, for a number, its intervals."""
     curves = bins[:0] if curves is None else curves
-    figure, axes = panels(1 + bool(focus.rivals), 2, 3.1, sharex=True, sharey=True)
-    ours, curve = (table[table["method"] == focus.method] for table in (bins, curves))
-    color = colour(focus.method)
-    axes[0].vlines(ours["predicted"], ours["low"], ours["high"], color, linewidth=0.8, alpha=0.6)
-    axes[0].plot(ours["predicted"], ours["observed"], "o", color=color, markersize=3.5)
+    groups, curve = (table[table["method"] == focus.method] for table in (bins, curves))
+    # A number's curve is in its own units, and its groups are the levels of intervals.
+    is_apart = len(curve) > 0 and not outcome.predicts_probability
+    figure, axes = panels(1 + (is_apart or bool(focus.rivals)), 2, 3.1)
+    own, color = axes[is_apart], colour(focus.method)
+    own.vlines(groups["predicted"], groups["low"], groups["high"], color, linewidth=0.8, alpha=0.6)
+    own.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
     axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
     band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
-    axes[0].set(title=method_name(focus.method), ylabel=outcome.calibration_axes[1])
+    axes[0].set_title(method_name(focus.method))
+    if is_apart:
+        _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
+        _square(own, groups, outcome.calibration_axes)
+        own.set_title("Its intervals")
+        return figure
+    for panel in axes:
+        _square(panel, curve if len(curve) else groups, outcome.calibration_axes)
     for method in focus.rivals:
         rows = (curves if len(curve) else bins).loc[lambda t, method=method: t["method"] == method]
         axes[1].plot(rows["predicted"], rows["observed"], **line_of(method, marked=curve.empty))
-    # Risks seldom span 0 to 1, and a curve squeezed into a corner cannot be read.
-    seen = (curve if len(curve) else ours)[["predicted", "observed"]].to_numpy()
-    margin = 0.15 * (seen.max() - seen.min()) + 0.005
-    ends = max(seen.min() - margin, -0.01), min(seen.max() + margin, 1.01)
-    for panel in axes:
-        panel.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
-        panel.set(xlabel=outcome.calibration_axes[0], box_aspect=1)
-    axes[0].set(xlim=ends, ylim=ends)
-    in_percent(axes[0].xaxis, axes[0].yaxis)
     if focus.rivals:
         axes[1].set_title("For comparison")
         axes[1].legend(loc="upper left")
     return figure
+
+
+def _square(
+    axes: Axes, rows: pd.DataFrame, labels: tuple[str, str], are_shares: bool = True
+) -> None:
+    """With the diagonal, over the range of `rows`: squeezed into a corner they cannot be read."""
+    seen = rows[["predicted", "observed"]].to_numpy()
+    margin = 0.15 * (np.ptp(seen) or abs(seen.max()) or 1)
+    ends = np.array([seen.min() - margin, seen.max() + margin])
+    if are_shares:
+        ends = ends.clip(-0.01, 1.01)
+        in_percent(axes.xaxis, axes.yaxis)
+    axes.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
+    axes.set(xlim=ends, ylim=ends, xlabel=labels[0], ylabel=labels[1], box_aspect=1)
 
 
 def incidence(table: pd.DataFrame, focus: Focus) -> Figure:

@@ -12,14 +12,14 @@ __all__ = ["training_curves"]
 
 def training_curves(table: pd.DataFrame) -> Figure:
     metrics = table["metric"].unique()
+    values = table.groupby(["metric", "method", "step"])["value"]
+    quartiles = values.quantile([0.25, 0.5, 0.75]).unstack()
     figure, axes = panels(len(metrics), 3, 1.6)
     for panel, metric in zip(axes, metrics, strict=True):
-        logged = table[table["metric"] == metric]
-        for method in in_order(logged["method"]):
-            steps = logged[logged["method"] == method].groupby("step")["value"]
-            panel.plot(steps.median(), **line_of(method))
-            low, high = steps.quantile(0.25), steps.quantile(0.75)
-            band(panel, low.index, low, high, colour(method))
+        for method in in_order(quartiles.loc[metric].index.unique("method")):
+            steps = quartiles.loc[metric, method]
+            panel.plot(steps[0.5], **line_of(method))
+            band(panel, steps.index, steps[0.25], steps[0.75], colour(method))
         panel.set(title=metric.replace("_", " ").capitalize(), xlabel="Step")
     legend_below(figure)
     return figure

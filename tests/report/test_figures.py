@@ -9,9 +9,11 @@ from matplotlib.image import imread
 
 from varsure.evaluation.stability import stability
 from varsure.methods.registry import METHODS
+from varsure.outcomes import outcome_with
 from varsure.report.catalogue import FIGURES, figures_for
 from varsure.report.figures import draw
 from varsure.report.focus import Focus
+from varsure.report.plots.performance import calibration
 from varsure.report.style import WIDTH, colour, save, styled
 from varsure.report.tables import read_tables
 
@@ -124,7 +126,7 @@ def test_of_many_methods_only_three_share_a_pair_of_axes(drawn, name):
 
 def test_calibration_is_drawn_over_the_range_where_the_risks_lie(of_shortlist):
     risk = np.linspace(0.01, 0.2, 5)
-    rows = {"predicted": risk, "observed": risk, "low": risk / 2, "high": 2 * risk}
+    rows = {"predicted": risk, "observed": risk, "low": risk / 2, "high": 1.5 * risk}
     table = pd.concat(pd.DataFrame(rows | {"method": method}) for method in ("lasso", "shortlist"))
     axes = of_shortlist("calibration", calibration=table, calibration_curve=table).axes[0]
     assert axes.get_title() == "Shortlist"
@@ -164,3 +166,13 @@ def test_chinese_japanese_and_korean_names_have_glyphs(of_shortlist, recommended
         warnings.filterwarnings("error", "Glyph .* missing")
         save(of_shortlist("effects", effects=effects), tmp_path / "effects")
     assert b"NotoSansCJK" in (tmp_path / "effects.pdf").read_bytes()
+
+
+def test_a_numbers_calibration_is_in_its_units_beside_the_coverage_of_its_intervals():
+    bins = pd.DataFrame({"method": "linear", "predicted": [0.1, 0.9], "observed": [0.2, 0.8]})
+    bins = bins.assign(low=bins["observed"] - 0.1, high=bins["observed"] + 0.1)
+    curve = bins.assign(**(1000 * bins.drop(columns="method")))
+    units, levels = calibration(bins, curve, Focus("linear", (), None), outcome_with(())).axes
+    assert units.get_xlim()[1] > 900
+    assert levels.get_xlim()[1] < 1.1
+    assert list(levels.lines[0].get_ydata()) == [0.2, 0.8]

@@ -83,8 +83,11 @@ def _square(
 ) -> None:
     """With the diagonal, over the range of `rows`: squeezed into a corner they cannot be read."""
     seen = rows[["predicted", "observed"]].to_numpy()
-    margin = 0.15 * (np.ptp(seen) or abs(seen.max()) or 1)
-    ends = np.array([seen.min() - margin, seen.max() + margin])
+    if np.ptp(seen) < (rows["high"] - rows["low"]).median():
+        # Any closer, and a gap that is only noise would fill the panel.
+        seen = rows[["predicted", "low", "high"]].to_numpy()
+    margin = 0.15 * (np.nanmax(seen) - np.nanmin(seen) or 1)
+    ends = np.array([np.nanmin(seen) - margin, np.nanmax(seen) + margin])
     if are_shares:
         ends = ends.clip(-0.01, 1.01)
         in_percent(axes.xaxis, axes.yaxis)

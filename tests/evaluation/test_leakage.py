@@ -19,7 +19,7 @@ def scores():
 
 
 def by_measure(scores, task, *arguments):
-    return leakage_table(scores, outcome_of(task), *arguments).set_index("measure")
+    return leakage_table(scores.assign(split=0), outcome_of(task), *arguments).set_index("measure")
 
 
 @pytest.mark.parametrize(("task", "score"), [("binary", roc_auc_score), ("regression", r2_score)])

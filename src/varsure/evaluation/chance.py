@@ -1,40 +1,102 @@
-"""The rule that says whether a method found anything."""
+"""The rule that says whether a method found anything, and whether it had the patients to."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
+from varsure.evaluation.overlap import Overlap
 from varsure.evaluation.pool import Pool
 
-__all__ = ["EVIDENCE_NEEDED", "chance", "evidence"]
+__all__ = ["EVIDENCE_NEEDED", "FOUND", "NO_SIGNAL", "TOO_FEW", "Agreement", "agreement", "chance"]
 
-EVIDENCE_NEEDED = 3.5
-"""Well above the usual 2: several methods get a try, and one split's test rows train the others."""
+EVIDENCE_NEEDED = 2.5
+"""In standard errors: 5% one-sided, shared among eight tries that have nothing in common."""
+USEFUL = 0.4
+"""An agreement that a study must rule out to say that there is no signal. It is an AUC of 0.7."""
+FOUND, NO_SIGNAL, TOO_FEW = "found", "no signal", "too few to say"
+
+
+class Agreement(NamedTuple):
+    value: float
+    """Of the ranks of predictions and outcomes: 2 AUC − 1, or for a number Spearman's ρ."""
+    error: float
+    """Its standard error if there is no signal."""
+    resolution: float
+    """The same for a method that ranks a patient alike in every split, as a good one would."""
+
+    @property
+    def evidence(self) -> float:
+        return self.value / self.error
+
+    @property
+    def verdict(self) -> str:
+        if self.evidence >= EVIDENCE_NEEDED:
+            return FOUND
+        # Worse than chance is bad luck, which rules out no more than chance itself does.
+        return NO_SIGNAL if max(self.value, 0) + 2 * self.resolution < USEFUL else TOO_FEW
 
 
 def chance(pool: Pool) -> pd.DataFrame:
-    found = {}
+    found = []
     for method, rows in pool.rows.items():
-        cases, splits = pool.cases[method], rows["split"].to_numpy()
-        found[method] = evidence(
-            pool.outcome.targets(cases.y), cases.value, splits, pool.patients(rows)
-        )
-    table = pd.DataFrame(found.items(), columns=["method", "evidence"])
-    return table.assign(beats_chance=table["evidence"] >= EVIDENCE_NEEDED)
+        cases = pool.cases[method]
+        tests = rows[["split", "row"]].assign(patient=pool.patients(rows))
+        own = agreement(pool.outcome.targets(cases.y), cases.value, tests, cases.weights)
+        found.append((method, own.evidence, own.verdict == FOUND, own.verdict))
+    return pd.DataFrame(found, columns=["method", "evidence", "beats_chance", "verdict"])
 
 
-def evidence(y: np.ndarray, value: np.ndarray, splits: np.ndarray, patients: np.ndarray) -> float:
-    """The covariance of the ranks of predictions and outcomes, in standard errors.
+def agreement(
+    y: np.ndarray, value: np.ndarray, tests: pd.DataFrame, weights: np.ndarray | None = None
+) -> Agreement:
+    """`tests` has the `split`, `row` and `patient` of each prediction. Ranks are within splits."""
+    if weights is not None and not weights.all():
+        counted = weights > 0
+        return agreement(y[counted], value[counted], tests[counted], weights[counted])
+    split, row, patient = (pd.factorize(tests[key])[0] for key in ("split", "row", "patient"))
+    mass = np.ones((len(y), 1)) if weights is None else weights[:, None]
+    sizes = np.bincount(split)[split, None]
+    truth, said = (_centred_ranks(values, split, mass) / sizes for values in (y, value))
+    perfect, truth = np.sum(mass * truth**2), mass * truth
+    if perfect < 1e-12:
+        return Agreement(0.0, np.inf, np.inf)
 
-    Ranks are taken within each split and their products summed per patient. The standard error
-    is the one under no association, so a few lucky patients cannot make it small.
+    # Ties count as if broken: a rare value that met a rare class by luck would else be a finding.
+    untied = np.mean((sizes + 1) / (12 * sizes))
+    spread = np.maximum(said.std(axis=0), 1e-6)
+    own = _null_variance(truth, said / spread, row, patient)
+    steady = np.sum(_totals(truth, patient) ** 2)
+    scale = untied * (1 + Overlap(patient, split).reciprocity) / perfect**2
+    errors = np.sqrt(scale * np.array([own, max(own, steady)]))
+    return Agreement(float(np.sum(truth * said) / perfect), *errors.tolist())
+
+
+def _null_variance(
+    truth: np.ndarray, said: np.ndarray, row: np.ndarray, patient: np.ndarray
+) -> float:
+    """Of Σ truth · said, when predictions of unit variance are dealt to patients at random.
+
+    Two predictions have one covariance if they are of the same row, another if they are of
+    different rows of one patient, and none otherwise.
     """
-    products = (_centred_ranks(y, splits) * _centred_ranks(value, splits)).sum(axis=1)
-    by_patient = np.bincount(np.unique(patients, return_inverse=True)[1], products)
-    spread = np.linalg.norm(by_patient)
-    return float(by_patient.sum() / spread) if spread else 0.0
+
+    def over_pairs(values: np.ndarray) -> np.ndarray:
+        sums = values, _totals(values, row), _totals(values, patient)
+        return np.diff([each.T @ each for each in sums], axis=0, prepend=0)
+
+    products = (over_pairs(truth) * over_pairs(said)).sum(axis=(1, 2))
+    alone, *together = products / np.maximum(over_pairs(np.ones((len(row), 1))).ravel(), 1)
+    return float(max(alone, np.sum(truth**2)) + max(sum(together), 0))
 
 
-def _centred_ranks(values: np.ndarray, splits: np.ndarray) -> np.ndarray:
-    ranks = pd.DataFrame(values).groupby(splits).rank()
-    sizes = ranks.groupby(splits).transform("size").to_numpy()[:, None]
-    return (ranks.to_numpy() - (sizes + 1) / 2) / sizes
+def _centred_ranks(values: np.ndarray, split: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    overall = rankdata(values.reshape(len(split), -1), axis=0)
+    ranks = rankdata(overall + len(split) * split[:, None], axis=0)
+    ranks -= np.append(0, np.bincount(split).cumsum())[split, None]
+    return ranks - (_totals(mass * ranks, split) / _totals(mass, split))[split]
+
+
+def _totals(columns: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(groups, column) for column in columns.T])

@@ -7,7 +7,6 @@ import pandas as pd
 
 from varsure.evaluation.intervals import interval
 from varsure.evaluation.pool import INTERVAL, Pool
-from varsure.evaluation.scores import replicates_of
 from varsure.outcomes import metrics
 from varsure.outcomes.categorical import Categorical
 
@@ -27,7 +26,7 @@ def by_class(pool: Pool) -> pd.DataFrame:
                 "observed_to_expected": metrics.quotient(member, cases.value[:, k]),
             }
             weighted = {name: metrics.weighted(s, cases.weights) for name, s in statistics.items()}
-            scores = replicates_of(weighted, pool.bootstrap(pool.rows[method]))
+            scores = pool.bootstrap(pool.rows[method]).each(weighted)
             found += [(method, label, name, *interval(each)) for name, each in scores.items()]
     return pd.DataFrame(found, columns=["method", "class", "metric", *INTERVAL])
 

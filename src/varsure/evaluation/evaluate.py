@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation import cohort, curves, scores, sizes
+from varsure.evaluation.adequacy import sample_size
+from varsure.evaluation.calibration import calibration_curve
 from varsure.evaluation.chance import chance
 from varsure.evaluation.classes import by_class, confusion
 from varsure.evaluation.comparison import COMPARE, compared_metrics, with_existing_score
@@ -64,6 +66,8 @@ def evaluate(
         "subgroups": lambda: scores.subgroups(pool, dataset.subgroup),
         "chance": lambda: chance(pool),
         "calibration": lambda: curves.calibration(pool),
+        "calibration_curve": lambda: calibration_curve(pool),
+        "sample_size": lambda: sample_size(pool),
         "net_benefit": lambda: curves.net_benefit(pool),
         "deferral": deferral,
         "by_class": lambda: by_class(pool),

@@ -1,27 +1,36 @@
-"""95% intervals. The bootstrap's unit is the patient, who may stand in several test sets.
+"""95% intervals for a method's expected score on new patients, at this size of training set.
 
-A statistic is a function of row weights, so a draw is a weight per row and nothing is re-sorted.
-Its replicates hold the estimate first and the draws after it. Bootstraps of the same patients
-with the same seed make the same draws, so arithmetic on replicates is paired:
+A bootstrap of patients shows the chance in who was tested, and `Overlap` adds the chance in who
+was trained on. A statistic is a function of row weights, so nothing is fitted or sorted again.
+Bootstraps of the same tests with the same seed use the same weights, so arithmetic on replicates
+is paired:
 
-    bootstrap = Bootstrap(patients)
+    bootstrap = Bootstrap(patients, splits=splits)
     interval(bootstrap.replicates(first) - bootstrap.replicates(second))
 """
 
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.evaluation_settings import DRAWS
+from varsure.evaluation.overlap import Overlap
+from varsure.outcomes import Outcome
 from varsure.outcomes.metrics import Statistic
+from varsure.outcomes.ranges import Range, ranges_of
 
-__all__ = ["Bootstrap", "Interval", "interval", "split_interval", "wilson_interval"]
+__all__ = ["Bootstrap", "Interval", "Replicates", "interval", "split_interval", "wilson_interval"]
 
 _TAIL = 0.025
+_Z = float(ndtri(1 - _TAIL))
+_FEWEST_DEGREES = 4
 _MANY_ROWS, _DRAWS_FOR_MANY_ROWS = 50_000, 200
 _WEIGHTS_AT_ONCE = 200_000
 
@@ -32,36 +41,148 @@ class Interval(NamedTuple):
     high: float
 
 
+class Replicates(np.ndarray):
+    """A statistic under each of a bootstrap's weights, the estimate first.
+
+    What is computed from replicates keeps their `bootstrap`, but is no longer within their `range`.
+    """
+
+    bootstrap: "Bootstrap"
+    range = Range()
+
+    def __array_finalize__(self, source: Any) -> None:
+        if hasattr(source, "bootstrap"):
+            self.bootstrap = source.bootstrap
+
+    def within(self, limits: Range) -> Self:
+        bounded = self.view()
+        bounded.range = limits
+        return bounded
+
+
 class Bootstrap:
-    """Draws patients with replacement. `patients` names the patient of each scored row."""
+    """Draws patients with replacement.
 
-    def __init__(self, patients: ArrayLike, draws: int = DRAWS, seed: int = 0) -> None:
-        distinct, self._patient_of_row = np.unique(np.asarray(patients), return_inverse=True)
-        if len(self._patient_of_row) > _MANY_ROWS:
-            draws = min(draws, _DRAWS_FOR_MANY_ROWS)
-        self._counts = _times_drawn(len(distinct), draws, seed)
+    `patients`, `splits` and `strata` have an entry for each scored row. `ranges` is by metric.
+    """
 
-    def replicates(self, statistic: Statistic) -> np.ndarray:
-        """The statistic with unit weights, then under each draw. NaN where it is undefined."""
-        step = max(1, _WEIGHTS_AT_ONCE // len(self._patient_of_row))
-        chunks = (self._counts[at : at + step] for at in range(0, len(self._counts), step))
+    def __init__(
+        self,
+        patients: ArrayLike,
+        draws: int = DRAWS,
+        seed: int = 0,
+        *,
+        splits: ArrayLike | None = None,
+        strata: ArrayLike | None = None,
+        ranges: Mapping[str, Range] | None = None,
+    ) -> None:
+        alike = np.zeros(np.shape(patients), dtype=int)
+        self.overlap = Overlap(patients, alike if splits is None else splits)
+        self.draws = min(draws, _DRAWS_FOR_MANY_ROWS) if len(alike) > _MANY_ROWS else draws
+        self._seed, self._ranges = seed, ranges or {}
+        patient = self.overlap.patient_of_row
+        stratum = np.unique(np.asarray(alike if strata is None else strata), return_inverse=True)[1]
+        members = np.unique(stratum * len(patient) + patient) // len(patient)
+        common = stratum == np.bincount(members).argmax()
+        self._sides = [side for side in (common, ~common) if side.any()]
+        self.patients_by_side = np.array([len(np.unique(patient[side])) for side in self._sides])
+        """In the commonest stratum, and then outside it."""
+
+    @classmethod
+    def of(
+        cls,
+        rows: pd.DataFrame,
+        outcome: Outcome,
+        patients: ArrayLike | None = None,
+        draws: int = DRAWS,
+        seed: int = 0,
+    ) -> Self:
+        """For a table with `split`, `row` and `y`. Without `patients`, each `row` is one."""
+        return cls(
+            rows["row"] if patients is None else patients,
+            draws,
+            seed,
+            splits=rows["split"],
+            strata=outcome.strata_in(rows),
+            ranges=ranges_of(outcome),
+        )
+
+    def weights(self) -> Iterator[np.ndarray]:
+        """Ones, the draws, the overlap's probes, and each side alone."""
+        patient = self.overlap.patient_of_row
+        counts = _times_drawn(len(self.overlap.times_tested), self.draws, self._seed)
+        drawn = (times.take(patient) for times in counts)
+        return chain(drawn, self.overlap.probes(self._seed), self._sides)
+
+    def replicates(self, statistic: Statistic) -> Replicates:
+        """NaN where the statistic is undefined."""
+        weights, found = self.weights(), []
+        step = max(1, _WEIGHTS_AT_ONCE // len(self.overlap.patient_of_row))
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.concatenate(
-                [statistic(c.take(self._patient_of_row, axis=1).astype(float)) for c in chunks]
-            )
+            while chunk := list(islice(weights, step)):
+                found.append(statistic(np.array(chunk, dtype=float)))
+        replicates = np.concatenate(found).view(Replicates)
+        replicates.bootstrap = self
+        return replicates
 
-    def interval(self, statistic: Statistic) -> Interval:
-        return interval(self.replicates(statistic))
+    def each(self, statistics: Mapping[str, Statistic]) -> dict[str, Replicates]:
+        """Named metrics in one pass over the weights, each within its range."""
+        columns = self.replicates(
+            lambda weights: np.column_stack([each(weights) for each in statistics.values()])
+        )
+        return {
+            name: column.within(self._ranges.get(name, Range()))
+            for name, column in zip(statistics, columns.T, strict=True)
+        }
+
+    def interval(self, statistic: Statistic, metric: str = "") -> Interval:
+        return interval(self.each({metric: statistic})[metric])
 
 
 def interval(replicates: np.ndarray) -> Interval:
-    """The estimate, and the percentile interval of the draws in which it is defined."""
-    value, draws = replicates[0], replicates[1:]
-    draws = draws[np.isfinite(draws)]
-    if not (np.isfinite(value) and len(draws)):
+    """The percentile interval, widened for training, for few patients and near a limit."""
+    if not isinstance(replicates, Replicates):
+        raise TypeError("Give the replicates of a Bootstrap, or arithmetic on them.")
+    bootstrap, limits, value = replicates.bootstrap, replicates.range, float(replicates[0])
+    sizes = np.cumsum([bootstrap.draws, bootstrap.overlap.probe_count])
+    others = np.asarray(replicates[1:])
+    others = np.where(np.isclose(others, value, rtol=1e-12, atol=0), value, others)  # Rounding.
+    draws, probes, sides = np.split(others, sizes)
+    defined = np.isfinite(draws)
+    if not (np.isfinite(value) and defined.any()):
         return Interval(np.nan, np.nan, np.nan)
-    low, high = np.quantile(draws, [_TAIL, 1 - _TAIL])
-    return Interval(float(value), float(low), float(high))
+    draws = draws[defined]
+
+    # A score is undefined in exp(−m) of the draws if it rests on m patients.
+    most = -np.log1p(-defined.mean()) if not defined.all() else np.inf
+    degrees = max(min(bootstrap.patients_by_side.min(), most) - 1, _FEWEST_DEGREES)
+    variance = float(np.var(draws - value))
+    by_patient, by_split = bootstrap.overlap.training_variance(probes - value, variance)
+    stretch = max(stdtrit(degrees, 1 - _TAIL) / _Z, np.sqrt(1 + by_patient / (variance or 1)))
+    halves = stretch * np.diff(np.quantile(draws, [_TAIL, 0.5, 1 - _TAIL]))
+    below, above = np.hypot(halves, _Z * np.sqrt(max(by_split - by_patient, 0)))
+
+    # A score that one side alone defines, as positives do sensitivity, rests on that side.
+    counted = bootstrap.patients_by_side[np.isfinite(sides)].sum()
+    patients = min(counted or bootstrap.patients_by_side.min(), most)
+    unseen = limits.unseen * betaincinv(0.5, patients + 0.5, 1 - _TAIL)
+    low, high = _reach(value, -below, limits), _reach(value, above, limits)
+    return Interval(
+        value, float(min(low, limits.high - unseen)), float(max(high, limits.low + unseen))
+    )
+
+
+def _reach(value: float, half: float, limits: Range) -> float:
+    """`value + half`, or further where the variance grows on the way, as in Wilson's interval.
+
+    The variance is taken to be proportional to the distance from each limit that the score has.
+    """
+    behind, ahead = (value - limits.low, limits.high - value)[:: 1 if half > 0 else -1]
+    step = abs(half)
+    if min(behind, ahead) > 0:
+        square, linear = 1 + half**2 / (behind * ahead), half**2 * (1 / behind - 1 / ahead)
+        step = max(step, (linear + np.sqrt(linear**2 + 4 * square * half**2)) / (2 * square))
+    return float(np.clip(value + np.copysign(step, half), limits.low, limits.high))
 
 
 def split_interval(values: ArrayLike, test_to_train: float = 0.0) -> Interval:
@@ -81,7 +202,7 @@ def split_interval(values: ArrayLike, test_to_train: float = 0.0) -> Interval:
 
 def wilson_interval(share: float, patients: float) -> Interval:
     """Wilson's interval, which unlike the bootstrap has a width at a share of 0 or 1."""
-    pull = ndtri(1 - _TAIL) ** 2 / patients
+    pull = _Z**2 / patients
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return Interval(share, max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half)))

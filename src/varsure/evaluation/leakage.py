@@ -33,9 +33,9 @@ def leakage_table(
     rows = []
     for method, scored in scores.groupby("method", sort=False):
         units = scored["row"] if patients is None else patients.loc[scored["row"]]
-        bootstrap = Bootstrap(units, draws, seed)
+        bootstrap = Bootstrap.of(scored, outcome, units, draws, seed)
         for measure, source in (("mask_alone", "mask"), ("evaluator", "evaluator")):
-            quality = bootstrap.interval(_quality(scored, source, outcome))
+            quality = bootstrap.interval(_quality(scored, source, outcome), outcome.headline)
             verdict = "predicts the outcome" if quality.low > outcome.guess else "not above chance"
             rows.append((method, measure, *quality, verdict))
         gain = bootstrap.interval(mean(scored["gain"].to_numpy(dtype=float)))

@@ -1,7 +1,13 @@
 """What rankings and metrics are called in front of a reader, in the order shown."""
 
-__all__ = ["METRICS", "RANKINGS", "approach_name"]
+__all__ = ["CRITERIA", "METRICS", "RANKINGS", "approach_name"]
 
+CRITERIA = {
+    "shrinkage": "Effects shrink by 10% at most",
+    "optimism": "R² is overstated by 0.05 at most",
+    "spread": "The residual spread is known to 10%",
+    "average": "The average outcome is known closely",
+}
 RANKINGS = {
     "oracle": "Oracle",
     "uncertainty": "Own uncertainty",
@@ -28,6 +34,8 @@ METRICS = {
     "brier": "Brier score",
     "density": "Predictive density",
     "observed_to_expected": "Observed / expected",
+    "calibration_slope": "Calibration slope",
+    "calibration_intercept": "Calibration intercept",
     "coverage": "Coverage of 95% intervals",
     "aurc": "Risk-coverage area",
     "error_auroc": "Finds errors (AUROC)",

@@ -28,7 +28,7 @@ class Pool:
         return self.dataset.patients[self.positions(rows)]
 
     def bootstrap(self, rows: pd.DataFrame) -> Bootstrap:
-        return Bootstrap(self.patients(rows), self._draws, self._seed)
+        return Bootstrap.of(rows, self.outcome, self.patients(rows), self._draws, self._seed)
 
     def test_to_train(self) -> float:
         """How far the splits overlap, as `split_interval` takes it."""

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
-from varsure.evaluation.intervals import interval, split_interval
+from varsure.evaluation.intervals import Replicates, interval, split_interval
 from varsure.evaluation.pool import INTERVAL, Pool
-from varsure.evaluation.scores import replicates_of
 from varsure.methods.registry import METHODS, in_order
 from varsure.tables.folds import FINAL
 
@@ -116,6 +115,6 @@ def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
     return path[levels == levels.groupby(path["split"].to_numpy()).transform("max")]
 
 
-def _replicates(rows: pd.DataFrame, pool: Pool, *names: str) -> dict[str, np.ndarray]:
+def _replicates(rows: pd.DataFrame, pool: Pool, *names: str) -> dict[str, Replicates]:
     every = pool.outcome.scores(pool.outcome.cases_in(rows))
-    return replicates_of({name: every[name] for name in names}, pool.bootstrap(rows))
+    return pool.bootstrap(rows).each({name: every[name] for name in names})

@@ -16,6 +16,8 @@ from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.divergences import Moments, categorical_kl
 from varsure.outcomes.metrics import Statistic
 from varsure.outcomes.outcome import Doubts
+from varsure.outcomes.recalibration import LOGIT, Recalibration
+from varsure.outcomes.sample_size import SampleSize, for_a_risk
 
 __all__ = ["Binary", "log_odds", "log_odds_spread"]
 
@@ -106,6 +108,22 @@ class Binary(Categorical):
             return scores
         benefit = metrics.net_benefit(y, value, np.array([self.threshold]))
         return scores | {"net_benefit": lambda weights: benefit(weights)[:, 0]}
+
+    def recalibration(self, cases: Cases) -> Recalibration:
+        return Recalibration(cases.y, cases.value, LOGIT)
+
+    def events(self, y: np.ndarray) -> np.ndarray:
+        return y == 1
+
+    def sample_size(self, y: np.ndarray, cases: Cases, parameters: int) -> SampleSize:
+        return for_a_risk(parameters, self._cox_snell(cases), float(self.events(y).mean()))
+
+    def _cox_snell(self, cases: Cases) -> float:
+        share = np.average(cases.y, weights=cases.mass)
+        null = special.xlogy(share, share) + special.xlogy(1 - share, 1 - share)
+        return float(
+            -np.expm1(2 * (null - np.average(self.log_density(cases), weights=cases.mass)))
+        )
 
     def answers(self, cases: Cases) -> np.ndarray:
         return np.eye(2)[cases.y]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
 from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases
@@ -38,6 +39,9 @@ class Categorical(Outcome):
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return self.codes(y)
+
+    def strata_in(self, rows: pd.DataFrame) -> np.ndarray:
+        return pd.factorize(rows["y"], sort=True)[0]
 
     def unexplained(self, y: np.ndarray) -> float:
         shares = np.unique(y, return_counts=True)[1] / len(y)

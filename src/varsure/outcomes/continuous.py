@@ -16,6 +16,8 @@ from varsure.outcomes.distributions import Distribution, Gaussian
 from varsure.outcomes.divergences import Moments, gaussian_kl
 from varsure.outcomes.metrics import Statistic
 from varsure.outcomes.outcome import Bin, Outcome
+from varsure.outcomes.recalibration import IDENTITY, Recalibration
+from varsure.outcomes.sample_size import SampleSize, for_a_number
 
 __all__ = ["Continuous", "central"]
 
@@ -110,6 +112,14 @@ class Continuous(Outcome):
             "density": metrics.density(self.log_density(cases)),
             "aurc": metrics.risk_coverage_area(self.loss(cases), cases.uncertainty),
         }
+
+    def recalibration(self, cases: Cases) -> Recalibration:
+        return Recalibration(cases.y, cases.value, IDENTITY)
+
+    def sample_size(self, y: np.ndarray, cases: Cases, parameters: int) -> SampleSize:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            r2 = float(metrics.r2(cases.y, cases.value)(cases.mass[None])[0])
+        return for_a_number(parameters, r2, float(y.std() / y.mean()) if y.min() >= 0 else None)
 
     def calibration_bins(self, cases: Cases) -> Iterator[Bin]:
         for level in _LEVELS:

@@ -13,6 +13,8 @@ from varsure.likelihoods import Likelihood
 from varsure.outcomes.cases import OWN, Cases, Prediction
 from varsure.outcomes.divergences import Moments
 from varsure.outcomes.metrics import Statistic, weighted
+from varsure.outcomes.recalibration import Recalibration
+from varsure.outcomes.sample_size import SampleSize
 
 __all__ = ["Bin", "Doubts", "Outcome"]
 
@@ -88,6 +90,10 @@ class Outcome(ABC):
 
     def strata(self, y: np.ndarray) -> np.ndarray | None:
         """What each side of a split must hold in proportion."""
+        return None
+
+    def strata_in(self, rows: pd.DataFrame) -> np.ndarray | None:
+        """The same for the rows of a result file."""
         return None
 
     def impossible(self, y: np.ndarray) -> dict[str, np.ndarray]:
@@ -206,13 +212,27 @@ class Outcome(ABC):
 
     def scores(self, cases: Cases) -> dict[str, Statistic]:
         """The metrics of summary.csv, the headline one first."""
-        return {name: weighted(each, cases.weights) for name, each in self._scores(cases).items()}
+        fits = self.recalibration(cases)
+        every = self._scores(cases) | (fits.scores() if fits else {})
+        return {name: weighted(each, cases.weights) for name, each in every.items()}
 
     @abstractmethod
     def _scores(self, cases: Cases) -> dict[str, Statistic]: ...
 
     @abstractmethod
     def calibration_bins(self, cases: Cases) -> Iterator[Bin]: ...
+
+    def recalibration(self, cases: Cases) -> Recalibration | None:
+        """Of a prediction that is one number."""
+        return None
+
+    def events(self, y: np.ndarray) -> np.ndarray | None:
+        """True for the rows that had the event, if there is one to have."""
+        return None
+
+    def sample_size(self, y: np.ndarray, cases: Cases, parameters: int) -> SampleSize | None:
+        """To fit that many parameters to rows like `y`, for a model as good as on `cases`."""
+        return None
 
     def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
         """A score per case for each order of deferral. The random one has none."""

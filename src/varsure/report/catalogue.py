@@ -49,7 +49,8 @@ TABLES = (
         "summary",
         "Comparison",
         "Every method on the test rows",
-        "Test predictions pooled over the splits, with 95% intervals from a bootstrap of patients. "
+        "Test predictions pooled over the splits, with 95% intervals that allow for the chance in "
+        "who was tested and who was trained on. "
         "Predictive density is the geometric mean of the probability or density given to the true "
         "outcome: higher is better.",
         typeset=True,
@@ -81,6 +82,23 @@ TABLES = (
         "Performance",
         "Calibration",
         "Predicted against observed shares, with 95% intervals.",
+    ),
+    Item(
+        "calibration_curve",
+        "Performance",
+        "Smooth calibration curve",
+        "The mean outcome at each prediction, over the range where predictions lie, with 95% "
+        "intervals.",
+        ("binary survival regression count positive",),
+    ),
+    Item(
+        "sample_size",
+        "Data",
+        "Are there enough patients?",
+        "The patients that each of Riley and colleagues' criteria asks for, given the candidate "
+        "parameters and the method's R² on test rows, which for a risk is Cox and Snell's.",
+        ("binary survival regression count positive",),
+        typeset=True,
     ),
     Item(
         "net_benefit",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from varsure.core.csvfiles import split_features
 from varsure.core.wording import decimals_for, number, with_interval
-from varsure.evaluation.names import METRICS, RANKINGS, approach_name
+from varsure.evaluation.names import CRITERIA, METRICS, RANKINGS, approach_name
 from varsure.methods.registry import METHODS, in_order, method_name
 
 __all__ = ["layout", "score_layout"]
@@ -120,7 +120,7 @@ def _chance(table: pd.DataFrame) -> pd.DataFrame:
         {
             "Method": table["method"].map(method_name),
             "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
-            "Beats chance": table["beats_chance"].map({True: "yes", False: "no"}),
+            "Verdict": table["verdict"],
         }
     )
 
@@ -165,6 +165,21 @@ def _feature_gains(table: pd.DataFrame) -> pd.DataFrame:
             metric: _cells(table, 3),
             "Gain": _cells(gains, 3),
             "Agreement": table["agreement"].map("{:.0%}".format).mask(added == ""),
+        }
+    )
+
+
+def _sample_size(table: pd.DataFrame) -> pd.DataFrame:
+    rows = _leading(table, ())
+    return pd.DataFrame(
+        {
+            "Criterion": rows["criterion"].map(CRITERIA),
+            "Method": rows["method"].map(method_name),
+            "R²": rows["r2"].map(number) + rows["r2_assumed"].map({True: " (assumed)", False: ""}),
+            "Parameters": rows["parameters"].map("{:,}".format),
+            "Patients needed": rows["needed"].map("{:,}".format),
+            "In the study": rows["patients"].map("{:,}".format),
+            "Met": rows["met"].map({True: "yes", False: "no"}),
         }
     )
 
@@ -247,6 +262,7 @@ _LAYOUTS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "hmc_diagnostics": _hmc_diagnostics,
     "leakage": _leakage,
     "missing_data": _missing_data,
+    "sample_size": _sample_size,
     "subgroups": _subgroups,
     "summary": lambda table: score_layout(table, _HEADLINE),
 }

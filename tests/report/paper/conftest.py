@@ -13,6 +13,7 @@ from varsure.core.csvfiles import join_features, read_csv, write_csv
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.outcomes import outcome_with
+from varsure.report.catalogue import tables_for
 from varsure.report.paper.content import FIGURES
 from varsure.tables.dataset import Dataset
 
@@ -86,8 +87,8 @@ def finished_run(tmp_path_factory):
     predictions = pd.concat(made_up_predictions(y, splits, rng), ignore_index=True)
     features = pd.DataFrame(rng.normal(size=(ROWS, len(NAMES))), columns=NAMES)
     dataset = Dataset(features, y, outcome_with(("benign", "malignant")), "y", np.arange(ROWS))
-    facts = frozenset({"binary", *USED})
-    tables = evaluate({"predictions": predictions}, dataset, EvaluationSettings(draws=100), facts)
+    wanted = [item.name for item in tables_for(frozenset({"binary", *USED}))]
+    tables = evaluate({"predictions": predictions}, dataset, EvaluationSettings(draws=100), wanted)
 
     (study / "tables").mkdir(parents=True)
     (study / "figures").mkdir()

@@ -11,7 +11,8 @@ from varsure.evaluation.claims.audit import claims
 from varsure.evaluation.claims.own import agreement
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
-from varsure.evaluation.intervals import Bootstrap, Interval
+from varsure.evaluation.intervals import Bootstrap, Interval, interval
+from varsure.outcomes.binary import Binary
 
 
 @pytest.fixture(scope="module")
@@ -65,14 +66,16 @@ def test_gains_are_shares_of_the_oracles_with_benign_as_positive(audited, shaped
 
 
 def test_each_bootstrap_draw_is_ranked_afresh(finished_run, shaped, monkeypatch):
-    few = Bootstrap(shaped["row"], draws=20)
-    monkeypatch.setattr(invase, "Bootstrap", lambda _: few)
+    few, seen = Bootstrap.of(shaped, Binary(), draws=20), []
+    monkeypatch.setattr(Bootstrap, "of", lambda *_: few)
+    monkeypatch.setattr(invase, "interval", lambda each: seen.append(each) or interval(each))
     found = {c.key: c.ours for c in invase.scoring_claims(PublishedStudy(finished_run / "wdbc"))}
-    draws = few.replicates(lambda weights: weights)[1:].astype(int)
+    draws = few.replicates(lambda weights: weights)[1:21].astype(int)
     shares = [
         share_of_oracle(shaped.loc[shaped.index.repeat(n)], 0.1, roc_auc_score) for n in draws
     ]
-    assert found["gain_auc_roc_10"][1:] == pytest.approx(np.quantile(shares, [0.025, 0.975]))
+    behind = [each for each in seen if interval(each) == found["gain_auc_roc_10"]]
+    assert np.asarray(behind[0][1:21]) == pytest.approx(shares)
 
 
 def test_densities_are_judged_by_their_loss_from_the_full_model(audited):

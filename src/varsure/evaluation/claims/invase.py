@@ -58,7 +58,7 @@ _LARGE_SIGMA = (0.25, 0.15, 0.35)
 def scoring_claims(study: PublishedStudy, rates: Collection[float] = GAIN_RATES) -> list[Claim]:
     """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
-    deferral = _Deferral(Binary().cases_in(rows), Bootstrap(rows["row"]))
+    deferral = _Deferral(Binary().cases_in(rows), Bootstrap.of(rows, Binary()))
     return [
         *_base_claims(study),
         *_headline_claims(deferral),
@@ -154,7 +154,8 @@ def _base_claims(study: PublishedStudy) -> list[Claim]:
 
 def _headline_claims(deferral: _Deferral) -> list[Claim]:
     def removed(metric: str) -> Interval:
-        return interval(deferral.share(metric, "uncertainty", _HEADLINE_RATE, of=("random", 1)))
+        share = deferral.share(metric, "uncertainty", _HEADLINE_RATE, of=("random", 1))
+        return Interval(*np.clip(interval(share), 0, 100))
 
     return [
         Claim(

@@ -80,7 +80,7 @@ def _agreement_claim(study: PublishedStudy, method: str) -> Claim:
 
 def _margin_claim(study: PublishedStudy) -> Claim:
     rows = study.rows("predictions", method=invase.METHOD)
-    outcome, bootstrap = Binary(), Bootstrap(rows["row"])
+    outcome, bootstrap = Binary(), Bootstrap.of(rows, Binary())
     cases = outcome.cases_in(rows)
     margin, variance = (
         bootstrap.replicates(metrics.auc_roc(outcome.loss(cases), score))

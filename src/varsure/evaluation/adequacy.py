@@ -1,0 +1,46 @@
+"""Whether a study has the patients that Riley and colleagues' criteria ask for."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.names import counted
+from varsure.evaluation.pool import Pool
+
+__all__ = ["sample_size", "sample_size_verdict"]
+
+_COLUMNS = ["method", "parameters", "patients", "events", "r2", "r2_assumed", "criterion", "needed"]
+
+
+def sample_size(pool: Pool) -> pd.DataFrame:
+    """A row for each method and criterion, from that method's R² on test rows."""
+    data, found = pool.dataset, []
+    own = np.ones(len(data.y), bool) if data.external is None else ~data.external
+    y, patients, events = data.y[own], data.patients[own], pool.outcome.events(data.y[own])
+    parameters = max(sum(_parameters(column) for _, column in data.features[own].items()), 1)
+    with_event = np.nan if events is None else len(np.unique(patients[events]))
+    study = parameters, len(np.unique(patients)), with_event
+    for method, cases in pool.cases.items():
+        if size := pool.outcome.sample_size(y, cases, parameters):
+            found += [(method, *study, *size[:2], *each) for each in size.needed.items()]
+    table = pd.DataFrame(found, columns=_COLUMNS)
+    return table.assign(met=table["patients"] >= table["needed"])
+
+
+def sample_size_verdict(table: pd.DataFrame, method: str) -> str:
+    """One sentence from the table above. It is empty for an outcome that has no criteria."""
+    rows = table[table["method"] == method]
+    if rows.empty:
+        return ""
+    most = rows.sort_values("needed").iloc[-1]
+    events = "" if pd.isna(most.events) else f" ({counted(int(most.events), 'event')})"
+    return (
+        f"{most.patients:,} patients{events} are {'enough' if most.met else 'too few'} for "
+        f"{counted(most.parameters, 'candidate parameter')}: Riley's criteria ask for "
+        f"{most.needed:,}{' to learn a modest signal' if most.r2_assumed else ''}."
+    )
+
+
+def _parameters(column: pd.Series) -> int:
+    """One for a number, and one less than its levels for a category."""
+    contrasts = max(column.nunique() - 1, 0)
+    return contrasts if isinstance(column.dtype, pd.CategoricalDtype) else min(contrasts, 1)

@@ -1,0 +1,36 @@
+"""The values that each metric can take, which its interval must respect."""
+
+from typing import NamedTuple
+
+from numpy import inf
+
+from varsure.outcomes.binary import Binary
+from varsure.outcomes.categorical import Categorical
+from varsure.outcomes.outcome import Outcome
+
+__all__ = ["Range", "ranges_of"]
+
+
+class Range(NamedTuple):
+    low: float = -inf
+    high: float = inf
+    unseen: float = 0.0
+    """How much of the range a share loses on patients of a kind that the study never met."""
+
+
+_SHARE = Range(0, 1, unseen=1.0)
+_CONCORDANCE = Range(0, 1, unseen=0.5)  # A guess orders half of the pairs rightly.
+_RANGES = {
+    **dict.fromkeys(("auc_roc", "c_index", "error_auroc", "margin_error_auroc"), _CONCORDANCE),
+    **dict.fromkeys(("average_precision", "average_precision_negative", "ks"), _SHARE),
+    **dict.fromkeys(("sensitivity", "specificity", "ppv", "npv", "error_rate", "coverage"), _SHARE),
+    **dict.fromkeys(("errors", "rmse", "rps", "observed_to_expected", "n_features"), Range(0)),
+    "r2": Range(high=1),
+}
+
+
+def ranges_of(outcome: Outcome) -> dict[str, Range]:
+    """By metric. One that is not here can take any value."""
+    probability = Range(0, 1 if isinstance(outcome, Categorical) else inf)
+    brier = Range(0, 1 if isinstance(outcome, Binary) else 2)
+    return _RANGES | {"density": probability, "aurc": probability, "brier": brier}

@@ -213,19 +213,19 @@ def _interval_rule(
     outcome: Continuous,
     settings: ReferralSettings,
 ) -> dict[str, Any]:
-    """Conformal intervals, and referral of the cases with the largest variance."""
+    """Conformal intervals, and referral of the cases whose interval is widest."""
     patients, rank = len(rows), _conformal_rank(len(rows), settings.coverage)
     rule = outcome.conformal(y, prediction, rows, min(rank, patients))
-    last = min(_conformal_rank(patients, 1 - settings.rate), patients) - 1
-    widest = float(np.sort(prediction.uncertainty[rows])[last])
-    if scale := rule.get("interval_scale"):
-        rule["widest"] = _just_above(scale * math.sqrt(widest))
+    kept = min(_conformal_rank(patients, 1 - settings.rate), patients)
+    half_widths = np.ptp(outcome.interval(rule, prediction), axis=0) / 2
+    rule["widest"] = _just_above(float(np.sort(half_widths[rows])[kept - 1]))
+    scale = rule.get("interval_scale")
     return rule | {
         "rate": settings.rate,
         "coverage": settings.coverage,
         "met": rank <= patients,
         "bound": settings.coverage if rank <= patients else patients / (patients + 1),
-        "threshold": (rule["widest"] / scale) ** 2 if scale else _just_above(widest),
+        "threshold": (rule["widest"] / scale) ** 2 if scale else None,
         "patients": patients,
         "patients_needed": math.ceil(round(settings.coverage / (1 - settings.coverage), 9)),
     }
@@ -233,7 +233,7 @@ def _interval_rule(
 
 def _just_above(number: float) -> float:
     """The next number of five digits."""
-    return float(Context(5).next_plus(Decimal(number * (1 + 1e-12))))
+    return float(Context(5).next_plus(Decimal(max(number, 1e-300) * (1 + 1e-9))))
 
 
 def _conformal_rank(patients: int, level: float) -> int:

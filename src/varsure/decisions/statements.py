@@ -21,7 +21,7 @@ def worded(rule: Rule, is_grouped: bool, is_held_out: bool, is_weighted: bool) -
     if rule.get("rejected"):
         summary = "The study did not show that this model predicts, so every case is referred."
         return {"summary": summary, "statement": f"{summary} It should not be used."}
-    if "interval_scale" in rule or "interval_level" in rule:
+    if "widest" in rule:
         return _intervals(rule, basis)
     hint = f" {FLAGS}" if "missed" in rule and rule["acts_at"] is None else ""
     if rule["threshold"] == EVERYONE:
@@ -95,14 +95,10 @@ def _refusal(rule: Rule) -> str:
 
 def _intervals(rule: Rule, basis: str) -> dict[str, str]:
     bound = rule["bound"] if rule["met"] else math.floor(1000 * rule["bound"]) / 1000
-    which = (
-        f"whose interval is ± {rule['widest']:,.10g} or wider"
-        if "widest" in rule
-        else f"with an uncertainty of {rule['threshold']!r} or more"
-    )
+    which = f"whose interval is ± {rule['widest']:,.10g} or wider"
     summary = f"Refer cases {which}: {rule['referred']:.0%} of the cases."
     promise = (
-        f"The interval from low to high holds the true value for at least {percent(bound)} of new "
+        f"The interval holds the true value for at least {percent(bound)} of new "
         f"cases, on average over patients like the {_evidence(rule)}.{basis}"
     )
     lead = "" if rule["met"] else f"{_refusal(rule)} "

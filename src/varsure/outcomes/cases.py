@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from varsure.likelihoods import Forecast
-from varsure.outcomes.distributions import Distribution
+from varsure.outcomes.distributions import Distribution, Gaussian
 
 __all__ = ["OWN", "Cases", "Prediction"]
 
@@ -31,6 +31,18 @@ class Prediction:
         """`selected` may be one row, for all."""
         used = np.broadcast_to(selected, (len(forecast.parameters), selected.shape[-1]))
         return cls(forecast.value, forecast.uncertainty, used, forecast)
+
+    def log_density(self, y: np.ndarray) -> np.ndarray:
+        return self._of_a_number.log_density(y)
+
+    def quantile(self, share: float) -> np.ndarray:
+        return self._of_a_number.quantile(share)
+
+    @property
+    def _of_a_number(self) -> Distribution:
+        return self.distribution or Gaussian(
+            self.value.astype(float), self.uncertainty.astype(float)
+        )
 
     def own_interval(self, level: float) -> np.ndarray | None:
         """(2, rows): how far off `value` itself may be, if the model can say."""

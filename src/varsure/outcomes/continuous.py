@@ -12,7 +12,6 @@ from varsure.core.names import shown
 from varsure.core.wording import decimals_for, number
 from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases, Prediction
-from varsure.outcomes.distributions import Distribution, Gaussian
 from varsure.outcomes.divergences import Moments, gaussian_kl
 from varsure.outcomes.metrics import Statistic
 from varsure.outcomes.outcome import Bin, Outcome
@@ -69,7 +68,7 @@ class Continuous(Outcome):
         ends = np.array([central(prediction, level) for level in _LEVELS])
         inside = (ends[:, 0] <= y) & (y <= ends[:, 1])
         return {
-            "log_density": _distribution(prediction).log_density(y),
+            "log_density": prediction.log_density(y),
             "level": np.where(inside, np.array(_LEVELS)[:, None], 1).min(axis=0),
         }
 
@@ -141,11 +140,4 @@ class Continuous(Outcome):
 
 def central(prediction: Prediction, level: float) -> np.ndarray:
     """(2, rows): the central interval of the method's own distribution."""
-    return np.array(
-        [_distribution(prediction).quantile(0.5 + side * level / 2) for side in (-1, 1)]
-    )
-
-
-def _distribution(prediction: Prediction) -> Distribution:
-    moments = prediction.value.astype(float), prediction.uncertainty.astype(float)
-    return prediction.distribution or Gaussian(*moments)
+    return np.array([prediction.quantile(0.5 + side * level / 2) for side in (-1, 1)])

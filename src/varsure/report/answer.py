@@ -73,6 +73,9 @@ class _Findings:
         self.summary = tables["summary"].set_index(["method", "metric"]).sort_index()
         ours = tables["differences"].query("method == @self.method and metric == @self.metric")
         self.differences = ours.set_index("reference")
+        is_clear = ((ours["low"] > 0) | (ours["high"] < 0)) & (ours["value"].abs() < 0.02)
+        is_high = self.summary.loc[(self.method, self.metric), "value"] > 0.95
+        self.decimals = 3 if is_high or is_clear.any() else 2
         self.width = dataset.features.shape[1]
         self.question = f"{shown(dataset.target)} ({dataset.outcome.in_words()})"
         uses = tables["selection_frequency"].query("method == @self.method and share > 0")
@@ -163,11 +166,11 @@ class _Findings:
 
     def _score(self) -> str:
         value, low, high = self.summary.loc[(self.method, self.metric), ["value", "low", "high"]]
-        text = with_interval(value, low, high, 2 + (value > 0.95)).replace("(", "(95% interval ")
+        text = with_interval(value, low, high, self.decimals).replace("(", "(95% interval ")
         return f"{METRICS[self.metric]} {text}"
 
     def _against(self, rival: str) -> str:
         low, high = self.differences.loc[rival, ["low", "high"]]
         verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
         value = self.summary.loc[(rival, self.metric), "value"]
-        return f"{number(value, 2 + (value > 0.95 or low > 0 or high < 0))}, {verdict}"
+        return f"{number(value, self.decimals)}, {verdict}"

@@ -65,10 +65,10 @@ def _stand_ins(pairs: list[tuple[str, str, float]]) -> str:
 
 def _applying(rule: Rule) -> str:
     """How to tell from the output of `varsure predict` whether the rule refers a patient."""
+    if "widest" in rule and rule["threshold"] != EVERYONE:
+        return "The ± is half the distance from low to high in the output of varsure predict."
     if rule["threshold"] in (None, EVERYONE):
         return ""
-    if "widest" in rule:
-        return "The ± is half the distance from low to high in the output of varsure predict."
     if rule.get("acts_at") is None:
         return "The uncertainty is the column of that name in the output of varsure predict."
     return (

@@ -1,6 +1,7 @@
 """The page's table of patients: each tested row, and what the saved model's rule makes of it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any
 
@@ -14,6 +15,7 @@ from varsure.evaluation.stability import feature_lists
 from varsure.outcomes import Outcome
 from varsure.outcomes.binary import log_odds
 from varsure.outcomes.cases import Prediction
+from varsure.outcomes.positive import RECORDED
 from varsure.tables.dataset import Dataset
 
 __all__ = ["patient_table"]
@@ -26,14 +28,20 @@ _LONGEST_ID = 40
 
 @dataclass(frozen=True)
 class _Recorded(Prediction):
-    """Read back from a table, which keeps of a risk's distribution only its log odds' spread."""
+    """Read back from a table, which keeps a risk's spread and a skewed number's quantiles."""
 
-    spread: np.ndarray | None = None
+    own: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def quantile(self, share: float) -> np.ndarray:
+        below = np.clip(np.searchsorted(RECORDED, share) - 1, 0, len(RECORDED) - 2)
+        ends = RECORDED[below : below + 2]
+        low, high = (self.own[f"q{end}"] for end in ends)
+        return low + (high - low) * np.interp(share, ends, [0, 1])
 
     def own_interval(self, level: float) -> np.ndarray | None:
-        if self.spread is None:
+        if "spread" not in self.own:
             return None
-        reach = special.ndtri(0.5 + level / 2) * self.spread
+        reach = special.ndtri(0.5 + level / 2) * self.own["spread"]
         return special.expit(log_odds(self.value) + np.array([-reach, reach]))
 
 
@@ -72,7 +80,7 @@ def _marks(
     wrong, heading, uncertainty = outcome.is_wrong(cases), outcome.wrong_in_words, raw
     marks: dict[str, Any] = {"Uncertainty": _rounded_down(raw, None)}
     if rule:
-        recorded = _Recorded(cases.value, raw, np.empty(0), spread=cases.own.get("spread"))
+        recorded = _Recorded(cases.value, raw, np.empty(0), own=cases.own)
         decision = decide(rule, outcome, recorded)
         uncertainty, interval = decision.uncertainty, decision.interval
         marks = {"Uncertainty": _rounded_down(uncertainty, rule["threshold"])}

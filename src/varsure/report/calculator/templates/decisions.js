@@ -37,7 +37,8 @@ function decide(forecast) {
   if (rule.threshold === constants.everyone) {
     ground = rule.rejected ? "the study rejected this model" : "nothing is promised";
   }
-  if (!(uncertainty < (rule.threshold ?? Infinity))) grounds.unshift(ground);
+  const isWide = "interval_level" in rule && interval[1] - interval[0] >= 2 * rule.widest;
+  if (isWide || !(uncertainty < (rule.threshold ?? Infinity))) grounds.unshift(ground);
   return { uncertainty, interval, grounds };
 }
 

@@ -67,6 +67,7 @@ def intervals_of(
     for method in METHODS:
         value, noise = study[method]["value"][: len(tests)], study[method]["noise"][tests["split"]]
         every = cell.outcome.scores(cases(cell, tests["y"].to_numpy(), value, noise))
+        every.pop("errors", None)  # A count has no value on new patients. `error_rate` does.
         scores[method] = bootstrap.each({n: f for n, f in every.items() if not names or n in names})
     scores["difference"] = {n: r - scores["linear"][n] for n, r in scores["lasso"].items()}
     for method, by_metric in scores.items():

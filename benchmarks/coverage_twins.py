@@ -1,8 +1,9 @@
 """`linear` and `lasso` in NumPy, fitted on all of a study's splits at once.
 
 A split is a row of 0/1 weights, so its inner folds are more rows of the same batch. They differ
-from the real methods in their solver, in scaling features once per study, and in a coarser
-grid of the lasso's penalties. `coverage.py --twins` measures the gap.
+from the real methods in their solver, in scaling features once per study, and in the
+lasso's details: it has its own grid of penalties and counts each visit in full.
+`coverage.py --twins` measures the gap.
 """
 
 import numpy as np

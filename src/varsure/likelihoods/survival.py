@@ -69,10 +69,10 @@ class Survival(Likelihood):
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         time, event = np.asarray(y, dtype=float).T
+        time = np.maximum(time - (event > 0) * self.tick / 2, self.tick / 4)
         within = np.searchsorted(self.edges[1:-1], time)[:, None] == np.arange(len(self.edges) - 1)
         events = (event[:, None] == np.arange(1, self.causes + 1))[:, :, None] & within[:, None]
-        exposure = self._exposure(np.maximum(time - (event > 0) * self.tick / 2, self.tick / 4))
-        return np.hstack([exposure, events.reshape(len(time), np.size(self.baseline))])
+        return np.hstack([self._exposure(time), events.reshape(len(time), np.size(self.baseline))])
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return np.asarray(y)[:, 1].astype(int)

@@ -162,3 +162,16 @@ def test_a_near_copy_is_named_as_a_stand_in(listed):
 def test_wishes_that_cannot_be_met_are_refused(listed, wishes, message):
     with pytest.raises(InputError, match=message):
         listed(**wishes)
+
+
+@pytest.mark.parametrize("rows", [2, 40])
+def test_a_single_event_is_no_finding(tools, rows):
+    assert not tools.quick_fit(normal_table(rows, 4)[0], np.arange(rows) == 1, Binary()).found
+
+
+def test_ids_and_codes_of_many_levels_do_not_earn_a_place_by_their_number(tools):
+    table, rng = normal_table(150, 3)
+    table["id"] = pd.Categorical([f"p{row}" for row in range(150)])
+    table["site"] = pd.Categorical([f"s{row % 40}" for row in range(150)])
+    y = (table.x0 + rng.logistic(size=150) > 0).to_numpy()
+    assert not {"id", "site"} & set(tools.quick_fit(table, y, Binary()).shortlist.features)

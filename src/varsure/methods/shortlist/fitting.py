@@ -20,7 +20,7 @@ from varsure.selection.stand_ins import MOST_PER_FEATURE, STRONG
 
 __all__ = ["ShortlistFit", "Step", "fit_shortlist"]
 
-BEYOND = 5
+BEYOND = 4
 """Steps of the path that are kept past the choice."""
 PROCESS_SHARE = 0.03
 """The share of the full model's gain for which the equation is given up."""
@@ -93,17 +93,19 @@ def fit_shortlist(
     likelihood = likelihood.dispersed(sample.y, full.left_out, sample.weights)
 
     search = EquationSearch(dictionary, full.teacher, likelihood, sample, menu)
-    price = sizes.price_of_a_feature(settings.worth, search.gain)
+    left = sample.loss(full.model.likelihood, full.left_out)
+    price = sizes.price_of_a_feature(settings.worth, search.gain, left)
     longest = menu.max_features if np.isfinite(menu.max_features) else settings.longest
     equations = search.path(np.inf, -np.inf) if menu.exact else search.path(longest, price / 3)
     lists = [search.features(equation.subset) for equation in equations]
     outlays = np.array([menu.outlay(listed) for listed in lists])
-    repeats = Repeats(training, full, likelihood, menu, outlays, len(lists[-1]))
-
+    divergences = np.array([e.divergence + search.surcharge(e.form) for e in equations])
+    chosen = len(lists) - 1 if menu.exact else sizes.best_step(divergences, outlays, price)
+    shown = min(chosen + BEYOND, len(lists) - 1)
+    repeats = Repeats(training, full, likelihood, menu, outlays[: shown + 1], len(lists[shown]))
     found = repeats.evidence > sizes.FINDING
-    chosen = sizes.best_step(repeats.divergences @ sample.weights, outlays, price) if found else 0
-    if menu.exact:
-        chosen = len(lists) - 1
+    if not (found or menu.exact):
+        chosen = 0
 
     taught, order, path = full.teacher.taught(sample), list[int](), []
     for place, equation in enumerate(equations[: chosen + 1 + BEYOND]):

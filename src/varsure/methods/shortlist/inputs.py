@@ -16,13 +16,14 @@ SKEWED = 0.75
 FENCE = 4.0
 """Standard deviations from the mean, on the scale of the fit, at which a number is limited."""
 MOST_LEVELS = 50
+"""Rarer levels are gaps, as is one that only a single row has: it could name the patient."""
 
 
 def describe(name: str, column: pd.Series) -> tuple[Input, tuple[Factor, ...]]:
     """The input, and the terms of its straight-line effect: none if it never varies."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         counts = column.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-        levels = tuple(counts.index[counts > 0][:MOST_LEVELS].tolist())
+        levels = tuple(counts.index[counts > 1][:MOST_LEVELS].tolist())
         terms = tuple(Level(name, level, i) for i, level in enumerate(levels) if i)
         return Category(name, levels), terms
     x = np.sort(column.to_numpy(dtype=float, na_value=np.nan))

@@ -58,8 +58,14 @@ class Repeats:
 
     @property
     def evidence(self) -> float:
-        """The nats by which the full model beats a constant."""
-        return float(self._training.sample.weights @ (self._null_losses - self._full_losses))
+        """The nats by which the full model beats the best constant.
+
+        That constant has seen every row. A fold's own could be beaten just by being less sure.
+        """
+        sample = self._training.sample
+        null = fit_intercept(self._likelihood, sample)
+        constant = sample.loss(null.likelihood, null(np.ones((len(sample.y), 1))))
+        return float(constant - sample.weights @ self._full_losses)
 
     @property
     def gain(self) -> float:

@@ -31,6 +31,8 @@ TERM_NATS = 0.5
 TERM_SHARE = 0.003
 """A column beyond the features' lines must bring the larger of so many nats and this share of
 the full model's gain."""
+FREE_LEVELS = 4
+"""A category's further columns pay that price too, since they can fit whatever is left."""
 TRIES = 2
 SEARCH_ROWS = 20_000
 """A search sees no more, since the full model's targets hold little noise."""
@@ -124,6 +126,10 @@ class EquationSearch(Projectable):
         """The linear predictors of those training rows, with each gap at its term's mean."""
         fit = Fit(equation.likelihood, equation.parameters[self._columns_of(equation.form)])
         return fit(training_design(self.bases_of(equation), rows))
+
+    def surcharge(self, form: Form) -> float:
+        """For categories of many levels, whose divergence on the fitted rows flatters them."""
+        return self._price * sum(max(self.bases[place].width - FREE_LEVELS, 0) for place in form)
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance
@@ -219,7 +225,7 @@ class EquationSearch(Projectable):
         bases = [self.bases[place] for place in form]
         straight = [basis.features for basis in bases if basis.part in ("line", "plain")]
         bends = sum(basis.width for basis in bases if basis.part in ("curve", "product"))
-        return self._price * (bends + len(straight) - len(set(straight)))
+        return self._price * (bends + len(straight) - len(set(straight))) + self.surcharge(form)
 
     def _fit(self, subset: Subset, form: Form, start: Equation | None) -> Equation:
         columns = self._columns_of(form)

@@ -9,30 +9,42 @@ from varsure.methods.shortlist.wishes import Menu
 
 __all__ = ["FINDING", "best_step", "price_of_a_feature", "too_few", "why_nothing", "why_this_list"]
 
-FINDING = np.log(10)
-"""Nats by which the full model's left-out predictions must beat a constant's."""
-LEAST_PRICE = 0.2
+FINDING = np.log(100)
+"""Nats by which the full model's left-out predictions must beat a constant's. Folds share their
+training rows, so noise passes a likelihood ratio of 10 in about one study of 12."""
+CAUTION = 0.5
+"""The standard errors that are added to a list's expected loss."""
 
 
-def price_of_a_feature(worth: float, gain: float) -> float:
-    return max(worth * gain, LEAST_PRICE)
+def price_of_a_feature(worth: float, gain: float, left: float) -> float:
+    """The share `worth` of the full model's gain, or down to a quarter of that where the full
+    model has little loss `left`: there a small gain is a large part of the errors.
+    """
+    return worth * float(np.clip(2.5 * left, gain / 4, gain))
 
 
 def best_step(divergences: np.ndarray, outlays: np.ndarray, price: float) -> int:
-    """After a finding, the empty list is no answer."""
+    """The step with the least loss against the full model, plus the `price` of its outlay.
+
+    A divergence of D nats is what the list is expected to lose over as many new patients as there
+    are training ones, with a standard error near √(2D). So the fewer the patients, the more a
+    list must keep. After a finding, the empty list is no answer.
+    """
+    expected = np.maximum(divergences, 0)
+    totals = expected + CAUTION * np.sqrt(2 * expected) + price * outlays
     first = int(not outlays[0] and len(outlays) > 1)
-    return first + int(np.argmin((divergences + price * outlays)[first:]))
+    return first + int(np.argmin(totals[first:]))
 
 
 def too_few(likelihood: Likelihood, sample: Sample, features: int) -> bool:
     """Whether one feature with an effect of a unit per standard deviation would be expected to
-    gain under twice what it takes to pick it out and to count as a finding.
+    gain little more than it takes to pick it out and to count as a finding.
     """
     null = fit_intercept(likelihood, sample)
     f = null(np.ones((len(sample.y), 1)))
     information = sample.derivatives(null.likelihood.dispersed(sample.y, f, sample.weights), f)[1]
     gain = information.sum(axis=0).max() * likelihood.unit**2 / 2
-    return bool(gain < 2 * (FINDING + np.log(features)))
+    return bool(gain < 1.5 * (FINDING + np.log(features)))
 
 
 def why_nothing(listed: int, few: bool) -> str:

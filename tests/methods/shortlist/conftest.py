@@ -4,7 +4,7 @@ import pytest
 
 from varsure.likelihoods import Binary, Count, Gaussian, Multiclass, Ordinal, Positive, Survival
 from varsure.methods.shortlist.fitting import fit_shortlist
-from varsure.methods.shortlist.settings import ShortlistSettings
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
 KINDS = ("binary", "gaussian", "multiclass", "ordinal", "count", "positive", "survival")
 

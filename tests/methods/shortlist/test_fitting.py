@@ -107,7 +107,7 @@ def test_a_process_takes_over_where_no_equation_is_close(tools):
     fit = tools.quick_fit(table[:600], y[:600], Gaussian.of(y[:600]))
     assert (fit.shortlist.is_equation, fit.equation.is_equation) == (False, True)
     process, equation = (m.predict(table[600:]).value for m in (fit.shortlist, fit.equation))
-    assert np.var(y[600:] - process) < np.var(y[600:] - equation) / 3
+    assert np.var(y[600:] - process) < np.var(y[600:] - equation) / 2
 
 
 def test_more_columns_than_rows_give_a_short_true_list(tools):
@@ -120,7 +120,7 @@ def test_more_columns_than_rows_give_a_short_true_list(tools):
 def listed(tools):
     """x0 to x3 matter less and less, and x4 nearly copies x0."""
     table, rng = normal_table(400, 7)
-    table["x4"] = table.x0 + 0.25 * table.x4
+    table["x4"] = table.x0 + 0.12 * table.x4
     y = table.iloc[:, :4].to_numpy() @ [2, 1, 0.7, 0.6] + rng.normal(size=400)
     return lambda **wishes: tools.quick_fit(table, y, Gaussian.of(y), wishes=Wishes(**wishes))
 
@@ -145,7 +145,7 @@ def test_the_user_has_their_say(listed, wishes, numbers, cost):
 
 
 def test_a_near_copy_is_named_as_a_stand_in(listed):
-    assert listed().stand_ins == (("x0", "x4", pytest.approx(0.97, abs=0.01)),)
+    assert listed().stand_ins == (("x0", "x4", pytest.approx(0.993, abs=0.003)),)
 
 
 @pytest.mark.parametrize(

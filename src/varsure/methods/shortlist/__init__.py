@@ -12,8 +12,9 @@ _PROCEDURE = (
     "For the shortlist, skewed features were log-transformed and extreme values were limited, "
     "without regard to the outcome. A restricted cubic spline or a product entered where it paid. "
     "A missing value was estimated by regression on the listed features in hand, and was not "
-    "itself taken as evidence. The list's size minimised its cross-validated divergence from the "
-    "full model plus a price for each feature, with the search repeated in each inner fold."
+    "itself taken as evidence. The list's size minimised its divergence from the full model, "
+    "plus half a standard error, plus a price for each feature. Its left-out predictions came from "
+    "inner folds, with the full model and the search repeated in each."
 )
 _Method = partial(Method, most_features=None, takes_weights=True)
 

@@ -13,7 +13,8 @@ class ShortlistSettings(Settings):
     trees: int = Field(default=300, ge=10)
     """The trees of the full model's forest, over all inner folds."""
     worth: float = Field(default=0.012, ge=0, le=1)
-    """The share of the full model's gain that a feature of average cost must bring."""
+    """The share of the full model's gain that a feature of average cost must bring. Lower it for a
+    longer list."""
     longest: int = Field(default=30, ge=1)
     """The most features that the search adds, unless `max_features` or `features` names more."""
     equation_only: bool = False

@@ -1,3 +1,4 @@
+import html
 import re
 import shutil
 import subprocess
@@ -8,8 +9,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.core.csvfiles import join_features, read_csv
+from varsure.core.csvfiles import join_features, read_csv, write_csv
+from varsure.evaluation.adequacy import sample_size_verdict
+from varsure.evaluation.calibration import calibration_verdict
+from varsure.evaluation.cohort import baseline
+from varsure.methods.registry import METHODS
+from varsure.report.patients import patient_table
 from varsure.report.prose import how_split
+from varsure.report.tables import read_tables
 
 
 def assert_slider_equals_deferral(page, folder, metric, choices):
@@ -55,13 +62,51 @@ def test_the_model_comes_first_and_everything_is_numbered(visit, recommended, ma
     rule = study.model_facts["methods"]["shortlist"]["referral"]
     assert rule["statement"] in page.inner_text("#model")
     assert page.input_value("#method") == "shortlist"
-    assert page.inner_text("#left-out").endswith("left out: it takes no sampling weights.")
+    assert "it takes no sampling weights: INVASE" in page.inner_text("#left-out")
     assert page.evaluate("window.ran") is None
     for kind in ("figure", "table"):
         captions = page.locator(f"[id^={kind}-] figcaption").all_inner_texts()
         assert [caption.partition(".")[0] for caption in captions] == [
             f"{kind.capitalize()} {number + 1}" for number in range(len(captions))
         ]
+
+
+def test_the_verdicts_on_calibration_and_sample_size_are_the_recommended_models(recommended):
+    study, folder = recommended
+    tables, text = (
+        read_tables(folder / "tables", study.facts),
+        study.page(folder).read_text("utf-8"),
+    )
+    section = html.unescape(text.partition('id="performance"')[2].partition("</section>")[0])
+    for verdict in (
+        calibration_verdict(tables["summary"], "shortlist"),
+        sample_size_verdict(tables["sample_size"], "shortlist"),
+    ):
+        assert verdict
+        assert verdict in section
+
+
+def test_the_methods_paragraph_says_how_the_final_model_was_made(recommended):
+    study, folder = recommended
+    held_out, whole = (
+        with_model(study, fit_rows=rows).page(folder).read_text("utf-8") for rows in (110, 150)
+    )
+    assert "fitted on 110 rows, and its referral rule was set on the other 40." in held_out
+    assert "fitted on all 150 rows" in whole
+    assert METHODS["shortlist"].procedure in html.unescape(whole)
+
+
+def test_a_wide_table_is_described_for_the_models_features_and_the_first(recommended, tmp_path):
+    study, folder = recommended[0], shutil.copytree(recommended[1], tmp_path / "study")
+    names = [f"gene {number}" for number in range(900)]
+    features = pd.DataFrame(1.5, study.dataset.features.index, [*study.dataset.features, *names])
+    wide = replace(study.dataset, features=features)
+    write_csv(baseline(wide), folder / "tables" / "baseline.csv")
+    page = with_model(replace(study, dataset=wide), features=["gene 899"]).page(folder)
+    table = page.read_text("utf-8").partition('id="table-baseline"')[2].partition("</figure>")[0]
+    assert "only 200 features" in table
+    assert "gene 899" in table
+    assert table.count("<tr>") == 201
 
 
 def with_model(study, **changes):
@@ -201,22 +246,38 @@ def test_in_print_each_caption_stays_with_what_it_describes(
         assert set(Counter(number for _, number in parts).values()) <= {2}
 
 
-@pytest.mark.parametrize(
-    ("task", "metric", "applied"),
-    [
-        ("multiclass", "errors", ("Uncertainty", "threshold")),
-        ("regression", "rmse", ("Interval, ±", "widest")),
-    ],
-)
-def test_other_tasks_have_a_working_page(visit, make_study, tmp_path, task, metric, applied):
+@pytest.mark.parametrize(("task", "metric"), [("multiclass", "errors"), ("regression", "rmse")])
+def test_other_tasks_have_a_working_page(visit, make_study, tmp_path, task, metric):
     study = make_study(task, ("linear",), features=3)
     page = visit(study.page(study.publish(tmp_path)), 360)
     assert page.locator("#patient-rows tr").count() == 15
     assert "nan" not in page.inner_text("main").lower().split()
     assert_slider_equals_deferral(page, tmp_path, metric, [("linear", "oracle")])
-    table, rule = all_patients(page), study.model_facts["methods"]["linear"]["referral"]
-    column, limit = applied
-    assert list(table["Referred"] == "yes") == list(table[column].astype(float) >= rule[limit])
+
+
+def marked(study, **changes):
+    rule = study.model_facts["methods"]["linear"]["referral"] | changes
+    table = patient_table(study.raw["predictions"], study.dataset, rule)
+    return pd.DataFrame(table["rows"], columns=table["header"])
+
+
+def test_an_uncertainty_just_under_the_threshold_does_not_read_as_on_it(make_study):
+    study = make_study("multiclass", ("linear",), features=3)
+    raw = study.raw["predictions"].head(3).assign(uncertainty=[0.123451, 0.12345, 0.123449])
+    table = marked(replace(study, raw={"predictions": raw}), threshold=0.12345)
+    assert list(table["Uncertainty"]) == ["0.12345", "0.12345", "0.12344"]
+    assert list(table["Referred"]) == ["yes", "yes", "no"]
+
+
+def test_a_share_of_the_widest_intervals_is_marked_even_if_all_are_wider_than_saved(make_study):
+    study = make_study("regression", ("linear",), features=3, splits=1)
+    table = marked(study, threshold=1e-9, referred=0.1)
+    assert list(table["Referred"]) == 3 * ["yes"] + 27 * ["no"]
+    rows = study.raw["predictions"].set_index("row").loc[table["Row"].astype(int)]
+    widths = table["Interval, ±"].astype(float).to_numpy()
+    outside = abs(rows["y"] - rows["prediction"]) > widths
+    assert 0 < outside.sum() < 30
+    assert list(table["Outside the interval"] == "yes") == list(outside)
 
 
 def test_a_setting_leaves_out_every_trace_of_single_patients(published, make_study):

@@ -204,3 +204,9 @@ def test_a_ratio_with_a_wide_interval_keeps_its_digits():
         "0.042 (0.00047 to 1380)",
         "1.000200 (1.000100 to 1.000300)",
     ]
+
+
+def test_methods_keep_their_order_when_one_lacks_a_score():
+    rows = {"method": ["shortlist", "shortlist", "compare"], "metric": ["r2", "rmse", "r2"]}
+    cells = layout("summary", pd.DataFrame(rows | {"value": 0.5, "low": 0.4, "high": 0.6}))
+    assert list(cells["Method"]) == ["Shortlist", "Existing score"]

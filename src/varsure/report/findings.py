@@ -8,6 +8,8 @@ from varsure.core.names import shown
 from varsure.core.wording import number, with_interval
 from varsure.decisions.referral import EVERYONE, Rule
 from varsure.decisions.statements import percent
+from varsure.evaluation.adequacy import sample_size_verdict
+from varsure.evaluation.calibration import calibration_verdict
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS
 from varsure.report.focus import Focus
@@ -23,13 +25,14 @@ def sentences(
 ) -> dict[str, str]:
     """`model` is its entry in model_facts.json. A sentence that does not apply is empty."""
     scores = tables["summary"].loc[lambda rows: rows["method"] == focus.method].set_index("metric")
+    sizes = tables.get("sample_size")
     return {
         "equation_loses": _equation_loses(tables["differences"], focus, model, dataset),
         "stand_ins": _stand_ins(model.get("stand_ins", [])),
         "applying": _applying(model["referral"]) if model else "",
         "calls": _calls(scores),
-        "calibration": "",
-        "sample_size": "",
+        "calibration": calibration_verdict(tables["summary"], focus.method),
+        "sample_size": "" if sizes is None else sample_size_verdict(sizes, focus.method),
     }
 
 

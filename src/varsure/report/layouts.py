@@ -57,7 +57,9 @@ def score_layout(
             cut_off = rows["cut_off"].max() if "cut_off" in rows else float("nan")
             at = "" if pd.isna(cut_off) else f" at {100 * cut_off:.10g}%"
             columns[METRICS[metric] + at] = _cells(rows, decimals_for(metric, typical))
-    laid_out = pd.DataFrame(columns).reset_index()
+    # Columns with different rows would otherwise be joined in alphabetical order.
+    order = table[table["metric"].isin(metrics)].set_index(list(keys)).index.unique()
+    laid_out = pd.DataFrame(columns, order).reset_index()
     for key in {"method", "reference"}.intersection(keys):
         laid_out[key] = laid_out[key].map(method_name)
     return laid_out.rename(columns={key: key.capitalize() for key in keys})

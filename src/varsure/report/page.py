@@ -134,7 +134,6 @@ def _tables(
     further = [name for name in in_order(summary["method"]) if name not in FITTED]
     shown = summary.set_index("method").loc[[*focus.methods, *further]].reset_index()
     cells = score_layout(shown, _OWN_SCORES).set_index("Method").fillna("–")
-    cells = cells.loc[[method_name(name) for name in (*focus.methods, *further)]]
     caption = "On patients whom each model had not seen, with 95% intervals."
     item = Item("scores", "Performance", "The model's scores", caption)
     yield Exhibit(item, cells.T.rename_axis("Score").reset_index())

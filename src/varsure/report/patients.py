@@ -61,6 +61,7 @@ def patient_table(predictions: pd.DataFrame, dataset: Dataset, rule: Rule | None
     return {
         "tested": len(rows),
         "referred": int((cells["Referred"] == "yes").sum()) if rule else None,
+        "by_share": _is_workload(rule) if rule else False,
         "identifiers": identifiers,
         "header": [*cells, "Features used"],
         "names": list(position),
@@ -91,10 +92,25 @@ def _marks(
         elif interval is not None and rule.get("acts_at") is not None:
             ends = [f"{low:.3f} to {high:.3f}" for low, high in interval.T]
             marks = {f"{100 * rule['coverage']:.10g}% interval": ends} | marks
-        marks["Referred"] = np.where(decision.referred, "yes", "no")
+        referred = _widest(rows, rule["referred"]) if _is_workload(rule) else decision.referred
+        marks["Referred"] = np.where(referred, "yes", "no")
     # A row that was censored before the horizon has no outcome to be wrong about.
     marks[heading] = np.where(cases.mass == 0, "not known", np.where(wrong, "yes", "no"))
     return marks, uncertainty
+
+
+def _is_workload(rule: Rule) -> bool:
+    """It bounds no risk, and refers a share of the cases: those with the widest intervals."""
+    return "risk" not in rule and rule["threshold"] != EVERYONE
+
+
+def _widest(rows: pd.DataFrame, share: float) -> np.ndarray:
+    """That share of each split, less any ties.
+
+    The saved width would not do: a split had fewer rows, so all its intervals may be wider.
+    """
+    ranks = rows["uncertainty"].groupby(rows["split"]).rank(method="max", ascending=False, pct=True)
+    return (ranks <= share).to_numpy()
 
 
 def _rounded_down(values: np.ndarray, limit: float | None) -> list[str]:

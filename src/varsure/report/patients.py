@@ -85,14 +85,17 @@ def _marks(
         decision = decide(rule, outcome, recorded)
         uncertainty, interval = decision.uncertainty, decision.interval
         marks = {"Uncertainty": _rounded_down(uncertainty, rule["threshold"])}
+        referred = decision.referred
         if interval is not None and "widest" in rule:
-            marks = {"Interval, ±": _rounded_down(np.ptp(interval, axis=0) / 2, rule["widest"])}
+            uncertainty = np.ptp(interval, axis=0) / 2
+            marks = {"Interval, ±": _rounded_down(uncertainty, rule["widest"])}
+            if _is_workload(rule):
+                referred = _widest(uncertainty, rows["split"].to_numpy(), rule["referred"])
             wrong = (cases.y < interval[0]) | (cases.y > interval[1])
             heading = "Outside the interval"
         elif interval is not None and rule.get("acts_at") is not None:
             ends = [f"{low:.3f} to {high:.3f}" for low, high in interval.T]
             marks = {f"{100 * rule['coverage']:.10g}% interval": ends} | marks
-        referred = _widest(rows, rule["referred"]) if _is_workload(rule) else decision.referred
         marks["Referred"] = np.where(referred, "yes", "no")
     # A row that was censored before the horizon has no outcome to be wrong about.
     marks[heading] = np.where(cases.mass == 0, "not known", np.where(wrong, "yes", "no"))
@@ -101,15 +104,21 @@ def _marks(
 
 def _is_workload(rule: Rule) -> bool:
     """It bounds no risk, and refers a share of the cases: those with the widest intervals."""
-    return "risk" not in rule and rule["threshold"] != EVERYONE
+    return "widest" in rule and rule["threshold"] != EVERYONE
 
 
-def _widest(rows: pd.DataFrame, share: float) -> np.ndarray:
+def _widest(widths: np.ndarray, splits: np.ndarray, share: float) -> np.ndarray:
     """That share of each split, less any ties.
 
     The saved width would not do: a split had fewer rows, so all its intervals may be wider.
     """
-    ranks = rows["uncertainty"].groupby(rows["split"]).rank(method="max", ascending=False, pct=True)
+    # In single precision, equal widths around different predictions stay equal.
+    ranks = (
+        pd.Series(widths)
+        .astype(np.float32)
+        .groupby(splits)
+        .rank(method="max", ascending=False, pct=True)
+    )
     return (ranks <= share).to_numpy()
 
 

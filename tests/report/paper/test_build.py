@@ -35,14 +35,14 @@ def test_the_same_results_give_the_same_bytes_from_any_folder(paper, results):
     assert build(results).read_bytes() == paper.read_bytes()
 
 
-def test_changing_a_result_table_changes_the_verdict_and_the_sentence(
-    paper, results, edit, text_of
-):
+def test_changing_a_result_table_changes_the_verdict_and_the_sentence(results, edit, text_of):
+    edit("wdbc/tables/differences.csv", lambda t: t.assign(value=0.2, low=0.1, high=0.3))
     assert claims(results).set_index("key").loc["shaping", "verdict"] == "holds"
+    before = text_of(build(results))
     edit("wdbc/tables/differences.csv", lambda t: t.assign(value=-0.2, low=-0.3, high=-0.1))
     assert claims(results).set_index("key").loc["shaping", "verdict"] == "does not hold"
 
-    before, after = text_of(paper), text_of(build(results))
+    after = text_of(build(results))
     for was, now in [
         ("Reward shaping improves", "Reward shaping does not improve"),
         ("We find that it does.", "We find that it does not."),

@@ -7,6 +7,7 @@ from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.collect import collect, stored_models
 from varsure.pipeline.job import job
 from varsure.report.answer import TABLES, answer
+from varsure.report.catalogue import tables_for
 from varsure.saved.writing import calibrated, model_facts
 from varsure.tables.storage import load_dataset_file, load_folds
 
@@ -17,7 +18,9 @@ with job(snakemake):
         ReferralSettings(**params.referral),
     )
     raw, settings = collect(bundles, params.methods), EvaluationSettings(**params.settings)
-    tables = evaluate(raw, dataset, settings, TABLES, params.seed, referral.threshold)
+    served = {item.name for item in tables_for(frozenset([dataset.outcome.task]))}
+    wanted = [name for name in TABLES if name in served]
+    tables = evaluate(raw, dataset, settings, wanted, params.seed, referral.threshold)
     fold, preparation = load_folds(Path(snakemake.input.folds))[0]
     models = stored_models(bundles, params.methods)
     saved = calibrated(dataset, fold, preparation, models, referral, tables["chance"])

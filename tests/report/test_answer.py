@@ -21,7 +21,7 @@ def study(make_study):
 def test_a_feature_counts_as_chosen_where_its_stand_in_was(study, markup):
     said = sections(study)
     assert (
-        f"measure 2 of the 6: '{markup[0]}' (100%), '{markup[2]}' (100%)."
+        f"measure 2 of 6 features: '{markup[0]}' (100%), '{markup[2]}' (100%)."
         in said["What to measure"]
     )
     assert "unlike" not in said["What to measure"]

@@ -24,6 +24,7 @@ def worded(rule: Rule, is_grouped: bool, is_held_out: bool, is_weighted: bool) -
     if "widest" in rule:
         return _intervals(rule, basis)
     hint = f" {FLAGS}" if "missed" in rule and rule["acts_at"] is None else ""
+    brief = " Set --threshold and --max-missed." * bool(hint)
     if rule["threshold"] == EVERYONE:
         why = (
             f"Always calling the commonest class would be wrong in only {rule['base_error']:.1%} "
@@ -31,8 +32,11 @@ def worded(rule: Rule, is_grouped: bool, is_held_out: bool, is_weighted: bool) -
             if rule["is_empty"]
             else f"{_refusal(rule)} Nor can a weaker one"
         )
-        summary = f"Nothing useful can be promised, so every case is referred.{hint}"
-        return {"summary": summary, "statement": f"{why}, and every case is referred.{hint}"}
+        summary = "Nothing useful can be promised, so every case is referred."
+        return {
+            "summary": summary + brief,
+            "statement": f"{why}, and every case is referred.{hint}",
+        }
     missed = f", and {rule['missed']:.0%} of the events are missed" if "missed" in rule else ""
     summary = f"{_action(rule)}: {rule['referred']:.0%} of the cases{missed}."
     if rule["bound"] is None:
@@ -44,7 +48,10 @@ def worded(rule: Rule, is_grouped: bool, is_held_out: bool, is_weighted: bool) -
     )
     lead = "" if rule["met"] else f"{_refusal(rule)} A weaker promise holds. "
     hint = hint if max(rule["referred"], rule.get("missed", 0)) > 0.5 else ""
-    return {"summary": summary + hint, "statement": f"{lead}{summary} {promise}{hint}"}
+    return {
+        "summary": summary + brief * bool(hint),
+        "statement": f"{lead}{summary} {promise}{hint}",
+    }
 
 
 def percent(share: float) -> str:

@@ -1,6 +1,6 @@
 """From the methods' raw tables to the tables that a study publishes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -116,10 +116,12 @@ def _scored(
     theirs = scores.summary(replicates).loc[lambda rows: rows["method"] == COMPARE]
     against = scores.differences(replicates).loc[lambda rows: rows["reference"] == COMPARE]
     kept = compared_metrics(pool.dataset)
-    summary = pd.concat([summary, theirs[theirs["metric"].isin(kept)]], ignore_index=True)
-    return summary, pd.concat(
-        [differences, against[against["metric"].isin(kept)]], ignore_index=True
-    )
+    return _stacked(summary, theirs, kept), _stacked(differences, against, kept)
+
+
+def _stacked(above: pd.DataFrame, below: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    below = below[below["metric"].isin(metrics)]
+    return pd.concat([above, below] if len(above) else [below], ignore_index=True)
 
 
 def _with_cut_off(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

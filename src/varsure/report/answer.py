@@ -5,12 +5,16 @@ Only one list for everyone and asking in turn are called features to measure. Th
 read every feature before they pick, so their masks explain a prediction and save nothing.
 """
 
+import re
 from typing import Any
 
 import pandas as pd
 
 from varsure.core.names import counted, listed, shown
 from varsure.core.wording import number, with_interval
+from varsure.evaluation.adequacy import sample_size_verdict
+from varsure.evaluation.calibration import calibration_verdict
+from varsure.evaluation.chance import TOO_FEW
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.stability import list_agreement
@@ -21,8 +25,8 @@ __all__ = ["MOST_WORDS", "TABLES", "answer", "answering_method"]
 
 Tables = dict[str, pd.DataFrame]
 
-TABLES = ("summary", "differences", "chance", "selection_frequency")
-"""The tables that the answer reads, besides the predictions."""
+TABLES = ("summary", "differences", "chance", "selection_frequency", "sample_size")
+"""The tables that the answer reads where a study has them, besides the predictions."""
 MOST_WORDS = 150
 ALIKE = 0.5
 """The least overlap with the splits' lists at which the saved list is like theirs."""
@@ -43,10 +47,10 @@ def answering_method(tables: Tables, dataset: Dataset) -> str:
 def answer(tables: Tables, model_facts: dict[str, Any], dataset: Dataset) -> str:
     """Paragraphs with a blank line between them. Each has a heading, then a line per point.
 
-    Past `MOST_WORDS`, it first drops its asides, and then names fewer features.
+    Past `MOST_WORDS`, it drops its asides, then its verdicts' figures, and last of all features.
     """
     findings = _Findings(tables, model_facts["methods"], dataset)
-    drafts = [(True, 40), *((False, named) for named in range(40, 0, -1))]
+    drafts = [(True, True, 40), (False, True, 40), *((False, False, n) for n in range(40, 0, -1))]
     texts = (_text(findings.sections(*draft)) for draft in drafts)
     fitting = (text for text in texts if len(text.split()) <= MOST_WORDS)
     return next(fitting, None) or _text(findings.sections(*drafts[-1]))
@@ -85,7 +89,7 @@ class _Findings:
             rows = tables["predictions"].query("method == @self.method")
             self.shares, self.overlap = list_agreement(self.listed, rows, dataset.features)
 
-    def sections(self, asides: bool, named: int) -> dict[str, list[str]]:
+    def sections(self, asides: bool, reasons: bool, named: int) -> dict[str, list[str]]:
         warning = {"Warning": [self.dataset.reading.get("follow_up_warning") or ""]}
         if self.method not in _found(self.tables) or self.model.get("referral", {}).get("rejected"):
             return warning | {"Nothing was found": self._nothing()}
@@ -93,14 +97,14 @@ class _Findings:
             "What to measure": self._features(named),
             "How good it is": self._quality(asides),
             "Whom to refer": [self.model.get("referral", {}).get("summary", "")],
-            "How far to trust it": self._trust(asides),
+            "How far to trust it": self._trust(reasons),
         }
 
     def _nothing(self) -> list[str]:
-        verdict = self.tables["chance"].set_index("method").get("verdict", {}).get(self.method)
+        verdict = self.tables["chance"].set_index("method").loc[self.method, "verdict"]
         why = (
             "There are too few patients or events to say whether these features predict"
-            if verdict == "too few to say" or self.model.get("too_few")
+            if verdict == TOO_FEW or self.model.get("too_few")
             else "These features show no sign of predicting"
         )
         return [
@@ -128,9 +132,10 @@ class _Findings:
         marks = {name: f"{share:.0%}" for name, share in self.shares.items()}
         marks |= dict.fromkeys(self.model.get("forced", ()), "required")
         names = ", ".join(f"{shown(name)} ({marks[name]})" for name in self.listed[:named])
+        size = f"{len(self.listed)} of {counted(self.width, 'feature')}"
         more = f" and {len(self.listed) - named} more" if len(self.listed) > named else ""
         return [
-            f"{lead} measure {len(self.listed)} of the {self.width:,}: {names}{more}.",
+            f"{lead} measure {size}: {names}{more}.",
             "Percentages: how often the splits chose it or a stand-in."
             * ("%" in "".join(marks.values())),
             "This list is unlike the splits' own: others would do as well."
@@ -158,8 +163,15 @@ class _Findings:
             " ".join(f"{words}: {self._against(name)}." for name, words in rivals.items()),
         ]
 
-    def _trust(self, asides: bool) -> list[str]:
-        return []
+    def _trust(self, reasons: bool) -> list[str]:
+        verdicts = [calibration_verdict(self.tables["summary"], self.method)]
+        if "sample_size" in self.tables:
+            verdicts.append(sample_size_verdict(self.tables["sample_size"], self.method))
+        if not any(verdicts):
+            verdicts = ["Check each class's calibration in the report."]
+        if not reasons:
+            verdicts = [re.sub(r":.*", ".", verdict) for verdict in verdicts]
+        return [" ".join(verdicts)]
 
     def _used(self, method: str) -> str:
         return number(self.summary.loc[(method, "n_features"), "value"], 1)

@@ -128,7 +128,7 @@ def test_a_rejected_model_gets_no_equation_and_no_calculator(recommended):
     rule = study.model_facts["methods"]["shortlist"]["referral"] | {"rejected": True}
     text = with_model(study, referral=rule).page(folder).read_text("utf-8")
     assert "gives no model to use" in text
-    assert not re.search('calculator.html|id="equation"|figure-effects', text)
+    assert not re.search('calculator.html|id="equation"|figure-effects|: slope ', text)
 
 
 def test_after_back_the_numbers_are_those_of_the_controls(visit, recommended, tmp_path):

@@ -359,7 +359,7 @@ FIGURES = (
         "Net benefit",
         "True positives per case, less false positives weighed by the odds of the threshold. "
         "A model helps where it lies above both acting on all and acting on none. "
-        "The band is the recommended model's 95% interval.",
+        "The band is the first model's 95% interval.",
         ("binary survival",),
     ),
     Item(
@@ -433,7 +433,7 @@ FIGURES = (
         "deferral",
         "Deferral",
         "Scores against the deferral rate",
-        "The recommended model's scores when an expert answers the first cases of a ranking. The "
+        "The model's scores when an expert answers the first cases of a ranking. The "
         "oracle knows the errors, and the margin needs only the prediction.",
     ),
     Item(

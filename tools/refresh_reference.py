@@ -12,7 +12,7 @@ REFERENCE = RESULTS / "reference"
 HEADLINES = [
     "claims.csv",
     *(f"wdbc/tables/{name}.md" for name in ("summary", "densities", "leakage", "gain_auc_roc")),
-    *(f"wdbc/figures/{name}.png" for name in ("quality_by_cost", "deferral", "stability")),
+    *(f"wdbc/figures/{name}.png" for name in ("quality_by_cost", "deferral_shaped", "stability")),
     "wdbc/tables/summary.csv",
     "friedman/tables/summary.md",
     "friedman/figures/excursion.png",

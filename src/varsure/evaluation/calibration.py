@@ -13,6 +13,8 @@ __all__ = ["calibration_curve", "calibration_verdict"]
 
 _POINTS = 30
 _WHERE_THEY_LIE = (0.01, 0.99)
+_VAGUE = 2.0
+"""The width of a slope's interval beyond which it says nothing."""
 _CLOSE = (0.8, 1.25)
 """Slopes that count as near 1."""
 
@@ -51,6 +53,8 @@ def calibration_verdict(summary: pd.DataFrame, method: str) -> str:
     }
     if shown := [fault for fault, is_shown in faults.items() if is_shown]:
         words = f"Predictions are {' and '.join(shown)}"
+    elif slope.high - slope.low > _VAGUE:
+        words = "Calibration is too uncertain to judge"
     elif is_close:
         words = "Predictions are well calibrated"
     else:

@@ -85,6 +85,10 @@ class Likelihood(ABC):
         """The parameters that match a mixture of (components, rows, parameters)."""
         return np.tensordot(shares, parameters, 1)
 
+    def widened(self, parameters: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+        """With the coefficients' uncertainty, where that leaves the prediction itself alone."""
+        return parameters
+
     def value(self, parameters: np.ndarray) -> np.ndarray:
         """The prediction: a risk, a mean, or a probability for each class."""
         return parameters[:, 0]
@@ -144,6 +148,7 @@ class Forecast:
             nodes = [likelihood.parameters(mean[gappy] + z * a) for a in axes for z in NODES]
             shares = np.tile(WEIGHTS / WEIGHTS.sum() / predictors, predictors)
             parameters[gappy] = likelihood.mixed(np.array(nodes), shares)
+        parameters = likelihood.widened(parameters, 0 * from_gaps + from_coefficients)
         return cls(likelihood, parameters, mean, from_gaps + from_coefficients)
 
     @property

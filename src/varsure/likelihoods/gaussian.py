@@ -58,6 +58,10 @@ class Gaussian(Likelihood):
         mean, within = super().mixed(parameters, shares).T
         return np.column_stack([mean, within + shares @ (parameters[:, :, 0] - mean) ** 2])
 
+    def widened(self, parameters: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+        """An unusual patient gets a wider interval, which is all that tells whom to refer."""
+        return parameters + covariance[:, 0] * [0, 1]
+
     def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
         return parameters[:, 1]
 

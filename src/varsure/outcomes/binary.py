@@ -125,6 +125,11 @@ class Binary(Categorical):
             -np.expm1(2 * (null - np.average(self.log_density(cases), weights=cases.mass)))
         )
 
+    def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
+        """Away from a threshold of a half, the largest errors are not the wrong calls."""
+        wrong_first = self.squared_error(cases) + (self.threshold is not None) * self.loss(cases)
+        return super().rankings(cases) | {"oracle": wrong_first}
+
     def answers(self, cases: Cases) -> np.ndarray:
         return np.eye(2)[cases.y]
 

@@ -102,6 +102,7 @@ class _Findings:
 
     def _nothing(self) -> list[str]:
         verdict = self.tables["chance"].set_index("method").loc[self.method, "verdict"]
+        sizes = self.tables.get("sample_size")
         why = (
             "There are too few patients or events to say whether these features predict"
             if verdict == TOO_FEW or self.model.get("too_few")
@@ -111,6 +112,7 @@ class _Findings:
             f"{why} {self.question}.",
             f"{self._score()} on unseen patients, where a guess scores "
             f"{self.dataset.outcome.guess}.",
+            sample_size_verdict(sizes, self.method) if sizes is not None else "",
             "No features are recommended. The saved model refers everyone, and should not be used.",
         ]
 

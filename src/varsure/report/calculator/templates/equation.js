@@ -76,5 +76,6 @@ function forecastOf(patient) {
   }
   const errorOf = (k, l) => model.error.map((row) => row[k].map((entry) => entry[l]));
   const covariance = square(mean.length, (k, l) => left[k][l] + quadratic(errorOf(k, l), [1, ...centred]));
+  parameters = link.widened?.(parameters, covariance[0][0] - left[0][0]) ?? parameters;
   return { mean, covariance, parameters, value: link.value(parameters) };
 }

@@ -37,6 +37,7 @@ const LIKELIHOODS = {
       const [mean] = averaged(nodes, shares);
       return [mean, noise + dot(shares, nodes.map(([own]) => (own - mean) ** 2))];
     },
+    widened: ([mean, variance], more) => [mean, variance + more],
     uncertainty: ([, variance]) => variance,
   }),
 

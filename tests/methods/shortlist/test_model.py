@@ -60,7 +60,7 @@ def test_gaps_are_filled_as_by_least_squares_on_the_training_rows(seed, lost):
     coefficients = rng.normal(size=(5, 2))
     gappy = np.where(np.arange(5) < lost, np.nan, terms)
     moments = TermMoments.of(terms, np.ones(60))
-    centred, left = moments.condition(gappy, coefficients)
+    centred, left = moments.condition(gappy, np.einsum("pk,ql->pqkl", coefficients, coefficients))
     x, scores = np.c_[np.ones(60), terms[:, lost:]], terms @ coefficients
     fitted = x @ np.linalg.lstsq(x, scores, rcond=None)[0]
     assert (centred + moments.mean) @ coefficients == pytest.approx(fitted, abs=1e-4 * scores.std())

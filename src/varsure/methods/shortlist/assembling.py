@@ -60,7 +60,10 @@ def assemble(
 
     raw = terms_at(dictionary, terms, sample.rows)
     moments = TermMoments.of(raw, sample.weights)
-    x = design([moments.condition(raw, np.zeros((len(terms), 0)))[0]], len(raw)) @ rotation
+    x = (
+        design([moments.condition(raw, np.zeros((len(terms), len(terms), 0)))[0]], len(raw))
+        @ rotation
+    )
     fit = fitted(x)
     coefficients = rotation @ fit.coefficients
     intercept = fit.likelihood.origin + coefficients[0] - moments.mean @ coefficients[1:]

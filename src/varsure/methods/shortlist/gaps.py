@@ -27,14 +27,14 @@ class TermMoments:
         scaled = np.where(present, terms - mean, 0) * np.sqrt(weights[:, None] / totals)
         return cls(mean, scaled.T @ scaled)
 
-    def condition(
-        self, terms: np.ndarray, coefficients: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def condition(self, terms: np.ndarray, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`terms` less their mean, with each gap at its regression on the terms in hand, and the
-        covariance of `terms @ coefficients` that the gaps leave, (rows, predictors, predictors).
+        covariance that the gaps leave, summed against `products`.
+
+        `products` is (terms, terms, ...). With b bᵀ there, that is the variance left in terms @ b.
         """
         centred, gaps = terms - self.mean, np.isnan(terms)
-        left = np.zeros((len(terms), *2 * coefficients.shape[1:]))
+        left = np.zeros((len(terms), *products.shape[2:]))
         patterns: dict[bytes, list[int]] = {}
         for row in np.flatnonzero(gaps.any(axis=1)).tolist():
             patterns.setdefault(gaps[row].tobytes(), []).append(row)
@@ -49,6 +49,6 @@ class TermMoments:
             slopes = np.linalg.solve(correlation[held][:, held], across)
             in_hand = centred[rows][:, held] / spread[held]
             centred[np.array(rows)[:, None], lost] = in_hand @ slopes * spread[lost]
-            effects = coefficients[lost] * spread[lost, None]
-            left[rows] = effects.T @ (correlation[lost][:, lost] - across.T @ slopes) @ effects
+            rest = (correlation[lost][:, lost] - across.T @ slopes) * np.outer(*[spread[lost]] * 2)
+            left[rows] = np.tensordot(rest, products[np.ix_(lost, lost)], 2)
         return centred, left

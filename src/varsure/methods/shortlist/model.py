@@ -49,11 +49,14 @@ class ShortModel:
 
     def linear_predictors(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Their mean, and their covariance from the gaps and from the coefficients."""
-        centred, from_gaps = self.moments.condition(terms, self.coefficients)
+        b, error = self.coefficients, self.error[1:, :, 1:].transpose(0, 2, 1, 3)
+        products = np.stack([np.einsum("pk,ql->pqkl", b, b), error], axis=2)
+        centred, left = self.moments.condition(terms, products)
         mean = self.intercept + (centred + self.moments.mean) @ self.coefficients
         x = np.column_stack([np.ones(len(terms)), centred])
         from_coefficients = np.einsum("nkql,nq->nkl", np.tensordot(x, self.error, 1), x)
-        return mean, from_gaps, from_coefficients
+        # A missing term's coefficient is as unsure as any, so a gap cannot hide that.
+        return mean, left[:, 0], from_coefficients + left[:, 1]
 
     def store(self) -> StoredModel:
         description = {

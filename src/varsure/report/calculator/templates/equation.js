@@ -51,7 +51,10 @@ function conditioned(values) {
   const rest = square(lost.length, (i, j) => correlation(lost[i], lost[j]) - dot(across[i], across[j]));
   const effects = predictors.map((k) => lost.map((t) => model.coefficients[t][k] * spreads[t]));
   const left = square(effects.length, (k, l) => dot(effects[k], rest.map((row) => dot(row, effects[l]))));
-  return { centred, left };
+  const errorIn = (k, l) => (s, i) =>
+    dot(rest[i], lost.map((t) => model.error[1 + s][k][1 + t][l] * spreads[s] * spreads[t]));
+  const unsure = square(effects.length, (k, l) => lost.map(errorIn(k, l)).reduce((a, b) => a + b, 0));
+  return { centred, left, unsure };
 }
 
 // The columns of the Cholesky factor.
@@ -62,7 +65,7 @@ function axesOf(covariance) {
 }
 
 function forecastOf(patient) {
-  const { centred, left } = conditioned(valuesOf(patient));
+  const { centred, left, unsure } = conditioned(valuesOf(patient));
   const terms = along(centred, 1, model.term_mean);
   const mean = model.intercept.map((start, k) => start + dot(terms, model.coefficients.map((b) => b[k])));
   let parameters = link.parameters(mean);
@@ -75,7 +78,7 @@ function forecastOf(patient) {
     parameters = link.mixed(nodes, shares);
   }
   const errorOf = (k, l) => model.error.map((row) => row[k].map((entry) => entry[l]));
-  const covariance = square(mean.length, (k, l) => left[k][l] + quadratic(errorOf(k, l), [1, ...centred]));
+  const covariance = square(mean.length, (k, l) => left[k][l] + unsure[k][l] + quadratic(errorOf(k, l), [1, ...centred]));
   parameters = link.widened?.(parameters, covariance[0][0] - left[0][0]) ?? parameters;
   return { mean, covariance, parameters, value: link.value(parameters) };
 }

@@ -28,10 +28,14 @@ def normal(rng: np.random.Generator, rows: int, columns: int, correlation: float
 
 
 def friedman(seeds: range) -> str:
-    """200 rows, with five inputs that matter and five that do not."""
-    fits = [ShortlistRegressor().fit(*make_friedman1(200, noise=1, random_state=s)) for s in seeds]
-    exact = sum(fit.get_support(indices=True).tolist() == [0, 1, 2, 3, 4] for fit in fits)
-    return f"exactly the five inputs in {exact} of {len(seeds)}"
+    """Five inputs that matter and five that do not."""
+    counts = []
+    for rows in (300, 200):
+        draws = (make_friedman1(rows, noise=1, random_state=seed) for seed in seeds)
+        lists = np.array([ShortlistRegressor().fit(*draw).get_support() for draw in draws])
+        found, alone = lists[:, :5].all(axis=1), ~lists[:, 5:].any(axis=1)
+        counts.append(f"{rows} rows: all five in {found.sum()}, alone in {sum(found & alone)}")
+    return f"{'; '.join(counts)}, of {len(seeds)}"
 
 
 def noise(seeds: range) -> str:

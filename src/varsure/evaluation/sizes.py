@@ -49,7 +49,7 @@ def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, pool: Pool) -> pd.Da
         score = _replicates(_at_most(path, step.size), pool, metric)[metric]
         if not step.size:
             # The splits' constants differ, and pooled they would seem worse than a guess.
-            score = 0 * score + pool.outcome.guess
+            score = np.full_like(score, pool.outcome.guess)
         so_far = tested[tested["size"] <= step.size].groupby("split")["added"].agg("|".join)
         added = set(split_features(step.added))
         agreement = np.mean([added <= set(split_features(names)) for names in so_far])

@@ -13,6 +13,7 @@ __all__ = ["Bar", "Progress"]
 _PREPARING, _FITTING = "Preparing the splits", "Fitting the methods"
 _SCORING, _WRITING = "Scoring", "Writing the report"
 # By the start of a rule's name: its stage, and the rough effort of one job beside the others'.
+# The efforts are near the processor seconds of a table of several hundred rows.
 _RULES = {
     "download": (_PREPARING, 0.5),
     "prepare": (_PREPARING, 0.5),
@@ -20,9 +21,9 @@ _RULES = {
     "fit_shortlist": ("Finding the shortlist", 10),
     "fit_reference": (_FITTING, 2),
     "answer": (_FITTING, 1),
-    "fit_gp": (_FITTING, 15),
+    "fit_gp": (_FITTING, 20),
     "train_recipe": (_FITTING, 10),
-    "train": (_FITTING, 4),
+    "train": (_FITTING, 3),
     "audit": (_FITTING, 4),
     "collect": (_SCORING, 0.5),
     "evaluate": (_SCORING, 5),

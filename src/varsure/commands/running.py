@@ -19,11 +19,12 @@ __all__ = [
 
 QUICK_CONFIG = workflow_root() / "config" / "quick.yaml"
 _DRY_RUN = {"-n", "--dry-run", "--dryrun"}
-# These ask for Snakemake's own lines. On a cluster, those tell of jobs that wait or were cancelled.
+# These ask for Snakemake's own lines, or need them to tell of a queue or an installation.
 _WANTS_SNAKEMAKE = {
     *_DRY_RUN,
     *("-q", "--quiet", "-p", "--printshellcmds", "--verbose", "--debug", "--debug-dag"),
     *("--show-failed-logs", "--logger", "--report", "--profile", "--executor", "-e"),
+    *("--sdm", "--software-deployment-method", "--use-conda"),
 }
 
 

@@ -94,7 +94,7 @@ class Shared(_MethodKeys):
     splits: int = Field(default=20, ge=1, le=1000)
     """How many times the rows are split and every model is trained afresh."""
     splits_per_job: int = Field(default=20, ge=1)
-    """Splits that one job trains. Fewer spread over more cores, but each job imports anew."""
+    """Splits that one job trains. Fewer spread over more cores, but each job has a fixed cost."""
     test_fraction: float = Field(default=0.2, gt=0, lt=1)
     """The share of a table's rows in each test set."""
     methods: tuple[MethodName, ...] = Field(default=FITTED, min_length=1)

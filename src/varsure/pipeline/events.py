@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 from typing import IO, Any
 
-__all__ = ["VARIABLE", "Event", "read_new", "tell"]
+__all__ = ["LOGGED", "VARIABLE", "Event", "read_new", "tell"]
 
 VARIABLE = "VARSURE_EVENTS"
 """Names the file. Under a bare `snakemake` it is unset, and nothing is told."""
+LOGGED = "VARSURE_LOGGED"
+"""Set if stderr goes to a log. Only then do jobs tell events: appending is unsafe across nodes."""
 
 Event = dict[str, Any]
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from varsure.core.errors import VarsureError
-from varsure.pipeline.events import tell
+from varsure.pipeline.events import LOGGED, tell
 
 __all__ = ["job"]
 
@@ -18,7 +18,7 @@ __all__ = ["job"]
 def job(snakemake: Any) -> Iterator[None]:
     """Send varsure's messages to stderr and the rule's log, and others' to the log alone.
 
-    Warnings and errors are also told as events, since stderr may go to a file.
+    If stderr goes to a file, warnings and errors are also told as events.
 
     The process ends with the block. Scripts import torch and TensorFlow inside it: half of their
     cost is otherwise spent collecting garbage during the import and tearing down at the exit.
@@ -39,7 +39,8 @@ def job(snakemake: Any) -> Iterator[None]:
     logger = logging.getLogger("varsure")
     logger.setLevel(logging.INFO)
     logger.addHandler(stderr)
-    logger.addHandler(_Teller(label, snakemake.log[0]))
+    if os.environ.get(LOGGED):
+        logger.addHandler(_Teller(label, snakemake.log[0]))
     try:
         yield
     except (VarsureError, OSError) as error:

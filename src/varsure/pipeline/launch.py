@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from varsure.core.errors import InputError
-from varsure.pipeline.events import VARIABLE, Event, read_new
+from varsure.pipeline.events import LOGGED, VARIABLE, Event, read_new
 
 __all__ = ["check_can_run", "claim", "expose_checkout", "run_snakemake", "workflow_root"]
 
@@ -97,7 +97,7 @@ def run_snakemake(
         subprocess.Popen(
             [*command, *arguments],
             cwd=folder,
-            env=os.environ | _ONE_THREAD | {VARIABLE: str(told)},
+            env=os.environ | _ONE_THREAD | {VARIABLE: str(told), LOGGED: "1" if log else ""},
             stderr=stderr,
             pass_fds=[lock.fileno()],
         ) as process,

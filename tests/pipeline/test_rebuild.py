@@ -132,4 +132,4 @@ def test_a_warm_cache_trains_nothing_in_a_new_folder(built, results, quick_confi
 
 def test_the_snakemake_report_has_the_captions(built, quick_config):
     built.run(quick_config, "--report", "snakemake.html")
-    assert "A calibrated method lies on the diagonal" in (built.root / "snakemake.html").read_text()
+    assert "A calibrated model lies on the diagonal" in (built.root / "snakemake.html").read_text()

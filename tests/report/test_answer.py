@@ -65,3 +65,16 @@ def test_unheeded_follow_up_is_said_before_anything_is_recommended(study):
 def test_nothing_is_found_in_noise_and_only_there(make_study, task, signal, found):
     said = sections(make_study(task, ("ask_in_turn", "linear"), splits=2, signal=signal))
     assert ("Nothing was found" not in said) == ("What to measure" in said) == found
+
+
+def test_a_rejected_model_whose_splits_beat_chance_is_not_said_to_show_no_sign(study):
+    said = sections(study, referral={"rejected": True})["Nothing was found"]
+    assert "The splits beat chance, but" in said
+
+
+@pytest.mark.parametrize("signal", [0.0, 2.0])
+def test_a_study_that_saves_no_model_speaks_of_none(make_study, signal):
+    study = make_study(methods=("boosting",), splits=2, signal=signal)
+    text = study.answer(study.evaluate(), {"methods": {}})
+    assert "saved model" not in text
+    assert ("cannot be saved" in text) == bool(signal)

@@ -1,6 +1,7 @@
 """Follow-up, ordered classes, amounts, weights and existing scores, as a table gives them."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,8 @@ def survival(read, events, times=TIMES, **settings):
         (["A", "B"], {"positive": "a"}, "B", "A"),
         (["A", "B", "C"], {"censored": "C", "positive": "B"}, "C", "B"),
         ([1], {}, "0", "1"),
+        (["died", "discharged"], {"censored": "none", "positive": "died"}, "none", "died"),
+        ([1, 2, 3, 3], {"censored": "none"}, "none", "3"),
     ],
 )
 def test_events_are_read_in_any_usual_coding(read, events, settings, censored, cause):
@@ -55,6 +58,45 @@ def test_events_are_read_in_any_usual_coding(read, events, settings, censored, c
     assert labels[: len(events)] == list(map(str, events))
     assert dataset.y[:, 0].tolist() == TIMES.tolist()
     assert list(dataset.features) == ["age", "lab"]
+
+
+@pytest.mark.parametrize("name", ["censored", "CNSR", "is_alive", "Survived", "event_free"])
+@pytest.mark.parametrize("values", [("0", "1"), ("no", "yes")])
+def test_a_column_whose_yes_means_no_event_is_never_read_backwards(read, name, values):
+    columns, yes = {name: values, "days": TIMES}, values[1]
+    with pytest.raises(InputError, match=f"--censored {yes}"):
+        read(columns, target=name, time="days")
+    assert read(columns, target=name, time="days", censored=yes).outcome.positive == values[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "flags"),
+    [
+        ("cens", [0, 1], ["--censored 1"]),
+        ("end", ["died", "discharged"], ["--censored none"]),
+        ("end", ["died", "alive"], []),
+        ("status", [0, 1], []),
+    ],
+)
+def test_a_doubtful_reading_of_who_was_censored_is_told(read, name, values, flags):
+    warnings = read({name: values, "days": TIMES}, target=name, time="days").reading["warnings"]
+    assert re.findall(r"--censored \w+", " ".join(warnings)) == flags
+
+
+@pytest.mark.parametrize(
+    ("events", "times", "message"),
+    [
+        ([1, 0], TIMES / 30, "before the horizon"),
+        ([0], TIMES, "no row"),
+        ([1], TIMES / 30, "every row"),
+    ],
+)
+def test_an_external_table_must_allow_scores_at_the_horizon(load, events, times, message):
+    own = pd.DataFrame({"lab": np.sin(np.arange(ROWS)), "days": TIMES, "end": [0, 1] * 60})
+    other = own.assign(days=np.floor(times), end=np.resize(events, ROWS))
+    other.loc[other["days"] == other["days"].max(), "end"] = events[-1]
+    with pytest.raises(InputError, match=message):
+        load(own, "end", other, time="days")
 
 
 def test_the_horizon_is_a_round_time_that_enough_reach_and_is_told(read):

@@ -14,7 +14,7 @@ from varsure.core.names import counted, listed, shown
 from varsure.core.wording import number, with_interval
 from varsure.evaluation.adequacy import sample_size_verdict
 from varsure.evaluation.calibration import calibration_verdict
-from varsure.evaluation.chance import TOO_FEW
+from varsure.evaluation.chance import FOUND, TOO_FEW
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.stability import list_agreement
@@ -103,17 +103,19 @@ class _Findings:
     def _nothing(self) -> list[str]:
         verdict = self.tables["chance"].set_index("method").loc[self.method, "verdict"]
         sizes = self.tables.get("sample_size")
-        why = (
-            "There are too few patients or events to say whether these features predict"
-            if verdict == TOO_FEW or self.model.get("too_few")
-            else "These features show no sign of predicting"
-        )
+        if verdict == TOO_FEW or self.model.get("too_few"):
+            why = "There are too few patients or events to say whether these features predict"
+        elif verdict == FOUND:
+            why = "The splits beat chance, but the final fit did not show that its features predict"
+        else:
+            why = "These features show no sign of predicting"
         return [
             f"{why} {self.question}.",
             f"{self._score()} on unseen patients, where a guess scores "
             f"{self.dataset.outcome.guess}.",
             sample_size_verdict(sizes, self.method) if sizes is not None else "",
-            "No features are recommended. The saved model refers everyone, and should not be used.",
+            "No features are recommended."
+            + " The saved model refers everyone, and should not be used." * bool(self.model),
         ]
 
     def _features(self, named: int) -> list[str]:
@@ -147,7 +149,8 @@ class _Findings:
 
     def _which_model(self) -> str:
         flag = "" if self.is_default else f" (predict --method {self.method})"
-        return f"The best model is {method_name(self.method)}{flag}."
+        unsaved = "" if METHODS[self.method].predict else ", which cannot be saved"
+        return f"The best model is {method_name(self.method)}{flag}{unsaved}."
 
     def _quality(self, asides: bool) -> list[str]:
         present = [m for m in in_order(self.differences.index) if m in FITTED]
@@ -158,7 +161,8 @@ class _Findings:
             if METHODS[name].is_yardstick and METHODS[name].picks == "one_list":
                 rivals[name] = f"{method_name(name)}, {self._used(name)} features"
         if COMPARE in self.differences.index:
-            rivals[COMPARE] = shown(pd.Series(self.dataset.compare).name)
+            score = pd.Series(self.dataset.compare)
+            rivals[COMPARE] = shown(score.name) + ", where given" * bool(score.isna().any())
         scale = f"; a guess scores {self.dataset.outcome.guess}, perfection 1" * asides
         return [
             f"{self._score()} on unseen patients{scale}.",

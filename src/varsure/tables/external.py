@@ -13,6 +13,7 @@ from varsure.tables.dataset import Dataset
 from varsure.tables.reading.amounts import read_side
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout, read_features, read_like
+from varsure.tables.reading.follow_up import check_test_follow_up
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
 from varsure.tables.reading.patients import patient_keys, read_ids
@@ -56,6 +57,7 @@ def add_test_table(
             f"--test: the target {shown(dataset.target)} needs at least two different values in "
             f"{table.source}, or no method can be scored on it."
         )
+    check_test_follow_up(table, dataset.outcome, y)
 
     features = read_features(table, list(dataset.features), layout)[0].set_axis(rows)
     _warn_of_differences(dataset.features, features, table)

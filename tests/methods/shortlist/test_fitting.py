@@ -153,6 +153,7 @@ def test_a_near_copy_is_named_as_a_stand_in(listed):
     [
         ({"keep": ["x0", "x1"], "max_features": 1}, "max_features leaves no room"),
         ({"features": ["x0", "x1"], "budget": 1}, "budget leaves no room"),
+        ({"budget": 0}, "budget leaves no room for any feature"),
         ({"panels": [(1, ["x0"]), (1, ["x0"])]}, "one panel only"),
         ({"costs": {"x0": -1}}, "from 0 up"),
         ({"max_features": 0}, "from 1 up"),

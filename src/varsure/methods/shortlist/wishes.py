@@ -84,6 +84,10 @@ class Menu:
                 f"listed, at a cost of {menu.cost(needed):g}: {listed(names[f] for f in needed)}. "
                 f"Raise {limit}, or name fewer."
             )
+        singles = (units.features(frozenset({unit})) for unit in offered)
+        if offered and not len(needed) and not any(map(menu.allows, singles)):
+            limit = "max_features" if budget is None else "budget"
+            raise InputError(f"{limit} leaves no room for any feature. Raise {limit}.")
         return menu
 
     def cost(self, features: Sequence[int]) -> float:

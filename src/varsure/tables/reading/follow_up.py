@@ -8,18 +8,24 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
+from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables.reading.events import class_named, event_among, no_event_among, yes_among
 from varsure.tables.reading.grid import Table
+from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.value_labels import code_of
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["survival_of"]
+__all__ = ["check_test_follow_up", "survival_of"]
 
 FEWEST_EVENTS = 5
 REACHING = 0.25
 """The share of patients who must be followed as far as a horizon that varsure chooses."""
 FEW_AT_RISK = 10
+NOBODY = "none"
+"""What `--censored` takes where every row ended in one cause or another."""
+_YES_IS_NO_EVENT = re.compile(r"censored|cnsr|alive|living|survived|survivor|free$")
+_YES_IS_EITHER = re.compile(r"cens|^survival$")
 _ROUND = [digit * 10.0**power for power in range(-6, 12) for digit in (1, 2, 3, 5)]
 _ROUND_IN = {
     "day": (1, 7, 14, 30, 90, 180, 365, 730, 1095, 1825, 3650, 7300),
@@ -62,13 +68,24 @@ def survival_of(
 
 def _censored(table: Table, classes: Sequence[str], settings: TableSettings) -> str:
     own = table.labels.get(settings.target, {})
+    if settings.censored == NOBODY and NOBODY not in map(value_key, classes):
+        return NOBODY
     if settings.censored is not None:
         return class_named(settings.censored, classes, own, "--censored")
+    if yes := yes_among(classes):
+        _check_name(table, settings, yes)
     coded = {code_of(own, label): label for label in classes}
     if len(classes) == 2:
         told = settings.positive and class_named(settings.positive, classes, own, "--positive")
-        if event := yes_among(classes) or event_among(classes) or ("0" not in coded and told):
-            return next(label for label in classes if label != event)
+        if event := yes or event_among(classes) or ("0" not in coded and told):
+            other = next(label for label in classes if label != event)
+            if not yes and other not in (no_event_among(classes), coded.get("0")):
+                table.warnings.append(
+                    f"In {shown(settings.target)}, {shown(other)} is read as censored. If it is an "
+                    f"event that competes with {shown(event)}, as a discharge does with death in "
+                    f"hospital, that overstates the risk: add --censored {NOBODY}."
+                )
+            return other
     if found := no_event_among(classes) or coded.get("0"):
         return found
     if len(classes) == 1:
@@ -83,8 +100,43 @@ def _censored(table: Table, classes: Sequence[str], settings: TableSettings) -> 
         return coded["1"]
     raise InputError(
         f"It is not clear which of {listed(classes, 10)} in {shown(settings.target)} marks a row "
-        "that was censored. Name it with --censored."
+        f"that was censored. Name it with --censored, or if no row was, add --censored {NOBODY}."
     )
+
+
+def _check_name(table: Table, settings: TableSettings, yes: str) -> None:
+    """A yes is the event, unless the column asks the opposite question."""
+    name, flag = value_key(settings.target), flag_text("--censored", yes)
+    if _YES_IS_NO_EVENT.search(name):
+        raise InputError(
+            f"By its name, {shown(yes)} in {shown(settings.target)} marks a row without the event. "
+            f"If so, add {flag}. Otherwise give --censored the other value."
+        )
+    if _YES_IS_EITHER.search(name):
+        table.warnings.append(
+            f"In {shown(settings.target)}, {shown(yes)} is read as the event. If it marks a "
+            f"censored row, add {flag}."
+        )
+
+
+def check_test_follow_up(table: Table, outcome: Outcome, y: np.ndarray) -> None:
+    """Scores at the horizon compare rows that had the event by then with rows that reached it."""
+    if not isinstance(outcome, Survival):
+        return
+    time, horizon = y[:, 0], outcome.horizons[0]
+    at = f"the horizon, {shown(outcome.time)} {horizon:.10g}"
+    if time.max() < horizon and (outcome.codes(y)[time == time.max()] == 0).any():
+        raise InputError(
+            f"--test: follow-up in {table.source} ends at {time.max():.10g}, before {at}. Give a "
+            "shorter --horizon, and check that both tables use one unit of time."
+        )
+    by_then = outcome.events(y) & (time <= horizon)
+    if not by_then.any() or by_then.all():
+        raise InputError(
+            f"--test: {'every' if by_then.any() else 'no'} row of {table.source} has "
+            f"{shown(outcome.positive)} by {at}, so no method can be scored on it. Give another "
+            "--horizon, and check that both tables use one unit of time."
+        )
 
 
 def _horizons(

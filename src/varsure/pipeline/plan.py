@@ -107,7 +107,12 @@ class Plan:
         """The methods that the answer waits for."""
         for method in map(METHODS.__getitem__, self.methods):
             if method.is_recommended:
-                return [m for m in self.methods if m in (method.name, *method.compared_with)]
+                named = [m for m in self.methods if m in (method.name, *method.compared_with)]
+                has_all_features = any(METHODS[m].picks == "nothing" for m in named)
+                others = [
+                    m for m in self.methods if METHODS[m].is_yardstick and not has_all_features
+                ]
+                return [m for m in self.methods if m in named + others]
         return self.methods
 
     @property

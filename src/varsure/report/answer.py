@@ -87,6 +87,7 @@ class _Findings:
         self.listed = self.model.get("features", list(self.uses.query("share >= 0.5")["feature"]))
         if METHODS[self.method].picks == "one_list":
             rows = tables["predictions"].query("method == @self.method")
+            self.splits = rows["split"].nunique()
             self.shares, self.overlap = list_agreement(self.listed, rows, dataset.features)
 
     def sections(self, asides: bool, reasons: bool, named: int) -> dict[str, list[str]]:
@@ -133,14 +134,14 @@ class _Findings:
                 f"{lead} it reads {counted(len(self.listed), 'feature')}, and spares none.",
                 which,
             ]
-        marks = {name: f"{share:.0%}" for name, share in self.shares.items()}
-        marks |= dict.fromkeys(self.model.get("forced", ()), "required")
-        names = ", ".join(f"{shown(name)} ({marks[name]})" for name in self.listed[:named])
+        marks = {name: f" ({share:.0%})" * (self.splits > 1) for name, share in self.shares.items()}
+        marks |= dict.fromkeys(self.model.get("forced", ()), " (required)")
+        names = ", ".join(f"{shown(name)}{marks[name]}" for name in self.listed[:named])
         size = f"{len(self.listed)} of {counted(self.width, 'feature')}"
         more = f" and {len(self.listed) - named} more" if len(self.listed) > named else ""
         return [
             f"{lead} measure {size}: {names}{more}.",
-            "Percentages: how often the splits chose it or a stand-in."
+            f"Percentages: how often the {self.splits} splits chose it or a stand-in."
             * ("%" in "".join(marks.values())),
             "This list is unlike the splits' own: others would do as well."
             * (self.overlap < ALIKE),

@@ -13,13 +13,13 @@ from typing import Protocol
 
 from clinical_aims import aims
 from clinical_cache import Cache
-from clinical_ours import HeldShortlist, Shortlist
+from clinical_ours import HeldShortlist, Recipe, Shortlist
 from clinical_peers import PEERS
 from clinical_scores import Result, fold_rows, table_rows
 from clinical_summary import summary
 from clinical_tables import FOLDS, Fold, Table, folds_of, has_outcome, read_table
 
-SLOW = ("projpred", "shortlist_held")
+SLOW = ("projpred", "shortlist_held", "varsure")
 """These run in the first repeat only."""
 
 
@@ -63,7 +63,7 @@ def write(folds: list[Fold], methods: list[str], cache: Cache, out: Path) -> Non
 
 
 def contenders(cache: Cache) -> list[Contender]:
-    return [*PEERS, Shortlist(), HeldShortlist(cache)]
+    return [*PEERS, Shortlist(), HeldShortlist(cache), Recipe()]
 
 
 def main() -> None:

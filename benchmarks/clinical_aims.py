@@ -21,6 +21,7 @@ def aims(by_fold: pd.DataFrame) -> Iterator[str]:
     yield from against_lasso(survival, "survival", share=0.7)
     yield from against_best(survival, "survival", ("cox", "forest"), lead=0)
     yield from against_ridge(by_fold[by_fold["task"] == "multiclass"])
+    yield from per_patient(plain)
 
 
 def at_least(what: str, value: float, bound: float, of: str = "") -> str:
@@ -67,6 +68,25 @@ def each_list(by_fold: pd.DataFrame) -> Iterator[str]:
     if (defined := ours["stability"].notna() & lasso["stability"].notna()).any():
         what = f"On the {defined.sum()} tables where both have one, shortlist's mean stability"
         yield at_least(what, *(s["stability"][defined].mean() for s in both), "the lasso's")
+
+
+def per_patient(by_fold: pd.DataFrame) -> Iterator[str]:
+    """A table with more features than rows need only beat knowing no feature."""
+    for method in ("varsure", "ask_in_turn"):
+        if not (both := pair(by_fold, method, "lasso")):
+            continue
+        is_wide = both[0]["of"] > both[0]["rows"]
+        for table, skill in both[0].loc[is_wide, "skill"].items():
+            yield at_least(f"On {table}, {method}'s skill", skill, 0)
+        if is_wide.all():
+            continue
+        ours, lasso = (scores[~is_wide] for scores in both)
+        on, lead = f"On {len(ours)} tables, {method}'s", ours["skill"] - lasso["skill"]
+        yield at_least(f"{on} mean lead over the lasso", lead.mean(), -1)
+        yield at_least(f"{on} least lead, on {lead.idxmin()},", lead.min(), -4)
+        if method == "ask_in_turn":
+            most = lasso["features"].mean() / 2
+            yield at_most(f"{on} mean size", ours["features"].mean(), most, "half the lasso's")
 
 
 def against_best(

@@ -1,4 +1,4 @@
-"""varsure in the clinical benchmark: the public estimators, at their defaults, on the raw table."""
+"""varsure in the clinical benchmark: its methods at their defaults, on the raw table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,13 @@ from clinical_tables import Fold, Table
 from timing import timed
 
 import varsure
+from varsure.methods.recipe.fitting import fit_folds
+from varsure.methods.recipe.inference import predict as predict_recipe
+from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
+from varsure.methods.shortlist.frames import coded
+from varsure.outcomes import outcome_of, outcome_with
+from varsure.tables.dataset import Dataset
+from varsure.tables.splitting import prepare_fold
 
 
 class Shortlist:
@@ -54,6 +61,42 @@ class HeldShortlist:
                 # The fit is still timed, though no feature may be used.
                 seconds = fit_shortlist(fold, max_features=1)[1].seconds
                 yield {"shortlist_held": Result(no_feature_prediction(fold), peer.used, seconds)}
+
+
+class Recipe:
+    """As a study runs them, with a table's folds trained as one stack. Both show the whole time."""
+
+    methods = METHODS
+
+    def serves(self, table: Table) -> bool:
+        return True
+
+    def fit(self, folds: list[Fold]) -> Iterator[dict[str, Result]]:
+        dataset = dataset_of(folds[0].table)
+        prepared = [prepare_fold(dataset, (f.train, f.test), k, k)[0] for k, f in enumerate(folds)]
+        run = timed(lambda: {"models": fit_folds(prepared, RecipeSettings(), METHODS)[0]})
+        for fold in prepared:
+            results = {}
+            for method, models in run["models"].items():
+                prediction = predict_recipe(models[fold.split], fold.x_test)
+                value, used = prediction.value, prediction.selected.mean(axis=0)
+                if folds[0].table.task == "binary":
+                    value = np.c_[1 - value, value]
+                results[method] = Result(value, used, run["seconds"] / len(folds))
+            yield results
+
+
+def dataset_of(table: Table) -> Dataset:
+    codes = table.y[:, 1] if table.task == "survival" else table.y
+    labels = () if table.task == "regression" else tuple(map(str, range(int(codes.max()) + 1)))
+    outcome = outcome_with(labels)
+    if table.task == "survival":
+        outcome = outcome_of(
+            "survival", classes=labels, cause=table.cause, horizons=[table.horizon]
+        )
+    return Dataset(
+        coded(table.x), table.y.astype(outcome.dtype), outcome, "y", np.arange(len(codes))
+    )
 
 
 def fit_shortlist(fold: Fold, **arguments: Any) -> tuple[Any, Result]:

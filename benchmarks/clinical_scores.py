@@ -11,7 +11,8 @@ LEAST_PROBABILITY = 1e-6
 
 
 class Result(NamedTuple):
-    """One method on one fold. `used` has an entry for each feature of the table.
+    """One method on one fold. `used` has an entry for each feature of the table: whether it is
+    used, or for what share of the test rows.
 
     `prediction` has a row for each test row: the classes' probabilities, a number, or the risk by
     the horizon.
@@ -88,8 +89,8 @@ def fold_rows(results: Iterable[tuple[Fold, str, Result]]) -> pd.DataFrame:
             "features": result.used.sum(),
             "of": len(result.used),
             "seconds": result.seconds,
-            "used": result.used,
-            "list": "" if result.used.all() else "|".join(fold.table.x.columns[result.used]),
+            "used": (usual := result.used >= 0.5),
+            "list": "" if usual.all() else "|".join(fold.table.x.columns[usual]),
         }
         for fold, method, result in results
     )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,7 @@ from varsure.methods.networks.outputs import Bernoulli
 from varsure.methods.recipe.ensemble import Ensemble, mixture
 from varsure.methods.recipe.predictor import PredictorTraining, best_constant
 from varsure.methods.recipe.problem import padded, problem_of
+from varsure.methods.recipe.teacher import contrasts
 from varsure.outcomes import outcome_of
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
@@ -59,6 +62,10 @@ def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task):
         costs=np.ones(4),
     )
     problem = problem_of(fold, 3).narrowed(np.array([False, True, True, True]))
+    if task == "regression":
+        problem.x[:, 3] += 4 * problem.x[:, 1]
+        problem = replace(problem, contrasts=contrasts(problem.x))
+        assert problem.contrasts
     module = PredictorTraining([problem], 10)
     generator = torch.Generator().manual_seed(0)
     for weights in module.chosen.parameters():

@@ -89,7 +89,7 @@ def test_the_cheaper_of_two_copies_is_preferred(toy_fold, fit):
 
 def test_more_sparsity_selects_fewer_features(toy_fold, fit):
     fold = relabelled(toy_fold(rows=600, features=6), lambda x: x @ np.linspace(2, 0.6, 6))
-    loose, tight = (fit(fold, sparsity=sparsity) for sparsity in (0.3, 8))
+    loose, tight = (fit(fold, sparsity=sparsity) for sparsity in (0.3, 30))
     for method in loose:
         sizes = [predict(m[method], fold.x_test).selected.sum(1).mean() for m in (loose, tight)]
         assert sizes[0] > sizes[1] + 1

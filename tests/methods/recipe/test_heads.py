@@ -71,7 +71,7 @@ def test_both_methods_find_the_incidence_of_one_cause_among_two(toy_fold):
         return replace(fold, outcome=outcome, y_train=y_train, y_test=y_test)
 
     final, tested = fold_of(FINAL), fold_of(0)
-    result = run([final, tested], RecipeSettings(steps=150, members=2), METHODS)
+    result = run([final, tested], RecipeSettings(steps=150), METHODS)
     total = rates(tested.x_test).sum(axis=1)
     truth = rates(tested.x_test)[:, 0] / total * -np.expm1(-total)
     for method, model in result.models.items():

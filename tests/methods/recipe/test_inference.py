@@ -24,7 +24,7 @@ def fold(toy_fold):
 
 @pytest.fixture(scope="module")
 def models(fold, fit):
-    return fit(fold, steps=150, members=3)
+    return fit(fold, steps=150, members=3, sparsity=4)
 
 
 def assert_same(first, second, rows=slice(None), atol=0):

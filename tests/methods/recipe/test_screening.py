@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from varsure.methods.recipe.screening import telling_columns
-from varsure.outcomes import outcome_of
 from varsure.selection.score_tests import score_statistics
 from varsure.tables.papers.synthetic import draw
 
@@ -12,7 +11,7 @@ from varsure.tables.papers.synthetic import draw
 def screened(x, y, task="binary", patients=None):
     target = np.asarray(y, np.float32).reshape(len(x), -1)
     patients = np.arange(len(x)) if patients is None else patients
-    telling = telling_columns(x.astype(np.float32), target, outcome_of(task), patients)
+    telling = telling_columns(x.astype(np.float32), target, patients, task == "regression")
     return set(np.flatnonzero(telling))
 
 

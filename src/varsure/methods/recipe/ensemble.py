@@ -122,7 +122,12 @@ class Ensemble:
         if self.arrays.get("v_shapes", False):
             # The saved format allows networks that also see each value's magnitude.
             values = np.hstack([values, 0.6 * (np.abs(values) - 0.8) * of_column])
-        return np.concatenate([values, mask], axis=1)
+        seen = [values, mask]
+        if (partner := self.arrays.get("partner")) is not None:
+            contrast = self.arrays["own_weight"] * values
+            contrast += self.arrays["partner_weight"] * values.take(partner, axis=1)
+            seen.append(contrast * (of_column & of_column.take(partner, axis=1)))
+        return np.concatenate(seen, axis=1)
 
     @cached_property
     def _first_layer(self) -> tuple[np.ndarray, np.ndarray]:

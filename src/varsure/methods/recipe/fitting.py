@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,14 +20,20 @@ from varsure.methods.recipe.problem import Problem, in_stacks, problem_of
 from varsure.methods.recipe.recipe_settings import RecipeSettings
 from varsure.methods.recipe.screening import telling_columns
 from varsure.methods.recipe.selector import SelectorTraining
+from varsure.methods.recipe.teacher import taught
 from varsure.tables.folds import Fold
 
 __all__ = ["fit_folds"]
 
 logger = logging.getLogger(__name__)
 
+TAUGHT_ROWS = range(30, 5000)
+ROWS_FOR_LABELS = 500
+TAUGHT_SHARE = 2 / 3
 SELECTOR_SHARE = 0.4
 ASKER_SHARE = 0.5
+ASKER_PRICE = 0.25
+"""An interview stops well below the price at which a gate opens for everyone."""
 
 
 @dataclass
@@ -52,13 +59,15 @@ def fit_folds(
     `output` is a distribution of the caller's own, which `predict` must then be given too.
     """
     problems = {
-        fold.split: _screened(problem_of(fold, settings.members, settings.distribution, output))
+        fold.split: problem_of(fold, settings.members, settings.distribution, output)
         for fold in folds
     }
     if any(len(problem.parts) < 2 for problem in problems.values()):
         raise InputError("The training rows hold one patient, and validating needs two or more.")
     stages = _Stages(settings, accelerator)
-    fits = stages.predictors(problems)
+    fits = stages.predictors(
+        {fold.split: _candidates(problems[fold.split], fold) for fold in folds}
+    )
     stages.selectors(fits)
     models = {}
     if "varsure" in methods:
@@ -74,11 +83,26 @@ def fit_folds(
     return models, curves.assign(method=next(iter(models)))
 
 
-def _screened(problem: Problem) -> Problem:
-    scores = problem.head.scores(problem.target)
-    telling = telling_columns(problem.x, scores, problem.outcome, problem.patients)
-    useful = np.bincount(problem.gate_of_column, telling, len(problem.kept)) > 0
-    return problem.narrowed(useful | problem.kept)
+def _candidates(problem: Problem, fold: Fold) -> tuple[Problem | None, Problem | None]:
+    """The problem with lessons, and with labels. Each is None where it is not worth training.
+
+    Labels can teach what `full` cannot: a number's spread, and on enough rows a sharp switch.
+    """
+    head, rows = problem.head, len(problem.x)
+    scores = head.scores(problem.target)
+    screened = problem.gates_of(
+        telling_columns(problem.x, scores, problem.patients, head.has_spread)
+    )
+    if rows not in TAUGHT_ROWS:
+        return None, problem.narrowed(screened)
+    has_rival = head.has_spread or rows >= ROWS_FOR_LABELS
+    return taught(problem, fold, screened), problem.narrowed(screened) if has_rival else None
+
+
+def _better(with_lessons: _Fit, with_labels: _Fit) -> _Fit:
+    """Screening and early stopping flatter the labels, so they must win clearly."""
+    lead = with_labels.validation.gains - with_lessons.validation.gains
+    return with_labels if thresholds.stands_out(with_labels.problem, lead, 2) else with_lessons
 
 
 @dataclass(frozen=True)
@@ -86,14 +110,20 @@ class _Stages:
     settings: RecipeSettings
     accelerator: str
 
-    def predictors(self, problems: dict[int, Problem]) -> dict[int, _Fit]:
+    def predictors(
+        self, pairs: dict[int, tuple[Problem | None, Problem | None]]
+    ) -> dict[int, _Fit]:
         """Where the features gain nothing on the validation rows, refit on the kept ones alone."""
-        fits = self._predictors(problems)
-        empty = [key for key in _undecided(fits) if not fits[key].validation.information]
-        refits = self._predictors(
-            {key: problems[key].narrowed(problems[key].kept) for key in empty}
+        with_lessons, with_labels = (
+            self._predictors({key: own for key, pair in pairs.items() if (own := pair[side])})
+            for side in (0, 1)
         )
-        return fits | refits
+        fits = with_labels | with_lessons
+        for key in with_lessons.keys() & with_labels.keys():
+            fits[key] = _better(with_lessons[key], with_labels[key])
+        empty = [key for key in _undecided(fits) if not fits[key].validation.information]
+        plain = {key: replace(fits[key].problem, lessons=None, spread=0.0) for key in empty}
+        return fits | self._predictors({key: p.narrowed(p.kept) for key, p in plain.items()})
 
     def selectors(self, fits: dict[int, _Fit]) -> None:
         self._students(fits, SelectorTraining, SELECTOR_SHARE, 1.0)
@@ -105,12 +135,12 @@ class _Stages:
             arrays = {k: v for k, v in fit.ensemble.arrays.items() if not k.startswith("selector.")}
             arrays |= {"kept": kept, "costs": fit.problem.costs}
             fit.ensemble = replace(fit.ensemble, arrays=arrays)
-        # An interview stops well below the price at which a gate opens for everyone.
-        self._students(fits, AskerTraining, ASKER_SHARE, 0.25)
+        self._students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
 
     def stored(self, kind: str, fold: Fold, fit: _Fit) -> StoredModel:
         problem, validation = fit.problem, fit.validation
-        choose = thresholds.tolerance if kind == "varsure" else thresholds.stopping_level
+        stop = partial(thresholds.stopping_level, least=ASKER_PRICE * self._price(fit))
+        choose = thresholds.tolerance if kind == "varsure" else stop
         features, first_column = np.unique(
             fold.feature_of_column[problem.columns], return_index=True
         )
@@ -119,6 +149,7 @@ class _Stages:
             "n_features": len(fold.feature_names),
             "features": features.tolist(),
             "steps": fit.steps,
+            "taught": problem.lessons is not None,
             "information": validation.information,
             "level": choose(problem, fit.ensemble, self.settings.sparsity * validation.information),
             "variance_factor": validation.variance_factor,
@@ -136,7 +167,8 @@ class _Stages:
         def fit_stack(splits: list[int]) -> list[_Fit]:
             stack = [problems[split] for split in splits]
             logger.info("Training the varsure predictor on splits %s.", splits)
-            module = PredictorTraining(stack, round(self.settings.steps * stack[0].lengthening))
+            share = stack[0].lengthening * (1 if stack[0].lessons is None else TAUGHT_SHARE)
+            module = PredictorTraining(stack, round(share * self.settings.steps))
             train(module, self.accelerator)
             fits = []
             for position, (split, problem) in enumerate(zip(splits, stack, strict=True)):

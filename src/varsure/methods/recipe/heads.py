@@ -26,6 +26,11 @@ class Head:
     centre: float = 0.0
     scale: float = 1.0
 
+    @property
+    def has_spread(self) -> bool:
+        """The outcome's variance does not follow from its mean, and so the settings choose."""
+        return self.outcome.output is None
+
     @classmethod
     def of(cls, outcome: Outcome, y: np.ndarray, name: str, own: Output | None) -> Self:
         return cls(outcome, name, own or OUTPUTS[name](), *outcome.scale(y))

@@ -19,11 +19,20 @@ class Masking(nn.Module):
     kept: Tensor
     free: Tensor
     costs: Tensor
+    partner: Tensor
+    own_weight: Tensor
+    partner_weight: Tensor
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__()
         columns, gates = problems[0].room
+        self.has_contrasts = bool(problems[0].contrasts)
+        contrasts = [
+            (name, columns, torch.from_numpy(array).dtype, [p.contrasts[name] for p in problems])
+            for name, array in problems[0].contrasts.items()
+        ]
         for name, width, dtype, rows in [
+            *contrasts,
             ("gate_of_column", columns, torch.int64, [p.gate_of_column for p in problems]),
             ("real_column", columns, torch.float32, [np.ones(len(p.columns)) for p in problems]),
             ("kept", gates, torch.float32, [p.kept for p in problems]),
@@ -38,6 +47,11 @@ class Masking(nn.Module):
         return torch.addcmul(self.kept, mask, self.free)
 
     def seen(self, x: Tensor, mask: Tensor) -> Tensor:
-        """The values behind open gates, and the mask; zero where it is closed."""
+        """The values behind open gates, the mask, and any contrasts; zero where it is closed."""
         of_column = mask.gather(-1, self.gate_of_column.expand_as(x)) * self.real_column
-        return torch.cat([x * of_column, mask], dim=-1)
+        seen = [x * of_column, mask]
+        if self.has_contrasts:
+            partner = self.partner.expand_as(x)
+            contrast = self.own_weight * x + self.partner_weight * x.gather(-1, partner)
+            seen.append(contrast * of_column * of_column.gather(-1, partner))
+        return torch.cat(seen, dim=-1)

@@ -28,6 +28,7 @@ SWITCH_GAIN = 5.0
 """Lets a switch grow sharp within the few hundred steps of a fit."""
 LEARNING_RATE = 0.012
 ALL_OPEN_SHARE = 0.35
+WEIGHT_DECAY = 0.13
 CHECK_EVERY = 25
 PATIENCE = 0.3
 """The share of the steps that a problem waits for its validation loss to come back."""
@@ -90,20 +91,25 @@ def regularisation(problem: Problem) -> tuple[float, float]:
     """Weight decay, and the deviation of noise on the inputs. Both grow with columns per row.
 
     Noise would blur the contrasts between correlated columns that a precise number can reveal,
-    so regression goes without.
+    so a number goes without. Lessons hold no noise to guard against.
     """
+    if problem.lessons is not None:
+        return WEIGHT_DECAY, 0.0
     crowding = min(len(problem.columns) / len(problem.x), 0.1)
-    return 0.13 + 11 * crowding, min(6 * crowding, 0.5) if problem.outcome.classes else 0.0
+    noise = 0.0 if problem.head.has_spread else min(6 * crowding, 0.5)
+    return WEIGHT_DECAY + 11 * crowding, noise
 
 
 class PredictorTraining(StackedModule):
     """Keeps a running average of the weights, and of that the last one that validated well.
 
-    Each problem stops on the pooled validation loss of its own members.
+    Each problem stops on the pooled validation loss of its own members. One that has lessons
+    cannot overfit its labels, and trains to the end.
     """
 
     shrinkage: Tensor
     noise: Tensor
+    spread: Tensor
     held_seen: Tensor
     held_target: Tensor
 
@@ -124,12 +130,14 @@ class PredictorTraining(StackedModule):
         self.batches = Minibatches(
             seeds,
             problems[0].batch_rows,
-            [padded(p.x[fit], columns) for p in problems for fit, _ in p.parts],
-            [p.target[fit] for p in problems for fit, _ in p.parts],
+            [padded(x, columns) for p in problems for x, _ in p.studied],
+            [target for p in problems for _, target in p.studied],
         )
         decay, noise = torch.tensor([regularisation(p) for p in owners]).T[..., None, None]
         self.register_buffer("shrinkage", 1 - LEARNING_RATE * decay)
         self.register_buffer("noise", noise * 12**0.5)
+        spread = torch.tensor([p.spread for p in owners], dtype=torch.float32)[:, None, None]
+        self.register_buffer("spread", spread * 12**0.5)
         self._hold_out()
         self.constant_loss = self._held_loss(self.start.expand(-1, self.held_seen.shape[1], -1))
         self.least_loss = np.full(len(problems), np.inf)
@@ -143,11 +151,15 @@ class PredictorTraining(StackedModule):
         members = slice(position * self.members, (position + 1) * self.members)
         arrays = self.chosen.export(members, problem.seen_positions)
         arrays |= {"gate_of_column": problem.gate_of_column, "kept": problem.kept}
+        arrays |= problem.contrasts
         return Ensemble(arrays, problem.head.output, problem.outcome)
 
     def measure(self, step: int) -> dict[str, Tensor]:
         x, target = self.batches.draw()
         x = torch.addcmul(x, self.streams.uniform(*x.shape[1:]).sub_(0.5), self.noise)
+        if self.spread.any():
+            scatter = self.streams.uniform(*target.shape[1:]).sub_(0.5)
+            target = torch.addcmul(target, scatter, self.spread)
         return {"loss": self.output.loss(self.network(self._randomly_masked(x)), target).mean(-1)}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -182,7 +194,8 @@ class PredictorTraining(StackedModule):
         self.least_loss = np.minimum(self.least_loss, loss)
         gained = np.maximum(self.constant_loss - self.least_loss, 0)
         slack = SLACK * np.sqrt(gained / [len(problem.x) for problem in self.problems])
-        good = self.running & (loss <= self.least_loss + slack)
+        is_taught = self.problems[0].lessons is not None
+        good = self.running & (is_taught | (loss <= self.least_loss + slack))
         self.chosen_step[good] = step
         members = torch.from_numpy(np.flatnonzero(good.repeat(self.members)))
         for chosen, average in zip(self.chosen.parameters(), self.averaged, strict=True):

@@ -1,7 +1,7 @@
 """A fold as the recipe's networks see it: gates, validation parts and stacks of equal shape."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -42,6 +42,19 @@ class Problem:
     """Per gate, in units of the mean cost of a feature."""
     room: tuple[int, int]
     """The columns and gates that its networks have room for while they train."""
+    lessons: np.ndarray | None = None
+    """(members, rows, targets): what each member's teacher expects, in place of `target`."""
+    spread: float = 0.0
+    """The deviation of a number about its lesson."""
+    contrasts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Empty, or for each column its `partner`, `own_weight` and `partner_weight`."""
+
+    @property
+    def studied(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each member, the inputs and targets that it trains on."""
+        if self.lessons is None:
+            return [(self.x[fit], self.target[fit]) for fit, _ in self.parts]
+        return [(self.x, lesson) for lesson in self.lessons]
 
     @property
     def outcome(self) -> Outcome:
@@ -59,12 +72,18 @@ class Problem:
 
     @property
     def seen_room(self) -> int:
-        return sum(self.room)
+        return sum(self.room) + self.room[0] * bool(self.contrasts)
 
     @property
     def seen_positions(self) -> np.ndarray:
         """The inputs of `Masking.seen` that are not spare room."""
-        return np.append(np.arange(len(self.columns)), self.room[0] + np.arange(len(self.kept)))
+        columns = np.arange(len(self.columns))
+        further = [sum(self.room) + columns] * bool(self.contrasts)
+        return np.concatenate([columns, self.room[0] + np.arange(len(self.kept)), *further])
+
+    def gates_of(self, columns: np.ndarray) -> np.ndarray:
+        """True for the kept gates, and those that open any column for which `columns` is true."""
+        return self.kept | (np.bincount(self.gate_of_column, columns, len(self.kept)) > 0)
 
     def narrowed(self, useful: np.ndarray) -> "Problem":
         """Only the `useful` gates. Room is rounded up, so that most folds still stack."""
@@ -81,6 +100,7 @@ class Problem:
             kept=self.kept[useful],
             costs=self.costs[useful],
             room=(columns, gates),
+            contrasts={},
         )
 
 
@@ -111,8 +131,9 @@ def in_stacks(
     """Call `fit` with the keys of each set of problems that can train as one network."""
     stacks: dict[tuple, list[int]] = {}
     for key, problem in problems.items():
-        widths = (*problem.room, problem.target.shape[1])
-        shape = (widths, problem.batch_rows, problem.lengthening, len(problem.parts))
+        widths = (*problem.room, problem.seen_room, problem.target.shape[1])
+        course = (problem.batch_rows, problem.lengthening, problem.lessons is None)
+        shape = (widths, course, len(problem.parts))
         stacks.setdefault(shape, []).append(key)
     return {
         key: result for keys in stacks.values() for key, result in zip(keys, fit(keys), strict=True)

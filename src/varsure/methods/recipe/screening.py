@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from varsure.core.thinning import thinned
-from varsure.outcomes import Outcome
 from varsure.selection.score_tests import score_statistics
 
 __all__ = ["telling_columns"]
@@ -24,7 +23,7 @@ JOINT_LEVEL = 1e-5
 
 
 def telling_columns(
-    x: np.ndarray, target: np.ndarray, outcome: Outcome, patients: np.ndarray
+    x: np.ndarray, target: np.ndarray, patients: np.ndarray, has_spread: bool
 ) -> np.ndarray:
     """(columns,), true where a column is worth a network's attention.
 
@@ -60,7 +59,7 @@ def telling_columns(
         residuals = _residuals(terms, target)
     if not telling.any() or _joint_p_value(rising[:, ~telling], residuals, inflation) < JOINT_LEVEL:
         return np.ones(columns, dtype=bool)
-    if not outcome.classes:
+    if has_spread:
         # A column may set the spread alone.
         spread = _residuals(terms[:, :1], np.abs(residuals))
         telling |= (

@@ -11,13 +11,23 @@ from varsure.methods.recipe.ensemble import Ensemble, mixture
 from varsure.methods.recipe.predictor import best_constant
 from varsure.methods.recipe.problem import Problem
 
-__all__ = ["Validation", "opening", "price", "stopping_level", "tolerance", "validate"]
+__all__ = [
+    "Validation",
+    "opening",
+    "price",
+    "stands_out",
+    "stopping_level",
+    "tolerance",
+    "validate",
+]
 
 ROWS = 2000
 PRICE = 0.21
 SELECTION_SHORTFALL = 0.03
 ASKING_SHORTFALL = 0.04
 """The shares of the information that the two methods give up, on average."""
+TAUGHT_SHORTFALL = 0.25
+"""A factor on both. Lessons are already shrunk, so less of what a mask loses is noise."""
 OPENING_ROWS = 256
 OPENING_PRICE = 0.6
 RARE = 0.1
@@ -28,14 +38,15 @@ class Validation:
     """From each member's predictions of the rows that it held out, with every gate open."""
 
     information: float
-    """Nats per row gained over knowing no feature; 0 if that is within its standard error, which
-    counts patients."""
+    """Nats per row gained over knowing no feature; 0 if that is within its standard error."""
     variance_factor: float
     """What makes a regression's variance match its squared errors."""
+    gains: np.ndarray
+    """The nats of each row."""
 
 
 def validate(problem: Problem, ensemble: Ensemble) -> Validation:
-    held = [thinned(rows, ROWS) for _, rows in problem.parts]
+    held = _held(problem)
     rows = np.concatenate(held)
     x, target = problem.x[rows], problem.target[rows]
     raw = ensemble.raw(x, ensemble.every_gate(x))
@@ -46,13 +57,19 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
         for outputs in (constant, raw[own])
     )
     gain = before - after
-    error = np.linalg.norm(np.bincount(problem.patients[rows], gain - gain.mean())) / len(gain)
-    information = float(gain.mean()) if gain.mean() > error else 0.0
-    if problem.outcome.classes:
-        return Validation(information, 1.0)
+    information = float(gain.mean()) if stands_out(problem, gain, 1) else 0.0
+    if not problem.head.has_spread:
+        return Validation(information, 1.0, gain)
     means, variances = ensemble.output.moments(raw.astype(float))
     variance = mixture((means, variances))[1]
-    return Validation(information, float(np.mean((target - means[own])[:, 0] ** 2 / variance)))
+    factor = float(np.mean((target - means[own])[:, 0] ** 2 / variance))
+    return Validation(information, factor, gain)
+
+
+def stands_out(problem: Problem, gains: np.ndarray, errors: float) -> bool:
+    """Whether held-out rows' gains add up to so many standard errors, counting patients."""
+    patients = problem.patients[np.concatenate(_held(problem))]
+    return bool(gains.sum() > errors * np.linalg.norm(np.bincount(patients, gains - gains.mean())))
 
 
 def price(problem: Problem, information: float) -> float:
@@ -62,7 +79,7 @@ def price(problem: Problem, information: float) -> float:
 
 def tolerance(problem: Problem, ensemble: Ensemble, information: float) -> float:
     """The largest shortfall allowed to one row. The last candidate is sure to keep the mean."""
-    budget = SELECTION_SHORTFALL * information
+    budget = _budget(problem, SELECTION_SHORTFALL * information)
     candidates = budget * 2 ** np.linspace(4, 0, 17)
     return _first_within(
         problem, ensemble, budget, candidates, lambda x, t: ensemble.select(x, t)[0]
@@ -92,12 +109,23 @@ def opening(problem: Problem, ensemble: Ensemble, price: float) -> np.ndarray:
         gates = best
 
 
-def stopping_level(problem: Problem, ensemble: Ensemble, information: float) -> float:
-    """The nats per unit of cost below which ask-in-turn stops."""
-    budget = ASKING_SHORTFALL * information
-    return _first_within(
-        problem, ensemble, budget, budget * 2 ** np.linspace(2, -8, 31), ensemble.ask
-    )
+def stopping_level(problem: Problem, ensemble: Ensemble, information: float, least: float) -> float:
+    """The nats per unit of cost below which ask-in-turn stops.
+
+    Without `least`, a table with many weak or dear features buys them all to meet its budget.
+    """
+    budget = _budget(problem, ASKING_SHORTFALL * information)
+    levels = budget * 2 ** np.linspace(2, -8, 31)
+    candidates = np.append(levels[levels > least], least or levels[-1])
+    return _first_within(problem, ensemble, budget, candidates, ensemble.ask)
+
+
+def _budget(problem: Problem, nats: float) -> float:
+    return nats if problem.lessons is None else TAUGHT_SHORTFALL * nats
+
+
+def _held(problem: Problem) -> list[np.ndarray]:
+    return [thinned(rows, ROWS) for _, rows in problem.parts]
 
 
 def _first_within(

@@ -1,0 +1,88 @@
+"""Lessons from `full`, for tables that are too short for a network to learn from labels alone.
+
+Each member of the ensemble has a teacher of its own, fitted without the rows that the member holds
+out. So it can study every row, and its held-out labels still judge it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from varsure.methods.recipe.problem import Problem
+from varsure.methods.shortlist.full import fit_full
+from varsure.methods.shortlist.training import Training
+from varsure.tables.folds import Fold
+
+__all__ = ["contrasts", "explaining_columns", "taught"]
+
+TREES_PER_MEMBER = 20
+MOST_COLUMNS = 64
+ROWS_PER_COLUMN = 4
+LEAST_SHARE = 0.0005
+"""Of the variance of the teacher's linear predictors, for a column to be worth reading."""
+ALIKE = 0.9
+LEAST_RESIDUAL = 0.05
+
+
+def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
+    """With lessons, on the gates that explain them and, unless too many, those `screened`."""
+    y, trees = fold.y_train, TREES_PER_MEMBER * len(problem.parts)
+    likelihood = fold.outcome.likelihood(y)
+    training = Training.of(_table(fold), y, likelihood, problem.patients, None, 2, problem.seed)
+    full = fit_full(replace(training, folds=problem.parts), likelihood, trees, problem.seed)
+
+    def lesson(f: np.ndarray) -> np.ndarray:
+        return problem.head.targets(full.teacher.likelihood.expected(training.sample.targets, f))
+
+    useful = problem.gates_of(explaining_columns(problem.x, full.teacher.f))
+    if screened[problem.gate_of_column].sum() <= MOST_COLUMNS:
+        useful |= screened
+    problem = problem.narrowed(useful)
+    return replace(
+        problem,
+        lessons=np.array([lesson(teacher.f) for teacher in full.fold_teachers]),
+        spread=float(np.std(problem.target - lesson(full.left_out))) * likelihood.has_dispersion,
+        contrasts=contrasts(problem.x),
+    )
+
+
+def explaining_columns(x: np.ndarray, f: np.ndarray) -> np.ndarray:
+    """(columns,), true for those that forward least squares takes to reproduce `f`."""
+    x, f = x - x.mean(axis=0, dtype=float), f - f.mean(axis=0)
+    taken = np.zeros(x.shape[1], dtype=bool)
+    for _ in range(min(MOST_COLUMNS, len(x) // ROWS_PER_COLUMN)):
+        sizes = np.square(x).sum(axis=0) + 1e-6
+        gains = np.square(x.T @ f).sum(axis=1) / sizes
+        best = gains.argmax()
+        if gains[best] <= LEAST_SHARE * np.square(f).sum():
+            break
+        taken[best] = True
+        x = x - np.outer(x[:, best], x[:, best] @ x / sizes[best])
+    return taken
+
+
+def contrasts(x: np.ndarray) -> dict[str, np.ndarray]:
+    """For each column that is much like an earlier one, its standardised residual on that one.
+
+    A difference between two such columns can matter, and under masks a network is slow to find it.
+    """
+    spread = x.std(axis=0, dtype=float) + 1e-6
+    z = (x - x.mean(axis=0, dtype=float)) / spread
+    correlations = np.tril(z.T @ z / len(z), -1)
+    if abs(correlations).max(initial=0) <= ALIKE:
+        return {}
+    partner = abs(correlations).argmax(axis=1)
+    rho = correlations[np.arange(len(partner)), partner]
+    gain = (abs(rho) > ALIKE) / np.sqrt(np.maximum(1 - rho**2, LEAST_RESIDUAL**2))
+    return {
+        "partner": partner,
+        "own_weight": (gain / spread).astype(np.float32),
+        "partner_weight": (-gain * rho / spread[partner]).astype(np.float32),
+    }
+
+
+def _table(fold: Fold) -> pd.DataFrame:
+    """The columns in the user's units, where `full` can see which need a logarithm."""
+    values = fold.x_train * fold.scale + fold.centre
+    return pd.DataFrame(np.where(abs(values) < 1e-9 * fold.scale, 0, values)).rename(columns=str)

@@ -38,7 +38,9 @@ def test_changing_test_rows_changes_no_fitted_model(method):
     def fitted(table):
         fold = make_fold(table, 0, 3, 0.25)[0]
         result = RUNS[method]([replace(fold, split=FINAL), fold])
-        return result.tables["predictions"].drop(columns="y"), result.models
+        rows = result.tables["predictions"]
+        # The own_ columns score a prediction against y.
+        return rows.drop(columns=rows.filter(regex="^y$|^own_").columns), result.models
 
     (before, models), (after, others) = (
         fitted(dataset),

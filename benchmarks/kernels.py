@@ -23,6 +23,7 @@ from varsure.methods.gp.algebra.gaussian import cholesky, invert_lower
 from varsure.methods.gp.algebra.kernel import Kernel
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.invase.module import InvaseModule
+from varsure.methods.invase.plan import plan_of
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.outputs import Gaussian
 from varsure.methods.networks.training import StackedModule, train
@@ -65,7 +66,8 @@ def training_step(make: Callable[[], StackedModule]) -> tuple[float, float]:
 
 def network_kernels() -> Kernels:
     folds, settings = wdbc_folds(SPLITS), PaperSettings(steps=STEPS)
-    reward, output = Reward(settings.shaping_weight, settings.sparsity_weight), Gaussian(True)
+    price = plan_of(folds[0], settings).sparsity_weight
+    reward, output = Reward(settings.shaping_weight, price), Gaussian(True)
     paper = partial(InvaseModule, "", folds, units_of(folds[0]), settings, output, reward)
     yield f"INVASE's training step, {SPLITS} splits", *training_step(paper)
     problems = [problem_of(fold, 5) for fold in folds]

@@ -40,7 +40,7 @@ studies:
     methods: [gp_full, gp_projected]
     hmc: {projected_draws: 10}
 
-  # results/selection_benchmark.csv: 20 seeds of the recipe, and 3 of the paper's variants.
+  # results/selection_benchmark.csv: 20 seeds of the recipe, and 5 of the paper's variants.
   syn1: &recipe
     generated: &syn1 {problem: syn1, train_rows: 10000, test_rows: 10000}
     methods: [varsure]
@@ -49,7 +49,7 @@ studies:
   syn1_paper: &paper
     generated: *syn1
     seeds_of: syn1
-    splits: 3
+    splits: 5
     methods: [invase, invase_uncertainty, invase_shaped]
     outputs: benchmark
   syn2: {<<: *recipe, generated: &syn2 {<<: *syn1, problem: syn2}}

@@ -86,7 +86,8 @@ def test_unstandardised_networks_read_the_tables_own_units(toy_fold):
 
 def test_tables_leave_out_the_final_fold_whose_model_is_kept(toy_fold):
     with_category = {"feature_of_column": np.array([0, 1, 2, 3, 3]), "feature_names": tuple("abcd")}
-    folds = [toy_fold(split=FINAL), toy_fold(features=5, **with_category), toy_fold(split=1)]
+    wider = toy_fold(features=5, costs=np.ones(4), **with_category)
+    folds = [toy_fold(split=FINAL), wider, toy_fold(split=1)]
     result = run(folds, BRIEF, "invase_shaped")
     assert set(result.tables) == {"predictions", "selections", "training_curves"}
     assert all(set(rows["split"]) == {0, 1} for rows in result.tables.values())

@@ -13,7 +13,7 @@ from varsure.methods.networks.training import train
 from varsure.selection.units import units_of
 
 GAUSSIAN = Gaussian(labels=True, min_variance=0.01, max_variance=0.25)
-SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu")
+SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu", learning_rate=1.25e-3)
 
 
 def module_of(folds, output, shaping_weight):

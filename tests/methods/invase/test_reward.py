@@ -19,3 +19,9 @@ def test_the_mean_gradient_over_all_masks_is_that_of_the_expected_reward():
     losses = reward.selector_loss(logits.expand(8, 3), masks, advantage)
     (estimated,) = torch.autograd.grad(chance.detach() @ losses, logits)
     torch.testing.assert_close(-estimated, exact)
+
+
+def test_shaping_pays_for_no_variance_above_the_ceiling():
+    nothing, variance = torch.zeros(3), torch.tensor([0.1, 0.25, 1e9])
+    paid = Reward(2, 0, max_variance=0.25).advantage(nothing, nothing, variance)
+    torch.testing.assert_close(paid, torch.tensor([0.2, 0.5, 0.5]))

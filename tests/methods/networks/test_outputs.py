@@ -21,13 +21,14 @@ def loss(output, raw, y):
     return output.loss(torch.tensor(raw), torch.tensor(y, dtype=torch.float64)).numpy()
 
 
+@pytest.mark.parametrize("ceiling", [4.0, None])
 @pytest.mark.parametrize("labels", [False, True])
 @pytest.mark.parametrize(
     ("kind", "standard"),
     [(Gaussian, stats.norm()), (Laplace, stats.laplace()), (StudentT, stats.t(4))],
 )
-def test_loss_is_the_density_with_the_reported_mean_and_variance(kind, standard, labels):
-    output, raw, y = kind(labels=labels), RAW[:, :2], RAW[:, 2:]
+def test_loss_is_the_density_with_the_reported_mean_and_variance(kind, standard, labels, ceiling):
+    output, raw, y = kind(labels=labels, max_variance=ceiling), RAW[:, :2], RAW[:, 2:]
     mean, variance = output.moments(raw)
     scale = np.sqrt(variance / standard.var())
     expected = np.log(scale) - standard.logpdf((y - mean)[:, 0] / scale)

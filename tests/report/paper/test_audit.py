@@ -50,6 +50,16 @@ def test_without_an_interval_we_cannot_tell():
     assert Claim("", "", "", 0, Interval(1, np.nan, np.nan), above=0).verdict == "cannot tell"
 
 
+@pytest.mark.parametrize(("copies", "too_few"), [(1, {0.1, 0.5, 1, 5}), (30, {0.1, 0.5, 1})])
+def test_gains_from_a_handful_of_queries_are_not_compared(results, edit, copies, too_few):
+    # 200 cases give 10 queries at 5%. With 6,000, it is the source that has too few.
+    edit("wdbc/predictions.csv", lambda table: table.loc[table.index.repeat(copies)])
+    judged = invase.scoring_claims(PublishedStudy(results / "wdbc"))
+    assert {claim.key for claim in judged if claim.verdict == "cannot be compared"} == {
+        f"gain_{metric}_{rate}" for metric in invase.TABLES for rate in too_few
+    }
+
+
 def test_the_table_starts_with_the_fixed_columns_and_flags_guesses(audited):
     assert list(audited)[:7] == ["claim", "source", "published", "ours", "low", "high", "verdict"]
     assert audited.index.is_unique

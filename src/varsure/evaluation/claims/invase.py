@@ -7,7 +7,7 @@ import numpy as np
 from varsure.evaluation.claims.published import PublishedStudy
 from varsure.evaluation.claims.verdict import Claim
 from varsure.evaluation.curves import GAIN_RATES
-from varsure.evaluation.deferred_scores import Deferrals
+from varsure.evaluation.deferred_scores import Deferrals, deferred
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases
@@ -44,6 +44,7 @@ TABLES = {
     ),
 }
 _NAMES = {"auc_roc": "AUC-ROC", "average_precision_negative": "average precision"}
+_PUBLISHED_CASES = 20 * 114
 _HEADLINE_RATE = 0.2
 _UNCERTAIN_RADII = {"starts": 12, "ends": 20}
 
@@ -120,6 +121,7 @@ class _Deferral:
 
     def __init__(self, cases: Cases, bootstrap: Bootstrap) -> None:
         self._deferrals, self._bootstrap = Deferrals(Binary(), cases), bootstrap
+        self.cases = len(cases.y)
         self._scores: dict[tuple[str, float], np.ndarray] = {}
 
     def score(self, metric: str, ranking: str, rate: float) -> np.ndarray:
@@ -196,6 +198,14 @@ def _random_claim(deferral: _Deferral) -> Claim:
     )
 
 
+def _resolves(tolerance: float, rate: float, cases: int) -> bool:
+    """Whether one lucky query moves both their share and ours by no more than `tolerance`.
+
+    Of k queries, one that finds what the oracle's find is worth 1 / k of the oracle's gain.
+    """
+    return bool(deferred(rate, min(cases, _PUBLISHED_CASES)) * tolerance >= 1)
+
+
 def _gain_claims(deferral: _Deferral, rates: Collection[float]) -> list[Claim]:
     """A better model has less to gain, so gains are compared as shares of the oracle's."""
     return [
@@ -207,6 +217,7 @@ def _gain_claims(deferral: _Deferral, rates: Collection[float]) -> list[Claim]:
             100 * gain / oracle,
             interval(deferral.share(metric, "uncertainty", rate, of=("oracle", rate))),
             above=100 * gain / oracle * (1 - _SHARE_OF_GAIN),
+            comparable=_resolves(gain / oracle * _SHARE_OF_GAIN, rate, deferral.cases),
         )
         for metric, (_, gains) in TABLES.items()
         for rate, gain, oracle in zip(

@@ -8,7 +8,7 @@ from varsure.evaluation.intervals import Interval
 
 __all__ = ["Claim", "Verdict"]
 
-Verdict = Literal["holds", "does not hold", "cannot tell"]
+Verdict = Literal["holds", "does not hold", "cannot tell", "cannot be compared"]
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,14 @@ class Claim:
     guessed: str = ""
     """What the source leaves undefined, and how we read it."""
     decimals: int = 1
+    comparable: bool = True
+    """False where the measure moves in steps larger than the claim's tolerance."""
 
     @property
     def verdict(self) -> Verdict:
         """Whether the whole interval is in the claim's range, outside it, or neither."""
+        if not self.comparable:
+            return "cannot be compared"
         _, low, high = self.ours
         if self.above < low and high < self.below:
             return "holds"

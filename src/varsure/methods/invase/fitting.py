@@ -1,7 +1,7 @@
 """Training one variant on stacks of folds, and storing each fold's model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,8 @@ import pandas as pd
 from varsure.methods.base.results import StoredModel
 from varsure.methods.invase.inference import KIND, predict
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
-from varsure.methods.invase.module import InvaseModule, input_units
+from varsure.methods.invase.module import InvaseModule, input_units, plain_output
+from varsure.methods.invase.plan import Plan, plan_of
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.batches import stackable
 from varsure.methods.networks.outputs import OUTPUTS
@@ -32,11 +33,11 @@ def fit_folds(
 ) -> tuple[dict[int, StoredModel], pd.DataFrame]:
     """A model for each split, from its training rows alone, and the training curves."""
     settings = settings.for_variant(method)
-    name, options = _output_of(method, settings, labels=bool(folds[0].outcome.classes))
-    output = OUTPUTS[name](**options)
-    reward = Reward(settings.shaping_weight, settings.sparsity_weight)
     models, curves = {}, []
-    for stack in stackable(folds, settings.batch_rows):
+    for plan, stack in _stacks(folds, settings):
+        name, options = _output_of(method, settings, stack[0], plan)
+        output = OUTPUTS[name](**options)
+        reward = Reward(settings.shaping_weight, plan.sparsity_weight, _ceiling(stack[0]))
         module = InvaseModule(method, stack, units_of(stack[0]), settings, output, reward)
         logger.info("%s: training %d models for %d steps", method, len(stack), module.steps)
         train(module, accelerator)
@@ -46,12 +47,24 @@ def fit_folds(
     return models, pd.concat(curves, ignore_index=True)
 
 
-def _output_of(method: str, settings: PaperSettings, labels: bool) -> tuple[str, dict]:
+def _stacks(folds: Sequence[Fold], settings: PaperSettings) -> Iterator[tuple[Plan, list[Fold]]]:
+    planned: dict[Plan, list[Fold]] = {}
+    for fold in folds:
+        planned.setdefault(plan_of(fold, settings), []).append(fold)
+    for plan, alike in planned.items():
+        yield from ((plan, stack) for stack in stackable(alike, plan.batch_rows))
+
+
+def _output_of(method: str, settings: PaperSettings, fold: Fold, plan: Plan) -> tuple[str, dict]:
     if not VARIANTS[method].variance_branch:
-        return "point", {"labels": labels}
-    ceiling = _MAX_LABEL_VARIANCE if labels else _MAX_TARGET_VARIANCE
+        return plain_output(fold, plan)
+    ceiling = _ceiling(fold) if settings.variance_ceiling else None
     bounds = {"min_variance": settings.min_variance, "max_variance": ceiling}
-    return settings.distribution, {"labels": labels, **bounds}
+    return settings.distribution, {"labels": fold.outcome.output is not None, **bounds}
+
+
+def _ceiling(fold: Fold) -> float:
+    return _MAX_LABEL_VARIANCE if fold.outcome.output else _MAX_TARGET_VARIANCE
 
 
 def _stored(

@@ -37,8 +37,10 @@ _AUTHORS = {
     "learning_rate": 1e-4,
     "l2_penalty": 1e-3,
     "min_variance": 1e-6,
+    "variance_ceiling": False,
+    "schedule": "constant",
 }
-_VARIANCE_FIELDS = ("variance_layers", "distribution", "min_variance")
+_VARIANCE_FIELDS = ("variance_layers", "distribution", "min_variance", "variance_ceiling")
 
 
 class PaperSettings(Settings):
@@ -48,8 +50,8 @@ class PaperSettings(Settings):
     """`authors` gives the authors' value to every setting that is left out."""
     shaping_weight: float = Field(default=0.1, ge=0)
     """ω: the selector's reward per unit of predicted variance, in `invase_shaped`."""
-    sparsity_weight: float = Field(default=0.05, ge=0)
-    """λ: the selector's penalty for selecting every feature."""
+    sparsity_weight: float | None = Field(default=None, ge=0)
+    """λ: the selector's penalty for selecting every feature. If unset: 0.05, or 0.15 if staged."""
     selector_layers: tuple[PositiveInt, ...] = (32, 32)
     """Widths of the selector's hidden layers."""
     predictor_layers: tuple[PositiveInt, ...] = (32, 32)
@@ -66,14 +68,23 @@ class PaperSettings(Settings):
     """The output distribution of the two variants with a variance branch."""
     min_variance: float = Field(default=0.01, gt=0, lt=0.25)
     """The floor of σ², for a 0/1 label or a standardised target."""
+    variance_ceiling: bool = True
+    """Keep σ² itself under 0.25 for a label, or 4 for a standardised target, and not only what
+    shaping pays for. Turn it off with `batch_norm`, which drives many rows to the ceiling."""
+    schedule: Literal["constant", "staged"] | None = None
+    """`staged` trains the predictor first, keeps the selector exploring, and scores classes by
+    cross-entropy. If unset: `staged` for `invase` from 4,000 training rows, else `constant`."""
     steps: PositiveInt | None = None
-    """Training steps. If unset: 400, doubled from 1,000, 2,000 and 4,000 training rows."""
-    batch_rows: int = Field(default=64, ge=2)
-    """Rows in a step's minibatch, or all training rows if they are fewer."""
-    learning_rate: float = Field(default=1.25e-3, gt=0, le=1)
-    """Adam's step size."""
-    l2_penalty: float = Field(default=1e-3, ge=0)
-    """The weight of each network's sum of squared weights in its loss."""
+    """Training steps. If unset: 400, doubled from 1,000, 2,000 and 4,000 training rows, or 6,000
+    if staged."""
+    batch_rows: int | None = Field(default=None, ge=2)
+    """Rows in a step's minibatch, or all training rows if they are fewer. If unset: 64, or 256 if
+    staged."""
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    """Adam's step size. If unset: 0.00125, or 0.005 if staged."""
+    l2_penalty: float | None = Field(default=None, ge=0)
+    """The weight of each network's sum of squared weights in its loss. If unset: 0.001, or if
+    staged 0.0008 for the selector and 0.0001 for the others."""
 
     @model_validator(mode="before")
     @classmethod
@@ -85,7 +96,10 @@ class PaperSettings(Settings):
     def for_variant(self, method: str) -> Self:
         """What `method` depends on: settings that it does not read take one fixed value."""
         variant = VARIANTS[method]
-        unread: dict[str, Any] = {} if variant.shaping else {"shaping_weight": 0.0}
+        fixed: dict[str, Any] = {} if variant.shaping else {"shaping_weight": 0.0}
         if not variant.variance_branch:
-            unread |= {name: type(self).model_fields[name].default for name in _VARIANCE_FIELDS}
-        return self.model_copy(update=unread)
+            fixed |= {name: type(self).model_fields[name].default for name in _VARIANCE_FIELDS}
+        elif self.schedule is None:
+            # Trained as long as `staged` trains it, σ² overfits a real table.
+            fixed |= {"schedule": "constant"}
+        return self.model_copy(update=fixed)

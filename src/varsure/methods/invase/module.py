@@ -1,5 +1,6 @@
 """The one LightningModule behind the paper's variants, which differ in output and reward."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,17 +8,16 @@ import torch
 from torch import Tensor
 
 from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.methods.invase.plan import Plan, plan_of
 from varsure.methods.invase.reward import Reward
-from varsure.methods.networks.batches import Minibatches, Streams, encode_target, lengthening
+from varsure.methods.networks.batches import Minibatches, Streams, encode_target
 from varsure.methods.networks.layers import StackedMLP
-from varsure.methods.networks.outputs import Output, Point
+from varsure.methods.networks.outputs import OUTPUTS, Output
 from varsure.methods.networks.training import StackedModule
 from varsure.selection.units import Units
 from varsure.tables.folds import Fold
 
-__all__ = ["InvaseModule", "input_units"]
-
-_STEPS = 400
+__all__ = ["InvaseModule", "input_units", "plain_output"]
 
 
 def input_units(fold: Fold, settings: PaperSettings) -> tuple[np.ndarray, np.ndarray]:
@@ -25,6 +25,14 @@ def input_units(fold: Fold, settings: PaperSettings) -> tuple[np.ndarray, np.nda
     if settings.standardise:
         return np.ones_like(fold.scale), np.zeros_like(fold.centre)
     return fold.scale, fold.centre
+
+
+def plain_output(fold: Fold, plan: Plan) -> tuple[str, dict]:
+    """The name and options of the output without a variance: the baseline's, and vanilla's."""
+    likelihood = fold.outcome.output
+    if likelihood and plan.staged:
+        return likelihood, {}
+    return "point", {"labels": likelihood is not None}
 
 
 class InvaseModule(StackedModule):
@@ -46,13 +54,15 @@ class InvaseModule(StackedModule):
         output: Output,
         reward: Reward,
     ) -> None:
-        super().__init__(label, settings.steps or _STEPS * lengthening(folds[0]))
-        self.settings, self.output, self.reward = settings, output, reward
-        self.baseline_output = Point(labels=bool(folds[0].outcome.classes))
+        plan = plan_of(folds[0], settings)
+        super().__init__(label, plan.steps)
+        self.plan, self.output, self.reward = plan, output, reward
+        name, options = plain_output(folds[0], plan)
+        self.baseline_output = OUTPUTS[name](**options)
         seeds = [fold.seed for fold in folds]
         inputs = [_training_inputs(fold, settings) for fold in folds]
         targets = [encode_target(fold, fold.y_train) for fold in folds]
-        self.minibatches = Minibatches(seeds, settings.batch_rows, inputs, targets)
+        self.minibatches = Minibatches(seeds, plan.batch_rows, inputs, targets)
         self.streams = Streams("masks", seeds)
         self.register_buffer("of_column", torch.from_numpy(gates.of_column))
         self.register_buffer("kept", torch.tensor(gates.kept, dtype=torch.float32))
@@ -73,8 +83,11 @@ class InvaseModule(StackedModule):
 
     def measure(self, step: int) -> dict[str, Tensor]:
         x, y = self.minibatches.draw()
-        # A kept gate is open whatever is drawn, so the selector has nothing to learn there.
-        logits = self.selector(x) * (1 - self.kept)
+        if self.plan.warms_up(step):
+            logits = x.new_zeros(*x.shape[:2], len(self.kept))
+        else:
+            # A kept gate is open whatever is drawn, so the selector has nothing to learn there.
+            logits = self.selector(x) * (1 - self.kept)
         # 1 where the uniform draw is below the probability, without a slow boolean tensor.
         drawn = (logits.detach().sigmoid() - self.streams.uniform(*logits.shape[1:])).ceil()
         mask = torch.maximum(drawn, self.kept)
@@ -85,6 +98,8 @@ class InvaseModule(StackedModule):
         variance = torch.from_numpy(self.output.moments(raw.detach().cpu().numpy())[1]).to(raw)
         advantage = self.reward.advantage(baseline_loss, predictor_loss, variance)
         selector_loss = self.reward.selector_loss(logits, drawn, advantage)
+        if exploration := self.plan.exploration(step):
+            selector_loss = selector_loss - exploration * self.reward.entropy_bonus(logits)
         return {
             "loss": (predictor_loss + baseline_loss + selector_loss).mean(1),
             "predictor_loss": predictor_loss.mean(1),
@@ -93,22 +108,22 @@ class InvaseModule(StackedModule):
             "selected_share": mask.mean((1, 2)),
         }
 
+    def rate_at(self, step: int) -> float:
+        return self.plan.rate(step)
+
     def predictor(self, x: Tensor, mask: Tensor) -> Tensor:
         """Raw outputs from the suppressed features of Eq. 1, where zero stands for *."""
         suppressed = x * (mask if self.plain_gates else mask[..., self.of_column])
         return torch.cat([branch(suppressed) for branch in self.branches], dim=-1)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        named = list(self.named_parameters())
-        matrices = {name for name, _ in named if ".layers." in name and name.endswith("weight")}
-        groups: list[dict] = [
-            {
-                "params": [weights for name, weights in named if name in matrices],
-                "weight_decay": 2 * self.settings.l2_penalty,
-            },
-            {"params": [weights for name, weights in named if name not in matrices]},
-        ]
-        return torch.optim.Adam(groups, self.settings.learning_rate, fused=True)
+        plan, penalised = self.plan, defaultdict(list)
+        for name, weights in self.named_parameters():
+            matrix = ".layers." in name and name.endswith("weight")
+            penalty = plan.selector_l2_penalty if name.startswith("selector") else plan.l2_penalty
+            penalised[penalty if matrix else 0].append(weights)
+        groups = [{"params": group, "weight_decay": 2 * l2} for l2, group in penalised.items()]
+        return torch.optim.Adam(groups, plan.learning_rate, fused=True)
 
     def export(self, member: int) -> dict[str, np.ndarray]:
         """One member's selector and predictor. The baseline serves training only."""

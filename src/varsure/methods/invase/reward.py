@@ -1,5 +1,6 @@
 """The selector's objective. Arrays are (members, rows), with a last axis of gates on masks."""
 
+import math
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -19,10 +20,13 @@ class Reward:
     """ω"""
     sparsity_weight: float
     """λ"""
+    max_variance: float = math.inf
+    """Shaping pays for no more, or the selector would drive σ² up without end."""
 
     def advantage(self, baseline_loss: Tensor, predictor_loss: Tensor, variance: Tensor) -> Tensor:
         """The terms that depend on how the drawn mask fared: Eq. 3 or 8, and the shaping."""
-        return baseline_loss - predictor_loss + self.shaping_weight * variance
+        shaping = self.shaping_weight * variance.clamp(max=self.max_variance)
+        return baseline_loss - predictor_loss + shaping
 
     def selector_loss(self, logits: Tensor, drawn: Tensor, advantage: Tensor) -> Tensor:
         """A loss whose gradient is an unbiased estimate of minus the expected reward's.
@@ -32,3 +36,8 @@ class Reward:
         """
         surprise = binary_cross_entropy_with_logits(logits, drawn, reduction="none").sum(-1)
         return advantage.detach() * surprise + self.sparsity_weight * logits.sigmoid().mean(-1)
+
+    def entropy_bonus(self, logits: Tensor) -> Tensor:
+        """The mask's entropy, at the price of one feature for a nat."""
+        entropy = binary_cross_entropy_with_logits(logits, logits.sigmoid(), reduction="none")
+        return self.sparsity_weight * entropy.mean(-1)

@@ -35,6 +35,9 @@ __all__ = [
 
 _MOST_LOG_RATIO = 12.0
 
+# Its exponential is finite in float32, with room for the target's units.
+_LARGEST_LOG = 30.0
+
 
 class Output(Protocol):
     """`raw` is (..., targets + spreads) and `y` is (..., targets), as `encode_target` gives it.
@@ -76,16 +79,22 @@ class _LocationScale:
     labels: bool = False
     """The target is a class, so the mean is squashed into probabilities."""
     min_variance: float = 1e-4
-    max_variance: float = 4.0
+    max_variance: float | None = 4.0
+    """With None there is only the floor, and the raw value is the log of what lies above it."""
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = _probabilities(raw[..., :-1]) if self.labels else raw[..., :-1]
+        if self.max_variance is None:
+            return mean, self.min_variance + np.exp(np.minimum(raw[..., -1], _LARGEST_LOG))
         span = self.max_variance - self.min_variance
         return mean, self.min_variance + span * expit(raw[..., -1])
 
     def _residual_and_log_variance(self, raw: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        span = self.max_variance - self.min_variance
-        log_variance = (self.min_variance + span * raw[..., -1:].sigmoid()).log()
+        if self.max_variance is None:
+            log_variance = raw[..., -1:].logaddexp(raw.new_tensor(math.log(self.min_variance)))
+        else:
+            span = self.max_variance - self.min_variance
+            log_variance = (self.min_variance + span * raw[..., -1:].sigmoid()).log()
         return y - _tensor_mean(raw[..., :-1], self.labels), log_variance
 
 

@@ -108,9 +108,9 @@ majority. At 10% queries the variance #by-verdict(claims.beats_random)[gains mor
   is twice our squared error.] <fig-deferral>
 
 @tab-auc and @tab-precision give the gains in points. A better model has less to gain, so we judge
-each gain as a share of the oracle's. Of the published gains, #tally-of("gain_"). Shares are least
-fair at the lowest rates, which query a handful of cases: the fewer a model's errors, the more of its
-gain the oracle takes there.
+each gain as a share of the oracle's. Of the published gains, #tally-of("gain_"). The lowest rates
+query a handful of cases. Where one lucky query would move a share by more than our tolerance, the
+gains _cannot be compared_, whichever is larger.
 
 Any classifier can rank its cases by the margin $p(1 - p)$ at no cost, a comparison that the paper
 leaves out. At telling wrong calls from right, the margin
@@ -158,7 +158,9 @@ start after 20% queries, and reaches zero near 40%.
   @tab-protocols holds our implementation at the authors' settings under both protocols. With held-out
   test rows its AUC-ROC is #honest.auc_roc.estimate, and with test rows drawn as in their code it is
   #published.auc_roc.estimate. The last column scores one fit, largely on its own training rows.
-  It is there for comparison only, and no other result in this document uses it.
+  It is there for comparison only, and no other result in this document uses it. At these settings
+  $sigma^2$ has no ceiling, as in the paper. Under ours, batch norm drives many cases to the ceiling
+  whether they are right or wrong, and the ranking fails.
 
   #let keys = ("auc_roc", "average_precision_negative", "bias_removed", "errors_found",
     "gain_auc_roc_5", "gain_auc_roc_10")

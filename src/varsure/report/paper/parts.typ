@@ -6,6 +6,7 @@
   "holds": rgb("#00704f"),
   "does not hold": rgb("#b34700"),
   "cannot tell": luma(85),
+  "cannot be compared": luma(85),
 )
 
 #let paper(title, body) = {
@@ -39,6 +40,7 @@
     "holds": n => if n == 1 [1 holds] else [#n hold],
     "does not hold": n => if n == 1 [1 does not hold] else [#n do not hold],
     "cannot tell": n => [for #n we cannot tell],
+    "cannot be compared": n => [#n cannot be compared],
   )
   listed(phrases.keys().filter(name => counts.at(name, default: 0) > 0).map(name => (
     phrases.at(name)(counts.at(name))

@@ -42,8 +42,9 @@ projected GP needs #results.features.gp_projected, and its AUC #against-linear("
   rounded medians with those published for Hide&Seek [5], which we did not run.
   #if matched != () [The recipe matches or beats them on #listed(matched).]
   #if missed != () [The recipe falls short of them on #listed(missed).]
-  Our INVASE variants are not tuned for these problems, and what they select depends much on $lambda$,
-  so their figures are not the best that the method can do.
+  At this size vanilla INVASE trains in stages that we chose on other draws of these problems: its
+  predictor learns first, and a fading bonus on the mask's entropy keeps its selector exploring. By
+  default the variants with a variance do not, so the gap to them does not measure the variance.
 
   #sheet(results.benchmark.table)[True positive rate / false discovery rate of the selected inputs
     in percent, or F1 for the problems with 100 inputs. Medians over the number of seeds in square

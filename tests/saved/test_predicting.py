@@ -1,4 +1,4 @@
-"""The models in `format_1/` were written by varsure 0.1.0 from generated rows.
+"""The models in `format_1/` and `format_2/` were written by varsure from generated rows.
 
 Every later release must read them and predict the same. Never write them again: a new format gets
 a folder of its own.
@@ -11,11 +11,13 @@ import pandas as pd
 import pytest
 
 from varsure.core.csvfiles import join_features, read_csv, write_csv
+from varsure.outcomes import OUTCOMES
 from varsure.saved import predicting
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table
 
 KEPT = Path(__file__).parent / "format_1"
+SECOND = KEPT.with_name("format_2")
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,16 @@ def test_feature_lists_are_joined_as_in_the_studys_tables():
     chosen = np.random.default_rng(0).random((20, 3)) < 0.5
     expected = [join_features(names[row]) for row in chosen]
     assert predicting._joined(names.tolist(), chosen).tolist() == expected
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in SECOND.glob("expected/*.csv")))
+def test_a_model_of_the_second_format_predicts_as_it_did(name, tmp_path):
+    task, method = name.split("_", 1)
+    rows = predict_table(load_model(SECOND / task), SECOND / "cases.csv", method).rows
+    expected = read_csv(SECOND / "expected" / f"{name}.csv")
+    write_csv(rows[list(expected)], tmp_path / "rows.csv")
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "rows.csv"), expected, rtol=1e-4, atol=1e-5)
+
+
+def test_the_second_format_keeps_a_model_of_every_outcome():
+    assert {path.parent.name for path in SECOND.glob("*/model.json")} == set(OUTCOMES)

@@ -158,4 +158,4 @@ def test_an_existing_score_is_no_feature_and_is_scored_on_the_rows_that_have_it(
     expected = np.mean((cases[:, None] > others) + 0.5 * (cases[:, None] == others))
     assert scores(tables, "auc_roc")["compare"] == pytest.approx(expected)
     assert "compare" not in scores(tables, "brier")
-    assert f"'old': {expected:.2f}, worse" in said
+    assert f"'old', where given: {expected:.2f}, backwards" in said

@@ -51,7 +51,7 @@ def test_a_long_list_is_cut_to_fit(make_study):
 
 def test_a_selectors_mask_is_never_offered_as_features_to_measure(make_study):
     said = sections(make_study(methods=("varsure",)))["What to measure"]
-    assert "spares none" in said
+    assert "for every patient" in said
 
 
 def test_unheeded_follow_up_is_said_before_anything_is_recommended(study):

@@ -123,10 +123,11 @@ def test_what_the_equation_loses_is_said_only_of_a_gaussian_process(recommended)
     assert "it loses" not in study.page(folder).read_text("utf-8")
 
 
-def test_a_rejected_model_gets_no_equation_and_no_calculator(recommended):
-    study, folder = recommended
+def test_a_rejected_model_gets_no_equation_and_no_calculator(recommended, tmp_path):
+    study, _ = recommended
     rule = study.model_facts["methods"]["shortlist"]["referral"] | {"rejected": True}
-    text = with_model(study, referral=rule).page(folder).read_text("utf-8")
+    study = with_model(study, referral=rule)
+    text = study.page(study.publish(tmp_path)).read_text("utf-8")
     assert "gives no model to use" in text
     assert not re.search('calculator.html|id="equation"|figure-effects|: slope ', text)
 

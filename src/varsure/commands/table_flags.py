@@ -31,7 +31,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     add("--task", choices=list(OUTCOMES), help="the kind of target")
     add("--positive", metavar="LABEL", help="the class or event whose probability is predicted")
     add("--time", metavar="COL", help="the follow-up time; --target is then the event")
-    add("--censored", metavar="LABEL", help="the value of --target that marks a censored row")
+    add("--censored", metavar="LABEL", help="the value of --target for a censored row, or none")
     listing: dict[str, Any] = {"nargs": "+", "action": "extend"}
     add("--horizon", **listing, type=float, metavar="T", help="the times to predict the risk by")
     add("--order", **listing, metavar="LABEL", help="ordered classes, from the lowest up")

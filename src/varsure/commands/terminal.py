@@ -87,7 +87,7 @@ class Terminal:
             (label, text), log = self._faults[logs[0]], str(self.folder / logs[0])
         else:
             label, log = rule, str(self.log)
-            text = "error: the job ended without a message, as it does when memory runs out."
+            text = "error: the job ended without a message. It may have run out of memory."
         self._failures.setdefault(text, f"[{label}] {text}\nIts log is {log}")
 
     def _last_words(self, status: int, log: Path) -> str:

@@ -24,7 +24,7 @@ def worded(rule: Rule, is_grouped: bool, is_held_out: bool, is_weighted: bool) -
     if "widest" in rule:
         return _intervals(rule, basis)
     hint = f" {FLAGS}" if "missed" in rule and rule["acts_at"] is None else ""
-    brief = " Set --threshold and --max-missed." * bool(hint)
+    brief = " Tune with --threshold and --max-missed." * bool(hint)
     if rule["threshold"] == EVERYONE:
         why = (
             f"Always calling the commonest class would be wrong in only {rule['base_error']:.1%} "

@@ -6,10 +6,10 @@ import pandas as pd
 from varsure.outcomes.cases import OWN
 from varsure.tables.dataset import Dataset
 
-__all__ = ["COMPARE", "compared_metrics", "with_existing_score"]
+__all__ = ["COMPARE", "OF_RANKS", "compared_metrics", "with_existing_score"]
 
 COMPARE = "compare"
-_OF_RANKS = ("auc_roc", "c_index", "average_precision", "ks")
+OF_RANKS = ("auc_roc", "c_index", "average_precision", "ks")
 _OF_VALUES = (
     *("r2", "rmse", "brier", "observed_to_expected", "calibration_slope", "calibration_intercept"),
     *("sensitivity", "specificity", "ppv", "npv", "net_benefit"),
@@ -32,4 +32,4 @@ def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataF
 
 
 def compared_metrics(dataset: Dataset) -> tuple[str, ...]:
-    return _OF_RANKS + _OF_VALUES if dataset.outcome.is_prediction(dataset.compare) else _OF_RANKS
+    return OF_RANKS + _OF_VALUES if dataset.outcome.is_prediction(dataset.compare) else OF_RANKS

@@ -15,7 +15,7 @@ from varsure.core.wording import number, with_interval
 from varsure.evaluation.adequacy import sample_size_verdict
 from varsure.evaluation.calibration import calibration_verdict
 from varsure.evaluation.chance import FOUND, TOO_FEW
-from varsure.evaluation.comparison import COMPARE
+from varsure.evaluation.comparison import COMPARE, OF_RANKS
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.stability import list_agreement
 from varsure.methods.registry import FITTED, METHODS, in_order, method_name
@@ -130,10 +130,8 @@ class _Findings:
                 which,
             ]
         if picks != "one_list":
-            return [
-                f"{lead} it reads {counted(len(self.listed), 'feature')}, and spares none.",
-                which,
-            ]
+            read = counted(len(self.listed), "feature")
+            return [f"{lead} it reads {read} for every patient.", which]
         marks = {name: f" ({share:.0%})" * (self.splits > 1) for name, share in self.shares.items()}
         marks |= dict.fromkeys(self.model.get("forced", ()), " (required)")
         names = ", ".join(f"{shown(name)}{marks[name]}" for name in self.listed[:named])
@@ -191,5 +189,7 @@ class _Findings:
     def _against(self, rival: str) -> str:
         low, high = self.differences.loc[rival, ["low", "high"]]
         verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
-        value = self.summary.loc[(rival, self.metric), "value"]
+        value, best = self.summary.loc[(rival, self.metric), ["value", "high"]]
+        if rival == COMPARE and self.metric in OF_RANKS and best < self.dataset.outcome.guess:
+            verdict = "backwards, so negate it and compare again"
         return f"{number(value, self.decimals)}, {verdict}"

@@ -48,7 +48,7 @@ class TableSettings(FileSettings):
     time: str | None = None
     """The column of follow-up times. With it, `target` is the event and `task` is `survival`."""
     censored: str | None = None
-    """The value of `target` that marks a censored row."""
+    """The value of `target` that marks a censored row, or `none` if no row is."""
     horizon: tuple[PositiveFloat, ...] = ()
     """The times by which a risk is predicted. The first is scored. If unset, a round one."""
     order: tuple[str, ...] = ()

@@ -72,4 +72,7 @@ def test_the_lasso_keeps_the_true_features_and_not_all(classes):
 @pytest.mark.parametrize("method", [lasso, boosting])
 def test_repeated_visits_do_not_make_noise_look_like_signal(method, classes):
     fold = fold_of(classes, signal=0.0, visits=8)
-    assert gain(fold, method.fit(fold)[0]) > -0.25
+    as_strangers = replace(fold, train_patients=np.arange(len(fold.y_train)))
+    kept_together, apart = (gain(fold, method.fit(f)[0]) for f in (fold, as_strangers))
+    # Among 35 patients some of the 20 features predict by chance, which costs a little.
+    assert kept_together > -0.4 > apart

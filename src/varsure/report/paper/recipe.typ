@@ -7,7 +7,8 @@
 
 The `varsure` recipe trains in stages, so that its predictor never learns from a selector's masks. Score
 tests first set aside the features that show no sign of bearing on the target. A small ensemble then
-learns to predict from any subset of the rest, under random masks, and is frozen. A selector learns
+learns to predict from any subset of the rest, under random masks, and is frozen. On a short table
+it studies the predictions of a full model, since the labels are too few. A selector learns
 which few features reproduce the ensemble's all-feature answer for each patient. It never sees a
 label, and in place of REINFORCE it flips single features of a mask to measure what each is worth.
 Validation rows, taken from the training rows, set the price of a feature. _Asking in turn_

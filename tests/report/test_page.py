@@ -220,6 +220,12 @@ def test_patients_are_marked_by_a_threshold_that_a_reader_can_apply(visit, recom
     assert list(referred) == list((ends[0] <= 0.3) & (ends[1] >= 0.3))
 
 
+def test_on_a_phone_no_coefficient_is_broken_across_lines(visit, recommended):
+    study, folder = recommended
+    cells = visit(study.page(folder), 320).locator('td[data-label="Coefficient"] > span')
+    assert set(cells.evaluate_all("all => all.map(cell => cell.getClientRects().length)")) == {1}
+
+
 def test_on_a_phone_no_table_scrolls_sideways(visit, published, make_study):
     page = visit(make_study().page(published), 360)
     hidden = "(all) => all.map((each) => each.scrollWidth - each.clientWidth)"

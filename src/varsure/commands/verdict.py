@@ -9,13 +9,12 @@ from varsure.core.names import counted, listed, shown
 from varsure.core.wording import decimals_for
 from varsure.decisions.questions import SETTLED
 from varsure.decisions.referral import EVERYONE
+from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
 from varsure.saved.interview import Interview, brief
 from varsure.saved.requests import weighs_questions
 
 __all__ = ["can_be_covered", "printable", "uncovered", "verdict"]
-
-_TOO_MANY = "too many values missing"
 
 
 def printable(text: str) -> str:
@@ -44,7 +43,7 @@ def uncovered(interview: Interview, result: pd.Series) -> str | None:
         or rule["threshold"] == EVERYONE
         or not weighs_questions(interview.model, interview.method)
         or all(value is None for value in interview.answers.values())
-        or _TOO_MANY not in split_features(result["reason"] or "")
+        or TOO_MANY_MISSING not in split_features(result["reason"] or "")
     ):
         return None
     most = rule["most_missing"]

@@ -53,22 +53,15 @@ def calibrate(
         raise InputError("No rows are left to calibrate referral. Raise calibration_fraction.")
     if not (np.isfinite(prediction.value).all() and np.isfinite(prediction.uncertainty).all()):
         raise FitError("The model's predictions are not all finite, so referral cannot be set.")
+    if isinstance(outcome, Continuous) and (prediction.uncertainty <= 0).any():
+        raise FitError("A predicted variance is not positive, so intervals cannot be set.")
+    cases = outcome.cases(y, prediction, weights)
     if isinstance(outcome, Continuous):
-        if (prediction.uncertainty <= 0).any():
-            raise FitError("A predicted variance is not positive, so intervals cannot be set.")
         rule = _interval_rule(y, prediction, _one_row_each(patients, seed), outcome, settings)
     else:
-        rule = _call_rule(
-            outcome.cases(y, prediction, weights),
-            prediction,
-            patients,
-            cast(Categorical, outcome),
-            settings,
-            seed,
-        )
+        rule = _call_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
     if rejected:
         rule |= {"rejected": True, "met": False, "threshold": EVERYONE}
-    cases = outcome.cases(y, prediction, weights)
     referred = decide(rule, outcome, prediction).referred
     rule["referred"] = float(np.average(referred, weights=weights))
     rule |= outcome.missed(cases, referred)

@@ -130,10 +130,8 @@ def _left_by(model: ShortModel, gaps: np.ndarray) -> np.ndarray:
     needs = np.array([[name in term.features for term in model.terms] for name in model.features])
     lost = gaps[first].astype(float) @ needs > 0
 
-    spread = np.sqrt(np.diag(model.moments.covariance))
-    spread = np.where(spread > 0, spread, 1)
-    correlation = model.moments.covariance / np.outer(spread, spread)
-    precision = np.linalg.inv(correlation + JITTER * np.eye(len(spread)))
+    spread, correlation = model.moments.standardised()
+    precision = np.linalg.inv(correlation)
     effects, sizes = model.coefficients * spread[:, None], lost.sum(axis=1)
     left = np.zeros((len(lost), effects.shape[1], effects.shape[1]))
     for size in np.unique(sizes[sizes > 0]):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from varsure.tables.preparation import PreparedFeature
 
-__all__ = ["Checked", "check_rows", "far_out", "most_missing"]
+__all__ = ["TOO_MANY_MISSING", "Checked", "check_rows", "far_out", "most_missing"]
 
 FAR_OUT = 2.0
 """How many training standard deviations beyond the training range a value is clearly outside."""
@@ -17,6 +17,7 @@ FAR_BELOW = 3.0
 SHIFTED_ROWS = 5
 """The fewest values from which a whole column can be seen to have left its range."""
 USUAL_SHARE = 0.99
+TOO_MANY_MISSING = "too many values missing"
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def check_rows(
         flags |= {f"{name}: {flag}": rows & read for flag, rows in (odd | lacking).items()}
     count = is_read.sum(axis=1)
     too_many = 2 * gaps >= count if allowed is None else (gaps > allowed) | (gaps == count)
-    reasons["too many values missing"] = too_many & (gaps > 0)
+    reasons[TOO_MANY_MISSING] = too_many & (gaps > 0)
     raised = (
         {flag: rows for flag, rows in each.items() if rows.any()} for each in (flags, reasons)
     )

@@ -151,6 +151,13 @@ class Forecast:
         parameters = likelihood.widened(parameters, 0 * from_gaps + from_coefficients)
         return cls(likelihood, parameters, mean, from_gaps + from_coefficients)
 
+    @classmethod
+    def given(cls, likelihood: Likelihood, parameters: np.ndarray) -> Self:
+        """Of a model that predicts the parameters directly, with no linear predictors."""
+        rows, predictors = len(parameters), likelihood.predictors
+        mean, covariance = np.zeros((rows, predictors)), np.zeros((rows, predictors, predictors))
+        return cls(likelihood, parameters, mean, covariance)
+
     @property
     def value(self) -> np.ndarray:
         return self.likelihood.value(self.parameters)

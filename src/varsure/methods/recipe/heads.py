@@ -1,7 +1,7 @@
 """The networks' two ends: how an outcome becomes their targets, and their answer a prediction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self, cast
 
 import numpy as np
@@ -87,9 +87,8 @@ class _HazardHead(Head):
         return counts[:, 1] - counts[:, 0]
 
     def prediction(self, answer: Moments, selected: np.ndarray) -> Prediction:
-        likelihood = self.output.likelihood
-        plain = Forecast.of(likelihood, np.zeros((len(selected), likelihood.predictors)))
-        return Prediction.of(replace(plain, parameters=self.output.hazards(answer[0])), selected)
+        forecast = Forecast.given(self.output.likelihood, self.output.hazards(answer[0]))
+        return Prediction.of(forecast, selected)
 
 
 _HEADS: dict[str, type[Head]] = {"hazards": _HazardHead}

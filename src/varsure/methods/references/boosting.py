@@ -1,7 +1,6 @@
 """`boosting`: scikit-learn's histogram boosting, stopped early on patients that it holds out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,5 +92,4 @@ def _hazards(trees: _Trees, likelihood: Survival) -> Forecast:
     ratios = [
         model.predict(np.hstack([fold.x_test, np.tile(c, (len(fold.x_test), 1))])) for c in cells
     ]
-    plain = Forecast.of(likelihood, np.zeros((len(fold.x_test), likelihood.predictors)))
-    return replace(plain, parameters=np.column_stack(ratios) * baseline)
+    return Forecast.given(likelihood, np.column_stack(ratios) * baseline)

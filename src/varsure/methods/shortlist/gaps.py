@@ -27,6 +27,12 @@ class TermMoments:
         scaled = np.where(present, terms - mean, 0) * np.sqrt(weights[:, None] / totals)
         return cls(mean, scaled.T @ scaled)
 
+    def standardised(self) -> tuple[np.ndarray, np.ndarray]:
+        """The terms' standard deviations, and their correlations made safe to solve with."""
+        spread = np.sqrt(np.diag(self.covariance))
+        spread = np.where(spread > 0, spread, 1)
+        return spread, self.covariance / np.outer(spread, spread) + JITTER * np.eye(len(spread))
+
     def condition(self, terms: np.ndarray, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`terms` less their mean, with each gap at its regression on the terms in hand, and the
         covariance that the gaps leave, summed against `products`.
@@ -40,9 +46,7 @@ class TermMoments:
             patterns.setdefault(gaps[row].tobytes(), []).append(row)
         if not patterns:
             return centred, left
-        spread = np.sqrt(np.diag(self.covariance))
-        spread = np.where(spread > 0, spread, 1)
-        correlation = self.covariance / np.outer(spread, spread) + JITTER * np.eye(len(spread))
+        spread, correlation = self.standardised()
         for rows in patterns.values():
             lost, held = np.flatnonzero(gaps[rows[0]]), np.flatnonzero(~gaps[rows[0]])
             across = correlation[held][:, lost]

@@ -48,6 +48,14 @@ class Process:
     def predict(self, values: Values, rows: int) -> np.ndarray:
         return self.posterior.fit(design((b.columns(values, rows) for b in self.bases), rows))
 
+    def refinements(self, features: Sequence[int]) -> list[Basis]:
+        """Its other scales, curves and products that need no feature beyond these."""
+        return [
+            basis
+            for basis in self.bases
+            if basis.part in ("plain", "curve", "product") and set(basis.features) <= set(features)
+        ]
+
     def relevance(self, features: int) -> np.ndarray:
         """The standard deviation of each feature's effects, were they independent."""
         squares = np.zeros(features)

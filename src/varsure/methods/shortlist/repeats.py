@@ -115,10 +115,6 @@ def process_bases(
     dictionary: Dictionary, teacher: Teacher, features: Sequence[int], sample: Sample, seed: int
 ) -> list[Basis]:
     """Those of a Gaussian process on `features`: its linear, additive and joint parts."""
-    own = [
-        basis
-        for basis in teacher.process.bases
-        if basis.part in ("plain", "curve", "product") and set(features) >= set(basis.features)
-    ]
+    own = teacher.process.refinements(features)
     lines = dictionary.bases("line", [(feature,) for feature in features])
     return [*lines, *own, *joint_bases(dictionary, teacher.process, features, sample, seed)]

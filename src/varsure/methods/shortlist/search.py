@@ -79,10 +79,9 @@ class EquationSearch(Projectable):
         for feature in features:
             self._members[self.units.of_feature[feature]].add(feature)
         self._kept = frozenset(self.units.features(frozenset()))
-        refinements = (b for b in teacher.process.bases if b.part in ("plain", "curve", "product"))
         self.bases = [
             *dictionary.bases("line", [(feature,) for feature in features]),
-            *(basis for basis in refinements if set(basis.features) <= set(features)),
+            *teacher.process.refinements(features),
         ]
         self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
         for place, basis in enumerate(self.bases):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from whole_command import time_command
 
-from varsure.tables.papers.synthetic import draw
+from varsure.papers.data.synthetic import draw
 
 if __name__ == "__main__":
     for rows, columns in ((1_000, 30), (10_000, 50), (100_000, 50)):

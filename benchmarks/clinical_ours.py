@@ -12,10 +12,10 @@ from clinical_tables import Fold, Table
 from timing import timed
 
 import varsure
+from varsure.estimators.frames import coded
 from varsure.methods.recipe.fitting import fit_folds
 from varsure.methods.recipe.inference import predict as predict_recipe
 from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
-from varsure.methods.shortlist.frames import coded
 from varsure.outcomes import outcome_of, outcome_with
 from varsure.tables.dataset import Dataset
 from varsure.tables.splitting import prepare_fold

@@ -29,8 +29,8 @@ from coverage_studies import (
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.chance import FOUND, TOO_FEW, agreement
 from varsure.evaluation.intervals import Bootstrap, interval
+from varsure.fitting.training import Training
 from varsure.methods.references import lasso, linear
-from varsure.methods.shortlist.training import Training
 from varsure.tables.dataset import Dataset
 from varsure.tables.splitting import prepare_fold
 

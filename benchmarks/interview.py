@@ -14,9 +14,9 @@ from clinical_tables import has_outcome, usual_task
 
 from varsure.decisions.questions import Prices
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_job import run
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.methods.shortlist.wishes import Wishes
 from varsure.saved.model import SavedModel
 from varsure.saved.predicting import predict_rows
 from varsure.saved.writing import calibrated
@@ -27,17 +27,17 @@ from varsure.tables.table_settings import TableSettings
 
 METHOD, HELD_OUT = "shortlist", 0.3
 BLOOD = ["totChol", "glucose"]
-PANEL = Wishes(features=["age", "sex", "sysBP", "cigsPerDay", *BLOOD], panels=[(10, BLOOD)])
+PANEL = ListRequest(features=["age", "sex", "sysBP", "cigsPerDay", *BLOOD], panels=[(10, BLOOD)])
 BANDS = [0, 0.05, 0.1, 0.15, 0.25, 0.3, 0.4, 1]
 
 
 class Study:
-    def __init__(self, path: Path, wishes: Wishes, seed: int) -> None:
+    def __init__(self, path: Path, request: ListRequest, seed: int) -> None:
         whole = load_dataset(path, TableSettings(target="y"))
         _, held = holdout(whole.y, np.arange(len(whole.y)), HELD_OUT, seed)
         self.dataset = replace(whole, external=np.isin(np.arange(len(whole.y)), held))
         self.fold, self.preparation = make_fold(self.dataset, FINAL, seed, 0.25)
-        self.models = run([self.fold], ShortlistSettings(), wishes).models
+        self.models = run([self.fold], ShortlistSettings(), request).models
         assert len(self.fold.on_all_rows().y_train) + len(held) == len(whole.y)
         self.names = [item["name"] for item in self.models[METHOD].description["inputs"]]
         self.patients = whole.features.iloc[held][self.names].reset_index(drop=True)
@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     studies = {
-        path.stem: Study(path, Wishes(), arguments.seed)
+        path.stem: Study(path, ListRequest(), arguments.seed)
         for path in filter(has_outcome, sorted(arguments.folder.glob("*.csv")))
         if "y" in (table := pd.read_csv(path)) and usual_task(table["y"]) == "binary"
     }

@@ -16,9 +16,9 @@ from timing import print_line, timed
 from varsure.core.csvfiles import split_features
 from varsure.core.seeds import derive_seed
 from varsure.methods.recipe.recipe_settings import RecipeSettings
+from varsure.papers.data.generated import generated_fold
+from varsure.papers.data.synthetic import relevant_inputs
 from varsure.tables.folds import Fold
-from varsure.tables.papers.generated import generated_fold
-from varsure.tables.papers.synthetic import relevant_inputs
 
 ROWS = 10_000
 PACKAGE_EPOCHS, PACKAGE_FOLDS = 10_000, 5

@@ -17,6 +17,8 @@ dependencies:
   - jinja2==3.1.6
   - joblib==1.6.0
   - kiwisolver==1.5.1
+  - lark==1.3.1
+  - lxml==6.2.1
   - markupsafe==3.0.4
   - matplotlib==3.11.2
   - narwhals==2.31.0
@@ -34,7 +36,9 @@ dependencies:
   - pyreadstat==1.3.8
   - python-calamine==0.11.0
   - python-dateutil==4.0.0
+  - python-docx==1.2.0
   - pytz==2026.6
+  - pyyaml==6.0.5
   - regex==2026.12.23
   - requests==2.34.2
   - safetensors==0.8.0

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from varsure.core.csvfiles import write_csv
-from varsure.evaluation.claims.audit import claims
+from varsure.papers.claims.audit import claims
 from varsure.pipeline.job import job
 
 with job(snakemake):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from varsure.papers.pdf.build import write_paper
 from varsure.pipeline.job import job
-from varsure.report.paper.build import write_paper
 
 with job(snakemake):
     out = Path(snakemake.output.paper)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 
 from varsure.core.csvfiles import write_csv
-from varsure.evaluation.benchmark import selection_scores
+from varsure.papers.selection_benchmark import selection_scores
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
 from varsure.tables.storage import load_dataset_file

@@ -12,18 +12,11 @@ from packaging.version import Version
 ROOT = Path(__file__).parents[1]
 COMMON = ["pandas", "pyarrow", "pydantic", "safetensors", "scikit-learn"]
 READERS = ["clevercsv", "pyreadstat", "python-calamine"]
-# All that reading a table and using a saved model need.
-LIGHT = [*READERS, "openpyxl", "pandas", "pyarrow", "pydantic", "safetensors", "scipy"]
+DOCUMENTS = ["jinja2", "lark", "matplotlib", "noto-cjk-sans-jp-regular", "python-docx", "pyyaml"]
+# All that the commands which take a MODEL need.
+LIGHT = [*COMMON, *READERS, *DOCUMENTS, "openpyxl"]
 ENVIRONMENTS = {
-    "base": [
-        *COMMON,
-        *READERS,
-        "jinja2",
-        "matplotlib",
-        "noto-cjk-sans-jp-regular",
-        "pooch",
-        "typst",
-    ],
+    "base": [*COMMON, *READERS, *DOCUMENTS, "pooch", "typst"],
     "torch": [*COMMON, "pytorch-lightning"],
     "gpflow": [*COMMON, "arviz", "gpflow", "tensorflow", "tf-keras"],
 }

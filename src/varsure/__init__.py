@@ -9,18 +9,18 @@ from typing import Any
 
 _HOMES = {
     "FitError": "core.errors",
-    "GPProjection": "methods.gp.estimator",
-    "GPProjectionClassifier": "methods.gp.estimator",
-    "GPProjectionRegressor": "methods.gp.estimator",
+    "GPProjection": "estimators.gp",
+    "GPProjectionClassifier": "estimators.gp",
+    "GPProjectionRegressor": "estimators.gp",
     "InputError": "core.errors",
-    "Invase": "methods.invase.estimator",
-    "InvaseClassifier": "methods.invase.estimator",
-    "InvaseRegressor": "methods.invase.estimator",
+    "Invase": "estimators.invase",
+    "InvaseClassifier": "estimators.invase",
+    "InvaseRegressor": "estimators.invase",
     "Output": "methods.networks.outputs",
-    "Referral": "decisions.estimator",
-    "ShortlistClassifier": "methods.shortlist.estimators",
-    "ShortlistRegressor": "methods.shortlist.estimators",
-    "ShortlistSurvival": "methods.shortlist.estimators",
+    "Referral": "estimators.referral",
+    "ShortlistClassifier": "estimators.shortlist",
+    "ShortlistRegressor": "estimators.shortlist",
+    "ShortlistSurvival": "estimators.shortlist",
     "deferral_curve": "evaluation.deferral",
 }
 __all__ = list(_HOMES)

@@ -5,9 +5,9 @@ import pytest
 from varsure import likelihoods
 from varsure.decisions import questions
 from varsure.decisions.questions import Prices, weigh_questions
-from varsure.methods.shortlist.gaps import TermMoments
-from varsure.methods.shortlist.model import ShortModel
-from varsure.methods.shortlist.terms import Number, Product, Value
+from varsure.equation.gaps import TermMoments
+from varsure.equation.model import ShortModel
+from varsure.equation.terms import Number, Product, Value
 from varsure.outcomes import outcome_of
 
 NAMES = tuple("abcd")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 from varsure.outcomes import outcome_with
 from varsure.tables.dataset import Dataset
 

@@ -10,10 +10,10 @@ from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.recipe import recipe_job as recipe
 from varsure.methods.recipe.recipe_settings import RecipeSettings
 from varsure.methods.references import linear
+from varsure.papers.data.generated import generated_dataset
 from varsure.pipeline.batches import published_protocol, roles
 from varsure.pipeline.collect import spread_over_test_sets
 from varsure.tables.folds import FINAL
-from varsure.tables.papers.generated import generated_dataset
 from varsure.tables.splitting import make_fold
 
 RUNS = {

@@ -10,8 +10,8 @@ from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.references import boosting, lasso, linear
 from varsure.methods.shortlist import shortlist_job
+from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.methods.shortlist.wishes import Wishes
 from varsure.outcomes import OUTCOMES
 from varsure.pipeline.bundle import Bundle, write_bundle
 from varsure.pipeline.collect import collect, stored_models
@@ -66,7 +66,7 @@ def study(folder, table, methods=METHODS, referral=DEFAULTS, **reading):
         if job.__name__.split(".")[-1] in methods
     ]
     bundles = []
-    for at, result in enumerate([*results, shortlist_job.run(folds, FAST, Wishes())]):
+    for at, result in enumerate([*results, shortlist_job.run(folds, FAST, ListRequest())]):
         write_bundle(result, folder / f"{at}.zip")
         bundles.append(Bundle(folder / f"{at}.zip"))
     raw = collect(bundles, methods)

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from varsure.commands.running import QUICK_CONFIG, config_changes
 from varsure.core.errors import InputError
 from varsure.core.names import listed
-from varsure.methods.shortlist import wishes_of
-from varsure.methods.shortlist.wishes import Menu, Wishes
+from varsure.methods.shortlist import request_of
+from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.pipeline.config import load_config, overlay
 from varsure.pipeline.plan import Plan
 from varsure.tables.dataset import Dataset
@@ -59,7 +59,7 @@ def study_config(
     constraints = plan.study.model_dump(include={"keep", "together", "costs"})
     for split in plan.batch(plan.batches[0])["splits"][:2]:
         make_fold(dataset, *split, **constraints)
-    Menu.of(Wishes(**wishes_of(plan.study)), list(dataset.features))
+    Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     return config, notes + _left_out_notes(plan.left_out)
 

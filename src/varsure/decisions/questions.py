@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from varsure.core import special
-from varsure.methods.shortlist.gaps import JITTER
-from varsure.methods.shortlist.model import ShortModel
+from varsure.equation.gaps import JITTER
+from varsure.equation.model import ShortModel
 from varsure.outcomes import Outcome
 
 __all__ = ["FREE", "LEAST_GAIN", "SETTLED", "STRIDE", "Prices", "weigh_questions"]

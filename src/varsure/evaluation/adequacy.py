@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.names import counted
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 
 __all__ = ["sample_size", "sample_size_verdict"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from varsure.core.wording import with_interval
 from varsure.evaluation.intervals import Interval, interval
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 from varsure.outcomes import metrics
 from varsure.outcomes.ranges import Range
 

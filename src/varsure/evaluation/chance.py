@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from varsure.evaluation.overlap import Overlap
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 
 __all__ = ["EVIDENCE_NEEDED", "FOUND", "NO_SIGNAL", "TOO_FEW", "Agreement", "agreement", "chance"]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import interval
-from varsure.evaluation.pool import INTERVAL, Pool
+from varsure.evaluation.tested import INTERVAL, Pool
 from varsure.outcomes import metrics
 from varsure.outcomes.categorical import Categorical
 

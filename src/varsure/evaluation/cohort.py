@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 from varsure.tables.dataset import Dataset
 
 __all__ = ["baseline", "first_predictions", "missing_data", "patients"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import interval, wilson_interval
-from varsure.evaluation.pool import INTERVAL, Pool
+from varsure.evaluation.tested import INTERVAL, Pool
 from varsure.outcomes import metrics
 
 __all__ = ["ACT_ON_ALL", "GAIN_RATES", "calibration", "gains", "net_benefit", "risk_coverage"]

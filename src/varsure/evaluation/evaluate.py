@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation import cohort, curves, scores, sizes
+from varsure.evaluation import cohort, curves, path_scores, scores
 from varsure.evaluation.adequacy import sample_size
 from varsure.evaluation.calibration import calibration_curve
 from varsure.evaluation.chance import chance
@@ -17,8 +17,8 @@ from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.incidence import incidence_by_group
 from varsure.evaluation.leakage import leakage_table
-from varsure.evaluation.pool import Pool
 from varsure.evaluation.stability import selection_frequency, stability
+from varsure.evaluation.tested import Pool
 from varsure.methods.registry import METHODS
 from varsure.outcomes import Outcome
 from varsure.tables.dataset import Dataset
@@ -74,7 +74,9 @@ def evaluate(
         "confusion": lambda: confusion(pool),
         "incidence": lambda: incidence_by_group(pool),
         "effects": lambda: _effects(raw["effects"]),
-        "feature_gains": lambda: sizes.feature_gains(raw["shortlist_steps"], raw["trace"], pool),
+        "feature_gains": lambda: path_scores.feature_gains(
+            raw["shortlist_steps"], raw["trace"], pool
+        ),
         "gain_auc_roc": lambda: curves.gains(deferral(), "auc_roc"),
         "gain_average_precision": lambda: _gains_for_either_class(deferral(), outcome.classes),
         "risk_coverage": lambda: curves.risk_coverage(pool),
@@ -87,9 +89,9 @@ def evaluate(
         "stability": lambda: stability(
             raw["projection_path"], list(dataset.features), raw.get("stand_ins")
         ),
-        "quality_by_cost": lambda: sizes.quality_by_cost(raw["trace"], pool),
-        "densities": lambda: sizes.densities(raw["trace"], pool),
-        "alternatives_summary": lambda: sizes.alternatives_summary(raw["alternatives"], pool),
+        "quality_by_cost": lambda: path_scores.quality_by_cost(raw["trace"], pool),
+        "densities": lambda: path_scores.densities(raw["trace"], pool),
+        "alternatives_summary": lambda: path_scores.alternatives_summary(raw["alternatives"], pool),
     }
     return {name: makers[name]() if name in makers else raw[name] for name in wanted}
 

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 from varsure.outcomes.censoring import incidence
 from varsure.outcomes.survival import Survival
 

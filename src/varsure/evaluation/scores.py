@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import Replicates, interval
-from varsure.evaluation.pool import INTERVAL, Pool
+from varsure.evaluation.tested import INTERVAL, Pool
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import metrics
 

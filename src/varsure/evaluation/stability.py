@@ -8,7 +8,7 @@ import pandas as pd
 
 from varsure.core.csvfiles import split_features
 from varsure.core.thinning import thinned
-from varsure.evaluation.pool import Pool
+from varsure.evaluation.tested import Pool
 from varsure.selection.stand_ins import STRONG
 
 __all__ = ["feature_lists", "list_agreement", "selection_frequency", "stability"]

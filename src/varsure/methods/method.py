@@ -32,7 +32,7 @@ class Method:
     """The outcomes that it serves, if not all."""
     most_features: int | None = 5_000
     takes_weights: bool = False
-    takes_wishes: bool = False
+    takes_request: bool = False
     """It obeys panels, a budget, a most or an exact list of features."""
     saved_with: str | None = None
     """It is only a further form of that method's saved model, and has no test predictions."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from varsure.papers.data.generated import generated_fold
 from varsure.tables.folds import FINAL, Fold
-from varsure.tables.papers.generated import generated_fold
 from varsure.tables.preparation import Preparation
 from varsure.tables.splitting import make_fold
 from varsure.tables.storage import load_dataset_file

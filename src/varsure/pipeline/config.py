@@ -23,7 +23,7 @@ from varsure.methods.method import Job
 from varsure.methods.registry import FITTED, JOBS, METHODS
 from varsure.outcomes import outcome_of
 from varsure.outcomes.binary import Binary
-from varsure.tables.papers.synthetic import outcome_of_problem
+from varsure.papers.data.synthetic import outcome_of_problem
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["Config", "Study", "load_config", "overlay"]
@@ -177,8 +177,8 @@ class Study(Shared, _OptionalKeys):
         for job in JOBS.values():
             if job.extends and self.asks_for(job) and (why := self.refusal(job.extends)):
                 raise ValueError(f"{job.name} cannot run: {why}")
-        wishes = self.panels or self.max_features or self.budget is not None or self.features
-        if wishes and not any(METHODS[name].takes_wishes for name in self.methods):
+        request = self.panels or self.max_features or self.budget is not None or self.features
+        if request and not any(METHODS[name].takes_request for name in self.methods):
             raise ValueError("a panel, a budget or a limit on features needs the method shortlist")
         check_risk(outcome_of(self.task), self.referral)
         return self

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from varsure.papers.data.generated import generated_dataset
+from varsure.papers.data.wdbc import load_wdbc
 from varsure.tables.dataset import Dataset
 from varsure.tables.loading import load_dataset
-from varsure.tables.papers.generated import generated_dataset
-from varsure.tables.papers.wdbc import load_wdbc
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["load_source"]

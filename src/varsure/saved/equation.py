@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from varsure.core.names import shown
-from varsure.methods.shortlist.model import ShortModel
-from varsure.methods.shortlist.publishing import equation_text
+from varsure.equation.model import ShortModel
+from varsure.equation.publishing import equation_text
 from varsure.saved.model import SavedModel
 
 __all__ = ["EQUATION", "equation_json", "write_equation"]

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from varsure.decisions.questions import SETTLED, Prices, weigh_questions
+from varsure.equation import terms
+from varsure.equation.model import ShortModel
 from varsure.methods.registry import METHODS
-from varsure.methods.shortlist import terms
-from varsure.methods.shortlist.model import ShortModel
 from varsure.saved.model import SavedModel, predict_stored
 
 __all__ = ["NOTHING", "requested", "weighs_questions"]

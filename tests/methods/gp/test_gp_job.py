@@ -14,9 +14,9 @@ from varsure.methods.gp.gp_job import COLUMNS, fit_full, run
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict
 from varsure.methods.gp.projection.path import Projector
+from varsure.papers.data.synthetic import draw
 from varsure.selection.units import units_of
 from varsure.tables.folds import FINAL
-from varsure.tables.papers.synthetic import draw
 
 DEFAULT = ProjectionSettings()
 

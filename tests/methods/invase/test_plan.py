@@ -10,8 +10,8 @@ from varsure.methods.invase.invase_job import fit
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.invase.plan import plan_of
 from varsure.methods.invase.reward import Reward
-from varsure.tables.papers.generated import generated_fold
-from varsure.tables.papers.synthetic import relevant_inputs
+from varsure.papers.data.generated import generated_fold
+from varsure.papers.data.synthetic import relevant_inputs
 
 
 def test_a_large_table_gets_each_row_its_own_features():

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 from varsure.core.errors import InputError
 from varsure.methods.recipe.inference import predict
 from varsure.methods.recipe.problem import problem_of
-from varsure.tables.papers.generated import generated_fold
-from varsure.tables.papers.synthetic import relevant_inputs
+from varsure.papers.data.generated import generated_fold
+from varsure.papers.data.synthetic import relevant_inputs
 
 
 def relabelled(fold, logit):

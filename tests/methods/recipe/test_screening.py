@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from varsure.methods.recipe.screening import telling_columns
+from varsure.papers.data.synthetic import draw
 from varsure.selection.score_tests import score_statistics
-from varsure.tables.papers.synthetic import draw
 
 
 def screened(x, y, task="binary", patients=None):

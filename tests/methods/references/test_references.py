@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from varsure.methods.references import boosting, inference, lasso, linear
 from varsure.outcomes import outcome_with
+from varsure.papers.data.generated import generated_fold
 from varsure.tables.dataset import Dataset
-from varsure.tables.papers.generated import generated_fold
 from varsure.tables.splitting import make_fold
 
 

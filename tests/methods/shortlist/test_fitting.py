@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from varsure import InputError
 from varsure.likelihoods import Binary, Gaussian
-from varsure.methods.shortlist.wishes import Wishes
+from varsure.methods.shortlist.constraints import ListRequest
 
 TRUE = {"age", "lab (mg/L)", "sodium", "ward"}
 
@@ -87,7 +87,7 @@ def test_a_gap_is_evidence_for_the_full_model_alone(tools):
     unmeasured = rng.random(400) < 0.4
     y = table.x0 + 3 * unmeasured + rng.normal(size=400)
     table.loc[unmeasured, "x1"] = np.nan
-    fit = tools.quick_fit(table, y.to_numpy(), Gaussian.of(y), wishes=Wishes(keep=["x1"]))
+    fit = tools.quick_fit(table, y.to_numpy(), Gaussian.of(y), request=ListRequest(keep=["x1"]))
     pair = pd.DataFrame({"x0": 0.0, "x1": [0.0, np.nan]})
     assert np.diff(fit.full.predict(pair).value) > 2
     assert abs(np.diff(fit.shortlist.predict(pair).value)) < 0.3
@@ -122,11 +122,11 @@ def listed(tools):
     table, rng = normal_table(400, 7)
     table["x4"] = table.x0 + 0.12 * table.x4
     y = table.iloc[:, :4].to_numpy() @ [2, 1, 0.7, 0.6] + rng.normal(size=400)
-    return lambda **wishes: tools.quick_fit(table, y, Gaussian.of(y), wishes=Wishes(**wishes))
+    return lambda **asked: tools.quick_fit(table, y, Gaussian.of(y), request=ListRequest(**asked))
 
 
 @pytest.mark.parametrize(
-    ("wishes", "numbers", "cost"),
+    ("asked", "numbers", "cost"),
     [
         ({}, [0, 1, 2, 3], 4),
         ({"max_features": 2}, [0, 1], 2),
@@ -138,8 +138,8 @@ def listed(tools):
         ({"panels": [(2, ["x1", "x2", "x3", "x5"])], "budget": 3}, [0, 1, 2, 3], 3),
     ],
 )
-def test_the_user_has_their_say(listed, wishes, numbers, cost):
-    fit = listed(**wishes)
+def test_the_user_has_their_say(listed, asked, numbers, cost):
+    fit = listed(**asked)
     assert sorted(fit.shortlist.features) == [f"x{number}" for number in numbers]
     assert fit.path[fit.chosen].cost == cost
 
@@ -149,7 +149,7 @@ def test_a_near_copy_is_named_as_a_stand_in(listed):
 
 
 @pytest.mark.parametrize(
-    ("wishes", "message"),
+    ("asked", "message"),
     [
         ({"keep": ["x0", "x1"], "max_features": 1}, "max_features leaves no room"),
         ({"features": ["x0", "x1"], "budget": 1}, "budget leaves no room"),
@@ -160,9 +160,9 @@ def test_a_near_copy_is_named_as_a_stand_in(listed):
         ({"keep": ["x11"]}, "Did you mean 'x1'"),
     ],
 )
-def test_wishes_that_cannot_be_met_are_refused(listed, wishes, message):
+def test_wishes_that_cannot_be_met_are_refused(listed, asked, message):
     with pytest.raises(InputError, match=message):
-        listed(**wishes)
+        listed(**asked)
 
 
 @pytest.mark.parametrize("rows", [2, 40])

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from varsure.fitting.training import Training
+from varsure.methods.full.stack import fit_full
 from varsure.methods.recipe.problem import Problem
-from varsure.methods.shortlist.full import fit_full
-from varsure.methods.shortlist.training import Training
 from varsure.tables.folds import Fold
 
 __all__ = ["contrasts", "explaining_columns", "taught"]

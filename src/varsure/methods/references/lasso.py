@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from varsure.core.seeds import derive_seed
+from varsure.equation.model import ShortModel
+from varsure.fitting.penalised_lines import fit_lasso
 from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.shortlist.inference import predict, store
-from varsure.methods.shortlist.model import ShortModel
-from varsure.methods.shortlist.references import fit_lasso
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
 

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
+from varsure.fitting.penalised_lines import fit_ridge
 from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.references.inference import predict, store
 from varsure.methods.references.lasso import fit_on_table
-from varsure.methods.shortlist.references import fit_ridge
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
 

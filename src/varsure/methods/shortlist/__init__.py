@@ -19,12 +19,12 @@ _PROCEDURE = (
 _Method = partial(Method, most_features=None, takes_weights=True)
 
 
-def wishes_of(study: Any) -> dict[str, Any]:
-    """The fields of `Wishes`, from a study's settings."""
-    wishes = study.model_dump(
+def request_of(study: Any) -> dict[str, Any]:
+    """The fields of `ListRequest`, from a study's settings."""
+    request = study.model_dump(
         include={"costs", "keep", "together", "max_features", "budget", "features"}
     )
-    return wishes | {"panels": [(panel.cost, panel.features) for panel in study.panels]}
+    return request | {"panels": [(panel.cost, panel.features) for panel in study.panels]}
 
 
 def _tables(study: Any, methods: Sequence[str]) -> list[str]:
@@ -45,7 +45,7 @@ JOBS = (
                 rank=10,
                 look=("#332288", "-", "o"),
                 picks="one_list",
-                takes_wishes=True,
+                takes_request=True,
                 predict=_PREDICT,
                 compared_with=("full", "lasso"),
                 is_recommended=True,
@@ -70,7 +70,7 @@ JOBS = (
             ),
         ),
         Key("shortlist", ShortlistSettings, "`shortlist` and `full`."),
-        arguments=lambda study, _: {"settings": study.shortlist, "wishes": wishes_of(study)},
+        arguments=lambda study, _: {"settings": study.shortlist, "request": request_of(study)},
         tables=_tables,
         place=60,
         rule="fit_shortlist",

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from varsure.equation.model import ShortModel
+from varsure.fitting.assembling import project
+from varsure.fitting.bases import BasisTable, training_design
+from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.shortlist import sizes
-from varsure.methods.shortlist.assembling import project
-from varsure.methods.shortlist.bases import Dictionary, training_design
-from varsure.methods.shortlist.full import FullModel, fit_full
-from varsure.methods.shortlist.model import ShortModel
-from varsure.methods.shortlist.repeats import Repeats, process_bases
+from varsure.methods.full.stack import FullModel, fit_full
+from varsure.methods.shortlist import list_length
+from varsure.methods.shortlist.constraints import Constraints, ListRequest
+from varsure.methods.shortlist.inner_searches import InnerSearches, process_bases
 from varsure.methods.shortlist.search import EquationSearch
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.methods.shortlist.training import Training
-from varsure.methods.shortlist.wishes import Menu, Wishes
 from varsure.selection.stand_ins import MOST_PER_FEATURE, STRONG
 
 __all__ = ["ShortlistFit", "Step", "fit_shortlist"]
@@ -77,7 +77,7 @@ def fit_shortlist(
     *,
     patients: np.ndarray | None = None,
     weights: np.ndarray | None = None,
-    wishes: Wishes | None = None,
+    request: ListRequest | None = None,
     settings: ShortlistSettings | None = None,
     seed: int = 0,
 ) -> ShortlistFit:
@@ -86,63 +86,73 @@ def fit_shortlist(
     Rows with equal `patients` stay on one side of every inner fold. `weights` are sampling weights.
     """
     settings = settings or ShortlistSettings()
-    menu = Menu.of(wishes or Wishes(), list(features.columns))
+    constraints = Constraints.of(request or ListRequest(), list(features.columns))
     training = Training.of(features, y, likelihood, patients, weights, settings.inner_folds, seed)
-    dictionary, sample = training.dictionary, training.sample
+    basis_table, sample = training.basis_table, training.sample
     full = fit_full(training, likelihood, settings.trees, seed)
     likelihood = likelihood.dispersed(sample.y, full.left_out, sample.weights)
 
-    search = EquationSearch(dictionary, full.teacher, likelihood, sample, menu)
+    search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)
     left = sample.loss(full.model.likelihood, full.left_out)
-    price = sizes.price_of_a_feature(settings.worth, search.gain, left)
-    longest = menu.max_features if np.isfinite(menu.max_features) else settings.longest
-    equations = search.path(np.inf, -np.inf) if menu.exact else search.path(longest, price / 3)
+    price = list_length.price_of_a_feature(settings.worth, search.gain, left)
+    longest = (
+        constraints.max_features if np.isfinite(constraints.max_features) else settings.longest
+    )
+    equations = (
+        search.path(np.inf, -np.inf) if constraints.exact else search.path(longest, price / 3)
+    )
     lists = [search.features(equation.subset) for equation in equations]
-    outlays = np.array([menu.outlay(listed) for listed in lists])
+    relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
     divergences = np.array([e.divergence + search.surcharge(e.form) for e in equations])
-    chosen = len(lists) - 1 if menu.exact else sizes.best_step(divergences, outlays, price)
+    chosen = (
+        len(lists) - 1
+        if constraints.exact
+        else list_length.best_step(divergences, relative_costs, price)
+    )
     shown = min(chosen + BEYOND, len(lists) - 1)
-    repeats = Repeats(training, full, likelihood, menu, outlays[: shown + 1], len(lists[shown]))
-    found = repeats.evidence > sizes.FINDING
-    if not (found or menu.exact):
+    inner = InnerSearches(
+        training, full, likelihood, constraints, relative_costs[: shown + 1], len(lists[shown])
+    )
+    found = inner.evidence > list_length.FINDING
+    if not (found or constraints.exact):
         chosen = 0
 
     taught, order, path = full.teacher.taught(sample), list[int](), []
     for place, equation in enumerate(equations[: chosen + 1 + BEYOND]):
         added = [feature for feature in lists[place] if feature not in order]
         order += added
-        spread = likelihood.dispersed(sample.y, repeats.f[place], sample.weights)
-        model = project(dictionary, order, search.bases_of(equation), spread, taught)
-        names = tuple(dictionary.inputs[feature].name for feature in added)
-        path.append(Step(names, menu.cost(order), *repeats.figures(place), model))
+        spread = likelihood.dispersed(sample.y, inner.f[place], sample.weights)
+        model = project(basis_table, order, search.bases_of(equation), spread, taught)
+        names = tuple(basis_table.inputs[feature].name for feature in added)
+        path.append(Step(names, constraints.cost(order), *inner.figures(place), model))
 
     step = path[chosen]
     listed = order[: len(step.features)]
-    shortlist, left_out = step.model, repeats.forecast(chosen, step.model.likelihood)
+    shortlist, left_out = step.model, inner.forecast(chosen, step.model.likelihood)
     if found and len(listed) > 1 and not settings.equation_only:
-        rival = repeats.forecast(chosen, step.model.likelihood, seed)
-        if repeats.clearly_better(rival, left_out, PROCESS_SHARE):
+        rival = inner.forecast(chosen, step.model.likelihood, seed)
+        if inner.clearly_better(rival, left_out, PROCESS_SHARE):
             spread = likelihood.dispersed(sample.y, rival.mean, sample.weights)
-            bases = process_bases(dictionary, full.teacher, listed, taught, seed)
-            shortlist = project(dictionary, listed, bases, spread, taught)
-            left_out = repeats.forecast(chosen, shortlist.likelihood, seed)
-    too_few = not found and sizes.too_few(likelihood, sample, len(dictionary.inputs))
+            bases = process_bases(basis_table, full.teacher, listed, taught, seed)
+            shortlist = project(basis_table, listed, bases, spread, taught)
+            left_out = inner.forecast(chosen, shortlist.likelihood, seed)
+    too_few = not found and list_length.too_few(likelihood, sample, len(basis_table.inputs))
     if found:
-        is_limited = chosen == len(lists) - 1 and len(listed) < len(dictionary.lines)
-        reason = sizes.why_this_list(len(listed), step.kept, menu, is_limited)
+        is_limited = chosen == len(lists) - 1 and len(listed) < len(basis_table.lines)
+        reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)
     else:
-        reason = sizes.why_nothing(len(listed), too_few)
-    stand_ins = _stand_ins(dictionary, listed)
+        reason = list_length.why_nothing(len(listed), too_few)
+    stand_ins = _stand_ins(basis_table, listed)
     return ShortlistFit(
         full.model, tuple(path), chosen, found, too_few, reason, shortlist, left_out, stand_ins
     )
 
 
-def _stand_ins(dictionary: Dictionary, listed: list[int]) -> tuple[tuple[str, str, float], ...]:
+def _stand_ins(basis_table: BasisTable, listed: list[int]) -> tuple[tuple[str, str, float], ...]:
     """For each listed number or two-level category, the others that could take its place."""
-    lines = [line for line in dictionary.lines if line.width == 1]
-    names = [dictionary.inputs[line.features[0]].name for line in lines]
-    x = training_design(lines, np.arange(dictionary.rows))[:, 1:]
+    lines = [line for line in basis_table.lines if line.width == 1]
+    names = [basis_table.inputs[line.features[0]].name for line in lines]
+    x = training_design(lines, np.arange(basis_table.rows))[:, 1:]
     x /= np.linalg.norm(x, axis=0)
     is_listed = np.array([line.features[0] in listed for line in lines], dtype=bool)
     pairs = []

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varsure.equation.model import ShortModel
 from varsure.methods.base.results import StoredModel
-from varsure.methods.shortlist.model import ShortModel
 from varsure.outcomes.cases import Prediction
 
 __all__ = ["predict", "store"]

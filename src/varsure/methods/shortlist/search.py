@@ -6,19 +6,19 @@ from itertools import chain
 
 import numpy as np
 
-from varsure.likelihoods import Likelihood
-from varsure.methods.shortlist.assembling import PROJECTION_VARIANCE
-from varsure.methods.shortlist.bases import Basis, Dictionary, training_design
-from varsure.methods.shortlist.full import Teacher
-from varsure.methods.shortlist.newton import (
+from varsure.fitting.assembling import PROJECTION_VARIANCE
+from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.newton import (
     Fit,
     Sample,
     fit_intercept,
     fit_penalised,
     information_matrix,
 )
-from varsure.methods.shortlist.process import marginal_scores
-from varsure.methods.shortlist.wishes import Menu
+from varsure.likelihoods import Likelihood
+from varsure.methods.full.process import marginal_scores
+from varsure.methods.full.stack import Teacher
+from varsure.methods.shortlist.constraints import Constraints
 from varsure.selection.projectable import Candidate, Projectable
 from varsure.selection.searches import additions
 from varsure.selection.units import Subset
@@ -55,16 +55,16 @@ class EquationSearch(Projectable):
 
     def __init__(
         self,
-        dictionary: Dictionary,
+        basis_table: BasisTable,
         teacher: Teacher,
         likelihood: Likelihood,
         sample: Sample,
-        menu: Menu,
+        constraints: Constraints,
     ) -> None:
-        super().__init__(menu.units)
+        super().__init__(constraints.units)
         if len(sample.rows) > SEARCH_ROWS:
             sample = _thinned(sample)
-        self.menu, self.teacher, self.sample = menu, teacher, teacher.taught(sample)
+        self.constraints, self.teacher, self.sample = constraints, teacher, teacher.taught(sample)
         self._floor = self.sample.loss(teacher.likelihood, teacher.f[sample.rows])
         self._null = fit_intercept(likelihood, self.sample)
         f = self._null(np.ones((len(sample.rows), 1)))
@@ -72,15 +72,15 @@ class EquationSearch(Projectable):
         """What the full model gains over no features, in nats over the sample."""
         self._price = max(TERM_NATS * likelihood.predictors, TERM_SHARE * self.gain)
 
-        self._relevance = self.units.totals(teacher.process.relevance(len(dictionary.inputs)))
-        self.pool = menu.offered if menu.exact else self._pool(dictionary, f)
+        self._relevance = self.units.totals(teacher.process.relevance(len(basis_table.inputs)))
+        self.pool = constraints.offered if constraints.exact else self._pool(basis_table, f)
         features = self.units.features(self.pool)
         self._members = {unit: set[int]() for unit in self.units.of_feature[features].tolist()}
         for feature in features:
             self._members[self.units.of_feature[feature]].add(feature)
         self._kept = frozenset(self.units.features(frozenset()))
         self.bases = [
-            *dictionary.bases("line", [(feature,) for feature in features]),
+            *basis_table.bases("line", [(feature,) for feature in features]),
             *teacher.process.refinements(features),
         ]
         self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
@@ -93,16 +93,16 @@ class EquationSearch(Projectable):
         self._expansion: tuple[Equation, np.ndarray, np.ndarray] | None = None
 
     def path(self, longest: float, negligible: float) -> list[Equation]:
-        """Add what gains most for its outlay, up to `longest` features or until three steps in a
+        """Add what gains most for its cost, up to `longest` features or until three steps in a
         row each gain under `negligible` nats for theirs.
         """
         steps, rates = [self.equation(frozenset())], [np.inf]
         while len(self.features(steps[-1].subset)) < longest and max(rates[-3:]) >= negligible:
             start = steps[-1]
-            spent = self.menu.outlay(self.features(start.subset))
-            if not (outlays := self._moves(start.subset)):
+            spent = self.constraints.relative_cost(self.features(start.subset))
+            if not (relative_costs := self._moves(start.subset)):
                 break
-            moves, extra = list(outlays), np.array(list(outlays.values())) - spent
+            moves, extra = list(relative_costs), np.array(list(relative_costs.values())) - spent
             promise = (start.value - self.screen(start, moves)) / extra
             tried = np.argsort(-promise, kind="stable")[:TRIES]
             gains = [(start.value - self.equation(moves[i], start).value) / extra[i] for i in tried]
@@ -156,32 +156,36 @@ class EquationSearch(Projectable):
             best = varied
         return best
 
-    def _pool(self, dictionary: Dictionary, f: np.ndarray) -> Subset:
+    def _pool(self, basis_table: BasisTable, f: np.ndarray) -> Subset:
         """The units that rank best, either in the full model or on their own, of those that fit
         within the user's limits.
         """
-        alone = np.zeros(len(dictionary.inputs))
-        varying = [line.features[0] for line in dictionary.lines]
-        alone[varying] = marginal_scores(dictionary.lines, self.sample, self._null.likelihood, f)
+        alone = np.zeros(len(basis_table.inputs))
+        varying = [line.features[0] for line in basis_table.lines]
+        alone[varying] = marginal_scores(basis_table.lines, self.sample, self._null.likelihood, f)
         strengths = -np.array([self._relevance, self.units.totals(alone)])
         ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
-        usable = self.menu.offered & set(self.units.of_feature[varying].tolist())
+        usable = self.constraints.offered & set(self.units.of_feature[varying].tolist())
         pool: list[int] = []
         for unit in np.argsort(ranks, kind="stable").tolist():
-            if unit in usable and self.menu.allows(self.units.features(frozenset({unit}))):
+            if unit in usable and self.constraints.allows(self.units.features(frozenset({unit}))):
                 pool.append(unit)
                 if len(pool) == POOL:
                     break
         return frozenset(pool)
 
     def _moves(self, subset: Subset) -> dict[Subset, float]:
-        """With its outlay: one more unit, a whole panel, or the two sides of a product."""
-        groups = [members for _, members in self.menu.panels]
+        """With its relative_cost: one more unit, a whole panel, or the two sides of a product."""
+        groups = [members for _, members in self.constraints.panels]
         groups += [frozenset(basis.features) for basis in self.bases if basis.part == "product"]
         moves = additions(subset, self.pool)
         moves += [subset | self.pool & set(self.units.of_feature[list(g)].tolist()) for g in groups]
         listed = {move: self.features(move) for move in moves if move != subset}
-        return {m: self.menu.outlay(own) for m, own in listed.items() if self.menu.allows(own)}
+        return {
+            m: self.constraints.relative_cost(own)
+            for m, own in listed.items()
+            if self.constraints.allows(own)
+        }
 
     def _lines(self, features: Iterable[int]) -> Form:
         return frozenset(chain(*(self._of_feature[feature][:1] for feature in features)))

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import join_features
+from varsure.equation.model import ShortModel
+from varsure.equation.publishing import coefficient_table, effects_table
 from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows, trace_rows
+from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
 from varsure.methods.shortlist.inference import predict, store
-from varsure.methods.shortlist.model import ShortModel
-from varsure.methods.shortlist.publishing import coefficient_table, effects_table
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.methods.shortlist.wishes import Menu, Wishes
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
 
@@ -23,7 +23,7 @@ __all__ = ["run"]
 logger = logging.getLogger(__name__)
 
 
-def run(folds: Sequence[Fold], settings: ShortlistSettings, wishes: Wishes) -> MethodResult:
+def run(folds: Sequence[Fold], settings: ShortlistSettings, request: ListRequest) -> MethodResult:
     parts: dict[str, list[pd.DataFrame]] = {}
     models = {}
     for fold in folds:
@@ -35,14 +35,14 @@ def run(folds: Sequence[Fold], settings: ShortlistSettings, wishes: Wishes) -> M
             fold.outcome.likelihood(fold.y_train),
             patients=fold.train_patients,
             weights=fold.train_weights,
-            wishes=wishes,
+            request=request,
             settings=settings,
             seed=fold.seed,
         )
         logger.info("Shortlist, %s: %s", fold.name, fit.reason)
         parts.setdefault("shortlist_steps", []).append(_steps(fit).assign(split=fold.split))
         if fold.split == FINAL:
-            models = _stored(fold, fit, wishes)
+            models = _stored(fold, fit, request)
         for name, rows in (_published if fold.split == FINAL else _tables)(fold, fit):
             parts.setdefault(name, []).append(rows)
     return MethodResult(
@@ -50,10 +50,12 @@ def run(folds: Sequence[Fold], settings: ShortlistSettings, wishes: Wishes) -> M
     )
 
 
-def _stored(fold: Fold, fit: ShortlistFit, wishes: Wishes) -> dict[str, StoredModel]:
-    menu = Menu.of(wishes, fold.feature_names)
+def _stored(fold: Fold, fit: ShortlistFit, request: ListRequest) -> dict[str, StoredModel]:
+    constraints = Constraints.of(request, fold.feature_names)
     names, listed = np.array(fold.feature_names, dtype=object), set(fit.shortlist.features)
-    forced = names[menu.units.features(menu.offered if menu.exact else frozenset())]
+    forced = names[
+        constraints.units.features(constraints.offered if constraints.exact else frozenset())
+    ]
     facts = {
         "size_reason": fit.reason,
         "found": bool(fit.found),
@@ -61,10 +63,12 @@ def _stored(fold: Fold, fit: ShortlistFit, wishes: Wishes) -> dict[str, StoredMo
         "is_equation": fit.shortlist.is_equation,
         "forced": forced.tolist(),
         "stand_ins": [list(pair) for pair in fit.stand_ins],
-        "costs": {n: float(c) for n, c in zip(names, menu.units.costs, strict=True) if n in listed},
+        "costs": {
+            n: float(c) for n, c in zip(names, constraints.units.costs, strict=True) if n in listed
+        },
         "panels": [
             [cost, own]
-            for cost, members in menu.panels
+            for cost, members in constraints.panels
             if (own := sorted(listed & set(names[list(members)])))
         ],
     }

@@ -13,8 +13,8 @@ from varsure.decisions import questions
 from varsure.decisions.referral import EVERYONE
 from varsure.decisions.row_checks import far_out
 from varsure.decisions.statements import FLAGS
+from varsure.equation.gaps import JITTER
 from varsure.likelihoods.base import NODES, WEIGHTS
-from varsure.methods.shortlist.gaps import JITTER
 from varsure.saved.equation import EQUATION, equation_json
 from varsure.saved.interview import Question, questions_of
 from varsure.saved.model import SavedModel

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from varsure.evaluation import stability as stability_tables
-from varsure.evaluation.sizes import spread_out
+from varsure.evaluation.path_scores import spread_out
 from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.report.plots.parts import MOST_FEATURES, ROW_HEIGHT, name_rows, panels
 from varsure.report.style import colour

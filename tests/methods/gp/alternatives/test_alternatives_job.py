@@ -7,8 +7,8 @@ from varsure.core.csvfiles import split_features
 from varsure.methods.gp.alternatives.alternatives_job import run
 from varsure.methods.gp.gp_settings import AlternativesSettings, ProjectionSettings
 from varsure.outcomes import outcome_with
+from varsure.papers.data.generated import generated_fold
 from varsure.tables.folds import FINAL
-from varsure.tables.papers.generated import generated_fold
 
 GP = ProjectionSettings(search="downward")
 SHORT = AlternativesSettings(searches=("downward", "stepwise"), jump_steps=200)

@@ -8,8 +8,8 @@ from varsure.core.csvfiles import split_features
 from varsure.methods.gp.gp_settings import HmcSettings, ProjectionSettings
 from varsure.methods.gp.hmc.hmc_job import run
 from varsure.outcomes import outcome_with
+from varsure.papers.data.generated import generated_fold
 from varsure.tables.folds import FINAL
-from varsure.tables.papers.generated import generated_fold
 
 GP, SHORT = ProjectionSettings(), HmcSettings(chains=2, draws=20, projected_draws=2)
 

@@ -9,9 +9,9 @@ import pytest
 import safetensors.numpy
 
 from varsure.core.errors import InputError
+from varsure.estimators.gp import GPProjection
 from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.algebra.kernel import Kernel
-from varsure.methods.gp.estimator import GPProjection
 from varsure.methods.gp.gp_job import run
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict

@@ -1,4 +1,4 @@
-// The twin of varsure.methods.shortlist.model. A patient is a list of numbers and levels, in the
+// The twin of varsure.equation.model. A patient is a list of numbers and levels, in the
 // order of the inputs, with null for a gap.
 
 const { model, rule, calls, questions, prices, constants } = JSON.parse(

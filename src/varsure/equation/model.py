@@ -1,0 +1,100 @@
+"""A short model as it is stored and as it predicts, with NumPy alone and no patient's row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from varsure import likelihoods
+from varsure.equation import terms as coding
+from varsure.equation.gaps import TermMoments
+from varsure.equation.terms import Bump, Input, Term
+from varsure.likelihoods import Forecast, Likelihood
+from varsure.methods.base.results import StoredModel
+
+__all__ = ["ShortModel"]
+
+
+@dataclass(frozen=True)
+class ShortModel:
+    """The linear predictors are `intercept + terms @ coefficients`, in the user's units."""
+
+    likelihood: Likelihood
+    inputs: tuple[Input, ...]
+    terms: tuple[Term, ...]
+    intercept: np.ndarray
+    """(predictors,)"""
+    coefficients: np.ndarray
+    """(terms, predictors)"""
+    error: np.ndarray
+    """The mean squared error of the linear predictors at the terms' mean and of the coefficients,
+    (1 + terms, predictors, 1 + terms, predictors)."""
+    moments: TermMoments
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(item.name for item in self.inputs)
+
+    @property
+    def is_equation(self) -> bool:
+        """False for a Gaussian process, which is too long to print."""
+        return not any(isinstance(term, Bump) for term in self.terms)
+
+    def predict(self, table: pd.DataFrame) -> Forecast:
+        """An absent column, a missing cell and an unseen level are all gaps."""
+        terms = coding.evaluate(self.terms, coding.read(self.inputs, table), len(table))
+        return Forecast.of(self.likelihood, *self.linear_predictors(terms))
+
+    def linear_predictors(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Their mean, and their covariance from the gaps and from the coefficients."""
+        b, error = self.coefficients, self.error[1:, :, 1:].transpose(0, 2, 1, 3)
+        products = np.stack([np.einsum("pk,ql->pqkl", b, b), error], axis=2)
+        centred, left = self.moments.condition(terms, products)
+        mean = self.intercept + (centred + self.moments.mean) @ self.coefficients
+        x = np.column_stack([np.ones(len(terms)), centred])
+        from_coefficients = np.einsum("nkql,nq->nkl", np.tensordot(x, self.error, 1), x)
+        # A missing term's coefficient is as unsure as any, so a gap cannot hide that.
+        return mean, left[:, 0], from_coefficients + left[:, 1]
+
+    def store(self) -> StoredModel:
+        description = {
+            "likelihood": self.likelihood.to_json(),
+            "inputs": coding.to_json(self.inputs),
+            "terms": coding.to_json(self.terms),
+        }
+        arrays = {
+            "intercept": self.intercept,
+            "coefficients": self.coefficients,
+            "error": self.error,
+            "term_mean": self.moments.mean,
+            "term_covariance": self.moments.covariance,
+        }
+        return StoredModel("shortlist", description, arrays)
+
+    @classmethod
+    def restore(cls, stored: StoredModel) -> Self:
+        return cls.from_json(stored.description | stored.arrays)
+
+    def to_json(self) -> dict[str, Any]:
+        stored = self.store()
+        return stored.description | {name: a.tolist() for name, a in stored.arrays.items()}
+
+    @classmethod
+    def from_json(cls, entry: Mapping[str, Any]) -> Self:
+        likelihood = likelihoods.from_json(entry["likelihood"])
+        terms, predictors = len(entry["terms"]), likelihood.predictors
+
+        def array(name: str, *shape: int) -> np.ndarray:
+            return np.array(entry[name], dtype=float).reshape(shape)
+
+        return cls(
+            likelihood,
+            coding.from_json(entry["inputs"]),
+            coding.from_json(entry["terms"]),
+            array("intercept", predictors),
+            array("coefficients", terms, predictors),
+            array("error", 1 + terms, predictors, 1 + terms, predictors),
+            TermMoments(array("term_mean", terms), array("term_covariance", terms, terms)),
+        )

@@ -1,0 +1,342 @@
+"""The shortlist as scikit-learn estimators."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from varsure.core.base_settings import checked
+from varsure.core.errors import InputError
+from varsure.core.names import listed
+from varsure.equation.publishing import coefficient_table, equation_text
+from varsure.equation.terms import Category
+from varsure.estimators.base import Feature, NamingEstimator, patients_of
+from varsure.estimators.frames import coded
+from varsure.likelihoods import (
+    Binary,
+    Count,
+    Forecast,
+    Gaussian,
+    Likelihood,
+    Multiclass,
+    Ordinal,
+    Positive,
+    Survival,
+)
+from varsure.methods.shortlist.constraints import ListRequest
+from varsure.methods.shortlist.fitting import fit_shortlist
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
+
+__all__ = ["ShortlistClassifier", "ShortlistRegressor", "ShortlistSurvival"]
+
+_DEFAULTS = ShortlistSettings()
+_FAMILIES: dict[str, Any] = {"gaussian": Gaussian, "count": Count, "positive": Positive}
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Shortlist(SelectorMixin, NamingEstimator):
+    """The arguments and attributes that the three estimators share are in `ShortlistClassifier`."""
+
+    max_features: int | None = None
+    budget: float | None = None
+    features: Sequence[Feature] | None = None
+    keep: Sequence[Feature] | None = None
+    together: Sequence[Sequence[Feature]] | None = None
+    costs: Mapping[Feature, float] | None = None
+    panels: Sequence[tuple[float, Sequence[Feature]]] | None = None
+    worth: float = _DEFAULTS.worth
+    equation_only: bool = _DEFAULTS.equation_only
+    inner_folds: int = _DEFAULTS.inner_folds
+    trees: int = _DEFAULTS.trees
+    random_state: int | np.random.RandomState | None = 0
+
+    def fit(self, X: Any, y: Any, groups: Any = None, weights: Any = None) -> Self:
+        """Rows with equal `groups` are one patient's. `weights` are sampling weights."""
+        given = {k: v for k, v in self.get_params().items() if k in ShortlistSettings.model_fields}
+        settings = checked(ShortlistSettings, given)
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        table = coded(self._frame(X, reset=True))
+        y, likelihood, names = self._outcome(y)
+        check_consistent_length(table, y, groups, weights)
+        self.fit_ = fit = fit_shortlist(
+            table,
+            y,
+            likelihood,
+            patients=patients_of(groups, len(y)),
+            weights=weights,
+            request=self._request(),
+            settings=settings,
+            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+        )
+        self.found_, self.reason_ = fit.found, fit.reason
+        self.equation_ = equation_text(fit.equation, names)
+        self.coefficients_ = coefficient_table(fit.equation, names)
+        figures = ("added", "features", "cost", "loss", "noise", "skill", "kept")
+        self.path_ = pd.DataFrame(
+            {"size": len(step.features)}
+            | {name: getattr(step, name) for name in figures}
+            | {"suggested": place == fit.chosen}
+            for place, step in enumerate(fit.path)
+        )
+        return self
+
+    def predict_uncertainty(self, X: Any) -> np.ndarray:
+        """The predictive variance of y, or for more than two classes 1 − max p."""
+        return self._forecast(X).uncertainty
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "path_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.allow_nan = True
+        return tags
+
+    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str] | None]:
+        """y as the likelihood takes it, the likelihood, and the names of its classes."""
+        raise NotImplementedError
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(self._names(), self.fit_.shortlist.features)
+
+    def _names(self) -> list[str]:
+        default = (f"x{position}" for position in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", default))
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            if X.columns.has_duplicates:
+                repeated = listed(X.columns[X.columns.duplicated()].unique())
+                raise InputError(f"X has more than one column called {repeated}. Rename them.")
+            if not X.shape[1] or len(X) < 1 + reset:
+                raise InputError(f"X has shape {X.shape}. Give more rows or columns.")
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            rows = 1 + reset
+            X = validate_data(
+                self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=rows
+            )
+        return pd.DataFrame(X).set_axis(self._names(), axis=1)
+
+    def _forecast(self, X: Any) -> Forecast:
+        """Only the listed columns are read: a DataFrame with names needs no others."""
+        check_is_fitted(self)
+        model = self.fit_.shortlist
+        if not (hasattr(self, "feature_names_in_") and isinstance(X, pd.DataFrame)):
+            X = self._frame(X, reset=False)
+        if absent := [name for name in model.features if list(X.columns).count(name) != 1]:
+            raise InputError(
+                f"X needs one column for each listed feature, but not so for {listed(absent)}. "
+                "Use NaN for a value that was not measured."
+            )
+        categories = {item.name for item in model.inputs if isinstance(item, Category)}
+        return model.predict(coded(X[list(model.features)], categories))
+
+    def _request(self) -> ListRequest:
+        names = self._names()
+
+        def named(features: Any, argument: str) -> list[str]:
+            return [names[position] for position in self._positions(features, argument)]
+
+        costs = dict(_or_empty(self.costs))
+        return ListRequest(
+            costs=dict(zip(named(list(costs), "costs"), costs.values(), strict=True)),
+            keep=named(self.keep, "keep"),
+            together=[named(members, "together") for members in _or_empty(self.together)],
+            panels=[(price, named(own, "panels")) for price, own in _or_empty(self.panels)],
+            max_features=self.max_features,
+            budget=self.budget,
+            features=None if self.features is None else named(self.features, "features"),
+        )
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ShortlistClassifier(ClassifierMixin, _Shortlist):
+    """The best full model of a table, projected onto a short list of its features.
+
+    `X` may hold text, categories and missing cells. A feature is given by its position, or by its
+    name if `X` is a DataFrame.
+
+    Parameters
+    ----------
+    max_features, budget
+        The longest list, and the most that it may cost.
+    features
+        Exactly this list.
+    keep
+        Features that must be listed.
+    together
+        Lists of features that enter as one.
+    costs
+        The cost of measuring each feature, 1 where none is given.
+    panels
+        Pairs of a price and the features that come from one test, which is paid for once.
+    worth, equation_only, inner_folds, trees
+        As in `ShortlistSettings`.
+    order
+        The classes from lowest to highest, for a proportional-odds model.
+    random_state
+        Seeds the inner folds and the forest.
+
+    Attributes
+    ----------
+    found_, reason_
+        Whether the features predict better than a constant, and why the list has its length.
+    equation_, coefficients_
+        The equation as text, and a DataFrame of its terms with their 95% intervals.
+    path_
+        A DataFrame of what each further feature buys, with the columns of `fitting.Step`.
+    fit_
+        The `ShortlistFit`, which holds the full model.
+    """
+
+    order: Sequence[Any] | None = None
+
+    def predict(self, X: Any) -> np.ndarray:
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """A column for each of `classes_`, which are sorted."""
+        value = self._forecast(X).value
+        return (np.column_stack([1 - value, value]) if value.ndim == 1 else value)[:, self._ranks]
+
+    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
+        y = check_array(column_or_1d(y, warn=True), dtype=None, ensure_2d=False, input_name="y")
+        check_classification_targets(y)
+        self.classes_, positions = np.unique(y, return_inverse=True)
+        classes = self.classes_.tolist()
+        if len(classes) < 2:
+            raise InputError("y has 1 class. Give rows of at least two.")
+        order = classes if self.order is None else list(self.order)
+        if len(set(order)) != len(order) or not set(order) >= set(classes):
+            raise InputError(f"order must name each class of y once: {listed(classes, 20)}.")
+        order = [label for label in order if label in classes]
+        self._ranks = np.array([order.index(label) for label in classes])
+        y, names = self._ranks[positions], list(map(str, order))
+        if len(classes) == 2:
+            return y, Binary.of(y), names
+        return y, (Multiclass if self.order is None else Ordinal).of(y, len(classes)), names
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ShortlistRegressor(RegressorMixin, _Shortlist):
+    """`ShortlistClassifier`'s twin for a number.
+
+    `family` is "gaussian", "count" for whole numbers from 0 up, or "positive" for amounts that
+    cannot be negative, zeros included.
+    """
+
+    family: str = "gaussian"
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._forecast(X).value
+
+    def predict_quantiles(self, X: Any, shares: Sequence[float] = (0.025, 0.975)) -> np.ndarray:
+        """(rows, shares) of each patient's predictive distribution."""
+        if not all(0 < share < 1 for share in shares):
+            raise InputError(f"shares={shares!r}: each must lie between 0 and 1.")
+        forecast = self._forecast(X)
+        return np.column_stack([forecast.quantile(share) for share in shares])
+
+    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, None]:
+        if self.family not in _FAMILIES:
+            raise InputError(f"family={self.family!r}: choose from {listed(_FAMILIES)}.")
+        y = check_array(column_or_1d(y, warn=True), dtype=float, ensure_2d=False, input_name="y")
+        return y, _FAMILIES[self.family].of(y), None
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ShortlistSurvival(_Shortlist):
+    """`ShortlistClassifier`'s twin for a time to an event, with censoring and competing causes.
+
+    `y` is a DataFrame with `time` and `event`, where 0 is censored, or scikit-survival's array.
+    The prediction is the risk of the event `cause` by `horizon`. With none given, `horizon_` is
+    the median time of that cause's events.
+    """
+
+    horizon: float | None = None
+    cause: int = 1
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.predict_risk(X)
+
+    def predict_risk(self, X: Any, times: Sequence[float] | None = None) -> np.ndarray:
+        """By the horizon, or (rows, times) by each of `times`."""
+        forecast = self._forecast(X)
+        if times is None:
+            return forecast.value
+        assert isinstance(forecast.likelihood, Survival)
+        end = forecast.likelihood.edges[-1]
+        if not all(0 <= time <= end for time in times):
+            raise InputError(f"times: each must lie within the follow-up, from 0 to {end:g}.")
+        return forecast.likelihood.risk(forecast.parameters, times)
+
+    def score(self, X: Any, y: Any) -> float:
+        """The mean log likelihood."""
+        forecast, (time, event) = self._forecast(X), _follow_up(y)
+        if unknown := set(event.tolist()) - {0, *self.causes_.tolist()}:
+            raise InputError(f"y has the event {listed(sorted(unknown))}, which the fit had not.")
+        return float(forecast.log_density(self._numbered(time, event)).mean())
+
+    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
+        time, event = _follow_up(y)
+        self.causes_ = np.unique(event[event > 0])
+        causes = self.causes_.tolist()
+        if self.cause not in causes:
+            raise InputError(f"cause={self.cause!r}: y has no such event. Its events: {causes}.")
+        usual = np.median(time[event == self.cause])
+        self.horizon_ = float(usual if self.horizon is None else self.horizon)
+        if not 0 < self.horizon_ <= time.max():
+            raise InputError(
+                f"horizon={self.horizon_:g} is outside the follow-up. "
+                f"Give a time above 0 and up to {time.max():g}."
+            )
+        y = self._numbered(time, event)
+        likelihood = Survival.of(y, self.horizon_, causes.index(self.cause) + 1, len(causes))
+        return y, likelihood, list(map(str, causes))
+
+    def _numbered(self, time: np.ndarray, event: np.ndarray) -> np.ndarray:
+        return np.column_stack([time, np.searchsorted([0, *self.causes_], event)])
+
+
+def _follow_up(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y):
+        columns = y["time"], y["event"]
+    elif isinstance(y, np.ndarray) and len(fields := list(y.dtype.names or ())) == 2:
+        # scikit-survival puts the event first, under any name.
+        first, second = ("event", "time") if set(fields) == {"time", "event"} else fields
+        columns = y[second], y[first]
+    else:
+        raise InputError(
+            "y must be a DataFrame with `time` and `event`, or scikit-survival's array."
+        )
+    time, event = (
+        pd.to_numeric(pd.Series(c), errors="coerce").to_numpy(float, na_value=np.nan)
+        for c in columns
+    )
+    for wrong, what in (
+        (~(np.isfinite(time) & (time >= 0)), "time must be a number from 0 up"),
+        (
+            ~((event >= 0) & (event == np.round(event))),
+            "event must be 0 for censored, or a cause from 1 up",
+        ),
+    ):
+        if wrong.any():
+            raise InputError(f"y: {what}, and at position {wrong.argmax()} it is not.")
+    return time, event.astype(int)
+
+
+def _or_empty(given: Any) -> Any:
+    return () if given is None else given

@@ -1,0 +1,123 @@
+"""Scores along a path: by subset size, or by the stopping level of asking in turn."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.csvfiles import split_features
+from varsure.evaluation.intervals import Replicates, interval, split_interval
+from varsure.evaluation.tested import INTERVAL, Pool
+from varsure.methods.registry import METHODS, in_order
+from varsure.tables.folds import FINAL
+
+__all__ = ["alternatives_summary", "densities", "feature_gains", "quality_by_cost", "spread_out"]
+
+_MOST_LEVELS = 20
+_SIZES_WITHOUT_REFITS = 12
+
+
+def spread_out(sizes: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the sorted `sizes`: the first and the last, and densest at the start."""
+    if len(sizes) <= most:
+        return sizes
+    skipped = np.rint(np.linspace(0, 1, most) ** 4 * (len(sizes) - most)).astype(int)
+    return sizes[np.arange(most) + skipped]
+
+
+def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+    found = []
+    for method in in_order(m for m in trace["method"].unique() if METHODS[m].saves_measurements):
+        path = trace[trace["method"] == method]
+        for level in spread_out(_reached_by_all(path), _MOST_LEVELS):
+            rows = _at_most(path, level)
+            scores = _replicates(rows, pool, pool.outcome.path_metric, "density")
+            spent = rows["n_features"].mean(), rows["cost"].mean()
+            found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
+    return pd.DataFrame(
+        found, columns=["method", "level", "n_features", "cost", "metric", *INTERVAL]
+    )
+
+
+def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+    """The saved list's steps, each with the test score of the splits' own lists of its size.
+
+    The saved list itself has no test rows, since all rows chose it.
+    """
+    metric, method = pool.outcome.headline, next(m for m in pool.rows if METHODS[m].is_recommended)
+    path, tested = trace[trace["method"] == method], steps[steps["split"] != FINAL]
+    found, before = [], None
+    for step in steps[steps["split"] == steps["split"].min()].itertuples():
+        score = _replicates(_at_most(path, step.size), pool, metric)[metric]
+        if not step.size:
+            # The splits' constants differ, and pooled they would seem worse than a guess.
+            score = np.full_like(score, pool.outcome.guess)
+        so_far = tested[tested["size"] <= step.size].groupby("split")["added"].agg("|".join)
+        added = set(split_features(step.added))
+        agreement = np.mean([added <= set(split_features(names)) for names in so_far])
+        gain = [np.nan] * 3 if before is None else interval(score - before)
+        about = step.size, step.added, step.cost, step.chosen, agreement, metric
+        found.append((*about, *interval(score), *gain))
+        before = score
+    columns = ["size", "added", "cost", "chosen", "agreement", "metric", *INTERVAL]
+    return pd.DataFrame(found, columns=[*columns, "gain", "gain_low", "gain_high"])
+
+
+def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+    """At the full size and at those that every split refitted, or else at a spread of sizes."""
+    projected, refit = (trace[trace["method"] == name] for name in ("gp_projected", "gp_refit"))
+    columns = ["size", "quantity", *INTERVAL]
+    if projected.empty:
+        return pd.DataFrame(columns=columns)
+
+    def density_at(path: pd.DataFrame, size: int) -> np.ndarray:
+        return _replicates(_at_most(path, size), pool, "density")["density"]
+
+    *smaller, largest = _reached_by_all(projected).astype(int)
+    splits = refit.groupby("level")["split"].nunique()
+    refitted = [size for size in smaller if splits.get(size) == projected["split"].nunique()]
+    full = density_at(projected, largest)
+    found = [(largest, "projected", *interval(full))]
+    for size in reversed(refitted or spread_out(np.array(smaller), _SIZES_WITHOUT_REFITS)):
+        ours = density_at(projected, size)
+        quantities = {"projected": ours, "projected_loss": full - ours}
+        if refitted:
+            theirs = density_at(refit, size)
+            quantities["refit"], quantities["refit_loss"] = theirs, full - theirs
+            quantities["projected_minus_refit"] = ours - theirs
+        found += [(size, name, *interval(r)) for name, r in quantities.items()]
+    return pd.DataFrame(found, columns=columns)
+
+
+def alternatives_summary(alternatives: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+    """Each approach's density, and its ratio to the projection's, paired by split."""
+    overlap, keys = pool.test_to_train(), ["split", "size"]
+    projection = alternatives[alternatives["approach"] == "projection"].set_index(keys)["lpd"]
+    paired = alternatives.join(projection.rename("lpd_projection"), on=keys)
+    found = [
+        (
+            approach,
+            size,
+            *np.exp(split_interval(rows["lpd"], overlap)),
+            *np.exp(split_interval(rows["lpd"] - rows["lpd_projection"], overlap)),
+            rows["seconds"].mean(),
+        )
+        for (approach, size), rows in paired.groupby(["approach", "size"], sort=False)
+    ]
+    ratio = ["ratio", "ratio_low", "ratio_high"]
+    return pd.DataFrame(found, columns=["approach", "size", *INTERVAL, *ratio, "seconds"])
+
+
+def _reached_by_all(path: pd.DataFrame) -> np.ndarray:
+    """The sorted levels, less any below the lowest of some split."""
+    levels = np.unique(path["level"])
+    return levels[levels >= path.groupby("split")["level"].min().max()]
+
+
+def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
+    """Each split at its last level up to this one. Features that move together skip sizes."""
+    levels = path["level"].where(path["level"] <= level)
+    return path[levels == levels.groupby(path["split"].to_numpy()).transform("max")]
+
+
+def _replicates(rows: pd.DataFrame, pool: Pool, *names: str) -> dict[str, Replicates]:
+    every = pool.outcome.scores(pool.outcome.cases_in(rows))
+    return pool.bootstrap(rows).each({name: every[name] for name in names})

@@ -1,0 +1,1 @@
+"""From rows to coefficients: bases, priors, Newton's method and Laplace's approximation."""

@@ -1,0 +1,198 @@
+"""The training table as blocks of standardised columns, each a few of an equation's terms."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from varsure.equation.terms import (
+    Bump,
+    Factor,
+    Gap,
+    Product,
+    Spline,
+    Term,
+    Value,
+    Values,
+    evaluate,
+    read,
+)
+from varsure.fitting.inputs import describe, rounded
+
+__all__ = ["Basis", "BasisTable", "Part", "design", "training_design"]
+
+Part = Literal["line", "plain", "curve", "product", "joint", "gap"]
+"""`line` is a feature's straight effect, on the log scale if it is skewed; `plain` is that of a
+skewed feature on its own scale."""
+
+KNOTS = {4: (0.05, 0.35, 0.65, 0.95), 5: (0.05, 0.275, 0.5, 0.725, 0.95)}
+"""The quantiles of Harrell, Regression Modeling Strategies."""
+ROWS_FOR_FIVE_KNOTS = 1000
+ROWS_PER_CENTRE = 5
+"""No centre of a bump is the mean of fewer rows, so none gives a patient away."""
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Its columns are `(terms - mean) @ rotation`, and 0 at a gap."""
+
+    part: Part
+    features: tuple[int, ...]
+    terms: tuple[Term, ...]
+    mean: np.ndarray
+    rotation: np.ndarray
+    training: np.ndarray
+    """The columns at the training rows."""
+
+    @property
+    def width(self) -> int:
+        return self.rotation.shape[1]
+
+    def columns(self, values: Values, rows: int) -> np.ndarray:
+        centred = evaluate(self.terms, values, rows) - self.mean
+        return np.where(np.isnan(centred), 0, centred) @ self.rotation
+
+
+def design(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """A column of ones, and then the blocks."""
+    return np.hstack([np.ones((rows, 1)), *blocks])
+
+
+def training_design(bases: Iterable[Basis], rows: np.ndarray) -> np.ndarray:
+    return design((basis.training[rows] for basis in bases), len(rows))
+
+
+class BasisTable:
+    """Builds each basis once. A basis is None where its terms do not vary."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        described = [describe(str(name), column) for name, column in table.items()]
+        self.inputs = tuple(item for item, _ in described)
+        self.values = read(self.inputs, table)
+        self.rows = len(table)
+        self._factors = [factors for _, factors in described]
+        self._built: dict[tuple[Part, tuple[int, ...]], Basis | None] = {}
+        self.lines = self.bases("line", [(feature,) for feature in range(len(self.inputs))])
+
+    def bases(self, part: Part, features: Iterable[tuple[int, ...]]) -> list[Basis]:
+        keys = [(part, members) for members in features]
+        for key in keys:
+            if key not in self._built:
+                self._built[key] = getattr(self, f"_{part}")(*key[1])
+        return [basis for key in keys if (basis := self._built[key]) is not None]
+
+    def joint(
+        self, relevance: dict[int, float], emphasis: np.ndarray, most: int, seed: int
+    ) -> list[Basis]:
+        """Nyström's basis for a squared-exponential kernel, whose length-scales fall as
+        `relevance` grows, about the centres of clusters of the rows that have `emphasis`.
+        """
+        features = tuple(f for f in relevance if self._factors[f] and relevance[f] > 0)
+        if len(features) < 2:
+            return []
+        factors = tuple(factor for f in features for factor in self._factors[f])
+        owner = np.repeat(np.arange(len(features)), [len(self._factors[f]) for f in features])
+        t = evaluate(factors, self.values, self.rows)
+        mean = np.nanmean(t, axis=0)
+        shares = np.array([relevance[f] for f in features])
+        widths = np.sqrt(np.bincount(owner, np.nanvar(t, axis=0)) * shares.sum() / shares)[owner]
+        centres = _cluster_means(np.nan_to_num((t - mean) / widths), emphasis, most, seed)
+        if len(centres) < 2:
+            return []
+        squares = ((centres[:, None] - centres) ** 2).sum(axis=2)
+        sizes, vectors = np.linalg.eigh(np.exp(-squares / 2))
+        whitening = (vectors / np.sqrt(np.maximum(sizes, 1e-12)))[:, sizes > 1e-5 * sizes[-1]]
+        places = (centres * widths + mean).tolist()
+        bumps = tuple(Bump(factors, tuple(place), tuple(widths.tolist())) for place in places)
+        basis = self._basis("joint", features, bumps, whitening)
+        return [] if basis is None else [basis]
+
+    def _line(self, feature: int) -> Basis | None:
+        terms = self._factors[feature]
+        # Every level has the same prior, the reference too.
+        root = np.linalg.cholesky(np.eye(len(terms)) + 1)
+        return self._basis("line", (feature,), terms, root) if terms else None
+
+    def _plain(self, feature: int) -> Basis | None:
+        value = self._value(feature)
+        if value is None or value.shift is None:
+            return None
+        return self._basis("plain", (feature,), (Value(value.feature),), np.eye(1))
+
+    def _gap(self, feature: int) -> Basis | None:
+        name = self.inputs[feature].name
+        if not np.isnan(self.values[name]).any():
+            return None
+        return self._basis("gap", (feature,), (Gap(name),), np.eye(1))
+
+    def _curve(self, feature: int) -> Basis | None:
+        """What a restricted cubic spline adds to the line."""
+        if (value := self._value(feature)) is None:
+            return None
+        t = value(self.values)
+        t = t[~np.isnan(t)]
+        if len(np.unique(t)) < 4:
+            return None
+        shares = KNOTS[5 if len(t) >= ROWS_FOR_FIVE_KNOTS else 4]
+        knots = sorted({rounded(knot, t.std()) for knot in np.quantile(t, shares)})
+        if len(knots) < 3:
+            return None
+        splines = tuple(Spline(value, (knot, knots[-2], knots[-1])) for knot in knots[:-2])
+        cubics = evaluate(splines, self.values, self.rows)
+        cubics = cubics[~np.isnan(cubics[:, 0])]
+        slopes = (t - t.mean()) @ cubics / (len(t) * t.var())
+        bends = cubics - cubics.mean(axis=0) - np.outer(t - t.mean(), slopes)
+        sizes, vectors = np.linalg.eigh(bends.T @ bends)
+        # Each further wiggle keeps less prior variance, as under a smooth kernel.
+        rotation = (vectors / np.maximum(sizes, 1e-8 * sizes[-1]) ** 0.3)[:, ::-1]
+        rotation = np.vstack([-slopes, np.eye(len(splines))]) @ rotation
+        return self._basis("curve", (feature,), (value, *splines), rotation)
+
+    def _product(self, first: int, second: int) -> Basis | None:
+        factors = (*self._factors[first], *self._factors[second])
+        if len(self._factors[first]) != 1 or len(factors) != 2:
+            return None
+        t = evaluate(factors, self.values, self.rows)
+        centres = tuple(map(rounded, np.nanmean(t, axis=0), np.nanstd(t, axis=0)))
+        return self._basis("product", (first, second), (Product(factors, centres),), np.eye(1))
+
+    def _value(self, feature: int) -> Value | None:
+        factors: Sequence[Factor] = self._factors[feature]
+        return factors[0] if factors and isinstance(factors[0], Value) else None
+
+    def _basis(
+        self, part: Part, features: tuple[int, ...], terms: tuple[Term, ...], rotation: np.ndarray
+    ) -> Basis | None:
+        """Turned so that its columns are uncorrelated, and scaled so their variances sum to 1."""
+        raw = evaluate(terms, self.values, self.rows)
+        complete = ~np.isnan(raw).any(axis=1)
+        seen = raw[complete]
+        if not len(seen) or (seen == seen[0]).all():
+            return None
+        mean = seen.mean(axis=0)
+        centred = np.where(complete[:, None], raw - mean, 0)
+        if rotation.shape[1] > 1:
+            columns = centred @ rotation
+            sizes, vectors = np.linalg.eigh(columns.T @ columns)
+            rotation = rotation @ vectors[:, sizes > 1e-8 * sizes[-1]]
+        columns = centred @ rotation
+        scale = np.sqrt((columns**2).sum() / len(seen))
+        return Basis(part, features, terms, mean, rotation / scale, columns / scale)
+
+
+def _cluster_means(points: np.ndarray, emphasis: np.ndarray, most: int, seed: int) -> np.ndarray:
+    """A few steps of k-means, among at most 20 rows a centre drawn in proportion to `emphasis`."""
+    rows = np.flatnonzero(emphasis > 0)
+    clocks = np.random.default_rng(seed).exponential(size=len(rows)) / emphasis[rows]
+    points = points[rows[np.argsort(clocks)[: 20 * most]]]
+    centres = points[: min(most, len(points) // ROWS_PER_CENTRE)]
+    for least in (1, 1, 2, 3, ROWS_PER_CENTRE):
+        if not len(centres):
+            break
+        nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
+        members = nearest == np.arange(len(centres))[:, None]
+        members = members[members.sum(axis=1) >= least]
+        centres = members @ points / members.sum(axis=1, keepdims=True)
+    return centres

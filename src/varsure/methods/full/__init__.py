@@ -1,0 +1,1 @@
+"""The best model on all features, which a shortlist is projected from."""

@@ -1,0 +1,173 @@
+"""The full model's Gaussian process: linear, then with additive and joint parts on top.
+
+The linear fit shows which features deserve the dearer parts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import chdtri
+
+from varsure.equation.terms import Values
+from varsure.fitting.bases import Basis, BasisTable, design, training_design
+from varsure.fitting.laplace import Posterior, fit_laplace
+from varsure.fitting.newton import Fit, Sample
+from varsure.likelihoods import Likelihood
+
+__all__ = ["Process", "fit_processes", "fit_ridge_process", "joint_bases", "marginal_scores"]
+
+RIDGE = (0.1,)
+SPARSE = (0.25, 0.5, 1.0)
+"""The breadths of `SparsityPrior`."""
+WORK = 2e9
+"""Rows × columns × the lesser of the two. Beyond it, features are screened."""
+CURVED = 60
+WIDE_CURVED = 15
+PAIRED = 6
+JOINED = 10
+CENTRES = 100
+SCANNED = 500
+"""So many features are tested for a curve or a product that their line gave no hint of."""
+
+
+@dataclass(frozen=True)
+class Process:
+    bases: tuple[Basis, ...]
+    posterior: Posterior
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return self.posterior.fit.likelihood
+
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        """The linear predictors of those training rows."""
+        return self.posterior.fit(training_design(self.bases, rows))
+
+    def predict(self, values: Values, rows: int) -> np.ndarray:
+        return self.posterior.fit(design((b.columns(values, rows) for b in self.bases), rows))
+
+    def refinements(self, features: Sequence[int]) -> list[Basis]:
+        """Its other scales, curves and products that need no feature beyond these."""
+        return [
+            basis
+            for basis in self.bases
+            if basis.part in ("plain", "curve", "product") and set(basis.features) <= set(features)
+        ]
+
+    def relevance(self, features: int) -> np.ndarray:
+        """The standard deviation of each feature's effects, were they independent."""
+        squares = np.zeros(features)
+        for basis, own in zip(self.bases, _slices(self.bases), strict=True):
+            if basis.part not in ("gap", "joint"):
+                effect = basis.training[:2000] @ self.posterior.fit.coefficients[own]
+                squares[list(basis.features)] += (effect**2).sum() / len(effect)
+        return np.sqrt(squares)
+
+    def extended(
+        self, more: Sequence[Basis], sample: Sample, breadths: Sequence[float], rounds: int
+    ) -> "Process":
+        """Refitted with `more` bases, which start small beside any that it has."""
+        bases, fit = (*self.bases, *more), self.posterior.fit
+        zeros = np.zeros((sum(basis.width for basis in more), fit.likelihood.predictors))
+        first = (0.1 if self.bases else 2) * fit.likelihood.unit**2 / max(len(more), 1)
+        start = Posterior(
+            Fit(fit.likelihood, np.vstack([fit.coefficients, zeros])),
+            np.vstack([self.posterior.variances, zeros + first]),
+        )
+        x = training_design(bases, sample.rows)
+        return Process(bases, fit_laplace(start, x, bases, sample, breadths, rounds))
+
+
+def fit_ridge_process(null: Fit, lines: Sequence[Basis], sample: Sample) -> Process:
+    empty = Process((), Posterior(null, np.ones_like(null.coefficients)))
+    return empty.extended(lines, sample, RIDGE, 6)
+
+
+def fit_processes(
+    basis_table: BasisTable, null: Fit, sample: Sample, seed: int
+) -> tuple[Process, Process]:
+    """A dense ridge, and the sparse process with all its parts."""
+    features, rows = len(basis_table.inputs), len(sample.rows)
+    lines = basis_table.lines
+    strength = marginal_scores(lines, sample, null.likelihood, null(np.ones((rows, 1))))
+    ranked = [lines[i] for i in np.argsort(-strength, kind="stable")]
+    work = WORK / null.likelihood.predictors**3
+    ranked = ranked[: max(int(work / rows**2), int((work / rows) ** 0.5), 5 * CURVED)]
+    singles = [line.features for line in ranked]
+    ridge = fit_ridge_process(null, ranked, sample)
+
+    curved = singles[: CURVED if len(singles) <= CURVED else WIDE_CURVED]
+    others = basis_table.bases("curve", singles[len(curved) : SCANNED])
+    more = [
+        *basis_table.bases("plain", curved),
+        *basis_table.bases("gap", singles[:CURVED]),
+        *basis_table.bases("curve", curved),
+        *_striking(others, sample, ridge),
+    ]
+    additive = ridge.extended(more, sample, SPARSE, 5)
+
+    relevance = additive.relevance(features)
+    leading = np.argsort(-relevance, kind="stable").tolist()
+    pairs = [*combinations(sorted(leading[:PAIRED]), 2), *_striking_pairs(ranked, sample, additive)]
+    more = [
+        *basis_table.bases("product", dict.fromkeys(pairs)),
+        *joint_bases(basis_table, additive, leading, sample, seed),
+    ]
+    return ridge, additive.extended(more, sample, SPARSE, 6)
+
+
+def joint_bases(
+    basis_table: BasisTable, process: Process, features: Sequence[int], sample: Sample, seed: int
+) -> list[Basis]:
+    """On those of `features` that matter most to `process`, about the rows that it is unsure of."""
+    relevance = process.relevance(len(basis_table.inputs))
+    leading = sorted(features, key=lambda feature: -relevance[feature])[:JOINED]
+    information = sample.derivatives(process.likelihood, process.at(sample.rows))[1]
+    emphasis = np.zeros(basis_table.rows)
+    emphasis[sample.rows] = np.sqrt(np.trace(information, axis1=1, axis2=2))
+    return basis_table.joint({f: relevance[f] for f in leading}, emphasis, CENTRES, seed)
+
+
+def marginal_scores(
+    bases: Sequence[Basis], sample: Sample, likelihood: Likelihood, f: np.ndarray
+) -> np.ndarray:
+    """Each basis's score statistic at `f`, less its degrees of freedom."""
+    if not bases:
+        return np.zeros(0)
+    x = training_design(bases, sample.rows)[:, 1:]
+    score, information = sample.derivatives(likelihood, f)
+    variance = (x * x).T @ np.diagonal(information, axis1=1, axis2=2)
+    statistics = ((x.T @ score) ** 2 / np.maximum(variance, 1e-300) - 1).sum(axis=1)
+    return np.add.reduceat(statistics, [own.start - 1 for own in _slices(bases)])
+
+
+def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[Basis]:
+    """Those that the residuals call for, at 5% with Bonferroni's correction."""
+    scores = marginal_scores(bases, sample, process.likelihood, process.at(sample.rows))
+    freedom = np.array([basis.width for basis in bases]) * process.likelihood.predictors
+    excess = scores + freedom - chdtri(freedom, 0.05 / max(len(bases), 1))
+    return [bases[i] for i in np.argsort(-excess)[:CURVED] if excess[i] > 0]
+
+
+def _striking_pairs(
+    lines: Sequence[Basis], sample: Sample, process: Process
+) -> list[tuple[int, ...]]:
+    """The same for the products of two lines."""
+    lines = [line for line in lines if line.width == 1][:SCANNED]
+    x = training_design(lines, sample.rows)[:, 1:]
+    score = sample.derivatives(process.likelihood, process.at(sample.rows))[0]
+    statistics = np.zeros((len(lines), len(lines)))
+    for residual in score.T:
+        weighted = x * residual[:, None]
+        statistics += (x.T @ weighted) ** 2 / np.maximum((x * x).T @ weighted**2, 1e-300)
+    first, second = np.triu_indices(len(lines), 1)
+    excess = statistics[first, second] - chdtri(score.shape[1], 0.05 / max(len(first), 1))
+    best = [i for i in np.argsort(-excess)[: 3 * PAIRED] if excess[i] > 0]
+    return [tuple(sorted(lines[first[i]].features + lines[second[i]].features)) for i in best]
+
+
+def _slices(bases: Sequence[Basis]) -> list[slice]:
+    ends = np.cumsum([1, *(basis.width for basis in bases)]).tolist()
+    return list(map(slice, ends[:-1], ends[1:]))

@@ -1,0 +1,122 @@
+"""The search repeated in each inner fold, and judged on the rows that the fold left out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from varsure.fitting.assembling import project, terms_at
+from varsure.fitting.bases import Basis, BasisTable
+from varsure.fitting.newton import Sample, fit_intercept
+from varsure.fitting.training import Training
+from varsure.likelihoods import Forecast, Likelihood
+from varsure.methods.full.process import joint_bases
+from varsure.methods.full.stack import FullFit, Teacher
+from varsure.methods.shortlist.constraints import Constraints
+from varsure.methods.shortlist.search import EquationSearch
+
+__all__ = ["InnerSearches", "process_bases"]
+
+
+class InnerSearches:
+    """Each step of the final path is matched with the step of nearest cost in each fold."""
+
+    def __init__(
+        self,
+        training: Training,
+        full: FullFit,
+        likelihood: Likelihood,
+        constraints: Constraints,
+        relative_costs: np.ndarray,
+        longest: int,
+    ) -> None:
+        self._training, self._teachers, self._likelihood = training, full.fold_teachers, likelihood
+        sample, shape = training.sample, (len(relative_costs), len(training.patients))
+        self.f = np.zeros((*shape, likelihood.predictors))
+        self.losses = np.zeros(shape)
+        self.divergences = np.zeros(shape)
+        """From the fold's full model, (steps, rows). It holds far less noise than `losses`."""
+        self._full_losses = full.model.likelihood.loss(sample.targets, full.left_out)
+        self._null_losses, self._null_divergences = np.zeros((2, shape[1]))
+        self._lists: list[list[tuple[list[int], list[Basis]]]] = []
+        for teacher, (fitted, held) in zip(self._teachers, training.folds, strict=True):
+            own, unseen = sample.take(fitted), sample.take(held)
+            expected = teacher.taught(unseen).targets
+            floor = teacher.likelihood.loss(expected, teacher.f[held])
+            null = fit_intercept(likelihood, own)
+            constant = null(np.ones((len(held), 1)))
+            self._null_losses[held] = null.likelihood.loss(unseen.targets, constant)
+            self._null_divergences[held] = null.likelihood.loss(expected, constant) - floor
+            search = EquationSearch(training.basis_table, teacher, likelihood, own, constraints)
+            path = search.path(longest, -np.inf)
+            reached = np.array(
+                [constraints.relative_cost(search.features(step.subset)) for step in path]
+            )
+            steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
+            for place, step in enumerate(steps):
+                f = self.f[place, held] = search.at(step, held)
+                self.losses[place, held] = step.likelihood.loss(unseen.targets, f)
+                self.divergences[place, held] = step.likelihood.loss(expected, f) - floor
+            self._lists.append([(search.features(s.subset), search.bases_of(s)) for s in steps])
+
+    @property
+    def evidence(self) -> float:
+        """The nats by which the full model beats the best constant.
+
+        That constant has seen every row. A fold's own could be beaten just by being less sure.
+        """
+        sample = self._training.sample
+        null = fit_intercept(self._likelihood, sample)
+        constant = sample.loss(null.likelihood, null(np.ones((len(sample.y), 1))))
+        return float(constant - sample.weights @ self._full_losses)
+
+    @property
+    def gain(self) -> float:
+        """The nats by which the full model expects to."""
+        return max(float(self._training.sample.weights @ self._null_divergences), 1e-12)
+
+    def figures(self, step: int) -> tuple[float, float, float, float]:
+        """The loss, noise, skill and kept share of `fitting.Step`."""
+        weights, losses = self._training.sample.weights, self.losses[step]
+        noise = self._training.noise(losses - self._full_losses) / weights.sum()
+        skill = 100 * (weights @ (self._null_losses - losses)) / (weights @ self._null_losses or 1)
+        kept = np.clip(1 - weights @ self.divergences[step] / self.gain, 0, 1)
+        return float(weights @ losses / weights.sum()), float(noise), float(skill), float(kept)
+
+    def forecast(self, step: int, likelihood: Likelihood, process: int | None = None) -> Forecast:
+        """For every training row: by the step's equation, or given a seed by a Gaussian process."""
+        basis_table, sample = self._training.basis_table, self._training.sample
+        parts = []
+        for teacher, lists, (fitted, held) in zip(
+            self._teachers, self._lists, self._training.folds, strict=True
+        ):
+            (features, bases), taught = lists[step], teacher.taught(sample.take(fitted))
+            if process is not None:
+                bases = process_bases(basis_table, teacher, features, taught, process)
+            model = project(basis_table, features, bases, likelihood, taught)
+            predictors = model.linear_predictors(terms_at(basis_table, model.terms, held))
+            parts.append(Forecast.of(model.likelihood, *predictors))
+        order = np.argsort(np.concatenate([held for _, held in self._training.folds]))
+        fields = (
+            [getattr(p, name) for p in parts] for name in ("parameters", "mean", "covariance")
+        )
+        return Forecast(likelihood, *(np.concatenate(field)[order] for field in fields))
+
+    def clearly_better(self, rival: Forecast, holder: Forecast, share: float) -> bool:
+        """By `share` of the full model's gain, and by twice the noise of the difference."""
+        sample, likelihood = self._training.sample, holder.likelihood
+        if likelihood.has_dispersion:
+            # At the full model's dispersion, in which the gain is measured.
+            losses = [self._likelihood.loss(sample.targets, f.mean) for f in (holder, rival)]
+        else:
+            losses = [-f.log_density(sample.y) for f in (holder, rival)]
+        lead = losses[0] - losses[1]
+        return sample.weights @ lead > max(share * self.gain, 2 * self._training.noise(lead))
+
+
+def process_bases(
+    basis_table: BasisTable, teacher: Teacher, features: Sequence[int], sample: Sample, seed: int
+) -> list[Basis]:
+    """Those of a Gaussian process on `features`: its linear, additive and joint parts."""
+    own = teacher.process.refinements(features)
+    lines = basis_table.bases("line", [(feature,) for feature in features])
+    return [*lines, *own, *joint_bases(basis_table, teacher.process, features, sample, seed)]

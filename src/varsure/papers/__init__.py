@@ -1,0 +1,1 @@
+"""All that only the rebuild of the two papers uses: their data, their claims and the PDF."""

@@ -1,0 +1,145 @@
+"""Everything that the paper's templates print or branch on, as JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from varsure.core.csvfiles import read_csv
+from varsure.core.wording import number
+from varsure.methods.registry import in_order, method_name
+from varsure.papers.claims import invase
+from varsure.papers.claims.audit import audit
+from varsure.papers.claims.own import own_claims
+from varsure.papers.claims.published import PublishedStudy
+from varsure.papers.claims.verdict import Claim
+from varsure.papers.pdf import tables
+from varsure.papers.pdf.formats import estimate
+from varsure.papers.selection_benchmark import benchmark_medians
+
+__all__ = ["FIGURES", "content"]
+
+FIGURES = (
+    ("wdbc", "deferral_shaped"),
+    ("wdbc", "feature_profiles"),
+    ("wdbc", "error_by_variance"),
+    ("friedman", "excursion"),
+    ("friedman", "divergence"),
+    ("friedman", "density_by_size"),
+    ("wdbc", "excursion"),
+    ("wdbc", "quality_by_cost"),
+    ("wdbc", "selections"),
+)
+_FULL_RUN_SPLITS = 20
+_PROTOCOLS = ("authors_honest", "authors_published")
+_PROTOCOL_RATES = (0.05, 0.1)
+
+
+def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
+    """A part that rests on a study that was not run is None."""
+    wdbc, friedman = (PublishedStudy(results / name) for name in ("wdbc", "friedman"))
+    sources = audit(results)
+    audited = [claim for claims in sources.values() for claim in claims]
+    scores = results / "selection_benchmark.csv"
+    splits = int(wdbc.rows("splits")["split"].nunique())
+    return {
+        "version": version("varsure"),
+        "quick": splits < _FULL_RUN_SPLITS,
+        "sizes": {"wdbc": _sizes(wdbc), "friedman": _sizes(friedman)},
+        "claims": {claim.key: _printed(claim) for claim in (*audited, *own_claims(wdbc))},
+        "sources": {source: [claim.key for claim in claims] for source, claims in sources.items()},
+        "tally": Counter(claim.verdict for claim in audited),
+        "features": _features_per_case(wdbc),
+        "leaks": _leaks(wdbc),
+        "referral": _referral(wdbc),
+        "tables": {
+            "gain_auc_roc": tables.gains(wdbc, "auc_roc"),
+            "gain_average_precision": tables.gains(wdbc, "average_precision_negative"),
+            "densities": tables.densities(wdbc),
+            "methods": tables.methods(wdbc),
+            "leakage": tables.leakage(wdbc),
+            "agreement": tables.agreement(wdbc),
+            "favourites": tables.favourites(wdbc),
+        },
+        "protocols": _protocols(results) if set(_PROTOCOLS) <= set(studies) else None,
+        "benchmark": _benchmark(scores) if scores.exists() else None,
+        "alternatives": (
+            tables.alternatives(PublishedStudy(results / "wdbc_alternatives"))
+            if "wdbc_alternatives" in studies
+            else None
+        ),
+    }
+
+
+def _printed(claim: Claim) -> dict[str, str]:
+    published, decimals = claim.published, claim.decimals
+    return {
+        "claim": claim.claim,
+        "published": number(published, decimals)
+        if isinstance(published, float)
+        else str(published),
+        "value": number(claim.ours.value, decimals),
+        "estimate": estimate(claim.ours, decimals),
+        "rule": claim.rule,
+        "verdict": claim.verdict,
+        "guessed": claim.guessed,
+    }
+
+
+def _sizes(study: PublishedStudy) -> dict[str, str]:
+    splits = study.rows("splits")
+    count, roles = splits["split"].nunique(), splits["role"].value_counts()
+    sizes = {
+        "splits": count,
+        "train": roles["train"] / count,
+        "test": roles["test"] / count,
+        "pooled": roles["test"],
+        "features": study.rows("tables/excursion")["size"].max(),
+    }
+    return {name: number(size, 0) for name, size in sizes.items()}
+
+
+def _features_per_case(study: PublishedStudy) -> dict[str, str]:
+    rows = study.rows("tables/summary", metric="n_features").set_index("method")
+    return {method: number(value, 1) for method, value in rows["value"].items()}
+
+
+def _leaks(study: PublishedStudy) -> dict[str, list[str]]:
+    """The names of the methods that got each of the audit's verdicts."""
+    rows = study.rows("tables/leakage", measure="mask_adds")
+    return {
+        verdict: [method_name(method) for method in in_order(methods)]
+        for verdict, methods in rows.groupby("verdict")["method"]
+    }
+
+
+def _referral(study: PublishedStudy) -> dict[str, Any]:
+    facts = json.loads(study.path("model_facts.json").read_text(encoding="utf-8"))
+    statements = [
+        [method_name(method), facts["methods"][method]["referral"]["statement"]]
+        for method in in_order(facts["methods"])
+    ]
+    return {"fit": facts["fit_rows"], "held": facts["calibration_rows"], "statements": statements}
+
+
+def _protocols(results: Path) -> dict[str, dict[str, dict[str, str]]]:
+    """The claims about test predictions, judged again under each protocol."""
+    return {
+        name: {
+            c.key: _printed(c)
+            for c in invase.scoring_claims(PublishedStudy(results / name), _PROTOCOL_RATES)
+        }
+        for name in _PROTOCOLS
+    }
+
+
+def _benchmark(scores: Path) -> dict[str, Any]:
+    medians = benchmark_medians(read_csv(scores))
+    ours = medians[medians["method"] == "varsure"]
+    return {
+        "table": tables.benchmark(medians),
+        "matched": ours.loc[ours["matches_cited"], "problem"].tolist(),
+        "missed": ours.loc[~ours["matches_cited"], "problem"].tolist(),
+    }

@@ -1,0 +1,73 @@
+"""Scoring selections against the known relevant inputs of the generated problems."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.csvfiles import split_features
+from varsure.papers.data.synthetic import relevant_inputs
+from varsure.tables.dataset import Dataset
+
+__all__ = ["benchmark_medians", "selection_scores"]
+
+_SCORES = ["problem", "method", "seed", "tpr", "fdr", "seconds"]
+# Ellinson, Afshar and Cripps's medians of 20 seeds for Hide&Seek, in percent. With 100 inputs
+# they give F1.
+_CITED = pd.DataFrame(
+    [
+        ("syn1", 100, 0, None),
+        ("syn2", 100, 0, None),
+        ("syn3", 99, 0, None),
+        ("syn4", 99, 4, None),
+        ("syn5", 97, 3, None),
+        ("syn6", 98, 4, None),
+        ("syn1_100", None, None, 100),
+        ("syn2_100", None, None, 100),
+        ("syn3_100", None, None, 99),
+        ("syn4_100", None, None, 73),
+        ("syn5_100", None, None, 79),
+        ("syn6_100", None, None, 75),
+    ],
+    columns=["problem", "cited_tpr", "cited_fdr", "cited_f1"],
+)
+
+
+def selection_scores(
+    problem: str, predictions: pd.DataFrame, dataset: Dataset, seconds: pd.DataFrame
+) -> pd.DataFrame:
+    """A problem's rows of `selection_benchmark.csv`, one per method and split.
+
+    The true positive and false discovery rates are taken per row, averaged, and given in percent.
+    A row that selects nothing discovers nothing falsely. `seconds` has `method, split, seconds`.
+    """
+    inputs = dataset.features
+    relevant = relevant_inputs(problem, inputs.to_numpy())
+    relevant = relevant[inputs.index.get_indexer(predictions["row"])]
+    pattern_of_row, patterns = pd.factorize(predictions["features"].fillna(""))
+    position = {name: column for column, name in enumerate(inputs.columns)}
+    masks = np.zeros((len(patterns), len(position)), dtype=bool)
+    for mask, pattern in zip(masks, patterns, strict=True):
+        mask[[position[name] for name in split_features(pattern)]] = True
+    selected = masks[pattern_of_row]
+
+    rates = predictions[["method", "split"]].assign(
+        tpr=100 * (selected & relevant).sum(axis=1) / relevant.sum(axis=1),
+        fdr=100 * (selected & ~relevant).sum(axis=1) / np.maximum(selected.sum(axis=1), 1),
+    )
+    scores = rates.groupby(["method", "split"], as_index=False, sort=False).mean()
+    scores = scores.merge(seconds, on=["method", "split"], how="left", validate="one_to_one")
+    return scores.rename(columns={"split": "seed"}).assign(problem=problem)[_SCORES]
+
+
+def benchmark_medians(scores: pd.DataFrame) -> pd.DataFrame:
+    """Medians over seeds beside Hide&Seek's, and whether ours, rounded, are at least as good.
+
+    F1 is the harmonic mean of a seed's true positive rate and its precision, 100 − `fdr`.
+    """
+    precision = 100 - scores["fdr"]
+    f1 = (2 * precision * scores["tpr"] / (precision + scores["tpr"])).fillna(0)
+    seeds = scores.assign(f1=f1).groupby(["problem", "method"], sort=False)
+    medians = seeds[["tpr", "fdr", "f1", "seconds"]].median().assign(seeds=seeds.size())
+    table = medians.reset_index().merge(_CITED, on="problem", how="left")
+    rounded = table[["tpr", "fdr", "f1"]].round()
+    by_rates = (rounded["tpr"] >= table["cited_tpr"]) & (rounded["fdr"] <= table["cited_fdr"])
+    return table.assign(matches_cited=by_rates | (rounded["f1"] >= table["cited_f1"]))

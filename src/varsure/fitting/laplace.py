@@ -7,18 +7,14 @@ import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 
-from varsure.fitting.bases import Basis
-from varsure.fitting.newton import (
-    INTERCEPT_VARIANCE,
-    Fit,
-    Sample,
-    descend,
-    information_matrix,
-)
+from varsure.fitting.bases import Basis, training_design
+from varsure.fitting.newton import INTERCEPT_VARIANCE, Fit, Sample, descend, information_matrix
 from varsure.fitting.sparsity import SparsityPrior
 
-__all__ = ["Posterior", "Quadratic", "fit_laplace"]
+__all__ = ["Posterior", "Quadratic", "fit_laplace", "fit_ridge_posterior"]
 
+RIDGE = (0.1,)
+"""The breadth at which `SparsityPrior` is a ridge."""
 MOST_ROUNDS = 12
 UPDATES_PER_ROUND = 2
 DAMPING = 0.7
@@ -116,6 +112,14 @@ def fit_laplace(
         if np.einsum("nk,nkl,nl", f - before, information, f - before) / 2 < SETTLED:
             break
     return Posterior(fit, variances)
+
+
+def fit_ridge_posterior(null: Fit, lines: Sequence[Basis], sample: Sample) -> Posterior:
+    """From the intercept's fit, with a penalty that the evidence sets."""
+    x = training_design(lines, sample.rows)
+    start = replace(null, coefficients=np.pad(null.coefficients, ((0, x.shape[1] - 1), (0, 0))))
+    variances = np.full(start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(lines), 1))
+    return fit_laplace(Posterior(start, variances), x, lines, sample, RIDGE, 6)
 
 
 def _inverse_root(matrix: np.ndarray) -> np.ndarray:

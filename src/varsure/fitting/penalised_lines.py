@@ -12,10 +12,10 @@ from varsure.core.errors import FitError
 from varsure.equation.model import ShortModel
 from varsure.fitting.assembling import assemble
 from varsure.fitting.bases import Basis, training_design
+from varsure.fitting.laplace import fit_ridge_posterior
 from varsure.fitting.newton import Fit, Sample, fit_intercept, information_matrix
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import fit_ridge_process
 
 __all__ = ["RIDGE_COLUMNS", "fit_lasso", "fit_ridge"]
 
@@ -42,7 +42,7 @@ def fit_ridge(
     lines, sample = training.basis_table.lines, training.sample
     if sum(line.width for line in lines) * likelihood.predictors > RIDGE_COLUMNS:
         raise FitError(f"A ridge takes at most {RIDGE_COLUMNS:,} coefficients. Use the lasso.")
-    fit = fit_ridge_process(fit_intercept(likelihood, sample), lines, sample).posterior.fit
+    fit = fit_ridge_posterior(fit_intercept(likelihood, sample), lines, sample).fit
     return _model(training, lines, fit)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from varsure.core import special
 from varsure.core.errors import InputError
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
+from varsure.likelihoods.small_fits import maximise_each
 
 __all__ = ["Positive"]
 
@@ -116,12 +117,11 @@ class Positive(Likelihood):
 
 def _logistic(x: np.ndarray, event: np.ndarray, weights: np.ndarray) -> list[float]:
     """The intercept and slope of a logistic regression, under a weak ridge."""
-    design, line, ridge = np.column_stack([np.ones(len(x)), x]), np.zeros(2), np.array([0.01, 0.25])
-    for _ in range(25):
-        p = special.expit(design @ line)
-        matrix = design.T * (weights * p * (1 - p)) @ design + np.diag(ridge)
-        step = np.linalg.solve(matrix, design.T @ (weights * (event - p)) - ridge * line)
-        line += step / max(1, abs(step).max())
-        if abs(step).max() < 1e-6:
-            break
-    return line.tolist()
+    design, ridge = np.column_stack([np.ones(len(x)), x]), np.array([0.01, 0.25])
+
+    def derivatives(line: np.ndarray, _: np.ndarray) -> Derivatives:
+        p = special.expit(line @ design.T)
+        information = design.T * (weights * p * (1 - p)) @ design + np.diag(ridge)
+        return weights * (event - p) @ design - ridge * line, information[None]
+
+    return maximise_each(derivatives, np.zeros((1, 2)), 1, 1e-6)[0][0].tolist()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varsure.core.codebook import Codebook
 from varsure.outcomes import Outcome
 
 __all__ = ["Dataset"]
@@ -33,3 +34,6 @@ class Dataset:
     """An existing score or risk, which is scored beside the methods and is no feature."""
     reading: dict[str, Any] = field(default_factory=dict)
     """What was understood, as JSON: `inspect`'s keys, `source`, `sha256` and `warnings`."""
+    sites: pd.Series | None = None
+    """Each row's hospital, country or study, as a category of text. It is no feature."""
+    codebook: Codebook = field(default_factory=Codebook)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load_file, save
 
+from varsure.core.codebook import Codebook
 from varsure.outcomes import outcome_of
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import Fold
@@ -60,8 +61,10 @@ def _pack(record: Dataset | Fold, prefix: str, arrays: Arrays) -> dict[str, list
                 type(value).__name__,
                 _pack_table(pd.DataFrame(value), prefix + name, arrays),
             ]
+        elif name in ("outcome", "codebook"):
+            entry[name] = [name, value.to_json()]
         else:
-            entry[name] = ["outcome", value.to_json()] if name == "outcome" else ["plain", value]
+            entry[name] = ["plain", value]
     return entry
 
 
@@ -71,6 +74,7 @@ def _unpack(entry: dict[str, list[Any]], prefix: str, arrays: Arrays) -> dict[st
         "DataFrame": lambda rest, key: _unpack_table(rest, key, arrays),
         "Series": lambda rest, key: _unpack_table(rest, key, arrays).iloc[:, 0],
         "outcome": lambda rest, _: outcome_of(**rest),
+        "codebook": lambda rest, _: Codebook.from_json(rest),
         "plain": lambda rest, _: _as_tuples(rest),
     }
     return {name: readers[kind](rest, prefix + name) for name, (kind, rest) in entry.items()}

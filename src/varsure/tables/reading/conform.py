@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from varsure.core.base_settings import Settings
+from varsure.core.codebook import Codebook
 from varsure.core.errors import InputError
 from varsure.core.names import counted, listed, matched_names, nearest_name, shown
 from varsure.tables.reading.column import ColumnReading
@@ -24,21 +25,26 @@ class Layout(Settings):
 
     columns: tuple[str, ...]
     target: str
+    """Empty for a model that was typed in."""
     header: bool = True
     separator: str | None = None
     decimal: str | None = None
     readings: dict[str, ColumnReading]
     """Of the target and each feature."""
+    codebook: Codebook = Codebook()
 
     def to_json(self) -> dict[str, Any]:
         readings = {
             n: r.model_dump(mode="json", exclude_defaults=True) for n, r in self.readings.items()
         }
-        return self.model_dump(mode="json", exclude={"readings"}) | {"readings": readings}
+        content = self.model_dump(mode="json", exclude={"readings", "codebook"})
+        content["readings"] = readings
+        return content | ({"codebook": self.codebook.to_json()} if self.codebook else {})
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> Self:
-        return cls(**{key: content[key] for key in cls.model_fields})
+        given = {key: content[key] for key in cls.model_fields if key in content}
+        return cls(**given | {"codebook": Codebook.from_json(content.get("codebook"))})
 
 
 def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequence[str]) -> Table:

@@ -1,0 +1,55 @@
+"""Numbers for files that are shared, which must name no patient. This is no formal guarantee."""
+
+import math
+
+import numpy as np
+
+__all__ = ["FEWEST", "rounded_among", "roundest", "safe_range"]
+
+FEWEST = 5
+"""No term, count, summary or plotted point that is shared rests on fewer patients."""
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits from `low` to `high`, where a last 5 is half a digit."""
+    if low <= 0 <= high:
+        return 0.0
+    top, middle = math.floor(math.log10(max(abs(low), abs(high)))), (low + high) / 2
+    for power in range(top + 1, top - 15, -1):
+        for step in (10.0**power, 10.0**power / 2):
+            if low <= (near := float(f"{round(middle / step) * step:.15g}")) <= high:
+                return near
+    return float(middle)
+
+
+def safe_range(values: np.ndarray) -> tuple[float, float]:
+    """The range rounded inward, so that `FEWEST` values lie at or beyond each end.
+
+    It is NaN if too few values are known.
+    """
+    ordered = _known_in_order(values)
+    if len(ordered) < FEWEST:
+        return math.nan, math.nan
+    outer, inner = np.minimum([FEWEST - 1, 2 * FEWEST - 1], (len(ordered) - 1) // 2)
+    low = roundest(ordered[outer], ordered[inner])
+    return low, roundest(ordered[-1 - inner], ordered[-1 - outer])
+
+
+def rounded_among(values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Each point, such as a knot or a median, as the roundest number among its neighbours.
+
+    Those are `FEWEST` values on each side, or a hundredth of them. Points may come to coincide.
+    """
+    ordered = _known_in_order(values)
+    reach, rounded = max(FEWEST, len(ordered) // 100), []
+    for point in np.ravel(points):
+        first, end = np.searchsorted(ordered, point), np.searchsorted(ordered, point, "right")
+        around = ordered[np.clip([first - reach, end - 1 + reach], 0, len(ordered) - 1)]
+        # A value that many share names none of them.
+        rounded.append(point if end - first >= FEWEST else roundest(*around))
+    return np.reshape(rounded, np.shape(points)).astype(float)
+
+
+def _known_in_order(values: np.ndarray) -> np.ndarray:
+    values = np.asarray(values, dtype=float)
+    return np.sort(values[np.isfinite(values)])

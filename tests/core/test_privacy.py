@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+from varsure.core.privacy import FEWEST, rounded_among, roundest, safe_range
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(87, 131, 100), (7.12, 7.19, 7.15), (-3.4, -2.7, -3), (-1, 9, 0), (0.3, 0.3, 0.3)],
+)
+def test_the_roundest_number_has_the_fewest_digits(low, high, expected):
+    assert roundest(low, high) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ranges_and_knots_are_no_patients_value(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.lognormal(0, 2, rng.integers(20, 900)) * 10.0 ** rng.integers(-6, 6)
+    low, high = safe_range(np.append(values, np.nan))
+    assert FEWEST <= (values <= low).sum() <= 2 * FEWEST
+    assert FEWEST <= (values >= high).sum() <= 2 * FEWEST
+    knots = rounded_among(values, np.sort(values)[[3, len(values) // 2]])
+    assert not np.isin([low, high, *knots], values).any()
+
+
+def test_values_that_many_share_stay_and_too_few_give_nothing():
+    grades = np.repeat([1.0, 2, 3, 4], [30, 30, 30, 1])
+    assert safe_range(grades) == (1, 3)
+    assert rounded_among(grades, np.array([2.0])) == 2
+    assert np.isnan(safe_range(grades[:4])).all()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from varsure.equation.links import score_labels
 from varsure.equation.publishing import coefficient_table, effects_table, equation_text
 from varsure.likelihoods import Binary, Gaussian
 from varsure.methods.shortlist.constraints import ListRequest
@@ -20,7 +21,9 @@ def by_hand(text, patient):
     for arguments, formula in re.findall(r"spline\((.*?)\) = (.*)", notes):
         names["spline"] = eval(f"lambda {arguments}: {formula}")
     body = re.sub(r"\[(\w+) = (.*?)\]", r"(\1 == \2)", re.sub(r"\n  ([+-])", r" \1", body))
-    for name, formula in re.findall(r"^(score\S*|risk|mean|total|P\(.*\)) = (.*)", body, re.M):
+    for name, formula in re.findall(
+        r"^(score\S*|risk|mean|total|P\(.*\)) = ([^P\n]*)$", body, re.M
+    ):
         names[name.replace('"', "")] = eval(re.sub(r'score_"(\d)"', r"score_\1", formula), names)
     return names
 
@@ -29,7 +32,7 @@ def test_the_print_alone_gives_the_predictions(study, tools):
     model, patients = study[2].equation, tools.clinic(30, seed=9)[0]
     patients.loc[:1, ["age", "lab (mg/L)"]] = [[300, 0], [-5, 1e6]]
     text, forecast = equation_text(model), model.predict(patients)
-    labels = [label.replace('"', "") for label in model.likelihood.labels(None)]
+    labels = [label.replace('"', "") for label in score_labels(model.likelihood)]
     for row, patient in patients.iterrows():
         worked = by_hand(text, patient)
         scores = [worked[label] for label in labels]

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
-from varsure.equation import terms as coding
+from varsure.equation import parts
 from varsure.equation.gaps import TermMoments
-from varsure.equation.terms import Bump, Input, Term
+from varsure.equation.terms import Bump, Input, Term, evaluate, read
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.base.results import StoredModel
 
@@ -44,7 +44,7 @@ class ShortModel:
 
     def predict(self, table: pd.DataFrame) -> Forecast:
         """An absent column, a missing cell and an unseen level are all gaps."""
-        terms = coding.evaluate(self.terms, coding.read(self.inputs, table), len(table))
+        terms = evaluate(self.terms, read(self.inputs, table), len(table))
         return Forecast.of(self.likelihood, *self.linear_predictors(terms))
 
     def linear_predictors(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -58,28 +58,34 @@ class ShortModel:
         # A missing term's coefficient is as unsure as any, so a gap cannot hide that.
         return mean, left[:, 0], from_coefficients + left[:, 1]
 
-    def store(self) -> StoredModel:
-        description = {
+    @property
+    def description(self) -> dict[str, Any]:
+        """With `arrays`, all of the model. `from_json` takes the two together."""
+        return {
             "likelihood": self.likelihood.to_json(),
-            "inputs": coding.to_json(self.inputs),
-            "terms": coding.to_json(self.terms),
+            "inputs": parts.to_json(self.inputs),
+            "terms": parts.to_json(self.terms),
         }
-        arrays = {
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {
             "intercept": self.intercept,
             "coefficients": self.coefficients,
             "error": self.error,
             "term_mean": self.moments.mean,
             "term_covariance": self.moments.covariance,
         }
-        return StoredModel("shortlist", description, arrays)
+
+    def store(self) -> StoredModel:
+        return StoredModel("shortlist", self.description, self.arrays)
 
     @classmethod
     def restore(cls, stored: StoredModel) -> Self:
         return cls.from_json(stored.description | stored.arrays)
 
     def to_json(self) -> dict[str, Any]:
-        stored = self.store()
-        return stored.description | {name: a.tolist() for name, a in stored.arrays.items()}
+        return self.description | {name: a.tolist() for name, a in self.arrays.items()}
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> Self:
@@ -91,8 +97,8 @@ class ShortModel:
 
         return cls(
             likelihood,
-            coding.from_json(entry["inputs"]),
-            coding.from_json(entry["terms"]),
+            parts.from_json(entry["inputs"]),
+            parts.from_json(entry["terms"]),
             array("intercept", predictors),
             array("coefficients", terms, predictors),
             array("error", 1 + terms, predictors, 1 + terms, predictors),

@@ -6,24 +6,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from varsure.equation.links import link, score_labels
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import (
-    Category,
-    Input,
-    Level,
-    Number,
-    Spline,
-    Value,
-    evaluate,
-    numeral,
-)
-from varsure.likelihoods.base import quoted
+from varsure.equation.printer import numeral, printed, quoted
+from varsure.equation.terms import Category, Input, Level, Number, Spline, Value, evaluate
 
 __all__ = ["coefficient_table", "effects_table", "equation_text"]
 
 PRINT_ERROR = 1e-4
 """The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
 POINTS = 41
+SPLINE = (
+    "spline(t, a, b, c) = (max(t - a, 0)^3 - max(t - b, 0)^3 * (c - a) / (c - b)"
+    " + max(t - c, 0)^3 * (b - a) / (c - b)) / (c - a)^2"
+)
 
 
 def equation_text(model: ShortModel, names: Sequence[str] | None = None) -> str:
@@ -33,11 +29,11 @@ def equation_text(model: ShortModel, names: Sequence[str] | None = None) -> str:
     _check(model)
     allowed = PRINT_ERROR * model.likelihood.unit / (1 + len(model.terms))
     lines = []
-    for k, label in enumerate(model.likelihood.labels(names)):
+    for k, label in enumerate(score_labels(model.likelihood, names)):
         lines.append(f"{label} = {_rounded(model.intercept[k], allowed)}")
         for term, size, b in zip(model.terms, _sizes(model), model.coefficients[:, k], strict=True):
             lines.append(f"  {'-' if b < 0 else '+'} {_rounded(abs(b), allowed / size)} * {term}")
-    lines += model.likelihood.formula(names)
+    lines += [f"{label} = {printed(line)}" for label, line in link(model.likelihood, names).items()]
     notes = [
         f"{quoted(item.name)} is limited to between {numeral(item.low)} and {numeral(item.high)}"
         for item in model.inputs
@@ -51,7 +47,7 @@ def equation_text(model: ShortModel, names: Sequence[str] | None = None) -> str:
         if isinstance(item, Category) and item.levels
     ]
     if any(isinstance(term, Spline) for term in model.terms):
-        notes.append(Spline.DEFINITION)
+        notes.append(SPLINE)
     return "\n".join([*lines, *["where"] * bool(notes), *(f"  {note}" for note in notes)]) + "\n"
 
 
@@ -82,7 +78,7 @@ def coefficient_table(
                 "predictor": label,
             }
         )
-        for k, label in enumerate(model.likelihood.labels(names))
+        for k, label in enumerate(score_labels(model.likelihood, names))
     ]
     return pd.concat(tables, ignore_index=True)
 

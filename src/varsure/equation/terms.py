@@ -1,14 +1,24 @@
-"""The inputs of an equation and its terms: how each is worked out, printed and stored."""
+"""The inputs of an equation, and its terms: each is an expression of the inputs."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add, mul
 
 import numpy as np
 import pandas as pd
 
-from varsure.likelihoods.base import quoted
+from varsure.equation.expression import (
+    Expression,
+    Feature,
+    IsLevel,
+    IsMissing,
+    Values,
+    call,
+    nodes,
+    value_of,
+)
+from varsure.equation.parts import Part
+from varsure.equation.printer import printed
 
 __all__ = [
     "Bump",
@@ -24,18 +34,12 @@ __all__ = [
     "Value",
     "Values",
     "evaluate",
-    "from_json",
-    "numeral",
     "read",
-    "to_json",
 ]
-
-Values = Mapping[str, np.ndarray]
-"""By feature: a number within its limits, or a level's position. NaN is a gap."""
 
 
 @dataclass(frozen=True)
-class Number:
+class Number(Part):
     name: str
     low: float
     high: float
@@ -50,7 +54,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Category:
+class Category(Part):
     name: str
     levels: tuple[str, ...]
     """The commonest comes first and is the reference. Any other level is a gap."""
@@ -63,116 +67,98 @@ class Category:
 Input = Number | Category
 
 
-@dataclass(frozen=True)
-class _OfOneFeature:
-    feature: str
+class Term(Part):
+    """A kind of term says only what its `expression` is."""
 
     @property
+    def expression(self) -> Expression:
+        raise NotImplementedError
+
+    @cached_property
     def features(self) -> tuple[str, ...]:
-        return (self.feature,)
-
-
-@dataclass(frozen=True)
-class Value(_OfOneFeature):
-    """x, or with a `shift` ln(x + shift)."""
-
-    shift: float | None = None
+        leaves = nodes(self.expression)
+        return tuple({n.name: 0 for n in leaves if isinstance(n, Feature | IsLevel | IsMissing)})
 
     def __call__(self, values: Values) -> np.ndarray:
-        x = values[self.feature]
-        return x if self.shift is None else np.log(x + self.shift)
+        return value_of(self.expression, values)
 
     def __str__(self) -> str:
-        if self.shift is None:
-            return quoted(self.feature)
-        return f"ln({quoted(self.feature)}{_plus(self.shift)})"
+        return printed(self.expression)
 
 
 @dataclass(frozen=True)
-class Level(_OfOneFeature):
+class Value(Term):
+    """x, or with a `shift` ln(x + shift)."""
+
+    feature: str
+    shift: float | None = None
+
+    @property
+    def expression(self) -> Expression:
+        x = Feature(self.feature)
+        return x if self.shift is None else call("ln", _plus(x, self.shift))
+
+
+@dataclass(frozen=True)
+class Level(Term):
+    feature: str
     level: str
     position: int
 
-    def __call__(self, values: Values) -> np.ndarray:
-        positions = values[self.feature]
-        return np.where(np.isnan(positions), np.nan, positions == self.position)
-
-    def __str__(self) -> str:
-        return f"[{quoted(self.feature)} = {json.dumps(self.level, ensure_ascii=False)}]"
+    @property
+    def expression(self) -> Expression:
+        return IsLevel(self.feature, self.level, self.position)
 
 
 @dataclass(frozen=True)
-class Gap(_OfOneFeature):
-    """1 where the value is missing. Only the full model uses it."""
+class Gap(Term):
+    feature: str
 
-    def __call__(self, values: Values) -> np.ndarray:
-        return np.isnan(values[self.feature]).astype(float)
+    @property
+    def expression(self) -> Expression:
+        return IsMissing(self.feature)
 
 
 Factor = Value | Level
 
 
 @dataclass(frozen=True)
-class Spline:
-    """A term of a restricted cubic spline: 0 below the first knot and straight above the last."""
-
+class Spline(Term):
     of: Value
     knots: tuple[float, float, float]
 
-    DEFINITION = (
-        "spline(t, a, b, c) = (max(t - a, 0)^3 - max(t - b, 0)^3 * (c - a) / (c - b)"
-        " + max(t - c, 0)^3 * (b - a) / (c - b)) / (c - a)^2"
-    )
-
     @property
-    def features(self) -> tuple[str, ...]:
-        return self.of.features
-
-    def __call__(self, values: Values) -> np.ndarray:
-        t, (a, b, c) = self.of(values), self.knots
-        above = np.maximum(t - np.array([[a], [b], [c]]), 0)
-        return np.array([1, -(c - a) / (c - b), (b - a) / (c - b)]) @ above**3 / (c - a) ** 2
-
-    def __str__(self) -> str:
-        return f"spline({self.of}, {', '.join(map(numeral, self.knots))})"
+    def expression(self) -> Expression:
+        return call("spline", self.of.expression, *self.knots)
 
 
 @dataclass(frozen=True)
-class _Joint:
+class Product(Term):
     factors: tuple[Factor, ...]
     centres: tuple[float, ...]
 
     @property
-    def features(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(factor.feature for factor in self.factors))
-
-    def _centred(self, values: Values) -> np.ndarray:
-        return np.array([f(values) for f in self.factors]) - np.array(self.centres)[:, None]
+    def expression(self) -> Expression:
+        return reduce(mul, map(_centred, self.factors, self.centres))
 
 
 @dataclass(frozen=True)
-class Product(_Joint):
-    def __call__(self, values: Values) -> np.ndarray:
-        return self._centred(values).prod(axis=0)
-
-    def __str__(self) -> str:
-        pairs = zip(self.factors, self.centres, strict=True)
-        return " * ".join(f"({f}{_plus(-centre)})" if centre else str(f) for f, centre in pairs)
-
-
-@dataclass(frozen=True)
-class Bump(_Joint):
+class Bump(Term):
     """A Gaussian process's kernel about one centre: exp(-|(t - centres) / widths|² / 2)."""
 
+    factors: tuple[Factor, ...]
+    centres: tuple[float, ...]
     widths: tuple[float, ...]
 
+    @property
+    def expression(self) -> Expression:
+        distances = zip(map(_centred, self.factors, self.centres), self.widths, strict=True)
+        return call("exp", -0.5 * reduce(add, ((t / width) ** 2 for t, width in distances)))
+
     def __call__(self, values: Values) -> np.ndarray:
-        return np.exp(-0.5 * np.power(self.widths, -2.0) @ self._centred(values) ** 2)
-
-
-Term = Value | Level | Gap | Spline | Product | Bump
-
-_KINDS = {k.__name__.lower(): k for k in (Number, Category, Value, Level, Spline, Product, Bump)}
+        """The same in one step, as a fit works out hundreds of them."""
+        centred = np.array([f(values) for f in self.factors]) - np.array(self.centres)[:, None]
+        return np.exp(-0.5 * np.power(self.widths, -2.0) @ centred**2)
 
 
 def read(inputs: tuple[Input, ...], table: pd.DataFrame) -> Values:
@@ -186,23 +172,9 @@ def evaluate(terms: tuple[Term, ...], values: Values, rows: int) -> np.ndarray:
     return np.array([term(values) for term in terms], dtype=float).reshape(len(terms), rows).T
 
 
-def to_json(part: Any) -> Any:
-    if is_dataclass(part):
-        own = {field.name: to_json(getattr(part, field.name)) for field in fields(part)}
-        return {"kind": type(part).__name__.lower(), **own}
-    return [to_json(item) for item in part] if isinstance(part, tuple) else part
+def _centred(factor: Factor, centre: float) -> Expression:
+    return _plus(factor.expression, -centre)
 
 
-def from_json(entry: Any) -> Any:
-    if isinstance(entry, dict):
-        return _KINDS[entry["kind"]](**{k: from_json(v) for k, v in entry.items() if k != "kind"})
-    return tuple(map(from_json, entry)) if isinstance(entry, list) else entry
-
-
-def numeral(number: float) -> str:
-    """The shortest text that reads back as `number`."""
-    return repr(float(number) + 0.0).removesuffix(".0")
-
-
-def _plus(number: float) -> str:
-    return f" {'-' if number < 0 else '+'} {numeral(abs(number))}" if number else ""
+def _plus(x: Expression, number: float) -> Expression:
+    return x if not number else x + number if number > 0 else x - -number

@@ -1,0 +1,152 @@
+"""The expression tree in which every term and every link is written, and its value in NumPy.
+
+NaN is a gap. It spreads to all that is worked out from it, and what has no value, such as the
+logarithm of a negative, is a gap too. Only `IsMissing` and the other branch of `if` stop one.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from varsure.equation.parts import Part
+
+__all__ = [
+    "COMPARISONS",
+    "Call",
+    "Expression",
+    "Feature",
+    "IsLevel",
+    "IsMissing",
+    "Node",
+    "Quantity",
+    "Values",
+    "call",
+    "nodes",
+    "spline",
+    "value_of",
+]
+
+Values = Mapping[str, np.ndarray]
+"""By feature: a number within its limits, or a level's position."""
+
+
+def _infix(operator: str, order: int = 1) -> Callable[["Node", "Expression"], "Call"]:
+    return lambda own, other: call(operator, *(own, other)[::order])
+
+
+class Node(Part):
+    """Python's arithmetic on nodes builds the tree."""
+
+    __add__, __radd__ = _infix("+"), _infix("+", -1)
+    __sub__, __rsub__ = _infix("-"), _infix("-", -1)
+    __mul__, __rmul__ = _infix("*"), _infix("*", -1)
+    __truediv__, __rtruediv__ = _infix("/"), _infix("/", -1)
+    __pow__, __rpow__ = _infix("^"), _infix("^", -1)
+    __array_ufunc__ = None  # So that a NumPy number on the left defers to these.
+
+    def __neg__(self) -> "Call":
+        return call("negative", self)
+
+
+Expression = Node | float
+
+
+@dataclass(frozen=True)
+class Feature(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class Quantity(Node):
+    """What an earlier line worked out, such as `score`."""
+
+    label: str
+
+
+@dataclass(frozen=True)
+class IsMissing(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class IsLevel(Node):
+    name: str
+    level: str
+    position: int
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    operator: str
+    arguments: tuple[Expression, ...]
+
+
+def call(operator: str, *arguments: Expression) -> Call:
+    """`operator` is a key of `_OPERATORS`. A comparison gives 1 or 0, which `if` takes first."""
+    return Call(operator, arguments)
+
+
+def spline(t: Any, a: float, b: float, c: float, larger: Callable[..., Any] = np.maximum) -> Any:
+    """A term of a restricted cubic spline: 0 below the first knot and straight above the last."""
+    first, second, third = (larger(t - knot, 0) ** 3 for knot in (a, b, c))
+    return (first - second * ((c - a) / (c - b)) + third * ((b - a) / (c - b))) / (c - a) ** 2
+
+
+def _strict(function: Callable[..., Any]) -> Callable[..., np.ndarray]:
+    """For those that would turn a gap into a number, or a number into infinity."""
+
+    def strict(*arguments: Any) -> np.ndarray:
+        result = function(*arguments)
+        return np.where(
+            reduce(np.logical_and, map(np.isfinite, (result, *arguments))), result, np.nan
+        )
+
+    return strict
+
+
+COMPARISONS = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "=": np.equal,
+    "!=": np.not_equal,
+}
+_RISKY = {"/": np.divide, "^": np.float_power, "ln": np.log, "exp": np.exp, **COMPARISONS}
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "negative": np.negative,
+    "sqrt": np.sqrt,
+    "min": np.minimum,
+    "max": np.maximum,
+    "spline": spline,
+    "if": lambda test, then, otherwise: np.where(test, then, otherwise) + 0 * test,
+    **{operator: _strict(function) for operator, function in _RISKY.items()},
+}
+
+
+def value_of(expression: Expression, values: Values) -> Any:
+    """An array, or one number if no feature is read. `values` holds the quantities too."""
+    match expression:
+        case Feature(name) | Quantity(name):
+            return values[name]
+        case IsMissing(name):
+            return np.isnan(values[name]).astype(float)
+        case IsLevel(name, _, position):
+            return np.where(np.isnan(values[name]), np.nan, values[name] == position)
+        case Call(operator, arguments):
+            with np.errstate(all="ignore"):
+                return _OPERATORS[operator](*(value_of(a, values) for a in arguments))
+    return expression
+
+
+def nodes(expression: Expression) -> Iterator[Expression]:
+    """The root, and then all below it from left to right."""
+    yield expression
+    for argument in expression.arguments if isinstance(expression, Call) else ():
+        yield from nodes(argument)

@@ -1,0 +1,75 @@
+"""The lines that turn a model's scores into its prediction, for each kind of outcome."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
+from operator import add
+
+import numpy as np
+
+from varsure.equation.expression import Expression, Quantity, call
+from varsure.equation.printer import numeral, quoted
+from varsure.likelihoods import Binary, Gaussian, Likelihood, Multiclass, Ordinal, Survival
+
+__all__ = ["Lines", "link", "score_labels"]
+
+Lines = dict[str, Expression]
+"""By label. Each line reads the scores and the lines above it."""
+
+
+def score_labels(likelihood: Likelihood, names: Sequence[str] | None = None) -> list[str]:
+    """What each linear predictor is called, given the `names` of the classes or causes."""
+    if isinstance(likelihood, Multiclass):
+        classes = _quoted(names, range(likelihood.classes))
+        return [f"score_{name}" for k, name in enumerate(classes) if k != likelihood.reference]
+    if isinstance(likelihood, Survival) and likelihood.causes > 1:
+        return [f"score_{name}" for name in _quoted(names, range(1, likelihood.causes + 1))]
+    return ["score"]
+
+
+def link(likelihood: Likelihood, names: Sequence[str] | None = None) -> Lines:
+    """The last line is the prediction, or the last lines are, one for each class."""
+    scores = [Quantity(label) for label in score_labels(likelihood, names)]
+    match likelihood:
+        case Binary():
+            return {"risk": 1 / (1 + call("exp", -scores[0]))}
+        case Gaussian():
+            return {"prediction": scores[0]}
+        case Multiclass(classes, reference):
+            odds: list[Expression] = [call("exp", score) for score in scores]
+            total = reduce(add, odds, 1)
+            odds.insert(reference, 1)
+            pairs = zip(_quoted(names, range(classes)), odds, strict=True)
+            return {"total": total} | {f"P({name})": own / Quantity("total") for name, own in pairs}
+        case Ordinal(classes, cuts):
+            levels = _quoted(names, range(classes))
+            lines: Lines = {
+                f"P({name} or later)": 1 / (1 + call("exp", cut - scores[0]))
+                for name, cut in zip(levels[1:], cuts, strict=True)
+            }
+            later = [Quantity(label) for label in lines]
+            shares = [1 - later[0], *(a - b for a, b in pairwise(later)), later[-1]]
+            return lines | {f"P({name})": p for name, p in zip(levels, shares, strict=True)}
+        case Survival():
+            return {f"risk by {numeral(likelihood.horizon)}": _incidence(likelihood, scores)}
+    return {"mean": call("exp", scores[0])}
+
+
+def _incidence(likelihood: Survival, scores: Sequence[Quantity]) -> Expression:
+    """In each interval, the cause takes its hazard's share of the fall in survival."""
+    starts, ratios = np.array(likelihood.edges[:-1]), [call("exp", score) for score in scores]
+    widths = np.clip(likelihood.horizon - starts, 0, np.diff(starts, append=np.inf))
+    spent = (likelihood.baseline * widths).T[widths > 0]
+    if likelihood.causes == 1:
+        return 1 - float(np.exp(-spent.sum())) ** ratios[0]
+
+    def total(hazards: np.ndarray) -> Quantity:
+        return reduce(add, (h * ratio for h, ratio in zip(hazards.tolist(), ratios, strict=True)))
+
+    own, alive = likelihood.cause - 1, [1, *(call("exp", -total(h)) for h in spent.cumsum(axis=0))]
+    falls = zip(alive, alive[1:], spent, strict=False)
+    return reduce(add, ((a - b) * h[own] * ratios[own] / total(h) for a, b, h in falls))
+
+
+def _quoted(names: Sequence[str] | None, numbers: range) -> list[str]:
+    return [quoted(str(name)) for name in names or numbers]

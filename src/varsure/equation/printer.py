@@ -1,0 +1,66 @@
+"""An expression as text. `Printer` writes the notation of `equation.txt`; a language changes it."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import ClassVar
+
+from varsure.equation.expression import (
+    COMPARISONS,
+    Call,
+    Expression,
+    Feature,
+    IsLevel,
+    IsMissing,
+    Quantity,
+)
+
+__all__ = ["WORD", "Printer", "numeral", "printed", "quoted"]
+
+WORD = r"[^\W\d]\w*"
+_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "negative": 3, "^": 4}
+
+
+class Printer:
+    forms: ClassVar[Mapping[str, str]] = {
+        **{operator: f"{{}} {operator} {{}}" for operator in "+-*/^"},
+        **{operator: f"[{{}} {operator} {{}}]" for operator in COMPARISONS},
+        "negative": "-{}",
+    }
+    """By operator. Any other is written as a function of that name."""
+
+    def __call__(self, expression: Expression) -> str:
+        match expression:
+            case Feature(name):
+                return quoted(name)
+            case Quantity(label):
+                return label
+            case IsMissing(name):
+                return f"missing({quoted(name)})"
+            case IsLevel(name, level):
+                return f"[{quoted(name)} = {json.dumps(level, ensure_ascii=False)}]"
+            case Call(operator, arguments):
+                form = self.forms.get(operator, f"{operator}({', '.join(['{}'] * len(arguments))})")
+                return form.format(*(self._operand(operator, *a) for a in enumerate(arguments)))
+        return numeral(expression)  # type: ignore[arg-type]
+
+    def _operand(self, operator: str, place: int, argument: Expression) -> str:
+        """In brackets unless it binds tighter, or as tightly from the left."""
+        text, outer = self(argument), _BINDING.get(operator, 0)
+        inner = 3 if text.startswith("-") else 5
+        if isinstance(argument, Call):
+            inner = _BINDING.get(argument.operator, 5)
+        return text if inner > outer or (inner == outer < 3 and not place) else f"({text})"
+
+
+printed = Printer()
+
+
+def quoted(name: str) -> str:
+    """Unless it is one word, so that a name such as `a - b` is not read as a difference."""
+    return name if re.fullmatch(WORD, name) else json.dumps(name, ensure_ascii=False)
+
+
+def numeral(number: float) -> str:
+    """The shortest text that reads back as `number`."""
+    return repr(float(number) + 0.0).removesuffix(".0")

@@ -10,8 +10,8 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from varsure.decisions.promises import calibrate
-from varsure.decisions.referral import decide
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.decisions.rules import CallRule
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
 from varsure.tables.splitting import holdout, inner_folds
@@ -42,14 +42,14 @@ def patients(rng: np.random.Generator, count: int, level: float) -> tuple[np.nda
     return x, expit(x @ np.append(level, EFFECTS))
 
 
-def true_rate(rule: dict, prediction: Prediction, risk: np.ndarray) -> float:
+def true_rate(rule: CallRule, prediction: Prediction, risk: np.ndarray) -> float:
     """What the rule bounds, among new patients whose true risks are known."""
-    if rule["acts_at"] is not None:
-        return risk[prediction.value < rule["rule_out"]].sum() / risk.sum()
-    kept, called = ~decide(rule, OUTCOME, prediction).referred, prediction.value > 0.5
+    if rule.acts_at is not None:
+        return risk[prediction.value < rule.rule_out].sum() / risk.sum()
+    kept, called = ~rule.decide(prediction).referred, prediction.value > 0.5
     if not kept.any():
         return 0.0
-    if rule["risk"] == "error":
+    if rule.risk == "error":
         return np.where(called, 1 - risk, risk)[kept].mean()
     return risk[kept & ~called].sum() / risk[kept].sum()
 
@@ -86,10 +86,9 @@ def world(prevalence: float, count: int, visits: bool) -> list[dict]:
             new = said(new_x, coefficients)
             for promise, settings in asked.items():
                 rule = calibrate(y[rows], prediction, who[rows], OUTCOME, settings, seed)
-                rule.pop("line_covariance")
-                failed = true_rate(rule, new, new_risk) > rule["bound"]
+                failed = true_rate(rule, new, new_risk) > rule.bound
                 about = {"prevalence": prevalence, "visits": visits, "way": way}
-                found.append(about | {"promise": promise, "failed": failed, "met": rule["met"]})
+                found.append(about | {"promise": promise, "failed": failed, "met": rule.met})
     return found
 
 

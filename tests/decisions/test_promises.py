@@ -10,8 +10,8 @@ from scipy.stats import binom, binomtest, norm
 
 from varsure.core.errors import FitError, InputError
 from varsure.decisions import promises
-from varsure.decisions.referral import refer
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.decisions.rules import CallRule, rule_of
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
 
@@ -42,9 +42,14 @@ def rule_for(wrong, uncertainty, patients=None, settings=DEFAULTS, seed=0):
     return calibrate(y, value, uncertainty, patients, outcome_of("binary"), settings, seed)
 
 
+def refer(rule, uncertainty):
+    uncertainty = np.array(uncertainty)
+    return rule.decide(Prediction(0 * uncertainty, uncertainty, None)).referred
+
+
 def is_broken(rule, chance, uncertainty=GRID):
     kept = ~refer(rule, uncertainty)
-    return kept.any() and chance(GRID)[kept].mean() > rule["bound"]
+    return kept.any() and chance(GRID)[kept].mean() > rule.bound
 
 
 @pytest.mark.parametrize(("world", "patients"), [*((w, 140) for w in WORLDS), ("hopeless", 25)])
@@ -87,8 +92,8 @@ def test_missed_positives_are_counted_among_positives():
         # Every negative is called wrongly, which must not count.
         value = np.where(y, rng.uniform(size=400) > chance(u), 1.0)
         rule = calibrate(y.astype(int), value, u, np.arange(400), outcome_of("binary"), asked, seed)
-        assert rule["patients"] == y.sum()
-        failures, met = failures + is_broken(rule, chance), met + rule["met"]
+        assert rule.patients == y.sum()
+        failures, met = failures + is_broken(rule, chance), met + rule.met
     assert failures <= MOST_FAILURES
     assert met > 350
 
@@ -98,7 +103,7 @@ def test_a_good_model_keeps_most_cases_with_few_calibration_rows():
     for _ in range(200):
         u = rng.uniform(size=140)
         rule = rule_for(rng.uniform(size=140) < 0.4 * u**14, u)
-        referred.append(refer(rule, GRID).mean() if rule["met"] else 1)
+        referred.append(refer(rule, GRID).mean() if rule.met else 1)
     assert np.mean(referred) < 0.06
 
 
@@ -106,7 +111,7 @@ def test_a_large_table_refers_nearly_as_few_as_the_truth_allows():
     rng = np.random.default_rng(5)
     u = rng.uniform(size=50_000)
     wrong = (rng.uniform(size=len(u)) < 0.3 * u**3) | (u == u.min())
-    assert rule_for(wrong, u)["threshold"] == pytest.approx((0.05 * 4 / 0.3) ** (1 / 3), abs=0.03)
+    assert rule_for(wrong, u).threshold == pytest.approx((0.05 * 4 / 0.3) ** (1 / 3), abs=0.03)
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
@@ -116,16 +121,16 @@ def test_the_threshold_is_where_scipys_binomial_test_first_fails(errors):
     wrong = np.isin(np.arange(140), [0, *errors])
     failed = (k for k in range(77, 141) if binom.cdf(wrong[:k].sum(), k, 0.05) > 0.1)
     expected = next((k - 1.0 for k in failed), None)
-    assert rule_for(wrong, np.arange(140.0))["threshold"] == expected
+    assert rule_for(wrong, np.arange(140.0)).threshold == expected
 
 
 def test_a_small_table_is_told_what_it_can_promise():
     rule = rule_for(np.arange(20) == 3, np.arange(20.0))
     exact = binomtest(1, 16, alternative="less").proportion_ci(0.9).high
-    assert (rule["met"], rule["threshold"], rule["patients_needed"]) == (False, 16, 45)
-    assert rule["bound"] == pytest.approx(exact)
-    assert "too small" in rule["statement"]
-    assert f"at most {np.ceil(1000 * exact) / 10}%" in rule["statement"]
+    assert (rule.met, rule.threshold, rule.patients_needed) == (False, 16, 45)
+    assert rule.bound == pytest.approx(exact)
+    assert "too small" in rule.statement
+    assert f"at most {np.ceil(1000 * exact) / 10}%" in rule.statement
 
 
 def test_everyone_is_referred_when_nothing_can_be_promised():
@@ -134,9 +139,9 @@ def test_everyone_is_referred_when_nothing_can_be_promised():
         ReferralSettings(risk="missed_positive"), 0,
     )  # fmt: skip
     for rule in (no_positives, rule_for(np.arange(100) % 2, np.ones(100))):
-        assert not rule["met"]
-        assert refer(json.loads(json.dumps(rule, allow_nan=False)), [0, 1]).all()
-        assert "every case is referred" in rule["statement"]
+        assert not rule.met
+        assert refer(rule_of(json.loads(json.dumps(rule.to_json(), allow_nan=False))), [0, 1]).all()
+        assert "every case is referred" in rule.statement
 
 
 def test_with_more_classes_the_call_is_the_likeliest_class():
@@ -145,7 +150,7 @@ def test_with_more_classes_the_call_is_the_likeliest_class():
     rule = calibrate(
         y, value, np.arange(100.0), np.arange(100), outcome_of("multiclass"), DEFAULTS, 0
     )
-    assert (rule["met"], rule["threshold"], rule["referred"]) == (True, 81, 0.19)
+    assert (rule.met, rule.threshold, rule.referred) == (True, 81, 0.19)
 
 
 @pytest.mark.parametrize(("patients", "coverage"), [(4, 0.8), (9, 0.9), (59, 0.9)])
@@ -158,18 +163,16 @@ def test_intervals_cover_as_stated_even_if_the_variance_is_wrong(patients, cover
         rule = calibrate(
             y, np.zeros(len(y)), variance, of_row, outcome_of("regression"), DEFAULTS, seed
         )
-        low, high = outcome_of("regression").interval(
-            rule, Prediction(np.zeros(1), np.array([4.0]), None)
-        )
+        low, high = rule.interval(Prediction(np.zeros(1), np.array([4.0]), None))
         covered.append(norm.cdf(high / 6) - norm.cdf(low / 6))
         referred.append(refer(rule, 0.5 + 1.5 * GRID).mean())
-    assert (rule["met"], rule["bound"]) == (coverage == 0.9, coverage)
+    assert (rule.met, rule.bound) == (coverage == 0.9, coverage)
     assert np.mean(covered) == pytest.approx(coverage, abs=0.015)
     assert np.mean(referred) == pytest.approx(max(0.05, 1 / (patients + 1)), abs=0.015)
 
 
 def test_an_unknown_uncertainty_is_referred():
-    assert refer({"threshold": None}, [0.0, np.nan]).tolist() == [False, True]
+    assert refer(CallRule(), [0.0, np.nan]).tolist() == [False, True]
 
 
 def test_bad_input_is_refused():
@@ -191,6 +194,6 @@ def test_bad_input_is_refused():
 
 
 def test_applying_a_rule_loads_nothing_slow():
-    code = "import sys, varsure.decisions.referral; print(*sys.modules)"
+    code = "import sys, varsure.decisions.rules; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"scipy", b"sklearn", b"pydantic"} & set(modules.split())

@@ -8,7 +8,6 @@ from scipy.stats import binom, norm
 from varsure import likelihoods
 from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
-from varsure.decisions.referral import decide
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
@@ -39,11 +38,11 @@ def test_those_are_referred_whose_interval_holds_the_threshold_and_not_those_nea
     forecast = likelihoods.Forecast.of(
         likelihoods.Binary.of(y), score, None, sd[:, None, None] ** 2
     )
-    decision = decide(rule, BINARY.acting_at(0.2), Prediction.of(forecast, np.ones(1)))
+    decision = rule.decide(Prediction.of(forecast, np.ones(1)))
     assert decision.referred.tolist() == [False, True, False, True]
     np.testing.assert_allclose(decision.interval[0], expit(score[:, 0] - norm.ppf(0.95) * sd))
-    assert rule["bound"] is None
-    assert "No rate of mistakes is promised" in rule["statement"]
+    assert rule.bound is None
+    assert "No rate of mistakes is promised" in rule.statement
 
 
 def test_a_model_with_no_interval_of_its_own_is_surer_after_more_calibration_rows():
@@ -51,7 +50,7 @@ def test_a_model_with_no_interval_of_its_own_is_surer_after_more_calibration_row
     rules = [
         rule_for(y, said(p), threshold=0.2) for y, p in (draw(rng, n, -2) for n in (100, 10_000))
     ]
-    assert rules[0]["referred"] > 0.1 > 0.05 > rules[1]["referred"] > 0
+    assert rules[0].referred > 0.1 > 0.05 > rules[1].referred > 0
 
 
 @pytest.mark.parametrize("centre", [-4.8, -2.3, -0.6])
@@ -61,36 +60,36 @@ def test_few_enough_of_all_events_are_ruled_out(centre):
     for _ in range(300):
         y, risk = draw(rng, 2000, centre)
         rule = rule_for(y, said(risk), threshold=0.3, risk="missed_positive", rate=0.1)
-        failures += risks[risks < rule["rule_out"]].sum() / risks.sum() > 0.1
-        lowered += 0 < rule["rule_out"] < 0.3
+        failures += risks[risks < rule.rule_out].sum() / risks.sum() > 0.1
+        lowered += 0 < rule.rule_out < 0.3
     assert 10 < failures <= binom.ppf(0.99, 300, 0.1)
     assert lowered > 280
-    between = (risk >= rule["rule_out"]) & (risk < 0.3)
-    assert decide(rule, BINARY.acting_at(0.3), said(risk)).referred[between].all()
+    between = (risk >= rule.rule_out) & (risk < 0.3)
+    assert rule.decide(said(risk)).referred[between].all()
 
 
 def test_with_too_few_events_nobody_is_ruled_out():
     y, risk = np.arange(100) < 5, np.linspace(0.9, 0.001, 100)
     rule = rule_for(y.astype(int), said(risk), threshold=0.2, risk="missed_positive")
-    assert (rule["rule_out"], rule["missed"]) == (0, 0)
+    assert (rule.rule_out, rule.missed) == (0, 0)
 
 
 def test_a_promise_that_calling_everyone_negative_would_keep_is_not_made():
     y, risk = draw(np.random.default_rng(3), 2000, -4.8)
     rule = rule_for(y, said(risk))
-    assert (rule["met"], rule["referred"], rule["missed"]) == (False, 1, 0)
-    assert "--threshold" in rule["statement"]
-    assert "confidence" not in rule["statement"]
+    assert (rule.met, rule.referred, rule.missed) == (False, 1, 0)
+    assert "--threshold" in rule.statement
+    assert "confidence" not in rule.statement
 
 
 def test_a_promise_stands_beside_its_costs_and_says_that_it_is_about_patients():
     y, risk = draw(np.random.default_rng(4), 2000, 0)
     rule = rule_for(y, said(risk), patients=np.arange(2000) // 2, rate=0.15)
-    kept = risk * (1 - risk) < rule["threshold"]
-    assert rule["missed"] == pytest.approx((kept & (risk <= 0.5))[y == 1].mean())
-    assert f"{1 - kept.mean():.0%} of the cases" in rule["statement"]
-    assert f"uncertainty of {rule['threshold']} or more" in rule["statement"]
-    assert "about patients" in rule["statement"]
+    kept = risk * (1 - risk) < rule.threshold
+    assert rule.missed == pytest.approx((kept & (risk <= 0.5))[y == 1].mean())
+    assert f"{1 - kept.mean():.0%} of the cases" in rule.statement
+    assert f"uncertainty of {rule.threshold} or more" in rule.statement
+    assert "about patients" in rule.statement
 
 
 def test_a_threshold_needs_a_risk():
@@ -109,6 +108,6 @@ def test_intervals_of_an_amount_stay_possible_and_cover_under_a_wrong_model(outc
         Prediction.of(likelihoods.Forecast.of(likelihood, s), np.ones(1))
         for s in np.split(score, 2)
     )
-    low, high = decide(rule_for(y[:4000], old, outcome), outcome, new).interval
+    low, high = rule_for(y[:4000], old, outcome).interval(new)
     assert low.min() >= 0
     assert ((low <= y[4000:]) & (y[4000:] <= high)).mean() == pytest.approx(0.9, abs=0.02)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from varsure.decisions.referral import refer
+from varsure.decisions.rules import rule_of
 from varsure.saved.migration import upgraded
 from varsure.saved.model import FORMAT_VERSION, load_model, save_model
 from varsure.saved.predicting import predict_table
@@ -36,6 +36,6 @@ def test_a_first_format_model_with_no_feature_counts_as_rejected():
     content = json.loads((KEPT / "binary" / "model.json").read_bytes())
     content["methods"]["varsure"]["description"]["features"] = []
     rules = {name: entry["referral"] for name, entry in upgraded(content)["methods"].items()}
-    assert refer(rules["varsure"], [0.0, 0.02]).all()
+    assert rule_of(rules["varsure"]).refers_everyone
     assert "should not be used" in rules["varsure"]["statement"]
-    assert rules["gp_projected"] == content["methods"]["gp_projected"]["referral"]
+    assert rules["gp_projected"].items() >= content["methods"]["gp_projected"]["referral"].items()

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
     print(
         *predicted.notes,
         f"Predicted {meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} to "
-        f"refer. {model.referral[method]['statement']}",
+        f"refer. {model.rules[method].statement}",
         sep="\n",
         file=sys.stderr,
     )

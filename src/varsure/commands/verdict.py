@@ -8,7 +8,6 @@ from varsure.core.csvfiles import split_features
 from varsure.core.names import counted, listed, shown
 from varsure.core.wording import decimals_for
 from varsure.decisions.questions import SETTLED
-from varsure.decisions.referral import EVERYONE
 from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
 from varsure.saved.interview import Interview, brief
@@ -23,7 +22,7 @@ def printable(text: str) -> str:
 
 
 def verdict(interview: Interview) -> Iterator[str]:
-    result, rule = interview.result(), interview.model.referral[interview.method]
+    result = interview.result()
     yield from _why_it_stopped(interview, result)
     yield from _prediction(interview, result)
     reasons = "; ".join(map(printable, split_features(result["reason"] or "")))
@@ -32,21 +31,20 @@ def verdict(interview: Interview) -> Iterator[str]:
         yield why + " To be asked for the rest, add --all." * can_be_covered(interview)
     yield from _effects(interview, result)
     yield ""
-    yield rule["statement"]
+    yield interview.rule.statement
 
 
 def uncovered(interview: Interview, result: pd.Series) -> str | None:
     """Why a patient whose call is settled is referred for missing values, if they are."""
-    rule = interview.model.referral[interview.method]
     if (
         result["next"] is not None
-        or rule["threshold"] == EVERYONE
+        or interview.rule.refers_everyone
         or not weighs_questions(interview.model, interview.method)
         or all(value is None for value in interview.answers.values())
         or TOO_MANY_MISSING not in split_features(result["reason"] or "")
     ):
         return None
-    most = rule["most_missing"]
+    most = interview.rule.most_missing
     whom = f"lack at most {counted(most, 'value')}" if most else "have every value"
     return f"The model's promise was made for patients who {whom}, so any other is referred."
 
@@ -54,7 +52,7 @@ def uncovered(interview: Interview, result: pd.Series) -> str | None:
 def can_be_covered(interview: Interview) -> bool:
     """Whether the questions that are left could still bring the patient under the promise."""
     skipped = sum(value is None for value in interview.answers.values())
-    return skipped <= interview.model.referral[interview.method]["most_missing"]
+    return skipped <= (interview.rule.most_missing or 0)
 
 
 def _why_it_stopped(interview: Interview, result: pd.Series) -> Iterator[str]:
@@ -71,21 +69,18 @@ def _why_it_stopped(interview: Interview, result: pd.Series) -> Iterator[str]:
 
 
 def _prediction(interview: Interview, result: pd.Series) -> Iterator[str]:
-    outcome, rule = (
-        interview.model.acting(interview.method),
-        interview.model.referral[interview.method],
-    )
+    outcome, rule = interview.model.acting(interview.method), interview.rule
     interval = ""
     if "low" in result:
         low, high = (_worded(interview, result, result[end]) for end in ("low", "high"))
-        level = rule["coverage"] if outcome.positive is not None else round(rule["bound"], 3)
+        level = rule.coverage if outcome.positive is not None else round(rule.bound or 0, 3)
         interval = f" ({percent(level)} interval {low} to {high})"
     if outcome.positive is not None:
         yield f"Risk: {result['prediction']:.1%}{interval}"
         for name in result.index[result.index.str.startswith("risk_")][1:]:
             yield f"Risk by {name.removeprefix('risk_')}: {result[name]:.1%}"
         side = "at or above" if result["call"] == outcome.call_labels[1] else "below"
-        threshold = percent(rule.get("acts_at") or 0.5)
+        threshold = percent(rule.acts_at or 0.5)
         yield f"Call: {printable(str(result['call']))} (the risk is {side} {threshold})"
     elif outcome.call_labels:
         each = (f"{shown(label)} {result[f'p_{label}']:.1%}" for label in outcome.call_labels)

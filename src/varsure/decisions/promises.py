@@ -1,10 +1,12 @@
 """Calibrating whom to refer, with a promise that holds in finite samples.
 
 Calls get exact binomial tests, and numbers split-conformal intervals. `docs/referral.md` says why
-each is valid, and `referral.py` applies the result.
+each is valid, and `rules.py` applies the result.
 """
 
 import math
+from bisect import bisect_left
+from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Any, cast
 
@@ -12,13 +14,16 @@ import numpy as np
 from scipy.special import betaincinv
 
 from varsure.core.errors import FitError, InputError
-from varsure.decisions.referral import EVERYONE, decide
+from varsure.decisions import rules
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
-from varsure.decisions.statements import worded
+from varsure.decisions.rules import EVERYONE, CallRule, IntervalRule, Rule
+from varsure.decisions.statements import basis
 from varsure.outcomes import Outcome
+from varsure.outcomes.binary import Binary, log_odds
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
-from varsure.outcomes.continuous import Continuous
+from varsure.outcomes.continuous import Continuous, central
+from varsure.outcomes.positive import Positive
 
 __all__ = ["calibrate"]
 
@@ -28,6 +33,7 @@ _START_MULTIPLE = 3
 _START_SHARES = (0.1, 0.6)
 # With too few patients for the promise, the weaker one is made for this share of cases.
 _FALLBACK_KEPT = 0.8
+_LEVELS = 1 - np.geomspace(0.99, 1e-9, 4000)
 
 
 def calibrate(
@@ -41,8 +47,8 @@ def calibrate(
     weights: np.ndarray | None = None,
     is_held_out: bool = True,
     rejected: bool = False,
-) -> dict[str, Any]:
-    """A rule, as JSON, from predictions for rows that their model neither fitted nor tuned on.
+) -> Rule:
+    """A rule from predictions for rows that their model neither fitted nor tuned on.
 
     Unless `is_held_out`, the predictions are those of a cross-validation. A `rejected` model
     refers every case.
@@ -56,17 +62,19 @@ def calibrate(
     if isinstance(outcome, Continuous) and (prediction.uncertainty <= 0).any():
         raise FitError("A predicted variance is not positive, so intervals cannot be set.")
     cases = outcome.cases(y, prediction, weights)
+    rule: CallRule | IntervalRule
     if isinstance(outcome, Continuous):
         rule = _interval_rule(y, prediction, _one_row_each(patients, seed), outcome, settings)
     else:
         rule = _call_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
-    if rejected:
-        rule |= {"rejected": True, "met": False, "threshold": EVERYONE}
-    referred = decide(rule, outcome, prediction).referred
-    rule["referred"] = float(np.average(referred, weights=weights))
-    rule |= outcome.missed(cases, referred)
-    is_grouped = len(np.unique(patients)) < len(y)
-    return rule | worded(rule, is_grouped, is_held_out, is_weighted=bool(np.ptp(cases.mass)))
+    rule = rule.rejecting() if rejected else rule
+    referred = rule.decide(prediction).referred
+    rule = replace(rule, referred=float(np.average(referred, weights=weights)))
+    if isinstance(outcome, Binary) and (events := cases.mass * cases.y).any():
+        passed = ~referred & (outcome.calls(cases.value) == 0)
+        rule = replace(cast(CallRule, rule), missed=float(np.average(passed, weights=events)))
+    rests_on = basis(len(np.unique(patients)) < len(y), is_held_out, bool(np.ptp(cases.mass)))
+    return rule if rejected else rule.worded(rests_on)
 
 
 def _call_rule(
@@ -76,39 +84,44 @@ def _call_rule(
     outcome: Categorical,
     settings: ReferralSettings,
     seed: int,
-) -> dict[str, Any]:
-    is_error = settings.risk == "error"
+) -> CallRule:
+    is_error, acts_at = settings.risk == "error", settings.threshold
     counted = np.flatnonzero(is_error | (cases.y == 1))
     rows = counted[_one_row_each(patients[counted], seed)]
     rows = rows[cases.mass[rows] > 0]
-    rule: dict[str, Any] = {
-        **settings.model_dump(include={"risk", "rate", "confidence", "coverage"}),
-        "acts_at": settings.threshold,
-        "rule_out": settings.threshold,
-        "threshold": round((1 - settings.coverage) / 2, 12),
-        "met": True,
-        "bound": None,
-        "is_empty": False,
-        "patients": len(rows),
-        "patients_needed": _patients_needed(settings),
-    }
-    rule |= outcome.rule_facts(cases[_one_row_each(patients, seed)])
-    if not settings.is_promised:
-        return rule
-    if settings.threshold is not None and not is_error:
-        return rule | _rule_out(cases.value[rows], cases.mass[rows], settings.threshold, settings)
-    uncertainty = outcome.doubts(rule, prediction)[0]
-    rule |= _tested_rule(outcome.loss(cases)[rows], uncertainty[rows], cases.mass[rows], settings)
+    own = settings.model_dump(include={"risk", "rate", "confidence", "coverage"})
+    own |= {"patients": len(rows), "patients_needed": _patients_needed(settings)}
+    if isinstance(outcome, Binary):
+        own["line_covariance"] = _line_covariance(cases[_one_row_each(patients, seed)])
+    rule = CallRule(**own)
+    if acts_at is not None:
+        doubt = round((1 - settings.coverage) / 2, 12)
+        rule = rules.ThresholdRule(**own, acts_at=acts_at, rule_out=acts_at, threshold=doubt)
+        if not settings.is_promised:
+            return rule
+        if not is_error:
+            cut_off = _rule_out(cases.value[rows], cases.mass[rows], settings)
+            return replace(rule, rule_out=min(cut_off, acts_at), bound=settings.rate)
+    wrong, uncertainty = outcome.loss(cases)[rows], rule.uncertainty(prediction)[rows]
+    threshold, bound = _tested(wrong, uncertainty, cases.mass[rows], settings)
+    rule = replace(rule, threshold=threshold, bound=bound, met=bound <= settings.rate)
     if is_error and len(rows):
-        rule["base_error"] = float(1 - np.bincount(cases.y, cases.mass).max() / cases.mass.sum())
-        if rule["base_error"] <= rule["bound"] < 1:
-            rule |= {"is_empty": True, "met": False, "threshold": EVERYONE}
+        base_error = float(1 - np.bincount(cases.y, cases.mass).max() / cases.mass.sum())
+        rule = replace(rule, base_error=base_error)
+        if base_error <= bound < 1:
+            return replace(rule, is_empty=True, met=False, threshold=EVERYONE)
     return rule
 
 
-def _rule_out(
-    risk: np.ndarray, mass: np.ndarray, threshold: float, settings: ReferralSettings
-) -> dict[str, Any]:
+def _line_covariance(cases: Cases) -> list[list[float]]:
+    """Of a calibration line's intercept and slope, under N(0, 1) priors."""
+    risk, mass = cases.value, cases.mass
+    x = np.column_stack([np.ones(len(risk)), log_odds(risk)])
+    effective = mass * mass.sum() / max(mass @ mass, 1e-300)
+    return np.linalg.inv((x.T * effective * risk * (1 - risk)) @ x + np.eye(2)).tolist()
+
+
+def _rule_out(risk: np.ndarray, mass: np.ndarray, settings: ReferralSettings) -> float:
     """The highest cut-off that few enough events lie below: a tolerance bound on their risks."""
     order = np.argsort(risk, kind="stable")
     below = np.append(0, mass[order].cumsum())[:-1] / max(mass.sum(), 1e-300)
@@ -117,8 +130,7 @@ def _rule_out(
         _upper_bound(below * events, events, settings.confidence) <= settings.rate
     ]
     # With too few events nobody is ruled out, which keeps the promise too.
-    cut_off = _printable(allowed.max(), 0, 3) if len(allowed) else 0.0
-    return {"rule_out": min(cut_off, threshold), "bound": settings.rate}
+    return _printable(allowed.max(), 0, 3) if len(allowed) else 0.0
 
 
 def _effective(mass: np.ndarray) -> np.ndarray:
@@ -170,10 +182,10 @@ def _first_test(patients: int, settings: ReferralSettings) -> int:
     )
 
 
-def _tested_rule(
+def _tested(
     wrong: np.ndarray, uncertainty: np.ndarray, mass: np.ndarray, settings: ReferralSettings
-) -> dict[str, Any]:
-    """Keep ever less certain patients until a test of `risk <= rate` fails."""
+) -> tuple[float | None, float]:
+    """The threshold and its bound: keep ever less certain patients until `risk <= rate` fails."""
     order = np.argsort(uncertainty, kind="stable")
     patients = len(order)
     # Entry k is about keeping the k surest patients.
@@ -192,11 +204,7 @@ def _tested_rule(
         threshold = EVERYONE
     elif threshold < np.inf:
         threshold = _printable(threshold, thresholds[kept - 1])
-    return {
-        "met": bool(bound <= settings.rate),
-        "bound": float(bound),
-        "threshold": None if threshold == np.inf else threshold,
-    }
+    return None if threshold == np.inf else threshold, float(bound)
 
 
 def _interval_rule(
@@ -205,23 +213,35 @@ def _interval_rule(
     rows: np.ndarray,
     outcome: Continuous,
     settings: ReferralSettings,
-) -> dict[str, Any]:
+) -> IntervalRule:
     """Conformal intervals, and referral of the cases whose interval is widest."""
-    patients, rank = len(rows), _conformal_rank(len(rows), settings.coverage)
-    rule = outcome.conformal(y, prediction, rows, min(rank, patients))
+    patients, needed = len(rows), _conformal_rank(len(rows), settings.coverage)
+    rank, scale = min(needed, patients), 0.0
+
+    def held(level: float) -> int:
+        low, high = central(prediction, level)
+        return int(((low <= y) & (y <= high))[rows].sum())
+
+    rule: IntervalRule
+    if isinstance(outcome, Positive):
+        level = _LEVELS[bisect_left(_LEVELS[:-1].tolist(), rank, key=held)]
+        rule = rules.SkewedIntervalRule(interval_level=float(level))
+    else:
+        errors = np.abs(y - prediction.value) / np.sqrt(prediction.uncertainty.astype(float))
+        rule = IntervalRule(interval_scale=(scale := float(np.sort(errors[rows])[rank - 1])))
     kept = min(_conformal_rank(patients, 1 - settings.rate), patients)
-    half_widths = np.ptp(outcome.interval(rule, prediction), axis=0) / 2
-    rule["widest"] = _just_above(float(np.sort(half_widths[rows])[kept - 1]))
-    scale = rule.get("interval_scale")
-    return rule | {
-        "rate": settings.rate,
-        "coverage": settings.coverage,
-        "met": rank <= patients,
-        "bound": settings.coverage if rank <= patients else patients / (patients + 1),
-        "threshold": (rule["widest"] / scale) ** 2 if scale else None,
-        "patients": patients,
-        "patients_needed": math.ceil(round(settings.coverage / (1 - settings.coverage), 9)),
-    }
+    widest = _just_above(np.sort(np.ptp(rule.interval(prediction), axis=0)[rows])[kept - 1] / 2)
+    return replace(
+        rule,
+        rate=settings.rate,
+        coverage=settings.coverage,
+        met=needed <= patients,
+        bound=settings.coverage if needed <= patients else patients / (patients + 1),
+        widest=widest,
+        threshold=(widest / scale) ** 2 if scale else None,
+        patients=patients,
+        patients_needed=math.ceil(round(settings.coverage / (1 - settings.coverage), 9)),
+    )
 
 
 def _just_above(number: float) -> float:

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
-from varsure.decisions.referral import decide
 from varsure.decisions.referral_settings import ReferralSettings, Risk, check_risk
+from varsure.decisions.rules import rule_of
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
 from varsure.tables.splitting import holdout
@@ -87,10 +87,9 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         if is_classifier(self.estimator_):
             self._outcome = outcome_with(tuple(map(str, labels)))
             target = positions
-        prediction = self._prediction(rows)
-        self.rule_ = calibrate(
-            target[held], prediction, patients[held], self._outcome, settings, seed
-        )
+        said = self._prediction(rows)
+        rule = calibrate(target[held], said, patients[held], self._outcome, settings, seed)
+        self.rule_ = rule.to_json()
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -114,13 +113,13 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
     def refer(self, X: Any) -> np.ndarray:
         """True for the rows to send to an expert."""
         prediction = self._prediction(X)
-        return decide(self.rule_, self._outcome, prediction).referred
+        return rule_of(self.rule_).decide(prediction).referred
 
     @available_if(lambda self: not is_classifier(self._wrapped()))
     def predict_interval(self, X: Any) -> np.ndarray:
         """(rows, 2): the low and high ends of each row's conformal interval."""
         prediction = self._prediction(X)
-        return np.array(decide(self.rule_, self._outcome, prediction).interval).T
+        return np.array(rule_of(self.rule_).interval(prediction)).T
 
     def score(self, X: Any, y: Any) -> float:
         """The wrapped estimator's score on all rows, referred or not."""

@@ -117,6 +117,7 @@ class Interview:
 
     def __post_init__(self) -> None:
         self.questions = questions_of(self.model, self.method)
+        self.rule = self.model.rules[self.method]
 
     def result(self) -> pd.Series:
         """The row that `predict` gives, with a `next` that was not skipped."""

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from varsure.decisions.referral import EVERYONE
-from varsure.decisions.statements import worded
+from varsure.decisions.rules import rule_of
 
 __all__ = ["upgraded"]
 
 
 def upgraded(content: dict[str, Any]) -> dict[str, Any]:
-    return _from_format_1(content) if content["format_version"] == 1 else content
+    content = _from_format_1(content) if content["format_version"] == 1 else content
+    return content | {"methods": {name: _typed(e) for name, e in content["methods"].items()}}
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
@@ -26,14 +26,15 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
         }
         for name, own in levels.items()
     }
-    methods = {name: _judged(entry) for name, entry in content["methods"].items()}
-    layout = layout | {"readings": readings}
-    return content | {"format_version": 2, "layout": layout, "methods": methods}
+    return content | {"format_version": 2, "layout": layout | {"readings": readings}}
 
 
-def _judged(entry: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 did not keep the study's verdict, but a model with no feature found nothing."""
-    if entry["description"]["features"]:
-        return entry
-    rule = entry["referral"] | {"rejected": True, "met": False, "threshold": EVERYONE}
-    return entry | {"referral": rule | worded(rule, False, True, False)}
+def _typed(entry: dict[str, Any]) -> dict[str, Any]:
+    """A rule did not name its kind. Nor did format 1 say that a model of no feature is rejected."""
+    old = entry["referral"]
+    kind = "call" if old.get("acts_at") is None else "threshold"
+    if "risk" not in old:
+        kind = "skewed_interval" if "interval_level" in old else "interval"
+    rule = rule_of({"kind": kind} | old)
+    rule = rule if entry["description"]["features"] else rule.rejecting()
+    return entry | {"referral": rule.to_json()}

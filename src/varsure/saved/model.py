@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from varsure.core.errors import InputError
 from varsure.core.names import shown
+from varsure.decisions.rules import Rule, rule_of
 from varsure.methods.base.results import StoredModel
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome, outcome_of
@@ -43,8 +44,11 @@ class SavedModel:
     layout: Layout
     preparation: Preparation
     methods: dict[str, StoredModel]
-    referral: dict[str, dict[str, Any]]
-    """By method, the rule that `decisions.promises` calibrated."""
+    rules: dict[str, Rule]
+
+    @property
+    def referral(self) -> dict[str, dict[str, Any]]:
+        return {method: rule.to_json() for method, rule in self.rules.items()}
 
     def needed(self, method: str) -> tuple[PreparedFeature, ...]:
         """The features that the method reads, with their range among the rows that fitted it."""
@@ -55,7 +59,7 @@ class SavedModel:
 
     def acting(self, method: str) -> Outcome:
         """The outcome, with calls at the threshold that the method's rule was set for."""
-        return self.outcome.acting_at(self.referral[method].get("acts_at"))
+        return self.outcome.acting_at(self.rules[method].acts_at)
 
     @property
     def default_method(self) -> str:
@@ -94,7 +98,7 @@ def save_model(model: SavedModel, folder: Path) -> None:
         methods[method] = {
             "kind": stored.kind,
             "description": stored.description,
-            "referral": model.referral[method],
+            "referral": model.rules[method].to_json(),
             "sha256": hashlib.sha256(weights).hexdigest(),
         }
     outcome = model.outcome.to_json()
@@ -134,7 +138,7 @@ def load_model(folder: Path) -> SavedModel:
                 method: StoredModel(e["kind"], e["description"], _read_arrays(folder, method, e))
                 for method, e in content["methods"].items()
             },
-            referral={method: entry["referral"] for method, entry in content["methods"].items()},
+            rules={method: rule_of(e["referral"]) for method, e in content["methods"].items()},
         )
     except (KeyError, TypeError, AttributeError, ValidationError, safetensors.SafetensorError):
         raise _damaged(folder, f"its files are not in format {found}") from None

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from varsure.core.csvfiles import join_features
 from varsure.core.errors import InputError
 from varsure.core.names import counted, listed, shown
-from varsure.decisions.referral import EVERYONE, Decision, decide
 from varsure.decisions.row_checks import Checked, check_rows
+from varsure.decisions.rules import Decision
 from varsure.likelihoods import Forecast
 from varsure.outcomes.cases import Prediction
 from varsure.saved.model import SavedModel, predict_stored, values_read
@@ -72,7 +72,7 @@ def checked_method(model: SavedModel, method: str) -> str:
 
 def model_warnings(model: SavedModel, method: str) -> list[str]:
     """What must be said each time that the model is used."""
-    if model.referral[method].get("rejected"):
+    if model.rules[method].rejected:
         return ["The study rejected this model. Do not act on its predictions."]
     return []
 
@@ -91,14 +91,14 @@ def predict_rows(
     `next` never names a cell that is `skipped`, (rows, needed). With `asks_all` it goes on after
     the call is settled.
     """
-    stored, rule = model.methods[method], model.referral[method]
+    stored, rule = model.methods[method], model.rules[method]
     width = len(features.columns) + 1 if stored.reads_table else len(model.preparation.centre)
     step, parts, grounds, read, means, values = max(BLOCK_CELLS // width, 1), [], [], [], [], []
     for start in range(0, len(features), step):
         block = features.iloc[start : start + step]
         x = None if stored.reads_table else model.preparation.transform(block)
         prediction = predict_stored(method, stored, block, x)
-        decision = decide(rule, model.acting(method), prediction)
+        decision = rule.decide(prediction)
         parts.append(_columns(model, method, prediction, decision, horizons))
         grounds.append(pd.DataFrame(decision.reasons))
         read.append(values_read(method, stored, prediction))
@@ -107,7 +107,7 @@ def predict_rows(
         values.append(prediction.value)
     rows = pd.concat(parts, ignore_index=True)
     needed, is_read = model.needed(method), np.vstack(read)
-    checked = check_rows(needed, features, is_text, is_read, rule.get("most_missing"))
+    checked = check_rows(needed, features, is_text, is_read, rule.most_missing)
     doubtful = pd.DataFrame(checked.reasons, rows.index)
     reasons = pd.concat([doubtful, pd.concat(grounds, ignore_index=True)], axis=1)
     rows["refer"] = reasons.to_numpy(dtype=bool).any(axis=1)
@@ -123,7 +123,7 @@ def predict_rows(
     askable = absent if skipped is None else absent & ~skipped
     # Stopping must not be what refers a patient, as long as further values could still help.
     is_unsure = rows["refer"].to_numpy() & ~doubtful.to_numpy(dtype=bool).any(axis=1)
-    goes_on = is_unsure & (rule["threshold"] != EVERYONE) | absent.all(axis=1) | asks_all
+    goes_on = is_unsure & (not rule.refers_everyone) | absent.all(axis=1) | asks_all
     mean, value, wanted = np.concatenate(means), np.concatenate(values), np.full(len(rows), NOTHING)
     lacking = np.flatnonzero((askable & is_read).any(axis=1))
     for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):

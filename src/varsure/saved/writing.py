@@ -11,6 +11,7 @@ from varsure import likelihoods
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.decisions.row_checks import most_missing
+from varsure.decisions.rules import Rule
 from varsure.methods.base.results import StoredModel
 from varsure.methods.registry import METHODS
 from varsure.outcomes.cases import Prediction
@@ -41,14 +42,8 @@ def calibrated(
         rejected = (METHODS[method].saved_with or method) not in found
         rejected |= not model.description["features"] or not model.description.get("found", True)
         methods[method], rules[method] = _with_rule(method, model, fold, referral, rejected)
-    return SavedModel(
-        outcome=dataset.outcome,
-        id=dataset.reading.get("id"),
-        layout=_layout(dataset),
-        preparation=preparation,
-        methods=methods,
-        referral=rules,
-    )
+    id_name = dataset.reading.get("id")
+    return SavedModel(dataset.outcome, id_name, _layout(dataset), preparation, methods, rules)
 
 
 def model_facts(saved: SavedModel, fold: Fold) -> dict[str, Any]:
@@ -68,7 +63,7 @@ def model_facts(saved: SavedModel, fold: Fold) -> dict[str, Any]:
 
 def _with_rule(
     method: str, model: StoredModel, fold: Fold, settings: ReferralSettings, rejected: bool
-) -> tuple[StoredModel, dict[str, Any]]:
+) -> tuple[StoredModel, Rule]:
     features = model.description["features"]
     names = [fold.feature_names[feature] for feature in features]
     if model.left_out:
@@ -93,8 +88,9 @@ def _with_rule(
     )
     gaps = fold.table_test[names].isna().to_numpy(bool) & values_read(method, model, prediction)
     # Where nothing is promised, an interval that widens with the gaps answers for them itself.
-    is_free = rule["bound"] is None and model.reads_table
-    return model, rule | {"most_missing": len(names) if is_free else most_missing(gaps.sum(axis=1))}
+    is_free = rule.bound is None and model.reads_table
+    allowed = len(names) if is_free else most_missing(gaps.sum(axis=1))
+    return model, replace(rule, most_missing=allowed)
 
 
 def _layout(dataset: Dataset) -> Layout:

@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varsure.core import special
 from varsure.decisions import questions
-from varsure.decisions.referral import EVERYONE
 from varsure.decisions.row_checks import far_out
+from varsure.decisions.rules import EVERYONE
 from varsure.decisions.statements import FLAGS
 from varsure.equation.gaps import JITTER
 from varsure.likelihoods.base import NODES, WEIGHTS
@@ -42,7 +42,7 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
         warnings=model_warnings(saved, EQUATION),
         is_shortlist=saved.methods[EQUATION].description["is_equation"],
         # Whoever uses the page has no command line.
-        statement=saved.referral[EQUATION]["statement"].replace(FLAGS, ""),
+        statement=saved.rules[EQUATION].statement.replace(FLAGS, ""),
         script=script,
         script_hash=_hash(script),
         style=style,
@@ -52,13 +52,13 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
 
 
 def _data(saved: SavedModel) -> dict[str, Any]:
-    rule, outcome = saved.referral[EQUATION], saved.acting(EQUATION)
+    rule, outcome = saved.rules[EQUATION], saved.acting(EQUATION)
     asked = questions_of(saved, EQUATION)
     prices = questions.Prices.of(saved.methods[EQUATION].description, list(asked))
     model = equation_json(saved)
     return {
         "model": model,
-        "rule": rule,
+        "rule": rule.to_json(),
         "calls": outcome.call_labels or None,
         "questions": [_field(asked[each["name"]], each, saved) for each in model["inputs"]],
         "prices": {"own": prices.own.tolist(), "panels": prices.panels},
@@ -66,7 +66,7 @@ def _data(saved: SavedModel) -> dict[str, Any]:
             "nodes": NODES.tolist(),
             "shares": (WEIGHTS / WEIGHTS.sum()).tolist(),
             "jitter": JITTER,
-            "reach": float(special.ndtri(0.5 + rule["coverage"] / 2)),
+            "reach": float(special.ndtri(0.5 + rule.coverage / 2)),
             "everyone": EVERYONE,
             "settled": questions.SETTLED,
             "free": questions.FREE,

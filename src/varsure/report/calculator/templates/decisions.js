@@ -29,15 +29,15 @@ function decide(forecast) {
       [uncertainty, ground] = [normalBelow(-apart / Math.max(spread, 1e-12)), "near the threshold"];
       if (value < actsAt && value >= rule.rule_out) grounds.push("cannot be ruled out");
     }
-  } else if ("interval_scale" in rule) {
+  } else if (rule.kind === "interval") {
     interval = [-1, 1].map((side) => value + side * rule.interval_scale * Math.sqrt(uncertainty));
-  } else if ("interval_level" in rule) {
+  } else if (rule.kind === "skewed_interval") {
     interval = [-1, 1].map((side) => link.quantile(parameters, 0.5 + (side * rule.interval_level) / 2));
   }
   if (rule.threshold === constants.everyone) {
     ground = rule.rejected ? "the study rejected this model" : "nothing is promised";
   }
-  const isWide = "interval_level" in rule && interval[1] - interval[0] >= 2 * rule.widest;
+  const isWide = rule.kind === "skewed_interval" && interval[1] - interval[0] >= 2 * rule.widest;
   if (isWide || !(uncertainty < (rule.threshold ?? Infinity))) grounds.unshift(ground);
   return { uncertainty, interval, grounds };
 }

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 __all__ = ["add_file_flags", "add_table_flags", "file_settings", "table_settings", "warn"]
 
-_FILE_KEYS = ("header", "skip_rows", "separator", "decimal", "encoding", "sheet")
-
 
 def add_table_flags(parser: ArgumentParser) -> None:
     """Adds the argument `table`, and flags that include `--target` and `--test`."""
@@ -62,7 +60,7 @@ def add_file_flags(parser: ArgumentParser) -> None:
 def file_settings(arguments: Namespace) -> "FileSettings":
     from varsure.tables.table_settings import FileSettings
 
-    given = _given(arguments, _FILE_KEYS)
+    given = _given(arguments, FileSettings.model_fields)
     if given.get("separator") == r"\t":
         given["separator"] = "tab"
     if given.get("skip_rows", 0) < 0:

@@ -9,6 +9,7 @@ from varsure.core.names import counted, flag_text, listed, shown
 from varsure.outcomes import Outcome
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS, MIN_ROWS
+from varsure.tables.reading.labels import as_floats
 from varsure.tables.strays import stray_values
 
 __all__ = ["warnings_for"]
@@ -40,7 +41,7 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
     rows = np.random.default_rng(0).permutation(len(dataset.y))[:_SAMPLE_ROWS]
     codes = dataset.outcome.codes(dataset.y)[rows]
     for name, column in dataset.features.items():
-        x = _numbers(column)[rows]
+        x = as_floats(column)[rows]
         known = ~np.isnan(x)
         y = codes[known][np.argsort(x[known], kind="stable")]
         if len(y) >= MIN_ROWS and dataset.outcome.unexplained(y) <= ALMOST_PERFECT:
@@ -53,13 +54,6 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
                 f"Whether {shown(name)} is filled in gives the target away. If it is recorded only "
                 f"once the target is known, add {flag_text('--drop', name)}."
             )
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    """A category's codes, or the numbers themselves. NaN where missing."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.where(column.array.codes < 0, np.nan, column.array.codes)
-    return column.to_numpy()
 
 
 def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:

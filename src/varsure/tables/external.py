@@ -33,14 +33,8 @@ def add_test_table(
     first_row: int,
 ) -> tuple[Dataset, Table]:
     """`dataset` with the rows at `path`, numbered from `first_row`, and the table of those rows."""
-    named = [
-        dataset.target,
-        *dataset.features,
-        settings.group,
-        settings.subgroup,
-        settings.time,
-        settings.compare,
-    ]
+    sides = settings.group, settings.subgroup, settings.time, settings.compare
+    named = [dataset.target, *dataset.features, *sides]
     needed = list(dict.fromkeys(name for name in named if name is not None))
     # The flags that place a table within its file speak of the training table.
     file_settings = FileSettings(encoding=settings.encoding, decimal=settings.decimal)
@@ -81,11 +75,8 @@ def add_test_table(
     weights, score = dataset.weights, dataset.compare
     if weights is not None:
         # A test table without the column is a plain sample.
-        given = (
-            read_side(table, "weight", settings, layout.readings)
-            if settings.weight in table.columns
-            else None
-        )
+        is_given = settings.weight in table.columns
+        given = read_side(table, "weight", settings, layout.readings) if is_given else None
         weights = np.append(weights, np.ones(len(y)) if given is None else given / given.mean())
     if score is not None:
         more_scores = read_side(table, "compare", settings, layout.readings)

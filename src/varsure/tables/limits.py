@@ -4,23 +4,6 @@ from dataclasses import dataclass
 
 from varsure.core.errors import InputError
 
-__all__ = [
-    "CAUSES",
-    "CLASSES",
-    "COLUMNS",
-    "FILE_BYTES",
-    "FILE_ROWS",
-    "LEVELS",
-    "MIN_CLASS_PATIENTS",
-    "MIN_PATIENTS",
-    "MIN_ROWS",
-    "PREPARED_CELLS",
-    "STUDY_ROWS",
-    "SUBGROUPS",
-    "WORKBOOK_BYTES",
-    "Limit",
-]
-
 
 @dataclass(frozen=True)
 class Limit:

@@ -57,10 +57,8 @@ def _pack(record: Dataset | Fold, prefix: str, arrays: Arrays) -> dict[str, list
         if isinstance(value, np.ndarray):
             entry[name], arrays[prefix + name] = ["array", None], value
         elif isinstance(value, pd.DataFrame | pd.Series):
-            entry[name] = [
-                type(value).__name__,
-                _pack_table(pd.DataFrame(value), prefix + name, arrays),
-            ]
+            rest = _pack_table(pd.DataFrame(value), prefix + name, arrays)
+            entry[name] = [type(value).__name__, rest]
         elif name in ("outcome", "codebook"):
             entry[name] = [name, value.to_json()]
         else:

@@ -43,11 +43,9 @@ def read_side(
         return None
     values = read_numbers(table, name, readings[name]).values
     if key == "time":
-        refuse(table, name, values, values < 0, "negative time")
+        refuse(table, name, values, {"negative time": values < 0})
     if key == "weight":
-        refuse(
-            table, name, values, ~(values > 0), "weight that is not above 0", can_be_missing=False
-        )
+        refuse(table, name, None, {"weight that is not above 0": ~(values > 0)})
     if key == "compare" and len(np.unique(values[~np.isnan(values)])) < 2:
         raise InputError(
             f"--compare: {shown(name)} does not vary in {table.source}. Name another column."
@@ -56,23 +54,17 @@ def read_side(
 
 
 def refuse(
-    table: Table,
-    name: str,
-    values: np.ndarray,
-    wrong: np.ndarray,
-    what: str,
-    can_be_missing: bool = True,
+    table: Table, name: str, values: np.ndarray | None, faults: Mapping[str, np.ndarray]
 ) -> None:
-    if wrong.any():
-        first = int(wrong.argmax())
-        code = flag_text("--missing", f"{name}={values[first]:.10g}")
-        fix = (
-            f", or if it stands for a missing value add {code}"
-            if can_be_missing
-            else ", or remove the row"
-        )
-        raise InputError(
-            f"{table.source}, {table.place(first)}: {shown(name)} holds a {what}, "
-            f"{shown(table.cell(name, first))} ({counted(int(wrong.sum()), 'such row')}). "
-            f"Correct it{fix}."
-        )
+    """`faults` gives the rows of each. Without `values`, a cell may not be declared missing."""
+    for what, wrong in faults.items():
+        for first in np.flatnonzero(wrong)[:1]:
+            fix = "remove the row"
+            if values is not None:
+                code = flag_text("--missing", f"{name}={values[first]:.10g}")
+                fix = f"if it stands for a missing value add {code}"
+            raise InputError(
+                f"{table.source}, {table.place(first)}: {shown(name)} holds a {what}, "
+                f"{shown(table.cell(name, first))} ({counted(int(wrong.sum()), 'such row')}). "
+                f"Correct it, or {fix}."
+            )

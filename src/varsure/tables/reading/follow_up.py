@@ -45,9 +45,8 @@ def survival_of(
             f"Every row of {shown(settings.target)} is censored. Check --target and --censored."
         )
     if settings.positive is not None:
-        cause = class_named(
-            settings.positive, classes, table.labels.get(settings.target, {}), "--positive"
-        )
+        own = table.labels.get(settings.target, {})
+        cause = class_named(settings.positive, classes, own, "--positive")
         if cause == censored:
             raise InputError(
                 f"--positive: {shown(cause)} marks the censored rows. Name an event, "

@@ -14,7 +14,7 @@ import pyarrow as pa
 from varsure.core.names import label_key
 from varsure.tables.reading.grid import as_text
 
-__all__ = ["MISSING_MARKS", "NOT_A_NUMBER", "Labels", "parse_labels", "tidy", "value_key"]
+__all__ = ["MISSING_MARKS", "NOT_A_NUMBER", "as_floats", "parse_labels", "tidy", "value_key"]
 
 MISSING_MARKS = frozenset(
     {"", "?", "-", "--", "---", "–", "—", "na", "n/a", "n.a", "nan", "nat", "null", "missing"}
@@ -93,6 +93,13 @@ def parse_labels(
     values = pd.Categorical.from_codes(level_of_cell[cell_of_row], dtype=dtype, validate=False)
     marks = {cell for cell, key in zip(cells, keys, strict=True) if cell and key in missing}
     return Labels(values, merged, marks)
+
+
+def as_floats(column: pd.Series | pd.Categorical) -> np.ndarray:
+    """A category's codes, or the numbers themselves. NaN where missing."""
+    if isinstance(values := getattr(column, "array", column), pd.Categorical):
+        return np.where(values.codes < 0, np.nan, values.codes.astype(float))
+    return np.asarray(column)
 
 
 @lru_cache(maxsize=100)

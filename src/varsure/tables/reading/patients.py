@@ -36,8 +36,7 @@ def warn_of_ids(table: Table, name: str) -> None:
             f"The id {shown(name)} is missing in {counted(count, 'row')}: {table.unit} "
             f"{listed(lines)}. Fill it in, or match those results by 'row'."
         )
-        ids = ids.filter(pc.invert(is_absent))
-    given, counts = ids.value_counts().flatten()
+    given, counts = ids.filter(pc.invert(is_absent)).value_counts().flatten()
     if len(repeated := given.filter(pc.greater(counts, 1))):
         table.warnings.append(
             f"{shown(name)} repeats {counted(len(repeated), 'id')}: "

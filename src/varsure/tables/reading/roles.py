@@ -220,8 +220,7 @@ def _warn_of_leading_zeros(table: Table, name: str) -> None:
 
 
 def _sample(text: pa.Array) -> list[str]:
-    rows = np.arange(0, len(text), len(text) // _SAMPLE_ROWS + 1)
-    return text.take(rows).to_numpy(zero_copy_only=False).tolist()
+    return text[:: len(text) // _SAMPLE_ROWS + 1].to_pylist()
 
 
 def _is_long_text(column: pa.Array) -> bool:
@@ -246,23 +245,24 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
         return SetAside("dates or times (to use them, make a number such as an age)")
     is_varied = distinct > max(0.5 * len(text), MANY_LEVELS) or distinct > max(0.9 * len(text), 10)
     if (is_varied or distinct > MANY_LEVELS) and (example := _several_values(cells)):
-        table.warnings.append(
-            f"{shown(name)} has several values in a cell, such as {shown(example, 40)}, and is "
-            f"left out. To use them, split it into a column for each; or add "
-            f"{flag_text('--drop', name)}."
-        )
-        return SetAside("several values in a cell (to use them, split it into a column for each)")
+        what = f"several values in a cell, such as {shown(example, 40)}"
+        return _left_out(table, name, what, "split it into a column for each")
     if is_varied and len(units := _units(cells)) > 1:
-        table.warnings.append(
-            f"{shown(name)} has numbers in several units, {listed(units)}, and is left out. To use "
-            f"it, convert them to one; or add {flag_text('--drop', name)}."
-        )
-        return SetAside("numbers in several units (to use them, convert them to one)")
+        what = f"numbers in several units, {listed(units)}"
+        return _left_out(table, name, what, "convert them to one")
     if not is_varied:
         return None
     if distinct > 0.9 * len(table) and not pc.match_substring(text, " ").true_count:
         return SetAside(f"an id: text that seldom repeats {undo}", 2)
     return SetAside(f"free text: {distinct:,} different values {undo}")
+
+
+def _left_out(table: Table, name: str, what: str, fix: str) -> SetAside:
+    table.warnings.append(
+        f"{shown(name)} has {what}, and is left out. To use them, {fix}; or add "
+        f"{flag_text('--drop', name)}."
+    )
+    return SetAside(f"{what.partition(',')[0]} (to use them, {fix})")
 
 
 def _units(cells: list[str]) -> list[str]:

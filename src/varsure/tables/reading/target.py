@@ -20,7 +20,7 @@ from varsure.tables.reading.events import class_named, event_among, yes_among
 from varsure.tables.reading.follow_up import survival_of
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.lab_values import FEW_VALUES, Measured
-from varsure.tables.reading.labels import parse_labels, value_key
+from varsure.tables.reading.labels import as_floats, parse_labels, value_key
 from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
 from varsure.tables.reading.value_labels import are_levels, code_of
 from varsure.tables.reading.values import accept_numbers, read_levels, read_numbers
@@ -59,7 +59,7 @@ def read_target(table: Table, settings: TableSettings, time: np.ndarray | None) 
         _refuse_positive(settings, task or "regression")
         y = accept_numbers(table, name, measured)
         number = OUTCOMES[task or "regression"]()
-        _check_possible(table, name, number, y)
+        refuse(table, name, y, number.impossible(y))
         return Target(name, number, y, measured.reading)
 
     if is_numeric:
@@ -88,7 +88,7 @@ def read_target(table: Table, settings: TableSettings, time: np.ndarray | None) 
         outcome = (
             Ordinal(_order(classes, own, settings)) if is_ordered else Multiclass(tuple(classes))
         )
-    y = _with_time(_codes(labels.set_categories(outcome.classes)), time)
+    y = _with_time(as_floats(labels.set_categories(outcome.classes)), time)
     decided = {"levels": outcome.classes, "missing": told}
     return Target(name, outcome, y, reading.model_copy(update=decided))
 
@@ -99,7 +99,7 @@ def read_target_like(
     """`Target.y` of an external test table."""
     if (classes := reading.levels) is None:
         y = read_numbers(table, name, reading).values
-        _check_possible(table, name, outcome, y)
+        refuse(table, name, y, outcome.impossible(y))
         return y
     labels = read_levels(table, name, reading)
     if new := list(labels.categories[len(classes) :]):
@@ -108,7 +108,7 @@ def read_target_like(
             f"labels {listed(classes)}, or leave those rows out with "
             f"{flag_text('--missing', f'{name}={new[0]}')}."
         )
-    return _with_time(_codes(labels), time)
+    return _with_time(as_floats(labels), time)
 
 
 def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
@@ -189,23 +189,16 @@ def _order(classes: list[str], labels: dict[str, str], settings: TableSettings) 
     return order
 
 
-def _check_possible(table: Table, name: str, outcome: Outcome, y: np.ndarray) -> None:
-    for what, wrong in outcome.impossible(y).items():
-        refuse(table, name, y, wrong, what)
-
-
 def _with_time(codes: np.ndarray, time: np.ndarray | None) -> np.ndarray:
     return codes if time is None else np.column_stack([time, codes])
 
 
 def _positive(table: Table, labels: pd.Categorical, settings: TableSettings) -> str:
-    classes = list(labels.categories)
-    # The class of each code, so that a labelled target means what its codes would in a CSV file.
-    coded = {code_of(table.labels.get(settings.target, {}), label): label for label in classes}
+    classes, own = list(labels.categories), table.labels.get(settings.target, {})
     if settings.positive is not None:
-        return class_named(
-            settings.positive, classes, table.labels.get(settings.target, {}), "--positive"
-        )
+        return class_named(settings.positive, classes, own, "--positive")
+    # The class of each code, so that a labelled target means what its codes would in a CSV file.
+    coded = {code_of(own, label): label for label in classes}
     by_code = coded.get(yes_among(list(coded)) or "")
     named = yes_among(classes) or event_among(classes)
     counts = labels.value_counts()
@@ -230,7 +223,3 @@ def _refuse_positive(settings: TableSettings, task: str) -> None:
             f"--positive needs a binary target, and {shown(settings.target)} is {task}. "
             "Leave --positive out."
         )
-
-
-def _codes(labels: pd.Categorical) -> np.ndarray:
-    return np.where(labels.codes < 0, np.nan, labels.codes.astype(float))

@@ -29,6 +29,7 @@ from coverage_studies import (
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.chance import FOUND, TOO_FEW, agreement
 from varsure.evaluation.intervals import Bootstrap, interval
+from varsure.evaluation.scoring import scorer
 from varsure.fitting.training import Training
 from varsure.methods.references import lasso, linear
 from varsure.tables.dataset import Dataset
@@ -66,7 +67,7 @@ def intervals_of(
     bootstrap = Bootstrap.of(tests, cell.outcome, tests["patient"], draws, seed)
     for method in METHODS:
         value, noise = study[method]["value"][: len(tests)], study[method]["noise"][tests["split"]]
-        every = cell.outcome.scores(cases(cell, tests["y"].to_numpy(), value, noise))
+        every = scorer(cell.outcome, cases(cell, tests["y"].to_numpy(), value, noise)).scores()
         every.pop("errors", None)  # A count has no value on new patients. `error_rate` does.
         scores[method] = bootstrap.each({n: f for n, f in every.items() if not names or n in names})
     scores["difference"] = {n: r - scores["linear"][n] for n, r in scores["lasso"].items()}

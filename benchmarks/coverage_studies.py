@@ -13,6 +13,7 @@ from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
+from varsure.evaluation.scoring import scorer
 from varsure.outcomes import Outcome, metrics, outcome_with
 from varsure.outcomes.cases import Cases, Prediction
 
@@ -131,7 +132,9 @@ def simulate(cell: Cell, seed: int) -> Study:
     for method, (beta, noise) in fit(cell, x, y, test, part).items():
         new = []
         for k, value in enumerate(twins.predict(beta[:2], new_x, cell.events)):
-            scores = cell.outcome.scores(cases(cell, new_y, value, np.full(len(value), noise[k])))
+            scores = scorer(
+                cell.outcome, cases(cell, new_y, value, np.full(len(value), noise[k]))
+            ).scores()
             with np.errstate(divide="ignore", invalid="ignore"):
                 new.append({name: f(np.ones((1, len(value))))[0] for name, f in scores.items()})
         value = twins.predict(beta, x, cell.events)[test]

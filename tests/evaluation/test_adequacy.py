@@ -6,12 +6,12 @@ from sklearn.metrics import log_loss
 from varsure.evaluation.adequacy import sample_size, sample_size_verdict
 
 
-def test_patients_and_parameters_are_counted_and_r2_is_cox_and_snells(pool_of):
+def test_patients_and_parameters_are_counted_and_r2_is_cox_and_snells(scored_risks):
     rows = np.arange(400)
     y = (rows < 100).astype(int)
     risk = np.where(rows % 5, 0.15 + 0.4 * y, 0.25)
     features = pd.DataFrame({"x": risk, "same": 1.0, "site": pd.Categorical(rows % 4)})
-    table = sample_size(pool_of(y, risk, features, patients=rows // 4))
+    table = sample_size(scored_risks(y, risk, features, patients=rows // 4))
     assert table.loc[0, ["parameters", "patients", "events"]].tolist() == [4, 100, 25]
     gain = log_loss(y, np.full(400, 0.25)) - log_loss(y, risk)
     assert table.loc[0, "r2"] == pytest.approx(1 - np.exp(-2 * gain))
@@ -19,9 +19,11 @@ def test_patients_and_parameters_are_counted_and_r2_is_cox_and_snells(pool_of):
         "100 patients (25 events) are too few for 4 candidate parameters: "
         "Riley's criteria ask for 289."
     )
-    assert "are enough" in sample_size_verdict(sample_size(pool_of(y, risk, features)), "linear")
+    assert "are enough" in sample_size_verdict(
+        sample_size(scored_risks(y, risk, features)), "linear"
+    )
 
 
-def test_a_method_that_explains_nothing_is_judged_for_a_modest_signal(pool_of):
-    table = sample_size(pool_of(np.arange(40) % 2, np.full(40, 0.4)))
+def test_a_method_that_explains_nothing_is_judged_for_a_modest_signal(scored_risks):
+    table = sample_size(scored_risks(np.arange(40) % 2, np.full(40, 0.4)))
     assert table["r2_assumed"].all() and "modest" in sample_size_verdict(table, "linear")

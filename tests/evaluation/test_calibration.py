@@ -22,22 +22,24 @@ def patients(rows, shift=0.0, slope=1.0):
         ((1000, -0.7), "are too high on average"),
     ],
 )
-def test_the_verdict_names_the_fault_that_the_risks_were_given(pool_of, given, words):
-    table = summary(score_replicates(pool_of(*patients(*given))))
+def test_the_verdict_names_the_fault_that_the_risks_were_given(scored_risks, given, words):
+    table = summary(score_replicates(scored_risks(*patients(*given))))
     assert words in calibration_verdict(table, "linear")
 
 
-def test_the_curve_spans_where_rare_risks_lie_and_its_band_holds_the_truth(pool_of):
+def test_the_curve_spans_where_rare_risks_lie_and_its_band_holds_the_truth(scored_risks):
     rng = np.random.default_rng(0)
     x = rng.normal(-4, 0.7, 4000)
-    curve = calibration_curve(pool_of((rng.random(4000) < expit(x + 0.5)).astype(int), expit(x)))
+    curve = calibration_curve(
+        scored_risks((rng.random(4000) < expit(x + 0.5)).astype(int), expit(x))
+    )
     assert curve["predicted"].iloc[[0, -1]].tolist() == pytest.approx([0.0036, 0.085], rel=0.15)
     truth = expit(logit(curve["predicted"]) + 0.5)
     assert truth.between(curve["low"], curve["high"]).all() and curve["low"].min() >= 0
     assert (curve["low"] > curve["predicted"]).any()
 
 
-def test_a_constant_has_no_curve_and_says_why(pool_of):
-    pool = pool_of(np.arange(40) % 2, np.full(40, 0.5))
-    assert calibration_curve(pool).empty
-    assert "cannot be judged" in calibration_verdict(summary(score_replicates(pool)), "linear")
+def test_a_constant_has_no_curve_and_says_why(scored_risks):
+    tested = scored_risks(np.arange(40) % 2, np.full(40, 0.5))
+    assert calibration_curve(tested).empty
+    assert "cannot be judged" in calibration_verdict(summary(score_replicates(tested)), "linear")

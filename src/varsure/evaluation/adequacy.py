@@ -4,23 +4,22 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.names import counted
-from varsure.evaluation.tested import Pool
+from varsure.evaluation.tested import Tested, development_rows
 
 __all__ = ["sample_size", "sample_size_verdict"]
 
 _COLUMNS = ["method", "parameters", "patients", "events", "r2", "r2_assumed", "criterion", "needed"]
 
 
-def sample_size(pool: Pool) -> pd.DataFrame:
+def sample_size(tested: Tested) -> pd.DataFrame:
     """A row for each method and criterion, from that method's R² on test rows."""
-    data, found = pool.dataset, []
-    own = np.ones(len(data.y), bool) if data.external is None else ~data.external
-    y, patients, events = data.y[own], data.patients[own], pool.outcome.events(data.y[own])
+    data, own, found = tested.dataset, development_rows(tested.dataset), []
+    y, patients, events = data.y[own], data.patients[own], tested.outcome.events(data.y[own])
     parameters = max(sum(_parameters(column) for _, column in data.features[own].items()), 1)
     with_event = np.nan if events is None else len(np.unique(patients[events]))
     study = parameters, len(np.unique(patients)), with_event
-    for method, cases in pool.cases.items():
-        if size := pool.outcome.sample_size(y, cases, parameters):
+    for method in tested.cases:
+        if size := tested.scorer(method).sample_size(y, parameters):
             found += [(method, *study, *size[:2], *each) for each in size.needed.items()]
     table = pd.DataFrame(found, columns=_COLUMNS)
     return table.assign(met=table["patients"] >= table["needed"])

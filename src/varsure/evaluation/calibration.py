@@ -1,16 +1,20 @@
-"""Whether predictions can be taken at face value: a smooth curve, and a verdict in words."""
+"""Whether predictions can be taken at face value: in bins, over time and as a smooth curve."""
+
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.wording import with_interval
-from varsure.evaluation.intervals import Interval, interval
-from varsure.evaluation.tested import Pool
-from varsure.outcomes import metrics
-from varsure.outcomes.ranges import Range
+from varsure.evaluation.intervals import Interval, interval, wilson_interval
+from varsure.evaluation.scoring.ranges import Range
+from varsure.evaluation.tested import Tested
+from varsure.outcomes.censoring import incidence
+from varsure.outcomes.survival import Survival
 
-__all__ = ["calibration_curve", "calibration_verdict"]
+__all__ = ["calibration_bins", "calibration_curve", "calibration_verdict", "incidence_by_group"]
 
+_THIRDS = ("low", "middle", "high")
 _POINTS = 30
 _WHERE_THEY_LIE = (0.01, 0.99)
 _VAGUE = 2.0
@@ -19,18 +23,53 @@ _CLOSE = (0.8, 1.25)
 """Slopes that count as near 1."""
 
 
-def calibration_curve(pool: Pool) -> pd.DataFrame:
+def calibration_bins(tested: Tested) -> pd.DataFrame:
+    """Of P(positive), of the most probable class, or for regression of central intervals."""
+    found = []
+    for method, cases in tested.cases.items():
+        patients = tested.patients(tested.rows[method])
+        for said, inside, events in tested.scorer(method).calibration_bins():
+            mass = cases.mass[inside]
+            if mass.any():
+                # Kish's effective share of the patients, which is all of them at equal weights.
+                counted = len(np.unique(patients[inside])) * mass.mean() ** 2 / np.mean(mass**2)
+                observed = wilson_interval(np.average(events, weights=mass), counted)
+                found.append((method, said, *observed, len(events)))
+    return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high", "cases"])
+
+
+def incidence_by_group(tested: Tested) -> pd.DataFrame:
+    """A tested row counts once, at its mean prediction, so the numbers at risk are real ones."""
+    outcome, parts = cast(Survival, tested.outcome), []
+    times = np.append(0, outcome.curve_times)
+    for method, cases in tested.cases.items():
+        rows = pd.DataFrame({"risk": cases.value, **cases.own})
+        rows = rows.groupby(tested.rows[method]["row"].to_numpy()).mean()
+        third = np.ceil(len(_THIRDS) * rows["risk"].rank(pct=True)).astype(int) - 1
+        for group, own in rows.groupby(third):
+            time, event, weights = (own[name].to_numpy() for name in ("time", "event", "weight"))
+            curve = {
+                "time": times,
+                "observed": incidence(time, event, weights, outcome.cause, times),
+                "predicted": [0, *np.average(own.filter(like="curve_"), axis=0, weights=weights)],
+                "at_risk": (time >= times[:, None]).sum(axis=1),
+            }
+            parts.append(pd.DataFrame({"method": method, "group": _THIRDS[group], **curve}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def calibration_curve(tested: Tested) -> pd.DataFrame:
     """A method has no rows if its slope is not defined."""
     found = []
-    for method, cases in pool.cases.items():
-        fits = pool.outcome.recalibration(cases)
-        if fits is None or np.isnan(fits.slope(cases.mass[None])).all():
+    for method, cases in tested.cases.items():
+        fits = tested.scorer(method).recalibration
+        if fits is None or not fits.has_slope:
             continue
         first, last = np.quantile(cases.value, _WHERE_THEY_LIE)
         at = np.unique(np.linspace(first, last, _POINTS))
-        curve = metrics.weighted(fits.curve(at), cases.weights)
-        limits = Range(*fits.link.limits)
-        points = zip(at, pool.bootstrap(pool.rows[method]).replicates(curve).T, strict=True)
+        curve = fits.curve(at)
+        limits = Range(0, 1) if tested.outcome.predicts_probability else Range()
+        points = zip(at, tested.bootstrap(tested.rows[method]).replicates(curve).T, strict=True)
         found += [(method, said, *interval(each.within(limits))) for said, each in points]
     return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high"])
 

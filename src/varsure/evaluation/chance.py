@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from varsure.evaluation.overlap import Overlap
-from varsure.evaluation.tested import Pool
+from varsure.evaluation.tested import Tested
 
 __all__ = ["EVIDENCE_NEEDED", "FOUND", "NO_SIGNAL", "TOO_FEW", "Agreement", "agreement", "chance"]
 
@@ -38,12 +38,12 @@ class Agreement(NamedTuple):
         return NO_SIGNAL if max(self.value, 0) + 2 * self.resolution < USEFUL else TOO_FEW
 
 
-def chance(pool: Pool) -> pd.DataFrame:
+def chance(tested: Tested) -> pd.DataFrame:
     found = []
-    for method, rows in pool.rows.items():
-        cases = pool.cases[method]
-        tests = rows[["split", "row"]].assign(patient=pool.patients(rows))
-        own = agreement(pool.outcome.targets(cases.y), cases.value, tests, cases.weights)
+    for method, rows in tested.rows.items():
+        cases = tested.cases[method]
+        tests = rows[["split", "row"]].assign(patient=tested.patients(rows))
+        own = agreement(tested.outcome.targets(cases.y), cases.value, tests, cases.weights)
         found.append((method, own.evidence, own.verdict == FOUND, own.verdict))
     return pd.DataFrame(found, columns=["method", "evidence", "beats_chance", "verdict"])
 

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import interval
-from varsure.evaluation.tested import INTERVAL, Pool
+from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.outcomes import metrics
 from varsure.outcomes.categorical import Categorical
 
 __all__ = ["by_class", "confusion"]
 
 
-def by_class(pool: Pool) -> pd.DataFrame:
-    outcome, found = cast(Categorical, pool.outcome), []
-    for method, cases in pool.cases.items():
+def by_class(tested: Tested) -> pd.DataFrame:
+    outcome, found = cast(Categorical, tested.outcome), []
+    for method, cases in tested.cases.items():
         calls = outcome.calls(cases.value)
         for k, label in enumerate(outcome.classes):
             member, called = cases.y == k, calls == k
@@ -26,15 +26,15 @@ def by_class(pool: Pool) -> pd.DataFrame:
                 "observed_to_expected": metrics.quotient(member, cases.value[:, k]),
             }
             weighted = {name: metrics.weighted(s, cases.weights) for name, s in statistics.items()}
-            scores = pool.bootstrap(pool.rows[method]).each(weighted)
+            scores = tested.bootstrap(tested.rows[method]).each(weighted)
             found += [(method, label, name, *interval(each)) for name, each in scores.items()]
     return pd.DataFrame(found, columns=["method", "class", "metric", *INTERVAL])
 
 
-def confusion(pool: Pool) -> pd.DataFrame:
-    outcome, parts = cast(Categorical, pool.outcome), []
+def confusion(tested: Tested) -> pd.DataFrame:
+    outcome, parts = cast(Categorical, tested.outcome), []
     pairs = pd.MultiIndex.from_product([outcome.classes] * 2, names=["y", "call"])
-    for method, cases in pool.cases.items():
+    for method, cases in tested.cases.items():
         cell = cases.y * len(outcome.classes) + outcome.calls(cases.value)
         mass = pd.Series(np.bincount(cell, cases.mass, len(pairs)), pairs)
         share = mass / mass.groupby("y").transform("sum")

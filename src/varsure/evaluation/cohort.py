@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.tested import Pool
+from varsure.evaluation.tested import Tested, development_rows
 from varsure.tables.dataset import Dataset
 
 __all__ = ["baseline", "first_predictions", "missing_data", "patients"]
@@ -76,17 +76,17 @@ def first_predictions(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFra
     return rows.assign(id=dataset.ids.to_numpy()[dataset.features.index.get_indexer(rows["row"])])
 
 
-def patients(pool: Pool) -> pd.DataFrame:
+def patients(tested: Tested) -> pd.DataFrame:
     """As the first method predicted them, the most uncertain first."""
-    rows = first_predictions(next(iter(pool.rows.values())), pool.dataset)
+    rows = first_predictions(next(iter(tested.rows.values())), tested.dataset)
     rows = rows.sort_values("uncertainty", ascending=False, kind="stable", ignore_index=True)
-    truth = pool.outcome.truth_columns(pool.dataset.y)
+    truth = tested.outcome.truth_columns(tested.dataset.y)
     columns = ["method", "split", "row", "id", *truth, "prediction", "uncertainty", "features"]
     return rows.filter(columns)
 
 
 def _groups(dataset: Dataset) -> dict[str, np.ndarray]:
-    own = np.ones(len(dataset.y), bool) if dataset.external is None else ~dataset.external
+    own = development_rows(dataset)
     groups = {"All": own}
     if len(dataset.outcome.classes) <= _MOST_CLASSES:
         groups |= {

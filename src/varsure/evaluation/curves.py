@@ -1,13 +1,13 @@
-"""Calibration, risk against coverage, net benefit, and the gains from deferral."""
+"""Risk against coverage, net benefit, and the gains from deferral."""
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.intervals import interval, wilson_interval
-from varsure.evaluation.tested import INTERVAL, Pool
+from varsure.evaluation.intervals import interval
+from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.outcomes import metrics
 
-__all__ = ["ACT_ON_ALL", "GAIN_RATES", "calibration", "gains", "net_benefit", "risk_coverage"]
+__all__ = ["ACT_ON_ALL", "GAIN_RATES", "gains", "net_benefit", "risk_coverage"]
 
 ACT_ON_ALL = "act_on_all"
 GAIN_RATES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5)
@@ -16,44 +16,29 @@ GAIN_RATES = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5)
 _THRESHOLDS = np.array([1, 2, *range(5, 95, 5)]) / 100
 
 
-def calibration(pool: Pool) -> pd.DataFrame:
-    """Of P(positive), of the most probable class, or for regression of central intervals."""
-    found = []
-    for method, cases in pool.cases.items():
-        patients = pool.patients(pool.rows[method])
-        for said, inside, events in pool.outcome.calibration_bins(cases):
-            mass = cases.mass[inside]
-            if mass.any():
-                # Kish's effective share of the patients, which is all of them at equal weights.
-                counted = len(np.unique(patients[inside])) * mass.mean() ** 2 / np.mean(mass**2)
-                observed = wilson_interval(np.average(events, weights=mass), counted)
-                found.append((method, said, *observed, len(events)))
-    return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high", "cases"])
-
-
-def risk_coverage(pool: Pool) -> pd.DataFrame:
+def risk_coverage(tested: Tested) -> pd.DataFrame:
     parts = []
-    for method, cases in pool.cases.items():
+    for method, cases in tested.cases.items():
         order = metrics.deferral_order(cases.uncertainty)[::-1]
         order = order[cases.mass[order] > 0]
-        mass, risk = cases.mass[order].cumsum(), (cases.mass * pool.outcome.loss(cases))[order]
+        mass, risk = cases.mass[order].cumsum(), (cases.mass * tested.outcome.loss(cases))[order]
         last = np.unique(-(-np.arange(1, 101) * len(risk) // 100)) - 1
         curve = {"coverage": mass[last] / mass[-1], "risk": risk.cumsum()[last] / mass[last]}
         parts.append(pd.DataFrame({"method": method, **curve}))
     return pd.concat(parts, ignore_index=True)
 
 
-def net_benefit(pool: Pool) -> pd.DataFrame:
+def net_benefit(tested: Tested) -> pd.DataFrame:
     found = []
-    first = next(iter(pool.cases))
-    policies = [(method, method, cases.value) for method, cases in pool.cases.items()]
-    policies.append((ACT_ON_ALL, first, np.ones(len(pool.rows[first]))))
+    first = next(iter(tested.cases))
+    policies = [(method, method, cases.value) for method, cases in tested.cases.items()]
+    policies.append((ACT_ON_ALL, first, np.ones(len(tested.rows[first]))))
     for name, method, probability in policies:
-        cases = pool.cases[method]
+        cases = tested.cases[method]
         statistic = metrics.weighted(
             metrics.net_benefit(cases.y, probability, _THRESHOLDS), cases.weights
         )
-        replicates = pool.bootstrap(pool.rows[method]).replicates(statistic)
+        replicates = tested.bootstrap(tested.rows[method]).replicates(statistic)
         found += [(name, t, *interval(r)) for t, r in zip(_THRESHOLDS, replicates.T, strict=True)]
     return pd.DataFrame(found, columns=["method", "threshold", *INTERVAL])
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from varsure.evaluation.scoring import scorer
 from varsure.outcomes import Outcome, metrics
 from varsure.outcomes.cases import Cases
 from varsure.outcomes.metrics import Statistic
@@ -27,13 +28,14 @@ class Deferrals:
     def __init__(self, outcome: Outcome, cases: Cases, expert_error: float = 0.0) -> None:
         self.size, self.expert_error = len(cases.y), expert_error
         self.weights = cases.weights
-        self.statistics = outcome.deferral_scores(cases)
+        scoring = scorer(outcome, cases)
+        self.statistics = scoring.deferral_scores()
         self.rankings = {
             name: None if score is None else metrics.deferral_order(score)
-            for name, score in outcome.rankings(cases).items()
+            for name, score in scoring.rankings().items()
         }
         """The cases in the order in which they are deferred. The random ranking has none."""
-        self._kind_of_case = outcome.answers(cases)
+        self._kind_of_case = scoring.answers()
 
     def scores(self, names: Sequence[str], ranking: str, rate: float) -> Statistic:
         """A column for each of `names`. Each draw of weights ranks its own cases again."""

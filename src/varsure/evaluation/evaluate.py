@@ -1,39 +1,27 @@
 """From the methods' raw tables to the tables that a study publishes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation import cohort, curves, path_scores, scores
+from varsure.evaluation import calibration, cohort, curves, path_scores, scores
 from varsure.evaluation.adequacy import sample_size
-from varsure.evaluation.calibration import calibration_curve
 from varsure.evaluation.chance import chance
 from varsure.evaluation.classes import by_class, confusion
-from varsure.evaluation.comparison import COMPARE, compared_metrics, with_existing_score
 from varsure.evaluation.deferral import deferral_table
+from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
-from varsure.evaluation.incidence import incidence_by_group
 from varsure.evaluation.leakage import leakage_table
 from varsure.evaluation.stability import selection_frequency, stability
-from varsure.evaluation.tested import Pool
-from varsure.methods.registry import METHODS
-from varsure.outcomes import Outcome
+from varsure.evaluation.tested import Tested
 from varsure.tables.dataset import Dataset
 
 __all__ = ["evaluate"]
 
-_PATH_COLUMNS = [
-    "split",
-    "size",
-    "features",
-    "kl",
-    "explanatory_power",
-    "lpd_projected",
-    "lpd_refit",
-]
+_PATH = ["split", "size", "features", "kl", "explanatory_power", "lpd_projected", "lpd_refit"]
 
 
 def evaluate(
@@ -43,16 +31,20 @@ def evaluate(
     wanted: Iterable[str],
     seed: int = 0,
     threshold: float | None = None,
+    design: Design | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The `wanted` tables, by name. One that is not made here is a job's raw table as it is."""
     dataset = replace(dataset, outcome=dataset.outcome.acting_at(threshold))
-    pool, outcome = Pool(raw["predictions"], dataset, settings.draws, seed), dataset.outcome
-    summary, differences = _scored(raw, lambda rows: Pool(rows, dataset, settings.draws, seed))
+    tested = Tested(raw["predictions"], dataset, design or Design.of(dataset), settings.draws, seed)
+    scored, outcome = (
+        cache(lambda: scores.scored(tested, raw.get("further_predictions"))),
+        dataset.outcome,
+    )
 
     @cache
     def deferral() -> pd.DataFrame:
         parts = [
-            deferral_table(m, outcome, c, settings.expert_error) for m, c in pool.cases.items()
+            deferral_table(m, outcome, c, settings.expert_error) for m, c in tested.cases.items()
         ]
         return pd.concat(parts, ignore_index=True)
 
@@ -60,75 +52,42 @@ def evaluate(
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "baseline": lambda: cohort.baseline(dataset),
         "missing_data": lambda: cohort.missing_data(dataset),
-        "patients": lambda: cohort.patients(pool),
-        "summary": lambda: _with_cut_off(summary, outcome),
-        "differences": lambda: _with_cut_off(differences, outcome),
-        "subgroups": lambda: scores.subgroups(pool, dataset.subgroup),
-        "chance": lambda: chance(pool),
-        "calibration": lambda: curves.calibration(pool),
-        "calibration_curve": lambda: calibration_curve(pool),
-        "sample_size": lambda: sample_size(pool),
-        "net_benefit": lambda: curves.net_benefit(pool),
+        "patients": lambda: cohort.patients(tested),
+        "summary": lambda: scored()[0],
+        "differences": lambda: scored()[1],
+        "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
+        "chance": lambda: chance(tested),
+        "calibration": lambda: calibration.calibration_bins(tested),
+        "calibration_curve": lambda: calibration.calibration_curve(tested),
+        "sample_size": lambda: sample_size(tested),
+        "net_benefit": lambda: curves.net_benefit(tested),
         "deferral": deferral,
-        "by_class": lambda: by_class(pool),
-        "confusion": lambda: confusion(pool),
-        "incidence": lambda: incidence_by_group(pool),
+        "by_class": lambda: by_class(tested),
+        "confusion": lambda: confusion(tested),
+        "incidence": lambda: calibration.incidence_by_group(tested),
         "effects": lambda: _effects(raw["effects"]),
         "feature_gains": lambda: path_scores.feature_gains(
-            raw["shortlist_steps"], raw["trace"], pool
+            raw["shortlist_steps"], raw["trace"], tested
         ),
         "gain_auc_roc": lambda: curves.gains(deferral(), "auc_roc"),
         "gain_average_precision": lambda: _gains_for_either_class(deferral(), outcome.classes),
-        "risk_coverage": lambda: curves.risk_coverage(pool),
-        "selection_frequency": lambda: selection_frequency(pool),
+        "risk_coverage": lambda: curves.risk_coverage(tested),
+        "selection_frequency": lambda: selection_frequency(tested),
         "leakage": lambda: leakage_table(
             raw["leakage_scores"], outcome, patients, settings.draws, seed
         ),
-        "projection_path": lambda: raw["projection_path"][_PATH_COLUMNS],
-        "excursion": lambda: raw["excursion"][_PATH_COLUMNS],
+        "projection_path": lambda: raw["projection_path"][_PATH],
+        "excursion": lambda: raw["excursion"][_PATH],
         "stability": lambda: stability(
             raw["projection_path"], list(dataset.features), raw.get("stand_ins")
         ),
-        "quality_by_cost": lambda: path_scores.quality_by_cost(raw["trace"], pool),
-        "densities": lambda: path_scores.densities(raw["trace"], pool),
-        "alternatives_summary": lambda: path_scores.alternatives_summary(raw["alternatives"], pool),
+        "quality_by_cost": lambda: path_scores.quality_by_cost(raw["trace"], tested),
+        "densities": lambda: path_scores.densities(raw["trace"], tested),
+        "alternatives_summary": lambda: path_scores.alternatives_summary(
+            raw["alternatives"], tested
+        ),
     }
     return {name: makers[name]() if name in makers else raw[name] for name in wanted}
-
-
-def _scored(
-    raw: dict[str, pd.DataFrame], pooled: Callable[[pd.DataFrame], Pool]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The summary and the differences, with any further form that predicts otherwise than its
-    method, and any existing score.
-    """
-    predictions = raw["predictions"]
-    parts = [predictions]
-    for name, rows in raw.get("further_predictions", predictions[:0]).groupby("method"):
-        own = predictions[predictions["method"] == METHODS[name].saved_with]
-        rows = rows.sort_values(["split", "row"])
-        if len(own) and not np.array_equal(rows["uncertainty"], own["uncertainty"]):
-            parts.append(rows)
-    pool = pooled(pd.concat(parts, ignore_index=True))
-    replicates = scores.score_replicates(pool)
-    summary, differences = scores.summary(replicates), scores.differences(replicates)
-    if pool.dataset.compare is None:
-        return summary, differences
-    replicates = scores.score_replicates(pooled(with_existing_score(predictions, pool.dataset)))
-    theirs = scores.summary(replicates).loc[lambda rows: rows["method"] == COMPARE]
-    against = scores.differences(replicates).loc[lambda rows: rows["reference"] == COMPARE]
-    kept = compared_metrics(pool.dataset)
-    return _stacked(summary, theirs, kept), _stacked(differences, against, kept)
-
-
-def _stacked(above: pd.DataFrame, below: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
-    below = below[below["metric"].isin(metrics)]
-    return pd.concat([above, below] if len(above) else [below], ignore_index=True)
-
-
-def _with_cut_off(table: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
-    """A score of calls states the risk from which a case is called positive."""
-    return table.assign(cut_off=table["metric"].map(outcome.cut_offs).astype(float))
 
 
 def _effects(raw: pd.DataFrame) -> pd.DataFrame:

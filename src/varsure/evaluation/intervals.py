@@ -22,9 +22,9 @@ from scipy.special import betaincinv, ndtri, stdtrit
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.overlap import Overlap
+from varsure.evaluation.scoring.ranges import Range, ranges_of
 from varsure.outcomes import Outcome
 from varsure.outcomes.metrics import Statistic
-from varsure.outcomes.ranges import Range, ranges_of
 
 __all__ = ["Bootstrap", "Interval", "Replicates", "interval", "split_interval", "wilson_interval"]
 
@@ -103,7 +103,7 @@ class Bootstrap:
             draws,
             seed,
             splits=rows["split"],
-            strata=outcome.strata_in(rows),
+            strata=pd.factorize(rows["y"], sort=True)[0] if outcome.classes else None,
             ranges=ranges_of(outcome),
         )
 

@@ -1,10 +1,13 @@
 """The leakage audit's table: three measures for each instance-wise method, and their verdicts."""
 
+import numpy as np
 import pandas as pd
 
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.intervals import Bootstrap, Interval
+from varsure.evaluation.scoring import scorer
 from varsure.outcomes import Outcome
+from varsure.outcomes.cases import Cases
 from varsure.outcomes.metrics import Statistic, mean
 
 __all__ = ["leakage_table"]
@@ -46,7 +49,8 @@ def leakage_table(
 
 def _quality(scored: pd.DataFrame, source: str, outcome: Outcome) -> Statistic:
     means = scored.filter(regex=rf"^{source}_\d+$").to_numpy(dtype=float)
-    return outcome.headline_score(scored["y"].to_numpy(dtype=float), outcome.value(means))
+    cases = Cases(scored["y"].to_numpy(dtype=float), outcome.value(means), np.zeros(len(means)))
+    return scorer(outcome, cases).headline()
 
 
 def _against_margin(gain: Interval, margin: float) -> str:

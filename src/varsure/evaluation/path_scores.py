@@ -5,7 +5,8 @@ import pandas as pd
 
 from varsure.core.csvfiles import split_features
 from varsure.evaluation.intervals import Replicates, interval, split_interval
-from varsure.evaluation.tested import INTERVAL, Pool
+from varsure.evaluation.scoring import scorer
+from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
 from varsure.tables.folds import FINAL
 
@@ -23,13 +24,13 @@ def spread_out(sizes: np.ndarray, most: int) -> np.ndarray:
     return sizes[np.arange(most) + skipped]
 
 
-def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+def quality_by_cost(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     found = []
     for method in in_order(m for m in trace["method"].unique() if METHODS[m].saves_measurements):
         path = trace[trace["method"] == method]
         for level in spread_out(_reached_by_all(path), _MOST_LEVELS):
             rows = _at_most(path, level)
-            scores = _replicates(rows, pool, pool.outcome.path_metric, "density")
+            scores = _replicates(rows, tested, tested.outcome.path_metric, "density")
             spent = rows["n_features"].mean(), rows["cost"].mean()
             found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
     return pd.DataFrame(
@@ -37,20 +38,23 @@ def quality_by_cost(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
     )
 
 
-def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     """The saved list's steps, each with the test score of the splits' own lists of its size.
 
     The saved list itself has no test rows, since all rows chose it.
     """
-    metric, method = pool.outcome.headline, next(m for m in pool.rows if METHODS[m].is_recommended)
-    path, tested = trace[trace["method"] == method], steps[steps["split"] != FINAL]
+    metric, method = (
+        tested.outcome.headline,
+        next(m for m in tested.rows if METHODS[m].is_recommended),
+    )
+    path, splits = trace[trace["method"] == method], steps[steps["split"] != FINAL]
     found, before = [], None
     for step in steps[steps["split"] == steps["split"].min()].itertuples():
-        score = _replicates(_at_most(path, step.size), pool, metric)[metric]
+        score = _replicates(_at_most(path, step.size), tested, metric)[metric]
         if not step.size:
             # The splits' constants differ, and pooled they would seem worse than a guess.
-            score = np.full_like(score, pool.outcome.guess)
-        so_far = tested[tested["size"] <= step.size].groupby("split")["added"].agg("|".join)
+            score = np.full_like(score, tested.outcome.guess)
+        so_far = splits[splits["size"] <= step.size].groupby("split")["added"].agg("|".join)
         added = set(split_features(step.added))
         agreement = np.mean([added <= set(split_features(names)) for names in so_far])
         gain = [np.nan] * 3 if before is None else interval(score - before)
@@ -61,7 +65,7 @@ def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, pool: Pool) -> pd.Da
     return pd.DataFrame(found, columns=[*columns, "gain", "gain_low", "gain_high"])
 
 
-def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+def densities(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     """At the full size and at those that every split refitted, or else at a spread of sizes."""
     projected, refit = (trace[trace["method"] == name] for name in ("gp_projected", "gp_refit"))
     columns = ["size", "quantity", *INTERVAL]
@@ -69,7 +73,7 @@ def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
         return pd.DataFrame(columns=columns)
 
     def density_at(path: pd.DataFrame, size: int) -> np.ndarray:
-        return _replicates(_at_most(path, size), pool, "density")["density"]
+        return _replicates(_at_most(path, size), tested, "density")["density"]
 
     *smaller, largest = _reached_by_all(projected).astype(int)
     splits = refit.groupby("level")["split"].nunique()
@@ -87,9 +91,9 @@ def densities(trace: pd.DataFrame, pool: Pool) -> pd.DataFrame:
     return pd.DataFrame(found, columns=columns)
 
 
-def alternatives_summary(alternatives: pd.DataFrame, pool: Pool) -> pd.DataFrame:
+def alternatives_summary(alternatives: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     """Each approach's density, and its ratio to the projection's, paired by split."""
-    overlap, keys = pool.test_to_train(), ["split", "size"]
+    overlap, keys = tested.test_to_train, ["split", "size"]
     projection = alternatives[alternatives["approach"] == "projection"].set_index(keys)["lpd"]
     paired = alternatives.join(projection.rename("lpd_projection"), on=keys)
     found = [
@@ -118,6 +122,6 @@ def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
     return path[levels == levels.groupby(path["split"].to_numpy()).transform("max")]
 
 
-def _replicates(rows: pd.DataFrame, pool: Pool, *names: str) -> dict[str, Replicates]:
-    every = pool.outcome.scores(pool.outcome.cases_in(rows))
-    return pool.bootstrap(rows).each({name: every[name] for name in names})
+def _replicates(rows: pd.DataFrame, tested: Tested, *names: str) -> dict[str, Replicates]:
+    every = scorer(tested.outcome, tested.outcome.cases_in(rows)).scores()
+    return tested.bootstrap(rows).each({name: every[name] for name in names})

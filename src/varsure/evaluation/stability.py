@@ -8,7 +8,7 @@ import pandas as pd
 
 from varsure.core.csvfiles import split_features
 from varsure.core.thinning import thinned
-from varsure.evaluation.tested import Pool
+from varsure.evaluation.tested import Tested
 from varsure.selection.stand_ins import STRONG
 
 __all__ = ["feature_lists", "list_agreement", "selection_frequency", "stability"]
@@ -18,14 +18,14 @@ def feature_lists(joined: pd.Series) -> list[list[str]]:
     return [split_features(text) for text in joined.fillna("")]
 
 
-def selection_frequency(pool: Pool) -> pd.DataFrame:
+def selection_frequency(tested: Tested) -> pd.DataFrame:
     found = []
-    for method, rows in pool.rows.items():
+    for method, rows in tested.rows.items():
         uses: Counter[str] = Counter()
         for joined, count in rows["features"].fillna("").value_counts(sort=False).items():
             for name in split_features(joined):
                 uses[name] += count
-        found += [(method, name, uses[name] / len(rows)) for name in pool.dataset.features]
+        found += [(method, name, uses[name] / len(rows)) for name in tested.dataset.features]
     return pd.DataFrame(found, columns=["method", "feature", "share"])
 
 

@@ -1,22 +1,16 @@
 """What outcomes with classes share: each case is called, rightly or wrongly."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
-from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases
-from varsure.outcomes.metrics import Statistic
-from varsure.outcomes.outcome import Bin, Outcome
+from varsure.outcomes.outcome import Outcome
 
 __all__ = ["Categorical"]
 
 PROBABILITY_FLOOR = 1e-6
-# Narrow at the ends, where a good classifier and a rare class put most of their cases.
-_BIN_EDGES = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.98)
 
 
 class Categorical(Outcome):
@@ -33,15 +27,8 @@ class Categorical(Outcome):
     def margin(self, value: np.ndarray) -> np.ndarray:
         """The uncertainty that any classifier has for free."""
 
-    @abstractmethod
-    def _stated(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
-        """The probability whose calibration is drawn, and whether it came true."""
-
     def strata(self, y: np.ndarray) -> np.ndarray:
         return self.codes(y)
-
-    def strata_in(self, rows: pd.DataFrame) -> np.ndarray:
-        return pd.factorize(rows["y"], sort=True)[0]
 
     def unexplained(self, y: np.ndarray) -> float:
         shares = np.unique(y, return_counts=True)[1] / len(y)
@@ -78,31 +65,5 @@ class Categorical(Outcome):
         shares = np.unique(y, return_counts=True)[1] / len(y)
         return -float(shares @ np.log(shares))
 
-    def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic:
-        return metrics.auc_roc(y, value)
-
-    def _scores(self, cases: Cases) -> dict[str, Statistic]:
-        wrong = self.loss(cases)
-        return {
-            "auc_roc": self.headline_score(cases.y, cases.value),
-            "errors": metrics.total(wrong),
-            "error_rate": metrics.mean(wrong),
-            "brier": metrics.mean(self.squared_error(cases)),
-            "density": metrics.density(self.log_density(cases)),
-            "aurc": metrics.risk_coverage_area(wrong, cases.uncertainty),
-            "error_auroc": metrics.auc_roc(wrong, cases.uncertainty),
-            "margin_error_auroc": metrics.auc_roc(wrong, self.margin(cases.value)),
-        }
-
-    def calibration_bins(self, cases: Cases) -> Iterator[Bin]:
-        said, happened = self._stated(cases)
-        bin_of_case = np.digitize(said, _BIN_EDGES)
-        for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
-            yield float(said[inside].mean()), inside, happened[inside]
-
     def expert_error(self, rate: float) -> float:
         return rate
-
-    def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
-        first = {"uncertainty": cases.uncertainty, "margin": self.margin(cases.value)}
-        return {**first, **super().rankings(cases)}

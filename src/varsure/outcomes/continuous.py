@@ -1,8 +1,6 @@
 """Any number. A prediction is a mean with its distribution, and is scored by that distribution."""
 
-from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,18 +8,14 @@ import pandas as pd
 from varsure import likelihoods
 from varsure.core.names import shown
 from varsure.core.wording import decimals_for, number
-from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.divergences import Moments, gaussian_kl
-from varsure.outcomes.metrics import Statistic
-from varsure.outcomes.outcome import Bin, Outcome
-from varsure.outcomes.recalibration import IDENTITY, Recalibration
-from varsure.outcomes.sample_size import SampleSize, for_a_number
+from varsure.outcomes.outcome import Outcome
 
-__all__ = ["Continuous", "central"]
+__all__ = ["LEVELS", "Continuous", "central"]
 
 SKEWED = 0.75
-_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 
 
 class Continuous(Outcome):
@@ -64,25 +58,13 @@ class Continuous(Outcome):
         return np.maximum(gaussian_kl(p, q), 0)
 
     def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
-        """`level` is the lowest of `_LEVELS` whose central interval holds the truth, or 1."""
-        ends = np.array([central(prediction, level) for level in _LEVELS])
+        """`level` is the lowest of `LEVELS` whose central interval holds the truth, or 1."""
+        ends = np.array([central(prediction, level) for level in LEVELS])
         inside = (ends[:, 0] <= y) & (y <= ends[:, 1])
         return {
             "log_density": prediction.log_density(y),
-            "level": np.where(inside, np.array(_LEVELS)[:, None], 1).min(axis=0),
+            "level": np.where(inside, np.array(LEVELS)[:, None], 1).min(axis=0),
         }
-
-    def conformal(
-        self, y: np.ndarray, prediction: Prediction, rows: np.ndarray, rank: int
-    ) -> dict[str, float]:
-        """The least multiple of the predicted sd that holds `rank` of the `rows`."""
-        scores = np.abs(y - prediction.value) / np.sqrt(prediction.uncertainty.astype(float))
-        return {"interval_scale": float(np.sort(scores[rows])[rank - 1])}
-
-    def interval(self, rule: Mapping[str, Any], prediction: Prediction) -> np.ndarray:
-        """(2, rows): the low and high ends, by a rule that holds what `conformal` gave."""
-        half_width = rule["interval_scale"] * np.sqrt(prediction.uncertainty.astype(float))
-        return prediction.value + np.array([-half_width, half_width])
 
     def log_density(self, cases: Cases) -> np.ndarray:
         return cases.own["log_density"]
@@ -99,36 +81,6 @@ class Continuous(Outcome):
 
     def entropy(self, y: np.ndarray) -> float:
         return np.inf
-
-    def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic:
-        return metrics.r2(y, value)
-
-    def _scores(self, cases: Cases) -> dict[str, Statistic]:
-        return {
-            "r2": self.headline_score(cases.y, cases.value),
-            "rmse": metrics.rmse(cases.y, cases.value),
-            "coverage": metrics.mean(self.covered(cases, 0.95)),
-            "density": metrics.density(self.log_density(cases)),
-            "aurc": metrics.risk_coverage_area(self.loss(cases), cases.uncertainty),
-        }
-
-    def recalibration(self, cases: Cases) -> Recalibration:
-        return Recalibration(cases.y, cases.value, IDENTITY)
-
-    def sample_size(self, y: np.ndarray, cases: Cases, parameters: int) -> SampleSize:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            r2 = float(metrics.r2(cases.y, cases.value)(cases.mass[None])[0])
-        return for_a_number(parameters, r2, float(y.std() / y.mean()) if y.min() >= 0 else None)
-
-    def calibration_bins(self, cases: Cases) -> Iterator[Bin]:
-        for level in _LEVELS:
-            yield level, np.ones(len(cases.y), dtype=bool), self.covered(cases, level)
-
-    def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
-        # An expert names no class here, and so is never wrong.
-        residual = np.append(cases.value - cases.y, [0, 0])
-        zeros = np.zeros_like(residual)
-        return {"squared_error": metrics.mean(residual**2), "rmse": metrics.rmse(residual, zeros)}
 
     def in_words(self) -> str:
         return "a number"

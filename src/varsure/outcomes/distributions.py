@@ -17,10 +17,12 @@ class Distribution(Protocol):
 
 
 @dataclass(frozen=True)
-class Gaussian:
+class _OfMoments:
     mean: np.ndarray
     variance: np.ndarray
 
+
+class Gaussian(_OfMoments):
     def log_density(self, y: np.ndarray) -> np.ndarray:
         return -0.5 * (np.log(2 * np.pi * self.variance) + (y - self.mean) ** 2 / self.variance)
 
@@ -28,12 +30,8 @@ class Gaussian:
         return self.mean + special.ndtri(share) * np.sqrt(self.variance)
 
 
-@dataclass(frozen=True)
-class Laplace:
+class Laplace(_OfMoments):
     """With scale b, the variance is 2b²."""
-
-    mean: np.ndarray
-    variance: np.ndarray
 
     def log_density(self, y: np.ndarray) -> np.ndarray:
         return -0.5 * np.log(2 * self.variance) - abs(y - self.mean) / np.sqrt(self.variance / 2)
@@ -44,11 +42,9 @@ class Laplace:
 
 
 @dataclass(frozen=True)
-class StudentT:
+class StudentT(_OfMoments):
     """With scale s and ν degrees of freedom, the variance is s² ν / (ν − 2)."""
 
-    mean: np.ndarray
-    variance: np.ndarray
     degrees_of_freedom: float = 4.0
 
     def log_density(self, y: np.ndarray) -> np.ndarray:

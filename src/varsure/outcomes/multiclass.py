@@ -5,11 +5,9 @@ import pandas as pd
 
 from varsure import likelihoods
 from varsure.core.names import shown
-from varsure.outcomes import metrics
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.divergences import Moments, categorical_kl
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Multiclass"]
 
@@ -44,9 +42,6 @@ class Multiclass(Categorical):
     def divergence(self, first: Moments, second: Moments) -> np.ndarray:
         return np.maximum(categorical_kl(first[0], second[0]), 0)
 
-    def _stated(self, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
-        return cases.value.max(axis=1), self.loss(cases) == 0
-
     def targets(self, y: np.ndarray) -> np.ndarray:
         return np.eye(len(self.classes))[y]
 
@@ -67,12 +62,6 @@ class Multiclass(Categorical):
 
     def squared_error(self, cases: Cases) -> np.ndarray:
         return ((cases.value - self.targets(cases.y)) ** 2).sum(axis=1)
-
-    def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
-        return {
-            "squared_error": metrics.mean(np.append(self.squared_error(cases), [0, 2])),
-            "errors": metrics.total(np.append(self.loss(cases), [0, 1])),
-        }
 
     def in_words(self) -> str:
         return f"{len(self.classes)} classes"

@@ -3,9 +3,6 @@
 import numpy as np
 
 from varsure import likelihoods
-from varsure.outcomes import metrics
-from varsure.outcomes.cases import Cases
-from varsure.outcomes.metrics import Statistic
 from varsure.outcomes.multiclass import Multiclass
 
 __all__ = ["Ordinal"]
@@ -20,11 +17,6 @@ class Ordinal(Multiclass):
 
     def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
         return likelihoods.Ordinal.of(y, classes=len(self.classes))
-
-    def _scores(self, cases: Cases) -> dict[str, Statistic]:
-        """The ranked probability score is the mean Brier score of "at most k", over the cuts k."""
-        gaps = (cases.value - self.targets(cases.y)).cumsum(axis=1)[:, :-1]
-        return super()._scores(cases) | {"rps": metrics.mean((gaps**2).mean(axis=1))}
 
     def in_words(self) -> str:
         return f"{len(self.classes)} ordered classes"

@@ -1,7 +1,10 @@
-"""All that the rest of varsure may ask of an outcome."""
+"""How an outcome is read, fitted, recorded and worded.
+
+Its scores are in `evaluation.scoring`, and its referral rules in `decisions`.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -12,16 +15,8 @@ from varsure.core.errors import InputError
 from varsure.likelihoods import Likelihood
 from varsure.outcomes.cases import OWN, Cases, Prediction
 from varsure.outcomes.divergences import Moments
-from varsure.outcomes.metrics import Statistic, weighted
-from varsure.outcomes.recalibration import Recalibration
-from varsure.outcomes.sample_size import SampleSize
 
-__all__ = ["Bin", "Doubts", "Outcome"]
-
-Bin = tuple[float, np.ndarray, np.ndarray]
-"""A stated probability, the cases that it was stated for, and whether it came true for each."""
-Doubts = tuple[np.ndarray, str, dict[str, np.ndarray]]
-"""What a rule's threshold applies to, the reason that it gives, and any further reasons' rows."""
+__all__ = ["Outcome"]
 
 
 @dataclass(frozen=True)
@@ -66,11 +61,6 @@ class Outcome(ABC):
         return self.classes
 
     @property
-    def cut_offs(self) -> dict[str, float]:
-        """For each metric that rests on calling a risk positive, from which risk it is."""
-        return {}
-
-    @property
     def facts(self) -> dict[str, Any]:
         """Further keys of `inspect --json`."""
         return {}
@@ -90,10 +80,6 @@ class Outcome(ABC):
 
     def strata(self, y: np.ndarray) -> np.ndarray | None:
         """What each side of a split must hold in proportion."""
-        return None
-
-    def strata_in(self, rows: pd.DataFrame) -> np.ndarray | None:
-        """The same for the rows of a result file."""
         return None
 
     def impossible(self, y: np.ndarray) -> dict[str, np.ndarray]:
@@ -188,7 +174,7 @@ class Outcome(ABC):
     def _as_scored(self, cases: Cases) -> Cases:
         return cases
 
-    # Scores
+    # Each case's loss
 
     @abstractmethod
     def log_density(self, cases: Cases) -> np.ndarray: ...
@@ -207,51 +193,15 @@ class Outcome(ABC):
     def entropy(self, y: np.ndarray) -> float:
         """The most nats a row that any feature can gain."""
 
-    @abstractmethod
-    def headline_score(self, y: np.ndarray, value: np.ndarray) -> Statistic: ...
-
-    def scores(self, cases: Cases) -> dict[str, Statistic]:
-        """The metrics of summary.csv, the headline one first."""
-        fits = self.recalibration(cases)
-        every = self._scores(cases) | (fits.scores() if fits else {})
-        return {name: weighted(each, cases.weights) for name, each in every.items()}
-
-    @abstractmethod
-    def _scores(self, cases: Cases) -> dict[str, Statistic]: ...
-
-    @abstractmethod
-    def calibration_bins(self, cases: Cases) -> Iterator[Bin]: ...
-
-    def recalibration(self, cases: Cases) -> Recalibration | None:
-        """Of a prediction that is one number."""
-        return None
-
     def events(self, y: np.ndarray) -> np.ndarray | None:
         """True for the rows that had the event, if there is one to have."""
         return None
-
-    def sample_size(self, y: np.ndarray, cases: Cases, parameters: int) -> SampleSize | None:
-        """To fit that many parameters to rows like `y`, for a model as good as on `cases`."""
-        return None
-
-    def rankings(self, cases: Cases) -> dict[str, np.ndarray | None]:
-        """A score per case for each order of deferral. The random one has none."""
-        oracle = self.squared_error(cases)
-        return {"uncertainty": cases.uncertainty, "random": None, "oracle": oracle}
 
     def expert_error(self, rate: float) -> float:
         """How often an expert is wrong, who would name a wrong class at this rate."""
         return 0.0
 
-    def answers(self, cases: Cases) -> np.ndarray:
-        """(cases, kinds): which kind of right answer an expert would give."""
-        return np.ones((len(cases.y), 1))
-
-    @abstractmethod
-    def deferral_scores(self, cases: Cases) -> dict[str, Statistic]:
-        """Over the cases, then each kind of right answer, then each kind of wrong one."""
-
-    # Decisions
+    # Calls
 
     @property
     def call_labels(self) -> tuple[object, ...]:
@@ -261,21 +211,6 @@ class Outcome(ABC):
     def call_scores(self, value: np.ndarray) -> np.ndarray:
         """(rows, calls). The highest is called, and each is near straight in a linear predictor."""
         return np.zeros((len(value), 0))
-
-    def rule_facts(self, cases: Cases) -> dict[str, Any]:
-        """What a referral rule must hold for `interval`, from one case of each patient."""
-        return {}
-
-    def interval(self, rule: Mapping[str, Any], prediction: Prediction) -> np.ndarray | None:
-        """(2, rows): the ends in `low` and `high`, where the outcome and the rule have them."""
-        return None
-
-    def doubts(self, rule: Mapping[str, Any], prediction: Prediction) -> Doubts:
-        return prediction.uncertainty.astype(float), "uncertain", {}
-
-    def missed(self, cases: Cases, referred: np.ndarray) -> dict[str, float]:
-        """Under `missed`, the share of events that are neither called nor referred."""
-        return {}
 
     # Words
 

@@ -17,10 +17,8 @@ from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases, Prediction
-from varsure.outcomes.censoring import horizon_weights, uno_c
+from varsure.outcomes.censoring import horizon_weights
 from varsure.outcomes.divergences import Moments, categorical_kl
-from varsure.outcomes.metrics import Statistic
-from varsure.outcomes.sample_size import SampleSize, for_time_to_event
 
 __all__ = ["Survival"]
 
@@ -122,20 +120,8 @@ class Survival(Binary):
         )
         return super()._as_scored(at_horizon)
 
-    def scores(self, cases: Cases) -> dict[str, Statistic]:
-        time, event, weights = (cases.own[name] for name in ("time", "event", "weight"))
-        c_index = uno_c(time, event, weights, cases.value, self.cause, self.horizons[0])
-        return super().scores(cases) | {"c_index": c_index}
-
     def events(self, y: np.ndarray) -> np.ndarray:
         return self.codes(y) == self.cause
-
-    def sample_size(self, y: np.ndarray, cases: Cases, parameters: int) -> SampleSize:
-        follow_up = float(y[:, 0].mean())
-        rate = float(self.events(y).mean()) / follow_up
-        return for_time_to_event(
-            parameters, self._cox_snell(cases), rate, follow_up, self.horizons[0]
-        )
 
     def in_words(self) -> str:
         return f"{shown(self.positive)} by {shown(self.time)} {self.horizons[0]:,.10g}"

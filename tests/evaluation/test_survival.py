@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from varsure.evaluation.scoring import scorer
 from varsure.outcomes.censoring import incidence, uno_c
 from varsure.outcomes.survival import Survival
 
@@ -17,7 +18,8 @@ def scores(time, event, risk, horizon, **further):
     columns = {"time": time, "y": event, "prediction": risk, "uncertainty": risk, **further}
     cases = outcome.cases_in(pd.DataFrame(columns))
     return {
-        name: score(np.ones((1, len(time))))[0] for name, score in outcome.scores(cases).items()
+        name: score(np.ones((1, len(time))))[0]
+        for name, score in scorer(outcome, cases).scores().items()
     }
 
 

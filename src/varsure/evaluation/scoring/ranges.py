@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from numpy import inf
 
-from varsure.outcomes.binary import Binary
-from varsure.outcomes.categorical import Categorical
-from varsure.outcomes.outcome import Outcome
+from varsure.outcomes import Outcome
 
 __all__ = ["Range", "ranges_of"]
 
@@ -31,6 +29,6 @@ _RANGES = {
 
 def ranges_of(outcome: Outcome) -> dict[str, Range]:
     """By metric. One that is not here can take any value."""
-    probability = Range(0, 1 if isinstance(outcome, Categorical) else inf)
-    brier = Range(0, 1 if isinstance(outcome, Binary) else 2)
+    probability = Range(0, 1 if outcome.classes else inf)
+    brier = Range(0, 1 if outcome.positive is not None else 2)
     return _RANGES | {"density": probability, "aurc": probability, "brier": brier}

@@ -5,7 +5,7 @@ from math import exp, sqrt
 import pytest
 from scipy.stats import t
 
-from varsure.outcomes.sample_size import for_a_number, for_a_risk, for_time_to_event
+from varsure.evaluation.scoring.sample_size import for_a_number, for_a_risk, for_time_to_event
 
 
 @pytest.mark.parametrize(

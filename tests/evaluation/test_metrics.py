@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import gmean, ks_2samp, norm
 from sklearn import metrics as peer
 
+from varsure.evaluation.scoring import scorer
 from varsure.outcomes import metrics, outcome_of, outcome_with
 from varsure.outcomes.cases import Cases, Prediction
 
@@ -50,7 +51,7 @@ def test_binary_summary_agrees_with_scikit_learn():
         "error_auroc": peer.roc_auc_score(called != y, uncertainty),
         "margin_error_auroc": peer.roc_auc_score(called != y, -abs(p - 0.5)),
     }
-    ours = outcome_of("binary").scores(Cases(y, p, uncertainty))
+    ours = scorer(outcome_of("binary"), Cases(y, p, uncertainty)).scores()
     assert {name: unweighted(ours[name], 200) for name in expected} == pytest.approx(expected)
 
 
@@ -63,7 +64,7 @@ def test_multiclass_summary_agrees_with_scikit_learn():
         "brier": 4 * peer.mean_squared_error(np.eye(4)[y], p),
         "density": np.exp(-peer.log_loss(y, p)),
     }
-    ours = outcome_with(tuple(map(str, range(p.shape[1])))).scores(Cases(y, p, p[:, 0]))
+    ours = scorer(outcome_with(tuple(map(str, range(p.shape[1])))), Cases(y, p, p[:, 0])).scores()
     assert {name: unweighted(ours[name], 120) for name in expected} == pytest.approx(expected)
 
 
@@ -79,7 +80,7 @@ def test_weighted_regression_summary_agrees_with_scikit_learn_far_from_zero():
         "coverage": np.average((low <= y) & (y <= high), weights=weights),
     }
     outcome = outcome_of("regression")
-    ours = outcome.scores(outcome.cases(y, Prediction(mean, sd**2, None)))
+    ours = scorer(outcome, outcome.cases(y, Prediction(mean, sd**2, None))).scores()
     assert {name: ours[name](weights[None] * 1.0)[0] for name in expected} == pytest.approx(
         expected
     )

@@ -1,0 +1,23 @@
+"""What each kind of outcome is scored by."""
+
+from varsure.evaluation.scoring.base import Scorer
+from varsure.evaluation.scoring.classes import ClassScorer, OrdinalScorer
+from varsure.evaluation.scoring.numbers import NumberScorer
+from varsure.evaluation.scoring.risks import RiskScorer, SurvivalScorer
+from varsure.outcomes import OUTCOMES, Outcome
+from varsure.outcomes.cases import Cases
+
+__all__ = ["Scorer", "scorer"]
+
+_SCORERS: dict[type, type[Scorer]] = {
+    OUTCOMES["binary"]: RiskScorer,
+    OUTCOMES["survival"]: SurvivalScorer,
+    OUTCOMES["multiclass"]: ClassScorer,
+    OUTCOMES["ordinal"]: OrdinalScorer,
+    OUTCOMES["regression"]: NumberScorer,
+}
+
+
+def scorer(outcome: Outcome, cases: Cases) -> Scorer:
+    """An outcome with no scorer of its own has that of the one which it extends."""
+    return next(_SCORERS[k] for k in type(outcome).__mro__ if k in _SCORERS)(outcome, cases)

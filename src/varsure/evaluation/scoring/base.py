@@ -1,0 +1,63 @@
+"""All that evaluation may ask about one method's cases."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from varsure.evaluation.scoring.recalibration import Recalibration
+from varsure.evaluation.scoring.sample_size import SampleSize
+from varsure.outcomes import Outcome
+from varsure.outcomes.cases import Cases
+from varsure.outcomes.metrics import Statistic, weighted
+
+__all__ = ["Bin", "Scorer"]
+
+Bin = tuple[float, np.ndarray, np.ndarray]
+"""A stated probability, the cases that it was stated for, and whether it came true for each."""
+
+
+class Scorer(ABC):
+    def __init__(self, outcome: Outcome, cases: Cases) -> None:
+        self.outcome, self.cases, self.y, self.value = outcome, cases, cases.y, cases.value
+
+    def scores(self) -> dict[str, Statistic]:
+        """The metrics of summary.csv, the headline one first."""
+        plain = {name: weighted(each, self.cases.weights) for name, each in self._scores().items()}
+        return plain | (fits.scores() if (fits := self.recalibration) else {})
+
+    @property
+    def cut_offs(self) -> dict[str, float]:
+        """For each metric that rests on calling a risk positive, from which risk it is."""
+        return {}
+
+    @property
+    def recalibration(self) -> Recalibration | None:
+        """Of a prediction that is one number."""
+        return None
+
+    def sample_size(self, y: np.ndarray, parameters: int) -> SampleSize | None:
+        """To fit that many parameters to rows like `y`, for a model as good as on these cases."""
+        return None
+
+    def rankings(self) -> dict[str, np.ndarray | None]:
+        """A score per case for each order of deferral. The random one has none."""
+        oracle = self.outcome.squared_error(self.cases)
+        return {"uncertainty": self.cases.uncertainty, "random": None, "oracle": oracle}
+
+    def answers(self) -> np.ndarray:
+        """(cases, kinds): which kind of right answer an expert would give."""
+        return np.ones((len(self.y), 1))
+
+    @abstractmethod
+    def headline(self) -> Statistic: ...
+
+    @abstractmethod
+    def _scores(self) -> dict[str, Statistic]: ...
+
+    @abstractmethod
+    def calibration_bins(self) -> Iterator[Bin]: ...
+
+    @abstractmethod
+    def deferral_scores(self) -> dict[str, Statistic]:
+        """Over the cases, then each kind of right answer, then each kind of wrong one."""

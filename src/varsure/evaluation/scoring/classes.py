@@ -1,0 +1,61 @@
+"""The scores of a probability for each class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from varsure.evaluation.scoring.base import Bin, Scorer
+from varsure.outcomes import metrics
+from varsure.outcomes.categorical import Categorical
+from varsure.outcomes.metrics import Statistic
+
+__all__ = ["ClassScorer", "OrdinalScorer"]
+
+# Narrow at the ends, where a good classifier and a rare class put most of their cases.
+_BIN_EDGES = (0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 0.98)
+
+
+class ClassScorer(Scorer):
+    outcome: Categorical
+
+    def headline(self) -> Statistic:
+        return metrics.auc_roc(self.y, self.value)
+
+    def _scores(self) -> dict[str, Statistic]:
+        outcome, cases, wrong = self.outcome, self.cases, self.outcome.loss(self.cases)
+        return {
+            "auc_roc": self.headline(),
+            "errors": metrics.total(wrong),
+            "error_rate": metrics.mean(wrong),
+            "brier": metrics.mean(outcome.squared_error(cases)),
+            "density": metrics.density(outcome.log_density(cases)),
+            "aurc": metrics.risk_coverage_area(wrong, cases.uncertainty),
+            "error_auroc": metrics.auc_roc(wrong, cases.uncertainty),
+            "margin_error_auroc": metrics.auc_roc(wrong, outcome.margin(self.value)),
+        }
+
+    def _stated(self) -> tuple[np.ndarray, np.ndarray]:
+        """The probability whose calibration is drawn, and whether it came true."""
+        return self.value.max(axis=1), self.outcome.loss(self.cases) == 0
+
+    def calibration_bins(self) -> Iterator[Bin]:
+        said, happened = self._stated()
+        bin_of_case = np.digitize(said, _BIN_EDGES)
+        for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
+            yield float(said[inside].mean()), inside, happened[inside]
+
+    def rankings(self) -> dict[str, np.ndarray | None]:
+        first = {"uncertainty": self.cases.uncertainty, "margin": self.outcome.margin(self.value)}
+        return {**first, **super().rankings()}
+
+    def deferral_scores(self) -> dict[str, Statistic]:
+        errors = np.append(self.outcome.squared_error(self.cases), [0, 2])
+        wrong = np.append(self.outcome.loss(self.cases), [0, 1])
+        return {"squared_error": metrics.mean(errors), "errors": metrics.total(wrong)}
+
+
+class OrdinalScorer(ClassScorer):
+    def _scores(self) -> dict[str, Statistic]:
+        """The ranked probability score is the mean Brier score of "at most k", over the cuts k."""
+        gaps = (self.value - self.outcome.targets(self.y)).cumsum(axis=1)[:, :-1]
+        return super()._scores() | {"rps": metrics.mean((gaps**2).mean(axis=1))}

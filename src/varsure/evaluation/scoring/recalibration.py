@@ -1,0 +1,140 @@
+"""Regressions of the truth on a prediction: the calibration slope, intercept and smooth curve.
+
+Each is fitted once. A bootstrap draw moves it by the rows' influences, and so costs one product.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import brentq
+
+from varsure import likelihoods
+from varsure.core import special
+from varsure.fitting.newton import Fit, Sample, fit_penalised
+from varsure.outcomes.metrics import Statistic
+
+__all__ = ["Recalibration", "RiskRecalibration"]
+
+_KNOTS = (0.05, 0.35, 0.65, 0.95)
+_FLAT = 1e3
+"""A column of this spread is next to free of its coefficient's N(0, 1) prior."""
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """Of a number, by least squares. x is the linked prediction. Nothing is done until used."""
+
+    y: np.ndarray
+    value: np.ndarray
+    mass: np.ndarray
+
+    def scores(self) -> dict[str, Statistic]:
+        return {"calibration_slope": self.slope, "calibration_intercept": self.intercept}
+
+    @property
+    def has_slope(self) -> bool:
+        return bool(self.mass.any() and np.ptp(self._x[self.mass > 0]))
+
+    def slope(self, draws: np.ndarray) -> np.ndarray:
+        """b in link(E y) = a + b x."""
+        if not self.has_slope:
+            return np.full(len(draws), np.nan)
+        return self._line(draws)[:, 1] * _FLAT / self._x.std()
+
+    def intercept(self, draws: np.ndarray) -> np.ndarray:
+        """a in link(E y) = a + x, which is calibration in the large."""
+        return draws @ (self.mass * (self.y - self.value)) / (draws @ self.mass)
+
+    def curve(self, at: np.ndarray) -> Statistic:
+        """E y at these predictions, by a natural cubic spline in x with four knots.
+
+        A risk's bends have a N(0, 1) prior, so that with few events it is nearly the slope's line.
+        """
+        knots = np.unique(np.quantile(self._x, _KNOTS))
+        on_rows = self._basis(self._x, knots)
+        if np.linalg.matrix_rank(on_rows) < on_rows.shape[1]:
+            knots, on_rows = knots[:0], on_rows[:, :2]
+        # The bends become orthogonal to the line and to each other, and of unit variance.
+        mixing = np.linalg.pinv(np.linalg.qr(on_rows, mode="r")) * np.sqrt(len(on_rows))
+        mixing[:, 1] *= _FLAT
+        fit, wanted = self._fit(on_rows @ mixing), self._basis(self._link(at), knots) @ mixing
+        return lambda draws: self._inverse(fit(draws) @ wanted.T)
+
+    def _link(self, value: np.ndarray) -> np.ndarray:
+        return value
+
+    def _inverse(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    @cached_property
+    def _x(self) -> np.ndarray:
+        return self._link(self.value)
+
+    @cached_property
+    def _line(self) -> Statistic:
+        return self._fit(self._basis(self._x, np.empty(0)) * [1, _FLAT])
+
+    def _basis(self, x: np.ndarray, knots: np.ndarray) -> np.ndarray:
+        z, knots = ((each - self._x.mean()) / self._x.std() for each in (x, knots))
+        cubes = np.maximum(z[:, None] - knots, 0) ** 3
+        bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1:] - knots[:-1])
+        return np.column_stack([np.ones(len(z)), z, bends[:, :-1] - bends[:, -1:]])
+
+    def _fit(self, basis: np.ndarray) -> Statistic:
+        root = np.sqrt(self.mass)
+        beta = np.linalg.lstsq(basis * root[:, None], self.y * root, rcond=None)[0]
+        return linearised(beta, basis, self.mass * (self.y - basis @ beta), self.mass)
+
+
+class RiskRecalibration(Recalibration):
+    """By logistic regression on the log odds."""
+
+    @property
+    def has_slope(self) -> bool:
+        """Not where the risks separate the classes."""
+        no, yes = (self._x[(self.y == k) & (self.mass > 0)] for k in (0, 1))
+        return bool(len(no) and len(yes) and no.max() > yes.min() and yes.max() > no.min())
+
+    def intercept(self, draws: np.ndarray) -> np.ndarray:
+        return self._shift(draws)[:, 0]
+
+    def _link(self, value: np.ndarray) -> np.ndarray:
+        return special.logit(np.clip(value, 1e-6, 1 - 1e-6))
+
+    def _inverse(self, x: np.ndarray) -> np.ndarray:
+        return special.expit(x)
+
+    @cached_property
+    def _shift(self) -> Statistic:
+        if not 0 < self.mass @ self.y < self.mass.sum():
+            return lambda draws: np.full((len(draws), 1), np.nan)
+        shift = brentq(lambda a: self.mass @ (self.y - special.expit(self._x + a)), -50, 50)
+        return self._around(np.array([shift]), np.ones((len(self.y), 1)), self._x)
+
+    def _fit(self, basis: np.ndarray) -> Statistic:
+        sample = Sample(np.arange(len(self.y)), self.y, self.y[:, None], self.mass)
+        start = Fit.at_origin(likelihoods.Binary(), basis.shape[1])
+        return self._around(fit_penalised(start, basis, sample, 1, 1e-8).coefficients[:, 0], basis)
+
+    def _around(
+        self, beta: np.ndarray, basis: np.ndarray, offset: np.ndarray | float = 0
+    ) -> Statistic:
+        risk, prior = special.expit(offset + basis @ beta), np.arange(len(beta)) > 0
+        return linearised(
+            beta, basis, self.mass * (self.y - risk), self.mass * risk * (1 - risk), prior
+        )
+
+
+def linearised(
+    beta: np.ndarray,
+    basis: np.ndarray,
+    score: np.ndarray,
+    information: np.ndarray,
+    prior: np.ndarray | float = 0.0,
+) -> Statistic:
+    """A regression's coefficients under any draw, from what leaving each row out would change."""
+    steps = basis @ np.linalg.pinv((basis.T * information) @ basis + prior * np.eye(len(beta)))
+    leverage = np.minimum(information * np.einsum("ij,ij->i", steps, basis), 0.9)
+    influence = steps * (score / (1 - leverage))[:, None]
+    return lambda draws: beta + (draws - 1) @ influence

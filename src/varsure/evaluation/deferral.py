@@ -42,7 +42,7 @@ def deferral_curve(
         raise InputError("query_rates must be a list of fractions from 0 to 1: write 20% as 0.2.")
     if not 0 <= expert_error <= 1:
         raise InputError(f"expert_error must be a fraction from 0 to 1, not {expert_error}.")
-    if outcome.expert_error(expert_error) != expert_error:
+    if expert_error and not outcome.classes:
         raise InputError("expert_error is a rate of wrong classes: leave it out for regression.")
     curve = _curve(Deferrals(outcome, cases, expert_error), "uncertainty", rates)
     return curve.drop(columns="average_precision_negative", errors="ignore")

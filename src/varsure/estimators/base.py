@@ -12,9 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 from varsure.core.errors import InputError
 from varsure.core.names import find_name
 
-__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "patients_of"]
+__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "or_empty", "patients_of"]
 
 Feature = str | int
+
+
+def or_empty(given: Any) -> Any:
+    return () if given is None else given
 
 
 def patients_of(groups: Any, rows: int) -> np.ndarray:
@@ -29,7 +33,7 @@ class NamingEstimator(BaseEstimator):
     def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
         if isinstance(features, str | int):
             raise InputError(f"{argument}: put {features!r} in a list of features.")
-        return tuple(self._position(f, argument) for f in (() if features is None else features))
+        return tuple(self._position(f, argument) for f in or_empty(features))
 
     def _position(self, feature: Feature, argument: str) -> int:
         if isinstance(feature, str) and hasattr(self, "feature_names_in_"):
@@ -81,10 +85,10 @@ class SelectingEstimator(NamingEstimator):
     def _constraints(self) -> dict[str, Any]:
         """`costs`, `keep` and `together`, by position."""
         costs = np.ones(self.n_features_in_)
-        for feature, cost in dict({} if self.costs is None else self.costs).items():
+        for feature, cost in dict(or_empty(self.costs)).items():
             if not 0 <= cost < np.inf:
                 raise InputError(f"costs: {feature!r} costs {cost}. Give a number from 0 up.")
             costs[self._position(feature, "costs")] = cost
-        sets = () if self.together is None else self.together
+        sets = or_empty(self.together)
         together = tuple(filter(None, (self._positions(s, "together") for s in sets)))
         return {"costs": costs, "keep": self._positions(self.keep, "keep"), "together": together}

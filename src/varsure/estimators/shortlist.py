@@ -12,24 +12,15 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from varsure import likelihoods
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.core.names import listed
 from varsure.equation.publishing import coefficient_table, equation_text
 from varsure.equation.terms import Category
-from varsure.estimators.base import Feature, NamingEstimator, patients_of
+from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of
 from varsure.estimators.frames import coded
-from varsure.likelihoods import (
-    Binary,
-    Count,
-    Forecast,
-    Gaussian,
-    Likelihood,
-    Multiclass,
-    Ordinal,
-    Positive,
-    Survival,
-)
+from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import fit_shortlist
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
@@ -37,7 +28,9 @@ from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 __all__ = ["ShortlistClassifier", "ShortlistRegressor", "ShortlistSurvival"]
 
 _DEFAULTS = ShortlistSettings()
-_FAMILIES: dict[str, Any] = {"gaussian": Gaussian, "count": Count, "positive": Positive}
+_FAMILIES: dict[str, Any] = {
+    kind.name: kind for kind in (likelihoods.Gaussian, likelihoods.Count, likelihoods.Positive)
+}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -149,12 +142,12 @@ class _Shortlist(SelectorMixin, NamingEstimator):
         def named(features: Any, argument: str) -> list[str]:
             return [names[position] for position in self._positions(features, argument)]
 
-        costs = dict(_or_empty(self.costs))
+        costs = dict(or_empty(self.costs))
         return ListRequest(
             costs=dict(zip(named(list(costs), "costs"), costs.values(), strict=True)),
             keep=named(self.keep, "keep"),
-            together=[named(members, "together") for members in _or_empty(self.together)],
-            panels=[(price, named(own, "panels")) for price, own in _or_empty(self.panels)],
+            together=[named(members, "together") for members in or_empty(self.together)],
+            panels=[(price, named(own, "panels")) for price, own in or_empty(self.panels)],
             max_features=self.max_features,
             budget=self.budget,
             features=None if self.features is None else named(self.features, "features"),
@@ -226,8 +219,9 @@ class ShortlistClassifier(ClassifierMixin, _Shortlist):
         self._ranks = np.array([order.index(label) for label in classes])
         y, names = self._ranks[positions], list(map(str, order))
         if len(classes) == 2:
-            return y, Binary.of(y), names
-        return y, (Multiclass if self.order is None else Ordinal).of(y, len(classes)), names
+            return y, likelihoods.Binary.of(y), names
+        kind = likelihoods.Multiclass if self.order is None else likelihoods.Ordinal
+        return y, kind.of(y, len(classes)), names
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -336,7 +330,3 @@ def _follow_up(y: Any) -> tuple[np.ndarray, np.ndarray]:
         if wrong.any():
             raise InputError(f"y: {what}, and at position {wrong.argmax()} it is not.")
     return time, event.astype(int)
-
-
-def _or_empty(given: Any) -> Any:
-    return () if given is None else given

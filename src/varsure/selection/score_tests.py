@@ -1,4 +1,5 @@
-"""Score tests of whether any column bears on a set of residuals. They need no fit."""
+"""Score tests of whether any column bears on a set of residuals. They need no fit and no
+likelihood, so they serve the networks and the papers' Gaussian process alike."""
 
 import numpy as np
 from scipy.special import betainc, chdtrc, chdtri

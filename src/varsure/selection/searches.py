@@ -1,15 +1,16 @@
 """Searches over subsets. Each leaves the candidates that it tried in `model.visited`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from varsure.selection.projectable import Candidate, Projectable
+from varsure.selection.projectable import Candidate, Kind, Projectable
 from varsure.selection.units import Subset
 
 __all__ = [
     "SEARCHES",
     "additions",
+    "ascent",
     "branch_and_bound",
     "downward",
     "exchanges",
@@ -91,12 +92,28 @@ def downward(model: Projectable, rng: np.random.Generator | None = None) -> list
     return chain
 
 
-def forward(model: Projectable, rng: np.random.Generator | None = None) -> None:
-    """Add the unit that gains most, from none."""
-    pool = thin(model).subset
+def ascent(
+    model: Projectable[Kind], moves_from: Callable[[Subset], Mapping[Subset, float]], tries: int = 1
+) -> Iterator[tuple[Kind, float]]:
+    """From no unit, take the move that gains most for its cost, and give that rate with each step.
+
+    `moves_from` gives the subsets that may come next, with what each adds to the cost.
+    """
     current = model.project(frozenset())
-    while current.subset != pool:
-        current = step(model, current, additions(current.subset, pool))
+    yield current, np.inf
+    while costs := moves_from(current.subset):
+        moves, extra = list(costs), np.array(list(costs.values()))
+        promise = (current.value - model.screen(current, moves)) / extra
+        tried = np.argsort(-promise, kind="stable")[:tries]
+        rates = [(current.value - model.project(moves[i], current).value) / extra[i] for i in tried]
+        current = model.project(moves[tried[np.argmax(rates)]])
+        yield current, max(rates)
+
+
+def forward(model: Projectable, rng: np.random.Generator | None = None) -> object:
+    """Add the unit that gains most, from none to all."""
+    pool = thin(model).subset
+    return list(ascent(model, lambda subset: dict.fromkeys(additions(subset, pool), 1.0)))
 
 
 def stepwise(model: Projectable, rng: np.random.Generator | None = None) -> None:

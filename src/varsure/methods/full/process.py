@@ -5,7 +5,7 @@ The linear fit shows which features deserve the dearer parts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 from scipy.special import chdtri
@@ -59,7 +59,7 @@ class Process:
     def relevance(self, features: int) -> np.ndarray:
         """The standard deviation of each feature's effects, were they independent."""
         squares = np.zeros(features)
-        for basis, own in zip(self.bases, _slices(self.bases), strict=True):
+        for basis, own in zip(self.bases, spans(self.bases), strict=True):
             if basis.part not in ("gap", "joint"):
                 effect = basis.training[:2000] @ self.posterior.fit.coefficients[own]
                 squares[list(basis.features)] += (effect**2).sum() / len(effect)
@@ -133,14 +133,18 @@ def joint_bases(
 def marginal_scores(
     bases: Sequence[Basis], sample: Sample, likelihood: Likelihood, f: np.ndarray
 ) -> np.ndarray:
-    """Each basis's score statistic at `f`, less its degrees of freedom."""
+    """Each basis's score statistic at `f`, less its degrees of freedom.
+
+    Unlike `score_statistics` it takes its variance from the likelihood, so that a category's
+    levels and a likelihood's predictors add up to one χ².
+    """
     if not bases:
         return np.zeros(0)
     x = training_design(bases, sample.rows)[:, 1:]
     score, information = sample.derivatives(likelihood, f)
     variance = (x * x).T @ np.diagonal(information, axis1=1, axis2=2)
     statistics = ((x.T @ score) ** 2 / np.maximum(variance, 1e-300) - 1).sum(axis=1)
-    return np.add.reduceat(statistics, [own.start - 1 for own in _slices(bases)])
+    return np.add.reduceat(statistics, [own.start - 1 for own in spans(bases)])
 
 
 def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[Basis]:
@@ -168,6 +172,6 @@ def _striking_pairs(
     return [tuple(sorted(lines[first[i]].features + lines[second[i]].features)) for i in best]
 
 
-def _slices(bases: Sequence[Basis]) -> list[slice]:
-    ends = np.cumsum([1, *(basis.width for basis in bases)]).tolist()
-    return list(map(slice, ends[:-1], ends[1:]))
+def spans(bases: Sequence[Basis]) -> list[range]:
+    """Each basis's columns in their design, after the intercept's."""
+    return [range(*ends) for ends in pairwise(accumulate((b.width for b in bases), initial=1))]

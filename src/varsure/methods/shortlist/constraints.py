@@ -76,7 +76,7 @@ class Constraints:
             np.inf if most is None else most,
             np.inf if budget is None else _amount(budget, "budget"),
         )
-        needed = units.features(offered if constraints.exact else frozenset())
+        needed = constraints.required
         if not constraints.allows(needed):
             limit = "max_features" if len(needed) > constraints.max_features else "budget"
             raise InputError(
@@ -89,6 +89,10 @@ class Constraints:
             limit = "max_features" if budget is None else "budget"
             raise InputError(f"{limit} leaves no room for any feature. Raise {limit}.")
         return constraints
+
+    @property
+    def required(self) -> list[int]:
+        return self.units.features(self.offered if self.exact else frozenset())
 
     def cost(self, features: Sequence[int]) -> float:
         tests = sum(price for price, members in self.panels if not members.isdisjoint(features))

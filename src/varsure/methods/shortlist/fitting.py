@@ -16,7 +16,7 @@ from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.methods.shortlist.inner_searches import InnerSearches, process_bases
 from varsure.methods.shortlist.search import EquationSearch
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.selection.stand_ins import MOST_PER_FEATURE, STRONG
+from varsure.selection.stand_ins import stand_ins
 
 __all__ = ["ShortlistFit", "Step", "fit_shortlist"]
 
@@ -95,20 +95,13 @@ def fit_shortlist(
     search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)
     left = sample.loss(full.model.likelihood, full.left_out)
     price = list_length.price_of_a_feature(settings.worth, search.gain, left)
-    longest = (
-        constraints.max_features if np.isfinite(constraints.max_features) else settings.longest
-    )
-    equations = (
-        search.path(np.inf, -np.inf) if constraints.exact else search.path(longest, price / 3)
-    )
+    longest = settings.longest if np.isinf(constraints.max_features) else constraints.max_features
+    equations = search.path(*((np.inf, -np.inf) if constraints.exact else (longest, price / 3)))
     lists = [search.features(equation.subset) for equation in equations]
     relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
     divergences = np.array([e.divergence + search.surcharge(e.form) for e in equations])
-    chosen = (
-        len(lists) - 1
-        if constraints.exact
-        else list_length.best_step(divergences, relative_costs, price)
-    )
+    best = list_length.best_step(divergences, relative_costs, price)
+    chosen = len(lists) - 1 if constraints.exact else best
     shown = min(chosen + BEYOND, len(lists) - 1)
     inner = InnerSearches(
         training, full, likelihood, constraints, relative_costs[: shown + 1], len(lists[shown])
@@ -142,23 +135,16 @@ def fit_shortlist(
         reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)
     else:
         reason = list_length.why_nothing(len(listed), too_few)
-    stand_ins = _stand_ins(basis_table, listed)
+    alike = _stand_ins(basis_table, listed)
     return ShortlistFit(
-        full.model, tuple(path), chosen, found, too_few, reason, shortlist, left_out, stand_ins
+        full.model, tuple(path), chosen, found, too_few, reason, shortlist, left_out, alike
     )
 
 
 def _stand_ins(basis_table: BasisTable, listed: list[int]) -> tuple[tuple[str, str, float], ...]:
     """For each listed number or two-level category, the others that could take its place."""
     lines = [line for line in basis_table.lines if line.width == 1]
-    names = [basis_table.inputs[line.features[0]].name for line in lines]
     x = training_design(lines, np.arange(basis_table.rows))[:, 1:]
-    x /= np.linalg.norm(x, axis=0)
-    is_listed = np.array([line.features[0] in listed for line in lines], dtype=bool)
-    pairs = []
-    for own in np.flatnonzero(is_listed):
-        correlations = np.where(is_listed, 0, np.clip(x[:, own] @ x, -1, 1))
-        closest = np.argsort(-abs(correlations), kind="stable")[:MOST_PER_FEATURE]
-        strong = closest[abs(correlations[closest]) >= STRONG]
-        pairs += [(names[own], names[other], float(correlations[other])) for other in strong]
-    return tuple(pairs)
+    pairs = stand_ins(x, np.array([line.features[0] for line in lines]), listed)
+    names = [item.name for item in basis_table.inputs]
+    return tuple((names[own], names[other], r) for own, other, r in pairs if other not in listed)

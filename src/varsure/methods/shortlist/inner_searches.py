@@ -48,9 +48,7 @@ class InnerSearches:
             self._null_divergences[held] = null.likelihood.loss(expected, constant) - floor
             search = EquationSearch(training.basis_table, teacher, likelihood, own, constraints)
             path = search.path(longest, -np.inf)
-            reached = np.array(
-                [constraints.relative_cost(search.features(step.subset)) for step in path]
-            )
+            reached = np.array([constraints.relative_cost(search.features(s.subset)) for s in path])
             steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
             for place, step in enumerate(steps):
                 f = self.f[place, held] = search.at(step, held)

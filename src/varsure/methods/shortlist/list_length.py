@@ -24,7 +24,7 @@ def price_of_a_feature(worth: float, gain: float, left: float) -> float:
 
 
 def best_step(divergences: np.ndarray, relative_costs: np.ndarray, price: float) -> int:
-    """The step with the least loss against the full model, plus the `price` of its relative_cost.
+    """The step with the least loss against the full model, plus the `price` of its relative cost.
 
     A divergence of D nats is what the list is expected to lose over as many new patients as there
     are training ones, with a standard error near √(2D). So the fewer the patients, the more a

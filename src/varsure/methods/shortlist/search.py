@@ -8,19 +8,13 @@ import numpy as np
 
 from varsure.fitting.assembling import PROJECTION_VARIANCE
 from varsure.fitting.bases import Basis, BasisTable, training_design
-from varsure.fitting.newton import (
-    Fit,
-    Sample,
-    fit_intercept,
-    fit_penalised,
-    information_matrix,
-)
+from varsure.fitting.newton import Fit, Sample, fit_intercept, fit_penalised, information_matrix
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import marginal_scores
+from varsure.methods.full.process import marginal_scores, spans
 from varsure.methods.full.stack import Teacher
 from varsure.methods.shortlist.constraints import Constraints
 from varsure.selection.projectable import Candidate, Projectable
-from varsure.selection.searches import additions
+from varsure.selection.searches import additions, ascent
 from varsure.selection.units import Subset
 
 __all__ = ["Equation", "EquationSearch"]
@@ -50,7 +44,7 @@ class Equation(Candidate):
     divergence: float
 
 
-class EquationSearch(Projectable):
+class EquationSearch(Projectable[Equation]):
     """A subset's projection is the equation on it whose curves and products pay their way."""
 
     def __init__(
@@ -75,9 +69,7 @@ class EquationSearch(Projectable):
         self._relevance = self.units.totals(teacher.process.relevance(len(basis_table.inputs)))
         self.pool = constraints.offered if constraints.exact else self._pool(basis_table, f)
         features = self.units.features(self.pool)
-        self._members = {unit: set[int]() for unit in self.units.of_feature[features].tolist()}
-        for feature in features:
-            self._members[self.units.of_feature[feature]].add(feature)
+        self._members = {unit: np.flatnonzero(self.units.of_feature == unit) for unit in self.pool}
         self._kept = frozenset(self.units.features(frozenset()))
         self.bases = [
             *basis_table.bases("line", [(feature,) for feature in features]),
@@ -87,8 +79,7 @@ class EquationSearch(Projectable):
         for place, basis in enumerate(self.bases):
             for feature in basis.features:
                 self._of_feature[feature].append(place)
-        ends = np.cumsum([1, *(basis.width for basis in self.bases)]).tolist()
-        self._columns = list(map(range, ends[:-1], ends[1:]))
+        self._columns = spans(self.bases)
         self._x = training_design(self.bases, sample.rows)
         self._expansion: tuple[Equation, np.ndarray, np.ndarray] | None = None
 
@@ -96,27 +87,16 @@ class EquationSearch(Projectable):
         """Add what gains most for its cost, up to `longest` features or until three steps in a
         row each gain under `negligible` nats for theirs.
         """
-        steps, rates = [self.equation(frozenset())], [np.inf]
-        while len(self.features(steps[-1].subset)) < longest and max(rates[-3:]) >= negligible:
-            start = steps[-1]
-            spent = self.constraints.relative_cost(self.features(start.subset))
-            if not (relative_costs := self._moves(start.subset)):
+        steps, rates = [], []
+        for step, rate in ascent(self, self._moves, TRIES):
+            steps.append(step)
+            rates.append(rate)
+            if len(self.features(step.subset)) >= longest or max(rates[-3:]) < negligible:
                 break
-            moves, extra = list(relative_costs), np.array(list(relative_costs.values())) - spent
-            promise = (start.value - self.screen(start, moves)) / extra
-            tried = np.argsort(-promise, kind="stable")[:TRIES]
-            gains = [(start.value - self.equation(moves[i], start).value) / extra[i] for i in tried]
-            steps.append(self.equation(moves[tried[np.argmax(gains)]]))
-            rates.append(max(gains))
         return steps
 
-    def equation(self, subset: Subset, start: Equation | None = None) -> Equation:
-        projected = self.project(subset, start)
-        assert isinstance(projected, Equation)
-        return projected
-
     def features(self, subset: Subset) -> list[int]:
-        return sorted(chain(self._kept, *(self._members[unit] for unit in subset)))
+        return sorted(chain(self._kept, *(self._members[unit].tolist() for unit in subset)))
 
     def bases_of(self, equation: Equation) -> list[Basis]:
         return [self.bases[place] for place in sorted(equation.form)]
@@ -133,19 +113,17 @@ class EquationSearch(Projectable):
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance
 
-    def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
-        known = self.equation(start.subset)
-        forms = [self._entries(known.form, start.subset, subset) for subset in subsets]
-        values = self._estimates(known, list(chain(*forms)))
+    def screen(self, start: Equation, subsets: Sequence[Subset]) -> np.ndarray:
+        forms = [self._entries(start.form, start.subset, subset) for subset in subsets]
+        values = self._estimates(start, list(chain(*forms)))
         return np.minimum.reduceat(values, np.cumsum([0, *map(len, forms[:-1])]))
 
-    def _project(self, subset: Subset, start: Candidate | None) -> Equation:
+    def _project(self, subset: Subset, start: Equation | None) -> Equation:
         if start is None:
             best = self._fit(subset, self._lines(self.features(subset)), None)
         else:
-            known = self.equation(start.subset)
-            forms = self._entries(known.form, start.subset, subset)
-            best = self._fit(subset, forms[np.argmin(self._estimates(known, forms))], known)
+            forms = self._entries(start.form, start.subset, subset)
+            best = self._fit(subset, forms[np.argmin(self._estimates(start, forms))], start)
         while forms := self._variants(best):
             estimates = self._estimates(best, forms)
             if estimates.min() > best.value - 0.01:
@@ -175,17 +153,15 @@ class EquationSearch(Projectable):
         return frozenset(pool)
 
     def _moves(self, subset: Subset) -> dict[Subset, float]:
-        """With its relative_cost: one more unit, a whole panel, or the two sides of a product."""
+        """With its further cost: one more unit, a whole panel, or the two sides of a product."""
         groups = [members for _, members in self.constraints.panels]
         groups += [frozenset(basis.features) for basis in self.bases if basis.part == "product"]
         moves = additions(subset, self.pool)
         moves += [subset | self.pool & set(self.units.of_feature[list(g)].tolist()) for g in groups]
         listed = {move: self.features(move) for move in moves if move != subset}
-        return {
-            m: self.constraints.relative_cost(own)
-            for m, own in listed.items()
-            if self.constraints.allows(own)
-        }
+        cost, allows = self.constraints.relative_cost, self.constraints.allows
+        spent = cost(self.features(subset))
+        return {move: cost(own) - spent for move, own in listed.items() if allows(own)}
 
     def _lines(self, features: Iterable[int]) -> Form:
         return frozenset(chain(*(self._of_feature[feature][:1] for feature in features)))

@@ -45,23 +45,19 @@ def run(folds: Sequence[Fold], settings: ShortlistSettings, request: ListRequest
             models = _stored(fold, fit, request)
         for name, rows in (_published if fold.split == FINAL else _tables)(fold, fit):
             parts.setdefault(name, []).append(rows)
-    return MethodResult(
-        {k: pd.concat(rows, ignore_index=True) for k, rows in parts.items()}, models
-    )
+    tables = {name: pd.concat(rows, ignore_index=True) for name, rows in parts.items()}
+    return MethodResult(tables, models)
 
 
 def _stored(fold: Fold, fit: ShortlistFit, request: ListRequest) -> dict[str, StoredModel]:
     constraints = Constraints.of(request, fold.feature_names)
     names, listed = np.array(fold.feature_names, dtype=object), set(fit.shortlist.features)
-    forced = names[
-        constraints.units.features(constraints.offered if constraints.exact else frozenset())
-    ]
     facts = {
         "size_reason": fit.reason,
         "found": bool(fit.found),
         "too_few": bool(fit.too_few),
         "is_equation": fit.shortlist.is_equation,
-        "forced": forced.tolist(),
+        "forced": names[constraints.required].tolist(),
         "stand_ins": [list(pair) for pair in fit.stand_ins],
         "costs": {
             n: float(c) for n, c in zip(names, constraints.units.costs, strict=True) if n in listed

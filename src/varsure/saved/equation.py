@@ -16,7 +16,8 @@ EQUATION = "equation"
 
 def equation_json(saved: SavedModel) -> dict[str, Any]:
     """All of the model, in the user's units. It holds no patient's row."""
-    model = ShortModel.restore(saved.methods[EQUATION])
+    stored = saved.methods[EQUATION]
+    model = ShortModel.from_json(stored.description | stored.arrays)
     return {
         "target": saved.layout.target,
         "predicts": saved.outcome.meaning(shown(saved.layout.target)),

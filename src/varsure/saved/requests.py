@@ -44,7 +44,7 @@ def requested(
         return np.where(wanted.any(axis=1), wanted.argmax(axis=1), NOTHING)
     if not weighs_questions(model, method):
         return askable.argmax(axis=1)
-    short = ShortModel.restore(stored)
+    short = ShortModel.from_json(stored.description | stored.arrays)
     gaps = np.isnan(np.column_stack(list(terms.read(short.inputs, features).values())))
     prices = Prices.of(stored.description, short.features)
     best, chance = weigh_questions(short, prices, model.acting(method), *forecast, gaps, askable)

@@ -1,6 +1,7 @@
 """A user's DataFrame as the numbers and categories that a fit takes."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from pandas.api.types import infer_dtype
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 
-__all__ = ["coded"]
+__all__ = ["coded", "follow_up"]
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _LABELS = {"string", "categorical", "boolean"}
@@ -30,6 +31,34 @@ def coded(frame: pd.DataFrame, categories: Collection[str] | None = None) -> pd.
         is_label = kind in _LABELS - {"boolean"} if categories is None else name in categories
         columns[name] = _labels(column) if is_label else _numbers(column)
     return pd.DataFrame(columns, index=pd.RangeIndex(len(frame)))
+
+
+def follow_up(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The times and the event codes of a survival `y`."""
+    if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y):
+        columns = y["time"], y["event"]
+    elif isinstance(y, np.ndarray) and len(fields := list(y.dtype.names or ())) == 2:
+        # scikit-survival puts the event first, under any name.
+        first, second = ("event", "time") if set(fields) == {"time", "event"} else fields
+        columns = y[second], y[first]
+    else:
+        raise InputError(
+            "y must be a DataFrame with `time` and `event`, or scikit-survival's array."
+        )
+    time, event = (
+        pd.to_numeric(pd.Series(c), errors="coerce").to_numpy(float, na_value=np.nan)
+        for c in columns
+    )
+    for wrong, what in (
+        (~(np.isfinite(time) & (time >= 0)), "time must be a number from 0 up"),
+        (
+            ~((event >= 0) & (event == np.round(event))),
+            "event must be 0 for censored, or a cause from 1 up",
+        ),
+    ):
+        if wrong.any():
+            raise InputError(f"y: {what}, and at position {wrong.argmax()} it is not.")
+    return time, event.astype(int)
 
 
 def _labels(column: pd.Series) -> pd.Categorical:

@@ -19,7 +19,7 @@ from varsure.core.names import listed
 from varsure.equation.publishing import coefficient_table, equation_text
 from varsure.equation.terms import Category
 from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of
-from varsure.estimators.frames import coded
+from varsure.estimators.frames import coded, follow_up
 from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import fit_shortlist
@@ -72,6 +72,7 @@ class _Shortlist(SelectorMixin, NamingEstimator):
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
         )
         self.found_, self.reason_ = fit.found, fit.reason
+        self.model_, self.names_ = fit.shortlist, names
         self.equation_ = equation_text(fit.equation, names)
         self.coefficients_ = coefficient_table(fit.equation, names)
         figures = ("added", "features", "cost", "loss", "noise", "skill", "kept")
@@ -101,7 +102,7 @@ class _Shortlist(SelectorMixin, NamingEstimator):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        return np.isin(self._names(), self.fit_.shortlist.features)
+        return np.isin(self._names(), self.model_.features)
 
     def _names(self) -> list[str]:
         default = (f"x{position}" for position in range(self.n_features_in_))
@@ -125,7 +126,7 @@ class _Shortlist(SelectorMixin, NamingEstimator):
     def _forecast(self, X: Any) -> Forecast:
         """Only the listed columns are read: a DataFrame with names needs no others."""
         check_is_fitted(self)
-        model = self.fit_.shortlist
+        model = self.model_
         if not (hasattr(self, "feature_names_in_") and isinstance(X, pd.DataFrame)):
             X = self._frame(X, reset=False)
         if absent := [name for name in model.features if list(X.columns).count(name) != 1]:
@@ -279,13 +280,13 @@ class ShortlistSurvival(_Shortlist):
 
     def score(self, X: Any, y: Any) -> float:
         """The mean log likelihood."""
-        forecast, (time, event) = self._forecast(X), _follow_up(y)
+        forecast, (time, event) = self._forecast(X), follow_up(y)
         if unknown := set(event.tolist()) - {0, *self.causes_.tolist()}:
             raise InputError(f"y has the event {listed(sorted(unknown))}, which the fit had not.")
         return float(forecast.log_density(self._numbered(time, event)).mean())
 
     def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
-        time, event = _follow_up(y)
+        time, event = follow_up(y)
         self.causes_ = np.unique(event[event > 0])
         causes = self.causes_.tolist()
         if self.cause not in causes:
@@ -303,30 +304,3 @@ class ShortlistSurvival(_Shortlist):
 
     def _numbered(self, time: np.ndarray, event: np.ndarray) -> np.ndarray:
         return np.column_stack([time, np.searchsorted([0, *self.causes_], event)])
-
-
-def _follow_up(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(y, pd.DataFrame) and {"time", "event"} <= set(y):
-        columns = y["time"], y["event"]
-    elif isinstance(y, np.ndarray) and len(fields := list(y.dtype.names or ())) == 2:
-        # scikit-survival puts the event first, under any name.
-        first, second = ("event", "time") if set(fields) == {"time", "event"} else fields
-        columns = y[second], y[first]
-    else:
-        raise InputError(
-            "y must be a DataFrame with `time` and `event`, or scikit-survival's array."
-        )
-    time, event = (
-        pd.to_numeric(pd.Series(c), errors="coerce").to_numpy(float, na_value=np.nan)
-        for c in columns
-    )
-    for wrong, what in (
-        (~(np.isfinite(time) & (time >= 0)), "time must be a number from 0 up"),
-        (
-            ~((event >= 0) & (event == np.round(event))),
-            "event must be 0 for censored, or a cause from 1 up",
-        ),
-    ):
-        if wrong.any():
-            raise InputError(f"y: {what}, and at position {wrong.argmax()} it is not.")
-    return time, event.astype(int)

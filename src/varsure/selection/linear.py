@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
+from varsure.likelihoods.small_fits import maximise_each
 from varsure.outcomes.divergences import bernoulli_kl
 from varsure.selection.projectable import Candidate, Projectable
 from varsure.selection.units import Subset, Units
@@ -41,11 +42,13 @@ class LinearProjection(Projectable):
 
     def _project(self, subset: Subset, start: Candidate | None) -> Candidate:
         terms = self._terms(subset)
-        design, beta = self.design[:, terms], np.zeros(len(terms))
-        for _ in range(25):
-            beta, before = np.linalg.solve(*self._newton_system(design, beta)), beta
-            if abs(beta - before).max() < 1e-2:
-                break
+        design = self.design[:, terms]
+
+        def derivatives(points: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            hessian, pull = self._newton_system(design, points[0])
+            return (pull - hessian @ points[0])[None], hessian[None]
+
+        beta = maximise_each(derivatives, np.zeros((1, len(terms))), np.inf, 1e-2)[0][0]
         z = design @ beta
         losses = (
             bernoulli_kl(self.target, expit(z)) if self.binary else 0.5 * (z - self.target) ** 2

@@ -107,7 +107,8 @@ def test_a_process_takes_over_where_no_equation_is_close(tools):
     fit = tools.quick_fit(table[:600], y[:600], Gaussian.of(y[:600]))
     assert (fit.shortlist.is_equation, fit.equation.is_equation) == (False, True)
     process, equation = (m.predict(table[600:]).value for m in (fit.shortlist, fit.equation))
-    assert np.var(y[600:] - process) < np.var(y[600:] - equation) / 2
+    # The joint part's length-scales are not optimised, so it gets only two thirds of the wave.
+    assert np.var(y[600:] - process) < np.var(y[600:] - equation) / 2.5
 
 
 def test_more_columns_than_rows_give_a_short_true_list(tools):
@@ -120,6 +121,7 @@ def test_more_columns_than_rows_give_a_short_true_list(tools):
 def listed(tools):
     """x0 to x3 matter less and less, and x4 nearly copies x0."""
     table, rng = normal_table(400, 7)
+    # Any less alike, and what x4 misses of x0 is worth buying even at a cost of 50.
     table["x4"] = table.x0 + 0.12 * table.x4
     y = table.iloc[:, :4].to_numpy() @ [2, 1, 0.7, 0.6] + rng.normal(size=400)
     return lambda **asked: tools.quick_fit(table, y, Gaussian.of(y), request=ListRequest(**asked))

@@ -12,6 +12,8 @@ from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
 from varsure.fitting.newton import Fit, Sample
+from varsure.likelihoods import Derivatives
+from varsure.likelihoods.small_fits import maximise_each
 
 __all__ = ["Forest", "grow_forest", "local_fit"]
 
@@ -70,12 +72,10 @@ def local_fit(null: Fit, targets: np.ndarray) -> np.ndarray:
     """For each row on its own, the linear predictors that best explain its `targets`."""
     likelihood, unit = null.likelihood, null.likelihood.unit
     start = null(np.ones((len(targets), 1)))
-    f, precision = start.copy(), 1 / (NEIGHBOURS * unit**2)
-    for _ in range(20):
-        score, information = likelihood.derivatives(targets, f)
-        matrix = information + precision * np.eye(f.shape[1])
-        step = np.linalg.solve(matrix, (score - precision * (f - start))[:, :, None])[:, :, 0]
-        f += step / np.maximum(abs(step).max(axis=1, keepdims=True) / unit, 1)
-        if abs(step).max(initial=0) < 1e-9 * unit:
-            break
-    return f
+    precision = 1 / (NEIGHBOURS * unit**2)
+
+    def derivatives(f: np.ndarray, rows: np.ndarray) -> Derivatives:
+        score, information = likelihood.derivatives(targets[rows], f)
+        return score - precision * (f - start[rows]), information + precision * np.eye(f.shape[1])
+
+    return maximise_each(derivatives, start, unit, 1e-9 * unit, 20)[0]

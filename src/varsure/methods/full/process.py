@@ -12,13 +12,12 @@ from scipy.special import chdtri
 
 from varsure.equation.terms import Values
 from varsure.fitting.bases import Basis, BasisTable, design, training_design
-from varsure.fitting.laplace import Posterior, fit_laplace
+from varsure.fitting.laplace import Posterior, fit_laplace, fit_ridge_posterior
 from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
 
 __all__ = ["Process", "fit_processes", "fit_ridge_process", "joint_bases", "marginal_scores"]
 
-RIDGE = (0.1,)
 SPARSE = (0.25, 0.5, 1.0)
 """The breadths of `SparsityPrior`."""
 WORK = 2e9
@@ -71,7 +70,7 @@ class Process:
         """Refitted with `more` bases, which start small beside any that it has."""
         bases, fit = (*self.bases, *more), self.posterior.fit
         zeros = np.zeros((sum(basis.width for basis in more), fit.likelihood.predictors))
-        first = (0.1 if self.bases else 2) * fit.likelihood.unit**2 / max(len(more), 1)
+        first = 0.1 * fit.likelihood.unit**2 / max(len(more), 1)
         start = Posterior(
             Fit(fit.likelihood, np.vstack([fit.coefficients, zeros])),
             np.vstack([self.posterior.variances, zeros + first]),
@@ -81,8 +80,7 @@ class Process:
 
 
 def fit_ridge_process(null: Fit, lines: Sequence[Basis], sample: Sample) -> Process:
-    empty = Process((), Posterior(null, np.ones_like(null.coefficients)))
-    return empty.extended(lines, sample, RIDGE, 6)
+    return Process(tuple(lines), fit_ridge_posterior(null, lines, sample))
 
 
 def fit_processes(

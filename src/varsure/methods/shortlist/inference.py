@@ -1,7 +1,6 @@
 """A short model inside a saved model, and its predictions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,24 @@ from varsure.equation.model import ShortModel
 from varsure.methods.base.results import StoredModel
 from varsure.outcomes.cases import Prediction
 
-__all__ = ["predict", "store"]
+__all__ = ["predict", "restore", "store"]
 
 
 def store(model: ShortModel, names: Sequence[str], **facts: Any) -> StoredModel:
     """`names` are all the table's features."""
-    stored, position = model.store(), {name: at for at, name in enumerate(names)}
+    position = {name: at for at, name in enumerate(names)}
     description = {
         "features": [position[name] for name in model.features],
         "feature_count": len(names),
         "reads_table": True,
     }
-    return replace(stored, description=stored.description | description | facts)
+    return StoredModel("shortlist", model.description | description | facts, model.arrays)
+
+
+def restore(stored: StoredModel) -> ShortModel:
+    return ShortModel.from_json(stored.description | stored.arrays)
 
 
 def predict(model: StoredModel, table: pd.DataFrame) -> Prediction:
     used = np.isin(np.arange(model.description["feature_count"]), model.description["features"])
-    return Prediction.of(ShortModel.restore(model).predict(table), used)
+    return Prediction.of(restore(model).predict(table), used)

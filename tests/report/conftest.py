@@ -217,7 +217,7 @@ def study_of(
         fold.outcome,
         ReferralSettings(**{"threshold": threshold} if threshold else {"rate": 0.1}),
         seed=0,
-    )
+    ).to_json()
     rule["summary"] = "Refer one in ten."
     model = {"features": [MARKUP[0], MARKUP[2]], "fit_rows": len(fold.y_train), "referral": rule}
     saved = {method: model for method in methods if registry.METHODS[method].predict}

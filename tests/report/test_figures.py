@@ -11,18 +11,17 @@ from varsure.evaluation.stability import stability
 from varsure.methods.registry import METHODS
 from varsure.outcomes import outcome_with
 from varsure.report.catalogue import FIGURES, figures_for
-from varsure.report.figures import draw
-from varsure.report.focus import Focus
-from varsure.report.plots.performance import calibration
+from varsure.report.results import Results
 from varsure.report.style import WIDTH, colour, save, styled
 from varsure.report.tables import read_tables
+
+NAMED = {item.name: item for item in FIGURES}
 
 
 def drawer(study, folder):
     """Draws one of the study's figures, by name."""
     tables = read_tables(folder / "tables", study.facts) | {"predictions": study.raw["predictions"]}
-    items, focus = {item.name: item for item in FIGURES}, Focus.of(tables, study.dataset)
-    return lambda name, **changed: draw(items[name], tables | changed, focus, study.dataset)
+    return lambda name, **changed: NAMED[name].draw(Results.of(tables | changed, study.dataset))
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +91,7 @@ def test_every_figure_fits_a_page_with_nothing_cut_off(make_study, task, feature
     tables = study.evaluate() | {"predictions": study.raw["predictions"]}
     with styled():
         for item in figures_for(study.facts):
-            figure = draw(item, tables, Focus.of(tables, study.dataset), study.dataset)
+            figure = item.draw(Results.of(tables, study.dataset))
             renderer = FigureCanvasAgg(figure).get_renderer()
             figure.get_layout_engine().execute(figure)
             ink, height = figure.get_tightbbox(renderer), figure.get_figheight()
@@ -172,7 +171,9 @@ def test_a_numbers_calibration_is_in_its_units_beside_the_coverage_of_its_interv
     bins = pd.DataFrame({"method": "linear", "predicted": [0.1, 0.9], "observed": [0.2, 0.8]})
     bins = bins.assign(low=bins["observed"] - 0.1, high=bins["observed"] + 0.1)
     curve = bins.assign(**(1000 * bins.drop(columns="method")))
-    units, levels = calibration(bins, curve, Focus("linear", (), None), outcome_with(())).axes
+    tables = {"calibration": bins, "calibration_curve": curve}
+    results = Results(tables, outcome_with(()), "y", "linear", (), None)
+    units, levels = NAMED["calibration"].draw(results).axes
     assert units.get_xlim()[1] > 900
     assert levels.get_xlim()[1] < 1.1
     assert list(levels.lines[0].get_ydata()) == [0.2, 0.8]

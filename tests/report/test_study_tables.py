@@ -15,9 +15,12 @@ from sklearn.metrics import roc_auc_score
 
 from varsure.evaluation.cohort import baseline
 from varsure.evaluation.deferral import deferral_curve
-from varsure.report.catalogue import tables_for
-from varsure.report.layouts import layout
+from varsure.report.catalogue import TABLES, tables_for
 from varsure.report.tables import latex, markdown, read_tables, write_tables
+
+
+def layout(name, table):
+    return next(each for each in TABLES if each.name == name).layout(table)
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +180,8 @@ def test_the_leakage_audit_is_laid_out_in_words_with_our_method_first(make_study
 
 
 def test_the_catalogue_loads_nothing_heavy():
-    code = "import sys, varsure.report.catalogue; sys.exit('numpy' in sys.modules)"
+    heavy = {"matplotlib", "sklearn", "scipy.stats", "jinja2", "docx"}
+    code = f"import sys, varsure.report.catalogue; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

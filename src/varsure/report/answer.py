@@ -19,29 +19,16 @@ from varsure.evaluation.comparison import COMPARE, OF_RANKS
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.stability import list_agreement
 from varsure.methods.registry import FITTED, METHODS, in_order, method_name
+from varsure.report.results import Tables, answering_method
 from varsure.tables.dataset import Dataset
 
-__all__ = ["MOST_WORDS", "TABLES", "answer", "answering_method"]
-
-Tables = dict[str, pd.DataFrame]
+__all__ = ["MOST_WORDS", "TABLES", "answer"]
 
 TABLES = ("summary", "differences", "chance", "selection_frequency", "sample_size")
 """The tables that the answer reads where a study has them, besides the predictions."""
 MOST_WORDS = 150
 ALIKE = 0.5
 """The least overlap with the splits' lists at which the saved list is like theirs."""
-
-
-def answering_method(tables: Tables, dataset: Dataset) -> str:
-    """The recommended one, or else the best that is saved, by its headline score."""
-    scores = tables["summary"].query("metric == @dataset.outcome.headline")
-    scores = scores[scores["method"].isin(FITTED)]
-    score, found = scores.set_index("method")["value"].fillna(-1), _found(tables)
-
-    def merit(name: str) -> tuple[object, ...]:
-        return METHODS[name].is_recommended, bool(METHODS[name].predict), name in found, score[name]
-
-    return max(in_order(score.index), key=merit)
 
 
 def answer(tables: Tables, model_facts: dict[str, Any], dataset: Dataset) -> str:
@@ -62,10 +49,6 @@ def _text(sections: dict[str, list[str]]) -> str:
         for heading, points in sections.items()
         if any(points)
     )
-
-
-def _found(tables: Tables) -> set[str]:
-    return set(tables["chance"].query("beats_chance")["method"])
 
 
 class _Findings:
@@ -92,7 +75,8 @@ class _Findings:
 
     def sections(self, asides: bool, reasons: bool, named: int) -> dict[str, list[str]]:
         warning = {"Warning": [self.dataset.reading.get("follow_up_warning") or ""]}
-        if self.method not in _found(self.tables) or self.model.get("referral", {}).get("rejected"):
+        found = self.tables["chance"].set_index("method")["beats_chance"][self.method]
+        if not found or self.model.get("referral", {}).get("rejected"):
             return warning | {"Nothing was found": self._nothing()}
         return warning | {
             "What to measure": self._features(named),

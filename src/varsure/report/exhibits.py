@@ -1,53 +1,61 @@
-"""A page's figures and tables, numbered in the order in which the page shows them."""
+"""How a section declares its tables and figures."""
 
-import base64
-from collections import Counter
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 
 import pandas as pd
 
-from varsure.report.catalogue import Item
+from varsure.report.plots.parts import Figure, notice
+from varsure.report.results import Results
 
-__all__ = ["Exhibit", "Exhibits"]
+__all__ = ["Exhibit", "Section"]
+
+_EMPTY = "This study gave no such result."
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    item: Item
-    content: Path | pd.DataFrame
-    """A figure's PNG file, or a table's cells."""
-    number: int = 0
+    """`tables/NAME.csv`, with its layout for a reader and its plot where it has them."""
+
+    name: str
+    title: str
+    caption: str
+    needs: str = ""
+    """Words that must all be among a study's facts. `a|b` is met by either."""
+    cells: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    plot: Callable[[pd.DataFrame, Results], Figure] | None = None
+    drawn_from: str = ""
+    """For a figure with no table of its own, the table behind it."""
+    shows_patients: bool = False
+    """It has a mark or a row for each patient."""
+    category: str = ""
+    """Its section's title, which the catalogue fills in."""
 
     @property
-    def kind(self) -> str:
-        return "figure" if isinstance(self.content, Path) else "table"
+    def table(self) -> str:
+        return self.drawn_from or self.name
 
     @property
-    def png(self) -> str:
-        return base64.b64encode(Path(self.content).read_bytes()).decode()
+    def typeset(self) -> bool:
+        """It also comes as Markdown and LaTeX."""
+        return self.cells is not None
+
+    def is_served(self, facts: Collection[str]) -> bool:
+        return all(any(fact in facts for fact in need.split("|")) for need in self.needs.split())
+
+    def layout(self, table: pd.DataFrame) -> pd.DataFrame:
+        if table.empty or not self.cells:
+            return pd.DataFrame({"Note": [_EMPTY]})
+        return self.cells(table).fillna("–").astype(str).reset_index(drop=True)
+
+    def draw(self, results: Results) -> Figure:
+        """Call it inside `styled()`."""
+        table = results.tables[self.table]
+        return self.plot(table, results) if self.plot and len(table) else notice(_EMPTY)
 
 
-class Exhibits:
-    """Each is handed out once, so a section can place some and leave the rest to `of`."""
-
-    def __init__(self, exhibits: list[Exhibit]) -> None:
-        self._waiting, self._counts = list(exhibits), Counter[str]()
-        self.categories = {exhibit.item.category for exhibit in exhibits}
-
-    def named(self, name: str) -> list[Exhibit]:
-        return self._take([each.item.name == name for each in self._waiting])
-
-    def of(self, category: str) -> list[Exhibit]:
-        return self._take([each.item.category == category for each in self._waiting])
-
-    def _take(self, wanted: list[bool]) -> list[Exhibit]:
-        taken, waiting = [], []
-        for exhibit, is_wanted in zip(self._waiting, wanted, strict=True):
-            if is_wanted:
-                self._counts[exhibit.kind] += 1
-                taken.append(replace(exhibit, number=self._counts[exhibit.kind]))
-            else:
-                waiting.append(exhibit)
-        self._waiting = waiting
-        return taken
+@dataclass(frozen=True)
+class Section:
+    title: str
+    place: float
+    """Readers meet the lowest first."""

@@ -11,21 +11,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varsure.core.csvfiles import read_csv
 from varsure.core.names import counted
+from varsure.equation.links import score_labels
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.methods.registry import FITTED, METHODS, in_order, method_name
 from varsure.report import findings, prose
-from varsure.report.catalogue import Item, figures_for, tables_for
-from varsure.report.exhibits import Exhibit, Exhibits
-from varsure.report.focus import Focus
-from varsure.report.layouts import layout, score_layout
+from varsure.report.catalogue import figures_for, tables_for
+from varsure.report.exhibits import Exhibit
+from varsure.report.layouts import score_layout
+from varsure.report.numbering import Numbering, Placed
 from varsure.report.patients import patient_table
+from varsure.report.results import Results, Tables
 from varsure.report.tables import read_tables
 from varsure.tables.dataset import Dataset
 
 __all__ = ["write_page"]
 
-Tables = dict[str, pd.DataFrame]
 
 _MOST_FEATURES = 200
 _OWN_SCORES = (
@@ -65,42 +66,44 @@ def write_page(
     """
     folder = path.parent
     tables = read_tables(folder / "tables", facts) | {"predictions": predictions}
-    focus, methods = Focus.of(tables, dataset), in_order(tables["deferral"]["method"])
-    is_saved = bool(METHODS[focus.method].predict)
+    results, methods = Results.of(tables, dataset), in_order(tables["deferral"]["method"])
+    is_saved = bool(METHODS[results.method].predict)
     models = json.loads((folder / "model_facts.json").read_bytes())["methods"] if is_saved else {}
-    model = models.get(focus.method, {})
+    model = models.get(results.method, {})
     rule = model.get("referral")
-    found = tables["chance"].set_index("method")["beats_chance"][focus.method]
+    found = tables["chance"].set_index("method")["beats_chance"][results.method]
     is_usable = bool(found) and not (rule or {}).get("rejected")
     has_equation = is_usable and "equation" in facts
     design = prose.how_split(dataset, read_csv(folder / "splits.csv"))
     answer = (folder / "answer.txt").read_text(encoding="utf-8")
-    own = predictions[predictions["method"] == focus.method]
+    own = predictions[predictions["method"] == results.method]
     exhibits = [
         *_figures(folder, tables, facts, settings),
-        *_tables(tables, facts, focus, dataset, model.get("features", [])),
+        *_tables(tables, facts, results, dataset, model.get("features", [])),
     ]
     page = _template().render(
         dataset=dataset,
         settings=settings,
         answer=[paragraph.splitlines() for paragraph in answer.strip().split("\n\n")],
-        name=method_name(focus.method),
+        name=method_name(results.method),
         model=model,
         is_usable=is_usable,
         equation=(folder / "equation.txt").read_text(encoding="utf-8") if has_equation else None,
-        exhibits=Exhibits([e for e in exhibits if is_usable or e.item.category != "Model"]),
-        says=findings.sentences(tables, focus, model, dataset),
-        slider=_slider(tables["deferral"], focus, dataset.outcome.deferral_metric),
+        exhibits=Numbering([e for e in exhibits if is_usable or e.item.category != "Model"]),
+        says=findings.sentences(results, model),
+        slider=_slider(tables["deferral"], results, dataset.outcome.deferral_metric),
         patients=patient_table(own, dataset, rule) if settings.patient_rows else None,
         other_rules={
             method_name(name): models[name]["referral"]["statement"]
             for name in in_order(models)
-            if name != focus.method and not METHODS[name].saved_with
+            if name != results.method and not METHODS[name].saved_with
         },
         left_out={method_name(name): left_out[name] for name in in_order(left_out)},
         flow=prose.rows_in_and_out(dataset),
         design=design,
-        methods_paragraph=prose.methods_paragraph(dataset, design, methods, focus, model, settings),
+        methods_paragraph=prose.methods_paragraph(
+            dataset, design, methods, results, model, settings
+        ),
         provenance=provenance,
     )
     path.write_text(page, encoding="utf-8")
@@ -121,26 +124,26 @@ def _template() -> Any:
 
 def _figures(
     folder: Path, tables: Tables, facts: frozenset[str], settings: EvaluationSettings
-) -> Iterator[Exhibit]:
+) -> Iterator[Placed]:
     for item in figures_for(facts):
         if (settings.patient_rows or not item.shows_patients) and len(tables[item.table]):
-            yield Exhibit(item, folder / "figures" / f"{item.name}.png")
+            yield Placed(item, folder / "figures" / f"{item.name}.png")
 
 
 def _tables(
-    tables: Tables, facts: frozenset[str], focus: Focus, dataset: Dataset, listed: list[str]
-) -> Iterator[Exhibit]:
+    tables: Tables, facts: frozenset[str], results: Results, dataset: Dataset, listed: list[str]
+) -> Iterator[Placed]:
     summary = tables["summary"]
     further = [name for name in in_order(summary["method"]) if name not in FITTED]
-    shown = summary.set_index("method").loc[[*focus.methods, *further]].reset_index()
+    shown = summary.set_index("method").loc[[*results.methods, *further]].reset_index()
     cells = score_layout(shown, _OWN_SCORES).set_index("Method").fillna("–")
     caption = "On patients whom each model had not seen, with 95% intervals."
-    item = Item("scores", "Performance", "The model's scores", caption)
-    yield Exhibit(item, cells.T.rename_axis("Score").reset_index())
+    item = Exhibit("scores", "The model's scores", caption, category="Performance")
+    yield Placed(item, cells.T.rename_axis("Score").reset_index())
     for item in tables_for(facts):
         table = tables[item.name]
         if item.category in ("Performance", "Data") and "method" in table:
-            table = table[table["method"] == focus.method]
+            table = table[table["method"] == results.method]
         if not item.typeset or table.empty:
             continue
         if item.name == "equation":
@@ -148,42 +151,42 @@ def _tables(
         elif "feature" in table and dataset.features.shape[1] > _MOST_FEATURES:
             yield _shortened(item, table, listed)
         else:
-            yield Exhibit(item, layout(item.name, table))
+            yield Placed(item, item.layout(table))
     for title, metrics in _MORE_SCORES.items():
         if summary["metric"].isin(metrics).any():
             caption = "Further scores on the same test rows, with 95% intervals."
-            item = Item(f"more_{title.lower()}", "Comparison", title, caption)
-            yield Exhibit(item, score_layout(summary, metrics).fillna("–"))
+            item = Exhibit(f"more_{title.lower()}", title, caption, category="Comparison")
+            yield Placed(item, score_layout(summary, metrics).fillna("–"))
 
 
-def _shortened(item: Item, table: pd.DataFrame, listed: list[str]) -> Exhibit:
+def _shortened(item: Exhibit, table: pd.DataFrame, listed: list[str]) -> Placed:
     """A table with rows for each feature, cut to the model's own and then the first."""
     names = list(dict.fromkeys([*listed, *table["feature"]]))[:_MOST_FEATURES]
     note = f" This covers only {len(names)} features: tables/{item.name}.csv has all."
-    cells = layout(item.name, table[table["feature"].isin(names)])
-    return Exhibit(replace(item, caption=item.caption + note), cells)
+    cells = item.layout(table[table["feature"].isin(names)])
+    return Placed(replace(item, caption=item.caption + note), cells)
 
 
-def _equations(item: Item, table: pd.DataFrame, dataset: Dataset) -> Iterator[Exhibit]:
+def _equations(item: Exhibit, table: pd.DataFrame, dataset: Dataset) -> Iterator[Placed]:
     """A table for each score, that of the event of interest ahead of those that compete."""
     outcome = dataset.outcome
     likelihood = outcome.likelihood(dataset.y)
     heading = {"Ratio per unit": f"{likelihood.ratio} per unit".capitalize()}
     scores = dict(iter(table.groupby("predictor", sort=False)))
     if len(scores) > 1 and outcome.positive is not None:
-        own = likelihood.labels(outcome.names)[outcome.names.index(outcome.positive)]
+        own = score_labels(likelihood, outcome.names)[outcome.names.index(outcome.positive)]
         scores = {own: scores[own]} | scores
     for place, (label, rows) in enumerate(scores.items()):
         part = replace(item, title=f"{item.title}: {label}") if len(scores) > 1 else item
         if place:
             caption = "A competing event, which is not the one predicted." * bool(outcome.positive)
             part = replace(part, caption=caption)
-        yield Exhibit(part, layout(item.name, rows).rename(columns=heading))
+        yield Placed(part, item.layout(rows).rename(columns=heading))
 
 
-def _slider(deferral: pd.DataFrame, focus: Focus, metric: str) -> dict[str, Any]:
+def _slider(deferral: pd.DataFrame, results: Results, metric: str) -> dict[str, Any]:
     """deferral.csv's own figures, so that the page computes none."""
-    methods = list(dict.fromkeys([focus.method, *in_order(deferral["method"])]))
+    methods = list(dict.fromkeys([results.method, *in_order(deferral["method"])]))
     rows = deferral[deferral["metric"].isin(["queried", metric])]
     curves: dict[str, dict[str, dict[str, list[float]]]] = {method: {} for method in methods}
     for (method, ranking, name), curve in rows.groupby(["method", "ranking", "metric"], sort=False):
@@ -192,7 +195,7 @@ def _slider(deferral: pd.DataFrame, focus: Focus, metric: str) -> dict[str, Any]
     return {
         "rates": rows["query_rate"].unique().tolist(),
         "methods": {method: method_name(method) for method in methods},
-        "rankings": {ranking: RANKINGS[ranking] for ranking in curves[focus.method]},
+        "rankings": {ranking: RANKINGS[ranking] for ranking in curves[results.method]},
         "counts": metric == "errors",
         "metric": METRICS[metric],
         "curves": curves,

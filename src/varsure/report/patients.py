@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core import special
-from varsure.decisions.referral import EVERYONE, Rule, decide
+from varsure.decisions.rules import EVERYONE, rule_of
 from varsure.evaluation.cohort import first_predictions
 from varsure.evaluation.stability import feature_lists
 from varsure.outcomes import Outcome
@@ -24,6 +24,8 @@ __all__ = ["patient_table"]
 _MOST_PATIENTS = 20_000
 _MOST_FEATURE_MENTIONS = 500_000
 _LONGEST_ID = 40
+
+Rule = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def _marks(
     marks: dict[str, Any] = {"Uncertainty": _rounded_down(raw, None)}
     if rule:
         recorded = _Recorded(cases.value, raw, np.empty(0), own=cases.own)
-        decision = decide(rule, outcome, recorded)
+        decision = rule_of(rule).decide(recorded)
         uncertainty, interval = decision.uncertainty, decision.interval
         marks = {"Uncertainty": _rounded_down(uncertainty, rule["threshold"])}
         referred = decision.referred

@@ -8,7 +8,7 @@ from varsure.core.names import counted, shown
 from varsure.evaluation.chance import EVIDENCE_NEEDED
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.registry import METHODS, in_order
-from varsure.report.focus import Focus
+from varsure.report.results import Results
 from varsure.tables.dataset import Dataset
 
 __all__ = ["how_split", "methods_paragraph", "rows_in_and_out"]
@@ -64,7 +64,7 @@ def methods_paragraph(
     dataset: Dataset,
     design: str,
     methods: list[str],
-    focus: Focus,
+    results: Results,
     model: dict[str, Any],
     settings: EvaluationSettings,
 ) -> str:
@@ -73,14 +73,14 @@ def methods_paragraph(
     compared = "; ".join(METHODS[method].description for method in in_order(methods))
     expert = (
         f"an expert who is wrong in {100 * settings.expert_error:g}% of cases"
-        if outcome.expert_error(settings.expert_error)
+        if settings.expert_error and outcome.classes
         else "an expert who is always right"
     )
     return (
         f"We used varsure to predict {shown(dataset.target)} ({outcome.in_words()}) from "
         f"{counted(len(reading['features']), 'candidate feature')} in {reading['rows']:,} rows, "
         f"with {counted(reading['missing_cells'], 'missing cell')}. {design} We fitted {compared}. "
-        f"{METHODS[focus.method].procedure} Test "
+        f"{METHODS[results.method].procedure} Test "
         f"predictions were pooled over the splits and judged by {outcome.scores_in_words}. "
         "The 95% intervals are "
         "from a bootstrap that resampled patients, each with all of their test predictions, and "

@@ -4,13 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontEntry, fontManager
 from noto_cjk_sans_jp_regular import FONT_PATH
-from PIL import Image
 
 from varsure.methods.registry import METHODS, method_name
 
@@ -46,16 +41,6 @@ _SHEET: dict[Any, Any] = {
     "text.hinting": "no_hinting",
     "text.parse_math": False,
 }
-# It has one weight, which must also serve for bold.
-fontManager.ttflist += [
-    FontEntry(str(FONT_PATH), name=_CJK, weight=weight, size="scalable") for weight in (400, 700)
-]
-
-
-def styled() -> AbstractContextManager:
-    """Build and save figures inside this. It also shuts out the user's own matplotlibrc."""
-    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
-    return mpl.rc_context(defaults | _SHEET)
 
 
 def colour(method: str) -> str:
@@ -79,8 +64,26 @@ def shorten(text: str, limit: int = 30) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
-def save(figure: Figure, stem: Path) -> None:
+def styled() -> AbstractContextManager:
+    """Build and save figures inside this. It also shuts out the user's own matplotlibrc."""
+    import matplotlib as mpl
+    from matplotlib.font_manager import FontEntry, fontManager
+
+    if not any(font.name == _CJK and font.fname == str(FONT_PATH) for font in fontManager.ttflist):
+        # It has one weight, which must also serve for bold.
+        fontManager.ttflist += [
+            FontEntry(str(FONT_PATH), name=_CJK, weight=w, size="scalable") for w in (400, 700)
+        ]
+    defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
+    return mpl.rc_context(defaults | _SHEET)
+
+
+def save(figure: Any, stem: Path) -> None:
     """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
+    import matplotlib as mpl
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
     # One canvas lays it out and draws the PNG, so that each text is measured once.
     canvas = FigureCanvasAgg(figure)
     if engine := figure.get_layout_engine():

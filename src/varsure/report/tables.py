@@ -7,7 +7,6 @@ import pandas as pd
 
 from varsure.core.csvfiles import read_csv, write_csv
 from varsure.report.catalogue import TABLES, tables_for
-from varsure.report.layouts import layout
 
 __all__ = ["latex", "markdown", "read_tables", "write_tables"]
 
@@ -32,11 +31,11 @@ _LATEX = str.maketrans(
 
 def write_tables(tables: dict[str, pd.DataFrame], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    typeset = {item.name for item in TABLES if item.typeset}
+    typeset = {item.name: item for item in TABLES if item.typeset}
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
         if name in typeset:
-            cells = layout(name, table)
+            cells = typeset[name].layout(table)
             (folder / f"{name}.md").write_text(markdown(cells), encoding="utf-8")
             (folder / f"{name}.tex").write_text(latex(cells), encoding="utf-8")
 

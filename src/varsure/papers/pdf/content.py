@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from varsure.core.csvfiles import read_csv
-from varsure.core.wording import number
+from varsure.core.wording import number, with_interval
 from varsure.methods.registry import in_order, method_name
 from varsure.papers.claims import invase
 from varsure.papers.claims.audit import audit
@@ -16,7 +16,6 @@ from varsure.papers.claims.own import own_claims
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim
 from varsure.papers.pdf import tables
-from varsure.papers.pdf.formats import estimate
 from varsure.papers.selection_benchmark import benchmark_medians
 
 __all__ = ["FIGURES", "content"]
@@ -81,7 +80,7 @@ def _printed(claim: Claim) -> dict[str, str]:
         if isinstance(published, float)
         else str(published),
         "value": number(claim.ours.value, decimals),
-        "estimate": estimate(claim.ours, decimals),
+        "estimate": with_interval(*claim.ours, decimals),
         "rule": claim.rule,
         "verdict": claim.verdict,
         "guessed": claim.guessed,

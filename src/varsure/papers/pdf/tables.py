@@ -5,14 +5,13 @@ import math
 import numpy as np
 import pandas as pd
 
-from varsure.core.wording import number
+from varsure.core.wording import number, with_interval
 from varsure.evaluation.curves import GAIN_RATES
 from varsure.evaluation.names import RANKINGS
 from varsure.methods.registry import in_order, method_name
 from varsure.papers.claims import invase, own, projection
 from varsure.papers.claims.published import PublishedStudy
-from varsure.papers.pdf.formats import estimate
-from varsure.report.layouts import layout
+from varsure.papers.sections.projection import alternatives_layout
 
 __all__ = [
     "agreement",
@@ -79,7 +78,7 @@ def methods(study: PublishedStudy) -> Rows:
         left = errors[errors["query_rate"] == _DEFERRAL_RATE].set_index("ranking")["value"]
         return [
             method_name(method),
-            estimate(study.interval("summary", 100, method=method, metric="auc_roc"), 2),
+            with_interval(*study.interval("summary", 100, method=method, metric="auc_roc"), 2),
             number(scores["n_features"], 1),
             *(number(scores[metric], 3) for metric in ("density", "error_auroc")),
             *(number(count, 0) for count in (scores["errors"], *left[["uncertainty", "margin"]])),
@@ -98,7 +97,7 @@ def leakage(study: PublishedStudy) -> Rows:
             number(study.interval("summary", 100, metric="auc_roc", **of).value, 2),
             number(study.interval("leakage", 100, measure="evaluator", **of).value, 2),
             number(study.interval("leakage", 100, measure="mask_alone", **of).value, 2),
-            estimate(study.interval("leakage", measure="mask_adds", **of), 3),
+            with_interval(*study.interval("leakage", measure="mask_adds", **of), 3),
             study.rows("tables/leakage", measure="mask_adds", **of)["verdict"].iloc[0],
         ]
 
@@ -111,7 +110,7 @@ def agreement(study: PublishedStudy) -> Rows:
         shares = 100 * own.agreement(study, method)
         cells = (
             (
-                estimate(study.over_splits(shares[kind], (0, 100)), 0),
+                with_interval(*study.over_splits(shares[kind], (0, 100)), 0),
                 number(shares[f"{kind}_by_chance"].mean(), 0),
             )
             for kind in ("same", "stand_in")
@@ -133,7 +132,7 @@ def favourites(study: PublishedStudy) -> Rows:
 
 
 def alternatives(study: PublishedStudy) -> Rows:
-    cells = layout("alternatives_summary", study.rows("tables/alternatives_summary"))
+    cells = alternatives_layout(study.rows("tables/alternatives_summary")).fillna("–")
     return [cells.columns.tolist(), *cells.to_numpy().tolist()]
 
 

@@ -1,22 +1,27 @@
-"""The pieces that several figures share."""
+"""The pieces that several figures share. matplotlib loads only when one is drawn."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
 from varsure.report.style import WIDTH, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+else:
+    Axes = Figure = Any
 
 __all__ = [
     "MOST_FEATURES",
     "ROW_HEIGHT",
+    "Axes",
+    "Figure",
     "band",
     "count_axis",
+    "draw_grid",
     "in_percent",
     "legend_below",
     "name_rows",
@@ -35,6 +40,8 @@ def panels(
     count: int, columns: int, height: float, **shared: bool
 ) -> tuple[Figure, Sequence[Axes]]:
     """`count` axes in rows of at most `columns`, each row `height` inches high."""
+    from matplotlib.figure import Figure
+
     columns = min(count, columns)
     rows = -(-count // columns)
     figure = Figure(figsize=(WIDTH, rows * height + 0.5))
@@ -43,8 +50,8 @@ def panels(
         spare.remove()
     # Ticks cost more to make and to draw than all the data do.
     for place, panel in enumerate(axes[:count]):
-        panel.xaxis.set_major_locator(MaxNLocator(8 - columns, steps=_STEPS))
-        panel.yaxis.set_major_locator(MaxNLocator(6 if height > 2.5 else 5, steps=_STEPS))
+        panel.locator_params("x", nbins=8 - columns, steps=_STEPS)
+        panel.locator_params("y", nbins=6 if height > 2.5 else 5, steps=_STEPS)
         panel.spines[:].set_in_layout(False)
         panel.yaxis.set_visible(not (shared.get("sharey") and place % columns))
     return figure, list(axes[:count])
@@ -59,7 +66,7 @@ def notice(text: str) -> Figure:
 
 def legend_below(figure: Figure, columns: int = 5) -> None:
     """One entry for each label on any of the axes."""
-    handles: dict[str, Artist] = {}
+    handles: dict[str, Any] = {}
     for axes in figure.axes:
         drawn, labels = axes.get_legend_handles_labels()
         handles |= dict(zip(labels, drawn, strict=True))
@@ -73,7 +80,7 @@ def band(axes: Axes, x: pd.Series, low: pd.Series, high: pd.Series, colour: str)
     axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
 
 
-def in_percent(*axes: Axis) -> None:
+def in_percent(*axes: Any) -> None:
     for axis in axes:
         axis.set_major_formatter(lambda share, _: f"{100 * share:z.6g}%")
 
@@ -82,10 +89,10 @@ def count_axis(axes: Axes, largest: float, label: str = "Features in the submode
     """A horizontal axis of counts, compressed above 10 when it is long."""
     axes.set_xlabel(label)
     if largest <= MOST_FEATURES:
-        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+        axes.locator_params("x", nbins=7, integer=True)
         return
     axes.set_xscale("symlog", linthresh=10)
-    axes.xaxis.set_major_locator(FixedLocator([0, 5, 10, 30, 100, 300, 1000]))
+    axes.set_xticks([0, 5, 10, 30, 100, 300, 1000])
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set_xlim(-0.5, 1.1 * largest)
 
@@ -95,10 +102,19 @@ def plain_log_y(axes: Axes, largest: float) -> None:
     if largest > 10:
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
         axes.yaxis.set_major_formatter("{x:,.0f}")
-        axes.yaxis.set_minor_locator(NullLocator())
+        axes.set_yticks([], minor=True)
     axes.set_ylim(bottom=0)
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_yticks(np.arange(len(names)), [shorten(name) for name in names], fontsize=7.5)
     axes.tick_params(axis="y", length=0)
+
+
+def draw_grid(axes: Axes, shares: pd.DataFrame, color: str) -> Any:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    shades = LinearSegmentedColormap.from_list("shades", ["white", color])
+    name_rows(axes, list(shares.index))
+    axes.spines[:].set(visible=True, color="0.6")
+    return axes.imshow(shares.to_numpy(float), cmap=shades, vmin=0, vmax=1, aspect="auto")

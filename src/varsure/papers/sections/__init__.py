@@ -1,0 +1,1 @@
+"""The sections that repeat the two papers' exhibits, declared as the report's own are."""

@@ -1,0 +1,123 @@
+"""Zhong and Zhang's Tables 1 and 2 and Figures 2 to 4, for any study that has their methods."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.thinning import thinned
+from varsure.core.wording import number
+from varsure.evaluation.names import RANKINGS
+from varsure.methods.registry import method_name
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import leading, widened
+from varsure.report.plots.parts import Figure, legend_below, panels
+from varsure.report.results import Results
+from varsure.report.sections.referral import deferral_curves
+from varsure.report.style import colour, shorten
+
+_MOST_POINTS = 3000
+
+_MOST_PROFILES = 9
+
+_DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "alpha": 0.35, "ms": 3, "mew": 0}
+
+
+def _gains(table: pd.DataFrame) -> pd.DataFrame:
+    rows = leading(table, ("varsure", "invase_shaped"))
+    rows = pd.DataFrame(
+        {
+            "Method": rows["method"].map(method_name),
+            **({"Positive": rows["positive"]} if "positive" in rows else {}),
+            "Ranking": rows["ranking"].map(RANKINGS),
+            "Base (%)": rows["base"].map(lambda base: number(100 * base, 2)),
+            "rate": rows["query_rate"].map(lambda rate: f"{100 * rate:g}%"),
+            "gain": rows["gain"].map(lambda gain: number(100 * gain, 2)),
+        }
+    )
+    return widened(rows.set_index(list(rows.columns[:-1]))["gain"], "rate").reset_index()
+
+
+def _deferral(table: pd.DataFrame, results: Results) -> Figure:
+    """Zhong and Zhang's own method and scores."""
+    wanted = ("squared_error", "auc_roc", "average_precision", "ks", "errors", "rmse")
+    return deferral_curves(table, "invase_shaped", wanted)
+
+
+def _feature_profiles(table: pd.DataFrame, results: Results) -> Figure:
+    features = table["feature"].unique()[:_MOST_PROFILES]
+    figure, axes = panels(len(features), 2 if len(features) < 5 else 3, 1.9, sharey=True)
+    color = colour("invase_uncertainty")
+    for panel, feature in zip(axes, features, strict=True):
+        rows = table[table["feature"] == feature]
+        points = thinned(rows[rows["kind"] == "training"], _MOST_POINTS)
+        curve = rows[rows["kind"] == "curve"].sort_values("value")
+        panel.plot(points["value"], points["y"], color="black", label="Training rows", **_DOTS)
+        panel.plot(curve["value"], curve["y"], color=color, label="μ, in a band of ± σ")
+        low, high = curve["y"] - curve["sd"], curve["y"] + curve["sd"]
+        panel.fill_between(curve["value"], low, high, color=color, alpha=0.3, linewidth=0)
+        panel.set_xlabel(shorten(feature))
+    figure.supylabel("Outcome and prediction")
+    legend_below(figure)
+    return figure
+
+
+def _error_by_variance(predictions: pd.DataFrame, results: Results) -> Figure:
+    titles = {"invase_shaped": "With shaping", "invase_uncertainty": "Without shaping"}
+    present = set(predictions["method"])
+    methods = [method for method in titles if method in present]
+    figure, axes = panels(len(methods), 2, 2.3, sharex=True, sharey=True)
+    for panel, method in zip(axes, methods, strict=True):
+        rows = thinned(predictions[predictions["method"] == method], _MOST_POINTS)
+        log_variance = np.log(np.maximum(rows["uncertainty"].to_numpy(), 1e-30))
+        error = (rows["y"] - rows["prediction"]).abs().astype(float)
+        panel.plot(log_variance, error, color=colour(method), **_DOTS)
+        panel.set(title=titles[method], xlabel="log σ²")
+    axes[0].set_ylabel("Absolute test error")
+    return figure
+
+
+DEFERRAL_SHAPED = Exhibit(
+    "deferral_shaped",
+    "Deferral by INVASE with shaping",
+    "Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's "
+    "Figure 2.",
+    needs="invase_shaped",
+    plot=_deferral,
+    drawn_from="deferral",
+)
+FEATURE_PROFILES = Exhibit(
+    "feature_profiles",
+    "Uncertainty along single features",
+    "μ ± σ of a model trained on one feature alone, over the training rows. After Zhong and "
+    "Zhang's Figure 3.",
+    needs="feature_profiles",
+    plot=_feature_profiles,
+    shows_patients=True,
+)
+ERROR_BY_VARIANCE = Exhibit(
+    "error_by_variance",
+    "Test error against the predicted variance",
+    "Each point is a test prediction. A useful variance has its large errors on the right. After "
+    "Zhong and Zhang's Figure 4.",
+    needs="invase_shaped|invase_uncertainty one_number complete",
+    plot=_error_by_variance,
+    drawn_from="predictions",
+    shows_patients=True,
+)
+GAIN_AUC_ROC = Exhibit(
+    "gain_auc_roc",
+    "Gain in AUC-ROC from deferral",
+    "Percentage points gained at each deferral rate. After Zhong and Zhang's Table 1.",
+    needs="risk complete",
+    cells=_gains,
+)
+GAIN_AVERAGE_PRECISION = Exhibit(
+    "gain_average_precision",
+    "Gain in average precision from deferral",
+    "Percentage points gained at each deferral rate, with either class as the positive one. After "
+    "Zhong and Zhang's Table 2.",
+    needs="risk complete",
+    cells=_gains,
+)
+SECTION = Section("Uncertainty", 120)

@@ -1,0 +1,158 @@
+"""Riihimäki and Vehtari's table and figures, and the other searches that theirs is set beside."""
+
+from itertools import cycle
+
+import pandas as pd
+
+from varsure.core.wording import decimals_for
+from varsure.evaluation.names import METRICS, approach_name
+from varsure.evaluation.stability import feature_lists, stability
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import estimates, widened
+from varsure.report.plots.parts import (
+    MOST_FEATURES,
+    Figure,
+    count_axis,
+    legend_below,
+    panels,
+)
+from varsure.report.results import Results
+from varsure.report.sections.projection import (
+    by_size,
+    draw_density,
+    draw_divergence,
+    say_if_cut,
+    size_grid,
+)
+from varsure.report.style import PALETTE, colour
+
+_PROJECTED = colour("gp_projected")
+
+_DENSITIES = {
+    "projected": "Projected",
+    "refit": "Refitted",
+    "projected_minus_refit": "Projected − refitted",
+    "projected_loss": "Full − projected",
+}
+
+
+def _densities(table: pd.DataFrame) -> pd.DataFrame:
+    decimals = decimals_for("density", table["value"].iloc[0])
+    wide = widened(estimates(table.set_index(["size", "quantity"]), decimals), "quantity")
+    wide = wide.filter(list(_DENSITIES)).rename(columns=_DENSITIES)
+    return wide.rename_axis("Features").reset_index()
+
+
+def alternatives_layout(table: pd.DataFrame) -> pd.DataFrame:
+    sizes = table.loc[table["size"] > 0, "size"].unique()
+    shown = [size for size in (3, 5, 8, 13) if size in sizes] if len(sizes) > 4 else sizes
+    rows = table[table["size"].isin(shown)].set_index(["approach", "size"])
+    densities = estimates(rows, decimals_for("density", table["value"].max()))
+    ratios = estimates(rows.assign(value=rows.ratio, low=rows.ratio_low, high=rows.ratio_high), 3)
+    is_reference = rows.index.get_level_values("approach") == "projection"
+    wide = widened(densities.where(is_reference, "× " + ratios), "size").sort_index(axis=1)
+    wide = wide.rename(index=approach_name, columns="Size {}".format)
+    return wide.rename_axis("Approach").reset_index()
+
+
+def _excursion(path: pd.DataFrame, results: Results) -> Figure:
+    lists = feature_lists(path.sort_values("size", ascending=False)["features"])
+    features = list(dict.fromkeys(name for names in lists for name in names))
+    shares = by_size(stability(path, features), "share")
+    figure, axes = size_grid(shares.iloc[:MOST_FEATURES, ::-1], "#555555")
+    say_if_cut(axes, min(len(shares), MOST_FEATURES), len(shares))
+    return figure
+
+
+def _divergence(path: pd.DataFrame, results: Results) -> Figure:
+    figure, (axes,) = panels(1, 1, 2.0)
+    draw_divergence(axes, path)
+    return figure
+
+
+def _density_by_size(path: pd.DataFrame, results: Results) -> Figure:
+    figure, (axes,) = panels(1, 1, 2.2)
+    draw_density(axes, path)
+    legend_below(figure)
+    return figure
+
+
+def _alternatives(table: pd.DataFrame, results: Results) -> Figure:
+    figure, (axes,) = panels(1, 1, 3.4)
+    # With one feature or none, all approaches are far below the sizes at which they differ.
+    table = table[table["size"] >= min(2, table["size"].max())]
+    others, markers = cycle(color for color in PALETTE if color != _PROJECTED), cycle("Dos^vP<X>*")
+    for approach, rows in table.sort_values("size", kind="stable").groupby("approach", sort=False):
+        is_variant = approach.startswith("projection_")
+        axes.plot(
+            rows["size"],
+            rows["value"],
+            color=_PROJECTED if approach.startswith("projection") else next(others),
+            linestyle=":" if is_variant else "-",
+            marker=next(markers),
+            fillstyle="none" if is_variant else "full",
+            label=approach_name(approach),
+        )
+    axes.set_ylabel(METRICS["density"])
+    count_axis(axes, table["size"].max())
+    legend_below(figure, columns=3)
+    return figure
+
+
+EXCURSION = Exhibit(
+    "excursion",
+    "The downward excursion",
+    "Features still in the submodel at each size: grey is kept and white is removed, with shades "
+    "between where splits differ. After Riihimäki and Vehtari.",
+    needs="excursion",
+    plot=_excursion,
+)
+DIVERGENCE = Exhibit(
+    "divergence",
+    "Divergence along the excursion",
+    "Kullback-Leibler divergence from the full model: the median over splits, and their range. "
+    "After Riihimäki and Vehtari.",
+    needs="excursion",
+    plot=_divergence,
+    drawn_from="excursion",
+)
+DENSITY_BY_SIZE = Exhibit(
+    "density_by_size",
+    "Predictive density along the excursion",
+    "The geometric mean of the density given to the true outcome on test rows. The band spans the "
+    "splits. After Riihimäki and Vehtari.",
+    needs="excursion",
+    plot=_density_by_size,
+    drawn_from="excursion",
+)
+DENSITIES = Exhibit(
+    "densities",
+    "Predictive density, projected and refitted",
+    "The geometric mean of the density given to the true outcome, with paired 95% intervals. The "
+    "largest size is the full model. After Riihimäki and Vehtari's table.",
+    needs="projection_path trace",
+    cells=_densities,
+)
+ALTERNATIVES = Exhibit(
+    "alternatives",
+    "Other ways to choose features, by split",
+    "Each approach's subset at each size, and its test score.",
+    needs="alternatives",
+)
+ALTERNATIVES_FIGURE = Exhibit(
+    "alternatives",
+    "Other ways to choose features",
+    "Test density of each approach's subsets of two features or more, on the same splits.",
+    needs="alternatives",
+    plot=_alternatives,
+    drawn_from="alternatives_summary",
+)
+ALTERNATIVES_SUMMARY = Exhibit(
+    "alternatives_summary",
+    "Other ways to choose features",
+    "The projection's predictive density by subset size, and each other approach's as a multiple "
+    "of it, paired by split, with 95% intervals.",
+    needs="alternatives",
+    cells=alternatives_layout,
+)
+SECTION = Section("Features", 115)

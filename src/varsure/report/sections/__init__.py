@@ -1,0 +1,1 @@
+"""A module for each section. Its `SECTION` declares its exhibits whole."""

@@ -1,0 +1,106 @@
+"""Whether predictions can be taken at face value."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.methods.registry import method_name
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.plots.parts import Axes, Figure, band, in_percent, panels
+from varsure.report.results import Results
+from varsure.report.style import PALETTE, colour, line_of
+
+
+def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
+    """The recommended model, and beside it its rivals or, for a number, its intervals."""
+    curves = results.tables.get("calibration_curve", bins[:0])
+    groups, curve = (table[table["method"] == results.method] for table in (bins, curves))
+    # A number's curve is in its own units, and its groups are the levels of intervals.
+    is_apart = len(curve) > 0 and not results.outcome.predicts_probability
+    figure, axes = panels(1 + (is_apart or bool(results.rivals)), 2, 3.1)
+    own, color = axes[is_apart], colour(results.method)
+    own.vlines(groups["predicted"], groups["low"], groups["high"], color, linewidth=0.8, alpha=0.6)
+    own.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
+    axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
+    band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
+    axes[0].set_title(method_name(results.method))
+    if is_apart:
+        _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
+        _square(own, groups, results.outcome.calibration_axes)
+        own.set_title("Its intervals")
+        return figure
+    for panel in axes:
+        _square(panel, curve if len(curve) else groups, results.outcome.calibration_axes)
+    for method in results.rivals:
+        rows = (curves if len(curve) else bins).loc[lambda t, method=method: t["method"] == method]
+        axes[1].plot(rows["predicted"], rows["observed"], **line_of(method, marked=curve.empty))
+    if results.rivals:
+        axes[1].set_title("For comparison")
+        axes[1].legend(loc="upper left")
+    return figure
+
+
+def _square(
+    axes: Axes, rows: pd.DataFrame, labels: tuple[str, str], are_shares: bool = True
+) -> None:
+    """With the diagonal, over the range of `rows`: squeezed into a corner they cannot be read."""
+    seen = rows[["predicted", "observed"]].to_numpy()
+    if np.ptp(seen) < (rows["high"] - rows["low"]).median():
+        # Any closer, and a gap that is only noise would fill the panel.
+        seen = rows[["predicted", "low", "high"]].to_numpy()
+    margin = 0.15 * (np.nanmax(seen) - np.nanmin(seen) or 1)
+    ends = np.array([np.nanmin(seen) - margin, np.nanmax(seen) + margin])
+    if are_shares:
+        ends = ends.clip(-0.01, 1.01)
+        in_percent(axes.xaxis, axes.yaxis)
+    axes.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
+    axes.set(xlim=ends, ylim=ends, xlabel=labels[0], ylabel=labels[1], box_aspect=1)
+
+
+def _incidence(table: pd.DataFrame, results: Results) -> Figure:
+    figure, (axes,) = panels(1, 1, 3.2)
+    groups = table[table["method"] == results.method].groupby("group", sort=False)
+    below: dict[str, Any] = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
+    beside: dict[str, Any] = below | {"xycoords": axes.transAxes, "ha": "right"}
+    axes.annotate("Number at risk", (0, 0), (-4, -40), fontweight="bold", **beside)
+    for line, ((group, rows), color) in enumerate(zip(groups, PALETTE, strict=False)):
+        axes.plot(rows["time"], rows["observed"], "o-", color=color, markersize=3)
+        axes.plot(rows["time"], rows["predicted"], "--", color=color)
+        depth = -51 - 11 * line
+        axes.annotate(f"{group.capitalize()} risk", (0, 0), (-4, depth), color=color, **beside)
+        for time, count in rows[["time", "at_risk"]].to_numpy()[::2]:
+            axes.annotate(f"{count:,.0f}", (time, 0), (0, depth), color=color, ha="center", **below)
+    axes.plot([], [], "o-", color="black", markersize=3, label="Observed")
+    axes.plot([], [], "--", color="black", label="Predicted")
+    axes.legend(loc="upper left")
+    times = table["time"].unique()[::2]
+    axes.set_xticks(times, [f"{time:,.0f}" if time >= 100 else f"{time:.3g}" for time in times])
+    axes.set(xlabel="Follow-up time", ylabel="Cumulative incidence", ylim=(0, None))
+    in_percent(axes.yaxis)
+    return figure
+
+
+CALIBRATION = Exhibit(
+    "calibration",
+    "Calibration",
+    "What happened against what was predicted, with 95% intervals. A calibrated model lies on the "
+    "diagonal.",
+    plot=_calibration,
+)
+CALIBRATION_CURVE = Exhibit(
+    "calibration_curve",
+    "Smooth calibration curve",
+    "The mean outcome at each prediction, over the range where predictions lie, with 95% "
+    "intervals.",
+    needs="one_number",
+)
+INCIDENCE = Exhibit(
+    "incidence",
+    "Incidence by risk group",
+    "Observed (Aalen-Johansen) against mean predicted incidence, in thirds of the tested patients "
+    "by their predicted risk.",
+    needs="follow_up",
+    plot=_incidence,
+)
+SECTION = Section("Performance", 40)

@@ -1,0 +1,135 @@
+"""Every method beside the others, on the same test rows."""
+
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.wording import number
+from varsure.evaluation.names import METRICS
+from varsure.methods.registry import in_order, method_name
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import score_layout
+from varsure.report.plots.parts import (
+    Figure,
+    band,
+    count_axis,
+    in_percent,
+    legend_below,
+    name_rows,
+    panels,
+)
+from varsure.report.results import Results
+from varsure.report.style import colour, line_of
+
+_PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
+_HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features")
+
+
+def _chance(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Method": table["method"].map(method_name),
+            "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
+            "Verdict": table["verdict"],
+        }
+    )
+
+
+def _summary(table: pd.DataFrame, results: Results) -> Figure:
+    methods, present = in_order(table["method"]), set(table["metric"])
+    wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features")
+    metrics = [metric for metric in wanted if metric in present]
+    figure, axes = panels(len(metrics), 4, 0.2 * len(methods) + 0.4, sharey=True)
+    for panel, metric in zip(axes, metrics, strict=True):
+        rows = table[table["metric"] == metric]
+        places = [methods.index(method) for method in rows["method"]]
+        colours = [colour(method) for method in rows["method"]]
+        panel.hlines(places, rows["low"], rows["high"], colours)
+        panel.scatter(rows["value"], places, 16, colours, clip_on=False)
+        panel.set_title(fill(METRICS[metric], 18), fontsize=8)
+        panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5))
+        across = panel.get_yaxis_transform()
+        panel.hlines(range(len(methods)), 0, 1, "0.92", lw=0.8, transform=across, zorder=0)
+    name_rows(axes[0], [method_name(method) for method in methods])
+    axes[0].set_ylim(len(methods) - 0.5, -0.5)
+    axes[-1].set_xlim(left=0)
+    return figure
+
+
+def _quality_by_cost(table: pd.DataFrame, results: Results) -> Figure:
+    # With no features every method is at chance, which would flatten the part that matters.
+    table = table[table["n_features"] > 0] if table["n_features"].max() > 0 else table
+    metrics = table["metric"].unique()
+    in_features = np.allclose(table["cost"], table["n_features"])
+    figure, axes = panels(len(metrics), 2, 2.4)
+    for panel, metric in zip(axes, metrics, strict=True):
+        for method in in_order(table["method"]):
+            rows = table[(table["method"] == method) & (table["metric"] == metric)]
+            rows = rows.sort_values("cost", kind="stable")
+            panel.plot(rows["cost"], rows["value"], **line_of(method, marked=True), markersize=3)
+            band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
+        panel.set(xlabel="Mean cost per case", ylabel=METRICS[metric])
+        if in_features:
+            count_axis(panel, table["cost"].max(), "Features measured per case")
+    legend_below(figure)
+    return figure
+
+
+def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
+    figure, (axes,) = panels(1, 1, 2.4)
+    for method in results.methods:
+        rows = table[table["method"] == method]
+        axes.plot(rows["coverage"], rows["risk"], **line_of(method))
+    risk = results.outcome.loss_name
+    axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk}\namong cases kept", xlim=(0, 1))
+    axes.set_ylim(bottom=0)
+    in_percent(axes.xaxis)
+    legend_below(figure, columns=4)
+    return figure
+
+
+SUMMARY = Exhibit(
+    "summary",
+    "Every method at a glance",
+    "Test predictions pooled over the splits, with 95% intervals that allow for the chance in who "
+    "was tested and who was trained on. Predictive density is the geometric mean of the "
+    "probability or density given to the true outcome: higher is better.",
+    cells=lambda table: score_layout(table, _HEADLINE),
+    plot=_summary,
+)
+DIFFERENCES = Exhibit(
+    "differences",
+    "Paired differences between methods",
+    "A method's score less its reference's, on the same patients, with 95% intervals.",
+    cells=lambda table: score_layout(table, _PAIRED, ("method", "reference")),
+)
+CHANCE = Exhibit(
+    "chance",
+    "Does anything beat chance?",
+    "How many standard errors separate the agreement of predictions and outcomes from none.",
+    cells=_chance,
+)
+QUALITY_BY_COST = Exhibit(
+    "quality_by_cost",
+    "Quality against cost",
+    "Test scores and mean cost at each subset size and each stopping level.",
+    needs="trace",
+)
+QUALITY_BY_COST_FIGURE = Exhibit(
+    "quality_by_cost",
+    "Quality against cost",
+    "What each further measurement buys, for the methods that save measurements, with 95% "
+    "intervals. A feature costs 1 unless costs were given.",
+    needs="trace ask_in_turn|gp_projected",
+    plot=_quality_by_cost,
+    drawn_from="quality_by_cost",
+)
+RISK_COVERAGE = Exhibit(
+    "risk_coverage",
+    "Risk against coverage",
+    "The risk among the cases that a method keeps, when it defers the rest by its own "
+    "uncertainty. Lower is better.",
+    plot=_risk_coverage,
+)
+SECTION = Section("Comparison", 100)

@@ -6,13 +6,18 @@ from sklearn.linear_model import BayesianRidge, Lasso
 
 from varsure.fitting.newton import Sample
 from varsure.fitting.penalised_lines import fit_lasso, fit_ridge, lasso_fits
+from varsure.fitting.training import Training
 from varsure.likelihoods import Gaussian, Survival
+
+
+def fitted(fit, table, y, likelihood):
+    return fit(Training.of(table, y, likelihood, None, None, 5, 0), likelihood)
 
 
 @pytest.mark.parametrize("fit", [fit_ridge, fit_lasso])
 def test_a_reference_lies_between_a_constant_and_the_shortlist(study, tools, fit):
     table, y, short = study
-    reference = fit(table, y, short.path[0].model.likelihood)
+    reference = fitted(fit, table, y, short.path[0].model.likelihood)
     models = short.path[0].model, reference, short.shortlist
     constant, linear, curved = (model.predict(table).log_density(y).mean() for model in models)
     assert constant + 0.03 < linear < curved
@@ -34,7 +39,7 @@ def test_the_ridge_is_close_to_scikit_learns_by_evidence():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(size=(150, 30))).add_prefix("x")
     y = table.to_numpy() @ rng.normal(0, 0.4, 30) + rng.normal(size=150)
-    ours = fit_ridge(table, y, Gaussian.of(y)).coefficients[:, 0]
+    ours = fitted(fit_ridge, table, y, Gaussian.of(y)).coefficients[:, 0]
     oracle = BayesianRidge().fit(table, y).coef_
     assert np.linalg.norm(ours - oracle) < 0.15 * np.linalg.norm(oracle)
 
@@ -49,5 +54,5 @@ def test_a_hazard_ratio_is_that_of_coxs_partial_likelihood():
     def partial(beta):
         return y[order, 1] @ (np.logaddexp.accumulate(beta * x[order]) - beta * x[order])
 
-    ours = fit_ridge(pd.DataFrame({"x": x}), y, Survival.of(y, 1.0)).coefficients[0, 0]
+    ours = fitted(fit_ridge, pd.DataFrame({"x": x}), y, Survival.of(y, 1.0)).coefficients[0, 0]
     assert ours == pytest.approx(optimize.minimize_scalar(partial).x, rel=0.06)

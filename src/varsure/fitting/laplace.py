@@ -8,7 +8,14 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 
 from varsure.fitting.bases import Basis, training_design
-from varsure.fitting.newton import INTERCEPT_VARIANCE, Fit, Sample, descend, information_matrix
+from varsure.fitting.newton import (
+    INTERCEPT_VARIANCE,
+    Fit,
+    Sample,
+    descend,
+    information_matrix,
+    ridge,
+)
 from varsure.fitting.sparsity import SparsityPrior
 
 __all__ = ["Posterior", "Quadratic", "fit_laplace", "fit_ridge_posterior"]
@@ -103,7 +110,7 @@ def fit_laplace(
                 variances[1:, k] *= (matched / variances[1:, k]) ** DAMPING
             mean, removed = quadratic.solve(variances)
         before = fit(x)
-        fit, _ = descend(fit, mean, x, sample, variances)
+        fit, _ = descend(fit, mean - fit.coefficients, x, sample, ridge(variances))
         f, likelihood = fit(x), fit.likelihood
         if likelihood.has_dispersion:
             left_out = quadratic.left_out(f)
@@ -117,7 +124,7 @@ def fit_laplace(
 def fit_ridge_posterior(null: Fit, lines: Sequence[Basis], sample: Sample) -> Posterior:
     """From the intercept's fit, with a penalty that the evidence sets."""
     x = training_design(lines, sample.rows)
-    start = replace(null, coefficients=np.pad(null.coefficients, ((0, x.shape[1] - 1), (0, 0))))
+    start = null.padded(x.shape[1])
     variances = np.full(start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(lines), 1))
     return fit_laplace(Posterior(start, variances), x, lines, sample, RIDGE, 6)
 

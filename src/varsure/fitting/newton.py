@@ -3,6 +3,7 @@
 Coefficients are (columns, predictors). A matrix over them takes them in that order, flattened.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,8 +18,12 @@ __all__ = [
     "fit_intercept",
     "fit_penalised",
     "information_matrix",
+    "newton",
     "prior_variances",
+    "ridge",
 ]
+
+Penalty = Callable[[np.ndarray], float]
 
 MOST_STEPS = 50
 INTERCEPT_VARIANCE = 1e4
@@ -58,6 +63,11 @@ class Fit:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return self.likelihood.origin + x @ self.coefficients
 
+    def padded(self, columns: int) -> Self:
+        """With zeros for further columns, up to so many in all."""
+        more = columns - len(self.coefficients)
+        return replace(self, coefficients=np.pad(self.coefficients, ((0, more), (0, 0))))
+
     def aligned(self, x: np.ndarray, sample: Sample) -> Self:
         likelihood = self.likelihood.aligned(sample.targets, self(x), sample.weights)
         return replace(self, likelihood=likelihood)
@@ -76,25 +86,42 @@ def information_matrix(x: np.ndarray, information: np.ndarray) -> np.ndarray:
     return matrix.reshape(columns * predictors, -1)
 
 
+def ridge(variances: np.ndarray) -> Penalty:
+    return lambda coefficients: (coefficients**2 / variances).sum() / 2
+
+
 def descend(
-    fit: Fit, goal: np.ndarray, x: np.ndarray, sample: Sample, variances: np.ndarray
+    fit: Fit, step: np.ndarray, x: np.ndarray, sample: Sample, penalty: Penalty
 ) -> tuple[Fit, float]:
-    """Move towards the coefficients `goal`, halving until the penalised loss falls, and by what."""
+    """Take `step`, halved until the penalised loss falls, and say by what it fell."""
 
     def objective(candidate: Fit) -> float:
-        penalty = (candidate.coefficients**2 / variances).sum() / 2
-        return sample.loss(candidate.likelihood, candidate(x)) + penalty
+        with np.errstate(over="ignore", invalid="ignore"):
+            return sample.loss(candidate.likelihood, candidate(x)) + penalty(candidate.coefficients)
 
     before = objective(fit)
     for halvings in range(20):
-        step = (goal - fit.coefficients) / 2**halvings
-        moved = replace(fit, coefficients=fit.coefficients + step)
-        with np.errstate(over="ignore", invalid="ignore"):
-            accepted = objective(moved) <= before + 1e-9
-        if accepted:
+        moved = replace(fit, coefficients=fit.coefficients + step / 2**halvings)
+        if objective(moved) <= before + 1e-9:
             moved = moved.aligned(x, sample)
             return moved, before - objective(moved)
     return fit, 0.0
+
+
+def newton(
+    fit: Fit,
+    step: Callable[[Fit], np.ndarray],
+    x: np.ndarray,
+    sample: Sample,
+    penalty: Penalty,
+    tolerance: float = 1e-3,
+) -> Fit:
+    """`step` leads to the minimum of the penalty plus the loss's quadratic expansion."""
+    for _ in range(MOST_STEPS):
+        fit, gain = descend(fit, step(fit), x, sample, penalty)
+        if gain < tolerance:
+            break
+    return fit
 
 
 def prior_variances(fit: Fit, variance: float) -> np.ndarray:
@@ -112,13 +139,12 @@ def fit_penalised(
     start: Fit, x: np.ndarray, sample: Sample, variance: float, tolerance: float = 1e-3
 ) -> Fit:
     """The mode under `prior_variances`."""
-    fit, variances = start, prior_variances(start, variance)
-    for _ in range(MOST_STEPS):
+    variances = prior_variances(start, variance)
+
+    def step(fit: Fit) -> np.ndarray:
         score, information = sample.derivatives(fit.likelihood, fit(x))
         matrix = information_matrix(x, information) + np.diag(1 / variances.ravel())
         slope = x.T @ score - fit.coefficients / variances
-        step = np.linalg.solve(matrix, slope.ravel()).reshape(slope.shape)
-        fit, gain = descend(fit, fit.coefficients + step, x, sample, variances)
-        if gain < tolerance:
-            break
-    return fit
+        return np.linalg.solve(matrix, slope.ravel()).reshape(slope.shape)
+
+    return newton(start, step, x, sample, ridge(variances), tolerance)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
+from sklearn import config_context
 from sklearn.linear_model import lasso_path
 
 from varsure.core.errors import FitError
@@ -13,7 +14,7 @@ from varsure.equation.model import ShortModel
 from varsure.fitting.assembling import assemble
 from varsure.fitting.bases import Basis, training_design
 from varsure.fitting.laplace import fit_ridge_posterior
-from varsure.fitting.newton import Fit, Sample, fit_intercept, information_matrix
+from varsure.fitting.newton import Fit, Sample, fit_intercept, information_matrix, newton
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
 
@@ -21,24 +22,14 @@ __all__ = ["RIDGE_COLUMNS", "fit_lasso", "fit_ridge"]
 
 RIDGE_COLUMNS = 2000
 """A model holds the covariance of its terms, so a ridge can have no more."""
-FOLDS = 5
 PENALTIES = 30
 ENTRANTS = 50
 """The most columns that join the lasso's working set in one step."""
 PATIENCE = 4
 
 
-def fit_ridge(
-    features: pd.DataFrame,
-    y: np.ndarray,
-    likelihood: Likelihood,
-    *,
-    patients: np.ndarray | None = None,
-    weights: np.ndarray | None = None,
-    seed: int = 0,
-) -> ShortModel:
+def fit_ridge(training: Training, likelihood: Likelihood) -> ShortModel:
     """Its penalty is set by the evidence."""
-    training = Training.of(features, y, likelihood, patients, weights, FOLDS, seed)
     lines, sample = training.basis_table.lines, training.sample
     if sum(line.width for line in lines) * likelihood.predictors > RIDGE_COLUMNS:
         raise FitError(f"A ridge takes at most {RIDGE_COLUMNS:,} coefficients. Use the lasso.")
@@ -46,17 +37,8 @@ def fit_ridge(
     return _model(training, lines, fit)
 
 
-def fit_lasso(
-    features: pd.DataFrame,
-    y: np.ndarray,
-    likelihood: Likelihood,
-    *,
-    patients: np.ndarray | None = None,
-    weights: np.ndarray | None = None,
-    seed: int = 0,
-) -> ShortModel:
+def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
     """Its penalty is the one with the least loss on left-out rows."""
-    training = Training.of(features, y, likelihood, patients, weights, FOLDS, seed)
     lines, sample = training.basis_table.lines, training.sample
     x = training_design(lines, sample.rows)
     null = fit_intercept(likelihood, sample)
@@ -89,24 +71,14 @@ def lasso_fits(
     x: np.ndarray, sample: Sample, likelihood: Likelihood, penalties: np.ndarray
 ) -> Iterator[Fit]:
     """The minimum of the mean loss + penalty × Σ|β| at each penalty, by proximal Newton steps."""
-    fit = Fit.at_origin(likelihood, x.shape[1])
-    null = fit_intercept(likelihood, sample)
-    fit.coefficients[0] = null.coefficients[0]
-    fit = replace(fit, likelihood=null.likelihood)
+    fit = fit_intercept(likelihood, sample).padded(x.shape[1])
     for penalty in penalties * sample.weights.sum():
+        step = partial(_proximal_step, x=x, sample=sample, penalty=penalty)
+        yield (fit := newton(fit, step, x, sample, partial(_absolute, penalty)))
 
-        def objective(trial: Fit, penalty: float = penalty) -> float:
-            with np.errstate(over="ignore", invalid="ignore"):
-                loss = sample.loss(trial.likelihood, trial(x))
-            return loss + penalty * abs(trial.coefficients[1:]).sum()
 
-        for _ in range(30):
-            before, step = objective(fit), _proximal_step(fit, x, sample, penalty)
-            trials = (replace(fit, coefficients=fit.coefficients + step / 2**i) for i in range(20))
-            fit = next((t for t in trials if objective(t) <= before), fit).aligned(x, sample)
-            if before - objective(fit) < 1e-3:
-                break
-        yield fit
+def _absolute(penalty: float, coefficients: np.ndarray) -> float:
+    return penalty * abs(coefficients[1:]).sum()
 
 
 def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> np.ndarray:
@@ -125,14 +97,18 @@ def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> n
     response = solve_triangular(root, slope[working].ravel(), trans="T") + root @ current
     rest, goal = slice(predictors, None), current.copy()
     if size := len(current) - predictors:
-        goal[rest] = lasso_path(
-            root[rest, rest],
-            response[rest],
-            alphas=[penalty / size],
-            coef_init=goal[rest].copy(),
-            tol=1e-6,
-            max_iter=20_000,
-        )[1][:, 0]
+        # scikit-learn's checks would take twice as long as its work.
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            goal[rest] = lasso_path(
+                np.asfortranarray(root[rest, rest]),
+                response[rest],
+                alphas=[penalty / size],
+                precompute=False,
+                coef_init=goal[rest].copy(),
+                check_input=False,
+                tol=1e-6,
+                max_iter=20_000,
+            )[1][:, 0]
     left = response[:predictors] - root[:predictors, rest] @ goal[rest]
     goal[:predictors] = solve_triangular(root[:predictors, :predictors], left)
     step = np.zeros_like(fit.coefficients)

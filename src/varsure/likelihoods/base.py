@@ -107,10 +107,6 @@ class Likelihood(ABC):
         """What each linear predictor is called, given the `names` of the classes or causes."""
         return ["score"]
 
-    @abstractmethod
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        """The lines that turn the linear predictors into the prediction."""
-
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
 

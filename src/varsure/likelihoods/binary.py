@@ -1,6 +1,5 @@
 """An event or none: logistic regression's likelihood. The parameter is the risk."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,6 +42,3 @@ class Binary(Likelihood):
     def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         risk = parameters[:, 0]
         return np.log(np.maximum(np.where(y == 1, risk, 1 - risk), 1e-16))
-
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        return ["risk = 1 / (1 + exp(-score))"]

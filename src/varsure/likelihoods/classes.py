@@ -80,13 +80,6 @@ class Multiclass(_Classes):
     def labels(self, names: Sequence[str] | None) -> list[str]:
         return [f"score_{name}" for k, name in enumerate(self._names(names)) if k != self.reference]
 
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        odds = [f"exp({label})" for label in self.labels(names)]
-        lines = [f"total = 1 + {' + '.join(odds)}"]
-        odds.insert(self.reference, "1")
-        pairs = zip(self._names(names), odds, strict=True)
-        return lines + [f"P({name}) = {own} / total" for name, own in pairs]
-
 
 @dataclass(frozen=True)
 class Ordinal(_Classes):
@@ -124,12 +117,6 @@ class Ordinal(_Classes):
         step = free - level * free.sum() / level.sum()
         step /= max(1, (-2 * np.diff(step) / gaps).max(initial=0), abs(step).max())
         return replace(self, cuts=(self.cuts + step).tolist())
-
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        return [
-            f"P({name} or later) = 1 / (1 + exp({cut:.6f} - score))"
-            for name, cut in zip(self._names(names)[1:], self.cuts, strict=True)
-        ]
 
     def _by_cut(self, targets: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log likelihood's slope and curvature in each cut-point, its neighbours aside."""

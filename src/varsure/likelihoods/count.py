@@ -1,6 +1,5 @@
 """A count: negative binomial with a log link. The parameters are its mean and dispersion."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -82,6 +81,3 @@ class Count(Likelihood):
 
         mean, dispersion = parameters.T
         return nbinom.ppf(share, 1 / dispersion, 1 / (1 + dispersion * mean))
-
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        return ["mean = exp(score)", f"variance = mean + {self.dispersion:.4g} * mean^2"]

@@ -1,6 +1,5 @@
 """A number with normal noise. The parameters are its mean and variance."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -71,6 +70,3 @@ class Gaussian(Likelihood):
 
     def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
         return parameters[:, 0] + special.ndtri(share) * np.sqrt(parameters[:, 1])
-
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        return ["prediction = score", f"residual standard deviation = {self.noise**0.5:.4g}"]

@@ -104,9 +104,6 @@ class Positive(Likelihood):
         within = np.maximum(share - zero, 0) / (1 - zero)
         return special.gammaincinv(shape, within) * mean / (shape * (1 - zero))
 
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        return ["mean = exp(score)"]
-
     @property
     def _power(self) -> float:
         return POWER_WITH_ZEROS if self.has_zeros else 2.0

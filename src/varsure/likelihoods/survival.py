@@ -138,25 +138,6 @@ class Survival(Likelihood):
     def labels(self, names: Sequence[str] | None) -> list[str]:
         return ["score"] if self.causes == 1 else [f"score_{name}" for name in self._names(names)]
 
-    def formula(self, names: Sequence[str] | None) -> list[str]:
-        labels, horizon = self.labels(names), f"{self.horizon:.10g}"
-        lines = ["Baseline hazards, per unit of time, in the order of the scores:"]
-        rows = zip(self.edges, self.edges[1:], np.transpose(self.baseline), strict=False)
-        lines += [
-            f"  from {start:.10g} to {end:.10g}: {', '.join(f'{h:.6g}' for h in hazards)}"
-            for start, end, hazards in rows
-        ]
-        if self.causes == 1:
-            total = self._exposure(np.array([self.horizon]))[0] @ self.baseline[0]
-            return [*lines, f"risk by {horizon} = 1 - exp(-{total:.6g} * exp(score))"]
-        return [
-            *lines,
-            "In an interval, a cause's hazard is its baseline * exp(its score); h is their sum.",
-            "S starts at 1, and each interval multiplies it by exp(-h * width).",
-            f"risk by {horizon} = the sum, over the intervals up to then, of",
-            f"  S at the start * (1 - exp(-h * width)) * hazard of {labels[self.cause - 1]} / h",
-        ]
-
     @property
     def _trends(self) -> np.ndarray:
         """How each of a cause's predictors weighs on each interval."""

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from varsure.methods.references import boosting, inference, lasso, linear
@@ -41,8 +42,10 @@ def fold_of(classes, signal=2.0, visits=1):
 
 def gain(fold, prediction):
     """Nats a test row over knowing no feature."""
-    outcome, y = fold.outcome, fold.y_test
-    plain = outcome.entropy(y) if outcome.classes else 0.5 * np.log(2 * np.pi * np.e * y.var())
+    outcome, y, known = fold.outcome, fold.y_test, fold.y_train
+    # A number's constant is the training rows', since no model can know the test rows' spread.
+    normal = stats.norm(known.mean(), known.std())
+    plain = outcome.entropy(y) if outcome.classes else -normal.logpdf(y).mean()
     return outcome.log_density(outcome.cases(y, prediction)).mean() + plain
 
 
@@ -74,5 +77,4 @@ def test_repeated_visits_do_not_make_noise_look_like_signal(method, classes):
     fold = fold_of(classes, signal=0.0, visits=8)
     as_strangers = replace(fold, train_patients=np.arange(len(fold.y_train)))
     kept_together, apart = (gain(fold, method.fit(f)[0]) for f in (fold, as_strangers))
-    # Among 35 patients some of the 20 features predict by chance, which costs a little.
-    assert kept_together > -0.4 > apart
+    assert kept_together > -0.25 > apart

@@ -117,14 +117,7 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> dict[str,
     }
     trace = [("gp_projected", step, step.predicted) for step in path]
     trace += [("gp_refit", step, refitted(step.features)) for step in path if is_refitted(step)]
-    summary = (
-        fold.split,
-        chosen.size,
-        names(chosen),
-        choice.good_enough,
-        choice.rule,
-        choice.reason,
-    )
+    summary = fold.split, chosen.size, names(chosen), choice.good_enough, choice.rule, choice.reason
     pairs = [
         (fold.split, fold.feature_names[feature], fold.feature_names[other], correlation)
         for feature, other, correlation in stand_ins(fold.x_train, fold.feature_of_column)

@@ -1,8 +1,9 @@
 """Training one variant on stacks of folds, and storing each fold's model."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
 from varsure.methods.invase.module import InvaseModule, input_units, plain_output
 from varsure.methods.invase.plan import Plan, plan_of
 from varsure.methods.invase.reward import Reward
-from varsure.methods.networks.batches import stackable
+from varsure.methods.networks.batches import grouped, stackable
 from varsure.methods.networks.outputs import OUTPUTS
 from varsure.methods.networks.training import curve_rows, train
 from varsure.selection.units import units_of
@@ -34,7 +35,9 @@ def fit_folds(
     """A model for each split, from its training rows alone, and the training curves."""
     settings = settings.for_variant(method)
     models, curves = {}, []
-    for plan, stack in _stacks(folds, settings):
+    alike = grouped(folds, lambda fold: plan_of(fold, settings))
+    for stack in chain(*(stackable(own, plan_of(own[0], settings).batch_rows) for own in alike)):
+        plan = plan_of(stack[0], settings)
         name, options = _output_of(method, settings, stack[0], plan)
         output = OUTPUTS[name](**options)
         reward = Reward(settings.shaping_weight, plan.sparsity_weight, _ceiling(stack[0]))
@@ -45,14 +48,6 @@ def fit_folds(
         for member, fold in enumerate(stack):
             models[fold.split] = _stored(fold, settings, name, options, module.export(member))
     return models, pd.concat(curves, ignore_index=True)
-
-
-def _stacks(folds: Sequence[Fold], settings: PaperSettings) -> Iterator[tuple[Plan, list[Fold]]]:
-    planned: dict[Plan, list[Fold]] = {}
-    for fold in folds:
-        planned.setdefault(plan_of(fold, settings), []).append(fold)
-    for plan, alike in planned.items():
-        yield from ((plan, stack) for stack in stackable(alike, plan.batch_rows))
 
 
 def _output_of(method: str, settings: PaperSettings, fold: Fold, plan: Plan) -> tuple[str, dict]:

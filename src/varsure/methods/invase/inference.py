@@ -1,24 +1,23 @@
 """Predictions of a stored paper variant, with NumPy alone."""
 
+from functools import partial
+
 import numpy as np
 
 from varsure.methods.base.results import StoredModel
-from varsure.methods.networks.exported import forward
-from varsure.methods.networks.outputs import OUTPUTS, joined
+from varsure.methods.networks.exported import forward, in_chunks
+from varsure.methods.networks.outputs import OUTPUTS, shaped
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
 
 __all__ = ["KIND", "predict"]
 
 KIND = "invase_paper"
-_CHUNK_ROWS = 8192
 
 
 def predict(model: StoredModel, x: np.ndarray) -> Prediction:
     """`x` is (rows, columns), prepared as the training rows were."""
-    starts = range(0, max(len(x), 1), _CHUNK_ROWS)
-    chunks = [_predict_chunk(model, x[start : start + _CHUNK_ROWS]) for start in starts]
-    return joined(chunks, model.description["output"])
+    return shaped(model.description["output"], *in_chunks(partial(_predict_chunk, model), x))
 
 
 def _predict_chunk(model: StoredModel, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,12 +8,12 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.thinning import thinned
-from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows
+from varsure.methods.base.results import MethodResult, StoredModel
 from varsure.methods.invase.fitting import fit_folds
 from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_settings import PaperSettings
-from varsure.methods.networks.masks import selection_rows
-from varsure.tables.folds import FINAL, Fold
+from varsure.methods.networks.masks import selection_result
+from varsure.tables.folds import Fold
 
 __all__ = ["fit", "profiles", "run"]
 
@@ -33,24 +33,9 @@ def run(
 ) -> MethodResult:
     """One variant on every fold: `predictions`, `selections` and `training_curves`."""
     models, curves = fit_folds(folds, settings, method, accelerator)
-    predictions, selections = [], []
-    for fold in folds:
-        on_train, on_test = (predict(models[fold.split], x) for x in (fold.x_train, fold.x_test))
-        predictions.append(prediction_rows(method, fold, on_test))
-        selections.append(selection_rows(method, fold, on_train.selected, on_test.selected))
-    tables = {
-        "predictions": pd.concat(predictions),
-        "selections": pd.concat(selections),
-        # The total holds the selector's surrogate loss, whose value means nothing.
-        "training_curves": curves[curves["metric"] != "loss"],
-    }
-    return MethodResult(
-        {
-            name: rows[rows["split"] != FINAL].reset_index(drop=True)
-            for name, rows in tables.items()
-        },
-        {method: models[FINAL]} if FINAL in models else {},
-    )
+    # The total holds the selector's surrogate loss, whose value means nothing.
+    curves = curves[curves["metric"] != "loss"]
+    return selection_result(folds, {method: models}, predict, training_curves=curves)
 
 
 def profiles(

@@ -4,7 +4,8 @@ Each member draws equally large minibatches from its own rows, so folds of diffe
 stack without padding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,7 +14,9 @@ from torch import Tensor, nn
 from varsure.core.seeds import derive_seed
 from varsure.tables.folds import Fold
 
-__all__ = ["Minibatches", "Streams", "encode_target", "lengthening", "stackable"]
+__all__ = ["Minibatches", "Streams", "encode_target", "grouped", "lengthening", "stackable"]
+
+Item = TypeVar("Item")
 
 
 def lengthening(fold: Fold) -> int:
@@ -21,13 +24,18 @@ def lengthening(fold: Fold) -> int:
     return 2 ** sum(len(fold.y_train) >= rows for rows in (1000, 2000, 4000))
 
 
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups: dict[Hashable, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
 def stackable(folds: Sequence[Fold], batch_rows: int) -> list[list[Fold]]:
     """The folds in groups that have the same columns, size of minibatch and `lengthening`."""
-    groups: dict[tuple, list[Fold]] = {}
-    for fold in folds:
-        shape = (min(batch_rows, len(fold.y_train)), lengthening(fold), *fold.feature_of_column)
-        groups.setdefault(shape, []).append(fold)
-    return list(groups.values())
+    return grouped(
+        folds, lambda f: (min(batch_rows, len(f.y_train)), lengthening(f), *f.feature_of_column)
+    )
 
 
 def encode_target(fold: Fold, y: np.ndarray) -> np.ndarray:

@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-__all__ = ["Activation", "forward"]
+__all__ = ["Activation", "forward", "in_chunks"]
 
 Activation = Literal["relu", "selu", "silu"]
 
+_CHUNK_ROWS = 16_384
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
 _ACTIVATIONS: dict[Activation, Callable[[np.ndarray], np.ndarray]] = {
@@ -33,3 +34,9 @@ def forward(
         if f"{name}.{depth}.weight" not in arrays:
             return x
         x = _ACTIVATIONS[activation](x)
+
+
+def in_chunks(function: Callable[[np.ndarray], tuple], x: np.ndarray) -> list[np.ndarray]:
+    """The arrays that `function` gives for the rows `x`, in bounded memory."""
+    chunks = [function(x[i : i + _CHUNK_ROWS]) for i in range(0, max(len(x), 1), _CHUNK_ROWS)]
+    return [np.concatenate(part) for part in zip(*chunks, strict=True)]

@@ -1,11 +1,35 @@
 """The `selections` table, which holds the features that each row's prediction used."""
 
+from collections.abc import Callable, Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
-from varsure.tables.folds import Fold
+from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows
+from varsure.outcomes.cases import Prediction
+from varsure.tables.folds import FINAL, Fold
 
-__all__ = ["selected_features", "selection_rows"]
+__all__ = ["selected_features", "selection_result", "selection_rows"]
+
+
+def selection_result(
+    folds: Sequence[Fold],
+    models: Mapping[str, Mapping[int, StoredModel]],
+    predict: Callable[[StoredModel, np.ndarray], Prediction],
+    **further: pd.DataFrame,
+) -> MethodResult:
+    """`predictions`, `selections` and any `further` tables, from `models` by method and split."""
+    predictions, selections = [], []
+    for method, by_split in models.items():
+        for fold in folds:
+            train, test = (predict(by_split[fold.split], x) for x in (fold.x_train, fold.x_test))
+            predictions.append(prediction_rows(method, fold, test))
+            selections.append(selection_rows(method, fold, train.selected, test.selected))
+    tables = {"predictions": pd.concat(predictions), "selections": pd.concat(selections), **further}
+    return MethodResult(
+        {name: t[t["split"] != FINAL].reset_index(drop=True) for name, t in tables.items()},
+        {method: by_split[FINAL] for method, by_split in models.items() if FINAL in by_split},
+    )
 
 
 def selection_rows(method: str, fold: Fold, train: np.ndarray, test: np.ndarray) -> pd.DataFrame:

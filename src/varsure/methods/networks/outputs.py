@@ -30,7 +30,7 @@ __all__ = [
     "Output",
     "Point",
     "StudentT",
-    "joined",
+    "shaped",
 ]
 
 _MOST_LOG_RATIO = 12.0
@@ -234,12 +234,11 @@ OUTPUTS: dict[str, type[Output]] = {
 """By the name that settings and stored models use."""
 
 
-def joined(chunks: list[tuple[np.ndarray, np.ndarray, np.ndarray]], output: str) -> Prediction:
-    """From each chunk's value, uncertainty and selection, with the trained distribution."""
-    value, uncertainty, selected = (np.concatenate(part) for part in zip(*chunks, strict=True))
+def shaped(output: str, value: np.ndarray, uncertainty: np.ndarray, used: np.ndarray) -> Prediction:
+    """With the distribution that the networks were trained for."""
     shape = SHAPES.get(output, SHAPES["gaussian"])
     return Prediction(
-        value, uncertainty, selected, shape(value.astype(float), uncertainty.astype(float))
+        value, uncertainty, used, shape(value.astype(float), uncertainty.astype(float))
     )
 
 

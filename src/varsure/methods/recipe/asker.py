@@ -5,14 +5,12 @@ far is the conditional mutual information, which Gadgil, Covert and Lee's DIME a
 more output does the same for all the closed gates together.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from varsure.methods.networks.layers import StackedMLP
-from varsure.methods.recipe.ensemble import FLOOR, Ensemble
+from varsure.methods.recipe.ensemble import FLOOR
 from varsure.methods.recipe.problem import Problem
 from varsure.methods.recipe.student import StudentModule
 
@@ -36,17 +34,11 @@ class AskerTraining(StudentModule):
     So the network learns on the states that its own requests lead to.
     """
 
+    title = "ask-in-turn"
     learning_rate = 0.015
 
-    def __init__(
-        self,
-        problems: Sequence[Problem],
-        steps: int,
-        ensembles: Sequence[Ensemble],
-        prices: Sequence[float],
-    ) -> None:
-        super().__init__("ask-in-turn", steps, problems, ensembles, prices)
-        sizes = (problems[0].seen_room, WIDTH, WIDTH, problems[0].room[1] + 1)
+    def build(self, problem: Problem) -> None:
+        sizes = (problem.seen_room, WIDTH, WIDTH, problem.room[1] + 1)
         self.network = StackedMLP("asker", self.seeds, sizes)
         nn.init.constant_(self.network.get_parameter("layers.2.bias"), -3)
 

@@ -12,11 +12,9 @@ import numpy as np
 from varsure.methods.networks.exported import forward
 from varsure.methods.networks.outputs import Output
 from varsure.outcomes import Outcome
+from varsure.outcomes.divergences import Moments
 
-__all__ = ["Ensemble", "Moments", "bounded", "mixture"]
-
-Moments = tuple[np.ndarray, np.ndarray]
-"""The mean or probabilities (..., targets), and the variance (...)."""
+__all__ = ["Ensemble", "bounded", "mixture"]
 
 INPUT_BOUND = 8
 BLOCK_ROWS = 256

@@ -10,13 +10,14 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.methods.base.results import StoredModel
+from varsure.methods.networks.batches import grouped
 from varsure.methods.networks.outputs import Output
 from varsure.methods.networks.training import curve_rows, train
 from varsure.methods.recipe import thresholds
 from varsure.methods.recipe.asker import AskerTraining
 from varsure.methods.recipe.ensemble import Ensemble
 from varsure.methods.recipe.predictor import PredictorTraining
-from varsure.methods.recipe.problem import Problem, in_stacks, problem_of
+from varsure.methods.recipe.problem import Problem, problem_of
 from varsure.methods.recipe.recipe_settings import RecipeSettings
 from varsure.methods.recipe.screening import telling_columns
 from varsure.methods.recipe.selector import SelectorTraining
@@ -164,24 +165,21 @@ class _Stages:
         return self.settings.sparsity * thresholds.price(fit.problem, fit.validation.information)
 
     def _predictors(self, problems: dict[int, Problem]) -> dict[int, _Fit]:
-        def fit_stack(splits: list[int]) -> list[_Fit]:
+        fits = {}
+        for splits in grouped(problems, lambda split: problems[split].shape):
             stack = [problems[split] for split in splits]
             logger.info("Training the varsure predictor on splits %s.", splits)
             share = stack[0].lengthening * (1 if stack[0].lessons is None else TAUGHT_SHARE)
             module = PredictorTraining(stack, round(share * self.settings.steps))
             train(module, self.accelerator)
-            fits = []
             for position, (split, problem) in enumerate(zip(splits, stack, strict=True)):
                 ensemble, losses = module.ensemble(position), module.validation[position]
                 curve = {"split": split, "step": list(losses), "metric": "validation_loss"}
                 rows = pd.DataFrame({"method": "", **curve, "value": list(losses.values())})
                 steps = int(module.chosen_step[position])
-                fits.append(
-                    _Fit(problem, ensemble, thresholds.validate(problem, ensemble), steps, [rows])
-                )
-            return fits
-
-        return in_stacks(problems, fit_stack)
+                validation = thresholds.validate(problem, ensemble)
+                fits[split] = _Fit(problem, ensemble, validation, steps, [rows])
+        return fits
 
     def _students(
         self,
@@ -190,7 +188,7 @@ class _Stages:
         share_of_steps: float,
         share_of_price: float,
     ) -> None:
-        def fit_stack(splits: list[int]) -> list[_Fit]:
+        for splits in grouped(_undecided(fits), lambda split: fits[split].problem.shape):
             stack = [fits[split] for split in splits]
             module = training(
                 [fit.problem for fit in stack],
@@ -204,9 +202,6 @@ class _Stages:
             for position, (split, fit) in enumerate(zip(splits, stack, strict=True)):
                 fit.ensemble = fit.ensemble.with_arrays(module.export(position))
                 fit.curves.append(curves[curves["split"] == split])
-            return stack
-
-        in_stacks({split: fits[split].problem for split in _undecided(fits)}, fit_stack)
 
 
 def _undecided(fits: dict[int, _Fit]) -> list[int]:

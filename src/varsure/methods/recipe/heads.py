@@ -8,7 +8,7 @@ import numpy as np
 
 from varsure import likelihoods
 from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.networks.outputs import OUTPUTS, Hazards, Output, joined
+from varsure.methods.networks.outputs import OUTPUTS, Hazards, Output, shaped
 from varsure.outcomes import Outcome, outcome_of
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.divergences import Moments
@@ -59,7 +59,7 @@ class Head:
     def prediction(self, answer: Moments, selected: np.ndarray) -> Prediction:
         value = self.outcome.value(answer[0]) * self.scale + self.centre
         uncertainty = self.outcome.uncertainty(value, answer[1] * self.scale**2)
-        return joined([(value, uncertainty, selected)], self.name)
+        return shaped(self.name, value, uncertainty, selected)
 
 
 @dataclass(frozen=True)

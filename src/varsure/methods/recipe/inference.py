@@ -3,14 +3,13 @@
 import numpy as np
 
 from varsure.methods.base.results import StoredModel
+from varsure.methods.networks.exported import in_chunks
 from varsure.methods.networks.outputs import Output
 from varsure.methods.recipe.ensemble import Ensemble, bounded
 from varsure.methods.recipe.heads import restored_head
 from varsure.outcomes.cases import Prediction
 
 __all__ = ["predict"]
-
-_CHUNK_ROWS = 32_768
 
 
 def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> Prediction:
@@ -21,9 +20,7 @@ def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> 
     """
     head = restored_head(model.description, output)
     ensemble = Ensemble(model.arrays, head.output, head.outcome)
-    starts = range(0, max(len(x), 1), _CHUNK_ROWS)
-    chunks = [_predict_chunk(model, ensemble, x[start : start + _CHUNK_ROWS]) for start in starts]
-    mean, variance, selected = (np.concatenate(part) for part in zip(*chunks, strict=True))
+    mean, variance, selected = in_chunks(lambda rows: _predict_chunk(model, ensemble, rows), x)
     return head.prediction((mean, variance * model.description["variance_factor"]), selected)
 
 

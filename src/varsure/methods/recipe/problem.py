@@ -1,8 +1,7 @@
 """A fold as the recipe's networks see it: gates, validation parts and stacks of equal shape."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,9 +14,8 @@ from varsure.selection.units import units_of
 from varsure.tables.folds import Fold
 from varsure.tables.splitting import inner_folds
 
-__all__ = ["Problem", "in_stacks", "padded", "problem_of"]
+__all__ = ["Problem", "padded", "problem_of"]
 
-Result = TypeVar("Result")
 ROOM_STEP = 16
 LONG_TABLE = 2000
 
@@ -75,6 +73,12 @@ class Problem:
         return sum(self.room) + self.room[0] * bool(self.contrasts)
 
     @property
+    def shape(self) -> tuple:
+        """Problems of one shape can train as one network."""
+        widths = (*self.room, self.seen_room, self.target.shape[1])
+        return *widths, self.batch_rows, self.lengthening, self.lessons is None, len(self.parts)
+
+    @property
     def seen_positions(self) -> np.ndarray:
         """The inputs of `Masking.seen` that are not spare room."""
         columns = np.arange(len(self.columns))
@@ -123,21 +127,6 @@ def problem_of(
         costs=np.bincount(gates.of_feature, fold.costs / (fold.costs.mean() or 1)),
         room=(len(gates.of_column), len(gates)),
     )
-
-
-def in_stacks(
-    problems: dict[int, Problem], fit: Callable[[list[int]], Sequence[Result]]
-) -> dict[int, Result]:
-    """Call `fit` with the keys of each set of problems that can train as one network."""
-    stacks: dict[tuple, list[int]] = {}
-    for key, problem in problems.items():
-        widths = (*problem.room, problem.seen_room, problem.target.shape[1])
-        course = (problem.batch_rows, problem.lengthening, problem.lessons is None)
-        shape = (widths, course, len(problem.parts))
-        stacks.setdefault(shape, []).append(key)
-    return {
-        key: result for keys in stacks.values() for key, result in zip(keys, fit(keys), strict=True)
-    }
 
 
 def padded(array: np.ndarray, width: int) -> np.ndarray:

@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.thinning import thinned
-from varsure.methods.base.results import (
-    TRACE_ROWS,
-    MethodResult,
-    StoredModel,
-    prediction_rows,
-    trace_rows,
-)
-from varsure.methods.networks.masks import selection_rows
+from varsure.methods.base.results import TRACE_ROWS, MethodResult, StoredModel, trace_rows
+from varsure.methods.networks.masks import selection_result
 from varsure.methods.recipe.fitting import fit_folds
 from varsure.methods.recipe.inference import predict
 from varsure.methods.recipe.recipe_settings import RecipeSettings
-from varsure.tables.folds import FINAL, Fold
+from varsure.tables.folds import Fold
 
 __all__ = ["run"]
 
@@ -34,22 +29,10 @@ def run(
 ) -> MethodResult:
     """`predictions`, `selections` and `training_curves`, and `trace` with `ask_in_turn`."""
     models, curves = fit_folds(folds, settings, methods, accelerator)
-    parts = {"predictions": [], "selections": [], "training_curves": [curves]}
-    for method, by_split in models.items():
-        for fold in folds:
-            model = by_split[fold.split]
-            on_train, on_test = predict(model, fold.x_train), predict(model, fold.x_test)
-            parts["predictions"].append(prediction_rows(method, fold, on_test))
-            parts["selections"].append(
-                selection_rows(method, fold, on_train.selected, on_test.selected)
-            )
-            if method == "ask_in_turn":
-                parts.setdefault("trace", []).extend(_trace(fold, model))
-    tables = {name: pd.concat(rows) for name, rows in parts.items()}
-    return MethodResult(
-        {name: t[t["split"] != FINAL].reset_index(drop=True) for name, t in tables.items()},
-        {method: by_split[FINAL] for method, by_split in models.items() if FINAL in by_split},
-    )
+    further = {"training_curves": curves}
+    if asking := models.get("ask_in_turn"):
+        further["trace"] = pd.concat(chain(*(_trace(fold, asking[fold.split]) for fold in folds)))
+    return selection_result(folds, models, predict, **further)
 
 
 def _trace(fold: Fold, model: StoredModel) -> list[pd.DataFrame]:

@@ -3,7 +3,8 @@
 A network finds a product of two inputs among a hundred only slowly. Score tests find it at once.
 Terms grow as in Friedman's MARS: a term is a product of shapes, and a column has two shapes,
 one rising and one V-shaped. Each round tests every shape times every shape or term found so far
-against the residuals of a least-squares fit to those terms.
+against the residuals of a least-squares fit to those terms. The full model's own screen tests
+lines and pairs once each, and so would miss the switches that these networks are for.
 """
 
 import numpy as np

@@ -4,15 +4,12 @@ It minimises shortfall / price + cost of the open gates + a charge for each colu
 In place of REINFORCE, it flips single gates of a drawn mask and measures what each is worth.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import one_hot, softplus
 
 from varsure.methods.networks.layers import StackedMLP
-from varsure.methods.recipe.ensemble import Ensemble
 from varsure.methods.recipe.problem import Problem
 from varsure.methods.recipe.student import StudentModule
 
@@ -42,20 +39,14 @@ def expected_gain_loss(logits: Tensor, advantage: Tensor) -> Tensor:
 
 
 class SelectorTraining(StudentModule):
+    title = "the varsure selector"
     learning_rate = 0.04
 
-    def __init__(
-        self,
-        problems: Sequence[Problem],
-        steps: int,
-        ensembles: Sequence[Ensemble],
-        prices: Sequence[float],
-    ) -> None:
-        super().__init__("the varsure selector", steps, problems, ensembles, prices)
-        columns, gates = problems[0].room
+    def build(self, problem: Problem) -> None:
+        columns, gates = problem.room
         self.network = StackedMLP("selector", self.seeds, (columns, WIDTH, gates))
         nn.init.zeros_(self.network.get_parameter("layers.1.bias"))
-        self.looks = nn.Parameter(torch.full((len(problems), 1, columns), 2 / LOOK_GAIN))
+        self.looks = nn.Parameter(torch.full((len(self.problems), 1, columns), 2 / LOOK_GAIN))
 
     def export(self, position: int) -> dict[str, np.ndarray]:
         arrays, problem = self.network.export(position), self.problems[position]

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from varsure.methods.networks.batches import Minibatches, Streams
 from varsure.methods.networks.training import StackedModule
-from varsure.methods.recipe.ensemble import Ensemble, Moments
+from varsure.methods.recipe.ensemble import Ensemble
 from varsure.methods.recipe.masking import Masking
 from varsure.methods.recipe.problem import Problem, padded
+from varsure.outcomes.divergences import Moments
 
 __all__ = ["StudentModule"]
 
@@ -20,28 +21,33 @@ MOST_ROWS = 128
 class StudentModule(StackedModule):
     """One network per problem. A price is in nats per unit of cost."""
 
+    title: str
     learning_rate: float
     prices: Tensor
 
     def __init__(
         self,
-        label: str,
-        steps: int,
         problems: Sequence[Problem],
+        steps: int,
         ensembles: Sequence[Ensemble],
         prices: Sequence[float],
     ) -> None:
-        super().__init__(label, steps)
+        super().__init__(self.title, steps)
         self.problems, self.ensembles = problems, ensembles
         self.seeds = [problem.seed for problem in problems]
         self.masking = Masking(problems)
-        self.streams = Streams(label, self.seeds)
+        self.streams = Streams(self.title, self.seeds)
         self.batches = Minibatches(
             self.seeds,
             min(problems[0].batch_rows, MOST_ROWS),
             [padded(problem.x, problem.room[0]) for problem in problems],
         )
         self.register_buffer("prices", torch.tensor(prices, dtype=torch.float32)[:, None, None])
+        self.build(problems[0])
+
+    def build(self, problem: Problem) -> None:
+        """Make the networks, for problems of this shape."""
+        raise NotImplementedError
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.learning_rate, (0.9, 0.99), fused=True)

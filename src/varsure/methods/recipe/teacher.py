@@ -48,7 +48,10 @@ def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
 
 
 def explaining_columns(x: np.ndarray, f: np.ndarray) -> np.ndarray:
-    """(columns,), true for those that forward least squares takes to reproduce `f`."""
+    """(columns,), true for those that forward least squares takes to reproduce `f`.
+
+    The shortlist's search would fit a likelihood at each step, where this only narrows the inputs.
+    """
     x, f = x - x.mean(axis=0, dtype=float), f - f.mean(axis=0)
     taken = np.zeros(x.shape[1], dtype=bool)
     for _ in range(min(MOST_COLUMNS, len(x) // ROWS_PER_COLUMN)):

@@ -9,6 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from varsure.core.seeds import derive_seed
 from varsure.likelihoods import Forecast, Survival
 from varsure.methods.base.results import MethodResult, each_fold
+from varsure.methods.networks.outputs import Hazards
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
 from varsure.tables.splitting import holdout
@@ -52,21 +53,14 @@ class _Trees:
 
     def fit(self, kind: Any, rows: Rows | None = None, **options: str) -> Any:
         """Shallow trees on some of the columns, since the defaults overfit a few hundred rows."""
-        fold = self.fold
-        x, y, weights, owner = rows or (
-            fold.x_train,
-            fold.y_train,
-            self.weights,
-            np.arange(len(self.weights)),
-        )
+        fold, count = self.fold, len(self.weights)
+        x, y, weights, owner = rows or (fold.x_train, fold.y_train, self.weights, np.arange(count))
         held = np.isin(owner, self.held)
         trees = kind(
             learning_rate=0.05,
             max_iter=1000,
             max_depth=4,
-            min_samples_leaf=int(
-                np.clip(len(self.weights) // 12, 2, 20) * len(y) / len(self.weights)
-            ),
+            min_samples_leaf=int(np.clip(count // 12, 2, 20) * len(y) / count),
             max_features=0.5,
             early_stopping=True,
             n_iter_no_change=20,
@@ -80,10 +74,8 @@ class _Trees:
 def _hazards(trees: _Trees, likelihood: Survival) -> Forecast:
     """Poisson trees on a row for each patient, cause and interval at risk."""
     fold, baseline = trees.fold, np.ravel(likelihood.baseline)
-    intervals = len(likelihood.edges) - 1
-    cells = np.column_stack(np.divmod(np.arange(len(baseline)), intervals))
-    exposure, events = np.hsplit(likelihood.targets(fold.y_train), [intervals])
-    expected = np.tile(exposure, likelihood.causes) * baseline
+    cells = np.column_stack(np.divmod(np.arange(len(baseline)), len(likelihood.edges) - 1))
+    expected, events = np.hsplit(Hazards(likelihood).targets(likelihood.targets(fold.y_train)), 2)
     owner, cell = np.nonzero(expected)
     x = np.hstack([fold.x_train[owner], cells[cell]], dtype=np.float32)
     at_risk = expected[owner, cell]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from varsure.core.seeds import derive_seed
 from varsure.equation.model import ShortModel
 from varsure.fitting.penalised_lines import fit_lasso
+from varsure.fitting.training import Training
 from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.shortlist.inference import predict, store
 from varsure.outcomes.cases import Prediction
@@ -22,13 +23,8 @@ def fit(fold: Fold) -> tuple[Prediction, StoredModel]:
 
 
 def fit_on_table(fitting: Callable[..., ShortModel], fold: Fold) -> tuple[Prediction, StoredModel]:
-    fitted = fitting(
-        fold.table_train,
-        fold.y_train,
-        fold.outcome.likelihood(fold.y_train),
-        patients=fold.train_patients,
-        weights=fold.train_weights,
-        seed=derive_seed(fold.seed, "lasso"),
-    )
-    model = store(fitted, fold.feature_names)
+    table, y, seed = fold.table_train, fold.y_train, derive_seed(fold.seed, "lasso")
+    likelihood = fold.outcome.likelihood(y)
+    training = Training.of(table, y, likelihood, fold.train_patients, fold.train_weights, 5, seed)
+    model = store(fitting(training, likelihood), fold.feature_names)
     return predict(model, fold.table_test), model

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 
 from varsure.methods.gp.hmc.diagnostics import complaints, diagnose
@@ -37,3 +41,9 @@ def test_chains_that_never_moved_are_not_trusted():
     stuck.theta[..., 1] = 0.0
     with np.errstate(invalid="ignore"):
         assert "for noise" in complaints(diagnose(stuck, NAMES))[0]
+
+
+def test_jobs_share_no_stamp_file_to_race_for(tmp_path):
+    program = [sys.executable, "-c", "import varsure.methods.gp.hmc.diagnostics"]
+    subprocess.run(program, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)}, check=True)
+    assert not (tmp_path / "arviz").exists()

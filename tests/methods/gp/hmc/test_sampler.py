@@ -1,4 +1,3 @@
-import arviz
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -6,6 +5,7 @@ from scipy.special import softmax
 from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.gp_settings import HmcSettings, ProjectionSettings
 from varsure.methods.gp.hmc import sampler
+from varsure.methods.gp.hmc.diagnostics import arviz
 from varsure.methods.gp.hmc.posterior import Coordinates, evidence_on
 from varsure.methods.gp.model.evidence import evidence_for
 from varsure.methods.gp.model.fitting import fit_gp

@@ -2,18 +2,24 @@
 
 import warnings
 from collections.abc import Sequence
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from varsure.methods.gp.hmc.sampler import Chains
 
-with warnings.catch_warnings():
-    # ArviZ announces its next major release on import.
-    warnings.simplefilter("ignore", FutureWarning)
+# On import ArviZ announces its next release, and stamps the day in the user's cache. Jobs that
+# start together race for that file, and on a cluster the home folder may be read-only.
+with (
+    TemporaryDirectory() as _own,
+    patch("platformdirs.user_cache_dir", return_value=_own),
+    warnings.catch_warnings(action="ignore", category=FutureWarning),
+):
     import arviz
 
-__all__ = ["complaints", "diagnose"]
+__all__ = ["arviz", "complaints", "diagnose"]
 
 LARGEST_R_HAT = 1.01
 SMALLEST_ESS = 400

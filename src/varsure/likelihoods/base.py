@@ -1,8 +1,6 @@
 """What a fit and a projection need to know of an outcome, and what a model says of a patient."""
 
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,7 +8,7 @@ import numpy as np
 
 from varsure.core import special
 
-__all__ = ["NODES", "WEIGHTS", "Derivatives", "Forecast", "Likelihood", "bounded_exp", "quoted"]
+__all__ = ["NODES", "WEIGHTS", "Derivatives", "Forecast", "Likelihood", "bounded_exp"]
 
 Derivatives = tuple[np.ndarray, np.ndarray]
 """The score, (rows, predictors), and the information, (rows, predictors, predictors)."""
@@ -103,10 +101,6 @@ class Likelihood(ABC):
     def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
         raise TypeError(f"A {self.name} outcome has no quantiles.")
 
-    def labels(self, names: Sequence[str] | None) -> list[str]:
-        """What each linear predictor is called, given the `names` of the classes or causes."""
-        return ["score"]
-
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self)}
 
@@ -183,11 +177,6 @@ class Forecast:
 def bounded_exp(f: np.ndarray) -> np.ndarray:
     """Neither 0 nor infinite, even when squared."""
     return np.exp(np.clip(f, -100, 100))
-
-
-def quoted(name: str) -> str:
-    """Unless it is one word, so that a name such as `a - b` is not read as a difference."""
-    return name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
 
 
 def _axes(likelihood: Likelihood, covariance: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from varsure.core import special
-from varsure.likelihoods.base import Derivatives, Likelihood, quoted
+from varsure.likelihoods.base import Derivatives, Likelihood
 
 __all__ = ["Multiclass", "Ordinal"]
 
@@ -48,9 +48,6 @@ class _Classes(Likelihood):
     def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(parameters[np.arange(len(y)), self.strata(y)], 1e-16))
 
-    def _names(self, names: Sequence[str] | None) -> list[str]:
-        return [quoted(str(name)) for name in (range(self.classes) if names is None else names)]
-
 
 @dataclass(frozen=True)
 class Multiclass(_Classes):
@@ -76,9 +73,6 @@ class Multiclass(_Classes):
         p = np.delete(self.parameters(f), self.reference, axis=1)
         information = p[:, :, None] * (np.eye(self.predictors) - p[:, None, :])
         return np.delete(targets, self.reference, axis=1) - p, information
-
-    def labels(self, names: Sequence[str] | None) -> list[str]:
-        return [f"score_{name}" for k, name in enumerate(self._names(names)) if k != self.reference]
 
 
 @dataclass(frozen=True)

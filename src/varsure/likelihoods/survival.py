@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from varsure.core import special
-from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp, quoted
+from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
 __all__ = ["Survival"]
 
@@ -135,17 +135,11 @@ class Survival(Likelihood):
         (exposure, events), hazards = self._split(self.targets(y)), self._shaped(parameters)
         return (events * np.log(hazards) - exposure * hazards).sum(axis=(1, 2))
 
-    def labels(self, names: Sequence[str] | None) -> list[str]:
-        return ["score"] if self.causes == 1 else [f"score_{name}" for name in self._names(names)]
-
     @property
     def _trends(self) -> np.ndarray:
         """How each of a cause's predictors weighs on each interval."""
         intervals = len(self.edges) - 1
         return np.array([np.ones(intervals), np.linspace(-0.5, 0.5, intervals)])[: 1 + self.varying]
-
-    def _names(self, names: Sequence[str] | None) -> list[str]:
-        return [quoted(str(n)) for n in (range(1, self.causes + 1) if names is None else names)]
 
     def _hazards(self, f: np.ndarray) -> np.ndarray:
         by_cause = f.reshape(len(f), 1 + self.varying, self.causes)

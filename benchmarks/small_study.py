@@ -1,53 +1,63 @@
-"""The processor time of `analyze --quick` on a small table, beside another checkout's."""
+"""The wait for a default study's answer, model, equation and calculator, in single shortlist fits.
 
-import argparse
+The words are those of `varsure analyze`, without `--out`. Run it on an idle machine.
+"""
+
 import compileall
 import json
 import os
+import signal
+import statistics
 import subprocess
 import sys
 import tempfile
-from itertools import islice
+import time
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
 from whole_command import CORES
 
-# Those that both checkouts have.
-METHODS = [
-    *("invase", "invase_uncertainty", "invase_shaped", "varsure", "ask_in_turn"),
-    *("gp_full", "gp_projected", "gp_refit", "linear"),
-]
+import varsure
+from varsure.methods.shortlist.fitting import fit_shortlist
+from varsure.tables.storage import load_folds
+
+AWAITED = ("answer.txt", "model/model.json", "equation.txt", "equation.json", "calculator.html")
 
 
-def processor_seconds(checkout: Path, table: Path, target: str) -> float:
-    """Of the command and every process that it starts."""
-    compileall.compile_dir(checkout / "src", quiet=1)
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "varsure", "analyze", table, "--target", target]
-        command += ["--out", out, "--quick", "--methods", *METHODS, "--", "--cores", str(CORES)]
-        environment = os.environ | {"PYTHONPATH": str(checkout.resolve() / "src")}
-        process = subprocess.Popen(command, stdout=sys.stderr, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"The study failed with {checkout}.")
-    return usage.ru_utime + usage.ru_stime
+def wait(words: list[str], out: Path) -> float:
+    command = [sys.executable, "-m", "varsure", "analyze", *words, "--out", str(out)]
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [*command, "--", "--cores", str(CORES)], stdout=sys.stderr, start_new_session=True
+    ) as study:
+        while not all((out / name).exists() for name in AWAITED):
+            if study.poll() is not None:
+                sys.exit("The study ended without them.")
+            time.sleep(0.02)
+        seconds = time.perf_counter() - started
+        os.killpg(study.pid, signal.SIGKILL)
+    return seconds
+
+
+def single_fit(out: Path) -> float:
+    """The median of five fits on all of the table's rows, on one thread."""
+    fold = load_folds(min(out.glob("work/folds/0-*.safetensors")))[0][0].on_all_rows()
+    seconds = []
+    for seed in range(5):
+        started = time.perf_counter()
+        with threadpool_limits(1):
+            likelihood = fold.outcome.likelihood(fold.y_train)
+            fit_shortlist(fold.table_train, fold.y_train, likelihood, seed=seed)
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", type=Path, help="a CSV file with one header line")
-    parser.add_argument("--target", required=True)
-    parser.add_argument("--beside", type=Path, required=True, help="the other checkout")
-    parser.add_argument("--rows", type=int, help="use only the first so many")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, arguments.table.open("rb") as lines:
-        table = Path(scratch, arguments.table.name)
-        table.write_bytes(b"".join(islice(lines, arguments.rows and arguments.rows + 1)))
-        ours, other = (
-            processor_seconds(checkout, table, arguments.target)
-            for checkout in (Path(__file__).parents[1], arguments.beside)
-        )
-    figures = {"ours": ours, "other": other, "ratio": ours / other}
+    compileall.compile_dir(Path(varsure.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        waited = wait(sys.argv[1:], out := Path(scratch, "study"))
+        fit = single_fit(out)
+    figures = {"wait_seconds": waited, "fit_seconds": fit, "fits": waited / fit}
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 

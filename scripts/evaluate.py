@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.pipeline.bundle import Bundle
@@ -15,5 +16,6 @@ with job(snakemake):
         snakemake.params.tables,
         snakemake.params.seed,
         snakemake.params.threshold,
+        snakemake.params.design and Design(snakemake.params.design),
     )
     write_tables(tables, Path(snakemake.output[0]).parent)

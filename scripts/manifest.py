@@ -2,12 +2,11 @@ from pathlib import Path
 
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
-from varsure.pipeline.manifest import remove_outdated, write_manifest
+from varsure.pipeline.manifest import write_manifest
 from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
     manifest, results = Path(snakemake.output.manifest), list(map(Path, snakemake.input.results))
-    remove_outdated(manifest.parent, results)
     write_manifest(
         manifest,
         snakemake.params.about,

@@ -6,7 +6,7 @@ from varsure.decisions.referral_settings import ReferralSettings
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.collect import stored_models
 from varsure.pipeline.job import job
-from varsure.saved.model import save_model
+from varsure.pipeline.results import complete_model
 from varsure.saved.writing import calibrated, model_facts
 from varsure.tables.storage import load_dataset_file, load_folds
 
@@ -20,5 +20,5 @@ with job(snakemake):
         ReferralSettings(**snakemake.params.referral),
         read_csv(Path(snakemake.input.chance)),
     )
-    save_model(saved, Path(snakemake.output.model))
+    complete_model(saved, Path(snakemake.input.model))
     Path(snakemake.output.facts).write_text(json.dumps(model_facts(saved, fold), indent=2))

@@ -11,6 +11,7 @@ import pytest
 from varsure.cli import main
 from varsure.commands.study_config import _left_out_notes
 from varsure.core.csvfiles import read_csv, split_features
+from varsure.saved.model import load_model
 
 NAMES = ["=SUM(A1)", "a|b {x}", '$\\frac{ "q"', "<script>alert(1)</script>"]
 LABELS = ["=ill {0}", "<b>well</b> $"]
@@ -93,10 +94,31 @@ def test_the_answer_comes_before_the_other_methods_start(tmp_path):
     words += ["--splits", 2, "--methods", "gp_full", "linear", "lasso", "shortlist"]
     words += ["--out", tmp_path / "out", "--", "answer.txt", "predictions.csv", "--cores", 1]
     done = varsure(*words, "--config", "splits_per_job=1")
-    before, after = done.stderr.split("(Rule: answer)")
+    before, after = done.stderr.split("(Rule: answer_study)")
     jobs = [sorted(re.findall(r"output: work/fits/(\w+)", part)) for part in (before, after)]
     assert jobs == [["lasso"] * 2 + ["linear"] * 2 + ["shortlist"] * 2, ["gp"] * 2]
     assert done.stdout == (tmp_path / "out/answer.txt").read_text() + "\n"
+
+
+def test_the_model_comes_with_the_answer_and_never_beside_another_studys_results(tmp_path):
+    patients(80).to_csv(tmp_path / "t.csv", index=False)
+    out, methods = tmp_path / "out", ["--methods", "shortlist", "lasso", "linear", "--splits", 1]
+    words = ["analyze", tmp_path / "t.csv", "--target", "state", "--group", "patient", *methods]
+    words += ["--out", out, "--"]
+    varsure(*words, "model_facts.json")
+    assert set(load_model(out).methods) >= {"shortlist", "equation", "lasso", "linear"}
+    fitted = (out / "work/fits/shortlist/0-0.zip").stat().st_mtime_ns
+
+    varsure(*words, "-n", "--config", "seed=1")
+    assert (out / "predictions.csv").exists()
+    # A rerun that gets no further than its answer.
+    varsure(*words, "answer.txt", "--config", "referral={threshold: 0.2}")
+    assert load_model(out).rules["shortlist"].acts_at == 0.2
+    left = {path.name for path in out.glob("*.*")} | {path.name for path in out.glob("tables/*")}
+    assert left - {".snakemake", "config.yaml"} == {
+        *("answer.txt", "calculator.html", "equation.json", "equation.txt")
+    }
+    assert (out / "work/fits/shortlist/0-0.zip").stat().st_mtime_ns == fitted
 
 
 def test_methods_left_out_for_one_reason_share_a_note():

@@ -20,7 +20,7 @@ def begin(*rules):
 
 
 def test_the_answer_shows_once_when_its_job_ends_and_an_old_one_never(terminal, capsys):
-    terminal.watch(begin("answer", "fit_gp", "study_report"))
+    terminal.watch(begin("answer_study", "fit_gp", "study_report"))
     assert capsys.readouterr().out == ""
     terminal.watch([{"kind": "finished", "job": 0}])
     assert capsys.readouterr().out == "Measure age.\n\n"

@@ -7,8 +7,11 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import pandas as pd
+import psutil
+import pytest
 import yaml
 
 from varsure.cli import main
@@ -57,12 +60,31 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(checkout, small_config
     first = checkout.start(small_config, PREDICTIONS)
     wait_for(checkout.root, "results/a/work/folds/*")
     os.killpg(first.pid, signal.SIGSTOP)
-    assert "another run is at work" in checkout.run(small_config, PREDICTIONS, status=2)
+    assert f"process {first.pid} on" in checkout.run(small_config, PREDICTIONS, status=2)
     os.killpg(first.pid, signal.SIGKILL)
     first.communicate()
     checkout.run(small_config, PREDICTIONS)
     resumed, whole = (checkout.root / out / PREDICTIONS for out in (".", "whole"))
     assert resumed.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.parametrize("victim", ["command", "snakemake"])
+def test_no_worker_outlives_a_killed_run(checkout, small_config, victim):
+    job = checkout.root / "scripts/fit.py"
+    job.write_text("import time\nopen('working', 'w').close()\ntime.sleep(120)\n")
+    command = psutil.Process(checkout.start(small_config, PREDICTIONS).pid)
+    wait_for(checkout.root, "working")
+    workers = command.children(recursive=True)
+    (command if victim == "command" else command.children()[0]).kill()
+
+    def is_alive(worker):
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + 30
+    while any(map(is_alive, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def test_a_wrong_key_stops_the_run_before_any_job(checkout, small_config):

@@ -20,9 +20,9 @@ def run(tmp_path, monkeypatch):
 
     def run(text):
         (script := tmp_path / f"{time.monotonic_ns()}.py").write_text(text)
-        return warm.run(str(script), str(tmp_path))
+        return warm.run(str(script), {})
 
-    with closing(WarmProcess(["slow"])) as warm:
+    with closing(WarmProcess(later=["slow"])) as warm:
         yield run
 
 

@@ -1,6 +1,7 @@
 # The checked config, the paths and the helpers that the rules share.
 
 import sys
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -63,6 +64,7 @@ def of(name, path):
     return str(path).replace("{study}", name)
 
 
+@cache
 def code(script, *named):
     """A param that changes with the library code that the script imports, or loads by name."""
     return fingerprint(Path(workflow.source_path(f"../../scripts/{script}.py")), *named)
@@ -132,6 +134,11 @@ def model_facts(wildcards):
     return [STUDY / "model_facts.json"] if plan(wildcards).saves_model else []
 
 
+def equation_files(wildcards):
+    names = ("equation.json", "equation.txt", "calculator.html")
+    return [STUDY / name for name in names if "equation" in plan(wildcards).facts]
+
+
 def shown(path, name, item, kind):
     """`path` as an entry of `snakemake --report`, which reads captions from files only."""
     caption = Path(".snakemake", "captions", f"{kind}_{item.name}.rst").resolve()
@@ -193,9 +200,7 @@ def published_files(wildcards):
         files += study_tables(wildcards)
     if plan(wildcards).reported:
         files += study_figures(wildcards) + model_facts(wildcards)
-    if "equation" in plan(wildcards).facts:
-        files += rules.publish.output
-    return files
+    return files + equation_files(wildcards)
 
 
 def targets():

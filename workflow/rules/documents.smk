@@ -25,32 +25,41 @@ rule manifest:
         "../../scripts/manifest.py"
 
 
-rule answer:
-    """It waits for as few jobs as it can, so that it is read while the others run."""
-    input:
-        dataset=rules.prepare.output.dataset,
-        folds=first_folds,
-        fits=answer_fits,
-    output:
-        answer=STUDY / "answer.txt",
-    log:
-        LOGS / "answer.log",
-    priority: 2 * FIRST
-    localrule: True
-    conda:
-        "../../envs/base.yaml"
-    threads: 1
-    resources:
-        mem_mb=3500,
-        runtime=20,
-    params:
-        methods=lambda wildcards: plan(wildcards).answering,
-        settings=lambda wildcards: study(wildcards).evaluation.model_dump(),
-        referral=lambda wildcards: study(wildcards).referral.model_dump(exclude_unset=True),
-        seed=lambda wildcards: plan(wildcards).seed("evaluation"),
-        code=code("answer", *PREDICTORS),
-    script:
-        "../../scripts/answer.py"
+# The answer waits for as few jobs as it can, and its model comes with it. Whether there is a model
+# and an equation depends on the study, and outputs cannot be functions.
+for name in PLANS:
+
+    rule:
+        name:
+            f"answer_{name}"
+        input:
+            cleared=of(name, rules.clear.output.cleared),
+            dataset=of(name, rules.prepare.output.dataset),
+            folds=of(name, first_folds({"study": name})),
+            fits=[of(name, path) for path in answer_fits({"study": name})],
+        output:
+            answer=of(name, STUDY / "answer.txt"),
+            model=[directory(of(name, STUDY / "model"))] * PLANS[name].saves_model,
+            equation=[of(name, path) for path in equation_files({"study": name})],
+        log:
+            of(name, LOGS / "answer.log"),
+        priority: 2 * FIRST
+        localrule: True
+        conda:
+            "../../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=3500,
+            runtime=20,
+        params:
+            methods=PLANS[name].answering,
+            settings=PLANS[name].study.evaluation.model_dump(),
+            referral=PLANS[name].study.referral.model_dump(exclude_unset=True),
+            seed=PLANS[name].seed("evaluation"),
+            design=PLANS[name].design,
+            code=code("answer", *PREDICTORS),
+        script:
+            "../../scripts/answer.py"
 
 
 rule study_report:
@@ -58,7 +67,7 @@ rule study_report:
         dataset=rules.prepare.output.dataset,
         raw=rules.collect.output.raw,
         manifest=rules.manifest.output.manifest,
-        answer=rules.answer.output.answer,
+        answer=STUDY / "answer.txt",
         model_facts=model_facts,
         results=published_files,
     output:

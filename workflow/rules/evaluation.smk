@@ -1,8 +1,32 @@
 # From the jobs' results to predictions, tables, figures and the saved model.
 
 
+rule clear:
+    """Whatever a study publishes waits for this, so two studies' results never stand together."""
+    input:
+        stored_dataset,
+    output:
+        cleared=touch(WORK / "cleared"),
+    log:
+        LOGS / "clear.log",
+    priority: FIRST + 1
+    localrule: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        about=lambda wildcards: plan(wildcards).about,
+        code=lambda wildcards: [code("split"), *map(FIT_CODE.get, plan(wildcards).jobs)],
+    script:
+        "../../scripts/clear.py"
+
+
 rule collect:
     input:
+        cleared=rules.clear.output.cleared,
         fits=all_fits,
         roles=all_roles,
     output:
@@ -27,13 +51,14 @@ rule collect:
 
 
 rule save_model:
+    """Adds the other methods to the model that came with the answer."""
     input:
+        model=STUDY / "model",
         dataset=rules.prepare.output.dataset,
         folds=first_folds,
         fits=model_fits,
         chance=STUDY / "tables/chance.csv",
     output:
-        model=directory(STUDY / "model"),
         facts=STUDY / "model_facts.json",
     log:
         LOGS / "save_model.log",
@@ -50,29 +75,6 @@ rule save_model:
         code=code("save_model", *PREDICTORS),
     script:
         "../../scripts/save_model.py"
-
-
-rule publish:
-    """The saved equation and its calculator, for those who have no varsure."""
-    input:
-        model=rules.save_model.output.model,
-    output:
-        as_json=STUDY / "equation.json",
-        as_text=STUDY / "equation.txt",
-        calculator=STUDY / "calculator.html",
-    log:
-        LOGS / "publish.log",
-    localrule: True
-    conda:
-        "../../envs/base.yaml"
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=5,
-    params:
-        code=code("publish"),
-    script:
-        "../../scripts/publish.py"
 
 
 # Which tables and figures there are depends on the study, and outputs cannot be functions.
@@ -93,12 +95,13 @@ for name in PLANS:
         threads: 1
         resources:
             mem_mb=rising(3500),
-            runtime=30,
+            runtime=rising(30),
         params:
             tables=[item.name for item in tables_for(PLANS[name].facts)],
             settings=PLANS[name].study.evaluation.model_dump(),
             threshold=PLANS[name].study.referral.threshold,
             seed=PLANS[name].seed("evaluation"),
+            design=PLANS[name].design,
             code=code("evaluate"),
         script:
             "../../scripts/evaluate.py"
@@ -119,7 +122,7 @@ for name in PLANS:
         threads: 1
         resources:
             mem_mb=rising(3000),
-            runtime=15,
+            runtime=rising(15),
         params:
             facts=sorted(PLANS[name].facts),
             code=code("figures"),

@@ -2,13 +2,15 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from varsure.commands.running import add_run_flags, run_workflow, snakemake_arguments
+from varsure.commands.running import add_run_flags, is_dry, run_workflow, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import check_can_run, claim
+from varsure.core.files import written_whole
+from varsure.pipeline.launch import Engine
 
 __all__ = ["add_arguments", "run"]
 
@@ -67,16 +69,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_can_run()
+    folder = arguments.out
+    _check_is_ours(folder)
+    # A dry run must leave a finished study as it is.
+    is_trial = is_dry(arguments.snakemake) and (folder / CONFIG).exists()
+    config = f".snakemake/{CONFIG}" if is_trial else CONFIG
+    words = snakemake_arguments(arguments, config)
+    log = None if arguments.verbose else folder / LOG
+    with Engine() as engine:
+        write = partial(_write_config, folder / config, _config_text(arguments))
+        status, built = run_workflow(engine, folder, words, log, folder / ANSWER, write)
+    if built and (report := folder / "report.html").exists():
+        print(f"The full report is {report}")
+    return status
+
+
+def _config_text(arguments: argparse.Namespace) -> str:
+    """Read the table, say how it was read, and check the flags against it."""
     import yaml
 
     from varsure.commands.study_config import study_config
     from varsure.tables.loading import load_dataset
     from varsure.tables.summary import describe
 
-    folder = arguments.out
-    _check_is_ours(folder)
-    words = snakemake_arguments(arguments, CONFIG)
     reading = table_settings(arguments)
     dataset = load_dataset(arguments.table, reading, arguments.test)
     config, notes = study_config(arguments, reading, dataset)
@@ -84,16 +99,7 @@ def run(arguments: argparse.Namespace) -> int:
     warn(dataset.reading["warnings"])
     tables = (dataset.reading, dataset.reading.get("test"))
     text = HEADER + "".join(f"# SHA-256 of a table: {t['sha256']}\n" for t in tables if t)
-    # The jobs read the table again, and this process lives as long as they do.
-    del dataset
-
-    with claim(folder) as lock:
-        _write_config(folder, text + yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
-        log = None if arguments.verbose else folder / LOG
-        status, built = run_workflow(folder, words, lock, log, folder / ANSWER)
-    if built and (report := folder / "report.html").exists():
-        print(f"The full report is {report}")
-    return status
+    return text + yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
 def _check_is_ours(folder: Path) -> None:
@@ -110,13 +116,14 @@ def _check_is_ours(folder: Path) -> None:
         )
 
 
-def _write_config(folder: Path, text: str) -> None:
-    config, draft = folder / CONFIG, folder / ".snakemake" / CONFIG
+def _write_config(config: Path, text: str) -> None:
+    from varsure.pipeline.results import remove_results
+
     if config.exists():
-        if (earlier := config.read_bytes()) == text.encode():
+        if config.read_bytes() == text.encode():
             return
-        (folder / "config.previous.yaml").write_bytes(earlier)
-        # So that an answer on disk is always the answer to this config.
-        (folder / ANSWER).unlink(missing_ok=True)
-    draft.write_bytes(text.encode())
-    draft.replace(config)
+        # So that the results on disk are always those of the config beside them.
+        remove_results(config.parent)
+        config.with_name("config.previous.yaml").write_bytes(config.read_bytes())
+    with written_whole(config) as draft:
+        draft.write_bytes(text.encode())

@@ -15,9 +15,7 @@ _SCORING, _WRITING = "Scoring", "Writing the report"
 # By the start of a rule's name: its stage, and the rough effort of one job beside the others'.
 # The efforts are near the processor seconds of a table of several hundred rows.
 _RULES = {
-    "download": (_PREPARING, 0.5),
-    "prepare": (_PREPARING, 0.5),
-    "split": (_PREPARING, 0.5),
+    **dict.fromkeys(("download", "prepare", "split", "clear"), (_PREPARING, 0.5)),
     "fit_shortlist": ("Finding the shortlist", 10),
     "fit_reference": (_FITTING, 2),
     "answer": (_FITTING, 1),
@@ -28,7 +26,7 @@ _RULES = {
     "collect": (_SCORING, 0.5),
     "evaluate": (_SCORING, 5),
     "figures": (_WRITING, 8),
-    **dict.fromkeys(("save_model", "publish", "manifest", "study_report"), (_WRITING, 0.5)),
+    **dict.fromkeys(("save_model", "manifest", "study_report"), (_WRITING, 0.5)),
     **dict.fromkeys(("claims", "paper", "selection_benchmark"), (_WRITING, 1)),
     "all": (_WRITING, 0),
     "": (_FITTING, 5),

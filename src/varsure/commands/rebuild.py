@@ -14,7 +14,7 @@ from varsure.commands.running import (
     snakemake_arguments,
 )
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import check_can_run, claim, workflow_root
+from varsure.pipeline.launch import Engine, workflow_root
 
 __all__ = ["add_arguments", "run"]
 
@@ -33,12 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_can_run()
     words = snakemake_arguments(arguments, str(QUICK_CONFIG) if arguments.quick else None)
     _check_config(arguments.out, words)
     log = None if arguments.verbose else arguments.out / LOG
-    with claim(arguments.out) as lock:
-        return run_workflow(arguments.out, words, lock, log)[0]
+    with Engine() as engine:
+        return run_workflow(engine, arguments.out, words, log)[0]
 
 
 def _check_config(folder: Path, words: Sequence[str]) -> None:

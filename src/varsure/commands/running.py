@@ -1,18 +1,19 @@
 """What `analyze` and `rebuild` share: their flags, and how they reach Snakemake."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import run_snakemake, workflow_root
+from varsure.pipeline.launch import Engine, claim, workflow_root
 
 __all__ = [
     "QUICK_CONFIG",
     "add_run_flags",
     "config_changes",
     "config_files",
+    "is_dry",
     "run_workflow",
     "snakemake_arguments",
 ]
@@ -77,16 +78,25 @@ def _values(words: Sequence[str], *flags: str) -> list[str]:
     return parser.parse_known_args(words)[0].values
 
 
+def is_dry(words: Sequence[str]) -> bool:
+    return not _DRY_RUN.isdisjoint(words)
+
+
 def run_workflow(
-    folder: Path, words: Sequence[str], lock: IO[str], log: Path | None, answer: Path | None = None
+    engine: Engine,
+    folder: Path,
+    words: Sequence[str],
+    log: Path | None,
+    answer: Path | None = None,
+    when_claimed: Callable[[], None] = lambda: None,
 ) -> tuple[int, bool]:
     """Snakemake's status, and whether it built its targets. Without a `log` its lines show."""
     from varsure.commands.terminal import Terminal
 
-    flags = {word.partition("=")[0] for word in words}
-    dry = bool(flags & _DRY_RUN)
-    log = None if flags & _WANTS_SNAKEMAKE else log
-    terminal = Terminal(folder, log, None if dry else answer)
-    status = run_snakemake(folder, words, lock, log, terminal.watch)
+    log = None if {word.partition("=")[0] for word in words} & _WANTS_SNAKEMAKE else log
+    terminal = Terminal(folder, log, None if is_dry(words) else answer)
+    with claim(folder) as lock:
+        when_claimed()
+        status = engine.run(folder, words, lock, log, terminal.watch)
     terminal.end(status)
-    return status, status == 0 and terminal.ran and not dry
+    return status, status == 0 and terminal.ran and not is_dry(words)

@@ -4,6 +4,7 @@ import argparse
 from collections import defaultdict
 from typing import Any, cast
 
+import numpy as np
 import yaml
 from pydantic import ValidationError
 
@@ -15,7 +16,7 @@ from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.pipeline.config import load_config, overlay
 from varsure.pipeline.plan import Plan
 from varsure.tables.dataset import Dataset
-from varsure.tables.splitting import make_fold
+from varsure.tables.splitting import prepare_fold
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["study_config"]
@@ -55,10 +56,10 @@ def study_config(
     _check_flags(config, arguments)
     changed = overlay(config, config_changes(arguments.snakemake))
     plan = Plan(STUDY, load_config(changed, {}).studies[STUDY])
-    # Making the first folds finds a misspelt feature or too few rows now.
+    # Preparing a fold finds a misspelt feature now.
     constraints = plan.study.model_dump(include={"keep", "together", "costs"})
-    for split in plan.batch(plan.batches[0])["splits"][:2]:
-        make_fold(dataset, *split, **constraints)
+    rows = np.arange(len(dataset.y))
+    prepare_fold(dataset, (rows, rows[:1]), 0, 0, **constraints)
     Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     return config, notes + _left_out_notes(plan.left_out)

@@ -10,6 +10,9 @@ from varsure.pipeline.events import Event
 
 __all__ = ["Terminal"]
 
+_ANSWER = "answer_study"
+"""The rule that answers `analyze`."""
+
 
 class Terminal:
     """With a `log`, Snakemake writes there and this speaks for it. Without, it adds the answer."""
@@ -51,7 +54,7 @@ class Terminal:
             case "running":
                 self.ran = True
                 # The report needs the answer, so one that is not to be made again is current.
-                if self._progress.planned.keys() & {"answer", "study_report"} == {"study_report"}:
+                if self._progress.planned.keys() & {_ANSWER, "study_report"} == {"study_report"}:
                     self._print_answer()
             case "up_to_date":
                 self.ran = True
@@ -60,7 +63,7 @@ class Terminal:
                 self._progress.start(event["job"], event["rule"], now)
             case "finished" if event["job"] in self._progress.running:
                 self._progress.finish(event["job"], now)
-                if self._progress.finished["answer"]:
+                if self._progress.finished[_ANSWER]:
                     self._print_answer()
             case "warning":
                 self._say(f"[{event['label']}] {event['text']}")

@@ -4,8 +4,8 @@ Snakemake sees a script's own text but not the library behind it. With this hash
 params, an edit reruns the rules that import the edited module, and no others.
 """
 
-import ast
 import hashlib
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -17,14 +17,12 @@ PACKAGE = Path(__file__).parents[1]
 _REGISTRY = PACKAGE / "methods" / "registry.py"
 # Templates and style sheets count as part of every module in the folder that holds them.
 _ASSET_PATTERNS = ("*.mplstyle", "*.typ", "templates/*")
+# Parsing every module would add a second to each start.
+_IMPORT = re.compile(r"^ *(?:from|import) (varsure[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 
 
 def fingerprint(script: Path, *named: str) -> str:
-    digest = hashlib.sha256()
-    for path in files_used(script, *named):
-        digest.update(path.relative_to(PACKAGE).as_posix().encode())
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+    return hashlib.sha256(b"".join(map(_digest, files_used(script, *named)))).hexdigest()
 
 
 def files_used(script: Path, *named: str) -> list[Path]:
@@ -37,31 +35,42 @@ def files_used(script: Path, *named: str) -> list[Path]:
     while waiting:
         modules.add(module := waiting.pop())
         waiting |= _imports(module) - modules
-    assets = {
-        asset
-        for folder in {module.parent for module in modules}
-        for pattern in _ASSET_PATTERNS
-        for asset in folder.glob(pattern)
-    }
-    return sorted(modules | assets)
+    assets = map(_assets, {module.parent for module in modules})
+    return sorted(modules.union(*assets), key=str)
+
+
+@cache
+def _digest(path: Path) -> bytes:
+    name = path.relative_to(PACKAGE).as_posix().encode()
+    return hashlib.sha256(name + path.read_bytes()).digest()
+
+
+@cache
+def _assets(folder: Path) -> list[Path]:
+    return [asset for pattern in _ASSET_PATTERNS for asset in folder.glob(pattern)]
 
 
 @cache
 def _imports(path: Path) -> frozenset[Path]:
-    names: list[str] = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+    names = [
+        f"{module}.{name}".rstrip(".")
+        for module, members in _IMPORT.findall(path.read_text(encoding="utf-8"))
+        for name in ["", *re.findall(r"\w+", members)]
+    ]
     if path == _REGISTRY:
         names += [f"varsure.methods.{each.name}" for each in iter_modules([str(path.parent)])]
     return _files(names)
 
 
 def _files(names: Iterable[str]) -> frozenset[Path]:
-    stems = [
-        PACKAGE.joinpath(*name.split(".")[1:]) for name in names if name.startswith("varsure.")
-    ]
-    files = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
-    return frozenset(file for file in files if file.is_file())
+    return frozenset(_modules()[name] for name in names if name in _modules())
+
+
+@cache
+def _modules() -> dict[str, Path]:
+    files = {path.relative_to(PACKAGE).with_suffix(""): path for path in PACKAGE.rglob("*.py")}
+    return {
+        ".".join(["varsure", *stem.parts]).removesuffix(".__init__"): path
+        for stem, path in files.items()
+        if stem.parts != ("__init__",)
+    }

@@ -1,21 +1,23 @@
 """Start Snakemake on the workflow, one run at a time in a folder."""
 
+import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from varsure.core.errors import InputError
 from varsure.pipeline.events import LOGGED, VARIABLE, Event, read_new
 
-__all__ = ["check_can_run", "claim", "expose_checkout", "run_snakemake", "workflow_root"]
+__all__ = ["Engine", "claim", "expose_checkout", "workflow_root"]
 
 # What Snakemake sets for a job of one thread. A forked job needs it before NumPy loads.
 _ONE_THREAD = {"VECLIB_MAXIMUM_THREADS": "1"} | {
@@ -37,14 +39,6 @@ def expose_checkout() -> None:
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
-def check_can_run() -> None:
-    """Reading a table and using a model work anywhere, but a study needs more."""
-    if find_spec("fcntl") is None:
-        raise InputError("a study needs Linux, macOS or WSL. `inspect` and `predict` work here.")
-    if find_spec("snakemake") is None:
-        raise InputError("a study needs Snakemake. Install varsure without --no-deps.")
-
-
 @contextmanager
 def claim(folder: Path) -> Iterator[IO[str]]:
     """Hold `folder` for one run.
@@ -55,15 +49,22 @@ def claim(folder: Path) -> Iterator[IO[str]]:
     import fcntl
 
     state = folder / ".snakemake"
+    holder = state / "varsure.holder"
     state.mkdir(parents=True, exist_ok=True)
     with (state / "varsure.lock").open("a+") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        # A run that has just been killed needs a moment to stop its jobs.
+        for _ in range(20):
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.1)
+        else:
+            who = holder.read_text() if holder.exists() else "an unknown process"
             raise InputError(
-                f"another run is at work in {folder.resolve()}. Wait for it to end, or stop it."
-            ) from None
-        if lock.tell():
+                f"another run is at work in {folder.resolve()}: {who}. Wait for it, or stop it."
+            )
+        holder.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+        if lock.seek(0, os.SEEK_END):
             shutil.rmtree(state / "locks", ignore_errors=True)
         # Locks that are still here belong to a bare `snakemake`, and are not ours to remove.
         ours = not any(state.glob("locks/*"))
@@ -72,43 +73,57 @@ def claim(folder: Path) -> Iterator[IO[str]]:
         lock.truncate(int(ours and any(state.glob("locks/*"))))
 
 
-def run_snakemake(
-    folder: Path,
-    arguments: Sequence[str],
-    lock: IO[str],
-    log: Path | None,
-    watch: Callable[[list[Event]], None],
-) -> int:
-    """Run the workflow in `folder`, which `lock` claims, and return Snakemake's status.
+class Engine:
+    """Snakemake's process, started early so that it loads while the command checks its input."""
 
-    Its stderr, and its jobs', is added to `log` if there is one. `watch` is given the new events
-    several times a second.
-    """
-    snakefile = workflow_root() / "workflow" / "Snakefile"
-    command = [sys.executable, "-P", "-m", "varsure.pipeline.engine", "--snakefile", str(snakefile)]
-    told = (folder / ".snakemake" / "events.jsonl").resolve()
-    told.write_bytes(b"")
-    if log:
-        log.parent.mkdir(exist_ok=True)
-    with (
-        told.open("rb") as events,
-        log.open("ab") if log else nullcontext() as stderr,
-        # Snakemake inherits the lock, so the folder stays held if only this process is killed.
-        subprocess.Popen(
-            [*command, *arguments],
-            cwd=folder,
-            env=os.environ | _ONE_THREAD | {VARIABLE: str(told), LOGGED: "1" if log else ""},
-            stderr=stderr,
-            pass_fds=[lock.fileno()],
-        ) as process,
-        _leaving_signals_to(process) as signals,
-    ):
-        status = None
-        while status is None:
-            time.sleep(0.1)
-            status = process.poll()
-            watch(read_new(events) + [{"kind": "interrupted"}] * bool(signals))
-    return status if status >= 0 else 128 - status
+    def __enter__(self) -> Self:
+        if find_spec("fcntl") is None:
+            raise InputError("a study needs Linux, macOS or WSL. The other commands work here.")
+        if find_spec("snakemake") is None:
+            raise InputError("a study needs Snakemake. Install varsure without --no-deps.")
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "varsure.pipeline.engine", str(theirs.fileno())],
+                env=os.environ | _ONE_THREAD,
+                pass_fds=[theirs.fileno()],
+            )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._socket.close()
+
+    def run(
+        self,
+        folder: Path,
+        words: Sequence[str],
+        lock: IO[str],
+        log: Path | None,
+        watch: Callable[[list[Event]], None],
+    ) -> int:
+        """Run the workflow in `folder`, which `lock` claims, and return Snakemake's status.
+
+        Its stderr, and its jobs', is added to `log` if there is one. `watch` is given the new
+        events several times a second.
+        """
+        words = ["--snakefile", str(workflow_root() / "workflow" / "Snakefile"), *words]
+        told = (folder / ".snakemake" / "events.jsonl").resolve()
+        told.write_bytes(b"")
+        if log:
+            log.parent.mkdir(exist_ok=True)
+        order = [str(folder.resolve()), words, {VARIABLE: str(told), LOGGED: "1" if log else ""}]
+        with told.open("rb") as events, _leaving_signals_to(self._process) as signals:
+            with log.open("ab") if log else os.fdopen(os.dup(2), "wb") as stderr:
+                socket.send_fds(self._socket, [b" "], [stderr.fileno(), lock.fileno()])
+            self._socket.sendall(json.dumps(order).encode() + b"\n")
+            status = None
+            while status is None:
+                time.sleep(0.05)
+                status = self._process.poll()
+                watch(read_new(events) + [{"kind": "interrupted"}] * bool(signals))
+        return status if status >= 0 else 128 - status
 
 
 @contextmanager

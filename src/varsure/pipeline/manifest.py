@@ -1,21 +1,14 @@
 """What a study's results were made from: versions, config, seeds and checksums."""
 
 import json
-import logging
 import platform
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from varsure.core.checksums import checksum
-from varsure.report.catalogue import FIGURES, TABLES
 
-__all__ = ["provenance", "remove_outdated", "write_manifest"]
-
-_OF_THE_MODEL = ("model_facts.json", "equation.json", "equation.txt", "calculator.html")
-
-logger = logging.getLogger(__name__)
+__all__ = ["provenance", "write_manifest"]
 
 
 def write_manifest(
@@ -32,20 +25,6 @@ def write_manifest(
         "sha256": {str(file.relative_to(path.parent)): checksum(file) for file in results},
     }
     path.write_text(json.dumps(manifest, indent=2) + "\n")
-
-
-def remove_outdated(folder: Path, results: Sequence[Path]) -> None:
-    """Remove results of earlier settings that no rule now makes, lest they pass for current."""
-    names = {item.name for item in (*TABLES, *FIGURES)}
-    found = [*folder.glob("tables/*"), *folder.glob("figures/*")]
-    ours = {path for path in found if path.stem in names} | {
-        folder / name for name in _OF_THE_MODEL
-    }
-    for path in sorted(filter(Path.exists, ours - set(results))):
-        logger.info("Removing %s, which these settings do not make.", path)
-        path.unlink()
-        if path.name == "model_facts.json":
-            shutil.rmtree(folder / "model", ignore_errors=True)
 
 
 def provenance(path: Path) -> dict[str, str]:

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from varsure.core.checksums import checksum
 from varsure.core.seeds import derive_seed
+from varsure.evaluation.design import Design
 from varsure.methods.registry import JOBS, METHODS
 from varsure.outcomes import OUTCOMES
 from varsure.pipeline.config import Study
@@ -22,25 +23,30 @@ class Plan:
     name: str
     study: Study
 
-    @property
+    @cached_property
     def left_out(self) -> dict[str, str]:
         """The methods that were asked for but cannot serve the task, with the reason."""
         reasons = {name: self.study.refusal(name) for name in self.study.methods}
         return {name: why for name, why in reasons.items() if why}
 
-    @property
+    @cached_property
     def methods(self) -> list[str]:
         return [m for m in METHODS if m in self.study.methods and m not in self.left_out]
 
-    @property
+    @cached_property
     def reported(self) -> bool:
         return self.study.outputs == "all"
 
-    @property
+    @cached_property
     def saves_model(self) -> bool:
         return self.reported and bool(self.saved_jobs)
 
-    @property
+    @cached_property
+    def design(self) -> str | None:
+        """Where the dataset does not tell it."""
+        return Design.FRESH_DRAWS.value if self.study.generated else None
+
+    @cached_property
     def batches(self) -> list[str]:
         """`first-last` for each job's splits, so that more splits leave full batches alone."""
         splits = self.study.splits
@@ -78,7 +84,7 @@ class Plan:
             **study.model_dump(include={"generated", "protocol", "keep", "together", "costs"}),
         }
 
-    @property
+    @cached_property
     def jobs(self) -> dict[str, list[str]]:
         """The registry's jobs that run on every batch, each with its chosen methods."""
         chosen = {
@@ -98,11 +104,11 @@ class Plan:
     def tables(self, job: str) -> list[str]:
         return JOBS[job].tables(self.study, self.jobs[job])
 
-    @property
+    @cached_property
     def saved_jobs(self) -> list[str]:
         return [job for job, names in self.jobs.items() if any(METHODS[m].predict for m in names)]
 
-    @property
+    @cached_property
     def answering(self) -> list[str]:
         """The methods that the answer waits for."""
         for method in map(METHODS.__getitem__, self.methods):
@@ -115,13 +121,13 @@ class Plan:
                 return [m for m in self.methods if m in named + others]
         return self.methods
 
-    @property
+    @cached_property
     def audited_jobs(self) -> list[str]:
         """Those whose selections the leakage audit reads. Its scores need every row's outcome."""
         audits = self.reported and not OUTCOMES[self.study.task].is_censored
         return [job for job in self.jobs if audits and "selections" in self.tables(job)]
 
-    @property
+    @cached_property
     def facts(self) -> frozenset[str]:
         """What the catalogue needs to know to list this study's tables and figures."""
         facts = {self.study.task, "predictions", *self.methods}
@@ -134,7 +140,7 @@ class Plan:
             facts.add("subgroup")
         return frozenset(facts)
 
-    @property
+    @cached_property
     def about(self) -> dict[str, Any]:
         """The plan's part of the manifest."""
         return {

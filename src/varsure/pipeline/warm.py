@@ -11,7 +11,7 @@ import socket
 import tempfile
 from collections.abc import Sequence
 from importlib import import_module
-from multiprocessing import get_context
+from multiprocessing import connection, get_context
 from pathlib import Path
 
 __all__ = ["WarmProcess", "preload"]
@@ -29,48 +29,59 @@ def preload(modules: Sequence[str]) -> None:
 
 
 class WarmProcess:
-    """It imports `modules` when its first script comes. Make it before any thread starts."""
+    """It imports `now` at once, and `later` when a script comes. Make it before any thread."""
 
-    def __init__(self, modules: Sequence[str]) -> None:
+    def __init__(self, now: Sequence[str] = (), later: Sequence[str] = ()) -> None:
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._process = _Process(target=self._serve, args=(theirs, modules))
+        self._process = _Process(target=self._serve, args=(theirs, now, later))
         self._process.start()
         theirs.close()
 
-    def run(self, script: str, tmpdir: str) -> int:
-        """The script's exit status, or minus the signal that ended it. Any thread may call this."""
-        read, write = os.pipe()
-        with os.fdopen(read) as reply:
-            with os.fdopen(write, "w"):
-                request = json.dumps([script, str(Path.cwd()), tmpdir]).encode()
-                socket.send_fds(self._requests, [request], [write])
-            return int(reply.read() or 1)
+    def run(self, script: str, environment: dict[str, str]) -> int:
+        """The script's exit status, or minus the signal that ended it. Any thread may call this.
+
+        The script has the caller's folder and stderr, and `environment` laid over its own.
+        """
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            request = json.dumps([script, str(Path.cwd()), environment]).encode()
+            socket.send_fds(self._requests, [request], [theirs.fileno(), 2])
+            theirs.close()
+            return int(ours.recv(16) or 1)
 
     def close(self) -> None:
         self._requests.shutdown(socket.SHUT_WR)
         self._requests.close()
         self._process.join()
 
-    def _serve(self, requests: socket.socket, modules: Sequence[str]) -> None:
+    def _serve(self, requests: socket.socket, now: Sequence[str], later: Sequence[str]) -> None:
         # With this end closed, the loop also ends when the parent is killed.
         self._requests.close()
+        preload(now)
         while True:
-            request, replies, *_ = socket.recv_fds(requests, 1 << 16, 1)
+            request, files, *_ = socket.recv_fds(requests, 1 << 16, 2)
             if not request:
                 return
-            preload(modules)
-            _Process(target=_wait_for_script, args=(*replies, *json.loads(request))).start()
-            os.close(*replies)
+            os.dup2(files[1], 2)
+            preload(later)
+            _Process(target=_wait_for_script, args=(files[0], *json.loads(request))).start()
+            for file in files:
+                os.close(file)
 
 
-def _wait_for_script(reply: int, *request: str) -> None:
+def _wait_for_script(reply: int, *request: object) -> None:
     process = _Process(target=_run_script, args=request)
     process.start()
+    # The caller sends nothing, so its end stirs only when the caller dies.
+    if reply in connection.wait([process.sentinel, reply]):
+        process.kill()
+        return
     process.join()
     os.write(reply, str(process.exitcode).encode())
 
 
-def _run_script(script: str, folder: str, tmpdir: str) -> None:
+def _run_script(script: str, folder: str, environment: dict[str, str]) -> None:
     os.chdir(folder)
-    os.environ["TMPDIR"] = tempfile.tempdir = tmpdir
+    os.environ.update(environment)
+    tempfile.tempdir = None
     runpy.run_path(script, run_name="__main__")

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from varsure.core.errors import InputError
 from varsure.core.names import find_name
@@ -25,6 +24,9 @@ def holdout(strata: np.ndarray | None, patients: np.ndarray, fraction: float, se
     patient_of_row, stratum = _rarest(strata, patients)
     sizes = np.unique(stratum, return_counts=True)[1]
     if len(stratum) == len(patients) and sizes.min() * min(fraction, 1 - fraction) >= 2:
+        # Its import takes a second, which `analyze` would add to the wait for the answer.
+        from sklearn.model_selection import train_test_split
+
         fit, held = train_test_split(
             np.arange(len(patients)), test_size=fraction, random_state=seed, stratify=strata
         )

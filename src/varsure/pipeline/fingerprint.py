@@ -9,12 +9,15 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from pkgutil import iter_modules
 
 __all__ = ["files_used", "fingerprint"]
 
 PACKAGE = Path(__file__).parents[1]
-_REGISTRY = PACKAGE / "methods" / "registry.py"
+# These modules load every module of some packages by name.
+_LOADERS = {
+    PACKAGE / "methods/registry.py": ("varsure.methods",),
+    PACKAGE / "report/catalogue.py": ("varsure.report.sections", "varsure.papers.sections"),
+}
 # Templates and style sheets count as part of every module in the folder that holds them.
 _ASSET_PATTERNS = ("*.mplstyle", "*.typ", "templates/*")
 # Parsing every module would add a second to each start.
@@ -57,8 +60,7 @@ def _imports(path: Path) -> frozenset[Path]:
         for module, members in _IMPORT.findall(path.read_text(encoding="utf-8"))
         for name in ["", *re.findall(r"\w+", members)]
     ]
-    if path == _REGISTRY:
-        names += [f"varsure.methods.{each.name}" for each in iter_modules([str(path.parent)])]
+    names += [name for name in _modules() if name.rpartition(".")[0] in _LOADERS.get(path, ())]
     return _files(names)
 
 

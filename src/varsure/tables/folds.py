@@ -50,6 +50,10 @@ class Fold:
     test_patients: np.ndarray | None = None
     train_weights: np.ndarray | None = None
     test_weights: np.ndarray | None = None
+    train_sites: pd.Series | None = None
+    test_sites: pd.Series | None = None
+    external: bool = False
+    """It trains on the rows of the final fold, both sides, and tests on another table."""
 
     @property
     def name(self) -> str:
@@ -60,7 +64,7 @@ class Fold:
         sides = {name: name.replace("train", "test") for name in vars(self) if "train" in name}
         pairs = {name: [getattr(self, name), getattr(self, other)] for name, other in sides.items()}
         joined: dict[str, Any] = {
-            name: (pd.concat if isinstance(pair[0], pd.DataFrame) else np.concatenate)(pair)
+            name: (np.concatenate if isinstance(pair[0], np.ndarray) else pd.concat)(pair)
             for name, pair in pairs.items()
             if pair[0] is not None
         }

@@ -10,7 +10,7 @@ from varsure.tables.dataset import Dataset
 from varsure.tables.folds import FINAL, Fold
 from varsure.tables.preparation import Preparation
 
-__all__ = ["holdout", "inner_folds", "make_fold", "prepare_fold"]
+__all__ = ["Sides", "holdout", "inner_folds", "make_fold", "prepare_fold"]
 
 Sides = tuple[np.ndarray, np.ndarray]
 
@@ -125,6 +125,9 @@ def prepare_fold(
         test_patients=dataset.patients[test],
         train_weights=None if dataset.weights is None else dataset.weights[train],
         test_weights=None if dataset.weights is None else dataset.weights[test],
+        train_sites=None if dataset.sites is None else dataset.sites.iloc[train],
+        test_sites=None if dataset.sites is None else dataset.sites.iloc[test],
+        external=dataset.external is not None and bool(dataset.external[test].all()),
     )
     return fold, preparation
 

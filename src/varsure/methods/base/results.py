@@ -44,7 +44,7 @@ class MethodResult:
     """One job's work on a batch of folds."""
 
     tables: dict[str, pd.DataFrame]
-    """By name, `predictions` among them. They leave out the final fold."""
+    """By name, `predictions` among them. Only `left_out` is of the final fold's rows."""
     models: dict[str, StoredModel] = field(default_factory=dict)
     """By method, for the final fold if the batch holds it."""
 
@@ -53,14 +53,15 @@ def each_fold(
     method: str, folds: Sequence[Fold], fit: Callable[[Fold], tuple[Prediction, StoredModel | None]]
 ) -> MethodResult:
     """The job of a plain method, whose `fit` predicts the test rows and may store its model."""
-    rows, models = [], {}
+    rows, left_out, models = [], {}, {}
     for fold in folds:
         prediction, model = fit(fold)
         if fold.split != FINAL:
             rows.append(prediction_rows(method, fold, prediction))
-        elif model is not None:
-            models[method] = model
-    return MethodResult({"predictions": pd.concat(rows, ignore_index=True)}, models)
+            continue
+        left_out = {"left_out": prediction_rows(method, fold, prediction)}
+        models = {method: model} if model else {}
+    return MethodResult({"predictions": pd.concat(rows, ignore_index=True), **left_out}, models)
 
 
 def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:

@@ -1,0 +1,23 @@
+"""The full model projected onto bands and whole numbers. The shortlist's job fits it."""
+
+from varsure.methods.method import Method
+
+METHOD = Method(
+    "points",
+    "Points card",
+    "a points card, which is that projection onto bands and small whole numbers",
+    "For the card, the list's first features (five, unless a limit was set) were divided at round "
+    "cut-offs by forward selection, to follow their equation as closely as about 12 scoring lines "
+    "allow. A feature's points run in one direction unless its effect clearly bends, and a missing "
+    "value scores the mean of the patients who were measured. The risk of each total was projected "
+    "from the full model.",
+    rank=11.5,
+    look=("#DDAA33", "-", "P"),
+    picks="one_list",
+    tasks=("binary", "survival"),
+    most_features=None,
+    takes_weights=True,
+    takes_request=True,
+    predict="varsure.methods.shortlist.inference:predict",
+    compared_with=("shortlist",),
+)

@@ -1,0 +1,185 @@
+"""The projection onto a card: each listed feature's bands, and their points."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from varsure.core.privacy import FEWEST
+from varsure.equation.card import Bands, Choices, Total
+from varsure.equation.model import ShortModel
+from varsure.equation.terms import Category, Input
+from varsure.fitting.assembling import project, terms_at
+from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.newton import Sample
+from varsure.likelihoods import Forecast, Likelihood, Survival
+from varsure.methods.points.cut_offs import round_cut_offs
+from varsure.methods.points.steps import Steps, choose_steps, whole_points
+
+__all__ = ["MOST_FEATURES", "project_card"]
+
+MOST_FEATURES = 5
+"""Unless the user says otherwise."""
+MOST_LINES = 12
+"""For so many features, and in proportion for more."""
+SMALLEST_BAND = 0.005
+"""The share of the patients that a band of a measurement must hold."""
+BEND = 0.3
+"""The log odds by which an effect must turn back before its points may."""
+
+
+@dataclass(frozen=True)
+class _Ladder:
+    """A feature's values in order, and the steps that its points may take on the way."""
+
+    item: Input
+    places: np.ndarray
+    """Each row's number or its level's rank, NaN at a gap."""
+    ranks: np.ndarray
+    """Of each level, by its effect."""
+    cut_offs: np.ndarray
+    signs: np.ndarray
+
+
+def project_card(
+    basis_table: BasisTable,
+    features: Sequence[int],
+    bases: Sequence[Basis],
+    likelihood: Likelihood,
+    taught: Sample,
+    kept: Collection[int] = (),
+) -> ShortModel:
+    """`assembling.project`, but onto a card. A feature that earns no point is left out, unless it
+    is `kept`.
+
+    The bands follow the equation on `bases`: on the full model itself, their cut-offs would chase
+    what the unlisted features do to these few patients. Each total's risk is the full model's.
+    """
+    equation = project(basis_table, features, bases, likelihood, taught)
+    if not equation.terms:
+        return equation
+    terms = terms_at(basis_table, equation.terms, taught.rows)
+    forecast = Forecast.of(equation.likelihood, *equation.linear_predictors(terms))
+    scales = _scales(basis_table, features, bases, forecast, taught, kept)
+    if not scales:
+        return project(basis_table, (), (), likelihood, taught)
+    points = Total(tuple(scales.values()))
+    totals = terms_at(basis_table, (points,), np.arange(basis_table.rows))
+    mean, rotation = totals.mean(axis=0), np.eye(1) / (totals.std() or 1)
+    basis = Basis("line", tuple(scales), (points,), mean, rotation, (totals - mean) @ rotation)
+    return project(basis_table, basis.features, [basis], likelihood, taught)
+
+
+def _scales(
+    basis_table: BasisTable,
+    features: Sequence[int],
+    bases: Sequence[Basis],
+    forecast: Forecast,
+    taught: Sample,
+    kept: Collection[int],
+) -> dict[int, Bands | Choices]:
+    own = [[basis for basis in bases if basis.features == (feature,)] for feature in features]
+    x = training_design(chain(*own), taught.rows)
+    score, weights = _on_the_link(forecast)
+    weights *= taught.weights
+    root = np.sqrt(weights)
+    coefficients = np.linalg.lstsq(x * root[:, None], score * root, rcond=1e-6)[0]
+    ends = np.cumsum([1, *(sum(basis.width for basis in bases) for bases in own)])
+    effects = [x[:, start:end] @ coefficients[start:end] for start, end in pairwise(ends)]
+    inputs = [basis_table.inputs[feature] for feature in features]
+    ladders = [
+        _ladder(item, basis_table.values[item.name][taught.rows], effect)
+        for item, effect in zip(inputs, effects, strict=True)
+    ]
+    steps, gain = _steps(ladders, score, weights)
+    most = MOST_LINES * max(len(features), MOST_FEATURES) // MOST_FEATURES
+    needed = [place for place, feature in enumerate(features) if feature in kept]
+    taken = choose_steps(steps, most, gain, needed)
+    rises = np.zeros(len(steps.pull), dtype=int)
+    rises[taken] = whole_points(steps, taken, gain) * steps.sign[taken]
+    return {
+        features[place]: _scale(ladder, rises[steps.feature == place], weights)
+        for place, ladder in enumerate(ladders)
+        if place in needed or place in steps.feature[taken]
+    }
+
+
+def _ladder(item: Input, values: np.ndarray, effect: np.ndarray) -> _Ladder:
+    known = ~np.isnan(values)
+    seen, effect, ranks = values[known], effect[known], np.zeros(0)
+    if isinstance(item, Category):
+        by_level = np.zeros(len(item.levels))
+        by_level[seen.astype(int)] = effect
+        ranks = np.argsort(np.argsort(by_level, kind="stable")).astype(float)
+        values = np.full(len(values), np.nan)
+        values[known] = seen = ranks[seen.astype(int)]
+    cut_offs = np.unique(seen)[1:] if len(ranks) else round_cut_offs(seen)
+    below = np.searchsorted(np.sort(seen), cut_offs)
+    is_usable = np.minimum(below, len(seen) - below) >= _smallest_band(item, seen)
+    cut_offs, below = cut_offs[is_usable], below[is_usable]
+    if not len(cut_offs):
+        return _Ladder(item, values, ranks, cut_offs, below)
+    # The mean effect in each of the narrowest bands.
+    starts = np.array([0, *below])
+    means = np.add.reduceat(effect[np.argsort(seen)], starts) / np.diff([*starts, len(seen)])
+    fall, rise = (np.max(np.maximum.accumulate(m) - m) for m in (means, -means))
+    slopes = np.diff(means) if min(fall, rise) > BEND else np.full(len(below), rise - fall)
+    return _Ladder(item, values, ranks, cut_offs, np.where(slopes < 0, -1, 1))
+
+
+def _smallest_band(item: Input, seen: np.ndarray) -> float:
+    is_measurement = not (isinstance(item, Category) or item.two_valued)
+    return max(FEWEST, SMALLEST_BAND * len(seen) * is_measurement)
+
+
+def _on_the_link(forecast: Forecast) -> tuple[np.ndarray, np.ndarray]:
+    """Each risk on the scale on which points add up, and the information that it has there."""
+    risk = forecast.value.clip(1e-9, 1 - 1e-9)
+    if isinstance(forecast.likelihood, Survival):
+        hazard = -np.log1p(-risk)
+        return np.log(hazard), hazard**2 * (1 - risk) / risk
+    return np.log(risk / (1 - risk)), risk * (1 - risk)
+
+
+def _steps(
+    ladders: Sequence[_Ladder], score: np.ndarray, weights: np.ndarray
+) -> tuple[Steps, float]:
+    """With what the smooth `score` itself gains."""
+    centred = score - np.average(score, weights=weights)
+    columns, crowded = [np.zeros((len(score), 0))], []
+    for ladder in ladders:
+        known = ~np.isnan(ladder.places)
+        above = (ladder.places[:, None] >= ladder.cut_offs).astype(float)
+        counts = above.sum(axis=0)
+        above[~known] = weights @ above / (weights @ known or 1)
+        columns.append(above * ladder.signs)
+        smallest = _smallest_band(ladder.item, ladder.places[known])
+        crowded.append(abs(counts[:, None] - counts) < smallest)
+    x = np.hstack(columns)
+    x -= np.average(x, axis=0, weights=weights)
+    steps = Steps(
+        x.T @ (x * weights[:, None]),
+        x.T @ (weights * centred),
+        np.repeat(np.arange(len(ladders)), [len(ladder.signs) for ladder in ladders]),
+        np.concatenate([ladder.signs for ladder in ladders]),
+        block_diag(*crowded),
+    )
+    return steps, float(weights @ centred**2 / 2)
+
+
+def _scale(ladder: _Ladder, rises: np.ndarray, weights: np.ndarray) -> Bands | Choices:
+    """A gap scores the mean of the patients who were measured, rounded."""
+    item, cut_offs, known = ladder.item, ladder.cut_offs[rises != 0], ~np.isnan(ladder.places)
+    points = np.cumsum([0, *rises[rises != 0]])
+    points -= points.min()
+    scored = points[np.searchsorted(cut_offs, ladder.places[known], "right")]
+    missing = round(float(weights[known] @ scored / (weights @ known or 1)))
+    if isinstance(item, Category):
+        by_level = points[np.searchsorted(cut_offs, ladder.ranks, "right")]
+        return Choices(item.name, item.levels, tuple(by_level.tolist()), missing)
+    values = (item.low, item.high) if item.two_valued and len(cut_offs) else ()
+    is_whole = not (ladder.places[known] % 1).any()
+    bands = tuple(cut_offs.tolist()), tuple(points.tolist())
+    return Bands(item.name, *bands, missing, values, is_whole)

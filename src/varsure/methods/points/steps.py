@@ -1,0 +1,112 @@
+"""Which steps a card takes, and how many whole points each is worth.
+
+A step is a column that is 1 on one side of a cut-off and 0 on the other. To second order, the
+divergence from the full model is a weighted sum of squares in the steps' heights, so the whole
+search runs on one small matrix.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+__all__ = ["Steps", "choose_steps", "whole_points"]
+
+LINE_SHARE = 0.001
+"""The share of what the listed features gain that a line, or a finer scale of points, must buy."""
+MOST_POINTS = 10
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Heights h lower the divergence by `pull @ h - h @ matrix @ h / 2`."""
+
+    matrix: np.ndarray
+    pull: np.ndarray
+    feature: np.ndarray
+    """Of each step. A feature's steps stand in the order of their cut-offs."""
+    sign: np.ndarray
+    """1 where the points rise at the cut-off, and -1 where they fall."""
+    clashes: np.ndarray
+    """(steps, steps): true where two would leave a band of too few patients between them."""
+
+    def heights(self, taken: list[int]) -> np.ndarray:
+        return np.linalg.solve(self.matrix[np.ix_(taken, taken)], self.pull[taken])
+
+    def gain(self, taken: list[int]) -> float:
+        return float(self.pull[taken] @ self.heights(taken) / 2)
+
+    def best_further(self, taken: list[int], among: np.ndarray) -> tuple[int, float]:
+        """The step that gains most, and its gain, of those that leave every height above 0."""
+        slopes = np.linalg.solve(self.matrix[np.ix_(taken, taken)], self.matrix[taken])
+        left = np.diag(self.matrix) - (self.matrix[taken] * slopes).sum(axis=0)
+        heights = (self.pull - self.pull[taken] @ slopes) / left.clip(1e-12)
+        others = self.heights(taken)[:, None] - slopes * heights
+        usable = among & ~self.clashes[taken].any(axis=0) & (left > 1e-4 * np.diag(self.matrix))
+        gains = np.where(usable & (heights > 0) & (others > 0).all(axis=0), heights**2 * left, -1)
+        return int(gains.argmax()), float(gains.max()) / 2
+
+
+def choose_steps(steps: Steps, most: int, gain: float, kept: Collection[int]) -> list[int]:
+    """Forward selection, with each step moved to its best place after every addition.
+
+    `gain` is what the smooth effects gain. The `kept` features get a step whatever it buys.
+    """
+    taken: list[int] = []
+    for feature in kept:
+        own = np.flatnonzero(steps.feature == feature)
+        taken += own[np.argsort(-steps.pull[own] / np.sqrt(np.diag(steps.matrix)[own]))][
+            :1
+        ].tolist()
+    while len(taken) < most and len(steps.pull):
+        step, bought = steps.best_further(taken, np.ones(len(steps.pull), dtype=bool))
+        if bought < LINE_SHARE * gain:
+            break
+        taken = _moved(steps, [*taken, step], kept)
+    return sorted(taken)
+
+
+def _moved(steps: Steps, taken: list[int], kept: Collection[int]) -> list[int]:
+    unchanged = 0
+    while unchanged < len(taken):
+        first, *rest = taken
+        feature = steps.feature[first]
+        is_needed = feature in kept and feature not in steps.feature[rest]
+        step, bought = steps.best_further(rest, (steps.feature == feature) | (not is_needed))
+        is_better = bought > (steps.gain(taken) - steps.gain(rest)) * (1 + 1e-6) + 1e-9
+        taken, unchanged = [*rest, step if is_better else first], 0 if is_better else unchanged + 1
+    return taken
+
+
+def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
+    """For each step, from 1 up, on the coarsest scale that loses next to nothing."""
+    if not taken:
+        return np.zeros(0, dtype=int)
+    matrix, pull = steps.matrix[np.ix_(taken, taken)], steps.pull[taken]
+    feature = steps.feature[taken]
+    climbs = np.tril(feature[:, None] == feature) * steps.sign[taken]
+
+    def span(points: np.ndarray) -> float:
+        levels = climbs @ points
+        return max(np.ptp([0, *levels[feature == each]]) for each in set(feature))
+
+    def worth(points: np.ndarray) -> float:
+        """At the best size of a point."""
+        if points.min() < 1 or span(points) > limit:
+            return -np.inf
+        return max(pull @ points, 0) ** 2 / (points @ matrix @ points) / 2
+
+    heights, single = steps.heights(taken).clip(1e-9), np.eye(len(taken), dtype=int)
+    # A point more or less for one step, or for one band and not those beyond it.
+    moves = np.vstack([single, single[:-1] - single[1:]])
+    moves, cards = np.vstack([moves, -moves]), []
+    least = int(span(np.ones(len(taken))))
+    for limit in range(least, max(least, MOST_POINTS) + 1):
+        sizes = np.linspace(0.4, limit + 0.4, 3 * limit) / span(heights)
+        points = max((np.round(heights * size).clip(1).astype(int) for size in sizes), key=worth)
+        while worth(better := max(points + moves, key=worth)) > worth(points) + 1e-12:
+            points = better
+        cards.append((worth(points), points))
+    enough = max(value for value, _ in cards) - LINE_SHARE * gain
+    points = next(points for value, points in cards if value >= enough)
+    return points // np.gcd.reduce(points)

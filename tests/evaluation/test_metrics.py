@@ -88,5 +88,10 @@ def test_weighted_regression_summary_agrees_with_scikit_learn_far_from_zero():
 
 def test_net_benefit_weighs_false_positives_by_the_odds_of_the_threshold():
     y, p = np.array([1, 1, 0, 0, 0]), np.array([0.9, 0.3, 0.6, 0.2, 0.1])
-    benefit = unweighted(metrics.net_benefit(y, p, np.array([0.2, 0.5])), 5)
+    benefit = unweighted(
+        scorer(outcome_of("binary"), Cases(y, p, p)).net_benefits(np.array([0.2, 0.5]))[
+            "net_benefit"
+        ],
+        5,
+    )
     assert benefit == pytest.approx([(2 - 2 / 4) / 5, (1 - 1) / 5])

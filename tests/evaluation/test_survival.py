@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from varsure.evaluation.scoring import scorer
-from varsure.outcomes.censoring import incidence, uno_c
+from varsure.evaluation.scoring.concordance import c_index
+from varsure.outcomes.censoring import incidence
 from varsure.outcomes.survival import Survival
 
 STORED = json.loads((Path(__file__).parent / "survival_scores.json").read_bytes())["cases"]
@@ -14,7 +15,7 @@ AT = [(name, at) for name, case in STORED.items() for at in case["at"]]
 
 
 def scores(time, event, risk, horizon, **further):
-    outcome = Survival(("0", "1", "2"), horizons=(horizon,))
+    outcome = Survival(("0", "1", "2")[: int(event.max()) + 1], horizons=(horizon,), threshold=0.3)
     columns = {"time": time, "y": event, "prediction": risk, "uncertainty": risk, **further}
     cases = outcome.cases_in(pd.DataFrame(columns))
     return {
@@ -31,7 +32,8 @@ def arrays(name):
 def test_scores_agree_with_rs_survival(name, at):
     (time, event, risk), r = arrays(name), at["r"]
     ours = scores(time, event, risk, at["horizon"])
-    assert ours["c_index"] == pytest.approx(r["uno_c"])
+    assert event.max() > 1 or ours["c_index"] == pytest.approx(r["uno_c"])
+    assert ours["observed_to_expected"] == pytest.approx(r["aalen_johansen"] / risk.mean())
     assert ours["auc_roc"] == pytest.approx(r["auc_from_rttright"])
     assert ours["brier"] == pytest.approx(r["brier_from_rttright"])
     observed = incidence(time, event, np.ones(len(time)), 1, np.array([at["horizon"]]))
@@ -62,7 +64,9 @@ def test_without_censoring_each_draw_of_c_is_a_count_of_pairs():
     pairs = (time[:, None] < time) & (time[:, None] <= 12)
     agree = pairs * ((risk[:, None] > risk) + 0.5 * (risk[:, None] == risk))
     expected = [(draw @ agree @ draw) / (draw @ pairs @ draw) for draw in draws]
-    np.testing.assert_allclose(uno_c(time, np.ones(70), np.ones(70), risk, 1, 12)(draws), expected)
+    np.testing.assert_allclose(
+        c_index(time, np.ones(70), np.ones(70), risk, 1, 12)(draws), expected
+    )
 
 
 def test_censoring_does_not_bias_the_scores_of_true_risks():
@@ -77,5 +81,12 @@ def test_censoring_does_not_bias_the_scores_of_true_risks():
     time, event = np.minimum(first, other), 1 + (other < first)
     whole = scores(time, event, risk, 1.0)
     censored = scores(np.minimum(time, gone), event * (time < gone), risk, 1.0)
-    for name in ("auc_roc", "brier", "observed_to_expected", "sensitivity"):
+    for name in (
+        "auc_roc",
+        "brier",
+        "observed_to_expected",
+        "sensitivity",
+        "c_index",
+        "net_benefit",
+    ):
         assert censored[name] == pytest.approx(whole[name], abs=0.01)

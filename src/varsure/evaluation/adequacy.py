@@ -12,7 +12,7 @@ _COLUMNS = ["method", "parameters", "patients", "events", "r2", "r2_assumed", "c
 
 
 def sample_size(tested: Tested) -> pd.DataFrame:
-    """A row for each method and criterion, from that method's R² on test rows."""
+    """A row for each method and criterion, from its R² on development rows that it left out."""
     data, own, found = tested.dataset, development_rows(tested.dataset), []
     y, patients, events = data.y[own], data.patients[own], tested.outcome.events(data.y[own])
     parameters = max(sum(_parameters(column) for _, column in data.features[own].items()), 1)

@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from varsure.core.privacy import FEWEST
 from varsure.core.wording import with_interval
 from varsure.evaluation.intervals import Interval, interval, wilson_interval
 from varsure.evaluation.scoring.ranges import Range
@@ -16,7 +17,7 @@ __all__ = ["calibration_bins", "calibration_curve", "calibration_verdict", "inci
 
 _THIRDS = ("low", "middle", "high")
 _POINTS = 30
-_WHERE_THEY_LIE = (0.01, 0.99)
+_TAIL = 0.01
 _VAGUE = 2.0
 """The width of a slope's interval beyond which it says nothing."""
 _CLOSE = (0.8, 1.25)
@@ -24,18 +25,27 @@ _CLOSE = (0.8, 1.25)
 
 
 def calibration_bins(tested: Tested) -> pd.DataFrame:
-    """Of P(positive), of the most probable class, or for regression of central intervals."""
+    """Of a risk, of the most probable class, or for a number of its central intervals."""
     found = []
-    for method, cases in tested.cases.items():
-        patients = tested.patients(tested.rows[method])
-        for said, inside, events in tested.scorer(method).calibration_bins():
-            mass = cases.mass[inside]
-            if mass.any():
-                # Kish's effective share of the patients, which is all of them at equal weights.
-                counted = len(np.unique(patients[inside])) * mass.mean() ** 2 / np.mean(mass**2)
-                observed = wilson_interval(np.average(events, weights=mass), counted)
-                found.append((method, said, *observed, len(events)))
-    return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high", "cases"])
+    for method in tested.rows:
+        scorer = tested.scorer(method)
+        for said, inside, events in scorer.calibration_bins():
+            mass, patients = scorer.mass[inside], tested.count(method, inside)
+            share = float(np.clip(np.average(events, weights=mass), 0, 1))
+            spread = np.average((events - share) ** 2, weights=mass)
+            # Uneven weights (Kish) and censoring each leave the worth of fewer patients.
+            known = (
+                share * (1 - share) / spread
+                if 0 < share < 1
+                else np.mean(scorer.cases.mass[inside] > 0)
+            )
+            if counted := patients * mass.mean() ** 2 / np.mean(mass**2) * min(known, 1):
+                found.append(
+                    (method, said, *wilson_interval(share, counted), len(events), patients)
+                )
+    return pd.DataFrame(
+        found, columns=["method", "predicted", "observed", "low", "high", "cases", "patients"]
+    )
 
 
 def incidence_by_group(tested: Tested) -> pd.DataFrame:
@@ -65,7 +75,8 @@ def calibration_curve(tested: Tested) -> pd.DataFrame:
         fits = tested.scorer(method).recalibration
         if fits is None or not fits.has_slope:
             continue
-        first, last = np.quantile(cases.value, _WHERE_THEY_LIE)
+        tail = min(max(_TAIL, FEWEST / tested.count(method)), 0.25)
+        first, last = np.quantile(cases.value, [tail, 1 - tail])
         at = np.unique(np.linspace(first, last, _POINTS))
         curve = fits.curve(at)
         limits = Range(0, 1) if tested.outcome.predicts_probability else Range()

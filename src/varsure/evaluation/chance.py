@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from varsure.evaluation.overlap import Overlap
 from varsure.evaluation.tested import Tested
@@ -38,13 +37,24 @@ class Agreement(NamedTuple):
         return NO_SIGNAL if max(self.value, 0) + 2 * self.resolution < USEFUL else TOO_FEW
 
 
-def chance(tested: Tested) -> pd.DataFrame:
+def chance(tested: Tested, development: Tested, finding: pd.DataFrame | None) -> pd.DataFrame:
+    """From predictions for the `development` rows. A method that has none takes the first one's.
+
+    A method that judged its own final fit keeps that `finding` as its verdict.
+    """
+    own = {}
+    for method, rows in development.rows.items():
+        cases = development.cases[method]
+        tests = rows[["split", "row"]].assign(patient=development.patients(rows))
+        own[method] = agreement(tested.outcome.targets(cases.y), cases.value, tests, cases.weights)
+    verdicts = {method: each.verdict for method, each in own.items()}
+    for row in () if finding is None else finding.itertuples():
+        verdicts[row.method] = FOUND if row.found else TOO_FEW if row.too_few else NO_SIGNAL
     found = []
-    for method, rows in tested.rows.items():
-        cases = tested.cases[method]
-        tests = rows[["split", "row"]].assign(patient=tested.patients(rows))
-        own = agreement(tested.outcome.targets(cases.y), cases.value, tests, cases.weights)
-        found.append((method, own.evidence, own.verdict == FOUND, own.verdict))
+    for method in tested.rows:
+        verdict = verdicts.get(method, verdicts[next(iter(own))])
+        evidence = own[method].evidence if method in own else np.nan
+        found.append((method, evidence, verdict == FOUND, verdict))
     return pd.DataFrame(found, columns=["method", "evidence", "beats_chance", "verdict"])
 
 
@@ -92,9 +102,9 @@ def _null_variance(
 
 
 def _centred_ranks(values: np.ndarray, split: np.ndarray, mass: np.ndarray) -> np.ndarray:
-    overall = rankdata(values.reshape(len(split), -1), axis=0)
-    ranks = rankdata(overall + len(split) * split[:, None], axis=0)
-    ranks -= np.append(0, np.bincount(split).cumsum())[split, None]
+    ranks = (
+        pd.DataFrame(values.reshape(len(split), -1)).astype(float).groupby(split).rank().to_numpy()
+    )
     return ranks - (_totals(mass * ranks, split) / _totals(mass, split))[split]
 
 

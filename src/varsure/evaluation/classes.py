@@ -27,8 +27,9 @@ def by_class(tested: Tested) -> pd.DataFrame:
             }
             weighted = {name: metrics.weighted(s, cases.weights) for name, s in statistics.items()}
             scores = tested.bootstrap(tested.rows[method]).each(weighted)
-            found += [(method, label, name, *interval(each)) for name, each in scores.items()]
-    return pd.DataFrame(found, columns=["method", "class", "metric", *INTERVAL])
+            patients = tested.count(method, member)
+            found += [(method, label, name, *interval(r), patients) for name, r in scores.items()]
+    return pd.DataFrame(found, columns=["method", "class", "metric", *INTERVAL, "patients"])
 
 
 def confusion(tested: Tested) -> pd.DataFrame:
@@ -39,5 +40,9 @@ def confusion(tested: Tested) -> pd.DataFrame:
         mass = pd.Series(np.bincount(cell, cases.mass, len(pairs)), pairs)
         share = mass / mass.groupby("y").transform("sum")
         counts = {"cases": np.bincount(cell, minlength=len(pairs)), "share": share}
+        patients = pd.Series(tested.patients(tested.rows[method])).groupby(cell).nunique()
+        counts["patients"] = patients.reindex(range(len(pairs)), fill_value=0).to_numpy()
         parts.append(pd.DataFrame({"method": method, **counts}).reset_index())
-    return pd.concat(parts, ignore_index=True)[["method", "y", "call", "cases", "share"]]
+    return pd.concat(parts, ignore_index=True)[
+        ["method", "y", "call", "cases", "share", "patients"]
+    ]

@@ -58,14 +58,12 @@ def _quartiles(values: np.ndarray) -> pd.DataFrame:
 
 
 def missing_data(dataset: Dataset) -> pd.DataFrame:
-    missing = dataset.features.isna().sum()
-    return pd.DataFrame(
-        {
-            "feature": missing.index,
-            "missing": missing.array,
-            "share": missing.array / len(dataset.y),
-        }
-    )
+    """Of the development rows, and then of any test table."""
+    gaps, own = dataset.features.isna(), development_rows(dataset)
+    table = {"missing": gaps[own].sum(), "share": gaps[own].mean()}
+    if not own.all():
+        table |= {"test_missing": gaps[~own].sum(), "test_share": gaps[~own].mean()}
+    return pd.DataFrame(table).rename_axis("feature").reset_index()
 
 
 def first_predictions(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
@@ -77,8 +75,11 @@ def first_predictions(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFra
 
 
 def patients(tested: Tested) -> pd.DataFrame:
-    """As the first method predicted them, the most uncertain first."""
-    rows = first_predictions(next(iter(tested.rows.values())), tested.dataset)
+    """As the first method predicted them, by the uncertainty that its referral rule acts on."""
+    method, rows = next(iter(tested.rows.items()))
+    rows = first_predictions(
+        rows.assign(uncertainty=tested.cases[method].uncertainty), tested.dataset
+    )
     rows = rows.sort_values("uncertainty", ascending=False, kind="stable", ignore_index=True)
     truth = tested.outcome.truth_columns(tested.dataset.y)
     columns = ["method", "split", "row", "id", *truth, "prediction", "uncertainty", "features"]

@@ -12,7 +12,8 @@ COMPARE = "compare"
 OF_RANKS = ("auc_roc", "c_index", "average_precision", "ks")
 _OF_VALUES = (
     *("r2", "rmse", "brier", "observed_to_expected", "calibration_slope", "calibration_intercept"),
-    *("sensitivity", "specificity", "ppv", "npv", "net_benefit"),
+    *("sensitivity", "specificity", "ppv", "npv", "flagged", "ici", "scaled_brier"),
+    *("net_benefit", "net_benefit_all", "net_benefit_gain", "mean_predicted", "mean_observed"),
 )
 
 

@@ -1,9 +1,12 @@
 """Risk against coverage, net benefit, and the gains from deferral."""
 
+from typing import cast
+
 import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import interval
+from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.outcomes import metrics
 
@@ -24,23 +27,30 @@ def risk_coverage(tested: Tested) -> pd.DataFrame:
         mass, risk = cases.mass[order].cumsum(), (cases.mass * tested.outcome.loss(cases))[order]
         last = np.unique(-(-np.arange(1, 101) * len(risk) // 100)) - 1
         curve = {"coverage": mass[last] / mass[-1], "risk": risk.cumsum()[last] / mass[last]}
-        parts.append(pd.DataFrame({"method": method, **curve}))
+        is_new = ~pd.Series(tested.patients(tested.rows[method])[order]).duplicated().to_numpy()
+        parts.append(pd.DataFrame({"method": method, **curve, "patients": is_new.cumsum()[last]}))
     return pd.concat(parts, ignore_index=True)
 
 
 def net_benefit(tested: Tested) -> pd.DataFrame:
+    """`gain` is over the better of acting on everyone and on no one. `patients` are acted on."""
     found = []
-    first = next(iter(tested.cases))
-    policies = [(method, method, cases.value) for method, cases in tested.cases.items()]
-    policies.append((ACT_ON_ALL, first, np.ones(len(tested.rows[first]))))
-    for name, method, probability in policies:
-        cases = tested.cases[method]
-        statistic = metrics.weighted(
-            metrics.net_benefit(cases.y, probability, _THRESHOLDS), cases.weights
+    for method, rows in tested.rows.items():
+        scorer = cast(RiskScorer, tested.scorer(method))
+        own, everyone, gain = (
+            map(interval, tested.bootstrap(rows).replicates(metrics.weighted(each, scorer.mass)).T)
+            for each in scorer.net_benefits(_THRESHOLDS).values()
         )
-        replicates = tested.bootstrap(tested.rows[method]).replicates(statistic)
-        found += [(name, t, *interval(r)) for t, r in zip(_THRESHOLDS, replicates.T, strict=True)]
-    return pd.DataFrame(found, columns=["method", "threshold", *INTERVAL])
+        for t, benefit, more in zip(_THRESHOLDS, own, gain, strict=True):
+            found.append((method, t, *benefit, *more, tested.count(method, scorer.value >= t)))
+    unknown = (*[np.nan] * 3, tested.count(method))
+    found += [
+        (ACT_ON_ALL, t, *each, *unknown) for t, each in zip(_THRESHOLDS, everyone, strict=True)
+    ]
+    return pd.DataFrame(
+        found,
+        columns=["method", "threshold", *INTERVAL, "gain", "gain_low", "gain_high", "patients"],
+    )
 
 
 def gains(deferral: pd.DataFrame, metric: str) -> pd.DataFrame:

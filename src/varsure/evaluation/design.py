@@ -19,4 +19,6 @@ class Design(StrEnum):
     @classmethod
     def of(cls, dataset: Dataset) -> "Design":
         """That of a study of the user's table."""
+        if dataset.sites is not None and dataset.external is None:
+            return cls.SITES
         return cls.RESAMPLED if dataset.external is None else cls.TEST_TABLE

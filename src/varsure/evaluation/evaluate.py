@@ -1,13 +1,13 @@
 """From the methods' raw tables to the tables that a study publishes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation import calibration, cohort, curves, path_scores, scores
+from varsure.evaluation import calibration, cohort, curves, path_scores, scores, sites
 from varsure.evaluation.adequacy import sample_size
 from varsure.evaluation.chance import chance
 from varsure.evaluation.classes import by_class, confusion
@@ -15,7 +15,8 @@ from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.leakage import leakage_table
-from varsure.evaluation.stability import selection_frequency, stability
+from varsure.evaluation.sharing import shareable
+from varsure.evaluation.stability import instability, selection_frequency, stability
 from varsure.evaluation.tested import Tested
 from varsure.tables.dataset import Dataset
 
@@ -32,14 +33,23 @@ def evaluate(
     seed: int = 0,
     threshold: float | None = None,
     design: Design | None = None,
+    in_full: Collection[str] | None = None,
 ) -> dict[str, pd.DataFrame]:
-    """The `wanted` tables, by name. One that is not made here is a job's raw table as it is."""
+    """The `wanted` tables, by name. One that is not made here is a job's raw table as it is.
+
+    With `in_full`, the other methods get their headline score alone, which is much quicker.
+    """
     dataset = replace(dataset, outcome=dataset.outcome.acting_at(threshold))
     tested = Tested(raw["predictions"], dataset, design or Design.of(dataset), settings.draws, seed)
     scored, outcome = (
-        cache(lambda: scores.scored(tested, raw.get("further_predictions"))),
+        cache(lambda: scores.scored(tested, raw.get("further_predictions"), in_full)),
         dataset.outcome,
     )
+
+    development = tested
+    if tested.design is Design.TEST_TABLE and "left_out" in raw:
+        development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
+    by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full=in_full)))
 
     @cache
     def deferral() -> pd.DataFrame:
@@ -56,10 +66,13 @@ def evaluate(
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
-        "chance": lambda: chance(tested),
+        "sites": lambda: by_site()[0],
+        "pooled": lambda: by_site()[1],
+        "instability": lambda: instability(tested),
+        "chance": lambda: chance(tested, development, raw.get("finding")),
         "calibration": lambda: calibration.calibration_bins(tested),
         "calibration_curve": lambda: calibration.calibration_curve(tested),
-        "sample_size": lambda: sample_size(tested),
+        "sample_size": lambda: sample_size(development),
         "net_benefit": lambda: curves.net_benefit(tested),
         "deferral": deferral,
         "by_class": lambda: by_class(tested),
@@ -67,7 +80,7 @@ def evaluate(
         "incidence": lambda: calibration.incidence_by_group(tested),
         "effects": lambda: _effects(raw["effects"]),
         "feature_gains": lambda: path_scores.feature_gains(
-            raw["shortlist_steps"], raw["trace"], tested
+            raw["shortlist_steps"], raw["trace"], raw.get("without"), tested
         ),
         "gain_auc_roc": lambda: curves.gains(deferral(), "auc_roc"),
         "gain_average_precision": lambda: _gains_for_either_class(deferral(), outcome.classes),
@@ -87,7 +100,8 @@ def evaluate(
             raw["alternatives"], tested
         ),
     }
-    return {name: makers[name]() if name in makers else raw[name] for name in wanted}
+    tables = {name: makers[name]() if name in makers else raw[name] for name in wanted}
+    return tables if settings.patient_rows else shareable(tables)
 
 
 def _effects(raw: pd.DataFrame) -> pd.DataFrame:

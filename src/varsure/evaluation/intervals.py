@@ -12,7 +12,7 @@ is paired:
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from varsure.core.seeds import derive_seed
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.overlap import Overlap
 from varsure.evaluation.scoring.ranges import Range, ranges_of
+from varsure.evaluation.verdicts import Interval
 from varsure.outcomes import Outcome
 from varsure.outcomes.metrics import Statistic
 
@@ -33,12 +34,6 @@ _Z = float(ndtri(1 - _TAIL))
 _FEWEST_DEGREES = 4
 _MANY_ROWS, _DRAWS_FOR_MANY_ROWS = 50_000, 200
 _WEIGHTS_AT_ONCE = 200_000
-
-
-class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 class Replicates(np.ndarray):

@@ -6,9 +6,9 @@ import pandas as pd
 from varsure.core.csvfiles import split_features
 from varsure.evaluation.intervals import Replicates, interval, split_interval
 from varsure.evaluation.scoring import scorer
+from varsure.evaluation.stability import feature_lists
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
-from varsure.tables.folds import FINAL
 
 __all__ = ["alternatives_summary", "densities", "feature_gains", "quality_by_cost", "spread_out"]
 
@@ -38,29 +38,37 @@ def quality_by_cost(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     )
 
 
-def feature_gains(steps: pd.DataFrame, trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
+def feature_gains(
+    steps: pd.DataFrame, trace: pd.DataFrame, without: pd.DataFrame | None, tested: Tested
+) -> pd.DataFrame:
     """The saved list's steps, each with the test score of the splits' own lists of its size.
 
-    The saved list itself has no test rows, since all rows chose it.
+    The saved list itself has no test rows, since all rows chose it. `gain` is the named feature's
+    own: the score with it less the score without it, in the splits whose search reached it.
+    `agreement` is the share of the splits that listed it.
     """
     metric, method = (
         tested.outcome.headline,
         next(m for m in tested.rows if METHODS[m].is_recommended),
     )
-    path, splits = trace[trace["method"] == method], steps[steps["split"] != FINAL]
-    found, before = [], None
+    path, found = trace[trace["method"] == method], []
+    lists = feature_lists(tested.rows[method].drop_duplicates("split")["features"])
+    pairs = {} if without is None else dict(iter(without.groupby("feature")))
     for step in steps[steps["split"] == steps["split"].min()].itertuples():
-        score = _replicates(_at_most(path, step.size), tested, metric)[metric]
-        if not step.size:
-            # The splits' constants differ, and pooled they would seem worse than a guess.
-            score = np.full_like(score, tested.outcome.guess)
-        so_far = splits[splits["size"] <= step.size].groupby("split")["added"].agg("|".join)
-        added = set(split_features(step.added))
-        agreement = np.mean([added <= set(split_features(names)) for names in so_far])
-        gain = [np.nan] * 3 if before is None else interval(score - before)
-        about = step.size, step.added, step.cost, step.chosen, agreement, metric
-        found.append((*about, *interval(score), *gain))
-        before = score
+        # The splits' constants differ, and pooled they would seem worse than a guess.
+        score, gain, added = [tested.outcome.guess] * 3, [np.nan] * 3, split_features(step.added)
+        if step.size:
+            score = [*interval(_replicates(_at_most(path, step.size), tested, metric)[metric])]
+        if step.added in pairs:
+            less, more = (
+                _replicates(rows.sort_values(["split", "row"]), tested, metric)[metric]
+                for _, rows in pairs[step.added].groupby("level")
+            )
+            gain = [*interval(more - less)]
+        agreement = np.mean([set(added) <= set(names) for names in lists])
+        found.append(
+            (step.size, step.added, step.cost, step.chosen, agreement, metric, *score, *gain)
+        )
     columns = ["size", "added", "cost", "chosen", "agreement", "metric", *INTERVAL]
     return pd.DataFrame(found, columns=[*columns, "gain", "gain_low", "gain_high"])
 

@@ -1,5 +1,6 @@
 """Each method's scores with intervals: overall, against another method, and by subgroup."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import combinations
 
@@ -12,15 +13,22 @@ from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import metrics
 
-__all__ = ["differences", "score_replicates", "scored", "subgroups", "summary"]
+__all__ = ["differences", "replicates_of", "score_replicates", "scored", "subgroups", "summary"]
 
 Scores = dict[str, dict[str, Replicates]]
 """By method, then by metric."""
 
-_BY_SUBGROUP = ("auc_roc", "error_rate", "observed_to_expected", "r2", "rmse", "coverage")
+_OF_THE_TABLE = ("mean_observed", "net_benefit_all")
+_BY_SUBGROUP = (
+    *("auc_roc", "error_rate", "observed_to_expected", "r2", "rmse", "coverage"),
+    *("calibration_slope", "calibration_intercept", "sensitivity", "specificity"),
+    *("net_benefit", "net_benefit_all"),
+)
 
 
-def scored(tested: Tested, further: pd.DataFrame | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+def scored(
+    tested: Tested, further: pd.DataFrame | None = None, in_full: Collection[str] | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The summary and the differences, with any existing score, and any `further` form of a method
     that predicts otherwise than the method does.
     """
@@ -32,11 +40,13 @@ def scored(tested: Tested, further: pd.DataFrame | None) -> tuple[pd.DataFrame, 
         )
         if own is not None and not np.array_equal(rows["uncertainty"], own["uncertainty"]):
             parts.append(rows)
-    replicates = score_replicates(replace(tested, predictions=pd.concat(parts, ignore_index=True)))
+    replicates = score_replicates(
+        replace(tested, predictions=pd.concat(parts, ignore_index=True)), in_full
+    )
     tables = [summary(replicates), differences(replicates)]
     if tested.dataset.compare is not None:
         beside = with_existing_score(tested.predictions, tested.dataset)
-        replicates = score_replicates(replace(tested, predictions=beside))
+        replicates = score_replicates(replace(tested, predictions=beside), in_full)
         theirs = {"method": summary(replicates), "reference": differences(replicates)}
         for at, (key, rows) in enumerate(theirs.items()):
             rows = rows[
@@ -50,14 +60,26 @@ def scored(tested: Tested, further: pd.DataFrame | None) -> tuple[pd.DataFrame, 
     return first, second
 
 
-def score_replicates(tested: Tested) -> Scores:
-    return {
-        method: tested.bootstrap(rows).each(
-            tested.scorer(method).scores()
-            | {"n_features": metrics.mean(rows["n_features"].to_numpy())}
-        )
-        for method, rows in tested.rows.items()
-    }
+def score_replicates(tested: Tested, in_full: Collection[str] | None = None) -> Scores:
+    """A method that is not wanted `in_full` gets its headline score and its features alone."""
+    found = {}
+    for method, rows in tested.rows.items():
+        if in_full is None or method in in_full:
+            every = tested.scorer(method).scores()
+        else:
+            headline = metrics.weighted(
+                tested.scorer(method).headline(), tested.cases[method].weights
+            )
+            every = {tested.outcome.headline: headline}
+        every["n_features"] = metrics.mean(rows["n_features"].to_numpy())
+        found[method] = tested.bootstrap(rows).each(every)
+    return found
+
+
+def replicates_of(tested: Tested, method: str, names: Iterable[str]) -> dict[str, Replicates]:
+    """Of those of the named metrics that the outcome has."""
+    every = tested.scorer(method).scores()
+    return tested.bootstrap(tested.rows[method]).each({n: every[n] for n in names if n in every})
 
 
 def summary(scores: Scores) -> pd.DataFrame:
@@ -78,21 +100,22 @@ def differences(scores: Scores) -> pd.DataFrame:
         (method, reference, metric, *interval(replicates - scores[reference][metric]))
         for method, reference in dict.fromkeys(pairs)
         for metric, replicates in scores[method].items()
+        if metric in scores[reference] and metric not in _OF_THE_TABLE
     ]
     return pd.DataFrame(rows, columns=["method", "reference", "metric", *INTERVAL])
 
 
 def subgroups(tested: Tested, subgroup: pd.Series) -> pd.DataFrame:
-    codes, labels = pd.factorize(subgroup, sort=True)
-    names = [*map(str, labels), "(missing)"]
+    """`fewest` counts the patients on the outcome's rarer side."""
     found = []
-    for method, rows in tested.rows.items():
-        code_of_row = codes[tested.positions(rows)] % len(names)
-        for code in np.unique(code_of_row):
-            inside = code_of_row == code
-            patients = len(np.unique(tested.patients(rows[inside])))
-            every = tested.scorer(method, inside).scores()
-            statistics = {metric: every[metric] for metric in _BY_SUBGROUP if metric in every}
-            scores = tested.bootstrap(rows[inside]).each(statistics)
-            found += [(names[code], patients, method, m, *interval(r)) for m, r in scores.items()]
-    return pd.DataFrame(found, columns=["subgroup", "patients", "method", "metric", *INTERVAL])
+    for name, own in tested.by_group(subgroup):
+        for method in own.rows:
+            fewest = min(own.count(method, side) for side in own.scorer(method).sides().values())
+            about = "(missing)" if name is None else name, own.count(method), method
+            scores = replicates_of(own, method, _BY_SUBGROUP).items()
+            found += [(*about, metric, *interval(each), fewest) for metric, each in scores]
+    table = pd.DataFrame(
+        found, columns=["subgroup", "patients", "method", "metric", *INTERVAL, "fewest"]
+    )
+    place = {method: at for at, method in enumerate(tested.rows)}
+    return table.sort_values("method", key=lambda m: m.map(place), kind="stable", ignore_index=True)

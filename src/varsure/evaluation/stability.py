@@ -8,10 +8,13 @@ import pandas as pd
 
 from varsure.core.csvfiles import split_features
 from varsure.core.thinning import thinned
+from varsure.evaluation.design import Design
 from varsure.evaluation.tested import Tested
-from varsure.selection.stand_ins import STRONG
+from varsure.selection.stand_ins import stand_ins
 
-__all__ = ["feature_lists", "list_agreement", "selection_frequency", "stability"]
+__all__ = ["feature_lists", "instability", "list_agreement", "selection_frequency", "stability"]
+
+_BANDS = 5
 
 
 def feature_lists(joined: pd.Series) -> list[list[str]]:
@@ -19,14 +22,52 @@ def feature_lists(joined: pd.Series) -> list[list[str]]:
 
 
 def selection_frequency(tested: Tested) -> pd.DataFrame:
+    """`share` is of the test predictions. In `splits` each split counts alike."""
     found = []
     for method, rows in tested.rows.items():
-        uses: Counter[str] = Counter()
-        for joined, count in rows["features"].fillna("").value_counts(sort=False).items():
+        each = 1 / rows.groupby("split")["row"].transform("size") / rows["split"].nunique()
+        lists = each.groupby(rows["features"].fillna("").to_numpy()).agg(["size", "sum"])
+        uses = {name: np.zeros(2) for name in tested.dataset.features}
+        for joined, counts in zip(lists.index, lists.to_numpy(), strict=True):
             for name in split_features(joined):
-                uses[name] += count
-        found += [(method, name, uses[name] / len(rows)) for name in tested.dataset.features]
-    return pd.DataFrame(found, columns=["method", "feature", "share"])
+                uses[name] += counts
+        found += [
+            (method, name, n / len(rows), round(of_splits, 12))
+            for name, (n, of_splits) in uses.items()
+        ]
+    return pd.DataFrame(found, columns=["method", "feature", "share", "splits"])
+
+
+def instability(tested: Tested) -> pd.DataFrame:
+    """How far one patient's prediction moves between the fits that left them out.
+
+    For each fifth of the patients by their mean prediction: that mean, and the range that holds
+    95% of the fits' predictions about it. With more classes, of the likeliest one's probability.
+    """
+    found = []
+    for method, cases in tested.cases.items() if tested.design is Design.RESAMPLED else ():
+        row, value = tested.rows[method]["row"].to_numpy(), cases.value
+        if value.ndim == 2:
+            likeliest = pd.DataFrame(value).groupby(row).transform("mean").to_numpy().argmax(axis=1)
+            value = value[np.arange(len(row)), likeliest]
+        by_row = pd.Series(value).groupby(row)
+        mean, times = by_row.transform("mean"), by_row.transform("size")
+        # A row's own mean lies nearer to its predictions than that of all fits would.
+        moves = ((value - mean) * np.sqrt(times / (times - 1)))[times > 1]
+        for _, own in moves.groupby(np.ceil(_BANDS * mean[times > 1].rank(pct=True))):
+            centre = mean[own.index].mean()
+            ends = centre + own.quantile([0.025, 0.975]).to_numpy()
+            ends = ends.clip(0, 1) if tested.outcome.predicts_probability else ends
+            found.append(
+                (
+                    method,
+                    centre,
+                    *ends,
+                    np.sqrt(np.mean(own**2)),
+                    tested.count(method, own.index.to_numpy()),
+                )
+            )
+    return pd.DataFrame(found, columns=["method", "predicted", "low", "high", "sd", "patients"])
 
 
 def list_agreement(
@@ -39,8 +80,9 @@ def list_agreement(
     """
     lists = [set(names) for names in feature_lists(rows.drop_duplicates("split")["features"])]
     numbers = features[sorted(set(listed).union(*lists))].select_dtypes("number")
-    close = thinned(numbers, 2000).corr("spearman").abs() >= STRONG
-    alike = [{name, *(close.index[close[name]] if name in close else ())} for name in listed]
+    found = stand_ins(thinned(numbers, 2000).to_numpy(float), np.arange(numbers.shape[1]))
+    pairs = [set(numbers.columns[[first, second]]) for first, second, _ in found]
+    alike = [{name}.union(*(pair for pair in pairs if name in pair)) for name in listed]
     chosen = np.array([[not own.isdisjoint(other) for own in alike] for other in lists], float)
     overlap = chosen.sum(axis=1) / [max(len(listed), len(other), 1) for other in lists]
     return dict(zip(listed, chosen.mean(axis=0), strict=True)), float(overlap.mean())

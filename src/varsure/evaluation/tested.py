@@ -1,6 +1,7 @@
 """Test predictions, with the patient behind each row and the design that they came from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ from varsure.tables.dataset import Dataset
 __all__ = ["INTERVAL", "Tested", "development_rows"]
 
 INTERVAL = ["value", "low", "high"]
+_FEWEST_DRAWS, _ROWS_DRAWN = 200, 2_000_000
 
 
 def development_rows(dataset: Dataset) -> np.ndarray:
@@ -45,9 +47,34 @@ class Tested:
     def cases(self) -> dict[str, Cases]:
         return {method: self.outcome.cases_in(rows) for method, rows in self.rows.items()}
 
-    def scorer(self, method: str, inside: np.ndarray | None = None) -> Scorer:
-        cases = self.cases[method]
-        return scorer(self.outcome, cases if inside is None else cases[inside])
+    def scorer(self, method: str) -> Scorer:
+        return scorer(self.outcome, self.cases[method])
+
+    def by_group(self, labels: pd.Series) -> Iterator[tuple[str | None, "Tested"]]:
+        """The predictions for each label of the dataset's rows, and under None for its gaps.
+
+        Censoring is then estimated within the group.
+        """
+        codes, names = pd.factorize(labels, sort=True)
+        of_row = codes[self.positions(self.predictions)] % (len(names) + 1)
+        for code, rows in self.predictions.groupby(of_row):
+            yield [*map(str, names), None][code], replace(self, predictions=rows)
+
+    def count(self, method: str, inside: np.ndarray | slice = slice(None)) -> int:
+        """The different patients behind these of a method's predictions."""
+        return len(np.unique(self._patients[method][inside]))
+
+    @cached_property
+    def _patients(self) -> dict[str, np.ndarray]:
+        return {method: self.patients(rows) for method, rows in self.rows.items()}
+
+    def bootstrap(self, rows: pd.DataFrame) -> Bootstrap:
+        patients, draws = self.patients(rows), self.draws
+        if self.design is Design.FIXED:
+            # A site then meets the same draws alone as in a joined table.
+            patients = pd.factorize(patients)[0]
+            draws = min(draws, max(_FEWEST_DRAWS, _ROWS_DRAWN // len(rows)))
+        return Bootstrap.of(rows, self.outcome, patients, draws, self.seed)
 
     def positions(self, rows: pd.DataFrame) -> np.ndarray:
         """Where each of these predictions' rows stands in the dataset."""
@@ -55,9 +82,6 @@ class Tested:
 
     def patients(self, rows: pd.DataFrame) -> np.ndarray:
         return self.dataset.patients[self.positions(rows)]
-
-    def bootstrap(self, rows: pd.DataFrame) -> Bootstrap:
-        return Bootstrap.of(rows, self.outcome, self.patients(rows), self.draws, self.seed)
 
     @property
     def test_to_train(self) -> float:

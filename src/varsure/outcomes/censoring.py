@@ -5,20 +5,15 @@ At a tied time events come before censorings, as in R's `survival`.
 
 import numpy as np
 
-from varsure.outcomes.metrics import Statistic
-
-__all__ = ["horizon_weights", "incidence", "uno_c"]
+__all__ = ["horizon_weights", "incidence", "pseudo_values", "still_followed"]
 
 
 def still_followed(
     time: np.ndarray, event: np.ndarray, weights: np.ndarray, at: np.ndarray
 ) -> np.ndarray:
     """G(t−) at each of `at`: Kaplan and Meier's chance of not being censored before t."""
-    times, place = np.unique(time, return_inverse=True)
-    censored, leaving = np.bincount(place, weights * (event == 0)), np.bincount(place, weights)
-    later = leaving[::-1].cumsum()[::-1] - leaving
-    kept = np.divide(later, later + censored, out=np.ones(len(times)), where=censored > 0)
-    return np.append(1, kept.cumprod())[np.searchsorted(times, at)]
+    times, _, hazard, _ = _censoring(time, event, weights)
+    return np.append(1, (1 - hazard).cumprod())[np.searchsorted(times, at)]
 
 
 def horizon_weights(
@@ -41,51 +36,35 @@ def incidence(
     return (time <= at[:, None]) @ mass / weights.sum()
 
 
-def uno_c(
-    time: np.ndarray,
-    event: np.ndarray,
-    weights: np.ndarray,
-    risk: np.ndarray,
-    cause: int,
-    horizon: float,
-) -> Statistic:
-    """P(a patient with the event by the horizon has a higher risk than one who outlasted it).
+def pseudo_values(
+    time: np.ndarray, event: np.ndarray, weights: np.ndarray, cause: int, horizon: float
+) -> np.ndarray:
+    """A stand-in for each row's 0 or 1 at the horizon, censored or not, whose mean is `incidence`.
 
-    Each pair counts 1 / G² (Uno and others), and a competing event ends follow-up. Rows are
-    paired off in halves by time, as in a merge sort, so a draw costs n log n.
+    They are those of the infinitesimal jackknife, so their spread is that of the estimate.
     """
-    is_case = event == cause
-    followed = still_followed(time, is_case, weights, time)
-    counted = is_case & (time <= horizon)
-    worth = np.divide(1, followed**2, out=np.zeros(len(time)), where=counted & (followed > 0))
-    # A case is compared with every row of a later stage. Cases at one time share a stage.
-    stage = np.unique(2 * np.unique(time, return_inverse=True)[1] + ~is_case, return_inverse=True)[
-        1
-    ]
-    stage = np.minimum(stage, stage[counted].max(initial=0) + 1)
-    levels, rank = np.unique(risk, return_inverse=True)
-    halves = []
-    for bit in range(max(int(stage.max()).bit_length(), 1)):
-        is_late, start = (stage >> bit) & 1 == 1, (stage >> (bit + 1)) * len(levels)
-        early, late = np.flatnonzero(counted & ~is_late), np.flatnonzero(is_late)
-        late = late[np.argsort((start + rank)[late])]
-        bounds = start[early] + [
-            0 * rank[early],
-            rank[early],
-            rank[early] + 1,
-            0 * early + len(levels),
-        ]
-        halves.append((early, late, np.searchsorted((start + rank)[late], bounds)))
+    followed = still_followed(time, event, weights, time)
+    own = np.divide(
+        1, followed, out=np.zeros(len(time)), where=(event == cause) & (time <= horizon)
+    )
+    _, place, hazard, later = _censoring(time, event, weights)
+    to_come = np.divide(
+        _after(np.bincount(place, weights * own)), later, out=0 * later, where=later > 0
+    )
+    expected = np.append(0, (to_come * hazard).cumsum())
+    return own + (event == 0) * to_come[place] - expected[place + (event == 0)]
 
-    def statistic(draws: np.ndarray) -> np.ndarray:
-        mass = draws * weights
-        agreeing, pairs = np.zeros((2, len(mass)))
-        for early, late, bounds in halves:
-            sums = np.pad(mass.take(late, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
-            first, below, up_to, last = (sums.take(each, axis=1) for each in bounds)
-            own = mass.take(early, axis=1) * worth[early]
-            agreeing += np.einsum("ij,ij->i", own, (below + up_to) / 2 - first)
-            pairs += np.einsum("ij,ij->i", own, last - first)
-        return agreeing / pairs
 
-    return statistic
+def _censoring(time: np.ndarray, event: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct times, each row's, the hazard of censoring at each, and the weight after it."""
+    times, place = np.unique(time, return_inverse=True)
+    censored, later = (
+        np.bincount(place, weights * (event == 0)),
+        _after(np.bincount(place, weights)),
+    )
+    hazard = np.divide(censored, later + censored, out=np.zeros(len(times)), where=censored > 0)
+    return times, place, hazard, later
+
+
+def _after(values: np.ndarray) -> np.ndarray:
+    return np.append(values[:0:-1].cumsum()[::-1], 0)

@@ -15,7 +15,6 @@ __all__ = [
     "density",
     "ks",
     "mean",
-    "net_benefit",
     "quotient",
     "r2",
     "risk_coverage_area",
@@ -62,7 +61,8 @@ def r2(y: np.ndarray, prediction: np.ndarray) -> Statistic:
 
     def statistic(weights: np.ndarray) -> np.ndarray:
         error, second, first = moments(weights).T
-        return 1 - error / (second - first**2)
+        spread = second - first**2
+        return 1 - error / np.where(spread > 1e-12 * second, spread, np.nan)
 
     return statistic
 
@@ -152,12 +152,6 @@ def risk_coverage_area(risk: np.ndarray, uncertainty: np.ndarray) -> Statistic:
         return np.einsum("ij,ij->i", weights, risk_of_kept) / kept[:, -1]
 
     return statistic
-
-
-def net_benefit(y: np.ndarray, probability: np.ndarray, thresholds: np.ndarray) -> Statistic:
-    """(TP − FP · t / (1 − t)) / n, for acting at probability t or more. One column per t."""
-    worth = np.where(y[:, None] == 1, 1.0, -thresholds / (1 - thresholds))
-    return mean(worth * (probability[:, None] >= thresholds))
 
 
 def quotient(above: np.ndarray, below: np.ndarray) -> Statistic:

@@ -3,7 +3,8 @@
 from varsure.evaluation.scoring.base import Scorer
 from varsure.evaluation.scoring.classes import ClassScorer, OrdinalScorer
 from varsure.evaluation.scoring.numbers import NumberScorer
-from varsure.evaluation.scoring.risks import RiskScorer, SurvivalScorer
+from varsure.evaluation.scoring.risks import RiskScorer
+from varsure.evaluation.scoring.survival import SurvivalScorer
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.outcomes.cases import Cases
 

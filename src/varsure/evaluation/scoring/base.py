@@ -9,22 +9,39 @@ from varsure.evaluation.scoring.recalibration import Recalibration
 from varsure.evaluation.scoring.sample_size import SampleSize
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Cases
-from varsure.outcomes.metrics import Statistic, weighted
+from varsure.outcomes.metrics import Statistic, mean, quotient, weighted
 
-__all__ = ["Bin", "Scorer"]
+__all__ = ["REFERRED", "Bin", "Scorer"]
 
 Bin = tuple[float, np.ndarray, np.ndarray]
-"""A stated probability, the cases that it was stated for, and whether it came true for each."""
+"""A stated probability, the cases that it was stated for, and how far it came true for each."""
+
+REFERRED = 0.2
+"""The share of cases at which referring by uncertainty is compared with referring at random."""
 
 
 class Scorer(ABC):
     def __init__(self, outcome: Outcome, cases: Cases) -> None:
         self.outcome, self.cases, self.y, self.value = outcome, cases, cases.y, cases.value
+        self.mass = cases.own.get("weight", cases.mass)
+        """The sampling weights alone. Those of the cases also make up for censoring."""
 
     def scores(self) -> dict[str, Statistic]:
         """The metrics of summary.csv, the headline one first."""
-        plain = {name: weighted(each, self.cases.weights) for name, each in self._scores().items()}
+        every = self._scores() | {"referral_gain": self._referral_gain()}
+        plain = {name: weighted(each, self.cases.weights) for name, each in every.items()}
         return plain | (fits.scores() if (fits := self.recalibration) else {})
+
+    def _referral_gain(self) -> Statistic:
+        """The share of all loss that the most uncertain cases hold, less their share of cases."""
+        loss, uncertainty = self.outcome.loss(self.cases), self.cases.uncertainty
+        referred = uncertainty > np.quantile(uncertainty, 1 - REFERRED)
+        saved, spent = quotient(loss * referred, loss), mean(referred)
+        return lambda weights: saved(weights) - spent(weights)
+
+    def sides(self) -> dict[str, np.ndarray]:
+        """The kinds of case that a score needs enough of, by their name in the plural."""
+        return {"patients": np.ones(len(self.y), bool)}
 
     @property
     def cut_offs(self) -> dict[str, float]:

@@ -34,15 +34,23 @@ class ClassScorer(Scorer):
             "margin_error_auroc": metrics.auc_roc(wrong, outcome.margin(self.value)),
         }
 
-    def _stated(self) -> tuple[np.ndarray, np.ndarray]:
-        """The probability whose calibration is drawn, and whether it came true."""
-        return self.value.max(axis=1), self.outcome.loss(self.cases) == 0
+    def sides(self) -> dict[str, np.ndarray]:
+        common = self.y == np.bincount(self.y).argmax()
+        return {"patients in any class": common, "patients outside the commonest class": ~common}
+
+    def _stated(self) -> np.ndarray:
+        """The probability whose calibration is drawn."""
+        return self.value.max(axis=1)
+
+    def observed(self, inside: np.ndarray) -> np.ndarray:
+        """For these cases, values whose mean is how often what was stated came true."""
+        return self.outcome.loss(self.cases)[inside] == 0
 
     def calibration_bins(self) -> Iterator[Bin]:
-        said, happened = self._stated()
+        said = self._stated()
         bin_of_case = np.digitize(said, _BIN_EDGES)
         for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
-            yield float(said[inside].mean()), inside, happened[inside]
+            yield np.average(said[inside], weights=self.mass[inside]), inside, self.observed(inside)
 
     def rankings(self) -> dict[str, np.ndarray | None]:
         first = {"uncertainty": self.cases.uncertainty, "margin": self.outcome.margin(self.value)}

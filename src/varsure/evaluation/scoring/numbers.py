@@ -26,6 +26,8 @@ class NumberScorer(Scorer):
         return {
             "r2": self.headline(),
             "rmse": metrics.rmse(self.y, self.value),
+            "mean_predicted": metrics.mean(self.value),
+            "mean_observed": metrics.mean(self.y),
             "coverage": metrics.mean(outcome.covered(cases, 0.95)),
             "density": metrics.density(outcome.log_density(cases)),
             "aurc": metrics.risk_coverage_area(outcome.loss(cases), cases.uncertainty),

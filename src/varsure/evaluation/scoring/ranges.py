@@ -23,7 +23,8 @@ _RANGES = {
     **dict.fromkeys(("average_precision", "average_precision_negative", "ks"), _SHARE),
     **dict.fromkeys(("sensitivity", "specificity", "ppv", "npv", "error_rate", "coverage"), _SHARE),
     **dict.fromkeys(("errors", "rmse", "rps", "observed_to_expected", "n_features"), Range(0)),
-    "r2": Range(high=1),
+    **dict.fromkeys(("r2", "scaled_brier"), Range(high=1)),
+    **dict.fromkeys(("ici", "flagged", "referred", "missed"), Range(0, 1)),
 }
 
 
@@ -31,4 +32,7 @@ def ranges_of(outcome: Outcome) -> dict[str, Range]:
     """By metric. One that is not here can take any value."""
     probability = Range(0, 1 if outcome.classes else inf)
     brier = Range(0, 1 if outcome.positive is not None else 2)
-    return _RANGES | {"density": probability, "aurc": probability, "brier": brier}
+    means = dict.fromkeys(
+        ("mean_predicted", "mean_observed"), probability if outcome.classes else Range()
+    )
+    return _RANGES | means | {"density": probability, "aurc": probability, "brier": brier}

@@ -14,9 +14,10 @@ from varsure.core import special
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 from varsure.outcomes.metrics import Statistic
 
-__all__ = ["Recalibration", "RiskRecalibration"]
+__all__ = ["Recalibration", "RiskRecalibration", "linearised", "undefined"]
 
 _KNOTS = (0.05, 0.35, 0.65, 0.95)
+_PLACES = (np.arange(200) + 0.5) / 200
 _FLAT = 1e3
 """A column of this spread is next to free of its coefficient's N(0, 1) prior."""
 
@@ -32,14 +33,14 @@ class Recalibration:
     def scores(self) -> dict[str, Statistic]:
         return {"calibration_slope": self.slope, "calibration_intercept": self.intercept}
 
-    @property
+    @cached_property
     def has_slope(self) -> bool:
         return bool(self.mass.any() and np.ptp(self._x[self.mass > 0]))
 
     def slope(self, draws: np.ndarray) -> np.ndarray:
         """b in link(E y) = a + b x."""
         if not self.has_slope:
-            return np.full(len(draws), np.nan)
+            return undefined(draws)
         return self._line(draws)[:, 1] * _FLAT / self._x.std()
 
     def intercept(self, draws: np.ndarray) -> np.ndarray:
@@ -90,14 +91,28 @@ class Recalibration:
 class RiskRecalibration(Recalibration):
     """By logistic regression on the log odds."""
 
-    @property
+    def scores(self) -> dict[str, Statistic]:
+        return super().scores() | {"ici": lambda draws: self._ici(draws)}
+
+    @cached_property
+    def _ici(self) -> Statistic:
+        """The mean distance of the curve from the diagonal, over evenly ranked patients."""
+        if not self.has_slope:
+            return undefined
+        order = np.argsort(self.value)
+        shares = self.mass[order].cumsum() / self.mass.sum()
+        at = self.value[order][np.searchsorted(shares, _PLACES)]
+        curve = self.curve(at)
+        return lambda draws: abs(curve(draws) - at).mean(axis=1)
+
+    @cached_property
     def has_slope(self) -> bool:
         """Not where the risks separate the classes."""
-        no, yes = (self._x[(self.y == k) & (self.mass > 0)] for k in (0, 1))
+        no, yes = (self._x[side & (self.mass > 0)] for side in (self.y < 0.5, self.y >= 0.5))
         return bool(len(no) and len(yes) and no.max() > yes.min() and yes.max() > no.min())
 
     def intercept(self, draws: np.ndarray) -> np.ndarray:
-        return self._shift(draws)[:, 0]
+        return self._shift(draws).ravel()
 
     def _link(self, value: np.ndarray) -> np.ndarray:
         return special.logit(np.clip(value, 1e-6, 1 - 1e-6))
@@ -108,7 +123,7 @@ class RiskRecalibration(Recalibration):
     @cached_property
     def _shift(self) -> Statistic:
         if not 0 < self.mass @ self.y < self.mass.sum():
-            return lambda draws: np.full((len(draws), 1), np.nan)
+            return undefined
         shift = brentq(lambda a: self.mass @ (self.y - special.expit(self._x + a)), -50, 50)
         return self._around(np.array([shift]), np.ones((len(self.y), 1)), self._x)
 
@@ -124,6 +139,10 @@ class RiskRecalibration(Recalibration):
         return linearised(
             beta, basis, self.mass * (self.y - risk), self.mass * risk * (1 - risk), prior
         )
+
+
+def undefined(draws: np.ndarray) -> np.ndarray:
+    return np.full(len(draws), np.nan)
 
 
 def linearised(

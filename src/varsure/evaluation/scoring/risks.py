@@ -1,4 +1,4 @@
-"""The scores of a risk: of a class, or of an event by a horizon."""
+"""The scores of a risk."""
 
 from functools import cached_property
 
@@ -7,16 +7,17 @@ import numpy as np
 from varsure.core import special
 from varsure.evaluation.scoring.classes import ClassScorer
 from varsure.evaluation.scoring.recalibration import Recalibration, RiskRecalibration
-from varsure.evaluation.scoring.sample_size import SampleSize, for_a_risk, for_time_to_event
+from varsure.evaluation.scoring.sample_size import SampleSize, for_a_risk
 from varsure.outcomes import metrics
 from varsure.outcomes.binary import Binary
-from varsure.outcomes.censoring import uno_c
 from varsure.outcomes.metrics import Statistic
-from varsure.outcomes.survival import Survival
 
-__all__ = ["RiskScorer", "SurvivalScorer"]
+__all__ = ["RiskScorer"]
 
-_OF_CALLS = ("sensitivity", "specificity", "ppv", "npv", "net_benefit", "errors", "error_rate")
+_OF_CALLS = (
+    *("sensitivity", "specificity", "ppv", "npv", "errors", "error_rate", "flagged"),
+    *("net_benefit", "net_benefit_all", "net_benefit_gain"),
+)
 
 
 class RiskScorer(ClassScorer):
@@ -26,24 +27,64 @@ class RiskScorer(ClassScorer):
     def cut_offs(self) -> dict[str, float]:
         return dict.fromkeys(_OF_CALLS, self.outcome.threshold or 0.5)
 
-    def _stated(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.value, self.y == 1
+    def sides(self) -> dict[str, np.ndarray]:
+        return {
+            "events": self.y == 1,
+            "patients without the event": (self.y == 0) & (self.cases.mass > 0),
+        }
+
+    def _stated(self) -> np.ndarray:
+        return self.value
+
+    def observed(self, inside: np.ndarray) -> np.ndarray:
+        return self.y[inside]
+
+    def scores(self) -> dict[str, Statistic]:
+        observed, value = self.observed(np.ones(len(self.y), bool)), self.value
+        of_all = {
+            "observed_to_expected": metrics.quotient(observed, value),
+            "mean_predicted": metrics.mean(value),
+            "mean_observed": metrics.mean(observed),
+        }
+        if (threshold := self.outcome.threshold) is not None:
+            benefits = self.net_benefits(np.array([threshold]))
+            of_all |= {name: _first_column(each) for name, each in benefits.items()}
+            of_all["flagged"] = metrics.mean(value >= threshold)
+        return super().scores() | {
+            name: metrics.weighted(s, self.mass) for name, s in of_all.items()
+        }
+
+    def net_benefits(self, thresholds: np.ndarray) -> dict[str, Statistic]:
+        """(TP − FP · t / (1 − t)) / n for acting from each risk t, in a column each.
+
+        The gain is over the better of acting on everyone and on no one. Apply `mass` to them.
+        """
+        worth = np.zeros((len(self.y), len(thresholds)))
+        for column, t in zip(worth.T, thresholds, strict=True):
+            if (acted := self.value >= t).any():
+                column[acted] = (self.observed(acted) - t) / (1 - t)
+        own, share = metrics.mean(worth), metrics.mean(self.observed(np.ones(len(self.y), bool)))
+
+        def everyone(weights: np.ndarray) -> np.ndarray:
+            return (share(weights)[:, None] - thresholds) / (1 - thresholds)
+
+        return {
+            "net_benefit": own,
+            "net_benefit_all": everyone,
+            "net_benefit_gain": lambda weights: own(weights) - np.maximum(everyone(weights), 0),
+        }
 
     def _scores(self) -> dict[str, Statistic]:
-        y, value, right = self.y, self.value, self.outcome.loss(self.cases) == 0
-        called = self.outcome.calls(value) == 1
-        scores = super()._scores() | {
-            **_ranking_scores(y, value),
+        y, right = self.y, self.outcome.loss(self.cases) == 0
+        called = self.outcome.calls(self.value) == 1
+        return super()._scores() | {
+            **_ranking_scores(y, self.value),
             "sensitivity": metrics.quotient((y == 1) & right, y == 1),
             "specificity": metrics.quotient((y == 0) & right, y == 0),
-            "observed_to_expected": metrics.quotient(y, value),
             "ppv": metrics.quotient(called & right, called),
             "npv": metrics.quotient(~called & right, ~called),
+            "scaled_brier": metrics.r2(y, self.value),
         }
-        if self.outcome.threshold is None:
-            return scores
-        benefit = metrics.net_benefit(y, value, np.array([self.outcome.threshold]))
-        return scores | {"net_benefit": lambda weights: benefit(weights)[:, 0]}
 
     @cached_property
     def recalibration(self) -> Recalibration:
@@ -76,25 +117,13 @@ class RiskScorer(ClassScorer):
         }
 
 
-class SurvivalScorer(RiskScorer):
-    outcome: Survival
-
-    def scores(self) -> dict[str, Statistic]:
-        time, event, weights = (self.cases.own[name] for name in ("time", "event", "weight"))
-        cause, horizon = self.outcome.cause, self.outcome.horizons[0]
-        return super().scores() | {
-            "c_index": uno_c(time, event, weights, self.value, cause, horizon)
-        }
-
-    def sample_size(self, y: np.ndarray, parameters: int) -> SampleSize:
-        follow_up, horizon = float(y[:, 0].mean()), self.outcome.horizons[0]
-        rate = float(self.outcome.events(y).mean()) / follow_up
-        return for_time_to_event(parameters, self._cox_snell(), rate, follow_up, horizon)
-
-
 def _ranking_scores(y: np.ndarray, value: np.ndarray) -> dict[str, Statistic]:
     return {
         "average_precision": metrics.average_precision(y, value),
         "average_precision_negative": metrics.average_precision(1 - y, -value),
         "ks": metrics.ks(y, value),
     }
+
+
+def _first_column(statistic: Statistic) -> Statistic:
+    return lambda weights: statistic(weights)[:, 0]

@@ -1,0 +1,176 @@
+"""Each site's scores, and their summary over the sites.
+
+A `Site` is all that pooling needs, so a table with a column of sites and the sites' own files give
+the same result. It holds nothing that rests on fewer than `FEWEST` patients.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, FiniteFloat, PositiveInt
+from scipy.special import expit, logit, ndtri
+
+from varsure.core.base_settings import Settings
+from varsure.core.privacy import FEWEST
+from varsure.evaluation.intervals import Replicates
+from varsure.evaluation.pooling import random_effects, stand_apart
+from varsure.evaluation.scores import replicates_of
+from varsure.evaluation.tested import INTERVAL, Tested
+
+__all__ = ["POOLED", "Site", "site_of", "site_scores", "site_tables"]
+
+
+class _Scale(NamedTuple):
+    to: Callable[[float], float]
+    back: Callable[[np.ndarray], np.ndarray]
+    steepness: Callable[[float], float]
+
+
+_SCALES = {
+    "logit": _Scale(logit, expit, lambda value: 1 / (value * (1 - value))),
+    "log": _Scale(np.log, np.exp, lambda value: 1 / value),
+    "log of 1 - value": _Scale(
+        lambda v: -np.log1p(-v), lambda z: -np.expm1(-z), lambda v: 1 / (1 - v)
+    ),
+    "plain": _Scale(float, np.asarray, lambda value: 1.0),
+}
+POOLED = {
+    "auc_roc": "logit",
+    "c_index": "logit",
+    "r2": "log of 1 - value",
+    "rmse": "log",
+    "observed_to_expected": "log",
+    "calibration_slope": "plain",
+    "calibration_intercept": "plain",
+    "scaled_brier": "log of 1 - value",
+    "net_benefit": "plain",
+    "net_benefit_gain": "plain",
+}
+"""The metrics that are pooled, and the scale on which each is nearest to normal."""
+_WATCHED = ({"auc_roc", "observed_to_expected"}, {"r2", "calibration_intercept"})
+"""For classes and for numbers, the metrics on which a site may be said to stand apart."""
+
+
+class Score(Settings):
+    value: FiniteFloat
+    estimate: FiniteFloat
+    """The value on the scale on which it is pooled."""
+    variance: FiniteFloat = Field(gt=0)
+    """Of the estimate."""
+
+
+class Site(Settings):
+    name: str
+    rows: PositiveInt | None
+    events: PositiveInt | None
+    note: str = ""
+    """Why it has no scores."""
+    scores: dict[str, Score] = Field(default_factory=dict)
+
+
+def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = POOLED) -> Site:
+    """From predictions that are all of one site."""
+    scorer, rows = tested.scorer(method), tested.rows[method]["row"]
+    sides = scorer.sides()
+    counts = {words: tested.count(method, side) for words, side in sides.items()}
+    size = rows.nunique() if tested.count(method) >= FEWEST else None
+    fewest, needed = min(counts, key=counts.__getitem__), FEWEST * (2 // len(counts))
+    if counts[fewest] < needed:
+        return Site(name=name, rows=size, events=None, note=f"fewer than {needed} {fewest}")
+    if threshold := getattr(tested.outcome, "threshold", None):
+        acted = scorer.value >= threshold
+        if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
+            metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
+    scores = {
+        metric: score
+        for metric, replicates in replicates_of(tested, method, metrics).items()
+        if (score := _score(replicates, POOLED[metric], counts[fewest]))
+    }
+    events = rows[sides["events"]].nunique() if "events" in sides else None
+    return Site(name=name, rows=size, events=events, scores=scores)
+
+
+def _score(replicates: Replicates, scale: str, fewest: int) -> Score | None:
+    """The bootstrap's variance, carried to the scale by the delta method."""
+    value, draws = float(replicates[0]), np.asarray(replicates[1 : 1 + replicates.bootstrap.draws])
+    if not np.isfinite(value) or np.isfinite(draws).sum() < 2:
+        return None
+    if scale == "logit" and not 1e-9 < value < 1 - 1e-9:
+        # A perfect order has no logit. It counts as if half a patient more were ranked by a guess.
+        half = 0.25 / (fewest + 1)
+        return Score(value=value, estimate=logit(np.clip(value, half, 1 - half)), variance=2)
+    # A score that no draw moves, such as the benefit of acting on no one, is known to one patient.
+    spread = draws[np.isfinite(draws)].std(ddof=1)
+    spread = (
+        spread if spread > 1e-12 * abs(value) else 1 / replicates.bootstrap.patients_by_side.sum()
+    )
+    with np.errstate(all="ignore"):
+        estimate = _SCALES[scale].to(value)
+    if not np.isfinite(estimate):
+        return None
+    return Score(
+        value=value, estimate=estimate, variance=(spread * _SCALES[scale].steepness(value)) ** 2
+    )
+
+
+def site_scores(tested: Tested, in_full: Collection[str] | None = None) -> dict[str, list[Site]]:
+    """By method. One that is not wanted `in_full` gets its headline score alone."""
+    found: dict[str, list[Site]] = {method: [] for method in tested.rows}
+    for name, own in tested.by_group(tested.dataset.sites):
+        for method in own.rows:
+            wanted = POOLED if in_full is None or method in in_full else [tested.outcome.headline]
+            found[method].append(site_of(str(name), own, method, wanted))
+    return found
+
+
+def site_tables(by_method: Mapping[str, Sequence[Site]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """sites.csv and pooled.csv."""
+    each, pooled = [], []
+    for method, sites in by_method.items():
+        metrics = [m for m in POOLED if any(m in site.scores for site in sites)]
+        watched = _WATCHED["r2" in metrics]
+        for metric in metrics or [""]:
+            scores = {site.name: site.scores[metric] for site in sites if metric in site.scores}
+            apart: dict[str, bool] = {}
+            if scores:
+                back = _SCALES[POOLED[metric]].back
+                estimates, variances = np.array(
+                    [(s.estimate, s.variance) for s in scores.values()]
+                ).T
+                fit = random_effects(estimates, variances)
+                ends = back(np.r_[fit.mean, fit.interval(), fit.next_site()])
+                pooled.append((method, metric, *ends, np.sqrt(fit.between), fit.sites))
+                if metric in watched:
+                    apart = dict(
+                        zip(scores, stand_apart(estimates, variances, len(watched)), strict=True)
+                    )
+            for site in sites:
+                figures, error = [np.nan] * 3, np.nan
+                if score := scores.get(site.name):
+                    error = np.sqrt(score.variance)
+                    low, high = back(score.estimate + ndtri(0.975) * error * np.array([-1, 1]))
+                    figures = [score.value, min(low, score.value), max(high, score.value)]
+                note = site.note or (
+                    "" if score else "not defined, or it would rest on too few patients"
+                )
+                each.append(
+                    (
+                        site.name,
+                        method,
+                        metric,
+                        *figures,
+                        site.rows,
+                        site.events,
+                        note,
+                        bool(apart.get(site.name)),
+                        error,
+                    )
+                )
+    about = ["rows", "events", "note", "apart", "error"]
+    table = pd.DataFrame(each, columns=["site", "method", "metric", *INTERVAL, *about])
+    further = ["next_low", "next_high", "tau", "sites"]
+    return table.astype({"rows": "Int64", "events": "Int64"}), pd.DataFrame(
+        pooled, columns=["method", "metric", *INTERVAL, *further]
+    )

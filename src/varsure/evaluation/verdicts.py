@@ -1,0 +1,207 @@
+"""What the tables show, as data, so that every page and answer says the same.
+
+Each function gives None where its question does not arise.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+__all__ = [
+    "Across",
+    "Adequacy",
+    "Apart",
+    "Calibration",
+    "Interval",
+    "Referring",
+    "Use",
+    "across_sites",
+    "adequacy",
+    "calibration",
+    "referral",
+    "scores_of",
+    "use",
+    "useful_range",
+]
+
+Level = Literal["too high", "too low"] | None
+Spread = Literal["too extreme", "too moderate"] | None
+Grade = Literal["faulty", "good", "unclear", "vague", "undefined"]
+
+CLOSE = (0.8, 1.25)
+"""Slopes, and ratios of observed to expected, that count as near 1."""
+_LEAST_GAIN = 0.01
+"""As a share of the net benefit of acting on everyone."""
+_VAGUE = 2.0
+"""The width of a slope's interval beyond which it says nothing."""
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def lies_within(self, ends: tuple[float, float]) -> bool:
+        return ends[0] <= self.low and self.high <= ends[1]
+
+
+def scores_of(table: pd.DataFrame, method: str) -> dict[str, Interval]:
+    """A method's rows of the summary or of the pooled table, by metric."""
+    rows = table.loc[table["method"] == method, ["metric", *Interval._fields]].to_numpy()
+    return {metric: Interval(*np.array(figures, float).tolist()) for metric, *figures in rows}
+
+
+class Calibration(NamedTuple):
+    slope: Interval
+    intercept: Interval
+    ratio: Interval | None
+    """Observed over expected, for a risk."""
+    predicted: float
+    observed: float
+    """The two means, or NaN."""
+    level: Level
+    spread: Spread
+    slight: bool
+    """The slope is near 1, even if it is clearly not 1."""
+    grade: Grade
+
+
+def calibration(summary: pd.DataFrame, method: str) -> Calibration | None:
+    """A fault is named only if an interval leaves out the ideal. It takes the pooled table too."""
+    scores, unknown = scores_of(summary, method), Interval(np.nan, np.nan, np.nan)
+    if "calibration_intercept" not in scores:
+        return None
+    slope, shift = (scores.get(f"calibration_{name}", unknown) for name in ("slope", "intercept"))
+    ratio = scores.get("observed_to_expected")
+    low, high = (ratio.low - 1, ratio.high - 1) if ratio else shift[1:]
+    level: Level = "too high" if high < 0 else "too low" if low > 0 else None
+    spread: Spread = "too extreme" if slope.high < 1 else "too moderate" if slope.low > 1 else None
+    grade: Grade = "unclear"
+    if level or spread:
+        grade = "faulty"
+    elif np.isnan(slope.value):
+        grade = "undefined"
+    elif slope.high - slope.low > _VAGUE:
+        grade = "vague"
+    elif slope.lies_within(CLOSE) and (not ratio or ratio.lies_within(CLOSE)):
+        grade = "good"
+    predicted, observed = (
+        scores.get(f"mean_{n}", unknown).value for n in ("predicted", "observed")
+    )
+    slight = CLOSE[0] <= slope.value <= CLOSE[1]
+    return Calibration(slope, shift, ratio, predicted, observed, level, spread, slight, grade)
+
+
+class Use(NamedTuple):
+    threshold: float
+    benefit: Interval
+    everyone: Interval
+    gain: Interval
+    """Over the `rival`, which is the better of acting on everyone and on no one."""
+    rival: Literal["everyone", "no one"]
+    flagged: float
+    """The share of the patients who are acted on."""
+    grade: Literal["better", "unclear", "no better"]
+
+
+def use(summary: pd.DataFrame, method: str) -> Use | None:
+    scores = scores_of(summary, method)
+    if "net_benefit_gain" not in scores:
+        return None
+    own = summary[(summary["method"] == method) & (summary["metric"] == "net_benefit")]
+    everyone, gain = scores["net_benefit_all"], scores["net_benefit_gain"]
+    # Where all but a few are acted on, each of the few spared moves the gain by next to nothing.
+    is_none = not gain.value > _LEAST_GAIN * max(everyone.value, 0) + 1e-12
+    return Use(
+        float(own["cut_off"].iloc[0]),
+        scores["net_benefit"],
+        everyone,
+        gain,
+        "everyone" if everyone.value > 0 else "no one",
+        scores["flagged"].value,
+        "no better" if is_none else "better" if gain.low > 0 else "unclear",
+    )
+
+
+def useful_range(net_benefit: pd.DataFrame, method: str) -> tuple[float, float] | None:
+    """The longest run of thresholds at which the method clearly beats everyone and no one."""
+    rows = net_benefit[net_benefit["method"] == method]
+    is_better = rows["gain_low"] > 1e-12
+    runs = [run for _, run in rows["threshold"][is_better].groupby((~is_better).cumsum())]
+    return (float(min(run := max(runs, key=len))), float(max(run))) if runs else None
+
+
+class Referring(NamedTuple):
+    gain: Interval
+    """The share of all loss that the most uncertain fifth of the cases hold, beyond their share."""
+    beats_random: bool
+
+
+def referral(summary: pd.DataFrame, method: str) -> Referring | None:
+    """None also for a method that made no mistake."""
+    gain = scores_of(summary, method).get("referral_gain")
+    return None if gain is None or np.isnan(gain.value) else Referring(gain, gain.low > 0)
+
+
+class Apart(NamedTuple):
+    site: str
+    metric: str
+    value: float
+
+
+class Across(NamedTuple):
+    pooled: Interval
+    next_site: tuple[float, float] | None
+    """The 95% prediction interval. It takes three sites."""
+    sites: int
+    """Those that were pooled."""
+    unscored: tuple[str, ...]
+    apart: tuple[Apart, ...]
+    """On any metric."""
+
+
+def across_sites(
+    sites: pd.DataFrame, pooled: pd.DataFrame, method: str, metric: str
+) -> Across | None:
+    """None if no site has that score."""
+    own = pooled[(pooled["method"] == method) & (pooled["metric"] == metric)]
+    if own.empty:
+        return None
+    summary, rows = own.iloc[0], sites[sites["method"] == method]
+    unscored = rows.loc[(rows["metric"] == metric) & rows["value"].isna(), "site"]
+    apart = rows.loc[rows["apart"].astype(bool), list(Apart._fields)].astype({"site": str})
+    return Across(
+        scores_of(own, method)[metric],
+        None if np.isnan(summary["next_low"]) else (summary["next_low"], summary["next_high"]),
+        int(summary["sites"]),
+        tuple(map(str, unscored)),
+        tuple(Apart(*row) for row in apart.to_numpy()),
+    )
+
+
+class Adequacy(NamedTuple):
+    patients: int
+    events: int | None
+    parameters: int
+    needed: int
+    """By the strictest of Riley's criteria."""
+    met: bool
+    assumed: bool
+    """The study's own R² was not above 0, so this is for a modest signal."""
+
+
+def adequacy(sample_size: pd.DataFrame, method: str) -> Adequacy | None:
+    rows = sample_size[sample_size["method"] == method]
+    if rows.empty:
+        return None
+    most = rows.sort_values("needed").iloc[-1]
+    events = None if pd.isna(most.events) else int(most.events)
+    return Adequacy(
+        int(most.patients),
+        events,
+        int(most.parameters),
+        int(most.needed),
+        bool(most.met),
+        bool(most.r2_assumed),
+    )

@@ -63,8 +63,8 @@ class Score(Settings):
 
 class Site(Settings):
     name: str
-    rows: PositiveInt | None
-    events: PositiveInt | None
+    rows: PositiveInt | None = None
+    events: PositiveInt | None = None
     note: str = ""
     """Why it has no scores."""
     scores: dict[str, Score] = Field(default_factory=dict)
@@ -78,7 +78,7 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     size = rows.nunique() if tested.count(method) >= FEWEST else None
     fewest, needed = min(counts, key=counts.__getitem__), FEWEST * (2 // len(counts))
     if counts[fewest] < needed:
-        return Site(name=name, rows=size, events=None, note=f"fewer than {needed} {fewest}")
+        return Site(name=name, rows=size, note=f"fewer than {needed} {fewest}")
     if threshold := getattr(tested.outcome, "threshold", None):
         acted = scorer.value >= threshold
         if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
@@ -122,6 +122,9 @@ def site_scores(tested: Tested, in_full: Collection[str] | None = None) -> dict[
         for method in own.rows:
             wanted = POOLED if in_full is None or method in in_full else [tested.outcome.headline]
             found[method].append(site_of(str(name), own, method, wanted))
+    for sites in found.values():
+        untested = set(pd.Categorical(tested.dataset.sites).categories) - {s.name for s in sites}
+        sites += [Site(name=name, note="no patient has a prediction") for name in sorted(untested)]
     return found
 
 

@@ -15,14 +15,17 @@ def test_a_stored_model_predicts_the_same_from_its_listed_columns(study):
     table, _, fit = study
     for model in (fit.shortlist, fit.path[0].model):
         text = json.dumps(model.to_json(), allow_nan=False)
-        for twin in (ShortModel.from_json(json.loads(text)), ShortModel.restore(model.store())):
+        for twin in (
+            ShortModel.from_json(json.loads(text)),
+            ShortModel.from_json(model.description | model.arrays),
+        ):
             first, second = model.predict(table), twin.predict(table[list(model.features)])
             np.testing.assert_allclose(first.parameters, second.parameters, rtol=1e-12)
             np.testing.assert_allclose(first.variance, second.variance, rtol=1e-12)
 
 
 def test_no_stored_array_has_a_row_for_each_patient(study):
-    assert all(max(a.shape) < 20 for a in study[2].equation.store().arrays.values())
+    assert all(max(a.shape) < 20 for a in study[2].equation.arrays.values())
 
 
 def test_the_interval_widens_as_values_go_missing(study):

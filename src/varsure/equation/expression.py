@@ -7,6 +7,7 @@ logarithm of a negative, is a gap too. Only `IsMissing` and the other branch of 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from varsure.equation.parts import Part
 
 __all__ = [
+    "ARGUMENTS",
     "COMPARISONS",
     "Call",
     "Expression",
@@ -83,9 +85,15 @@ class Call(Node):
     operator: str
     arguments: tuple[Expression, ...]
 
+    def __post_init__(self) -> None:
+        """A stored tree may come from anyone, and its operators are written into programs."""
+        is_sound = all(isinstance(argument, Node | Real) for argument in self.arguments)
+        if not is_sound or len(self.arguments) != ARGUMENTS.get(self.operator):
+            raise TypeError("an expression has an unknown operator or the wrong arguments")
+
 
 def call(operator: str, *arguments: Expression) -> Call:
-    """`operator` is a key of `_OPERATORS`. A comparison gives 1 or 0, which `if` takes first."""
+    """`operator` is a key of `ARGUMENTS`. A comparison gives 1 or 0, which `if` takes first."""
     return Call(operator, arguments)
 
 
@@ -128,6 +136,9 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "if": lambda test, then, otherwise: np.where(test, then, otherwise) + 0 * test,
     **{operator: _strict(function) for operator, function in _RISKY.items()},
 }
+ARGUMENTS = dict.fromkeys(_OPERATORS, 2) | {"if": 3, "spline": 4}
+"""How many each operator takes."""
+ARGUMENTS |= dict.fromkeys(("negative", "ln", "exp", "sqrt"), 1)
 
 
 def value_of(expression: Expression, values: Values) -> Any:

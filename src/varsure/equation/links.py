@@ -7,11 +7,11 @@ from operator import add
 
 import numpy as np
 
-from varsure.equation.expression import Expression, Quantity, call
+from varsure.equation.expression import Expression, Quantity, call, value_of
 from varsure.equation.printer import numeral, quoted
 from varsure.likelihoods import Binary, Gaussian, Likelihood, Multiclass, Ordinal, Survival
 
-__all__ = ["Lines", "link", "score_labels"]
+__all__ = ["Lines", "baseline_spent", "link", "linked", "score_labels"]
 
 Lines = dict[str, Expression]
 """By label. Each line reads the scores and the lines above it."""
@@ -27,8 +27,10 @@ def score_labels(likelihood: Likelihood, names: Sequence[str] | None = None) -> 
     return ["score"]
 
 
-def link(likelihood: Likelihood, names: Sequence[str] | None = None) -> Lines:
-    """The last line is the prediction, or the last lines are, one for each class."""
+def link(
+    likelihood: Likelihood, names: Sequence[str] | None = None, horizons: Sequence[float] = ()
+) -> Lines:
+    """The last lines are the predictions: one, or one for each class or horizon."""
     scores = [Quantity(label) for label in score_labels(likelihood, names)]
     match likelihood:
         case Binary():
@@ -51,24 +53,38 @@ def link(likelihood: Likelihood, names: Sequence[str] | None = None) -> Lines:
             shares = [1 - later[0], *(a - b for a, b in pairwise(later)), later[-1]]
             return lines | {f"P({name})": p for name, p in zip(levels, shares, strict=True)}
         case Survival():
-            return {f"risk by {numeral(likelihood.horizon)}": _incidence(likelihood, scores)}
+            times = horizons or [likelihood.horizon]
+            return {f"risk by {numeral(t)}": _incidence(likelihood, scores, t) for t in times}
     return {"mean": call("exp", scores[0])}
 
 
-def _incidence(likelihood: Survival, scores: Sequence[Quantity]) -> Expression:
+def linked(lines: Lines, labels: Sequence[str], scores: np.ndarray) -> dict[str, np.ndarray]:
+    """The value of each line. `scores` is (rows, predictors), and `labels` names its columns."""
+    values = dict(zip(labels, scores.T, strict=True))
+    for label, line in lines.items():
+        values[label] = value_of(line, values)
+    return {label: values[label] for label in lines}
+
+
+def baseline_spent(likelihood: Survival, time: float) -> np.ndarray:
+    """Hazard × width in each interval up to `time`, where the scores are 0: (intervals, causes)."""
+    starts = np.array(likelihood.edges[:-1])
+    widths = np.clip(time - starts, 0, np.diff(starts, append=np.inf))
+    return (likelihood.baseline * widths).T[widths > 0]
+
+
+def _incidence(likelihood: Survival, scores: Sequence[Quantity], time: float) -> Expression:
     """In each interval, the cause takes its hazard's share of the fall in survival."""
-    starts, ratios = np.array(likelihood.edges[:-1]), [call("exp", score) for score in scores]
-    widths = np.clip(likelihood.horizon - starts, 0, np.diff(starts, append=np.inf))
-    spent = (likelihood.baseline * widths).T[widths > 0]
+    spent, ratios = baseline_spent(likelihood, time), [call("exp", score) for score in scores]
     if likelihood.causes == 1:
         return 1 - float(np.exp(-spent.sum())) ** ratios[0]
 
-    def total(hazards: np.ndarray) -> Quantity:
+    def total(hazards: np.ndarray) -> Expression:
         return reduce(add, (h * ratio for h, ratio in zip(hazards.tolist(), ratios, strict=True)))
 
     own, alive = likelihood.cause - 1, [1, *(call("exp", -total(h)) for h in spent.cumsum(axis=0))]
     falls = zip(alive, alive[1:], spent, strict=False)
-    return reduce(add, ((a - b) * h[own] * ratios[own] / total(h) for a, b, h in falls))
+    return reduce(add, ((a - b) * float(h[own]) * ratios[own] / total(h) for a, b, h in falls))
 
 
 def _quoted(names: Sequence[str] | None, numbers: range) -> list[str]:

@@ -1,5 +1,7 @@
 """A short model as it is stored and as it predicts, with NumPy alone and no patient's row."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,8 +13,7 @@ from varsure import likelihoods
 from varsure.equation import parts
 from varsure.equation.gaps import TermMoments
 from varsure.equation.terms import Bump, Input, Term, evaluate, read
-from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.base.results import StoredModel
+from varsure.likelihoods import Forecast, Likelihood, Survival
 
 __all__ = ["ShortModel"]
 
@@ -28,10 +29,13 @@ class ShortModel:
     """(predictors,)"""
     coefficients: np.ndarray
     """(terms, predictors)"""
-    error: np.ndarray
+    error: np.ndarray | None = None
     """The mean squared error of the linear predictors at the terms' mean and of the coefficients,
     (1 + terms, predictors, 1 + terms, predictors)."""
-    moments: TermMoments
+    moments: TermMoments | None = None
+    """A typed model has neither these nor an error: so no interval, and NaN for a gap."""
+    site_variance: np.ndarray | None = None
+    """Of the linear predictors from one site to the next, (predictors, predictors)."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -42,6 +46,26 @@ class ShortModel:
         """False for a Gaussian process, which is too long to print."""
         return not any(isinstance(term, Bump) for term in self.terms)
 
+    @property
+    def checksum(self) -> str:
+        """The same from whichever file the model was read."""
+        content = json.loads(json.dumps(self.to_json()), parse_int=float)
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def only_times(self) -> tuple[float, ...] | None:
+        """Those of a typed baseline survival, which says nothing of the times in between."""
+        if self.error is None and isinstance(self.likelihood, Survival):
+            return tuple(self.likelihood.edges[1:])
+        return None
+
+    def spread(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and covariance of the linear predictors among the training rows, if known."""
+        if self.moments is None:
+            return self.intercept, np.eye(len(self.intercept))
+        b = self.coefficients
+        return self.intercept + self.moments.mean @ b, b.T @ self.moments.covariance @ b
+
     def predict(self, table: pd.DataFrame) -> Forecast:
         """An absent column, a missing cell and an unseen level are all gaps."""
         terms = evaluate(self.terms, read(self.inputs, table), len(table))
@@ -49,6 +73,10 @@ class ShortModel:
 
     def linear_predictors(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Their mean, and their covariance from the gaps and from the coefficients."""
+        between = 0.0 if self.site_variance is None else self.site_variance
+        if self.error is None or self.moments is None:
+            none = np.zeros((len(terms), len(self.intercept), len(self.intercept)))
+            return self.intercept + terms @ self.coefficients, none, none + between
         b, error = self.coefficients, self.error[1:, :, 1:].transpose(0, 2, 1, 3)
         products = np.stack([np.einsum("pk,ql->pqkl", b, b), error], axis=2)
         centred, left = self.moments.condition(terms, products)
@@ -56,7 +84,7 @@ class ShortModel:
         x = np.column_stack([np.ones(len(terms)), centred])
         from_coefficients = np.einsum("nkql,nq->nkl", np.tensordot(x, self.error, 1), x)
         # A missing term's coefficient is as unsure as any, so a gap cannot hide that.
-        return mean, left[:, 0], from_coefficients + left[:, 1]
+        return mean, left[:, 0], from_coefficients + left[:, 1] + between
 
     @property
     def description(self) -> dict[str, Any]:
@@ -69,20 +97,15 @@ class ShortModel:
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
-        return {
+        arrays = {
             "intercept": self.intercept,
             "coefficients": self.coefficients,
             "error": self.error,
-            "term_mean": self.moments.mean,
-            "term_covariance": self.moments.covariance,
+            "term_mean": self.moments.mean if self.moments else None,
+            "term_covariance": self.moments.covariance if self.moments else None,
+            "site_variance": self.site_variance,
         }
-
-    def store(self) -> StoredModel:
-        return StoredModel("shortlist", self.description, self.arrays)
-
-    @classmethod
-    def restore(cls, stored: StoredModel) -> Self:
-        return cls.from_json(stored.description | stored.arrays)
+        return {name: array for name, array in arrays.items() if array is not None}
 
     def to_json(self) -> dict[str, Any]:
         return self.description | {name: a.tolist() for name, a in self.arrays.items()}
@@ -95,12 +118,19 @@ class ShortModel:
         def array(name: str, *shape: int) -> np.ndarray:
             return np.array(entry[name], dtype=float).reshape(shape)
 
+        error = moments = between = None
+        if "error" in entry:
+            error = array("error", 1 + terms, predictors, 1 + terms, predictors)
+            moments = TermMoments(array("term_mean", terms), array("term_covariance", terms, terms))
+        if "site_variance" in entry:
+            between = array("site_variance", predictors, predictors)
         return cls(
             likelihood,
             parts.from_json(entry["inputs"]),
             parts.from_json(entry["terms"]),
             array("intercept", predictors),
             array("coefficients", terms, predictors),
-            array("error", 1 + terms, predictors, 1 + terms, predictors),
-            TermMoments(array("term_mean", terms), array("term_covariance", terms, terms)),
+            error,
+            moments,
+            between,
         )

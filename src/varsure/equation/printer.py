@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from varsure.equation.expression import (
     COMPARISONS,
@@ -18,16 +18,17 @@ from varsure.equation.expression import (
 __all__ = ["WORD", "Printer", "numeral", "printed", "quoted"]
 
 WORD = r"[^\W\d]\w*"
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "negative": 3, "^": 4}
 
 
 class Printer:
-    forms: ClassVar[Mapping[str, str]] = {
+    forms: ClassVar[dict[str, str]] = {
         **{operator: f"{{}} {operator} {{}}" for operator in "+-*/^"},
         **{operator: f"[{{}} {operator} {{}}]" for operator in COMPARISONS},
         "negative": "-{}",
     }
     """By operator. Any other is written as a function of that name."""
+    binding: ClassVar[Mapping[str, int]] = {"+": 1, "-": 1, "*": 2, "/": 2, "negative": 3, "^": 4}
+    """Of the operators whose forms do not enclose their operands."""
 
     def __call__(self, expression: Expression) -> str:
         match expression:
@@ -42,14 +43,17 @@ class Printer:
             case Call(operator, arguments):
                 form = self.forms.get(operator, f"{operator}({', '.join(['{}'] * len(arguments))})")
                 return form.format(*(self._operand(operator, *a) for a in enumerate(arguments)))
-        return numeral(expression)  # type: ignore[arg-type]
+        return self.number(cast(float, expression))
+
+    def number(self, number: float) -> str:
+        return numeral(number)
 
     def _operand(self, operator: str, place: int, argument: Expression) -> str:
         """In brackets unless it binds tighter, or as tightly from the left."""
-        text, outer = self(argument), _BINDING.get(operator, 0)
+        text, outer = self(argument), self.binding.get(operator, 0)
         inner = 3 if text.startswith("-") else 5
         if isinstance(argument, Call):
-            inner = _BINDING.get(argument.operator, 5)
+            inner = self.binding.get(argument.operator, 5)
         return text if inner > outer or (inner == outer < 3 and not place) else f"({text})"
 
 

@@ -1,71 +1,53 @@
-"""An equation as people read it: in print, as coefficients, and as each feature's effect."""
+"""An equation's effects as tables: its coefficients, a contrast for each feature, and curves."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from varsure.equation.links import link, score_labels
+from varsure.core import special
+from varsure.core.csvfiles import join_features
+from varsure.equation.links import score_labels
 from varsure.equation.model import ShortModel
-from varsure.equation.printer import numeral, printed, quoted
-from varsure.equation.terms import Category, Input, Level, Number, Spline, Value, evaluate
-
-__all__ = ["coefficient_table", "effects_table", "equation_text"]
-
-PRINT_ERROR = 1e-4
-"""The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
-POINTS = 41
-SPLINE = (
-    "spline(t, a, b, c) = (max(t - a, 0)^3 - max(t - b, 0)^3 * (c - a) / (c - b)"
-    " + max(t - c, 0)^3 * (b - a) / (c - b)) / (c - a)^2"
+from varsure.equation.printer import numeral
+from varsure.equation.terms import (
+    UNLIMITED,
+    Category,
+    Input,
+    Level,
+    Number,
+    Spline,
+    Term,
+    Value,
+    evaluate,
+    read,
 )
+from varsure.equation.text import check_printable, corners, equation_text
 
+__all__ = ["coefficient_table", "contrast_table", "effects_table", "equation_text"]
 
-def equation_text(model: ShortModel, names: Sequence[str] | None = None) -> str:
-    """All that is needed to work out a complete patient's prediction. `names` are the classes'
-    or the causes'.
-    """
-    _check(model)
-    allowed = PRINT_ERROR * model.likelihood.unit / (1 + len(model.terms))
-    lines = []
-    for k, label in enumerate(score_labels(model.likelihood, names)):
-        lines.append(f"{label} = {_rounded(model.intercept[k], allowed)}")
-        for term, size, b in zip(model.terms, _sizes(model), model.coefficients[:, k], strict=True):
-            lines.append(f"  {'-' if b < 0 else '+'} {_rounded(abs(b), allowed / size)} * {term}")
-    lines += [f"{label} = {printed(line)}" for label, line in link(model.likelihood, names).items()]
-    notes = [
-        f"{quoted(item.name)} is limited to between {numeral(item.low)} and {numeral(item.high)}"
-        for item in model.inputs
-        if isinstance(item, Number) and item.low < item.high
-    ]
-    if any(isinstance(term, Level) for term in model.terms):
-        notes.append("[...] is 1 if true and 0 if not")
-    notes += [
-        f"the reference level of {quoted(item.name)} is {quoted(str(item.levels[0]))}"
-        for item in model.inputs
-        if isinstance(item, Category) and item.levels
-    ]
-    if any(isinstance(term, Spline) for term in model.terms):
-        notes.append(SPLINE)
-    return "\n".join([*lines, *["where"] * bool(notes), *(f"  {note}" for note in notes)]) + "\n"
+POINTS = 41
+_CONTRAST_COLUMNS = ("feature", "predictor", "kind", "value", "reference", "measure")
 
 
 def coefficient_table(
     model: ShortModel, names: Sequence[str] | None = None, level: float = 0.95
 ) -> pd.DataFrame:
-    """`low` and `high` bound `ratio`, or `coefficient` for an outcome that has no ratios."""
-    _check(model)
+    """`low` and `high` bound `ratio`, or `coefficient` for an outcome that has no ratios.
+
+    `per` is the step that a ratio is for. The terms of a curve move together, so they have none.
+    """
+    check_printable(model)
     # From the predictors at the terms' mean back to the intercept.
     back = np.eye(1 + len(model.terms))
-    back[0, 1:] = -model.moments.mean
-    errors = np.sqrt(np.einsum("ap,pkqk,aq->ak", back, model.error, back, optimize=True))
+    back[0, 1:] = -model.moments.mean if model.moments else 0
     estimates = np.vstack([model.intercept, model.coefficients])
-    reach = ndtri(0.5 + level / 2) * errors
-    values = np.array([estimates, estimates - reach, estimates + reach])
+    ends = _with_interval(model, estimates, back, level)
+    steps, words = zip((1.0, ""), *(_step(model, term) for term in model.terms), strict=True)
+    values = ends
     if model.likelihood.ratio:
-        with np.errstate(over="ignore"):
-            values = np.exp(values)
+        values = _ratios(ends * np.array(steps)[:, None])
     tables = [
         pd.DataFrame(
             {
@@ -76,6 +58,9 @@ def coefficient_table(
                 "low": values[1, :, k],
                 "high": values[2, :, k],
                 "predictor": label,
+                "per": words if model.likelihood.ratio else "",
+                "coefficient_low": ends[1, :, k],
+                "coefficient_high": ends[2, :, k],
             }
         )
         for k, label in enumerate(score_labels(model.likelihood, names))
@@ -83,15 +68,36 @@ def coefficient_table(
     return pd.concat(tables, ignore_index=True)
 
 
+def contrast_table(
+    model: ShortModel, names: Sequence[str] | None = None, level: float = 0.95
+) -> pd.DataFrame:
+    """A feature's `effect` at `value` against `reference`, with the others at their typical values.
+
+    Only those in `depends_on` would change it. Both are text, since either may be a level.
+    """
+    typical, ratio, rows = _typical(model), model.likelihood.ratio, []
+    for item in model.inputs:
+        joint = {f for term in model.terms if item.name in term.features for f in term.features}
+        others = join_features([f for f in model.features if f in joint and f != item.name])
+        for kind, *pair in _contrasts(item):
+            table = pd.DataFrame(typical | {item.name: pair})
+            moved = -np.diff(evaluate(model.terms, read(model.inputs, table), 2), axis=0)
+            ends = _with_interval(model, moved @ model.coefficients, np.c_[0, moved], level)[:, 0]
+            texts = [numeral(end) if kind != "level" else str(end) for end in pair]
+            labels = score_labels(model.likelihood, names)
+            rows += [
+                (item.name, label, kind, *texts, ratio or "difference", *effect, others)
+                for label, effect in zip(labels, (_ratios(ends) if ratio else ends).T, strict=True)
+            ]
+    return pd.DataFrame(rows, columns=[*_CONTRAST_COLUMNS, "effect", "low", "high", "depends_on"])
+
+
 def effects_table(model: ShortModel, level: float = 0.95) -> pd.DataFrame:
     """The prediction as one feature varies, with the others at their median or commonest level.
 
     With several classes each value has a row for each, and the column `class` holds its position.
     """
-    typical = {
-        item.name: item.typical if isinstance(item, Number) else next(iter(item.levels), None)
-        for item in model.inputs
-    }
+    typical = _typical(model)
     tables = []
     for item in model.inputs:
         values = _grid(model, item)
@@ -123,24 +129,49 @@ def _grid(model: ShortModel, item: Input) -> list[str] | list[float]:
     return (np.geomspace(low + shift, high + shift, POINTS) - shift).tolist()
 
 
-def _sizes(model: ShortModel) -> np.ndarray:
-    """The largest that each term can be: at a limit, or for a product at a corner."""
-    sizes = []
-    ends = {
-        item.name: [item.low, item.high] if isinstance(item, Number) else range(len(item.levels))
+def _typical(model: ShortModel) -> dict[str, object]:
+    return {
+        item.name: item.typical if isinstance(item, Number) else next(iter(item.levels), None)
         for item in model.inputs
     }
-    for term in model.terms:
-        corners = np.meshgrid(*(np.array(ends[name], dtype=float) for name in term.features))
-        values = {name: c.ravel() for name, c in zip(term.features, corners, strict=True)}
-        sizes.append(abs(evaluate((term,), values, corners[0].size)).max())
-    return np.array(sizes)
 
 
-def _rounded(number: float, allowed: float) -> str:
-    return numeral(round(float(number), -int(np.floor(np.log10(2 * allowed)))))
+def _contrasts(item: Input) -> Iterator[tuple]:
+    """Each is its kind, its value and its reference."""
+    if isinstance(item, Category):
+        yield from (("level", level, item.levels[0]) for level in item.levels[1:])
+    elif item.quartiles and item.quartiles[0] < item.quartiles[1]:
+        yield "quartiles", *item.quartiles[::-1]
+    elif -UNLIMITED < item.usual[0] < item.usual[1] < UNLIMITED:
+        yield "values", *item.usual[::-1]
 
 
-def _check(model: ShortModel) -> None:
-    if not model.is_equation:
-        raise ValueError("A Gaussian process has no equation to print. Use the fit's `equation`.")
+def _step(model: ShortModel, term: Term) -> tuple[float, str]:
+    """1, unless the term never spans so much: then a power of ten that it does."""
+    curved = {other.features for other in model.terms if isinstance(other, Spline)}
+    if term.features in curved:
+        return math.nan, ""
+    if isinstance(term, Level):
+        return 1.0, "level"
+    if isinstance(term, Value) and term.shift is not None:
+        return 1.0, "2.72-fold rise" + (f" in the value + {numeral(term.shift)}" * bool(term.shift))
+    ends, step = corners(model, term), 1.0
+    if len(ends) and 0 < np.ptp(ends) < 1:
+        step = 10.0 ** math.floor(math.log10(np.ptp(ends) / 3))
+    unit = "unit" if step == 1 else f"{step:g} units"
+    return step, unit if isinstance(term, Value) else f"{unit} of the term"
+
+
+def _with_interval(
+    model: ShortModel, estimates: np.ndarray, weights: np.ndarray, level: float
+) -> np.ndarray:
+    """(estimate, low, high). Each estimate is a row of `weights` on the rows of the error."""
+    variance = np.full(estimates.shape, np.nan)
+    if model.error is not None:
+        variance = np.einsum("ap,pkqk,aq->ak", weights, model.error, weights, optimize=True)
+    reach = special.ndtri(0.5 + level / 2) * np.sqrt(np.maximum(variance, 0))
+    return np.array([estimates, estimates - reach, estimates + reach])
+
+
+def _ratios(logarithms: np.ndarray) -> np.ndarray:
+    return np.exp(np.where(abs(logarithms) < 700, logarithms, np.nan))

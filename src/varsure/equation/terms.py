@@ -21,9 +21,12 @@ from varsure.equation.parts import Part
 from varsure.equation.printer import printed
 
 __all__ = [
+    "OTHER",
+    "UNLIMITED",
     "Bump",
     "Category",
     "Factor",
+    "Formula",
     "Gap",
     "Input",
     "Level",
@@ -37,6 +40,11 @@ __all__ = [
     "read",
 ]
 
+UNLIMITED = 1e300
+"""Stands for no limit, since JSON has no infinity."""
+OTHER = "(other)"
+"""The reference level of a typed model that does not name it."""
+
 
 @dataclass(frozen=True)
 class Number(Part):
@@ -48,6 +56,12 @@ class Number(Part):
     usual: tuple[float, float]
     """The range of the middle 98% of the training rows."""
     two_valued: bool = False
+    quartiles: tuple[float, float] | None = None
+    """The lower and the upper one, rounded."""
+
+    @property
+    def is_limited(self) -> bool:
+        return self.low > -UNLIMITED and self.high < UNLIMITED
 
     def read(self, column: pd.Series) -> np.ndarray:
         return np.clip(column.to_numpy(dtype=float, na_value=np.nan), self.low, self.high)
@@ -58,9 +72,13 @@ class Category(Part):
     name: str
     levels: tuple[str, ...]
     """The commonest comes first and is the reference. Any other level is a gap."""
+    open: bool = False
+    """The reference is `OTHER`, and any level that is not named counts as it."""
 
     def read(self, column: pd.Series) -> np.ndarray:
         positions = pd.Index(self.levels, dtype=object).get_indexer(column.astype(object))
+        if self.open:
+            return np.where(column.isna(), np.nan, np.maximum(positions, 0))
         return np.where(positions < 0, np.nan, positions)
 
 
@@ -159,6 +177,21 @@ class Bump(Term):
         """The same in one step, as a fit works out hundreds of them."""
         centred = np.array([f(values) for f in self.factors]) - np.array(self.centres)[:, None]
         return np.exp(-0.5 * np.power(self.widths, -2.0) @ centred**2)
+
+
+@dataclass(frozen=True)
+class Formula(Term):
+    """Any expression, as it was typed."""
+
+    tree: Expression
+
+    @property
+    def expression(self) -> Expression:
+        return self.tree
+
+    def __call__(self, values: Values) -> np.ndarray:
+        value = super().__call__(values)
+        return np.where(np.isinf(value), np.nan, value)
 
 
 def read(inputs: tuple[Input, ...], table: pd.DataFrame) -> Values:

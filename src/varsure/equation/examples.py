@@ -1,0 +1,51 @@
+"""Invented patients, made from the model alone, for a worked example and for test cases."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.privacy import roundest
+from varsure.equation.expression import Call, Feature, nodes
+from varsure.equation.model import ShortModel
+from varsure.equation.terms import UNLIMITED, Category, Input, Number
+
+__all__ = ["invented"]
+
+
+def invented(model: ShortModel, count: int) -> pd.DataFrame:
+    """Round values. The first patient is a middling one, and the same model gives the same rows."""
+    shares = np.random.default_rng(0).uniform(size=(len(model.inputs), count))
+    columns = {
+        item.name: [_value(model, item, share if row else None) for row, share in enumerate(own)]
+        for item, own in zip(model.inputs, shares, strict=True)
+    }
+    return pd.DataFrame(columns, pd.RangeIndex(count))
+
+
+def _value(model: ShortModel, item: Input, share: float | None) -> object:
+    if isinstance(item, Category):
+        place = 1 if share is None else int(share * len(item.levels))
+        return item.levels[place % len(item.levels)] if item.levels else None
+    if item.two_valued:
+        return item.high if share is None or share > 0.5 else item.low
+    low, high = item.usual if max(map(abs, item.usual)) < UNLIMITED else _likely(model, item)
+    middle = item.typical if low < item.typical < high else (low + high) / 2
+    lower, upper = item.quartiles or ((low + 2 * middle) / 3, (high + 2 * middle) / 3)
+    start = 0.55 if share is None else 0.8 * share
+    marks = sorted([low, lower, middle, upper, high])
+    near = roundest(*np.interp([start, start + 0.2], np.linspace(0, 1, 5), marks))
+    # Grades and counts have whole ends, and a fraction of one would be no patient.
+    is_whole = all(float(end).is_integer() for end in (low, high, item.typical))
+    return float(round(near)) if is_whole and high - low < 20 else near
+
+
+def _likely(model: ShortModel, item: Number) -> tuple[float, float]:
+    """A typed score gives no range, but sets a feature beside numbers of its size: `age - 60`."""
+    beside = [
+        abs(argument)
+        for term in model.terms
+        for node in nodes(term.expression)
+        if isinstance(node, Call) and Feature(item.name) in node.arguments and node.operator != "^"
+        for argument in node.arguments
+        if isinstance(argument, float)
+    ]
+    return 0.0, 1.5 * max(beside) if any(beside) else 1.0

@@ -1,0 +1,254 @@
+"""The notation of `equation.txt`, read back into an expression. Nothing in it is run as code."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from varsure.core.errors import InputError
+from varsure.core.names import listed, shown
+from varsure.equation.expression import (
+    ARGUMENTS,
+    Call,
+    Expression,
+    Feature,
+    IsLevel,
+    IsMissing,
+    Node,
+    call,
+    value_of,
+)
+from varsure.equation.printer import WORD, printed
+from varsure.equation.terms import OTHER
+
+__all__ = ["MistakeError", "Score", "parse_score"]
+
+DEEPEST = 60
+"""Operations within operations. The top-level sum counts as one, however long it is."""
+MOST_TERMS = 200
+
+_Parsed = Any
+"""A `Tree` or a `Token`, whichever the grammar has in that place."""
+_GRAMMAR = rf"""
+start: product (ADD product)*
+?sum: product (ADD product)* -> chain
+?product: signed (MULTIPLY signed)* -> chain
+?signed: ADD signed -> signed | atom | atom POWER signed -> chain
+?atom: NUMBER | WORD | TEXT | "(" sum ")"
+     | WORD "(" sum ("," sum)* ")" -> function
+     | "[" sum COMPARE sum "]" -> test
+ADD: /[-+−–]/
+MULTIPLY: /[*\/×·]/
+POWER: "^"
+COMPARE: /[<>=!]=|[<>=≤≥≠]/
+NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
+WORD: /{WORD}/
+TEXT: /"([^"\\]|\\.)*"/
+%ignore /\s+/
+"""
+_SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
+"""As they come when a score is copied from a paper."""
+_FUNCTIONS = ("ln", "exp", "sqrt", "min", "max", "spline", "if", "missing")
+_QUOTE = 'A level, or a name that is not one word, goes in double quotes: ["ph.ecog" = "low"].'
+_HINTS = {
+    ",": "A decimal mark is a point.",
+    "*": "A power is written with ^.",
+    ")": "Check the brackets.",
+    "]": "Check the brackets. A test compares two things, as in [age >= 65].",
+    '"': "The quotes are not closed.",
+    **dict.fromkeys(
+        ("<", "<=", ">", ">=", "=", "!="),
+        "A test is one comparison in square brackets, as in [age >= 65] * [age < 75].",
+    ),
+}
+
+
+class MistakeError(InputError):
+    def __init__(self, offset: int, message: str) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+@dataclass
+class Score:
+    intercept: float = 0.0
+    terms: dict[Node, float] = field(default_factory=dict)
+    """Each top-level summand without its numeric factors, and their product."""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """Of each category, the listed ones, or else `OTHER` and those that the score names."""
+
+
+def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) -> Score:
+    """`levels` holds all the levels of those categories for which they are known."""
+    try:
+        tree = _parser().parse(text)
+    except UnexpectedCharacters as error:
+        hint = _HINTS.get(error.char, _QUOTE)
+        raise MistakeError(
+            error.pos_in_stream, f"{shown(error.char)} cannot stand here. {hint}"
+        ) from None
+    except UnexpectedToken as error:
+        raise _unexpected(error.token, text) from None
+    builder = _Builder(levels or {})
+    score, parts = Score(levels=builder.levels), ["+", *tree.children]
+    for sign, summand in zip(parts[::2], parts[1::2], strict=True):
+        factor, term = _factored(builder.build(summand, 1))
+        factor = factor if sign == "+" else -factor
+        if term is None:
+            score.intercept += factor
+        else:
+            score.terms[term] = score.terms.get(term, 0.0) + factor
+        if not math.isfinite(score.intercept if term is None else score.terms[term]):
+            raise _at(summand, "this number is too large.")
+        if len(score.terms) > MOST_TERMS:
+            raise _at(summand, f"a score may have up to {MOST_TERMS} terms.")
+    return score
+
+
+class _Builder:
+    def __init__(self, known: Mapping[str, Sequence[str]]) -> None:
+        self.known = known
+        self.levels: dict[str, list[str]] = {}
+        self.numbers: set[str] = set()
+
+    def build(self, part: _Parsed, depth: int) -> Expression:
+        if depth > DEEPEST:
+            raise _at(part, f"operations may lie at most {DEEPEST} deep within each other.")
+        if isinstance(part := _bare(part), Token):
+            return self._leaf(part)
+        first, *rest = part.children
+        if part.data == "test":
+            return self._test(first, _sign(rest[0]), rest[1], depth + 1)
+        if part.data == "function":
+            return self._function(first, rest, depth + 1)
+        if part.data == "signed":
+            operand = self.build(rest[0], depth + 1)
+            return operand if first == "+" else -operand
+        depth += len(rest) // 2
+        result = self.build(first, depth)
+        for sign, operand in zip(rest[::2], rest[1::2], strict=True):
+            result = _folded(sign, _sign(sign), result, self.build(operand, depth))
+        return result
+
+    def _leaf(self, token: Token) -> Expression:
+        if token.type == "NUMBER":
+            if math.isinf(float(token)):
+                raise _at(token, "this number is too large.")
+            return float(token)
+        if (name := _text(token)) in self.levels or name in self.known:
+            raise _at(token, f"{shown(name)} has levels, so it cannot be used as a number.")
+        self.numbers.add(name)
+        return Feature(name)
+
+    def _test(self, left: _Parsed, sign: str, right: _Parsed, depth: int) -> Expression:
+        name, level = _bare(left), _bare(right)
+        if sign not in ("=", "!=") or not _is_name(level):
+            return _folded(left, sign, self.build(left, depth), self.build(right, depth))
+        if level.type == "WORD" or not _is_name(name):
+            raise _at(level, 'a test of a level is written [sex = "male"], with the quotes.')
+        feature, text = _text(name), _text(level)
+        if feature in self.numbers:
+            raise _at(name, f"{shown(feature)} is used as a number, so it cannot have levels.")
+        levels = self.levels.setdefault(feature, list(self.known.get(feature, [OTHER])))
+        if text not in levels:
+            if feature in self.known:
+                raise _at(level, f"{shown(text)} is not among the levels, {listed(levels, 10)}.")
+            levels.append(text)
+        test = IsLevel(feature, text, levels.index(text))
+        return test if sign == "=" else 1 - test
+
+    def _function(self, word: Token, given: Sequence[_Parsed], depth: int) -> Expression:
+        if (name := str(word)) not in _FUNCTIONS:
+            hint = "Write ln for the natural logarithm, and ln(x) / ln(10) for that to base 10."
+            if not name.lower().startswith("log"):
+                hint = f"There are {', '.join(_FUNCTIONS)}. To multiply, write *."
+            raise _at(word, f"there is no function {shown(name)}. {hint}")
+        if len(given) != (count := ARGUMENTS.get(name, 1)):
+            raise _at(word, f"{name} takes {count} in its brackets, and has {len(given)} here.")
+        if name == "missing":
+            if not _is_name(feature := _bare(given[0])):
+                raise _at(feature, "missing takes the name of a column.")
+            return IsMissing(_text(feature))
+        arguments = [self.build(argument, depth) for argument in given]
+        knots = [knot for knot in arguments[1:] if isinstance(knot, float)]
+        if name == "spline" and not (len(knots) == 3 and knots[0] < knots[1] < knots[2]):
+            raise _at(given[1], "a spline's three knots are numbers in rising order.")
+        return _folded(word, name, *arguments)
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
+
+
+def _folded(where: _Parsed, operator: str, *arguments: Expression) -> Expression:
+    """Worked out at once if it reads no feature."""
+    expression = call(operator, *arguments)
+    if operator == "/" and arguments[1] == 0:
+        raise _at(where, "this divides by zero.")
+    if any(isinstance(argument, Node) for argument in arguments):
+        return expression
+    if not math.isfinite(value := float(value_of(expression, {}))):
+        raise _at(where, f"{printed(expression)} has no value.")
+    return value
+
+
+def _factored(expression: Expression) -> tuple[float, Node | None]:
+    """The coefficient and the term, which is None for a number alone."""
+    if not isinstance(expression, Node):
+        return expression, None
+    match expression:
+        case Call("negative", (operand,)):
+            factor, term = _factored(operand)
+            return -factor, term
+        case Call("/", (above, below)):
+            factor, term = _factored(above)
+            return factor, call("/", term or 1.0, below)
+        case Call("*", factors):
+            (a, left), (b, right) = map(_factored, factors)
+            return a * b, left * right if left and right else left or right
+    return 1.0, expression
+
+
+def _unexpected(token: Token, text: str) -> MistakeError:
+    if token.type == "$END":
+        message = "the score ends too soon. Look for an open bracket, or a sign with nothing after."
+        return MistakeError(max(len(text.rstrip()) - 1, 0), message)
+    hint = _HINTS.get(_sign(token), "A number or a name must come before it.")
+    if token.type in ("NUMBER", "WORD", "TEXT", "LPAR", "LSQB"):
+        hint = f"A sign such as * or + must come before it. {_QUOTE}"
+    return _at(token, f"{shown(str(token))} cannot stand here. {hint}")
+
+
+def _at(part: _Parsed, message: str) -> MistakeError:
+    return MistakeError((part if isinstance(part, Token) else part.meta).start_pos or 0, message)
+
+
+def _bare(part: _Parsed) -> _Parsed:
+    """Without the sums and products of one member that the grammar wraps it in."""
+    while isinstance(part, Tree) and len(part.children) == 1:
+        part = part.children[0]
+    return part
+
+
+def _is_name(part: _Parsed) -> bool:
+    return isinstance(part, Token) and part.type in ("WORD", "TEXT")
+
+
+def _sign(token: Token) -> str:
+    return _SIGNS.get(token, str(token))
+
+
+def _text(token: Token) -> str:
+    try:
+        text = json.loads(token, strict=False) if token.type == "TEXT" else str(token)
+        text.encode()
+    except ValueError:
+        raise _at(token, r"within quotes, a backslash is written \\.") from None
+    if not text.strip():
+        raise _at(token, "a name or a level cannot be empty.")
+    return text

@@ -1,0 +1,202 @@
+"""`equation.txt`: all that is needed to work out a prediction by hand."""
+
+import math
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+
+import numpy as np
+
+from varsure.core.codebook import Codebook
+from varsure.equation.examples import invented
+from varsure.equation.expression import COMPARISONS, Call, IsLevel, IsMissing, nodes
+from varsure.equation.links import link, linked, score_labels
+from varsure.equation.model import ShortModel
+from varsure.equation.printer import Printer, numeral, quoted
+from varsure.equation.survival_text import survival_lines
+from varsure.equation.terms import (
+    Category,
+    Input,
+    Level,
+    Number,
+    Product,
+    Spline,
+    Term,
+    Value,
+    evaluate,
+    read,
+)
+from varsure.likelihoods import Count, Gaussian, Survival
+
+__all__ = ["check_printable", "corners", "equation_text", "legend"]
+
+PRINT_ERROR = 1e-4
+"""The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
+WIDTH = 96
+
+_DEFINITIONS = {
+    "test": "[...] is 1 if true and 0 if not",
+    "ln": "ln is the natural logarithm",
+    "spline": "spline(t, a, b, c) = (max(t - a, 0)^3 - max(t - b, 0)^3 * (c - a) / (c - b)"
+    " + max(t - c, 0)^3 * (b - a) / (c - b)) / (c - a)^2",
+    "if": "if(test, a, b) is a where the test is 1, and b where it is 0",
+    "missing": "missing(x) is 1 if x is not known and 0 if it is",
+}
+
+
+class _SixDecimals(Printer):
+    def number(self, number: float) -> str:
+        return numeral(round(number, 6))
+
+
+def equation_text(
+    model: ShortModel,
+    names: Sequence[str] | None = None,
+    codebook: Codebook | None = None,
+    horizons: Sequence[float] = (),
+) -> str:
+    """`names` are the classes' or the causes'."""
+    check_printable(model)
+    lines = [*_scores(model, names), *_link(model, names, horizons)]
+    if notes := list(_notes(model, codebook or Codebook())):
+        lines += ["where", *(f"  {note}" for note in notes)]
+    if model.terms:
+        lines += [*_at_a_gap(model, names), *_example(model, names, horizons)]
+    return "\n".join(lines) + "\n"
+
+
+def legend(item: Input, codebook: Codebook) -> str:
+    """What the codebook says of an input, on one line. It is empty if that is nothing."""
+    label, unit = codebook.label(item.name), codebook.unit(item.name)
+    codes = [
+        f"{code} = {name}" for code, name in codebook.levels(item.name).items() if code != name
+    ]
+    said = [label * (label != item.name), f"in {unit}" * bool(unit), *codes]
+    return " ".join(", ".join(filter(None, said)).split())
+
+
+def corners(model: ShortModel, term: Term) -> np.ndarray:
+    """A fitted term's values at the limits of its features, which are its extremes."""
+    own = [item for item in model.inputs if item.name in term.features]
+    if not isinstance(term, Value | Level | Spline | Product):
+        return np.zeros(0)
+    ends = [[i.low, i.high] if isinstance(i, Number) else range(len(i.levels)) for i in own]
+    grids = np.meshgrid(*(np.array(end, dtype=float) for end in ends))
+    values = term({item.name: grid.ravel() for item, grid in zip(own, grids, strict=True)})
+    return values if (abs(values) < 1e100).all() else np.zeros(0)
+
+
+def check_printable(model: ShortModel) -> None:
+    if not model.is_equation:
+        raise ValueError("A Gaussian process has no equation to print. Use the fit's `equation`.")
+
+
+def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
+    allowed = PRINT_ERROR * model.likelihood.unit / (1 + len(model.terms))
+    sizes = [abs(corners(model, term)).max(initial=0) for term in model.terms]
+    for k, label in enumerate(score_labels(model.likelihood, names)):
+        is_typed = model.error is None
+        yield f"{label} = {_rounded(model.intercept[k], 0 if is_typed else allowed)}"
+        for term, size, b in zip(model.terms, sizes, model.coefficients[:, k], strict=True):
+            is_sum = isinstance(tree := term.expression, Call) and tree.operator in ("+", "-")
+            factor = _rounded(abs(b), size and allowed / size)
+            yield f"  {'-' if b < 0 else '+'} {factor} * {f'({term})' if is_sum else term}"
+
+
+def _link(
+    model: ShortModel, names: Sequence[str] | None, horizons: Sequence[float]
+) -> Iterator[str]:
+    if isinstance(likelihood := model.likelihood, Survival):
+        yield from survival_lines(model, likelihood, names, horizons or [likelihood.horizon])
+        return
+    yield from (f"{label} = {_SixDecimals()(e)}" for label, e in link(likelihood, names).items())
+    if isinstance(likelihood, Gaussian) and model.error is not None:
+        yield f"residual standard deviation = {likelihood.noise**0.5:.4g}"
+    if isinstance(likelihood, Count):
+        yield f"variance = mean + {likelihood.dispersion:.4g} * mean^2"
+
+
+def _notes(model: ShortModel, codebook: Codebook) -> Iterator[str]:
+    for item in model.inputs:
+        name = quoted(item.name)
+        if said := legend(item, codebook):
+            yield f"{name}: {said}"
+        if isinstance(item, Category) and item.open:
+            yield f"the reference level of {name} is any that is not named above"
+        elif isinstance(item, Category) and item.levels:
+            yield f"the reference level of {name} is {quoted(str(item.levels[0]))}"
+        elif isinstance(item, Number) and item.is_limited and item.low < item.high:
+            yield f"{name} is limited to between {numeral(item.low)} and {numeral(item.high)}"
+    used = set()
+    for node in (node for term in model.terms for node in nodes(term.expression)):
+        operator = node.operator if isinstance(node, Call) else ""
+        used.add("test" if isinstance(node, IsLevel) or operator in COMPARISONS else operator)
+        used.add("missing" if isinstance(node, IsMissing) else "")
+    yield from (definition for word, definition in _DEFINITIONS.items() if word in used)
+
+
+def _at_a_gap(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
+    blank = evaluate(model.terms, dict.fromkeys(model.features, np.array([np.nan])), 1)
+    yield from ("", "If a value is missing")
+    if not np.isnan(blank).any():
+        yield "  The score above says what it counts for."
+    elif model.moments is None:
+        yield "  There is no prediction, as the model does not say what to put in its place."
+    else:
+        has_levels = any(isinstance(item, Category) and not item.open for item in model.inputs)
+        yield from _paragraph(
+            "Do not enter 0. Use the calculator or varsure predict, which estimate the missing "
+            "terms from the patient's other values and widen the interval. By hand, for one "
+            "missing value, leave out every term that has it and add their average, given here. "
+            "That is rougher, as it ignores the other values."
+            + " A level that is not named above counts as missing."
+            * has_levels
+        )
+        labels = score_labels(model.likelihood, names)
+        for name in model.features:
+            own = np.array([name in term.features for term in model.terms])
+            means = (own * model.moments.mean) @ model.coefficients
+            added = [f"{_amount(model, m)} to {s}" for m, s in zip(means, labels, strict=True)]
+            yield f"    without {quoted(name)}, add {', '.join(added)}"
+
+
+def _example(
+    model: ShortModel, names: Sequence[str] | None, horizons: Sequence[float]
+) -> Iterator[str]:
+    patients = invented(model, 20)
+    terms = evaluate(model.terms, read(model.inputs, patients), len(patients))
+    if not len(whole := np.flatnonzero(~np.isnan(terms).any(axis=1))):
+        return
+    given = [
+        f"{quoted(name)} = {numeral(value) if isinstance(value, float) else quoted(str(value))}"
+        for name, value in patients.iloc[whole[0]].items()
+    ]
+    yield from ("", "A worked example, on invented values")
+    yield from _paragraph(", ".join(entry.replace(" ", "\0") for entry in given))
+    labels = score_labels(model.likelihood, names)
+    parts = np.vstack([model.intercept, terms[whole[0], :, None] * model.coefficients])
+    for label, (first, *rest) in zip(labels, parts.T, strict=True):
+        steps = [f"{'-' if part < 0 else '+'}\0{_amount(model, abs(part))}" for part in rest]
+        total = _amount(model, first + sum(rest))
+        yield from _paragraph(f"{label} is {_amount(model, first)} {' '.join(steps)} =\0{total}")
+    lines = link(model.likelihood, names, horizons)
+    for label, (value,) in linked(lines, labels, parts.sum(axis=0)[None]).items():
+        is_score = isinstance(model.likelihood, Gaussian)
+        shown = _amount(model, value) if is_score else numeral(float(f"{value:.3g}"))
+        yield f"  {label} is {shown}"
+
+
+def _paragraph(text: str) -> list[str]:
+    """A NUL stands for a space at which no line may break."""
+    lines = wrap(text, WIDTH - 2, break_long_words=False, break_on_hyphens=False)
+    return ["  " + line.replace("\0", " ") for line in lines]
+
+
+def _amount(model: ShortModel, part: float) -> str:
+    return _rounded(part, model.likelihood.unit / 2000)
+
+
+def _rounded(number: float, allowed: float) -> str:
+    """To within `allowed`, or to ten digits if that is 0."""
+    if not allowed:
+        return numeral(float(f"{number:.10g}"))
+    return numeral(round(float(number), -math.floor(math.log10(2 * allowed))))

@@ -1,33 +1,42 @@
 """Invented patients, made from the model alone, for a worked example and for test cases."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from varsure.core.privacy import roundest
 from varsure.equation.expression import Call, Feature, nodes
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import UNLIMITED, Category, Input, Number
+from varsure.equation.terms import UNLIMITED, Category, Input, evaluate, read
 
 __all__ = ["invented"]
+
+SPARE = 30
+"""So many more are drawn, to pass over those for whom a typed score has no value."""
 
 
 def invented(model: ShortModel, count: int) -> pd.DataFrame:
     """Round values. The first patient is a middling one, and the same model gives the same rows."""
-    shares = np.random.default_rng(0).uniform(size=(len(model.inputs), count))
+    shares = np.random.default_rng(0).uniform(size=(len(model.inputs), count + SPARE))
+    inputs = [_ranged(model, item) for item in model.inputs]
     columns = {
-        item.name: [_value(model, item, share if row else None) for row, share in enumerate(own)]
-        for item, own in zip(model.inputs, shares, strict=True)
+        item.name: [_value(item, share if row else None) for row, share in enumerate(own)]
+        for item, own in zip(inputs, shares, strict=True)
     }
-    return pd.DataFrame(columns, pd.RangeIndex(count))
+    table = pd.DataFrame(columns, pd.RangeIndex(count + SPARE))
+    terms = evaluate(model.terms, read(model.inputs, table), len(table))
+    order = np.argsort(np.isnan(terms).any(axis=1), kind="stable")
+    return table.iloc[order[:count]].reset_index(drop=True)
 
 
-def _value(model: ShortModel, item: Input, share: float | None) -> object:
+def _value(item: Input, share: float | None) -> object:
     if isinstance(item, Category):
         place = 1 if share is None else int(share * len(item.levels))
         return item.levels[place % len(item.levels)] if item.levels else None
     if item.two_valued:
         return item.high if share is None or share > 0.5 else item.low
-    low, high = item.usual if max(map(abs, item.usual)) < UNLIMITED else _likely(model, item)
+    low, high = item.usual
     middle = item.typical if low < item.typical < high else (low + high) / 2
     lower, upper = item.quartiles or ((low + 2 * middle) / 3, (high + 2 * middle) / 3)
     start = 0.55 if share is None else 0.8 * share
@@ -38,8 +47,10 @@ def _value(model: ShortModel, item: Input, share: float | None) -> object:
     return float(round(near)) if is_whole and high - low < 20 else near
 
 
-def _likely(model: ShortModel, item: Number) -> tuple[float, float]:
+def _ranged(model: ShortModel, item: Input) -> Input:
     """A typed score gives no range, but sets a feature beside numbers of its size: `age - 60`."""
+    if isinstance(item, Category) or max(map(abs, item.usual)) < UNLIMITED:
+        return item
     beside = [
         abs(argument)
         for term in model.terms
@@ -48,4 +59,4 @@ def _likely(model: ShortModel, item: Number) -> tuple[float, float]:
         for argument in node.arguments
         if isinstance(argument, float)
     ]
-    return 0.0, 1.5 * max(beside) if any(beside) else 1.0
+    return replace(item, usual=(0.0, float(np.ceil(1.5 * max(beside, default=0))) or 1.0))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from varsure.core import special
 from varsure.core.csvfiles import join_features
+from varsure.equation.card import Total
 from varsure.equation.links import score_labels
 from varsure.equation.model import ShortModel
 from varsure.equation.printer import numeral
@@ -23,7 +24,7 @@ from varsure.equation.terms import (
     evaluate,
     read,
 )
-from varsure.equation.text import check_printable, corners, equation_text
+from varsure.equation.text import check_printable, corners, equation_text, term_name
 
 __all__ = ["coefficient_table", "contrast_table", "effects_table", "equation_text"]
 
@@ -52,7 +53,7 @@ def coefficient_table(
         pd.DataFrame(
             {
                 "feature": ["", *(" * ".join(term.features) for term in model.terms)],
-                "term": ["intercept", *map(str, model.terms)],
+                "term": ["intercept", *map(term_name, model.terms)],
                 "coefficient": estimates[:, k],
                 "ratio": values[0, :, k] if model.likelihood.ratio else np.nan,
                 "low": values[1, :, k],
@@ -151,8 +152,8 @@ def _step(model: ShortModel, term: Term) -> tuple[float, str]:
     curved = {other.features for other in model.terms if isinstance(other, Spline)}
     if term.features in curved:
         return math.nan, ""
-    if isinstance(term, Level):
-        return 1.0, "level"
+    if isinstance(term, Level | Total):
+        return 1.0, "level" if isinstance(term, Level) else "point"
     if isinstance(term, Value) and term.shift is not None:
         return 1.0, "2.72-fold rise" + (f" in the value + {numeral(term.shift)}" * bool(term.shift))
     ends, step = corners(model, term), 1.0

@@ -7,6 +7,7 @@ from textwrap import wrap
 import numpy as np
 
 from varsure.core.codebook import Codebook
+from varsure.equation.card import Total, card_table, is_card
 from varsure.equation.examples import invented
 from varsure.equation.expression import COMPARISONS, Call, IsLevel, IsMissing, nodes
 from varsure.equation.links import link, linked, score_labels
@@ -15,6 +16,7 @@ from varsure.equation.printer import Printer, numeral, quoted
 from varsure.equation.survival_text import survival_lines
 from varsure.equation.terms import (
     Category,
+    Formula,
     Input,
     Level,
     Number,
@@ -27,7 +29,7 @@ from varsure.equation.terms import (
 )
 from varsure.likelihoods import Count, Gaussian, Survival
 
-__all__ = ["check_printable", "corners", "equation_text", "legend"]
+__all__ = ["check_printable", "corners", "equation_text", "legend", "term_name"]
 
 PRINT_ERROR = 1e-4
 """The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
@@ -56,8 +58,9 @@ def equation_text(
 ) -> str:
     """`names` are the classes' or the causes'."""
     check_printable(model)
-    lines = [*_scores(model, names), *_link(model, names, horizons)]
-    if notes := list(_notes(model, codebook or Codebook())):
+    codebook = codebook or Codebook()
+    lines = [*_card(model, codebook), *_scores(model, names), *_link(model, names, horizons)]
+    if notes := list(_notes(model, codebook)):
         lines += ["where", *(f"  {note}" for note in notes)]
     if model.terms:
         lines += [*_at_a_gap(model, names), *_example(model, names, horizons)]
@@ -90,6 +93,17 @@ def check_printable(model: ShortModel) -> None:
         raise ValueError("A Gaussian process has no equation to print. Use the fit's `equation`.")
 
 
+def term_name(term: Term) -> str:
+    return "total" if isinstance(term, Total) else str(term)
+
+
+def _card(model: ShortModel, codebook: Codebook) -> Iterator[str]:
+    if is_card(model):
+        yield "total = the sum of the points of each feature"
+        for feature, condition, points in card_table(model, codebook).itertuples(index=False):
+            yield f"  {points:2} if {quoted(feature)} is {' '.join(condition.split())}"
+
+
 def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
     allowed = PRINT_ERROR * model.likelihood.unit / (1 + len(model.terms))
     sizes = [abs(corners(model, term)).max(initial=0) for term in model.terms]
@@ -97,9 +111,10 @@ def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
         is_typed = model.error is None
         yield f"{label} = {_rounded(model.intercept[k], 0 if is_typed else allowed)}"
         for term, size, b in zip(model.terms, sizes, model.coefficients[:, k], strict=True):
-            is_sum = isinstance(tree := term.expression, Call) and tree.operator in ("+", "-")
+            is_sum = isinstance(term, Formula) and getattr(term.tree, "operator", "") in ("+", "-")
             factor = _rounded(abs(b), size and allowed / size)
-            yield f"  {'-' if b < 0 else '+'} {factor} * {f'({term})' if is_sum else term}"
+            written = f"({term})" if is_sum else term_name(term)
+            yield f"  {'-' if b < 0 else '+'} {factor} * {written}"
 
 
 def _link(
@@ -120,14 +135,16 @@ def _notes(model: ShortModel, codebook: Codebook) -> Iterator[str]:
         name = quoted(item.name)
         if said := legend(item, codebook):
             yield f"{name}: {said}"
+        if is_card(model):
+            continue
         if isinstance(item, Category) and item.open:
             yield f"the reference level of {name} is any that is not named above"
         elif isinstance(item, Category) and item.levels:
             yield f"the reference level of {name} is {quoted(str(item.levels[0]))}"
         elif isinstance(item, Number) and item.is_limited and item.low < item.high:
             yield f"{name} is limited to between {numeral(item.low)} and {numeral(item.high)}"
-    used = set()
-    for node in (node for term in model.terms for node in nodes(term.expression)):
+    used, printed = set(), () if is_card(model) else model.terms
+    for node in (node for term in printed for node in nodes(term.expression)):
         operator = node.operator if isinstance(node, Call) else ""
         used.add("test" if isinstance(node, IsLevel) or operator in COMPARISONS else operator)
         used.add("missing" if isinstance(node, IsMissing) else "")
@@ -138,7 +155,7 @@ def _at_a_gap(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
     blank = evaluate(model.terms, dict.fromkeys(model.features, np.array([np.nan])), 1)
     yield from ("", "If a value is missing")
     if not np.isnan(blank).any():
-        yield "  The score above says what it counts for."
+        yield "  The lines above say what it counts for."
     elif model.moments is None:
         yield "  There is no prediction, as the model does not say what to put in its place."
     else:
@@ -162,18 +179,19 @@ def _at_a_gap(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
 def _example(
     model: ShortModel, names: Sequence[str] | None, horizons: Sequence[float]
 ) -> Iterator[str]:
-    patients = invented(model, 20)
-    terms = evaluate(model.terms, read(model.inputs, patients), len(patients))
-    if not len(whole := np.flatnonzero(~np.isnan(terms).any(axis=1))):
+    patient = invented(model, 1)
+    if np.isnan(terms := evaluate(model.terms, read(model.inputs, patient), 1)[0]).any():
         return
     given = [
         f"{quoted(name)} = {numeral(value) if isinstance(value, float) else quoted(str(value))}"
-        for name, value in patients.iloc[whole[0]].items()
+        for name, value in patient.iloc[0].items()
     ]
     yield from ("", "A worked example, on invented values")
     yield from _paragraph(", ".join(entry.replace(" ", "\0") for entry in given))
+    if is_card(model):
+        yield f"  total is {terms[0]:.0f}"
     labels = score_labels(model.likelihood, names)
-    parts = np.vstack([model.intercept, terms[whole[0], :, None] * model.coefficients])
+    parts = np.vstack([model.intercept, terms[:, None] * model.coefficients])
     for label, (first, *rest) in zip(labels, parts.T, strict=True):
         steps = [f"{'-' if part < 0 else '+'}\0{_amount(model, abs(part))}" for part in rest]
         total = _amount(model, first + sum(rest))

@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -190,3 +191,23 @@ def test_without_features_the_risk_is_kaplan_meiers(recorded):
     likelihood = Survival.of(np.column_stack([time, died]), horizon=3)
     risk = Forecast.of(likelihood, np.zeros((1, 1))).value[0]
     assert risk == pytest.approx(curve.evaluate(3), abs=0.012)
+
+
+def test_overwhelming_hazards_give_risks_within_one():
+    likelihood = EXAMPLES["survival"][0]
+    f = np.column_stack([np.linspace(-60, 60, 500), np.zeros(500)])
+    for from_gaps in (None, np.tile(25 * np.eye(2), (500, 1, 1))):
+        risks = likelihood.risk(Forecast.of(likelihood, f, from_gaps).parameters, [1, 100, 500])
+        assert risks.min() >= 0 and risks.max() <= 1 and (risks[-1] > 0.999).all()
+
+
+def test_averaging_over_many_rows_gaps_takes_little_memory_and_changes_no_row():
+    likelihood = EXAMPLES["survival"][0]
+    f = np.tile(somewhere(likelihood), (200, 1))
+    from_gaps = np.tile(np.eye(2), (len(f), 1, 1))
+    tracemalloc.start()
+    many = Forecast.of(likelihood, f, from_gaps).parameters
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6
+    np.testing.assert_allclose(many[-1:], Forecast.of(likelihood, f[-1:], from_gaps[:1]).parameters)

@@ -2,24 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
+import pandas as pd
 
-from varsure.equation.gaps import TermMoments
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Term, evaluate
 from varsure.fitting.bases import Basis, BasisTable, design
-from varsure.fitting.newton import (
-    Fit,
-    Sample,
-    fit_penalised,
-    information_matrix,
-    prior_variances,
-)
+from varsure.fitting.errors import unshrunk_error
+from varsure.fitting.exposure import safe_moments, singling_out
+from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances
+from varsure.fitting.sites import SiteEffects, site_effects
+from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
 
-__all__ = ["PROJECTION_VARIANCE", "assemble", "project", "terms_at"]
+__all__ = [
+    "PROJECTION_VARIANCE",
+    "assemble",
+    "exposing_features",
+    "project",
+    "site_table",
+    "terms_at",
+]
 
 PROJECTION_VARIANCE = 25.0
 """Of the weak ridge on a projection's standardised coefficients."""
@@ -47,7 +52,10 @@ def assemble(
     sample: Sample,
     fitted: Callable[[np.ndarray], Fit],
 ) -> ShortModel:
-    """`fitted` is given the bases' columns with gaps filled as the model will fill them."""
+    """`fitted` is given the bases' columns with gaps filled as the model will fill them.
+
+    With sites the effects are those within sites, and the model is for the average one.
+    """
     names = [basis_table.inputs[feature].name for feature in features]
     unordered = dict.fromkeys(chain(*(basis.terms for basis in bases)))
     terms = tuple(sorted(unordered, key=lambda t: (len(t.features), names.index(t.features[0]))))
@@ -58,21 +66,61 @@ def assemble(
         rotation[[places[t] for t in basis.terms], start : start + basis.width] = basis.rotation
         start += basis.width
 
-    raw = terms_at(basis_table, terms, sample.rows)
-    moments = TermMoments.of(raw, sample.weights)
-    x = (
-        design([moments.condition(raw, np.zeros((len(terms), len(terms), 0)))[0]], len(raw))
-        @ rotation
-    )
-    fit = fitted(x)
-    coefficients = rotation @ fit.coefficients
-    intercept = fit.likelihood.origin + coefficients[0] - moments.mean @ coefficients[1:]
+    raw, patients = terms_at(basis_table, terms, sample.rows), basis_table.patients[sample.rows]
+    moments, filled = safe_moments(raw, sample.weights, patients)
+    x = design([filled - moments.mean], len(raw)) @ rotation
+    within = design([sample.within(x[:, 1:])], len(x))
+    fit = fitted(within)
     observed = replace(sample, targets=fit.likelihood.targets(sample.y))
-    error = np.einsum(
-        "ap,pkql,bq->akbl", rotation, _error(fit, x, observed), rotation, optimize=True
+    sites = site_effects(fit.likelihood, fit(x), observed)
+    coefficients = rotation @ fit.coefficients
+    level = fit.likelihood.origin + coefficients[0] + sites.mean
+    error = _error(fit, within, observed, sites)
+    return ShortModel(
+        fit.likelihood,
+        tuple(basis_table.inputs[feature] for feature in features),
+        terms,
+        level - moments.mean @ coefficients[1:],
+        coefficients[1:],
+        np.einsum("ap,pkql,bq->akbl", rotation, error, rotation, optimize=True),
+        moments,
+        None if sample.sites is None else np.diag(sites.variance),
     )
-    inputs = tuple(basis_table.inputs[feature] for feature in features)
-    return ShortModel(fit.likelihood, inputs, terms, intercept, coefficients[1:], error, moments)
+
+
+def site_table(model: ShortModel, training: Training) -> pd.DataFrame:
+    """Each site's own `intercept`, for the linear `predictor` at that position.
+
+    `low` and `high` bound its `shift` from the model's, which is the average site's.
+    """
+    sample, names, predictors = training.sample, training.site_names, len(model.intercept)
+    f = model.linear_predictors(terms_at(training.basis_table, model.terms, sample.rows))[0]
+    sites = site_effects(model.likelihood, f, sample)
+    shifts, errors = ((part[: len(names)]) for part in (sites.mean + sites.shifts, sites.errors))
+    rows = np.bincount(sample.sites) if sample.sites is not None else np.zeros(0, dtype=int)
+    return pd.DataFrame(
+        {
+            "site": np.repeat(np.array(names, dtype=object), predictors),
+            "predictor": np.tile(np.arange(predictors), len(names)),
+            "rows": rows.repeat(predictors),
+            "intercept": (model.intercept + shifts).ravel(),
+            "shift": shifts.ravel(),
+            "low": (shifts - 1.96 * errors).ravel(),
+            "high": (shifts + 1.96 * errors).ravel(),
+        }
+    )
+
+
+def exposing_features(model: ShortModel, training: Training) -> list[str]:
+    """Those whose terms single out a few patients, so that the model is not safe to share.
+
+    One feature does so only if the user kept it. Two do if they differ in just a few patients.
+    """
+    terms = terms_at(training.basis_table, model.terms, training.sample.rows)
+    usual = pd.DataFrame(terms).median().fillna(0).to_numpy()
+    involved = singling_out(np.where(np.isnan(terms), usual, terms), training.patients)
+    names = set(chain(*(term.features for term in compress(model.terms, involved))))
+    return [name for name in model.features if name in names]
 
 
 def terms_at(basis_table: BasisTable, terms: tuple[Term, ...], rows: np.ndarray) -> np.ndarray:
@@ -80,14 +128,16 @@ def terms_at(basis_table: BasisTable, terms: tuple[Term, ...], rows: np.ndarray)
     return evaluate(terms, {name: basis_table.values[name][rows] for name in names}, len(rows))
 
 
-def _error(fit: Fit, x: np.ndarray, observed: Sample) -> np.ndarray:
+def _error(fit: Fit, x: np.ndarray, observed: Sample, sites: SiteEffects) -> np.ndarray:
     """The variance of the unshrunk estimate, plus the square of the distance to it.
 
     Selection inflates the unshrunk estimate, and the full model's prior pulls ours the other way.
     An interval from this error holds both, whichever is nearer the truth.
     """
-    score, information = observed.derivatives(fit.likelihood, fit(x))
-    ridge = np.diag(1 / prior_variances(fit, PROJECTION_VARIANCE).ravel())
-    variance = np.linalg.inv(information_matrix(x, information) + ridge)
-    shrinkage = variance @ (x.T @ score).ravel()
-    return (variance + np.outer(shrinkage, shrinkage)).reshape(2 * fit.coefficients.shape)
+    shape, size = fit.coefficients.shape, fit.coefficients.size
+    variances = prior_variances(fit, PROJECTION_VARIANCE)
+    if observed.sites is not None:
+        x = np.hstack([x, np.eye(len(sites.shifts))[observed.sites]])
+        variances = np.vstack([variances, np.broadcast_to(sites.variance, sites.shifts.shape)])
+    variance, step = unshrunk_error(fit.padded(x.shape[1]), x, observed, variances)
+    return (variance + np.outer(step, step))[:size, :size].reshape(2 * shape)

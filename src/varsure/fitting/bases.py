@@ -1,12 +1,13 @@
 """The training table as blocks of standardised columns, each a few of an equation's terms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from varsure.core.privacy import FEWEST, rounded_among
 from varsure.equation.terms import (
     Bump,
     Factor,
@@ -19,7 +20,9 @@ from varsure.equation.terms import (
     evaluate,
     read,
 )
-from varsure.fitting.inputs import describe, rounded
+from varsure.fitting.exposure import singling_out
+from varsure.fitting.inputs import describe, one_each, rounded
+from varsure.fitting.newton import within_sites
 
 __all__ = ["Basis", "BasisTable", "Part", "design", "training_design"]
 
@@ -30,8 +33,6 @@ skewed feature on its own scale."""
 KNOTS = {4: (0.05, 0.35, 0.65, 0.95), 5: (0.05, 0.275, 0.5, 0.725, 0.95)}
 """The quantiles of Harrell, Regression Modeling Strategies."""
 ROWS_FOR_FIVE_KNOTS = 1000
-ROWS_PER_CENTRE = 5
-"""No centre of a bump is the mean of fewer rows, so none gives a patient away."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Basis:
     mean: np.ndarray
     rotation: np.ndarray
     training: np.ndarray
-    """The columns at the training rows."""
+    """The columns at the training rows, less their mean at the row's site if there are sites."""
 
     @property
     def width(self) -> int:
@@ -65,16 +66,31 @@ def training_design(bases: Iterable[Basis], rows: np.ndarray) -> np.ndarray:
 
 
 class BasisTable:
-    """Builds each basis once. A basis is None where its terms do not vary."""
+    """Builds each basis once.
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        described = [describe(str(name), column) for name, column in table.items()]
+    A basis is None where its terms do not vary within sites, or single out a few patients. The
+    line of a feature in `keep` may do the latter.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        patients: np.ndarray | None = None,
+        sites: np.ndarray | None = None,
+        keep: Collection[str] = (),
+    ) -> None:
+        self.rows, self.missing = len(table), table.isna()
+        self.patients = np.arange(len(table)) if patients is None else patients
+        self._sites, self._keep = sites, keep
+        described = [describe(str(n), c, self.patients, n in keep) for n, c in table.items()]
         self.inputs = tuple(item for item, _ in described)
         self.values = read(self.inputs, table)
-        self.rows = len(table)
         self._factors = [factors for _, factors in described]
         self._built: dict[tuple[Part, tuple[int, ...]], Basis | None] = {}
         self.lines = self.bases("line", [(feature,) for feature in range(len(self.inputs))])
+        # A feature with no line is in no other basis either.
+        lined = {line.features[0] for line in self.lines}
+        self._factors = [own if f in lined else () for f, own in enumerate(self._factors)]
 
     def bases(self, part: Part, features: Iterable[tuple[int, ...]]) -> list[Basis]:
         keys = [(part, members) for members in features]
@@ -132,11 +148,11 @@ class BasisTable:
         if (value := self._value(feature)) is None:
             return None
         t = value(self.values)
-        t = t[~np.isnan(t)]
+        t, each = t[~np.isnan(t)], one_each(t, self.patients)
         if len(np.unique(t)) < 4:
             return None
         shares = KNOTS[5 if len(t) >= ROWS_FOR_FIVE_KNOTS else 4]
-        knots = sorted({rounded(knot, t.std()) for knot in np.quantile(t, shares)})
+        knots = sorted({rounded(k, t.std()) for k in rounded_among(each, np.quantile(t, shares))})
         if len(knots) < 3:
             return None
         splines = tuple(Spline(value, (knot, knots[-2], knots[-1])) for knot in knots[:-2])
@@ -171,6 +187,8 @@ class BasisTable:
         seen = raw[complete]
         if not len(seen) or (seen == seen[0]).all():
             return None
+        if self._singles_out(part, features, raw, complete):
+            return None
         mean = seen.mean(axis=0)
         centred = np.where(complete[:, None], raw - mean, 0)
         if rotation.shape[1] > 1:
@@ -179,16 +197,36 @@ class BasisTable:
             rotation = rotation @ vectors[:, sizes > 1e-8 * sizes[-1]]
         columns = centred @ rotation
         scale = np.sqrt((columns**2).sum() / len(seen))
+        if self._sites is not None:
+            columns[complete] = within_sites(columns[complete], self._sites[complete])
+            if abs(columns).max() < 1e-9 * scale:
+                return None
         return Basis(part, features, terms, mean, rotation / scale, columns / scale)
+
+    def _singles_out(
+        self, part: Part, features: tuple[int, ...], raw: np.ndarray, complete: np.ndarray
+    ) -> bool:
+        """Beside the straight terms that go with it. No equation holds a gap or a bump."""
+        name = self.inputs[features[0]].name
+        if part in ("gap", "joint") or (part == "line" and name in self._keep):
+            return False
+        if part != "line":
+            straight = tuple(factor for feature in features for factor in self._factors[feature])
+            straight += (Value(name),) * (part == "curve")
+            raw = np.hstack([raw, evaluate(straight, self.values, self.rows)])
+        return bool(singling_out(raw[complete], self.patients[complete]).any())
 
 
 def _cluster_means(points: np.ndarray, emphasis: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """A few steps of k-means, among at most 20 rows a centre drawn in proportion to `emphasis`."""
+    """A few steps of k-means, among at most 20 rows a centre drawn in proportion to `emphasis`.
+
+    No centre is the mean of under `FEWEST` rows, so none gives a patient away.
+    """
     rows = np.flatnonzero(emphasis > 0)
     clocks = np.random.default_rng(seed).exponential(size=len(rows)) / emphasis[rows]
     points = points[rows[np.argsort(clocks)[: 20 * most]]]
-    centres = points[: min(most, len(points) // ROWS_PER_CENTRE)]
-    for least in (1, 1, 2, 3, ROWS_PER_CENTRE):
+    centres = points[: min(most, len(points) // FEWEST)]
+    for least in (1, 1, 2, 3, FEWEST):
         if not len(centres):
             break
         nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)

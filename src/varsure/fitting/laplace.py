@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
 
 from varsure.fitting.bases import Basis, training_design
+from varsure.fitting.curvature import ByPredictor, Curvature, has_many_predictors
 from varsure.fitting.newton import (
     INTERCEPT_VARIANCE,
     Fit,
     Sample,
     descend,
-    information_matrix,
     ridge,
 )
 from varsure.fitting.sparsity import SparsityPrior
@@ -37,52 +36,26 @@ class Posterior:
 
 
 class Quadratic:
-    """The log likelihood about a fit, as that of a linear model with normal noise.
-
-    Its solves are over the coefficients or over the rows, whichever are fewer.
-    """
+    """The log likelihood about a fit, as that of a linear model with normal noise."""
 
     def __init__(self, fit: Fit, x: np.ndarray, sample: Sample) -> None:
-        self._x, self._f = x, fit(x)
+        self._x, self._f, self._start = x, fit(x), fit.coefficients
         self._score, self._information = sample.derivatives(fit.likelihood, self._f)
-        linear = self._f - fit.likelihood.origin
-        working = self._score + np.einsum("nkl,nl->nk", self._information, linear)
-        self._wide = x.shape[1] > 1.5 * len(x)
-        if self._wide:
-            jitter = 1e-10 / fit.likelihood.unit**2 * np.eye(linear.shape[1])
-            root = np.linalg.cholesky(self._information + jitter)
-            self._rooted = np.einsum("nkl,np->nlpk", root, x).reshape(linear.size, -1)
-            self._response = np.linalg.solve(root, working[:, :, None]).ravel()
-        else:
-            self._matrix = information_matrix(x, self._information)
-            self._response = (x.T @ working).ravel()
+        kind = ByPredictor if has_many_predictors(fit.coefficients) else Curvature
+        self._curvature = kind(x, self._information, fit.likelihood.unit)
 
     def solve(self, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The posterior mean, and the share of each prior variance that the data remove."""
-        prior = variances.ravel()
-        root = np.sqrt(prior)
-        if self._wide:
-            scaled = self._rooted * root
-            self._inverse = _inverse_root(scaled @ scaled.T)
-            whitened = self._inverse @ scaled
-            mean = root * (self._inverse @ self._response @ whitened)
-            removed = np.einsum("np,np->p", whitened, whitened)
-        else:
-            inverse = _inverse_root(self._matrix * np.outer(root, root))
-            removed = 1 - np.einsum("np,np->p", inverse, inverse)
-            self._inverse = inverse * root
-            mean = self._inverse @ self._response @ self._inverse
-        removed = np.clip(removed, 0, 1 - 1e-12)
-        return mean.reshape(variances.shape), removed.reshape(variances.shape)
+        x, start, removed = self._x, self._start, self._curvature.factor(variances)
+        if isinstance(self._curvature, ByPredictor):
+            return start + self._curvature.divide(x.T @ self._score - start / variances), removed
+        working = self._score + np.einsum("nkl,nl->nk", self._information, x @ start)
+        return self._curvature.mean(working).reshape(start.shape), removed
 
     def left_out(self, f: np.ndarray) -> np.ndarray:
         """For one linear predictor: each row's, had the last solve, which gave `f`, not seen it."""
-        information = self._information[:, 0]
-        if self._wide:
-            leverage = 1 - (self._inverse**2).sum(axis=0)[:, None]
-        else:
-            leverage = information * ((self._x @ self._inverse.T) ** 2).sum(axis=1)[:, None]
-        residual = self._score / np.maximum(information, 1e-300) + self._f - f
+        leverage = cast(Curvature, self._curvature).leverage()
+        residual = self._score / np.maximum(self._information[:, 0], 1e-300) + self._f - f
         return f - residual * leverage / np.maximum(1 - leverage, 1e-9)
 
 
@@ -114,7 +87,7 @@ def fit_laplace(
         f, likelihood = fit(x), fit.likelihood
         if likelihood.has_dispersion:
             left_out = quadratic.left_out(f)
-            fit = replace(fit, likelihood=likelihood.dispersed(sample.y, left_out, sample.weights))
+            fit = replace(fit, likelihood=sample.dispersed(likelihood, left_out))
         information = sample.derivatives(fit.likelihood, f)[1]
         if np.einsum("nk,nkl,nl", f - before, information, f - before) / 2 < SETTLED:
             break
@@ -127,10 +100,3 @@ def fit_ridge_posterior(null: Fit, lines: Sequence[Basis], sample: Sample) -> Po
     start = null.padded(x.shape[1])
     variances = np.full(start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(lines), 1))
     return fit_laplace(Posterior(start, variances), x, lines, sample, RIDGE, 6)
-
-
-def _inverse_root(matrix: np.ndarray) -> np.ndarray:
-    """L⁻¹, where L Lᵀ = I + matrix."""
-    diagonal = np.diag_indices_from(matrix)
-    matrix[diagonal] = matrix[diagonal] * (1 + 1e-12) + 1
-    return dtrtri(cholesky(matrix, lower=True, check_finite=False), lower=1)[0]

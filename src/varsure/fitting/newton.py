@@ -1,7 +1,4 @@
-"""Newton's method for a likelihood with a ridge penalty, for any number of linear predictors.
-
-Coefficients are (columns, predictors). A matrix over them takes them in that order, flattened.
-"""
+"""Newton's method for a likelihood with a ridge penalty, for any number of linear predictors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from varsure.fitting.curvature import ByPredictor, has_many_predictors, information_matrix
 from varsure.likelihoods import Derivatives, Likelihood
 
 __all__ = [
@@ -21,6 +19,7 @@ __all__ = [
     "newton",
     "prior_variances",
     "ridge",
+    "within_sites",
 ]
 
 Penalty = Callable[[np.ndarray], float]
@@ -39,16 +38,52 @@ class Sample:
     y: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
+    """Scaled so that differences in the weighted loss are nats of real evidence."""
+    sampling: np.ndarray | None = None
+    """The part of `weights` that comes of unequal sampling, if there was any."""
+    sites: np.ndarray | None = None
+    """Numbered from 0."""
+    offsets: np.ndarray | None = None
+    """What each row's site adds to its linear predictors, beside columns that are `within`."""
+
+    @property
+    def pooled(self) -> "Sample":
+        """As if all rows came from one site."""
+        return replace(self, sites=None, offsets=None)
 
     def take(self, places: np.ndarray) -> "Sample":
-        return Sample(self.rows[places], self.y[places], self.targets[places], self.weights[places])
+        return replace(self, **{k: v[places] for k, v in vars(self).items() if v is not None})
+
+    def within(self, x: np.ndarray) -> np.ndarray:
+        return within_sites(x, self.sites)
+
+    def at(self, f: np.ndarray) -> np.ndarray:
+        """At each row's own site. Predictors that only a flexible likelihood has are not moved."""
+        if self.offsets is None:
+            return f
+        moved = np.array(f, dtype=float)
+        moved[..., : self.offsets.shape[1]] += self.offsets
+        return moved
+
+    def losses(self, likelihood: Likelihood, f: np.ndarray) -> np.ndarray:
+        return likelihood.loss(self.targets, self.at(f))
 
     def loss(self, likelihood: Likelihood, f: np.ndarray) -> float:
-        return float(self.weights @ likelihood.loss(self.targets, f))
+        return float(self.weights @ self.losses(likelihood, f))
 
     def derivatives(self, likelihood: Likelihood, f: np.ndarray) -> Derivatives:
-        score, information = likelihood.derivatives(self.targets, f)
+        score, information = likelihood.derivatives(self.targets, self.at(f))
         return score * self.weights[:, None], information * self.weights[:, None, None]
+
+    def expecting(self, likelihood: Likelihood, f: np.ndarray) -> "Sample":
+        """With the targets that `f` expects in place of the observed ones."""
+        return replace(self, targets=likelihood.expected(self.targets, self.at(f)))
+
+    def aligned(self, likelihood: Likelihood, f: np.ndarray) -> Likelihood:
+        return likelihood.aligned(self.targets, self.at(f), self.weights)
+
+    def dispersed(self, likelihood: Likelihood, f: np.ndarray) -> Likelihood:
+        return likelihood.dispersed(self.y, self.at(f), self.weights)
 
 
 @dataclass(frozen=True)
@@ -69,21 +104,16 @@ class Fit:
         return replace(self, coefficients=np.pad(self.coefficients, ((0, more), (0, 0))))
 
     def aligned(self, x: np.ndarray, sample: Sample) -> Self:
-        likelihood = self.likelihood.aligned(sample.targets, self(x), sample.weights)
-        return replace(self, likelihood=likelihood)
+        return replace(self, likelihood=sample.aligned(self.likelihood, self(x)))
 
 
-def information_matrix(x: np.ndarray, information: np.ndarray) -> np.ndarray:
-    """Σ (x xᵀ ⊗ information) over the rows."""
-    columns, predictors = x.shape[1], information.shape[1]
-    matrix = np.zeros((columns, predictors, columns, predictors))
-    for k in range(predictors):
-        rooted = x * np.sqrt(information[:, k, k, None])
-        matrix[:, k, :, k] = rooted.T @ rooted
-        for j in range(k):
-            if information[:, k, j].any():
-                matrix[:, k, :, j] = matrix[:, j, :, k] = x.T @ (x * information[:, k, j, None])
-    return matrix.reshape(columns * predictors, -1)
+def within_sites(x: np.ndarray, sites: np.ndarray | None) -> np.ndarray:
+    """Each column less its mean at the row's site, so that it cannot tell sites apart (Mundlak)."""
+    if sites is None:
+        return x
+    counts = np.maximum(np.bincount(sites), 1)
+    means = np.array([np.bincount(sites, column) / counts for column in x.T])
+    return x - means.reshape(x.shape[1], len(counts)).T[sites]
 
 
 def ridge(variances: np.ndarray) -> Penalty:
@@ -143,8 +173,12 @@ def fit_penalised(
 
     def step(fit: Fit) -> np.ndarray:
         score, information = sample.derivatives(fit.likelihood, fit(x))
-        matrix = information_matrix(x, information) + np.diag(1 / variances.ravel())
         slope = x.T @ score - fit.coefficients / variances
+        if has_many_predictors(slope):
+            curvature = ByPredictor(x, information, fit.likelihood.unit)
+            curvature.factor(variances)
+            return curvature.divide(slope)
+        matrix = information_matrix(x, information) + np.diag(1 / variances.ravel())
         return np.linalg.solve(matrix, slope.ravel()).reshape(slope.shape)
 
     return newton(start, step, x, sample, ridge(variances), tolerance)

@@ -63,7 +63,7 @@ def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
     owner = np.repeat(np.arange(len(lines)), [line.width for line in lines])
     used = np.unique(owner[fit.coefficients[1:].any(axis=1)])
     coefficients = fit.coefficients[[True, *np.isin(owner, used)]]
-    likelihood = fit.likelihood.dispersed(sample.y, left_out, sample.weights)
+    likelihood = sample.dispersed(fit.likelihood, left_out)
     return _model(training, [lines[i] for i in used], Fit(likelihood, coefficients))
 
 

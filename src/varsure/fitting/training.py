@@ -1,21 +1,26 @@
 """The training rows as a fit sees them: checked, weighted by what they tell, and folded."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.fitting.bases import BasisTable
+from varsure.fitting.bases import BasisTable, training_design
+from varsure.fitting.laplace import fit_ridge_posterior
 from varsure.fitting.newton import Sample, fit_intercept
+from varsure.fitting.sites import site_effects
 from varsure.likelihoods import Likelihood
 from varsure.tables.splitting import inner_folds
 
-__all__ = ["Sides", "Training"]
+__all__ = ["Sides", "Training", "numbered", "weighted_sample"]
 
 Sides = tuple[np.ndarray, np.ndarray]
 """The rows that a fold fits, and those that it leaves out."""
+
+PILOT_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Training:
     patients: np.ndarray
     """Numbered from 0."""
     folds: list[Sides]
+    site_names: tuple[Any, ...] = ()
+    """In the order of `sample.sites`. One site counts as none."""
 
     @classmethod
     def of(
@@ -36,22 +43,33 @@ class Training:
         weights: np.ndarray | None,
         folds: int,
         seed: int,
+        sites: Any = None,
+        keep: Collection[str] = (),
     ) -> Self:
-        y, rows = np.asarray(y), np.arange(len(features))
-        patients = rows if patients is None else np.unique(patients, return_inverse=True)[1]
-        weights = np.ones(len(rows)) if weights is None else np.asarray(weights, dtype=float)
-        if not (np.isfinite(weights) & (weights > 0)).all():
-            raise InputError("weights: each must be a number above 0. Drop rows that have none.")
+        """The features named in `keep` get a term even if it rests on too few patients to share."""
+        patients = numbered(patients, len(features))
         if patients.max(initial=0) < 1:
             raise InputError("A model needs at least 2 patients, and there is 1. Add patients.")
-        # Kish's effective number of rows, so that the weights' scale changes nothing.
-        weights = weights / weights.max()
-        sample = Sample(
-            rows, y, likelihood.targets(y), weights * weights.sum() / (weights @ weights)
-        )
-        sample = replace(sample, weights=sample.weights / _repetition(likelihood, sample, patients))
-        sides = inner_folds(likelihood.strata(y), patients, folds, seed)
-        return cls(BasisTable(features), sample, patients, sides)
+        sample, names = weighted_sample(y, likelihood, patients, weights), tuple[Any, ...]()
+        if sites is not None:
+            codes, labels = pd.factorize(np.asarray(sites, dtype=object), sort=True)
+            if (codes < 0).any():
+                raise InputError(f"sites: row {codes.argmin()} has none. Give each row its site.")
+            if len(labels) > 1:
+                sample, names = replace(sample, sites=codes), tuple(labels)
+        basis_table = BasisTable(features, patients, sample.sites, keep)
+        if names or sample.sampling is not None:
+            sample = _after_a_pilot(basis_table, likelihood, sample)
+        sides = inner_folds(likelihood.strata(sample.y), patients, folds, seed)
+        return cls(basis_table, sample, patients, sides, names)
+
+    @property
+    def lacking(self) -> np.ndarray:
+        """For each feature, the share of the sites at which most rows have no value."""
+        gaps, sites = self.basis_table.missing, self.sample.sites
+        if sites is None:
+            return np.zeros(gaps.shape[1])
+        return (gaps.groupby(sites).mean() > 0.5).mean().to_numpy()
 
     def noise(self, differences: np.ndarray) -> float:
         """The standard error of the weighted sum of a value for each row, counting patients."""
@@ -60,13 +78,66 @@ class Training:
         return float(np.linalg.norm(np.bincount(self.patients, centred)))
 
 
-def _repetition(likelihood: Likelihood, sample: Sample, patients: np.ndarray) -> np.ndarray:
+def numbered(patients: np.ndarray | None, rows: int) -> np.ndarray:
+    return np.arange(rows) if patients is None else np.unique(patients, return_inverse=True)[1]
+
+
+def weighted_sample(
+    y: np.ndarray, likelihood: Likelihood, patients: np.ndarray, weights: np.ndarray | None
+) -> Sample:
+    """Sampling `weights` may have any scale. `patients` are `numbered`."""
+    y = np.asarray(y)
+    sample = Sample(np.arange(len(y)), y, likelihood.targets(y), np.ones(len(y)))
+    if weights is not None:
+        weights = np.asarray(weights, dtype=float)
+        if not (np.isfinite(weights) & (weights > 0)).all():
+            raise InputError("weights: each must be a number above 0. Drop rows that have none.")
+        if np.ptp(weights):
+            weights = weights / weights.mean()
+            sample = replace(sample, weights=weights, sampling=weights)
+    null = fit_intercept(likelihood, sample)
+    score = null.likelihood.derivatives(sample.targets, null(np.ones((len(y), 1))))[0]
+    sample = replace(sample, weights=sample.weights / _repetition(score, patients))
+    return _as_evidence(sample, score)
+
+
+def _as_evidence(sample: Sample, score: np.ndarray) -> Sample:
+    """Rescaled so that a useless feature's weighted score varies as its information says it should.
+
+    That is Rao and Scott's correction. Kish's n would count the heavy controls of a case-control
+    study as all that there is, though their scores are tiny and the light cases hold the evidence.
+    """
+    if sample.sampling is None:
+        return sample
+    squares = sample.weights * (score**2).sum(axis=1) + 1e-300
+    scale = 1 / np.average(sample.sampling, weights=squares)
+    return replace(sample, weights=sample.weights * scale, sampling=sample.sampling * scale)
+
+
+def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Sample) -> Sample:
+    """With the sites' offsets and the weights' scale as they are once the features have spoken.
+
+    The pilot is a ridge on the strongest lines.
+    """
+    fit, x = fit_intercept(likelihood, sample), np.ones((len(sample.y), 1))
+    score = sample.derivatives(fit.likelihood, fit(x))[0]
+    ranked = sorted(basis_table.lines, key=lambda line: -np.square(line.training.T @ score).sum())
+    lines = ranked[:PILOT_LINES]
+    for turn in range(3):
+        if turn:
+            fit = fit_ridge_posterior(fit_intercept(fit.likelihood, sample), lines, sample).fit
+            x = training_design(lines, sample.rows)
+        if sample.sites is not None:
+            shifts = site_effects(fit.likelihood, fit(x), sample).shifts
+            sample = replace(sample, offsets=shifts[sample.sites])
+    return _as_evidence(sample, fit.likelihood.derivatives(sample.targets, sample.at(fit(x)))[0])
+
+
+def _repetition(score: np.ndarray, patients: np.ndarray) -> np.ndarray:
     """Each row's design effect, 1 + (visits - 1) ρ, where ρ is how alike one patient's outcomes
     are. A patient whose outcome never changes so counts once.
     """
     visits = np.bincount(patients)
-    null = fit_intercept(likelihood, sample)
-    score = null.likelihood.derivatives(sample.targets, null(np.ones((len(patients), 1))))[0]
     totals = np.array([np.bincount(patients, column) for column in score.T])
     squares = np.bincount(patients, (score**2).sum(axis=1))
     if not (scale := (visits - 1) @ squares):

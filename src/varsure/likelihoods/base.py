@@ -14,6 +14,8 @@ Derivatives = tuple[np.ndarray, np.ndarray]
 """The score, (rows, predictors), and the information, (rows, predictors, predictors)."""
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+MIXED_AT_ONCE = 200_000
+"""Numbers, so that averaging over gaps takes little memory however many rows have them."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,14 @@ class Likelihood(ABC):
     def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """With the parameters refitted that shape the mean: cut-points, baseline hazards."""
         return self
+
+    def shape_derivatives(
+        self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Weighted, in the parameters that `aligned` fits: the scores, (rows, parameters), their
+        information with `f`, (rows, predictors, parameters), and their own in total.
+        """
+        return np.zeros((len(f), 0)), np.zeros((*f.shape, 0)), np.zeros((0, 0))
 
     def dispersed(self, y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """With the parameters refitted that set the spread. Give it left-out predictors."""
@@ -133,11 +143,13 @@ class Forecast:
         if from_gaps is None:
             from_gaps = np.zeros((rows, predictors, predictors))
         parameters = likelihood.parameters(mean)
-        if (gappy := from_gaps.any(axis=(1, 2))).any():
-            axes = _axes(likelihood, from_gaps[gappy]) * np.sqrt(predictors)
-            nodes = [likelihood.parameters(mean[gappy] + z * a) for a in axes for z in NODES]
-            shares = np.tile(WEIGHTS / WEIGHTS.sum() / predictors, predictors)
-            parameters[gappy] = likelihood.mixed(np.array(nodes), shares)
+        gappy = np.flatnonzero(from_gaps.any(axis=(1, 2)))
+        shares = np.tile(WEIGHTS / WEIGHTS.sum() / predictors, predictors)
+        at_once = 1 + MIXED_AT_ONCE // (len(shares) * parameters.shape[1])
+        for own in (gappy[start : start + at_once] for start in range(0, len(gappy), at_once)):
+            axes = _axes(likelihood, from_gaps[own]) * np.sqrt(predictors)
+            nodes = [likelihood.parameters(mean[own] + z * a) for a in axes for z in NODES]
+            parameters[own] = likelihood.mixed(np.array(nodes), shares)
         parameters = likelihood.widened(parameters, 0 * from_gaps + from_coefficients)
         return cls(likelihood, parameters, mean, from_gaps + from_coefficients)
 

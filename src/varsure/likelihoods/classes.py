@@ -101,16 +101,24 @@ class Ordinal(_Classes):
 
     def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """One Newton step, shortened so that no two cut-points come near crossing."""
-        slope, curvature = (weights @ part for part in self._by_cut(targets, f))
-        gaps, counts = np.diff(self.cuts), (weights @ targets)[1:-1] + EMPTY
-        differences = np.diff(np.eye(self.classes - 1), axis=0)
-        slope = slope + (counts / np.expm1(gaps)) @ differences
-        stiffness = counts / (2 * np.sinh(gaps / 2)) ** 2
-        matrix = np.diag(curvature + 1e-6) + differences.T * stiffness @ differences
-        free, level = np.linalg.solve(matrix, np.column_stack([slope, np.ones(len(slope))])).T
-        step = free - level * free.sum() / level.sum()
+        score, _, information = self.shape_derivatives(targets, f, weights)
+        gaps, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
+        step = np.linalg.solve(information, score.sum(axis=0)) @ differences
         step /= max(1, (-2 * np.diff(step) / gaps).max(initial=0), abs(step).max())
         return replace(self, cuts=(self.cuts + step).tolist())
+
+    def shape_derivatives(
+        self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each parameter moves two neighbouring cut-points apart, which keeps their sum."""
+        slope, curvature = (weights[:, None] * part for part in self._by_cut(targets, f))
+        gaps, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
+        counts = weights[:, None] * targets[:, 1:-1] + EMPTY / len(f)
+        slope = slope + counts / np.expm1(gaps) @ differences
+        stiffness = counts.sum(axis=0) / (2 * np.sinh(gaps / 2)) ** 2
+        matrix = np.diag(curvature.sum(axis=0) + 1e-6) + differences.T * stiffness @ differences
+        across = -curvature[:, None] @ differences.T
+        return slope @ differences.T, across, differences @ matrix @ differences.T
 
     def _by_cut(self, targets: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log likelihood's slope and curvature in each cut-point, its neighbours aside."""

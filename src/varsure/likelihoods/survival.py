@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from varsure.core import special
+from varsure.core.privacy import FEWEST, rounded_among, roundest
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
 __all__ = ["Survival"]
@@ -40,17 +41,32 @@ class Survival(Likelihood):
     """Each cause has a second predictor, whose weight runs from -½ to ½ over the intervals."""
 
     @classmethod
-    def of(cls, y: np.ndarray, horizon: float, cause: int = 1, causes: int | None = None) -> Self:
-        """Intervals hold equal numbers of events, and one ends at the horizon."""
+    def of(
+        cls,
+        y: np.ndarray,
+        horizon: float,
+        cause: int = 1,
+        causes: int | None = None,
+        intervals: int | None = None,
+    ) -> Self:
+        """Intervals hold about equal numbers of events, and one ends at the horizon.
+
+        Their edges are round numbers, since a time that few patients share would name them.
+        """
         time, event = np.asarray(y, dtype=float).T
         end, ends = max(time.max(), horizon), time[event > 0]
-        count = int(np.clip(len(ends) // EVENTS_PER_INTERVAL, *INTERVALS))
-        shares = np.arange(1, count) / count
-        inner = np.quantile(ends, shares, method="lower") if len(ends) else np.zeros(0)
-        # An edge close to the horizon would leave an interval with next to no events.
-        apart = abs(shares - (ends <= horizon).mean()) > 0.5 / count if len(ends) else []
-        edges = np.unique([0, *inner[apart], horizon, end])
+        count = intervals or int(np.clip(len(ends) // EVENTS_PER_INTERVAL, *INTERVALS))
+        shares, inner = np.arange(1, count) / count, np.zeros(0)
+        if len(ends) >= 2 * FEWEST:
+            # An edge close to the horizon would leave an interval with next to no events.
+            apart = abs(shares - (ends <= horizon).mean()) > 0.5 / count
+            inner = np.quantile(ends, shares[apart], method="lower")
+            inner = inner if intervals else rounded_among(ends, inner)
         tick = np.diff(np.unique([0, *time, end])).min()
+        tick = roundest(0.9 * tick, 1.1 * tick)
+        if end > horizon and np.count_nonzero(time == end) < FEWEST:
+            end = roundest(1.001 * end, 1.1 * end)
+        edges = np.unique([0, *inner, horizon, end])
         flat = np.ones((causes or max(int(event.max()), cause), len(edges) - 1)) / end
         start = cls(float(horizon), cause, edges.tolist(), flat.tolist(), float(tick))
         f = np.zeros((len(y), start.predictors))
@@ -100,6 +116,24 @@ class Survival(Likelihood):
         change -= np.average(change, axis=1, weights=events)[:, None]
         return replace(self, baseline=(self.baseline * np.exp(change)).tolist())
 
+    def shape_derivatives(
+        self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """In the log baselines, with each cause's cumulative one held at the horizon.
+
+        So the intercept's error is that of the hazard up to the horizon, which sets the risk.
+        """
+        exposure, events = self._split(targets)
+        expected = weights[:, None, None] * exposure * self._hazards(f)
+        spent = self.baseline * self._exposure(np.array([self.horizon]))
+        held = self._flat(np.eye(self.causes)[:, :, None] * spent / spent.sum(axis=1)[:, None])
+        free = np.linalg.svd(held)[2][self.causes :].T
+        by_cell = free.reshape(*spent.shape, free.shape[1])
+        across = np.einsum("ncj,aj,cjm->nacm", expected, self._trends, by_cell, optimize=True)
+        score = self._flat(weights[:, None, None] * events - expected) @ free
+        among = free.T * expected.sum(axis=0).ravel() @ free
+        return score, across.reshape(*f.shape, free.shape[1]), among
+
     def parameters(self, f: np.ndarray) -> np.ndarray:
         return self._flat(self._hazards(f))
 
@@ -108,7 +142,7 @@ class Survival(Likelihood):
         hazards, widths = self._shaped(parameters), np.diff(self.edges)
         total = hazards.sum(axis=2, keepdims=True)
         spent = total * widths
-        before = np.cumsum(spent, axis=3) - spent
+        before = np.cumsum(np.insert(spent[..., :-1], 0, 0, axis=3), axis=3)
         at_risk = special.log_softmax(np.log(shares)[:, None, None, None] - before, axis=0)
         failing = (np.exp(at_risk) * -np.expm1(-spent) * hazards / total).sum(axis=0)
         overall = np.maximum(-special.logsumexp(at_risk - spent, axis=0), 1e-300) / widths
@@ -122,7 +156,8 @@ class Survival(Likelihood):
         total = hazards.sum(axis=1)[:, None]
         spent = total * self._exposure(np.asarray(times, dtype=float))
         share = hazards[:, None, (cause or self.cause) - 1] / total
-        return (share * np.exp(spent - np.cumsum(spent, axis=2)) * -np.expm1(-spent)).sum(axis=2)
+        before = np.cumsum(np.insert(spent[..., :-1], 0, 0, axis=2), axis=2)
+        return np.minimum((share * np.exp(-before) * -np.expm1(-spent)).sum(axis=2), 1)
 
     def value(self, parameters: np.ndarray) -> np.ndarray:
         return self.risk(parameters, [self.horizon])[:, 0]

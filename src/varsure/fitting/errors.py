@@ -1,0 +1,47 @@
+"""How unsure a fit's coefficients are."""
+
+import numpy as np
+
+from varsure.fitting.curvature import information_matrix
+from varsure.fitting.newton import Fit, Sample
+
+__all__ = ["unshrunk_error"]
+
+
+def unshrunk_error(
+    fit: Fit, x: np.ndarray, sample: Sample, variances: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The variance of the unshrunk estimate, and Newton's step from `fit` to it, both flattened.
+
+    Cut-points and baselines are unknown too. `variances` is a weak prior, which keeps it finite.
+    Under sampling weights the variance is a sandwich.
+    """
+    f, size = fit(x), fit.coefficients.size
+    score, information = sample.derivatives(fit.likelihood, f)
+    by_shape, across, among = fit.likelihood.shape_derivatives(
+        sample.targets, sample.at(f), sample.weights
+    )
+    across = np.tensordot(x, across, (0, 0)).reshape(size, len(among))
+    prior = np.diag(np.append(1 / variances, np.full(len(among), 1e-2)))
+    matrix = np.block([[information_matrix(x, information), across], [across.T, among]]) + prior
+    variance = np.linalg.inv(matrix)
+    step = variance @ np.append(x.T @ score, by_shape.sum(axis=0))
+    if sample.sampling is not None:
+        own = variance[:size, :size].reshape(2 * fit.coefficients.shape)
+        leverage = np.einsum("nkql,nq,nkl->n", np.tensordot(x, own, 1), x, information)
+        scores = np.hstack([(x[:, :, None] * score[:, None]).reshape(len(x), size), by_shape])
+        # MacKinnon and White's HC3, since a few heavy rows may carry a coefficient.
+        scores *= (np.sqrt(sample.sampling / sample.weights) / (1 - leverage.clip(0, 0.9)))[:, None]
+        variance = _sandwich(variance, scores.T @ scores + prior, sample.sampling.min())
+    return variance[:size, :size], step[:size]
+
+
+def _sandwich(bread: np.ndarray, meat: np.ndarray, lightest: float) -> np.ndarray:
+    """It is never surer than if each row had the `lightest` weight.
+
+    Alone it would be, of a level whose few patients all happened to do as expected.
+    """
+    sizes, axes = np.linalg.eigh(bread)
+    root = axes * np.sqrt(sizes.clip(0))
+    effects, axes = np.linalg.eigh(root.T @ meat @ root)
+    return root @ axes * np.maximum(effects, lightest) @ (root @ axes).T

@@ -1,0 +1,64 @@
+"""Keeps single patients out of what a shared equation holds.
+
+A model stores the means and covariances of its terms. If some combination of the terms is zero for
+all but one patient, its covariance with each other term gives back that patient's values.
+"""
+
+import numpy as np
+
+from varsure.core.privacy import FEWEST
+from varsure.equation.gaps import TermMoments
+
+__all__ = ["safe_moments", "singling_out"]
+
+
+def singling_out(terms: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """True for the terms in any combination that is constant but for under `FEWEST` patients.
+
+    One of those patients would have a leverage of at least 1 / (`FEWEST` - 1), and the others are
+    looked for among the patients whose fitted values depend most on that one's.
+    """
+    x = np.column_stack([np.ones(len(terms)), terms - terms.mean(axis=0)])
+    x /= np.maximum(np.linalg.norm(x, axis=0), 1e-300)
+    sizes, axes = np.linalg.eigh(x.T @ x)
+    whitening = axes[:, sizes > 1e-10] / np.sqrt(sizes[sizes > 1e-10])
+    q, involved = x @ whitening, np.zeros(terms.shape[1], dtype=bool)
+    leverage = np.bincount(patients, (q**2).sum(axis=1))
+    for patient in np.flatnonzero(leverage > 0.999 / (FEWEST - 1)):
+        ties = np.bincount(patients, ((q @ q[patients == patient].T) ** 2).sum(axis=1))
+        few = q[np.isin(patients, np.argsort(-ties)[: FEWEST - 1])]
+        shares, combinations = np.linalg.eigh(few.T @ few)
+        involved |= (abs(whitening @ combinations[:, shares > 1 - 1e-7]) > 1e-4).any(axis=1)[1:]
+    return involved
+
+
+def safe_moments(
+    terms: np.ndarray, weights: np.ndarray, patients: np.ndarray
+) -> tuple[TermMoments, np.ndarray]:
+    """The moments, and the terms with each gap filled from them, for a fit to use.
+
+    Gaps can single patients out too. So a term's gaps count as known where few have one, and a
+    term counts as missing in the few patients who alone show how it goes with another.
+    """
+    terms, gaps = terms.copy(), np.isnan(terms)
+    gappy = np.flatnonzero(gaps.any(axis=0))
+    if rare := [term for term in gappy if _are_few(patients[gaps[:, term]])]:
+        terms[:, rare] = _filled(TermMoments.of(terms, weights), terms)[:, rare]
+    for term in np.setdiff1d(gappy, rare):
+        for other in np.nan_to_num(terms, nan=np.inf).T:
+            known = np.flatnonzero(~np.isnan(terms[:, term]))
+            if len(known):
+                # A value that all but a few share is their median.
+                unusual = known[other[known] != np.sort(other[known])[len(known) // 2]]
+                if _are_few(patients[unusual]):
+                    terms[unusual, term] = np.nan
+    moments = TermMoments.of(terms, weights)
+    return moments, _filled(moments, terms)
+
+
+def _filled(moments: TermMoments, terms: np.ndarray) -> np.ndarray:
+    return moments.mean + moments.condition(terms, np.zeros((*moments.covariance.shape, 0)))[0]
+
+
+def _are_few(patients: np.ndarray) -> bool:
+    return len(np.unique(patients)) < FEWEST

@@ -1,0 +1,66 @@
+"""How far sites lie apart, once a model has said what it can of their patients.
+
+A site's shift of each linear predictor is normal about the average site's. Their standard
+deviation τ has a half-normal prior of one `Likelihood.unit`, and is averaged over, so that two
+sites which happen to agree do not promise that a third will.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from varsure.core import special
+from varsure.fitting.newton import Sample
+from varsure.likelihoods import Likelihood
+
+__all__ = ["SiteEffects", "site_effects"]
+
+SPREADS = np.linspace(0, 2, 41)[1:, None, None] ** 2
+"""The values of τ that are tried, in units."""
+
+
+@dataclass(frozen=True)
+class SiteEffects:
+    mean: np.ndarray
+    """The average site's shift, (predictors,)."""
+    variance: np.ndarray
+    """τ², (predictors,)."""
+    shifts: np.ndarray
+    """From the average site, (sites, predictors). A small site is drawn towards it."""
+    errors: np.ndarray
+    """The standard error of each site's whole shift."""
+
+
+def site_effects(likelihood: Likelihood, f: np.ndarray, sample: Sample) -> SiteEffects:
+    """Given the rows' linear predictors `f`, by Breslow and Clayton's working estimates."""
+    none, sites, unit = np.zeros((1, f.shape[1])), sample.sites, likelihood.unit
+    if sites is None:
+        return SiteEffects(none[0], none[0], none, none)
+    own, pooled = none.repeat(sites.max() + 1, axis=0), sample.pooled
+    for _ in range(25):
+        score, information = pooled.derivatives(likelihood, f + unit * own[sites])
+        by_row = score * unit, np.diagonal(information, axis1=1, axis2=2) * unit**2 + 1e-12
+        slope, precision = (np.array([np.bincount(sites, c) for c in part.T]).T for part in by_row)
+        precision = np.maximum(precision, 1e-12)
+        estimates = own + slope / precision
+        mean, variance = _average_and_spread(estimates, precision)
+        kept = variance * precision / (1 + variance * precision)
+        step = mean + kept * (estimates - mean) - own
+        own = own + np.clip(step, -1, 1)
+        if abs(step).max() < 1e-3:
+            break
+    errors = np.sqrt(kept / precision + (1 - kept) ** 2 * variance / kept.sum(axis=0))
+    return SiteEffects(unit * mean, unit**2 * variance, unit * (own - mean), unit * errors)
+
+
+def _average_and_spread(
+    estimates: np.ndarray, precision: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior means of the average and of τ², from the restricted likelihood."""
+    weights = precision / (1 + precision * SPREADS**2)
+    total = weights.sum(axis=1, keepdims=True)
+    means = (weights * estimates).sum(axis=1, keepdims=True) / total
+    misfit = (weights * (estimates - means) ** 2 - np.log(weights)).sum(axis=1, keepdims=True)
+    # The grid is even in √τ.
+    chances = special.softmax((np.log(SPREADS / total) - misfit - SPREADS**2) / 2, axis=0)
+    return (chances * means).sum(axis=0)[0], (chances * SPREADS**2).sum(axis=0)[0]

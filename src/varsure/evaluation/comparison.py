@@ -6,15 +6,17 @@ import pandas as pd
 from varsure.outcomes.cases import OWN
 from varsure.tables.dataset import Dataset
 
-__all__ = ["COMPARE", "OF_RANKS", "compared_metrics", "with_existing_score"]
+__all__ = ["COMPARE", "OF_PREDICTIONS", "OF_RANKS", "compared_metrics", "with_existing_score"]
 
 COMPARE = "compare"
 OF_RANKS = ("auc_roc", "c_index", "average_precision", "ks")
-_OF_VALUES = (
+OF_PREDICTIONS = (
+    *OF_RANKS,
     *("r2", "rmse", "brier", "observed_to_expected", "calibration_slope", "calibration_intercept"),
     *("sensitivity", "specificity", "ppv", "npv", "flagged", "ici", "scaled_brier"),
     *("net_benefit", "net_benefit_all", "net_benefit_gain", "mean_predicted", "mean_observed"),
 )
+"""The metrics that need a prediction alone, and no distribution or uncertainty."""
 
 
 def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
@@ -33,4 +35,4 @@ def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataF
 
 
 def compared_metrics(dataset: Dataset) -> tuple[str, ...]:
-    return OF_RANKS + _OF_VALUES if dataset.outcome.is_prediction(dataset.compare) else OF_RANKS
+    return OF_PREDICTIONS if dataset.outcome.is_prediction(dataset.compare) else OF_RANKS

@@ -1,7 +1,9 @@
 """A random-effects summary of the sites' estimates, and what it says of the next site.
 
 τ² is by restricted maximum likelihood. The mean's variance is Hartung and Knapp's, but never below
-the plain one, and the prediction interval is that of Higgins, Thompson and Spiegelhalter.
+the plain one, and the prediction interval is that of Higgins, Thompson and Spiegelhalter. Theirs
+covers too seldom when τ² comes out near 0 by chance, so there τ² is at least what its own standard
+error would be if the sites were alike.
 """
 
 from typing import NamedTuple
@@ -23,6 +25,8 @@ class RandomEffects(NamedTuple):
     between: float
     """τ², the variance of the sites' true values."""
     sites: int
+    unseen: float = 0.0
+    """The τ² that these sites could not tell from none."""
 
     def interval(self) -> np.ndarray:
         t = stdtrit(self.sites - 1, 0.975) if self.sites > 1 else ndtri(0.975)
@@ -30,7 +34,9 @@ class RandomEffects(NamedTuple):
 
     def next_site(self) -> np.ndarray:
         t = stdtrit(self.sites - 2, 0.975) if self.sites >= FEWEST_SITES else np.nan
-        return self.mean + t * np.sqrt(self.between + self.variance) * np.array([-1, 1])
+        return self.mean + t * np.sqrt(max(self.between, self.unseen) + self.variance) * np.array(
+            [-1, 1]
+        )
 
 
 def random_effects(estimates: np.ndarray, variances: np.ndarray) -> RandomEffects:
@@ -60,7 +66,9 @@ def random_effects(estimates: np.ndarray, variances: np.ndarray) -> RandomEffect
     between = min([0.0, *peaks], key=deviance)
     weights, mean = weighted(between)
     excess = max(weights @ (estimates - mean) ** 2 / (sites - 1), 1)
-    return RandomEffects(mean, float(excess / weights.sum()), between, sites)
+    first, second, third = (np.sum(variances**-power) for power in (1.0, 2.0, 3.0))
+    unseen = float(np.sqrt(2 / (second - 2 * third / first + (second / first) ** 2)))
+    return RandomEffects(mean, float(excess / weights.sum()), between, sites, unseen)
 
 
 def stand_apart(estimates: np.ndarray, variances: np.ndarray, tries: int = 1) -> np.ndarray:
@@ -72,6 +80,6 @@ def stand_apart(estimates: np.ndarray, variances: np.ndarray, tries: int = 1) ->
     apart = np.zeros(sites, bool)
     for site in range(sites) if sites >= FEWEST_SITES else ():
         others = random_effects(np.delete(estimates, site), np.delete(variances, site))
-        error = np.sqrt(variances[site] + others.between + others.variance)
+        error = np.sqrt(variances[site] + max(others.between, others.unseen) + others.variance)
         apart[site] = abs(estimates[site] - others.mean) > error * ndtri(1 - 0.025 / sites / tries)
     return apart

@@ -1,0 +1,51 @@
+"""What a reader calls the user's columns, levels and classes."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from varsure.core.codebook import Codebook
+from varsure.outcomes import Outcome
+from varsure.tables.dataset import Dataset
+
+__all__ = ["Names"]
+
+
+@dataclass(frozen=True)
+class Names:
+    target: str = "Outcome"
+    codebook: Codebook = field(default_factory=Codebook)
+    subgroup: str = "Subgroup"
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        subgroup = None if dataset.subgroup is None else dataset.subgroup.name
+        return cls(dataset.target, dataset.codebook, str(subgroup or cls.subgroup))
+
+    def label(self, column: str) -> str:
+        return self._told_apart(self.codebook.label(column), column)
+
+    def titled(self, column: str) -> str:
+        """With its unit."""
+        return self._told_apart(self.codebook.titled(column), column)
+
+    def level(self, column: str, value: object) -> str:
+        name = self.codebook.level(column, value)
+        is_shared = list(self.codebook.levels(column).values()).count(name) > 1
+        return f"{name} [{value}]" if is_shared else name
+
+    def having(self, column: str, value: object) -> str:
+        """Such as "Sex = female"."""
+        return f"{self.label(column)} = {self.level(column, value)}"
+
+    def outcome(self, outcome: Outcome) -> Outcome:
+        """With its classes under their names, for its own words."""
+        return replace(outcome, classes=tuple(self.level(self.target, c) for c in outcome.classes))
+
+    def _told_apart(self, words: str, column: str) -> str:
+        return f"{words} [{column}]" if self._labels[self.codebook.label(column)] > 1 else words
+
+    @cached_property
+    def _labels(self) -> Counter[str]:
+        return Counter(map(self.codebook.label, self.codebook.entries))

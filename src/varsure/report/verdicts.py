@@ -1,0 +1,173 @@
+"""Each verdict's one wording, for the answers, the pages, the manuscript and the calculator.
+
+A sentence that does not apply is empty.
+"""
+
+import math
+
+import pandas as pd
+
+from varsure.core.names import counted, listed, shown
+from varsure.core.privacy import FEWEST
+from varsure.core.wording import decimals_for, number, with_interval
+from varsure.decisions.statements import percent, share
+from varsure.evaluation import verdicts
+from varsure.evaluation.names import METRICS
+from varsure.outcomes import Outcome
+
+_SPREAD = {
+    "too extreme": "high ones are overstated and low ones understated",
+    "too moderate": "high ones are understated and low ones overstated",
+}
+_GRADES = {
+    "good": "{} are well calibrated",
+    "unclear": "{} show no clear miscalibration, though some is possible",
+    "vague": "Calibration is too uncertain to judge",
+}
+_USE = {"better": "beats", "unclear": "is not shown to beat", "no better": "does no better than"}
+
+
+def score_decimals(summary: pd.DataFrame, method: str, outcome: Outcome) -> int:
+    """Two would print a score near 1 as 1."""
+    return 3 if verdicts.scores_of(summary, method)[outcome.headline].value > 0.95 else 2
+
+
+def score_words(summary: pd.DataFrame, method: str, outcome: Outcome, decimals: int = 0) -> str:
+    """Such as "AUC-ROC 0.91 (95% interval 0.80 to 0.96)"."""
+    score = verdicts.scores_of(summary, method).get(outcome.headline)
+    if score is None or math.isnan(score.value):
+        return ""
+    text = with_interval(*score, decimals or score_decimals(summary, method, outcome))
+    return f"{METRICS[outcome.headline]} {text.replace('(', '(95% interval ')}"
+
+
+def scale_words(outcome: Outcome) -> str:
+    return f"a guess scores {outcome.guess}, perfection 1"
+
+
+def calibration_words(
+    summary: pd.DataFrame, method: str, outcome: Outcome, figures: bool = True
+) -> str:
+    """Each fault cites the figure that shows it."""
+    if (found := verdicts.calibration(summary, method)) is None:
+        return ""
+    if found.grade == "undefined":
+        return "Calibration cannot be judged: the predictions are all alike, or never overlap."
+    are = "Risks" if outcome.predicts_probability else "Predictions"
+    slope = f": slope {with_interval(*found.slope, 2)}" * figures
+    if found.grade != "faulty":
+        return f"{_GRADES[found.grade].format(are)}{slope}."
+    faults = []
+    if found.level:
+        faults.append(f"{are} are {found.level} on average{_level(found, outcome) * figures}.")
+    if found.spread:
+        # Beside a shift of them all, neither end need be wrong in the way that the slope says.
+        lead, gloss = ("They are also", "") if faults else (f"{are} are", _SPREAD[found.spread])
+        slightly = "slightly " * found.slight
+        faults.append(f"{lead} {slightly}{found.spread}{gloss and f', so {gloss}'}{slope}.")
+    return " ".join(faults)
+
+
+def _level(found: verdicts.Calibration, outcome: Outcome) -> str:
+    means = found.predicted, found.observed
+    if math.isnan(sum(means)):
+        return f": observed / expected {with_interval(*found.ratio, 2)}" if found.ratio else ""
+    decimals = decimals_for("rmse", 10 * (means[0] - means[1]))
+    said, seen = (share(m) if outcome.predicts_probability else number(m, decimals) for m in means)
+    if said == seen:
+        said, seen = (f"{mean:.2%}" for mean in means)
+    return f": {said} predicted, {seen} observed"
+
+
+def use_words(summary: pd.DataFrame, method: str, figures: bool = True) -> str:
+    """Against acting on everyone or no one, at the user's threshold."""
+    if (found := verdicts.use(summary, method)) is None:
+        return ""
+    ours, theirs = (number(each) for each in (found.benefit.value, max(found.everyone.value, 0)))
+    return (
+        f"Acting from a risk of {percent(found.threshold)} flags {share(found.flagged)} "
+        f"of patients, and {_USE[found.grade]} acting on {found.rival}"
+        f"{f': net benefit {ours} against {theirs}' * figures}."
+    )
+
+
+def range_words(net_benefit: pd.DataFrame, method: str) -> str:
+    """The same for any threshold."""
+    lead = "clearly beats acting on everyone and on no one"
+    if (ends := verdicts.useful_range(net_benefit, method)) is None:
+        return f"There is no threshold at which the model {lead}."
+    low, high = map(percent, ends)
+    where = f"a threshold of {low}" if low == high else f"thresholds from {low} to {high}"
+    return f"The model {lead} at {where}."
+
+
+def referral_words(summary: pd.DataFrame, method: str) -> str:
+    """Only where referring should not be recommended."""
+    if (found := verdicts.referral(summary, method)) is None or found.beats_random:
+        return ""
+    return (
+        "Referring those whom the model is least sure of did not clearly beat referring at random, "
+        "so it is not recommended."
+    )
+
+
+def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:
+    if sample_size.empty or (found := verdicts.adequacy(sample_size, method)) is None:
+        return ""
+    events = "" if found.events is None else f" ({found.events:,} events)"
+    events = f" (under {FEWEST} events)" if found.events in range(1, FEWEST) else events
+    asked = (
+        f": Riley's criteria ask for {found.needed:,}{' to learn a modest signal' * found.assumed}"
+    )
+    return (
+        f"{found.patients:,} patients{events} are {'enough' if found.met else 'too few'} for "
+        f"{counted(found.parameters, 'candidate parameter')}{asked * figures}."
+    )
+
+
+def sites_words(
+    sites: pd.DataFrame, pooled: pd.DataFrame, method: str, outcome: Outcome
+) -> list[str]:
+    """What to expect at a new site, then the average, the sites apart and those not scored."""
+    found, ratio = (
+        verdicts.across_sites(sites, pooled, method, metric)
+        for metric in (outcome.headline, "observed_to_expected")
+    )
+    if found is None:
+        return ["No site has enough patients or events for scores of its own, so none are pooled."]
+    name, decimals = METRICS[outcome.headline], score_decimals(pooled, method, outcome)
+    if found.next_site:
+        expected = f"{name} {_span(found.next_site, decimals)}"
+        if ratio and ratio.next_site:
+            expected += f" and observed / expected events {_span(ratio.next_site, 2)}"
+        lead = f"At a new site, expect {expected} (95% prediction interval)."
+    else:
+        lead = (
+            "What to expect at a new site cannot be said: that takes 3 sites with scores, and "
+            f"there {'is 1' if found.sites == 1 else f'are {found.sites}'}."
+        )
+    whose = (
+        "The one site with scores has" if found.sites == 1 else f"The {found.sites} sites average"
+    )
+    apart = {each.site: each for each in reversed(found.apart)}
+    named = [
+        f"{shown(site)} ({_in_a_sentence(METRICS[each.metric])} {number(each.value, 2)})"
+        for site, each in reversed(apart.items())
+    ]
+    more = f" and {len(named) - 2} more" * (len(named) > 2)
+    few = len(found.unscored)
+    unscored = listed(found.unscored) if few < 3 else f"{few} sites"
+    return [
+        lead,
+        f"{whose} {score_words(pooled, method, outcome)}.",
+        f"{', '.join(named[:2])}{more} stand{'s' * (len(named) == 1)} apart." * bool(named),
+        f"Too few patients or events to score: {unscored}." * bool(few),
+    ]
+
+
+def _span(ends: tuple[float, float], decimals: int) -> str:
+    return " to ".join(number(end, decimals) for end in ends)
+
+
+def _in_a_sentence(name: str) -> str:
+    return name[0].lower() + name[1:] if name[1].islower() and "'" not in name else name

@@ -9,7 +9,7 @@ lasso's details: it has its own grid of penalties and counts each visit in full.
 import numpy as np
 from scipy.special import expit, logit
 
-from varsure.fitting.penalised_lines import FOLDS
+FOLDS = 5
 
 Models = tuple[np.ndarray, np.ndarray]
 """Coefficients for each split, and for a number the variance of its noise."""

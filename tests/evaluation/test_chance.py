@@ -36,6 +36,8 @@ def shifted(rng, patients, events, shift):
 def test_noise_is_seldom_a_finding(patients, events, splits):
     rng = np.random.default_rng(splits)
     studies = (verdicts(rng, *shifted(rng, patients, events, 0), splits) for _ in range(100))
+    # The rule aims at 0.6% a method, and the benchmark finds up to 3% for a study. At 2%, chance
+    # alone gives more than 2 of 100 in a third of the runs, and more than 4 in a twentieth.
     assert sum(FOUND in each for each in studies) <= 4
 
 
@@ -45,6 +47,7 @@ def test_noise_is_seldom_a_finding(patients, events, splits):
 def test_a_strong_signal_in_few_events_is_found(patients, events, auc):
     rng, shift = np.random.default_rng(events), min(np.sqrt(2) * norm.ppf(auc), 20)
     studies = (verdicts(rng, *shifted(rng, patients, events, shift), 20) for _ in range(20))
+    # The benchmark finds the first kind in 93% of studies, so 18.6 of 20 are expected.
     assert sum(FOUND in each for each in studies) >= 18
 
 

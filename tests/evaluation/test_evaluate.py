@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from varsure.evaluation.evaluate import evaluate
+from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.evaluation.sharing import RARE, shareable
+from varsure.outcomes import outcome_with
+from varsure.tables.dataset import Dataset
+
+ROWS = np.arange(400)
+X = np.random.default_rng(0).normal(size=400)
+Y = (np.random.default_rng(1).random(400) < expit(2 * X)).astype(int)
+DATASET = Dataset(pd.DataFrame({"x": X, "z": X[::-1]}), Y, outcome_with(("no", "yes")), "y", ROWS)
+
+
+def predicted(rows=ROWS, risk=None, split=0, method="shortlist", **more):
+    risk = expit(2 * X[rows]) if risk is None else risk
+    columns = {"row": rows, "y": Y[rows], "prediction": risk, "uncertainty": risk * (1 - risk)}
+    own = {"method": method, "split": split, **columns, "n_features": 1, "features": "x"}
+    return pd.DataFrame(own | more)
+
+
+def table(name, dataset=DATASET, patient_rows=True, **raw):
+    settings = EvaluationSettings(draws=100, patient_rows=patient_rows)
+    return evaluate({"predictions": predicted()} | raw, dataset, settings, [name])[name]
+
+
+def test_the_scaled_brier_score_and_the_ici_of_a_known_shift():
+    risk = expit(2 * X + 1)
+    found = table("summary", predictions=predicted(risk=risk)).set_index("metric")["value"]
+    assert found["scaled_brier"] == pytest.approx(1 - brier_score_loss(Y, risk) / Y.var())
+    assert found["ici"] == pytest.approx(risk.mean() - Y.mean(), abs=0.01)
+
+
+def test_a_small_test_table_decides_neither_the_finding_nor_the_sample_size():
+    features = DATASET.features.assign(z=np.where(ROWS >= 380, np.nan, 1.0))
+    dataset = replace(DATASET, external=ROWS >= 380, features=features)
+    tests = [predicted(ROWS[380:], np.full(20, 0.5), method=m) for m in ("shortlist", "linear")]
+    raw = {"predictions": pd.concat(tests), "left_out": predicted(ROWS[:380], split=-1)}
+    assert table("chance", dataset, **raw)["beats_chance"].tolist() == [True, True]
+    sizes = table("sample_size", dataset, **raw)
+    assert (sizes["patients"] == 380).all() and (sizes["r2"] > 0.3).all()
+    assert table("missing_data", dataset).iloc[1].tolist() == ["z", 0, 0, 20, 1]
+
+
+def test_a_final_fits_own_finding_is_the_verdict():
+    finding = pd.DataFrame({"method": ["shortlist"], "found": False, "too_few": True})
+    (row,) = table("chance", finding=finding).itertuples()
+    assert row.evidence > 5 and (row.beats_chance, row.verdict) == (False, "too few to say")
+
+
+def test_each_site_is_scored_alone_and_a_tiny_one_is_not_pooled():
+    sites = pd.Series(pd.Categorical(np.where(ROWS < 7, "tiny", (ROWS % 3).astype(str))))
+    each, pooled = (table(name, replace(DATASET, sites=sites)) for name in ("sites", "pooled"))
+    auc = each[each["metric"] == "auc_roc"].set_index("site")
+    assert auc.loc["1", "value"] == pytest.approx(roc_auc_score(Y[sites == "1"], X[sites == "1"]))
+    assert auc.loc["1", ["rows", "events"]].tolist() == [131, Y[sites == "1"].sum()]
+    assert (
+        auc.loc["tiny", ["value", "events"]].isna().all()
+        and "fewer than 5" in auc.loc["tiny", "note"]
+    )
+    assert (pooled["sites"] == 3).all() and (pooled["next_low"] < pooled["low"]).all()
+
+
+def test_a_site_with_a_perfect_order_is_pooled_and_is_not_certain():
+    sites = pd.Series(pd.Categorical((ROWS // 100).astype(str)))
+    predictions = predicted(risk=np.where(ROWS < 100, 0.1 + 0.8 * Y, expit(2 * X)))
+    each = table("sites", replace(DATASET, sites=sites), predictions=predictions).iloc[0]
+    assert each["value"] == each["high"] == 1 and 0.8 < each["low"] < 0.99
+
+
+def test_a_gain_is_that_of_the_named_feature():
+    steps = pd.DataFrame({"size": [0, 1, 2], "added": ["", "z", "x"], "cost": 1, "chosen": False})
+    blind = expit(X[::-1])
+    trace = pd.concat([predicted(level=level) for level in (1, 2)])
+    without = pd.concat(
+        [predicted(feature="z", level=level) for level in (0, 1)]
+        + [predicted(risk=blind, feature="x", level=0), predicted(feature="x", level=1)]
+    )
+    gains = table(
+        "feature_gains", shortlist_steps=steps.assign(split=-1), trace=trace, without=without
+    )
+    own = roc_auc_score(Y, X) - roc_auc_score(Y, blind)
+    assert gains["gain"][1:].tolist() == pytest.approx([0, own])
+    assert gains["agreement"][1:].tolist() == [0, 1]
+
+
+def test_instability_is_the_spread_of_one_patients_predictions():
+    rng = np.random.default_rng(2)
+    fits = [
+        predicted(risk=0.2 + 0.6 * expit(X) + rng.normal(0, 0.03, 400), split=k) for k in range(3)
+    ]
+    found = table("instability", predictions=pd.concat(fits, ignore_index=True))
+    assert found["patients"].tolist() == [80] * 5 and found["predicted"].is_monotonic_increasing
+    assert found["sd"].tolist() == pytest.approx([0.03] * 5, rel=0.2)
+    assert table("instability").empty
+
+
+def test_a_shared_table_names_no_patient():
+    features = pd.DataFrame(
+        {
+            "troponin": np.where(ROWS == 3, 17.31, np.nan),
+            "diagnosis": pd.Categorical(
+                np.where(ROWS == 5, "kuru", np.where(ROWS < 50, "gout", "flu"))
+            ),
+            "transplant": (ROWS == 9) * 1.0,
+            "x": X,
+        }
+    )
+    dataset = replace(DATASET, features=features, subgroup=features["diagnosis"])
+    tables = {name: table(name, dataset, patient_rows=False) for name in ("baseline", "subgroups")}
+    assert not any(word in each.to_csv() for each in tables.values() for word in ("kuru", "17.31"))
+    baseline = tables["baseline"].query("group == 'All'").set_index("feature")
+    assert baseline.loc["diagnosis", ["level", "count"]].values.tolist() == [
+        ["flu", 350],
+        [RARE, 50],
+    ]
+    assert np.isnan(baseline.loc["transplant", "share"]) and baseline.loc[
+        "x", "median"
+    ] == np.median(X)
+    for name, again in shareable(tables).items():
+        pd.testing.assert_frame_equal(again, tables[name])
+
+
+@pytest.mark.parametrize("name", ["calibration", "risk_coverage", "net_benefit"])
+def test_no_shared_point_rests_on_fewer_than_five(name):
+    predictions = predicted(risk=np.where(ROWS < 2, 0.99, 0.5 * expit(X)))
+    whole, shared = (
+        table(name, patient_rows=own, predictions=predictions) for own in (True, False)
+    )
+    assert whole["patients"].between(1, 4).any() and not shared["patients"].between(1, 4).any()

@@ -24,7 +24,7 @@ def test_ranges_and_knots_are_no_patients_value(seed):
 
 
 def test_values_that_many_share_stay_and_too_few_give_nothing():
-    grades = np.repeat([1.0, 2, 3, 4], [30, 30, 30, 1])
+    grades = np.repeat([1.0, 2, 3, 4], [30, 30, 6, 1])
     assert safe_range(grades) == (1, 3)
     assert rounded_among(grades, np.array([2.0])) == 2
     assert np.isnan(safe_range(grades[:4])).all()

@@ -186,7 +186,9 @@ def test_ordered_classes_keep_their_order(read, values, settings, order):
 @pytest.mark.parametrize(
     ("columns", "settings", "message"),
     [
-        ({"y": ["b", "a", "c"]}, {"task": "ordinal"}, "--order a b c"),
+        ({"y": ["b", "a", "c"]}, {"task": "ordinal"}, "--order LOWEST ... HIGHEST"),
+        ({"y": ["Mild", "None", "Severe"]}, {"task": "ordinal"}, "--order None Mild Severe"),
+        ({"y": ["high", "low", "medium"]}, {"task": "ordinal"}, "--order low medium high"),
         ({"y": ["b", "a", "c"]}, {"order": ("a", "b")}, "each class once"),
         ({"y": [0, 1, 2.5]}, {"task": "count"}, "line 4: 'y' holds a count that is not whole"),
         ({"y": [3.5, -1, 2]}, {"task": "positive"}, "negative amount"),

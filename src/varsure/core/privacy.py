@@ -31,8 +31,12 @@ def safe_range(values: np.ndarray) -> tuple[float, float]:
     if len(ordered) < FEWEST:
         return math.nan, math.nan
     outer, inner = np.minimum([FEWEST - 1, 2 * FEWEST - 1], (len(ordered) - 1) // 2)
-    low = roundest(ordered[outer], ordered[inner])
-    return low, roundest(ordered[-1 - inner], ordered[-1 - outer])
+    ends = [
+        # A value that many share names none of them.
+        end if (ordered == end).sum() >= FEWEST else roundest(*sorted((end, within)))
+        for end, within in (ordered[[outer, inner]], ordered[[-1 - outer, -1 - inner]])
+    ]
+    return float(ends[0]), float(ends[1])
 
 
 def rounded_among(values: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from varsure.core.codebook import Codebook
 from varsure.core.names import counted, flag_text, listed, shown
 from varsure.outcomes import Outcome
 from varsure.tables.dataset import Dataset
@@ -12,7 +13,7 @@ from varsure.tables.limits import MIN_PATIENTS, MIN_ROWS
 from varsure.tables.reading.labels import as_floats
 from varsure.tables.strays import stray_values
 
-__all__ = ["warnings_for"]
+__all__ = ["beyond_limits", "warnings_for"]
 
 ALMOST_PERFECT = 0.08
 """The share of the target's variation that a suspect column leaves unexplained, at most."""
@@ -31,9 +32,23 @@ def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
         *(_repeated_ids(dataset.ids) if group is None and dataset.ids is not None else ()),
         *_repeated_rows(dataset),
         *stray_values(_measurements(dataset)),
+        *beyond_limits(dataset.features, dataset.codebook),
         *_mostly_missing(dataset),
         *_lone_levels(dataset),
     ]
+
+
+def beyond_limits(features: pd.DataFrame, codebook: Codebook) -> Iterator[str]:
+    for name in codebook.entries:
+        if name in features and features[name].dtype == float:
+            low, high = codebook.limits(name)
+            if len(odd := features[name][(features[name] < low) | (features[name] > high)]):
+                codes = [f"{value:.15g}" for value in np.unique(odd)]
+                yield (
+                    f"{shown(name)} has {counted(len(odd), 'value')} outside the codebook's limits "
+                    f"of {low:g} to {high:g}: {listed(codes)}. Correct them, or add "
+                    f"{flag_text('--missing', *(f'{name}={code}' for code in codes[:10]))}."
+                )
 
 
 def _leaks(dataset: Dataset) -> Iterator[str]:
@@ -105,8 +120,7 @@ def _mostly_missing(dataset: Dataset) -> Iterator[str]:
     shares = dataset.features.isna().mean()
     if len(sparse := shares.index[shares > 0.5]):
         yield (
-            f"More than half the cells are missing in {listed(sparse)}. They are filled from the "
-            "training rows; --drop leaves a column out."
+            f"More than half the cells are missing in {listed(sparse)}. --drop leaves a column out."
         )
 
 

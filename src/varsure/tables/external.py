@@ -9,17 +9,18 @@ import pandas as pd
 from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
 from varsure.tables import limits
+from varsure.tables.assembly import assembled
 from varsure.tables.dataset import Dataset
-from varsure.tables.reading.amounts import read_side
-from varsure.tables.reading.column import ColumnReading
+from varsure.tables.further import check_can_be_scored, read_target_as_trained
+from varsure.tables.preparation import Preparation
 from varsure.tables.reading.conform import Layout, read_features, read_like
-from varsure.tables.reading.follow_up import check_test_follow_up
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
 from varsure.tables.reading.patients import patient_keys, read_ids
-from varsure.tables.reading.target import labelled_rows, read_target_like
-from varsure.tables.reading.values import read_levels
+from varsure.tables.reading.target import labelled_rows
+from varsure.tables.reading.times import read_times
 from varsure.tables.table_settings import FileSettings, TableSettings
+from varsure.tables.units import unit_doubts
 
 __all__ = ["add_test_table"]
 
@@ -33,63 +34,49 @@ def add_test_table(
     first_row: int,
 ) -> tuple[Dataset, Table]:
     """`dataset` with the rows at `path`, numbered from `first_row`, and the table of those rows."""
-    sides = settings.group, settings.subgroup, settings.time, settings.compare
+    sides = settings.group, settings.subgroup, settings.time, settings.start, settings.compare
     named = [dataset.target, *dataset.features, *sides]
     needed = list(dict.fromkeys(name for name in named if name is not None))
     # The flags that place a table within its file speak of the training table.
     file_settings = FileSettings(encoding=settings.encoding, decimal=settings.decimal)
     whole = read_like(path, file_settings, layout, needed)
     limits.STUDY_ROWS.check(len(whole), whole.source, "Test on a sample of them.")
-    time = read_side(whole, "time", settings, layout.readings)
-    y = read_target_like(
-        whole, dataset.target, layout.readings[dataset.target], dataset.outcome, time
-    )
+    # Without its column, a test table has no ids, is a plain sample, and is a site of its own.
+    optional = ("id", "weight", "site", "last_seen")
+    lacking = [key for key in optional if getattr(settings, key) not in whole.columns]
+    settings = settings.model_copy(update=dict.fromkeys(lacking))
+    times = read_times(whole, settings, layout.readings, layout.timing and layout.timing.date_order)
+    y = read_target_as_trained(whole, settings, layout, dataset.outcome, times).y
     kept = np.flatnonzero(labelled_rows(whole, y))
     table, y, rows = whole.take(kept), y[kept], first_row + kept
-    if len(np.unique(y)) < 2:
-        raise InputError(
-            f"--test: the target {shown(dataset.target)} needs at least two different values in "
-            f"{table.source}, or no method can be scored on it."
-        )
-    check_test_follow_up(table, dataset.outcome, y)
+    check_can_be_scored(table, dataset.outcome, dataset.target, y)
 
     features = read_features(table, list(dataset.features), layout)[0].set_axis(rows)
     _warn_of_differences(dataset.features, features, table)
-    ids, subgroup = dataset.ids, dataset.subgroup
-    if ids is not None:
-        known = ids.name in table.columns
-        more = read_ids(table, ids.name).to_numpy() if known else ""
-        if known and settings.group is None:
-            _warn_of_shared_ids(ids, table)
-        ids = pd.concat([ids, pd.Series(more, index=rows, name=ids.name)])
-    if subgroup is not None:
-        reading = ColumnReading(
-            levels=tuple(subgroup.cat.categories),
-            exact=subgroup.name in settings.category,
-            missing=settings.missing.get(subgroup.name, ()),
-            labels=training.labels.get(subgroup.name, {}),
-        )
-        labels = read_levels(replace(table, notes=[], warnings=[]), subgroup.name, reading)
-        subgroup = _stacked(subgroup, pd.Series(labels, index=rows, name=subgroup.name))
-    patients = dataset.patients.max() + 1 + _new_patients(training, table, settings)
-    weights, score = dataset.weights, dataset.compare
+    test = assembled(table, settings, layout.readings, features, y, dataset.outcome, like=dataset)
+    if settings.group is not None:
+        _check_no_shared_patient(training, table, settings.group, settings.group_pattern)
+    elif dataset.ids is not None and test.ids is not None:
+        _warn_of_shared_ids(dataset.ids, table)
+
+    def below(above: pd.Series | None, own: pd.Series | None, fill: str = "") -> pd.Series | None:
+        if above is None:
+            return None
+        return _stacked(above, pd.Series(fill, rows, name=above.name) if own is None else own)
+
+    sites, weights = below(dataset.sites, test.sites, table.source), dataset.weights
     if weights is not None:
-        # A test table without the column is a plain sample.
-        is_given = settings.weight in table.columns
-        given = read_side(table, "weight", settings, layout.readings) if is_given else None
-        weights = np.append(weights, np.ones(len(y)) if given is None else given / given.mean())
-    if score is not None:
-        more_scores = read_side(table, "compare", settings, layout.readings)
-        score = pd.concat([score, pd.Series(more_scores, rows, name=score.name)])
+        weights = np.append(weights, np.ones(len(y)) if test.weights is None else test.weights)
     joined = replace(
         dataset,
         features=pd.DataFrame({n: _stacked(dataset.features[n], features[n]) for n in features}),
-        y=np.concatenate([dataset.y, y.astype(dataset.y.dtype)]),
-        patients=np.concatenate([dataset.patients, patients]),
-        ids=ids,
-        subgroup=subgroup,
+        y=np.concatenate([dataset.y, test.y]),
+        patients=np.concatenate([dataset.patients, dataset.patients.max() + 1 + test.patients]),
+        ids=below(dataset.ids, test.ids),
+        subgroup=below(dataset.subgroup, test.subgroup),
+        sites=None if sites is None else sites.astype("category"),
         weights=weights,
-        compare=score,
+        compare=below(dataset.compare, test.compare),
         external=np.repeat([False, True], [len(dataset.y), len(y)]),
     )
     return joined, table
@@ -100,17 +87,14 @@ def _stacked(above: pd.Series, below: pd.Series) -> pd.Series:
     return pd.concat([above.astype(below.dtype), below])
 
 
-def _new_patients(training: Table, test: Table, settings: TableSettings) -> np.ndarray:
-    if settings.group is None:
-        return np.arange(len(test))
-    seen, keys = (patient_keys(t, settings.group, settings.group_pattern) for t in (training, test))
+def _check_no_shared_patient(training: Table, test: Table, group: str, pattern: str | None) -> None:
+    seen, keys = (patient_keys(table, group, pattern) for table in (training, test))
     if shared := sorted(set(seen) & set(keys)):
         raise InputError(
             f"{training.source} and {test.source} share {counted(len(shared), 'patient')}: "
             f"{listed(shared)}. Remove them from one table, or rename them if they are not the "
             "same people."
         )
-    return pd.factorize(keys)[0]
 
 
 def _warn_of_shared_ids(ids: pd.Series, test: Table) -> None:
@@ -130,6 +114,11 @@ def _warn_of_differences(training: pd.DataFrame, test: pd.DataFrame, table: Tabl
                 f"{shown(name)} has levels that the training table lacks, which count as "
                 f"missing: {listed(new)}."
             )
+    for name in unit_doubts(test, Preparation.fit(training).features):
+        table.warnings.append(
+            f"{shown(name)} has the median {test[name].median():.4g} here, against "
+            f"{training[name].median():.4g} in training. If it is in another unit, convert it."
+        )
     seen, own = (pd.util.hash_pandas_object(part, index=False) for part in (training, test))
     if copies := int(own.isin(seen).sum()):
         table.warnings.append(

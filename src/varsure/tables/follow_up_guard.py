@@ -1,10 +1,15 @@
 """Noticing follow-up data that is about to be analysed as if nobody had been censored."""
 
 import re
+from contextlib import suppress
+from itertools import permutations
 
 import numpy as np
 
+from varsure.core.errors import InputError
 from varsure.core.names import flag_text, shown
+from varsure.tables.reading.calendar import read_dates
+from varsure.tables.reading.dates import holds_dates
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import parse_labels
 from varsure.tables.reading.numerals import parse_numbers
@@ -21,11 +26,16 @@ _SURE_TIME = rf"time|futime|lenfol|tte|stime|ftime|({_ENDPOINT})({_SPAN})?"
 _GLUE = r"up|of|in|free|disease|last|obs|observed|flag|indicator|is"
 MOST_CAUSES = 5
 FEWEST_TIMES = 8
+LONGEST_STAY, LONGEST_DAYS = 60, 18 * 365
 
 
 def follow_up_warning(table: Table, target: str) -> str | None:
     """The target is the event beside a column of times, or the time beside a column of events."""
     others = [name for name in table.columns if name != target]
+    return _beside_a_time(table, target, others) or _beside_dates(table, target, others)
+
+
+def _beside_a_time(table: Table, target: str, others: list[str]) -> str | None:
     pairs = [(target, name) for name in others if _is_time_name(name, _is_event_name(target))]
     if _is_time_name(target, True):
         pairs += [(name, target) for name in others if _is_event_name(name)]
@@ -40,6 +50,37 @@ def follow_up_warning(table: Table, target: str) -> str | None:
                 f"these results ignore censoring and mislead: use {flags}."
             )
     return None
+
+
+def _beside_dates(table: Table, target: str, others: list[str]) -> str | None:
+    """Two dates, of which one comes after the other by less than an adult's age.
+
+    An admission and a discharge do that too, so a short span needs a target named as an event.
+    """
+    labels = parse_labels(table.columns[target]).values
+    if not 2 <= len(labels.categories) <= MOST_CAUSES:
+        return None
+    days = {}
+    for name in others:
+        if holds_dates(table.columns[name]):
+            with suppress(InputError):
+                days |= read_dates(table.quiet(), {name: ()}, None, "dmy")[0]
+    spans = {(start, end): days[end] - days[start] for start, end in permutations(days, 2)}
+    usual = {
+        pair: np.nanmedian(span)
+        for pair, span in spans.items()
+        if (span >= 0).sum() >= max(0.98 * (~np.isnan(span)).sum(), 0.9 * len(span))
+        and len(np.unique(span)) >= FEWEST_TIMES
+    }
+    usual = {pair: span for pair, span in usual.items() if 0 < span < LONGEST_DAYS}
+    if not usual or not (_is_event_name(target) or max(usual.values()) > LONGEST_STAY):
+        return None
+    start, end = max(usual, key=usual.__getitem__)
+    return (
+        f"{shown(start)}, {shown(end)} and {shown(target)} look like follow-up and how it ended. "
+        f"If so, these results ignore censoring and mislead: add {flag_text('--start', start)} "
+        f"{flag_text('--time', end)}."
+    )
 
 
 def _is_time_name(name: str, beside_event: bool) -> bool:

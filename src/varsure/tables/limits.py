@@ -25,7 +25,7 @@ COLUMNS = Limit(50_000, "columns")
 PREPARED_CELLS = Limit(100_000_000, "cells once each level of a category is a column")
 LEVELS = Limit(250, "levels")
 CLASSES = Limit(50, "classes")
-CAUSES = Limit(8, "values")
+CAUSES = Limit(7, "causes")
 SUBGROUPS = Limit(50, "values")
 
 MIN_ROWS = 20

@@ -1,5 +1,6 @@
 """From a user's file to a `Dataset`, with an account of every choice made on the way."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,80 +9,96 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.checksums import checksum
+from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
-from varsure.core.names import counted, find_name, flag_text, listed, shown
+from varsure.core.names import counted, flag_text, listed, shown
 from varsure.tables import limits
+from varsure.tables.assembly import NO_FEATURES, assembled, flag_of, with_exact_names
 from varsure.tables.checks import warnings_for
 from varsure.tables.dataset import Dataset
+from varsure.tables.endpoints import other_endpoints
 from varsure.tables.external import add_test_table
 from varsure.tables.follow_up_guard import follow_up_warning
-from varsure.tables.reading.amounts import SIDES, read_side, side_readings
+from varsure.tables.intervals import check_not_intervals
+from varsure.tables.reading.amounts import side_readings
+from varsure.tables.reading.codebook_file import with_codebook
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import MISSING_MARKS, parse_labels, tidy, value_key
 from varsure.tables.reading.numerals import parse_numbers
-from varsure.tables.reading.patients import patient_keys, read_ids
-from varsure.tables.reading.roles import Feature, SetAside, as_category, read_column
+from varsure.tables.reading.roles import Feature, SetAside, read_column
 from varsure.tables.reading.table import read_table
 from varsure.tables.reading.target import labelled_rows, read_target
-from varsure.tables.reading.value_labels import code_of
+from varsure.tables.reading.times import read_times
+from varsure.tables.sites import check_study_sites, suggest_site
 from varsure.tables.summary import layout_summary, with_reading
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["load_dataset"]
+__all__ = ["described", "load_dataset", "read_columns"]
 
 
 def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) -> Dataset:
     """The rows of an external `test` table follow the table's own and are numbered on."""
     whole = read_table(Path(path), settings, [settings.target])
     limits.STUDY_ROWS.check(len(whole), whole.source, "Analyse a sample of them.")
-    settings = _with_exact_names(settings, whole)
+    whole = with_codebook(whole, settings)
+    settings = with_exact_names(settings, whole)
     _check_rows(len(whole), whole.source, "")
     _warn_of_unused_codes(whole, settings)
-    sides = side_readings(whole, settings)
-    target = read_target(whole, settings, read_side(whole, "time", settings, sides))
-    labelled = labelled_rows(whole, target.y)
-    table, rows = whole.take(np.flatnonzero(labelled)), np.flatnonzero(labelled)
+    sides, times = side_readings(whole, settings), read_times(whole, settings)
+    target = read_target(whole, settings, times)
+    rows = np.flatnonzero(labelled := labelled_rows(whole, target.y))
+    table, y = whole.take(rows), target.y[rows]
     _check_rows(len(table), table.source, " with a target")
 
-    features, ignored = _read_columns(table, settings)
+    features, ignored = read_columns(
+        table, settings, (n for n in table.columns if n != settings.target)
+    )
     ignored |= _filled_elsewhere(whole, ~labelled, ignored)
     found_ids = [name for name, aside in ignored.items() if aside.id_rank]
-    id_name = max(found_ids, key=lambda name: ignored[name].id_rank, default=None)
-    weights, score = (read_side(table, key, settings, sides) for key in ("weight", "compare"))
-    dataset = Dataset(
-        features=pd.DataFrame({name: f.values for name, f in features.items()}, index=rows),
-        y=target.y[labelled].astype(target.outcome.dtype),
-        outcome=target.outcome,
-        target=target.name,
-        patients=_patients(table, settings, has_test=test is not None),
-        ids=None if id_name is None else read_ids(table, id_name).set_axis(rows),
-        subgroup=_subgroup(table, settings, rows),
-        weights=None if weights is None else weights / weights.mean(),
-        compare=None if score is None else pd.Series(score, rows, name=settings.compare),
-    )
-    if score is not None and not target.outcome.takes_score:
-        raise InputError(
-            "--compare takes one score, which cannot rank several classes. Leave it out."
+    if times is not None:
+        times, sides = times.take(rows), sides | times.readings
+        numbers = {n: np.asarray(f.values) for n, f in features.items() if not f.reading.levels}
+        check_not_intervals(table, settings, times, numbers, found_ids)
+        ignored |= other_endpoints(table, features, y, times.begin, settings)
+    features = {name: feature for name, feature in features.items() if name not in ignored}
+    _check_features(table, features, ignored)
+    if settings.site is None:
+        suggest_site(
+            table, (name for name in table.columns if name not in (settings.target, *settings.drop))
         )
-    _check_classes(dataset, "row" if settings.group is None else "patient")
+    id_name = max(found_ids, key=lambda name: ignored[name].id_rank, default=None)
+    settings = settings.model_copy(update={"id": id_name})
 
-    readings = {name: feature.reading for name, feature in features.items()}
-    layout = _layout(whole, target.name, ignored, readings | sides | {target.name: target.reading})
-    unheeded = None if settings.time else follow_up_warning(table, target.name)
+    readings = {name: f.reading for name, f in features.items()} | sides
+    readings[settings.target] = target.reading
+    frame = pd.DataFrame({name: feature.values for name, feature in features.items()}, index=rows)
+    dataset = assembled(table, settings, readings, frame, y, target.outcome)
+    codebook = described(table, readings, [*readings, settings.subgroup, settings.site])
+    if times is not None and times.unit and times.name == settings.time:
+        codebook = Codebook(codebook.entries | {times.name: Entry(unit=times.unit)})
+    dataset = replace(dataset, codebook=codebook)
+    _check_design(dataset, settings, has_test=test is not None)
+
+    layout = _layout(whole, settings.target, ignored, readings)
+    layout = layout.model_copy(update={"codebook": codebook, "timing": target.timing})
+    unheeded = None if settings.time else follow_up_warning(table, settings.target)
     warnings = [unheeded] if unheeded else []
     warnings += table.warnings + warnings_for(dataset, settings.group)
     found: dict[str, Any] = {
         "ignored": {name: aside.reason for name, aside in ignored.items()},
         "rows_without_target": np.flatnonzero(~labelled).tolist(),
-        "id": id_name,
-        **settings.model_dump(include={"group", *SIDES}),
+        **settings.model_dump(include={"id", "group", *NO_FEATURES}),
+        "roles": target.roles,
         "follow_up_warning": unheeded,
         "layout": layout_summary(layout),
         "notes": table.notes,
         "warnings": warnings,
     }
+    if settings.codebook is not None:
+        book = Path(settings.codebook)
+        found["codebook"] = {"source": book.name, "sha256": checksum(book)}
     if test is not None:
         dataset, other = add_test_table(dataset, table, Path(test), settings, layout, len(whole))
         warnings += [f"{other.source}: {warning}" for warning in other.warnings]
@@ -94,42 +111,15 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     return with_reading(dataset, table.source, checksum(Path(path)), **found)
 
 
-def _with_exact_names(settings: TableSettings, table: Table) -> TableSettings:
-    """`settings` with each column named as the table names it."""
-    names = list(table.columns)
-
-    def exact(name: str, key: str) -> str:
-        if table.header is None and name not in names:
-            raise InputError(
-                f"--{key}: there is no column {shown(name)}. {table.source} seems to have no "
-                f"header, so its columns are named 1 to {len(names)}. If it has one, add --header."
-            )
-        return find_name(name, names, f"--{key}")
-
-    given = settings.model_dump()
-    update: dict[str, Any] = {}
-    for key in ("target", "id", "group", "subgroup", *SIDES):
-        update[key] = None if given[key] is None else exact(given[key], key)
-    for key in ("drop", "number", "category"):
-        update[key] = tuple(exact(name, key) for name in given[key])
-    update["missing"] = {}
-    for name, codes in settings.missing.items():
-        own = exact(name, "missing")
-        codes = tuple(code_of(table.labels.get(own, {}), code) for code in codes)
-        update["missing"][own] = update["missing"].get(own, ()) + codes
-
-    if update["target"] in (update["id"], update["group"], *update["drop"]):
-        raise InputError(
-            f"{shown(update['target'])} is the target, so --id, --group and --drop cannot name it."
-        )
-    named = [update[key] for key in ("target", *SIDES) if update[key] is not None]
-    if len(set(named)) < len(named):
-        raise InputError("--target, --time, --weight and --compare must name different columns.")
-    if both := sorted(set(update["number"]) & set(update["category"])):
-        raise InputError(f"--number and --category both name {listed(both)}. Choose one.")
-    if settings.group_pattern is not None and settings.group is None:
-        raise InputError("--group-pattern needs --group, to name the column that it searches.")
-    return settings.model_copy(update=update)
+def described(
+    table: Table, readings: Mapping[str, ColumnReading], names: Iterable[str | None]
+) -> Codebook:
+    """What is known of the columns `names`, with any unit that their cells carry."""
+    entries = table.codebook.only(filter(None, names)).entries
+    for name, reading in readings.items():
+        if reading.unit and not table.codebook.unit(name):
+            entries[name] = replace(entries.get(name, Entry()), unit=reading.unit)
+    return Codebook(entries)
 
 
 def _warn_of_unused_codes(table: Table, settings: TableSettings) -> None:
@@ -148,31 +138,34 @@ def _warn_of_unused_codes(table: Table, settings: TableSettings) -> None:
             )
 
 
-def _read_columns(
-    table: Table, settings: TableSettings
+def read_columns(
+    table: Table, settings: TableSettings, names: Iterable[str]
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     told = dict.fromkeys(settings.drop, SetAside("named by --drop"))
     told |= {
-        name: SetAside(f"named by --{key}") for key in SIDES if (name := getattr(settings, key))
+        name: SetAside(f"named by {flag_of(key)}")
+        for key in NO_FEATURES
+        if (name := getattr(settings, key))
     }
     if settings.group is not None:
         told[settings.group] = SetAside("names the patient (--group)", id_rank=2)
     if settings.id is not None:
         told[settings.id] = SetAside("the id (--id)", id_rank=9)
-    read = {
-        name: told.get(name) or read_column(table, name, settings)
-        for name in table.columns
-        if name != settings.target
-    }
+    read = {name: told.get(name) or read_column(table, name, settings) for name in names}
     ignored = {name: column for name, column in read.items() if isinstance(column, SetAside)}
     features = {name: column for name, column in read.items() if isinstance(column, Feature)}
+    return features, ignored
+
+
+def _check_features(
+    table: Table, features: dict[str, Feature], ignored: dict[str, SetAside]
+) -> None:
     if not features:
         reasons = "; ".join(f"{shown(n)}: {a.reason}" for n, a in list(ignored.items())[:5])
         why = reasons or "It has only one column, so check --separator"
         raise InputError(f"{table.source} has no feature to predict from. {why}.")
     width = sum(len(feature.reading.levels or [None]) for feature in features.values())
     limits.PREPARED_CELLS.check(len(table) * width, table.source, "Use fewer rows, or --drop.")
-    return features, ignored
 
 
 def _filled_elsewhere(
@@ -194,37 +187,24 @@ def _filled_elsewhere(
     return dict.fromkeys(names, SetAside("filled only in rows without a target"))
 
 
-def _patients(table: Table, settings: TableSettings, has_test: bool) -> np.ndarray:
-    if settings.group is None:
-        return np.arange(len(table))
-    patients, distinct = pd.factorize(patient_keys(table, settings.group, settings.group_pattern))
-    flag = flag_text("--group", settings.group)
-    if len(distinct) == len(table) and not has_test:
-        raise InputError(
-            f"{flag}: no value repeats, so it would keep nothing together. If the patient is a "
-            "part of each value, pick it out with --group-pattern, such as '(.+)_[0-9]+$'. "
-            "Otherwise leave --group out."
-        )
-    if len(distinct) < limits.MIN_PATIENTS:
-        raise InputError(
-            f"{flag} finds {counted(len(distinct), 'patient')}, and splits need at least "
-            f"{limits.MIN_PATIENTS}. To report by a column's values, use --subgroup."
-        )
-    return patients
-
-
-def _subgroup(table: Table, settings: TableSettings, rows: np.ndarray) -> pd.Series | None:
-    if (name := settings.subgroup) is None:
-        return None
-    codes = settings.missing.get(name, ())
-    # Its warnings are given once, where it is read as a feature.
-    quiet = replace(table, notes=[], warnings=[])
-    labels = pd.Categorical(as_category(quiet, name, codes, name in settings.category).values)
-    fix = "Make a column of bands."
-    limits.SUBGROUPS.check(len(labels.categories), f"--subgroup: {shown(name)}", fix)
-    if not len(labels.categories):
-        raise InputError(f"--subgroup: the column {shown(name)} is empty.")
-    return pd.Series(labels, index=rows, name=name)
+def _check_design(dataset: Dataset, settings: TableSettings, has_test: bool) -> None:
+    if dataset.sites is not None:
+        check_study_sites(dataset.sites)
+    if settings.group is not None:
+        flag, patients = flag_text("--group", settings.group), dataset.patients.max() + 1
+        if patients == len(dataset.y) and not has_test:
+            raise InputError(
+                f"{flag}: no value repeats, so it would keep nothing together. If the patient is a "
+                "part of each value, pick it out with --group-pattern, such as '(.+)_[0-9]+$'. "
+                "Otherwise leave --group out."
+            )
+        if patients < limits.MIN_PATIENTS:
+            raise InputError(
+                f"{flag} finds {counted(patients, 'patient')}, and splits need at least "
+                f"{limits.MIN_PATIENTS}. For hospitals, use --site. To report by a column's "
+                "values, use --subgroup."
+            )
+    _check_classes(dataset, "row" if settings.group is None else "patient")
 
 
 def _check_rows(rows: int, source: str, which: str) -> None:

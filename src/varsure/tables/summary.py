@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varsure.core.codebook import Codebook
 from varsure.core.names import listed, shown
 from varsure.tables.dataset import Dataset
 from varsure.tables.reading.conform import Layout
 
 __all__ = ["describe", "layout_summary", "with_reading"]
+
+_ROLES = {"censored": ", censored", "event": ", the event", "competing": ", a competing event"}
 
 
 def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Dataset:
@@ -18,7 +21,7 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
     own = np.ones(len(dataset.y), bool) if dataset.external is None else ~dataset.external
     features = dataset.features if own.all() else dataset.features[own]
     columns = {name: _column_summary(column) for name, column in features.items()}
-    classes = dataset.outcome.classes
+    classes, sites = dataset.outcome.classes, dataset.sites
     reading = {
         "source": source,
         "sha256": sha256,
@@ -39,6 +42,11 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
         "id": None,
         "group": None,
         **dict.fromkeys(("time", "weight", "compare", "follow_up_warning")),
+        **dict.fromkeys(("start", "last_seen", "site", "codebook")),
+        "sites": {}
+        if sites is None
+        else {s: n for s, n in sites[own].value_counts(sort=False).items() if n},
+        "roles": {},
         **dataset.outcome.facts,
         "test": None,
         "layout": None,
@@ -67,10 +75,22 @@ def describe(dataset: Dataset) -> str:
         *(f"  {note}" for note in reading["notes"]),
         f"Target: {shown(reading['target'])} ({reading['task']})",
     ]
-    for label, count in reading["classes"].items():
+    book, target = dataset.codebook, reading["target"]
+    lines[-1] += _codebook_words(book, target, levels=False)
+    counts = {label: own["rows"] for label, own in reading["roles"].items()} or reading["classes"]
+    for label, count in counts.items():
         mark = ", the positive class" if label == reading["positive"] else ""
-        mark = ", censored" if label == reading.get("censored") else mark
-        lines.append(f"  {shown(label)}: {count:,} rows{mark}")
+        mark = _ROLES[reading["roles"][label]["role"]] if reading["roles"] else mark
+        name = f" ({own})" if (own := book.level(target, label)) != label else ""
+        lines.append(f"  {shown(label)}{name}: {count:,} rows{mark}")
+    if sites := reading["sites"]:
+        sizes = ", ".join(f"{shown(site)} {rows:,}" for site, rows in list(sites.items())[:20])
+        more = ", ..." * (len(sites) > 20)
+        lines.append(f"{len(sites):,} sites in {shown(reading['site'])}, with rows: {sizes}{more}")
+    if book:
+        source = (reading["codebook"] or reading)["source"]
+        known = sum(name in book.entries for name in reading["features"])
+        lines.append(f"Codebook: {source} describes {known:,} of the features")
     if unlabelled := reading["rows_without_target"]:
         lines.append(f"Rows left out for want of a target (from 0): {listed(unlabelled, 20)}")
     if reading["group"] is not None:
@@ -84,7 +104,9 @@ def describe(dataset: Dataset) -> str:
     width = min(max(len(shown(name)) for name in [*reading["columns"], *reading["ignored"]]), 40)
     lines.append("Features:")
     for name, column in reading["columns"].items():
-        lines.append(f"  {shown(name):{width}}  {_column_words(column)}")
+        lines.append(
+            f"  {shown(name):{width}}  {_column_words(column)}{_codebook_words(book, name)}"
+        )
     if reading["ignored"]:
         lines.append("Ignored:")
         lines += [f"  {shown(name):{width}}  {why}" for name, why in reading["ignored"].items()]
@@ -99,6 +121,22 @@ def _column_summary(column: pd.Series) -> dict[str, Any]:
     values = column.to_numpy(dtype=float)
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     return {"type": "number", "missing": int(np.isnan(values).sum()), "low": low, "high": high}
+
+
+def _codebook_words(book: Codebook, name: str, levels: bool = True) -> str:
+    said = [shown(book.titled(name))] * (book.titled(name) != name)
+    if levels and book.levels(name):
+        said.append(listed((f"{code} = {level}" for code, level in book.levels(name).items()), 8))
+    if np.isfinite(ends := book.limits(name)).any():
+        said.append(
+            "allowed"
+            + "".join(
+                f" {w} {x:g}"
+                for w, x in zip(("from", "up to"), ends, strict=True)
+                if np.isfinite(x)
+            )
+        )
+    return "".join(f"; {part}" for part in said)
 
 
 def _column_words(column: dict[str, Any]) -> str:

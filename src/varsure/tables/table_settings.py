@@ -31,7 +31,7 @@ class FileSettings(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two then separates thousands."""
     encoding: str = "utf-8-sig"
-    """The encoding of a text file."""
+    """The encoding of a text file, or of an SPSS, Stata or SAS file that misstates its own."""
     sheet: str | None = None
     """The sheet of a workbook, by name."""
 
@@ -47,8 +47,14 @@ class TableSettings(FileSettings):
     """The class of a binary target whose probability is predicted, or the event of interest."""
     time: str | None = None
     """The column of follow-up times. With it, `target` is the event and `task` is `survival`."""
-    censored: str | None = None
-    """The value of `target` that marks a censored row, or `none` if no row is."""
+    start: str | None = None
+    """The column of the dates from which a dated `time` counts, in days."""
+    last_seen: str | None = None
+    """The column that gives the time of rows whose `time` is empty."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year, where the dates do not show it."""
+    censored: str | tuple[str, ...] | None = None
+    """The value or values of `target` that mark a censored row, or `none` if no row is."""
     horizon: tuple[PositiveFloat, ...] = ()
     """The times by which a risk is predicted. The first is scored. If unset, a round one."""
     order: tuple[str, ...] = ()
@@ -59,6 +65,8 @@ class TableSettings(FileSettings):
     """The column that names the patient. A patient's rows stay on one side of every split."""
     group_pattern: str | None = None
     """A regular expression whose first group, or whole match, is the patient within `group`."""
+    site: str | None = None
+    """The column that names the hospital, country or study. It is never a feature."""
     subgroup: str | None = None
     """A column by whose values the results are also reported."""
     weight: str | None = None
@@ -73,3 +81,9 @@ class TableSettings(FileSettings):
     """Columns to use as categories, with each spelling a level of its own, `NA` included."""
     missing: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """By column, further values that stand for a missing one."""
+    codebook: str | None = None
+    """A file of labels, units, level names and limits, or a REDCap data dictionary."""
+
+    @property
+    def censored_labels(self) -> tuple[str, ...]:
+        return (self.censored,) if isinstance(self.censored, str) else self.censored or ()

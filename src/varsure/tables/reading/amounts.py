@@ -1,4 +1,4 @@
-"""Columns that must hold numbers of a certain kind: times, weights, counts and existing scores."""
+"""Columns that must hold numbers of a certain kind: weights, counts and existing scores."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,7 @@ from varsure.tables.table_settings import TableSettings
 
 __all__ = ["SIDES", "read_side", "refuse", "side_readings"]
 
-SIDES = ("time", "weight", "compare")
+SIDES = ("weight", "compare")
 """The settings that name a number column which is no feature."""
 
 
@@ -26,10 +26,9 @@ def side_readings(table: Table, settings: TableSettings) -> dict[str, ColumnRead
             measured = as_number(table, name, missing_codes(table, name, settings))
             if not is_number_column(measured):
                 example = table.cell(name, int(measured.is_text.argmax()))
-                dates = " For dates, add a column of the days between them." * (key == "time")
                 raise InputError(
                     f"--{key} needs a column of numbers, and {shown(name)} in {table.source} holds "
-                    f"{shown(example)}.{dates}"
+                    f"{shown(example)}."
                 )
             readings[name] = measured.reading
     return readings
@@ -38,12 +37,10 @@ def side_readings(table: Table, settings: TableSettings) -> dict[str, ColumnRead
 def read_side(
     table: Table, key: str, settings: TableSettings, readings: Mapping[str, ColumnReading]
 ) -> np.ndarray | None:
-    """NaN where a time or a score is missing. A weight never is."""
+    """NaN where a score is missing. A weight never is."""
     if (name := getattr(settings, key)) is None:
         return None
     values = read_numbers(table, name, readings[name]).values
-    if key == "time":
-        refuse(table, name, values, {"negative time": values < 0})
     if key == "weight":
         refuse(table, name, None, {"weight that is not above 0": ~(values > 0)})
     if key == "compare" and len(np.unique(values[~np.isnan(values)])) < 2:

@@ -14,6 +14,8 @@ class ColumnReading(Settings):
     """None for a number."""
     exact: bool = False
     """Whether each spelling is a level of its own."""
+    open: bool = False
+    """Whether there are further levels, which a typed model need not name."""
     missing: tuple[str, ...] = ()
     """The user's codes for a missing value."""
     labels: dict[str, str] = Field(default_factory=dict)

@@ -1,6 +1,6 @@
 """Reading a further table in the way that the training table was read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,10 +10,20 @@ import pandas as pd
 from varsure.core.base_settings import Settings
 from varsure.core.codebook import Codebook
 from varsure.core.errors import InputError
-from varsure.core.names import counted, listed, matched_names, nearest_name, shown
+from varsure.core.names import (
+    counted,
+    find_name,
+    flag_text,
+    listed,
+    matched_names,
+    nearest_name,
+    shown,
+)
+from varsure.tables.mapping import ColumnMap
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.table import read_table
+from varsure.tables.reading.times import Timing
 from varsure.tables.reading.values import read_levels, read_numbers
 from varsure.tables.table_settings import FileSettings
 
@@ -32,13 +42,29 @@ class Layout(Settings):
     readings: dict[str, ColumnReading]
     """Of the target and each feature."""
     codebook: Codebook = Codebook()
+    timing: Timing | None = None
+
+    def only(self, features: Iterable[str]) -> Self:
+        """For a model that reads just these, beside the target and follow-up."""
+        timing = self.timing and (self.timing.time, self.timing.start, self.timing.last_seen)
+        kept = {*features, self.target, *(timing or ())}
+        return self.model_copy(
+            update={
+                # Without a header, a column is known by its place among all of them.
+                "columns": tuple(n for n in self.columns if n in kept or not self.header),
+                "readings": {n: reading for n, reading in self.readings.items() if n in kept},
+                "codebook": self.codebook.only(n for n in self.codebook.entries if n in kept),
+            }
+        )
 
     def to_json(self) -> dict[str, Any]:
         readings = {
             n: r.model_dump(mode="json", exclude_defaults=True) for n, r in self.readings.items()
         }
-        content = self.model_dump(mode="json", exclude={"readings", "codebook"})
+        content = self.model_dump(mode="json", exclude={"readings", "codebook", "timing"})
         content["readings"] = readings
+        if self.timing is not None:
+            content["timing"] = self.timing.model_dump(mode="json", exclude_defaults=True)
         return content | ({"codebook": self.codebook.to_json()} if self.codebook else {})
 
     @classmethod
@@ -47,9 +73,24 @@ class Layout(Settings):
         return cls(**given | {"codebook": Codebook.from_json(content.get("codebook"))})
 
 
-def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequence[str]) -> Table:
-    """The table at `path` under the training table's names, with every column in `needed`."""
-    table = read_table(path, settings, (needed or layout.columns) if layout.header else ())
+def read_like(
+    path: Path,
+    settings: FileSettings,
+    layout: Layout,
+    needed: Sequence[str],
+    mapping: ColumnMap | None = None,
+    wanted: Sequence[str] = (),
+) -> Table:
+    """The table at `path` with every column in `needed`, under the training table's names.
+
+    Its columns are there under their own names too. Those `wanted` help to find its header.
+    """
+    changes = (mapping or ColumnMap()).renamed(
+        lambda name, flag: find_name(name, layout.columns, flag, "column of the model's named")
+    )
+    needed = [name for name in needed if name not in changes.absent]
+    expected = [changes.map.get(name, name) for name in (*needed, *wanted)] or layout.columns
+    table = read_table(path, settings, expected if layout.header or changes.map else ())
     if settings.header is None and _starts_with_names(table, layout, needed):
         table = read_table(path, settings.model_copy(update={"header": True}))
     if table.decimal is None and table.separator == layout.separator:
@@ -61,12 +102,17 @@ def read_like(path: Path, settings: FileSettings, layout: Layout, needed: Sequen
             f"patients: {listed(table.empty_lines)}. The row numbers below have shifted, so match "
             "results to patients by their id."
         )
-    own = (_by_position if table.header is None else _by_name)(table, layout, needed)
-    return replace(
+    if table.header is None and not changes.map:
+        own = _by_position(table, layout, needed)
+    else:
+        own = _by_name(table, layout, needed, changes, can_map=mapping is not None)
+    labels = {name: table.labels.get(column, {}) for name, column in own.items()}
+    table = replace(
         table,
-        columns={name: table.columns[own[name]] for name in own},
-        labels={name: table.labels[own[name]] for name in own if own[name] in table.labels},
+        columns=table.columns | {name: table.columns[column] for name, column in own.items()},
+        labels=table.labels | labels,
     )
+    return changes.applied(table, layout.readings)
 
 
 def read_features(
@@ -87,9 +133,12 @@ def read_features(
     return pd.DataFrame(features, index, copy=False), pd.DataFrame(is_text, index)
 
 
-def _by_name(table: Table, layout: Layout, needed: Sequence[str]) -> dict[str, str]:
+def _by_name(
+    table: Table, layout: Layout, needed: Sequence[str], mapping: ColumnMap, can_map: bool
+) -> dict[str, str]:
     """The table's own name for each of the training table's that it has."""
-    own = matched_names(layout.columns, table.columns)
+    told = {name: find_name(to, list(table.columns), "--map") for name, to in mapping.map.items()}
+    own = matched_names([name for name in layout.columns if name not in told], table.columns) | told
     if not (absent := [name for name in needed if name not in own]):
         return own
     problem = f"{table.source} lacks {counted(len(absent), 'column')}: {listed(absent, 10)}."
@@ -100,6 +149,12 @@ def _by_name(table: Table, layout: Layout, needed: Sequence[str]) -> dict[str, s
         )
     near = nearest_name(absent[0], sorted(set(table.columns) - set(own.values())))
     fix = f"Is {shown(near)} misspelt?" if near else "Add or rename columns."
+    if can_map:
+        pair = f"{absent[0]}={near or 'COL'}"
+        fix += (
+            f" If it has another name here, add {flag_text('--map', pair)}."
+            f" If it was never measured, add {flag_text('--absent', absent[0])}."
+        )
     raise InputError(f"{problem} {fix}")
 
 

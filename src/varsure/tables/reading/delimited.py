@@ -24,6 +24,7 @@ _NAMED = {"tab": "\t", "space": SPACE}
 _QUOTED = r'"(?:[^"\n]|"")*+"'
 # Between spaces a cell is one word, or else words with single spaces between them.
 _ALIGNED_CELLS = (rf" *({_QUOTED}|\S+)[^\S\n]*", rf" *({_QUOTED}|\S+(?: \S+)*)[^\S\n]*")
+_COMMENTS = re.compile(r"(?:#.*\n|\n)++(?=.+\n+.)")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _BLOCK_BYTES = 100, 20_000, 1 << 24
 
 
@@ -55,19 +56,19 @@ def read_delimited(path: Path, settings: FileSettings) -> Table:
 def _read_text(path: Path, encoding: str) -> str:
     try:
         return path.read_text(encoding=encoding)
-    except LookupError:
-        raise InputError(f"--encoding: there is no text encoding {shown(encoding)}.") from None
-    except UnicodeError:
+    except (UnicodeError, LookupError):
         raise InputError(
             f"{path.name} is not text in the encoding {encoding.removesuffix('-sig')}. Save it as "
             "UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16. Excel, "
-            "Parquet, SPSS and Stata files need their usual extension."
+            "Parquet, SPSS, Stata and SAS files need their usual extension."
         ) from None
 
 
 def _sample(text: str) -> str:
-    """The first lines that are not empty: at least six, however long they are."""
-    lines = list(islice(filter(str.strip, (m[0] for m in re.finditer(".+", text))), _SAMPLE_LINES))
+    """The first lines that are neither comments nor empty: at least six, however long they are."""
+    comments = _COMMENTS.match(text)
+    found = re.compile(".+").finditer(text, comments.end() if comments else 0)
+    lines = list(islice(filter(str.strip, (m[0] for m in found)), _SAMPLE_LINES))
     fitting = (np.cumsum(list(map(len, lines))) < _SAMPLE_CHARACTERS).sum()
     return "\n".join(lines[: max(fitting, 6)]) + "\n"
 

@@ -1,8 +1,12 @@
 """One reader for each kind of file, chosen by its extension."""
 
+import codecs
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +14,41 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
 from varsure.core.names import find_name, listed, name_key, shown
 from varsure.tables import limits
 from varsure.tables.reading.dates import clock_text, stored_dates
 from varsure.tables.reading.delimited import read_delimited
 from varsure.tables.reading.grid import Table, as_text, by_position
+from varsure.tables.reading.lab_values import is_unit
+from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.value_labels import with_labels
 from varsure.tables.table_settings import FileSettings
 
 __all__ = ["read_cells"]
 
 _HEADER_REACH = 30
+# By extension: the program, and pyreadstat's reader.
+_STATISTICAL = {
+    ".sav": ("SPSS", "read_sav"),
+    ".zsav": ("SPSS", "read_sav"),
+    ".dta": ("Stata", "read_dta"),
+    ".sas7bdat": ("SAS", "read_sas7bdat"),
+    ".xpt": ("SAS", "read_xport"),
+    ".xport": ("SAS", "read_xport"),
+}
 
 
 def read_cells(path: Path, settings: FileSettings, expected: Sequence[str]) -> Table:
     """`expected` names columns that the table should have, which tells its sheet from others."""
     suffix = path.suffix.lower()
+    try:
+        codecs.lookup(settings.encoding)
+    except LookupError:
+        raise InputError(
+            f"--encoding: there is no text encoding {shown(settings.encoding)}."
+        ) from None
     try:
         if not path.is_file():
             problem = "is not a file" if path.exists() else "does not exist"
@@ -39,14 +61,19 @@ def read_cells(path: Path, settings: FileSettings, expected: Sequence[str]) -> T
             return _read_workbook(path, settings, expected)
         if suffix in (".parquet", ".pq"):
             return _read_parquet(path)
-        if suffix in (".sav", ".zsav", ".dta"):
-            return _read_spss_or_stata(path)
+        if suffix in _STATISTICAL:
+            return _read_statistical(path, settings.encoding, *_STATISTICAL[suffix])
         return read_delimited(path, settings)
     except InputError:
         raise
     except PermissionError as error:
         raise InputError(f"{shown(str(path), 300)} cannot be read: {error.strerror}.") from None
     except Exception as error:  # Each library has errors of its own for a damaged file.
+        if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+            raise InputError(
+                f"The text in {path.name} is not in the encoding that is stated ({error}). Name "
+                "the right one with --encoding, such as cp1252 or utf-8."
+            ) from None
         raise InputError(
             f"{path.name} cannot be read as a {suffix} file ({' '.join(str(error).split())}). "
             "Export it again, or correct its extension."
@@ -91,24 +118,43 @@ def _read_parquet(path: Path) -> Table:
         _check_shape(file.metadata.num_rows, len(file.schema_arrow), path.name)
         table = file.read()
     columns = by_position([_typed_column(column.combine_chunks()) for column in table.columns])
-    return Table(path.name, columns, np.arange(len(table)), "row", table.column_names)
+    orders = {
+        name: as_text(column.combine_chunks().dictionary).to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        if pa.types.is_dictionary(column.type) and column.type.ordered
+    }
+    return Table(
+        path.name, columns, np.arange(len(table)), "row", table.column_names, orders=orders
+    )
 
 
-def _read_spss_or_stata(path: Path) -> Table:
+def _read_statistical(path: Path, encoding: str, program: str, reader: str) -> Table:
     import pyreadstat
 
-    read: Any = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
-    meta = read(str(path), metadataonly=True, user_missing=True)[1]
+    told = None if encoding == FileSettings().encoding else codecs.lookup(encoding).name
+    read = partial(getattr(pyreadstat, reader), str(path), encoding=told)
+    meta = read(metadataonly=True, **({} if program == "SAS" else {"user_missing": True}))[1]
     _check_shape(meta.number_rows or 0, meta.number_columns, path.name)
-    frame = read(str(path), disable_datetime_conversion=True)[0]
+    frame = read(disable_datetime_conversion=True)[0]
     columns = []
     for name, column in frame.items():
         if meta.readstat_variable_types[name] == "float":
             column = column.astype(np.float32)
-        column = stored_dates(column, meta.original_variable_types[name] or "")
+        column = stored_dates(column, program, meta.original_variable_types[name] or "")
         columns.append(_typed_column(pa.array(column, from_pandas=True)))
     table = Table(path.name, by_position(columns), np.arange(len(frame)), "row", list(frame))
+    entries = {n: _entry(label) for n, label in meta.column_names_to_labels.items() if label}
+    table = replace(table, codebook=Codebook(entries))
     return with_labels(table, meta.variable_value_labels, meta.missing_ranges)
+
+
+def _entry(label: str) -> Entry:
+    """These files have no place for a unit but the label's end."""
+    found = re.fullmatch(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]", tidy(label))
+    is_told = (
+        found and is_unit(found[2]) and not re.fullmatch(r"(?i)y(es)?/no?|m/f|\d/\d", found[2])
+    )
+    return Entry(found[1], found[2]) if found and is_told else Entry(tidy(label) or None)
 
 
 def _check_shape(rows: int, columns: int, source: str) -> None:

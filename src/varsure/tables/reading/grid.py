@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varsure.core.codebook import Codebook
+
 __all__ = ["Table", "as_text", "by_position", "is_filled", "matches"]
 
 
@@ -32,6 +34,11 @@ class Table:
     """By column, the label that an SPSS or Stata file gives to each code."""
     declared_missing: dict[str, list[str]] = field(default_factory=dict)
     """By column, the codes that an SPSS file declares missing. Their cells are already empty."""
+    codebook: Codebook = field(default_factory=Codebook)
+    orders: dict[str, list[str]] = field(default_factory=dict)
+    """By column, the order of the levels, where the file stores one."""
+    scales: dict[str, float] = field(default_factory=dict)
+    """By column, the factor that brings its numbers into the model's unit."""
     empty_lines: list[int] = field(default_factory=list)
     """The empty rows that were left out from among the others."""
     notes: list[str] = field(default_factory=list)
@@ -46,6 +53,10 @@ class Table:
 
     def cell(self, name: str, position: int) -> str:
         return as_text(self.columns[name].slice(position, 1))[0].as_py()
+
+    def quiet(self) -> Self:
+        """For a second look at a column, of which nothing more is said."""
+        return replace(self, notes=[], warnings=[])
 
     def take(self, rows: np.ndarray) -> Self:
         """`rows` are positions, in order. An unbroken run of them is not copied."""

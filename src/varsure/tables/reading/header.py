@@ -44,7 +44,7 @@ class Sample:
     def top(self, settings: FileSettings, expected: Sequence[str]) -> tuple[int | None, int]:
         """The positions of the header, if there is one, and of the first row of data."""
         first = next(i for i, row in enumerate(self.rows) if 2 * _fill(row) > self.usual_fill)
-        header = None if settings.header is False else self._row_with_names(expected)
+        header = None if settings.header is False else self.row_with_names(expected)
         if header is None and settings.header is not False:
             is_header = settings.header or self._is_names(first)
             header = first if is_header else None
@@ -101,7 +101,7 @@ class Sample:
     def _count(self, j: int, cell: str) -> int:
         return sum(row[j] == cell for row in self.rows)
 
-    def _row_with_names(self, expected: Sequence[str]) -> int | None:
+    def row_with_names(self, expected: Sequence[str]) -> int | None:
         """The row that holds most of the expected names, unless they are values in a column."""
         keys = set(map(name_key, expected))
         words = {key for key in keys if not looks_like_number(key)}

@@ -32,7 +32,6 @@ from varsure.tables.table_settings import TableSettings
 __all__ = [
     "Feature",
     "SetAside",
-    "as_category",
     "as_number",
     "is_number_column",
     "missing_codes",
@@ -84,6 +83,11 @@ def read_column(table: Table, name: str, settings: TableSettings) -> Feature | S
     if not is_told:
         if not len(present) or not is_number_column(measured):
             return _text_aside(table, name) or _category(table, name, codes, exact=False)
+        if any("," in cell.text for cell in measured.numbers.cells) and (
+            ticked := _ticked(table, name)
+        ):
+            what = f"several values in a cell, such as {shown(ticked, 40)}"
+            return _left_out(table, name, what, "split it into a column for each")
         if aside := _numeric_id(table, name, present) or _numeric_dates(table, name, present):
             return aside
         _warn_of_leading_zeros(table, name)
@@ -107,7 +111,7 @@ def as_number(table: Table, name: str, codes: tuple[str, ...]) -> Measured:
     below = 0.0 if low >= 0 else float(low) if low < 0 and any(map(is_below_range, words)) else None
     reading = ColumnReading(
         missing=codes,
-        labels=table.labels.get(name, {}),
+        labels=table.labels.get(name) or table.codebook.levels(name),
         unit=common_unit(numbers) if numbers.cells else None,
         below_range=below,
         above_range=float(high) if high >= low and any(map(is_above_range, words)) else None,
@@ -122,7 +126,7 @@ def as_category(table: Table, name: str, codes: tuple[str, ...], exact: bool) ->
     # SPSS and Stata store truth values as 0 and 1.
     is_truth = list(map(value_key, levels)) == ["false", "true"]
     truths = {"0": levels[0], "1": levels[1]} if is_truth else {}
-    decided = {"levels": levels, "labels": reading.labels or truths}
+    decided = {"levels": levels, "labels": reading.labels or table.codebook.levels(name) or truths}
     return Feature(reading.model_copy(update=decided), values)
 
 
@@ -269,6 +273,25 @@ def _units(cells: list[str]) -> list[str]:
     """The units, if most cells are a number with one."""
     units = list(filter(is_unit, (read_cell(cell).unit for cell in cells)))
     return sorted(set(units)) if 2 * len(units) > len(cells) else []
+
+
+def _ticked(table: Table, name: str) -> str | None:
+    """An example, if "2,5" lists two ticked boxes: such lists rise, and share the single codes."""
+    cells = [
+        c
+        for c in as_text(table.columns[name]).unique().to_pylist()
+        if value_key(c) not in MISSING_MARKS
+    ]
+    if not all(re.fullmatch(r"\d\d?(, ?[1-9]\d?)*", cell) for cell in cells):
+        return None
+    lists = [list(map(int, cell.split(","))) for cell in cells if "," in cell and cell[0] != "0"]
+    if any(len(codes) > 2 for codes in lists):
+        return max(cells, key=len)
+    do_rise = (
+        all(first < second for first, second in lists) and len({last for _, last in lists}) > 1
+    )
+    enough = 2 if table.decimal == "." else 8
+    return max(cells, key=len) if do_rise and len(lists) >= enough else None
 
 
 def _several_values(cells: list[str]) -> str | None:

@@ -14,7 +14,7 @@ from varsure.core.errors import InputError
 from varsure.core.names import counted, label_key, listed, shown
 from varsure.tables.reading.delimited import SPACE
 from varsure.tables.reading.formats import read_cells
-from varsure.tables.reading.grid import Table, is_filled
+from varsure.tables.reading.grid import Table, is_filled, matches
 from varsure.tables.reading.header import Sample
 from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.numerals import decimal_mark
@@ -64,6 +64,10 @@ def _find_data(
             )
 
     head = np.clip(_SAMPLE_CELLS // len(table.columns), _TAIL_ROWS, _HEAD_ROWS)
+    if settings.skip_rows is None:
+        comments = _comments(table, rows, head, expected if settings.header is not False else None)
+        leave_out(rows[:comments], "that start with #", table.notes)
+        rows = rows[comments:]
     sample = Sample(_cells(table, rows[:head]))
     header, start = sample.top(settings, expected)
     tail = _cells(table, rows[start + 1 :][-_TAIL_ROWS:])
@@ -81,6 +85,22 @@ def _find_data(
             again = again[pc.equal(column.take(again), name).to_numpy(zero_copy_only=False)]
     leave_out(again, "repeating the header", table.warnings)
     return rows[header], np.setdiff1d(data, again, assume_unique=True)
+
+
+def _comments(table: Table, rows: np.ndarray, head: int, expected: Sequence[str] | None) -> int:
+    """How many of the first `rows` start with # and are neither the header nor data.
+
+    `expected` is None for a table that has no header.
+    """
+    if not table.cell("1", rows[0]).startswith("#"):
+        return 0
+    if not (count := int(matches(table.columns["1"].take(rows), "^#").argmin())):
+        return 0
+    below = Sample(_cells(table, rows[count : count + head]))
+    if expected is None or below.row_with_names(expected) is not None:
+        return count
+    widths = [sum(map(bool, row)) for row in _cells(table, rows[:count])]
+    return next((i for i, width in enumerate(widths) if width >= below.usual_fill), count)
 
 
 def _with_widths_checked(

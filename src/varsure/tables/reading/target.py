@@ -1,12 +1,15 @@
 """The target column: its task, its classes and which of them is positive."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
+from varsure.core.privacy import roundest
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
@@ -16,31 +19,49 @@ from varsure.outcomes.survival import Survival
 from varsure.tables import limits
 from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.events import class_named, event_among, yes_among
-from varsure.tables.reading.follow_up import survival_of
-from varsure.tables.reading.grid import Table
+from varsure.tables.reading.events import class_named, event_among, names_of, yes_among
+from varsure.tables.reading.follow_up import study_horizons, survival_of
+from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.lab_values import FEW_VALUES, Measured
-from varsure.tables.reading.labels import as_floats, parse_labels, value_key
+from varsure.tables.reading.labels import MISSING_MARKS, as_floats, parse_labels, value_key
 from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
+from varsure.tables.reading.times import TIMES, Times, Timing, check_times_are_known
 from varsure.tables.reading.value_labels import are_levels, code_of
-from varsure.tables.reading.values import accept_numbers, read_levels, read_numbers
+from varsure.tables.reading.values import accept_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["Target", "labelled_rows", "read_target", "read_target_like"]
+__all__ = ["Target", "check_not_empty", "labelled_rows", "read_target", "with_times"]
+
+# Scales whose order is the same wherever they are used, from the lowest up.
+_SCALES = (
+    "none|absent|no minimal mild|slight moderate severe|marked verysevere|critical",
+    "verylow low medium|mid|moderate|intermediate high veryhigh",
+    "verypoor poor fair good verygood excellent",
+    "never rarely sometimes often always",
+    "0 i ii iii iv v",
+)
 
 
 @dataclass(frozen=True)
 class Target:
-    name: str
     outcome: Outcome
     y: np.ndarray
     """Floats, NaN where the row has no target."""
     reading: ColumnReading
+    timing: Timing | None = None
+    roles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The `role` and the `rows` of each way in which follow-up ended."""
 
 
-def read_target(table: Table, settings: TableSettings, time: np.ndarray | None) -> Target:
-    """The names in `settings` are the table's own. `time` is the follow-up, if there is any."""
+def read_target(
+    table: Table, settings: TableSettings, times: Times | None, is_study: bool = True
+) -> Target:
+    """The names in `settings` are the table's own.
+
+    Where a model exists already, there is no horizon to choose and no positive class to guess.
+    """
     name, task = settings.target, _task(settings)
+    check_not_empty(table, name)
     codes = told = missing_codes(table, name, settings)
     measured = as_number(table, name, codes)
     wants_number = task is not None and issubclass(OUTCOMES[task], Continuous)
@@ -60,7 +81,7 @@ def read_target(table: Table, settings: TableSettings, time: np.ndarray | None) 
         y = accept_numbers(table, name, measured)
         number = OUTCOMES[task or "regression"]()
         refuse(table, name, y, number.impossible(y))
-        return Target(name, number, y, measured.reading)
+        return Target(number, y, measured.reading)
 
     if is_numeric:
         # Among classes that are numbers, a word is no class.
@@ -70,51 +91,82 @@ def read_target(table: Table, settings: TableSettings, time: np.ndarray | None) 
         if words:
             accept_numbers(table, name, Measured.of(numbers, ColumnReading()))
     exact, own = name in settings.category, table.labels.get(name, {})
-    reading = ColumnReading(exact=exact, missing=codes, labels=own)
-    labels = read_levels(table, name, reading)
+    labels = read_levels(table, name, ColumnReading(exact=exact, missing=codes, labels=own))
     if not exact:
-        labels = _without_non_answer(table, name, labels)
+        labels = _without_non_answer(table, name, labels, task)
+    reading = ColumnReading(exact=exact, missing=told, labels=dict(names_of(table, name)))
     classes = list(labels.categories)
     outcome: Outcome
-    if time is not None:
-        limits.CAUSES.check(len(classes), f"The event column {shown(name)}", "Check --target.")
-        outcome = survival_of(table, labels, time, settings)
-    elif len(_checked_classes(name, classes, task)) == 2:
-        positive = _positive(table, labels, settings)
+    if times is not None:
+        limits.CLASSES.check(len(classes), f"The event column {shown(name)}", "Check --target.")
+        outcome, censored = survival_of(table, labels, times, settings)
+        target = with_times(table, settings, outcome, labels, censored, reading, times)
+        return _with_horizons(table, target, outcome, times) if is_study else target
+    if len(_checked_classes(name, classes, task)) == 2:
+        positive = _positive(table, labels, settings, is_study)
         outcome = Binary((*(c for c in classes if c != positive), positive))
     else:
         _refuse_positive(settings, f"{task or 'multiclass'}, with {listed(classes)}")
         is_ordered = task == Ordinal.task
         outcome = (
-            Ordinal(_order(classes, own, settings)) if is_ordered else Multiclass(tuple(classes))
+            Ordinal(_order(table, classes, settings)) if is_ordered else Multiclass(tuple(classes))
         )
-    y = _with_time(as_floats(labels.set_categories(outcome.classes)), time)
-    decided = {"levels": outcome.classes, "missing": told}
-    return Target(name, outcome, y, reading.model_copy(update=decided))
+    y = as_floats(labels.set_categories(outcome.classes))
+    return Target(outcome, y, reading.model_copy(update={"levels": outcome.classes}))
 
 
-def read_target_like(
-    table: Table, name: str, reading: ColumnReading, outcome: Outcome, time: np.ndarray | None
-) -> np.ndarray:
-    """`Target.y` of an external test table."""
-    if (classes := reading.levels) is None:
-        y = read_numbers(table, name, reading).values
-        refuse(table, name, y, outcome.impossible(y))
-        return y
-    labels = read_levels(table, name, reading)
-    if new := list(labels.categories[len(classes) :]):
+def with_times(
+    table: Table,
+    settings: TableSettings,
+    outcome: Survival,
+    labels: pd.Categorical,
+    censored: tuple[str, ...],
+    reading: ColumnReading,
+    times: Times,
+) -> Target:
+    """Each of the `labels` is one of the outcome's causes, or is `censored`."""
+    places = [0 if c in censored else outcome.classes.index(c, 1) for c in labels.categories]
+    codes = np.array([*places, np.nan])[labels.codes]
+    check_times_are_known(table, settings, times.values, codes)
+    role = {0: "censored", outcome.cause: "event"}
+    counts = labels[~np.isnan(times.values)].value_counts().items()
+    roles = {
+        label: {"role": role.get(place, "competing"), "rows": rows}
+        for (label, rows), place in zip(counts, places, strict=True)
+    }
+    columns = settings.model_dump(include=set(TIMES))
+    timing = Timing(**columns, date_order=times.date_order, censored=censored)
+    reading = reading.model_copy(update={"levels": outcome.classes})
+    return Target(outcome, np.c_[times.values, codes], reading, timing, roles)
+
+
+def _with_horizons(table: Table, target: Target, outcome: Survival, times: Times) -> Target:
+    """Also with the pace of follow-up, by which another table's unit of time is checked."""
+    y = target.y[~np.isnan(target.y).any(axis=1)]
+    unit = times.unit or table.codebook.titled(times.name)
+    outcome = replace(outcome, horizons=study_horizons(table, outcome, y, unit))
+    early = np.mean(outcome.events(y) & (y[:, 0] <= outcome.horizons[0]))
+    pace = {"long": np.quantile(y[:, 0], 0.9), "early": early}
+    rough = {key: roundest(0.9 * value, 1.1 * value) for key, value in pace.items()}
+    return replace(
+        target, outcome=outcome, timing=target.timing and target.timing.model_copy(update=rough)
+    )
+
+
+def check_not_empty(table: Table, name: str) -> None:
+    cells = as_text(table.columns[name]).unique()
+    if len(cells) <= len(MISSING_MARKS) and set(map(value_key, cells.to_pylist())) <= MISSING_MARKS:
         raise InputError(
-            f"{table.source} has classes that the training table lacks: {listed(new)}. Use the "
-            f"labels {listed(classes)}, or leave those rows out with "
-            f"{flag_text('--missing', f'{name}={new[0]}')}."
+            f"The target {shown(name)} is empty in {table.source}. Fill it in, or check --target."
         )
-    return _with_time(as_floats(labels), time)
 
 
 def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
     """True where a row has a target. The table warns of the others."""
     if (absent := np.isnan(y).reshape(len(y), -1).any(axis=1)).any():
         lacking = "a target or a time" if y.ndim > 1 else "a target"
+        if absent.all():
+            raise InputError(f"Every row of {table.source} lacks {lacking}. Check --missing.")
         table.warnings.append(
             f"Left out {counted(int(absent.sum()), 'row')} without {lacking}: "
             f"{table.unit} {listed(table.lines[absent])}."
@@ -122,7 +174,9 @@ def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
     return ~absent
 
 
-def _without_non_answer(table: Table, name: str, labels: pd.Categorical) -> pd.Categorical:
+def _without_non_answer(
+    table: Table, name: str, labels: pd.Categorical, task: str | None
+) -> pd.Categorical:
     """Beside yes and no, "None" is no answer. Beside "mild" and "severe" it is a class."""
     keys = {value_key(label): label for label in labels.categories}
     vague = [keys[key] for key in ("none", "unknown") if key in keys]
@@ -134,6 +188,8 @@ def _without_non_answer(table: Table, name: str, labels: pd.Categorical) -> pd.C
             f"{flag_text('--category', name)}."
         )
         return labels.remove_categories(vague)
+    if task == Ordinal.task and "unknown" not in keys:
+        return labels
     table.warnings.append(
         f"In the target, {listed(vague)} is read as a class. If it stands for a missing value, add "
         f"{flag_text('--missing', *(f'{name}={label}' for label in vague))}."
@@ -166,41 +222,62 @@ def _task(settings: TableSettings) -> str | None:
             if task not in (None, implied):
                 raise InputError(f"--{flag} makes the task {implied}, and not {task}. Choose one.")
             task = implied
-    if not settings.time and (settings.censored or settings.horizon or task == Survival.task):
+    told = settings.censored, settings.horizon, settings.start, settings.last_seen
+    if not settings.time and (any(told) or task == Survival.task):
         raise InputError(
-            "--censored, --horizon and --task survival need --time, the column of follow-up times."
+            "--censored, --horizon, --start, --last-seen and --task survival need --time, the "
+            "column of follow-up times."
         )
     return task
 
 
-def _order(classes: list[str], labels: dict[str, str], settings: TableSettings) -> tuple[str, ...]:
-    """As given, or else that of the classes' numbers or codes."""
-    if not settings.order:
-        codes = pd.to_numeric([code_of(labels, label) for label in classes], errors="coerce")
-        if np.isnan(codes).any():
-            raise InputError(
-                f"--task ordinal needs the order of the classes of {shown(settings.target)}. Give "
-                f"them from the lowest up, as in {flag_text('--order', *classes)}."
-            )
+def _order(table: Table, classes: list[str], settings: TableSettings) -> tuple[str, ...]:
+    """As given, or else that of the classes' numbers or codes, or the one that the file stores."""
+    labels, stored = names_of(table, settings.target), table.orders.get(settings.target, [])
+    if settings.order:
+        order = tuple(class_named(told, classes, labels, "--order") for told in settings.order)
+        if sorted(order) != sorted(classes):
+            raise InputError(f"--order must name each class once: {listed(classes, 20)}.")
+        return order
+    codes = pd.to_numeric([code_of(labels, label) for label in classes], errors="coerce")
+    if not np.isnan(codes).any():
         return tuple(classes[i] for i in np.argsort(codes))
-    order = tuple(class_named(told, classes, labels, "--order") for told in settings.order)
-    if sorted(order) != sorted(classes):
-        raise InputError(f"--order must name each class once: {listed(classes, 20)}.")
-    return order
+    keys = list(map(value_key, stored))
+    if set(map(value_key, classes)) <= set(keys):
+        return tuple(sorted(classes, key=lambda label: keys.index(value_key(label))))
+    usual = _usual_order(classes)
+    example = flag_text("--order", *usual) if usual else "--order LOWEST ... HIGHEST"
+    raise InputError(
+        f"--task ordinal needs the order of the classes of {shown(settings.target)}, which are "
+        f"{listed(usual or classes, 20)}. Give them from the lowest up, as in {example}."
+    )
 
 
-def _with_time(codes: np.ndarray, time: np.ndarray | None) -> np.ndarray:
-    return codes if time is None else np.column_stack([time, codes])
+def _usual_order(classes: list[str]) -> list[str] | None:
+    """If the classes are the steps of a well-known scale."""
+    keys = {re.sub(r"^(grade|stage|class)", "", value_key(label)): label for label in classes}
+    for scale in _SCALES:
+        order = [keys[word] for word in re.split("[ |]", scale) if word in keys]
+        if len(order) == len(classes):
+            return order
+    return None
 
 
-def _positive(table: Table, labels: pd.Categorical, settings: TableSettings) -> str:
-    classes, own = list(labels.categories), table.labels.get(settings.target, {})
+def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, guess: bool) -> str:
+    classes, own = list(labels.categories), names_of(table, settings.target)
     if settings.positive is not None:
         return class_named(settings.positive, classes, own, "--positive")
     # The class of each code, so that a labelled target means what its codes would in a CSV file.
     coded = {code_of(own, label): label for label in classes}
+    words = {table.codebook.level(settings.target, label): label for label in classes}
+    words = words if len(words) == 2 else dict(zip(classes, classes, strict=True))
     by_code = coded.get(yes_among(list(coded)) or "")
-    named = yes_among(classes) or event_among(classes)
+    named = words.get(yes_among(list(words)) or event_among(list(words)) or "")
+    if not (named or by_code or guess):
+        raise InputError(
+            f"It is not clear which of {listed(classes)} in {shown(settings.target)} is the event "
+            "whose risk is predicted. Name it with --positive."
+        )
     counts = labels.value_counts()
     positive = named or by_code or min(reversed(classes), key=counts.get)
     other = flag_text("--positive", next(label for label in classes if label != positive))

@@ -13,7 +13,7 @@ from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import MISSING_MARKS, tidy, value_key
 from varsure.tables.reading.numerals import looks_like_number
 
-__all__ = ["CodeLabels", "are_levels", "as_codes", "as_levels", "code_of", "with_labels"]
+__all__ = ["CodeLabels", "are_levels", "as_codes", "as_levels", "code_of", "recoded", "with_labels"]
 
 CodeLabels = Mapping[str, str]
 """The label of each code."""
@@ -46,7 +46,7 @@ def are_levels(table: Table, name: str, missing: Sequence[str]) -> bool:
 
     The table says which codes need a second look.
     """
-    if not (labels := table.labels.get(name)):
+    if not (labels := table.labels.get(name) or table.codebook.levels(name)):
         return False
     counted = as_text(table.columns[name]).value_counts().to_pylist()
     skipped = MISSING_MARKS | set(map(value_key, missing))
@@ -85,16 +85,17 @@ def as_levels(
     def level(cell: str) -> str:
         label = _label(own, cell)
         choices = [label, cell] if label else [cell, _label(trained, cell)]
+        choices.append(code_of(trained, label or cell))
         found = (choice for choice in choices if choice and value_key(choice) in known)
         return next(found, label or _label(trained, cell) or cell)
 
-    return _recoded(column, level)
+    return recoded(column, level)
 
 
 def as_codes(column: pa.Array, labels: CodeLabels) -> pa.Array:
     if not labels or column.type != pa.string():
         return column
-    return _recoded(column, lambda cell: code_of(labels, cell))
+    return recoded(column, lambda cell: code_of(labels, cell))
 
 
 def code_of(labels: CodeLabels, text: str) -> str:
@@ -125,7 +126,7 @@ def _label(labels: CodeLabels, code: str) -> str | None:
     return labels.get(code) or labels.get(value_key(code))
 
 
-def _recoded(column: pa.Array, recode: Callable[[str], str]) -> pa.Array:
+def recoded(column: pa.Array, recode: Callable[[str], str]) -> pa.Array:
     encoded = as_text(column).dictionary_encode()
     cells = [recode(cell) for cell in encoded.dictionary.to_pylist()]
     return pa.array(cells, pa.string()).take(encoded.indices)

@@ -10,7 +10,7 @@ from varsure.core.errors import InputError
 from varsure.core.names import counted, flag_text, listed, shown
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.grid import Table, matches
-from varsure.tables.reading.lab_values import PERCENT, Measured, doubts_of_units
+from varsure.tables.reading.lab_values import PERCENT, Measured, common_unit, doubts_of_units
 from varsure.tables.reading.labels import parse_labels, value_key
 from varsure.tables.reading.numerals import Numbers, parse_numbers
 from varsure.tables.reading.value_labels import as_codes, as_levels
@@ -24,6 +24,11 @@ def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
     """A further table's column, read as the training table's was."""
     column = as_codes(table.columns[name], reading.labels)
     numbers = parse_numbers(replace(table, columns={name: column}), name, reading.missing)
+    if factor := table.scales.get(name):
+        own = common_unit(numbers) if numbers.cells else None
+        reading = reading.model_copy(update={"unit": own})
+        numbers = replace(numbers, values=numbers.values * factor)
+        table.notes.append(f"{shown(name)} is multiplied by {factor:.6g}.")
     measured = Measured.of(numbers, reading)
     accept_numbers(table, name, measured)
     had_sign = reading.unit == PERCENT
@@ -91,6 +96,13 @@ def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]
         )
     if {cell.mark for cell in numbers.cells} >= {".", ","}:
         yield "has both decimal points and decimal commas. Check its range."
+    elif numbers.decimal == "," and table.decimal == ".":
+        cell = next(cell for cell in numbers.cells if cell.mark == ",")
+        yield (
+            f"has {shown(cell.text)}, which is read as {cell.comma:g}, though the table's other "
+            "numbers have decimal points. If it lists ticked boxes, split it into a column for "
+            "each."
+        )
     if not table.is_decimal_sure and (table.decimal == "," or table.separator == ";"):
         unsure = is_number & matches(table.columns[name], r"^\D*[1-9]\d?\d?\.\d\d\d\D*$")
         for i in np.flatnonzero(unsure)[:1]:

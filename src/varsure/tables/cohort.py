@@ -1,0 +1,261 @@
+"""Another hospital's patients, read as a model's training table was, to validate or update it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.checksums import checksum
+from varsure.core.codebook import Codebook
+from varsure.core.errors import InputError
+from varsure.core.names import counted, find_name, flag_text, listed, name_key, shown
+from varsure.outcomes import Outcome
+from varsure.outcomes.survival import Survival
+from varsure.tables import limits
+from varsure.tables.assembly import NO_FEATURES, assembled, with_exact_names
+from varsure.tables.checks import beyond_limits
+from varsure.tables.dataset import Dataset
+from varsure.tables.further import check_can_be_scored, read_target_like
+from varsure.tables.intervals import check_not_intervals
+from varsure.tables.loading import described, read_columns
+from varsure.tables.mapping import ColumnMap
+from varsure.tables.preparation import PreparedFeature
+from varsure.tables.reading.amounts import side_readings
+from varsure.tables.reading.codebook_file import with_codebook
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.conform import Layout, read_features, read_like
+from varsure.tables.reading.dates import holds_dates
+from varsure.tables.reading.grid import Table
+from varsure.tables.reading.numerals import parse_numbers
+from varsure.tables.reading.target import labelled_rows
+from varsure.tables.reading.times import TIMES, Times, Timing, read_times
+from varsure.tables.summary import layout_summary, with_reading
+from varsure.tables.table_settings import TableSettings
+from varsure.tables.units import time_doubt, unit_doubts
+
+__all__ = ["CohortSettings", "load_cohort"]
+
+_NO_MODEL = Layout(columns=(), target="", readings={})
+
+
+class CohortSettings(TableSettings):
+    """Whatever is left unset is as the model has it."""
+
+    target: str = ""
+    mapping: ColumnMap = ColumnMap()
+    trust_units: bool = False
+    """Whether to go on although a column lies far from its development values."""
+
+
+def load_cohort(
+    path: Path,
+    settings: CohortSettings,
+    layout: Layout | None = None,
+    needed: Sequence[PreparedFeature] = (),
+    outcome: Outcome | None = None,
+    add: Sequence[str] = (),
+    needs_both: bool = True,
+) -> Dataset:
+    """The `needed` features under the model's names and in its units, and then those to `add`.
+
+    `y` is coded by the model's `outcome`. A typed model, whose layout has no target, takes the
+    table's classes. Without `needs_both`, the rows may all have one class.
+    """
+    layout, names = layout or _NO_MODEL, [feature.name for feature in needed]
+    told, mapping = _with_the_models_own(settings, layout, outcome, names)
+    outer = tuple(name for name in (told.target, told.time) if name)
+    wider = layout.model_copy(update={"columns": tuple(dict.fromkeys(layout.columns + outer))})
+    whole = read_like(
+        Path(path), told, wider, names, mapping.model_copy(update=_but_time(mapping, told)), outer
+    )
+    limits.STUDY_ROWS.check(len(whole), whole.source, "Use a sample of them.")
+    whole = with_codebook(whole, told)
+    told = with_exact_names(_with_follow_up(told, settings, layout.timing, whole), whole)
+    layout = _with_missing_codes(layout, told, mapping)
+
+    times = read_times(
+        whole,
+        told,
+        _time_readings(layout, told, mapping),
+        layout.timing and layout.timing.date_order,
+    )
+    if times is not None:
+        _check_one_row_each(whole, told, times)
+    if times is not None and (factor := mapping.scale.get(str(told.time))):
+        times = replace(times, values=times.values * factor)
+        whole.notes.append(f"The follow-up time is multiplied by {factor:.6g}.")
+    is_recoded = told.target in mapping.recode
+    target = read_target_like(whole, told, layout, outcome, times, is_recoded)
+    kept = np.flatnonzero(labelled := labelled_rows(whole, target.y))
+    table, y = whole.take(kept), target.y[kept]
+
+    features = read_features(table, names, layout)[0]
+    added = _added(table, told, [find_name(n, list(table.columns), "--add") for n in add], names)
+    features = features.assign(**{name: f.values for name, f in added.items()}).set_axis(kept)
+    doubts = list(unit_doubts(features, needed).values())
+    if isinstance(outcome, Survival) and isinstance(target.outcome, Survival):
+        own = replace(target.outcome, horizons=outcome.horizons)
+        doubts += filter(None, [time_doubt(y, own, layout.timing)])
+    if doubts and not settings.trust_units:
+        raise InputError(
+            f"{table.source}: {' '.join(doubts)} If all is as it should be, add --trust-units."
+        )
+    check_can_be_scored(table, target.outcome, told.target, y, needs_both)
+    _check_features(table, features, layout, [name for name in names if name not in mapping.absent])
+
+    sides = side_readings(table, told)
+    dataset = assembled(table, told, sides, features, y, target.outcome)
+    readings = {name: feature.reading for name, feature in added.items()}
+    others = [name for name in (told.subgroup, told.site) if name]
+    book = described(table, readings, [*readings, *others, *([] if layout.target else outer)])
+    book = Codebook(book.entries | layout.codebook.entries)
+    update: dict[str, Any] = {"codebook": book}
+    if not layout.target:
+        readings |= {told.target: target.reading} | (times.readings if times else {})
+        update |= {"target": told.target, "timing": target.timing}
+    columns = dict.fromkeys([*layout.columns, *readings])
+    update |= {"columns": tuple(columns), "readings": layout.readings | readings}
+    dataset = replace(dataset, target=layout.target or told.target, codebook=book)
+    return with_reading(
+        dataset,
+        table.source,
+        checksum(Path(path)),
+        rows_without_target=np.flatnonzero(~labelled).tolist(),
+        **told.model_dump(include={"id", "group", *NO_FEATURES}),
+        roles=target.roles,
+        absent=[name for name in mapping.absent if name in names],
+        layout=layout_summary(layout.model_copy(update=update)),
+        notes=table.notes,
+        warnings=[*table.warnings, *doubts, *beyond_limits(features, book)],
+    )
+
+
+def _with_the_models_own(
+    settings: CohortSettings, layout: Layout, outcome: Outcome | None, features: list[str]
+) -> tuple[TableSettings, ColumnMap]:
+    """The target and the time keep the table's names, and the mapping is made to use those."""
+    timing = layout.timing
+    if isinstance(outcome, Survival) and timing is None and layout.target:
+        timing = Timing(time=outcome.time)
+    roles = {"target": {layout.target}} | {key: {getattr(timing, key, None)} for key in TIMES}
+    if isinstance(outcome, Survival) or settings.time:
+        roles["time"] |= {"time", getattr(outcome, "time", None)}
+    mapping, update, own = settings.mapping, {}, {}
+    for key, names in roles.items():
+        keys = {name_key(name) for name in names - set(features) if name}
+        mapped = [column for name, column in mapping.map.items() if name_key(name) in keys]
+        usual = {"target": layout.target, "time": timing and timing.time}.get(key)
+        if column := getattr(settings, key) or next(iter(mapped), usual):
+            update[key] = column
+            own |= dict.fromkeys(keys | {name_key(column)} - set(map(name_key, features)), column)
+    if "target" not in update:
+        raise InputError("Name the column of outcomes with --target. The model does not know it.")
+    if isinstance(outcome, Survival) and "time" not in update:
+        raise InputError("The model predicts survival, so name the follow-up time with --time.")
+    if outcome is not None and (settings.task or outcome.task) != outcome.task:
+        raise InputError(f"--task: the model is {outcome.task}. Leave --task out.")
+    if outcome is not None and settings.time and not isinstance(outcome, Survival):
+        raise InputError(f"--time needs a survival model, and this one is {outcome.task}.")
+    mapping = mapping.renamed(lambda name, _: own.get(name_key(name), name))
+    kept = {name: column for name, column in mapping.map.items() if name not in update.values()}
+    return settings.model_copy(update=update), mapping.model_copy(update={"map": kept})
+
+
+def _but_time(mapping: ColumnMap, settings: TableSettings) -> dict[str, Any]:
+    """A time is scaled once it is worked out, which may take several columns."""
+    return {"scale": {name: f for name, f in mapping.scale.items() if name != settings.time}}
+
+
+def _with_follow_up(
+    told: TableSettings, given: TableSettings, timing: Timing | None, table: Table
+) -> TableSettings:
+    """The model's further columns of follow-up serve where this table is of the same kind."""
+    for key in ("target", "time"):
+        name = getattr(told, key)
+        if name and name not in table.columns and not getattr(given, key):
+            raise InputError(
+                f"{table.source} lacks the model's {key}, {shown(name)}. Name its column with "
+                f"--{key}. For patients whose outcome is not known yet, use `varsure predict`."
+            )
+    if timing is None or told.time not in table.columns:
+        return told
+    is_same = told.time == timing.time or holds_dates(table.columns[told.time])
+    usual = {"start": timing.start if is_same else None, "last_seen": timing.last_seen}
+    return told.model_copy(
+        update={k: n for k, n in usual.items() if n in table.columns and not getattr(told, k)}
+    )
+
+
+def _with_missing_codes(layout: Layout, settings: TableSettings, mapping: ColumnMap) -> Layout:
+    """`--missing` takes the model's name for a column or the table's."""
+    readings = dict(layout.readings)
+    for name, reading in layout.readings.items():
+        keys = name_key(name), name_key(mapping.map.get(name, name))
+        codes = [c for own, cs in settings.missing.items() if name_key(own) in keys for c in cs]
+        readings[name] = reading.model_copy(update={"missing": (*reading.missing, *codes)})
+    return layout.model_copy(update={"readings": readings})
+
+
+def _time_readings(
+    layout: Layout, settings: TableSettings, mapping: ColumnMap
+) -> dict[str, ColumnReading]:
+    return {} if settings.time in mapping.scale else layout.readings
+
+
+def _check_one_row_each(table: Table, settings: TableSettings, times: Times) -> None:
+    others = [name for name in table.columns if name != settings.time]
+    # Only a column whose first cells are no later than the time can be a start.
+    head = table.take(np.arange(min(len(table), 50)))
+    early = [n for n in others if not (parse_numbers(head, n).values > times.values[:50]).any()]
+    numbers = {name: parse_numbers(table, name).values for name in early}
+    check_not_intervals(
+        table, settings, times, numbers, list(filter(None, [settings.group, settings.id]))
+    )
+
+
+def _added(
+    table: Table, settings: TableSettings, add: list[str], names: list[str]
+) -> dict[str, Any]:
+    if not add:
+        return {}
+    if used := [name for name in add if name in (*names, settings.target)]:
+        raise InputError(f"--add: the model uses {listed(used)} already. Leave it out.")
+    features, ignored = read_columns(table, settings, add)
+    for name, aside in ignored.items():
+        raise InputError(f"--add: {shown(name)} cannot be a feature: {aside.reason}.")
+    return features
+
+
+def _check_features(table: Table, features: pd.DataFrame, layout: Layout, names: list[str]) -> None:
+    """Gaps throughout, and levels that the model does not know."""
+    for name in names:
+        column, reading = features[name], layout.readings[name]
+        if column.isna().all():
+            table.warnings.append(f"{shown(name)} has no values, so it counts as never measured.")
+        if reading.levels is None or column.isna().all():
+            continue
+        seen = column.cat.remove_unused_categories().cat.categories
+        new = [level for level in seen if level not in reading.levels]
+        flag = flag_text("--recode", *(f"{name}:{level}=LEVEL" for level in new[:3]))
+        fix = f"If they are other names for the model's levels, add {flag}."
+        rows = int(column.isin(new).sum())
+        if not new or (reading.open and set(reading.levels) <= set(seen)):
+            continue
+        if reading.open:
+            unused = [level for level in reading.levels if level not in seen]
+            table.warnings.append(
+                f"The model tests {shown(name)} for {listed(unused)}, and no row has that. It "
+                f"holds {listed(new)}. {fix}"
+            )
+            continue
+        problem = (
+            f"{shown(name)} has levels that the model never saw in {counted(rows, 'row')}: "
+            f"{listed(new)}. It knows {listed(reading.levels, 10)}. {fix}"
+        )
+        if 2 * rows > column.notna().sum():
+            absent = flag_text("--absent", name)
+            raise InputError(f"{table.source}: {problem} To do without it, add {absent}.")
+        table.warnings.append(f"{problem} Until then they count as missing.")

@@ -1,0 +1,179 @@
+"""The outcomes of a further table, in the terms of the table that a model is trained on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from varsure.core.errors import InputError
+from varsure.core.names import flag_text, listed, name_key, shown
+from varsure.outcomes import Outcome
+from varsure.outcomes.survival import Survival
+from varsure.tables.reading.amounts import refuse
+from varsure.tables.reading.conform import Layout
+from varsure.tables.reading.events import is_lost, is_no_event
+from varsure.tables.reading.grid import Table
+from varsure.tables.reading.labels import as_floats, value_key
+from varsure.tables.reading.target import Target, check_not_empty, read_target, with_times
+from varsure.tables.reading.times import Times
+from varsure.tables.reading.values import read_levels, read_numbers
+from varsure.tables.table_settings import TableSettings
+
+__all__ = ["check_can_be_scored", "read_target_as_trained", "read_target_like"]
+
+
+def read_target_like(
+    table: Table,
+    settings: TableSettings,
+    layout: Layout,
+    outcome: Outcome | None,
+    times: Times | None,
+    is_recoded: bool,
+) -> Target:
+    """A cohort's target, which may be another column, coded in another way.
+
+    The same codes can mean the opposite in a column of another name, such as `CNSR` for `death`.
+    """
+    if isinstance(outcome, Survival):
+        outcome = replace(outcome, horizons=settings.horizon or outcome.horizons)
+        settings = settings.model_copy(update={"horizon": outcome.horizons})
+    elif settings.time and not settings.horizon:
+        raise InputError("Give --horizon, the time by which the risks are predicted.")
+    if outcome is None or not layout.target:
+        task = settings.task if outcome is None else outcome.task
+        own = read_target(table, settings.model_copy(update={"task": task}), times, is_study=False)
+        return _with_cause_first(own)
+    is_told = bool(settings.positive or settings.censored)
+    if outcome.positive is not None and (is_told or not is_recoded):
+        is_other = times is not None and name_key(settings.target) != name_key(layout.target)
+        unknown = _unknown_labels(table.quiet(), settings.target, layout, outcome)
+        if is_told or is_other or (unknown and len(outcome.classes) == 2):
+            return _read_afresh(table, settings, outcome, times)
+    return read_target_as_trained(table, settings, layout, outcome, times)
+
+
+def read_target_as_trained(
+    table: Table, settings: TableSettings, layout: Layout, outcome: Outcome, times: Times | None
+) -> Target:
+    name, reading = settings.target, layout.readings[layout.target]
+    check_not_empty(table, name)
+    reading = reading.model_copy(
+        update={"missing": (*reading.missing, *settings.missing.get(name, ()))}
+    )
+    if reading.levels is None:
+        y = read_numbers(table, name, reading).values
+        refuse(table, name, y, outcome.impossible(y))
+        return Target(outcome, y, reading)
+    if new := _unknown_labels(table.quiet(), name, layout, outcome, reading.missing):
+        raise InputError(
+            f"{shown(name)} in {table.source} has classes that the training table lacks: "
+            f"{listed(new)}. Use the labels {listed(_known_labels(layout, outcome))}, or leave "
+            f"those rows out with {flag_text('--missing', f'{name}={new[0]}')}."
+        )
+    known = reading.model_copy(update={"levels": _known_labels(layout, outcome)})
+    labels = read_levels(table, name, known)
+    if not isinstance(outcome, Survival) or times is None:
+        return Target(outcome, as_floats(labels), reading)
+    censored = tuple(label for label in labels.categories if label not in outcome.names)
+    return with_times(table, settings, outcome, labels, censored, reading, times)
+
+
+def check_can_be_scored(
+    table: Table, outcome: Outcome, target: str, y: np.ndarray, needs_both: bool = True
+) -> None:
+    """Scores compare rows that had the event with rows that did not, by the horizon if any."""
+    if not isinstance(outcome, Survival):
+        if len(values := np.unique(y)) < 2 and (needs_both or not outcome.classes):
+            label = outcome.classes[int(values[0])] if outcome.classes else float(values[0])
+            lack = "has no events: it " * (outcome.positive not in (None, label))
+            raise InputError(
+                f"{table.source} {lack}has only one {'class' if outcome.classes else 'value'} of "
+                f"{shown(target)}, {shown(label)}. Scores need at least two different values."
+            )
+        return
+    time = y[:, 0]
+    at = f"the horizon, {shown(outcome.time)} {outcome.horizons[0]:.10g}"
+    units = "check that the time is in the same unit as in training."
+    if time.max() < outcome.horizons[0] and (outcome.codes(y)[time == time.max()] == 0).any():
+        raise InputError(
+            f"Follow-up in {table.source} ends at {time.max():.10g}, before {at}. Give a shorter "
+            f"--horizon, and {units}"
+        )
+    by_then = outcome.events(y) & (time <= outcome.horizons[0])
+    if needs_both and not outcome.events(y).any():
+        raise InputError(
+            f"{table.source} has no events: no row of {shown(target)} is "
+            f"{shown(outcome.positive)}, so nothing can be scored on it. Check --target and "
+            "--censored."
+        )
+    if needs_both and (not by_then.any() or by_then.all()):
+        raise InputError(
+            f"In {table.source}, {'every' if by_then.any() else 'no'} row has the event "
+            f"{shown(outcome.positive)} by {at}, so nothing can be scored on it. Give another "
+            f"--horizon, and {units}"
+        )
+
+
+def _known_labels(layout: Layout, outcome: Outcome) -> tuple[str, ...]:
+    if layout.timing is None or not layout.timing.censored:
+        return outcome.classes
+    return (*layout.timing.censored, *outcome.names)
+
+
+def _unknown_labels(
+    table: Table, name: str, layout: Layout, outcome: Outcome, missing: tuple[str, ...] = ()
+) -> list[str]:
+    """A further word for being alive or lost is censored, as it would be in training."""
+    known, reading = _known_labels(layout, outcome), layout.readings[layout.target]
+    reading = reading.model_copy(update={"levels": known, "missing": missing or reading.missing})
+    new = read_levels(table, name, reading).categories[len(known) :]
+    return [n for n in new if not (outcome.is_censored and (is_lost(n) or is_no_event(n)))]
+
+
+def _read_afresh(
+    table: Table, settings: TableSettings, outcome: Outcome, times: Times | None
+) -> Target:
+    """By its own labels, whose event stands for the model's."""
+    update = {"task": outcome.task}
+    labels = set(
+        map(
+            value_key,
+            table.columns[settings.target].cast("string").drop_null().unique().to_pylist(),
+        )
+    )
+    if len(outcome.classes) > 2 and value_key(str(outcome.positive)) in labels:
+        update["positive"] = settings.positive or str(outcome.positive)
+    own = read_target(table, settings.model_copy(update=update), times, is_study=False)
+    if own.outcome.positive != outcome.positive:
+        table.notes.append(
+            f"{shown(own.outcome.positive)} in {shown(settings.target)} is read as the model's "
+            f"event, {shown(outcome.positive)}."
+        )
+    if not isinstance(outcome, Survival):
+        return replace(own, outcome=outcome)
+    rivals = {value_key(name): name for name in outcome.names if name != outcome.positive}
+    places = [0]
+    for label in own.outcome.names:
+        ours = outcome.positive if label == own.outcome.positive else rivals.get(value_key(label))
+        if ours is None:
+            raise InputError(
+                f"{shown(settings.target)} in {table.source} has an event that the model lacks, "
+                f"{shown(label)}. It knows {listed(outcome.names)}. Name it with --censored beside "
+                "the other censored labels, or use --recode."
+            )
+        places.append(outcome.classes.index(ours, 1))
+    return _recoded(own, outcome, places)
+
+
+def _with_cause_first(target: Target) -> Target:
+    """A typed model has one score, which is for the first cause."""
+    if not isinstance(own := target.outcome, Survival):
+        return target
+    causes = sorted(own.names, key=lambda name: name != own.positive)
+    outcome = replace(own, classes=(own.classes[0], *causes), cause=1)
+    return _recoded(target, outcome, [0, *(1 + causes.index(name) for name in own.names)])
+
+
+def _recoded(target: Target, outcome: Outcome, places: list[int]) -> Target:
+    codes = np.array([*places, np.nan])[np.nan_to_num(target.y[:, 1], nan=-1).astype(int)]
+    reading = target.reading.model_copy(update={"levels": outcome.classes})
+    return replace(target, outcome=outcome, y=np.c_[target.y[:, 0], codes], reading=reading)

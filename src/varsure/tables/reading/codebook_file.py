@@ -1,0 +1,181 @@
+"""A user's codebook: a table with a row for each column, or a REDCap data dictionary."""
+
+import html
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from varsure.core.codebook import Codebook, Entry
+from varsure.core.errors import InputError
+from varsure.core.names import counted, listed, matched_names, name_key, nearest_name, shown
+from varsure.tables.reading.formats import read_cells
+from varsure.tables.reading.grid import Table, as_text
+from varsure.tables.reading.lab_values import is_unit
+from varsure.tables.reading.labels import MISSING_MARKS, tidy
+from varsure.tables.reading.numerals import read_cell
+from varsure.tables.table_settings import FileSettings, TableSettings
+
+__all__ = ["with_codebook"]
+
+Row = Mapping[str, str]
+# Our names, and REDCap's in a download and through its API, as `name_key` spells them.
+_HEADINGS = {
+    "column": "column|variable/fieldname|fieldname",
+    "label": "label|fieldlabel",
+    "unit": "units?",
+    "levels": "levels|choices,calculations,orsliderlabels|selectchoicesorcalculations",
+    "low": "low|textvalidationmin",
+    "high": "high|textvalidationmax",
+    "type": "fieldtype",
+    "note": "fieldnote",
+    "format": "textvalidationtypeorshowslidernumber",
+}
+_FIXED_LEVELS = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
+_HEADER_REACH = 30
+
+
+def with_codebook(table: Table, settings: TableSettings) -> Table:
+    """`table` with what `--codebook` says of its columns, over what its own file said."""
+    if settings.codebook is None:
+        return table
+    path = Path(settings.codebook)
+    entries: dict[str, Entry] = {}
+    for place, row in _rows(path, settings.encoding):
+        try:
+            found = _from_redcap(row, table) if "type" in row else {row["column"]: _entry(row, "=")}
+        except InputError as error:
+            raise InputError(f"{path.name}, {place} ({shown(row['column'])}): {error}") from None
+        if twice := [name for name in found if entries.get(name, found[name]) != found[name]]:
+            raise InputError(f"{path.name}, {place}: {shown(twice[0])} has two entries. Keep one.")
+        entries |= found
+    own = matched_names(entries, table.columns)
+    if unknown := [name for name in entries if name not in own]:
+        near = nearest_name(unknown[0], sorted(set(table.columns) - set(own.values())))
+        table.warnings.append(
+            f"{path.name} describes {counted(len(unknown), 'column')} that {table.source} lacks: "
+            f"{listed(unknown)}." + (f" Did you mean {shown(near)}?" if near else "")
+        )
+    merged, orders = dict(table.codebook.entries), dict(table.orders)
+    for name, column in own.items():
+        given = {k: v for k, v in asdict(entries[name]).items() if v not in (None, {})}
+        if levels := given.get("levels"):
+            orders.setdefault(column, [*levels, *levels.values()])
+        merged[column] = replace(merged.get(column, Entry()), **given)
+    return replace(table, codebook=Codebook(merged), orders=orders)
+
+
+def _rows(path: Path, encoding: str) -> Iterator[tuple[str, Row]]:
+    """Bars and commas within `levels` hide the separator, so it is the one that parts the header.
+
+    `--encoding` speaks first of the table, which seldom comes from the same program.
+    """
+    problems = []
+    for own in dict.fromkeys((FileSettings().encoding, encoding)):
+        for separator in (",", ";", "tab", "|"):
+            try:
+                cells = read_cells(
+                    path, FileSettings(encoding=own, separator=separator), ["column"]
+                )
+            except InputError as error:
+                problems.append(error)
+                continue
+            if (found := _under_header(cells)) is not None:
+                return iter(found)
+    raise InputError(
+        f"--codebook: {problems[0]}"
+        if problems
+        else f"--codebook: {path.name} needs a header with 'column' and any of 'label', 'unit', "
+        "'levels', 'low' and 'high', or must be a REDCap data dictionary."
+    )
+
+
+def _under_header(cells: Table) -> list[tuple[str, Row]] | None:
+    rows = list(
+        zip(*(as_text(column).to_pylist() for column in cells.columns.values()), strict=True)
+    )
+    places = [cells.place(i) for i in range(len(rows))]
+    if cells.header is not None:
+        rows, places = [tuple(cells.header), *rows], ["", *places]
+    for i, names in enumerate(rows[:_HEADER_REACH]):
+        at = {
+            key: j
+            for j, name in enumerate(names)
+            for key, pattern in _HEADINGS.items()
+            if re.fullmatch(pattern, name_key(tidy(name)))
+        }
+        if "column" not in at or len(at) < 2:
+            continue
+        found: list[tuple[str, Row]] = []
+        for k, row in enumerate(rows[i + 1 :], i + 1):
+            if cells.widths is not None and any(row[cells.widths[i] :]):
+                raise InputError(
+                    f"--codebook: {cells.source}, {places[k]} has more cells than the header. Put "
+                    "quotes around cells that hold the separator."
+                )
+            said = {key: tidy(row[j]) for key, j in at.items()}
+            said = {
+                k: "" if v.lower() in MISSING_MARKS and k != "column" else v
+                for k, v in said.items()
+            }
+            if said["column"] and row != names:
+                found.append((places[k], said))
+        return found
+    return None
+
+
+def _entry(row: Row, parting: str) -> Entry:
+    """`parting` stands between a code and its name."""
+    levels: dict[str, str] = {}
+    for pair in filter(str.strip, row.get("levels", "").split("|")):
+        # The = of a code such as <=20 parts nothing.
+        code, *name = map(str.strip, re.split(rf"(?<![<>]){parting}", pair, maxsplit=1))
+        code = re.sub(r"(?<=\d)\.0+$", "", code)
+        if not code or not any(name) or code in levels:
+            raise InputError(
+                f"{shown(pair.strip())} is no level. Write each once, as in "
+                f"1{parting}male|2{parting}female."
+            )
+        levels[code] = name[0]
+    low, high = (_limit(row.get(key, "")) for key in ("low", "high"))
+    if low is not None and high is not None and low > high:
+        raise InputError(f"low, {low:g}, is above high, {high:g}. Correct them.")
+    return Entry(row.get("label") or None, row.get("unit") or None, levels, low, high)
+
+
+def _limit(text: str) -> float | None:
+    cell = read_cell(text)
+    if (
+        text
+        and (cell.point != cell.comma)
+        and not cell.mark
+        and ("," in text or math.isnan(cell.point))
+    ):
+        raise InputError(f"the limit {shown(text)} is not a plain number. Write it as 1234.5.")
+    return cell.value(".") if text else None
+
+
+def _from_redcap(row: Row, table: Table) -> dict[str, Entry]:
+    """A field of boxes to tick is exported as a column for each."""
+    name, kind = row["column"], row["type"].lower()
+    if kind in ("descriptive", "file"):
+        return {}
+    said = {
+        key: tidy(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", " ", v))) for key, v in row.items()
+    }
+    if kind not in ("radio", "dropdown", "checkbox"):
+        said["levels"] = _FIXED_LEVELS.get(kind, "")
+    if re.search("date|time", said.get("format", "")):
+        said["low"] = said["high"] = ""
+    if is_unit(note := said.get("note", "").strip("()[]")):
+        said["unit"] = note.removeprefix("in ")
+    entry = _entry(said, ",")
+    if kind != "checkbox" or name in table.columns:
+        return {name: entry}
+    return {
+        f"{name}___{re.sub(r'[^a-z0-9]', '_', code.lower())}": Entry(
+            f"{entry.label or name}: {choice}", levels={"0": "No", "1": "Yes"}
+        )
+        for code, choice in entry.levels.items()
+    }

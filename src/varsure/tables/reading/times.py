@@ -1,0 +1,192 @@
+"""How long each patient was followed: from numbers, from durations or from two dates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.base_settings import Settings
+from varsure.core.errors import InputError
+from varsure.core.names import counted, flag_text, listed, shown
+from varsure.tables.reading.amounts import refuse
+from varsure.tables.reading.calendar import read_dates
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.dates import DURATION, holds_dates
+from varsure.tables.reading.grid import Table, as_text, is_filled, matches
+from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
+from varsure.tables.reading.values import read_numbers
+from varsure.tables.table_settings import TableSettings
+
+__all__ = ["TIMES", "Times", "Timing", "check_times_are_known", "read_times"]
+
+TIMES = ("time", "start", "last_seen")
+"""The settings that name a column of follow-up."""
+DAYS = "days"
+_MOST_WORDS, _FEWEST_LOST = 3, 5
+
+
+class Timing(Settings):
+    """How the training table gave follow-up. It is saved, and other tables are read by it."""
+
+    time: str
+    start: str | None = None
+    last_seen: str | None = None
+    date_order: str | None = None
+    censored: tuple[str, ...] = ()
+    """The target's labels that were read as censored."""
+    long: float | None = None
+    """About how long a tenth of the patients were followed, to check another table's unit by."""
+    early: float | None = None
+    """About what share of the patients had the event by the horizon."""
+
+
+@dataclass(frozen=True)
+class Times:
+    name: str
+    """What they are called in a sentence."""
+    values: np.ndarray
+    """NaN where a row has none."""
+    begin: np.ndarray | None = None
+    """Each row's `start`."""
+    unit: str | None = None
+    date_order: str | None = None
+    readings: dict[str, ColumnReading] = field(default_factory=dict)
+
+    def take(self, rows: np.ndarray) -> Self:
+        begin = None if self.begin is None else self.begin[rows]
+        return replace(self, values=self.values[rows], begin=begin)
+
+
+def read_times(
+    table: Table,
+    settings: TableSettings,
+    known: Mapping[str, ColumnReading] | None = None,
+    usual_order: str | None = None,
+) -> Times | None:
+    """A further table is read by the `known` readings, and by the `usual_order` of dates."""
+    if (time := settings.time) is None:
+        return None
+    names = {key: name for key in TIMES if (name := getattr(settings, key))}
+    codes = {name: missing_codes(table, name, settings) for name in names.values()}
+    filled = [name for name in codes if is_filled(table.columns[name]).any()]
+    if time not in filled and settings.last_seen not in filled:
+        raise InputError(f"--time: the column {shown(time)} in {table.source} is empty.")
+    dated = {name: codes[name] for name in filled if holds_dates(table.columns[name])}
+    _check_dates_have_a_start(table, settings, filled, list(dated))
+    columns, order = read_dates(table, dated, settings.date_order, usual_order)
+    readings: dict[str, ColumnReading] = {}
+    for key, name in names.items():
+        if name not in columns and (days := _durations(table, name)) is not None:
+            columns[name] = days
+        elif name not in columns:
+            readings[name] = (known or {}).get(name) or _reading(table, key, name, codes[name])
+            columns[name] = read_numbers(table, name, readings[name]).values
+    end, begin = columns[time], columns.get(settings.start or "")
+    source = {time: ~np.isnan(end)}
+    if (last_seen := settings.last_seen) is not None:
+        source[last_seen] = np.isnan(end) & ~np.isnan(columns[last_seen])
+        end = np.where(source[last_seen], columns[last_seen], end)
+        rows = counted(int(source[last_seen].sum()), "row")
+        table.notes.append(f"{rows} without {shown(time)} take their time from {shown(last_seen)}.")
+    values = end if begin is None else (end - begin).round(9)
+    fault = "negative time" if begin is None else f"time before {shown(settings.start)}"
+    for name, own in source.items():
+        refuse(table, name, None if name in dated else end, {fault: own & (values < 0)})
+    unit = None if time in readings and not dated else DAYS
+    if begin is not None:
+        span = f"the {unit or 'time'} from {shown(settings.start)} to {shown(time)}"
+        table.notes.append(f"Follow-up is {span}.")
+    elif unit:
+        table.notes.append(f"The durations in {shown(time)} are read as {unit}.")
+    return Times(DAYS if dated else time, values, begin, unit, order, readings)
+
+
+def check_times_are_known(
+    table: Table, settings: TableSettings, time: np.ndarray, codes: np.ndarray
+) -> None:
+    """Rows without a time are left out, which must not remove one side of the comparison.
+
+    `codes` is 0 for the censored and NaN without a target. Exports also write 0 for no time.
+    """
+    for whom, rows in {"censored rows": codes == 0, "rows with an event": codes > 0}.items():
+        is_zero = (time == 0) & (codes == 0)
+        lost = rows & (np.isnan(time) | is_zero)
+        if lost.sum() < min(_FEWEST_LOST, 0.1 * len(time)) or 2 * lost.sum() <= rows.sum():
+            continue
+        zero = f"{flag_text('--missing', f'{settings.time}=0')} " if is_zero[lost].all() else ""
+        fix = (
+            f"Add {zero}--last-seen with the column of the time at which they were last seen"
+            if settings.last_seen is None
+            else f"Fill in {listed(getattr(settings, k) for k in TIMES if getattr(settings, k))}"
+        )
+        if settings.last_seen is None and (other := _filled_instead(table, settings, lost, time)):
+            fix += f", such as {flag_text('--last-seen', other)}"
+        raise InputError(
+            f"In {table.source}, {lost.sum():,} of the {rows.sum():,} {whom} have no time in "
+            f"{shown(settings.time)}, such as {table.place(int(lost.argmax()))}. Leaving them out "
+            f"would make every risk wrong. {fix}."
+        )
+
+
+def _filled_instead(
+    table: Table, settings: TableSettings, lost: np.ndarray, time: np.ndarray
+) -> str | None:
+    """The column that has digits in the `lost` rows, and seldom where there is a time."""
+    lead = {}
+    for name in table.columns.keys() - {settings.time, settings.target} if (time > 0).any() else ():
+        has_digits = matches(as_text(table.columns[name]), r"\d")
+        lead[name] = has_digits[lost].mean() - has_digits[time > 0].mean()
+    return max(
+        (name for name in sorted(lead) if lead[name] > 0.5), key=lead.__getitem__, default=None
+    )
+
+
+def _check_dates_have_a_start(
+    table: Table, settings: TableSettings, filled: list[str], dated: list[str]
+) -> None:
+    if dated and settings.start is None:
+        others = [
+            n for n, column in table.columns.items() if n not in dated and holds_dates(column)
+        ]
+        raise InputError(
+            f"{shown(dated[0])} in {table.source} holds dates. To count the days between two "
+            "dates, add --start with the column of the date on which follow-up began"
+            + (f": one of {listed(others)}." if others else ".")
+        )
+    if settings.start is not None and settings.start not in filled:
+        raise InputError(f"--start: the column {shown(settings.start)} in {table.source} is empty.")
+    if dated and (plain := [name for name in filled if name not in dated]):
+        cell = table.cell(plain[0], int(is_filled(table.columns[plain[0]]).argmax()))
+        raise InputError(
+            f"In {table.source}, {shown(dated[0])} holds dates, and {shown(plain[0])} does not: "
+            f"{shown(cell)}. Write both as 2024-01-31. If --time is the length of follow-up "
+            "already, leave --start out."
+        )
+
+
+def _reading(table: Table, key: str, name: str, codes: tuple[str, ...]) -> ColumnReading:
+    measured = as_number(table, name, codes)
+    words = as_text(table.columns[name]).filter(measured.is_text).unique().to_pylist()
+    # A time of death says "not applicable" for the living, however many they are.
+    is_sparse = len(words) <= _MOST_WORDS and not np.isnan(measured.values).all()
+    if words and not is_sparse and not is_number_column(measured):
+        raise InputError(
+            f"--{key.replace('_', '-')} needs a column of numbers, durations or dates, and "
+            f"{shown(name)} in {table.source} holds {shown(words[0])}. Write dates as 2024-01-31."
+        )
+    return measured.reading
+
+
+def _durations(table: Table, name: str) -> np.ndarray | None:
+    """In days, if that is what the column holds."""
+    text = as_text(table.columns[name])
+    has_digits, is_duration = matches(text, r"\d"), matches(text, DURATION)
+    if 2 * is_duration.sum() <= has_digits.sum():
+        return None
+    days = np.full(len(text), np.nan)
+    spans = pd.to_timedelta(text.filter(is_duration).to_pylist(), errors="coerce")
+    days[is_duration] = spans / pd.Timedelta(days=1)
+    refuse(table, name, None, {"duration that cannot be read": has_digits & np.isnan(days)})
+    return days

@@ -7,7 +7,7 @@ import pytest
 
 from varsure.cli import main
 from varsure.core.csvfiles import split_features
-from varsure.saved.model import load_model
+from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
 
 KEPT = Path(__file__).parents[1] / "saved" / "format_1"
@@ -66,11 +66,14 @@ def test_it_asks_what_predict_names_and_ends_as_predict_does(
         rows = predict(model, pd.DataFrame(steps, columns=table.columns).reset_index(drop=True))
         assert rows["next"].tolist() == [*person.asked, None]
         last = rows.iloc[-1]
-        assert (
-            f"Risk: {last.prediction:.1%} (90% interval {last.low:.1%} to {last.high:.1%})" in said
+        risks = re.search(r"Risk: \D*(\S+)% \(90% interval \D*(\S+)% to \D*(\S+)%", said).groups()
+        assert list(map(float, risks)) == pytest.approx(
+            100 * last[["prediction", "low", "high"]], abs=0.1
         )
-        assert f"Call: {last.call} (" in said
-        assert f"Refer: {'yes' if last.refer else 'no'}" in said
+        assert f"Call: {'Low' if last.call == 'well' else 'High'} risk (" in said
+        assert f"Is the model unsure? {'Yes' if last.refer else 'No.'}" in said
+        action = "Ask an expert" if last.refer else "No action" if last.call == "well" else "Act"
+        assert f"What to do: {action}" in said
         # Stopping early refers nobody.
         assert len(person.asked) == 5 or not last.refer
         counts.append(len(person.asked))
@@ -85,11 +88,11 @@ def test_a_promise_for_complete_rows_refers_an_early_stop_and_says_so(
     model, piped = short_model(rate=0.15), Person(patient, capsys)
     said = ask(model, piped)
     assert len(piped.asked) < 5
-    assert "Refer: yes (too many values missing)" in said
+    assert "unsure? Yes: too many values are missing." in said
     assert "promise was made for patients who have every value" in said
-    assert "Refer: no" in ask(model, Person(patient, capsys), "--all")
-    assert "Refer: no" in ask(model, Person(patient, capsys, goes_on="yes"))
-    assert "Refer: yes" in ask(model, Person(patient, capsys, goes_on="no"))
+    assert "unsure? No." in ask(model, Person(patient, capsys), "--all")
+    assert "unsure? No." in ask(model, Person(patient, capsys, goes_on="yes"))
+    assert "unsure? Yes" in ask(model, Person(patient, capsys, goes_on="no"))
     patient.iloc[0] = None
     said = ask(model, Person(patient, capsys, goes_on="yes"))
     assert "promise was made" in said
@@ -106,7 +109,8 @@ def test_named_lines_in_any_order_give_the_whole_row(task, ask, predict, short_m
     assert "Not needed" not in said
     assert re.search(r"(raised|lowered) it, from .* at the typical", said)
     if "call" in row:
-        assert f"Call: {row.call}" in said
+        own = {True: "The event", False: "No event"}.get(row.call, f"<u>y is {row.call}")
+        assert f"Call: {own}" in said
     else:
         numbers = re.search(r"Prediction: (\S+) \(90% interval (\S+) to (\S+)\)", said).groups()
         assert list(map(float, numbers)) == pytest.approx([row.prediction, row.low, row.high], 0.02)
@@ -121,20 +125,20 @@ def test_bad_and_doubtful_answers_are_asked_about_again(ask, short_model):
     model = short_model(threshold=0.2)
     said = ask(model, "old\n1,234\n615\n<61\n61,5\n")
     assert said.count(f"{AGE} (") == 5
-    for complaint in ("not a number", "decimals or thousands", "clearly outside", "would be read"):
+    for complaint in ("not a number", "decimals or thousands", "Clearly outside", "would be read"):
         assert complaint in said
     assert said.endswith(ask(model, "61.5\n").split("The input ended early")[1])
     assert ask(model, "615\n615\n").count(f"{AGE} (") == 2
     for kept in ("615\n615\n", "615\n", f"{AGE}=615\n"):
-        assert f"Refer: yes ({AGE}: far out" in ask(model, kept)
+        assert f"unsure? Yes: {AGE} is far outside" in ask(model, kept)
     assert "'2' is not among 0 or 1" in ask(model, "a|b {{x}}=2\n")
-    assert ask(model, "a|b {{x}}=Yes\n").replace("Yes", "1") == ask(model, "a|b {{x}}=1\n")
+    assert ask(model, "a|b {{x}}=Yes\n").replace("=Yes", "=1") == ask(model, "a|b {{x}}=1\n")
 
 
 @pytest.mark.parametrize("answers", ["", "skip\n" * 5, "\nNA\nSKIP\n\n\n"])
 def test_a_patient_of_whom_nothing_is_known_is_referred(answers, ask, short_model):
     said = ask(short_model(threshold=0.2), answers)
-    assert "Refer: yes (too many values missing" in said
+    assert "unsure? Yes: too many values are missing" in said
     assert said.count(")?\n") == (5 if answers else 1)
     assert ("ended early" in said) == (not answers)
 
@@ -142,7 +146,7 @@ def test_a_patient_of_whom_nothing_is_known_is_referred(answers, ask, short_mode
 def test_a_rejected_model_warns_and_refers(ask, short_model):
     said = ask(short_model(found=False), "60\n")
     assert "Warning: The study rejected this model" in said
-    assert re.search(r"Refer: yes \(.*the study rejected this model", said)
+    assert re.search(r"unsure\? Yes: .*the study rejected this model", said)
 
 
 def test_a_first_format_model_asks_in_turn(ask, predict, capsys):
@@ -163,4 +167,39 @@ def test_a_first_format_model_asks_in_turn(ask, predict, capsys):
 def test_any_other_model_asks_for_all_that_it_needs(task, ask):
     model, said = load_model(KEPT / task), ask(KEPT / task, "skip\n" * 9, "--method", "varsure")
     assert said.count(")?\n") == len(model.needed("varsure"))
-    assert "Refer: yes" in said
+    assert "unsure? Yes" in said
+
+
+def test_it_says_what_it_is_in_the_codebooks_words(ask, described, tmp_path):
+    save_model(model := described(threshold=0.2), tmp_path)
+    said = ask(tmp_path, "55\na|b {{x}}=smoker\npulse=300\npulse=300\n")
+    for words in (
+        "Chest <i>clinic</i> score",
+        "Predicts: The probability that 'Diagnosis' is 'pneumonia'.",
+        "For whom: Adults at <b>the clinic</b>. It was developed on 500 patients",
+        "AUC-ROC 0.87 (95% interval 0.83 to 0.90)",
+        "too moderate",
+        f"Model: {model.short_id('shortlist')}",
+        "years)?",
+        "it must be a number from 20 up to 250",
+        "What to do: Correct the value",
+    ):
+        assert words in said
+    assert re.search(
+        "Smoking = smoker .* typical never|Smoking = never",
+        ask(tmp_path, "60\na|b {{x}}=Smoker\n") + ask(tmp_path, "60\na|b {{x}}=never\n"),
+    )
+
+
+def test_a_value_just_outside_the_range_is_noted_and_not_asked_again(ask, short_model):
+    said = ask(short_model(threshold=0.2), "99\n")
+    assert said.count(f"{AGE} (") == 1
+    assert re.search(f"{AGE} = 99. Outside the study's usual range of", said)
+
+
+def test_a_typed_model_asks_for_all_and_gives_no_interval(ask, tmp_path):
+    (tmp_path / "m.yaml").write_text('task: regression\nscore: >\n  2 * x + [sex = "male"]\n')
+    said = ask(tmp_path / "m.yaml", "3\nfemale\n")
+    assert "Prediction: 6.000\n" in said
+    assert "How well: Not known" in said
+    assert "There is no prediction." in ask(tmp_path / "m.yaml", "skip\nmale\n")

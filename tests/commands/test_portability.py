@@ -38,7 +38,7 @@ def outside_the_light_install():
 @pytest.fixture(scope="module")
 def run():
     hidden = [*UNIX_ONLY, *outside_the_light_install()]
-    assert {"torch", "tensorflow", "snakemake", "sklearn", "yaml", "jinja2"} <= set(hidden)
+    assert {"torch", "tensorflow", "snakemake"} <= set(hidden)
     start = [sys.executable, "-c", SCRIPT, " ".join(hidden)]
     return lambda *words, **given: subprocess.run(
         [*start, *words], capture_output=True, text=True, **given

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from varsure.decisions.row_checks import check_rows
+from varsure.decisions.row_checks import Expected, check_rows
 from varsure.tables.preparation import Preparation
 
 TRAINING = pd.DataFrame(
@@ -13,11 +13,12 @@ TRAINING = pd.DataFrame(
     }
 )
 NEEDED = Preparation.fit(TRAINING).features
+EXPECTED = {feature.name: Expected.of(feature) for feature in NEEDED if not feature.levels}
 
 
 def reasons(rows, allowed=None, is_read=True):
     read = np.broadcast_to(is_read, rows.shape)
-    checked = check_rows(NEEDED, rows, rows.isna() & False, read, allowed)
+    checked = check_rows(NEEDED, rows, rows.isna() & False, read, allowed, EXPECTED)
     return [[why for why, held in checked.reasons.items() if held[i]] for i in range(len(rows))]
 
 
@@ -50,3 +51,17 @@ def test_gaps_are_referred_beyond_those_that_the_promise_was_made_for():
 
 def test_what_the_model_did_not_read_is_no_reason():
     assert reasons(usual(1, glucose=5.5, age=np.nan), 0, [False, False, True, True]) == [[]]
+
+
+def test_a_value_gets_the_gravest_flag_that_it_earns():
+    expected = Expected((1, 4), (0.5, 6), possible=(0, 9), is_grade=True, caps=(1, 4))
+    flags = expected.flags(np.array([2, 2.5, -1, 10, 7, 5, np.nan]))
+    assert [[flag for flag, rows in flags.items() if rows[i]] for i in range(7)] == [
+        [],
+        ["impossible"],
+        ["impossible"],
+        ["impossible"],
+        ["far out"],
+        ["out of range", "capped"],
+        [],
+    ]

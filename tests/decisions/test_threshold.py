@@ -1,6 +1,7 @@
 """Deciding at the user's threshold, and promises that mean something."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
 from scipy.stats import binom, norm
@@ -8,6 +9,7 @@ from scipy.stats import binom, norm
 from varsure import likelihoods
 from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
+from varsure.decisions.recorded import referral_of
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
@@ -87,8 +89,9 @@ def test_a_promise_stands_beside_its_costs_and_says_that_it_is_about_patients():
     rule = rule_for(y, said(risk), patients=np.arange(2000) // 2, rate=0.15)
     kept = risk * (1 - risk) < rule.threshold
     assert rule.missed == pytest.approx((kept & (risk <= 0.5))[y == 1].mean())
-    assert f"{1 - kept.mean():.0%} of the cases" in rule.statement
+    assert f"Refer the {1 - kept.mean():.0%} of patients" in rule.statement
     assert f"uncertainty of {rule.threshold} or more" in rule.statement
+    assert f". Of all events, {rule.missed:.0%} are then missed." in rule.summary
     assert "about patients" in rule.statement
 
 
@@ -111,3 +114,30 @@ def test_intervals_of_an_amount_stay_possible_and_cover_under_a_wrong_model(outc
     low, high = rule_for(y[:4000], old, outcome).interval(new)
     assert low.min() >= 0
     assert ((low <= y[4000:]) & (y[4000:] <= high)).mean() == pytest.approx(0.9, abs=0.02)
+
+
+@pytest.mark.parametrize("outcome", [BINARY, outcome_with(()), Positive()])
+def test_a_recorded_row_is_referred_just_where_its_printed_figure_reaches_the_limit(outcome):
+    rng = np.random.default_rng(6)
+    score, sd = rng.normal(size=(400, 1)), rng.uniform(0.1, 0.5, (400, 1, 1))
+    y = np.exp(score[:, 0] + rng.normal(size=400))
+    y, asked = ((y > 1).astype(int), {"threshold": 0.3}) if outcome.classes else (y, {})
+    forecast = likelihoods.Forecast.of(outcome.likelihood(y), score, None, sd**2)
+    prediction = Prediction.of(forecast, np.ones(1))
+    rule = rule_for(y, prediction, outcome, **asked)
+    columns = {"y": y, "prediction": prediction.value, "uncertainty": prediction.uncertainty}
+    decision = referral_of(
+        rule, outcome, pd.DataFrame(columns | outcome.own_columns(y, prediction))
+    )
+    assert 0.02 < decision.referred.mean() < 0.5
+    assert [float(text) >= rule.limit for text in rule.figures(decision)] == list(decision.referred)
+    assert outcome.classes or f"90% interval is ± {rule.limit:g} or wider" in rule.summary
+
+
+@pytest.mark.parametrize(
+    "asked", [{}, {"threshold": 0.2}, {"threshold": 0.2, "risk": "missed_positive", "rate": 0.2}]
+)
+def test_a_rules_settings_set_the_same_rule_again(asked):
+    y, risk = draw(np.random.default_rng(7), 500, 0)
+    rule = rule_for(y, said(risk), **asked)
+    assert calibrate(y, said(risk), np.arange(500), BINARY, rule.settings(), 0) == rule

@@ -32,6 +32,20 @@ def test_a_format_1_model_saved_again_is_current_and_predicts_the_same(task, tmp
     assert after.rows.equals(before.rows)
 
 
+@pytest.mark.parametrize(
+    "folder",
+    sorted(KEPT.with_name("format_2").glob("*/model.json")),
+    ids=lambda path: path.parent.name,
+)
+def test_a_format_2_model_keeps_its_rules_and_saved_again_predicts_the_same(folder, tmp_path):
+    save_model(old := load_model(folder), tmp_path)
+    new, cases = load_model(tmp_path), folder.parents[1] / "cases.csv"
+    for method, entry in json.loads(folder.read_bytes())["methods"].items():
+        assert new.referral[method].items() >= entry["referral"].items()
+        assert new.checksum(method) == old.checksum(method)
+    assert predict_table(new, cases).rows.equals(predict_table(old, cases).rows)
+
+
 def test_a_first_format_model_with_no_feature_counts_as_rejected():
     content = json.loads((KEPT / "binary" / "model.json").read_bytes())
     content["methods"]["varsure"]["description"]["features"] = []

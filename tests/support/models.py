@@ -1,6 +1,7 @@
 """Saved models of an invented clinic."""
 
 import functools
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,14 @@ AGE, SITE, LAB, FLAG = (
     "a|b {{x}}",
 )
 SITES = ["<img src=x onerror=window.ran=1>", "=1+1", "Süd 'alt'", "east"]
+WHOM = "Adults at <b>the clinic</b>"
+SCORES = [
+    ("auc_roc", 0.871, 0.83, 0.902),
+    ("r2", 0.6, 0.5, 0.7),
+    ("calibration_slope", 1.5, 1.3, 1.7),
+    ("calibration_intercept", 0.0, -0.1, 0.1),
+]
+"""Invented, for a model to quote."""
 
 
 def clinic(task, rows, seed):
@@ -90,18 +99,47 @@ def short_model(tmp_path_factory):
         dataset = load_dataset(path, TableSettings(target="<u>y", task=task, **own.get(task, {})))
         fold, preparation = make_fold(dataset, FINAL, 0, 0.25)
         request = ListRequest(features=list(dataset.features), panels=[(10, [LAB, "pulse"])])
-        return (
-            dataset,
-            fold,
-            preparation,
-            run([fold], ShortlistSettings(inner_folds=2, trees=10), request).models,
-        )
+        models = run([fold], ShortlistSettings(inner_folds=2, trees=10), request).models
+        return dataset, fold, preparation, models
 
     @functools.cache
     def saved(task="binary", found=True, **referral):
-        chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": found})
+        *study, models = fitted(task)
+        models = {
+            method: replace(model, description=model.description | {"found": found})
+            for method, model in models.items()
+        }
+        chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": True})
+        summary = pd.DataFrame(SCORES, columns=["metric", "value", "low", "high"])
+        about = {"tables": {"summary": summary.assign(method="shortlist")}, "population": WHOM}
         folder = tmp_path_factory.mktemp("model")
-        save_model(calibrated(*fitted(task), ReferralSettings(**referral), chance), folder)
+        save_model(
+            calibrated(*study, models, ReferralSettings(**referral), chance, **about), folder
+        )
         return folder
 
+    saved.fitted = fitted
+
     return saved
+
+
+@pytest.fixture(scope="session")
+def described(short_model):
+    """A `short_model`, loaded, with a title and a codebook."""
+    from varsure.core.codebook import Codebook, Entry
+    from varsure.saved.model import load_model
+
+    entries = {
+        AGE: Entry("Age", "years"),
+        "pulse": Entry("Heart rate", "/min", low=20, high=250),
+        FLAG: Entry("Smoking", levels={"0": "never", "1": "smoker"}),
+        "<u>y": Entry("Diagnosis", levels={"<b>ill</b>": "pneumonia"}),
+    }
+
+    def load(*task, **referral):
+        model = load_model(short_model(*task, **referral))
+        layout = model.layout.model_copy(update={"codebook": Codebook(entries)})
+        about = model.about.model_copy(update={"title": "Chest <i>clinic</i> score"})
+        return replace(model, layout=layout, about=about)
+
+    return load

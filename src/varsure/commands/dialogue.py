@@ -6,7 +6,8 @@ import sys
 from varsure.commands.verdict import can_be_covered, printable, uncovered
 from varsure.core.errors import InputError
 from varsure.core.names import listed, matched_names, shown
-from varsure.saved.interview import Interview, Value
+from varsure.saved.interview import Interview
+from varsure.saved.question import Value
 
 __all__ = ["Dialogue"]
 
@@ -23,8 +24,9 @@ class Dialogue:
     def hold(self) -> None:
         """Fills in the interview's answers."""
         while name := self._next():
-            hint = self.interview.questions[name].hint
-            if (line := self._ask(f"{printable(name)} ({printable(hint)})?")) is None:
+            asked = self.interview.questions[name]
+            label = name if asked.label == name else f"{asked.label} [{name}]"
+            if (line := self._ask(f"{printable(label)} ({printable(asked.hint)})?")) is None:
                 break
             self._take(line, name)
             if self.has_names and not self.is_live:
@@ -63,7 +65,7 @@ class Dialogue:
     def _take(self, line: str, asked: str | None) -> None:
         try:
             name, text = self._addressed(line, asked)
-            answer = self.interview.questions[name].read(text, self.interview.model.layout)
+            answer = self.interview.questions[name].read(text)
         except InputError as error:
             print(error)
             return
@@ -73,11 +75,13 @@ class Dialogue:
         else:
             self.doubted.pop(name, None)
             self.interview.answers[name] = answer.value
+            if not answer.doubt and (remark := self.interview.questions[name].remark(answer.value)):
+                print(printable(remark))
 
     def _addressed(self, line: str, asked: str | None) -> tuple[str, str]:
         """The feature that a line is about, and its value. Both may hold an = of their own."""
         questions = self.interview.questions
-        if asked and questions[asked].has_level(line):
+        if asked and questions[asked].choice_named(line) is not None:
             return asked, line
         for at in reversed([at for at, mark in enumerate(line) if mark == "="]):
             given = line[:at].strip()

@@ -4,21 +4,29 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from varsure.commands.table_flags import add_file_flags, file_settings, warn
-from varsure.core.names import counted, shown
+from varsure.commands.model_flags import MODEL_HELP
+from varsure.commands.table_flags import (
+    add_file_flags,
+    add_mapping_flags,
+    file_settings,
+    mapping_of,
+    warn,
+)
+from varsure.core.names import counted
 
 __all__ = ["add_arguments", "run"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="the folder model/ that analyze wrote")
+    add("model", type=Path, metavar="MODEL", help=MODEL_HELP)
     add("table", type=Path, metavar="TABLE", help="the new cases, with the training table's names")
     add("--out", type=Path, metavar="FILE", help="a CSV file or .xlsx (default: standard output)")
     add("--force", action="store_true", help="replace an --out that holds other than predictions")
     add("--method", help="one of the saved methods (default: the recommended one)")
     times = "for a survival model, add the risk by each of these times"
     add("--horizon", nargs="+", action="extend", type=float, default=[], metavar="T", help=times)
+    add_mapping_flags(parser)
     add_file_flags(parser)
 
 
@@ -31,9 +39,9 @@ def run(arguments: Namespace) -> int:
     if arguments.out is not None:
         check_out(arguments.out, arguments.table, arguments.force)
     model = load_model(arguments.model)
-    method = arguments.method or model.default_method
-    settings = file_settings(arguments)
-    predicted = predict_table(model, arguments.table, method, settings, arguments.horizon)
+    method = model.checked(arguments.method)
+    settings, mapping = file_settings(arguments), mapping_of(arguments)
+    predicted = predict_table(model, arguments.table, method, settings, arguments.horizon, mapping)
     rows = predicted.rows
     if arguments.out is None:
         sys.stdout.buffer.writelines(csv_blocks(rows))
@@ -41,11 +49,10 @@ def run(arguments: Namespace) -> int:
     else:
         write_predictions(rows, arguments.out)
 
-    meaning = model.outcome.meaning(shown(model.layout.target))
     print(
         *predicted.notes,
-        f"Predicted {meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} to "
-        f"refer. {model.rules[method].statement}",
+        f"Predicted {model.meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} "
+        f"to refer, by model {model.short_id(method)}. {model.rules[method].statement}",
         sep="\n",
         file=sys.stderr,
     )

@@ -10,6 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from varsure.core.csvfiles import write_csv
 from varsure.core.errors import InputError
+from varsure.core.files import written_whole
 from varsure.core.names import shown
 
 __all__ = ["check_out", "write_predictions"]
@@ -18,7 +19,7 @@ MOST_ROWS, LONGEST_TEXT = 1_048_575, 32_767
 """What a sheet holds below its header, and what a cell holds."""
 _OUR_HEADER = re.compile(
     r"row\n(.*\n)?prediction\nuncertainty\nfeatures\nrefer"
-    r"(\n(p_.*|risk_[\d.e+-]+|low|high|flags|call|reason|next))*"
+    r"(\n(p_.*|risk_[\d.e+-]+|low|high|flags|call|reason|next|points))*"
 )
 # XML cannot hold these characters, so a workbook spells them _x0001_, and escapes that spelling.
 _SPELT_OUT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -37,7 +38,8 @@ def check_out(out: Path, table: Path, force: bool) -> None:
 
 
 def write_predictions(rows: pd.DataFrame, out: Path) -> None:
-    (_write_workbook if _is_workbook(out) else write_csv)(rows, out)
+    with written_whole(out) as draft:
+        (_write_workbook if _is_workbook(out) else write_csv)(rows, draft)
 
 
 def _is_workbook(path: Path) -> bool:

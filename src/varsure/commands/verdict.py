@@ -10,8 +10,10 @@ from varsure.core.wording import decimals_for
 from varsure.decisions.questions import SETTLED
 from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
-from varsure.saved.interview import Interview, brief
+from varsure.report.calculator.record import advice_of
+from varsure.saved.interview import Interview
 from varsure.saved.requests import weighs_questions
+from varsure.saved.words import by_time
 
 __all__ = ["can_be_covered", "printable", "uncovered", "verdict"]
 
@@ -24,12 +26,25 @@ def printable(text: str) -> str:
 def verdict(interview: Interview) -> Iterator[str]:
     result = interview.result()
     yield from _why_it_stopped(interview, result)
-    yield from _prediction(interview, result)
-    reasons = "; ".join(map(printable, split_features(result["reason"] or "")))
-    yield f"Refer: yes ({reasons})" if result["refer"] else "Refer: no"
+    is_known = pd.notna(result["prediction"])
+    yield from _prediction(interview, result) if is_known else ["There is no prediction."]
+    advice, reasons = (
+        advice_of(interview.model, interview.method),
+        split_features(result["reason"] or ""),
+    )
+    labels, call = interview.model.outcome.call_labels, result.get("call")
+    position = 0 if call is None else labels.index(call)
+    if call is not None:
+        yield f"Call: {printable(advice.calls[position])}"
+    yield f"Is the model unsure? {printable(advice.doubt(reasons))}"
+    yield f"What to do: {printable(advice.action(position, reasons))}"
+    for name, value in interview.answers.items():
+        question = interview.questions[name]
+        if remark := question.remark(value):
+            yield printable(f"{question.label} = {question.written(value)}. {remark}")
     if why := uncovered(interview, result):
         yield why + " To be asked for the rest, add --all." * can_be_covered(interview)
-    yield from _effects(interview, result)
+    yield from _effects(interview, result) if is_known else ()
     yield ""
     yield interview.rule.statement
 
@@ -69,25 +84,26 @@ def _why_it_stopped(interview: Interview, result: pd.Series) -> Iterator[str]:
 
 
 def _prediction(interview: Interview, result: pd.Series) -> Iterator[str]:
-    outcome, rule = interview.model.acting(interview.method), interview.rule
-    interval = ""
+    outcome, layout, interval = interview.model.outcome, interview.model.layout, ""
     if "low" in result:
-        low, high = (_worded(interview, result, result[end]) for end in ("low", "high"))
-        level = rule.coverage if outcome.positive is not None else round(rule.bound or 0, 3)
-        interval = f" ({percent(level)} interval {low} to {high})"
+        low, high = (_worded(result, result[end]) for end in ("low", "high"))
+        interval = f" ({percent(interview.rule.level)} interval {low} to {high})"
     if outcome.positive is not None:
-        yield f"Risk: {result['prediction']:.1%}{interval}"
-        for name in result.index[result.index.str.startswith("risk_")][1:]:
-            yield f"Risk by {name.removeprefix('risk_')}: {result[name]:.1%}"
-        side = "at or above" if result["call"] == outcome.call_labels[1] else "below"
-        threshold = percent(rule.acts_at or 0.5)
-        yield f"Call: {printable(str(result['call']))} (the risk is {side} {threshold})"
-    elif outcome.call_labels:
-        each = (f"{shown(label)} {result[f'p_{label}']:.1%}" for label in outcome.call_labels)
+        yield f"Risk: {_worded(result, result['prediction'])}{interval}"
+        for time in outcome.facts.get("horizons", ())[1:]:
+            risk = _worded(result, result[f"risk_{time:.10g}"])
+            yield f"Risk {by_time(outcome, layout.codebook, time)}: {risk}"
+    elif outcome.classes:
+        names = {label: layout.codebook.level(layout.target, label) for label in outcome.classes}
+        each = (
+            f"{shown(name)} {_worded(result, result[f'p_{own}'])}" for own, name in names.items()
+        )
         yield f"Probabilities: {', '.join(each)}"
-        yield f"Call: {printable(result['call'])}"
     else:
-        yield f"Prediction: {_worded(interview, result, result['prediction'])}{interval}"
+        unit = printable(f" {layout.codebook.unit(layout.target) or ''}".rstrip())
+        yield f"Prediction: {_worded(result, result['prediction'])}{unit}{interval}"
+    if "points" in result:
+        yield f"Points: {result['points']}"
 
 
 def _effects(interview: Interview, result: pd.Series) -> Iterator[str]:
@@ -97,18 +113,27 @@ def _effects(interview: Interview, result: pd.Series) -> Iterator[str]:
     others = {name: row[column] for name, row in interview.if_typical().items()}
     now, lines = result[column], []
     for name in sorted(others, key=lambda name: -abs(others[name] - now)):
-        if (other := _worded(interview, result, others[name])) != _worded(interview, result, now):
+        if (other := _worded(result, others[name])) != _worded(result, now):
+            question, way = interview.questions[name], "raised" if now > others[name] else "lowered"
+            own, typical = map(question.written, (interview.answers[name], question.typical))
             lines.append(
-                f"  {printable(name)} = {brief(interview.answers[name])} "
-                f"{'raised' if now > others[name] else 'lowered'} it, from {other} at the typical "
-                f"{brief(interview.questions[name].typical)}"
+                printable(
+                    f"  {question.label} = {own} {way} it, from {other} at the typical {typical}"
+                )
             )
     if lines:
-        what = f"the probability of {shown(result['call'])}" if is_class else "it"
+        what = "the probability of the call" if is_class else "it"
         yield from ("", f"What raised or lowered {what}:", *lines)
 
 
-def _worded(interview: Interview, result: pd.Series, number: float) -> str:
+def _worded(result: pd.Series, number: float) -> str:
     if "call" in result:
-        return f"{number:.1%}"
-    return f"{number:z,.{decimals_for('rmse', result['high'] - result['low'])}f}"
+        return (
+            "under 0.1%"
+            if number < 0.0005
+            else "over 99.9%"
+            if number >= 0.9995
+            else f"{number:.1%}"
+        )
+    width = result["high"] - result["low"] if "low" in result else abs(result["prediction"]) / 10
+    return f"{number:z,.{decimals_for('rmse', width)}f}"

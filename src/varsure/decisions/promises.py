@@ -245,8 +245,8 @@ def _interval_rule(
 
 
 def _just_above(number: float) -> float:
-    """The next number of five digits."""
-    return float(Context(5).next_plus(Decimal(max(number, 1e-300) * (1 + 1e-9))))
+    """The next number of four digits."""
+    return float(Context(4).next_plus(Decimal(max(number, 1e-300) * (1 + 1e-9))))
 
 
 def _conformal_rank(patients: int, level: float) -> int:

@@ -6,15 +6,31 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from decimal import ROUND_FLOOR, Context, Decimal
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from varsure.core import special
-from varsure.decisions.statements import FLAGS, REJECTED, percent
+from varsure.decisions.statements import FLAGS, REJECTED, percent, share
 from varsure.outcomes.binary import Binary, log_odds, log_odds_spread
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.continuous import central
+
+if TYPE_CHECKING:
+    from varsure.decisions.referral_settings import ReferralSettings
+
+__all__ = [
+    "EVERYONE",
+    "CallRule",
+    "Decision",
+    "IntervalRule",
+    "NoRule",
+    "Rule",
+    "SkewedIntervalRule",
+    "ThresholdRule",
+    "rule_of",
+]
 
 EVERYONE = -float(np.finfo(float).max)
 """The `threshold` that refers every case."""
@@ -29,6 +45,8 @@ class Decision:
     """(2, rows): of a number, or of a risk."""
     reasons: dict[str, np.ndarray]
     """Each ground for referring, and the rows that it holds for."""
+    figure: np.ndarray
+    """What a reader holds against the rule's `limit`."""
 
     @property
     def referred(self) -> np.ndarray:
@@ -39,6 +57,7 @@ class Decision:
 class Rule:
     kind: ClassVar[str]
     ground: ClassVar[str] = "uncertain"
+    figure_name: ClassVar[str] = "Uncertainty"
 
     threshold: float | None = None
     """Cases with this uncertainty or more are referred. None refers nobody."""
@@ -60,13 +79,36 @@ class Rule:
     def refers_everyone(self) -> bool:
         return self.threshold == EVERYONE
 
+    @property
+    def limit(self) -> float | None:
+        """The figure from which a case is referred, where one decides."""
+        return None if self.refers_everyone else self.threshold
+
+    @property
+    def level(self) -> float:
+        """Of its intervals."""
+        return self.coverage
+
+    @property
+    def applying(self) -> str:
+        """How to tell from a table of predictions whom the rule refers."""
+        is_moot = self.limit is None
+        return "" if is_moot else f"The uncertainty is the column of that name {_IN_OUTPUT}."
+
     def decide(self, prediction: Prediction) -> Decision:
         uncertainty, ground = self.uncertainty(prediction), self.ground
         if self.refers_everyone:
             ground = "the study rejected this model" if self.rejected else "nothing is promised"
         # An unknown uncertainty is too much.
         reasons = {ground: ~(uncertainty < (np.inf if self.threshold is None else self.threshold))}
-        return Decision(uncertainty, self.interval(prediction), reasons | self._also(prediction))
+        reasons |= self._also(prediction)
+        return Decision(uncertainty, self.interval(prediction), reasons, self._figure(prediction))
+
+    def figures(self, decision: Decision) -> list[str]:
+        """To as many digits as the limit has, so that each reads as on its true side of it."""
+        digits = len(Decimal(repr(self.limit or 1.0)).normalize().as_tuple().digits)
+        context = Context(max(digits, 4), ROUND_FLOOR)
+        return [repr(float(context.create_decimal(repr(x)))) for x in decision.figure.tolist()]
 
     def uncertainty(self, prediction: Prediction) -> np.ndarray:
         return prediction.uncertainty.astype(float)
@@ -76,6 +118,19 @@ class Rule:
 
     def _also(self, prediction: Prediction) -> dict[str, np.ndarray]:
         return {}
+
+    def _figure(self, prediction: Prediction) -> np.ndarray:
+        return self.uncertainty(prediction)
+
+    def settings(self) -> "ReferralSettings":
+        """Those that would set such a rule afresh."""
+        from varsure.decisions.referral_settings import ReferralSettings
+
+        own = self.to_json() | {"threshold": self.acts_at}
+        asked = ["threshold", "coverage", "confidence"] + ["rate", "risk"] * (
+            self.bound is not None
+        )
+        return ReferralSettings(**{key: own[key] for key in asked if own.get(key) is not None})
 
     def rejecting(self) -> Self:
         """For a model that its study did not show to predict."""
@@ -127,19 +182,14 @@ class CallRule(Rule):
         z = log_odds(prediction.value.astype(float))
         return np.sqrt(level + 2 * both * z + slope * z**2)
 
-    @property
-    def applying(self) -> str:
-        """How to tell from a table of predictions whom the rule refers."""
-        is_moot = self.threshold in (None, EVERYONE)
-        return "" if is_moot else f"The uncertainty is the column of that name {_IN_OUTPUT}."
-
     def worded(self, basis: str) -> Self:
         """With a `summary` of one sentence, and the whole `statement`."""
         positive = "positive " * (self.risk == "missed_positive")
         evidence = f"{self.patients:,} {positive}calibration patients"
         refusal = self._refusal(f"rate of {percent(self.rate)}", evidence)
-        missed = "" if self.missed is None else f", and {self.missed:.0%} of the events are missed"
-        summary = f"{self._action()}: {self.referred:.0%} of the cases{missed}."
+        summary = self._action(f"the {share(self.referred)} of patients")
+        if self.missed is not None:
+            summary += f" Of all events, {share(self.missed)} are then missed."
         if self.refers_everyone:
             summary = "Nothing useful can be promised, so every case is referred."
             why = f"{refusal} Nor can a weaker one"
@@ -157,15 +207,16 @@ class CallRule(Rule):
                 f"{percent(self.confidence)} confidence, at most {self._bound(math.ceil)} of "
                 f"{self._promised()}, among patients like the {evidence}.{basis}"
             )
-        if self.acts_at is None and missed and max(self.referred, self.missed or 0) > 0.5:
+        is_costly = self.missed is not None and max(self.referred, self.missed) > 0.5
+        if self.acts_at is None and is_costly:
             summary += " Tune with --threshold and --max-missed."
             statement += f" {FLAGS}"
         return replace(self, summary=summary, statement=statement)
 
-    def _action(self) -> str:
+    def _action(self, whom: str) -> str:
         if self.threshold is None:
-            return "No case is too uncertain to call, so none is referred"
-        return f"Refer cases with an uncertainty of {self.threshold!r} or more"
+            return "No case is too uncertain to call, so none is referred."
+        return f"Refer {whom} with an uncertainty of {self.threshold!r} or more."
 
     def _promised(self) -> str:
         if self.risk == "error":
@@ -178,6 +229,7 @@ class ThresholdRule(CallRule):
     """Acts from the user's risk. The uncertainty is the chance that the true one lies across it."""
 
     kind, ground = "threshold", "near the threshold"
+    figure_name = "Chance across the threshold"
     acts_at: float
     rule_out: float
 
@@ -197,14 +249,14 @@ class ThresholdRule(CallRule):
             f", and the column of that name {_IN_OUTPUT}."
         )
 
-    def _action(self) -> str:
+    def _action(self, whom: str) -> str:
         acts = f"Act from a risk of {percent(self.acts_at)}"
         if self.rule_out < self.acts_at:
             return (
-                f"{acts} and rule out below {percent(self.rule_out)}. Refer the risks between, "
-                "and those that could well lie across the threshold"
+                f"{acts} and rule out below {percent(self.rule_out)}. Refer {whom} whose risk "
+                "lies between, or could well lie across the threshold."
             )
-        return f"{acts}. Refer those whose risk could well lie on its other side"
+        return f"{acts}. Refer {whom} whose risk could well lie on its other side."
 
     def _promised(self) -> str:
         return super()._promised() if self.risk == "error" else "all events are ruled out"
@@ -214,27 +266,40 @@ class ThresholdRule(CallRule):
 class IntervalRule(Rule):
     """Gives a number its conformal interval, and refers the cases whose interval is widest."""
 
-    kind = "interval"
+    kind, figure_name = "interval", "Interval, ±"
     bound: float = 0.9
     widest: float | None = None
     """The half-width from which a case is referred."""
     interval_scale: float | None = None
     """The half-width, in predicted standard deviations."""
+    floor: float | None = None
+    """Where intervals are cut off: 0, for an outcome that was never below it."""
 
-    def interval(self, prediction: Prediction) -> np.ndarray:
-        half_width = self.interval_scale * np.sqrt(self.uncertainty(prediction))
-        return prediction.value + np.array([-half_width, half_width])
+    @property
+    def limit(self) -> float | None:
+        return None if self.refers_everyone else self.widest
+
+    @property
+    def level(self) -> float:
+        return round(self.bound, 3)
 
     @property
     def applying(self) -> str:
-        half = f"The ± is half the distance from low to high {_IN_OUTPUT}."
-        return "" if self.refers_everyone else half
+        distance = f"The ± is the distance from prediction to high {_IN_OUTPUT}."
+        return "" if self.refers_everyone else distance
+
+    def interval(self, prediction: Prediction) -> np.ndarray:
+        ends = prediction.value + np.outer([-1, 1], self._figure(prediction))
+        return ends if self.floor is None else np.maximum(ends, self.floor)
+
+    def _figure(self, prediction: Prediction) -> np.ndarray:
+        return (self.interval_scale or 0) * np.sqrt(self.uncertainty(prediction))
 
     def worded(self, basis: str) -> Self:
         evidence = f"{self.patients:,} calibration patients"
         refusal = f"{self._refusal(f'coverage of {percent(self.coverage)}', evidence)} "
-        which = f"whose interval is ± {self.widest:,.10g} or wider"
-        summary = f"Refer cases {which}: {self.referred:.0%} of the cases."
+        which = f"whose {percent(self.level)} interval is ± {self.widest:,.10g} or wider"
+        summary = f"Refer the {share(self.referred)} of patients {which}."
         statement = (
             f"{refusal * (not self.met)}The interval holds the true value for at least "
             f"{self._bound(math.floor)} of new cases, on average over patients like the "
@@ -250,15 +315,42 @@ class SkewedIntervalRule(IntervalRule):
     kind = "skewed_interval"
     interval_level: float
 
+    @property
+    def applying(self) -> str:
+        return super().applying and f"The ± is half the distance from low to high {_IN_OUTPUT}."
+
     def interval(self, prediction: Prediction) -> np.ndarray:
         return central(prediction, self.interval_level)
 
+    def _figure(self, prediction: Prediction) -> np.ndarray:
+        return np.ptp(self.interval(prediction), axis=0) / 2
+
     def _also(self, prediction: Prediction) -> dict[str, np.ndarray]:
         """The width is no multiple of the sd, so it is compared itself."""
-        return {self.ground: np.ptp(self.interval(prediction), axis=0) / 2 >= self.widest}
+        return {self.ground: self._figure(prediction) >= self.widest}
 
 
-_KINDS = {kind.kind: kind for kind in (CallRule, ThresholdRule, IntervalRule, SkewedIntervalRule)}
+@dataclass(frozen=True, kw_only=True)
+class NoRule(Rule):
+    """Of a model that came without one. Any interval is the model's own, and is not calibrated."""
+
+    kind = "none"
+    interval_of: str | None = None
+    """`risk` or `number`, if the model knows its own error."""
+    summary: str = "The model came with no referral rule, so only doubtful rows are referred."
+    statement: str = summary
+
+    def decide(self, prediction: Prediction) -> Decision:
+        is_unknown = np.isnan(prediction.value).reshape(len(prediction.value), -1).any(axis=1)
+        return replace(super().decide(prediction), reasons={"no prediction": is_unknown})
+
+    def interval(self, prediction: Prediction) -> np.ndarray | None:
+        if self.interval_of == "number":
+            return central(prediction, self.coverage)
+        return prediction.own_interval(self.coverage) if self.interval_of else None
+
+
+_KINDS = {k.kind: k for k in (CallRule, ThresholdRule, IntervalRule, SkewedIntervalRule, NoRule)}
 
 
 def rule_of(entry: Mapping[str, Any]) -> Rule:

@@ -1,6 +1,6 @@
 """Words that the referral rules share."""
 
-__all__ = ["FLAGS", "REJECTED", "basis", "percent"]
+__all__ = ["FLAGS", "REJECTED", "basis", "percent", "share"]
 
 FLAGS = (
     "Name the risk at which you act with --threshold, and the misses you accept with --max-missed."
@@ -18,3 +18,8 @@ def basis(is_grouped: bool, is_held_out: bool, is_weighted: bool) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def share(measured: float) -> str:
+    """In whole percent, where that does not turn a few into none or most into all."""
+    return f"{measured:.1%}" if 0 < min(measured, 1 - measured) < 0.005 else f"{measured:.0%}"

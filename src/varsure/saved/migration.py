@@ -1,15 +1,29 @@
 """Bringing the `model.json` of an earlier format up to the present one, as it is loaded."""
 
+from pathlib import Path
 from typing import Any
 
+from varsure.core.errors import InputError
+from varsure.core.names import shown
 from varsure.decisions.rules import rule_of
 
-__all__ = ["upgraded"]
+__all__ = ["FORMAT_VERSION", "check_version", "upgraded"]
+
+FORMAT_VERSION = 3
+
+
+def check_version(found: int, path: Path) -> None:
+    if found > FORMAT_VERSION:
+        raise InputError(
+            f"The model in {shown(str(path), 300)} has the newer format version {found}, and "
+            f"this varsure reads up to {FORMAT_VERSION}. Upgrade varsure."
+        )
 
 
 def upgraded(content: dict[str, Any]) -> dict[str, Any]:
-    content = _from_format_1(content) if content["format_version"] == 1 else content
-    return content | {"methods": {name: _typed(e) for name, e in content["methods"].items()}}
+    for step in (_from_format_1, _from_format_2)[content["format_version"] - 1 :]:
+        content = step(content)
+    return content
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
@@ -27,6 +41,12 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
         for name, own in levels.items()
     }
     return content | {"format_version": 2, "layout": layout | {"readings": readings}}
+
+
+def _from_format_2(content: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 said nothing of the model's development."""
+    methods = {name: _typed(entry) for name, entry in content["methods"].items()}
+    return content | {"format_version": 3, "about": {}, "methods": methods}
 
 
 def _typed(entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Predictions for a new table from a saved model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,22 +12,26 @@ import pyarrow.compute as pc
 
 from varsure.core.csvfiles import join_features
 from varsure.core.errors import InputError
-from varsure.core.names import counted, listed, shown
 from varsure.decisions.row_checks import Checked, check_rows
 from varsure.decisions.rules import Decision
+from varsure.equation.card import total
+from varsure.equation.terms import Category
+from varsure.equation.typed import check_levels
 from varsure.likelihoods import Forecast
 from varsure.outcomes.cases import Prediction
-from varsure.saved.model import SavedModel, predict_stored, values_read
+from varsure.saved.cautions import add_cautions
+from varsure.saved.contents import POINTS, SavedModel, predict_stored, values_read
 from varsure.saved.requests import NOTHING, requested
-from varsure.tables.preparation import PreparedFeature
+from varsure.tables.mapping import ColumnMap
 from varsure.tables.reading.conform import read_features, read_like
-from varsure.tables.reading.grid import Table
 from varsure.tables.reading.patients import read_ids, warn_of_ids
 from varsure.tables.table_settings import FileSettings
 
-__all__ = ["Predicted", "checked_method", "model_warnings", "predict_rows", "predict_table"]
+__all__ = ["Predicted", "check_times", "predict_rows", "predict_table", "prediction_of"]
 
 BLOCK_CELLS = 1_000_000
+BLOCK_ROWS = 4096
+"""A row with a gap is worked out at many nodes, each with all its hazards or classes."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +47,22 @@ def predict_table(
     method: str | None = None,
     settings: FileSettings | None = None,
     horizons: Sequence[float] = (),
+    mapping: ColumnMap | None = None,
 ) -> Predicted:
     """One row for each row of the table at `path`, which needs only the method's own columns.
 
     A survival model adds the risk by each of `horizons`.
     """
-    method = checked_method(model, method or model.default_method)
-    needed = model.needed(method)
-    table = read_like(path, settings or FileSettings(), model.layout, [f.name for f in needed])
-    features, is_text = read_features(table, [f.name for f in needed], model.layout)
+    method = model.checked(method)
+    check_times(model, method, horizons)
+    names = [feature.name for feature in model.needed(method)]
+    table = read_like(path, settings or FileSettings(), model.layout, names, mapping)
+    features, is_text = read_features(table, names, model.layout)
+    if method in model.shorts:
+        table.warnings.extend(check_levels(model.shorts[method], features))
     rows, checked = predict_rows(model, method, features, is_text, horizons)
-    table.warnings[:0] = model_warnings(model, method)
-    _warn(table, needed, checked)
+    table.warnings[:0] = model.warnings(method)
+    add_cautions(model, method, table, features, checked, rows)
     rows.insert(0, "row", np.arange(len(rows)))
     if model.id is not None:
         warn_of_ids(table, model.id)
@@ -62,26 +71,36 @@ def predict_table(
     return Predicted(rows, table.notes, table.warnings)
 
 
-def checked_method(model: SavedModel, method: str) -> str:
-    if method not in model.methods:
+def check_times(model: SavedModel, method: str, times: Sequence[float]) -> None:
+    known = model.shorts[method].only_times if method in model.shorts else None
+    if known and (wrong := [time for time in times if time not in known]):
         raise InputError(
-            f"--method: this model has no {shown(method)}. It has {listed(model.methods)}."
+            f"--horizon: the typed model has no baseline survival at {wrong[0]:.10g}. It has one "
+            f"at {', '.join(f'{time:.10g}' for time in known)}."
         )
-    return method
 
 
-def model_warnings(model: SavedModel, method: str) -> list[str]:
-    """What must be said each time that the model is used."""
-    if model.rules[method].rejected:
-        return ["The study rejected this model. Do not act on its predictions."]
-    return []
+def prediction_of(model: SavedModel, method: str, features: pd.DataFrame) -> Prediction:
+    """For all rows at once. Where a typed model has a gap, the value is NaN."""
+    parts = list(_in_blocks(model, method, features))
+
+    def joined(items: Sequence[Any], *names: str) -> list[np.ndarray]:
+        return [np.concatenate([getattr(item, name) for item in items]) for name in names]
+
+    own = [part.distribution for part in parts]
+    whole = own[0]
+    if whole is not None and len(parts) > 1:
+        arrays = [name for name, value in vars(whole).items() if isinstance(value, np.ndarray)]
+        whole = replace(cast(Any, whole), **dict(zip(arrays, joined(own, *arrays), strict=True)))
+    value, uncertainty, selected = joined(parts, "value", "uncertainty", "selected")
+    return Prediction(value, uncertainty, selected, whole)
 
 
 def predict_rows(
     model: SavedModel,
     method: str,
     features: pd.DataFrame,
-    is_text: pd.DataFrame,
+    is_text: pd.DataFrame | None = None,
     horizons: Sequence[float] = (),
     skipped: np.ndarray | None = None,
     asks_all: bool = False,
@@ -92,12 +111,8 @@ def predict_rows(
     the call is settled.
     """
     stored, rule = model.methods[method], model.rules[method]
-    width = len(features.columns) + 1 if stored.reads_table else len(model.preparation.centre)
-    step, parts, grounds, read, means, values = max(BLOCK_CELLS // width, 1), [], [], [], [], []
-    for start in range(0, len(features), step):
-        block = features.iloc[start : start + step]
-        x = None if stored.reads_table else model.preparation.transform(block)
-        prediction = predict_stored(method, stored, block, x)
+    parts, grounds, read, means, values = [], [], [], [], []
+    for prediction in _in_blocks(model, method, features):
         decision = rule.decide(prediction)
         parts.append(_columns(model, method, prediction, decision, horizons))
         grounds.append(pd.DataFrame(decision.reasons))
@@ -107,7 +122,12 @@ def predict_rows(
         values.append(prediction.value)
     rows = pd.concat(parts, ignore_index=True)
     needed, is_read = model.needed(method), np.vstack(read)
-    checked = check_rows(needed, features, is_text, is_read, rule.most_missing)
+    if is_text is None:
+        is_text = pd.DataFrame(False, features.index, features.columns)
+    inputs = model.inputs(method).values()
+    any_level = [item.name for item in inputs if isinstance(item, Category) and item.open]
+    expected = model.expected(method)
+    checked = check_rows(needed, features, is_text, is_read, rule.most_missing, expected, any_level)
     doubtful = pd.DataFrame(checked.reasons, rows.index)
     reasons = pd.concat([doubtful, pd.concat(grounds, ignore_index=True)], axis=1)
     rows["refer"] = reasons.to_numpy(dtype=bool).any(axis=1)
@@ -126,12 +146,31 @@ def predict_rows(
     goes_on = is_unsure & (not rule.refers_everyone) | absent.all(axis=1) | asks_all
     mean, value, wanted = np.concatenate(means), np.concatenate(values), np.full(len(rows), NOTHING)
     lacking = np.flatnonzero((askable & is_read).any(axis=1))
+    step = _block_rows(model, method)
     for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):
         forecast = mean[at], value[at]
         wanted[at] = requested(model, method, features.iloc[at], askable[at], forecast, goes_on[at])
     rows["next"] = np.array([*names, None], dtype=object)[wanted]
+    if method == POINTS:
+        rows["points"] = total(model.short(method), features)
     # Columns that the first format lacked come last, so that the others keep their places.
-    return rows[sorted(rows, key=lambda name: name in ("call", "reason", "next"))], checked
+    return rows[
+        sorted(rows, key=lambda name: name in ("call", "reason", "next", "points"))
+    ], checked
+
+
+def _in_blocks(model: SavedModel, method: str, features: pd.DataFrame) -> Iterator[Prediction]:
+    stored, step = model.methods[method], _block_rows(model, method)
+    for start in range(0, len(features), step):
+        block = features.iloc[start : start + step]
+        x = None if stored.reads_table else model.preparation.transform(block)
+        yield predict_stored(method, stored, block, x)
+
+
+def _block_rows(model: SavedModel, method: str) -> int:
+    stored = model.methods[method]
+    width = len(stored.description["features"] if stored.reads_table else model.preparation.centre)
+    return int(np.clip(BLOCK_CELLS // (width + 1), 1, BLOCK_ROWS))
 
 
 def _columns(
@@ -154,34 +193,11 @@ def _columns(
     }
     if decision.interval is not None:
         columns["low"], columns["high"] = decision.interval
-    return pd.DataFrame(columns | outcome.call_columns(prediction.value))
-
-
-def _warn(table: Table, needed: Sequence[PreparedFeature], checked: Checked) -> None:
-    for feature in needed:
-        name, span = feature.name, f"the training range of {feature.low:g} to {feature.high:g}"
-        oddities = {
-            "far out": f"clearly outside {span}",
-            "unseen category": "of a category unseen in training, which counts as missing",
-        }
-        if name in checked.shifted:
-            table.warnings.append(
-                f"Most values of {shown(name)} lie outside {span}. Check its units: until they "
-                "match the training table's, every row that uses it is referred."
-            )
-            continue
-        for flag, why in oddities.items():
-            if (odd := checked.flags.get(f"{name}: {flag}")) is not None:
-                first = int(odd.argmax())
-                table.warnings.append(
-                    f"{shown(name)} has {counted(int(odd.sum()), 'value')} {why}, such as "
-                    f"{shown(table.cell(name, first), 40)} ({table.place(first)}). Such rows are "
-                    "referred."
-                )
-    if gaps := [f.name for f in needed if f"{f.name}: missing" in checked.flags]:
-        table.warnings.append(
-            f"Cells are missing in {listed(gaps)}. The column 'flags' shows where."
-        )
+    if method in model.shorts and model.shorts[method].error is None and not outcome.classes:
+        columns["uncertainty"] = np.full(len(prediction.value), np.nan)
+    for name, calls in outcome.call_columns(prediction.value).items():
+        columns[name] = np.where(pd.isna(columns["prediction"]), np.array(None), calls)
+    return pd.DataFrame(columns)
 
 
 def _joined(names: Sequence[str], chosen: np.ndarray) -> np.ndarray:

@@ -5,9 +5,8 @@ import pandas as pd
 
 from varsure.decisions.questions import SETTLED, Prices, weigh_questions
 from varsure.equation import terms
-from varsure.equation.model import ShortModel
 from varsure.methods.registry import METHODS
-from varsure.saved.model import SavedModel, predict_stored
+from varsure.saved.contents import POINTS, SavedModel, predict_stored
 
 __all__ = ["NOTHING", "requested", "weighs_questions"]
 
@@ -16,7 +15,8 @@ NOTHING = -1
 
 def weighs_questions(model: SavedModel, method: str) -> bool:
     """Whether it knows its features' costs, and what a missing one could change."""
-    return "panels" in model.methods[method].description
+    is_priced = "panels" in model.methods[method].description
+    return is_priced and method != POINTS and model.short(method).moments is not None
 
 
 def requested(
@@ -44,7 +44,7 @@ def requested(
         return np.where(wanted.any(axis=1), wanted.argmax(axis=1), NOTHING)
     if not weighs_questions(model, method):
         return askable.argmax(axis=1)
-    short = ShortModel.from_json(stored.description | stored.arrays)
+    short = model.short(method)
     gaps = np.isnan(np.column_stack(list(terms.read(short.inputs, features).values())))
     prices = Prices.of(stored.description, short.features)
     best, chance = weigh_questions(short, prices, model.acting(method), *forecast, gaps, askable)

@@ -6,28 +6,25 @@ from scipy import special, stats
 
 from varsure.cli import main
 from varsure.core.csvfiles import read_csv, split_features
-from varsure.report.calculator.calculator_page import write_calculator
-from varsure.saved.model import load_model
+from varsure.decisions.referral_settings import ReferralSettings
+from varsure.equation import terms
+from varsure.equation.gaps import TermMoments
+from varsure.report.calculator.record import advice_of
+from varsure.saved.model import load_model, save_model
+from varsure.saved.writing import recalibrated
 
 # Types each patient into the form, and gives what the page then works out and shows.
 ENTER = """(patients) => patients.map((patient) => {
   fields.forEach((field, at) => {
     const own = patient[questions[at].name], choices = questions[at].choices;
-    field.value = own === null ? "" : choices.length ? choices.indexOf(own) : own;
+    const position = choices.indexOf(choices.includes(own) ? own : "(other)");
+    field.value = own === null ? "" : choices.length ? position : own;
   });
-  form.dispatchEvent(new Event("input"));
+  update();
   const result = assess(questions.map((question, at) => entryOf(question, fields[at]).value));
-  return { ...result, shown: byId("prediction").textContent };
+  const text = (id) => byId(id).textContent;
+  return { ...result, shown: text("prediction"), action: text("action"), doubt: text("refer") };
 })"""
-
-
-@pytest.fixture
-def calculator(visit, tmp_path):
-    def open_page(model, width=1280):
-        write_calculator(model, tmp_path / "calculator.html")
-        return visit(tmp_path / "calculator.html", width)
-
-    return open_page
 
 
 @pytest.mark.parametrize(
@@ -45,13 +42,51 @@ def calculator(visit, tmp_path):
     ],
 )
 def test_it_equals_predict(task, referral, calculator, short_model, patients, tmp_path):
-    folder, table = short_model(task, **referral), patients(200, gaps=0.25)
-    table.iloc[0], table.iloc[1, 0], table.iloc[2, 1] = np.nan, 500, 1e-4
+    rows = compared(short_model(task, **referral), patients(200, gaps=0.25), calculator, tmp_path)
+    assert rows["next"].nunique() > 2
+
+
+def test_it_equals_predict_for_a_typed_model_updated_among_sites(
+    calculator, short_model, patients, tmp_path
+):
+    score = """0.1 * min("age=years", 70) + sqrt(__proto__) / 2 - ["age=years" >= 65] * "a|b {{x}}"
+      + exp(-(pulse / 80) ^ 2) + ["</script><script>window.ran=1</script>" = "east"]"""
+    (tmp_path / "m.yaml").write_text(f"task: binary\nscore: >\n      -7 + {score}\n")
+    parent, dataset = load_model(tmp_path / "m.yaml"), short_model.fitted("binary")[0]
+    typed, ones = parent.short("equation"), np.ones(len(dataset.y))
+    values = terms.evaluate(typed.terms, terms.read(typed.inputs, dataset.features), len(ones))
+    size = 1 + len(typed.terms)
+    model = replace(
+        typed,
+        error=0.01 * np.eye(size).reshape(size, 1, size, 1),
+        moments=TermMoments.of(values, ones),
+        site_variance=np.array([[0.05]]),
+    )
+    left_out, referral = model.predict(dataset.features), ReferralSettings(threshold=0.3)
+    saved = recalibrated(model, dataset, left_out, referral, parent=parent, method="equation")
+    save_model(saved, tmp_path / "model")
+    compared(tmp_path / "model", patients(100, gaps=0.25), calculator, tmp_path)
+    assert (
+        f"updated from model {parent.short_id('equation')}"
+        in (tmp_path / "calculator.html").read_text()
+    )
+
+
+def test_it_equals_predict_for_a_card(calculator, short_model, patients, tmp_path):
+    model = load_model(short_model(threshold=0.2))
+    save_model(replace(model, methods={"points": model.methods["points"]}), tmp_path / "model")
+    rows = compared(tmp_path / "model", patients(100, gaps=0.25), calculator, tmp_path, "points")
+    assert rows.groupby("points")["prediction"].nunique().max() == 1 < rows["points"].nunique()
+
+
+def compared(folder, table, calculator, tmp_path, method="equation"):
+    """The rows of `predict`, once the page is seen to give the same."""
+    table.iloc[0], table.iloc[1, 0], table.iloc[2, 1], table.iloc[3, 0] = np.nan, 500, 1e-4, -3
     new, out = tmp_path / "new.csv", tmp_path / "out.csv"
     table.rename_axis("n").to_csv(new)
-    assert not main(["predict", str(folder), str(new), "--method", "equation", "--out", str(out)])
+    assert not main(["predict", str(folder), str(new), "--method", method, "--out", str(out)])
     rows, model = read_csv(out), load_model(folder)
-    names = [feature.name for feature in model.needed("equation")]
+    names = [feature.name for feature in model.needed(method)]
 
     page = calculator(model)
     enter = f"(text) => ({ENTER})(JSON.parse(text))"
@@ -73,13 +108,15 @@ def test_it_equals_predict(task, referral, calculator, short_model, patients, tm
         assert [model.outcome.call_labels[k] for k in column("call")] == rows["call"].tolist()
     assert column("reasons") == [split_features(text) for text in rows["reason"].fillna("")]
     assert ["" if k is None else names[k] for k in column("next")] == list(rows["next"].fillna(""))
-    assert rows["next"].nunique() > 2
-    assert 2 < rows["refer"].sum() < 200
-    if task in ("binary", "survival"):
-        some = table.notna().any(axis=1)
-        assert list(np.array(column("shown"))[some]) == [
-            f"{p:.1%}" for p in rows["prediction"][some]
-        ]
+    assert 2 < rows["refer"].sum() < len(rows)
+    advice, some = advice_of(model, method), table[names].notna().any(axis=1)
+    for result, value in zip(np.array(results)[some], rows["prediction"][some], strict=True):
+        assert result["action"].endswith(advice.action(result["call"] or 0, result["reasons"]))
+        assert result["doubt"] == advice.doubt(result["reasons"])
+        if model.outcome.positive and 0.001 < value < 0.999:
+            assert result["shown"] == f"{value:.1%}"
+    assert "low" not in rows or rows["low"].min() >= 0
+    return rows
 
 
 def test_those_models_hold_every_kind_of_term(short_model):
@@ -120,7 +157,7 @@ def test_a_keyboard_is_enough_and_names_stay_text(width, calculator, short_model
     assert page.locator("img, u, b, script").count() == 2
     page.click("summary")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    page.get_by_role("button").press("Enter")
+    page.get_by_role("button", name="Clear").press("Enter")
     page.get_by_text("Enter a value to begin.").wait_for()
 
 
@@ -139,7 +176,7 @@ def test_each_entry_is_checked(calculator, short_model):
     )
     age.fill("615")
     assert "Clearly outside" in page.inner_text("form")
-    assert "Yes: age=years: far out" in page.inner_text("#refer")
+    assert "Yes: age=years is far outside" in page.inner_text("#refer")
 
 
 def test_its_policy_allows_only_its_own_script_and_style(calculator, short_model):
@@ -163,13 +200,3 @@ def test_it_says_what_it_is_not(calculator, short_model):
     page.get_by_label("pulse").fill("80")
     assert "the study rejected this model" in page.inner_text("#refer")
     assert "rejected" not in calculator(load_model(short_model())).inner_text("header")
-
-
-def test_a_level_that_the_equation_lacks_is_not_published(short_model, tmp_path):
-    model = load_model(short_model())
-    description = model.methods["equation"].description
-    next(each for each in description["ranges"] if each["levels"])["levels"].append("Mrs Rare")
-    write_calculator(model, tmp_path / "calculator.html")
-    page = (tmp_path / "calculator.html").read_text(encoding="utf-8")
-    assert "Mrs Rare" not in page
-    assert "Other, or not known" in page

@@ -2,27 +2,40 @@
 
 import base64
 import hashlib
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varsure.core import special
+from varsure.core.files import written_whole
 from varsure.decisions import questions
-from varsure.decisions.row_checks import far_out
 from varsure.decisions.rules import EVERYONE
 from varsure.decisions.statements import FLAGS
+from varsure.equation import parts
 from varsure.equation.gaps import JITTER
+from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
-from varsure.saved.equation import EQUATION, equation_json
-from varsure.saved.interview import Question, questions_of
-from varsure.saved.model import SavedModel
-from varsure.saved.predicting import model_warnings
+from varsure.report.calculator.record import advice_of, record_of
+from varsure.saved.contents import POINTS, SavedModel
+from varsure.saved.equation import equation_json, privacy_warnings, published_method, write_equation
+from varsure.saved.question import Question, questions_of
+from varsure.saved.requests import weighs_questions
+from varsure.saved.words import by_time
 
-__all__ = ["write_calculator"]
+__all__ = ["publish", "write_calculator"]
 
-_SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "form.js")
+_SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "words.js", "form.js")
+
+
+def publish(saved: SavedModel, folder: Path) -> list[str]:
+    """Write the three files that may be shared, and give any warning that these are not safe."""
+    write_equation(saved, folder / "equation.json", folder / "equation.txt")
+    write_calculator(saved, folder / "calculator.html")
+    return privacy_warnings(saved)
 
 
 def write_calculator(saved: SavedModel, path: Path) -> None:
@@ -37,31 +50,47 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    method, published = published_method(saved), equation_json(saved)
+    record = record_of(saved, method)
     page = templates.get_template("calculator.html").render(
-        data=_data(saved),
-        warnings=model_warnings(saved, EQUATION),
-        is_shortlist=saved.methods[EQUATION].description["is_equation"],
+        title=saved.about.title
+        or f"Calculator for {saved.layout.codebook.label(saved.layout.target)}",
+        record=record,
+        text=published["text"],
+        data=_data(saved, method) | {"record": record},
+        warnings=saved.warnings(method),
+        is_shortlist=saved.methods[method].description.get("is_equation", True),
         # Whoever uses the page has no command line.
-        statement=saved.rules[EQUATION].statement.replace(FLAGS, ""),
+        statement=saved.rules[method].statement.replace(FLAGS, ""),
         script=script,
         script_hash=_hash(script),
         style=style,
         style_hash=_hash(style),
     )
-    path.write_text(page, encoding="utf-8", newline="\n")
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8", newline="\n")
 
 
-def _data(saved: SavedModel) -> dict[str, Any]:
-    rule, outcome = saved.rules[EQUATION], saved.acting(EQUATION)
-    asked = questions_of(saved, EQUATION)
-    prices = questions.Prices.of(saved.methods[EQUATION].description, list(asked))
-    model = equation_json(saved)
+def _data(saved: SavedModel, method: str) -> dict[str, Any]:
+    model, rule, outcome = saved.short(method), saved.rules[method], saved.outcome
+    asked, book, target = questions_of(saved, method), saved.layout.codebook, saved.layout.target
+    prices = None
+    if weighs_questions(saved, method):
+        own = questions.Prices.of(saved.methods[method].description, model.features)
+        prices = {"own": own.own.tolist(), "panels": own.panels}
+    terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]
     return {
-        "model": model,
-        "rule": rule.to_json(),
-        "calls": outcome.call_labels or None,
-        "questions": [_field(asked[each["name"]], each, saved) for each in model["inputs"]],
-        "prices": {"own": prices.own.tolist(), "panels": prices.panels},
+        "model": model.to_json() | {"terms": terms, "isCard": method == POINTS},
+        "rule": rule.to_json() | {"level": rule.level},
+        "outcome": {
+            "label": book.label(target),
+            "unit": book.unit(target),
+            "classes": [book.level(target, label) for label in outcome.classes],
+            "times": [(t, by_time(outcome, book, t)) for t in outcome.facts.get("horizons", ())],
+        },
+        "advice": asdict(advice_of(saved, method)),
+        "questions": [_field(asked[name]) for name in model.features],
+        "prices": prices,
         "constants": {
             "nodes": NODES.tolist(),
             "shares": (WEIGHTS / WEIGHTS.sum()).tolist(),
@@ -76,18 +105,29 @@ def _data(saved: SavedModel) -> dict[str, Any]:
     }
 
 
-def _field(question: Question, known: dict[str, Any], saved: SavedModel) -> dict[str, Any]:
+def _field(question: Question) -> dict[str, Any]:
     """A level too rare for the equation to know stays off the page: it could name a patient."""
-    feature, levels = question.feature, known.get("levels", question.choices)
-    choices = [choice for choice in question.choices if choice in levels]
+    reading, expected = question.layout.readings[question.name], question.expected
+    choices = [(choice, question.written(choice)) for choice in question.choices]
+    if not question.takes_any_level and set(reading.levels or ()) - set(question.choices):
+        # No level is empty, so the page takes this as predict takes one that it does not know.
+        choices.append(("", "Other"))
+    limits = expected and {
+        name: np.clip(span, -UNLIMITED, UNLIMITED).tolist() if isinstance(span, tuple) else span
+        for name, span in asdict(expected).items()
+    }
+    unit = question.unit
     return {
-        "name": feature.name,
-        "hint": question.hint if feature.levels is None else None,
-        "choices": choices,
-        "blank": "Not known" if len(choices) == len(question.choices) else "Other, or not known",
+        "name": question.name,
+        "label": question.label,
+        "unit": None if question.choices or f"({unit})" in question.label else unit,
+        "span": question.span,
+        "choices": [value for value, _ in choices],
+        "names": [name for _, name in choices],
         "typical": question.typical,
-        "limits": far_out(feature) if feature.levels is None else None,
-        "missing": saved.layout.readings[feature.name].missing,
+        "expected": limits,
+        "remarks": question.remarks,
+        "missing": reading.missing,
     }
 
 

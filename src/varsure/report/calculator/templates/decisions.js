@@ -1,6 +1,7 @@
 // The twins of varsure.decisions: the call, referral and the next question.
 
 const isRisk = "riskScale" in link;
+const hasCall = advice.calls.length > 0;
 const actsAt = rule.acts_at ?? 0.5;
 const TOO_MANY = "too many values missing";
 
@@ -11,6 +12,7 @@ function callOf(value) {
 
 // The standard deviation of the risk's log odds.
 function spreadOf({ mean, covariance, value }) {
+  if (!covariance.flat().some(Boolean)) return Math.sqrt(quadratic(rule.line_covariance, [1, logOdds(value)]));
   const moved = axesOf(covariance).flatMap((axis) =>
     [-1, 1].map((side) => link.value(link.parameters(along(mean, side, axis)))),
   );
@@ -30,7 +32,8 @@ function decide(forecast) {
       if (value < actsAt && value >= rule.rule_out) grounds.push("cannot be ruled out");
     }
   } else if (rule.kind === "interval") {
-    interval = [-1, 1].map((side) => value + side * rule.interval_scale * Math.sqrt(uncertainty));
+    const reach = rule.interval_scale * Math.sqrt(uncertainty);
+    interval = [value - reach, value + reach].map((end) => Math.max(end, rule.floor ?? -Infinity));
   } else if (rule.kind === "skewed_interval") {
     interval = [-1, 1].map((side) => link.quantile(parameters, 0.5 + (side * rule.interval_level) / 2));
   }
@@ -42,14 +45,26 @@ function decide(forecast) {
   return { uncertainty, interval, grounds };
 }
 
-const isFarOut = ({ limits }, value) =>
-  limits !== null && value !== null && (value < limits[0] || value > limits[1]);
+// What is odd about a value, as keys of the question's remarks.
+function flagsOf({ expected }, value) {
+  if (value === null) return [];
+  if (!expected) return value === "" ? ["unseen category"] : [];
+  const beyond = ([low, high]) => value < low || value > high;
+  const capped = beyond(expected.caps) ? [value < expected.caps[0] ? "capped low" : "capped high"] : [];
+  if (beyond(expected.possible) || (expected.is_grade && value % 1)) return ["impossible", ...capped];
+  if (beyond(expected.near)) return ["far out", ...capped];
+  return beyond(expected.seen) ? ["out of range", ...capped] : capped;
+}
 
 function rowChecks(patient) {
-  const odd = questions.filter((question, at) => isFarOut(question, patient[at]));
+  const odd = questions.flatMap((question, at) =>
+    flagsOf(question, patient[at])
+      .filter((flag) => flag in advice.grounds)
+      .map((flag) => `${question.name}: ${flag}`),
+  );
   const gaps = patient.filter((value) => value === null).length;
   const isTooMany = gaps > 0 && (gaps > rule.most_missing || gaps === patient.length);
-  return [...odd.map(({ name }) => `${name}: far out`), ...(isTooMany ? [TOO_MANY] : [])];
+  return isTooMany ? [...odd, TOO_MANY] : odd;
 }
 
 function paid(measured) {
@@ -80,16 +95,15 @@ function rivalry({ mean, value }, removable) {
 }
 
 // `best` is the position of the missing value that tells most for its cost.
-function weighQuestions(patient, forecast) {
-  const values = valuesOf(patient);
-  const measured = values.map((value) => !Number.isNaN(value));
-  const askable = patient.map((value) => value === null);
-  // Only which values are missing matters here, so any value can stand in for an answer.
-  const answered = (at) => (model.inputs[at].kind === "number" ? model.inputs[at].typical : 0);
-  const leftAfter = (bought) => conditioned(values.map((own, at) => (bought[at] ? answered(at) : own))).left;
+function weighQuestions(patient, askable, forecast) {
+  const measured = valuesOf(patient).map((value) => !Number.isNaN(value));
+  // Only which terms are missing matters here, so 0 can stand in for any that is known.
+  const isKnown = (bought) => (name) => measured[inputAt.get(name)] || bought[inputAt.get(name)];
+  const leftAfter = (bought) =>
+    conditioned(model.terms.map(({ features }) => (features.every(isKnown(bought)) ? 0 : NaN))).left;
   const [left, least] = [leftAfter([]), leftAfter(askable)];
   const removable = square(left.length, (k, l) => left[k][l] - least[k][l]);
-  const { chance, slope } = calls ? rivalry(forecast, removable) : { chance: 1, slope: [1] };
+  const { chance, slope } = hasCall ? rivalry(forecast, removable) : { chance: 1, slope: [1] };
 
   const worth = askable.map((isOpen, feature) => {
     if (!isOpen) return -Infinity;
@@ -103,17 +117,19 @@ function weighQuestions(patient, forecast) {
   return { best: argmax(worth), chance };
 }
 
-// A row of `varsure predict`, with `call` and `next` as positions.
-function assess(patient) {
+// A row of `varsure predict`, with `call` and `next` as positions. What is `skipped` is not asked.
+function assess(patient, skipped = []) {
   const forecast = forecastOf(patient);
   const { uncertainty, interval, grounds } = decide(forecast);
   const doubts = rowChecks(patient);
+  const askable = patient.map((value, at) => value === null && !skipped[at]);
   let next = null;
-  if (patient.includes(null)) {
-    const { best, chance } = weighQuestions(patient, forecast);
+  if (askable.includes(true)) {
+    const first = { best: askable.indexOf(true), chance: 1 };
+    const { best, chance } = prices ? weighQuestions(patient, askable, forecast) : first;
     const isUnsure = grounds.length && !doubts.length && rule.threshold !== constants.everyone;
     if (chance >= constants.settled || isUnsure || patient.every((value) => value === null)) next = best;
   }
-  const call = calls ? callOf(forecast.value) : null;
+  const call = hasCall ? callOf(forecast.value) : null;
   return { ...forecast, uncertainty, interval, call, reasons: [...doubts, ...grounds], next };
 }

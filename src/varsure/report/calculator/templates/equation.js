@@ -1,47 +1,68 @@
 // The twin of varsure.equation.model. A patient is a list of numbers and levels, in the
 // order of the inputs, with null for a gap.
 
-const { model, rule, calls, questions, prices, constants } = JSON.parse(
+const { model, rule, outcome, advice, record, questions, prices, constants } = JSON.parse(
   document.getElementById("data").textContent,
 );
 const link = LIKELIHOODS[model.likelihood.name](model.likelihood);
 const predictors = range(model.intercept.length);
 const inputAt = new Map(model.inputs.map((input, at) => [input.name, at]));
 
-const TERMS = {
-  value({ feature, shift }, values) {
-    const x = values[inputAt.get(feature)];
-    return shift === null ? x : Math.log(x + shift);
-  },
-  level({ feature, position }, values) {
-    const own = values[inputAt.get(feature)];
-    return Number.isNaN(own) ? NaN : Number(own === position);
-  },
-  spline({ of, knots: [a, b, c] }, values) {
-    const above = (knot) => Math.max(termOf(of, values) - knot, 0) ** 3;
+// As in varsure.equation.expression, a gap spreads, and what has no finite value is a gap.
+const OPERATORS = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  "^": (a, b) => a ** b,
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+  "=": (a, b) => a === b,
+  "!=": (a, b) => a !== b,
+  negative: (a) => -a,
+  ln: Math.log,
+  exp: Math.exp,
+  sqrt: Math.sqrt,
+  min: Math.min,
+  max: Math.max,
+  spline(t, a, b, c) {
+    const above = (knot) => Math.max(t - knot, 0) ** 3;
     return (above(a) + (above(c) * (b - a) - above(b) * (c - a)) / (c - b)) / (c - a) ** 2;
   },
-  product: ({ factors, centres }, values) =>
-    factors.reduce((total, factor, i) => total * (termOf(factor, values) - centres[i]), 1),
 };
-const termOf = (term, values) => TERMS[term.kind](term, values);
+
+function worked(node, values) {
+  if (typeof node === "number") return node;
+  const own = values[inputAt.get(node.name)];
+  if (node.kind === "feature") return own;
+  if (node.kind === "ismissing") return Number(Number.isNaN(own));
+  if (node.kind === "islevel") return Number.isNaN(own) ? NaN : Number(own === node.position);
+  const given = node.arguments.map((argument) => worked(argument, values));
+  if (node.operator === "if") return Number.isNaN(given[0]) ? NaN : given[given[0] ? 1 : 2];
+  const result = Number(OPERATORS[node.operator](...given));
+  return [result, ...given].every(Number.isFinite) ? result : NaN;
+}
+
+const termsOf = (values) => model.terms.map(({ tree }) => worked(tree, values));
 
 function valuesOf(patient) {
   return model.inputs.map((input, at) => {
     if (patient[at] === null) return NaN;
     if (input.kind === "number") return clip(patient[at], input.low, input.high);
-    return input.levels.includes(patient[at]) ? input.levels.indexOf(patient[at]) : NaN;
+    return input.levels.includes(patient[at]) ? input.levels.indexOf(patient[at]) : input.open ? 0 : NaN;
   });
 }
 
-const spreads = model.term_covariance.map((row, t) => Math.sqrt(row[t]) || 1);
+const spreads = model.term_covariance?.map((row, t) => Math.sqrt(row[t]) || 1);
 const correlation = (s, t) =>
   model.term_covariance[s][t] / (spreads[s] * spreads[t]) + (s === t) * constants.jitter;
 
 // The terms less their mean, each gap at its regression on the others, and the covariance of the
 // linear predictors that the gaps leave.
-function conditioned(values) {
-  const centred = model.terms.map((term, t) => termOf(term, values) - model.term_mean[t]);
+function conditioned(terms) {
+  const centred = along(terms, -1, model.term_mean);
   const held = range(centred.length).filter((t) => !Number.isNaN(centred[t]));
   const lost = range(centred.length).filter((t) => Number.isNaN(centred[t]));
   const lower = cholesky(held.map((s) => held.map((t) => correlation(s, t))));
@@ -64,10 +85,21 @@ function axesOf(covariance) {
   return predictors.map((k) => lower.map((row) => row[k]));
 }
 
+// The linear predictors' mean, and their covariance from the gaps and from all else.
+function linearPredictors(terms) {
+  const scores = (own) => model.intercept.map((start, k) => start + dot(own, model.coefficients.map((b) => b[k])));
+  const none = square(predictors.length, () => 0);
+  const between = model.site_variance ?? none;
+  if (!model.error) return { mean: scores(terms), left: none, error: between };
+  const { centred, left, unsure } = conditioned(terms);
+  const errorOf = (k, l) => model.error.map((row) => row[k].map((entry) => entry[l]));
+  const error = square(none.length, (k, l) => unsure[k][l] + quadratic(errorOf(k, l), [1, ...centred]) + between[k][l]);
+  return { mean: scores(along(centred, 1, model.term_mean)), left, error };
+}
+
 function forecastOf(patient) {
-  const { centred, left, unsure } = conditioned(valuesOf(patient));
-  const terms = along(centred, 1, model.term_mean);
-  const mean = model.intercept.map((start, k) => start + dot(terms, model.coefficients.map((b) => b[k])));
+  const terms = termsOf(valuesOf(patient));
+  const { mean, left, error } = linearPredictors(terms);
   let parameters = link.parameters(mean);
   if (left.flat().some(Boolean)) {
     const stretch = Math.sqrt(mean.length);
@@ -77,8 +109,7 @@ function forecastOf(patient) {
     const shares = predictors.flatMap(() => constants.shares.map((share) => share / mean.length));
     parameters = link.mixed(nodes, shares);
   }
-  const errorOf = (k, l) => model.error.map((row) => row[k].map((entry) => entry[l]));
-  const covariance = square(mean.length, (k, l) => left[k][l] + unsure[k][l] + quadratic(errorOf(k, l), [1, ...centred]));
-  parameters = link.widened?.(parameters, covariance[0][0] - left[0][0]) ?? parameters;
-  return { mean, covariance, parameters, value: link.value(parameters) };
+  const covariance = square(mean.length, (k, l) => left[k][l] + error[k][l]);
+  parameters = link.widened?.(parameters, error[0][0]) ?? parameters;
+  return { terms, mean, covariance, parameters, value: link.value(parameters) };
 }

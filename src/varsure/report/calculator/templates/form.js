@@ -1,11 +1,12 @@
 // Reading the form and showing the result. Text enters the page through textContent alone.
 
 const byId = (id) => document.getElementById(id);
+const form = byId("patient");
 const fields = questions.map((_, at) => byId(`value${at}`));
-const isClass = calls !== null && !isRisk;
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const plainPercent = (share) => `${Number((100 * share).toPrecision(10))}%`;
-const written = (value, digits) => (typeof value === "number" ? Number(value.toPrecision(digits)) : value);
+const skips = questions.map((_, at) => byId(`skip${at}`));
+const SHOWN = ["caption", "prediction", "interval", "action", "also", "call", "refer", "check", "next"];
+// The field that is being typed in, until it is left or Enter is pressed.
+let typing = null;
 
 // `problem` is shown beside the entry. An entry without a `value` holds the result back.
 function entryOf(question, field) {
@@ -22,98 +23,130 @@ function entryOf(question, field) {
   if (question.missing.some((code) => Number.parseFloat(code) === value)) {
     return { value: null, problem: "In the study this was a code for a missing value, and counts as one." };
   }
-  const problem = isFarOut(question, value) && "Clearly outside the study's range. Check it and its unit.";
-  return { value, problem };
+  return { value, problem: flagsOf(question, value).map((flag) => question.remarks[flag]).join(" ") };
 }
 
-function worded(number, { interval }) {
-  if (calls) return percent(number);
-  const decimals = clip(2 - Math.floor(Math.log10(interval[1] - interval[0] || 1)), 0, 15);
-  return number.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-}
-
-function headlines(result) {
-  const { value, call, interval, parameters } = result;
-  if (isClass) {
-    const each = calls.map((label, k) => `${label}: ${percent(value[k])}`).join(" · ");
-    return { caption: "Probability of the likeliest class", prediction: percent(value[call]), interval: each, call: calls[call] };
-  }
-  const level = plainPercent(isRisk ? rule.coverage : Number(rule.bound.toFixed(3)));
-  const ends = `${level} interval ${interval.map((end) => worded(end, result)).join(" to ")}`;
-  if (!isRisk) return { caption: "Prediction", prediction: worded(value, result), interval: ends };
-  const [horizon, ...later] = model.outcome.horizons ?? [];
-  return {
-    caption: horizon ? `Risk by ${model.outcome.time} ${horizon}` : "Risk",
-    prediction: percent(value),
-    interval: [ends, ...later.map((time) => `risk by ${time}: ${percent(link.risk(parameters, time))}`)].join(" · "),
-    call: `${horizon ? ["Low risk", "High risk"][call] : calls[call]} (${call ? "at or above" : "below"} ${plainPercent(actsAt)})`,
-  };
-}
-
-function advice(patient, { next, reasons }) {
-  if (next !== null) return questions[next].name;
-  if (!patient.includes(null)) return "Nothing: every value is in.";
-  const settled = `The chance that the rest would change the call is under ${plainPercent(constants.settled)}.`;
-  if (!reasons.includes(TOO_MANY) || rule.threshold === constants.everyone) return `Nothing. ${settled}`;
-  const whom = rule.most_missing ? `lack at most ${rule.most_missing} of the values` : "have every value";
-  return `${settled} But the model's promise was made for patients who ${whom}, so any other is referred.`;
-}
-
-// Each entry against the typical value, with the others as they are.
-function effects(patient, result) {
-  const shownOf = ({ value }) => (isClass ? value[result.call] : value);
-  const now = shownOf(result);
-  const ifTypical = (at) => shownOf(forecastOf(patient.map((own, i) => (i === at ? questions[at].typical : own))));
-  return range(patient.length)
-    .filter((at) => patient[at] !== null)
-    .map((at) => ({ ...questions[at], own: patient[at], other: ifTypical(at) }))
-    .filter(({ other }) => worded(other, result) !== worded(now, result))
-    .sort((a, b) => Math.abs(b.other - now) - Math.abs(a.other - now))
-    .map(({ name, own, typical, other }) => {
-      const way = now > other ? "raised" : "lowered";
-      return `${name} = ${written(own, 10)} ${way} it, from ${worded(other, result)} at the typical ${written(typical, 4)}`;
-    });
+// More digits could still mend it, as with the 1 of 120.
+function isUnfinished({ expected }, field, { value, problem }) {
+  if (field !== typing || !problem) return false;
+  if (value === undefined) return /^[-−+]?[.,]?$/.test(field.value.trim());
+  const [low, high] = [Math.max(expected.seen[0], expected.caps[0]), Math.min(expected.seen[1], expected.caps[1])];
+  return value !== null && (value >= 0 ? value < low : value > high);
 }
 
 function show(texts, { next = null, reasons = [] } = {}, lines = []) {
-  for (const id of ["caption", "prediction", "interval", "call", "refer", "next"]) {
-    byId(id).textContent = texts[id] ?? "";
-  }
-  byId("result").classList.toggle("referred", reasons.length > 0);
+  for (const id of SHOWN) byId(id).textContent = texts[id] ?? "";
+  byId("side").classList.toggle("referred", reasons.length > 0);
   fields.forEach((field, at) => field.parentElement.classList.toggle("wanted", at === next));
   byId("effects-title").textContent = lines.length ? "What raised or lowered it" : "";
   byId("effects").replaceChildren(
     ...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })),
   );
+  byId("copy").disabled = byId("print").disabled = !texts.prediction;
+  byId("copied").textContent = byId("printout").textContent = "";
+  byId("printout").classList.remove("shown");
+}
+
+// What is copied and printed.
+function printout(patient, texts) {
+  const given = (question, at) => (patient[at] === null ? "not given" : written(question, patient[at]));
+  const lines = [
+    document.title,
+    `Model ${record.Model}`,
+    "",
+    ...questions.map((question, at) => `${question.label}: ${given(question, at)}`),
+    "",
+    `${texts.caption}: ${texts.prediction}${texts.interval ? ` (${texts.interval})` : ""}`,
+    texts.also || null,
+    texts.call ? `Call: ${texts.call}` : null,
+    `Is the model unsure? ${texts.refer}`,
+    texts.action,
+    texts.check ? `Check: ${texts.check}` : null,
+  ];
+  return lines.filter((line) => line !== null).join("\n");
 }
 
 function update() {
   const entries = questions.map((question, at) => entryOf(question, fields[at]));
-  entries.forEach(({ problem }, at) => {
-    byId(`problem${at}`).textContent = problem || "";
+  const pending = entries.findIndex((entry, at) => isUnfinished(questions[at], fields[at], entry));
+  const problems = entries.map(({ problem }, at) => (at !== pending && problem) || "");
+  problems.forEach((problem, at) => {
+    byId(`problem${at}`).textContent = problem;
     fields[at].setAttribute("aria-invalid", Boolean(problem));
   });
-  const patient = entries.map(({ value }) => value);
+  const [patient, skipped] = [entries.map(({ value }) => value), skips.map((box) => box.checked)];
+  const waiting = pending < 0 ? "" : `Finish typing ${questions[pending].label}, or press Enter.`;
   if (patient.includes(undefined)) {
-    return show({ caption: `Correct ${questions[patient.indexOf(undefined)].name} to see a result.` });
+    return show({ caption: waiting || `Correct ${questions[patient.indexOf(undefined)].label} to see a result.` });
   }
-  const result = assess(patient);
-  const next = advice(patient, result);
+  const result = assess(patient, skipped);
+  const next = nextStep(patient, skipped, result);
   if (patient.length && patient.every((value) => value === null)) {
-    return show({ caption: "Enter a value to begin.", next }, { next: result.next });
+    return show({ caption: "Enter a value to begin. Leave blank what you do not have.", next }, { next: result.next });
   }
-  const refer = result.reasons.length ? `Yes: ${result.reasons.join("; ")}` : "No";
-  show({ ...headlines(result), refer, next }, result, effects(patient, result));
+  if (waiting) return show({ ...headlines(result), action: waiting });
+  const doubted = questions.filter((_, at) => problems[at]).map(({ label }) => label);
+  const first = doubted.length && !result.reasons.length ? `First check ${doubted.join(", ")}. ` : "";
+  const texts = {
+    ...headlines(result),
+    action: `What to do: ${first}${actionOf(result)}`,
+    call: advice.calls[result.call],
+    refer: doubtOf(result),
+    check: problems.flatMap((problem, at) => (problem ? [`${questions[at].label}. ${problem}`] : [])).join("\n"),
+    next,
+  };
+  show(texts, result, effects(patient, result));
+  byId("printout").textContent = printout(patient, texts);
 }
 
-const form = byId("patient");
-form.addEventListener("input", update);
+// To the value to measure next, or else to the next empty field, so that no typing is lost.
+function moveOn(at) {
+  if (fields[at].value.trim() === "") skips[at].checked = true;
+  typing = null;
+  update();
+  if (entryOf(questions[at], fields[at]).value === undefined) return;
+  const open = range(fields.length).filter((i) => fields[i].value === "" && !skips[i].checked);
+  const following = fields[open.find((i) => i > at) ?? open[0]];
+  (form.querySelector(".wanted [id^=value]") ?? following ?? byId("result")).focus();
+}
+
+form.addEventListener("input", ({ target }) => {
+  const [typed, ticked] = [fields.indexOf(target), skips.indexOf(target)];
+  if (typed >= 0) skips[typed].checked = false;
+  if (ticked >= 0 && target.checked) fields[ticked].value = "";
+  typing = target;
+  update();
+});
+form.addEventListener("focusout", () => {
+  if (typing === null) return;
+  typing = null;
+  update();
+});
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !fields.includes(event.target)) return;
+  event.preventDefault();
+  moveOn(fields.indexOf(event.target));
+});
 form.addEventListener("submit", (event) => event.preventDefault());
 // The fields are cleared only after the event.
 form.addEventListener("reset", () => setTimeout(update));
-form.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
-  event.preventDefault();
-  form.querySelector(".wanted :is(input, select)")?.focus();
+
+// A browser keeps a page that was left, and Back would show the last patient to the next user.
+addEventListener("pagehide", () => {
+  form.reset();
+  update();
+});
+
+byId("print").addEventListener("click", () => print());
+byId("copy").addEventListener("click", async () => {
+  try {
+    await navigator.clipboard.writeText(byId("printout").textContent);
+    byId("copied").textContent = "Copied.";
+  } catch {
+    // A page that is served without HTTPS has no clipboard.
+    byId("printout").classList.add("shown");
+    getSelection().selectAllChildren(byId("printout"));
+    byId("copied").textContent = document.execCommand("copy") ? "Copied." : "Copy the selected text.";
+  }
 });
 update();

@@ -1,0 +1,85 @@
+"""What the calculator and `ask` tell a stranger of a model, in the words of its study's answer."""
+
+from varsure.core.names import counted
+from varsure.core.wording import number
+from varsure.report import verdicts
+from varsure.saved.contents import SavedModel
+from varsure.saved.words import Advice
+
+__all__ = ["advice_of", "record_of"]
+
+_TESTED = {
+    "resampled": "On patients of its study that it had not seen",
+    "cross-validation": "On patients of its study that it had not seen",
+    "test table": "On a separate table of patients",
+    "sites": "At sites that it had not seen",
+}
+
+
+def record_of(saved: SavedModel, method: str) -> dict[str, str]:
+    """Each heading and its text."""
+    about, meaning = saved.about, saved.meaning
+    parent = f", updated from model {about.parent}" if about.parent else ""
+    return {
+        "Predicts": f"{meaning[0].upper()}{meaning[1:]}.",
+        "For whom": _for_whom(saved),
+        "How well": _how_well(saved, method),
+        "Model": f"{saved.short_id(method)} ({method}){parent}",
+    }
+
+
+def advice_of(saved: SavedModel, method: str) -> Advice:
+    return Advice.of(
+        saved.outcome,
+        saved.rules[method],
+        saved.layout.target,
+        saved.layout.codebook,
+        [feature.name for feature in saved.needed(method)],
+        is_referral_of_use=not verdicts.referral_words(saved.about.development.summary(), method),
+    )
+
+
+def _for_whom(saved: SavedModel) -> str:
+    own, population = saved.about.development, saved.about.population
+    whom = f"{population.rstrip('.')}." if population else "Its authors did not say."
+    if own.rows is None:
+        return whom
+    patients = counted(own.patients or own.rows, "patient")
+    # Events are counted by rows.
+    events = f", {own.events:,} of them with the event" if own.events and not own.patients else ""
+    sites = f" at {counted(own.sites, 'site')}" if own.sites else ""
+    made = "updated" if saved.about.parent else "developed"
+    return f"{whom} It was {made} on {patients}{sites}{events}."
+
+
+def _how_well(saved: SavedModel, method: str) -> str:
+    own, outcome = saved.about.development, saved.outcome
+    if saved.rules[method].rejected:
+        return "Its study did not show that it predicts better than a guess."
+    if not (score := own.score(method, outcome.headline)):
+        return "Not known: no score came with this model."
+    summary = own.summary()
+    headline, elsewhere = summary, ""
+    if pooled := own.score(method, f"pooled_{outcome.headline}"):
+        score = pooled
+        headline = summary[summary["metric"] == f"pooled_{outcome.headline}"].assign(
+            metric=outcome.headline
+        )
+        if pooled.next_low is not None and pooled.next_high is not None:
+            decimals = verdicts.score_decimals(headline, method, outcome)
+            low, high = (number(end, decimals) for end in (pooled.next_low, pooled.next_high))
+            elsewhere = f"At a new site, expect {low} to {high}."
+    pairs = (
+        f"So of two patients, one with the event and one without, it gives the first the higher "
+        f"risk {100 * score.value:.0f} times in 100."
+    )
+    sentences = [
+        f"{_TESTED.get(own.design or '', 'In its study')}: "
+        f"{verdicts.score_words(headline, method, outcome)}; {verdicts.scale_words(outcome)}.",
+        pairs * (outcome.positive is not None),
+        elsewhere,
+        verdicts.calibration_words(summary, method, outcome),
+        verdicts.use_words(summary, method),
+        verdicts.referral_words(summary, method),
+    ]
+    return " ".join(filter(None, sentences))

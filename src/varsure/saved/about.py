@@ -1,0 +1,145 @@
+"""What a model says of itself: its name, whom it is for, and how it did where it was developed.
+
+All of it may be shared, so no figure rests on fewer than `FEWEST` patients. None is unknown.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from varsure.core.base_settings import Settings
+from varsure.core.privacy import FEWEST, rounded_among, safe_range
+
+__all__ = ["About", "Development", "Score", "Summary", "scores_in"]
+
+GRADE_STEPS = 12
+"""Whole numbers that span no more are a grade, as are the Glasgow coma scale's 3 to 15."""
+_NOT_KEPT = ("errors", "n_features", "aurc", "error_auroc", "margin_error_auroc", "ks")
+
+
+class Score(Settings):
+    value: float
+    low: float | None = None
+    high: float | None = None
+    cut_off: float | None = None
+    next_low: float | None = None
+    next_high: float | None = None
+    """The 95% prediction interval for a new site."""
+
+
+class Summary(Settings):
+    """Of one feature, among the development rows."""
+
+    missing: float | None = None
+    mean: float | None = None
+    sd: float | None = None
+    quartiles: tuple[float, float, float] | None = None
+    low: float | None = None
+    high: float | None = None
+    """The range, rounded inward."""
+    never_negative: bool = False
+    is_grade: bool = False
+    shares: dict[str, float] = Field(default_factory=dict)
+    """Of a category's levels, among the rows that have one."""
+
+    @classmethod
+    def of(cls, column: pd.Series, patients: np.ndarray) -> Self:
+        known = column.notna().to_numpy()
+        lacking = len(np.unique(patients[~known]))
+        missing = None if 0 < lacking < FEWEST else round(1 - known.mean(), 3)
+        values, patients = column[known], patients[known]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            holders = pd.Series(patients, values.index).groupby(values, observed=True).nunique()
+            shares = values.value_counts(normalize=True)[holders.index[holders >= FEWEST]]
+            return cls(missing=missing, shares=shares.round(3).to_dict())
+        x = values.to_numpy(float)
+        # Where all but a few have one value, the mean would give theirs away.
+        if not len(x) or len(np.unique(patients[x != np.median(x)])) < FEWEST:
+            return cls(missing=missing)
+        own = pd.Series(x).groupby(patients)
+        decimals = 2 - math.floor(math.log10(x.std()))
+        quartiles = rounded_among(own.first().to_numpy(), np.quantile(x, [0.25, 0.5, 0.75]))
+        return cls(
+            missing=missing,
+            mean=round(x.mean(), decimals),
+            sd=round(x.std(), decimals),
+            quartiles=tuple(np.sort(quartiles)),
+            low=safe_range(own.min().to_numpy())[0],
+            high=safe_range(own.max().to_numpy())[1],
+            never_negative=bool(x.min() >= 0),
+            is_grade=bool(np.ptp(x) <= GRADE_STEPS and not (x % 1).any()),
+        )
+
+    def with_range_of(self, other: "Summary") -> Self:
+        """For a model that has learned from both tables."""
+        lows, highs = (
+            [e for e in ends if e is not None]
+            for ends in ((self.low, other.low), (self.high, other.high))
+        )
+        is_known = other.mean is not None
+        return self.model_copy(
+            update={
+                "low": min(lows, default=None),
+                "high": max(highs, default=None),
+                "never_negative": self.never_negative and (other.never_negative or not is_known),
+                "is_grade": self.is_grade and (other.is_grade or not is_known),
+            }
+        )
+
+
+class Development(Settings):
+    rows: int | None = None
+    patients: int | None = None
+    """Where they are fewer than the rows."""
+    events: int | None = None
+    sites: int | None = None
+    design: str | None = None
+    """How it was scored: `resampled`, `test table`, `sites` or `cross-validation`."""
+    scores: dict[str, dict[str, Score]] = Field(default_factory=dict)
+    """By method and metric."""
+    features: dict[str, Summary] = Field(default_factory=dict)
+
+    def score(self, method: str, metric: str) -> Score | None:
+        return self.scores.get(method, {}).get(metric)
+
+    def summary(self) -> pd.DataFrame:
+        """The scores in the form of summary.csv."""
+        rows = [
+            {"method": method, "metric": metric} | score.model_dump()
+            for method, scores in self.scores.items()
+            for metric, score in scores.items()
+        ]
+        table = pd.DataFrame(rows, columns=["method", "metric", *Score.model_fields])
+        return table.astype(dict.fromkeys(Score.model_fields, float))
+
+
+class About(Settings):
+    title: str | None = None
+    population: str | None = None
+    parent: str | None = None
+    """The short id of the model that this one was updated from."""
+    development: Development = Development()
+
+    def only(self, methods: Collection[str], features: Collection[str]) -> Self:
+        own = self.development
+        kept = {
+            "scores": {name: each for name, each in own.scores.items() if name in methods},
+            "features": {name: each for name, each in own.features.items() if name in features},
+        }
+        return self.model_copy(update={"development": own.model_copy(update=kept)})
+
+
+def scores_in(tables: Mapping[str, pd.DataFrame], method: str) -> dict[str, Score]:
+    """From the tables `summary` and, for a study by sites, `pooled`."""
+    scores: dict[str, dict[str, float]] = {}
+    for name in filter(tables.__contains__, ("summary", "pooled")):
+        table = tables[name].loc[lambda rows: rows["method"] == method].set_index("metric")
+        for metric, row in table.filter(list(Score.model_fields)).astype(float).iterrows():
+            if np.isfinite(row["value"]) and metric not in _NOT_KEPT:
+                key = f"pooled_{metric}" if name == "pooled" else str(metric)
+                scores[key] = row[np.isfinite(row)].to_dict()
+    return {metric: Score(**score) for metric, score in scores.items()}

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.core.errors import InputError
+from varsure.estimators.loaded import LoadedModel, load
+from varsure.estimators.shortlist import ShortlistClassifier
+from varsure.saved import predicting
+
+
+@pytest.fixture
+def both(short_model, patients, tmp_path):
+    """The loaded model, a table, and what `predict` gives for it."""
+
+    def make(task, **options):
+        model, table = load(short_model(task)), patients(30, gaps=0.1)
+        table.to_csv(tmp_path / "new.csv")
+        return (
+            model,
+            table,
+            predicting.predict_table(model.saved, tmp_path / "new.csv", **options).rows,
+        )
+
+    return make
+
+
+def test_its_classes_are_sorted_and_its_chances_are_predicts(both):
+    model, table, rows = both("binary")
+    assert model.classes_.tolist() == ["<b>ill</b>", "well"]
+    np.testing.assert_allclose(model.predict_proba(table.iloc[:, ::-1])[:, 0], rows["prediction"])
+    assert model.predict(table).tolist() == rows["call"].tolist()
+    assert model.refer(table).tolist() == rows["refer"].tolist()
+    shouted = table.apply(lambda own: own.str.upper() if own.dtype == object else own)
+    np.testing.assert_allclose(model.predict_risk(shouted), rows["prediction"])
+    with pytest.raises(InputError, match="'pulse'"):
+        model.predict(table.drop(columns="pulse"))
+
+
+def test_numbered_classes_come_back_as_numbers(both):
+    model, table, rows = both("ordinal")
+    assert model.predict(table).tolist() == rows["call"].astype(int).tolist()
+    assert model.dataset(table[:3], [3.0, 0.0, 1.0]).y.tolist() == [3, 0, 1]
+    with pytest.raises(InputError, match="class '7'"):
+        model.dataset(table[:1], [7])
+
+
+def test_risks_by_any_time_are_the_same_in_blocks(both, monkeypatch):
+    model, table, rows = both("survival", horizons=[50, 400])
+    monkeypatch.setattr(predicting, "BLOCK_ROWS", 7)
+    np.testing.assert_allclose(model.predict_risk(table, [50, 400]), rows[["risk_50", "risk_400"]])
+    with pytest.raises(InputError, match="no classes"):
+        model.predict_proba(table)
+
+
+def test_a_rejected_model_warns(short_model):
+    with pytest.warns(UserWarning, match="rejected"):
+        load(short_model(found=False))
+
+
+@pytest.mark.parametrize("frame", [np.asarray, lambda x: pd.DataFrame(x, columns=list("abc"))])
+def test_a_fitted_estimator_is_a_model_that_can_be_saved(frame, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(120, 3))
+    X, y = frame(x), 3 + (2 * x[:, 1] > rng.logistic(size=120))
+    fitted = ShortlistClassifier(inner_folds=2, trees=10).fit(X, y)
+    model = LoadedModel.of(fitted)
+    np.testing.assert_array_equal(model.predict_proba(X), fitted.predict_proba(X))
+    np.testing.assert_array_equal(model.predict(X), fitted.predict(X))
+    model.save(tmp_path / "model")
+    assert load(tmp_path / "model").id_ == model.id_
+    with pytest.raises(InputError, match="fitted"):
+        LoadedModel.of(ShortlistClassifier())

@@ -1,0 +1,149 @@
+"""A study's folder, its model/, its equation.json and a typed file are each a model."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from varsure.core.errors import InputError
+from varsure.report.calculator.calculator_page import publish
+from varsure.saved.model import load_model
+from varsure.saved.predicting import predict_table
+
+SECOND = Path(__file__).parent / "format_2"
+SCORE = 'score: >\n  -2 + 0.03 * age + 0.5 * ln(lab) + 0.7 * [size = "big"]\n'
+ROWS = "age,lab,size\n50,2,big\n60,1,small\n,1,big\n70,-1,big\n"
+
+
+@pytest.fixture
+def published(short_model, tmp_path):
+    def write(*task, **referral):
+        shutil.copytree(short_model(*task, **referral), tmp_path / "model")
+        assert publish(load_model(tmp_path), tmp_path) == []
+        return tmp_path / "equation.json"
+
+    return write
+
+
+@pytest.fixture
+def typed(tmp_path):
+    def predict(head, horizons=()):
+        (tmp_path / "m.yaml").write_text(f"{head}\n{SCORE}")
+        (tmp_path / "new.csv").write_text(ROWS)
+        model = load_model(tmp_path / "m.yaml")
+        return predict_table(model, tmp_path / "new.csv", horizons=horizons)
+
+    return predict
+
+
+@pytest.mark.parametrize("task", ["binary", "survival", "ordinal", "regression"])
+def test_every_form_has_one_checksum_and_gives_the_same_rows(task, published, patients, tmp_path):
+    forms = [published(task), tmp_path, tmp_path / "model", tmp_path / "model" / "model.json"]
+    table = patients(60, gaps=0.2)
+    table.iloc[:3, 0] = [-5, 300, 88]
+    table.to_csv(tmp_path / "new.csv")
+    first, *others = map(load_model, forms)
+    expected = predict_table(first, tmp_path / "new.csv", "equation")
+    for model in others:
+        assert model.checksum("equation") == first.checksum("equation")
+        predicted = predict_table(model, tmp_path / "new.csv", "equation")
+        pd.testing.assert_frame_equal(predicted.rows, expected.rows, check_exact=True)
+        assert predicted.warnings == expected.warnings
+        assert model.about.only(["equation"], table) == first.about.only(["equation"], table)
+    assert first.about.development.rows == 500
+    assert first.short_id("equation") in (tmp_path / "equation.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("task", ["binary", "survival", "ordinal", "regression"])
+def test_the_second_formats_equation_predicts_as_its_folder_and_keeps_its_keys(task, tmp_path):
+    path = SECOND / "equations" / f"{task}.json"
+    alone, folder = load_model(path), load_model(SECOND / task)
+    assert alone.checksum("equation") == folder.checksum("equation")
+    ours, theirs = (
+        predict_table(m, SECOND / "cases.csv", "equation").rows for m in (alone, folder)
+    )
+    # A lone equation does not know what the study made of "<0.5".
+    columns = list(theirs.filter(regex="^(prediction|p_|risk_)"))
+    pd.testing.assert_frame_equal(ours[columns].drop(5), theirs[columns].drop(5))
+    assert ours["refer"][[0, 2, 3, 4, 6]].tolist() == [
+        False,
+        "site" in ours["features"][0],
+        True,
+        True,
+        False,
+    ]
+
+    publish(folder, tmp_path)
+    old, new = (json.loads(own.read_bytes()) for own in (path, tmp_path / "equation.json"))
+    assert set(old) < set(new)
+    kept = set(old) - {"text", "predicts", "inputs"}
+    assert {key: new[key] for key in kept} == {key: old[key] for key in kept}
+    assert all(a.items() <= b.items() for a, b in zip(old["inputs"], new["inputs"], strict=True))
+
+
+def test_an_edited_equation_is_a_new_model_that_says_so(published):
+    before = load_model(path := published(threshold=0.2))
+    content = json.loads(path.read_bytes())
+    path.write_text(json.dumps(content | {"intercept": [content["intercept"][0] + 1]}))
+    after = load_model(path)
+    assert after.checksum("equation") != before.checksum("equation")
+    assert (after.rules["equation"].kind, after.about.development.scores) == ("none", {})
+    assert "no longer matches" in after.warnings("equation")[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"format_version": 99}, "newer format"),
+        ({"terms": [{"kind": "eval"}]}, "damaged"),
+        ({"inputs": []}, "damaged"),
+        ({"methods": ["../x"]}, "damaged"),
+        ({"outcome": 3}, "damaged"),
+        ({"coefficients": [1]}, "damaged"),
+    ],
+)
+def test_a_damaged_equation_is_refused(change, said, published):
+    path = published()
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    with pytest.raises(InputError, match=said):
+        load_model(path)
+
+
+@pytest.mark.parametrize("name", ["", "table.csv", "absent.json"])
+def test_what_is_no_model_is_told_the_four_forms(name, tmp_path):
+    (tmp_path / "table.csv").write_text(ROWS)
+    with pytest.raises(InputError, match=r"not a saved model.*equation.json, or a typed"):
+        load_model(tmp_path / name)
+
+
+def test_a_typed_model_has_no_interval_and_no_prediction_for_a_gap(typed):
+    scores = np.array([-2 + 1.5 + 0.5 * np.log(2) + 0.7, -2 + 1.8, np.nan, np.nan])
+    predicted = typed("task: binary")
+    np.testing.assert_allclose(predicted.rows["prediction"], expit(scores))
+    assert predicted.rows["refer"].tolist() == [False, False, True, True]
+    assert predicted.rows["call"].tolist() == ["1", "0", None, None]
+    assert "low" not in predicted.rows
+    assert "no prediction for 2 rows" in predicted.warnings[-1]
+
+    rows = typed("task: regression").rows
+    np.testing.assert_allclose(rows["prediction"], scores)
+    assert rows["uncertainty"].isna().all()
+
+    head = "task: survival\nbaseline_survival: {365: 0.9, 730: 0.7}"
+    np.testing.assert_allclose(typed(head).rows["risk_730"], 1 - 0.7 ** np.exp(scores))
+    with pytest.raises(InputError, match="no baseline survival at 500"):
+        typed(head, [500])
+
+
+def test_a_shortlist_is_judged_by_its_own_verdict_alone(short_model):
+    from varsure.decisions.referral_settings import ReferralSettings
+    from varsure.saved.writing import calibrated
+
+    chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": False})
+    saved = calibrated(*short_model.fitted("binary"), ReferralSettings(), chance)
+    assert not any(rule.rejected for rule in saved.rules.values())
+    assert all(rule.rejected for rule in load_model(short_model(found=False)).rules.values())

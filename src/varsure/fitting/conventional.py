@@ -28,8 +28,9 @@ __all__ = ["conventional", "rubins_rules"]
 COLUMNS = ["analysis", "feature", "term", "coefficient", "low", "high", "predictor", "rows"]
 FLAT = 1e4
 """The prior variance of a standardised coefficient. It only keeps a separated one finite."""
-MOST_INTERVALS = 60
-"""With so many, piecewise-constant hazards give Cox's estimates."""
+MOST_INTERVALS = 200
+MOST_CELLS = 2_000_000
+"""Of rows × intervals."""
 
 
 def conventional(
@@ -50,7 +51,7 @@ def conventional(
     """
     if not model.terms:
         return pd.DataFrame(columns=COLUMNS)
-    rows, likelihood, values = len(table), _finer(model.likelihood, y), read(model.inputs, table)
+    rows, likelihood, values = len(table), model.likelihood, read(model.inputs, table)
     sample = weighted_sample(y, likelihood, numbered(patients, rows), weights)
     labels = pd.Series(np.zeros(rows) if sites is None else np.asarray(sites, dtype=object))
     by_site = pd.get_dummies(labels, drop_first=True).to_numpy(dtype=float)
@@ -96,17 +97,31 @@ def rubins_rules(
     return estimate, estimate - reach, estimate + reach
 
 
-def _finer(likelihood: Likelihood, y: np.ndarray) -> Likelihood:
-    if not isinstance(likelihood, Survival):
-        return likelihood
-    events = np.count_nonzero(np.asarray(y)[:, 1])
-    # A long table gets fewer, since each is a column of the targets.
-    intervals = max(min(events // 3, MOST_INTERVALS, max(500_000 // len(y), 15)), 1)
-    return Survival.of(y, likelihood.horizon, likelihood.cause, likelihood.causes, intervals)
+def _as_cox(sample: Sample, cause: int) -> tuple[Survival, Sample]:
+    """With time counted in events, a hazard for each step gives Cox's estimates, by Breslow's ties.
+
+    On a long table, neighbouring steps share one.
+    """
+    time, happened = sample.y[:, 0], sample.y[:, 1] == cause
+    steps = np.unique(time[happened])
+    y = np.column_stack([np.searchsorted(steps, time, "right"), happened])
+    count = min(len(steps), MOST_INTERVALS, max(MOST_CELLS // len(y), 20))
+    edges = np.linspace(0, len(steps), count + 1).round().tolist()
+    likelihood = Survival(edges[-1], 1, edges, [[1 / len(y)] * count], 1e-6)
+    return likelihood, replace(sample, y=y, targets=likelihood.targets(y))
 
 
 def _unshrunk(likelihood: Likelihood, columns: np.ndarray, sample: Sample) -> np.ndarray:
     """The maximum-likelihood coefficients and their variances, (2, columns, predictors)."""
+    if not isinstance(likelihood, Survival):
+        return _maximised(columns, likelihood, sample)
+    found = np.full((2, columns.shape[1], likelihood.causes), np.nan)
+    for cause in set(sample.y[:, 1].astype(int)) - {0}:
+        found[..., [cause - 1]] = _maximised(columns, *_as_cox(sample, cause))
+    return found
+
+
+def _maximised(columns: np.ndarray, likelihood: Likelihood, sample: Sample) -> np.ndarray:
     found = np.full((2, columns.shape[1], likelihood.predictors), np.nan)
     if len(columns) < columns.shape[1] + FEWEST or np.isnan(columns).any():
         return found

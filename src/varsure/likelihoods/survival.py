@@ -41,27 +41,19 @@ class Survival(Likelihood):
     """Each cause has a second predictor, whose weight runs from -½ to ½ over the intervals."""
 
     @classmethod
-    def of(
-        cls,
-        y: np.ndarray,
-        horizon: float,
-        cause: int = 1,
-        causes: int | None = None,
-        intervals: int | None = None,
-    ) -> Self:
+    def of(cls, y: np.ndarray, horizon: float, cause: int = 1, causes: int | None = None) -> Self:
         """Intervals hold about equal numbers of events, and one ends at the horizon.
 
         Their edges are round numbers, since a time that few patients share would name them.
         """
         time, event = np.asarray(y, dtype=float).T
         end, ends = max(time.max(), horizon), time[event > 0]
-        count = intervals or int(np.clip(len(ends) // EVENTS_PER_INTERVAL, *INTERVALS))
+        count = int(np.clip(len(ends) // EVENTS_PER_INTERVAL, *INTERVALS))
         shares, inner = np.arange(1, count) / count, np.zeros(0)
         if len(ends) >= 2 * FEWEST:
             # An edge close to the horizon would leave an interval with next to no events.
             apart = abs(shares - (ends <= horizon).mean()) > 0.5 / count
-            inner = np.quantile(ends, shares[apart], method="lower")
-            inner = inner if intervals else rounded_among(ends, inner)
+            inner = rounded_among(ends, np.quantile(ends, shares[apart], method="lower"))
         tick = np.diff(np.unique([0, *time, end])).min()
         tick = roundest(0.9 * tick, 1.1 * tick)
         if end > horizon and np.count_nonzero(time == end) < FEWEST:

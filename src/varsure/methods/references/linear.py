@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
 from varsure.fitting.penalised_lines import fit_ridge
+from varsure.fitting.training import weighted_sample
 from varsure.methods.base.results import MethodResult, StoredModel, each_fold
 from varsure.methods.references.inference import predict, store
 from varsure.methods.references.lasso import fit_on_table
@@ -26,8 +27,16 @@ def fit(fold: Fold) -> tuple[Prediction, StoredModel]:
     return fits.get(fold.outcome.task, partial(fit_on_table, fit_ridge))(fold)
 
 
+def _weights(fold: Fold) -> np.ndarray | None:
+    """On the scale of the evidence that they hold, against which the prior is weighed."""
+    if fold.train_weights is None:
+        return None
+    y, rows = fold.y_train, np.arange(len(fold.y_train))
+    return weighted_sample(y, fold.outcome.likelihood(y), rows, fold.train_weights).weights
+
+
 def _logistic(fold: Fold) -> tuple[Prediction, StoredModel]:
-    logistic = LogisticRegression(max_iter=1000).fit(fold.x_train, fold.y_train, fold.train_weights)
+    logistic = LogisticRegression(max_iter=1000).fit(fold.x_train, fold.y_train, _weights(fold))
     model = store(fold, logistic.coef_.T, logistic.intercept_)
     return predict(model, fold.x_test), model
 
@@ -35,7 +44,7 @@ def _logistic(fold: Fold) -> tuple[Prediction, StoredModel]:
 def _least_squares(fold: Fold) -> tuple[Prediction, StoredModel]:
     # BayesianRidge's hyperpriors assume a target of about unit size.
     unit = fold.y_train.std() or 1.0
-    ridge = BayesianRidge().fit(fold.x_train, fold.y_train / unit, fold.train_weights)
+    ridge = BayesianRidge().fit(fold.x_train, fold.y_train / unit, _weights(fold))
     mean, sd = ridge.predict(fold.x_test, return_std=True)
     weights, intercept = unit * ridge.coef_[:, None], np.array([unit * ridge.intercept_])
     model = store(fold, weights, intercept, unit**2 / ridge.alpha_, unit**2 * ridge.sigma_)

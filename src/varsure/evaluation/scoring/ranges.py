@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numpy import inf
 
 from varsure.outcomes import Outcome
+from varsure.outcomes.binary import Binary
 
 __all__ = ["Range", "ranges_of"]
 
@@ -31,7 +32,7 @@ _RANGES = {
 def ranges_of(outcome: Outcome) -> dict[str, Range]:
     """By metric. One that is not here can take any value."""
     probability = Range(0, 1 if outcome.classes else inf)
-    brier = Range(0, 1 if outcome.positive is not None else 2)
+    brier = Range(0, 1 if isinstance(outcome, Binary) else 2)
     means = dict.fromkeys(
         ("mean_predicted", "mean_observed"), probability if outcome.classes else Range()
     )

@@ -1,0 +1,178 @@
+"""The update itself: a penalised fit whose prior mean is the old equation.
+
+The priors' scales are averaged over by their evidence, so rows that agree with the old equation
+leave it alone, and rows that clearly do not are used in full.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from varsure.core import special
+from varsure.core.privacy import FEWEST
+from varsure.equation.gaps import TermMoments
+from varsure.equation.model import ShortModel
+from varsure.fitting.exposure import singling_out
+from varsure.fitting.newton import Fit, Sample, fit_penalised, information_matrix
+from varsure.fitting.training import numbered, weighted_sample
+from varsure.likelihoods import Gaussian, Likelihood, Survival
+from varsure.updating.priors import Room, Way, ways
+from varsure.updating.start import Start
+
+__all__ = ["Refit", "refit"]
+
+_POISSON = Survival(1.0, 1, [0.0, 1.0], [[1.0]], 1.0)
+"""Its targets are the events that were expected, and those that came."""
+_OLD_NOISE_ROWS = 10
+"""The rows that the old model's noise counts as."""
+_UNBOUNDED = 10
+"""A standard error, in units, that only the flat prior keeps finite."""
+
+
+class Refit(NamedTuple):
+    model: ShortModel
+    free: np.ndarray
+    """True for each term that enough patients show for its own coefficient to move."""
+    few_events: bool
+    """Some outcome has under `FEWEST` patients, whom a change of the effects could give away."""
+    unbounded: bool
+    """The likelihood has no maximum."""
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """One linear predictor's part of the likelihood, in which 0 is the old model."""
+
+    likelihood: Likelihood
+    sample: Sample
+    """Its `rows` are positions among the patients' rows."""
+    intervals: np.ndarray
+    """(cells, intervals), which marks the interval of follow-up that a cell is."""
+    baseline: np.ndarray
+    sides: list[np.ndarray]
+    """The rows of each outcome that this predictor tells apart."""
+
+
+def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> Refit:
+    """`start.model`, updated on these of its rows."""
+    model, likelihood = start.model, start.model.likelihood
+    patients = numbered(start.patients[rows], 0)
+    weights = None if start.weights is None else start.weights[rows]
+    sample = weighted_sample(start.y[rows], likelihood, patients, weights)
+    terms = start.filled[rows]
+    local = TermMoments.of(terms, sample.weights)
+    free = _shown_by_enough(start.terms[rows], terms, patients)
+    f = model.intercept + terms @ model.coefficients
+    design = np.column_stack([np.ones(len(terms)), terms - local.mean])
+
+    size, changes, few_events, unbounded = design.shape[1], [], False, False
+    error = np.zeros(2 * (size, likelihood.predictors))
+    for k, cells in enumerate(_cells(likelihood, sample, f)):
+        room = Room(k, local, free & ~start.added, free & start.added, cells.baseline)
+        is_few = any(len(np.unique(patients[side])) < FEWEST for side in cells.sides)
+        if is_few and change == "auto":
+            room = Room(k, local, free & False, free & False, cells.baseline[:, :0])
+        x = np.hstack([design[cells.sample.rows], cells.intervals])
+        known_rows = _OLD_NOISE_ROWS * (change == "auto" and model.error is not None)
+        mean, covariance, fitted = _posterior(
+            cells, x, ways(change, model, start.moments, room), known_rows
+        )
+        changes.append(mean)
+        error[:, k, :, k] = covariance[:size, :size]
+        if model.error is not None:
+            kept = 1 + np.flatnonzero(~(room.free & (change in ("auto", "coefficients"))))
+            error[kept[:, None], k, kept, k] += model.error[kept[:, None], k, kept, k]
+        doubt = np.einsum("np,pq,nq->n", x, covariance, x).max()
+        few_events |= is_few
+        unbounded |= bool(doubt > (_UNBOUNDED * likelihood.unit) ** 2)
+
+    level, effects, shape = np.split(np.array(changes).T, [1, size])
+    if isinstance(likelihood, Survival):
+        fitted = replace(likelihood, baseline=(likelihood.baseline * np.exp(shape.T)).tolist())
+    # A model holds its error at its own terms' mean.
+    moving = np.eye(size)
+    moving[0, 1:] = start.moments.mean - local.mean
+    updated = replace(
+        model,
+        likelihood=fitted,
+        intercept=model.intercept + level[0] - local.mean @ effects,
+        coefficients=model.coefficients + effects,
+        error=np.einsum("ap,pkql,bq->akbl", moving, error, moving, optimize=True),
+        site_variance=None,
+    )
+    return Refit(updated, free, few_events, unbounded)
+
+
+def _shown_by_enough(terms: np.ndarray, filled: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """Moving any other term's coefficient would write a few patients' values into the error."""
+    free = np.array([len(np.unique(patients[known])) >= FEWEST for known in ~np.isnan(terms.T)])
+    free[free] = np.nanmax(terms[:, free], axis=0) > np.nanmin(terms[:, free], axis=0)
+    free[free] = ~singling_out(filled[:, free], patients)
+    return free
+
+
+def _cells(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> Iterator[_Cells]:
+    """A cause's hazard is a Poisson regression on the intervals that each patient lived through."""
+    if not isinstance(likelihood, Survival):
+        is_number = isinstance(likelihood, Gaussian)
+        sides = [sample.rows] if is_number else [sample.y == 0, sample.y == 1]
+        offset = replace(sample, offsets=f - likelihood.origin)
+        yield _Cells(likelihood, offset, np.zeros((len(f), 0)), np.zeros((0, 0)), sides)
+        return
+    shape = len(f), 1 + likelihood.causes, -1
+    seen = sample.targets.reshape(shape)
+    expected = likelihood.expected(sample.targets, f).reshape(shape)
+    rows, intervals = np.nonzero(seen[:, 0])
+    marks, reached = np.eye(seen.shape[2]), seen[:, 0].any(axis=0)
+    for cause, hazards in enumerate(likelihood.baseline, start=1):
+        targets = np.column_stack([part[rows, cause, intervals] for part in (expected, seen)])
+        spent = hazards * np.diff(np.minimum(likelihood.edges, likelihood.horizon)) * reached
+        baseline = (marks - spent / spent.sum()) * np.outer(reached, reached)
+        cells = Sample(rows, targets[:, 1], targets, sample.weights[rows])
+        yield _Cells(_POISSON, cells, marks[intervals], baseline, [seen[:, cause].any(axis=1)])
+
+
+def _posterior(
+    cells: _Cells, x: np.ndarray, ways: Sequence[Way], known_rows: int
+) -> tuple[np.ndarray, np.ndarray, Likelihood]:
+    """The mean and covariance of the change, and the likelihood with its noise refitted.
+
+    Each choice of scales has Laplace's approximation, and they share one quadratic expansion.
+    """
+    ways = [way for way in ways if way.directions.any()]
+    directions = np.hstack([way.directions for way in ways])
+    choices = np.array(list(product(*(way.scales.items() for way in ways))))
+    scales = choices[:, :, 0].repeat([way.directions.shape[1] for way in ways], axis=1)
+    prior, x = np.log(choices[:, :, 1]).sum(axis=1), x @ directions
+    sample, likelihood = cells.sample, cells.likelihood
+
+    # The solver leaves its first column free, and here the level has a prior like the rest.
+    usual = np.sqrt(special.softmax(prior, axis=0) @ scales**2)
+    padded = np.pad(x * usual, ((0, 0), (1, 0)))
+    origin = Fit.at_origin(likelihood, padded.shape[1])
+    mean = (
+        usual * fit_penalised(origin, padded, sample, likelihood.unit**-2, 1e-8).coefficients[1:, 0]
+    )
+    for _ in range(3):
+        f = likelihood.origin + x @ mean[:, None]
+        score, information = sample.derivatives(likelihood, f)
+        curvature = information_matrix(x, information)
+        pull = x.T @ score[:, 0] + curvature @ mean
+        outer = scales[:, :, None] * scales[:, None]
+        precision = np.eye(len(mean)) + curvature * outer
+        covariances = np.linalg.inv(precision) * outer
+        means = covariances @ pull
+        evidence = (means @ pull - np.linalg.slogdet(precision)[1]) / 2
+        chances = special.softmax(prior + evidence, axis=0)
+        mean = chances @ means
+        apart = means - mean
+        covariance = np.tensordot(chances, covariances, 1) + apart.T * chances @ apart
+        if isinstance(likelihood, Gaussian) and isinstance(old := cells.likelihood, Gaussian):
+            rows, used = sample.weights.sum(), np.vdot(covariance, curvature)
+            found = sample.dispersed(likelihood, likelihood.origin + x @ mean[:, None])
+            total = rows * vars(found)["noise"] + known_rows * old.noise
+            likelihood = replace(old, noise=total / max(rows - used + known_rows, 1))
+    return directions @ mean, directions @ covariance @ directions.T, likelihood

@@ -1,4 +1,4 @@
-# The paper rebuild. README.md in this folder explains each key and gives its default.
+# The paper rebuild. docs/reference.md explains the keys.
 paper: true
 methods:
   [invase, invase_uncertainty, invase_shaped, varsure, ask_in_turn, gp_full, gp_projected, gp_refit, linear]

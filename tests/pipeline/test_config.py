@@ -25,7 +25,7 @@ def test_shipped_configs_pass_both_forms_of_the_schema(path):
     assert load_config(given, DEFAULT).studies
 
 
-def test_the_schema_file_and_the_list_of_keys_are_up_to_date():
+def test_the_schema_file_and_the_reference_page_are_up_to_date():
     for path, text in TOOL["contents"]().items():
         assert path.read_text(encoding="utf-8") == text, "run tools/refresh_config.py"
 

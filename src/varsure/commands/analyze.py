@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from varsure.commands.referral_flags import add_referral_flags
 from varsure.commands.running import add_run_flags, is_dry, run_workflow, snakemake_arguments
 from varsure.commands.table_flags import add_table_flags, table_settings, warn
 from varsure.core.errors import InputError
@@ -24,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_flags(parser)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or one to resume")
-    add("--splits", type=int, metavar="N", help="default: 20, and fewer for large tables")
+    add("--title", metavar="TEXT", help="the model's name, on its calculator and documents")
+    add("--population", metavar="TEXT", help="the patients that the model is for")
+    add("--splits", type=int, metavar="N", help="default: 20, fewer for large tables, or the sites")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--methods", nargs="+", metavar="METHOD", help="default: all that serve the task")
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
@@ -49,21 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-features", type=int, metavar="N", help="the most features on the shortlist")
     add("--budget", type=float, metavar="COST", help="the most that the shortlist may cost")
     add("--features", metavar="COL", help="exactly these features as the shortlist", **many)
-    add("--threshold", type=float, metavar="P", help="the risk at which you act, such as 0.2")
-    promise = parser.add_mutually_exclusive_group().add_argument
-    accepted = "that you accept among cases that are not referred"
-    promise(
-        "--max-error",
-        type=float,
-        metavar="RATE",
-        help=f"the error rate {accepted} (0.05); for regression, the share of cases to refer",
-    )
-    promise(
-        "--max-missed",
-        type=float,
-        metavar="RATE",
-        help=f"the missed positives {accepted}; with --threshold, the share of events ruled out",
-    )
+    add_referral_flags(parser)
+    add("--imputations", type=int, metavar="N", help="for tables/conventional.csv; default: 20")
     add("--no-patient-rows", action="store_true", help="leave single patients out of report.html")
     add_run_flags(parser)
 
@@ -97,7 +87,7 @@ def _config_text(arguments: argparse.Namespace) -> str:
     config, notes = study_config(arguments, reading, dataset)
     print(describe(dataset), *notes, sep="\n", file=sys.stderr)
     warn(dataset.reading["warnings"])
-    tables = (dataset.reading, dataset.reading.get("test"))
+    tables = (dataset.reading, *map(dataset.reading.get, ("test", "codebook")))
     text = HEADER + "".join(f"# SHA-256 of a table: {t['sha256']}\n" for t in tables if t)
     return text + yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 

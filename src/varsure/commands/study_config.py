@@ -8,13 +8,16 @@ import numpy as np
 import yaml
 from pydantic import ValidationError
 
+from varsure.commands.referral_flags import referral_of
 from varsure.commands.running import QUICK_CONFIG, config_changes
 from varsure.core.errors import InputError
 from varsure.core.names import listed
+from varsure.methods.registry import JOBS, METHODS
 from varsure.methods.shortlist import request_of
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.pipeline.config import load_config, overlay
 from varsure.pipeline.plan import Plan
+from varsure.pipeline.site_splits import describe_groups, site_groups, site_sides, usual_groups
 from varsure.tables.dataset import Dataset
 from varsure.tables.splitting import prepare_fold
 from varsure.tables.table_settings import TableSettings
@@ -37,6 +40,9 @@ def study_config(
         "table": str(arguments.table.resolve()),
         "test_table": arguments.test and str(arguments.test.resolve()),
         "reading": reading.model_dump(mode="json", exclude_defaults=True),
+        "title": arguments.title,
+        "population": arguments.population,
+        "imputations": arguments.imputations,
         "keep": arguments.keep,
         "together": arguments.together,
         "costs": dict(map(_cost, arguments.cost)),
@@ -53,7 +59,7 @@ def study_config(
             STUDY: {key: value for key, value in study.items() if value not in (None, [], {})}
         },
     }
-    _check_flags(config, arguments)
+    _check_flags(config)
     changed = overlay(config, config_changes(arguments.snakemake))
     plan = Plan(STUDY, load_config(changed, {}).studies[STUDY])
     # Preparing a fold finds a misspelt feature now.
@@ -62,7 +68,22 @@ def study_config(
     prepare_fold(dataset, (rows, rows[:1]), 0, 0, **constraints)
     Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
+    if plan.study.leaves_out_sites:
+        groups = site_groups(dataset.sites, plan.study.splits)
+        for group in groups:
+            site_sides(dataset, group)
+        notes.append(describe_groups(groups))
+    if refitted := [m for m in plan.methods if arguments.test and _is_refitted(m)]:
+        notes.append(
+            f"For {', '.join(refitted)}, the test table scores a fit on all rows, and not the "
+            "saved one, which holds rows back to set its referral rule."
+        )
     return config, notes + _left_out_notes(plan.left_out)
+
+
+def _is_refitted(method: str) -> bool:
+    [job] = [job for job in JOBS.values() if METHODS[method] in job.methods]
+    return bool(METHODS[method].predict) and not any(m.is_recommended for m in job.methods)
 
 
 def _left_out_notes(reasons: dict[str, str]) -> list[str]:
@@ -77,16 +98,14 @@ def _left_out_notes(reasons: dict[str, str]) -> list[str]:
     ]
 
 
-def _check_flags(config: dict[str, Any], arguments: argparse.Namespace) -> None:
+def _check_flags(config: dict[str, Any]) -> None:
     """The message is in terms of the flags, since the user wrote no config."""
     try:
         load_config(config, {})
     except InputError as error:
         fault = cast(ValidationError, error.__cause__).errors()[0]
-        rate = "--max-error" if arguments.max_missed is None else "--max-missed"
-        flags = {key: f"--{key}" for key in ("splits", "seed", "methods", "budget")}
+        flags = {key: f"--{key}" for key in ("splits", "seed", "methods", "budget", "imputations")}
         flags |= {"costs": "--cost", "panels": "--panel", "max_features": "--max-features"}
-        flags |= {"rate": rate, "threshold": "--threshold"}
         named = [f"{flags[key]} {fault['input']}: " for key in fault["loc"] if key in flags]
         raise InputError("".join(named[:1]) + fault["msg"].removeprefix("Value error, ")) from None
 
@@ -99,17 +118,19 @@ def _size(dataset: Dataset, arguments: argparse.Namespace) -> dict[str, Any]:
     }
     if arguments.quick:
         size |= yaml.safe_load(QUICK_CONFIG.read_bytes())
-    # With an external test table, further splits would only repeat the same one.
-    return size | ({"splits": 1} if arguments.test else {})
+    if arguments.test:
+        # Further splits would only repeat the same one.
+        size["splits"] = 1
+    elif dataset.sites is not None:
+        size["splits"] = usual_groups(dataset.sites)
+        # Few sites still fill two cores.
+        size["splits_per_job"] = min(size["splits_per_job"], (size["splits"] + 1) // 2)
+    return size
 
 
 def _choices(arguments: argparse.Namespace) -> dict[str, Any]:
     choices = {key: getattr(arguments, key) for key in ("splits", "seed", "methods")}
-    for risk, rate in (("error", arguments.max_error), ("missed_positive", arguments.max_missed)):
-        if rate is not None:
-            choices["referral"] = {"risk": risk, "rate": rate}
-    if arguments.threshold is not None:
-        choices["referral"] = choices.get("referral", {}) | {"threshold": arguments.threshold}
+    choices["referral"] = referral_of(arguments) or None
     if arguments.no_patient_rows:
         choices["evaluation"] = {"patient_rows": False}
     return {key: value for key, value in choices.items() if value is not None}

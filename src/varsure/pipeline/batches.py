@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from varsure.papers.data.generated import generated_fold
+from varsure.pipeline.site_splits import site_groups, site_sides
 from varsure.tables.folds import FINAL, Fold
 from varsure.tables.preparation import Preparation
-from varsure.tables.splitting import make_fold
+from varsure.tables.splitting import make_fold, prepare_fold
 from varsure.tables.storage import load_dataset_file
 
 __all__ = ["make_batch", "published_protocol", "roles"]
@@ -21,9 +22,13 @@ def make_batch(
     splits: Sequence[tuple[int, int, float]],
     generated: Mapping[str, Any] | None,
     protocol: str,
+    by_site: int | None = None,
     **constraints: Any,
 ) -> tuple[list[tuple[Fold, Preparation]], pd.DataFrame]:
-    """The folds for each (split, seed, test fraction), of a stored dataset or drawn afresh."""
+    """The folds for each (split, seed, test fraction), of a stored dataset or drawn afresh.
+
+    `by_site` is the number of splits in a study that leaves out sites.
+    """
     if generated:
         pairs = [
             generated_fold(split=split, seed=seed, **generated, **constraints)
@@ -31,7 +36,13 @@ def make_batch(
         ]
     else:
         dataset = load_dataset_file(Path(dataset_paths[0]))
-        pairs = [make_fold(dataset, *split, **constraints) for split in splits]
+        groups = site_groups(dataset.sites, by_site) if by_site else []
+        pairs = [
+            prepare_fold(dataset, site_sides(dataset, groups[split]), split, seed, **constraints)
+            if groups and split != FINAL
+            else make_fold(dataset, split, seed, fraction, **constraints)
+            for split, seed, fraction in splits
+        ]
     folds = [fold for fold, _ in pairs]
     if protocol == "published":
         everyone, shared_roles = published_protocol(folds)
@@ -42,10 +53,15 @@ def make_batch(
 def roles(folds: Sequence[Fold]) -> pd.DataFrame:
     """The folds' rows of `splits.csv`."""
     sides = [
-        pd.DataFrame({"split": fold.split, "row": rows, "role": role})
+        pd.DataFrame({"split": fold.split, "row": rows, "role": role}).assign(
+            **({} if sites is None else {"site": sites.astype(object).to_numpy()})
+        )
         for fold in folds
         if fold.split != FINAL
-        for role, rows in (("train", fold.train_rows), ("test", fold.test_rows))
+        for role, rows, sites in (
+            ("train", fold.train_rows, fold.train_sites),
+            ("test", fold.test_rows, fold.test_sites),
+        )
     ]
     return pd.concat(sides).sort_values(["split", "row"], kind="stable", ignore_index=True)
 

@@ -120,6 +120,12 @@ class Study(Shared, _OptionalKeys):
     """In place of `table`: the Wisconsin Diagnostic Breast Cancer table."""
     generated: Generated | None = None
     """In place of `table`: a generated problem."""
+    title: str | None = None
+    """What the model is called, on its calculator and in its documents."""
+    population: str | None = None
+    """The patients that the model is for."""
+    imputations: int = Field(default=20, ge=2, le=1000)
+    """Multiple imputations behind `tables/conventional.csv`."""
     keep: tuple[str, ...] = ()
     """Features that every selection must hold."""
     together: tuple[tuple[str, ...], ...] = ()
@@ -150,6 +156,10 @@ class Study(Shared, _OptionalKeys):
         if self.reading and self.reading.task:
             return self.reading.task
         return (outcome_of_problem(self.generated.problem) if self.generated else Binary).task
+
+    @property
+    def leaves_out_sites(self) -> bool:
+        return bool(self.reading and self.reading.site and not self.test_table)
 
     def refusal(self, method: str) -> str | None:
         weighted = bool(self.reading and self.reading.weight)
@@ -235,7 +245,7 @@ def _validate(model: type[Model], entries: Mapping[str, Any]) -> Model:
         return model.model_validate(entries)
     except ValidationError as failure:
         faults = " ".join(_describe(error) for error in failure.errors())
-        raise InputError(f"{faults} config/README.md explains each key.") from failure
+        raise InputError(f"{faults} docs/reference.md explains each key.") from failure
 
 
 def _describe(error: Mapping[str, Any]) -> str:

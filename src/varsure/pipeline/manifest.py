@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from varsure.core.checksums import checksum
+from varsure.core.files import written_whole
 
 __all__ = ["provenance", "write_manifest"]
 
@@ -21,10 +22,13 @@ def write_manifest(
     manifest = {
         **about,
         "versions": dict(sorted({**versions, "python": platform.python_version()}.items())),
-        "data": {key: reading[key] for key in ("source", "sha256", "test") if key in reading},
+        "data": {
+            key: reading[key] for key in ("source", "sha256", "test", "codebook") if key in reading
+        },
         "sha256": {str(file.relative_to(path.parent)): checksum(file) for file in results},
     }
-    path.write_text(json.dumps(manifest, indent=2) + "\n")
+    with written_whole(path) as draft:
+        draft.write_text(json.dumps(manifest, indent=2) + "\n")
 
 
 def provenance(path: Path) -> dict[str, str]:

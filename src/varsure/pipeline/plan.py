@@ -42,15 +42,31 @@ class Plan:
         return self.reported and bool(self.saved_jobs)
 
     @cached_property
-    def design(self) -> str | None:
-        """Where the dataset does not tell it."""
-        return Design.FRESH_DRAWS.value if self.study.generated else None
+    def design(self) -> str:
+        if self.study.generated:
+            return Design.FRESH_DRAWS.value
+        if self.study.test_table:
+            return Design.TEST_TABLE.value
+        return (Design.SITES if self.study.leaves_out_sites else Design.RESAMPLED).value
+
+    @cached_property
+    def scoring(self) -> dict[str, Any]:
+        """The fields of `Scoring`."""
+        return {
+            "facts": sorted(self.facts),
+            "referral": self.study.referral.model_dump(exclude_unset=True),
+            "seed": self.seed("evaluation"),
+            "design": self.design,
+            **self.study.model_dump(include={"evaluation", "title", "population"}),
+        }
 
     @cached_property
     def batches(self) -> list[str]:
         """`first-last` for each job's splits, so that more splits leave full batches alone."""
         splits = self.study.splits
-        size = splits if self.study.protocol == "published" else self.study.splits_per_job
+        # These train on the same rows in every split, and a job can share that fit.
+        is_one_fit = self.study.protocol == "published" or self.study.test_table
+        size = splits if is_one_fit else self.study.splits_per_job
         return [f"{first}-{min(first + size, splits) - 1}" for first in range(0, splits, size)]
 
     def seeds(self, batch: str | None = None) -> list[tuple[int, int]]:
@@ -68,7 +84,8 @@ class Plan:
         A user's tables stand here by checksum. As a rule's inputs they would be judged by their
         times, sorted out of their roles, and searched for wildcards.
         """
-        paths = [Path(path) for path in (self.study.table, self.study.test_table) if path]
+        codebook = self.study.reading and self.study.reading.codebook
+        paths = [Path(path) for path in (self.study.table, self.study.test_table, codebook) if path]
         source = self.study.model_dump(include={"reading", "generated"})
         source["tables"] = [(path.name, checksum(path)) for path in paths]
         return source | ({"seeds": self.seeds()} if self.study.generated else {})
@@ -81,6 +98,7 @@ class Plan:
             splits.insert(0, (FINAL, self.seed(FINAL), study.referral.calibration_fraction))
         return {
             "splits": splits,
+            "by_site": study.splits if study.leaves_out_sites else None,
             **study.model_dump(include={"generated", "protocol", "keep", "together", "costs"}),
         }
 
@@ -113,13 +131,20 @@ class Plan:
         """The methods that the answer waits for."""
         for method in map(METHODS.__getitem__, self.methods):
             if method.is_recommended:
-                named = [m for m in self.methods if m in (method.name, *method.compared_with)]
+                [own] = [names for names in self.jobs.values() if method.name in names]
+                named = [m for m in self.methods if m in (*own, *method.compared_with)]
                 has_all_features = any(METHODS[m].picks == "nothing" for m in named)
                 others = [
                     m for m in self.methods if METHODS[m].is_yardstick and not has_all_features
                 ]
                 return [m for m in self.methods if m in named + others]
         return self.methods
+
+    @cached_property
+    def answered_in_full(self) -> list[str] | None:
+        """Of its rivals, the answer needs only the headline score."""
+        own = [m for m in self.methods if METHODS[m].is_recommended]
+        return [m for m in METHODS if (METHODS[m].saved_with or m) in own] or None
 
     @cached_property
     def audited_jobs(self) -> list[str]:
@@ -138,6 +163,12 @@ class Plan:
             facts.add("feature_profiles")
         if self.study.reading and self.study.reading.subgroup:
             facts.add("subgroup")
+        if self.study.leaves_out_sites:
+            facts.add("sites")
+        if self.study.test_table:
+            facts.add("test_table")
+        if "equation" in facts:
+            facts.add("conventional")
         return frozenset(facts)
 
     @cached_property

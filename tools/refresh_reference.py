@@ -1,8 +1,7 @@
-"""Copy a finished rebuild's headline results into results/reference/, the README and the docs."""
+"""Copy a finished rebuild's headline results into results/reference/ and docs/papers.md."""
 
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -33,13 +32,10 @@ def main() -> None:
         REFERENCE.mkdir(exist_ok=True)
         shutil.copyfile(RESULTS / name, copy)
 
-    readme = ROOT / "README.md"
+    page = ROOT / "docs" / "papers.md"
     table = (REFERENCE / "wdbc_summary.md").read_text(encoding="utf-8")
-    before, mark, rest = readme.read_text(encoding="utf-8").partition("<!-- summary -->\n")
-    readme.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], encoding="utf-8")
-
-    graph = subprocess.check_output([sys.executable, "-m", "snakemake", "--rulegraph"], cwd=ROOT)
-    subprocess.run(["dot", "-Tsvg", "-o", ROOT / "docs" / "rulegraph.svg"], input=graph, check=True)
+    before, mark, rest = page.read_text(encoding="utf-8").partition("<!-- summary -->\n")
+    page.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], encoding="utf-8")
 
 
 if __name__ == "__main__":

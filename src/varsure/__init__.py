@@ -17,11 +17,14 @@ _HOMES = {
     "InvaseClassifier": "estimators.invase",
     "InvaseRegressor": "estimators.invase",
     "Output": "methods.networks.outputs",
+    "PointsClassifier": "estimators.points",
+    "PointsSurvival": "estimators.points",
     "Referral": "estimators.referral",
     "ShortlistClassifier": "estimators.shortlist",
     "ShortlistRegressor": "estimators.shortlist",
     "ShortlistSurvival": "estimators.shortlist",
     "deferral_curve": "evaluation.deferral",
+    "load": "estimators.loaded",
 }
 __all__ = list(_HOMES)
 

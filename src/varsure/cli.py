@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from varsure.commands import analyze, ask, inspect, predict, rebuild
+from varsure.core.arguments import Parser
 from varsure.core.errors import VarsureError
 
 __all__ = ["main"]
@@ -41,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="varsure",
         description="Which measurements do we need, and which cases should go to an expert?",
     )

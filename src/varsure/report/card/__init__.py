@@ -1,0 +1,1 @@
+"""card.html: the points card, to print on one page."""

@@ -1,0 +1,62 @@
+"""Writing the card. It has no script, and says of itself what the calculator does."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from varsure.core.files import written_whole
+from varsure.decisions.statements import percent
+from varsure.equation.card import acting_total, card_table, risk_table
+from varsure.report.calculator.record import record_of
+from varsure.saved.contents import POINTS, SavedModel
+
+__all__ = ["write_card"]
+
+LINES_AT_FULL_SIZE = 34
+"""A longer card is set smaller, so that it stays on its page."""
+
+
+def write_card(saved: SavedModel, path: Path) -> None:
+    model, book = saved.short(POINTS), saved.layout.codebook
+    threshold = saved.rules[POINTS].acts_at
+    lines, risks = card_table(model, book), risk_table(model)
+    acting = None if threshold is None else acting_total(model, threshold)
+    template = (files(__package__) / "card.html").read_text(encoding="utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    page = environment.from_string(template).render(
+        title=saved.about.title or f"Points card for {book.label(saved.layout.target)}",
+        record=record_of(saved, POINTS),
+        warnings=saved.warnings(POINTS),
+        features=[
+            (book.titled(name), own[["condition", "points"]].to_numpy().tolist())
+            for name, own in lines.groupby("feature", sort=False)
+        ],
+        risks=[(total, _risk(risk, threshold)) for total, risk in risks.itertuples(index=False)],
+        acting=acting,
+        action=_action(threshold, acting, int(risks["total"].min())),
+        size=round(10 * min(LINES_AT_FULL_SIZE / max(len(lines), 1), 1) ** 0.8, 1),
+    )
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8", newline="\n")
+
+
+def _risk(risk: float, threshold: float | None) -> str:
+    """Never 0% or 100%, and never rounded across the threshold."""
+    if not 0.001 <= risk <= 0.99:
+        return "under 0.1%" if risk < 0.5 else "over 99%"
+    decimals = int(risk < 0.095)
+    while threshold and risk < threshold <= round(risk, decimals + 2) and decimals < 4:
+        decimals += 1
+    return f"{risk:.{decimals}%}"
+
+
+def _action(threshold: float | None, acting: int | None, least: int) -> str:
+    if threshold is None:
+        return "The study set no threshold. Act if the risk reaches your own."
+    limit = f"the study's threshold of {percent(threshold)}"
+    if acting is None:
+        return f"No total reaches {limit}, so this card never calls for action."
+    if acting == least:
+        return f"Every total reaches {limit}, so this card calls for action on everyone."
+    return f"Act at a total of {acting} or more, where the risk reaches {limit}."

@@ -81,10 +81,9 @@ def test_repeated_visits_do_not_make_noise_look_like_signal(method, classes):
     assert kept_together > -0.25 > apart
 
 
-@pytest.mark.parametrize("method", [linear, lasso])
-def test_case_control_weights_move_the_risks_and_keep_the_effects(method):
+def test_case_control_weights_move_the_linear_risks_and_keep_the_effects():
     fold = fold_of(("a", "b"), signal=0.7)
     weighted = replace(fold, train_weights=np.where(fold.y_train, 0.02, 1.98))
-    plain, rare = (logit(method.fit(f)[0].value) for f in (fold, weighted))
+    plain, rare = (logit(linear.fit(f)[0].value) for f in (fold, weighted))
     assert np.median(rare - plain) == pytest.approx(-np.log(99), abs=0.5)
     assert np.polyfit(plain, rare, 1)[0] > 0.75

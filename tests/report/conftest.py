@@ -1,17 +1,20 @@
-"""A whole study from a cheap model: least squares on subsets of the features."""
+"""Studies to report on: a cheap stand-in for every other method, and real ones of the shortlist."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from varsure.core.csvfiles import join_features, write_csv
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods import registry
@@ -20,9 +23,9 @@ from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
 from varsure.report.answer import answer
 from varsure.report.catalogue import tables_for
+from varsure.report.documents import write_study
 from varsure.report.figures import write_figures
-from varsure.report.page import write_page
-from varsure.report.tables import read_tables, write_tables
+from varsure.report.tables import read_tables, write_study_tables
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import FINAL
 from varsure.tables.splitting import make_fold
@@ -55,32 +58,32 @@ class Study:
 
     def evaluate(self, **settings):
         settings = EvaluationSettings(**{"draws": 100} | settings)
-        wanted = [item.name for item in tables_for(self.facts)]
+        wanted = [item.name for item in tables_for(self.facts) if not item.make]
         return evaluate(self.raw, self.dataset, settings, wanted, threshold=self.threshold)
+
+    def write_tables(self, folder):
+        predictions = self.raw["predictions"]
+        write_study_tables(self.evaluate(), predictions, self.dataset, self.model_facts, folder)
 
     def publish(self, folder):
         """As the workflow does it, with each step reading the files of the one before."""
-        write_tables(self.evaluate(), folder / "tables")
+        self.write_tables(folder / "tables")
         write_csv(self.raw["splits"], folder / "splits.csv")
         tables = read_tables(folder / "tables", self.facts)
         (folder / "answer.txt").write_text(self.answer(tables), encoding="utf-8")
-        (folder / "equation.txt").write_text(f"score = 2 * {MARKUP[0]}", encoding="utf-8")
         tables["predictions"] = self.raw["predictions"]
         write_figures(tables, self.dataset, self.facts, folder / "figures")
         return folder
 
     def answer(self, tables, model_facts=None):
-        tables = tables | {"predictions": self.raw["predictions"]}
         return answer(tables, model_facts or self.model_facts, self.dataset)
 
-    def page(self, folder, name="report.html", **settings):
+    def page(self, folder, **settings):
         (folder / "model_facts.json").write_text(json.dumps(self.model_facts))
         predictions, left_out = self.raw["predictions"], {"invase": "it takes no sampling weights"}
-        provenance, chosen = {"Seed": "0", "File": MARKUP[0]}, EvaluationSettings(**settings)
-        write_page(
-            folder / name, self.dataset, predictions, self.facts, left_out, provenance, chosen
-        )
-        return folder / name
+        about = {"Seed": "0", "File": MARKUP[0]}, EvaluationSettings(**settings), Design.RESAMPLED
+        write_study(folder, self.dataset, predictions, self.facts, left_out, *about, 20)
+        return folder / "report.html"
 
 
 def make_dataset(task, rows, features, signal):
@@ -121,31 +124,6 @@ def predict(fold, kept):
     return Prediction(value, 1 - chances.max(axis=1), selected)
 
 
-def shortlist_tables(fold, order):
-    names = [fold.feature_names[feature] for feature in order]
-    for size in range(4):
-        yield "trace", trace_rows("shortlist", fold, size, predict(fold, order[:size]))
-        step = {"size": [size], "added": join_features(names[:size][-1:]), "chosen": size == 2}
-        for split in (FINAL, 0) if fold.split == 0 else (fold.split,):
-            yield "shortlist_steps", pd.DataFrame(step | {"cost": size, "split": split})
-    yield "further_predictions", prediction_rows("equation", fold, predict(fold, order[:1]))
-    if fold.split:
-        return
-    terms = {"feature": ["", names[0]], "term": ["intercept", names[0]], "predictor": "score"}
-    sizes = {"coefficient": 0.693, "ratio": 2.0, "low": 1.5, "high": 2.7}
-    yield "equation", pd.DataFrame(terms | sizes)
-    risk = np.linspace(0.2, 0.7, 6)
-    effects = {
-        "feature": 3 * [names[0]] + 3 * ["3"],
-        "value": [-1, 0, 10, *3 * [np.nan]],
-        "level": [*3 * [None], *LABELS],
-    }
-    effects = pd.DataFrame(effects | {"prediction": risk, "low": risk - 0.1, "high": risk + 0.1})
-    if len(fold.outcome.classes) > 2:
-        effects = effects.merge(pd.DataFrame({"class": fold.outcome.classes}), how="cross")
-    yield "effects", effects
-
-
 def raw_tables(fold, methods):
     """(name, rows) pairs, with the columns that the real methods give."""
     width = len(fold.feature_names)
@@ -161,8 +139,6 @@ def raw_tables(fold, methods):
             curve = {"method": method, "step": [0, 9], "metric": "loss", "value": [1, 0.5]}
             yield "training_curves", pd.DataFrame(split | curve)
         yield "predictions", prediction_rows(method, fold, prediction)
-    if "shortlist" in methods:
-        yield from shortlist_tables(fold, order)
     if "ask_in_turn" in methods:
         for level in (1, 2):
             yield "trace", trace_rows("ask_in_turn", fold, level / 10, predict(fold, order[:level]))
@@ -279,8 +255,86 @@ def visit(browser):
     assert complaints == []
 
 
+ALONE = {"troponin": 7654.321, "diagnosis": "Kuru", "record": "P-0007"}
+"""What only the eighth patient has."""
+CODEBOOK = f"""column,label,unit,levels
+lab,Bilirubin,mg/dL,
+smokes,Smoker,,0=no|1=yes
+sex,Sex,,0=male|1=female
+dead,Vital status,,0=alive|1=dead
+age,"{MARKUP[0]}",years,
+"""
+
+
+def patients_table(rows, seed):
+    """`lab`, `smokes` and `age` matter."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "record": [f"P-{row:04}" for row in range(rows)],
+            "lab": rng.lognormal(size=rows).round(2),
+            "smokes": rng.integers(2, size=rows),
+            "age": rng.normal(60, 10, rows).round(),
+            "sex": rng.integers(2, size=rows),
+            "diagnosis": rng.choice(["angina", "asthma"], rows),
+            "troponin": np.nan,
+        }
+    )
+    table.loc[7, list(ALONE)] = list(ALONE.values())
+    table.loc[8, "troponin"] = 1234.567
+    score = 1.3 * np.log(table["lab"]) + 1.2 * table["smokes"] + (table["age"] - 60) / 12 - 1.5
+    return table.assign(lab=table["lab"].mask(table.index % 20 == 0)), score.to_numpy(), rng
+
+
+def varsure(folder, command):
+    arguments = [sys.executable, "-m", "varsure", *command.split()]
+    done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return folder / command.split()[-1]
+
+
+@pytest.fixture(scope="session")
+def alone():
+    return ALONE
+
+
 @pytest.fixture(scope="session")
 def recommended(tmp_path_factory):
-    """A study of the shortlist at a threshold, and its result folder."""
-    study = study_of(methods=("shortlist", "full", "lasso", "linear"), threshold=0.3)
-    return study, study.publish(tmp_path_factory.mktemp("recommended"))
+    """The folder of a real binary study, with a threshold, a codebook and subgroups."""
+    folder = tmp_path_factory.mktemp("recommended")
+    for name, seed in (("here", 0), ("there", 1)):
+        table, score, rng = patients_table(300, seed)
+        dead = (rng.uniform(size=300) < expit(score + seed)).astype(int)
+        table.assign(dead=dead).to_csv(folder / f"{name}.csv", index=False)
+    (folder / "codebook.csv").write_text(CODEBOOK)
+    return varsure(
+        folder,
+        "analyze here.csv --target dead --id record --codebook codebook.csv --subgroup sex "
+        "--threshold 0.3 --methods shortlist points --splits 4 --imputations 2 --out study",
+    )
+
+
+@pytest.fixture(scope="session")
+def validated(recommended):
+    """That model on sicker patients."""
+    return varsure(recommended.parent, "validate study there.csv --subgroup sex --out validation")
+
+
+@pytest.fixture(scope="session")
+def by_site(tmp_path_factory):
+    """A real study to be shared: three sites, follow-up and a competing event."""
+    folder = tmp_path_factory.mktemp("by_site")
+    table, score, rng = patients_table(300, 2)
+    ends = rng.exponential(size=(3, 300)) / [np.exp(score), 0 * score + 0.1, 0 * score + 0.2]
+    table = table.assign(
+        status=np.array(["death", "transplant", "censored"])[ends.argmin(axis=0)],
+        days=(365 * ends.min(axis=0)).round() + 1,
+        hospital=np.repeat(["North", "South", "West"], 100),
+    )
+    table.to_csv(folder / "t.csv", index=False)
+    return varsure(
+        folder,
+        "analyze t.csv --target status --time days --positive death --censored censored "
+        "--id record --horizon 365 --site hospital --methods shortlist --no-patient-rows "
+        "--imputations 2 --out study",
+    )

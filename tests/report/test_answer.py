@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from varsure.report.answer import MOST_WORDS
@@ -18,20 +19,38 @@ def study(make_study):
     return make_study(methods=("gp_projected", "gp_full", "linear"))
 
 
-def test_a_feature_counts_as_chosen_where_its_stand_in_was(study, markup):
-    said = sections(study)
-    assert (
-        f"measure 2 of 6 features: '{markup[0]}' (100%), '{markup[2]}' (100%)."
-        in said["What to measure"]
-    )
-    assert "unlike" not in said["What to measure"]
-    assert said["Whom to refer"] == "- Refer one in ten."
+def test_features_are_firm_alone_or_as_a_pair_or_could_be_chance(study, markup):
+    evidence = [
+        {"feature": "4", "firm": False},
+        {"feature": markup[0], "firm": True, "stand_in": markup[1]},
+    ]
+    facts = {"evidence": evidence, "forced": ["5"], "lacking": {"4": ["Basel"]}}
+    said = sections(study, features=["4", markup[0], "5"], **facts)
+    assert said["What to measure"].splitlines()[1:5] == [
+        f"- Firm: '{markup[0]}' (or '{markup[1]}').",
+        "- Required: '5'.",
+        "- Could be chance: '4'.",
+        "- '4' is not measured at 'Basel'.",
+    ]
 
 
-def test_forced_features_are_marked_and_an_unusual_list_draws_a_warning(study):
-    said = sections(study, features=["4", "5"], forced=["5"])["What to measure"]
-    assert "'4' (0%), '5' (required)" in said
-    assert "unlike the splits' own" in said
+@pytest.mark.parametrize(("low", "is_advised"), [(0.01, True), (-0.01, False)])
+def test_referral_is_recommended_only_where_it_beats_chance(study, low, is_advised):
+    tables = study.evaluate()
+    tables["summary"].loc[tables["summary"]["metric"] == "referral_gain", "low"] = low
+    said = sections(study, tables)["Whom to refer"]
+    assert (said == "- Refer one in ten.") == is_advised == ("not recommended" not in said)
+
+
+def test_with_a_test_table_each_figure_is_called_external_or_internal(study):
+    reading = study.dataset.reading | {"test": {"rows": 30}}
+    dataset = replace(study.dataset, external=np.arange(150) >= 120, reading=reading)
+    tables = study.evaluate()
+    tables["summary"].loc[tables["summary"]["metric"] == "referral_gain", "low"] = 0.1
+    said = sections(replace(study, dataset=dataset), tables)
+    assert "on the 30 external test rows" in said["How good it is"]
+    assert said["Whom to refer"].startswith("- Internal")
+    assert said["How far to trust it"].startswith("- External")
 
 
 @pytest.mark.parametrize(
@@ -45,7 +64,7 @@ def test_the_comparison_with_all_features_follows_its_interval(study, low, high,
 
 
 def test_a_long_list_is_cut_to_fit(make_study):
-    study = make_study(methods=("gp_projected",), features=80, splits=1)
+    study = make_study(methods=("gp_projected",), features=300, splits=1)
     assert " more." in sections(study, features=list(study.dataset.features))["What to measure"]
 
 
@@ -63,13 +82,17 @@ def test_unheeded_follow_up_is_said_before_anything_is_recommended(study):
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 @pytest.mark.parametrize(("signal", "found"), [(0.0, False), (2.0, True)])
 def test_nothing_is_found_in_noise_and_only_there(make_study, task, signal, found):
-    said = sections(make_study(task, ("ask_in_turn", "linear"), splits=2, signal=signal))
+    study = make_study(task, ("boosting",), splits=2, signal=signal)
+    said = sections(study)
     assert ("Nothing was found" not in said) == ("What to measure" in said) == found
 
 
-def test_a_rejected_model_whose_splits_beat_chance_is_not_said_to_show_no_sign(study):
-    said = sections(study, referral={"rejected": True})["Nothing was found"]
-    assert "The splits beat chance, but" in said
+def test_the_saved_models_verdict_is_the_only_one(study):
+    rule = study.model_facts["methods"]["gp_projected"]["referral"]
+    assert list(sections(study, referral=rule | {"rejected": True})) == ["Nothing was found"]
+    tables = study.evaluate()
+    tables["chance"] = tables["chance"].assign(beats_chance=False)
+    assert "What to measure" in sections(study, tables)
 
 
 @pytest.mark.parametrize("signal", [0.0, 2.0])

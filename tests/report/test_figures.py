@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import matplotlib as mpl
 import numpy as np
@@ -7,10 +8,14 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 
+from varsure.core.csvfiles import read_csv
+from varsure.evaluation.design import Design
 from varsure.evaluation.stability import stability
 from varsure.methods.registry import METHODS
 from varsure.outcomes import outcome_with
 from varsure.report.catalogue import FIGURES, figures_for
+from varsure.report.figures import draw_all
+from varsure.report.naming import Names
 from varsure.report.results import Results
 from varsure.report.style import WIDTH, colour, save, styled
 from varsure.report.tables import read_tables
@@ -21,7 +26,7 @@ NAMED = {item.name: item for item in FIGURES}
 def drawer(study, folder):
     """Draws one of the study's figures, by name."""
     tables = read_tables(folder / "tables", study.facts) | {"predictions": study.raw["predictions"]}
-    return lambda name, **changed: NAMED[name].draw(Results.of(tables | changed, study.dataset))
+    return lambda name, **changed: NAMED[name].draw(Results.of(tables | changed, study.dataset, {}))
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +36,11 @@ def drawn(published, make_study):
 
 @pytest.fixture(scope="module")
 def of_shortlist(recommended):
-    return drawer(*recommended)
+    tables = {path.stem: read_csv(path) for path in recommended.glob("tables/*.csv")}
+    results = Results(
+        tables, outcome_with(("0", "1")), Names(), "shortlist", (), 0.3, Design.RESAMPLED
+    )
+    return lambda name, **changed: NAMED[name].draw(replace(results, tables=tables | changed))
 
 
 def test_just_the_catalogued_figures_are_written(published, make_study):
@@ -40,8 +49,8 @@ def test_just_the_catalogued_figures_are_written(published, make_study):
     assert {path.name for path in (published / "figures").iterdir()} == expected
 
 
-def test_no_ink_touches_the_edge_of_a_written_figure(published, recommended):
-    for path in [*published.glob("figures/*.png"), *recommended[1].glob("figures/*.png")]:
+def test_no_ink_touches_the_edge_of_a_written_figure(published, recommended, by_site):
+    for path in [p for own in (published, recommended, by_site) for p in own.glob("figures/*.png")]:
         pixels = imread(path)
         assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 1, path.name
 
@@ -85,13 +94,11 @@ def test_patients_who_use_no_feature_and_an_empty_table_are_still_drawn(
 
 @pytest.mark.parametrize(("task", "features"), [("multiclass", 3), ("regression", 300)])
 def test_every_figure_fits_a_page_with_nothing_cut_off(make_study, task, features):
-    study = make_study(
-        task, ("shortlist", *make_study().methods), rows=500, features=features, splits=2
-    )
+    study = make_study(task, make_study().methods, rows=500, features=features, splits=2)
     tables = study.evaluate() | {"predictions": study.raw["predictions"]}
     with styled():
         for item in figures_for(study.facts):
-            figure = item.draw(Results.of(tables, study.dataset))
+            figure = item.draw(Results.of(tables, study.dataset, {}))
             renderer = FigureCanvasAgg(figure).get_renderer()
             figure.get_layout_engine().execute(figure)
             ink, height = figure.get_tightbbox(renderer), figure.get_figheight()
@@ -125,15 +132,25 @@ def test_of_many_methods_only_three_share_a_pair_of_axes(drawn, name):
 
 def test_calibration_is_drawn_over_the_range_where_the_risks_lie(of_shortlist):
     risk = np.linspace(0.01, 0.2, 5)
-    rows = {"predicted": risk, "observed": risk, "low": risk / 2, "high": 1.5 * risk}
+    rows = {"predicted": risk, "observed": risk, "low": risk / 2, "high": 1.5 * risk, "patients": 9}
     table = pd.concat(pd.DataFrame(rows | {"method": method}) for method in ("lasso", "shortlist"))
     axes = of_shortlist("calibration", calibration=table, calibration_curve=table).axes[0]
     assert axes.get_title() == "Shortlist"
     assert 0.2 < axes.get_xlim()[1] == axes.get_ylim()[1] < 0.3
 
 
+EFFECTS = pd.DataFrame(
+    {
+        "feature": [*"aaabbb"],
+        "value": [-1, 0, 10, "<b>", "01", "$x^$"],
+        "kind": 3 * ["number"] + 3 * ["level"],
+        **{name: np.linspace(0.2, 0.7, 6) for name in ("prediction", "low", "high")},
+    }
+)
+
+
 def test_an_effect_is_a_line_for_a_number_and_a_point_for_each_level(of_shortlist):
-    number, category = of_shortlist("effects").axes
+    number, category = of_shortlist("effects", effects=EFFECTS).axes
     np.testing.assert_allclose(number.lines[0].get_xydata(), [[-1, 0.2], [0, 0.3], [10, 0.4]])
     np.testing.assert_allclose(category.lines[0].get_ydata(), [0.5, 0.6, 0.7])
     assert category.lines[0].get_linestyle() == "None"
@@ -141,14 +158,39 @@ def test_an_effect_is_a_line_for_a_number_and_a_point_for_each_level(of_shortlis
     assert list(number.lines[1].get_ydata()) == [0.3, 0.3]
 
 
-def test_feature_gains_part_the_listed_steps_from_the_rest(of_shortlist, recommended):
-    steps = read_tables(recommended[1] / "tables", recommended[0].facts)["feature_gains"]
-    scores, gains = of_shortlist("feature_gains").axes
-    assert {line.get_label(): list(line.get_xdata()) for line in scores.lines} == {
-        "On the list": list(steps["value"][1:3]),
-        "Not on the list": [steps["value"][3]],
-    }
-    assert gains.lines[1].get_xdata() == pytest.approx(steps["value"][3] - steps["value"][2])
+def test_a_gain_is_drawn_by_its_feature_and_a_score_by_the_lists_length(of_shortlist, recommended):
+    steps = read_csv(recommended / "tables/feature_gains.csv").query("size > 0")
+    gains, scores = of_shortlist("feature_gains").axes
+    assert [label.get_text() for label in gains.get_yticklabels()] == list(steps["added"])
+    assert scores.get_yticklabels()[1].get_text() == "2 features"
+    for axes, column in ((gains, "gain"), (scores, "value")):
+        drawn = [line.get_xdata() for line in axes.lines if "isted" in line.get_label()]
+        np.testing.assert_array_equal(np.concatenate(drawn), steps[column])
+
+
+def test_the_forest_of_effects_draws_each_contrast_on_a_scale_of_ratios(of_shortlist, recommended):
+    (axes,) = of_shortlist("contrasts").axes
+    effects = read_csv(recommended / "tables/contrasts.csv")["effect"]
+    assert list(axes.lines[0].get_xdata()) == list(effects)
+    assert (axes.get_xscale(), axes.get_xlabel()) == ("log", "Odds ratio")
+
+
+def test_a_point_that_rests_on_a_few_patients_is_not_drawn(of_shortlist):
+    risk = np.array([0.1, 0.5, 0.9])
+    bins = pd.DataFrame(dict.fromkeys(("predicted", "observed", "low", "high"), risk))
+    bins = bins.assign(method="shortlist", patients=[5, 4, 30])
+    (axes,) = of_shortlist("calibration", calibration=bins).axes
+    assert list(axes.lines[0].get_xdata()) == [0.1, 0.9]
+
+
+def test_a_figure_that_fails_costs_nothing_else(tmp_path, caplog):
+    tables = {"effects": EFFECTS.drop(columns="low"), "contrasts": EFFECTS[:0]}
+    results = Results(tables, outcome_with(()), Names(), "shortlist")
+    draw_all([NAMED["effects"], NAMED["contrasts"]], results, tmp_path)
+    assert len(list(tmp_path.iterdir())) == 4
+    assert [record.getMessage() for record in caplog.records] == [
+        "The figure effects could not be drawn."
+    ]
 
 
 def test_incidence_has_both_curves_and_the_numbers_at_risk(of_shortlist):
@@ -159,8 +201,8 @@ def test_incidence_has_both_curves_and_the_numbers_at_risk(of_shortlist):
     assert [text.get_text() for text in axes.texts] == ["Number at risk", "Low risk", "50", "31"]
 
 
-def test_chinese_japanese_and_korean_names_have_glyphs(of_shortlist, recommended, tmp_path):
-    effects = recommended[0].evaluate()["effects"].head(3).assign(feature="收缩压 體重 たばこ 혈압")
+def test_chinese_japanese_and_korean_names_have_glyphs(of_shortlist, tmp_path):
+    effects = EFFECTS.head(3).assign(feature="收缩压 體重 たばこ 혈압")
     with warnings.catch_warnings(), styled():
         warnings.filterwarnings("error", "Glyph .* missing")
         save(of_shortlist("effects", effects=effects), tmp_path / "effects")
@@ -168,11 +210,13 @@ def test_chinese_japanese_and_korean_names_have_glyphs(of_shortlist, recommended
 
 
 def test_a_numbers_calibration_is_in_its_units_beside_the_coverage_of_its_intervals():
-    bins = pd.DataFrame({"method": "linear", "predicted": [0.1, 0.9], "observed": [0.2, 0.8]})
+    bins = pd.DataFrame(
+        {"method": "linear", "predicted": [0.1, 0.9], "observed": [0.2, 0.8], "patients": 9}
+    )
     bins = bins.assign(low=bins["observed"] - 0.1, high=bins["observed"] + 0.1)
     curve = bins.assign(**(1000 * bins.drop(columns="method")))
     tables = {"calibration": bins, "calibration_curve": curve}
-    results = Results(tables, outcome_with(()), "y", "linear", (), None)
+    results = Results(tables, outcome_with(()), Names(), "linear")
     units, levels = NAMED["calibration"].draw(results).axes
     assert units.get_xlim()[1] > 900
     assert levels.get_xlim()[1] < 1.1

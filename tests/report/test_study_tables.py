@@ -15,12 +15,15 @@ from sklearn.metrics import roc_auc_score
 
 from varsure.evaluation.cohort import baseline
 from varsure.evaluation.deferral import deferral_curve
+from varsure.outcomes import OUTCOMES
 from varsure.report.catalogue import TABLES, tables_for
-from varsure.report.tables import latex, markdown, read_tables, write_tables
+from varsure.report.layouts import significant
+from varsure.report.naming import Names
+from varsure.report.tables import latex, markdown, read_tables
 
 
 def layout(name, table):
-    return next(each for each in TABLES if each.name == name).layout(table)
+    return next(each for each in TABLES if each.name == name).layout(table, Names())
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +42,7 @@ def test_any_subset_of_methods_gives_just_the_catalogued_files(make_study, tmp_p
     if (task, methods) == ("multiclass", ("gp_projected",)):
         methods = ("invase_shaped",)
     study = make_study(task, methods, features=3, splits=1)
-    write_tables(study.evaluate(), tmp_path)
+    study.write_tables(tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {
         f"{item.name}.{suffix}"
         for item in tables_for(study.facts)
@@ -128,11 +131,7 @@ def test_baseline_describes_each_class_and_missing_cells_are_counted(tables, mak
     assert rows.loc["3"].set_index("level")["count"].to_dict() == dict(
         positives["3"].value_counts()
     )
-    assert layout("missing_data", tables["missing_data"]).iloc[0].tolist() == [
-        markup[2],
-        "5",
-        "3.3%",
-    ]
+    assert list(layout("missing_data", tables["missing_data"]).iloc[0]) == [markup[2], "5 (3%)"]
 
 
 def test_intervals_widen_when_rows_are_shared_among_fewer_patients(make_study):
@@ -198,16 +197,18 @@ def test_a_column_of_zeros_and_ones_is_laid_out_as_a_count(make_study):
     dataset = make_study().dataset
     frame = pd.DataFrame({"smokes": [1.0] * 30 + [0] * 90 + [np.nan] * 30}, dataset.features.index)
     cells = layout("baseline", baseline(replace(dataset, features=frame)))
-    assert list(cells.iloc[0, :2]) == ["smokes: 1", "30 (25%)"]
+    assert list(cells.iloc[0, :2]) == ["smokes = 1", "30 (25%)"]
 
 
 def test_a_ratio_with_a_wide_interval_keeps_its_digits():
-    rows = {"term": ["a", "b"], "predictor": "score", "coefficient": [-3.17, 0.0002]}
-    rows |= {"ratio": [0.04203, 1.0002], "low": [0.0004704, 1.0001], "high": [1376.2, 1.0003]}
-    assert list(layout("equation", pd.DataFrame(rows))["Ratio per unit"]) == [
-        "0.042 (0.00047 to 1380)",
-        "1.000200 (1.000100 to 1.000300)",
-    ]
+    assert significant(0.04203, 0.0004704, 1376.2) == "0.042 (0.00047 to 1,380)"
+    assert significant(1.0002, 1.0001, 1.0003) == "1.000200 (1.000100 to 1.000300)"
+
+
+def test_a_new_outcome_gets_the_exhibits_of_its_traits(monkeypatch):
+    monkeypatch.setitem(OUTCOMES, "relapse", type("Relapse", (OUTCOMES["survival"],), {}))
+    assert tables_for(frozenset({"relapse"})) == tables_for(frozenset({"survival"}))
+    assert {"incidence", "net_benefit"} < {each.name for each in tables_for(frozenset({"relapse"}))}
 
 
 def test_methods_keep_their_order_when_one_lacks_a_score():

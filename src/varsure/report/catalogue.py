@@ -1,34 +1,39 @@
 """Every section, and the tables and figures that a study's facts call for.
 
-`facts` holds a study's task, the names of its methods and of their raw tables, and "subgroup" if
-one is named. The Snakefile reads this, so no section may load matplotlib before it draws.
+`facts` holds a study's task, the names of its methods and of their raw tables, and `subgroup` or
+`sites` if it has them. The Snakefile reads this, so no section may load matplotlib before it draws.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
+from types import ModuleType
 
 from varsure.outcomes import OUTCOMES
+from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit
+from varsure.report.results import Results
 
-__all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "tables_for"]
+__all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "parts_of", "tables_for"]
 
 PACKAGES = ("varsure.report.sections", "varsure.papers.sections")
 """Each module in these declares a `SECTION`, and each of its exhibits as a constant."""
+
+
+def _exhibits(module: ModuleType) -> list[Exhibit]:
+    own = (each for each in vars(module).values() if isinstance(each, Exhibit))
+    return [replace(each, category=module.SECTION.title) for each in own]
+
 
 _MODULES = [
     import_module(module.name)
     for package in PACKAGES
     for module in iter_modules(import_module(package).__path__, f"{package}.")
 ]
-_EXHIBITS = [
-    replace(each, category=module.SECTION.title)
-    for module in sorted(_MODULES, key=lambda module: module.SECTION.place)
-    for each in vars(module).values()
-    if isinstance(each, Exhibit)
-]
-TABLES = [each for each in _EXHIBITS if not each.drawn_from]
-FIGURES = [each for each in _EXHIBITS if each.plot]
+_MODULES.sort(key=lambda module: module.SECTION.place)
+TABLES = [each for module in _MODULES for each in _exhibits(module) if not each.drawn_from]
+FIGURES = [each for module in _MODULES for each in _exhibits(module) if each.plot]
 
 
 def tables_for(facts: frozenset[str]) -> list[Exhibit]:
@@ -37,6 +42,20 @@ def tables_for(facts: frozenset[str]) -> list[Exhibit]:
 
 def figures_for(facts: frozenset[str]) -> list[Exhibit]:
     return [each for each in FIGURES if each.is_served(facts | _traits(facts))]
+
+
+def parts_of(results: Results, about_others: bool = False) -> Iterator[tuple[str, str, Blocks]]:
+    """The anchor, title and blocks of each section of one page."""
+    for module in _MODULES:
+        if (section := module.SECTION).is_about_others == about_others:
+            blocks = section.blocks(results) if section.blocks else _each_exhibit(module, results)
+            yield module.__name__.rpartition(".")[2], section.title, blocks
+
+
+def _each_exhibit(module: ModuleType, results: Results) -> Blocks:
+    for exhibit in _exhibits(module):
+        yield exhibit.as_picture(results)
+        yield exhibit.as_table(results, results.tables.get(exhibit.table))
 
 
 def _traits(facts: frozenset[str]) -> set[str]:

@@ -1,16 +1,21 @@
-"""How a section declares its tables and figures."""
+"""How a section declares itself, its tables and its figures."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
+from varsure.evaluation.sharing import shareable
+from varsure.report.document import Blocks, Picture, Table
+from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
 from varsure.report.results import Results
 
 __all__ = ["Exhibit", "Section"]
 
 _EMPTY = "This study gave no such result."
+_MOST_FEATURES = 200
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,12 @@ class Exhibit:
     caption: str
     needs: str = ""
     """Words that must all be among a study's facts. `a|b` is met by either."""
-    cells: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    make: Callable[[Results], pd.DataFrame] | None = None
+    """For a table that neither a method nor `evaluate` gives."""
+    cells: Callable[[pd.DataFrame, Names], pd.DataFrame] | None = None
     plot: Callable[[pd.DataFrame, Results], Figure] | None = None
     drawn_from: str = ""
-    """For a figure with no table of its own, the table behind it."""
+    """For an exhibit with no CSV file of its own, the table behind it."""
     shows_patients: bool = False
     """It has a mark or a row for each patient."""
     category: str = ""
@@ -43,15 +50,39 @@ class Exhibit:
     def is_served(self, facts: Collection[str]) -> bool:
         return all(any(fact in facts for fact in need.split("|")) for need in self.needs.split())
 
-    def layout(self, table: pd.DataFrame) -> pd.DataFrame:
+    def layout(self, table: pd.DataFrame, names: Names) -> pd.DataFrame:
         if table.empty or not self.cells:
             return pd.DataFrame({"Note": [_EMPTY]})
-        return self.cells(table).fillna("–").astype(str).reset_index(drop=True)
+        return self.cells(table, names).fillna("–").astype(str).reset_index(drop=True)
 
     def draw(self, results: Results) -> Figure:
-        """Call it inside `styled()`."""
-        table = results.tables[self.table]
+        """Call it inside `styled()`. No point of a summary rests on fewer than five patients."""
+        table = shareable({self.table: results.tables[self.table]})[self.table]
         return self.plot(table, results) if self.plot and len(table) else notice(_EMPTY)
+
+    def as_picture(self, results: Results) -> Picture | None:
+        is_allowed = results.settings.patient_rows or not self.shows_patients
+        if not (self.plot and is_allowed and self.name in results.figures):
+            return None
+        png, draw = results.figures[self.name], partial(self.draw, results)
+        return Picture(name=self.name, title=self.title, caption=self.caption, png=png, draw=draw)
+
+    def as_table(
+        self, results: Results, rows: pd.DataFrame | None = None, folded: bool = False
+    ) -> Table | None:
+        """Of the model's own rows, unless others are given."""
+        rows = results.own(self.table) if rows is None else rows
+        if rows.empty or not self.cells:
+            return None
+        caption = self.caption
+        if "feature" in rows and rows["feature"].nunique() > _MOST_FEATURES:
+            kept = list(dict.fromkeys([*results.model.get("features", ()), *rows["feature"]]))
+            rows = rows[rows["feature"].isin(kept[:_MOST_FEATURES])]
+            caption += f" This covers {_MOST_FEATURES} features: tables/{self.table}.csv has all."
+        if not results.settings.patient_rows:
+            rows = shareable({self.table: rows})[self.table]
+        cells = self.layout(rows, results.names)
+        return Table(name=self.name, title=self.title, caption=caption, cells=cells, folded=folded)
 
 
 @dataclass(frozen=True)
@@ -59,3 +90,7 @@ class Section:
     title: str
     place: float
     """Readers meet the lowest first."""
+    blocks: Callable[[Results], Blocks] | None = None
+    """What it shows, if not simply each of its exhibits for all methods."""
+    is_about_others: bool = False
+    """It stands on the page of the other methods."""

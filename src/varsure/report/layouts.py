@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from varsure.core.wording import decimals_for, with_interval
+from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import in_order, method_name
-
-__all__ = ["estimates", "leading", "score_layout", "widened"]
 
 
 def score_layout(
@@ -34,6 +33,30 @@ def score_layout(
 def estimates(rows: pd.DataFrame, decimals: int) -> pd.Series:
     cells = [with_interval(row.value, row.low, row.high, decimals) for row in rows.itertuples()]
     return pd.Series(cells, index=rows.index)
+
+
+def plain(value: float) -> str:
+    """Four digits at most, and no exponent for a large number."""
+    return number(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
+
+
+def significant(value: float, low: float, high: float) -> str:
+    """With the digits that its interval's width calls for, and at least two for each end."""
+    if not np.isfinite(value):
+        return "–"
+    if not low < high:
+        return plain(value)
+    if high > 10 * low > 0 or not 1e-4 < high - low < 1e6:
+        ends = (plain(float(f"{each:.3g}")) for each in (value, low, high))
+        return "{} ({} to {})".format(*ends)
+    return with_interval(value, low, high, decimals_for("rmse", (high - low) * 3))
+
+
+def with_scores(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """With each row's score named, where the equation has one for each class or cause."""
+    if "predictor" in table and table["predictor"].nunique() > 1:
+        cells.insert(1, "Score", table["predictor"])
+    return cells
 
 
 def widened(cells: pd.Series, column: str) -> pd.DataFrame:

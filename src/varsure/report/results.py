@@ -1,15 +1,22 @@
-"""All that exhibits read: the tables, the model in question and the few shown beside it."""
+"""All that the answer and the sections read, whether of a study, a validation or a pool."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
 
 import pandas as pd
 
+from varsure.decisions.rules import Rule, rule_of
+from varsure.equation.model import ShortModel
+from varsure.evaluation.design import Design
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
+from varsure.report.naming import Names
 from varsure.tables.dataset import Dataset
 
-__all__ = ["Results", "Tables", "answering_method"]
+__all__ = ["Results", "Tables"]
 
 Tables = dict[str, pd.DataFrame]
 
@@ -21,42 +28,86 @@ MOST_RIVALS = 2
 class Results:
     tables: Tables
     outcome: Outcome
-    target: str
+    names: Names
     method: str
-    rivals: tuple[str, ...]
-    acts_at: float | None
+    """The one model that all is about."""
+    rivals: tuple[str, ...] = ()
+    acts_at: float | None = None
     """The risk at which the user acts, if they named one."""
+    design: Design = Design.FIXED
+    dataset: Dataset | None = None
+    """A pool has none."""
+    model_facts: Mapping[str, Any] = field(default_factory=dict)
+    """As in model_facts.json."""
+    equation: ShortModel | None = None
+    card: ShortModel | None = None
+    figures: Mapping[str, Path] = field(default_factory=dict)
+    """The PNG of each figure that was drawn."""
+    settings: EvaluationSettings = field(default_factory=EvaluationSettings)
+    equation_text: str = ""
+    imputations: int = 0
+    provenance: Mapping[str, str] = field(default_factory=dict)
+    methods_left_out: Mapping[str, str] = field(default_factory=dict)
+    rows_left_out: Mapping[str, int] = field(default_factory=dict)
+    """For a validation, by reason."""
 
     @classmethod
-    def of(cls, tables: Tables, dataset: Dataset) -> Self:
-        method, summary = answering_method(tables, dataset), tables["summary"]
+    def of(
+        cls, tables: Tables, dataset: Dataset, model_facts: Mapping[str, Any], **more: Any
+    ) -> Self:
+        """Of a study."""
+        method, summary = _answering_method(tables, dataset.outcome), tables["summary"]
         others = [name for name in in_order(summary["method"]) if name in FITTED and name != method]
         others.sort(
             key=lambda name: (name in METHODS[method].compared_with, METHODS[name].is_yardstick),
             reverse=True,
         )
-        cut_offs = summary.loc[summary["metric"] == "net_benefit", "cut_off"]
-        rivals = tuple(others[:MOST_RIVALS])
-        return cls(
-            tables, dataset.outcome, dataset.target, method, rivals, next(iter(cut_offs), None)
-        )
-
-    def own(self, name: str) -> pd.DataFrame:
-        """A table's rows about the model in question."""
-        table = self.tables[name]
-        return table[table["method"] == self.method]
+        acts_at = next(iter(summary.loc[summary["metric"] == "net_benefit", "cut_off"]), None)
+        about = dataset.outcome, Names.of(dataset), method, tuple(others[:MOST_RIVALS]), acts_at
+        more = {"design": Design.of(dataset)} | more
+        return cls(tables, *about, dataset=dataset, model_facts=model_facts, **more)
 
     @property
     def methods(self) -> tuple[str, ...]:
         return self.method, *self.rivals
 
+    @property
+    def is_study(self) -> bool:
+        return self.design != Design.FIXED
 
-def answering_method(tables: Tables, dataset: Dataset) -> str:
+    @property
+    def models(self) -> Mapping[str, Any]:
+        return self.model_facts.get("methods", {})
+
+    @property
+    def model(self) -> Mapping[str, Any]:
+        """Empty if it is not saved."""
+        return self.models.get(self.method, {})
+
+    @property
+    def rule(self) -> Rule | None:
+        return rule_of(self.model["referral"]) if self.model.get("referral") else None
+
+    @property
+    def is_found(self) -> bool:
+        """The one verdict: that with which the model was saved, or else its test rows'."""
+        if not self.is_study:
+            return True
+        return (
+            not self.rule.rejected if self.rule else bool(self.own("chance")["beats_chance"].all())
+        )
+
+    def own(self, name: str) -> pd.DataFrame:
+        """A table's rows about the model in question. It is empty if there is no such table."""
+        table = self.tables.get(name, pd.DataFrame())
+        return table[table["method"] == self.method] if "method" in table else table
+
+
+def _answering_method(tables: Tables, outcome: Outcome) -> str:
     """The recommended one, or else the best that is saved, by its headline score."""
-    scores = tables["summary"].query("metric == @dataset.outcome.headline")
-    scores = scores[scores["method"].isin(FITTED)]
-    chance = tables["chance"].query("beats_chance")
-    score, found = scores.set_index("method")["value"].fillna(-1), set(chance["method"])
+    scores = tables["summary"].loc[lambda rows: rows["metric"] == outcome.headline]
+    score = scores[scores["method"].isin(FITTED)].set_index("method")["value"].fillna(-1)
+    found = set(tables["chance"].query("beats_chance")["method"])
 
     def merit(name: str) -> tuple[object, ...]:
         return METHODS[name].is_recommended, bool(METHODS[name].predict), name in found, score[name]

@@ -1,5 +1,6 @@
 """One look for every figure: Okabe and Ito's colour-blind-safe palette, one colour per method."""
 
+import io
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,10 @@ from noto_cjk_sans_jp_regular import FONT_PATH
 
 from varsure.methods.registry import METHODS, method_name
 
-__all__ = ["GREY", "PALETTE", "WIDTH", "colour", "line_of", "save", "shorten", "styled"]
-
 WIDTH = 6.7
 """Inches: the text width of an A4 page with 2 cm margins."""
+NARROW = 3.6
+"""Inches, for a phone."""
 GREY = "#777777"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 
@@ -64,7 +65,7 @@ def shorten(text: str, limit: int = 30) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
-def styled() -> AbstractContextManager:
+def styled(width: float = WIDTH) -> AbstractContextManager:
     """Build and save figures inside this. It also shuts out the user's own matplotlibrc."""
     import matplotlib as mpl
     from matplotlib.font_manager import FontEntry, fontManager
@@ -75,16 +76,16 @@ def styled() -> AbstractContextManager:
             FontEntry(str(FONT_PATH), name=_CJK, weight=w, size="scalable") for w in (400, 700)
         ]
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
-    return mpl.rc_context(defaults | _SHEET)
+    return mpl.rc_context(defaults | _SHEET | {"figure.figsize": (width, 3)})
 
 
-def save(figure: Any, stem: Path) -> None:
-    """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
+def png_of(figure: Any) -> bytes:
+    """This also fixes the figure's layout."""
     import matplotlib as mpl
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
-    # One canvas lays it out and draws the PNG, so that each text is measured once.
+    # One canvas lays it out and draws it, so that each text is measured once.
     canvas = FigureCanvasAgg(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
@@ -93,5 +94,12 @@ def save(figure: Any, stem: Path) -> None:
         figure.set_layout_engine(None)
     canvas.draw()
     pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    pixels.save(stem.with_suffix(".png"), compress_level=3, dpi=(figure.dpi, figure.dpi))
-    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    pixels.save(png := io.BytesIO(), "png", compress_level=3, dpi=(figure.dpi, figure.dpi))
+    return png.getvalue()
+
+
+def save(figure: Any, stem: Path, as_pdf: bool = True) -> None:
+    """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
+    stem.with_suffix(".png").write_bytes(png_of(figure))
+    if as_pdf:
+        figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

@@ -1,14 +1,19 @@
 """A study's tables on disk: CSV for all, and Markdown and LaTeX for those meant to be read."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from varsure.core.csvfiles import read_csv, write_csv
 from varsure.report.catalogue import TABLES, tables_for
+from varsure.report.naming import Names
+from varsure.report.results import Results, Tables
+from varsure.tables.dataset import Dataset
 
-__all__ = ["latex", "markdown", "read_tables", "write_tables"]
+__all__ = ["latex", "markdown", "read_tables", "write_study_tables", "write_tables"]
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -29,13 +34,26 @@ _LATEX = str.maketrans(
 )
 
 
-def write_tables(tables: dict[str, pd.DataFrame], folder: Path) -> None:
+def write_study_tables(
+    tables: Tables,
+    predictions: pd.DataFrame,
+    dataset: Dataset,
+    model_facts: Mapping[str, Any],
+    folder: Path,
+) -> None:
+    """Those that `evaluate` gave, and those that the sections make of them."""
+    results = Results.of(tables | {"predictions": predictions}, dataset, model_facts)
+    made = {item.name: item.make(results) for item in TABLES if item.make}
+    write_tables(tables | made, folder, results.names)
+
+
+def write_tables(tables: Tables, folder: Path, names: Names | None = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     typeset = {item.name: item for item in TABLES if item.typeset}
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
         if name in typeset:
-            cells = typeset[name].layout(table)
+            cells = typeset[name].layout(table, names or Names())
             (folder / f"{name}.md").write_text(markdown(cells), encoding="utf-8")
             (folder / f"{name}.tex").write_text(latex(cells), encoding="utf-8")
 

@@ -14,6 +14,7 @@ from varsure.papers.claims.verdict import Claim
 
 __all__ = [
     "METHOD",
+    "OUTCOME",
     "SOURCE",
     "TABLES",
     "profile_claims",
@@ -23,6 +24,7 @@ __all__ = [
 
 SOURCE = "Zhong and Zhang"
 METHOD = "invase_shaped"
+OUTCOME = Binary(("benign", "malignant"))
 # Their Tables 1 and 2 in percent: the score with no queries, and the gains at GAIN_RATES.
 # Their positive class is benign, which is our negative one.
 TABLES = {
@@ -59,7 +61,7 @@ _LARGE_SIGMA = (0.25, 0.15, 0.35)
 def scoring_claims(study: PublishedStudy, rates: Collection[float] = GAIN_RATES) -> list[Claim]:
     """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
-    deferral = _Deferral(Binary().cases_in(rows), Bootstrap.of(rows, Binary()))
+    deferral = _Deferral(OUTCOME.cases_in(rows), Bootstrap.of(rows, OUTCOME))
     return [
         *_base_claims(study),
         *_headline_claims(deferral),
@@ -120,7 +122,7 @@ class _Deferral:
     _METRICS = (*TABLES, "squared_error", "errors")
 
     def __init__(self, cases: Cases, bootstrap: Bootstrap) -> None:
-        self._deferrals, self._bootstrap = Deferrals(Binary(), cases), bootstrap
+        self._deferrals, self._bootstrap = Deferrals(OUTCOME, cases), bootstrap
         self.cases = len(cases.y)
         self._scores: dict[tuple[str, float], np.ndarray] = {}
 

@@ -6,7 +6,6 @@ from varsure.core.csvfiles import split_features
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
 from varsure.methods.registry import method_name
 from varsure.outcomes import metrics
-from varsure.outcomes.binary import Binary
 from varsure.papers.claims import invase, projection
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim
@@ -80,7 +79,7 @@ def _agreement_claim(study: PublishedStudy, method: str) -> Claim:
 
 def _margin_claim(study: PublishedStudy) -> Claim:
     rows = study.rows("predictions", method=invase.METHOD)
-    outcome, bootstrap = Binary(), Bootstrap.of(rows, Binary())
+    outcome, bootstrap = invase.OUTCOME, Bootstrap.of(rows, invase.OUTCOME)
     cases = outcome.cases_in(rows)
     margin, variance = (
         bootstrap.replicates(metrics.auc_roc(outcome.loss(cases), score))

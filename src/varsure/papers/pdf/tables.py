@@ -12,6 +12,7 @@ from varsure.methods.registry import in_order, method_name
 from varsure.papers.claims import invase, own, projection
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.sections.projection import alternatives_layout
+from varsure.report.naming import Names
 
 __all__ = [
     "agreement",
@@ -132,7 +133,7 @@ def favourites(study: PublishedStudy) -> Rows:
 
 
 def alternatives(study: PublishedStudy) -> Rows:
-    cells = alternatives_layout(study.rows("tables/alternatives_summary")).fillna("–")
+    cells = alternatives_layout(study.rows("tables/alternatives_summary"), Names()).fillna("–")
     return [cells.columns.tolist(), *cells.to_numpy().tolist()]
 
 

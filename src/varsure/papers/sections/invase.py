@@ -11,6 +11,7 @@ from varsure.evaluation.names import RANKINGS
 from varsure.methods.registry import method_name
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, widened
+from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, legend_below, panels
 from varsure.report.results import Results
 from varsure.report.sections.referral import deferral_curves
@@ -23,7 +24,7 @@ _MOST_PROFILES = 9
 _DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "alpha": 0.35, "ms": 3, "mew": 0}
 
 
-def _gains(table: pd.DataFrame) -> pd.DataFrame:
+def _gains(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     rows = leading(table, ("varsure", "invase_shaped"))
     rows = pd.DataFrame(
         {
@@ -120,4 +121,4 @@ GAIN_AVERAGE_PRECISION = Exhibit(
     needs="risk complete",
     cells=_gains,
 )
-SECTION = Section("Uncertainty", 120)
+SECTION = Section("After Zhong and Zhang", 120, is_about_others=True)

@@ -9,6 +9,7 @@ from varsure.evaluation.names import METRICS, approach_name
 from varsure.evaluation.stability import feature_lists, stability
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import estimates, widened
+from varsure.report.naming import Names
 from varsure.report.plots.parts import (
     MOST_FEATURES,
     Figure,
@@ -36,14 +37,14 @@ _DENSITIES = {
 }
 
 
-def _densities(table: pd.DataFrame) -> pd.DataFrame:
+def _densities(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     decimals = decimals_for("density", table["value"].iloc[0])
     wide = widened(estimates(table.set_index(["size", "quantity"]), decimals), "quantity")
     wide = wide.filter(list(_DENSITIES)).rename(columns=_DENSITIES)
     return wide.rename_axis("Features").reset_index()
 
 
-def alternatives_layout(table: pd.DataFrame) -> pd.DataFrame:
+def alternatives_layout(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     sizes = table.loc[table["size"] > 0, "size"].unique()
     shown = [size for size in (3, 5, 8, 13) if size in sizes] if len(sizes) > 4 else sizes
     rows = table[table["size"].isin(shown)].set_index(["approach", "size"])
@@ -155,4 +156,4 @@ ALTERNATIVES_SUMMARY = Exhibit(
     needs="alternatives",
     cells=alternatives_layout,
 )
-SECTION = Section("Features", 115)
+SECTION = Section("After Riihimäki and Vehtari", 115, is_about_others=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from varsure.report.style import WIDTH, shorten
+from varsure.report.style import NARROW, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,26 +14,11 @@ if TYPE_CHECKING:
 else:
     Axes = Figure = Any
 
-__all__ = [
-    "MOST_FEATURES",
-    "ROW_HEIGHT",
-    "Axes",
-    "Figure",
-    "band",
-    "count_axis",
-    "draw_grid",
-    "in_percent",
-    "legend_below",
-    "name_rows",
-    "notice",
-    "panels",
-    "plain_log_y",
-]
-
 MOST_FEATURES = 40
 """Rows of a grid of features. More would not fit a page at a size that can be read."""
 ROW_HEIGHT = 0.145
 _STEPS = (1, 2, 5, 10)
+_RATIO_STEPS = ((1, 1.1, 1.2, 1.5, 2, 3, 5, 7, 8, 9), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
 def panels(
@@ -42,19 +27,27 @@ def panels(
     """`count` axes in rows of at most `columns`, each row `height` inches high."""
     from matplotlib.figure import Figure
 
-    columns = min(count, columns)
+    figure = Figure()
+    columns = min(count, (columns + 1) // 2 if is_narrow() else columns)
     rows = -(-count // columns)
-    figure = Figure(figsize=(WIDTH, rows * height + 0.5))
+    figure.set_figheight(rows * height + 0.5)
     axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel()  # type: ignore[call-overload]
     for spare in axes[count:]:
         spare.remove()
     # Ticks cost more to make and to draw than all the data do.
     for place, panel in enumerate(axes[:count]):
-        panel.locator_params("x", nbins=8 - columns, steps=_STEPS)
+        panel.locator_params("x", nbins=(6 if is_narrow() else 8) - columns, steps=_STEPS)
         panel.locator_params("y", nbins=6 if height > 2.5 else 5, steps=_STEPS)
         panel.spines[:].set_in_layout(False)
         panel.yaxis.set_visible(not (shared.get("sharey") and place % columns))
     return figure, list(axes[:count])
+
+
+def is_narrow() -> bool:
+    """Whether figures are now being drawn for a phone."""
+    from matplotlib import rcParams
+
+    return rcParams["figure.figsize"][0] <= NARROW
 
 
 def notice(text: str) -> Figure:
@@ -70,6 +63,7 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
     for axes in figure.axes:
         drawn, labels = axes.get_legend_handles_labels()
         handles |= dict(zip(labels, drawn, strict=True))
+    columns = 2 if is_narrow() else columns
     if handles:
         figure.legend(
             handles.values(), handles, loc="outside lower center", ncols=columns, columnspacing=1.1
@@ -78,6 +72,26 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
 
 def band(axes: Axes, x: pd.Series, low: pd.Series, high: pd.Series, colour: str) -> None:
     axes.fill_between(x, low, high, color=colour, alpha=0.16, linewidth=0)
+
+
+def whiskers(axes: Axes, rows: pd.DataFrame, places: Any, colour: str, **look: Any) -> None:
+    """Each row's `value`, on a line from `low` to `high`."""
+    axes.hlines(places, rows["low"], rows["high"], colour, linewidth=1.1)
+    axes.plot(rows["value"], places, color=colour, linestyle="", **{"marker": "o"} | look)
+
+
+def ratio_axis(axes: Axes) -> None:
+    """A logarithmic horizontal axis, with a line at 1 and ticks that need no mathtext."""
+    axes.set_xscale("log")
+    axes.axvline(1, color="black", linewidth=0.7)
+    low, high = axes.get_xlim()
+    powers = 10.0 ** np.arange(-30, 31)
+    choices = [np.outer(powers, steps).ravel() for steps in _RATIO_STEPS]
+    choices += [powers[30 % skip :: skip] for skip in (2, 5, 15)]
+    inside = (ticks[(low <= ticks) & (ticks <= high)] for ticks in choices)
+    axes.set_xticks(next(ticks for ticks in inside if len(ticks) <= 6))
+    axes.set_xticks([], minor=True)
+    axes.xaxis.set_major_formatter("{x:g}")
 
 
 def in_percent(*axes: Any) -> None:
@@ -106,8 +120,13 @@ def plain_log_y(axes: Axes, largest: float) -> None:
     axes.set_ylim(bottom=0)
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(np.arange(len(names)), [shorten(name) for name in names], fontsize=7.5)
+def name_rows(axes: Axes, names: Sequence[str], below: Sequence[str] = ()) -> None:
+    """From the top down. `below` gives each a second line."""
+    limit = 22 if is_narrow() else 34
+    lines = zip(names, below, strict=True) if below else zip(names)
+    labels = ["\n".join(shorten(line, limit) for line in each if line) for each in lines]
+    axes.set_yticks(np.arange(len(names)), labels, fontsize=7.5)
+    axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
 
 

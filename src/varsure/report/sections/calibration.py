@@ -6,36 +6,45 @@ import numpy as np
 import pandas as pd
 
 from varsure.methods.registry import method_name
+from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.plots.parts import Axes, Figure, band, in_percent, panels
+from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow, notice, panels
 from varsure.report.results import Results
-from varsure.report.style import PALETTE, colour, line_of
+from varsure.report.style import PALETTE, colour, line_of, shorten
+from varsure.report.verdicts import calibration_words
 
 
 def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
     """The recommended model, and beside it its rivals or, for a number, its intervals."""
     curves = results.tables.get("calibration_curve", bins[:0])
     groups, curve = (table[table["method"] == results.method] for table in (bins, curves))
+    if groups.empty and curve.empty:
+        return notice("There are too few patients to draw calibration.")
     # A number's curve is in its own units, and its groups are the levels of intervals.
     is_apart = len(curve) > 0 and not results.outcome.predicts_probability
-    figure, axes = panels(1 + (is_apart or bool(results.rivals)), 2, 3.1)
+    rivals = () if is_narrow() else results.rivals
+    figure, axes = panels(1 + (is_apart or bool(rivals)), 2, 3.1)
     own, color = axes[is_apart], colour(results.method)
     own.vlines(groups["predicted"], groups["low"], groups["high"], color, linewidth=0.8, alpha=0.6)
     own.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
     axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
     band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
-    axes[0].set_title(method_name(results.method))
+    axes[0].set_title(method_name(results.method) * results.is_study)
     if is_apart:
         _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
         _square(own, groups, results.outcome.calibration_axes)
         own.set_title("Its intervals")
         return figure
     for panel in axes:
-        _square(panel, curve if len(curve) else groups, results.outcome.calibration_axes)
-    for method in results.rivals:
+        _square(
+            panel,
+            pd.concat([rows for rows in (curve, groups) if len(rows)]),
+            results.outcome.calibration_axes,
+        )
+    for method in rivals:
         rows = (curves if len(curve) else bins).loc[lambda t, method=method: t["method"] == method]
         axes[1].plot(rows["predicted"], rows["observed"], **line_of(method, marked=curve.empty))
-    if results.rivals:
+    if rivals:
         axes[1].set_title("For comparison")
         axes[1].legend(loc="upper left")
     return figure
@@ -45,6 +54,8 @@ def _square(
     axes: Axes, rows: pd.DataFrame, labels: tuple[str, str], are_shares: bool = True
 ) -> None:
     """With the diagonal, over the range of `rows`: squeezed into a corner they cannot be read."""
+    if rows.empty:
+        return
     seen = rows[["predicted", "observed"]].to_numpy()
     if np.ptp(seen) < (rows["high"] - rows["low"]).median():
         # Any closer, and a gap that is only noise would fill the panel.
@@ -70,21 +81,40 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
         depth = -51 - 11 * line
         axes.annotate(f"{group.capitalize()} risk", (0, 0), (-4, depth), color=color, **beside)
         for time, count in rows[["time", "at_risk"]].to_numpy()[::2]:
-            axes.annotate(f"{count:,.0f}", (time, 0), (0, depth), color=color, ha="center", **below)
+            axes.annotate(
+                "<5" if np.isnan(count) else f"{count:,.0f}",
+                (time, 0),
+                (0, depth),
+                color=color,
+                ha="center",
+                **below,
+            )
     axes.plot([], [], "o-", color="black", markersize=3, label="Observed")
     axes.plot([], [], "--", color="black", label="Predicted")
     axes.legend(loc="upper left")
     times = table["time"].unique()[::2]
     axes.set_xticks(times, [f"{time:,.0f}" if time >= 100 else f"{time:.3g}" for time in times])
-    axes.set(xlabel="Follow-up time", ylabel="Cumulative incidence", ylim=(0, None))
+    axes.set(
+        xlabel=shorten(results.names.titled(getattr(results.outcome, "time", "Time")), 40),
+        ylabel="Cumulative incidence",
+        ylim=(0, None),
+    )
     in_percent(axes.yaxis)
     return figure
+
+
+def _blocks(results: Results) -> Blocks:
+    if results.is_found and "summary" in results.tables:
+        yield calibration_words(results.tables["summary"], results.method, results.outcome)
+    yield CALIBRATION.as_picture(results)
+    yield INCIDENCE.as_picture(results)
 
 
 CALIBRATION = Exhibit(
     "calibration",
     "Calibration",
-    "What happened against what was predicted, with 95% intervals. A calibrated model lies on the "
+    "What happened against what was predicted: a smooth curve with its 95% band where the outcome "
+    "allows one, and groups of patients with 95% intervals. A calibrated model lies on the "
     "diagonal.",
     plot=_calibration,
 )
@@ -103,4 +133,4 @@ INCIDENCE = Exhibit(
     needs="follow_up",
     plot=_incidence,
 )
-SECTION = Section("Performance", 40)
+SECTION = Section("Can its predictions be taken at face value?", 40, _blocks)

@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.wording import number
+from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
-from varsure.methods.registry import in_order, method_name
+from varsure.methods.registry import METHODS, in_order, method_name
+from varsure.report.document import Blocks, Facts, Heading, Table
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import score_layout
+from varsure.report.naming import Names
 from varsure.report.plots.parts import (
     Figure,
     band,
@@ -20,13 +23,58 @@ from varsure.report.plots.parts import (
     panels,
 )
 from varsure.report.results import Results
+from varsure.report.sections.referral import slider_blocks
 from varsure.report.style import colour, line_of
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
 _HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features")
 
 
-def _chance(table: pd.DataFrame) -> pd.DataFrame:
+_FURTHER = {
+    "Calls": ("average_precision", "sensitivity", "specificity", "ppv", "npv", "error_rate"),
+    "Calibration": ("brier", "calibration_slope", "calibration_intercept", "observed_to_expected"),
+    "Uncertainty": ("aurc", "error_auroc", "margin_error_auroc"),
+}
+
+
+def _blocks(results: Results) -> Blocks:
+    tables, left_out = results.tables, results.methods_left_out
+    for why in dict.fromkeys(left_out.values()):
+        names = "; ".join(method_name(name) for name in in_order(left_out) if left_out[name] == why)
+        yield f"Left out, because {why}: {names}."
+    if results.design == Design.TEST_TABLE:
+        yield (
+            "The shortlist and its card are saved as they were scored. Any other saved method is "
+            "scored by a fit on all development rows, and saved from a fit on a part of them."
+        )
+    yield SUMMARY.as_picture(results)
+    yield SUMMARY.as_table(results, tables["summary"])
+    for title, metrics in _FURTHER.items():
+        if tables["summary"]["metric"].isin(metrics).any():
+            cells, caption = score_layout(tables["summary"], metrics), "With 95% intervals."
+            yield Table(
+                name=title.lower(),
+                title=title,
+                caption=caption,
+                cells=cells.fillna("–"),
+                folded=True,
+            )
+    for exhibit in (DIFFERENCES, CHANCE):
+        yield exhibit.as_table(results, tables[exhibit.name], folded=True)
+    yield QUALITY_BY_COST_FIGURE.as_picture(results)
+    yield Heading("Referral")
+    rules = {
+        method_name(name): results.models[name]["referral"]["statement"]
+        for name in in_order(results.models)
+        if name != results.method and not METHODS[name].saved_with
+    }
+    yield Facts(rules) if rules else None
+    yield RISK_COVERAGE.as_picture(results)
+    methods = [results.method, *in_order(tables["deferral"]["method"])]
+    yield from slider_blocks(results, list(dict.fromkeys(methods)))
+
+
+def _chance(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Method": table["method"].map(method_name),
@@ -52,7 +100,6 @@ def _summary(table: pd.DataFrame, results: Results) -> Figure:
         across = panel.get_yaxis_transform()
         panel.hlines(range(len(methods)), 0, 1, "0.92", lw=0.8, transform=across, zorder=0)
     name_rows(axes[0], [method_name(method) for method in methods])
-    axes[0].set_ylim(len(methods) - 0.5, -0.5)
     axes[-1].set_xlim(left=0)
     return figure
 
@@ -95,14 +142,14 @@ SUMMARY = Exhibit(
     "Test predictions pooled over the splits, with 95% intervals that allow for the chance in who "
     "was tested and who was trained on. Predictive density is the geometric mean of the "
     "probability or density given to the true outcome: higher is better.",
-    cells=lambda table: score_layout(table, _HEADLINE),
+    cells=lambda table, names: score_layout(table, _HEADLINE),
     plot=_summary,
 )
 DIFFERENCES = Exhibit(
     "differences",
     "Paired differences between methods",
     "A method's score less its reference's, on the same patients, with 95% intervals.",
-    cells=lambda table: score_layout(table, _PAIRED, ("method", "reference")),
+    cells=lambda table, names: score_layout(table, _PAIRED, ("method", "reference")),
 )
 CHANCE = Exhibit(
     "chance",
@@ -132,4 +179,4 @@ RISK_COVERAGE = Exhibit(
     "uncertainty. Lower is better.",
     plot=_risk_coverage,
 )
-SECTION = Section("Comparison", 100)
+SECTION = Section("Every method", 100, _blocks, is_about_others=True)

@@ -1,82 +1,212 @@
 """Who was studied, what is missing, and whether they were enough."""
 
+import numpy as np
 import pandas as pd
 
+from varsure.core.names import listed, shown
+from varsure.core.privacy import FEWEST
 from varsure.core.wording import number
+from varsure.decisions.statements import share
 from varsure.evaluation.names import CRITERIA
-from varsure.methods.registry import method_name
+from varsure.report.document import Blocks, Bullets, Facts, Heading
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.layouts import leading, widened
+from varsure.report.layouts import leading, plain, widened
+from varsure.report.naming import Names
+from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice, panels
+from varsure.report.results import Results
+from varsure.report.style import colour
+from varsure.report.verdicts import adequacy_words
+from varsure.tables.dataset import Dataset
+
+_WITHHELD = "withheld"
 
 
-def _baseline(table: pd.DataFrame) -> pd.DataFrame:
-    marks = set(table.loc[table["level"].isna() & table["share"].notna(), "feature"])
+def _blocks(results: Results) -> Blocks:
+    if (dataset := results.dataset) is None:
+        return
+    yield Facts(_flow(results, dataset))
+    if warnings := dataset.reading.get("warnings"):
+        yield Heading("Warnings")
+        yield (
+            Bullets(warnings)
+            if results.settings.patient_rows
+            else f"Reading the table gave {len(warnings)}. They may quote its cells, so they are "
+            "left out here: varsure inspect prints them."
+        )
+        yield Heading("The patients")
+    yield BASELINE.as_table(results, folded=True)
+    yield MISSING_DATA.as_table(results, folded=True)
+    yield Heading("How they differ from the development patients")
+    yield CASE_MIX.as_picture(results)
+    yield CASE_MIX.as_table(results, folded=True)
+    yield Heading("Sample size")
+    yield adequacy_words(results.own("sample_size"), results.method)
+    yield SAMPLE_SIZE.as_table(results, folded=True)
 
-    def figure(value: float) -> str:
-        return number(value, 0) if abs(value) >= 1000 else f"{value:.4g}".replace("-", "−")
+
+def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
+    """Of the rows and the columns, as label and text."""
+    reading, names, is_open = dataset.reading, results.names, results.settings.patient_rows
+
+    def count(n: int) -> str:
+        return f"{n:,}" if is_open or not 0 < n < FEWEST else f"fewer than {FEWEST}"
+
+    rows = reading["rows"] if results.is_study else len(dataset.y)
+    lost = results.rows_left_out or {"no outcome": len(reading["rows_without_target"])}
+    flow = {
+        "Rows in the table": count(rows + sum(lost.values())),
+        **{f"Left out: {why}": count(n) for why, n in lost.items() if n},
+        "Rows analysed": count(rows),
+    }
+    codes = dataset.outcome.codes(dataset.y)
+    codes = codes if dataset.external is None else codes[~dataset.external]
+    for code, label in enumerate(dataset.outcome.classes):
+        role = ", censored" * (label == reading.get("censored"))
+        role += ", the event" * (label == dataset.outcome.positive)
+        if is_open or np.sum(codes == code) >= FEWEST or role:
+            flow[names.having(dataset.target, label) + role] = count(np.sum(codes == code))
+    if reading["group"] is not None:
+        flow["Patients"] = f"{len(np.unique(dataset.patients)):,}, from {shown(reading['group'])}"
+    if dataset.sites is not None:
+        flow["Sites"] = f"{dataset.sites.nunique():,}"
+    if reading["test"]:
+        flow["Rows in the external test table"] = count(reading["test"]["rows"])
+    if not results.is_study:
+        return flow
+    flow["Candidate features"] = f"{len(reading['features']):,}"
+    if ignored := reading["ignored"]:
+        # A reason may quote a cell.
+        reasons = "; ".join(f"{shown(name)} ({why})" for name, why in list(ignored.items())[:40])
+        flow["Columns not used"] = (
+            reasons if is_open and len(ignored) <= 40 else listed(ignored, 40)
+        )
+    return flow
+
+
+def _middle(median: float, low: float, high: float) -> str:
+    if np.isnan(median):
+        return _WITHHELD
+    return plain(median) + f" ({plain(low)} to {plain(high)})" * (not np.isnan(low))
+
+
+def _named(feature: str, level: object, names: Names) -> str:
+    return names.titled(feature) if pd.isna(level) else names.having(feature, level)
+
+
+def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    is_flag = table["level"].isna() & table["share"].notna().groupby(table["feature"]).transform(
+        "any"
+    )
+    counts = table["count"].astype(float).mask(is_flag, table["share"] * table["count"])
 
     def cell(row: pd.Series) -> str:
-        if pd.notna(row.level):
-            return f"{row.count:,} ({row.share:.0%})"
-        if row.feature in marks and row.count:
-            return f"{row.share * row.count:,.0f} ({row.share:.0%})"
-        return f"{figure(row.median)} ({figure(row.q1)} to {figure(row.q3)})" if row.count else "–"
+        if row.count == 0 and pd.isna(row.level):
+            return "–"
+        if row.is_flag or pd.notna(row.level):
+            return _WITHHELD if np.isnan(row.n) else f"{row.n:,.0f} ({share(row.share)})"
+        return _middle(row.median, row.q1, row.q3)
 
-    groups = table["group"] + table["rows"].map(" (n = {:,})".format)
-    index = pd.MultiIndex.from_arrays([table["feature"], table["level"].fillna(""), groups])
-    cells = pd.Series(map(cell, table.itertuples()), index.set_names(["feature", "level", "group"]))
-    wide = widened(cells, "group")
-    names = [
-        f"{feature}: {level or 1}" if level or feature in marks else feature
-        for feature, level in wide.index
-    ]
-    return wide.set_axis(pd.Index(names, name="Feature")).reset_index()
+    def heading(group: str, rows: float) -> str:
+        if group.startswith("Class "):
+            group = names.having(names.target, group.removeprefix("Class "))
+        return group + f" (n = {rows:,.0f})" * (not np.isnan(rows))
+
+    levels = table["level"].astype(object).mask(is_flag, "1")
+    labels = [_named(*pair, names) for pair in zip(table["feature"], levels, strict=True)]
+    keys = [labels, list(map(heading, table["group"], table["rows"]))]
+    cells = map(cell, table.assign(n=counts, is_flag=is_flag).itertuples())
+    index = pd.MultiIndex.from_arrays(keys, names=["Feature", "group"])
+    return widened(pd.Series(cells, index).loc[~index.duplicated()], "group").reset_index()
 
 
-def _missing_data(table: pd.DataFrame) -> pd.DataFrame:
+def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    starts = {"Missing": ""}
+    if "test_missing" in table:
+        starts = {"In development": "", "In the test table": "test_"}
+    gaps = table[(table[[f"{start}missing" for start in starts.values()]] != 0).any(axis=1)]
+    cells = pd.DataFrame({"Feature": gaps["feature"].map(names.label)})
+    for heading, start in starts.items():
+        cells[heading] = [
+            f"fewer than {FEWEST}" if np.isnan(n) else f"{n:,.0f} ({share(part)})"
+            for n, part in gaps[[f"{start}missing", f"{start}share"]].to_numpy(float)
+        ]
+    cells = cells.astype(object).reset_index(drop=True)
+    if len(gaps) < len(table):
+        cells.loc[len(cells)] = [f"All {'other ' * bool(len(gaps))}features", *["0"] * len(starts)]
+    return cells
+
+
+def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    def cell(row: pd.Series, side: str) -> str:
+        value, low, high, missing = (row[side + end] for end in ("", "_low", "_high", "_missing"))
+        if np.isnan(value):
+            return "–"
+        gaps = f"; {share(missing)} missing" if missing > 0 else ""
+        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + gaps
+
     rows = [
-        (row.feature, f"{row.missing:,}", f"{row.share:.1%}")
-        for row in table[table["missing"] > 0].itertuples()
+        (_named(row["feature"], row["level"], names), cell(row, "development"), cell(row, "here"))
+        for _, row in table.iterrows()
     ]
-    if len(rows) < len(table):
-        rows.append(("All other features" if rows else "All features", "0", "0.0%"))
-    return pd.DataFrame(rows, columns=["Feature", "Missing cells", "Share"])
+    return pd.DataFrame(rows, columns=["Feature", "In development", "Here"])
 
 
-def _sample_size(table: pd.DataFrame) -> pd.DataFrame:
-    rows = leading(table, ())
-    return pd.DataFrame(
-        {
-            "Criterion": rows["criterion"].map(CRITERIA),
-            "Method": rows["method"].map(method_name),
-            "R²": rows["r2"].map(number) + rows["r2_assumed"].map({True: " (assumed)", False: ""}),
-            "Parameters": rows["parameters"].map("{:,}".format),
-            "Patients needed": rows["needed"].map("{:,}".format),
-            "In the study": rows["patients"].map("{:,}".format),
-            "Met": rows["met"].map({True: "yes", False: "no"}),
-        }
+def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
+    rows = table.dropna(subset="difference")
+    if rows.empty:
+        return notice("The model does not describe its development patients.")
+    rows = rows.loc[rows["difference"].abs().nlargest(MOST_FEATURES).index]
+    figure, (axes,) = panels(1, 1, 0.17 * len(rows) + 0.4)
+    places, color = np.arange(len(rows)), colour(results.method)
+    axes.hlines(places, 0, rows["difference"], color, linewidth=1.1)
+    axes.plot(rows["difference"], places, "o", color=color)
+    axes.axvline(0, color="black", linewidth=0.7)
+    name_rows(
+        axes, [_named(*pair, results.names) for pair in rows[["feature", "level"]].to_numpy()]
     )
+    reach = 1.1 * max(rows["difference"].abs().max(), 0.5)
+    axes.set(xlabel="Standardised difference", xlim=(-reach, reach))
+    return figure
+
+
+def _sample_size(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    rows = leading(table, ())
+    r2 = f"R² {number(rows['r2'].iloc[0])}{', assumed' * bool(rows['r2_assumed'].iloc[0])}"
+    cells = {
+        f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})": rows["criterion"].map(
+            CRITERIA
+        ),
+        "Patients needed": rows["needed"].map("{:,}".format),
+        f"Met by {rows['patients'].iloc[0]:,}": rows["met"].map({True: "yes", False: "no"}),
+    }
+    return pd.DataFrame(cells)
 
 
 BASELINE = Exhibit(
     "baseline",
-    "Baseline characteristics",
-    "Median (quartiles) of each number, and count (share) of each category, among the rows in "
-    "which it was recorded.",
+    "Characteristics of the patients",
+    "Median (quartiles) of each number, and n (%) of each category or flag, among the rows in "
+    "which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.",
     cells=_baseline,
 )
 MISSING_DATA = Exhibit(
-    "missing_data",
-    "Missing data",
-    "Missing cells per feature. They are filled in from each split's training rows alone.",
-    cells=_missing_data,
+    "missing_data", "Missing data", "Rows without a value, n (%).", cells=_missing_data
+)
+CASE_MIX = Exhibit(
+    "case_mix",
+    "These patients beside the development ones",
+    "Median (quartiles) or share. A standardised difference above 0 means higher here, and one "
+    "beyond 0.5 is large. A narrower mix of patients lowers the AUC-ROC even of a correct model.",
+    needs="case_mix",
+    cells=_case_mix,
+    plot=_draw_case_mix,
 )
 SAMPLE_SIZE = Exhibit(
     "sample_size",
     "Are there enough patients?",
     "The patients that each of Riley and colleagues' criteria asks for, given the candidate "
-    "parameters and the method's R² on test rows, which for a risk is Cox and Snell's.",
+    "parameters and the model's R², which for a risk is Cox and Snell's.",
     needs="one_number",
     cells=_sample_size,
 )
-SECTION = Section("Data", 70)
+SECTION = Section("The data", 70, _blocks)

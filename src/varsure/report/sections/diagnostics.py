@@ -7,6 +7,7 @@ from varsure.core.wording import number
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import in_order
 from varsure.report.exhibits import Exhibit, Section
+from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, band, count_axis, legend_below, panels
 from varsure.report.results import Results
 from varsure.report.sections.projection import divergence_and_density
@@ -41,7 +42,7 @@ def _search_overfit(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _hmc_diagnostics(table: pd.DataFrame) -> pd.DataFrame:
+def _hmc_diagnostics(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     splits = table.groupby("split")
     columns = {
         "Largest R-hat": splits["r_hat"].max().map(number),
@@ -80,4 +81,4 @@ HMC_PATH = Exhibit(
     needs="hmc_path",
     plot=divergence_and_density,
 )
-SECTION = Section("Diagnostics", 140)
+SECTION = Section("Diagnostics", 140, is_about_others=True)

@@ -7,6 +7,7 @@ from varsure.evaluation.stability import feature_lists
 from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import estimates
+from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, ROW_HEIGHT, Figure, draw_grid, panels
 from varsure.report.results import Results
 from varsure.report.style import colour
@@ -20,7 +21,7 @@ _LEAKAGE = {
 }
 
 
-def _leakage(table: pd.DataFrame) -> pd.DataFrame:
+def _leakage(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     table = table.set_index("method").loc[in_order(table["method"])].reset_index()
     return pd.DataFrame(
         {
@@ -46,7 +47,11 @@ def _selections(predictions: pd.DataFrame, results: Results) -> Figure:
     figure, axes = panels(len(methods), 3, height, sharey=True)
     for panel, method, mask in zip(axes, methods, masks, strict=True):
         if len(features):
-            draw_grid(panel, mask.reindex(features, fill_value=0), colour(method))
+            draw_grid(
+                panel,
+                mask.reindex(features, fill_value=0).rename(results.names.label),
+                colour(method),
+            )
         panel.set(title=method_name(method), xticks=[])
     cut = f"; the {len(features)} most used features of {len(use)}" * (len(features) < len(use))
     figure.supxlabel(f"{masks[0].shape[1]} patients, by rising prediction{cut}")
@@ -77,12 +82,6 @@ SELECTION_FREQUENCY = Exhibit(
     "How often each feature is used",
     "The share of each method's test predictions that use each feature.",
 )
-PATIENTS = Exhibit(
-    "patients",
-    "Patients",
-    "Each tested row's first test prediction by the leading method, the most uncertain first.",
-    shows_patients=True,
-)
 LEAKAGE = Exhibit(
     "leakage",
     "Leakage audit",
@@ -91,4 +90,4 @@ LEAKAGE = Exhibit(
     needs="leakage_scores",
     cells=_leakage,
 )
-SECTION = Section("Explanations", 130)
+SECTION = Section("What each prediction used", 130, is_about_others=True)

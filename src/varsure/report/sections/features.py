@@ -1,69 +1,238 @@
-"""The list: what each further feature buys."""
+"""The list: how firm each feature is, what it adds, and how much it all varies between fits."""
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
+from varsure.core.names import counted, listed, shown
+from varsure.core.wording import decimals_for, number
+from varsure.decisions.statements import share
+from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
+from varsure.methods.registry import METHODS, method_name
+from varsure.report.document import Blocks, Heading
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import estimates
-from varsure.report.plots.parts import Figure, legend_below, name_rows, panels
+from varsure.report.naming import Names
+from varsure.report.plots.parts import (
+    Figure,
+    in_percent,
+    legend_below,
+    name_rows,
+    panels,
+    whiskers,
+)
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
 
-_MOST_STEPS = 30
+_MOST_ROWS = 30
+
+
+def firmness(results: Results) -> dict[str, tuple[str, str]]:
+    """Each listed feature's grade, and the stand-in with which it is firm only as a pair."""
+    marks = {
+        row["feature"]: ("firm" if row["firm"] else "could be chance", row.get("stand_in") or "")
+        for row in results.model.get("evidence", ())
+    }
+    forced = [name for name in results.model.get("forced", ()) if name not in marks]
+    return marks | dict.fromkeys(forced, ("required", ""))
+
+
+def lacking_words(results: Results, brief: bool = False) -> str:
+    """Of the listed features that some site does not measure."""
+    return " ".join(
+        f"{shown(results.names.label(feature), 40)} is not measured at "
+        f"{counted(len(sites), 'site') if brief and len(sites) > 2 else listed(sites, 20)}."
+        for feature, sites in results.model.get("lacking", {}).items()
+    )
+
+
+def _blocks(results: Results) -> Blocks:
+    if not results.is_study:
+        return
+    if not results.is_found:
+        yield "This study gives no model to use, so no list, equation or effect is shown."
+        return
+    name, model = method_name(results.method), results.model
+    if not model:
+        yield f"The best method, {name}, is not saved. Add the method shortlist for one that is."
+        return
+    size = counted(len(model["features"]), "feature")
+    yield f"{name} reads {size}. {model.get('size_reason', '')}"
+    yield LIST.as_table(results, _listed(results))
+    yield lacking_words(results)
+    label = results.names.label
+    if pairs := model.get("stand_ins"):
+        each = [f"{shown(label(b))} for {shown(label(a))} ({number(r, 2)})" for a, b, r in pairs]
+        yield f"These could stand in, with their rank correlation: {'; '.join(each)}."
+    yield Heading("What each feature adds")
+    yield FEATURE_GAINS.as_picture(results)
+    yield FEATURE_GAINS.as_table(results, folded=True)
+    yield Heading("Stability")
+    yield _variation(results)
+    yield LIST_STABILITY.as_picture(results)
+    if results.design != Design.TEST_TABLE and METHODS[results.method].picks == "one_list":
+        yield SHARES.as_table(results, _shares(results), folded=True)
+
+
+def _listed(results: Results) -> pd.DataFrame:
+    marks, forced = firmness(results), results.model.get("forced", ())
+    rows = [
+        (name, *marks.get(name, ("", "")), name in forced) for name in results.model["features"]
+    ]
+    return pd.DataFrame(rows, columns=["feature", "grade", "stand_in", "forced"])
+
+
+def _list_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    def evidence(grade: str, stand_in: str, forced: bool) -> str:
+        pair = f", as a pair with {names.label(stand_in)}" if stand_in else ""
+        return grade.capitalize() + pair + "; required" * (forced and grade != "required")
+
+    cells = pd.DataFrame({"Feature": table["feature"].map(names.titled)})
+    if (cells["Feature"] != table["feature"]).any():
+        cells["Column"] = table["feature"]
+    if table["grade"].any():
+        cells["Evidence"] = list(map(evidence, table.grade, table.stand_in, table.forced))
+    return cells
+
+
+def _added(table: pd.DataFrame, names: Names) -> list[str]:
+    steps = map(split_features, table["added"].fillna(""))
+    return [", ".join(map(names.label, step)) for step in steps]
+
+
+def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    gains = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
+    is_listed = table["size"] <= table.loc[table["chosen"], "size"].max()
+    cells = {
+        "Feature": [added or "None" for added in _added(table, names)],
+        "Listed": pd.Series(np.where(is_listed, "yes", "no"), table.index).where(table["size"] > 0),
+        "Its own gain": estimates(gains, 3),
+        f"{METRICS[table['metric'].iloc[0]]} of a list this long": estimates(table, 3),
+    }
+    if (table["cost"] != table["size"]).any():
+        cells["Cost so far"] = table["cost"].map("{:,.6g}".format)
+    return pd.DataFrame(cells)
 
 
 def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
-    listed = table.loc[table["chosen"], "size"].max()
-    # The step up from no feature at all would flatten every other.
+    """The two panels have rows of their own, since the splits added features in other orders."""
+    size = table.loc[table["chosen"], "size"].max()
     table = table[table["size"] > 0] if table["size"].max() > 0 else table
-    table = table.head(_MOST_STEPS).reset_index(drop=True)
-    table.loc[0, ["gain", "gain_low", "gain_high"]] = np.nan
-    figure, (scores, gains) = panels(2, 2, 0.19 * len(table) + 0.6, sharey=True)
-    groups = {
-        "On the list": (table[table["size"] <= listed], colour(results.method), "full"),
-        "Not on the list": (table[table["size"] > listed], GREY, "none"),
-    }
-    for label, (rows, color, filled) in groups.items():
-        if len(rows):
-            scores.hlines(rows.index, rows["low"], rows["high"], color, linewidth=1.1)
-            gains.hlines(rows.index, rows["gain_low"], rows["gain_high"], color, linewidth=1.1)
-            for axes, x in ((scores, rows["value"]), (gains, rows["gain"])):
-                axes.plot(x, rows.index, "o", color=color, fillstyle=filled, label=label)
+    table = table.head(_MOST_ROWS).reset_index(drop=True)
+    own = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
+    figure, (gains, scores) = panels(2, 2, 0.17 * len(table) + 0.6)
+    looks = {"Listed": (colour(results.method), "full"), "Not listed": (GREY, "none")}
+    for (label, (color, filled)), is_in in zip(looks.items(), (True, False), strict=True):
+        for axes, rows in ((gains, own), (scores, table)):
+            if len(rows := rows[(rows["size"] <= size) == is_in]):
+                whiskers(axes, rows, rows.index, color, fillstyle=filled, label=label)
     gains.axvline(0, color="black", linewidth=0.7)
-    name_rows(scores, [f"+ {', '.join(split_features(a))}" for a in table["added"].fillna("")])
+    name_rows(gains, _added(table, results.names))
+    name_rows(scores, [counted(each, "feature") for each in table["size"]])
     metric = METRICS[table["metric"].iloc[0]]
-    scores.set(xlabel=f"{metric} of the list so far", ylim=(len(table) - 0.5, -0.5))
-    gains.set_xlabel("Gain from this step")
+    gains.set_xlabel(f"Its own gain in {metric}")
+    scores.set_xlabel(f"{metric} of a list this long")
     legend_below(figure)
     return figure
 
 
-def _feature_gains(table: pd.DataFrame) -> pd.DataFrame:
-    metric, added = METRICS[table["metric"].iloc[0]], table["added"].fillna("")
-    gains = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
-    return pd.DataFrame(
-        {
-            "Added": [", ".join(split_features(names)) or "No feature" for names in added],
-            "Listed": np.where(
-                table["size"] <= table.loc[table["chosen"], "size"].max(), "yes", "no"
-            ),
-            "Cost so far": table["cost"].map("{:,.6g}".format),
-            metric: estimates(table, 3),
-            "Gain": estimates(gains, 3),
-            "Agreement": table["agreement"].map("{:.0%}".format).mask(added == ""),
-        }
+def _shares(results: Results) -> pd.DataFrame:
+    rows = results.own("selection_frequency")
+    is_listed = rows["feature"].isin(results.model.get("features", ()))
+    return rows.assign(listed=is_listed).sort_values(["splits", "listed"], ascending=False)
+
+
+def _share_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    cells = {
+        "Feature": table["feature"].map(names.label),
+        "Listed": table["listed"].map({True: "yes", False: "no"}),
+        "Splits that chose it": table["splits"].map("{:.0%}".format),
+    }
+    return pd.DataFrame(cells)
+
+
+def _variation(results: Results) -> str:
+    if (rows := results.own("instability")).empty:
+        return ""
+    middle = rows.iloc[len(rows) // 2][["predicted", "low", "high"]]
+    decimals = decimals_for("rmse", 10 * (middle["high"] - middle["low"]))
+    is_risk = results.outcome.predicts_probability
+    mean, low, high = (share(each) if is_risk else number(each, decimals) for each in middle)
+    return (
+        f"A patient whose {'risk' if is_risk else 'prediction'} averages {mean} gets between {low} "
+        f"and {high} from most of the splits' fits. Those fits share most of their patients, so a "
+        "wholly new sample would move it about twice as far."
     )
 
 
+def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
+    every, bands = _shares(results), results.own("instability")
+    rows = every[every["listed"] | (np.arange(len(every)) < _MOST_ROWS)].head(2 * _MOST_ROWS)
+    height = max(0.15 * len(rows) + 0.5, 2.2)
+    figure, axes = panels(1 + (len(bands) > 0), 2, height)
+    color, places = colour(results.method), np.arange(len(rows))
+    for label, own, look in (
+        ("Listed", rows["listed"], color),
+        ("Not listed", ~rows["listed"], GREY),
+    ):
+        if own.any():
+            axes[0].hlines(places[own], 0, rows.loc[own, "splits"], look, linewidth=1.1)
+            axes[0].plot(rows.loc[own, "splits"], places[own], "o", color=look, label=label)
+    name_rows(axes[0], list(map(results.names.label, rows["feature"])))
+    cut = f"\n({len(rows)} of {len(every):,} features)" * (len(rows) < len(every))
+    axes[0].set(xlabel=f"Splits that chose it{cut}", xlim=(-0.03, 1.03))
+    in_percent(axes[0].xaxis)
+    if len(bands):
+        axes[1].vlines(bands["predicted"], bands["low"], bands["high"], "black", linewidth=1.1)
+        axes[1].plot(bands["predicted"], bands["predicted"], "o", color="black")
+        axes[1].set(xlabel="A patient's mean prediction", ylabel="From one fit to another")
+        if results.outcome.predicts_probability:
+            in_percent(axes[1].xaxis, axes[1].yaxis)
+    figure.suptitle(method_name(results.method))
+    legend_below(figure)
+    return figure
+
+
+LIST = Exhibit(
+    "list",
+    "The features to measure",
+    "Firm: its evidence is more than the search among all candidates would be likely to find in "
+    "noise. Could be chance: it earned its place here, and another sample might well drop it.",
+    cells=_list_cells,
+    drawn_from="selection_frequency",
+)
 FEATURE_GAINS = Exhibit(
     "feature_gains",
-    "What each further feature buys",
-    "The test score as the list grows, and each step's gain with a paired 95% interval. Each "
-    "split made its own list: agreement is the share whose list so far held the named feature.",
+    "What each feature adds",
+    "A feature's own gain is the score on unseen patients with it, less that without it, in the "
+    "splits whose search reached it. One whose 95% interval crosses zero may be none. The score by "
+    "length is that of each split's own list, whichever features it held.",
     needs="shortlist_steps",
-    cells=_feature_gains,
+    cells=_gain_cells,
     plot=_draw_gains,
 )
-SECTION = Section("Model", 20)
+INSTABILITY = Exhibit(
+    "instability",
+    "How much one patient's prediction varies",
+    "Between the fits that tested the patient, in fifths of the patients by their mean prediction.",
+    needs="one_number",
+)
+LIST_STABILITY = Exhibit(
+    "list_stability",
+    "Stability of the list and of its predictions",
+    "How often a split's own list held each feature, and where patients were tested more than "
+    "once, the range of 95% of one patient's predictions. The splits share most of their patients, "
+    "so they can agree on an accident: a high share does not make a feature firm.",
+    needs="shortlist_steps",
+    plot=_draw_stability,
+    drawn_from="selection_frequency",
+)
+SHARES = Exhibit(
+    "shares",
+    "How often each feature was chosen",
+    "Every candidate, listed or not.",
+    cells=_share_cells,
+    drawn_from="selection_frequency",
+)
+SECTION = Section("What to measure", 10, _blocks)

@@ -1,35 +1,105 @@
-"""How good the predictions are, within each subgroup and each class."""
+"""How good the predictions are: overall, for each class and in each subgroup."""
 
 import pandas as pd
 
-from varsure.methods.registry import METHODS, method_name
+from varsure.core.names import shown
+from varsure.decisions.statements import percent
+from varsure.evaluation.comparison import COMPARE
+from varsure.evaluation.design import Design
+from varsure.methods.registry import method_name
+from varsure.report.document import Blocks, Heading
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, score_layout, widened
+from varsure.report.naming import Names
+from varsure.report.results import Results
+from varsure.report.sections.card import CARD
+from varsure.report.verdicts import scale_words, score_words
+
+_SCORES = (
+    *("auc_roc", "c_index", "r2", "rmse", "rps", "brier", "scaled_brier"),
+    *("observed_to_expected", "calibration_slope", "calibration_intercept", "ici", "coverage"),
+    *("sensitivity", "specificity", "ppv", "npv", "net_benefit", "net_benefit_all", "error_rate"),
+)
 
 
-def _confusion(table: pd.DataFrame) -> pd.DataFrame:
-    rows = leading(table, ()).astype({"y": str, "call": str})
-    cells = rows["cases"].map("{:,}".format) + rows["share"].fillna(0).map(" ({:.0%})".format)
-    wide = widened(cells.set_axis(pd.MultiIndex.from_frame(rows[["y", "call"]])), "call")
-    title = f"True class ({method_name(rows['method'].iloc[0])})"
+def tested_on(results: Results) -> str:
+    """Which patients a score is about."""
+    if results.design == Design.TEST_TABLE and results.dataset:
+        return f"on the {results.dataset.reading['test']['rows']:,} external test rows"
+    if results.design == Design.SITES:
+        return "over all patients, predicted without their own site"
+    return "on unseen patients (internal validation)" if results.is_study else "on these patients"
+
+
+def _blocks(results: Results) -> Blocks:
+    if (summary := results.tables.get("summary")) is None:
+        return
+    if score := score_words(summary, results.method, results.outcome):
+        yield f"{score} {tested_on(results)}; {scale_words(results.outcome)}."
+    yield _calls(results.own("summary").set_index("metric")) if results.is_found else ""
+    yield SCORES.as_table(results, _scored(results))
+    yield Heading("Each class")
+    yield BY_CLASS.as_table(results)
+    yield CONFUSION.as_table(results)
+
+
+def _scored(results: Results) -> pd.DataFrame:
+    """The summary's rows that belong on the model's own page, each with its `column`."""
+    summary = results.tables["summary"]
+    if not results.is_study:
+        then = results.tables.get("development", summary[:0])
+        parts = {"Here": summary, "In development": then[then["metric"].isin(summary["metric"])]}
+        return pd.concat([rows.assign(column=name) for name, rows in parts.items() if len(rows)])
+    shown_here = dict.fromkeys([results.method, CARD, COMPARE])
+    rows = pd.concat([summary[summary["method"] == name] for name in shown_here])
+    return rows.assign(column=rows["method"].map(method_name))
+
+
+def _scores(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    # A score of calls at another threshold would stand under the wrong heading.
+    cut_offs = table["cut_off"].fillna(0)
+    table = table[cut_offs == cut_offs.groupby(table["metric"]).transform("first")]
+    cells = score_layout(table, _SCORES, ("column",)).set_index("Column")
+    return cells.T.rename_axis(index="Score", columns=None).reset_index()
+
+
+def _calls(scores: pd.DataFrame) -> str:
+    """In natural frequencies, which are misread less often than conditional probabilities."""
+    values = scores["value"].reindex(["sensitivity", "specificity", "ppv"])
+    if values.iloc[:2].isna().any():
+        return ""
+    found, spared, right = 100 * values
+    text = (
+        f"Acting from a risk of {percent(scores.loc['sensitivity', 'cut_off'])}, with "
+        f"nobody referred, flags {found:.0f} in 100 patients who have the event, and "
+        f"{100 - spared:.0f} in 100 who do not."
+    )
+    return text if pd.isna(right) else f"{text} Of 100 who are flagged, {right:.0f} have it."
+
+
+def _by_class(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    rows = leading(table, ())
+    rows = rows.assign(**{"class": [names.having(names.target, c) for c in rows["class"]]})
+    return score_layout(rows, table["metric"].unique(), ("class",))
+
+
+def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    rows = leading(table, ())
+    counts = rows["cases"].map(lambda n: "withheld" if pd.isna(n) else f"{n:,.0f}")
+    cells = counts + rows["share"].map(lambda part: "" if pd.isna(part) else f" ({part:.0%})")
+    classes = rows[["y", "call"]].map(lambda label: names.level(names.target, label))
+    wide = widened(cells.set_axis(pd.MultiIndex.from_frame(classes)), "call")
+    title = f"True {shown(names.label(names.target))}"
     return wide.rename(columns="Called {}".format).rename_axis(title).reset_index()
 
 
-def _subgroups(table: pd.DataFrame) -> pd.DataFrame:
-    rows = leading(table, [name for name, method in METHODS.items() if method.predict])
-    return score_layout(rows, rows["metric"].unique(), ("method", "subgroup", "patients"))
-
-
-def _by_class(table: pd.DataFrame) -> pd.DataFrame:
-    return score_layout(leading(table, ()), table["metric"].unique(), ("method", "class"))
-
-
-SUBGROUPS = Exhibit(
-    "subgroups",
-    "Results by subgroup",
-    "The same test predictions, scored within each subgroup, with 95% intervals.",
-    needs="subgroup",
-    cells=_subgroups,
+SCORES = Exhibit(
+    "scores",
+    "The model's scores",
+    "On patients whom it had not seen, with 95% intervals. A calibrated model has observed / "
+    "expected and a slope of 1, and an intercept of 0.",
+    cells=_scores,
+    drawn_from="summary",
 )
 BY_CLASS = Exhibit(
     "by_class",
@@ -41,8 +111,8 @@ BY_CLASS = Exhibit(
 CONFUSION = Exhibit(
     "confusion",
     "Calls against the truth",
-    "Pooled test predictions by true and called class, and their share of the true class.",
+    "Test predictions by true and called class, and their share of the true class.",
     needs="classes",
     cells=_confusion,
 )
-SECTION = Section("Performance", 30)
+SECTION = Section("How good it is", 30, _blocks)

@@ -68,7 +68,7 @@ def _stability(table: pd.DataFrame, results: Results) -> Figure:
             labels.append(f"Any of these {len(members)}:")
             rows.append(of_blocks.loc[first])
             ends += [len(rows) - 1, len(rows) + len(shown)]
-        labels += shown
+        labels += map(results.names.label, shown)
         rows += [shares.loc[name] for name in shown]
     figure, axes = size_grid(pd.DataFrame(rows).set_axis(labels), colour("gp_projected"))
     for end in sorted(set(ends)):
@@ -141,7 +141,7 @@ EXPLANATORY_POWER = Exhibit(
 )
 STABILITY = Exhibit(
     "stability",
-    "Stability of the subsets",
+    "Stability of the projected GP's subsets",
     "How often each feature is kept at each size. Features in one block are strongly correlated "
     "with its first and stand in for it; the row above them counts any of them.",
     needs="projection_path",
@@ -167,4 +167,4 @@ STAND_INS = Exhibit(
     "Strongly correlated pairs of features in each split's training rows.",
     needs="stand_ins",
 )
-SECTION = Section("Features", 110)
+SECTION = Section("The Gaussian process's own search", 110, is_about_others=True)

@@ -1,13 +1,19 @@
-"""What handing the most uncertain cases to an expert buys."""
+"""The saved model's rule, and what handing the most uncertain cases to an expert buys."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
+from varsure.decisions.statements import percent
+from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.methods.registry import method_name
+from varsure.report.document import Blocks, Heading, Paragraph, Widget
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.plots.parts import Figure, in_percent, legend_below, panels
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
+from varsure.report.verdicts import referral_words
 
 
 def _deferral(table: pd.DataFrame, results: Results) -> Figure:
@@ -36,17 +42,57 @@ def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -
         panel.set_ylabel(METRICS[metric])
         in_percent(panel.xaxis)
     for panel in axes[-2:]:
-        panel.set_xlabel("Cases deferred")
+        panel.set_xlabel("Cases handed over")
     figure.suptitle(method_name(method))
     legend_below(figure)
     return figure
 
 
+def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
+    """deferral.csv's own figures, so that the page computes none."""
+    metric, deferral = results.outcome.deferral_metric, results.tables["deferral"]
+    rows = deferral[deferral["metric"].isin(["queried", metric]) & deferral["method"].isin(methods)]
+    curves: dict[str, dict[str, dict[str, list[float]]]] = {method: {} for method in methods}
+    for (method, ranking, name), curve in rows.groupby(["method", "ranking", "metric"], sort=False):
+        key = "deferred" if name == "queried" else "left"
+        curves[method].setdefault(ranking, {})[key] = curve["value"].tolist()
+    error = results.settings.expert_error if results.outcome.classes else 0
+    yield (
+        "Move the slider to hand the least sure cases to an expert who is "
+        f"{f'wrong in {percent(error)} of them' if error else 'always right'}. This describes the "
+        "test predictions, where one patient may count several times, and promises nothing."
+    )
+    data = {
+        "rates": rows["query_rate"].unique().tolist(),
+        "methods": {method: method_name(method) for method in methods},
+        "rankings": {ranking: RANKINGS[ranking] for ranking in curves[results.method]},
+        "counts": metric == "errors",
+        "metric": METRICS[metric],
+        "curves": curves,
+    }
+    yield Widget("slider", data)
+
+
+def _blocks(results: Results) -> Blocks:
+    if not results.is_study:
+        return
+    if rule := results.rule:
+        advice = referral_words(results.tables["summary"], results.method) * results.is_found
+        yield advice and f"{advice} The saved model still marks cases, by this rule."
+        yield Paragraph(f"{rule.statement} {rule.applying}".strip(), anchor="rule")
+        if results.design in (Design.TEST_TABLE, Design.SITES):
+            yield "Those figures are internal. Among other patients the share referred can differ."
+    if results.is_found:
+        yield Heading("What referring buys")
+        yield from slider_blocks(results, [results.method])
+        yield DEFERRAL.as_picture(results)
+
+
 DEFERRAL = Exhibit(
     "deferral",
-    "Scores against the deferral rate",
+    "Scores as more cases are handed over",
     "The model's scores when an expert answers the first cases of a ranking. The oracle knows the "
     "errors, and the margin needs only the prediction.",
     plot=_deferral,
 )
-SECTION = Section("Deferral", 60)
+SECTION = Section("Whom to refer", 60, _blocks)

@@ -3,23 +3,29 @@
 import pandas as pd
 
 from varsure.evaluation.curves import ACT_ON_ALL
+from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.plots.parts import Figure, band, in_percent, legend_below, panels
+from varsure.report.plots.parts import Figure, band, in_percent, legend_below, notice, panels
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour, line_of
+from varsure.report.verdicts import range_words, use_words
 
 
 def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
-    figure, (axes,) = panels(1, 1, 2.6)
     ours = table[table["method"] == results.method]
+    if ours.empty:
+        return notice("There are too few patients to draw a decision curve.")
+    figure, (axes,) = panels(1, 1, 2.6)
     top = max(ours["high"].max(), 0.01)
     # It ends a step past the last threshold at which the model helps anyone.
     helpful = ours.loc[ours["value"] > 0.02 * top, "threshold"]
     end = max([*helpful, results.acts_at or 0, 0.1]) + 0.1
-    curves = dict(iter(table[table["threshold"] <= end + 1e-9].groupby("method")))
+    table = table[table["threshold"] <= end + 1e-9]
+    curves = {name: table[table["method"] == name] for name in (*results.methods, ACT_ON_ALL)}
     for method in results.methods:
         rows, width = curves[method], 1.9 if method == results.method else 1.1
-        axes.plot(rows["threshold"], rows["value"], **line_of(method), linewidth=width)
+        look = line_of(method) | ({} if results.is_study else {"label": "The model"})
+        axes.plot(rows["threshold"], rows["value"], **look, linewidth=width)
     ours, everyone = curves[results.method], curves[ACT_ON_ALL]
     band(axes, ours["threshold"], ours["low"], ours["high"], colour(results.method))
     axes.plot(everyone["threshold"], everyone["value"], color=GREY, lw=0.7, label="Act on all")
@@ -32,13 +38,20 @@ def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
+def _blocks(results: Results) -> Blocks:
+    if results.is_found and len(results.own("net_benefit")):
+        yield use_words(results.tables["summary"], results.method)
+        yield range_words(results.tables["net_benefit"], results.method)
+        yield NET_BENEFIT.as_picture(results)
+
+
 NET_BENEFIT = Exhibit(
     "net_benefit",
-    "Net benefit",
+    "Decision curve",
     "True positives per case, less false positives weighed by the odds of the threshold. A model "
-    "helps where it lies above both acting on all and acting on none. The band is the first "
+    "helps where it lies above both acting on all and acting on none. The band is the "
     "model's 95% interval.",
     needs="risk",
     plot=_net_benefit,
 )
-SECTION = Section("Performance", 50)
+SECTION = Section("Is it of use?", 50, _blocks)

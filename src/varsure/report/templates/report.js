@@ -42,13 +42,14 @@ function compare(a, b) {
   return typeof a === "number" ? a - b : collator.compare(a, b);
 }
 
-function setUpPatients({ rows, names, header, identifiers }) {
-  const pageSize = 15;
+function setUpPatients({ rows, names, header, identifiers, untested, whole }) {
+  const pageSize = matchMedia("(max-width: 40rem)").matches ? 3 : 15;
   const shownAtFirst = 4;
   const headings = [...document.querySelectorAll("#patients th")];
   let sorted = rows;
   let found = rows;
   let start = 0;
+  let note = "";
 
   function drawFeatures(holder, used) {
     if (used.length === 0 || used.length === names.length) {
@@ -85,23 +86,31 @@ function setUpPatients({ rows, names, header, identifiers }) {
     const end = Math.min(start + pageSize, found.length);
     element("patient-rows").replaceChildren();
     found.slice(start, end).forEach(drawRow);
-    element("showing").textContent = found.length
-      ? `${written(start + 1)} to ${written(end)} of ${written(found.length)}`
-      : "No match";
+    const range = `${written(start + 1)} to ${written(end)} of ${written(found.length)}`;
+    element("showing").textContent = found.length ? `${note} ${range}`.trim() : note;
     element("previous").disabled = start === 0;
     element("next").disabled = end === found.length;
   }
 
+  // A number is first a row, then an id. "row 25" and "id 25" ask for only the one.
   function find() {
-    const wanted = element("find").value.trim().toLowerCase();
-    const named = names.map((name) => name.toLowerCase().includes(wanted));
-    const ids = (row) => row.slice(0, identifiers).map((text) => text.toLowerCase());
-    // An id outranks a row of the same number, since people know their patients by it.
-    const exactness = (row) => (wanted ? ids(row).lastIndexOf(wanted) : -1);
-    const matches = (row) =>
-      row.slice(0, -1).some((text) => text.toLowerCase().startsWith(wanted)) ||
-      row.at(-1).some((position) => named[position]);
-    found = sorted.filter(matches).sort((a, b) => exactness(b) - exactness(a));
+    const typed = element("find").value.trim().toLowerCase();
+    const [, only, wanted] = typed.match(/^(?:(row|id) +)?(.*)$/s);
+    const isRow = (row) => only !== "id" && row[0] === wanted;
+    const id = (row) => (only !== "row" && identifiers > 1 ? row[1].toLowerCase() : null);
+    const isId = (row) => id(row) === wanted;
+    const named = names.map((name) => /\D/.test(typed) && name.toLowerCase().includes(typed));
+    const isLike = (row) => id(row)?.startsWith(wanted) || row.at(-1).some((at) => named[at]);
+    const tests = [isRow, isId, isLike];
+    found = typed ? [...new Set(tests.flatMap((test) => sorted.filter(test)))] : sorted;
+    const absent = typed ? untested.filter((row) => isRow(row) || isId(row)) : [];
+    const called = ([row, own]) => (own ? `Row ${row} (id ${own})` : `Row ${row}`);
+    note = absent.map((row) => `${called(row)} was in no test set, so it has no prediction.`).join(" ");
+    if (!note && !found.length) {
+      note = whole
+        ? "No row, id or feature matches."
+        : "None on this page matches: predictions.csv has all tested rows.";
+    }
     show(0);
   }
 
@@ -120,6 +129,8 @@ function setUpPatients({ rows, names, header, identifiers }) {
   follow(["find"], find);
 }
 
-setUpSlider(embedded("slider-data"));
-const patients = embedded("patient-data");
-if (patients) setUpPatients(patients);
+if (element("slider-data")) setUpSlider(embedded("slider-data"));
+if (element("patient-data")) setUpPatients(embedded("patient-data"));
+window.addEventListener("beforeprint", () => {
+  for (const folded of document.querySelectorAll("figure > details")) folded.open = true;
+});

@@ -1,0 +1,119 @@
+"""A document as a list of blocks, which `html.py` and `word.py` print. All text is plain text."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from varsure.report.plots.parts import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    style: str = "plain"
+    """Or `aside`, `notice`, `printed` (with its own line breaks), or `gap` for authors to fill."""
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Facts:
+    pairs: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Links:
+    """To files that lie beside a page. Word leaves them out."""
+
+    words: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Widget:
+    """A template with controls, and the data that its script reads. Word leaves it out."""
+
+    name: str
+    data: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Captioned:
+    name: str
+    title: str
+    caption: str
+    number: int = 0
+
+    @property
+    def heading(self) -> str:
+        return self.title + "." * (not self.title.endswith("?"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Captioned):
+    cells: pd.DataFrame
+    folded: bool = False
+    """A page shows only its caption until that is pressed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(Captioned):
+    png: Path
+    draw: Callable[[], Figure]
+    """Draws it again, for a screen of another width."""
+
+
+Block = Heading | Paragraph | Bullets | Facts | Links | Widget | Table | Picture
+Blocks = Iterable[Block | str | None]
+"""Text stands for a plain paragraph. Whatever is empty is left out."""
+
+
+@dataclass(frozen=True)
+class Part:
+    anchor: str
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    opening: Sequence[Block]
+    parts: Sequence[Part]
+
+    @classmethod
+    def of(cls, title: str, opening: Blocks, parts: Iterable[tuple[str, str, Blocks]]) -> Self:
+        """From each part's anchor, title and blocks. Tables and pictures get their numbers."""
+        counts = Counter[type]()
+
+        def settled(block: Block | str) -> Block:
+            if isinstance(block, Captioned):
+                counts[type(block)] += 1
+                return replace(block, number=counts[type(block)])
+            return Paragraph(block) if isinstance(block, str) else block
+
+        def tidy(blocks: Blocks) -> list[Block]:
+            kept = [settled(block) for block in blocks if block]
+            # From the end, so that a heading whose only content was an empty heading goes too.
+            for at in reversed(range(len(kept))):
+                own, after = kept[at], kept[at + 1] if at + 1 < len(kept) else Heading("", 1)
+                if isinstance(own, Heading) and isinstance(after, Heading):
+                    kept[at : at + 1] = [own] if after.level > own.level else []
+            return kept
+
+        first = tidy(opening)
+        made = [Part(anchor, name, tidy(blocks)) for anchor, name, blocks in parts]
+        return cls(title, first, [part for part in made if part.blocks])

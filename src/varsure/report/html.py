@@ -1,0 +1,48 @@
+"""A document as one HTML file that opens offline."""
+
+import base64
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from varsure.core.files import written_whole
+from varsure.report.document import Document, Picture
+from varsure.report.style import NARROW, png_of, styled
+
+__all__ = ["write_html"]
+
+
+def write_html(document: Document, path: Path, for_phones: bool = True) -> None:
+    """`for_phones` draws each figure a second time, with its panels one above the other."""
+    templates = Environment(
+        loader=PackageLoader("varsure.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters |= {
+        "kind": lambda block: type(block).__name__.lower(),
+        "base64": lambda content: base64.b64encode(content).decode(),
+        "narrow": _narrow if for_phones else lambda picture: None,
+        "estimate": _ESTIMATE.fullmatch,
+    }
+    page = templates.get_template("page.html").render(document=document)
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+_ESTIMATE = re.compile(r"(\S+) (\(\S+ to \S+\))")
+
+
+def _narrow(picture: Picture) -> bytes | None:
+    """None for a figure that keeps its width, which a phone then scrolls."""
+    # One that cannot be drawn was logged when its file was, and must not cost the page.
+    with styled(NARROW), suppress(Exception):
+        figure = picture.draw()
+        if figure.get_figwidth() <= NARROW:
+            return png_of(figure)
+    return None

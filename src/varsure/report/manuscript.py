@@ -1,0 +1,113 @@
+"""A manuscript for an author to start from: the report's own sections, and gaps for the rest."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.resources import files
+
+import pandas as pd
+
+from varsure.core.names import listed
+from varsure.report.catalogue import parts_of
+from varsure.report.document import Blocks, Document, Heading, Paragraph, Table
+from varsure.report.results import Results
+from varsure.report.sections.methods import described
+
+__all__ = ["manuscript"]
+
+_RESULTS = {
+    "data": "Participants",
+    "features": "Selected predictors",
+    "effects": "Effects",
+    "equation": "Model specification",
+    "card": "Points card",
+    "performance": "Model performance",
+    "calibration": "Calibration",
+    "use": "Clinical utility",
+    "sites": "Heterogeneity between sites",
+    "subgroups": "Subgroups",
+}
+"""The report's sections that go into Results, in order, and their headings there."""
+_SOURCE = "Source of data and participants"
+_METHODS_GAPS = {
+    _SOURCE: "the design, setting, centres and dates, who was eligible, and any treatment given",
+    "Outcome and predictors": "how and when each was defined and measured, by whom, and whether "
+    "blind to the other; why these predictors; any cleaning of the table before this analysis",
+    "Threshold and referral": "why this threshold, and what acting means",
+    "Sample size": "how the study's size was arrived at",
+}
+
+
+def manuscript(results: Results, title: str) -> Document:
+    """It never holds a patient's row, or a count of fewer than five."""
+    results = replace(results, settings=results.settings.model_copy(update={"patient_rows": False}))
+    methods, findings = list(_methods(results)), list(_findings(results))
+    draft = Document.of("", [], [("", "Methods", methods), ("", "Results", findings)])
+    places = {
+        f"{part.title}: {block.text}"
+        for part in draft.parts
+        for block in part.blocks
+        if isinstance(block, Heading)
+    }
+    opening = [_gap("a title that names the population and the outcome, and the authors")]
+    if unsafe := results.model.get("unsafe"):
+        words = f"do not share this: the effect of {listed(unsafe)} rests on fewer than 5 patients."
+        opening.append(Paragraph(words, "gap"))
+    parts = {
+        "Abstract": [_gap("an abstract, by the TRIPOD+AI checklist for abstracts")],
+        "Introduction": [_gap("the clinical need, existing models, who will use it, and the aim")],
+        "Methods": methods,
+        "Results": findings,
+        "Discussion": [_gap("what the results mean, their limits, and what should come next")],
+        "Declarations": [
+            _gap(
+                "ethics, consent, funding, conflicts, protocol, registration, and how to get the "
+                "data and code; how patients and the public were involved"
+            )
+        ],
+        "TRIPOD+AI checklist": [_checklist(places)],
+    }
+    return Document.of(title, opening, [("", name, blocks) for name, blocks in parts.items()])
+
+
+def _gap(what: str) -> Paragraph:
+    return Paragraph(f"give {what}.", "gap")
+
+
+def _methods(results: Results) -> Blocks:
+    population = results.model_facts.get("population")
+    parts = {_SOURCE: [f"The model is for: {population}" if population else ""]} | described(
+        results
+    )
+    parts.setdefault("Sample size", [])
+    parts["Software"] = parts.pop("Software")
+    for heading, sentences in parts.items():
+        yield Heading(heading)
+        yield " ".join(filter(None, sentences))
+        yield _gap(_METHODS_GAPS[heading]) if heading in _METHODS_GAPS else None
+
+
+def _findings(results: Results) -> Blocks:
+    sections = {anchor: blocks for anchor, _, blocks in parts_of(results)}
+    for anchor, heading in _RESULTS.items():
+        yield Heading(heading)
+        for block in sections[anchor]:
+            yield replace(block, level=block.level + 1) if isinstance(block, Heading) else block
+
+
+def _checklist(places: set[str]) -> Table:
+    def rows() -> Iterator[tuple[str, str, str]]:
+        text = files("varsure.report").joinpath("templates/tripod.csv").read_text("utf-8")
+        for item in csv.DictReader(text.splitlines()):
+            found = "; ".join(place for place in item["places"].split("|") if place in places)
+            rest = f". Only the authors can give {item['authors']}" if item["authors"] else ""
+            otherwise = item["otherwise"] or "Only the authors can answer"
+            yield item["item"], item["topic"], f"{found}{rest}" if found else otherwise
+
+    return Table(
+        name="tripod",
+        title="TRIPOD+AI items",
+        caption='Numbered as by Collins and colleagues, "TRIPOD+AI statement", and put in our own '
+        "words. Check them against the statement before you submit.",
+        cells=pd.DataFrame(rows(), columns=["Item", "What to report", "Where it is answered"]),
+    )

@@ -1,0 +1,83 @@
+"""The points card, and what it loses beside the equation."""
+
+import pandas as pd
+
+from varsure.core.names import counted
+from varsure.core.wording import number, with_interval
+from varsure.decisions.statements import percent, share
+from varsure.equation.card import card_table
+from varsure.evaluation.verdicts import scores_of
+from varsure.report.document import Blocks, Links
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.naming import Names
+from varsure.report.results import Results
+from varsure.report.verdicts import score_decimals
+
+CARD = "points"
+
+
+def card_words(results: Results) -> str:
+    summary, gaps = results.tables["summary"], results.tables.get("differences")
+    if gaps is None or results.method == CARD or not results.models.get(CARD, {}).get("features"):
+        return ""
+    metric = results.outcome.headline
+    gap = scores_of(gaps[gaps["reference"] == results.method], CARD).get(metric)
+    if gap is None:
+        return ""
+    decimals = score_decimals(summary, results.method, results.outcome)
+    change = "loses" if gap.value < 0 else "gains"
+    size = (-gap.value, -gap.high, -gap.low) if gap.value < 0 else gap
+    return (
+        f"Points card, {counted(len(results.models[CARD]['features']), 'feature')}: "
+        f"{number(scores_of(summary, CARD)[metric].value, decimals)}, so it {change} "
+        f"{with_interval(*size, 3)}."
+    )
+
+
+def _blocks(results: Results) -> Blocks:
+    if not results.is_found or results.own(POINTS.name).empty:
+        return
+    yield card_words(results)
+    risks = results.own(POINTS_RISK.name)
+    if results.acts_at is not None:
+        reached = risks.loc[risks["prediction"][::-1].cummin()[::-1] >= results.acts_at, "total"]
+        risk = f"a risk of {percent(results.acts_at)}"
+        yield (
+            f"Act from a total of {reached.min()}, which is the first to reach {risk}."
+            if len(reached)
+            else f"No total reaches {risk}."
+        )
+    card = results.card and card_table(results.card, results.names.codebook)
+    yield POINTS.as_table(results, card)
+    yield POINTS_RISK.as_table(results, folded=True)
+    yield Links({"card.html": "Print the card"})
+
+
+def _points(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    cells = {
+        "Feature": table["feature"].map(names.titled).mask(table["feature"].duplicated(), ""),
+        "If": table["condition"],
+        "Points": table["points"],
+    }
+    return pd.DataFrame(cells)
+
+
+def _risks(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    return pd.DataFrame({"Total": table["total"], "Risk": table["prediction"].map(share)})
+
+
+POINTS = Exhibit(
+    "points",
+    "The points card",
+    "Score one line for each feature, and add the points.",
+    needs="points_risk",
+    cells=_points,
+)
+POINTS_RISK = Exhibit(
+    "points_risk",
+    "The risk for each total",
+    "For every total that a patient can have.",
+    needs="points_risk",
+    cells=_risks,
+)
+SECTION = Section("The points card", 25, _blocks)

@@ -1,0 +1,158 @@
+"""Each feature's effect: as one contrast in its own units, and as a curve."""
+
+from itertools import cycle
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.csvfiles import split_features
+from varsure.report.document import Blocks
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import significant, with_scores
+from varsure.report.naming import Names
+from varsure.report.plots.parts import (
+    Axes,
+    Figure,
+    band,
+    in_percent,
+    is_narrow,
+    legend_below,
+    name_rows,
+    panels,
+    ratio_axis,
+    whiskers,
+)
+from varsure.report.results import Results
+from varsure.report.style import GREY, PALETTE, colour, shorten
+from varsure.saved.words import meaning
+
+_MOST_PANELS = 16
+
+_MOST_LEVELS = 10
+_MOST_CONTRASTS = 24
+_MOST_SCORES = 4
+
+
+def _effects(table: pd.DataFrame, results: Results) -> Figure:
+    features = table["feature"].unique()
+    drawn = features[:_MOST_PANELS]
+    columns = 4 if len(drawn) > 3 and len(drawn) not in (5, 6, 9) else 3
+    figure, axes = panels(len(drawn), columns, 1.6 if len(drawn) > 2 else 2.0, sharey=True)
+    for panel, feature in zip(axes, drawn, strict=True):
+        _draw_effect(panel, table[table["feature"] == feature], results)
+        if results.acts_at is not None:
+            label = f"Threshold for acting, {100 * results.acts_at:.10g}%"
+            panel.axhline(results.acts_at, color=GREY, linestyle="--", linewidth=0.8, label=label)
+    if results.outcome.predicts_probability:
+        in_percent(axes[0].yaxis)
+        axes[0].set_ylim(bottom=0)
+    said = meaning(results.outcome, results.names.target, results.names.codebook)
+    title = (
+        f"Prediction: {'the probability of each class' if 'class' in table else shorten(said, 150)}"
+    )
+    if len(drawn) < len(features):
+        title += f" (the first {len(drawn)} of {len(features)} features)"
+    figure.suptitle(fill(title, 42 if is_narrow() else 80))
+    legend_below(figure, columns=4)
+    return figure
+
+
+def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
+    by_class = "class" in rows
+    curves = list(rows.groupby("class", sort=False)) if by_class else [("", rows)]
+    names, feature, values = results.names, rows["feature"].iloc[0], curves[0][1]["value"]
+    name = fill(shorten(names.titled(feature), 44), 22)
+    has_levels = rows["kind"].iloc[0] == "level"
+    # Nothing lies between the values of a number that takes only two.
+    is_stepped = has_levels or len(values) <= 2
+    for k, ((label, curve), color) in enumerate(
+        zip(curves, cycle(PALETTE if by_class else [colour(results.method)]))
+    ):
+        look: dict[str, Any] = {
+            "color": color,
+            "label": f" {shorten(names.level(names.target, label), 20)}" if by_class else None,
+        }
+        if is_stepped:
+            curve = curve.head(_MOST_LEVELS)
+            x = np.arange(len(curve)) + 0.4 * ((k + 0.5) / len(curves) - 0.5)
+            axes.vlines(x, curve["low"], curve["high"], color, linewidth=1.1)
+            axes.plot(x, curve["prediction"], "o", **look)
+        else:
+            x = curve["value"].astype(float)
+            axes.plot(x, curve["prediction"], linestyle=("-", "--")[k // len(PALETTE) % 2], **look)
+            band(axes, x, curve["low"], curve["high"], color)
+    if is_stepped:
+        labels = [shorten(names.level(feature, v if has_levels else float(v)), 14) for v in values]
+        labels = labels[:_MOST_LEVELS]
+        is_crowded = len(labels) * max(map(len, labels)) > 18
+        axes.set_xticks(range(len(labels)), labels, rotation=90 * is_crowded)
+        axes.set_xlim(-0.5, len(labels) - 0.5)
+        name += f"\n({len(labels)} commonest levels)" * (len(labels) < len(values))
+    axes.set_xlabel(name)
+
+
+def _contrast_words(table: pd.DataFrame, names: Names) -> list[str]:
+    return [
+        " against ".join(names.level(row.feature, end) for end in (row.value, row.reference))
+        + "*" * bool(split_features(row.depends_on))
+        for row in table.fillna({"depends_on": ""}).itertuples()
+    ]
+
+
+def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    cells = {
+        "Feature": table["feature"].map(names.titled),
+        "Contrast": _contrast_words(table, names),
+        table["measure"].iloc[0].capitalize(): list(
+            map(significant, table.effect, table.low, table.high)
+        ),
+    }
+    return with_scores(pd.DataFrame(cells), table)
+
+
+def _forest(table: pd.DataFrame, results: Results) -> Figure:
+    scores = [rows.head(_MOST_CONTRASTS) for _, rows in table.groupby("predictor", sort=False)]
+    drawn, first, names = scores[:_MOST_SCORES], scores[0], results.names
+    figure, axes = panels(len(drawn), 4, 0.29 * len(first) + 0.5, sharey=True)
+    measure = table["measure"].iloc[0]
+    for panel, rows in zip(axes, drawn, strict=True):
+        whiskers(panel, rows.assign(value=rows["effect"]), range(len(rows)), colour(results.method))
+        if measure.endswith("ratio"):
+            ratio_axis(panel)
+        else:
+            panel.axvline(0, color="black", linewidth=0.7)
+        panel.set_xlabel(fill(measure.capitalize(), 20 if len(drawn) > 2 else 40))
+        panel.set_title(fill(shorten(rows["predictor"].iloc[0], 40), 20) * (len(scores) > 1))
+    name_rows(axes[0], list(map(names.titled, first["feature"])), _contrast_words(first, names))
+    if sum(map(len, drawn)) < len(table):
+        figure.suptitle(f"The first {sum(map(len, drawn))} of {len(table)} contrasts")
+    return figure
+
+
+def _blocks(results: Results) -> Blocks:
+    if results.is_found:
+        yield CONTRASTS.as_picture(results)
+        yield CONTRASTS.as_table(results, folded=True)
+        yield EFFECTS.as_picture(results)
+
+
+CONTRASTS = Exhibit(
+    "contrasts",
+    "Each feature's effect, as one contrast",
+    "The upper against the lower quartile of a number, or a level against its reference, with a "
+    "95% interval. These are associations: changing a feature need not change the outcome. * marks "
+    "an effect that depends on other features, which are held at their median or commonest level.",
+    needs="contrasts",
+    cells=_contrasts,
+    plot=_forest,
+)
+EFFECTS = Exhibit(
+    "effects",
+    "Each feature's effect on the prediction",
+    "As one feature varies, with the others at their median or commonest level, with a 95% band.",
+    needs="effects",
+    plot=_effects,
+)
+SECTION = Section("Effects", 20, _blocks)

@@ -1,0 +1,139 @@
+"""The equation: its terms, its nomogram, and the checks that a reviewer asks for."""
+
+import pandas as pd
+
+from varsure.core.names import listed
+from varsure.core.wording import number, with_interval
+from varsure.evaluation.names import METRICS
+from varsure.methods.registry import METHODS
+from varsure.report.document import Blocks, Heading, Links, Paragraph
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import significant, with_scores
+from varsure.report.naming import Names
+from varsure.report.plots.parts import Figure
+from varsure.report.results import Results
+
+_FLAGGED = 0.05
+
+
+def _blocks(results: Results) -> Blocks:
+    if not (results.is_found and results.equation_text):
+        return
+    yield _what_it_loses(results)
+    yield Paragraph(results.equation_text.strip(), "printed", "equation-text")
+    yield EQUATION.as_table(results, folded=True)
+    yield NOMOGRAM.as_picture(results)
+    if results.is_study:
+        yield Links({"calculator.html": "Try it for one patient", "equation.json": "As data"})
+    yield Heading("Checks")
+    yield _hazards_words(results)
+    yield PROPORTIONAL_HAZARDS.as_table(results, folded=True)
+    yield CONVENTIONAL.as_table(results, folded=True)
+
+
+def _what_it_loses(results: Results) -> str:
+    if results.model.get("is_equation", True):
+        return ""
+    lead = (
+        "The model is a Gaussian process, which fitted left-out training rows clearly better than "
+        "an equation. Below is the best equation on the same features."
+    )
+    metric, rows = results.outcome.headline, results.tables["differences"]
+    forms = [name for name, method in METHODS.items() if method.saved_with == results.method]
+    rows = rows[rows["method"].isin(forms) & (rows["reference"] == results.method)]
+    if (rows := rows[rows["metric"] == metric]).empty:
+        return f"{lead} Every split chose an equation, so what it loses could not be measured."
+    value, low, high = rows.iloc[0][["value", "low", "high"]]
+    return (
+        f"{lead} On unseen patients it loses {with_interval(-value, -high, -low)} of "
+        f"{METRICS[metric]}, with a 95% interval."
+    )
+
+
+def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    ends = table["coefficient_low"], table["coefficient_high"]
+    cells = {"Term": table["term"], "Coefficient": list(map(significant, table.coefficient, *ends))}
+    if table["ratio"].notna().any():
+        ratios = pd.Series(map(significant, table.ratio, table.low, table.high), table.index)
+        cells |= {"Ratio": ratios, "Per": table["per"].where(table["ratio"].notna())}
+    return with_scores(pd.DataFrame(cells), table)
+
+
+def _conventional(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    keys = [key for key in ("predictor", "term") if key in table]
+    table = table.assign(cell=list(map(significant, table.coefficient, table.low, table.high)))
+    terms = table[keys].drop_duplicates(ignore_index=True)
+    cells = {"Term": terms["term"]}
+    for analysis, rows in table.groupby("analysis", sort=False):
+        cells[analysis.capitalize()] = terms.merge(rows.drop_duplicates(keys), "left", keys)["cell"]
+    return with_scores(pd.DataFrame(cells), terms)
+
+
+def _hazards_words(results: Results) -> str:
+    if (rows := results.own(PROPORTIONAL_HAZARDS.name).dropna(subset=None, how="all")).empty:
+        return ""
+    rows = rows[rows["feature"].fillna("") != ""].dropna(subset="p_value")
+    if rows.empty:
+        return "There were too few events to check that hazards are proportional."
+    # Bonferroni's, since each feature is one more try.
+    drifting = rows.loc[rows["p_value"] < _FLAGGED / len(rows), "feature"].unique()
+    if not len(drifting):
+        return "No effect clearly changes over follow-up, which is what the equation assumes."
+    return (
+        f"The effect of {listed(map(results.names.label, drifting), 10)} changes over follow-up, "
+        "where the equation assumes that hazards are proportional. Its ratio is an average, so "
+        "trust a risk only at a horizon whose calibration has been checked."
+    )
+
+
+def _hazards(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    cells = {
+        "Feature": table["feature"]
+        .fillna("")
+        .map(lambda name: names.label(name) or "All together"),
+        "p-value": table["p_value"].map(lambda p: "below 0.001" if p < 0.001 else number(p)),
+    }
+    return with_scores(pd.DataFrame(cells), table)
+
+
+def _nomogram(table: pd.DataFrame, results: Results) -> Figure:
+    from varsure.report.plots.nomogram import nomogram
+
+    return nomogram(results.equation, results.outcome, results.names.codebook)  # type: ignore[arg-type]
+
+
+EQUATION = Exhibit(
+    "equation",
+    "The equation's terms",
+    "Each term's coefficient in the table's own units, with a 95% interval that allows for the "
+    "choice of features. A term of a curve or a product has no ratio of its own: read its feature "
+    "from the effects.",
+    needs="equation",
+    cells=_equation,
+)
+NOMOGRAM = Exhibit(
+    "nomogram",
+    "Nomogram",
+    "Read each feature's points on the top scale, add them, and read the prediction by the total.",
+    needs="equation",
+    plot=_nomogram,
+    drawn_from="equation",
+)
+PROPORTIONAL_HAZARDS = Exhibit(
+    "proportional_hazards",
+    "Check of proportional hazards",
+    "A score test of whether each effect changes with time. A small p-value says that it does. "
+    "The text names a feature if its p-value is below 0.05 divided by their number.",
+    needs="proportional_hazards",
+    cells=_hazards,
+)
+CONVENTIONAL = Exhibit(
+    "conventional",
+    "The same terms, fitted conventionally",
+    "Our coefficients beside unshrunk fits on the complete cases, and on multiple imputations "
+    "pooled by Rubin's rules, with 95% intervals. Those two ignore the search that chose the "
+    "terms, so their coefficients tend to be too large and their intervals too narrow.",
+    needs="conventional",
+    cells=_conventional,
+)
+SECTION = Section("The equation", 22, _blocks)

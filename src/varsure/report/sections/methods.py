@@ -1,0 +1,242 @@
+"""What was done, in words that an author can keep."""
+
+from importlib.metadata import version
+
+import pandas as pd
+
+from varsure.core.names import counted, listed, shown
+from varsure.decisions.statements import percent
+from varsure.evaluation.design import Design
+from varsure.methods.registry import FITTED, METHODS, in_order
+from varsure.report.document import Blocks, Facts, Heading
+from varsure.report.exhibits import Section
+from varsure.report.results import Results
+from varsure.report.sections.card import CARD
+from varsure.saved.words import meaning
+from varsure.tables.dataset import Dataset
+
+
+def described(results: Results) -> dict[str, list[str]]:
+    """The sentences under each heading. One that does not apply is empty."""
+    dataset, parts = results.dataset, {}
+    if dataset:
+        parts["Outcome and predictors"] = _outcome(results, dataset)
+        parts["The model"] = _development(results) if results.is_study else _given(results)
+        parts["Validation"] = [*_design(results, dataset), *_measures(results)]
+        parts["Threshold and referral"] = _decisions(results)
+    if "sites" in results.tables:
+        parts["Sites"] = _pooling(results)
+    if len(results.own("sample_size")):
+        parts["Sample size"] = [
+            "The number of development patients was compared, after the analysis, with Riley and "
+            "colleagues' criteria for developing a prediction model."
+        ]
+    parts["Software"] = [f"The analysis used varsure {version('varsure')}."]
+    return parts
+
+
+def _blocks(results: Results) -> Blocks:
+    for heading, sentences in described(results).items():
+        yield Heading(heading)
+        yield " ".join(filter(None, sentences))
+    yield Facts(results.provenance) if results.provenance else None
+
+
+def _outcome(results: Results, dataset: Dataset) -> list[str]:
+    outcome, names, reading = results.outcome, results.names, dataset.reading
+    named, said = names.outcome(outcome), []
+    said.append(f"We predicted {meaning(outcome, dataset.target, names.codebook)}.")
+    if outcome.is_censored:
+        said.append(f"Follow-up that ended in {shown(named.classes[0])} was censored.")
+        if competing := [name for name in named.names if name != named.positive]:
+            said.append(
+                f"We treated {listed(competing)} as competing with the event and not as censoring, "
+                "so a risk is a cumulative incidence."
+            )
+    if results.is_study:
+        candidates = list(map(names.label, dataset.features))
+        said.append(
+            f"We considered {counted(len(candidates), 'predictor')}: {listed(candidates, 40)}."
+        )
+        if forced := results.model.get("forced"):
+            said.append(f"We required {listed(map(names.label, forced), 40)}.")
+    if dataset.weights is not None:
+        said.append(f"Rows were weighted by {shown(reading.get('weight') or 'their weights')}.")
+    said.append(
+        "Rows without an outcome were left out, and classes were not resampled to balance them."
+        if outcome.classes and results.is_study
+        else "Rows without an outcome were left out."
+    )
+    return said
+
+
+def _development(results: Results) -> list[str]:
+    method, model, tables = METHODS[results.method], results.model, results.tables
+    ran = [name for name in in_order(tables["summary"]["method"]) if name in FITTED]
+    others = "; ".join(METHODS[name].description for name in ran if name not in (method.name, CARD))
+    said = [f"The model ({method.label}) was {method.description}."]
+    if results.equation and results.is_found:
+        form = "Its form was" if model.get("is_equation", True) else "We also give it as"
+        said.append(f"{form} {_FORMS.get(results.outcome.task, 'an equation')}.")
+    said.append(method.procedure)
+    if results.design == Design.SITES and method.is_recommended:
+        said.append(
+            "Effects were estimated within sites, each with its own intercept or baseline, and the "
+            "published equation is for a new, average site."
+        )
+    if CARD in ran and method.name != CARD:
+        said.append(f"We also fitted {METHODS[CARD].description}. {METHODS[CARD].procedure}")
+    if len(results.own("conventional")):
+        said.append(
+            "As a check, the same terms were fitted without shrinkage on the complete cases and, "
+            f"where values were missing, on {results.imputations} multiple imputations that used "
+            "the outcome, pooled by Rubin's rules. Those fits ignore the search."
+        )
+    return [*said, f"For comparison we fitted {others}." * bool(others)]
+
+
+_FORMS = {
+    "binary": "a logistic regression",
+    "multiclass": "a multinomial logistic regression",
+    "ordinal": "a proportional-odds regression",
+    "regression": "a linear regression",
+    "survival": "a proportional-hazards model with a piecewise constant baseline for each cause",
+}
+
+
+def _given(results: Results) -> list[str]:
+    if not results.model:
+        return ["We scored a column of predictions that had been made beforehand."]
+    features = listed(map(results.names.label, results.model["features"]), 40)
+    gaps = (
+        "A row that lacked one of them had no prediction, and was left out."
+        if results.equation and results.equation.error is None
+        else "Missing values were handled as the model itself prescribes."
+    )
+    return [
+        f"We applied the model {results.model['id']} exactly as it was given, with no refitting or "
+        f"recalibration. It reads {features}.",
+        gaps,
+    ]
+
+
+def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
+    counts = splits.groupby(["role", "split"]).size()
+    train, test = (_about(counts[role]) for role in ("train", "test"))
+    many = len(counts["test"])
+    times = {1: "once", 2: "twice"}.get(many, f"{many} times")
+    if design == Design.TEST_TABLE:
+        said = f"Models were trained {times} on {train} rows, and tested on {test} external rows."
+    elif design == Design.FRESH_DRAWS:
+        said = f"Each of {many} independent draws had {train} training and {test} test rows."
+    elif design == Design.SITES and dataset.sites is not None:
+        sites = dataset.sites.nunique()
+        left = "Each" if many == sites else f"Each of {many} groups"
+        said = (
+            f"{left} of the {sites} sites was left out in turn (internal-external "
+            f"cross-validation), which gave {train} training and {test} test rows."
+        )
+    else:
+        said = f"The rows were split at random {times} into {train} training and {test} test rows"
+        if dataset.reading["group"] is not None:
+            said += ", with all of a patient's rows on one side"
+        elif dataset.outcome.strata(dataset.y) is not None:
+            said += ", stratified by outcome"
+        said += (
+            f". {splits.loc[splits['role'] == 'test', 'row'].nunique():,} rows were ever tested."
+        )
+    if splits.duplicated(["split", "row"]).any():
+        return f"{said} Test rows were also trained on, so the scores are optimistic."
+    return (
+        f"{said} The handling of gaps, scaling, the choice of features and every fit used the "
+        "training rows alone."
+    )
+
+
+def _design(results: Results, dataset: Dataset) -> list[str]:
+    if not results.is_study:
+        return [f"All {len(dataset.y):,} rows with a prediction were scored."]
+    said = [how_split(dataset, results.design, results.tables["splits"])]
+    if fitted := results.model.get("fit_rows"):
+        rows = dataset.reading["rows"]
+        said.append(
+            f"The final model was fitted on all {fitted:,} development rows."
+            if fitted >= rows
+            else f"The final model was fitted on {fitted:,} rows, and {rows - fitted:,} were kept "
+            "to set its referral rule."
+        )
+        is_scored = results.design == Design.TEST_TABLE and METHODS[results.method].is_recommended
+        said.append(
+            "It is the fit that was scored."
+            if is_scored
+            else "The scores are those of the procedure that made it, and not of that one fit."
+        )
+    return said
+
+
+def _measures(results: Results) -> list[str]:
+    outcome, draws = results.outcome, results.settings.draws
+    draws = min(draws, 200) if len(results.own("predictions")) > 50_000 else draws
+    said = [f"Predictions were judged by {outcome.scores_in_words}."]
+    if len(results.own("calibration_curve")):
+        said.append(
+            "The calibration curve is a regression of the outcome on a spline of the prediction."
+        )
+    if len(results.own("net_benefit")):
+        said.append("A decision curve sets net benefit against acting on everyone and on no one.")
+    if len(results.own("subgroups")):
+        said.append(
+            f"Scores were repeated for each {shown(results.names.label(results.names.subgroup))}."
+        )
+    widened = (
+        ", each with all of their test predictions, and were widened for the chance in who was "
+        "trained on, as estimated from how each patient's predictions differed between splits"
+    )
+    is_refitted = results.design in (Design.RESAMPLED, Design.FRESH_DRAWS)
+    said.append(
+        f"The scores' 95% intervals come from {draws:,} bootstrap samples of the patients"
+        f"{widened * is_refitted}. Those of the groups in the calibration plot are Wilson's."
+    )
+    if results.is_study and results.equation and results.is_found:
+        said.append(
+            "Those of coefficients and effects come from a normal approximation to the full "
+            "model's posterior, carried through the projection."
+        )
+    return said
+
+
+def _decisions(results: Results) -> list[str]:
+    said = []
+    if results.acts_at is not None:
+        said.append(f"The threshold for acting was set at a risk of {percent(results.acts_at)}.")
+    elif results.outcome.positive:
+        said.append("No threshold for acting was named, so calls were made at a risk of 50%.")
+    if rule := results.rule:
+        basis = "left-out predictions for the development patients"
+        lead = (
+            f"The referral rule was set on {basis}."
+            if results.is_study
+            else "Its own referral rule says:"
+        )
+        said.append(f"{lead} {rule.statement}")
+    return said
+
+
+def _pooling(results: Results) -> list[str]:
+    return [
+        "Each site was scored on its own, unless it had fewer than 5 events or non-events. The "
+        "sites' scores were combined by random-effects meta-analysis, on the logit scale for the "
+        "AUC-ROC and the logarithmic one for observed over expected, with bootstrap variances, "
+        "restricted maximum likelihood and Hartung and Knapp's interval. The 95% prediction "
+        "interval for a new site is that of Higgins and colleagues, with the variance between "
+        "sites taken as no less than these sites could have failed to detect.",
+        "The sites sent only their summaries, and no patient's row." * (results.dataset is None),
+    ]
+
+
+def _about(counts: pd.Series) -> str:
+    low, high = counts.min(), counts.max()
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+SECTION = Section("Methods", 90, _blocks)

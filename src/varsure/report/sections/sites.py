@@ -1,0 +1,139 @@
+"""Each site's scores, their average, and what to expect at a new site."""
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.wording import decimals_for, number, with_interval
+from varsure.evaluation.names import METRICS
+from varsure.methods.registry import method_name
+from varsure.report.document import Blocks
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import leading, score_layout, significant, with_scores
+from varsure.report.naming import Names
+from varsure.report.plots.parts import (
+    MOST_FEATURES,
+    Figure,
+    name_rows,
+    notice,
+    panels,
+    ratio_axis,
+    whiskers,
+)
+from varsure.report.results import Results
+from varsure.report.style import GREY, PALETTE, colour
+from varsure.report.verdicts import sites_words
+
+_SHOWN = ("auc_roc", "r2", "observed_to_expected", "calibration_slope", "net_benefit", "rmse")
+_IDEAL = {"calibration_slope": 1, "calibration_intercept": 0, "net_benefit": 0}
+
+
+def _blocks(results: Results) -> Blocks:
+    if "sites" not in results.tables:
+        return
+    tables = results.tables["sites"], results.tables["pooled"]
+    yield " ".join(filter(None, sites_words(*tables, results.method, results.outcome)))
+    if len(results.own("pooled")):
+        yield SITES.as_picture(results)
+    yield POOLED.as_table(results)
+    yield SITES.as_table(results, folded=results.dataset is not None)
+    if results.is_found:
+        yield SITE_INTERCEPTS.as_table(results, folded=True)
+
+
+def _metrics(rows: pd.DataFrame) -> list[str]:
+    """For a number, the intercept takes the place of observed over expected."""
+    present = set(rows["metric"])
+    shift = "observed_to_expected" if "observed_to_expected" in present else "calibration_intercept"
+    return [m for m in (*_SHOWN[:2], shift, *_SHOWN[3:]) if m in present]
+
+
+def _sites(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    rows = leading(table, ()).astype({"site": str})
+    sites = rows.drop_duplicates("site").set_index("site")
+    cells = pd.DataFrame({"Rows": sites["rows"], "Events": sites["events"]})
+    cells = cells.dropna(axis=1, how="all").map(lambda n: "–" if pd.isna(n) else f"{n:,.0f}")
+    if metrics := _metrics(rows):
+        cells = cells.join(score_layout(rows, metrics, ("site",)).set_index("Site"))
+    notes = sites["note"].fillna("").mask(rows.groupby("site")["apart"].any(), "stands apart")
+    cells = cells.assign(Note=notes) if notes.any() else cells
+    return cells.rename_axis("Site").reset_index()
+
+
+def _pooled(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    def cells(row: pd.Series) -> tuple[str, ...]:
+        decimals = decimals_for(row.metric, max(abs(row.low), abs(row.high)))
+        ends = " to ".join(number(end, decimals) for end in (row.next_low, row.next_high))
+        average = with_interval(row.value, row.low, row.high, decimals)
+        return METRICS[row.metric], average, "–" if np.isnan(row.next_low) else ends
+
+    rows = map(cells, leading(table, ()).itertuples())
+    return pd.DataFrame(rows, columns=["Score", "Average site", "A new site"])
+
+
+def _forest(table: pd.DataFrame, results: Results) -> Figure:
+    rows, pooled = results.own("sites").astype({"site": str}), results.own("pooled")
+    if not (metrics := _metrics(pooled)[:4]):
+        return notice("No site has enough patients or events for scores of its own.")
+    every = rows.drop_duplicates("site").set_index("site")["rows"].astype(float).fillna(0)
+    sites = every.index[every.index.isin(every.nlargest(MOST_FEATURES).index)]
+    height = 0.17 * (len(sites) + 2) + 0.6
+    figure, axes = panels(
+        len(metrics), 2 if len(metrics) == 4 and height < 3.6 else 4, height, sharey=True
+    )
+    color = colour(results.method)
+    for panel, metric in zip(axes, metrics, strict=True):
+        own = rows[rows["metric"] == metric].set_index("site").loc[sites].reset_index()
+        for is_apart, look in ((False, color), (True, PALETTE[1])):
+            some = own[own["apart"] == is_apart]
+            whiskers(panel, some, some.index, look, marker="D" if is_apart else "o")
+        beside = {"transform": panel.get_yaxis_transform(), "color": GREY, "fontsize": 7}
+        for place in own.index[own["value"].isna()]:
+            panel.text(0.03, place, "not scored", va="center", **beside)
+        average = pooled[pooled["metric"] == metric]
+        whiskers(panel, average, [len(sites)], "black", marker="s")
+        panel.hlines(len(sites) + 1, average["next_low"], average["next_high"], GREY, linewidth=5)
+        panel.axhline(len(sites) - 0.5, color="0.8", linewidth=0.7)
+        if metric == "observed_to_expected":
+            ratio_axis(panel)
+        elif metric in _IDEAL:
+            panel.axvline(_IDEAL[metric], color="black", linewidth=0.7)
+        panel.set_xlabel(METRICS[metric])
+    name_rows(axes[0], [*sites, "Average", *["A new site"] * pooled["next_low"].notna().any()])
+    cut = f": the {len(sites)} largest of {len(every):,} sites" * (len(sites) < len(every))
+    if cut or results.is_study:
+        figure.suptitle(method_name(results.method) + cut)
+    return figure
+
+
+def _intercepts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    shifts = list(map(significant, table["intercept"], table["low"], table["high"]))
+    return with_scores(pd.DataFrame({"Site": table["site"], "Add to the score": shifts}), table)
+
+
+SITES = Exhibit(
+    "sites",
+    "Scores at each site",
+    "With 95% intervals. A site with under 5 events or non-events has no scores, and is not in the "
+    "average. One that stands apart (an orange diamond) differs from the others by more than "
+    "chance and their own spread explain.",
+    needs="sites",
+    cells=_sites,
+    plot=_forest,
+)
+POOLED = Exhibit(
+    "pooled",
+    "Over all sites",
+    "The random-effects average with its 95% interval, and the 95% prediction interval: where the "
+    "true score of a new site like these should lie. That takes three sites.",
+    needs="sites",
+    cells=_pooled,
+)
+SITE_INTERCEPTS = Exhibit(
+    "site_intercepts",
+    "The known sites' own intercepts",
+    "The equation is for a new, average site. This is how far each known site lies from that, on "
+    "the scale of the score, with a 95% interval.",
+    needs="site_intercepts",
+    cells=_intercepts,
+)
+SECTION = Section("From site to site", 5, _blocks)

@@ -1,0 +1,36 @@
+"""The same predictions, scored within each subgroup."""
+
+import pandas as pd
+
+from varsure.core.names import counted
+from varsure.methods.registry import METHODS
+from varsure.report.exhibits import Exhibit, Section
+from varsure.report.layouts import leading, score_layout
+from varsure.report.naming import Names
+
+_BY_SUBGROUP = (
+    *("auc_roc", "r2", "rmse", "observed_to_expected", "calibration_slope"),
+    *("sensitivity", "net_benefit", "coverage"),
+)
+
+
+def _subgroups(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    rows = leading(table, [name for name, method in METHODS.items() if method.predict])
+    groups = [
+        f"{names.having(names.subgroup, value)} ({counted(int(patients), 'patient')})"
+        for value, patients in zip(rows["subgroup"], rows["patients"], strict=True)
+    ]
+    keys = ("method", "subgroup") if rows["method"].nunique() > 1 else ("subgroup",)
+    errors = ["error_rate"] * ("sensitivity" not in set(rows["metric"]))
+    return score_layout(rows.assign(subgroup=groups), [*_BY_SUBGROUP, *errors], keys)
+
+
+SUBGROUPS = Exhibit(
+    "subgroups",
+    "Results by subgroup",
+    "The same predictions, scored within each subgroup, with 95% intervals. Calls are made as in "
+    "the table of scores. A dash is a score that is undefined, or rests on too few patients.",
+    needs="subgroup",
+    cells=_subgroups,
+)
+SECTION = Section("Subgroups", 55, lambda results: [SUBGROUPS.as_table(results)])

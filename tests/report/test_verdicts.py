@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.outcomes import outcome_with
+from varsure.report import verdicts
+
+RISK = outcome_with(("no", "yes"))
+
+
+def summary(**scores):
+    rows = [("lasso", name, *np.broadcast_to(each, 3), 0.2) for name, each in scores.items()]
+    return pd.DataFrame(rows, columns=["method", "metric", "value", "low", "high", "cut_off"])
+
+
+def calibration(slope, ratio):
+    means = {"mean_predicted": 0.3, "mean_observed": 0.3 * ratio[0]}
+    scores = summary(
+        calibration_slope=slope, observed_to_expected=ratio, calibration_intercept=0, **means
+    )
+    return verdicts.calibration_words(scores, "lasso", RISK)
+
+
+def test_each_fault_of_calibration_cites_the_figure_that_shows_it():
+    assert calibration((1, 0.9, 1.1), (0.7, 0.6, 0.8)) == (
+        "Risks are too high on average: 30% predicted, 21% observed."
+    )
+    assert calibration((1.5, 1.2, 1.9), (1, 0.9, 1.1)) == (
+        "Risks are too moderate, so high ones are understated and low ones overstated: "
+        "slope 1.50 (1.20 to 1.90)."
+    )
+    assert calibration((0.5, 0.4, 0.6), (2, 1.8, 2.2)) == (
+        "Risks are too low on average: 30% predicted, 60% observed. "
+        "They are also too extreme: slope 0.50 (0.40 to 0.60)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("gain", "words"),
+    [
+        ((0.05, 0.02, 0.08), "beats"),
+        ((0.05, -0.01, 0.1), "is not shown to beat"),
+        ((0.0001, 0, 0.0003), "does no better than"),
+    ],
+)
+def test_use_is_set_against_acting_on_everyone(gain, words):
+    scores = summary(net_benefit=0.35, net_benefit_all=0.3, net_benefit_gain=gain, flagged=0.99)
+    assert verdicts.use_words(scores, "lasso") == (
+        f"Acting from a risk of 20% flags 99% of patients, and {words} acting on everyone: "
+        "net benefit 0.350 against 0.300."
+    )
+
+
+def sites(names, next_low, apart=(), unscored=()):
+    each = pd.DataFrame({"site": names, "method": "lasso", "metric": "auc_roc", "value": 0.6})
+    each = each.assign(
+        apart=each["site"].isin(apart), value=each["value"].mask(each["site"].isin(unscored))
+    )
+    pooled = summary(auc_roc=(0.8, 0.7, 0.87))
+    pooled = pooled.assign(next_low=next_low, next_high=0.93, sites=len(names) - len(unscored))
+    return [line for line in verdicts.sites_words(each, pooled, "lasso", RISK) if line]
+
+
+def test_sites_lead_with_the_next_one_and_name_those_apart_or_too_small():
+    assert sites(list("abcde"), 0.55, apart=["b"], unscored=["e"]) == [
+        "At a new site, expect AUC-ROC 0.55 to 0.93 (95% prediction interval).",
+        "The 4 sites average AUC-ROC 0.80 (95% interval 0.70 to 0.87).",
+        "'b' (AUC-ROC 0.60) stands apart.",
+        "Too few patients or events to score: 'e'.",
+    ]
+    assert sites(list("ab"), np.nan)[0].endswith("takes 3 sites with scores, and there are 2.")

@@ -48,8 +48,9 @@ def describe(
     usual = safe_range(each[trimmed : len(each) - trimmed])
     if not usual[0] < usual[1]:
         usual = lowest, highest
-    marks = [*usual, *rounded_among(each, each[len(each) * np.arange(1, 4) // 4])]
-    first, last, lower, typical, upper = np.clip(marks, lowest, highest).tolist()
+    first, last = np.clip(usual, lowest, highest).tolist()
+    marks = rounded_among(each, each[len(each) * np.arange(1, 4) // 4])
+    lower, typical, upper = np.clip(marks, first, last).tolist()
     number = Number(name, lowest, highest, typical, (first, last), quartiles=(lower, upper))
     return number, (Value(name, shift),)
 

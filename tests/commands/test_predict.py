@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import pytest
 
 from varsure.cli import main
 from varsure.core.csvfiles import read_csv, split_features
+from varsure.saved.model import load_model
+from varsure.saved.predicting import predict_rows
 
 KEPT = Path(__file__).parents[1] / "saved" / "format_1"
 MODEL = KEPT / "binary"
@@ -262,3 +265,59 @@ def test_predict_loads_no_library_that_is_slow_to_import(tmp_path):
     words = ["predict", MODEL, KEPT / "cases.csv", "--out", tmp_path / "out.csv"]
     subprocess.run([sys.executable, "-c", script, *words], check=True)
     assert len(read_csv(tmp_path / "out.csv")) == len(CASES)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_write_that_fails_leaves_the_earlier_file_and_one_line(name, tmp_path):
+    pd.concat([CASES] * 100).to_csv(tmp_path / "many.csv", index=False)
+    out = tmp_path / name
+    assert not main(["predict", str(MODEL), str(KEPT / "cases.csv"), "--out", str(out)])
+    before = out.read_bytes()
+    words = [sys.executable, "-m", "varsure", "predict", MODEL, tmp_path / "many.csv", "--out", out]
+    limited = ["bash", "-c", 'ulimit -f 20; exec "$@"', "bash", *words]
+    done = subprocess.run(limited, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), name in done.stderr) == (2, 1, True), (
+        done.stderr
+    )
+    assert (out.read_bytes(), len(list(tmp_path.iterdir()))) == (before, 2)
+
+
+def test_other_names_units_and_codes_give_the_same_predictions(predict):
+    ours = CASES.query("age not in ('999', '')").assign(noise="")
+    theirs = ours.drop(columns="noise").rename(columns={"age": "months"})
+    theirs = theirs.assign(months=12 * theirs["months"].astype(float)).replace("east", "E")
+    flags = ["--map", "age=months", "--scale", f"age={1 / 12}", "--recode", "site:E=east"]
+    rows = predict(theirs, *flags, "--absent", "noise")[0]
+    pd.testing.assert_frame_equal(rows, predict(ours)[0])
+    assert "--map" in predict(theirs)[1]
+
+
+def test_a_column_in_another_unit_is_told_the_factor(predict, short_model, patients):
+    table = patients(40)
+    rows, said = predict(table.assign(pulse=table["pulse"] * 10), model=short_model(threshold=0.2))
+    assert rows["refer"].all()
+    assert "--scale pulse=0.1" in said
+
+
+def test_odd_values_are_flagged_and_the_impossible_referred(predict, short_model, patients):
+    table = patients(1).loc[[0] * 4].reset_index(drop=True).astype(object)
+    table.iloc[:, 0], table.iloc[:, 4] = [80, 92, -6.6, 80], [1, 1, 1, 0.5]
+    rows, said = predict(table, model=short_model(threshold=0.2))
+    flags = [split_features(text) for text in rows["flags"].fillna("")]
+    assert flags[1:] == [
+        ["age=years: out of range"],
+        ["age=years: impossible"],
+        ["a|b {{x}}: impossible"],
+    ]
+    assert rows["refer"].tolist() == [False, False, True, True]
+    assert "must be a number from 0 up, such as '-6.6'" in said
+
+
+def test_survival_with_gaps_needs_memory_for_a_block_and_not_for_all_rows(short_model, patients):
+    model, table = load_model(short_model("survival", threshold=0.3)), patients(30_000, gaps=0.2)
+    table = table.astype(dict.fromkeys(table.select_dtypes(object), "category"))
+    tracemalloc.start()
+    predict_rows(model, "shortlist", table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6

@@ -1,7 +1,10 @@
 """The file that `predict --out` writes, and what it may replace."""
 
 import csv
+import errno
+import io
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +68,7 @@ def _holds_only_predictions(path: Path) -> bool:
 
 
 def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -85,8 +89,15 @@ def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
         text.data_type = "s"
         return text
 
-    with path.open("wb") as file:
+    try:
         sheet.append([cell(name) for name in rows])
         for row in rows.itertuples(index=False):
             sheet.append([cell(value) for value in row])
-        book.save(file)
+        sheet.close()
+    except SerialisationError as error:
+        # The sheet goes to a temporary file first, whose writer would complain again at exit.
+        with suppress(SerialisationError):
+            sheet._writer.close()
+        raise OSError(errno.EIO, f"The workbook could not be written ({error})") from None
+    book.save(content := io.BytesIO())
+    path.write_bytes(content.getbuffer())

@@ -3,9 +3,14 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.discrete.discrete_model import Logit
 
+from varsure.equation.gaps import TermMoments
 from varsure.equation.links import score_labels
-from varsure.equation.publishing import coefficient_table, effects_table, equation_text
+from varsure.equation.model import ShortModel
+from varsure.equation.publishing import coefficient_table, contrast_table, effects_table
+from varsure.equation.terms import Category, Level, Number, Product, Spline, Value, evaluate, read
+from varsure.equation.text import equation_text
 from varsure.likelihoods import Binary, Gaussian
 from varsure.methods.shortlist.constraints import ListRequest
 
@@ -77,3 +82,39 @@ def test_odds_ratios_are_per_unit_of_the_users_column(tools):
     age = coefficient_table(tools.quick_fit(table, y.to_numpy(), Binary()).equation).iloc[1]
     assert age.ratio == pytest.approx(np.exp(age.coefficient))
     assert 1.035 < age.low < np.exp(0.05) < age.high < 1.065
+
+
+def test_a_contrast_is_that_of_an_ordinary_fit_with_its_interval():
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame({"age": rng.uniform(20, 90, 400), "ward": rng.choice(["a", "b"], 400)})
+    inputs = Number("age", 20, 90, 55, (21, 89), quartiles=(40, 70)), Category("ward", ("a", "b"))
+    age, ward = Value("age"), Level("ward", "b", 1)
+    terms = age, Spline(age, (30, 55, 80)), ward, Product((age, ward), (50, 0))
+    x = evaluate(terms, read(inputs, table), 400)
+    moments, y = TermMoments.of(x, np.ones(400)), 0.04 * (x[:, 0] - 55) > rng.logistic(size=400)
+    fit = Logit(y, np.c_[np.ones(400), x - moments.mean]).fit(disp=0)
+    b, error = fit.params[1:, None], fit.cov_params()[:, None, :, None]
+    model = ShortModel(
+        Binary(), inputs, terms, fit.params[:1] - moments.mean @ b, b, error, moments
+    )
+    rows = contrast_table(model)
+    assert rows[["feature", "value", "reference", "depends_on"]].to_numpy().tolist() == [
+        ["age", "70", "40", "ward"],
+        ["ward", "b", "a", "age"],
+    ]
+    bend = (40**3 - 15**3 * 2 - 10**3) / 50**2
+    expected = fit.t_test([[0, 30, bend, 0, 0], [0, 0, 0, 1, 5]])
+    expected = np.exp(np.c_[expected.effect, expected.conf_int()])
+    np.testing.assert_allclose(rows[["effect", "low", "high"]], expected, rtol=1e-9)
+    assert coefficient_table(model).ratio.isna().tolist() == [False, True, True, False, False]
+
+
+def test_a_tiny_unit_gets_a_ratio_for_a_step_that_fits_it(tools):
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"molar": rng.normal(5e-9, 1e-9, 600)})
+    y = 1e9 * table.molar - 5 + rng.logistic(size=600) > 0
+    model = tools.quick_fit(table, y.to_numpy(), Binary()).equation
+    row, contrast = coefficient_table(model).iloc[1], contrast_table(model).iloc[0]
+    assert row.per == "1e-09 units" and 2 < row.low < np.e < row.high < 4
+    step = float(contrast.value) - float(contrast.reference)
+    assert contrast.effect == pytest.approx(np.exp(row.coefficient * step))

@@ -44,7 +44,7 @@ def _value(item: Input, share: float | None) -> object:
     near = roundest(*np.interp([start, start + 0.2], np.linspace(0, 1, 5), marks))
     # Grades and counts have whole ends, and a fraction of one would be no patient.
     is_whole = all(float(end).is_integer() for end in (low, high, item.typical))
-    return float(round(near)) if is_whole and high - low < 20 else near
+    return float(round(near)) if is_whole else near
 
 
 def _ranged(model: ShortModel, item: Input) -> Input:

@@ -123,7 +123,13 @@ COMPARISONS = {
     "=": np.equal,
     "!=": np.not_equal,
 }
-_RISKY = {"/": np.divide, "^": np.float_power, "ln": np.log, "exp": np.exp, **COMPARISONS}
+_RISKY: dict[str, Any] = {
+    "/": np.divide,
+    "^": np.float_power,
+    "ln": np.log,
+    "exp": np.exp,
+    **COMPARISONS,
+}
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,

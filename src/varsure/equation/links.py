@@ -82,7 +82,8 @@ def _incidence(likelihood: Survival, scores: Sequence[Quantity], time: float) ->
     def total(hazards: np.ndarray) -> Expression:
         return reduce(add, (h * ratio for h, ratio in zip(hazards.tolist(), ratios, strict=True)))
 
-    own, alive = likelihood.cause - 1, [1, *(call("exp", -total(h)) for h in spent.cumsum(axis=0))]
+    own = likelihood.cause - 1
+    alive: list[Expression] = [1, *(call("exp", -total(h)) for h in spent.cumsum(axis=0))]
     falls = zip(alive, alive[1:], spent, strict=False)
     return reduce(add, ((a - b) * float(h[own]) * ratios[own] / total(h) for a, b, h in falls))
 

@@ -89,7 +89,7 @@ def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) ->
     except UnexpectedCharacters as error:
         hint = _HINTS.get(error.char, _QUOTE)
         raise MistakeError(
-            error.pos_in_stream, f"{shown(error.char)} cannot stand here. {hint}"
+            error.pos_in_stream or 0, f"{shown(error.char)} cannot stand here. {hint}"
         ) from None
     except UnexpectedToken as error:
         raise _unexpected(error.token, text) from None

@@ -68,8 +68,8 @@ def _table(model: ShortModel, hazards: Survival, labels: list[str], time: float)
         across = "others"
         yield f"  It is approximate, as it takes the other causes as one: others = ln({summed})"
     top, least = math.log(CERTAIN / spent[is_own][0]), math.log(SLIGHT / spent[~is_own].sum())
-    rows = _grid(*np.minimum([low[is_own][0], high[is_own][0]], top), MOST_ROWS)
-    columns = _grid(*np.maximum([low[~is_own].min(), high[~is_own].max()], least), MOST_COLUMNS)
+    rows = _grid(np.minimum([low[is_own][0], high[is_own][0]], top), MOST_ROWS)
+    columns = _grid(np.maximum([low[~is_own].min(), high[~is_own].max()], least), MOST_COLUMNS)
     if columns[0] <= least:
         across += " (a lower one counts as the first)"
     side = max(len(labels[hazards.cause - 1]), 5)
@@ -81,6 +81,7 @@ def _table(model: ShortModel, hazards: Survival, labels: list[str], time: float)
         yield f"  {row:>z{side}g}" + "".join(f"{risk:6.1f}" for risk in risks)
 
 
-def _grid(low: float, high: float, most: int) -> np.ndarray:
+def _grid(ends: np.ndarray, most: int) -> np.ndarray:
+    low, high = ends
     step = next((s for s in _STEPS if math.ceil(high / s) - math.floor(low / s) < most), 100)
     return step * np.arange(math.floor(low / step), math.ceil(high / step) + 1.0)

@@ -1,0 +1,105 @@
+"""A page of horizontal rulers, laid out in inches, on which no two labels touch."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from textwrap import wrap
+
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from varsure.report.style import WIDTH, shorten
+
+__all__ = ["LEFT", "RIGHT", "Mark", "Page"]
+
+LEFT, RIGHT = 1.75, WIDTH - 0.3
+"""Where a ruler of full length starts and ends."""
+SIZE, LINE, TICK, APART = 7, 0.125, 0.04, 0.07
+
+Mark = tuple[float, str]
+"""Where on the page, and its label."""
+
+
+@dataclass
+class Page:
+    top: float = 0.1
+    """How far down it is filled."""
+    lines: list[tuple[float, float, float, float]] = field(default_factory=list)
+    guides: list[tuple[float, float, float, float]] = field(default_factory=list)
+    """Faint lines, for the eye to follow."""
+    texts: list[tuple[float, float, str, dict]] = field(default_factory=list)
+
+    def paragraph(self, text: str, size: float = 7.5, **look: str) -> None:
+        for line in _wrapped(text, WIDTH - 0.2, size, **look):
+            self.texts.append((0.1, self.top + 0.08, line, {"size": size, **look}))
+            self.top += 0.0185 * size
+        self.top += 0.05
+
+    def ruler(
+        self,
+        name: str,
+        ends: tuple[float, float],
+        needed: Iterable[Mark] = (),
+        optional: Iterable[Mark] = (),
+        ticks: Sequence[float] = (),
+        sides: int = 1,
+    ) -> None:
+        """A needed label moves to a lane in which it has room. An optional one must fit
+        above the ruler, or with two `sides` just below it.
+        """
+        lanes: list[list[tuple[float, float]]] = [[]]
+        placed: list[tuple[int, float, float, str]] = []
+        for may_move, marks in ((True, needed), (False, optional)):
+            for x, label in marks:
+                half = _width(label, SIZE) / 2
+                centre = min(max(x, LEFT - 0.28 + half), WIDTH - 0.03 - half)
+                span = centre - half - APART / 2, centre + half + APART / 2
+                free = (k for k, lane in enumerate([*lanes, []]) if _has_room(lane, span))
+                if (lane := next(free)) < sides or may_move:
+                    lanes += [[]] * (lane == len(lanes))
+                    lanes[lane].append(span)
+                    placed.append((lane, x, centre, label))
+        heading = _wrapped(shorten(name, 60), LEFT - 0.42, 7.5)
+        y = self.top + max(LINE + TICK, LINE * len(heading) / 2)
+        for k, line in enumerate(heading):
+            self.texts.append((0.1, y + LINE * (k - (len(heading) - 1) / 2), line, {"size": 7.5}))
+        self.lines += [(ends[0], y, ends[1], y), *((x, y, x, y - TICK / 2) for x in ticks)]
+        for lane, x, centre, label in placed:
+            # A long tick would strike through the lanes between, so it stops short of them.
+            self.lines.append((x, y, x, y + (TICK if lane else -TICK)))
+            below = TICK + LINE * (lane - 0.4) if lane else -TICK - LINE / 2
+            self.texts.append((centre, y + below, label, {"size": SIZE, "ha": "center"}))
+        self.top = y + max(TICK + LINE * (len(lanes) - 1), LINE * len(heading) / 2) + 0.1
+
+    def figure(self) -> Figure:
+        height = self.top + 0.05
+        figure = Figure(figsize=(WIDTH, height), layout="none")
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
+        axes.set_axis_off()
+        for lines, colour in ((self.guides, "#dddddd"), (self.lines, "black")):
+            segments = [(line[:2], line[2:]) for line in lines]
+            axes.add_collection(LineCollection(segments, colors=colour, linewidths=0.6))
+        for x, y, text, look in self.texts:
+            axes.text(x, y, text, va="center_baseline", **look)
+        return figure
+
+
+def _has_room(lane: Sequence[tuple[float, float]], span: tuple[float, float]) -> bool:
+    return all(span[1] <= start or end <= span[0] for start, end in lane)
+
+
+@cache
+def _width(text: str, size: float, **look: str) -> float:
+    font = FontProperties(size=size, **look)  # type: ignore[arg-type]
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+
+
+def _wrapped(text: str, inches: float, size: float, **look: str) -> list[str]:
+    letters = int(len(text) * inches / max(_width(text, size, **look), 0.01))
+    while True:
+        lines = wrap(text, max(letters, 1))
+        if letters <= 1 or all(_width(line, size, **look) <= inches for line in lines):
+            return lines
+        letters = int(letters * 0.96)

@@ -1,0 +1,166 @@
+"""A workbook with a row for each patient: cells to fill in, and live formulas beside them."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter as letter
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.worksheet import Worksheet
+
+from varsure.equation.expression import COMPARISONS, Expression, Quantity
+from varsure.equation.printer import numeral
+from varsure.equation.terms import Category
+from varsure.export.program import PREDICTION, Code, Column, Program, visible
+
+__all__ = ["FIRST_ROW", "as_text", "workbook"]
+
+FIRST_ROW, ROWS = 6, 200
+_ROW = "@"
+"""Stands for the row's number. No formula holds a user's text: levels are cells of their own."""
+_HOW = "Fill in the yellow cells. For more patients, copy a whole row down. See also About."
+_TO_FILL, _ANSWER = (PatternFill("solid", fgColor=colour) for colour in ("FFF8DC", "DDEBF7"))
+# XML cannot hold these characters, so a workbook spells them _x0001_, and escapes that spelling.
+_SPELT_OUT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+class _Excel(Code):
+    """A gap is an error value, which spreads by itself."""
+
+    gap, is_missing = "NA()", "IF(ISERROR({}),1,0)"
+    forms = Code.forms | {
+        **{sign: f"IF({{}}{sign.replace('!=', '<>')}{{}},1,0)" for sign in COMPARISONS},
+        **{name: f"{name.upper()}({{}})" for name in ("ln", "exp", "sqrt")},
+        "^": "POWER({},{})",
+        "min": "MIN({},{})",
+        "max": "MAX({},{})",
+        "if": "IF({},{},{})",
+    }
+
+    def __init__(self, cells: Mapping[str, str]) -> None:
+        self.cells = cells
+
+    def __call__(self, expression: Expression) -> str:
+        if isinstance(expression, Quantity):
+            return self.cells[expression.label]
+        return super().__call__(expression)
+
+
+def workbook(program: Program) -> bytes:
+    book = Workbook()
+    patients = book.active
+    patients.title = "Patients"
+    about, cases, levels = map(book.create_sheet, ("About", "Test cases", "Levels"))
+    about.column_dimensions["A"].width = 120
+    for row, paragraph in enumerate(program.about, 1):
+        _put(about, row, 1, visible(paragraph)).alignment = Alignment(wrap_text=True)
+    for place, column in enumerate(program.columns):
+        _put_column(levels, 2 + 2 * place, [column.name, *_texts(column)])
+        _put_column(levels, 3 + 2 * place, ["code", *map((column.codes or {}).get, _texts(column))])
+    _put_column(levels, 1, ["classes", *program.classes])
+
+    _lay_out(patients, program, ROWS, _HOW)
+    for place, column in enumerate(program.columns):
+        patients.add_data_validation(_validation(column, place))
+    said = "Invented patients. The answers that varsure gave stand below, row for row."
+    _lay_out(cases, program, len(program.cases), said)
+    for row, (patient, expected) in enumerate(program.cases, FIRST_ROW):
+        for place, value in enumerate(patient.values(), 1):
+            _put(cases, row, place, value)
+        for place, value in enumerate(expected.values(), len(patient) + 1):
+            _put(cases, row + len(program.cases) + 1, place, value)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def as_text(cell: Any, text: str) -> Any:
+    """Left to itself, openpyxl takes =1+1 for a formula and #N/A for an error."""
+    cell.value = _SPELT_OUT.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+    cell.data_type = "s"
+    return cell
+
+
+def _lay_out(sheet: Worksheet, program: Program, rows: int, advice: str) -> None:
+    """The inputs, the outputs, and then the steps, folded away."""
+    inputs, shown = len(program.columns), len(program.columns) + len(program.outputs)
+    for row, text in enumerate([*program.about[:2], advice][-3:], 1):
+        _put(sheet, row, 1, visible(text)).font = Font(bold=row == 1)
+    formulas = dict(enumerate(_formulas(program), inputs + 1))
+    headings = [column.name for column in program.columns] + [name for name, _ in formulas.values()]
+    for place, heading in enumerate(headings, 1):
+        _put(sheet, FIRST_ROW - 1, place, heading).font = Font(bold=place <= shown)
+        sheet.column_dimensions[letter(place)].width = min(max(len(heading) + 3, 14), 30)
+    for place, column in enumerate(program.columns, 1):
+        cell = _put(sheet, FIRST_ROW - 2, place, column.legend or None)
+        cell.font, cell.alignment = Font(italic=True, size=9), Alignment(wrap_text=True)
+    for row in range(FIRST_ROW, FIRST_ROW + rows):
+        for place, column in enumerate(program.columns, 1):
+            cell = sheet.cell(row, place)
+            # Or a level such as 1-2 would turn into a date as it is entered.
+            cell.fill, cell.number_format = _TO_FILL, "General" if column.codes is None else "@"
+        for place, (_, formula) in formulas.items():
+            cell = sheet.cell(row, place, "=" + formula.replace(_ROW, str(row)))
+            if place <= shown:
+                cell.fill = _ANSWER
+    sheet.column_dimensions.group(letter(shown + 1), letter(len(headings)), hidden=True)
+    sheet.freeze_panes = f"A{FIRST_ROW}"
+
+
+def _formulas(program: Program) -> Iterator[tuple[str, str]]:
+    inputs = len(program.columns)
+    variables = [*(column.variable for column in program.columns), *program.steps]
+    start = inputs + len(program.outputs) + 1
+    cells = {name: f"{letter(place)}{_ROW}" for place, name in enumerate(variables, start)}
+    for name, variable in program.outputs.items():
+        value = cells[variable]
+        if program.classes and name == PREDICTION:
+            value = f"INDEX({_range(1, len(program.classes))},{value})"
+        value = f'IFERROR({value},"")'
+        yield name, f'IF(COUNTA(A{_ROW}:{letter(inputs)}{_ROW})=0,"",{value})' if inputs else value
+    for place, column in enumerate(program.columns):
+        cell, count = f"{letter(place + 1)}{_ROW}", len(_texts(column)) or 1
+        # = and MATCH ignore case, and MATCH reads * and ? as wildcards.
+        texts, codes = _range(2 + 2 * place, count), _range(3 + 2 * place, count)
+        code = f'IF({cell}="",NA(),SUMPRODUCT(EXACT({cell},{texts})*{codes}))'
+        yield column.variable, f"IF(ISNUMBER({cell}),{cell},NA())" if column.codes is None else code
+    yield from ((name, _Excel(cells)(step)) for name, step in program.steps.items())
+
+
+def _texts(column: Column) -> list[Any]:
+    """What the drop-down offers comes first."""
+    if isinstance(item := column.input, Category):
+        return list(dict.fromkeys([*map(str, item.levels), *filter(None, column.codes or ())]))
+    return [item.low, item.high] if item.two_valued else []
+
+
+def _validation(column: Column, place: int) -> DataValidation:
+    if isinstance(item := column.input, Category):
+        rule = DataValidation("list", _range(2 + 2 * place, len(item.levels) or 1))
+        rule.showErrorMessage, rule.error = not item.open, "Choose one of the listed levels."
+    elif item.two_valued:
+        rule = DataValidation("list", _range(2 + 2 * place, 2), showErrorMessage=True)
+    else:
+        low, high = numeral(item.low), numeral(item.high)
+        rule = DataValidation("decimal", low, high, showErrorMessage=True, errorStyle="warning")
+        rule.error = f"Check the value and its unit. Beyond {low} to {high} it counts as the limit."
+        rule.error = rule.error if item.is_limited else "A number belongs here."
+    rule.allow_blank = True
+    rule.add(f"{letter(place + 1)}{FIRST_ROW}:{letter(place + 1)}{FIRST_ROW + ROWS - 1}")
+    return rule
+
+
+def _range(place: int, count: int) -> str:
+    return f"Levels!${letter(place)}$2:${letter(place)}${count + 1}"
+
+
+def _put(sheet: Worksheet, row: int, place: int, value: Any) -> Any:
+    cell = sheet.cell(row, place)
+    return as_text(cell, value) if isinstance(value, str) else sheet.cell(row, place, value)
+
+
+def _put_column(sheet: Worksheet, place: int, values: Iterable[Any]) -> None:
+    for row, value in enumerate(values, 1):
+        _put(sheet, row, place, value)

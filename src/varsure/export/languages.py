@@ -1,0 +1,78 @@
+"""A saved model as a file in one of the languages."""
+
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+
+from varsure.core.names import listed, shown
+from varsure.equation.card import is_card
+from varsure.equation.examples import invented
+from varsure.equation.terms import Category
+from varsure.export.excel import workbook
+from varsure.export.program import Program, program_of
+from varsure.export.python import python_code
+from varsure.export.r import r_code
+from varsure.export.sql import sql_code
+from varsure.saved.contents import EQUATION, SavedModel
+from varsure.saved.predicting import check_times, prediction_of
+
+__all__ = ["LANGUAGES", "cautions", "exported", "exported_method"]
+
+LANGUAGES: dict[str, Callable[[Program], str | bytes]] = {
+    "r": r_code,
+    "python": python_code,
+    "sql": sql_code,
+    "excel": workbook,
+}
+
+
+def exported_method(saved: SavedModel, method: str | None) -> str:
+    return saved.checked(method or (EQUATION if EQUATION in saved.methods else None))
+
+
+def exported(saved: SavedModel, method: str, language: str, times: Sequence[float] = ()) -> bytes:
+    """A survival model also gives the risk by each of `times`."""
+    model, about = saved.short(method), saved.about
+    kind = (
+        "points card" if is_card(model) else EQUATION if model.is_equation else "Gaussian process"
+    )
+    parent = f", updated from model {about.parent}" if about.parent else ""
+    said = [
+        f"{about.title + '. ' if about.title else ''}It predicts {saved.meaning}.",
+        f"The {kind} of model {saved.short_id(method)}{parent}. It gives the same prediction as "
+        f"varsure predict --method {method} (varsure {version('varsure')}).",
+        *([f"For whom: {about.population}"] if about.population else []),
+        *saved.warnings(method),
+    ]
+    names, horizons = saved.outcome.names or None, _horizons(saved, method, times)
+    program = program_of(model, said, names, horizons, saved.layout.codebook, saved.layout.readings)
+    content = LANGUAGES[language](program)
+    return content.encode() if isinstance(content, str) else content
+
+
+def cautions(saved: SavedModel, method: str) -> list[str]:
+    said, usual = saved.warnings(method), saved.default_method
+    if method == EQUATION and usual in saved.shorts and not saved.shorts[usual].is_equation:
+        said.append(
+            f"By default varsure predict uses {shown(usual)}, which is a Gaussian process here and "
+            "gives other predictions. This is the equation, as with predict --method equation. "
+            f"To export the process itself, which is long, add --method {usual}."
+        )
+    inputs = saved.short(method).inputs
+    if unlisted := [item.name for item in inputs if isinstance(item, Category) and item.open]:
+        said.append(
+            f"In {listed(unlisted)}, any level that the score does not name counts as the "
+            "reference, even a misspelt one. To prevent that, list all the levels under 'levels:' "
+            "in the model's file."
+        )
+    return said
+
+
+def _horizons(saved: SavedModel, method: str, times: Sequence[float]) -> list[float]:
+    """Those that `predict` gives a column to. It also refuses the same ones."""
+    if times:
+        check_times(saved, method, times)
+        saved.outcome.curve_columns(
+            prediction_of(saved, method, invented(saved.short(method), 1)), times
+        )
+    own = saved.outcome.facts.get("horizons", [])
+    return list(dict.fromkeys([*own * (len(own) > 1), *times]))

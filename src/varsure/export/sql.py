@@ -1,0 +1,123 @@
+"""One query for SQLite, DuckDB and PostgreSQL."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from varsure.core.errors import InputError
+from varsure.core.names import listed
+from varsure.equation.expression import COMPARISONS, Call, Expression, IsMissing, Quantity, nodes
+from varsure.equation.printer import numeral
+from varsure.export.program import PREDICTION, Code, Column, Program, commented, visible
+
+__all__ = ["sql_code"]
+
+_OPENING = """\
+-- A prediction model, exported by varsure, for SQLite (3.35 or later), DuckDB and PostgreSQL.
+-- It reads the table or view `patients`, and gives NULL where there is no prediction.
+--"""
+
+
+class _Sql(Code):
+    """LEAST and GREATEST pass over a NULL, and SQLite lacks them."""
+
+    gap, is_missing = "NULL", "(1e0 * CAST({} IS NULL AS INTEGER))"
+    forms = Code.forms | {
+        **{sign: f"(1e0 * CAST({{}} {sign} {{}} AS INTEGER))" for sign in COMPARISONS},
+        "^": "power({}, {})",
+        "min": "CASE WHEN {0} > {1} THEN {1} WHEN {0} <= {1} THEN {0} END",
+        "max": "CASE WHEN {0} < {1} THEN {1} WHEN {0} >= {1} THEN {0} END",
+        "if": "CASE {} WHEN 1 THEN {} WHEN 0 THEN {} END",
+    }
+
+    def __call__(self, expression: Expression) -> str:
+        """The commonest shapes have shorter forms, for whoever must read the query."""
+        match expression:
+            case Call(
+                "min", (Call("max", (x, (float() | int()) as low)), (float() | int()) as high)
+            ):
+                if low <= high:
+                    form = "CASE WHEN {0} < {1} THEN {1} WHEN {0} > {2} THEN {2} ELSE {0} END"
+                    return form.format(*map(self, (x, low, high)))
+            case Call("max", (x, (float() | int()) as low)):
+                return "CASE WHEN {0} < {1} THEN {1} ELSE {0} END".format(self(x), self(low))
+            case Call("if", (Call(sign, (a, b)), then, float(otherwise))) if math.isnan(otherwise):
+                return f"CASE WHEN {self(a)} {sign} {self(b)} THEN {self(then)} END"
+        return super().__call__(expression)
+
+    def number(self, number: float) -> str:
+        """With an exponent, or it would be an integer or a decimal, which divide differently."""
+        return text if "e" in (text := numeral(number)) else f"{text}e0"
+
+
+def sql_code(program: Program) -> str:
+    alike = defaultdict(list)
+    for column in program.columns:
+        alike[column.name.encode().lower()].append(column.name)
+    for names in alike.values():
+        if len(names) > 1:
+            raise InputError(
+                f"SQLite and DuckDB take the columns {listed(names)} for one, as they differ only "
+                "in case. Rename one and fit the model again, or export to another language."
+            )
+    outputs = [
+        "\n".join(_output(program, name, variable)) for name, variable in program.outputs.items()
+    ]
+    cases = [
+        "-- " + visible(" gives ".join(json.dumps(side, ensure_ascii=False) for side in case))
+        for case in program.cases
+    ]
+    lines = [_OPENING, *commented(program.about, "--"), "--"]
+    lines += ["-- Test cases: invented patients, with the answers that varsure gave.", *cases]
+    return "\n".join([*lines, "SELECT *,", ",\n".join(outputs), "FROM patients;", ""])
+
+
+def _output(program: Program, name: str, variable: str) -> Iterator[str]:
+    """A subquery, so that its steps do not become columns of the result."""
+    needed = {variable}
+    for own, step in reversed(program.steps.items()):
+        needed |= _read_by(step) if own in needed else set()
+    depths = {column.variable: 0 for column in program.columns}
+    stages = defaultdict(list)
+    stages[0] = [f"{_read(c)} AS {c.variable}" for c in program.columns if c.variable in needed]
+    for own, step in program.steps.items():
+        depths[own] = 1 + max((depths[read] for read in _read_by(step)), default=0)
+        if own in needed:
+            stages[depths[own]].append(f"{_Sql()(step)} AS {own}")
+    yield "  ("
+    for depth, made in sorted(stages.items()):
+        yield f"    {', ' if depth else 'WITH '}stage_{depth} AS (SELECT{' *,' if depth else ''}"
+        yield ",\n".join(f"      {line}" for line in made or ["1 AS no_input"])
+        # Without the OFFSET a planner writes each step out again wherever it is read.
+        yield f"    {f'FROM stage_{depth - 1} ' if depth else ''}LIMIT 1 OFFSET 0)"
+    if program.classes and name == PREDICTION:
+        cases = (f"WHEN {k} THEN {_text(label)}" for k, label in enumerate(program.classes, 1))
+        variable = f"CASE {variable} {' '.join(cases)} END"
+    yield f"    SELECT {variable} FROM stage_{max(stages)}"
+    yield f"  ) AS {name if name == PREDICTION else _name(name)}"
+
+
+def _read(column: Column) -> str:
+    """The table's name stops SQLite from taking an absent column for a piece of text."""
+    value = f"patients.{_name(column.name)}"
+    if column.codes is None:
+        # SQLite casts any text to 0, and the others count NaN as the largest number.
+        number = f"CAST({value} AS DOUBLE PRECISION)"
+        return f"CASE WHEN {number} = {value} AND abs({number}) < 1e300 THEN {number} END"
+    cases = "".join(f" WHEN {_text(text)} THEN {code}" for text, code in column.codes.items())
+    code = f"CASE CAST({value} AS TEXT){cases} ELSE 0 END" if cases else "0"
+    return f"CASE WHEN {value} IS NOT NULL THEN {code} END"
+
+
+def _read_by(step: Expression) -> set[str]:
+    own = [node for node in nodes(step) if isinstance(node, Quantity | IsMissing)]
+    return {node.label if isinstance(node, Quantity) else node.name for node in own}
+
+
+def _name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

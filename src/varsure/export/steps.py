@@ -1,0 +1,144 @@
+"""A model's trees as a list of small steps that every language works out alike.
+
+Languages part ways at a logarithm of 0, a division by 0 or a huge exponent: they stop, warn or
+go on with infinity. So each of those is guarded here, once, and gives a gap. What is left for a
+printer: `+ - * /`, `negative`, `ln`, `exp`, `sqrt`, `min`, `max`, `if`, the comparisons, `^` to a
+fixed power, `Quantity`, `IsMissing` of a step, and `GAP`.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import cast
+
+from varsure.equation.expression import (
+    COMPARISONS,
+    Call,
+    Expression,
+    Feature,
+    IsLevel,
+    IsMissing,
+    Node,
+    Quantity,
+    call,
+    nodes,
+    spline,
+)
+
+__all__ = ["GAP", "Steps"]
+
+GAP = math.nan
+LONGEST = 24
+"""An operand with more nodes becomes a step, as parsers and cells take only so much."""
+SUMMANDS = 50
+EXPONENTS = (-600.0, 709.0)
+"""Above them `exp` overflows, and not far below PostgreSQL stops at the underflow."""
+LINK_EXPONENT = 100.0
+"""As in `likelihoods.base.bounded_exp`."""
+
+
+class Steps:
+    def __init__(self) -> None:
+        self.steps: dict[str, Expression] = {}
+        """By variable. Each reads the inputs' variables and the steps above it."""
+        self._count = 0
+        self._bound: dict[Expression, Quantity] = {}
+
+    def variable(self, hint: str) -> Quantity:
+        """ASCII, and with a number that no keyword or other variable has."""
+        self._count += 1
+        words = re.findall(r"[a-z][a-z0-9]*", hint.lower())
+        return Quantity(f"{'_'.join(words)[:24].rstrip('_') or 'x'}_{self._count}")
+
+    def bind(self, expression: Expression, hint: str = "step") -> Quantity:
+        if isinstance(expression, Quantity):
+            return expression
+        if expression not in self._bound:
+            self._bound[expression] = self.variable(hint)
+            self.steps[self._bound[expression].label] = expression
+        return self._bound[expression]
+
+    def weighted(self, start: float, weights: Sequence[float], parts: Sequence[Node]) -> Expression:
+        result: Expression = start
+        for place, (weight, part) in enumerate(zip(weights, parts, strict=True), 1):
+            result = result - -weight * part if weight < 0 else result + weight * part
+            result = result if place % SUMMANDS else self.bind(result, "sum")
+        return result
+
+    def lowered(
+        self, expression: Expression, scope: Mapping[str, Quantity], is_link: bool = False
+    ) -> Expression:
+        """`scope` has the step of each feature, where a level is its position + 1, or quantity.
+
+        A link has a value for any score, so it needs bounds but no guards.
+        """
+        match expression:
+            case Feature(name) | Quantity(name):
+                return scope[name]
+            case IsMissing(name):
+                return IsMissing(scope[name].label)
+            case IsLevel(name, _, position):
+                return call("=", scope[name], position + 1)
+            case Call(operator, arguments):
+                own = [self._short(self.lowered(a, scope, is_link), LONGEST) for a in arguments]
+                return self._in_link(operator, *own) if is_link else self._guarded(operator, *own)
+        return expression
+
+    def extreme(self, operator: str, *pair: Expression) -> Call:
+        """SQL writes each operand of `min` and `max` several times."""
+        return call(operator, *(self._short(operand, 3) for operand in pair))
+
+    def _in_link(self, operator: str, *own: Expression) -> Expression:
+        if operator == "^":
+            return self._in_link("exp", math.log(cast(float, own[0])) * own[1])
+        if operator != "exp":
+            return call(operator, *own)
+        bounded = self.extreme("min", self.extreme("max", own[0], -LINK_EXPONENT), LINK_EXPONENT)
+        return self.bind(call("exp", bounded), "exp")
+
+    def _guarded(self, operator: str, *own: Expression) -> Expression:
+        first, last = own[0], own[-1]
+        match operator:
+            case "ln" | "sqrt":
+                return call(operator, self._only(first, ">" if operator == "ln" else ">=", 0))
+            case "/" if isinstance(last, Node):
+                return first / self._only(last, "!=", 0)
+            case "exp":
+                least, most = EXPONENTS
+                return call("exp", self.extreme("max", self._only(first, "<", most), least))
+            case "^":
+                return self._power(first, last)
+            case "min" | "max":
+                return self.extreme(operator, *own)
+            case "spline":
+                a, b, c = cast(tuple[float, ...], own[1:])
+                return spline(self.bind(first), a, b, c, partial(self.extreme, "max"))
+            case "if" if not _is_test(first):
+                return call("if", call("!=", first, 0), *own[1:])
+        return call(operator, *own)
+
+    def _power(self, base: Expression, power: Expression) -> Expression:
+        """A negative number has only whole powers, and here only those that are fixed."""
+        if isinstance(power, Node):
+            base, power = self._short(base, 1), self.bind(power)
+            of_zero = call("if", call("=", self._only(power, ">=", 0), 0), 1, 0)
+            of_others = self._guarded("exp", power * self._guarded("ln", base))
+            return call("if", call("=", base, 0), of_zero, of_others)
+        if not power:
+            return 0 * base + 1
+        if power % 1:
+            base = self._only(base, ">=" if power > 0 else ">", 0)
+        return call("^", self._only(base, "!=", 0) if power < 0 else base, power)
+
+    def _only(self, operand: Expression, comparison: str, bound: float) -> Call:
+        """A gap where the comparison fails."""
+        operand = self._short(operand, 3)
+        return call("if", call(comparison, operand, bound), operand, GAP)
+
+    def _short(self, expression: Expression, most: int) -> Expression:
+        return self.bind(expression) if len(list(nodes(expression))) > most else expression
+
+
+def _is_test(expression: Expression) -> bool:
+    return isinstance(expression, IsMissing) or getattr(expression, "operator", "") in COMPARISONS

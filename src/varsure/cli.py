@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from varsure.commands import analyze, ask, inspect, predict, rebuild
+from varsure.commands import analyze, ask, export, inspect, predict, rebuild
 from varsure.core.arguments import Parser
 from varsure.core.errors import VarsureError
 
@@ -17,6 +17,7 @@ _COMMANDS = {
     "analyze": (analyze, "run a study on your own table"),
     "predict": (predict, "predict for new patients with a saved model"),
     "ask": (ask, "interview for one patient with a saved model"),
+    "export": (export, "write a model in R, Python, SQL or Excel"),
     "rebuild": (rebuild, "rebuild the results of both papers"),
 }
 
@@ -49,7 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("varsure"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, (module, summary) in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        sentence = f"{summary[0].upper()}{summary[1:]}."
+        command = commands.add_parser(name, help=summary, description=sentence)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser

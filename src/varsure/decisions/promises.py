@@ -1,7 +1,23 @@
 """Calibrating whom to refer, with a promise that holds in finite samples.
 
-Calls get exact binomial tests, and numbers split-conformal intervals. `docs/referral.md` says why
-each is valid, and `rules.py` applies the result.
+Numbers get split-conformal intervals, and calls exact binomial tests. `rules.py` applies them.
+
+The tests keep the k surest patients, and then one more at a time until one fails. k depends only on
+the settings and the number of patients, so the sequence is fixed and needs no correction. The risk
+R(t) among cases below a threshold t need not rise with t. Let t₀ be the uncertainty of patient
+k + 1. The rule can be wrong in two ways:
+
+- R(t₀) is above the rate. Given t₀, the k patients below it are independent draws from the cases
+  below t₀. So the first test passes, or the weaker bound (Clopper-Pearson) falls short of R(t₀),
+  with probability 1 − confidence at most.
+- t₀ lies in a stretch (a, b) where R is at most the rate, and the sequence runs past b. The risk
+  equals the rate below a and below b, and so also between them. Whether t₀ lies there depends only
+  on how many patients fall on each side of a and b. Given those counts, the mistakes below b are
+  binomial at exactly the rate, and the test at b passes with that same probability at most.
+
+The cases are disjoint, so the promise, or the weaker one in its place, fails with probability
+1 − confidence at most. Where tied uncertainties straddle t₀, the threshold drops below the tie and
+gets a bound of its own, which is valid alone but not jointly with the sequence.
 """
 
 import math

@@ -1,4 +1,27 @@
-"""A model's folder of JSON and safetensors, as `docs/reference.md` describes it."""
+"""A model's folder of JSON and safetensors, whose keys `docs/reference.md` lists.
+
+The manifest's `sha256` is of its other keys, as `_checksum` writes them. `description.features`
+holds the positions of the features that a method reads, and the array `columns` those of their
+columns, which `tables.preparation` makes. By a method's `kind`, the other arrays are:
+
+shortlist
+    Those of `equation.json`. It reads the table's own values. A Gaussian process has terms of the
+    kind `bump`. In format 2, `description.ranges` takes the place of `preparation` in row checks.
+linear
+    The score is the prepared row × `weights` + `intercept`. A mean's variance is
+    `description.noise` + x · `covariance` · xᵀ.
+gp
+    With k the squared-exponential kernel between the row × `inverse_scales` and `centres`, and
+    u = k · `whitener`, the latent mean is u · `weights`, and its variance the sum of `variances`
+    less u · `explained` · uᵀ. `kernel`, if present, is the smoothness of a Matérn kernel instead.
+    `description.link` takes both to the target's scale (`methods.gp.inference`).
+varsure, ask_in_turn
+    Layers are `<name>.<i>.weight` (inputs, outputs) and `<name>.<i>.bias`: `first` and `head` of
+    the predictor, with a leading axis for the ensemble, and `selector` or `asker` unless every gate
+    is kept. A gate is a set of features that enter together: `gate_of_column`, `gate_of_feature`,
+    `kept`, `costs`. `v_shapes`, `partner`, `own_weight` and `partner_weight` are optional further
+    inputs (`methods.recipe.inference`).
+"""
 
 import hashlib
 import json

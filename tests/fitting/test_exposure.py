@@ -48,6 +48,12 @@ def test_one_patients_flag_has_no_term_unless_it_is_kept_and_then_that_is_known(
     assert gives_away(model, table) and exposing_features(model, training) == ["transplant"]
 
 
+def test_a_kept_rare_flag_has_its_effect_though_it_has_gaps(plain):
+    table, y, likelihood = ward(transplant=np.where(np.arange(ROWS) > 250, np.nan, FIRST))
+    model, training = plain(table, y + 9 * FIRST, likelihood, keep=["transplant"])
+    assert model.coefficients[-1, 0] > 6 and exposing_features(model, training) == ["transplant"]
+
+
 def test_patients_are_counted_and_not_their_visits(plain):
     patients = np.arange(ROWS) // 10
     table, y, likelihood = ward(

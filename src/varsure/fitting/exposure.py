@@ -45,15 +45,26 @@ def safe_moments(
     if rare := [term for term in gappy if _are_few(patients[gaps[:, term]])]:
         terms[:, rare] = _filled(TermMoments.of(terms, weights), terms)[:, rare]
     for term in np.setdiff1d(gappy, rare):
-        for other in np.nan_to_num(terms, nan=np.inf).T:
-            known = np.flatnonzero(~np.isnan(terms[:, term]))
-            if len(known):
-                # A value that all but a few share is their median.
-                unusual = known[other[known] != np.sort(other[known])[len(known) // 2]]
-                if _are_few(patients[unusual]):
-                    terms[unusual, term] = np.nan
+        while len(few := _alone_beside(terms, term, patients)):
+            terms[few, term] = np.nan
     moments = TermMoments.of(terms, weights)
     return moments, _filled(moments, terms)
+
+
+def _alone_beside(terms: np.ndarray, term: int, patients: np.ndarray) -> np.ndarray:
+    """Where `term` is known, the rows of a few patients in whom alone another is unusual."""
+    known = np.flatnonzero(~np.isnan(terms[:, term]))
+    # A value that all but a few patients share, or a gap, is the median of any nine of them.
+    nine = known[np.unique(patients[known], return_index=True)[1][: 2 * FEWEST - 1]]
+    if not len(nine):
+        return nine
+    probe = np.sort(np.nan_to_num(terms[nine], nan=np.inf), axis=0)
+    usual = probe[len(nine) // 2]
+    for other in np.flatnonzero((probe != usual).sum(axis=0) < FEWEST):
+        unusual = known[np.nan_to_num(terms[known, other], nan=np.inf) != usual[other]]
+        if other != term and len(unusual) and _are_few(patients[unusual]):
+            return unusual
+    return known[:0]
 
 
 def _filled(moments: TermMoments, terms: np.ndarray) -> np.ndarray:

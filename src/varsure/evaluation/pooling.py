@@ -66,8 +66,9 @@ def random_effects(estimates: np.ndarray, variances: np.ndarray) -> RandomEffect
     between = min([0.0, *peaks], key=deviance)
     weights, mean = weighted(between)
     excess = max(weights @ (estimates - mean) ** 2 / (sites - 1), 1)
-    first, second, third = (np.sum(variances**-power) for power in (1.0, 2.0, 3.0))
-    unseen = float(np.sqrt(2 / (second - 2 * third / first + (second / first) ** 2)))
+    shares = 1 / variances / np.sum(1 / variances)
+    squares = shares**2 * ((1 - shares) ** 2 + shares @ shares - shares**2)
+    unseen = float(np.sqrt(2 / squares.sum()) / np.sum(1 / variances))
     return RandomEffects(mean, float(excess / weights.sum()), between, sites, unseen)
 
 

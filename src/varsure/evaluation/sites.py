@@ -49,6 +49,7 @@ POOLED = {
     "net_benefit_gain": "plain",
 }
 """The metrics that are pooled, and the scale on which each is nearest to normal."""
+_IN_UNITS = ("rmse", "calibration_intercept")
 _WATCHED = ({"auc_roc", "observed_to_expected"}, {"r2", "calibration_intercept"})
 """For classes and for numbers, the metrics on which a site may be said to stand apart."""
 
@@ -86,29 +87,28 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     scores = {
         metric: score
         for metric, replicates in replicates_of(tested, method, metrics).items()
-        if (score := _score(replicates, POOLED[metric], counts[fewest]))
+        if (score := _score(replicates, metric, counts[fewest]))
     }
     events = rows[sides["events"]].nunique() if "events" in sides else None
     return Site(name=name, rows=size, events=events, scores=scores)
 
 
-def _score(replicates: Replicates, scale: str, fewest: int) -> Score | None:
+def _score(replicates: Replicates, metric: str, fewest: int) -> Score | None:
     """The bootstrap's variance, carried to the scale by the delta method."""
     value, draws = float(replicates[0]), np.asarray(replicates[1 : 1 + replicates.bootstrap.draws])
     if not np.isfinite(value) or np.isfinite(draws).sum() < 2:
         return None
-    if scale == "logit" and not 1e-9 < value < 1 - 1e-9:
+    if (scale := POOLED[metric]) == "logit" and not 1e-9 < value < 1 - 1e-9:
         # A perfect order has no logit. It counts as if half a patient more were ranked by a guess.
         half = 0.25 / (fewest + 1)
         return Score(value=value, estimate=logit(np.clip(value, half, 1 - half)), variance=2)
-    # A score that no draw moves, such as the benefit of acting on no one, is known to one patient.
     spread = draws[np.isfinite(draws)].std(ddof=1)
-    spread = (
-        spread if spread > 1e-12 * abs(value) else 1 / replicates.bootstrap.patients_by_side.sum()
-    )
+    if metric not in _IN_UNITS and spread < 1e-9:
+        # A score that no draw moves, as when nobody is acted on, is still known only to a patient.
+        spread = 1 / replicates.bootstrap.patients_by_side.sum()
     with np.errstate(all="ignore"):
         estimate = _SCALES[scale].to(value)
-    if not np.isfinite(estimate):
+    if not (np.isfinite(estimate) and spread):
         return None
     return Score(
         value=value, estimate=estimate, variance=(spread * _SCALES[scale].steepness(value)) ** 2

@@ -1,0 +1,1 @@
+"""A model as it is, scored on other patients, at one site or over several."""

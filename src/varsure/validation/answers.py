@@ -1,0 +1,247 @@
+"""The answers of `validate` and `pool`, in a few plain lines."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from varsure.core import special
+from varsure.core.codebook import Codebook
+from varsure.core.names import counted, listed, shown
+from varsure.core.privacy import FEWEST
+from varsure.core.wording import number, with_interval
+from varsure.decisions.statements import percent, share
+from varsure.evaluation import verdicts
+from varsure.evaluation.comparison import COMPARE
+from varsure.evaluation.names import METRICS
+from varsure.outcomes import Outcome
+from varsure.report import verdicts as words
+from varsure.report.answer import as_text
+from varsure.saved.words import meaning
+from varsure.validation.cohort import Validation
+from varsure.validation.precision import widest
+from varsure.validation.shared_file import SharedFile
+
+__all__ = ["pool_answer", "validation_answer"]
+
+Tables = dict[str, pd.DataFrame]
+
+_UPDATED = ("binary", "survival", "regression")
+_SMALL_SHIFT = 0.1
+_MARGINS = {
+    "observed_to_expected": "observed / expected to ±{:.0%}",
+    "calibration_slope": "the slope to ±{}",
+}
+_DESIGNS = {"test table": "on its study's test table", "sites": "over its study's sites"}
+
+
+def validation_answer(validation: Validation, tables: Tables) -> str:
+    method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
+    by_site = (
+        words.sites_words(tables["sites"], tables["pooled"], method, outcome)
+        if "sites" in tables
+        else []
+    )
+    together = "All sites together: " if by_site else ""
+    return as_text(
+        {
+            "From site to site": by_site,
+            "What was validated": _subject(validation),
+            "How good it is here": [
+                together + _separation(validation, summary),
+                _against_existing(validation, tables),
+                words.calibration_words(summary, method, outcome) or _classes(validation, tables),
+            ],
+            "Is it of use": [_use(validation, tables), _referral(validation, summary)],
+            "What to do": [_size(validation, summary), _advice(validation, tables)],
+        }
+    )
+
+
+def pool_answer(shared: SharedFile, tables: Tables) -> str:
+    method, outcome, pooled = shared.method, shared.outcome, tables["pooled"]
+    model = f"Model {shared.checksum[:8]}" if shared.checksum else "Ready predictions"
+    title = f", {shown(shared.title, 200)}," if shared.title else ""
+    scored = [site for site in shared.sites if site.scores]
+    counts = _counts(sum(s.rows or 0 for s in scored), sum(s.events or 0 for s in scored) or None)
+    what = meaning(outcome, shared.target, Codebook())
+    calibration = words.calibration_words(pooled, method, outcome) if scored else ""
+    return as_text(
+        {
+            "From site to site": words.sites_words(tables["sites"], pooled, method, outcome),
+            "At the average site": [calibration, _pooled_use(shared, tables)],
+            "What was pooled": [
+                f"{model}{title} for {what}, at {counted(len(shared.sites), 'site')}.",
+                f"Those with scores have {counts}." * bool(scored),
+                "Nothing shows that the sites' predictions came from one model: check that."
+                * (not shared.checksum),
+            ],
+        }
+    )
+
+
+def _counts(rows: int, events: int | None, noun: str = "patient") -> str:
+    return counted(rows, noun) + ("" if events is None else f" ({counted(events, 'event')})")
+
+
+def _subject(validation: Validation) -> list[str]:
+    tested, saved, method = validation.tested, validation.saved, validation.method
+    dataset, events = tested.dataset, tested.scorer(method).sides().get("events")
+    model = f"The column {shown(pd.Series(validation.cohort.compare).name)}"
+    if saved:
+        title = f", {shown(saved.about.title, 200)}," if saved.about.title else ""
+        model = f"Model {saved.short_id(method)}{title}"
+    rows, patients = len(dataset.y), tested.count(method)
+    who = _counts(
+        rows,
+        None if events is None else int(events.sum()),
+        "patient" if rows == patients else "row",
+    )
+    what = meaning(tested.outcome, dataset.target, dataset.codebook)
+    of = f" of {patients:,} patients" * (rows > patients)
+    absent = dataset.reading.get("absent")
+    return [
+        f"{model} predicts {what}. It was scored on {who}{of}.",
+        *validation.left_out_words,
+        f"Never measured here, and so averaged over: {listed(absent)}." if absent else "",
+        *(saved.warnings(method) if saved else ()),
+    ]
+
+
+def _separation(validation: Validation, summary: pd.DataFrame) -> str:
+    method, outcome, saved = validation.method, validation.tested.outcome, validation.saved
+    here = f"{words.score_words(summary, method, outcome)}; {words.scale_words(outcome)}."
+    development = saved.about.development if saved else None
+    if not development or not (own := development.score(method, outcome.headline)):
+        return f"{here} Its score at development is not known."
+    if not validation.is_at_own_horizon:
+        return f"{here} Its score at development is for another horizon."
+    own = development.score(method, f"pooled_{outcome.headline}") or own
+    decimals = words.score_decimals(summary, method, outcome)
+    figure = with_interval(own.value, own.low or own.value, own.high or own.value, decimals)
+    return f"{here} It scored {figure} {_DESIGNS.get(development.design or '', 'at development')}."
+
+
+def _against_existing(validation: Validation, tables: Tables) -> str:
+    column, metric = validation.tested.dataset.compare, validation.tested.outcome.headline
+    if column is None:
+        return ""
+    theirs = verdicts.scores_of(tables["summary"], COMPARE)[metric]
+    _, low, high = verdicts.scores_of(tables["differences"], validation.method)[metric]
+    verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
+    name = shown(column.name) + ", where given" * bool(column.isna().any())
+    return f"{name}: {number(theirs.value, 2)}, {verdict}."
+
+
+def _classes(validation: Validation, tables: Tables) -> str:
+    """With more than two classes, those that are predicted too often or too seldom."""
+    rows, dataset = tables["by_class"].query("metric == 'observed_to_expected'"), validation.cohort
+    names = rows["class"].map(lambda label: dataset.codebook.level(dataset.target, label))
+    faults = {"too high": rows["high"] < 1, "too low": rows["low"] > 1}
+    said = [f"{fault} for {listed(names[found])}" for fault, found in faults.items() if found.any()]
+    verdict = ", and ".join(said) or "not clearly too high or too low for any class"
+    return f"Its probabilities are {verdict}."
+
+
+def _use(validation: Validation, tables: Tables) -> str:
+    if validation.threshold is not None:
+        return words.use_words(tables["summary"], validation.method)
+    if "net_benefit" not in tables:
+        return ""
+    useful = words.range_words(tables["net_benefit"], validation.method)
+    return f"{useful} Name yours with --threshold."
+
+
+def _pooled_use(shared: SharedFile, tables: Tables) -> str:
+    gain = verdicts.across_sites(
+        tables["sites"], tables["pooled"], shared.method, "net_benefit_gain"
+    )
+    if gain is None or shared.threshold is None:
+        return ""
+    reach = (
+        f", and at a new site {' to '.join(map(number, gain.next_site))}" if gain.next_site else ""
+    )
+    return (
+        f"Acting from a risk of {percent(shared.threshold)} changes the net benefit "
+        f"by {with_interval(*gain.pooled)}{reach}, against the better of acting on "
+        "everyone and on no one."
+    )
+
+
+def _referral(validation: Validation, summary: pd.DataFrame) -> str:
+    if not (saved := validation.saved) or not validation.is_at_own_horizon:
+        return ""
+    scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
+    here = share(scores["referred"].value)
+    said = "It has no referral rule." + f" It refers {here} as doubtful." * (here != share(0))
+    if rule.patients:
+        said = f"It refers {here} of patients here, and {share(rule.referred)} at development."
+    if "missed" not in scores:
+        return said
+    acts = percent(validation.threshold or 0.5)
+    return (
+        f"{said} It misses {share(scores['missed'].value)} of the events (given a risk below "
+        f"{acts}, and not referred)."
+    )
+
+
+def _is_tiny(validation: Validation) -> bool:
+    sides = validation.tested.scorer(validation.method).sides().values()
+    return min(validation.tested.count(validation.method, side) for side in sides) < FEWEST
+
+
+def _size(validation: Validation, summary: pd.DataFrame) -> str:
+    worst = widest(summary, validation.method)
+    if worst is None or _is_tiny(validation):
+        return "There are far too few patients or events to judge it: trust none of these figures."
+    if worst.times <= 1:
+        return "The cohort is large enough to judge it."
+    needed = worst.times * validation.tested.count(validation.method)
+    step = 10 ** (math.floor(math.log10(needed)) - 1)
+    margin = _MARGINS.get(worst.metric, f"{METRICS[worst.metric]} to ±{{}}").format(worst.margin)
+    return (
+        f"The cohort is too small for precise figures: about {math.ceil(needed / step) * step:,} "
+        f"such patients would give {margin}."
+    )
+
+
+def _advice(validation: Validation, tables: Tables) -> str:
+    method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
+    found = verdicts.calibration(summary, method)
+    if _is_tiny(validation):
+        return ""
+    if not _separates(verdicts.scores_of(summary, method), outcome):
+        return "Do not rely on it here: it is not shown to tell these patients apart."
+    if found is None:
+        return ""
+    can_update = validation.saved and outcome.task in _UPDATED and method in validation.saved.shorts
+    how = (
+        "Update it before use, with varsure update." if can_update else "Recalibrate it before use."
+    )
+    if "sites" in tables and (off := _sites_off(tables["sites"], outcome)):
+        there = how.replace("it", "it there", 1)
+        return f"It is clearly too high or too low at {listed(off, 3)}. {there}"
+    is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < _SMALL_SHIFT)
+    if is_shifted or (found.spread and not found.slight):
+        return how
+    if found.grade == "faulty":
+        return "Its miscalibration is small, so an update would change little."
+    if found.grade == "good":
+        return "It needs no update."
+    return "Nothing shows that it needs an update, though a larger cohort might."
+
+
+def _sites_off(sites: pd.DataFrame, outcome: Outcome) -> list[str]:
+    """Faults that cancel in the joined table. The sites share 5% among them."""
+    metric = "observed_to_expected" if outcome.classes else "calibration_intercept"
+    rows = sites[(sites["metric"] == metric) & sites["value"].notna()]
+    shift = abs(np.log(rows["value"]) if outcome.classes else rows["value"])
+    is_clear = shift > rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1))
+    return list(rows["site"][is_clear & (shift > _SMALL_SHIFT * bool(outcome.classes))])
+
+
+def _separates(scores: dict[str, verdicts.Interval], outcome: Outcome) -> bool:
+    """A mere shift sinks R², so a number is judged by its slope."""
+    if outcome.classes:
+        return scores[outcome.headline].low > outcome.guess
+    return scores["calibration_slope"].low > 0

@@ -1,0 +1,276 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+import varsure
+from support.models import clinic
+from varsure.cli import main
+from varsure.validation import writing
+
+TYPED = 'name: Test\ntask: binary\nscore: -6.5 + 0.1 * age + 0.8 * [sex = "male"]\n'
+ROTTERDAM = """task: survival
+score: >
+  0.342 * [size = "20-50"] + 0.574 * [size = ">50"] + 0.362 * grade3
+  + 0.304 * min(nodes, 19) - 0.811 * spline(min(nodes, 19), 0, 1, 9)
+baseline_survival: {1826: 0.80385}
+"""
+
+
+def patients(rows=600, shift=0.0, seed=0):
+    rng = np.random.default_rng(seed)
+    age, male = rng.normal(60, 12, rows).round(3), rng.integers(2, size=rows)
+    risk = expit(-6.5 + 0.1 * age + 0.8 * male)
+    y = rng.random(rows) < expit(-6.5 + shift + 0.1 * age + 0.8 * male)
+    columns = {"age": age, "sex": np.where(male, "male", "female"), "risk": risk, "y": y * 1}
+    return pd.DataFrame(columns | {"site": rng.choice(["a", "b", "c", "d"], rows)})
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Gives the output folder, or the error. Pages are drawn only where a test asks for them."""
+    monkeypatch.chdir(tmp_path)
+    Path("typed.yaml").write_text(TYPED)
+
+    def command(*words, table=None, pages=False):
+        out = tmp_path / f"out{len(list(tmp_path.glob('out*')))}"
+        if table is not None:
+            table.to_csv("t.csv", index=False)
+        with monkeypatch.context() as patch:
+            for name in () if pages else ("write_validation", "write_pool"):
+                patch.setattr(writing, name, lambda *_: None)
+            capsys.readouterr()
+            status = main([*map(str, words), "--out", str(out)])
+        assert out.exists() == (status == 0)
+        return capsys.readouterr().err if status else out
+
+    return command
+
+
+@pytest.fixture
+def typed(run):
+    def validate(table, *flags, **more):
+        return run("validate", "typed.yaml", "t.csv", "--target", "y", *flags, table=table, **more)
+
+    return validate
+
+
+def scores(out):
+    return pd.read_csv(out / "tables/summary.csv").set_index("metric")["value"]
+
+
+def answer(out):
+    return (out / "answer.txt").read_text("utf-8")
+
+
+def test_a_typed_model_is_scored_as_it_is_and_says_what_to_do(typed):
+    table = patients(shift=-1.0)
+    out = typed(table, "--threshold", "0.3", "--subgroup", "sex", pages=True)
+    found, acted = scores(out), table["risk"] >= 0.3
+    assert found["auc_roc"] == pytest.approx(roc_auc_score(table["y"], table["risk"]))
+    assert found["observed_to_expected"] == pytest.approx(table["y"].sum() / table["risk"].sum())
+    assert found["missed"] == pytest.approx(1 - acted[table["y"] == 1].mean())
+    assert pd.read_csv(out / "predictions.csv")["prediction"].tolist() == pytest.approx(
+        table["risk"]
+    )
+    for words in (f"{found['auc_roc']:.2f}", "too high on average", "varsure update", "not known"):
+        assert words in answer(out)
+    assert "too high on average" in (out / "report.html").read_text("utf-8")
+    assert (out / "manuscript.docx").is_file() and len(answer(out).split()) < 220
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (3000, ("is large enough", "needs no update")),
+        (100, ("too small for precise", "Nothing shows")),
+    ],
+)
+def test_a_right_model_is_left_alone_and_a_small_cohort_is_called_small(typed, rows, words):
+    said = answer(typed(patients(rows, seed=1)))
+    assert all(each in said for each in words)
+
+
+def test_a_column_of_risks_scores_as_the_model_behind_it_and_python_does_too(run, typed):
+    table = patients()
+    model, column = (
+        scores(typed(table)),
+        scores(run("validate", "t.csv", "--target", "y", "--risk", "risk")),
+    )
+    assert column.tolist() == pytest.approx(model[column.index].tolist(), abs=1e-9)
+    frame = varsure.validate(varsure.load("typed.yaml"), table, table["y"])
+    assert list(frame) == ["metric", "value", "low", "high"]
+    assert frame["value"].tolist() == pytest.approx(model.tolist())
+
+
+def test_faults_that_cancel_over_the_sites_are_named(typed):
+    shifts = {"high": -1.0, "low": 1.0, "right": 0.0}
+    table = pd.concat(patients(400, by, len(name)).assign(site=name) for name, by in shifts.items())
+    assert "too low at 'high', 'low'. Update it there" in answer(typed(table, "--site", "site"))
+
+
+def test_rows_that_a_typed_model_cannot_score_are_counted(typed):
+    table = patients()
+    table.loc[table["site"] == "d", "age"] = np.nan
+    out = typed(table, "--site", "site")
+    assert f"Left out: {table['age'].isna().sum()} rows" in answer(out)
+    assert len(pd.read_csv(out / "predictions.csv")) == table["age"].count()
+    sites = pd.read_csv(out / "tables/sites.csv").set_index("site")
+    assert sites.loc["d", "value"].isna().all() and sites.loc["a", "value"].notna().all()
+
+
+@pytest.mark.parametrize(
+    "task", ["binary", "survival", "regression", "multiclass", "ordinal", "count", "positive"]
+)
+def test_a_saved_model_of_every_outcome_is_validated_on_what_predict_gives(run, short_model, task):
+    model, table = short_model(task), clinic(task, 300, 7).assign(centre=np.arange(300) % 3)
+    out = run("validate", model, "t.csv", "--site", "centre", table=table)
+    assert main(["predict", str(model), "t.csv", "--out", "p.csv"]) == 0
+    ours, theirs = pd.read_csv(out / "predictions.csv"), pd.read_csv("p.csv")
+    pd.testing.assert_frame_equal(ours[["prediction", "refer"]], theirs[["prediction", "refer"]])
+    assert scores(out)["referred"] == pytest.approx(theirs["refer"].mean())
+    assert "At a new site" in answer(out) and "nan" not in answer(out).split()
+
+
+def test_another_horizon_is_scored_by_the_risk_at_that_time(run, short_model):
+    model, table = short_model("survival"), clinic("survival", 300, 7)
+    out = run("validate", model, "t.csv", "--horizon", "150", table=table)
+    expected = varsure.load(model).predict_risk(table, [150])[:, 0]
+    assert pd.read_csv(out / "predictions.csv")["prediction"].tolist() == pytest.approx(expected)
+    assert "referred" not in scores(out)
+
+
+@pytest.mark.parametrize(
+    ("change", "flags", "message"),
+    [
+        ({"y": 0}, (), "class|event"),
+        ({"y": 1}, (), "class|event"),
+        ({"y": np.nan}, (), "empty|no values"),
+        ({"age": np.nan}, (), "'age'"),
+        ({}, ("--threshold", "20"), "write 20% as 0.2"),
+        ({}, ("--risk", "risk"), "Give a MODEL and a TABLE, or"),
+        ({}, ("--method", "points"), "has no 'points'"),
+        ({}, ("--site", "site", "--name", "x"), "--name is for"),
+    ],
+)
+def test_what_cannot_be_validated_is_refused_and_leaves_no_folder(typed, change, flags, message):
+    assert re.search(message, typed(patients(60).assign(**change), *flags))
+
+
+def test_percentages_are_not_taken_for_risks(run):
+    table = patients().eval("risk = 100 * risk")
+    assert "divide them by 100" in run(
+        "validate", "t.csv", "--target", "y", "--risk", "risk", table=table
+    )
+
+
+def test_a_folder_is_never_overwritten(typed, capsys):
+    out = typed(patients(100))
+    before = answer(out)
+    assert main(["validate", "typed.yaml", "t.csv", "--target", "y", "--out", str(out)]) == 2
+    assert "exists" in capsys.readouterr().err and answer(out) == before
+
+
+def test_pooling_each_sites_file_equals_validating_the_joined_table(run, typed):
+    table = pd.concat([patients(900), patients(8).assign(site="tiny")]).sample(
+        frac=1, random_state=0
+    )
+    together = typed(table, "--site", "site", "--threshold", "0.3")
+    files = [
+        typed(rows, "--name", name, "--threshold", "0.3") / "validation.json"
+        for name, rows in table.groupby("site")
+    ]
+    for pooled in (run("pool", *files[::-1], pages=True), run("pool", together)):
+        for name in ("tables/sites.csv", "tables/pooled.csv"):
+            assert (pooled / name).read_text() == (together / name).read_text()
+        assert answer(pooled).splitlines()[1].startswith("- At a new site, expect AUC")
+        assert "'tiny'" in answer(pooled)
+    assert "takes 3 sites" in answer(run("pool", *files[:2]))
+
+
+def test_pool_refuses_files_that_do_not_belong_together(run, typed):
+    first, again = (typed(patients(200), "--name", name) for name in ("first", "again"))
+    other = patients(200, seed=1)
+    assert "the same validation" in run("pool", first, first)
+    assert "the same validation" in run("pool", first, again)
+    assert "another --name" in run("pool", first, typed(other, "--name", "first"))
+    assert "different thresholds" in run("pool", first, typed(other, "--threshold", "0.2"))
+    Path("typed.yaml").write_text(TYPED.replace("0.8", "0.7"))
+    assert "different models" in run("pool", first, typed(other))
+    assert "is not a validation.json" in run("pool", "t.csv")
+
+
+def test_pool_refuses_another_horizon(run, short_model):
+    words = "validate", short_model("survival"), "t.csv", "--horizon"
+    files = [run(*words, time, table=clinic("survival", 200, time)) for time in (100, 300)]
+    assert "different horizons" in run("pool", *files)
+
+
+def numbers_in(value):
+    if isinstance(value, dict | list):
+        return [
+            n
+            for each in (value.values() if isinstance(value, dict) else value)
+            for n in numbers_in(each)
+        ]
+    return [value] if isinstance(value, int | float) else []
+
+
+def test_no_patient_can_be_recovered_from_the_shared_file(typed):
+    """One event's risk would follow from the Brier score, and one flagged patient's outcome from
+    the net benefit. So the file must not change when only they do."""
+    table = patients(300)
+
+    def shared(rows, *flags):
+        return json.loads((typed(rows, *flags) / "validation.json").read_text("utf-8"))
+
+    lone = [shared(table.assign(y=(table.index == row) * 1)) for row in (3, 4)]
+    assert lone[0] == lone[1] and lone[0]["sites"][0]["events"] is None
+
+    file = shared(table, "--threshold", table["risk"].nlargest(2).mean())
+    assert "auc_roc" in file["sites"][0]["scores"] and "net_benefit" not in json.dumps(file)
+    own = table[["age", "risk"]].to_numpy().ravel()
+    assert len(numbers_in(file)) < 30 and not np.isclose(own[:, None], numbers_in(file), 1e-7).any()
+
+    sites = shared(table.assign(site=np.where(table.index < 3, "x", "y")), "--site", "site")[
+        "sites"
+    ]
+    assert numbers_in(sites[0]) == []
+
+
+def test_validate_needs_nothing_of_the_heavy_install(typed):
+    patients(100).to_csv("t.csv", index=False)
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['torch', 'tensorflow', 'snakemake']));"
+        "from varsure.cli import main;"
+        "sys.exit(main('validate typed.yaml t.csv --target y --out light'.split()))"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_mclernons_published_validation_comes_back(run):
+    path = Path(os.environ.get("VARSURE_TEST_DATA", "")) / "sites/rotterdam_gbsg.csv"
+    if not path.is_file():
+        pytest.skip("needs the Rotterdam and GBSG tables in VARSURE_TEST_DATA")
+    Path("typed.yaml").write_text(ROTTERDAM)
+    flags = "--target", "event", "--time", "time", "--threshold", "0.23"
+    out = run(
+        "validate", "typed.yaml", "t.csv", *flags, table=pd.read_csv(path).query("site == 'gbsg'")
+    )
+    published = {
+        "mean_predicted": 0.4998,
+        "observed_to_expected": 1.017,
+        "calibration_slope": 1.056,
+    }
+    published |= {"c_index": 0.635, "auc_roc": 0.677, "brier": 0.225, "net_benefit": 0.362}
+    assert scores(out)[list(published)].to_dict() == pytest.approx(published, abs=0.002)
+    assert scores(out)["ici"] == pytest.approx(0.03, abs=0.01)
+    assert "does no better than acting on everyone" in answer(out)

@@ -25,6 +25,7 @@ _HOMES = {
     "ShortlistSurvival": "estimators.shortlist",
     "deferral_curve": "evaluation.deferral",
     "load": "estimators.loaded",
+    "update": "updating.api",
 }
 __all__ = list(_HOMES)
 

@@ -72,7 +72,7 @@ class Table(Captioned):
 @dataclass(frozen=True, kw_only=True)
 class Picture(Captioned):
     png: Path
-    draw: Callable[[], Figure]
+    draw: Callable[[], Figure] | None
     """Draws it again, for a screen of another width."""
 
 

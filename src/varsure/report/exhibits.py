@@ -35,6 +35,8 @@ class Exhibit:
     """For an exhibit with no CSV file of its own, the table behind it."""
     shows_patients: bool = False
     """It has a mark or a row for each patient."""
+    keeps_width: bool = False
+    """Its figure has no narrow form, so a phone scrolls it."""
     category: str = ""
     """Its section's title, which the catalogue fills in."""
 
@@ -64,7 +66,10 @@ class Exhibit:
         is_allowed = results.settings.patient_rows or not self.shows_patients
         if not (self.plot and is_allowed and self.name in results.figures):
             return None
-        png, draw = results.figures[self.name], partial(self.draw, results)
+        png, draw = (
+            results.figures[self.name],
+            None if self.keeps_width else partial(self.draw, results),
+        )
         return Picture(name=self.name, title=self.title, caption=self.caption, png=png, draw=draw)
 
     def as_table(

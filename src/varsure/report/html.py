@@ -39,10 +39,7 @@ _ESTIMATE = re.compile(r"(\S+) (\(\S+ to \S+\))")
 
 
 def _narrow(picture: Picture) -> bytes | None:
-    """None for a figure that keeps its width, which a phone then scrolls."""
     # One that cannot be drawn was logged when its file was, and must not cost the page.
     with styled(NARROW), suppress(Exception):
-        figure = picture.draw()
-        if figure.get_figwidth() <= NARROW:
-            return png_of(figure)
+        return png_of(picture.draw()) if picture.draw else None
     return None

@@ -46,10 +46,11 @@ def significant(value: float, low: float, high: float) -> str:
         return "–"
     if not low < high:
         return plain(value)
-    if high > 10 * low > 0 or not 1e-4 < high - low < 1e6:
+    if (low > 0 and high > 10 * low and not 0.1 <= low < high < 20) or not 1e-4 < high - low < 1e6:
         ends = (plain(float(f"{each:.3g}")) for each in (value, low, high))
         return "{} ({} to {})".format(*ends)
-    return with_interval(value, low, high, decimals_for("rmse", (high - low) * 3))
+    decimals = max(decimals_for("rmse", (high - low) * 3), 2 * (high - low < 20))
+    return with_interval(value, low, high, decimals)
 
 
 def with_scores(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import docx
 from docx.enum.text import WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Cm, Pt
+from docx.shared import Cm, Pt, RGBColor
 
 from varsure.core.files import written_whole
 from varsure.report.document import (
@@ -53,6 +53,8 @@ def _blank() -> Any:
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2)
     word.core_properties.author = word.core_properties.comments = ""
+    for name in ("Title", "Heading 1", "Heading 2", "Heading 3", "Caption"):
+        word.styles[name].font.color.rgb = RGBColor(0, 0, 0)
     word.styles["macro"].font.size = Pt(8)
     word.styles["Caption"].paragraph_format.space_before = Pt(10)
     cell = word.styles.add_style("Table Text", word.styles["Normal"].type)
@@ -102,7 +104,7 @@ def _add_caption(word: Any, kind: str, block: Captioned) -> Any:
 
 def _add_table(word: Any, rows: list[list[str]], has_header: bool) -> None:
     needs = [min(max(map(len, column)), 36) + 4 for column in zip(*rows, strict=True)]
-    table = word.add_table(0, len(needs), "Light List" if has_header else "Table Grid")
+    table = word.add_table(0, len(needs), "Table Grid")
     table.autofit = False
     for column, need in zip(table.columns, needs, strict=True):
         column.width = _TEXT_WIDTH * need // sum(needs)
@@ -115,7 +117,7 @@ def _add_table(word: Any, rows: list[list[str]], has_header: bool) -> None:
             paragraph = cell.paragraphs[0]
             # By its id: looking a style up by its name is most of the time of a long table.
             paragraph._p.style = style
-            paragraph.add_run(_clean(text))
+            paragraph.add_run(_clean(text)).bold = (has_header and not at) or None
     word.add_paragraph(style="Table Text")
 
 

@@ -23,7 +23,7 @@ from varsure.report.plots.parts import (
     panels,
 )
 from varsure.report.results import Results
-from varsure.report.sections.referral import slider_blocks
+from varsure.report.sections import referral
 from varsure.report.style import colour, line_of
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
@@ -69,9 +69,10 @@ def _blocks(results: Results) -> Blocks:
         if name != results.method and not METHODS[name].saved_with
     }
     yield Facts(rules) if rules else None
+    yield referral.DEFERRAL.as_picture(results)
     yield RISK_COVERAGE.as_picture(results)
     methods = [results.method, *in_order(tables["deferral"]["method"])]
-    yield from slider_blocks(results, list(dict.fromkeys(methods)))
+    yield from referral.slider_blocks(results, list(dict.fromkeys(methods)))
 
 
 def _chance(table: pd.DataFrame, names: Names) -> pd.DataFrame:

@@ -24,6 +24,7 @@ _WITHHELD = "withheld"
 def _blocks(results: Results) -> Blocks:
     if (dataset := results.dataset) is None:
         return
+    yield Heading("Flow of patients")
     yield Facts(_flow(results, dataset))
     if warnings := dataset.reading.get("warnings"):
         yield Heading("Warnings")
@@ -33,7 +34,7 @@ def _blocks(results: Results) -> Blocks:
             else f"Reading the table gave {len(warnings)}. They may quote its cells, so they are "
             "left out here: varsure inspect prints them."
         )
-        yield Heading("The patients")
+    yield Heading("Characteristics")
     yield BASELINE.as_table(results, folded=True)
     yield MISSING_DATA.as_table(results, folded=True)
     yield Heading("How they differ from the development patients")

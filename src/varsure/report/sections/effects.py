@@ -33,13 +33,15 @@ _MOST_PANELS = 16
 _MOST_LEVELS = 10
 _MOST_CONTRASTS = 24
 _MOST_SCORES = 4
+_SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor", "size": 7}
 
 
 def _effects(table: pd.DataFrame, results: Results) -> Figure:
     features = table["feature"].unique()
     drawn = features[:_MOST_PANELS]
     columns = 4 if len(drawn) > 3 and len(drawn) not in (5, 6, 9) else 3
-    figure, axes = panels(len(drawn), columns, 1.6 if len(drawn) > 2 else 2.0, sharey=True)
+    height = (1.5 if len(drawn) > 2 else 2.0) + 0.3 * (table["kind"] == "level").any()
+    figure, axes = panels(len(drawn), columns, height, sharey=True)
     for panel, feature in zip(axes, drawn, strict=True):
         _draw_effect(panel, table[table["feature"] == feature], results)
         if results.acts_at is not None:
@@ -87,7 +89,7 @@ def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
         labels = [shorten(names.level(feature, v if has_levels else float(v)), 14) for v in values]
         labels = labels[:_MOST_LEVELS]
         is_crowded = len(labels) * max(map(len, labels)) > 18
-        axes.set_xticks(range(len(labels)), labels, rotation=90 * is_crowded)
+        axes.set_xticks(range(len(labels)), labels, **(_SLANTED if is_crowded else {}))
         axes.set_xlim(-0.5, len(labels) - 0.5)
         name += f"\n({len(labels)} commonest levels)" * (len(labels) < len(values))
     axes.set_xlabel(name)

@@ -3,15 +3,19 @@
 import pandas as pd
 
 from varsure.core.names import listed
+from varsure.core.privacy import safe_range
 from varsure.core.wording import number, with_interval
+from varsure.equation.terms import Number
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.tested import development_rows
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks, Heading, Links, Paragraph
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import significant, with_scores
 from varsure.report.naming import Names
-from varsure.report.plots.parts import Figure
+from varsure.report.plots.parts import Figure, notice
 from varsure.report.results import Results
+from varsure.saved.words import meaning
 
 _FLAGGED = 0.05
 
@@ -55,7 +59,9 @@ def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     cells = {"Term": table["term"], "Coefficient": list(map(significant, table.coefficient, *ends))}
     if table["ratio"].notna().any():
         ratios = pd.Series(map(significant, table.ratio, table.low, table.high), table.index)
-        cells |= {"Ratio": ratios, "Per": table["per"].where(table["ratio"].notna())}
+        # The ratio of an intercept compares no two patients.
+        has_one = table["ratio"].notna() & (table["term"] != "intercept")
+        cells |= {"Ratio": ratios.where(has_one), "Per": table["per"].where(has_one)}
     return with_scores(pd.DataFrame(cells), table)
 
 
@@ -99,7 +105,13 @@ def _hazards(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 def _nomogram(table: pd.DataFrame, results: Results) -> Figure:
     from varsure.report.plots.nomogram import nomogram
 
-    return nomogram(results.equation, results.outcome, results.names.codebook)  # type: ignore[arg-type]
+    model, names, dataset = results.equation, results.names, results.dataset
+    if model is None or dataset is None:
+        return notice("There is no equation to draw.")
+    features = dataset.features[development_rows(dataset)]
+    ranges = {i.name: safe_range(features[i.name]) for i in model.inputs if isinstance(i, Number)}
+    said = meaning(results.outcome, names.target, names.codebook)
+    return nomogram(model, results.outcome, names.codebook, said, ranges)
 
 
 EQUATION = Exhibit(
@@ -114,9 +126,10 @@ EQUATION = Exhibit(
 NOMOGRAM = Exhibit(
     "nomogram",
     "Nomogram",
-    "Read each feature's points on the top scale, add them, and read the prediction by the total.",
+    "For working out a prediction with a ruler. It is also in figures/nomogram.pdf.",
     needs="equation",
     plot=_nomogram,
+    keeps_width=True,
     drawn_from="equation",
 )
 PROPORTIONAL_HAZARDS = Exhibit(

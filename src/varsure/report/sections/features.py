@@ -57,9 +57,12 @@ def _blocks(results: Results) -> Blocks:
     if not model:
         yield f"The best method, {name}, is not saved. Add the method shortlist for one that is."
         return
-    size = counted(len(model["features"]), "feature")
-    yield f"{name} reads {size}. {model.get('size_reason', '')}"
-    yield LIST.as_table(results, _listed(results))
+    yield model.get("size_reason")
+    if firmness(results):
+        yield LIST.as_table(results, _listed(results))
+    else:
+        features = list(map(results.names.titled, model["features"]))
+        yield f"{name} reads {counted(len(features), 'feature')}: {listed(features, 40)}."
     yield lacking_words(results)
     label = results.names.label
     if pairs := model.get("stand_ins"):
@@ -91,8 +94,7 @@ def _list_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     cells = pd.DataFrame({"Feature": table["feature"].map(names.titled)})
     if (cells["Feature"] != table["feature"]).any():
         cells["Column"] = table["feature"]
-    if table["grade"].any():
-        cells["Evidence"] = list(map(evidence, table.grade, table.stand_in, table.forced))
+    cells["Evidence"] = list(map(evidence, table.grade, table.stand_in, table.forced))
     return cells
 
 

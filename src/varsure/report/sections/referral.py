@@ -85,7 +85,6 @@ def _blocks(results: Results) -> Blocks:
     if results.is_found:
         yield Heading("What referring buys")
         yield from slider_blocks(results, [results.method])
-        yield DEFERRAL.as_picture(results)
 
 
 DEFERRAL = Exhibit(

@@ -1,5 +1,6 @@
 """Write a model in R, Python, SQL or Excel, to run without varsure."""
 
+import errno
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -32,13 +33,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from lxml.etree import SerialisationError
+
     from varsure.export.languages import cautions, exported, exported_method
     from varsure.saved.model import load_model
 
     _check_out(arguments)
     saved = load_model(arguments.model)
     method = exported_method(saved, arguments.method)
-    content = exported(saved, method, arguments.to, arguments.horizon)
+    try:
+        content = exported(saved, method, arguments.to, arguments.horizon)
+    except SerialisationError as error:
+        # A sheet goes to a temporary file first, whose writer would complain again at exit.
+        sys.unraisablehook = lambda _: None
+        raise OSError(errno.EIO, f"The workbook could not be written ({error})") from None
     with written_whole(arguments.out) as draft:
         draft.write_bytes(content)
     print(

@@ -1,5 +1,6 @@
 """A model that someone typed from a paper into a YAML file."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ __all__ = ["TypedModel", "check_levels", "read_typed"]
 MOST_BYTES = 100_000
 _KEYS = ("name", "population", "task", "score", "baseline_survival", "levels", "limits", "units")
 _TASKS = ("binary", "regression", "survival")
-_SCORE_HINT = "Write 'score: >' on a line of its own, and the score, indented, below it."
+_SCORE_HINT = "A score is safest indented below a line 'score: >', and other text in double quotes."
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,10 @@ def read_typed(path: Path) -> TypedModel:
     if len(content) > MOST_BYTES:
         raise InputError(f"{source} is too long for a typed model: over {MOST_BYTES:,} bytes.")
     try:
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise InputError(f"{source} is not text in UTF-8. Save it in that encoding.") from None
-    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
     try:
         return _typed(text, Path(path).stem)
     except MistakeError as error:
@@ -95,7 +94,7 @@ def _typed(text: str, stem: str) -> TypedModel:
     for key in ("task", "score"):
         if key not in given:
             raise _at(root, f"the key {shown(key)} is missing.")
-    if (task := _scalar(given["task"])) not in _TASKS:
+    if (task := _scalar(given["task"]).lower()) not in _TASKS:
         raise _at(given["task"], f"the task is one of {listed(_TASKS)}, not {shown(task)}.")
     if (task == "survival") != ("baseline_survival" in given):
         message = "a survival model, and no other, has a line like 'baseline_survival: {365: 0.9}'."
@@ -128,8 +127,8 @@ def _typed(text: str, stem: str) -> TypedModel:
     return TypedModel(
         ShortModel(likelihood, tuple(inputs), terms, np.array([score.intercept]), coefficients),
         task,
-        _line(given["name"]) if "name" in given else stem,
-        _line(given["population"]) if "population" in given else None,
+        _line(given.get("name")) or stem,
+        _line(given.get("population")),
         horizons,
         Codebook({name: Entry(unit=_line(node)) for name, (_, node) in units.items()}),
     )
@@ -238,8 +237,8 @@ def _scalar(node: yaml.Node) -> str:
     return node.value
 
 
-def _line(node: yaml.Node) -> str:
-    return " ".join(_scalar(node).split())
+def _line(node: yaml.Node | None) -> str | None:
+    return " ".join(_scalar(node).split()) if node and node.value else None
 
 
 def _real(node: yaml.Node) -> float:

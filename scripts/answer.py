@@ -1,38 +1,30 @@
+import logging
 from pathlib import Path
 
-from varsure.decisions.referral_settings import ReferralSettings
-from varsure.evaluation.design import Design
-from varsure.evaluation.evaluate import evaluate
-from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.pipeline.bundle import Bundle
-from varsure.pipeline.collect import collect, stored_models
+from varsure.pipeline.collect import collect
 from varsure.pipeline.job import job
+from varsure.pipeline.results import drafted
+from varsure.pipeline.scoring import Scoring
 from varsure.report.answer import TABLES, answer
-from varsure.report.calculator.calculator_page import write_calculator
-from varsure.report.catalogue import tables_for
-from varsure.saved.equation import write_equation
+from varsure.report.calculator.calculator_page import publish
+from varsure.report.card.card_page import write_card
 from varsure.saved.model import save_model
-from varsure.saved.writing import calibrated, model_facts
-from varsure.tables.storage import load_dataset_file, load_folds
+from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
-    params, bundles = snakemake.params, list(map(Bundle, snakemake.input.fits))
-    dataset, referral = (
-        load_dataset_file(Path(snakemake.input.dataset)),
-        ReferralSettings(**params.referral),
-    )
-    raw, settings = collect(bundles, params.methods), EvaluationSettings(**params.settings)
-    served = {item.name for item in tables_for(frozenset([dataset.outcome.task]))}
-    wanted = [name for name in TABLES if name in served]
-    design = params.design and Design(params.design)
-    tables = evaluate(raw, dataset, settings, wanted, params.seed, referral.threshold, design)
-    fold, preparation = load_folds(Path(snakemake.input.folds))[0]
-    models = stored_models(bundles, params.methods)
-    saved = calibrated(dataset, fold, preparation, models, referral, tables["chance"])
-    text = answer(tables | {"predictions": raw["predictions"]}, model_facts(saved, fold), dataset)
-    for folder in snakemake.output.model:
-        save_model(saved, Path(folder))
-    if equation := list(map(Path, snakemake.output.equation)):
-        write_equation(saved, *equation[:2])
-        write_calculator(saved, equation[2])
-    Path(snakemake.output.answer).write_text(f"{text}\n", encoding="utf-8")
+    given, params, scoring = snakemake.input, snakemake.params, Scoring(**snakemake.params.scoring)
+    dataset = load_dataset_file(Path(given.dataset))
+    raw = collect(list(map(Bundle, given.fits)), params.methods)
+    tables = scoring.tables(raw, dataset, TABLES, params.in_full)
+    saved, facts = scoring.model(given.fits, params.methods, given.folds, dataset, tables)
+    text = answer(tables, facts, dataset)
+    with drafted(Path(snakemake.output.answer).parent) as folder:
+        (folder / "answer.txt").write_text(f"{text}\n", encoding="utf-8")
+        if snakemake.output.model:
+            save_model(saved, folder / "model")
+        if "equation" in scoring.facts:
+            for warning in publish(saved, folder):
+                logging.getLogger("varsure").warning("Warning: %s", warning)
+        if "points" in saved.methods:
+            write_card(saved, folder / "card.html")

@@ -1,4 +1,4 @@
-"""The example of docs/architecture.md: a method is one module, and needs no other edit."""
+"""The example of docs/developing.md: a method is one module, and needs no other edit."""
 
 import io
 import os
@@ -11,7 +11,7 @@ import pandas as pd
 
 
 def test_one_module_takes_a_method_through_a_study_a_saved_model_and_a_report(checkout, request):
-    page = (request.config.rootpath / "docs/architecture.md").read_text(encoding="utf-8")
+    page = (request.config.rootpath / "docs/developing.md").read_text(encoding="utf-8")
     module = checkout.root / "src/varsure/methods/strongest.py"
     module.write_text(re.findall(r"(?s)```python\n(.*?)```", page)[0], encoding="utf-8")
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 3)), columns=["a", "b", "y"])

@@ -6,21 +6,18 @@ import pytest
 from scipy.special import expit
 
 from varsure.decisions.referral_settings import ReferralSettings
-from varsure.evaluation.evaluate import evaluate
-from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.references import boosting, lasso, linear
 from varsure.methods.shortlist import shortlist_job
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.outcomes import OUTCOMES
 from varsure.pipeline.bundle import Bundle, write_bundle
-from varsure.pipeline.collect import collect, stored_models
+from varsure.pipeline.collect import collect
+from varsure.pipeline.scoring import Scoring
 from varsure.report.answer import MOST_WORDS, answer
-from varsure.report.catalogue import tables_for
-from varsure.report.tables import read_tables, write_tables
+from varsure.report.tables import read_tables, write_study_tables
 from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
-from varsure.saved.writing import calibrated, model_facts
 from varsure.tables.folds import FINAL
 from varsure.tables.loading import load_dataset
 from varsure.tables.splitting import make_fold
@@ -65,25 +62,20 @@ def study(folder, table, methods=METHODS, referral=DEFAULTS, **reading):
         for job in (linear, lasso, boosting)
         if job.__name__.split(".")[-1] in methods
     ]
-    bundles = []
+    fits = []
     for at, result in enumerate([*results, shortlist_job.run(folds, FAST, ListRequest())]):
-        write_bundle(result, folder / f"{at}.zip")
-        bundles.append(Bundle(folder / f"{at}.zip"))
-    raw = collect(bundles, methods)
+        fits.append(folder / f"{at}.zip")
+        write_bundle(result, fits[-1])
+    raw = collect(list(map(Bundle, fits)), methods)
     facts = frozenset({dataset.outcome.task, *raw})
-    wanted = [item.name for item in tables_for(facts)]
-    made = evaluate(raw, dataset, EvaluationSettings(draws=100), wanted, 0, referral.threshold)
-    write_tables(made, folder / "tables")
+    given = referral.model_dump(exclude_unset=True)
+    scoring = Scoring(facts, {"draws": 100}, given, 0, "resampled", None, None)
+    made = scoring.tables(raw, dataset)
+    saved, model_facts = scoring.model(fits, methods, folder / "folds", dataset, made)
+    write_study_tables(made, raw["predictions"], dataset, model_facts, folder / "tables")
     tables = read_tables(folder / "tables", facts) | {"predictions": raw["predictions"]}
-    saved = calibrated(
-        dataset, *prepared[0], stored_models(bundles, methods), referral, tables["chance"]
-    )
     save_model(saved, folder / "model")
-    return (
-        tables,
-        answer(tables, model_facts(saved, folds[0]), dataset),
-        load_model(folder / "model"),
-    )
+    return tables, answer(tables, model_facts, dataset), load_model(folder / "model")
 
 
 def scores(tables, metric):

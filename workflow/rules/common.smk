@@ -14,6 +14,7 @@ from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout
 from varsure.pipeline.plan import Plan
+from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES
 from varsure.report.catalogue import figures_for, tables_for
 
 try:
@@ -60,7 +61,10 @@ def study(wildcards):
 
 
 def of(name, path):
-    """`path` for the study called `name`."""
+    """`path` for the study called `name`. It may be a function of wildcards, and give a list."""
+    path = path({"study": name}) if callable(path) and not isinstance(path, str) else path
+    if isinstance(path, list):
+        return [of(name, each) for each in path]
     return str(path).replace("{study}", name)
 
 
@@ -102,6 +106,7 @@ def fit_files(jobs, batches):
 def all_fits(wildcards):
     audit = ["audit"] if plan(wildcards).audited_jobs else []
     fits = fit_files([*plan(wildcards).jobs, *audit], plan(wildcards).batches)
+    fits += [WORK / "fits/conventional.zip"] * ("conventional" in plan(wildcards).facts)
     return fits + ([WORK / "fits/profiles.zip"] if study(wildcards).profiles else [])
 
 
@@ -134,9 +139,10 @@ def model_facts(wildcards):
     return [STUDY / "model_facts.json"] if plan(wildcards).saves_model else []
 
 
-def equation_files(wildcards):
-    names = ("equation.json", "equation.txt", "calculator.html")
-    return [STUDY / name for name in names if "equation" in plan(wildcards).facts]
+def shared_files(wildcards):
+    names = EQUATION_FILES * ("equation" in plan(wildcards).facts)
+    card = plan(wildcards).saves_model and "points" in plan(wildcards).methods
+    return [STUDY / name for name in (*names, *["card.html"] * card)]
 
 
 def shown(path, name, item, kind):
@@ -200,7 +206,7 @@ def published_files(wildcards):
         files += study_tables(wildcards)
     if plan(wildcards).reported:
         files += study_figures(wildcards) + model_facts(wildcards)
-    return files + equation_files(wildcards)
+    return files + shared_files(wildcards)
 
 
 def targets():

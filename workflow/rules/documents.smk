@@ -35,12 +35,12 @@ for name in PLANS:
         input:
             cleared=of(name, rules.clear.output.cleared),
             dataset=of(name, rules.prepare.output.dataset),
-            folds=of(name, first_folds({"study": name})),
-            fits=[of(name, path) for path in answer_fits({"study": name})],
+            folds=of(name, first_folds),
+            fits=of(name, answer_fits),
         output:
             answer=of(name, STUDY / "answer.txt"),
             model=[directory(of(name, STUDY / "model"))] * PLANS[name].saves_model,
-            equation=[of(name, path) for path in equation_files({"study": name})],
+            shared=of(name, shared_files),
         log:
             of(name, LOGS / "answer.log"),
         priority: 2 * FIRST
@@ -53,10 +53,8 @@ for name in PLANS:
             runtime=20,
         params:
             methods=PLANS[name].answering,
-            settings=PLANS[name].study.evaluation.model_dump(),
-            referral=PLANS[name].study.referral.model_dump(exclude_unset=True),
-            seed=PLANS[name].seed("evaluation"),
-            design=PLANS[name].design,
+            in_full=PLANS[name].answered_in_full,
+            scoring=PLANS[name].scoring,
             code=code("answer", *PREDICTORS),
         script:
             "../../scripts/answer.py"
@@ -77,6 +75,7 @@ rule study_report:
             category="Documents",
             labels={"document": "Report on {study}" if SETTINGS.study_folders else "Report"},
         ),
+        others=[STUDY / name for name in DOCUMENTS[1:]],
     log:
         LOGS / "report.log",
     localrule: True
@@ -90,6 +89,8 @@ rule study_report:
         facts=lambda wildcards: sorted(plan(wildcards).facts),
         left_out=lambda wildcards: plan(wildcards).left_out,
         settings=lambda wildcards: study(wildcards).evaluation.model_dump(),
+        design=lambda wildcards: plan(wildcards).design,
+        imputations=lambda wildcards: study(wildcards).imputations,
         code=code("study_report"),
     script:
         "../../scripts/study_report.py"

@@ -50,33 +50,6 @@ rule collect:
         "../../scripts/collect.py"
 
 
-rule save_model:
-    """Adds the other methods to the model that came with the answer."""
-    input:
-        model=STUDY / "model",
-        dataset=rules.prepare.output.dataset,
-        folds=first_folds,
-        fits=model_fits,
-        chance=STUDY / "tables/chance.csv",
-    output:
-        facts=STUDY / "model_facts.json",
-    log:
-        LOGS / "save_model.log",
-    localrule: True
-    conda:
-        "../../envs/base.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        methods=lambda wildcards: plan(wildcards).methods,
-        referral=lambda wildcards: study(wildcards).referral.model_dump(exclude_unset=True),
-        code=code("save_model", *PREDICTORS),
-    script:
-        "../../scripts/save_model.py"
-
-
 # Which tables and figures there are depends on the study, and outputs cannot be functions.
 for name in PLANS:
 
@@ -86,8 +59,13 @@ for name in PLANS:
         input:
             dataset=of(name, rules.prepare.output.dataset),
             raw=of(name, rules.collect.output.raw),
+            # The model that came with the answer gains the other methods here.
+            model=[of(name, STUDY / "model")] * PLANS[name].saves_model,
+            folds=of(name, first_folds),
+            fits=of(name, model_fits),
         output:
-            table_files(name),
+            tables=table_files(name),
+            facts=of(name, model_facts),
         log:
             of(name, LOGS / "evaluate.log"),
         conda:
@@ -97,12 +75,9 @@ for name in PLANS:
             mem_mb=rising(3500),
             runtime=rising(30),
         params:
-            tables=[item.name for item in tables_for(PLANS[name].facts)],
-            settings=PLANS[name].study.evaluation.model_dump(),
-            threshold=PLANS[name].study.referral.threshold,
-            seed=PLANS[name].seed("evaluation"),
-            design=PLANS[name].design,
-            code=code("evaluate"),
+            methods=PLANS[name].methods,
+            scoring=PLANS[name].scoring,
+            code=code("evaluate", *PREDICTORS),
         script:
             "../../scripts/evaluate.py"
 
@@ -113,6 +88,7 @@ for name in PLANS:
             dataset=of(name, rules.prepare.output.dataset),
             raw=of(name, rules.collect.output.raw),
             tables=list(map(str, table_files(name))),
+            model=of(name, model_facts) + of(name, shared_files),
         output:
             figure_files(name),
         log:

@@ -59,6 +59,29 @@ rule train_profiles:
         "../../scripts/fit.py"
 
 
+rule conventional:
+    """Only the report reads it, so the answer does not wait for its imputations."""
+    input:
+        folds=first_folds,
+        fit=lambda wildcards: fit_files(["shortlist"], plan(wildcards).batches[:1]),
+    output:
+        fit=WORK / "fits/conventional.zip",
+    log:
+        LOGS / "conventional.log",
+    cache: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=rising(3500),
+        runtime=rising(60),
+    params:
+        imputations=lambda wildcards: study(wildcards).imputations,
+        code=code("conventional"),
+    script:
+        "../../scripts/conventional.py"
+
+
 rule audit:
     input:
         folds=rules.split.output.folds,

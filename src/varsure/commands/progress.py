@@ -26,7 +26,7 @@ _RULES = {
     "collect": (_SCORING, 0.5),
     "evaluate": (_SCORING, 5),
     "figures": (_WRITING, 8),
-    **dict.fromkeys(("save_model", "manifest", "study_report"), (_WRITING, 0.5)),
+    **dict.fromkeys(("manifest", "study_report"), (_WRITING, 1)),
     **dict.fromkeys(("claims", "paper", "selection_benchmark"), (_WRITING, 1)),
     "all": (_WRITING, 0),
     "": (_FITTING, 5),

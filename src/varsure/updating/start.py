@@ -114,7 +114,9 @@ def _typed(
             )
         own = describe(item.name, table[item.name], patients)[0]
         if isinstance(item, Number) and isinstance(own, Number):
-            inputs[at] = replace(own, low=item.low, high=item.high)
+            inputs[at] = replace(
+                item, typical=own.typical, usual=own.usual, quartiles=own.quartiles or own.usual
+            )
     model, typed = replace(model, inputs=tuple(inputs)), model.likelihood
     if not (isinstance(typed, Survival) and isinstance(local, Survival)):
         return replace(model, likelihood=local if isinstance(typed, Gaussian) else typed)

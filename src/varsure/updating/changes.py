@@ -1,0 +1,192 @@
+"""What an update changed, as a table and in words."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from varsure.core.names import counted, listed, shown
+from varsure.core.privacy import FEWEST
+from varsure.core.wording import number, with_interval
+from varsure.equation.card import is_card
+from varsure.equation.publishing import coefficient_table
+from varsure.evaluation.intervals import Interval, interval
+from varsure.evaluation.names import METRICS
+from varsure.likelihoods import Survival
+from varsure.report import verdicts as words
+from varsure.report.answer import as_text
+from varsure.updating.update import FOLDS, Update
+
+__all__ = ["changes_table", "update_answer"]
+
+_HOW = {
+    "auto": "It moved only as far as these rows justify.",
+    "intercept": "Its level was refitted by maximum likelihood.",
+    "slope": "Its level and slope were refitted by maximum likelihood.",
+    "coefficients": "Its coefficients were refitted by maximum likelihood.",
+}
+_SKILLS = {"scaled_brier": "scaled Brier score", "r2": "R²"}
+_NOTABLE = 0.05
+"""A change in a feature's effect with this standard deviation, in `Likelihood.unit`, is named."""
+_MOST_NAMED = 4
+
+
+def changes_table(update: Update) -> pd.DataFrame:
+    """Each coefficient `before` and `after`, with the latter's 95% interval. A term that one of the
+    models lacks has 0 there. For survival the baseline moves too.
+    """
+    keys, names = ["predictor", "feature", "term"], update.dataset.outcome.names or None
+    old, new = update.parent.short(update.method), update.fit.model
+    if not new.is_equation:
+        return pd.DataFrame(columns=[*keys, "before", "after", "change", "low", "high"])
+    after = coefficient_table(new, names).set_index(keys)
+    before = coefficient_table(old, update.parent.outcome.names or None).set_index(keys)
+    if len(old.intercept) < len(new.intercept):
+        own = after.index.unique("predictor")[_predictor(update)]
+        before = before.rename(index=lambda _: own, level="predictor")
+    table = pd.DataFrame(
+        {
+            "before": before["coefficient"],
+            "after": after["coefficient"],
+            "low": after["coefficient_low"],
+            "high": after["coefficient_high"],
+        },
+        after.index.union(before.index, sort=False),
+    ).fillna({"before": 0, "after": 0})
+    table.insert(2, "change", table["after"] - table["before"])
+    return table.reset_index()[[*keys[1:], *table.columns, "predictor"]]
+
+
+def update_answer(update: Update) -> str:
+    saved, method = update.saved, update.saved.default_method
+    return as_text(
+        {
+            "What was updated": _subject(update),
+            "What changed": [_level(update), *_effects(update)],
+            "What it gains": _gain(update),
+            "Whom to refer": [saved.referral[method]["summary"]],
+            "Warning": update.warnings,
+        }
+    )
+
+
+def _subject(update: Update) -> list[str]:
+    dataset, parent, saved = update.dataset, update.parent, update.saved
+    title = f", {shown(parent.about.title, 200)}," if parent.about.title else ""
+    patients, events = len(np.unique(dataset.patients)), saved.about.development.events
+    gone = set(parent.short(update.method).features) - set(update.fit.model.features)
+    return [
+        f"Model {parent.short_id(update.method)}{title} was updated on "
+        f"{counted(patients, 'patient')}{f' ({events:,} events)' if events else ''}, and is now "
+        f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
+        _HOW[update.change],
+        f"It no longer asks for {_labels(update, sorted(gone))}." * bool(gone),
+    ]
+
+
+def _level(update: Update) -> str:
+    dataset = update.dataset
+    new = update.fit.model.predict(dataset.features).value
+    means = [np.average(each, weights=dataset.weights) for each in (update.old_predictions, new)]
+    means.append(interval(update.after["mean_observed"]).value)
+    if dataset.outcome.predicts_probability:
+        what, (old, now, seen) = "risk", map(words.share, means)
+    else:
+        decimals = max(0, 2 - int(np.floor(np.log10(dataset.y.std()))))
+        what, (old, now, seen) = "prediction", (number(mean, decimals) for mean in means)
+    moved = f"stays at {now}" if old == now else f"goes from {old} to {now}"
+    observed = f", where {seen} was observed" * (not update.fit.few_events)
+    return f"Its mean {what} here {moved}{observed}."
+
+
+def _predictor(update: Update) -> int:
+    likelihood = update.fit.model.likelihood
+    return likelihood.cause - 1 if isinstance(likelihood, Survival) else 0
+
+
+def _effects(update: Update) -> list[str]:
+    start, new, k = update.start, update.fit.model, _predictor(update)
+    old, now = start.model.coefficients[:, k], new.coefficients[:, k]
+    if is_card(new):
+        return ["The card keeps its points, and has a new table of risks."]
+    if np.array_equal(start.model.coefficients, new.coefficients):
+        why = f": under {FEWEST} patients have one of the outcomes" * update.fit.few_events
+        return [f"Its effects are unchanged{why * (update.change == 'auto')}."]
+    terms = start.filled - start.filled.mean(axis=0)
+    slope = _times(terms @ old, terms @ (now * ~start.added))
+    groups = np.array(
+        [" with ".join(map(update.dataset.codebook.label, t.features)) for t in new.terms]
+    )
+    sizes, moved = {}, {}
+    for name in dict.fromkeys(groups[~start.added].tolist()):
+        before, after = (terms @ (each * (groups == name)) for each in (old, now))
+        if (size := np.std(after - slope * before)) > _NOTABLE * new.likelihood.unit:
+            sizes[name], moved[name] = size, _how(before, after)
+    named = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_NAMED]
+    more = f", and {len(sizes) - len(named)} more" * (len(sizes) > len(named))
+    held = sorted(set(groups[~update.fit.free].tolist()))
+    return [
+        f"Taken together, its effects are {number(slope, 2)} times as strong as before.",
+        f"Beyond that: {', '.join(f'{shown(name)} {moved[name]}' for name in named)}{more}."
+        if named
+        else "No single effect moved much beyond that." * (update.change != "slope"),
+        f"Too few patients here show {listed(held)} to move all of its coefficients."
+        * (bool(held) and update.change in ("auto", "coefficients")),
+    ]
+
+
+def _times(before: np.ndarray, after: np.ndarray) -> float:
+    """The slope of one part of the score on another."""
+    return float(after @ before / (before @ before)) if before.any() else 1.0
+
+
+def _how(before: np.ndarray, after: np.ndarray) -> str:
+    times = _times(before, after)
+    if np.std(after - times * before) > np.std(after) / 2:
+        return "has another shape"
+    return "is reversed" if times < 0 else f"is {number(times, 2)} times as strong as it was"
+
+
+def _gain(update: Update) -> list[str]:
+    if update.skill not in update.after or not np.isfinite(update.gain(update.before).value):
+        return ["That cannot be measured, since every patient has the same outcome."]
+    outcome, gain = update.dataset.outcome, update.gain(update.before)
+    before, after = (interval(each[update.skill]) for each in (update.before, update.after))
+    verdict = "The update is clearly better here." if gain.low > 0 else "No clear gain is shown."
+    if gain.high < 0:
+        verdict = "The update is clearly worse here: keep the old model."
+    points = [
+        f"On patients left out of the update ({FOLDS}-fold cross-validation), "
+        f"the {_SKILLS[update.skill]} goes from {number(before.value)} to {number(after.value)}, "
+        f"where one prediction for everyone scores 0. The gain is {_stated(gain)}. {verdict}"
+    ]
+    if outcome.headline != update.skill:
+        old, new = (interval(each[outcome.headline]) for each in (update.before, update.after))
+        name = METRICS[outcome.headline]
+        points.append(f"{name} was {number(old.value, 2)} here, and is {with_interval(*new, 2)}.")
+        if update.change in ("intercept", "slope") and update.without_markers is None:
+            points[-1] = f"{name} is {with_interval(*old, 2)}, which this change leaves alone."
+    if update.without_markers is not None:
+        points.append(_markers(update, update.gain(update.without_markers)))
+    if not after.low > 0:
+        points.append("Even updated, it is not shown to beat one prediction for everyone here.")
+    return points
+
+
+def _markers(update: Update, gain: Interval) -> str:
+    """Wald's test is the keener, so it says whether they tell anything, and the gain how much."""
+    model, at, k = update.fit.model, np.flatnonzero(update.start.added), _predictor(update)
+    names = _labels(update, list(dict.fromkeys(model.terms[each].features[0] for each in at)))
+    effects, error = model.coefficients[at, k], np.asarray(model.error)[1:, k, 1:, k]
+    wald = effects @ np.linalg.pinv(error[np.ix_(at, at)]) @ effects
+    verdict = "The added effect is clear."
+    if chdtrc(len(at), wald) > 0.05:
+        verdict = "The added effect could be chance, so consider updating without."
+    return f"Against the same update without {names}, the gain is {_stated(gain)}. {verdict}"
+
+
+def _stated(gain: Interval) -> str:
+    return with_interval(*gain).replace("(", "(95% interval ")
+
+
+def _labels(update: Update, names: list[str]) -> str:
+    return listed(map(update.dataset.codebook.label, names))

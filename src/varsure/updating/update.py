@@ -1,0 +1,186 @@
+"""An update with its cross-validation, and the whole model that it makes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.errors import InputError
+from varsure.core.names import listed, shown
+from varsure.decisions.referral_settings import ReferralSettings, check_risk
+from varsure.equation.model import ShortModel
+from varsure.evaluation import scores
+from varsure.evaluation.design import Design
+from varsure.evaluation.evaluation_settings import DRAWS
+from varsure.evaluation.intervals import Interval, Replicates, interval
+from varsure.evaluation.tested import Tested
+from varsure.likelihoods import Forecast, Survival
+from varsure.methods.base.results import prediction_rows
+from varsure.outcomes.cases import Prediction
+from varsure.saved.contents import EQUATION, SavedModel
+from varsure.saved.predicting import check_times
+from varsure.saved.writing import recalibrated
+from varsure.tables.dataset import Dataset
+from varsure.tables.limits import MIN_PATIENTS
+from varsure.tables.splitting import Sides, inner_folds, prepare_fold
+from varsure.updating import CHANGES
+from varsure.updating.refitting import Refit, refit
+from varsure.updating.start import Start
+
+__all__ = ["FOLDS", "Update", "updatable"]
+
+FOLDS = 10
+_TASKS = ("binary", "survival", "regression")
+_SCORES = (
+    *("auc_roc", "c_index", "scaled_brier", "brier", "r2", "rmse", "mean_observed"),
+    *("observed_to_expected", "calibration_slope", "calibration_intercept"),
+    *("sensitivity", "specificity", "net_benefit", "net_benefit_all", "net_benefit_gain"),
+    *("flagged", "mean_predicted", "referral_gain"),
+)
+Scores = dict[str, Replicates]
+
+
+def updatable(saved: SavedModel, method: str | None) -> str:
+    """The method to update: by default the recommended one, in its form as an equation."""
+    if saved.task not in _TASKS:
+        raise InputError(
+            f"Only a binary, survival or regression model can be updated, and this one is "
+            f"{saved.task}. Develop a new one with varsure analyze and --features."
+        )
+    own = saved.checked(method)
+    is_process = not saved.short(own).is_equation
+    return EQUATION if is_process and method is None and EQUATION in saved.methods else own
+
+
+@dataclass(frozen=True)
+class Update:
+    parent: SavedModel
+    method: str
+    """The parent's."""
+    dataset: Dataset
+    change: str
+    start: Start
+    fit: Refit
+    saved: SavedModel
+    old_predictions: np.ndarray
+    before: Scores
+    after: Scores
+    """Of left-out predictions, under the same draws."""
+    without_markers: Scores | None
+
+    @classmethod
+    def of(
+        cls,
+        parent: SavedModel,
+        method: str,
+        dataset: Dataset,
+        change: str,
+        referral: ReferralSettings,
+        add: Sequence[str] = (),
+        absent: Collection[str] = (),
+        seed: int = 0,
+    ) -> Self:
+        _check(dataset, change)
+        check_risk(dataset.outcome, referral)
+        old = parent.short(method)
+        if isinstance(old.likelihood, Survival):
+            horizons = vars(dataset.outcome)["horizons"]
+            check_times(parent, method, horizons)
+            old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
+        start = Start.of(old, dataset, add, absent)
+        # Folds that kept the events in proportion would tell each update the local prevalence.
+        folds = inner_folds(None, dataset.patients, FOLDS, seed)
+        left_out, table = _left_out(start, change, dataset.features, folds), dataset.features
+        acting = replace(dataset, outcome=dataset.outcome.acting_at(referral.threshold))
+        rows = _rows(acting, left_out, folds)
+
+        def scored(values: np.ndarray) -> Scores:
+            tested = Tested(rows.assign(prediction=values), acting, Design.RESAMPLED, DRAWS, seed)
+            return scores.replicates_of(tested, EQUATION, _SCORES)
+
+        # A typed model has no prediction of its own for a row with a gap.
+        own, filled = old.predict(table).value, _predicting(start).predict(table).value
+        own = np.where(np.isnan(own), filled, own)
+        plain = None
+        if add and old.terms:
+            plain = scored(
+                _left_out(Start.of(old, dataset, (), absent), change, table, folds).value
+            )
+        fit, after = refit(start, change), scored(left_out.value)
+        summary = scores.summary({EQUATION: after})
+        cut_offs = dict.fromkeys(("net_benefit", "sensitivity", "specificity"), referral.threshold)
+        saved = recalibrated(
+            fit.model,
+            dataset,
+            left_out,
+            referral,
+            parent=parent,
+            method=method,
+            summary=summary.assign(cut_off=summary["metric"].map(cut_offs).astype(float)),
+            seed=seed,
+        )
+        return cls(
+            parent, method, dataset, change, start, fit, saved, own, scored(own), after, plain
+        )
+
+    @property
+    def skill(self) -> str:
+        """The metric of the gain: the share of the squared error that the model removes."""
+        return "scaled_brier" if self.dataset.outcome.predicts_probability else "r2"
+
+    def gain(self, over: Scores) -> Interval:
+        return interval(self.after[self.skill] - over[self.skill])
+
+    @property
+    def warnings(self) -> list[str]:
+        said = {
+            "The likelihood has no maximum on these rows, so some coefficients are far too large. "
+            "Use the change auto.": self.fit.unbounded,
+            "Under 5 patients have one of the outcomes, and the refitted coefficients could give "
+            "their values away. Do not share this model, or use the change auto.": (
+                self.fit.few_events and (self.change == "coefficients" or self.start.added.any())
+            )
+            and self.change != "auto",
+        }
+        return [text for text, is_so in said.items() if is_so]
+
+
+def _check(dataset: Dataset, change: str) -> None:
+    if change not in CHANGES:
+        raise InputError(f"change is {shown(str(change))}. Give one of {listed(CHANGES)}.")
+    if (patients := len(np.unique(dataset.patients))) < MIN_PATIENTS:
+        raise InputError(f"An update needs at least {MIN_PATIENTS} patients, and has {patients}.")
+    outcome = dataset.outcome
+    events = outcome.events(dataset.y)
+    if np.ptp(dataset.y if events is None else events.astype(float)) == 0 and (
+        change != "auto" or events is None
+    ):
+        raise InputError("Every patient has the same outcome, so there is nothing to estimate.")
+
+
+def _predicting(start: Start) -> ShortModel:
+    """The model before any change, able to predict where there are gaps."""
+    shape = 2 * (1 + len(start.model.terms), len(start.model.intercept))
+    return replace(start.model, error=np.zeros(shape))
+
+
+def _left_out(start: Start, change: str, table: pd.DataFrame, folds: list[Sides]) -> Forecast:
+    parts = [refit(start, change, fit).model.predict(table.iloc[held]) for fit, held in folds]
+    order = np.argsort(np.concatenate([held for _, held in folds]))
+    joined = (
+        np.concatenate([getattr(part, name) for part in parts])[order]
+        for name in ("parameters", "mean", "covariance")
+    )
+    return Forecast(parts[0].likelihood, *joined)
+
+
+def _rows(dataset: Dataset, left_out: Forecast, folds: list[Sides]) -> pd.DataFrame:
+    """As a study's predictions are, with a fold for each split."""
+    every = np.arange(len(dataset.y))
+    whole = prepare_fold(dataset, (every, every), 0, 0)[0]
+    rows = prediction_rows(EQUATION, whole, Prediction.of(left_out, whole.selecting()))
+    for split, (_, held) in enumerate(folds):
+        rows.loc[held, "split"] = split
+    return rows

@@ -24,8 +24,6 @@ _OUR_HEADER = re.compile(
     r"row\n(.*\n)?prediction\nuncertainty\nfeatures\nrefer"
     r"(\n(p_.*|risk_[\d.e+-]+|low|high|flags|call|reason|next|points))*"
 )
-# XML cannot hold these characters, so a workbook spells them _x0001_, and escapes that spelling.
-_SPELT_OUT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def check_out(out: Path, table: Path, force: bool) -> None:
@@ -72,6 +70,8 @@ def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
+    from varsure.export.excel import as_text
+
     texts = (text for _, column in rows.select_dtypes(object).items() for text in column.unique())
     if len(rows) > MOST_ROWS or any(len(str(text)) > LONGEST_TEXT for text in texts):
         raise InputError(
@@ -84,10 +84,7 @@ def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
     def cell(value: Any) -> Any:
         if not isinstance(value, str):
             return None if pd.isna(value) else value
-        text = WriteOnlyCell(sheet, _SPELT_OUT.sub(lambda m: f"_x{ord(m[0]):04X}_", value))
-        # Left to itself, openpyxl takes =1+1 for a formula and #N/A for an error.
-        text.data_type = "s"
-        return text
+        return as_text(WriteOnlyCell(sheet), value)
 
     try:
         sheet.append([cell(name) for name in rows])

@@ -67,7 +67,7 @@ class Summary(Settings):
             missing=missing,
             mean=round(x.mean(), decimals),
             sd=round(x.std(), decimals),
-            quartiles=tuple(np.sort(quartiles)),
+            quartiles=tuple(sorted(_short(each, decimals) for each in quartiles.tolist())),
             low=safe_range(own.min().to_numpy())[0],
             high=safe_range(own.max().to_numpy())[1],
             never_negative=bool(x.min() >= 0),
@@ -131,6 +131,11 @@ class About(Settings):
             "features": {name: each for name, each in own.features.items() if name in features},
         }
         return self.model_copy(update={"development": own.model_copy(update=kept)})
+
+
+def _short(value: float, decimals: int) -> float:
+    """To four digits, or to `decimals` if that is finer."""
+    return round(value, max(decimals, 3 - math.floor(math.log10(abs(value) or 1))))
 
 
 def scores_in(tables: Mapping[str, pd.DataFrame], method: str) -> dict[str, Score]:

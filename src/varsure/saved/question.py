@@ -66,7 +66,13 @@ class Question:
             low, high = np.clip(expected.seen, -99, 99)
             if set(codes) >= set(range(math.ceil(low), int(high) + 1)):
                 choices = tuple(codes)
-        return cls(name, layout, expected, choices, None if math.isnan(fill[0]) else fill[0])
+        return cls(
+            name,
+            layout,
+            expected,
+            choices,
+            None if math.isnan(fill[0]) else float(f"{fill[0]:.6g}"),
+        )
 
     @property
     def label(self) -> str:

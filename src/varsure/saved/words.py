@@ -16,7 +16,7 @@ __all__ = ["Advice", "by_time", "meaning"]
 _LONGEST = 200
 _TIME_UNITS = ("hours", "days", "weeks", "months", "years")
 
-_CHECK = "Check the value. If it is right, ask an expert: the model knows no such patients."
+_CHECK = "Check the value. If it is right, ask an expert: the study had few or none like it."
 _EXPERT = "Ask an expert before you decide."
 _GROUNDS = {
     "the study rejected this model": (

@@ -62,7 +62,7 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
         (HEADER + "".join(ROWS[:6]), [], "too few rows: 6"),
         (HEADER + "".join(ROWS).replace("no", "yes"), [], "only one class"),
         (HEADER + "".join(ROWS).replace("no", "yes", 8), [], "'no' of 'outcome' has too few rows"),
-        (HEADER + "".join(ROWS), ["--target", "outcom"], "Did you mean 'outcome'?"),
+        (HEADER + "".join(ROWS), ["--subgroup", "outcom"], "Did you mean 'outcome'?"),
         ("".join(ROWS), [], "named 1 to 4"),
         (HEADER, ["--missing", "0"], "COL=VALUE"),
         (HEADER, ["--separator", "::"], "one character"),

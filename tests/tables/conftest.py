@@ -75,3 +75,28 @@ def assert_is_clinic(clinic):
         assert dataset.features.index.tolist() == list(range(40))
 
     return check
+
+
+@pytest.fixture
+def followed():
+    """300 patients, of whom about half die and the others are censored at random."""
+    rng = np.random.default_rng(1)
+    age, bili = rng.normal(60, 10, 300).round(), rng.lognormal(0.4, 0.9, 300).round(2)
+    death = rng.exponential(1200 / bili**0.6 * np.exp((60 - age) / 25))
+    seen = rng.uniform(100, 2000, 300)
+    days, dead = np.ceil(np.minimum(death, seen)), (death < seen).astype(int)
+    sex = rng.choice(["F", "M"], 300)
+    return pd.DataFrame({"age": age, "bili": bili, "sex": sex, "days": days, "dead": dead})
+
+
+@pytest.fixture
+def dated(followed):
+    """`followed` with the dates `start` and `end` in place of `days`, in a format of strftime's."""
+
+    def table(spelling):
+        start = pd.Timestamp("2011-01-01") + pd.to_timedelta(np.arange(300) * 37 % 900, "D")
+        dates = {"start": start, "end": start + pd.to_timedelta(followed["days"].to_numpy(), "D")}
+        written = {name: day.strftime(spelling) if spelling else day for name, day in dates.items()}
+        return followed.drop(columns="days").assign(**written)
+
+    return table

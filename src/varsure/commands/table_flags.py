@@ -186,7 +186,7 @@ def warn(warnings: Iterable[str]) -> None:
 def _told(arguments: Namespace, keys: Iterable[str]) -> dict[str, Any]:
     if not all(0 < time < math.inf for time in arguments.horizon or ()):
         raise InputError(f"--horizon takes times above 0, not {listed(arguments.horizon)}.")
-    told = _given(arguments, keys) | {"missing": {}}
+    told: dict[str, Any] = _given(arguments, keys) | {"missing": {}}
     for entry in arguments.missing or ():
         name, _, code = entry.rpartition("=")
         if not name:

@@ -8,6 +8,8 @@ import pandas as pd
 from varsure.core.codebook import Codebook
 from varsure.core.names import counted, flag_text, listed, shown
 from varsure.outcomes import Outcome
+from varsure.outcomes.continuous import Continuous
+from varsure.outcomes.survival import Survival
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS, MIN_ROWS
 from varsure.tables.reading.labels import as_floats
@@ -29,7 +31,11 @@ def warnings_for(dataset: Dataset, group: str | None) -> list[str]:
     return [
         *([hint] if hint else _rare_classes(dataset)),
         *_leaks(dataset),
-        *(_repeated_ids(dataset.ids) if group is None and dataset.ids is not None else ()),
+        *(
+            _repeated_ids(dataset.ids, dataset.sites)
+            if group is None and dataset.ids is not None
+            else ()
+        ),
         *_repeated_rows(dataset),
         *stray_values(_measurements(dataset)),
         *beyond_limits(dataset.features, dataset.codebook),
@@ -55,11 +61,15 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
     # Shuffled, so that ties in a column do not inherit a file's sorting by class.
     rows = np.random.default_rng(0).permutation(len(dataset.y))[:_SAMPLE_ROWS]
     codes = dataset.outcome.codes(dataset.y)[rows]
+    ends = _ends(dataset.outcome, dataset.y[rows])
     for name, column in dataset.features.items():
         x = as_floats(column)[rows]
         known = ~np.isnan(x)
-        y = codes[known][np.argsort(x[known], kind="stable")]
-        if len(y) >= MIN_ROWS and dataset.outcome.unexplained(y) <= ALMOST_PERFECT:
+        order = np.flatnonzero(known)[np.argsort(x[known], kind="stable")]
+        in_order = ((kind, y[order][~np.isnan(y[order])]) for kind, y in ends)
+        if any(
+            len(y) >= MIN_ROWS and kind.unexplained(y) <= ALMOST_PERFECT for kind, y in in_order
+        ):
             yield (
                 f"{shown(name)} predicts the target almost perfectly. If it is the target in "
                 f"another form, or is known only afterwards, add {flag_text('--drop', name)}."
@@ -71,6 +81,17 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
             )
 
 
+def _ends(outcome: Outcome, y: np.ndarray) -> list[tuple[Outcome, np.ndarray]]:
+    """What a column may give away: the target, and with follow-up also when the event came."""
+    if not isinstance(outcome, Survival):
+        return [(outcome, outcome.codes(y))]
+    time, is_event = y[:, 0], outcome.events(y)
+    is_unknown = (outcome.codes(y) == 0) & (time < outcome.horizons[0])
+    by_then = np.where(is_unknown, np.nan, is_event & (time <= outcome.horizons[0]))
+    when = pd.Series(time).where(is_event).rank().to_numpy()
+    return [(outcome, outcome.codes(y)), (outcome, by_then), (Continuous(), when)]
+
+
 def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:
     """True if the filled cells keep to some of the target's values, or all but settle it."""
     if known.all() or not known.any():
@@ -80,9 +101,10 @@ def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:
     return is_confined or outcome.unexplained(np.r_[seen, y[~known]]) <= ALMOST_PERFECT
 
 
-def _repeated_ids(ids: pd.Series) -> Iterator[str]:
+def _repeated_ids(ids: pd.Series, sites: pd.Series | None) -> Iterator[str]:
+    again = pd.DataFrame({"id": ids, "site": sites}).duplicated()[ids != ""]
     name, ids = str(ids.name), ids[ids != ""]
-    if len(repeated := ids[ids.duplicated()].unique()):
+    if len(repeated := ids[again].unique()):
         yield (
             f"{shown(name)} repeats {counted(len(repeated), 'id')}, such as {shown(repeated[0])}. "
             f"To keep each patient's rows on one side of a split, add {flag_text('--group', name)}."

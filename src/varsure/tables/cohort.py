@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from varsure.tables import limits
 from varsure.tables.assembly import NO_FEATURES, assembled, with_exact_names
 from varsure.tables.checks import beyond_limits
 from varsure.tables.dataset import Dataset
+from varsure.tables.endpoints import other_endpoints
 from varsure.tables.further import check_can_be_scored, read_target_like
 from varsure.tables.intervals import check_not_intervals
 from varsure.tables.loading import described, read_columns
@@ -25,11 +25,11 @@ from varsure.tables.mapping import ColumnMap
 from varsure.tables.preparation import PreparedFeature
 from varsure.tables.reading.amounts import side_readings
 from varsure.tables.reading.codebook_file import with_codebook
-from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout, read_features, read_like
 from varsure.tables.reading.dates import holds_dates
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.numerals import parse_numbers
+from varsure.tables.reading.roles import Feature
 from varsure.tables.reading.target import labelled_rows
 from varsure.tables.reading.times import TIMES, Times, Timing, read_times
 from varsure.tables.summary import layout_summary, with_reading
@@ -65,36 +65,14 @@ def load_cohort(
     table's classes. Without `needs_both`, the rows may all have one class.
     """
     layout, names = layout or _NO_MODEL, [feature.name for feature in needed]
-    told, mapping = _with_the_models_own(settings, layout, outcome, names)
-    outer = tuple(name for name in (told.target, told.time) if name)
-    wider = layout.model_copy(update={"columns": tuple(dict.fromkeys(layout.columns + outer))})
-    whole = read_like(
-        Path(path), told, wider, names, mapping.model_copy(update=_but_time(mapping, told)), outer
-    )
-    limits.STUDY_ROWS.check(len(whole), whole.source, "Use a sample of them.")
-    whole = with_codebook(whole, told)
-    told = with_exact_names(_with_follow_up(told, settings, layout.timing, whole), whole)
+    whole, told, mapping = _opened(Path(path), settings, layout, outcome, names)
     layout = _with_missing_codes(layout, told, mapping)
-
-    times = read_times(
-        whole,
-        told,
-        _time_readings(layout, told, mapping),
-        layout.timing and layout.timing.date_order,
-    )
-    if times is not None:
-        _check_one_row_each(whole, told, times)
-    if times is not None and (factor := mapping.scale.get(str(told.time))):
-        times = replace(times, values=times.values * factor)
-        whole.notes.append(f"The follow-up time is multiplied by {factor:.6g}.")
-    is_recoded = told.target in mapping.recode
-    target = read_target_like(whole, told, layout, outcome, times, is_recoded)
+    times = _times(whole, told, layout, mapping.scale.get(str(told.time)))
+    target = read_target_like(whole, told, layout, outcome, times, told.target in mapping.recode)
     kept = np.flatnonzero(labelled := labelled_rows(whole, target.y))
     table, y = whole.take(kept), target.y[kept]
 
-    features = read_features(table, names, layout)[0]
-    added = _added(table, told, [find_name(n, list(table.columns), "--add") for n in add], names)
-    features = features.assign(**{name: f.values for name, f in added.items()}).set_axis(kept)
+    features = read_features(table, names, layout)[0].set_axis(kept)
     doubts = list(unit_doubts(features, needed).values())
     if isinstance(outcome, Survival) and isinstance(target.outcome, Survival):
         own = replace(target.outcome, horizons=outcome.horizons)
@@ -106,31 +84,55 @@ def load_cohort(
     check_can_be_scored(table, target.outcome, told.target, y, needs_both)
     _check_features(table, features, layout, [name for name in names if name not in mapping.absent])
 
-    sides = side_readings(table, told)
-    dataset = assembled(table, told, sides, features, y, target.outcome)
-    readings = {name: feature.reading for name, feature in added.items()}
-    others = [name for name in (told.subgroup, told.site) if name]
-    book = described(table, readings, [*readings, *others, *([] if layout.target else outer)])
-    book = Codebook(book.entries | layout.codebook.entries)
-    update: dict[str, Any] = {"codebook": book}
+    readings = {}
+    for name, feature in _added(table, told, add, names, y, times and times.take(kept)).items():
+        features[name], readings[name] = feature.values, feature.reading
     if not layout.target:
         readings |= {told.target: target.reading} | (times.readings if times else {})
-        update |= {"target": told.target, "timing": target.timing}
-    columns = dict.fromkeys([*layout.columns, *readings])
-    update |= {"columns": tuple(columns), "readings": layout.readings | readings}
-    dataset = replace(dataset, target=layout.target or told.target, codebook=book)
+        layout = layout.model_copy(update={"target": told.target, "timing": target.timing})
+    here = described(table, readings, [*names, *readings, told.subgroup, told.site])
+    # This table's units and codes are not the model's wherever they had to be changed.
+    here = here.only(name for name in here.entries if name not in mapping.scale | mapping.recode)
+    layout = layout.model_copy(
+        update={
+            "columns": tuple(dict.fromkeys([*layout.columns, *readings])),
+            "readings": layout.readings | readings,
+            "codebook": Codebook(here.entries | layout.codebook.entries),
+        }
+    )
+    dataset = assembled(table, told, side_readings(table, told), features, y, target.outcome)
     return with_reading(
-        dataset,
+        replace(dataset, target=layout.target, codebook=layout.codebook),
         table.source,
         checksum(Path(path)),
         rows_without_target=np.flatnonzero(~labelled).tolist(),
         **told.model_dump(include={"id", "group", *NO_FEATURES}),
         roles=target.roles,
         absent=[name for name in mapping.absent if name in names],
-        layout=layout_summary(layout.model_copy(update=update)),
+        layout=layout_summary(layout),
         notes=table.notes,
-        warnings=[*table.warnings, *doubts, *beyond_limits(features, book)],
+        warnings=[*table.warnings, *doubts, *beyond_limits(features, layout.codebook)],
     )
+
+
+def _opened(
+    path: Path, settings: CohortSettings, layout: Layout, outcome: Outcome | None, names: list[str]
+) -> tuple[Table, TableSettings, ColumnMap]:
+    """The table with the features `names`, and the settings and the mapping in exact names."""
+    told, mapping = _with_the_models_own(settings, layout, outcome, names)
+    outer = tuple(filter(None, (told.target, told.time)))
+    known = tuple(dict.fromkeys(layout.columns + outer))
+    mapping = mapping.within(known)
+    # A time is scaled once it is worked out, which may take several columns.
+    scale = {name: factor for name, factor in mapping.scale.items() if name != told.time}
+    wider, narrower = (
+        layout.model_copy(update={"columns": known}),
+        mapping.model_copy(update={"scale": scale}),
+    )
+    table = with_codebook(read_like(path, told, wider, names, narrower, outer), told)
+    limits.STUDY_ROWS.check(len(table), table.source, "Use a sample of them.")
+    told = _with_follow_up(told, settings, layout.timing, table)
+    return table, with_exact_names(told, table), mapping
 
 
 def _with_the_models_own(
@@ -143,7 +145,8 @@ def _with_the_models_own(
     roles = {"target": {layout.target}} | {key: {getattr(timing, key, None)} for key in TIMES}
     if isinstance(outcome, Survival) or settings.time:
         roles["time"] |= {"time", getattr(outcome, "time", None)}
-    mapping, update, own = settings.mapping, {}, {}
+    mapping, update = settings.mapping, {}
+    own: dict[str, str] = {}
     for key, names in roles.items():
         keys = {name_key(name) for name in names - set(features) if name}
         mapped = [column for name, column in mapping.map.items() if name_key(name) in keys]
@@ -162,11 +165,6 @@ def _with_the_models_own(
     mapping = mapping.renamed(lambda name, _: own.get(name_key(name), name))
     kept = {name: column for name, column in mapping.map.items() if name not in update.values()}
     return settings.model_copy(update=update), mapping.model_copy(update={"map": kept})
-
-
-def _but_time(mapping: ColumnMap, settings: TableSettings) -> dict[str, Any]:
-    """A time is scaled once it is worked out, which may take several columns."""
-    return {"scale": {name: f for name, f in mapping.scale.items() if name != settings.time}}
 
 
 def _with_follow_up(
@@ -199,31 +197,44 @@ def _with_missing_codes(layout: Layout, settings: TableSettings, mapping: Column
     return layout.model_copy(update={"readings": readings})
 
 
-def _time_readings(
-    layout: Layout, settings: TableSettings, mapping: ColumnMap
-) -> dict[str, ColumnReading]:
-    return {} if settings.time in mapping.scale else layout.readings
-
-
-def _check_one_row_each(table: Table, settings: TableSettings, times: Times) -> None:
-    others = [name for name in table.columns if name != settings.time]
-    # Only a column whose first cells are no later than the time can be a start.
+def _times(
+    table: Table, settings: TableSettings, layout: Layout, factor: float | None
+) -> Times | None:
+    if (
+        times := read_times(table, settings, {} if factor else layout.readings, layout.timing)
+    ) is None:
+        return None
+    # Only a column whose first cells are no later than the time can be the start of an interval.
     head = table.take(np.arange(min(len(table), 50)))
-    early = [n for n in others if not (parse_numbers(head, n).values > times.values[:50]).any()]
-    numbers = {name: parse_numbers(table, name).values for name in early}
-    check_not_intervals(
-        table, settings, times, numbers, list(filter(None, [settings.group, settings.id]))
+    early = (
+        name
+        for name in table.columns
+        if name != settings.time
+        and not (parse_numbers(head, name).values > times.values[:50]).any()
     )
+    numbers = {name: parse_numbers(table, name).values for name in early}
+    ids = [name for name in (settings.group, settings.id) if name]
+    check_not_intervals(table, settings, times, numbers, ids)
+    if factor is None:
+        return times
+    table.notes.append(f"The follow-up time is multiplied by {factor:.6g}.")
+    return replace(times, values=times.values * factor)
 
 
 def _added(
-    table: Table, settings: TableSettings, add: list[str], names: list[str]
-) -> dict[str, Any]:
-    if not add:
-        return {}
+    table: Table,
+    settings: TableSettings,
+    add: Sequence[str],
+    names: list[str],
+    y: np.ndarray,
+    times: Times | None,
+) -> dict[str, Feature]:
+    add = [find_name(name, list(table.columns), "--add") for name in add]
     if used := [name for name in add if name in (*names, settings.target)]:
         raise InputError(f"--add: the model uses {listed(used)} already. Leave it out.")
     features, ignored = read_columns(table, settings, add)
+    if add and times is not None:
+        ignored |= other_endpoints(table, features, y, times, settings)
     for name, aside in ignored.items():
         raise InputError(f"--add: {shown(name)} cannot be a feature: {aside.reason}.")
     return features

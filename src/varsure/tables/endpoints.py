@@ -6,19 +6,17 @@ or settling how it ended.
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from varsure.core.errors import InputError
 from varsure.core.names import flag_text, name_key, shown
-from varsure.tables.reading.calendar import read_dates
-from varsure.tables.reading.dates import holds_dates
+from varsure.tables.reading.calendar import all_dates
 from varsure.tables.reading.events import is_no_event
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats
 from varsure.tables.reading.roles import Feature, SetAside
+from varsure.tables.reading.times import Times
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["other_endpoints"]
@@ -30,7 +28,7 @@ FEWEST_ROWS = 8
 DUE_CENSORED = 7.0
 """A group in which nobody is censored is no accident if so many were due to be."""
 _MOST_STATES, _SAMPLE_ROWS = 5, 20_000
-_UNITS = (7, 12, 30, 30.4375, 365.25)
+_FACTORS = [unit**power for unit in (7, 12, 30, 30.4375, 365.25) for power in (1, -1)]
 _NAMED_AS_END = re.compile(
     r"death|dead|died|vital|(?<![a-z])(os|pfs|dfs|rfs|efs|dss)(status|event)|^cod$|cens|cnsr"
     r"|todes|d[ée]c[èe]s|muerte|morte"
@@ -41,15 +39,21 @@ def other_endpoints(
     table: Table,
     features: Mapping[str, Feature],
     y: np.ndarray,
-    begin: np.ndarray | None,
+    times: Times,
     settings: TableSettings,
 ) -> dict[str, SetAside]:
-    """The features to set aside, each with a warning. `begin` is the start of dated follow-up."""
+    """The features to set aside, each with a warning."""
     rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE_ROWS]
     time, is_event = y[rows, 0], y[rows, 1] > 0
     columns = {name: as_floats(feature.values)[rows] for name, feature in features.items()}
     spans = {name: x for name, x in columns.items() if features[name].reading.levels is None}
-    spans |= {name: x[rows] for name, x in _days_to_dates(table, begin, settings).items()}
+    if times.begin is not None:
+        # Dates are no features, but a date of relapse gives away the column that says 'relapsed'.
+        own = {settings.time, settings.start, settings.last_seen, *features}
+        dates = all_dates(
+            table, (name for name in table.columns if name not in own), times.date_order
+        )
+        spans |= {name: (days - times.begin)[rows] for name, days in dates.items()}
     earlier = {name: at for name, x in spans.items() if (at := _ends_apart(x, time)) is not None}
     why = dict.fromkeys(earlier, "is bounded by the follow-up time, as another endpoint's time is")
     ending = _Ending(time, is_event)
@@ -57,7 +61,9 @@ def other_endpoints(
         if name in why:
             continue
         states = _states(x, is_category=features[name].reading.levels is not None)
-        if partner := next((n for n, at in earlier.items() if _is_fixed_among(states, at)), None):
+        if partner := next(
+            (n for n, at in earlier.items() if _is_status(states, at, is_event)), None
+        ):
             why[name] = f"goes with {shown(partner)}, as another endpoint's status does"
         elif ending.is_settled_by(states, _is_named_as_end(table, name, features[name])):
             why[name] = "settles how follow-up ended, as a cause of death does"
@@ -73,45 +79,46 @@ def other_endpoints(
     return aside
 
 
-def _days_to_dates(
-    table: Table, begin: np.ndarray | None, settings: TableSettings
-) -> dict[str, np.ndarray]:
-    """Dates are no features, but a date of relapse gives away the column that says 'relapsed'."""
-    days = {}
-    for name, column in table.columns.items():
-        is_own = name in (settings.time, settings.start, settings.last_seen)
-        if begin is not None and not is_own and holds_dates(column):
-            with suppress(InputError):
-                since = read_dates(table.quiet(), {name: ()}, settings.date_order, None)[0][name]
-                days[name] = np.where(since > begin, since - begin, np.nan)
-    return days
-
-
 def _ends_apart(x: np.ndarray, time: np.ndarray) -> np.ndarray | None:
     """If `x` is a second time, in any unit, the rows in which it ends apart from the first."""
     known = x > 0
     own, first = x[known], time[known]
     if len(own) < FEWEST_ROWS or len(np.unique(own)) <= _MOST_STATES or (x < 0).mean() > SLACK:
         return None
-    # A study that ends on one day for everyone makes many times equal, whatever they are.
-    values, counts = np.unique(first, return_counts=True)
-    telling, by_chance = first != values[counts.argmax()], np.roll(first, 1)
-    own_step, step = _step(own), _step(first)
-    for factor in (1, *_UNITS, *(1 / unit for unit in _UNITS)):
-        scaled = own * factor
-        margin = 1e-9 * first if factor == 1 else max(own_step * factor, step) + 0.002 * first
-        below, above = scaled < first - margin, scaled > first + margin
-        if min(below.mean(), above.mean()) > SLACK:
+    # Most of a wide table's columns end here.
+    if known.all() and (own - own.mean()) @ first < 0.1 * len(own) * own.std() * first.std():
+        return None
+    own_step, step, by_chance = _step(own), _step(first), np.roll(first, 1)
+
+    def sides(factor: float, against: np.ndarray) -> np.ndarray:
+        """-1, 0 or 1, as `x` comes before, with or after. Another unit was rounded differently."""
+        margin = 1e-9 if factor == 1 else (own_step * factor + step) / 2 + 0.002 * against
+        return np.sign(gap := own * factor - against) * (np.abs(gap) > margin)
+
+    factor = max(
+        _FACTORS, key=lambda f: (sides(f, first) == 0).sum() - (sides(f, by_chance) == 0).sum()
+    )
+    for unit in dict.fromkeys((1, factor)):
+        side, due = sides(unit, first), sides(unit, by_chance)
+        way = np.sign(side.sum()) or -1
+        broken, due_broken = (side == -way).sum(), (due == -way).sum()
+        if broken > min(SLACK * len(own), due_broken / 8):
             continue
-        equal = (~below & ~above)[telling]
-        due = (np.abs(scaled - by_chance) <= margin)[telling].sum()
-        is_often_equal = equal.sum() >= max(FEWEST_ROWS, 0.05 * len(equal), 4 * due)
+        # A study that ends on one day for everyone makes many times equal, whatever they are.
+        is_last = first == first.max()
+        equal, due_equal = (side == 0) & ~is_last, ((due == 0) & ~is_last).sum()
+        is_tied = len(np.unique(first[equal])) >= FEWEST_ROWS and equal.sum() >= max(
+            0.05 * (~is_last).sum(), 4 * due_equal
+        )
+        ends_with_it = (
+            unit == 1 and own.max() == first.max() and (side[is_last] == 0).sum() >= FEWEST_ROWS
+        )
         # The time of a relapse may be given only for those who had one.
-        due_above = (scaled > by_chance + margin).sum()
-        is_within = factor == 1 and not above.any() and due_above >= max(20, 0.15 * len(own))
-        if is_often_equal or is_within:
+        fewest_due = max(10, (0.05 if known.mean() < 0.8 else 0.2) * len(own))
+        is_within = unit == 1 and way < 0 and not broken and due_broken >= fewest_due
+        if is_tied or ends_with_it or is_within:
             apart = np.zeros(len(x), dtype=bool)
-            apart[known] = below if below.sum() >= above.sum() else above
+            apart[known] = side == way
             return apart
     return None
 
@@ -133,17 +140,20 @@ def _states(x: np.ndarray, is_category: bool) -> np.ndarray:
     return codes + 1 if is_coded else np.where(np.isnan(x), 0, 1 + (x != 0))
 
 
-def _is_fixed_among(states: np.ndarray, rows: np.ndarray) -> bool:
-    """Whether a state that is common elsewhere is all but absent from the `rows`."""
-    if rows.sum() < FEWEST_ROWS or rows.all():
+def _is_status(states: np.ndarray, apart: np.ndarray, is_event: np.ndarray) -> bool:
+    """Whether one state marks the rows in which neither endpoint came, and none in which it did.
+
+    The other endpoint came where it ends `apart` and sooner, or with the event where it is later.
+    """
+    if (neither := ~apart & ~is_event).sum() < 3:
         return False
-    usual = states == np.bincount(states[~rows]).argmax()
-    others = [usual, states != np.bincount(states[rows]).argmax()]
-    return any(
-        state[rows].mean() <= SLACK
-        and state[~rows].mean() >= 0.25
-        and (1 - state.mean()) ** (~state[rows]).sum() < BY_CHANCE
-        for state in others
+    is_quiet = states == np.bincount(states[neither]).argmax()
+    share = is_quiet.mean()
+    return is_quiet[neither].mean() >= 0.9 and any(
+        came.sum() >= _MOST_STATES
+        and is_quiet[came].mean() <= SLACK
+        and (1 - share) ** came.sum() * share ** neither.sum() < 1e-5
+        for came in (apart, is_event & ~apart)
     )
 
 
@@ -156,23 +166,23 @@ def _is_named_as_end(table: Table, name: str, feature: Feature) -> bool:
 
 
 class _Ending:
-    """How follow-up ended, with the Nelson-Aalen hazards of an event and of censoring."""
+    """How follow-up ended, and what Nelson-Aalen hazards lead one to expect of a group."""
 
     def __init__(self, time: np.ndarray, is_event: np.ndarray) -> None:
-        self.is_event = is_event
-        _, at, counts = np.unique(time, return_inverse=True, return_counts=True)
-        at_risk, events = np.cumsum(counts[::-1])[::-1], np.bincount(at, is_event)
-        self.grid_hazard = np.cumsum(events / at_risk)
-        leaving = (counts - events) / np.maximum(at_risk - events, 1)
-        self.censoring_mass = -np.diff(np.cumprod(1 - leaving), prepend=1)
-        self.hazard, self.censoring_hazard = self.grid_hazard[at], np.cumsum(leaving)[at]
+        self.is_event, self.at = is_event, np.unique(time, return_inverse=True)[1]
+        self.leaving = self._hazard(~is_event, np.ones(len(time), dtype=bool))
+
+    def _hazard(self, ends: np.ndarray, among: np.ndarray) -> np.ndarray:
+        """At each different time."""
+        at_risk = np.cumsum(np.bincount(self.at, among)[::-1])[::-1]
+        return np.bincount(self.at, ends & among) / np.maximum(at_risk, 1)
 
     def is_settled_by(self, states: np.ndarray, is_named: bool) -> bool:
         """Whether some states come only with an event, or only without one.
 
         Patients at very high or very low risk do that too, so more must be true.
         """
-        for side in (~self.is_event, self.is_event):
+        for side in (~self.is_event, self.is_event) if states.min() < states.max() else ():
             if side.sum() < FEWEST_ROWS:
                 continue
             shares = np.bincount(states[side], minlength=states.max() + 1) / side.sum()
@@ -192,11 +202,13 @@ class _Ending:
         events = self.is_event[group].sum()
         if 2 * events > group.sum():
             # Those at a very high risk die early, before anyone can be censored.
-            ratio = events / self.hazard[group].sum()
-            due = group.sum() * self.censoring_mass @ np.exp(-ratio * self.grid_hazard)
+            others = np.cumsum(self._hazard(self.is_event, ~group))
+            ratio = events / max(np.r_[0, others][self.at[group]].sum(), 1e-9)
+            censoring = -np.diff(np.cumprod(1 - self.leaving), prepend=1)
+            due = group.sum() * censoring @ np.exp(-ratio * others) * (others[-1] > 0)
             return bool(due >= DUE_CENSORED + 3 * (group.sum() - events))
         # Those at a very low risk are censored no faster than the others.
-        censored = ~self.is_event
-        share = self.censoring_hazard[group].sum() / self.censoring_hazard.sum()
+        censored, exposure = ~self.is_event, np.cumsum(self.leaving)[self.at]
+        share = exposure[group].sum() / exposure.sum()
         spread = np.sqrt(censored.sum() * share * (1 - share))
         return bool(censored[group].sum() - share * censored.sum() > 4 * spread)

@@ -45,7 +45,7 @@ def add_test_table(
     optional = ("id", "weight", "site", "last_seen")
     lacking = [key for key in optional if getattr(settings, key) not in whole.columns]
     settings = settings.model_copy(update=dict.fromkeys(lacking))
-    times = read_times(whole, settings, layout.readings, layout.timing and layout.timing.date_order)
+    times = read_times(whole, settings, layout.readings, layout.timing)
     y = read_target_as_trained(whole, settings, layout, dataset.outcome, times).y
     kept = np.flatnonzero(labelled_rows(whole, y))
     table, y, rows = whole.take(kept), y[kept], first_row + kept

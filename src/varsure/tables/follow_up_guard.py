@@ -1,15 +1,13 @@
 """Noticing follow-up data that is about to be analysed as if nobody had been censored."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterable
 from itertools import permutations
 
 import numpy as np
 
-from varsure.core.errors import InputError
 from varsure.core.names import flag_text, shown
-from varsure.tables.reading.calendar import read_dates
-from varsure.tables.reading.dates import holds_dates
+from varsure.tables.reading.calendar import all_dates
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import parse_labels
 from varsure.tables.reading.numerals import parse_numbers
@@ -29,13 +27,14 @@ FEWEST_TIMES = 8
 LONGEST_STAY, LONGEST_DAYS = 60, 18 * 365
 
 
-def follow_up_warning(table: Table, target: str) -> str | None:
-    """The target is the event beside a column of times, or the time beside a column of events."""
+def follow_up_warning(table: Table, target: str, set_aside: Iterable[str]) -> str | None:
+    """Dates are among the columns that were `set_aside`."""
     others = [name for name in table.columns if name != target]
-    return _beside_a_time(table, target, others) or _beside_dates(table, target, others)
+    return _beside_a_time(table, target, others) or _beside_dates(table, target, set_aside)
 
 
 def _beside_a_time(table: Table, target: str, others: list[str]) -> str | None:
+    """The target is the event beside a column of times, or the time beside a column of events."""
     pairs = [(target, name) for name in others if _is_time_name(name, _is_event_name(target))]
     if _is_time_name(target, True):
         pairs += [(name, target) for name in others if _is_event_name(name)]
@@ -52,7 +51,7 @@ def _beside_a_time(table: Table, target: str, others: list[str]) -> str | None:
     return None
 
 
-def _beside_dates(table: Table, target: str, others: list[str]) -> str | None:
+def _beside_dates(table: Table, target: str, names: Iterable[str]) -> str | None:
     """Two dates, of which one comes after the other by less than an adult's age.
 
     An admission and a discharge do that too, so a short span needs a target named as an event.
@@ -60,11 +59,7 @@ def _beside_dates(table: Table, target: str, others: list[str]) -> str | None:
     labels = parse_labels(table.columns[target]).values
     if not 2 <= len(labels.categories) <= MOST_CAUSES:
         return None
-    days = {}
-    for name in others:
-        if holds_dates(table.columns[name]):
-            with suppress(InputError):
-                days |= read_dates(table.quiet(), {name: ()}, None, "dmy")[0]
+    days = all_dates(table, names, None)
     spans = {(start, end): days[end] - days[start] for start, end in permutations(days, 2)}
     usual = {
         pair: np.nanmedian(span)

@@ -61,7 +61,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
         times, sides = times.take(rows), sides | times.readings
         numbers = {n: np.asarray(f.values) for n, f in features.items() if not f.reading.levels}
         check_not_intervals(table, settings, times, numbers, found_ids)
-        ignored |= other_endpoints(table, features, y, times.begin, settings)
+        ignored |= other_endpoints(table, features, y, times, settings)
     features = {name: feature for name, feature in features.items() if name not in ignored}
     _check_features(table, features, ignored)
     if settings.site is None:
@@ -83,7 +83,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
 
     layout = _layout(whole, settings.target, ignored, readings)
     layout = layout.model_copy(update={"codebook": codebook, "timing": target.timing})
-    unheeded = None if settings.time else follow_up_warning(table, settings.target)
+    unheeded = None if settings.time else follow_up_warning(table, settings.target, ignored)
     warnings = [unheeded] if unheeded else []
     warnings += table.warnings + warnings_for(dataset, settings.group)
     found: dict[str, Any] = {

@@ -1,6 +1,6 @@
 """How another hospital's table differs from the model's: its names, units and levels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat
 
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
-from varsure.core.names import listed, shown
+from varsure.core.names import find_name, listed, shown
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.events import class_named
 from varsure.tables.reading.grid import Table, as_text
@@ -37,6 +37,10 @@ class ColumnMap(Settings):
         for key in ("map", "scale", "recode"):
             update[key] = {name_for(n, f"--{key}"): v for n, v in getattr(self, key).items()}
         return self.model_copy(update=update)
+
+    def within(self, names: Sequence[str]) -> Self:
+        """With each key spelt as in the model's `names`."""
+        return self.renamed(lambda name, flag: find_name(name, names, flag, "model column"))
 
     def applied(self, table: Table, readings: Mapping[str, ColumnReading]) -> Table:
         """`table` has the model's names already. Numbers are scaled when they are read."""

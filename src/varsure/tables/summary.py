@@ -87,10 +87,11 @@ def describe(dataset: Dataset) -> str:
         sizes = ", ".join(f"{shown(site)} {rows:,}" for site, rows in list(sites.items())[:20])
         more = ", ..." * (len(sites) > 20)
         lines.append(f"{len(sites):,} sites in {shown(reading['site'])}, with rows: {sizes}{more}")
-    if book:
-        source = (reading["codebook"] or reading)["source"]
+    if reading["codebook"]:
         known = sum(name in book.entries for name in reading["features"])
-        lines.append(f"Codebook: {source} describes {known:,} of the features")
+        lines.append(
+            f"Codebook: {reading['codebook']['source']} describes {known:,} of the features"
+        )
     if unlabelled := reading["rows_without_target"]:
         lines.append(f"Rows left out for want of a target (from 0): {listed(unlabelled, 20)}")
     if reading["group"] is not None:

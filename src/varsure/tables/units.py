@@ -23,7 +23,9 @@ LEAST_FACTOR = 1.5
 STRETCH = 4.0
 """No case mix multiplies the median, the mean and the spread by so much at once."""
 FAR = 4.0
-"""In standard deviations of the development rows, between the medians."""
+"""In standard deviations, between the medians."""
+MOST_GRADES = 5
+"""A few whole numbers are grades, which have no unit."""
 TIME_STRETCH, RISK_STRETCH = 5.0, 3.0
 _TIME_FACTORS = (7, 12, 24, 30.4375, 52.18, 365.25)
 # Between conventional and SI units, by a part of the feature's name.
@@ -86,26 +88,29 @@ def time_doubt(y: np.ndarray, outcome: Survival, timing: Timing | None) -> str |
 def _doubt(feature: PreparedFeature, values: np.ndarray) -> str | None:
     name, usual, own = feature.name, feature.fill[0], float(np.median(values))
     outside = np.mean((values < feature.low) | (values > feature.high))
-    if feature.high - feature.low == 1 and feature.low in (0, 1) and usual % 0.5 == 0:
-        codes = np.unique(values)
-        if outside > 0.1 and len(codes) <= 2:
-            return (
-                f"{shown(name)} holds {listed(f'{code:g}' for code in codes)}, and the model knows "
-                f"{feature.low:g} and {feature.high:g}. Is it coded in another way? If so, add "
-                f"--recode {name}:THEIRS=OURS for each code."
-            )
+    codes, width = np.unique(values), feature.high - feature.low
+    if width == 1 and feature.low in (0, 1) and usual % 0.5 == 0 and outside and len(codes) <= 2:
+        return (
+            f"{shown(name)} holds {listed(f'{code:g}' for code in codes)}, and the model knows "
+            f"{feature.low:g} and {feature.high:g}. Is it coded in another way? If so, add "
+            f"{flag_text('--recode', f'{name}:THEIRS=OURS')} for each code."
+        )
+    is_near = feature.low - 2 <= codes[0] and codes[-1] <= feature.high + 2
+    if width <= MOST_GRADES and is_near and not (np.r_[codes, feature.low, width] % 1).any():
+        return None
     ratio = _ratio(usual, own) or _ratio(feature.centre[0], values.mean())
-    distance = abs(own - usual) / feature.scale[0]
+    # A smaller unit widens the spread too, so the narrower side's is the measure.
+    spread = np.clip(values.std(), feature.scale[0] / 2, feature.scale[0])
     stretches = [
         ratio,
         _ratio(feature.centre[0], values.mean()),
         _ratio(feature.scale[0], values.std()),
     ]
-    is_stretched = len(np.unique(values)) >= 2 * FEWEST_VALUES and (
+    is_stretched = len(codes) >= 2 * FEWEST_VALUES and (
         min(stretches) > STRETCH or 0 < min(stretches) <= max(stretches) < 1 / STRETCH
     )
     is_multiple = not ratio or _apart(ratio, 1) > math.log(LEAST_FACTOR)
-    is_far = outside > 0.5 if not ratio else outside > 0.5 or distance > FAR
+    is_far = outside > 0.5 or (ratio and abs(own - usual) > FAR * spread)
     if not is_stretched and not (is_multiple and is_far):
         return None
     if abs(min(usual, own) - 37) < 3 and abs(max(usual, own) - 99) < 5:

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -68,3 +69,58 @@ def test_a_binary_column_does_not_stop_the_read(
     pq.write_table(pa.table(clinic).append_column("key", keys), tmp_path / "t.parquet")
     assert_is_clinic(load(tmp_path / "t.parquet", drop=drop))
     assert UUID(load(tmp_path / "t.parquet", id="key").ids[3]) == KEYS[3]
+
+
+@pytest.mark.parametrize("name", ["t.sav", "t.dta", "t.xpt"])
+def test_encoding_reaches_a_file_that_misstates_its_own(clinic, load, tmp_path, name):
+    path, table = tmp_path / name, clinic.replace("west", "wXst")
+    write = getattr(pyreadstat, "write_" + name[2:].replace("xpt", "xport"))
+    write(table, str(path), **{"version": 12} if name == "t.dta" else {})
+    path.write_bytes(path.read_bytes().replace(b"wXst", "wжst".encode("cp1251")))
+    assert "wжst" in load(path, encoding="cp1251").features["site"].tolist()
+    if name != "t.dta":
+        with pytest.raises(InputError, match="--encoding"):
+            load(path)
+
+
+def test_an_order_that_the_file_stores_is_used(clinic, load, tmp_path):
+    grades = pd.Categorical(clinic["site"], ["north", "west", "east"], ordered=True)
+    clinic.assign(site=grades).to_parquet(tmp_path / "t.parquet", row_group_size=7)
+    dataset = load(tmp_path / "t.parquet", "site", task="ordinal")
+    assert dataset.outcome.classes == ("north", "west", "east")
+
+
+@pytest.mark.parametrize(
+    ("above", "separator"),
+    [
+        ("#Id\tAge\tMarker\tCells\tSite\tOutcome\n#1\t1\t1\t1\t1\t1\n", "\t"),
+        ("# exported; by us, today, at noon, in, a, great, hurry\n\n" * 150, ";"),
+        ("# one comment\n#", ","),
+        ("#", ","),
+    ],
+    ids=["like a header", "many", "and a header with one", "a header with one"],
+)
+def test_lines_that_start_with_a_hash_are_no_header(
+    clinic, load, assert_is_clinic, above, separator
+):
+    assert_is_clinic(load(above + clinic.to_csv(index=False, sep=separator)))
+
+
+def test_ids_may_start_with_a_hash(clinic, load, assert_is_clinic):
+    table = clinic.assign(id="#" + clinic["id"].astype(str))
+    assert_is_clinic(load(table))
+    assert_is_clinic(load(table.rename(columns={"id": "#"})))
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_number"),
+    [
+        (["2,5", "1", "3,4", "5"], False),
+        (["1,2,5", *map(str, range(1, 13)), "5,2"], False),
+        (["5,2", "1", "3,4", "2"], True),
+    ],
+)
+def test_ticked_boxes_are_no_decimals_in_silence(clinic, load, warned, cells, is_number):
+    dataset = load(clinic.assign(had=np.resize(cells, 40)))
+    assert ("had" in dataset.features) == is_number
+    assert "'had' has" in warned(dataset)

@@ -1,7 +1,8 @@
 """Dates as days. Which of day and month comes first is shown by the cells, and never guessed."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pandas as pd
 from varsure.core.errors import InputError
 from varsure.core.names import listed, shown
 from varsure.tables.reading.amounts import refuse
-from varsure.tables.reading.dates import DAY_AND_CLOCK, month_number
+from varsure.tables.reading.dates import DAY_AND_CLOCK, are_dates, holds_dates, month_number
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import NOT_A_NUMBER, tidy, value_key
+from varsure.tables.reading.numerals import parse_numbers
 
-__all__ = ["read_dates"]
+__all__ = ["all_dates", "read_dates"]
 
 _CENTURY_TURNS = 69
 """A year of two digits from here up is in the 1900s, as in POSIX."""
@@ -43,6 +45,18 @@ def read_dates(
     if not all(np.nansum(values % 1) for values in days.values()):
         days = {name: np.floor(values) for name, values in days.items()}
     return days, order
+
+
+def all_dates(table: Table, names: Iterable[str], order: str | None) -> dict[str, np.ndarray]:
+    """Those of `names` that can be read as days. This is for hints, so nothing is said of them."""
+    days: dict[str, np.ndarray] = {}
+    for name in names:
+        if holds_dates(table.columns[name]):
+            with suppress(InputError):
+                days |= read_dates(table.quiet(), {name: ()}, None, order or "dmy")[0]
+        elif are_dates(name, 0, np.inf):
+            days[name] = parse_numbers(table, name).values
+    return days
 
 
 def _cells(table: Table, name: str, codes: Sequence[str]) -> tuple[list[str], np.ndarray]:

@@ -46,6 +46,12 @@ def censored_among(
         censored = _by_name(table, settings.target, words, cause) or _by_values(
             table, settings.target, words, coded, cause
         )
+    if dead := [
+        label for label in censored if re.search("(?i)(dead|died|death).*other", words[label])
+    ]:
+        table.notes.append(
+            f"{listed(dead)} is censored, so risks are as if no other cause competed."
+        )
     causes = [label for label in classes if label not in censored]
     doubtful = [label for label in causes if label != cause and _may_be_censored(words[label])]
     if doubtful and len(causes) > 1:

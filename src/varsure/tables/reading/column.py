@@ -1,8 +1,11 @@
 """What was decided about a column."""
 
+from typing import Self
+
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
+from varsure.core.privacy import roundest
 
 __all__ = ["ColumnReading"]
 
@@ -25,3 +28,12 @@ class ColumnReading(Settings):
     below_range: float | None = None
     """The value of a word such as "not detected". Without one, it is text."""
     above_range: float | None = None
+
+    def rounded(self) -> Self:
+        """Those two may be a patient's value, so they move outward, where a model caps them."""
+        low, high = self.below_range, self.above_range
+        ends = {
+            "below_range": low and roundest(1.2 * low, low),
+            "above_range": high and roundest(high, high + 0.2 * abs(high)),
+        }
+        return self.model_copy(update=ends)

@@ -45,14 +45,14 @@ class Layout(Settings):
     timing: Timing | None = None
 
     def only(self, features: Iterable[str]) -> Self:
-        """For a model that reads just these, beside the target and follow-up."""
+        """For a file that is shared: just these, beside the target and follow-up."""
         timing = self.timing and (self.timing.time, self.timing.start, self.timing.last_seen)
         kept = {*features, self.target, *(timing or ())}
         return self.model_copy(
             update={
                 # Without a header, a column is known by its place among all of them.
                 "columns": tuple(n for n in self.columns if n in kept or not self.header),
-                "readings": {n: reading for n, reading in self.readings.items() if n in kept},
+                "readings": {n: r.rounded() for n, r in self.readings.items() if n in kept},
                 "codebook": self.codebook.only(n for n in self.codebook.entries if n in kept),
             }
         )
@@ -70,7 +70,7 @@ class Layout(Settings):
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> Self:
         given = {key: content[key] for key in cls.model_fields if key in content}
-        return cls(**given | {"codebook": Codebook.from_json(content.get("codebook"))})
+        return cls.model_validate(given | {"codebook": Codebook.from_json(content.get("codebook"))})
 
 
 def read_like(
@@ -85,9 +85,7 @@ def read_like(
 
     Its columns are there under their own names too. Those `wanted` help to find its header.
     """
-    changes = (mapping or ColumnMap()).renamed(
-        lambda name, flag: find_name(name, layout.columns, flag, "column of the model's named")
-    )
+    changes = (mapping or ColumnMap()).within(layout.columns)
     needed = [name for name in needed if name not in changes.absent]
     expected = [changes.map.get(name, name) for name in (*needed, *wanted)] or layout.columns
     table = read_table(path, settings, expected if layout.header or changes.map else ())

@@ -83,9 +83,7 @@ def read_column(table: Table, name: str, settings: TableSettings) -> Feature | S
     if not is_told:
         if not len(present) or not is_number_column(measured):
             return _text_aside(table, name) or _category(table, name, codes, exact=False)
-        if any("," in cell.text for cell in measured.numbers.cells) and (
-            ticked := _ticked(table, name)
-        ):
+        if ticked := _ticked(table, name):
             what = f"several values in a cell, such as {shown(ticked, 40)}"
             return _left_out(table, name, what, "split it into a column for each")
         if aside := _numeric_id(table, name, present) or _numeric_dates(table, name, present):
@@ -276,22 +274,22 @@ def _units(cells: list[str]) -> list[str]:
 
 
 def _ticked(table: Table, name: str) -> str | None:
-    """An example, if "2,5" lists two ticked boxes: such lists rise, and share the single codes."""
-    cells = [
-        c
-        for c in as_text(table.columns[name]).unique().to_pylist()
-        if value_key(c) not in MISSING_MARKS
-    ]
-    if not all(re.fullmatch(r"\d\d?(, ?[1-9]\d?)*", cell) for cell in cells):
+    """An example, if "2,5" lists two ticked boxes: such lists rise, within one set of codes."""
+    column = table.columns[name]
+    if column.type != pa.string() or not pc.match_substring(column[:_HEAD_ROWS], ",").true_count:
         return None
-    lists = [list(map(int, cell.split(","))) for cell in cells if "," in cell and cell[0] != "0"]
-    if any(len(codes) > 2 for codes in lists):
-        return max(cells, key=len)
-    do_rise = (
-        all(first < second for first, second in lists) and len({last for _, last in lists}) > 1
+    if not matches(column, r"^\D*$|^\d\d?$|^[1-9]\d?(, ?[1-9]\d?)+$").all():
+        return None
+    cells = column.filter(matches(column, r"\d")).unique().to_pylist()
+    lists = [list(map(int, cell.split(","))) for cell in cells]
+    pairs = [codes for codes in lists if len(codes) > 1]
+    firsts, lasts = {codes[0] for codes in lists}, {codes[-1] for codes in pairs}
+    is_likely = (
+        len(pairs) >= (2 if table.decimal == "." else 5)
+        and all(codes[0] < codes[1] for codes in pairs)
+        and 2 * len(lasts & firsts) >= len(lasts)
     )
-    enough = 2 if table.decimal == "." else 8
-    return max(cells, key=len) if do_rise and len(lists) >= enough else None
+    return max(cells, key=len) if is_likely or max(map(len, lists), default=0) > 2 else None
 
 
 def _several_values(cells: list[str]) -> str | None:

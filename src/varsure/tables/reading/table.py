@@ -66,7 +66,7 @@ def _find_data(
     head = np.clip(_SAMPLE_CELLS // len(table.columns), _TAIL_ROWS, _HEAD_ROWS)
     if settings.skip_rows is None:
         comments = _comments(table, rows, head, expected if settings.header is not False else None)
-        leave_out(rows[:comments], "that start with #", table.notes)
+        leave_out(rows[:comments], "of comments", table.notes)
         rows = rows[comments:]
     sample = Sample(_cells(table, rows[:head]))
     header, start = sample.top(settings, expected)

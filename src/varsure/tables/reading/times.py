@@ -13,7 +13,7 @@ from varsure.core.names import counted, flag_text, listed, shown
 from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.calendar import read_dates
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.dates import DURATION, holds_dates
+from varsure.tables.reading.dates import DURATION, are_dates, holds_dates, may_be_serial_dates
 from varsure.tables.reading.grid import Table, as_text, is_filled, matches
 from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
 from varsure.tables.reading.values import read_numbers
@@ -25,6 +25,8 @@ TIMES = ("time", "start", "last_seen")
 """The settings that name a column of follow-up."""
 DAYS = "days"
 _MOST_WORDS, _FEWEST_LOST = 3, 5
+_LONGEST = 5_000
+"""No study's shortest follow-up is so many days."""
 
 
 class Timing(Settings):
@@ -63,9 +65,9 @@ def read_times(
     table: Table,
     settings: TableSettings,
     known: Mapping[str, ColumnReading] | None = None,
-    usual_order: str | None = None,
+    trained: Timing | None = None,
 ) -> Times | None:
-    """A further table is read by the `known` readings, and by the `usual_order` of dates."""
+    """A further table is read by the `known` readings, and with dates as they were `trained` on."""
     if (time := settings.time) is None:
         return None
     names = {key: name for key in TIMES if (name := getattr(settings, key))}
@@ -75,7 +77,8 @@ def read_times(
         raise InputError(f"--time: the column {shown(time)} in {table.source} is empty.")
     dated = {name: codes[name] for name in filled if holds_dates(table.columns[name])}
     _check_dates_have_a_start(table, settings, filled, list(dated))
-    columns, order = read_dates(table, dated, settings.date_order, usual_order)
+    usual = trained.date_order if trained else None
+    columns, order = read_dates(table, dated, settings.date_order, usual)
     readings: dict[str, ColumnReading] = {}
     for key, name in names.items():
         if name not in columns and (days := _durations(table, name)) is not None:
@@ -89,18 +92,30 @@ def read_times(
         source[last_seen] = np.isnan(end) & ~np.isnan(columns[last_seen])
         end = np.where(source[last_seen], columns[last_seen], end)
         rows = counted(int(source[last_seen].sum()), "row")
-        table.notes.append(f"{rows} without {shown(time)} take their time from {shown(last_seen)}.")
+        table.notes.append(f"{shown(last_seen)} gives the time of {rows} without {shown(time)}.")
     values = end if begin is None else (end - begin).round(9)
     fault = "negative time" if begin is None else f"time before {shown(settings.start)}"
     for name, own in source.items():
         refuse(table, name, None if name in dated else end, {fault: own & (values < 0)})
-    unit = None if time in readings and not dated else DAYS
-    if begin is not None:
-        span = f"the {unit or 'time'} from {shown(settings.start)} to {shown(time)}"
-        table.notes.append(f"Follow-up is {span}.")
-    elif unit:
-        table.notes.append(f"The durations in {shown(time)} are read as {unit}.")
-    return Times(DAYS if dated else time, values, begin, unit, order, readings)
+    # A spreadsheet, Stata and SAS all store a date as a count of days.
+    low, high = np.fmin.reduce(end), np.fmax.reduce(end)
+    is_dated = (
+        bool(dated)
+        or may_be_serial_dates(low, high)
+        or (low > _LONGEST and are_dates(time, low, high))
+    )
+    if is_dated and begin is None:
+        raise InputError(
+            f"{shown(time)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
+            "numbers. Add --start with the column of the date on which follow-up began."
+        )
+    unit = DAYS if is_dated or time not in readings else None
+    if begin is None:
+        table.notes.extend([f"The durations in {shown(time)} are read as days."] * bool(unit))
+        return Times(time, values, None, unit, None, readings)
+    span = f"the {unit or 'time'} from {shown(settings.start)} to {shown(time)}"
+    table.notes.append(f"Follow-up is {span}.")
+    return Times(unit or "follow-up", values, begin, unit, order, readings)
 
 
 def check_times_are_known(

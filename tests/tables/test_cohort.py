@@ -1,0 +1,209 @@
+"""Another hospital's table, read in a model's terms."""
+
+import itertools
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from varsure.commands.table_flags import add_cohort_flags, cohort_settings
+from varsure.core.errors import InputError
+from varsure.outcomes.binary import Binary
+from varsure.outcomes.survival import Survival
+from varsure.tables.cohort import load_cohort
+from varsure.tables.preparation import Preparation, PreparedFeature
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.conform import Layout
+from varsure.tables.units import unit_doubts
+
+
+@pytest.fixture
+def cohort(tmp_path):
+    """Reads a table with the flags in `words`, for the model that `trained` would give."""
+
+    def read(table, trained, words="", **options):
+        parser = ArgumentParser()
+        add_cohort_flags(parser)
+        table.to_csv(tmp_path / "other.csv", index=False)
+        if hasattr(trained, "reading"):
+            layout = Layout.from_json(trained.reading["layout"]).only(trained.features)
+            trained = layout, Preparation.fit(trained.features).features, trained.outcome
+        settings = cohort_settings(parser.parse_args(words.split()))
+        return load_cohort(tmp_path / "other.csv", settings, *trained, **options)
+
+    return read
+
+
+@pytest.fixture
+def trained(followed, load):
+    return load(followed, "dead", time="days", horizon=(730,))
+
+
+def assert_same(dataset, trained):
+    pd.testing.assert_frame_equal(dataset.features, trained.features, rtol=1e-12)
+    np.testing.assert_allclose(dataset.y, trained.y, rtol=1e-12)
+    assert (dataset.outcome, dataset.target) == (trained.outcome, trained.target)
+
+
+def test_other_names_units_and_levels_give_the_models_own(followed, trained, cohort):
+    other = pd.DataFrame(
+        {
+            "Alter": followed["age"],
+            "age": 1,
+            "bili": (followed["bili"] * 17.1).map("{!r} umol/L".format),
+            "Geschlecht": followed["sex"].map({"F": "w", "M": "<=m"}),
+            "Jahre": followed["days"] / 365.25,
+            "Status": followed["dead"].map({0: "lebt", 1: "verstorben"}),
+        }
+    )
+    words = "--map age=Alter sex=Geschlecht --scale bili=1/17.1 --recode sex:w=F sex:<=m=M "
+    for outcome in (
+        "--target Status --time Jahre --scale time=365.25",
+        "--map dead=Status days=Jahre --scale days=365.25",
+        "--target status --time jahre --scale Jahre=365.25 --recode dead:lebt=0 dead:verstorben=1",
+    ):
+        assert_same(cohort(other, trained, words + outcome), trained)
+
+
+def test_an_absent_feature_is_all_gaps_and_added_ones_come_last(followed, trained, cohort):
+    other = followed.drop(columns="bili").assign(crp=np.arange(300) % 17 * 0.5, ward="A")
+    dataset = cohort(other, trained, "--absent bili --site ward --missing crp=0", add=["CRP"])
+    assert list(dataset.features) == ["age", "bili", "sex", "crp"]
+    assert dataset.features.isna().sum().tolist() == [0, 300, 0, 18]
+    assert (dataset.reading["absent"], dataset.reading["sites"]) == (["bili"], {"A": 300})
+    assert Layout.from_json(dataset.reading["layout"]).readings["crp"].missing == ("0",)
+
+
+def test_the_same_codes_under_another_name_are_not_read_backwards(followed, load, cohort):
+    flagged = followed.assign(CNSR=1 - followed["dead"]).drop(columns="dead")
+    by_flag = load(flagged, "CNSR", time="days", censored="1")
+    assert_same(cohort(flagged, by_flag), by_flag)
+    assert_same(cohort(followed, by_flag, "--target dead"), by_flag)
+    by_death = load(followed, "dead", time="days")
+    with pytest.raises(InputError, match="--censored 1"):
+        cohort(flagged, by_death, "--target CNSR")
+    assert_same(cohort(flagged, by_death, "--target CNSR --censored 1"), by_death)
+
+
+def test_dates_and_a_second_time_are_read_as_in_training(followed, dated, load, cohort):
+    table = dated("%d/%m/%Y")
+    table = table.assign(seen=table["end"], end=table["end"].where(table["dead"] == 1))
+    table["dead"] = np.where(table["dead"], "Dead", np.resize(["Alive", "Lost"], 300))
+    trained = load(table, "dead", time="end", start="start", last_seen="seen")
+    assert_same(cohort(table.replace("Lost", "Moved away"), trained), trained)
+    assert_same(cohort(followed, trained, "--time days"), trained)
+    assert trained.y[:, 0].tolist() == followed["days"].tolist()
+
+
+def test_competing_causes_keep_the_models_places(followed, load, cohort):
+    ends = followed["dead"].map({0: "alive", 1: "death"}).mask(followed["age"] > 70, "transplant")
+    trained = load(followed.assign(dead=ends), "dead", time="days", positive="transplant")
+    other = followed.drop(columns="dead").assign(end=ends.replace("alive", "C"))
+    assert_same(cohort(other, trained, "--target end --censored C"), trained)
+    with pytest.raises(InputError, match="an event that the model lacks, 'stroke'"):
+        cohort(other.replace("death", "stroke"), trained, "--target end --censored C")
+
+
+def test_a_binary_event_is_matched_and_never_guessed(followed, load, cohort):
+    table = followed.drop(columns="days")
+    trained = load(table, "dead")
+    assert_same(cohort(table.replace({"dead": {0: "no", 1: "yes"}}), trained), trained)
+    coded = table.assign(dead=2 - table["dead"])
+    with pytest.raises(InputError, match="--positive"):
+        cohort(coded, trained)
+    assert_same(cohort(coded, trained, "--positive 1"), trained)
+    for label, message in {0: "no events", 1: "only one class"}.items():
+        with pytest.raises(InputError, match=message):
+            cohort(table.assign(dead=label), trained)
+    assert cohort(table[:3].assign(dead=0), trained, needs_both=False).y.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("change", "words", "message"),
+    [
+        (lambda t: t.drop(columns="dead"), "", "lacks the model's target, 'dead'.*--target"),
+        (lambda t: t.drop(columns="days"), "", "lacks the model's time, 'days'.*--time"),
+        (lambda t: t.assign(dead=None), "", "'dead' is empty"),
+        (lambda t: t.assign(dead=0), "", "no events"),
+        (lambda t: t[t["days"] < 500], "", "ends at 4.*before the horizon"),
+        (lambda t: t.rename(columns={"bili": "bilir"}), "", "--map bili=bilir.*--absent bili"),
+        (lambda t: t.replace({"F": "female", "M": "male"}), "", "--recode sex:female=LEVEL"),
+        (lambda t: t.assign(bili=t["bili"] * 17.1), "", "--scale bili=0.05847.*--trust-units"),
+        (lambda t: t.assign(bili=t["bili"] / 10), "", "unit.*--scale bili=1"),
+        (lambda t: t.assign(days=t["days"] / 365.25), "", "unit.*--scale days=365.25"),
+        (lambda t: t.assign(days=t["days"] * 24), "", "unit.*--scale days=0.04166"),
+        (lambda t: t, "--scale sex=2", "is a category"),
+        (lambda t: t, "--scale bili=0", "above 0"),
+        (lambda t: t, "--map bil=age", "Did you mean 'bili'"),
+        (lambda t: t, "--recode sex:F=woman", "no class 'woman'"),
+        (lambda t: t, "--map age=bili --map age=sex", "twice"),
+    ],
+)
+def test_a_cohort_that_cannot_be_scored_gets_a_clear_message(
+    followed, trained, cohort, change, words, message
+):
+    with pytest.raises(InputError, match=message):
+        cohort(change(followed), trained, words)
+
+
+def test_doubts_that_are_overruled_and_a_few_unseen_levels_are_warnings(
+    followed, trained, cohort, warned
+):
+    other = followed.assign(bili=followed["bili"] * 17.1, sex=["X", *followed["sex"][1:]])
+    said = warned(cohort(other, trained, "--trust-units"))
+    assert "another unit" in said
+    assert "never saw in 1 row: 'X'" in said
+
+
+def test_a_sicker_or_smaller_hospital_is_not_stopped(followed, trained, cohort):
+    sicker = followed.assign(bili=followed["bili"] * 2.5, age=followed["age"] + 15)
+    for rows in (sicker, sicker[:12], followed.assign(days=followed["days"].clip(upper=731))):
+        assert len(cohort(rows, trained).y) == len(rows)
+
+
+@pytest.mark.parametrize("factor", [2.2046, 1 / 2.2046])
+def test_pounds_are_told_from_kilograms(factor):
+    own, other = np.random.default_rng(0).normal(78, 15, (2, 500)) * max(1, 1 / factor)
+    needed = Preparation.fit(pd.DataFrame({"weight": own})).features
+    doubt = unit_doubts(pd.DataFrame({"weight": other * factor}), needed)["weight"]
+    assert f"--scale weight={1 / factor:.6g}" in doubt
+
+
+def test_a_typed_model_and_ready_risks_take_the_tables_own_classes(followed, cohort, warned):
+    readings = {"age": ColumnReading(), "sex": ColumnReading(levels=("M",), open=True)}
+    layout = Layout(columns=("age", "sex"), target="", readings=readings)
+    unknown = (np.nan,), (np.nan,), (np.nan,), -np.inf, np.inf
+    needed = [PreparedFeature(name, own.levels, *unknown) for name, own in readings.items()]
+    typed = layout, needed, Survival(("0", "1"), horizons=(730.0,))
+    with pytest.raises(InputError, match="--target"):
+        cohort(followed, typed)
+    dataset = cohort(followed, typed, "--target dead --time days")
+    assert (dataset.y == followed[["days", "dead"]]).all(axis=None)
+    assert (dataset.outcome.horizons, warned(dataset)) == ((730,), "")
+    assert dataset.features["sex"].tolist() == followed["sex"].tolist()
+    with pytest.raises(InputError, match=r"--scale days=365\.25"):
+        cohort(followed.assign(days=followed["days"] / 365), typed, "--target dead --time days")
+    other = followed.replace({"M": "male"})
+    assert "no row has that" in warned(
+        cohort(other, (*typed[:2], Binary(("0", "1"))), "--target dead")
+    )
+    ready = cohort(followed, (), "--target dead --time days --horizon 365 --compare bili")
+    assert (ready.compare.tolist(), ready.features.shape) == (followed["bili"].tolist(), (300, 0))
+
+
+@pytest.mark.skipif("VARSURE_TEST_DATA" not in os.environ, reason="needs VARSURE_TEST_DATA")
+@pytest.mark.parametrize("name", ["heart4", "gusto", "rotterdam_gbsg", "lung"])
+def test_no_public_site_seems_to_have_other_units_than_another(name):
+    table = pd.read_csv(Path(os.environ["VARSURE_TEST_DATA"], "sites", f"{name}.csv"))
+    numbers = table.select_dtypes("number").drop(columns=["y", "time", "event"], errors="ignore")
+    sites = dict(list(numbers.astype(float).groupby(table["site"])))
+    models = {
+        site: Preparation.fit(rows).features for site, rows in sites.items() if len(rows) >= 20
+    }
+    pairs = itertools.product(models, sites)
+    assert [
+        (*pair, d) for pair in pairs if (d := unit_doubts(sites[pair[1]], models[pair[0]]))
+    ] == []

@@ -13,8 +13,8 @@ from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from varsure.evaluation.scoring import scorer
-from varsure.outcomes import Outcome, metrics, outcome_with
+from varsure.evaluation.scoring import metrics, scorer
+from varsure.outcomes import Outcome, outcome_with
 from varsure.outcomes.cases import Cases, Prediction
 
 Study = dict[str, Any]

@@ -14,10 +14,10 @@ from scipy.special import expit
 from varsure.evaluation.design import Design
 from varsure.evaluation.intervals import interval
 from varsure.evaluation.scores import replicates_of
+from varsure.evaluation.scoring.metrics import auc_roc
 from varsure.evaluation.sites import site_of, site_tables
 from varsure.evaluation.tested import Tested
 from varsure.outcomes import outcome_of
-from varsure.outcomes.metrics import auc_roc
 from varsure.tables.dataset import Dataset
 
 METRICS = ("auc_roc", "observed_to_expected", "calibration_slope")

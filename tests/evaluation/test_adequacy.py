@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss
 
-from varsure.evaluation.adequacy import sample_size, sample_size_verdict
+from varsure.evaluation.adequacy import sample_size
+from varsure.evaluation.verdicts import adequacy
 
 
 def test_patients_and_parameters_are_counted_and_r2_is_cox_and_snells(scored_risks):
@@ -15,15 +16,10 @@ def test_patients_and_parameters_are_counted_and_r2_is_cox_and_snells(scored_ris
     assert table.loc[0, ["parameters", "patients", "events"]].tolist() == [4, 100, 25]
     gain = log_loss(y, np.full(400, 0.25)) - log_loss(y, risk)
     assert table.loc[0, "r2"] == pytest.approx(1 - np.exp(-2 * gain))
-    assert sample_size_verdict(table, "linear") == (
-        "100 patients (25 events) are too few for 4 candidate parameters: "
-        "Riley's criteria ask for 289."
-    )
-    assert "are enough" in sample_size_verdict(
-        sample_size(scored_risks(y, risk, features)), "linear"
-    )
+    assert adequacy(table, "linear") == (100, 25, 4, 289, False, False)
+    assert adequacy(sample_size(scored_risks(y, risk, features)), "linear").met
 
 
 def test_a_method_that_explains_nothing_is_judged_for_a_modest_signal(scored_risks):
     table = sample_size(scored_risks(np.arange(40) % 2, np.full(40, 0.4)))
-    assert table["r2_assumed"].all() and "modest" in sample_size_verdict(table, "linear")
+    assert table["r2_assumed"].all() and adequacy(table, "linear").assumed

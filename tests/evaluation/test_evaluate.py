@@ -8,7 +8,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
-from varsure.evaluation.sharing import RARE, shareable
+from varsure.evaluation.sharing import shareable
 from varsure.outcomes import outcome_with
 from varsure.tables.dataset import Dataset
 
@@ -118,7 +118,7 @@ def test_a_shared_table_names_no_patient():
     baseline = tables["baseline"].query("group == 'All'").set_index("feature")
     assert baseline.loc["diagnosis", ["level", "count"]].values.tolist() == [
         ["flu", 350],
-        [RARE, 50],
+        ["gout, or a rare level", 50],
     ]
     assert np.isnan(baseline.loc["transplant", "share"]) and baseline.loc[
         "x", "median"

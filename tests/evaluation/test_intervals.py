@@ -4,8 +4,9 @@ import pytest
 from scipy import stats
 
 from varsure.evaluation.intervals import Bootstrap, interval, split_interval, wilson_interval
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.ranges import Range
-from varsure.outcomes import metrics, outcome_with
+from varsure.outcomes import outcome_with
 
 
 def test_a_patient_in_several_test_sets_counts_once():

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import gmean, ks_2samp, norm
 from sklearn import metrics as peer
 
-from varsure.evaluation.scoring import scorer
-from varsure.outcomes import metrics, outcome_of, outcome_with
+from varsure.evaluation.scoring import metrics, scorer
+from varsure.outcomes import outcome_of, outcome_with
 from varsure.outcomes.cases import Cases, Prediction
 
 # Few distinct scores, so that ties are common. Each row is (label, score, times drawn).

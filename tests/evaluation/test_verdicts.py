@@ -45,7 +45,11 @@ def test_constant_or_separating_risks_have_no_slope(scored_risks, risk):
 
 @pytest.mark.parametrize(
     ("threshold", "expected"),
-    [(0.4, ("better", "everyone")), (0.02, ("no better", "everyone")), (0.7, ("better", "no one"))],
+    [
+        (0.4, ("better", "everyone")),
+        (0.002, ("no better", "everyone")),
+        (0.7, ("better", "no one")),
+    ],
 )
 def test_use_is_judged_against_the_better_plain_policy(scored_risks, threshold, expected):
     y, risk = patients(1000)

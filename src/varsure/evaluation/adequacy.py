@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from varsure.core.names import counted
 from varsure.evaluation.tested import Tested, development_rows
 
-__all__ = ["sample_size", "sample_size_verdict"]
+__all__ = ["sample_size"]
 
 _COLUMNS = ["method", "parameters", "patients", "events", "r2", "r2_assumed", "criterion", "needed"]
 
@@ -23,20 +22,6 @@ def sample_size(tested: Tested) -> pd.DataFrame:
             found += [(method, *study, *size[:2], *each) for each in size.needed.items()]
     table = pd.DataFrame(found, columns=_COLUMNS)
     return table.assign(met=table["patients"] >= table["needed"])
-
-
-def sample_size_verdict(table: pd.DataFrame, method: str) -> str:
-    """One sentence from the table above. It is empty for an outcome that has no criteria."""
-    rows = table[table["method"] == method]
-    if rows.empty:
-        return ""
-    most = rows.sort_values("needed").iloc[-1]
-    events = "" if pd.isna(most.events) else f" ({counted(int(most.events), 'event')})"
-    return (
-        f"{most.patients:,} patients{events} are {'enough' if most.met else 'too few'} for "
-        f"{counted(most.parameters, 'candidate parameter')}: Riley's criteria ask for "
-        f"{most.needed:,}{' to learn a modest signal' if most.r2_assumed else ''}."
-    )
 
 
 def _parameters(column: pd.Series) -> int:

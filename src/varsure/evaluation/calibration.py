@@ -6,22 +6,17 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.privacy import FEWEST
-from varsure.core.wording import with_interval
-from varsure.evaluation.intervals import Interval, interval, wilson_interval
+from varsure.evaluation.intervals import interval, wilson_interval
 from varsure.evaluation.scoring.ranges import Range
 from varsure.evaluation.tested import Tested
 from varsure.outcomes.censoring import incidence
 from varsure.outcomes.survival import Survival
 
-__all__ = ["calibration_bins", "calibration_curve", "calibration_verdict", "incidence_by_group"]
+__all__ = ["calibration_bins", "calibration_curve", "incidence_by_group"]
 
 _THIRDS = ("low", "middle", "high")
 _POINTS = 30
 _TAIL = 0.01
-_VAGUE = 2.0
-"""The width of a slope's interval beyond which it says nothing."""
-_CLOSE = (0.8, 1.25)
-"""Slopes that count as near 1."""
 
 
 def calibration_bins(tested: Tested) -> pd.DataFrame:
@@ -83,30 +78,3 @@ def calibration_curve(tested: Tested) -> pd.DataFrame:
         points = zip(at, tested.bootstrap(tested.rows[method]).replicates(curve).T, strict=True)
         found += [(method, said, *interval(each.within(limits))) for said, each in points]
     return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high"])
-
-
-def calibration_verdict(summary: pd.DataFrame, method: str) -> str:
-    """One sentence from the summary table. It is empty for an outcome that has no slope."""
-    scores = summary[summary["method"] == method].set_index("metric")[list(Interval._fields)]
-    if "calibration_slope" not in scores.index:
-        return ""
-    slope, shift = (Interval(*scores.loc[f"calibration_{n}"]) for n in ("slope", "intercept"))
-    if np.isnan(slope.value):
-        return "Calibration cannot be judged: the predictions are all alike, or never overlap."
-    is_close = _CLOSE[0] <= slope.low and slope.high <= _CLOSE[1]
-    slightly = "slightly " if _CLOSE[0] <= slope.value <= _CLOSE[1] else ""
-    faults = {
-        f"{slightly}too extreme": slope.high < 1,
-        f"{slightly}too cautious": slope.low > 1,
-        "too high on average": shift.high < 0,
-        "too low on average": shift.low > 0,
-    }
-    if shown := [fault for fault, is_shown in faults.items() if is_shown]:
-        words = f"Predictions are {' and '.join(shown)}"
-    elif slope.high - slope.low > _VAGUE:
-        words = "Calibration is too uncertain to judge"
-    elif is_close:
-        words = "Predictions are well calibrated"
-    else:
-        words = "Predictions show no clear miscalibration, though some is possible"
-    return f"{words}: slope {with_interval(*slope, 2)}."

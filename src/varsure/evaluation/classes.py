@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import interval
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
-from varsure.outcomes import metrics
 from varsure.outcomes.categorical import Categorical
 
 __all__ = ["by_class", "confusion"]

@@ -1,12 +1,12 @@
-"""Who is in the table: baseline characteristics, missing data, and each patient's prediction."""
+"""Who is in the table: baseline characteristics and missing data."""
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.tested import Tested, development_rows
+from varsure.evaluation.tested import development_rows
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "first_predictions", "missing_data", "patients"]
+__all__ = ["baseline", "missing_data"]
 
 _MOST_CLASSES = 4
 
@@ -64,26 +64,6 @@ def missing_data(dataset: Dataset) -> pd.DataFrame:
     if not own.all():
         table |= {"test_missing": gaps[~own].sum(), "test_share": gaps[~own].mean()}
     return pd.DataFrame(table).rename_axis("feature").reset_index()
-
-
-def first_predictions(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    """Each row that one method tested, once, with its `id` if the table has one."""
-    rows = predictions.drop_duplicates("row").reset_index(drop=True)
-    if dataset.ids is None:
-        return rows
-    return rows.assign(id=dataset.ids.to_numpy()[dataset.features.index.get_indexer(rows["row"])])
-
-
-def patients(tested: Tested) -> pd.DataFrame:
-    """As the first method predicted them, by the uncertainty that its referral rule acts on."""
-    method, rows = next(iter(tested.rows.items()))
-    rows = first_predictions(
-        rows.assign(uncertainty=tested.cases[method].uncertainty), tested.dataset
-    )
-    rows = rows.sort_values("uncertainty", ascending=False, kind="stable", ignore_index=True)
-    truth = tested.outcome.truth_columns(tested.dataset.y)
-    columns = ["method", "split", "row", "id", *truth, "prediction", "uncertainty", "features"]
-    return rows.filter(columns)
 
 
 def _groups(dataset: Dataset) -> dict[str, np.ndarray]:

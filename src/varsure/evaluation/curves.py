@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation.intervals import interval
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.evaluation.tested import INTERVAL, Tested
-from varsure.outcomes import metrics
 
 __all__ = ["ACT_ON_ALL", "GAIN_RATES", "gains", "net_benefit", "risk_coverage"]
 

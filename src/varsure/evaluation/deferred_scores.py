@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from varsure.evaluation.scoring import scorer
-from varsure.outcomes import Outcome, metrics
+from varsure.evaluation.scoring import metrics, scorer
+from varsure.evaluation.scoring.metrics import Statistic
+from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Cases
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Deferrals", "deferred"]
 

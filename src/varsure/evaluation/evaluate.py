@@ -62,7 +62,6 @@ def evaluate(
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "baseline": lambda: cohort.baseline(dataset),
         "missing_data": lambda: cohort.missing_data(dataset),
-        "patients": lambda: cohort.patients(tested),
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),

@@ -22,10 +22,10 @@ from scipy.special import betaincinv, ndtri, stdtrit
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.overlap import Overlap
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.evaluation.scoring.ranges import Range, ranges_of
 from varsure.evaluation.verdicts import Interval
 from varsure.outcomes import Outcome
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Bootstrap", "Interval", "Replicates", "interval", "split_interval", "wilson_interval"]
 

@@ -6,9 +6,9 @@ import pandas as pd
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.intervals import Bootstrap, Interval
 from varsure.evaluation.scoring import scorer
+from varsure.evaluation.scoring.metrics import Statistic, mean
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Cases
-from varsure.outcomes.metrics import Statistic, mean
 
 __all__ = ["leakage_table"]
 

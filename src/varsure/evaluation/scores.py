@@ -9,9 +9,9 @@ import pandas as pd
 
 from varsure.evaluation.comparison import COMPARE, compared_metrics, with_existing_score
 from varsure.evaluation.intervals import Replicates, interval
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
-from varsure.outcomes import metrics
 
 __all__ = ["differences", "replicates_of", "score_replicates", "scored", "subgroups", "summary"]
 

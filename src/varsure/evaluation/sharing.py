@@ -76,7 +76,9 @@ def _rare_levels_joined(rows: pd.DataFrame) -> pd.DataFrame:
     if rows["level"].isna().any() or not (sizes < FEWEST).any():
         return rows
     rare = sizes.index[(sizes < FEWEST) | (sizes.cumsum() - sizes < FEWEST)]
-    levels = rows.assign(level=rows["level"].mask(rows["level"].isin(rare), RARE))
+    usual = [level for level in rare if sizes[level] >= FEWEST]
+    name = f"{usual[0]}, or a rare level" if usual else RARE
+    levels = rows.assign(level=rows["level"].mask(rows["level"].isin(rare), name))
     joined = levels.groupby(["feature", "group", "rows", "level"], sort=False, dropna=False)[
         ["count", "share"]
     ]

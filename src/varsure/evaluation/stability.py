@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
-from varsure.core.thinning import thinned
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import Tested
-from varsure.selection.stand_ins import stand_ins
 
-__all__ = ["feature_lists", "instability", "list_agreement", "selection_frequency", "stability"]
+__all__ = ["feature_lists", "instability", "selection_frequency", "stability"]
 
 _BANDS = 5
 
@@ -68,24 +66,6 @@ def instability(tested: Tested) -> pd.DataFrame:
                 )
             )
     return pd.DataFrame(found, columns=["method", "predicted", "low", "high", "sd", "patients"])
-
-
-def list_agreement(
-    listed: Sequence[str], rows: pd.DataFrame, features: pd.DataFrame
-) -> tuple[dict[str, float], float]:
-    """The share of splits that chose each listed feature or a stand-in, and the lists' overlap.
-
-    `rows` are one method's predictions. The overlap is the mean share of the longer of two lists
-    that the other has.
-    """
-    lists = [set(names) for names in feature_lists(rows.drop_duplicates("split")["features"])]
-    numbers = features[sorted(set(listed).union(*lists))].select_dtypes("number")
-    found = stand_ins(thinned(numbers, 2000).to_numpy(float), np.arange(numbers.shape[1]))
-    pairs = [set(numbers.columns[[first, second]]) for first, second, _ in found]
-    alike = [{name}.union(*(pair for pair in pairs if name in pair)) for name in listed]
-    chosen = np.array([[not own.isdisjoint(other) for own in alike] for other in lists], float)
-    overlap = chosen.sum(axis=1) / [max(len(listed), len(other), 1) for other in lists]
-    return dict(zip(listed, chosen.mean(axis=0), strict=True)), float(overlap.mean())
 
 
 def stability(

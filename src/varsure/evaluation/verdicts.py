@@ -111,8 +111,9 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
         return None
     own = summary[(summary["method"] == method) & (summary["metric"] == "net_benefit")]
     everyone, gain = scores["net_benefit_all"], scores["net_benefit_gain"]
-    # Where all but a few are acted on, each of the few spared moves the gain by next to nothing.
-    is_none = not gain.value > _LEAST_GAIN * max(everyone.value, 0) + 1e-12
+    # A few spared patients who all lack the event would pass for a sure gain, however tiny.
+    is_sizeable = gain.value > _LEAST_GAIN * everyone.value or scores["flagged"].value < 0.95
+    is_none, is_clear = not gain.value > 1e-12, gain.low > 0 and is_sizeable
     return Use(
         float(own["cut_off"].iloc[0]),
         scores["net_benefit"],
@@ -120,14 +121,14 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
         gain,
         "everyone" if everyone.value > 0 else "no one",
         scores["flagged"].value,
-        "no better" if is_none else "better" if gain.low > 0 else "unclear",
+        "no better" if is_none else "better" if is_clear else "unclear",
     )
 
 
 def useful_range(net_benefit: pd.DataFrame, method: str) -> tuple[float, float] | None:
     """The longest run of thresholds at which the method clearly beats everyone and no one."""
     rows = net_benefit[net_benefit["method"] == method]
-    is_better = rows["gain_low"] > 1e-12
+    is_better = (rows["gain_low"] > 1e-12) & (rows["gain"] > _LEAST_GAIN * rows["value"])
     runs = [run for _, run in rows["threshold"][is_better].groupby((~is_better).cumsum())]
     return (float(min(run := max(runs, key=len))), float(max(run))) if runs else None
 

@@ -64,6 +64,3 @@ class Categorical(Outcome):
     def entropy(self, y: np.ndarray) -> float:
         shares = np.unique(y, return_counts=True)[1] / len(y)
         return -float(shares @ np.log(shares))
-
-    def expert_error(self, rate: float) -> float:
-        return rate

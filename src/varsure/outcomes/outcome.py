@@ -197,10 +197,6 @@ class Outcome(ABC):
         """True for the rows that had the event, if there is one to have."""
         return None
 
-    def expert_error(self, rate: float) -> float:
-        """How often an expert is wrong, who would name a wrong class at this rate."""
-        return 0.0
-
     # Calls
 
     @property

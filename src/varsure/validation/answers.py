@@ -63,7 +63,9 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
     model = f"Model {shared.checksum[:8]}" if shared.checksum else "Ready predictions"
     title = f", {shown(shared.title, 200)}," if shared.title else ""
     scored = [site for site in shared.sites if site.scores]
-    counts = _counts(sum(s.rows or 0 for s in scored), sum(s.events or 0 for s in scored) or None)
+    counts = _counts(
+        outcome, sum(s.rows or 0 for s in scored), sum(s.events or 0 for s in scored) or None
+    )
     what = meaning(outcome, shared.target, Codebook())
     calibration = words.calibration_words(pooled, method, outcome) if scored else ""
     return as_text(
@@ -80,8 +82,11 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
     )
 
 
-def _counts(rows: int, events: int | None, noun: str = "patient") -> str:
-    return counted(rows, noun) + ("" if events is None else f" ({counted(events, 'event')})")
+def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "patient") -> str:
+    if events is None:
+        return counted(rows, noun)
+    some = counted(events, "event") if events >= FEWEST else f"fewer than {FEWEST} events"
+    return f"{counted(rows, noun)} ({some}{' by then' * outcome.is_censored})"
 
 
 def _subject(validation: Validation) -> list[str]:
@@ -93,6 +98,7 @@ def _subject(validation: Validation) -> list[str]:
         model = f"Model {saved.short_id(method)}{title}"
     rows, patients = len(dataset.y), tested.count(method)
     who = _counts(
+        tested.outcome,
         rows,
         None if events is None else int(events.sum()),
         "patient" if rows == patients else "row",

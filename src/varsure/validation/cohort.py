@@ -13,8 +13,9 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import DRAWS, EvaluationSettings
 from varsure.evaluation.intervals import interval
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
-from varsure.outcomes import Outcome, metrics
+from varsure.outcomes import Outcome
 from varsure.outcomes.cases import OWN, Prediction
 from varsure.outcomes.survival import Survival
 from varsure.saved.model import SavedModel

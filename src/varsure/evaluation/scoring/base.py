@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from varsure.evaluation.scoring.metrics import Statistic, mean, quotient, weighted
 from varsure.evaluation.scoring.recalibration import Recalibration
 from varsure.evaluation.scoring.sample_size import SampleSize
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Cases
-from varsure.outcomes.metrics import Statistic, mean, quotient, weighted
 
 __all__ = ["REFERRED", "Bin", "Scorer"]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.base import Bin, Scorer
-from varsure.outcomes import metrics
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.outcomes.categorical import Categorical
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["ClassScorer", "OrdinalScorer"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.outcomes.censoring import still_followed
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["c_index"]
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.base import Bin, Scorer
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.evaluation.scoring.recalibration import Recalibration
 from varsure.evaluation.scoring.sample_size import SampleSize, for_a_number
-from varsure.outcomes import metrics
 from varsure.outcomes.continuous import LEVELS, Continuous
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["NumberScorer"]
 

@@ -11,8 +11,8 @@ from scipy.optimize import brentq
 
 from varsure import likelihoods
 from varsure.core import special
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.fitting.newton import Fit, Sample, fit_penalised
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["Recalibration", "RiskRecalibration", "linearised", "undefined"]
 

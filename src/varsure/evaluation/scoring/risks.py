@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from varsure.core import special
+from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.classes import ClassScorer
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.evaluation.scoring.recalibration import Recalibration, RiskRecalibration
 from varsure.evaluation.scoring.sample_size import SampleSize, for_a_risk
-from varsure.outcomes import metrics
 from varsure.outcomes.binary import Binary
-from varsure.outcomes.metrics import Statistic
 
 __all__ = ["RiskScorer"]
 

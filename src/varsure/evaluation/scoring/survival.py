@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import brentq, least_squares
 
 from varsure.evaluation.scoring.concordance import c_index
+from varsure.evaluation.scoring.metrics import Statistic
 from varsure.evaluation.scoring.recalibration import (
     Recalibration,
     RiskRecalibration,
@@ -21,7 +22,6 @@ from varsure.evaluation.scoring.recalibration import (
 from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.evaluation.scoring.sample_size import SampleSize, for_time_to_event
 from varsure.outcomes.censoring import pseudo_values
-from varsure.outcomes.metrics import Statistic
 from varsure.outcomes.survival import Survival
 
 __all__ = ["SurvivalScorer"]

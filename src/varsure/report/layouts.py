@@ -18,7 +18,8 @@ def score_layout(
     for metric in metrics:
         rows = table[table["metric"] == metric].set_index(list(keys))
         if len(rows):
-            typical = rows[["low", "high"]].abs().max(axis=1).median()
+            reach = rows[["low", "high"]].abs().max(axis=1).dropna()
+            typical = reach.median() if len(reach) else 1.0
             cut_off = rows["cut_off"].max() if "cut_off" in rows else float("nan")
             at = "" if pd.isna(cut_off) else f" at {100 * cut_off:.10g}%"
             columns[METRICS[metric] + at] = estimates(rows, decimals_for(metric, typical))

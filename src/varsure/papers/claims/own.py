@@ -4,8 +4,8 @@ import pandas as pd
 
 from varsure.core.csvfiles import split_features
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
+from varsure.evaluation.scoring import metrics
 from varsure.methods.registry import method_name
-from varsure.outcomes import metrics
 from varsure.papers.claims import invase, projection
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim

@@ -8,6 +8,7 @@ from varsure.core.privacy import FEWEST
 from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.names import CRITERIA
+from varsure.evaluation.tested import development_rows
 from varsure.report.document import Blocks, Bullets, Facts, Heading
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, plain, widened
@@ -16,6 +17,7 @@ from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice,
 from varsure.report.results import Results
 from varsure.report.style import colour
 from varsure.report.verdicts import adequacy_words
+from varsure.saved.words import by_time
 from varsure.tables.dataset import Dataset
 
 _WITHHELD = "withheld"
@@ -59,13 +61,19 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
         **{f"Left out: {why}": count(n) for why, n in lost.items() if n},
         "Rows analysed": count(rows),
     }
-    codes = dataset.outcome.codes(dataset.y)
-    codes = codes if dataset.external is None else codes[~dataset.external]
+    y = dataset.y[development_rows(dataset)]
+    codes = dataset.outcome.codes(y)
     for code, label in enumerate(dataset.outcome.classes):
         role = ", censored" * (label == reading.get("censored"))
         role += ", the event" * (label == dataset.outcome.positive)
+        role = role or ", competing" * dataset.outcome.is_censored
         if is_open or np.sum(codes == code) >= FEWEST or role:
             flow[names.having(dataset.target, label) + role] = count(np.sum(codes == code))
+    if horizons := dataset.outcome.facts.get("horizons"):
+        early = (codes == dataset.outcome.classes.index(dataset.outcome.positive)) & (
+            y[:, 0] <= horizons[0]
+        )
+        flow[f"Events {by_time(dataset.outcome, names.codebook, horizons[0])}"] = count(early.sum())
     if reading["group"] is not None:
         flow["Patients"] = f"{len(np.unique(dataset.patients)):,}, from {shown(reading['group'])}"
     if dataset.sites is not None:

@@ -98,7 +98,7 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
         elif metric in _IDEAL:
             panel.axvline(_IDEAL[metric], color="black", linewidth=0.7)
         panel.set_xlabel(METRICS[metric])
-    name_rows(axes[0], [*sites, "Average", *["A new site"] * pooled["next_low"].notna().any()])
+    name_rows(axes[0], [*sites, "Average", *["A new site"] * bool(pooled["next_low"].count())])
     cut = f": the {len(sites)} largest of {len(every):,} sites" * (len(sites) < len(every))
     if cut or results.is_study:
         figure.suptitle(method_name(results.method) + cut)

@@ -3,10 +3,11 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter as letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
@@ -23,6 +24,9 @@ _ROW = "@"
 """Stands for the row's number. No formula holds a user's text: levels are cells of their own."""
 _HOW = "Fill in the yellow cells. For more patients, copy a whole row down. See also About."
 _TO_FILL, _ANSWER = (PatternFill("solid", fgColor=colour) for colour in ("FFF8DC", "DDEBF7"))
+_BOXED = Border(*[Side("thin", "BBBBBB")] * 4)
+_CENTRED = Alignment("center", wrap_text=True)
+_font = partial(Font, "Calibri", 11)
 # XML cannot hold these characters, so a workbook spells them _x0001_, and escapes that spelling.
 _SPELT_OUT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -86,25 +90,27 @@ def as_text(cell: Any, text: str) -> Any:
 def _lay_out(sheet: Worksheet, program: Program, rows: int, advice: str) -> None:
     """The inputs, the outputs, and then the steps, folded away."""
     inputs, shown = len(program.columns), len(program.columns) + len(program.outputs)
-    for row, text in enumerate([*program.about[:2], advice][-3:], 1):
-        _put(sheet, row, 1, visible(text)).font = Font(bold=row == 1)
+    for row, text in enumerate([*program.about[:2], advice], 1):
+        _put(sheet, row, 1, visible(text)).font = _font(bold=row == 1)
     formulas = dict(enumerate(_formulas(program), inputs + 1))
     headings = [column.name for column in program.columns] + [name for name, _ in formulas.values()]
     for place, heading in enumerate(headings, 1):
-        _put(sheet, FIRST_ROW - 1, place, heading).font = Font(bold=place <= shown)
+        cell = _put(sheet, FIRST_ROW - 1, place, heading)
+        cell.font, cell.alignment = _font(bold=place <= shown), _CENTRED
         sheet.column_dimensions[letter(place)].width = min(max(len(heading) + 3, 14), 30)
     for place, column in enumerate(program.columns, 1):
         cell = _put(sheet, FIRST_ROW - 2, place, column.legend or None)
-        cell.font, cell.alignment = Font(italic=True, size=9), Alignment(wrap_text=True)
+        cell.font, cell.alignment = _font(italic=True), _CENTRED
     for row in range(FIRST_ROW, FIRST_ROW + rows):
         for place, column in enumerate(program.columns, 1):
             cell = sheet.cell(row, place)
             # Or a level such as 1-2 would turn into a date as it is entered.
             cell.fill, cell.number_format = _TO_FILL, "General" if column.codes is None else "@"
+            cell.border, cell.alignment = _BOXED, _CENTRED
         for place, (_, formula) in formulas.items():
             cell = sheet.cell(row, place, "=" + formula.replace(_ROW, str(row)))
             if place <= shown:
-                cell.fill = _ANSWER
+                cell.fill, cell.border = _ANSWER, _BOXED
     sheet.column_dimensions.group(letter(shown + 1), letter(len(headings)), hidden=True)
     sheet.freeze_panes = f"A{FIRST_ROW}"
 

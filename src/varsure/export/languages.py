@@ -41,8 +41,8 @@ def exported(saved: SavedModel, method: str, language: str, times: Sequence[floa
         f"The {kind} of model {saved.short_id(method)}{parent}. It gives the same prediction as "
         f"varsure predict --method {method} (varsure {version('varsure')}).",
         *([f"For whom: {about.population}"] if about.population else []),
-        *saved.warnings(method),
     ]
+    said[0] = " ".join([*saved.warnings(method), said[0]])
     names, horizons = saved.outcome.names or None, _horizons(saved, method, times)
     program = program_of(model, said, names, horizons, saved.layout.codebook, saved.layout.readings)
     content = LANGUAGES[language](program)

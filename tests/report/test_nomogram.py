@@ -135,6 +135,11 @@ def test_rulers_bear_the_codebooks_words_and_cover_the_studys_range():
     assert numbers(rulers["Urea (mg/L)"])[0, [0, -1]].tolist() == [0.5, 30]
 
 
+def test_it_warns_where_a_point_is_too_coarse_to_read():
+    assert "single point" in " ".join(drawn(model_of(Binary(), [np.multiply(EFFECTS, 5)]), BINARY))
+    assert "single point" not in " ".join(drawn(model_of(Binary()), BINARY))
+
+
 def test_where_there_can_be_none_the_figure_says_why():
     many = model_of(Multiclass(7, 0), [EFFECTS] * 6)
     empty = replace(model_of(Binary()), inputs=(), terms=())

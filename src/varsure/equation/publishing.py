@@ -29,6 +29,8 @@ from varsure.equation.text import check_printable, corners, equation_text, term_
 __all__ = ["coefficient_table", "contrast_table", "effects_table", "equation_text"]
 
 POINTS = 41
+WIDEST = 1e5
+"""Over a longer span, the ratio for one unit would print as 1.0000."""
 _CONTRAST_COLUMNS = ("feature", "predictor", "kind", "value", "reference", "measure")
 
 
@@ -148,7 +150,7 @@ def _contrasts(item: Input) -> Iterator[tuple]:
 
 
 def _step(model: ShortModel, term: Term) -> tuple[float, str]:
-    """1, unless the term never spans so much: then a power of ten that it does."""
+    """1, unless that is more than the term spans or next to nothing: then a power of ten."""
     curved = {other.features for other in model.terms if isinstance(other, Spline)}
     if term.features in curved:
         return math.nan, ""
@@ -157,7 +159,7 @@ def _step(model: ShortModel, term: Term) -> tuple[float, str]:
     if isinstance(term, Value) and term.shift is not None:
         return 1.0, "2.72-fold rise" + (f" in the value + {numeral(term.shift)}" * bool(term.shift))
     ends, step = corners(model, term), 1.0
-    if len(ends) and 0 < np.ptp(ends) < 1:
+    if len(ends) and np.ptp(ends) and not 1 <= np.ptp(ends) < WIDEST:
         step = 10.0 ** math.floor(math.log10(np.ptp(ends) / 3))
     unit = "unit" if step == 1 else f"{step:g} units"
     return step, unit if isinstance(term, Value) else f"{unit} of the term"

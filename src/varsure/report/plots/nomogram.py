@@ -13,7 +13,6 @@ from varsure.core.codebook import Codebook
 from varsure.core.privacy import roundest
 from varsure.equation.additive import Sum, best_additive, sums_of
 from varsure.equation.model import ShortModel
-from varsure.equation.printer import numeral
 from varsure.equation.terms import Bump, Category, Formula, Input, Number
 from varsure.likelihoods import Multiclass
 from varsure.outcomes import Outcome
@@ -26,6 +25,8 @@ MOST_SUMS, MOST_FEATURES = 4, 40
 GRID = 801
 FLAT = 1.0
 """A turn in a curve of fewer points than this gets no ruler of its own."""
+COARSE = 0.15
+"""A point that is worth more, in log odds, moves a risk by 4 in 100."""
 PERCENTS = (50, 10, 90, 30, 70, 20, 80, 5, 95, 1, 99, 40, 60, 2, 0.1, 0.5, 0.2, 15, 3, 98)
 """In the order in which they claim room."""
 
@@ -62,8 +63,8 @@ def nomogram(
             off = math.sqrt(max(each.weights @ lost @ each.weights, 0)) / unit
             page.paragraph(
                 "This is not the published equation, whose products of features no nomogram can "
-                f"show. Totals here differ from its own by about {off:.0f} points (root mean "
-                "square), and by more for unusual patients."
+                f"show. Totals here differ from its own by about {off:.{int(off < 3)}f} points "
+                "(root mean square), and by more for unusual patients."
             )
         if each.slack:
             page.paragraph(
@@ -133,6 +134,11 @@ def _draw(page: Page, each: Sum, outcome: Outcome, codebook: Codebook) -> float:
             ticks = [(v, f"{100 * v:g}%" if is_risk else t) for v, t in _round_ones(values, across)]
         marks = [(float(np.interp(value, values, across)), text) for value, text in ticks]
         page.ruler(label[0].upper() + label[1:], (LEFT, RIGHT), optional=marks, sides=1 + is_risk)
+    if unit > COARSE * each.model.likelihood.unit:
+        page.paragraph(
+            "Here a single point matters much, more than can be read from the rulers. Use the "
+            "calculator for a patient."
+        )
     return unit
 
 
@@ -236,7 +242,7 @@ def _is_grade(item: Number) -> bool:
 
 
 def _label(value: float) -> str:
-    return numeral(float(f"{value:.6g}")).replace("-", "−")
+    return f"{value:z.7g}".replace("-", "−")
 
 
 def _across(points: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -63,7 +63,7 @@ def sites(names, next_low, apart=(), unscored=()):
 
 def test_sites_lead_with_the_next_one_and_name_those_apart_or_too_small():
     assert sites(list("abcde"), 0.55, apart=["b"], unscored=["e"]) == [
-        "At a new site, expect AUC-ROC 0.55 to 0.93 (95% prediction interval).",
+        "At a new site, expect AUC-ROC 0.55 to 0.93 (95% prediction interval, from only 4 sites).",
         "The 4 sites average AUC-ROC 0.80 (95% interval 0.70 to 0.87).",
         "'b' (AUC-ROC 0.60) stands apart.",
         "Too few patients or events to score: 'e'.",

@@ -22,7 +22,7 @@ from varsure.report import verdicts
 from varsure.report.results import Results, Tables
 from varsure.report.sections.card import card_words
 from varsure.report.sections.features import firmness, lacking_words
-from varsure.report.sections.performance import tested_on
+from varsure.report.sections.performance import tested_on, together
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
@@ -80,7 +80,7 @@ class _Findings:
             sites = verdicts.sites_words(*tables, method, self.outcome)
         mark = "External: " * (results.design == Design.TEST_TABLE)
         calibration = verdicts.calibration_words(summary, method, self.outcome, figures)
-        calibration = calibration and mark + calibration
+        calibration = calibration and mark + together(results) + calibration
         use = verdicts.use_words(summary, method, figures)
         basis = "Internal, from the development patients: " * bool(mark or sites)
         advice = verdicts.referral_words(summary, method)

@@ -24,6 +24,8 @@ _GRADES = {
     "unclear": "{} show no clear miscalibration, though some is possible",
     "vague": "Calibration is too uncertain to judge",
 }
+_FEW_SITES = 6
+"""With fewer, a prediction interval owes much of its width to their number."""
 _USE = {"better": "beats", "unclear": "is not shown to beat", "no better": "does no better than"}
 
 
@@ -137,10 +139,12 @@ def sites_words(
         return ["No site has enough patients or events for scores of its own, so none are pooled."]
     name, decimals = METRICS[outcome.headline], score_decimals(pooled, method, outcome)
     if found.next_site:
+        decimals = 3 if found.next_site[1] > 0.99 else decimals
         expected = f"{name} {_span(found.next_site, decimals)}"
         if ratio and ratio.next_site:
             expected += f" and observed / expected events {_span(ratio.next_site, 2)}"
-        lead = f"At a new site, expect {expected} (95% prediction interval)."
+        few = f", from only {found.sites} sites" * (found.sites < _FEW_SITES)
+        lead = f"At a new site, expect {expected} (95% prediction interval{few})."
     else:
         lead = (
             "What to expect at a new site cannot be said: that takes 3 sites with scores, and "
@@ -155,13 +159,13 @@ def sites_words(
         for site, each in reversed(apart.items())
     ]
     more = f" and {len(named) - 2} more" * (len(named) > 2)
-    few = len(found.unscored)
-    unscored = listed(found.unscored) if few < 3 else f"{few} sites"
+    small = len(found.unscored)
+    unscored = listed(found.unscored) if small < 3 else f"{small} sites"
     return [
         lead,
         f"{whose} {score_words(pooled, method, outcome)}.",
         f"{', '.join(named[:2])}{more} stand{'s' * (len(named) == 1)} apart." * bool(named),
-        f"Too few patients or events to score: {unscored}." * bool(few),
+        f"Too few patients or events to score: {unscored}." * bool(small),
     ]
 
 

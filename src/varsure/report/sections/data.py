@@ -204,8 +204,8 @@ MISSING_DATA = Exhibit(
 CASE_MIX = Exhibit(
     "case_mix",
     "These patients beside the development ones",
-    "Median (quartiles) or share. A standardised difference above 0 means higher here, and one "
-    "beyond 0.5 is large. A narrower mix of patients lowers the AUC-ROC even of a correct model.",
+    "The table has the median (quartiles) or share, and the figure the standardised difference: "
+    "above 0 is higher here, and beyond 0.5 is large.",
     needs="case_mix",
     cells=_case_mix,
     plot=_draw_case_mix,

@@ -212,13 +212,8 @@ def _decisions(results: Results) -> list[str]:
     elif results.outcome.positive:
         said.append("No threshold for acting was named, so calls were made at a risk of 50%.")
     if rule := results.rule:
-        basis = "left-out predictions for the development patients"
-        lead = (
-            f"The referral rule was set on {basis}."
-            if results.is_study
-            else "Its own referral rule says:"
-        )
-        said.append(f"{lead} {rule.statement}")
+        lead = "The referral rule was set on left-out predictions for the development patients."
+        said += [lead * bool(rule.patients), rule.statement]
     return said
 
 

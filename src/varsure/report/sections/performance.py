@@ -19,6 +19,7 @@ _SCORES = (
     *("auc_roc", "c_index", "r2", "rmse", "rps", "brier", "scaled_brier"),
     *("observed_to_expected", "calibration_slope", "calibration_intercept", "ici", "coverage"),
     *("sensitivity", "specificity", "ppv", "npv", "net_benefit", "net_benefit_all", "error_rate"),
+    *("referred", "missed"),
 )
 
 
@@ -29,6 +30,11 @@ def tested_on(results: Results) -> str:
     if results.design == Design.SITES:
         return "over all patients, predicted without their own site"
     return "on unseen patients (internal validation)" if results.is_study else "on these patients"
+
+
+def together(results: Results) -> str:
+    """A lead for a verdict in which the sites' own faults can cancel."""
+    return "All sites together: " * ("sites" in results.tables)
 
 
 def _blocks(results: Results) -> Blocks:
@@ -96,8 +102,8 @@ def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 SCORES = Exhibit(
     "scores",
     "The model's scores",
-    "On patients whom it had not seen, with 95% intervals. A calibrated model has observed / "
-    "expected and a slope of 1, and an intercept of 0.",
+    "With 95% intervals. A calibrated model has observed / expected and a slope of 1, and an "
+    "intercept of 0.",
     cells=_scores,
     drawn_from="summary",
 )

@@ -193,9 +193,9 @@ def test_without_features_the_risk_is_kaplan_meiers(recorded):
     assert risk == pytest.approx(curve.evaluate(3), abs=0.012)
 
 
-def test_overwhelming_hazards_give_risks_within_one():
+def test_vanishing_and_overwhelming_hazards_give_risks_from_zero_to_one():
     likelihood = EXAMPLES["survival"][0]
-    f = np.column_stack([np.linspace(-60, 60, 500), np.zeros(500)])
+    f = np.linspace([-90, -90], [60, 0], 500)
     for from_gaps in (None, np.tile(25 * np.eye(2), (500, 1, 1))):
         risks = likelihood.risk(Forecast.of(likelihood, f, from_gaps).parameters, [1, 100, 500])
         assert risks.min() >= 0 and risks.max() <= 1 and (risks[-1] > 0.999).all()

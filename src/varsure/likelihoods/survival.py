@@ -138,7 +138,7 @@ class Survival(Likelihood):
         at_risk = special.log_softmax(np.log(shares)[:, None, None, None] - before, axis=0)
         failing = (np.exp(at_risk) * -np.expm1(-spent) * hazards / total).sum(axis=0)
         overall = np.maximum(-special.logsumexp(at_risk - spent, axis=0), 1e-300) / widths
-        return self._flat(overall * failing / failing.sum(axis=1, keepdims=True))
+        return self._flat(overall * (failing / failing.sum(axis=1, keepdims=True)))
 
     def risk(
         self, parameters: np.ndarray, times: Sequence[float], cause: int | None = None

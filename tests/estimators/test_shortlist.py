@@ -8,7 +8,32 @@ from varsure import InputError, ShortlistClassifier, ShortlistRegressor, Shortli
 QUICK = {"inner_folds": 2, "trees": 10}
 
 
-@parametrize_with_checks([ShortlistClassifier(**QUICK), ShortlistRegressor(**QUICK)])
+REPEATS = {
+    "check_sample_weight_equivalence_on_dense_data": "A row that stands for three patients of the "
+    "population is the evidence of one, and three repeated rows are the evidence of three."
+}
+
+
+class FollowedUp(ShortlistSurvival):
+    """The checks make up a plain y. It becomes a time, with every other row censored."""
+
+    def fit(self, X, y, groups=None, weights=None, sample_weight=None, sites=None):
+        return super().fit(X, self.follow_up(y), groups, weights, sample_weight, sites)
+
+    def score(self, X, y, sample_weight=None):
+        return super().score(X, self.follow_up(y), sample_weight)
+
+    @staticmethod
+    def follow_up(y):
+        if y is not None:
+            time = 1 + abs(np.asarray(y, dtype=float).ravel())
+            return pd.DataFrame({"time": time, "event": (np.arange(len(time)) + 1) % 2})
+
+
+@parametrize_with_checks(
+    [kind(**QUICK) for kind in (ShortlistClassifier, ShortlistRegressor, FollowedUp)],
+    expected_failed_checks=lambda _: REPEATS,
+)
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 

@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 
-__all__ = ["coded", "follow_up"]
+__all__ = ["coded", "follow_up", "sampling_weights"]
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _LABELS = {"string", "categorical", "boolean"}
@@ -59,6 +59,20 @@ def follow_up(y: Any) -> tuple[np.ndarray, np.ndarray]:
         if wrong.any():
             raise InputError(f"y: {what}, and at position {wrong.argmax()} it is not.")
     return time, event.astype(int)
+
+
+def sampling_weights(weights: Any, sample_weight: Any, rows: int) -> np.ndarray | None:
+    """Under either of their names."""
+    if weights is not None and sample_weight is not None:
+        raise InputError("weights and sample_weight are the same thing. Give only one.")
+    if (given := sample_weight if weights is None else weights) is None:
+        return None
+    given = np.asarray(given, dtype=float)
+    if given.shape != (rows,):
+        raise InputError(f"The weights have shape {given.shape}. Give one for each of {rows} rows.")
+    if not (np.isfinite(given) & (given >= 0)).all() or not given.any():
+        raise InputError("The weights must be numbers from 0 up, and not all zero.")
+    return given
 
 
 def _labels(column: pd.Series) -> pd.Categorical:

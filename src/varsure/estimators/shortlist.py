@@ -16,13 +16,15 @@ from varsure import likelihoods
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.core.names import listed
-from varsure.equation.publishing import coefficient_table, equation_text
+from varsure.equation.model import ShortModel
+from varsure.equation.publishing import coefficient_table
 from varsure.equation.terms import Category
+from varsure.equation.text import equation_text
 from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of
-from varsure.estimators.frames import coded, follow_up
+from varsure.estimators.frames import coded, follow_up, sampling_weights
 from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.shortlist.constraints import ListRequest
-from varsure.methods.shortlist.fitting import fit_shortlist
+from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
 __all__ = ["ShortlistClassifier", "ShortlistRegressor", "ShortlistSurvival"]
@@ -50,8 +52,20 @@ class _Shortlist(SelectorMixin, NamingEstimator):
     trees: int = _DEFAULTS.trees
     random_state: int | np.random.RandomState | None = 0
 
-    def fit(self, X: Any, y: Any, groups: Any = None, weights: Any = None) -> Self:
-        """Rows with equal `groups` are one patient's. `weights` are sampling weights."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        weights: Any = None,
+        sample_weight: Any = None,
+        sites: Any = None,
+    ) -> Self:
+        """Rows with equal `groups` are one patient's. Effects are estimated within `sites`.
+
+        `sample_weight`, or `weights`, holds sampling weights: how many of the population each row
+        stands for. Their scale changes nothing, and a row of weight 0 is left out.
+        """
         given = {k: v for k, v in self.get_params().items() if k in ShortlistSettings.model_fields}
         settings = checked(ShortlistSettings, given)
         if y is None:
@@ -60,21 +74,26 @@ class _Shortlist(SelectorMixin, NamingEstimator):
             )
         table = coded(self._frame(X, reset=True))
         y, likelihood, names = self._outcome(y)
-        check_consistent_length(table, y, groups, weights)
+        weights = sampling_weights(weights, sample_weight, len(y))
+        check_consistent_length(table, y, groups, sites)
+        rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         self.fit_ = fit = fit_shortlist(
-            table,
-            y,
+            table.iloc[rows],
+            y[rows],
             likelihood,
-            patients=patients_of(groups, len(y)),
-            weights=weights,
+            patients=patients_of(groups, len(y))[rows],
+            weights=None if weights is None else weights[rows],
+            sites=None if sites is None else np.asarray(sites, dtype=object)[rows],
             request=self._request(),
             settings=settings,
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
         )
         self.found_, self.reason_ = fit.found, fit.reason
-        self.model_, self.names_ = fit.shortlist, names
-        self.equation_ = equation_text(fit.equation, names)
-        self.coefficients_ = coefficient_table(fit.equation, names)
+        (self.model_, printed), self.names_ = self._models(fit), names
+        is_listed = fit.evidence["feature"].isin(self.model_.features)
+        self.evidence_ = fit.evidence[is_listed].reset_index(drop=True)
+        self.equation_ = equation_text(printed, names)
+        self.coefficients_ = coefficient_table(printed, names)
         figures = ("added", "features", "cost", "loss", "noise", "skill", "kept")
         self.path_ = pd.DataFrame(
             {"size": len(step.features)}
@@ -100,6 +119,10 @@ class _Shortlist(SelectorMixin, NamingEstimator):
         """y as the likelihood takes it, the likelihood, and the names of its classes."""
         raise NotImplementedError
 
+    def _models(self, fit: ShortlistFit) -> tuple[ShortModel, ShortModel]:
+        """The one that predicts, and the one that is printed."""
+        return fit.shortlist, fit.equation
+
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return np.isin(self._names(), self.model_.features)
@@ -124,6 +147,10 @@ class _Shortlist(SelectorMixin, NamingEstimator):
         return pd.DataFrame(X).set_axis(self._names(), axis=1)
 
     def _forecast(self, X: Any) -> Forecast:
+        table = self._listed(X)
+        return self.model_.predict(table)
+
+    def _listed(self, X: Any) -> pd.DataFrame:
         """Only the listed columns are read: a DataFrame with names needs no others."""
         check_is_fitted(self)
         model = self.model_
@@ -135,7 +162,7 @@ class _Shortlist(SelectorMixin, NamingEstimator):
                 "Use NaN for a value that was not measured."
             )
         categories = {item.name for item in model.inputs if isinstance(item, Category)}
-        return model.predict(coded(X[list(model.features)], categories))
+        return coded(X[list(model.features)], categories)
 
     def _request(self) -> ListRequest:
         names = self._names()
@@ -187,6 +214,9 @@ class ShortlistClassifier(ClassifierMixin, _Shortlist):
     ----------
     found_, reason_
         Whether the features predict better than a constant, and why the list has its length.
+    evidence_
+        A DataFrame with each listed `feature`, whether it is `firm` or could be chance, and any
+        `stand_in` that is so like it that only the pair is firm.
     equation_, coefficients_
         The equation as text, and a DataFrame of its terms with their 95% intervals.
     path_
@@ -278,12 +308,17 @@ class ShortlistSurvival(_Shortlist):
             raise InputError(f"times: each must lie within the follow-up, from 0 to {end:g}.")
         return forecast.likelihood.risk(forecast.parameters, times)
 
-    def score(self, X: Any, y: Any) -> float:
-        """The mean log likelihood."""
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean log likelihood of the follow-up. It is not the concordance.
+
+        Higher is better, but it depends on the unit of time: compare it only on the same rows.
+        """
         forecast, (time, event) = self._forecast(X), follow_up(y)
         if unknown := set(event.tolist()) - {0, *self.causes_.tolist()}:
             raise InputError(f"y has the event {listed(sorted(unknown))}, which the fit had not.")
-        return float(forecast.log_density(self._numbered(time, event)).mean())
+        return float(
+            np.average(forecast.log_density(self._numbered(time, event)), 0, sample_weight)
+        )
 
     def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
         time, event = follow_up(y)

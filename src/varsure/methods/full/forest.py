@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
@@ -27,21 +28,23 @@ NEIGHBOURS = 100
 @dataclass(frozen=True)
 class Forest:
     trees: tuple[tuple[Any, np.ndarray], ...]
-    """Each with the mean targets of its leaves."""
+    """Each with the mean `_record` of its leaves."""
 
-    def targets(self, x: np.ndarray) -> np.ndarray:
+    def neighbours(self, x: np.ndarray) -> np.ndarray:
+        """The mean record of the patients who are like each row."""
         x = np.ascontiguousarray(x, dtype=np.float32)
-        return np.sum([means[tree.apply(x)] for tree, means in self.trees], 0) / len(self.trees)
+        return sum(means[tree.apply(x)] for tree, means in self.trees) / np.float64(len(self.trees))
 
 
 def grow_forest(
     x: np.ndarray, null: Fit, sample: Sample, trees: int, seed: int
 ) -> tuple[Forest, np.ndarray]:
-    """The forest, and the targets of the sample's rows by the trees that did not see them."""
+    """The forest, and the neighbours of the sample's rows by the trees that did not see them."""
     x = np.ascontiguousarray(x[sample.rows], dtype=np.float32)
     rows, columns = x.shape
-    likelihood = null.likelihood
-    score = likelihood.derivatives(sample.targets, null(np.ones((rows, 1))))[0] * likelihood.unit
+    likelihood, records = null.likelihood, _record(sample, null.likelihood.predictors)
+    f = sample.at(null(np.ones((rows, 1))))
+    score = likelihood.derivatives(sample.targets, f)[0] * likelihood.unit
     rng = np.random.RandomState(seed)  # The kind that a tree takes.
     grower = DecisionTreeRegressor(
         min_samples_leaf=max(LEAF, round(min(rows, MOST_ROWS) ** 0.5 / 8)),
@@ -49,8 +52,7 @@ def grow_forest(
         random_state=rng,
     )
     grown = []
-    totals = np.tile(np.average(sample.targets, axis=0, weights=sample.weights) * 1e-9, (rows, 1))
-    votes = np.full((rows, 1), 1e-9)
+    totals, votes = np.tile(records.mean(axis=0) * 1e-9, (rows, 1)), np.full((rows, 1), 1e-9)
     with config_context(skip_parameter_validation=True):
         for _ in range(trees):
             counts = np.bincount(rng.randint(rows, size=min(rows, MOST_ROWS)), minlength=rows)
@@ -58,9 +60,8 @@ def grow_forest(
             weights = counts[bag] * sample.weights[bag]
             tree = grower.fit(x[bag], score[bag], weights, check_input=False).tree_
             leaves = tree.apply(x)
-            means = np.zeros((tree.node_count, sample.targets.shape[1]))
-            np.add.at(means, leaves[bag], sample.targets[bag] * weights[:, None])
-            means /= tree.weighted_n_node_samples[:, None]
+            members = csr_array((counts[bag], (leaves[bag], bag)), (tree.node_count, rows))
+            means = members @ records / np.maximum(members.sum(axis=1), 1)[:, None]
             unseen = (counts == 0)[:, None]
             totals += unseen * means[leaves]
             votes += unseen
@@ -68,14 +69,27 @@ def grow_forest(
     return Forest(tuple(grown)), totals / votes
 
 
-def local_fit(null: Fit, targets: np.ndarray) -> np.ndarray:
-    """For each row on its own, the linear predictors that best explain its `targets`."""
+def local_fit(null: Fit, neighbours: np.ndarray) -> np.ndarray:
+    """For each row on its own, the linear predictors that best explain its neighbours' targets,
+    less what their sites account for.
+    """
     likelihood, unit = null.likelihood, null.likelihood.unit
+    offsets, targets = np.split(neighbours[:, 1:] / neighbours[:, :1], [likelihood.predictors], 1)
     start = null(np.ones((len(targets), 1)))
     precision = 1 / (NEIGHBOURS * unit**2)
 
     def derivatives(f: np.ndarray, rows: np.ndarray) -> Derivatives:
-        score, information = likelihood.derivatives(targets[rows], f)
+        score, information = likelihood.derivatives(targets[rows], f + offsets[rows])
         return score - precision * (f - start[rows]), information + precision * np.eye(f.shape[1])
 
     return maximise_each(derivatives, start, unit, 1e-9 * unit, 20)[0]
+
+
+def _record(sample: Sample, predictors: int) -> np.ndarray:
+    """Each row's weight, and times that its site's offsets and its targets.
+
+    The weight is divided out only after the trees are averaged. Leaf by leaf, three light cases
+    would count as a risk of 100%, as much as a leaf of heavy controls counts as none.
+    """
+    offsets = sample.at(np.zeros((len(sample.rows), predictors)))
+    return np.c_[np.ones(len(offsets)), offsets, sample.targets] * sample.weights[:, None]

@@ -15,8 +15,9 @@ from varsure.fitting.bases import Basis, BasisTable, design, training_design
 from varsure.fitting.laplace import Posterior, fit_laplace, fit_ridge_posterior
 from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
+from varsure.methods.full.scores import excess_scores
 
-__all__ = ["Process", "fit_processes", "fit_ridge_process", "joint_bases", "marginal_scores"]
+__all__ = ["Process", "fit_processes", "joint_bases", "spans"]
 
 SPARSE = (0.25, 0.5, 1.0)
 """The breadths of `SparsityPrior`."""
@@ -79,22 +80,18 @@ class Process:
         return Process(bases, fit_laplace(start, x, bases, sample, breadths, rounds))
 
 
-def fit_ridge_process(null: Fit, lines: Sequence[Basis], sample: Sample) -> Process:
-    return Process(tuple(lines), fit_ridge_posterior(null, lines, sample))
-
-
 def fit_processes(
     basis_table: BasisTable, null: Fit, sample: Sample, seed: int
 ) -> tuple[Process, Process]:
     """A dense ridge, and the sparse process with all its parts."""
     features, rows = len(basis_table.inputs), len(sample.rows)
     lines = basis_table.lines
-    strength = marginal_scores(lines, sample, null.likelihood, null(np.ones((rows, 1))))
+    strength = excess_scores(lines, sample, null.likelihood, null(np.ones((rows, 1))))
     ranked = [lines[i] for i in np.argsort(-strength, kind="stable")]
     work = WORK / null.likelihood.predictors**3
     ranked = ranked[: max(int(work / rows**2), int((work / rows) ** 0.5), 5 * CURVED)]
     singles = [line.features for line in ranked]
-    ridge = fit_ridge_process(null, ranked, sample)
+    ridge = Process(tuple(ranked), fit_ridge_posterior(null, ranked, sample))
 
     curved = singles[: CURVED if len(singles) <= CURVED else WIDE_CURVED]
     others = basis_table.bases("curve", singles[len(curved) : SCANNED])
@@ -128,26 +125,9 @@ def joint_bases(
     return basis_table.joint({f: relevance[f] for f in leading}, emphasis, CENTRES, seed)
 
 
-def marginal_scores(
-    bases: Sequence[Basis], sample: Sample, likelihood: Likelihood, f: np.ndarray
-) -> np.ndarray:
-    """Each basis's score statistic at `f`, less its degrees of freedom.
-
-    Unlike `score_statistics` it takes its variance from the likelihood, so that a category's
-    levels and a likelihood's predictors add up to one χ².
-    """
-    if not bases:
-        return np.zeros(0)
-    x = training_design(bases, sample.rows)[:, 1:]
-    score, information = sample.derivatives(likelihood, f)
-    variance = (x * x).T @ np.diagonal(information, axis1=1, axis2=2)
-    statistics = ((x.T @ score) ** 2 / np.maximum(variance, 1e-300) - 1).sum(axis=1)
-    return np.add.reduceat(statistics, [own.start - 1 for own in spans(bases)])
-
-
 def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[Basis]:
     """Those that the residuals call for, at 5% with Bonferroni's correction."""
-    scores = marginal_scores(bases, sample, process.likelihood, process.at(sample.rows))
+    scores = excess_scores(bases, sample, process.likelihood, process.at(sample.rows))
     freedom = np.array([basis.width for basis in bases]) * process.likelihood.predictors
     excess = scores + freedom - chdtri(freedom, 0.05 / max(len(bases), 1))
     return [bases[i] for i in np.argsort(-excess)[:CURVED] if excess[i] > 0]

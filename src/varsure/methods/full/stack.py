@@ -8,18 +8,23 @@ import pandas as pd
 from scipy.special import softmax
 
 from varsure.core.seeds import derive_seed
-from varsure.equation.terms import Input, read
+from varsure.equation.terms import Input, Values, read
 from varsure.fitting.bases import Basis, design
-from varsure.fitting.newton import Fit, Sample, fit_intercept
+from varsure.fitting.newton import Fit, Sample, fit_intercept, fit_penalised
+from varsure.fitting.sites import site_effects
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.full.forest import Forest, grow_forest, local_fit
+from varsure.methods.full.horizon import focused, prediction_loss
 from varsure.methods.full.process import Process, fit_processes
 
 __all__ = ["FullFit", "FullModel", "Teacher", "fit_full"]
 
 STACK_PRIOR = (1.0, 2.0, 1.0)
 """Dirichlet's, for the shares of the ridge, the process and the forest."""
+STRENGTH_PRIOR = 0.2
+"""The standard deviation of the logarithm of the stack's calibration slope, about 0."""
+_LOG_STRENGTHS = np.linspace(-0.5, 0.7, 121)
 _SHARES = np.array([s for s in product(range(11), repeat=3) if sum(s) == 10]) / 10
 
 
@@ -32,15 +37,19 @@ class FullModel:
     forest_bases: tuple[Basis, ...]
     forest_start: Fit
     shares: np.ndarray
-    """Of the ridge, the process and the forest in the linear predictors."""
+    """Of the ridge, the process and the forest. Their sum is the stack's calibration slope."""
+    shift: np.ndarray
 
     def predict(self, table: pd.DataFrame) -> Forecast:
-        """Its linear predictors carry no variance."""
-        values, rows = read(self.inputs, table), len(table)
+        """For an average site. Its linear predictors carry no variance."""
+        f = self.linear_predictors(read(self.inputs, table), len(table))
+        return Forecast.of(self.likelihood, f)
+
+    def linear_predictors(self, values: Values, rows: int) -> np.ndarray:
         x = design((basis.columns(values, rows) for basis in self.forest_bases), rows)
         members = [process.predict(values, rows) for process in self.processes]
-        members.append(local_fit(self.forest_start, self.forest.targets(x)))
-        return Forecast.of(self.likelihood, np.tensordot(self.shares, members, 1))
+        members.append(local_fit(self.forest_start, self.forest.neighbours(x)))
+        return self.shift + np.tensordot(self.shares, members, 1)
 
 
 @dataclass(frozen=True)
@@ -54,9 +63,7 @@ class Teacher:
 
     def taught(self, sample: Sample) -> Sample:
         """With the targets that the full model expects in place of the observed ones."""
-        return replace(
-            sample, targets=self.likelihood.expected(sample.targets, self.f[sample.rows])
-        )
+        return focused(self.likelihood, sample.expecting(self.likelihood, self.f[sample.rows]))
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,8 @@ class FullFit:
     fold_teachers: tuple[Teacher, ...]
     left_out: np.ndarray
     """The linear predictors of each training row, from the fold that left it out."""
+    evidence: float
+    """The nats by which those beat the best constant, before their strength was set."""
 
 
 def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) -> FullFit:
@@ -87,35 +96,36 @@ def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) 
             basis_table, fit_intercept(null.likelihood, own), own, own_seed
         )
         forest, unseen = grow_forest(x, null, own, -(-trees // len(folds)), own_seed)
-        targets = np.empty_like(sample.targets)
-        targets[fitted], targets[held] = unseen, forest.targets(x[held])
-        members = np.array([ridge.at(everyone), process.at(everyone), local_fit(start, targets)])
+        alike = np.empty((len(everyone), unseen.shape[1]))
+        alike[fitted], alike[held] = unseen, forest.neighbours(x[held])
+        members = np.array([ridge.at(everyone), process.at(everyone), local_fit(start, alike)])
         left_out[:, held] = members[:, held]
         forests.append(forest)
-        neighbours.append(targets)
+        neighbours.append(alike)
         of_fold.append((process, members))
 
-    likelihood = start.likelihood.dispersed(sample.y, left_out[1], sample.weights)
+    likelihood = sample.dispersed(start.likelihood, left_out[1])
     shares = _stack(likelihood, sample, left_out)
     stacked = np.tensordot(shares, left_out, 1)
+    likelihood = sample.dispersed(likelihood, stacked)
+    evidence = _evidence(likelihood, sample, stacked)
+    shares *= _strength(likelihood, sample, stacked)
     forest_f = local_fit(start, np.mean(neighbours, axis=0))
     f = np.tensordot(shares, [*(process.at(everyone) for process in processes), forest_f], 1)
-    likelihood = likelihood.aligned(sample.targets, f, sample.weights)
-    likelihood = likelihood.dispersed(sample.y, stacked, sample.weights)
-    return FullFit(
-        FullModel(
-            likelihood,
-            basis_table.inputs,
-            processes,
-            Forest(tuple(tree for forest in forests for tree in forest.trees)),
-            forest_bases,
-            start,
-            shares,
-        ),
-        Teacher(likelihood, processes[1], f),
-        tuple(Teacher(likelihood, p, np.tensordot(shares, m, 1)) for p, m in of_fold),
-        stacked,
+    likelihood, shift = _levelled(likelihood, sample, f)
+    stacked = shift + np.tensordot(shares, left_out, 1)
+    likelihood = sample.dispersed(likelihood, stacked)
+    forest = Forest(tuple(tree for forest in forests for tree in forest.trees))
+    model = FullModel(
+        likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares, shift
     )
+    if sample.sites is not None:
+        # It was fitted on columns centred within sites, and predicts from the plain ones.
+        plain = model.linear_predictors(basis_table.values, len(everyone))
+        model = replace(model, shift=shift + site_effects(likelihood, plain, sample).mean)
+    teachers = (Teacher(likelihood, p, shift + np.tensordot(shares, m, 1)) for p, m in of_fold)
+    teacher = Teacher(likelihood, processes[1], shift + f)
+    return FullFit(model, teacher, tuple(teachers), stacked, evidence)
 
 
 def _stack(likelihood: Likelihood, sample: Sample, members: np.ndarray) -> np.ndarray:
@@ -123,3 +133,38 @@ def _stack(likelihood: Likelihood, sample: Sample, members: np.ndarray) -> np.nd
     losses = [sample.loss(likelihood, np.tensordot(shares, members, 1)) for shares in _SHARES]
     prior = np.log(_SHARES + 0.05) @ (np.array(STACK_PRIOR) - 1)
     return softmax(prior - losses) @ _SHARES
+
+
+def _strength(likelihood: Likelihood, sample: Sample, left_out: np.ndarray) -> float:
+    """The posterior mean of the calibration slope of the left-out predictions.
+
+    Each member is already shrunk as far as it needs to be alone. Their errors partly cancel, so
+    their average is shrunk too far, and a projection would pass that on.
+    """
+    tried, losses = np.linspace(*_LOG_STRENGTHS[[0, -1]], 7), []
+    for f in np.multiply.outer(np.exp(tried), left_out):
+        levelled, shift = _levelled(likelihood, sample, f)
+        losses.append(prediction_loss(levelled, sample, shift + f))
+    curve = np.polynomial.Polynomial.fit(tried, losses, 4)(_LOG_STRENGTHS)
+    posterior = softmax(-curve - (_LOG_STRENGTHS / STRENGTH_PRIOR) ** 2 / 2)
+    return float(posterior @ np.exp(_LOG_STRENGTHS))
+
+
+def _levelled(
+    likelihood: Likelihood, sample: Sample, f: np.ndarray
+) -> tuple[Likelihood, np.ndarray]:
+    """The cut-points or baselines, and the shift, with which `f` best fits the outcomes."""
+    centre, ones = np.average(f, axis=0, weights=sample.weights), np.ones((len(f), 1))
+    held = replace(sample, offsets=sample.at(f - centre))
+    fit = fit_penalised(Fit(likelihood, centre[None] - likelihood.origin), ones, held, 1, 0.01)
+    return fit.likelihood, fit(ones)[0] - centre
+
+
+def _evidence(likelihood: Likelihood, sample: Sample, left_out: np.ndarray) -> float:
+    """The constant has seen every row: a fold's own could be beaten just by being less sure.
+
+    Both get the cut-points or baselines that suit them, so that only the features can win.
+    """
+    null = fit_intercept(likelihood, sample)
+    constant = sample.loss(null.likelihood, null(np.ones((len(sample.y), 1))))
+    return constant - sample.loss(sample.aligned(likelihood, left_out), left_out)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from varsure.methods import points
 from varsure.methods.method import Job, Key, Method
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
@@ -12,9 +13,13 @@ _PROCEDURE = (
     "For the shortlist, skewed features were log-transformed and extreme values were limited, "
     "without regard to the outcome. A restricted cubic spline or a product entered where it paid. "
     "A missing value was estimated by regression on the listed features in hand, and was not "
-    "itself taken as evidence. The list's size minimised its divergence from the full model, "
-    "plus half a standard error, plus a price for each feature. Its left-out predictions came from "
-    "inner folds, with the full model and the search repeated in each."
+    "itself taken as evidence. The full model's calibration slope was set on left-out rows. A time "
+    "to an event was projected mainly on the follow-up up to the horizon. The list's size "
+    "minimised its divergence from the full model plus a price for each feature, which rose with "
+    "the chance that it was noise. A feature was called firm if its likelihood-ratio test beside "
+    "the other listed ones had p < 0.05 and, among all the features searched, a local false "
+    "discovery rate of at most 15%. Left-out predictions came from inner folds, with the full "
+    "model and the search repeated in each."
 )
 _Method = partial(Method, most_features=None, takes_weights=True)
 
@@ -27,9 +32,22 @@ def request_of(study: Any) -> dict[str, Any]:
     return request | {"panels": [(panel.cost, panel.features) for panel in study.panels]}
 
 
+def _arguments(study: Any, methods: Sequence[str]) -> dict[str, Any]:
+    request = request_of(study)
+    return {"settings": study.shortlist, "request": request, "with_card": "points" in methods}
+
+
 def _tables(study: Any, methods: Sequence[str]) -> list[str]:
-    published = ["equation", "effects"] if study.outputs == "all" else []
-    return ["shortlist_steps", "trace", *published] if "shortlist" in methods else []
+    is_saved, tables = study.outputs == "all", []
+    if "shortlist" in methods:
+        tables += ["shortlist_steps", "trace"]
+    if "shortlist" in methods and is_saved:
+        tables += ["without", "left_out", "equation", "effects", "contrasts"]
+        tables += ["site_intercepts"] * bool(study.reading and study.reading.site)
+        tables += ["proportional_hazards"] * (study.task == "survival")
+    if "points" in methods and is_saved:
+        tables += ["points", "points_risk"]
+    return tables + ["finding"] * (is_saved and bool(tables))
 
 
 JOBS = (
@@ -61,6 +79,7 @@ JOBS = (
                 compared_with=("shortlist",),
                 predict=_PREDICT,
             ),
+            points.METHOD,
             _Method(
                 "full",
                 "Full model",
@@ -70,7 +89,7 @@ JOBS = (
             ),
         ),
         Key("shortlist", ShortlistSettings, "`shortlist` and `full`."),
-        arguments=lambda study, _: {"settings": study.shortlist, "request": request_of(study)},
+        arguments=_arguments,
         tables=_tables,
         place=60,
         rule="fit_shortlist",

@@ -14,6 +14,7 @@ __all__ = ["Constraints", "ListRequest"]
 
 LEAST_RELATIVE_COST = 0.25
 """A free feature still lengthens the list. It counts as this share of an average one."""
+MOST_LACKING = 0.95
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Constraints:
     exact: bool
     max_features: float
     budget: float
+    lacking: Mapping[int, float] = field(default_factory=dict)
+    """The share of the sites that lack a feature, where any does."""
 
     @classmethod
     def of(cls, request: ListRequest, names: Sequence[str]) -> "Constraints":
@@ -102,9 +105,14 @@ class Constraints:
         return len(features) <= self.max_features and self.cost(features) <= self.budget + 1e-9
 
     def relative_cost(self, features: Sequence[int]) -> float:
-        """The cost in features of average cost, which at equal costs is their number."""
+        """The cost in features of average cost, which at equal costs is their number.
+
+        A feature is worth less by the share of the sites that lack it, so it is that much dearer.
+        """
         relative = self.cost(features) / self._average if self._average else len(features)
-        return LEAST_RELATIVE_COST * len(features) + (1 - LEAST_RELATIVE_COST) * relative
+        lacking = (min(self.lacking.get(feature, 0), MOST_LACKING) for feature in features)
+        dearer = sum(share / (1 - share) for share in lacking)
+        return LEAST_RELATIVE_COST * len(features) + (1 - LEAST_RELATIVE_COST) * relative + dearer
 
     @cached_property
     def _average(self) -> float:

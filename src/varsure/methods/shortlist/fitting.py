@@ -1,19 +1,23 @@
 """The one entry point: fit the full model, project it, and choose the list."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from varsure.equation.model import ShortModel
 from varsure.fitting.assembling import project
-from varsure.fitting.bases import BasisTable, training_design
+from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.newton import Sample
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.full.stack import FullModel, fit_full
 from varsure.methods.shortlist import list_length
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
-from varsure.methods.shortlist.inner_searches import InnerSearches, process_bases
+from varsure.methods.shortlist.evidence import evidence_table
+from varsure.methods.shortlist.inner_searches import InnerSearches, Projection, process_bases
 from varsure.methods.shortlist.search import EquationSearch
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.selection.stand_ins import stand_ins
@@ -41,6 +45,7 @@ class Step:
     kept: float
     """The share of the full model's gain that the list keeps, by their divergence."""
     model: ShortModel
+    bases: tuple[Basis, ...] = field(repr=False)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -64,10 +69,47 @@ class ShortlistFit:
     """The shortlist's for each training row, by the inner fold that left the row out."""
     stand_ins: tuple[tuple[str, str, float], ...]
     """A listed feature, one that is not, and their correlation."""
+    evidence: pd.DataFrame
+    """For each listed `feature`, whether it is `firm`, and any `stand_in` that shares that."""
+    constraints: Constraints
+    training: Training = field(repr=False)
+    taught: Sample = field(repr=False)
+    inner: InnerSearches = field(repr=False)
 
     @property
     def equation(self) -> ShortModel:
         return self.path[self.chosen].model
+
+    def projected(self, step: int, projection: Projection) -> ShortModel:
+        """Another kind of model on the features of that step."""
+        own = self.path[step]
+        return self._on(own.features, own.bases, projection)
+
+    def left_out_of(self, step: int, projection: Projection) -> Forecast:
+        """Its forecast for each training row, by the inner fold that left the row out."""
+        return self.inner.forecast(step, self.path[step].model.likelihood, projection)
+
+    def without_and_with(self, step: Step, names: Collection[str]) -> tuple[ShortModel, ShortModel]:
+        """The equation refitted without some features that `step` added, or else with them."""
+        chosen, inputs = self.path[self.chosen], self.training.basis_table.inputs
+
+        def reads(basis: Basis) -> set[str]:
+            return {inputs[feature].name for feature in basis.features}
+
+        if set(names) <= set(chosen.features):
+            rest = [name for name in chosen.features if name not in names]
+            return self._on(rest, [b for b in chosen.bases if reads(b) <= set(rest)]), chosen.model
+        longer = [*chosen.features, *names]
+        more = [b for b in step.bases if reads(b) <= set(longer) and reads(b) & set(names)]
+        return chosen.model, self._on(longer, [*chosen.bases, *more])
+
+    def _on(
+        self, names: Sequence[str], bases: Sequence[Basis], projection: Projection = project
+    ) -> ShortModel:
+        basis_table = self.training.basis_table
+        position = {item.name: feature for feature, item in enumerate(basis_table.inputs)}
+        features = [position[name] for name in names]
+        return projection(basis_table, features, bases, self.equation.likelihood, self.taught)
 
 
 def fit_shortlist(
@@ -77,6 +119,7 @@ def fit_shortlist(
     *,
     patients: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    sites: Any = None,
     request: ListRequest | None = None,
     settings: ShortlistSettings | None = None,
     seed: int = 0,
@@ -84,67 +127,75 @@ def fit_shortlist(
     """`features` holds numbers and pandas categories under text names, with NaN for a gap.
 
     Rows with equal `patients` stay on one side of every inner fold. `weights` are sampling weights.
+    With `sites`, effects are estimated within them, and the models are for an average one.
     """
-    settings = settings or ShortlistSettings()
-    constraints = Constraints.of(request or ListRequest(), list(features.columns))
-    training = Training.of(features, y, likelihood, patients, weights, settings.inner_folds, seed)
+    settings, names = settings or ShortlistSettings(), list(features.columns)
+    constraints = Constraints.of(request or ListRequest(), names)
+    keep = [names[feature] for feature in constraints.required]
+    training = Training.of(
+        features, y, likelihood, patients, weights, settings.inner_folds, seed, sites, keep
+    )
+    constraints = replace(constraints, lacking=dict(enumerate(training.lacking)))
     basis_table, sample = training.basis_table, training.sample
     full = fit_full(training, likelihood, settings.trees, seed)
-    likelihood = likelihood.dispersed(sample.y, full.left_out, sample.weights)
+    likelihood, found = (
+        sample.dispersed(likelihood, full.left_out),
+        full.evidence > list_length.FINDING,
+    )
 
     search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)
-    left = sample.loss(full.model.likelihood, full.left_out)
-    price = list_length.price_of_a_feature(settings.worth, search.gain, left)
-    longest = settings.longest if np.isinf(constraints.max_features) else constraints.max_features
-    equations = search.path(*((np.inf, -np.inf) if constraints.exact else (longest, price / 3)))
-    lists = [search.features(equation.subset) for equation in equations]
+    equations, chosen = list_length.path_and_choice(search, training, likelihood, settings, found)
+    lists = [search.features(equation.subset) for equation in equations[: chosen + 1 + BEYOND]]
     relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
-    divergences = np.array([e.divergence + search.surcharge(e.form) for e in equations])
-    best = list_length.best_step(divergences, relative_costs, price)
-    chosen = len(lists) - 1 if constraints.exact else best
-    shown = min(chosen + BEYOND, len(lists) - 1)
-    inner = InnerSearches(
-        training, full, likelihood, constraints, relative_costs[: shown + 1], len(lists[shown])
-    )
-    found = inner.evidence > list_length.FINDING
-    if not (found or constraints.exact):
-        chosen = 0
+    inner = InnerSearches(training, full, likelihood, constraints, relative_costs, len(lists[-1]))
 
     taught, order, path = full.teacher.taught(sample), list[int](), []
-    for place, equation in enumerate(equations[: chosen + 1 + BEYOND]):
-        added = [feature for feature in lists[place] if feature not in order]
+    for place, (equation, own) in enumerate(zip(equations, lists, strict=False)):
+        added = [feature for feature in own if feature not in order]
         order += added
-        spread = likelihood.dispersed(sample.y, inner.f[place], sample.weights)
-        model = project(basis_table, order, search.bases_of(equation), spread, taught)
-        names = tuple(basis_table.inputs[feature].name for feature in added)
-        path.append(Step(names, constraints.cost(order), *inner.figures(place), model))
+        bases, spread = search.bases_of(equation), sample.dispersed(likelihood, inner.f[place])
+        model = project(basis_table, order, bases, spread, taught)
+        new, cost = tuple(names[feature] for feature in added), constraints.cost(order)
+        path.append(Step(new, cost, *inner.figures(place), model, tuple(bases)))
 
     step = path[chosen]
     listed = order[: len(step.features)]
     shortlist, left_out = step.model, inner.forecast(chosen, step.model.likelihood)
     if found and len(listed) > 1 and not settings.equation_only:
-        rival = inner.forecast(chosen, step.model.likelihood, seed)
+        rival = inner.forecast(chosen, step.model.likelihood, process=seed)
         if inner.clearly_better(rival, left_out, PROCESS_SHARE):
             spread = likelihood.dispersed(sample.y, rival.mean, sample.weights)
             bases = process_bases(basis_table, full.teacher, listed, taught, seed)
             shortlist = project(basis_table, listed, bases, spread, taught)
-            left_out = inner.forecast(chosen, shortlist.likelihood, seed)
-    too_few = not found and list_length.too_few(likelihood, sample, len(basis_table.inputs))
+            left_out = inner.forecast(chosen, shortlist.likelihood, process=seed)
+    too_few = not found and list_length.too_few(likelihood, sample, len(names))
     if found:
-        is_limited = chosen == len(lists) - 1 and len(listed) < len(basis_table.lines)
+        is_limited = chosen == len(equations) - 1 and len(listed) < len(basis_table.lines)
         reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)
     else:
         reason = list_length.why_nothing(len(listed), too_few)
-    alike = _stand_ins(basis_table, listed)
+    pairs = _stand_ins(basis_table, listed)
+    evidence = evidence_table(training, likelihood, listed, step.bases, pairs)
     return ShortlistFit(
-        full.model, tuple(path), chosen, found, too_few, reason, shortlist, left_out, alike
+        full.model,
+        tuple(path),
+        chosen,
+        found,
+        too_few,
+        reason,
+        shortlist,
+        left_out,
+        tuple((names[own], names[other], r) for own, other, r in pairs if other not in listed),
+        evidence.assign(firm=evidence["firm"] & found),
+        constraints,
+        training,
+        taught,
+        inner,
     )
 
 
-def _stand_ins(basis_table: BasisTable, listed: list[int]) -> tuple[tuple[str, str, float], ...]:
+def _stand_ins(basis_table: BasisTable, listed: list[int]) -> list[tuple[int, int, float]]:
     """For each listed number or two-level category, the others that could take its place."""
     lines = [line for line in basis_table.lines if line.width == 1]
     x = training_design(lines, np.arange(basis_table.rows))[:, 1:]
-    pairs = stand_ins(x, np.array([line.features[0] for line in lines]), listed)
-    names = [item.name for item in basis_table.inputs]
-    return tuple((names[own], names[other], r) for own, other, r in pairs if other not in listed)
+    return stand_ins(x, np.array([line.features[0] for line in lines]), listed)

@@ -1,9 +1,10 @@
 """The search repeated in each inner fold, and judged on the rows that the fold left out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from varsure.equation.model import ShortModel
 from varsure.fitting.assembling import project, terms_at
 from varsure.fitting.bases import Basis, BasisTable
 from varsure.fitting.newton import Sample, fit_intercept
@@ -14,7 +15,10 @@ from varsure.methods.full.stack import FullFit, Teacher
 from varsure.methods.shortlist.constraints import Constraints
 from varsure.methods.shortlist.search import EquationSearch
 
-__all__ = ["InnerSearches", "process_bases"]
+__all__ = ["InnerSearches", "Projection", "process_bases"]
+
+Projection = Callable[[BasisTable, Sequence[int], Sequence[Basis], Likelihood, Sample], ShortModel]
+"""`project`, or another with its arguments."""
 
 
 class InnerSearches:
@@ -35,41 +39,30 @@ class InnerSearches:
         self.losses = np.zeros(shape)
         self.divergences = np.zeros(shape)
         """From the fold's full model, (steps, rows). It holds far less noise than `losses`."""
-        self._full_losses = full.model.likelihood.loss(sample.targets, full.left_out)
+        self._full_losses = sample.losses(full.model.likelihood, full.left_out)
         self._null_losses, self._null_divergences = np.zeros((2, shape[1]))
         self._lists: list[list[tuple[list[int], list[Basis]]]] = []
         for teacher, (fitted, held) in zip(self._teachers, training.folds, strict=True):
             own, unseen = sample.take(fitted), sample.take(held)
-            expected = teacher.taught(unseen).targets
-            floor = teacher.likelihood.loss(expected, teacher.f[held])
+            expected = teacher.taught(unseen)
+            floor = expected.losses(teacher.likelihood, teacher.f[held])
             null = fit_intercept(likelihood, own)
             constant = null(np.ones((len(held), 1)))
-            self._null_losses[held] = null.likelihood.loss(unseen.targets, constant)
-            self._null_divergences[held] = null.likelihood.loss(expected, constant) - floor
+            self._null_losses[held] = unseen.losses(null.likelihood, constant)
+            self._null_divergences[held] = expected.losses(null.likelihood, constant) - floor
             search = EquationSearch(training.basis_table, teacher, likelihood, own, constraints)
             path = search.path(longest, -np.inf)
             reached = np.array([constraints.relative_cost(search.features(s.subset)) for s in path])
             steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
             for place, step in enumerate(steps):
                 f = self.f[place, held] = search.at(step, held)
-                self.losses[place, held] = step.likelihood.loss(unseen.targets, f)
-                self.divergences[place, held] = step.likelihood.loss(expected, f) - floor
+                self.losses[place, held] = unseen.losses(step.likelihood, f)
+                self.divergences[place, held] = expected.losses(step.likelihood, f) - floor
             self._lists.append([(search.features(s.subset), search.bases_of(s)) for s in steps])
 
     @property
-    def evidence(self) -> float:
-        """The nats by which the full model beats the best constant.
-
-        That constant has seen every row. A fold's own could be beaten just by being less sure.
-        """
-        sample = self._training.sample
-        null = fit_intercept(self._likelihood, sample)
-        constant = sample.loss(null.likelihood, null(np.ones((len(sample.y), 1))))
-        return float(constant - sample.weights @ self._full_losses)
-
-    @property
     def gain(self) -> float:
-        """The nats by which the full model expects to."""
+        """The nats by which the full model expects to beat a constant."""
         return max(float(self._training.sample.weights @ self._null_divergences), 1e-12)
 
     def figures(self, step: int) -> tuple[float, float, float, float]:
@@ -80,8 +73,17 @@ class InnerSearches:
         kept = np.clip(1 - weights @ self.divergences[step] / self.gain, 0, 1)
         return float(weights @ losses / weights.sum()), float(noise), float(skill), float(kept)
 
-    def forecast(self, step: int, likelihood: Likelihood, process: int | None = None) -> Forecast:
-        """For every training row: by the step's equation, or given a seed by a Gaussian process."""
+    def forecast(
+        self,
+        step: int,
+        likelihood: Likelihood,
+        projection: Projection = project,
+        process: int | None = None,
+    ) -> Forecast:
+        """For every training row: by the step's equation, or given a seed by a Gaussian process.
+
+        It is for an average site, as a new patient's will be.
+        """
         basis_table, sample = self._training.basis_table, self._training.sample
         parts = []
         for teacher, lists, (fitted, held) in zip(
@@ -90,7 +92,7 @@ class InnerSearches:
             (features, bases), taught = lists[step], teacher.taught(sample.take(fitted))
             if process is not None:
                 bases = process_bases(basis_table, teacher, features, taught, process)
-            model = project(basis_table, features, bases, likelihood, taught)
+            model = projection(basis_table, features, bases, likelihood, taught)
             predictors = model.linear_predictors(terms_at(basis_table, model.terms, held))
             parts.append(Forecast.of(model.likelihood, *predictors))
         order = np.argsort(np.concatenate([held for _, held in self._training.folds]))

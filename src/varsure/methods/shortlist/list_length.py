@@ -4,36 +4,52 @@ import numpy as np
 
 from varsure.core.names import counted
 from varsure.fitting.newton import Sample, fit_intercept
+from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
 from varsure.methods.shortlist.constraints import Constraints
+from varsure.methods.shortlist.evidence import noise_chances, z_values
+from varsure.methods.shortlist.search import CHANCE_NATS, Equation, EquationSearch
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
-__all__ = ["FINDING", "best_step", "price_of_a_feature", "too_few", "why_nothing", "why_this_list"]
+__all__ = ["FINDING", "path_and_choice", "too_few", "why_nothing", "why_this_list"]
 
 FINDING = np.log(100)
 """Nats by which the full model's left-out predictions must beat a constant's. Folds share their
 training rows, so noise passes a likelihood ratio of 10 in about one study of 12."""
-CAUTION = 0.5
-"""The standard errors that are added to a list's expected loss."""
 
 
-def price_of_a_feature(worth: float, gain: float, left: float) -> float:
-    """The share `worth` of the full model's gain, or down to a quarter of that where the full
-    model has little loss `left`: there a small gain is a large part of the errors.
+def path_and_choice(
+    search: EquationSearch,
+    training: Training,
+    likelihood: Likelihood,
+    settings: ShortlistSettings,
+    found: bool,
+) -> tuple[list[Equation], int]:
+    """The step with the least divergence from the full model, plus the price of its features.
+
+    A feature of average cost must bring the share `worth` of the full model's gain. On top of that
+    it pays `CHANCE_NATS` for each linear predictor, times the chance that it is noise.
     """
-    return worth * float(np.clip(2.5 * left, gain / 4, gain))
-
-
-def best_step(divergences: np.ndarray, relative_costs: np.ndarray, price: float) -> int:
-    """The step with the least loss against the full model, plus the `price` of its relative cost.
-
-    A divergence of D nats is what the list is expected to lose over as many new patients as there
-    are training ones, with a standard error near √(2D). So the fewer the patients, the more a
-    list must keep. After a finding, the empty list is no answer.
-    """
-    expected = np.maximum(divergences, 0)
-    totals = expected + CAUTION * np.sqrt(2 * expected) + price * relative_costs
-    first = int(not relative_costs[0] and len(relative_costs) > 1)
-    return first + int(np.argmin(totals[first:]))
+    constraints, price = search.constraints, settings.worth * search.gain
+    if constraints.exact:
+        path = search.path(np.inf, -np.inf)
+        return path, len(path) - 1
+    most = constraints.max_features
+    path = search.path(settings.longest if np.isinf(most) else most, price)
+    if not found:
+        return path, 0
+    # Noise bears on the outcome neither alone nor beside the others.
+    beside = z_values(training.basis_table, likelihood, training.sample, search.bases_of(path[-1]))
+    doubts = (
+        CHANCE_NATS * likelihood.predictors * np.fmin(search.noise_chances, noise_chances(beside))
+    )
+    totals = []
+    for step in path:
+        listed = search.features(step.subset)
+        total = price * constraints.relative_cost(listed) + doubts[listed].sum()
+        # After a finding, the empty list is no answer.
+        totals.append(total + step.divergence + search.surcharge(step.form) if listed else np.inf)
+    return path, int(np.argmin(totals))
 
 
 def too_few(likelihood: Likelihood, sample: Sample, features: int) -> bool:
@@ -42,7 +58,7 @@ def too_few(likelihood: Likelihood, sample: Sample, features: int) -> bool:
     """
     null = fit_intercept(likelihood, sample)
     f = null(np.ones((len(sample.y), 1)))
-    information = sample.derivatives(null.likelihood.dispersed(sample.y, f, sample.weights), f)[1]
+    information = sample.derivatives(sample.dispersed(null.likelihood, f), f)[1]
     gain = information.sum(axis=0).max() * likelihood.unit**2 / 2
     return bool(gain < 1.5 * (FINDING + np.log(features)))
 

@@ -8,25 +8,27 @@ import numpy as np
 
 from varsure.fitting.assembling import PROJECTION_VARIANCE
 from varsure.fitting.bases import Basis, BasisTable, training_design
-from varsure.fitting.newton import Fit, Sample, fit_intercept, fit_penalised, information_matrix
+from varsure.fitting.newton import Fit, Sample, fit_intercept, fit_penalised
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import marginal_scores, spans
+from varsure.methods.full.process import spans
+from varsure.methods.full.scores import excess_scores
 from varsure.methods.full.stack import Teacher
 from varsure.methods.shortlist.constraints import Constraints
+from varsure.methods.shortlist.evidence import noise_chances, z_values
+from varsure.methods.shortlist.expansion import Expansion, expanded, explained
 from varsure.selection.projectable import Candidate, Projectable
 from varsure.selection.searches import additions, ascent
 from varsure.selection.units import Subset
 
-__all__ = ["Equation", "EquationSearch"]
+__all__ = ["CHANCE_NATS", "Equation", "EquationSearch"]
 
 POOL = 80
 """The units that a search chooses among, on a table that has more."""
-TERM_NATS = 0.5
+CHANCE_NATS = 0.7
+"""The price of a coefficient that may be chance. An idle one gains half a nat on average."""
 TERM_SHARE = 0.003
-"""A column beyond the features' lines must bring the larger of so many nats and this share of
-the full model's gain."""
-FREE_LEVELS = 4
-"""A category's further columns pay that price too, since they can fit whatever is left."""
+"""Of the full model's gain. A curve or a product must bring this for each column too, or a long
+table's equation would hold every one that there is."""
 TRIES = 2
 SEARCH_ROWS = 20_000
 """A search sees no more, since the full model's targets hold little noise."""
@@ -56,6 +58,8 @@ class EquationSearch(Projectable[Equation]):
         constraints: Constraints,
     ) -> None:
         super().__init__(constraints.units)
+        self.noise_chances = noise_chances(z_values(basis_table, likelihood, sample))
+        """Of each feature, by its own association with the outcome."""
         if len(sample.rows) > SEARCH_ROWS:
             sample = _thinned(sample)
         self.constraints, self.teacher, self.sample = constraints, teacher, teacher.taught(sample)
@@ -64,7 +68,8 @@ class EquationSearch(Projectable[Equation]):
         f = self._null(np.ones((len(sample.rows), 1)))
         self.gain = max(self.sample.loss(self._null.likelihood, f) - self._floor, 1e-12)
         """What the full model gains over no features, in nats over the sample."""
-        self._price = max(TERM_NATS * likelihood.predictors, TERM_SHARE * self.gain)
+        self._doubt = CHANCE_NATS * likelihood.predictors
+        self._price = max(self._doubt, TERM_SHARE * self.gain)
 
         self._relevance = self.units.totals(teacher.process.relevance(len(basis_table.inputs)))
         self.pool = constraints.offered if constraints.exact else self._pool(basis_table, f)
@@ -81,7 +86,7 @@ class EquationSearch(Projectable[Equation]):
                 self._of_feature[feature].append(place)
         self._columns = spans(self.bases)
         self._x = training_design(self.bases, sample.rows)
-        self._expansion: tuple[Equation, np.ndarray, np.ndarray] | None = None
+        self._expansion: tuple[Equation, list[Expansion]] | None = None
 
     def path(self, longest: float, negligible: float) -> list[Equation]:
         """Add what gains most for its cost, up to `longest` features or until three steps in a
@@ -107,8 +112,9 @@ class EquationSearch(Projectable[Equation]):
         return fit(training_design(self.bases_of(equation), rows))
 
     def surcharge(self, form: Form) -> float:
-        """For categories of many levels, whose divergence on the fitted rows flatters them."""
-        return self._price * sum(max(self.bases[place].width - FREE_LEVELS, 0) for place in form)
+        """For a category's further levels, which can fit whatever is left, if it may be noise."""
+        lines = (self.bases[place] for place in form if self.bases[place].part == "line")
+        return self._doubt * sum((b.width - 1) * self.noise_chances[b.features[0]] for b in lines)
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance
@@ -140,7 +146,7 @@ class EquationSearch(Projectable[Equation]):
         """
         alone = np.zeros(len(basis_table.inputs))
         varying = [line.features[0] for line in basis_table.lines]
-        alone[varying] = marginal_scores(basis_table.lines, self.sample, self._null.likelihood, f)
+        alone[varying] = excess_scores(basis_table.lines, self.sample, self._null.likelihood, f)
         strengths = -np.array([self._relevance, self.units.totals(alone)])
         ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
         usable = self.constraints.offered & set(self.units.of_feature[varying].tolist())
@@ -228,20 +234,17 @@ class EquationSearch(Projectable[Equation]):
         For an added basis that is the score test, and for a dropped one Wald's.
         """
         if self._expansion is None or self._expansion[0] is not start:
-            likelihood, predictors = start.likelihood, start.likelihood.predictors
-            f = Fit(likelihood, start.parameters)(self._x)
-            score, information = self.sample.derivatives(likelihood, f)
-            matrix = information_matrix(self._x, information)
-            pull = (self._x.T @ score).ravel() + matrix @ start.parameters.ravel()
-            ridge = np.full(len(pull), 1 / (PROJECTION_VARIANCE * likelihood.unit**2))
-            ridge[:predictors] *= 1e-3
-            self._expansion = start, matrix + np.diag(ridge), pull
+            self._expansion = (
+                start,
+                expanded(Fit(start.likelihood, start.parameters), self._x, self.sample),
+            )
+        parts = self._expansion[1]
+        predictors = len(parts[0][1]) // self._x.shape[1]
         forms = [start.form, *forms]
         shared = frozenset.intersection(*forms)
-        predictors = start.likelihood.predictors
         always = [*range(predictors), *self._places(shared, predictors)]
         own = [self._places(form - shared, predictors) for form in forms]
-        values = [self._charge(f) for f in forms] - _explained(*self._expansion[1:], always, own)
+        values = [self._charge(form) for form in forms] - explained(parts, always, own)
         return start.value + values[1:] - values[0]
 
     def _columns_of(self, form: Form) -> list[int]:
@@ -257,20 +260,3 @@ def _thinned(sample: Sample) -> Sample:
     places = np.random.default_rng(0).permutation(len(sample.rows))[:SEARCH_ROWS]
     few = sample.take(np.sort(places))
     return replace(few, weights=few.weights * sample.weights.sum() / few.weights.sum())
-
-
-def _explained(
-    matrix: np.ndarray, pull: np.ndarray, always: list[int], sets: Sequence[list[int]]
-) -> np.ndarray:
-    """How far freeing each set, beyond those `always` free, lowers βᵀ matrix β / 2 - pullᵀ β."""
-    used = np.array(sorted(set(chain(*sets))), dtype=int)
-    across = matrix[always][:, used]
-    slopes = np.linalg.solve(matrix[always][:, always], across)
-    schur, rest = matrix[used][:, used] - across.T @ slopes, pull[used] - pull[always] @ slopes
-    sizes, explained = np.array([len(own) for own in sets]), np.zeros(len(sets))
-    for size in np.unique(sizes[sizes > 0]):
-        alike = np.flatnonzero(sizes == size)
-        places = np.searchsorted(used, [sets[i] for i in alike])
-        steps = np.linalg.solve(schur[places[:, :, None], places[:, None]], rest[places, None])
-        explained[alike] = (steps[:, :, 0] * rest[places]).sum(axis=1) / 2
-    return explained

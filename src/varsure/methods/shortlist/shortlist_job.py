@@ -1,4 +1,4 @@
-"""The job of `full` and `shortlist` in a study."""
+"""The job of `full`, `shortlist` and `points` in a study."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,16 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import join_features
+from varsure.equation.card import card_table, risk_table
 from varsure.equation.model import ShortModel
-from varsure.equation.publishing import coefficient_table, effects_table
+from varsure.equation.publishing import coefficient_table, contrast_table, effects_table
+from varsure.fitting.assembling import exposing_features, site_table
+from varsure.likelihoods import Survival
 from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows, trace_rows
-from varsure.methods.shortlist.constraints import Constraints, ListRequest
+from varsure.methods.points.fitting import card_of, left_out_card
+from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
+from varsure.methods.shortlist.hazards import proportional_hazards
 from varsure.methods.shortlist.inference import predict, store
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.outcomes.cases import Prediction
@@ -22,57 +27,87 @@ __all__ = ["run"]
 
 logger = logging.getLogger(__name__)
 
+Models = dict[str, ShortModel]
+Tables = Iterator[tuple[str, pd.DataFrame]]
 
-def run(folds: Sequence[Fold], settings: ShortlistSettings, request: ListRequest) -> MethodResult:
+
+def run(
+    folds: Sequence[Fold],
+    settings: ShortlistSettings,
+    request: ListRequest,
+    with_card: bool = False,
+) -> MethodResult:
     parts: dict[str, list[pd.DataFrame]] = {}
-    models = {}
+    stored, final = {}, None
     for fold in folds:
         if fold.split == FINAL:
-            fold = fold.on_all_rows()
-        fit = fit_shortlist(
-            fold.table_train,
-            fold.y_train,
-            fold.outcome.likelihood(fold.y_train),
-            patients=fold.train_patients,
-            weights=fold.train_weights,
-            request=request,
-            settings=settings,
-            seed=fold.seed,
-        )
+            fold = fold.on_all_rows(tested=True)
+        # A test table scores the very model that is saved.
+        fit, models = final if final and fold.external else _fit(fold, settings, request, with_card)
         logger.info("Shortlist, %s: %s", fold.name, fit.reason)
         parts.setdefault("shortlist_steps", []).append(_steps(fit).assign(split=fold.split))
         if fold.split == FINAL:
-            models = _stored(fold, fit, request)
-        for name, rows in (_published if fold.split == FINAL else _tables)(fold, fit):
+            final = fit, models
+            stored = {name: _stored(fold, fit, name, model) for name, model in models.items()}
+        for name, rows in (_published if fold.split == FINAL else _tables)(fold, fit, models):
             parts.setdefault(name, []).append(rows)
     tables = {name: pd.concat(rows, ignore_index=True) for name, rows in parts.items()}
-    return MethodResult(tables, models)
+    return MethodResult(tables, stored)
 
 
-def _stored(fold: Fold, fit: ShortlistFit, request: ListRequest) -> dict[str, StoredModel]:
-    constraints = Constraints.of(request, fold.feature_names)
-    names, listed = np.array(fold.feature_names, dtype=object), set(fit.shortlist.features)
+def _fit(
+    fold: Fold, settings: ShortlistSettings, request: ListRequest, with_card: bool
+) -> tuple[ShortlistFit, Models]:
+    fit = fit_shortlist(
+        fold.table_train,
+        fold.y_train,
+        fold.outcome.likelihood(fold.y_train),
+        patients=fold.train_patients,
+        weights=fold.train_weights,
+        sites=fold.train_sites,
+        request=request,
+        settings=settings,
+        seed=fold.seed,
+    )
+    models = {"shortlist": fit.shortlist, "equation": fit.equation}
+    return fit, models | ({"points": card_of(fit)} if with_card else {})
+
+
+def _stored(fold: Fold, fit: ShortlistFit, method: str, model: ShortModel) -> StoredModel:
+    constraints, training, listed = fit.constraints, fit.training, list(model.features)
+    names = np.array(fold.feature_names, dtype=object)
     facts = {
         "size_reason": fit.reason,
         "found": bool(fit.found),
         "too_few": bool(fit.too_few),
-        "is_equation": fit.shortlist.is_equation,
+        "is_equation": model.is_equation,
         "forced": names[constraints.required].tolist(),
-        "stand_ins": [list(pair) for pair in fit.stand_ins],
-        "costs": {
-            n: float(c) for n, c in zip(names, constraints.units.costs, strict=True) if n in listed
-        },
-        "panels": [
+        "stand_ins": [list(pair) for pair in fit.stand_ins if pair[0] in listed],
+        "evidence": fit.evidence[fit.evidence["feature"].isin(listed)].to_dict("records"),
+        "lacking": _lacking(fit, listed),
+        "exposes": exposing_features(model if model.is_equation else fit.equation, training),
+    }
+    if method != "points":
+        costs = zip(names, constraints.units.costs, strict=True)
+        facts["costs"] = {name: float(cost) for name, cost in costs if name in listed}
+        facts["panels"] = [
             [cost, own]
             for cost, members in constraints.panels
-            if (own := sorted(listed & set(names[list(members)])))
-        ],
-    }
-    left_out = {name: getattr(fit.left_out, name) for name in ("parameters", "mean", "covariance")}
-    return {
-        method: replace(store(model, fold.feature_names, **facts), left_out=left_out)
-        for method, model in {"shortlist": fit.shortlist, "equation": fit.equation}.items()
-    }
+            if (own := sorted(set(listed) & set(names[list(members)])))
+        ]
+    forecast = left_out_card(fit) if method == "points" else fit.left_out
+    left_out = {name: getattr(forecast, name) for name in ("parameters", "mean", "covariance")}
+    return replace(store(model, fold.feature_names, **facts), left_out=left_out)
+
+
+def _lacking(fit: ShortlistFit, listed: list[str]) -> dict[str, list[str]]:
+    """The sites at which most rows have no value, for each feature that has any."""
+    training = fit.training
+    if training.sample.sites is None:
+        return {}
+    sites = np.array(training.site_names, dtype=object)
+    lacks = training.basis_table.missing[listed].groupby(training.sample.sites).mean() > 0.5
+    return {name: sites[lacks[name]].tolist() for name in listed if lacks[name].any()}
 
 
 def _steps(fit: ShortlistFit) -> pd.DataFrame:
@@ -89,8 +124,15 @@ def _steps(fit: ShortlistFit) -> pd.DataFrame:
     )
 
 
-def _published(fold: Fold, fit: ShortlistFit) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "equation", coefficient_table(fit.equation, fold.outcome.names or None)
+def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
+    names, equation = fold.outcome.names or None, fit.equation
+    verdict = {"method": list(models), "found": bool(fit.found), "too_few": bool(fit.too_few)}
+    yield "finding", pd.DataFrame(verdict)
+    listed = [fold.feature_names.index(name) for name in equation.features]
+    left_out = Prediction.of(fit.left_out, fold.selecting(listed))
+    yield "left_out", prediction_rows("shortlist", fold, left_out)
+    yield "equation", coefficient_table(equation, names)
+    yield "contrasts", contrast_table(equation, names)
     effects = effects_table(fit.shortlist)
     if "class" in effects:
         effects["class"] = np.array(fold.outcome.classes, dtype=object)[effects["class"]]
@@ -98,16 +140,34 @@ def _published(fold: Fold, fit: ShortlistFit) -> Iterator[tuple[str, pd.DataFram
     is_level = effects["value"].map(lambda value: isinstance(value, str)).astype(bool)
     level, number = effects["value"].where(is_level), effects["value"].mask(is_level)
     yield "effects", effects.assign(value=number.astype(float), level=level)
+    if fold.train_sites is not None:
+        yield "site_intercepts", site_table(equation, fit.training)
+    if isinstance(equation.likelihood, Survival):
+        bases = fit.path[fit.chosen].bases
+        yield "proportional_hazards", proportional_hazards(fit.training, equation.likelihood, bases)
+    if "points" in models:
+        yield "points", card_table(models["points"])
+        yield "points_risk", risk_table(models["points"])
 
 
-def _tables(fold: Fold, fit: ShortlistFit) -> Iterator[tuple[str, pd.DataFrame]]:
+def _tables(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
     def tested(model: ShortModel) -> Prediction:
         return predict(store(model, fold.feature_names), fold.table_test)
 
     full = Prediction.of(fit.full.predict(fold.table_test), fold.selecting())
     yield "predictions", prediction_rows("shortlist", fold, tested(fit.shortlist))
+    if "points" in models:
+        yield "predictions", prediction_rows("points", fold, tested(models["points"]))
     yield "predictions", prediction_rows("full", fold, full)
     yield "further_predictions", prediction_rows("equation", fold, tested(fit.equation))
+    chosen = trace_rows("shortlist", fold, 0, tested(fit.equation))
+    # There is such a table even where no feature could be tried.
+    yield "without", chosen[:0].assign(feature="")
     for step in fit.path:
         rows = trace_rows("shortlist", fold, len(step.features), tested(step.model))
         yield "trace", rows.assign(cost=step.cost)
+        for names in sorted({step.added, *((name,) for name in step.added)} - {()}):
+            for level, model in enumerate(fit.without_and_with(step, names)):
+                is_chosen = model is fit.equation
+                rows = chosen if is_chosen else trace_rows("shortlist", fold, 0, tested(model))
+                yield "without", rows.assign(level=float(level), feature=join_features(names))

@@ -1,0 +1,42 @@
+"""What follows from predicting a risk by one horizon, where follow-up runs on past it.
+
+Effects often fade with time. One hazard ratio for all follow-up then understates the early ones.
+Other outcomes pass through these functions unchanged.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from varsure.fitting.newton import Sample
+from varsure.likelihoods import Likelihood, Survival
+from varsure.outcomes.censoring import horizon_weights
+
+__all__ = ["focused", "prediction_loss"]
+
+LATE = 0.1
+"""The most weight that goes to the time after the horizon: enough to set its baseline hazards."""
+
+
+def focused(likelihood: Likelihood, sample: Sample) -> Sample:
+    """With the weight of its events moved to the intervals up to the horizon."""
+    if not isinstance(likelihood, Survival):
+        return sample
+    is_early = np.array(likelihood.edges[1:]) <= likelihood.horizon
+    events = (sample.weights @ sample.targets).reshape(-1, len(is_early))[1:].sum(axis=0)
+    early = events[is_early].sum() / (events.sum() or 1)
+    if not 0 < early < 1 - LATE:
+        return sample
+    factors = np.where(is_early, (1 - LATE) / early, LATE / (1 - early))
+    return replace(sample, targets=sample.targets * np.tile(factors, 1 + likelihood.causes))
+
+
+def prediction_loss(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> float:
+    """The log loss of the risk by the horizon, weighted for censoring."""
+    if not isinstance(likelihood, Survival):
+        return sample.loss(likelihood, f)
+    time, event = sample.y.T
+    risk = likelihood.value(likelihood.parameters(sample.at(f))).clip(1e-9, 1 - 1e-9)
+    happened = (time <= likelihood.horizon) & (event == likelihood.cause)
+    weights = horizon_weights(time, event, sample.weights, likelihood.horizon)
+    return float(-weights @ np.log(np.where(happened, risk, 1 - risk)))

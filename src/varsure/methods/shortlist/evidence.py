@@ -1,0 +1,99 @@
+"""The chance that a feature is noise, judged on the real outcomes beside every feature searched.
+
+Each feature gets one test, as a z. A share of the features is taken to have z ~ N(0, s²), and the
+others N(0, 1). That share and s are averaged over, by their evidence. The result is Efron's local
+false discovery rate: among many idle features, it takes a larger z to be believed.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, expit, ndtri, softmax
+
+from varsure.fitting.assembling import PROJECTION_VARIANCE
+from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.newton import Fit, Sample, fit_penalised
+from varsure.fitting.training import Training
+from varsure.likelihoods import Likelihood
+from varsure.methods.full.process import spans
+from varsure.methods.full.scores import excess_scores
+
+__all__ = ["evidence_table", "noise_chances", "z_values"]
+
+FIRM = 0.15
+"""The greatest chance of being noise that a firm feature has. Most have far less."""
+SURE = 12.0
+"""A larger z counts as this one, lest a single huge effect set the scale for all."""
+_SHARES = expit(np.linspace(-10, 4, 29))[:, None, None]
+_SPREADS = np.geomspace(1.5, 30, 12)[:, None]
+
+
+def noise_chances(z: np.ndarray) -> np.ndarray:
+    """Under a uniform prior on the share of real effects. It is 1 where z is NaN."""
+    tested, chances = ~np.isnan(z), np.ones(len(z))
+    factors = np.exp(z[tested] ** 2 * (1 - _SPREADS**-2) / 2) / _SPREADS
+    noise = (1 - _SHARES) / (1 - _SHARES + _SHARES * factors)
+    evidence = np.log((1 - _SHARES) / noise).sum(axis=2, keepdims=True)
+    chances[tested] = (softmax(evidence + np.log(_SHARES * (1 - _SHARES))) * noise).sum((0, 1))
+    return chances
+
+
+def evidence_table(
+    training: Training,
+    likelihood: Likelihood,
+    listed: Sequence[int],
+    bases: Sequence[Basis],
+    pairs: Sequence[tuple[int, int, float]],
+) -> pd.DataFrame:
+    """`pairs` are stand-ins. The data cannot say which of two matters, so both count as one."""
+    basis_table, ranked = training.basis_table, sorted(pairs, key=lambda pair: -abs(pair[2]))
+    mates = {own: [other for first, other, _ in ranked if first == own] for own in listed}
+    z = z_values(basis_table, likelihood, training.sample, bases)
+    if any(other in listed for _, other, _ in pairs):
+        z = np.fmax(z, z_values(basis_table, likelihood, training.sample, bases, mates))
+    # Where nearly all features tell, a weak one probably does too, but that does not make it firm.
+    firm = (noise_chances(z) <= FIRM) & (z > ndtri(0.975))
+    names = [item.name for item in basis_table.inputs]
+    rows = [(names[f], firm[f], names[mates[f][0]] if mates[f] else "") for f in listed]
+    return pd.DataFrame(rows, columns=["feature", "firm", "stand_in"]).astype({"firm": bool})
+
+
+def z_values(
+    basis_table: BasisTable,
+    likelihood: Likelihood,
+    sample: Sample,
+    bases: Sequence[Basis] = (),
+    mates: Mapping[int, Collection[int]] | None = None,
+) -> np.ndarray:
+    """For each feature, what it adds to an unshrunk fit on `bases`, or NaN if it never varies.
+
+    A feature outside them gets a score test. One within gets the likelihood ratio of leaving it
+    out, which unlike Wald's test grows as the outcome is separated. Its `mates` leave with it.
+    """
+    x = training_design(bases, sample.rows)
+    fit = fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
+    if likelihood.has_dispersion:
+        fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
+        fit = fit_penalised(fit, x, sample, PROJECTION_VARIANCE)
+    lines, predictors = basis_table.lines, likelihood.predictors
+    statistics, freedom = np.full((2, len(basis_table.inputs)), np.nan)
+    varying = [line.features[0] for line in lines]
+    freedom[varying] = [line.width * predictors for line in lines]
+    statistics[varying] = freedom[varying] + excess_scores(lines, sample, fit.likelihood, fit(x), x)
+    loss, columns = sample.loss(fit.likelihood, fit(x)), spans(bases)
+    for feature in {feature for basis in bases for feature in basis.features}:
+        leaving = {feature, *(mates or {}).get(feature, ())}
+        staying = [
+            own for b, own in zip(bases, columns, strict=True) if leaving.isdisjoint(b.features)
+        ]
+        kept = [0, *(column for own in staying for column in own)]
+        start = Fit(fit.likelihood, fit.coefficients[kept])
+        less = fit_penalised(start, x[:, kept], sample, PROJECTION_VARIANCE, 0.01)
+        statistics[feature] = 2 * (sample.loss(less.likelihood, less(x[:, kept])) - loss)
+        freedom[feature] = (x.shape[1] - len(kept)) * predictors
+    if likelihood.has_dispersion:
+        # Fitted rows understate the spread.
+        statistics *= max(1 - x.shape[1] / len(x), 0)
+    return np.minimum(-ndtri(chdtrc(freedom, np.maximum(statistics, 0)) / 2), SURE)

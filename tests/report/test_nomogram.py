@@ -128,11 +128,11 @@ def test_products_give_way_to_the_least_squares_additive_equation_and_it_says_so
     assert "additive" not in " ".join(drawn(model_of(Binary()), BINARY))
 
 
-def test_rulers_bear_the_codebooks_words_and_cover_the_studys_range():
+def test_rulers_bear_the_codebooks_words_and_end_a_little_beyond_the_studys_range():
     codebook = Codebook({"lab": Entry("Urea", "mg/L"), "ward": Entry(levels={"a": "Acute"})})
     rulers = drawn(model_of(Binary()), BINARY, codebook, "death", {"lab": (0.5, 30)})
     assert "Nomogram of the equation: death" in rulers and "Acute (0)" in rulers["ward"]
-    assert numbers(rulers["Urea (mg/L)"])[0, [0, -1]].tolist() == [0.5, 30]
+    assert numbers(rulers["Urea (mg/L)"])[0, [0, -1]].tolist() == [0.3, 50]
 
 
 def test_it_warns_where_a_point_is_too_coarse_to_read():

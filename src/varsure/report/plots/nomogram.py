@@ -23,6 +23,8 @@ __all__ = ["nomogram"]
 
 MOST_SUMS, MOST_FEATURES = 4, 40
 GRID = 801
+BEYOND = np.array([0.1, 0.25])
+"""A ruler ends at a round number within these shares of the range's width past it."""
 FLAT = 1.0
 """A turn in a curve of fewer points than this gets no ruler of its own."""
 COARSE = 0.15
@@ -98,6 +100,12 @@ def _within(item: Input, ranges: Mapping[str, tuple[float, float]]) -> Input:
     low, high = ranges.get(item.name, (math.nan, math.nan))
     if isinstance(item, Category) or item.two_valued or not low < high:
         return item
+    if not (float(low).is_integer() and float(high).is_integer() and high - low < 10):
+        # A shared range stops short of the extreme patients, unless it is of a few grades.
+        is_skewed = low > 0 and item.typical < low + (high - low) / 4
+        ends = np.log([low, high]) if is_skewed else np.array([low, high])
+        further = ends[:, None] + np.ptp(ends) * np.array([-BEYOND[::-1], BEYOND])
+        low, high = (roundest(*pair) for pair in (np.exp(further) if is_skewed else further))
     return replace(item, low=max(item.low, low), high=min(item.high, high))
 
 
@@ -225,7 +233,7 @@ def _round_ones(values: np.ndarray, across: np.ndarray) -> list[tuple[float, str
     straight = np.interp(values, values[[0, -1]], along[[0, -1]])
     if abs(along - straight).max() < along[-1] / 8:
         # Even steps are the easiest to read between.
-        inches = 0.2 + 0.06 * len(_label(roundest(values[-1] - np.ptp(values) / 20, values[-1])))
+        inches = 0.09 + 0.065 * len(_label(roundest(values[-1] - np.ptp(values) / 20, values[-1])))
         steps = MaxNLocator(max(int(along[-1] / inches), 2), steps=[1, 2, 5, 10])
         ticks = steps.tick_values(values[0], values[-1])
         return [(float(f"{v:.12g}"), _label(v)) for v in ticks if values[0] <= v <= values[-1]]

@@ -26,6 +26,7 @@ _HOMES = {
     "deferral_curve": "evaluation.deferral",
     "load": "estimators.loaded",
     "update": "updating.api",
+    "validate": "validation.api",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from varsure.commands import analyze, ask, export, inspect, predict, rebuild
+from varsure.commands import analyze, ask, export, inspect, pool, predict, rebuild, update, validate
 from varsure.core.arguments import Parser
 from varsure.core.errors import VarsureError
 
@@ -17,6 +17,9 @@ _COMMANDS = {
     "analyze": (analyze, "run a study on your own table"),
     "predict": (predict, "predict for new patients with a saved model"),
     "ask": (ask, "interview for one patient with a saved model"),
+    "validate": (validate, "score a model, as it is, on another table"),
+    "update": (update, "adapt a model to another hospital's patients"),
+    "pool": (pool, "combine several hospitals' validations"),
     "export": (export, "write a model in R, Python, SQL or Excel"),
     "rebuild": (rebuild, "rebuild the results of both papers"),
 }

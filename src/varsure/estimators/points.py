@@ -1,0 +1,69 @@
+"""The points card as scikit-learn estimators."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+
+from varsure.core.errors import InputError
+from varsure.equation import card
+from varsure.equation.model import ShortModel
+from varsure.estimators.shortlist import ShortlistClassifier, ShortlistSurvival, _Shortlist
+from varsure.likelihoods import Likelihood
+from varsure.methods.points.fitting import card_of
+from varsure.methods.points.projection import MOST_FEATURES
+from varsure.methods.shortlist.fitting import ShortlistFit
+
+__all__ = ["PointsClassifier", "PointsSurvival"]
+
+
+class _Points(_Shortlist):
+    def total(self, X: Any) -> np.ndarray:
+        """Each patient's points. A gap or an unseen level scores as `missing` does."""
+        table = self._listed(X)
+        return card.total(self.model_, table)
+
+    def _models(self, fit: ShortlistFit) -> tuple[ShortModel, ShortModel]:
+        model = card_of(fit)
+        self.card_, self.risks_ = card.card_table(model), card.risk_table(model)
+        return model, model
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class PointsClassifier(_Points, ShortlistClassifier):
+    """`ShortlistClassifier` for two classes, projected further onto bands and whole numbers.
+
+    Attributes
+    ----------
+    card_
+        A DataFrame of `feature, condition, points`. A gap's `condition` is `missing`.
+    risks_
+        A DataFrame of `total, prediction`: each total's probability of the second class.
+    """
+
+    max_features: int | None = MOST_FEATURES
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
+        y, likelihood, names = super()._outcome(y)
+        if len(names) > 2:
+            raise InputError(
+                f"Only binary classification is supported. y has {len(names)} classes, and a card "
+                "gives one risk: join them into two, or use ShortlistClassifier."
+            )
+        return y, likelihood, names
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class PointsSurvival(_Points, ShortlistSurvival):
+    """`PointsClassifier`'s twin for a time to an event, as `ShortlistSurvival` takes it.
+
+    The points are chosen for the risk of `cause` by the horizon, which `risks_` holds.
+    """
+
+    max_features: int | None = MOST_FEATURES

@@ -52,7 +52,10 @@ def validation_answer(validation: Validation, tables: Tables) -> str:
                 _against_existing(validation, tables),
                 words.calibration_words(summary, method, outcome) or _classes(validation, tables),
             ],
-            "Is it of use": [_use(validation, tables), _referral(validation, summary)],
+            "Is it of use" if outcome.positive else "Whom it refers": [
+                _use(validation, tables),
+                *_referral(validation, summary),
+            ],
             "What to do": [_size(validation, summary), _advice(validation, tables)],
         }
     )
@@ -139,11 +142,20 @@ def _against_existing(validation: Validation, tables: Tables) -> str:
     return f"{name}: {number(theirs.value, 2)}, {verdict}."
 
 
+def _class_faults(by_class: pd.DataFrame, least: float = 0.0) -> dict[str, pd.Series]:
+    rows = by_class.query("metric == 'observed_to_expected'")
+    is_sizeable = abs(rows["value"] - 1) >= least
+    return {
+        "too high": is_sizeable & (rows["high"] < 1),
+        "too low": is_sizeable & (rows["low"] > 1),
+    }
+
+
 def _classes(validation: Validation, tables: Tables) -> str:
     """With more than two classes, those that are predicted too often or too seldom."""
     rows, dataset = tables["by_class"].query("metric == 'observed_to_expected'"), validation.cohort
     names = rows["class"].map(lambda label: dataset.codebook.level(dataset.target, label))
-    faults = {"too high": rows["high"] < 1, "too low": rows["low"] > 1}
+    faults = _class_faults(rows)
     said = [f"{fault} for {listed(names[found])}" for fault, found in faults.items() if found.any()]
     verdict = ", and ".join(said) or "not clearly too high or too low for any class"
     return f"Its probabilities are {verdict}."
@@ -174,21 +186,22 @@ def _pooled_use(shared: SharedFile, tables: Tables) -> str:
     )
 
 
-def _referral(validation: Validation, summary: pd.DataFrame) -> str:
+def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
     if not (saved := validation.saved) or not validation.is_at_own_horizon:
-        return ""
+        return []
     scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
     here = share(scores["referred"].value)
     said = "It has no referral rule." + f" It refers {here} as doubtful." * (here != share(0))
     if rule.patients:
         said = f"It refers {here} of patients here, and {share(rule.referred)} at development."
-    if "missed" not in scores:
-        return said
-    acts = percent(validation.threshold or 0.5)
-    return (
-        f"{said} It misses {share(scores['missed'].value)} of the events (given a risk below "
-        f"{acts}, and not referred)."
-    )
+    if "missed" in scores:
+        said += (
+            f" It misses {share(scores['missed'].value)} of the events (given a risk below "
+            f"{percent(validation.threshold or 0.5)}, and not referred)."
+        )
+    # The ranking that is judged is the rule's only at the rule's own threshold.
+    is_judged = rule.patients and rule.acts_at == validation.threshold
+    return [said, words.referral_words(summary, validation.method) if is_judged else ""]
 
 
 def _is_tiny(validation: Validation) -> bool:
@@ -219,7 +232,12 @@ def _advice(validation: Validation, tables: Tables) -> str:
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."
     if found is None:
-        return ""
+        is_off = any(
+            each.any() for each in _class_faults(tables["by_class"], _SMALL_SHIFT).values()
+        )
+        return (
+            "Recalibrate it before use." if is_off else "Nothing shows that it needs much change."
+        )
     can_update = validation.saved and outcome.task in _UPDATED and method in validation.saved.shorts
     how = (
         "Update it before use, with varsure update." if can_update else "Recalibrate it before use."

@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.tables.reading.grid import Table
-from varsure.tables.reading.patients import read_ids
 from varsure.tables.reading.times import Times
 from varsure.tables.table_settings import TableSettings
 
@@ -31,18 +29,23 @@ def check_not_intervals(
     stop, starts = times.values, numbers
     if times.begin is not None:
         stop, starts = times.begin + stop, {str(settings.start): times.begin}
+    orders = []
+    for column in {*ids, next(iter(table.columns))}:
+        patients = (
+            table.columns[column].dictionary_encode(null_encoding="encode").indices.to_numpy()
+        )
+        order = np.lexsort((stop, patients))
+        is_later = np.diff(patients[order]) == 0
+        orders.append((order[:-1][is_later], order[1:][is_later]))
     for name, start in starts.items():
         if np.mean(start <= stop) < 0.98 or np.mean(start < stop) < 0.8:
             continue
-        chains = [(start[1:] > start.min(), start[1:] - stop[:-1])]
-        for column in {*ids, next(iter(table.columns))}:
-            patients = pd.factorize(read_ids(table, column))[0]
-            order = np.lexsort((stop, patients))
-            chains.append((np.diff(patients[order]) == 0, start[order][1:] - stop[order][:-1]))
-        for is_later, gap in chains:
+        below = np.flatnonzero(start[1:] > np.fmin.reduce(start))
+        for earlier, later in (*orders, (below, below + 1)):
             # The next interval may begin on the next day.
-            links = max(np.isclose(gap[is_later], step, 0, 1e-6).sum() for step in (0, 1))
-            if links >= max(FEWEST_LINKS, 0.7 * is_later.sum()):
+            gap = start[later] - stop[earlier]
+            links = max((np.abs(gap - step) < 1e-6).sum() for step in (0, 1))
+            if links >= max(FEWEST_LINKS, 0.7 * len(later)):
                 raise InputError(
                     f"The rows of {table.source} are start and stop intervals, from {shown(name)} "
                     f"to {shown(settings.time)}, and varsure predicts from one row a patient. Make "

@@ -33,6 +33,7 @@ _HEADINGS = {
     "format": "textvalidationtypeorshowslidernumber",
 }
 _FIXED_LEVELS = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
 _HEADER_REACH = 30
 
 
@@ -50,6 +51,8 @@ def with_codebook(table: Table, settings: TableSettings) -> Table:
         if twice := [name for name in found if entries.get(name, found[name]) != found[name]]:
             raise InputError(f"{path.name}, {place}: {shown(twice[0])} has two entries. Keep one.")
         entries |= found
+    if not entries:
+        raise InputError(f"--codebook: {path.name} describes no column. Give it a row for each.")
     own = matched_names(entries, table.columns)
     if unknown := [name for name in entries if name not in own]:
         near = nearest_name(unknown[0], sorted(set(table.columns) - set(own.values())))
@@ -114,7 +117,7 @@ def _under_header(cells: Table) -> list[tuple[str, Row]] | None:
                     f"--codebook: {cells.source}, {places[k]} has more cells than the header. Put "
                     "quotes around cells that hold the separator."
                 )
-            said = {key: tidy(row[j]) for key, j in at.items()}
+            said = {key: tidy(_CONTROLS.sub("", row[j])) for key, j in at.items()}
             said = {
                 k: "" if v.lower() in MISSING_MARKS and k != "column" else v
                 for k, v in said.items()
@@ -145,15 +148,13 @@ def _entry(row: Row, parting: str) -> Entry:
 
 
 def _limit(text: str) -> float | None:
+    """A comma that may mark decimals or thousands is refused."""
+    if text.lower().lstrip("+-") in ("", "inf", "infinity"):
+        return None
     cell = read_cell(text)
-    if (
-        text
-        and (cell.point != cell.comma)
-        and not cell.mark
-        and ("," in text or math.isnan(cell.point))
-    ):
+    if math.isnan(value := cell.value(".")) or ("," in text and not cell.mark):
         raise InputError(f"the limit {shown(text)} is not a plain number. Write it as 1234.5.")
-    return cell.value(".") if text else None
+    return value
 
 
 def _from_redcap(row: Row, table: Table) -> dict[str, Entry]:

@@ -59,11 +59,7 @@ _COUNTED_FROM = {
     r"SPSS (?:[AEJS]?DATE|MOYR|QYR|WKYR)[\d.]*": (_FROM_1582, 1 / _DAY_SECONDS, "D"),
     r"SPSS (?:DATETIME|YMDHMS)[\d.]*": (_FROM_1582, 1, "s"),
     r"SAS (?:DATETIME|DATEAMPM|DTDATE|NLDATM|(?:[BE]|IS)8601D[NTZ]).*": (_FROM_1960, 1, "s"),
-    r"SAS (?:(?:NL|WORD|WEEK)?DAT[EX]|DDMMYY|MMDDYY|YYMM|MONYY|(?:[BE]|IS)8601DA).*": (
-        _FROM_1960,
-        1,
-        "D",
-    ),
+    r"SAS (?:\w*DAT[EX]|(?:DD|MM|MON)*YY|YEAR|(?:[BE]|IS)8601DA).*": (_FROM_1960, 1, "D"),
 }
 _SAMPLE_CELLS = 50
 

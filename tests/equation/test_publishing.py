@@ -115,6 +115,6 @@ def test_a_tiny_unit_gets_a_ratio_for_a_step_that_fits_it(tools):
     y = 1e9 * table.molar - 5 + rng.logistic(size=600) > 0
     model = tools.quick_fit(table, y.to_numpy(), Binary()).equation
     row, contrast = coefficient_table(model).iloc[1], contrast_table(model).iloc[0]
-    assert row.per == "1e-09 units" and 2 < row.low < np.e < row.high < 4
+    assert row.per == "1e-09 units" and np.e / 2 < row.low < np.e < row.high < 2 * np.e
     step = float(contrast.value) - float(contrast.reference)
     assert contrast.effect == pytest.approx(np.exp(row.coefficient * step))

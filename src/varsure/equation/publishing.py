@@ -24,9 +24,9 @@ from varsure.equation.terms import (
     evaluate,
     read,
 )
-from varsure.equation.text import check_printable, corners, equation_text, term_name
+from varsure.equation.text import check_printable, corners, term_name
 
-__all__ = ["coefficient_table", "contrast_table", "effects_table", "equation_text"]
+__all__ = ["coefficient_table", "contrast_table", "effects_table"]
 
 POINTS = 41
 WIDEST = 1e5

@@ -107,6 +107,9 @@ def _card(model: ShortModel, codebook: Codebook) -> Iterator[str]:
 def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
     allowed = PRINT_ERROR * model.likelihood.unit / (1 + len(model.terms))
     sizes = [abs(corners(model, term)).max(initial=0) for term in model.terms]
+    if model.moments:
+        far = abs(model.moments.mean) + 10 * model.moments.standardised()[0]
+        sizes = [size or instead for size, instead in zip(sizes, far, strict=True)]
     for k, label in enumerate(score_labels(model.likelihood, names)):
         is_typed = model.error is None
         yield f"{label} = {_rounded(model.intercept[k], 0 if is_typed else allowed)}"

@@ -22,15 +22,15 @@ def study(make_study):
 def test_features_are_firm_alone_or_as_a_pair_or_could_be_chance(study, markup):
     evidence = [
         {"feature": "4", "firm": False},
+        {"feature": "5", "firm": False},
         {"feature": markup[0], "firm": True, "stand_in": markup[1]},
     ]
     facts = {"evidence": evidence, "forced": ["5"], "lacking": {"4": ["Basel"]}}
     said = sections(study, features=["4", markup[0], "5"], **facts)
-    assert said["What to measure"].splitlines()[1:5] == [
+    assert said["What to measure"].splitlines()[1:4] == [
         f"- Firm: '{markup[0]}' (or '{markup[1]}').",
-        "- Required: '5'.",
-        "- Could be chance: '4'.",
-        "- '4' is not measured at 'Basel'.",
+        "- Could be chance: '4', '5' (required).",
+        "- '4' is mostly missing at 'Basel'.",
     ]
 
 

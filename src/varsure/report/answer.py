@@ -131,11 +131,14 @@ class _Findings:
         else:
             what = f"it reads {counted(len(features), 'feature')} for every patient"
         groups: dict[str, list[str]] = {}
-        marks = firmness(results)
+        marks, forced = firmness(results), results.model.get("forced", ())
         for name in features[:named] if method.picks == "one_list" else ():
             grade, stand_in = marks.get(name, ("", ""))
             pair = f" (or {shown(results.names.label(stand_in), 40)})" if stand_in else ""
-            groups.setdefault(grade, []).append(shown(results.names.label(name), 40) + pair)
+            required = " (required)" * (name in forced and len(forced) < len(features))
+            groups.setdefault(grade, []).append(
+                shown(results.names.label(name), 40) + pair + required
+            )
         if ungraded := groups.pop("", None):
             what += f": {', '.join(ungraded)}"
         lines = [f"{grade.capitalize()}: {', '.join(own)}." for grade, own in groups.items()]

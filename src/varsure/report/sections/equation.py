@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from varsure.core.names import listed
+from varsure.core.names import shown
 from varsure.core.privacy import safe_range
 from varsure.core.wording import number, with_interval
 from varsure.equation.terms import Number
@@ -76,30 +76,32 @@ def _conventional(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 
 def _hazards_words(results: Results) -> str:
-    if (rows := results.own(PROPORTIONAL_HAZARDS.name).dropna(subset=None, how="all")).empty:
+    if PROPORTIONAL_HAZARDS.name not in results.tables:
         return ""
-    rows = rows[rows["feature"].fillna("") != ""].dropna(subset="p_value")
+    rows = results.tables[PROPORTIONAL_HAZARDS.name].dropna(subset="p_value")
     if rows.empty:
         return "There were too few events to check that hazards are proportional."
     # Bonferroni's, since each feature is one more try.
-    drifting = rows.loc[rows["p_value"] < _FLAGGED / len(rows), "feature"].unique()
-    if not len(drifting):
-        return "No effect clearly changes over follow-up, which is what the equation assumes."
+    drifting = rows[rows["p_value"] < _FLAGGED / len(rows)]
+    if drifting.empty:
+        return "No effect clearly changes over follow-up. The equation assumes that none does."
+    changes = ", ".join(
+        f"that of {shown(results.names.label(row.feature))} {row.trend}"
+        for row in drifting.itertuples()
+    )
     return (
-        f"The effect of {listed(map(results.names.label, drifting), 10)} changes over follow-up, "
-        "where the equation assumes that hazards are proportional. Its ratio is an average, so "
-        "trust a risk only at a horizon whose calibration has been checked."
+        f"The equation assumes that effects hold over follow-up, but {changes}. Its ratios are "
+        "averages, so trust a risk only at a horizon whose calibration has been checked."
     )
 
 
 def _hazards(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     cells = {
-        "Feature": table["feature"]
-        .fillna("")
-        .map(lambda name: names.label(name) or "All together"),
+        "Feature": table["feature"].map(names.label),
         "p-value": table["p_value"].map(lambda p: "below 0.001" if p < 0.001 else number(p)),
+        "With time its effect": table["trend"].where(table["p_value"] < _FLAGGED),
     }
-    return with_scores(pd.DataFrame(cells), table)
+    return pd.DataFrame(cells)
 
 
 def _nomogram(table: pd.DataFrame, results: Results) -> Figure:

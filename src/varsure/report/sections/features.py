@@ -30,18 +30,16 @@ _MOST_ROWS = 30
 
 def firmness(results: Results) -> dict[str, tuple[str, str]]:
     """Each listed feature's grade, and the stand-in with which it is firm only as a pair."""
-    marks = {
+    return {
         row["feature"]: ("firm" if row["firm"] else "could be chance", row.get("stand_in") or "")
         for row in results.model.get("evidence", ())
     }
-    forced = [name for name in results.model.get("forced", ()) if name not in marks]
-    return marks | dict.fromkeys(forced, ("required", ""))
 
 
 def lacking_words(results: Results, brief: bool = False) -> str:
-    """Of the listed features that some site does not measure."""
+    """Of the listed features that most of some site's patients lack."""
     return " ".join(
-        f"{shown(results.names.label(feature), 40)} is not measured at "
+        f"{shown(results.names.label(feature), 40)} is mostly missing at "
         f"{counted(len(sites), 'site') if brief and len(sites) > 2 else listed(sites, 20)}."
         for feature, sites in results.model.get("lacking", {}).items()
     )
@@ -89,7 +87,7 @@ def _listed(results: Results) -> pd.DataFrame:
 def _list_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     def evidence(grade: str, stand_in: str, forced: bool) -> str:
         pair = f", as a pair with {names.label(stand_in)}" if stand_in else ""
-        return grade.capitalize() + pair + "; required" * (forced and grade != "required")
+        return grade.capitalize() + pair + "; required" * forced
 
     cells = pd.DataFrame({"Feature": table["feature"].map(names.titled)})
     if (cells["Feature"] != table["feature"]).any():
@@ -199,8 +197,8 @@ def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
 LIST = Exhibit(
     "list",
     "The features to measure",
-    "Firm: its evidence is more than the search among all candidates would be likely to find in "
-    "noise. Could be chance: it earned its place here, and another sample might well drop it.",
+    "Firm: beside the others it has p < 0.05, and allowing for the search at most a 15% chance of "
+    "being noise. Could be chance: it earned its place here, but another sample might drop it.",
     cells=_list_cells,
     drawn_from="selection_frequency",
 )

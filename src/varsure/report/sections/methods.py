@@ -15,6 +15,8 @@ from varsure.report.sections.card import CARD
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
+_FULL = "full"
+
 
 def described(results: Results) -> dict[str, list[str]]:
     """The sentences under each heading. One that does not apply is empty."""
@@ -73,11 +75,14 @@ def _outcome(results: Results, dataset: Dataset) -> list[str]:
 def _development(results: Results) -> list[str]:
     method, model, tables = METHODS[results.method], results.model, results.tables
     ran = [name for name in in_order(tables["summary"]["method"]) if name in FITTED]
-    others = "; ".join(METHODS[name].description for name in ran if name not in (method.name, CARD))
+    own = (method.name, CARD, _FULL * method.is_recommended)
+    others = "; ".join(METHODS[name].description for name in ran if name not in own)
     said = [f"The model ({method.label}) was {method.description}."]
     if results.equation and results.is_found:
         form = "Its form was" if model.get("is_equation", True) else "We also give it as"
         said.append(f"{form} {_FORMS.get(results.outcome.task, 'an equation')}.")
+    if method.is_recommended:
+        said.append(f"It started from {METHODS[_FULL].description}.")
     said.append(method.procedure)
     if results.design == Design.SITES and method.is_recommended:
         said.append(

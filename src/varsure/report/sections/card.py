@@ -30,7 +30,7 @@ def card_words(results: Results) -> str:
     return (
         f"Points card, {counted(len(results.models[CARD]['features']), 'feature')}: "
         f"{number(scores_of(summary, CARD)[metric].value, decimals)}, so it {change} "
-        f"{with_interval(*size, 3)}."
+        f"{with_interval(*size, decimals)}."
     )
 
 

@@ -54,7 +54,11 @@ def _scored(results: Results) -> pd.DataFrame:
     summary = results.tables["summary"]
     if not results.is_study:
         then = results.tables.get("development", summary[:0])
-        parts = {"Here": summary, "In development": then[then["metric"].isin(summary["metric"])]}
+        parts = {
+            "Here": results.own("summary"),
+            "In development": then[then["metric"].isin(summary["metric"])],
+            method_name(COMPARE): summary[summary["method"] != results.method],
+        }
         return pd.concat([rows.assign(column=name) for name, rows in parts.items() if len(rows)])
     shown_here = dict.fromkeys([results.method, CARD, COMPARE])
     rows = pd.concat([summary[summary["method"] == name] for name in shown_here])

@@ -106,8 +106,10 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
 
 
 def _intercepts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    shifts = list(map(significant, table["intercept"], table["low"], table["high"]))
-    return with_scores(pd.DataFrame({"Site": table["site"], "Add to the score": shifts}), table)
+    shifts = list(map(significant, table["shift"], table["low"], table["high"]))
+    cells = pd.DataFrame({"Site": table["site"], "Add to the score": shifts})
+    # The table gives the position of each class's or cause's score.
+    return with_scores(cells, table.assign(predictor=table["predictor"] + 1))
 
 
 SITES = Exhibit(
@@ -132,7 +134,8 @@ SITE_INTERCEPTS = Exhibit(
     "site_intercepts",
     "The known sites' own intercepts",
     "The equation is for a new, average site. This is how far each known site lies from that, on "
-    "the scale of the score, with a 95% interval.",
+    "the scale of the score, with a 95% interval. Several scores are numbered as the equation "
+    "prints them.",
     needs="site_intercepts",
     cells=_intercepts,
 )

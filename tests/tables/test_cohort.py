@@ -172,6 +172,11 @@ def test_pounds_are_told_from_kilograms(factor):
     assert f"--scale weight={1 / factor:.6g}" in doubt
 
 
+def test_a_flag_with_other_codes_is_told_but_a_higher_grade_is_not():
+    own = pd.DataFrame({"male": [0.0, 1] * 20, "stage": [1.0, 1, 2, 3] * 10})
+    assert list(unit_doubts(own + 1, Preparation.fit(own).features)) == ["male"]
+
+
 def test_a_typed_model_and_ready_risks_take_the_tables_own_classes(followed, cohort, warned):
     readings = {"age": ColumnReading(), "sex": ColumnReading(levels=("M",), open=True)}
     layout = Layout(columns=("age", "sex"), target="", readings=readings)

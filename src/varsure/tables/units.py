@@ -87,31 +87,29 @@ def time_doubt(y: np.ndarray, outcome: Survival, timing: Timing | None) -> str |
 
 def _doubt(feature: PreparedFeature, values: np.ndarray) -> str | None:
     name, usual, own = feature.name, feature.fill[0], float(np.median(values))
-    outside = np.mean((values < feature.low) | (values > feature.high))
-    codes, width = np.unique(values), feature.high - feature.low
-    if width == 1 and feature.low in (0, 1) and usual % 0.5 == 0 and outside and len(codes) <= 2:
+    codes, low, high = np.unique(values), feature.low, feature.high
+    is_whole = not (np.r_[codes, low, high] % 1).any()
+    if is_whole and high - low <= MOST_GRADES and low - 2 <= codes[0] and codes[-1] <= high + 2:
+        is_flag = high - low == 1 and len(codes) <= 2 and len(values) >= 2 * FEWEST_VALUES
+        if not is_flag or set(codes) <= {low, high}:
+            return None
         return (
             f"{shown(name)} holds {listed(f'{code:g}' for code in codes)}, and the model knows "
-            f"{feature.low:g} and {feature.high:g}. Is it coded in another way? If so, add "
+            f"{low:g} and {high:g}. Is it coded in another way? If so, add "
             f"{flag_text('--recode', f'{name}:THEIRS=OURS')} for each code."
         )
-    is_near = feature.low - 2 <= codes[0] and codes[-1] <= feature.high + 2
-    if width <= MOST_GRADES and is_near and not (np.r_[codes, feature.low, width] % 1).any():
-        return None
-    ratio = _ratio(usual, own) or _ratio(feature.centre[0], values.mean())
+    of_means, spread = _ratio(feature.centre[0], values.mean()), feature.scale[0]
+    ratio = _ratio(usual, own) or of_means
+    ratios = [ratio, of_means, _ratio(spread, values.std())]
+    is_stretched = min(ratios) > STRETCH or 0 < min(ratios) <= max(ratios) < 1 / STRETCH
+    is_outside = np.mean((values < low) | (values > high)) > 0.5
     # A smaller unit widens the spread too, so the narrower side's is the measure.
-    spread = np.clip(values.std(), feature.scale[0] / 2, feature.scale[0])
-    stretches = [
-        ratio,
-        _ratio(feature.centre[0], values.mean()),
-        _ratio(feature.scale[0], values.std()),
-    ]
-    is_stretched = len(codes) >= 2 * FEWEST_VALUES and (
-        min(stretches) > STRETCH or 0 < min(stretches) <= max(stretches) < 1 / STRETCH
-    )
+    distance = abs(own - usual) / np.clip(values.std(), spread / 2, spread)
+    is_far = distance > FAR or (is_outside and abs(own - usual) > FAR / 2 * spread)
     is_multiple = not ratio or _apart(ratio, 1) > math.log(LEAST_FACTOR)
-    is_far = outside > 0.5 or (ratio and abs(own - usual) > FAR * spread)
-    if not is_stretched and not (is_multiple and is_far):
+    if not (is_far and is_multiple) and not (
+        is_stretched and (is_outside or len(codes) >= 2 * FEWEST_VALUES)
+    ):
         return None
     if abs(min(usual, own) - 37) < 3 and abs(max(usual, own) - 99) < 5:
         fix = "If one is °F and the other °C, convert the column."
@@ -130,7 +128,8 @@ def _suggested(name: str, ratio: float) -> str:
     size = max(ratio, 1 / ratio)
     ten = 10.0 ** round(math.log10(size))
     known = [factor for part, factor in _FACTORS.items() if re.search(part, name.lower())]
-    near = [f for f in known if _apart(f, size) < math.log(2.5)] + [ten] * (_apart(ten, size) < 0.5)
+    near = [factor for factor in known if _apart(factor, size) < min(0.9, math.log(factor) / 2)]
+    near += [ten] * (_apart(ten, size) < 0.25)
     return _scale_flag(name, near[0] if near else float(f"{size:.2g}"), ratio)
 
 

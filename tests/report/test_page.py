@@ -145,7 +145,7 @@ def test_in_print_each_caption_stays_with_what_it_describes(visit, report, progr
     page.evaluate(
         """() => document.querySelectorAll("figure").forEach((figure, n) => {
             figure.querySelector("b").prepend(`caption${n}x `);
-            (figure.querySelector("td") ?? figure.querySelector(".wide")).prepend(`body${n}x `);
+            (figure.querySelector("td") ?? figure.querySelector("picture")).prepend(`body${n}x `);
         })"""
     )
     page.pdf(path=pdf, format="A5", landscape=True, scale=0.7)

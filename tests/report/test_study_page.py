@@ -61,8 +61,7 @@ def test_on_a_phone_it_is_short_and_nothing_is_cut_or_broken(visit, request, stu
     page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     hidden = "(all) => all.map((each) => each.scrollWidth - each.clientWidth)"
-    whole = ".scroll, figure:not(#figure-nomogram) .wide"
-    assert set(page.eval_on_selector_all(whole, hidden)) == {0}
+    assert set(page.eval_on_selector_all(".scroll, figure", hidden)) == {0}
     broken = page.evaluate(
         r"""() => {
             const [texts, found] = [document.createTreeWalker(document.body, 4), []];
@@ -169,7 +168,7 @@ def test_a_study_by_sites_leads_with_the_next_site(visit, by_site):
         f"At a new site, expect AUC-ROC {pooled['next_low']:.2f} to {pooled['next_high']:.2f}"
     )
     assert page.inner_text("#answer li").startswith(expected)
-    assert "Internal, from the development patients" in page.inner_text("#answer") or (
+    assert "Internal figures, from the development patients" in page.inner_text("#answer") or (
         "not recommended" in page.inner_text("#answer")
     )
     assert list(cells(page, "sites").index) == ["North", "South", "West"]

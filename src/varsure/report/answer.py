@@ -22,7 +22,7 @@ from varsure.report import verdicts
 from varsure.report.results import Results, Tables
 from varsure.report.sections.card import card_words
 from varsure.report.sections.features import firmness, lacking_words
-from varsure.report.sections.performance import tested_on, together
+from varsure.report.sections.performance import about_whom, tested_on
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
@@ -78,12 +78,13 @@ class _Findings:
         if results.design == Design.SITES:
             tables = results.tables["sites"], results.tables["pooled"]
             sites = verdicts.sites_words(*tables, method, self.outcome)
-        mark = "External: " * (results.design == Design.TEST_TABLE)
         calibration = verdicts.calibration_words(summary, method, self.outcome, figures)
-        calibration = calibration and mark + together(results) + calibration
-        use = verdicts.use_words(summary, method, figures)
-        basis = "Internal, from the development patients: " * bool(mark or sites)
-        advice = verdicts.referral_words(summary, method)
+        use, advice = (
+            verdicts.use_words(summary, method, figures),
+            verdicts.referral_words(summary, method),
+        )
+        is_elsewhere = results.design in (Design.TEST_TABLE, Design.SITES)
+        basis = "Internal figures, from the development patients: " * is_elsewhere
         return warning | {
             "At another site": sites,
             "What to measure": self._features(named),
@@ -91,11 +92,11 @@ class _Findings:
                 f"{self._score()}{f'; {verdicts.scale_words(self.outcome)}' * asides}.",
                 self._rivals(),
                 card_words(results),
-                use and mark + use,
+                use if sites else about_whom(results, use),
             ],
             "Whom to refer": [advice or basis + results.rule.summary] if results.rule else [],
             "How far to trust it": [
-                calibration or "Check each class's calibration in the report.",
+                about_whom(results, calibration) or "Check each class's calibration in the report.",
                 self._adequacy(figures),
             ],
         }

@@ -36,7 +36,7 @@ class Exhibit:
     shows_patients: bool = False
     """It has a mark or a row for each patient."""
     keeps_width: bool = False
-    """Its figure has no narrow form, so a phone scrolls it."""
+    """Its figure has no narrow form, so a phone shrinks it."""
     category: str = ""
     """Its section's title, which the catalogue fills in."""
 

@@ -56,8 +56,8 @@ def significant(value: float, low: float, high: float) -> str:
 
 def with_scores(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """With each row's score named, where the equation has one for each class or cause."""
-    if "predictor" in table and table["predictor"].nunique() > 1:
-        cells.insert(1, "Score", table["predictor"])
+    if table["predictor"].nunique() > 1:
+        cells.insert(1, "For", table["predictor"])
     return cells
 
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import pandas as pd
+
 from varsure.core.codebook import Codebook
+from varsure.equation.printer import quoted
 from varsure.outcomes import Outcome
 from varsure.tables.dataset import Dataset
 
@@ -17,11 +20,14 @@ class Names:
     target: str = "Outcome"
     codebook: Codebook = field(default_factory=Codebook)
     subgroup: str = "Subgroup"
+    classes: tuple[str, ...] = ()
+    """The one whose risk is predicted comes first."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         subgroup = None if dataset.subgroup is None else dataset.subgroup.name
-        return cls(dataset.target, dataset.codebook, str(subgroup or cls.subgroup))
+        classes = sorted(dataset.outcome.classes, key=lambda c: c != dataset.outcome.positive)
+        return cls(dataset.target, dataset.codebook, str(subgroup or cls.subgroup), tuple(classes))
 
     def label(self, column: str) -> str:
         return self._told_apart(self.codebook.label(column), column)
@@ -38,6 +44,13 @@ class Names:
     def having(self, column: str, value: object) -> str:
         """Such as "Sex = female"."""
         return f"{self.label(column)} = {self.level(column, value)}"
+
+    def by_score(self, table: pd.DataFrame) -> pd.DataFrame:
+        """An equation's table, with each `predictor` named by its class or cause, in that order."""
+        named = {f"score_{quoted(c)}": self.having(self.target, c) for c in self.classes}
+        places = table["predictor"].map({label: at for at, label in enumerate(named)})
+        table = table.loc[places.sort_values(kind="stable").index]
+        return table.assign(predictor=[named.get(label, label) for label in table["predictor"]])
 
     def outcome(self, outcome: Outcome) -> Outcome:
         """With its classes under their names, for its own words."""

@@ -10,7 +10,7 @@ from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow, notice, panels
 from varsure.report.results import Results
-from varsure.report.sections.performance import together
+from varsure.report.sections.performance import about_whom
 from varsure.report.style import PALETTE, colour, line_of, shorten
 from varsure.report.verdicts import calibration_words
 
@@ -107,7 +107,7 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
 def _blocks(results: Results) -> Blocks:
     if results.is_found and "summary" in results.tables:
         said = calibration_words(results.tables["summary"], results.method, results.outcome)
-        yield said and together(results) + said
+        yield about_whom(results, said)
     yield CALIBRATION.as_picture(results)
     yield INCIDENCE.as_picture(results)
 

@@ -6,6 +6,7 @@ from varsure.core.names import counted
 from varsure.core.wording import number, with_interval
 from varsure.decisions.statements import percent, share
 from varsure.equation.card import card_table
+from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
 from varsure.report.document import Blocks, Links
 from varsure.report.exhibits import Exhibit, Section
@@ -29,8 +30,8 @@ def card_words(results: Results) -> str:
     size = (-gap.value, -gap.high, -gap.low) if gap.value < 0 else gap
     return (
         f"Points card, {counted(len(results.models[CARD]['features']), 'feature')}: "
-        f"{number(scores_of(summary, CARD)[metric].value, decimals)}, so it {change} "
-        f"{with_interval(*size, decimals)}."
+        f"{METRICS[metric]} {number(scores_of(summary, CARD)[metric].value, decimals)}, so it "
+        f"{change} {with_interval(*size, decimals)}."
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
+from varsure.likelihoods import Multiclass, Survival
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import significant, with_scores
@@ -104,6 +105,7 @@ def _contrast_words(table: pd.DataFrame, names: Names) -> list[str]:
 
 
 def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    table = names.by_score(table)
     cells = {
         "Feature": table["feature"].map(names.titled),
         "Contrast": _contrast_words(table, names),
@@ -115,6 +117,7 @@ def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 
 def _forest(table: pd.DataFrame, results: Results) -> Figure:
+    table = results.names.by_score(table)
     scores = [rows.head(_MOST_CONTRASTS) for _, rows in table.groupby("predictor", sort=False)]
     drawn, first, names = scores[:_MOST_SCORES], scores[0], results.names
     figure, axes = panels(len(drawn), 4, 0.29 * len(first) + 0.5, sharey=True)
@@ -133,8 +136,19 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
+def _several_scores(results: Results) -> str:
+    match results.equation and results.equation.likelihood:
+        case Multiclass(reference=reference):
+            own = results.names.having(results.names.target, results.outcome.classes[reference])
+            return f"Each class's odds are against those of the commonest, {own}."
+        case Survival(causes=causes) if causes > 1:
+            return "Each cause has its own hazard ratios. The first is the one that is predicted."
+    return ""
+
+
 def _blocks(results: Results) -> Blocks:
     if results.is_found:
+        yield _several_scores(results)
         yield CONTRASTS.as_picture(results)
         yield CONTRASTS.as_table(results, folded=True)
         yield EFFECTS.as_picture(results)

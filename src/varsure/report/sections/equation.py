@@ -55,6 +55,7 @@ def _what_it_loses(results: Results) -> str:
 
 
 def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    table = names.by_score(table)
     ends = table["coefficient_low"], table["coefficient_high"]
     cells = {"Term": table["term"], "Coefficient": list(map(significant, table.coefficient, *ends))}
     if table["ratio"].notna().any():
@@ -66,7 +67,7 @@ def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 
 def _conventional(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    keys = [key for key in ("predictor", "term") if key in table]
+    keys, table = ["predictor", "term"], names.by_score(table)
     table = table.assign(cell=list(map(significant, table.coefficient, table.low, table.high)))
     terms = table[keys].drop_duplicates(ignore_index=True)
     cells = {"Term": terms["term"]}
@@ -128,7 +129,7 @@ EQUATION = Exhibit(
 NOMOGRAM = Exhibit(
     "nomogram",
     "Nomogram",
-    "For working out a prediction with a ruler. It is also in figures/nomogram.pdf.",
+    "For working out a prediction with a ruler. To print it, use figures/nomogram.pdf.",
     needs="equation",
     plot=_nomogram,
     keeps_width=True,

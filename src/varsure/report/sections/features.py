@@ -116,20 +116,21 @@ def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 
 def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
-    """The two panels have rows of their own, since the splits added features in other orders."""
+    """The two panels have rows of their own, since each split added features in its own order."""
     size = table.loc[table["chosen"], "size"].max()
     table = table[table["size"] > 0] if table["size"].max() > 0 else table
     table = table.head(_MOST_ROWS).reset_index(drop=True)
     own = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
+    lengths = table.drop_duplicates("size", ignore_index=True)
     figure, (gains, scores) = panels(2, 2, 0.17 * len(table) + 0.6)
     looks = {"Listed": (colour(results.method), "full"), "Not listed": (GREY, "none")}
     for (label, (color, filled)), is_in in zip(looks.items(), (True, False), strict=True):
-        for axes, rows in ((gains, own), (scores, table)):
+        for axes, rows in ((gains, own), (scores, lengths)):
             if len(rows := rows[(rows["size"] <= size) == is_in]):
                 whiskers(axes, rows, rows.index, color, fillstyle=filled, label=label)
     gains.axvline(0, color="black", linewidth=0.7)
     name_rows(gains, _added(table, results.names))
-    name_rows(scores, [counted(each, "feature") for each in table["size"]])
+    name_rows(scores, [counted(each, "feature") for each in lengths["size"]])
     metric = METRICS[table["metric"].iloc[0]]
     gains.set_xlabel(f"Its own gain in {metric}")
     scores.set_xlabel(f"{metric} of a list this long")

@@ -32,9 +32,11 @@ def tested_on(results: Results) -> str:
     return "on unseen patients (internal validation)" if results.is_study else "on these patients"
 
 
-def together(results: Results) -> str:
-    """A lead for a verdict in which the sites' own faults can cancel."""
-    return "All sites together: " * ("sites" in results.tables)
+def about_whom(results: Results, verdict: str) -> str:
+    """With a lead where the patients are external, or where the sites' own faults can cancel."""
+    lead = "In the test table, " * (results.design == Design.TEST_TABLE)
+    lead = lead or "Over all sites together, " * ("sites" in results.tables)
+    return lead + verdict[0].lower() + verdict[1:] if lead and verdict else verdict
 
 
 def _blocks(results: Results) -> Blocks:

@@ -109,7 +109,9 @@ def _intercepts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     shifts = list(map(significant, table["shift"], table["low"], table["high"]))
     cells = pd.DataFrame({"Site": table["site"], "Add to the score": shifts})
     # The table gives the position of each class's or cause's score.
-    return with_scores(cells, table.assign(predictor=table["predictor"] + 1))
+    return with_scores(
+        cells, table.assign(predictor=[f"Score {k + 1}" for k in table["predictor"]])
+    )
 
 
 SITES = Exhibit(

@@ -7,6 +7,7 @@ from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.plots.parts import Figure, band, in_percent, legend_below, notice, panels
 from varsure.report.results import Results
+from varsure.report.sections.performance import about_whom
 from varsure.report.style import GREY, colour, line_of
 from varsure.report.verdicts import range_words, use_words
 
@@ -40,7 +41,7 @@ def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
 
 def _blocks(results: Results) -> Blocks:
     if results.is_found and len(results.own("net_benefit")):
-        yield use_words(results.tables["summary"], results.method)
+        yield about_whom(results, use_words(results.tables["summary"], results.method))
         yield range_words(results.tables["net_benefit"], results.method)
         yield NET_BENEFIT.as_picture(results)
 

@@ -99,6 +99,7 @@ def test_another_spelling_is_told_from_the_reference_level(typed):
         ("score: > # 2 b\n  1 + a\n\n  + 2 b", "line 5, column 7: 'b' cannot"),
         ("score: 1 + 0,5 * a", "line 2, column 13: .*decimal mark"),
         ('score: "1 + [s = \\"m\\"] $"', r"line 2, column 25: '\$'"),
+        ("score: 0·342 * a", "line 2, column 9: .*decimal point"),
         ("score: 2 * (a + 1", "line 2, column 17: .*ends too soon"),
         ("score: 2 * [sex = male]", "column 19: .*with the quotes"),
         ('score: a + [a = "x"]', "column 13: 'a' is used as a number"),

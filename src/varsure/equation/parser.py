@@ -42,7 +42,7 @@ start: product (ADD product)*
      | WORD "(" sum ("," sum)* ")" -> function
      | "[" sum COMPARE sum "]" -> test
 ADD: /[-+−–]/
-MULTIPLY: /[*\/×·]/
+MULTIPLY: /[*\/×]/
 POWER: "^"
 COMPARE: /[<>=!]=|[<>=≤≥≠]/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
@@ -50,12 +50,13 @@ WORD: /{WORD}/
 TEXT: /"([^"\\]|\\.)*"/
 %ignore /\s+/
 """
-_SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
+_SIGNS = {"−": "-", "–": "-", "×": "*", "≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
 """As they come when a score is copied from a paper."""
 _FUNCTIONS = ("ln", "exp", "sqrt", "min", "max", "spline", "if", "missing")
 _QUOTE = 'A level, or a name that is not one word, goes in double quotes: ["ph.ecog" = "low"].'
 _HINTS = {
     ",": "A decimal mark is a point.",
+    "·": "Some journals print a decimal point so. Write . for that, and * to multiply.",
     "*": "A power is written with ^.",
     ")": "Check the brackets.",
     "]": "Check the brackets. A test compares two things, as in [age >= 65].",

@@ -1,6 +1,6 @@
 """Do a study's 95% intervals cover for the shortlist itself, its search included?
 
-python benchmarks/coverage_shortlist.py [--studies 80] [--splits 10]
+python benchmarks/coverage_shortlist.py [--studies 60] [--splits 5]
 
 The truth is the mean score on new patients of all the studies' fits.
 """
@@ -40,17 +40,25 @@ def study(seed: int, splits: int) -> tuple[dict, list[dict]]:
     return {name: interval(each) for name, each in replicates.items()}, new
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=80)
-    parser.add_argument("--splits", type=int, default=10)
-    options = parser.parse_args()
-    found = [study(seed, options.splits) for seed in range(options.studies)]
+def report(found: list[tuple[dict, list[dict]]]) -> None:
     truth = pd.DataFrame([scores for _, new in found for scores in new]).mean()
     for name in METRICS:
         value, low, high = np.array([intervals[name] for intervals, _ in found]).T
         is_held = (low <= truth[name]) & (truth[name] <= high)
         print(
             f"{name}: {is_held.sum()} of {np.isfinite(value).sum()} hold {truth[name]:.3f}, at a "
-            f"median width of {np.nanmedian(high - low):.3f}"
+            f"median width of {np.nanmedian(high - low):.3f}",
+            flush=True,
         )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=60)
+    parser.add_argument("--splits", type=int, default=5)
+    options = parser.parse_args()
+    found = []
+    for seed in range(options.studies):
+        found.append(study(seed, options.splits))
+        if len(found) % 10 == 0 or len(found) == options.studies:
+            report(found)

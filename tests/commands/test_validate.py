@@ -114,7 +114,9 @@ def test_a_column_of_risks_scores_as_the_model_behind_it_and_python_does_too(run
 def test_faults_that_cancel_over_the_sites_are_named(typed):
     shifts = {"high": -1.0, "low": 1.0, "right": 0.0}
     table = pd.concat(patients(400, by, len(name)).assign(site=name) for name, by in shifts.items())
-    assert "too low at 'high', 'low'. Update it there" in answer(typed(table, "--site", "site"))
+    assert "high at 'high', and too low at 'low'. Update it there" in answer(
+        typed(table, "--site", "site")
+    )
 
 
 def test_rows_that_a_typed_model_cannot_score_are_counted(typed):
@@ -193,6 +195,8 @@ def test_pooling_each_sites_file_equals_validating_the_joined_table(run, typed):
             assert (pooled / name).read_text() == (together / name).read_text()
         assert answer(pooled).splitlines()[1].startswith("- At a new site, expect AUC")
         assert "'tiny'" in answer(pooled)
+    ends = pd.read_csv(run("pool", *files[:3]) / "tables/pooled.csv").set_index("metric")
+    assert -0.43 < ends.loc["net_benefit", "next_low"] < ends.loc["net_benefit", "next_high"] <= 1
     assert "takes 3 sites" in answer(run("pool", *files[:2]))
 
 

@@ -49,7 +49,9 @@ def evaluate(
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
-    by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full=in_full)))
+    by_site = cache(
+        lambda: sites.site_tables(sites.site_scores(tested, in_full=in_full), threshold)
+    )
 
     @cache
     def deferral() -> pd.DataFrame:

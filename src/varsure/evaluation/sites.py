@@ -5,6 +5,8 @@ the same result. It holds nothing that rests on fewer than `FEWEST` patients.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -128,52 +130,44 @@ def site_scores(tested: Tested, in_full: Collection[str] | None = None) -> dict[
     return found
 
 
-def site_tables(by_method: Mapping[str, Sequence[Site]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """sites.csv and pooled.csv."""
+def site_tables(
+    by_method: Mapping[str, Sequence[Site]], threshold: float | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """sites.csv and pooled.csv. The `threshold` bounds what a net benefit can be."""
     each, pooled = [], []
     for method, sites in by_method.items():
         metrics = [m for m in POOLED if any(m in site.scores for site in sites)]
         watched = _WATCHED["r2" in metrics]
-        for metric in metrics or [""]:
+        for metric in metrics:
             scores = {site.name: site.scores[metric] for site in sites if metric in site.scores}
-            apart: dict[str, bool] = {}
-            if scores:
-                back = _SCALES[POOLED[metric]].back
-                estimates, variances = np.array(
-                    [(s.estimate, s.variance) for s in scores.values()]
-                ).T
-                fit = random_effects(estimates, variances)
-                ends = back(np.r_[fit.mean, fit.interval(), fit.next_site()])
-                pooled.append((method, metric, *ends, np.sqrt(fit.between), fit.sites))
-                if metric in watched:
-                    apart = dict(
-                        zip(scores, stand_apart(estimates, variances, len(watched)), strict=True)
-                    )
-            for site in sites:
-                figures, error = [np.nan] * 3, np.nan
-                if score := scores.get(site.name):
-                    error = np.sqrt(score.variance)
-                    low, high = back(score.estimate + ndtri(0.975) * error * np.array([-1, 1]))
-                    figures = [score.value, min(low, score.value), max(high, score.value)]
-                note = site.note or (
-                    "" if score else "not defined, or it would rest on too few patients"
-                )
-                each.append(
-                    (
-                        site.name,
-                        method,
-                        metric,
-                        *figures,
-                        site.rows,
-                        site.events,
-                        note,
-                        bool(apart.get(site.name)),
-                        error,
-                    )
-                )
+            estimates, variances = np.array([(s.estimate, s.variance) for s in scores.values()]).T
+            fit, back = random_effects(estimates, variances), partial(_back, metric, threshold)
+            ends = back(np.r_[fit.mean, fit.interval(), fit.next_site()])
+            pooled.append((method, metric, *ends, np.sqrt(fit.between), fit.sites))
+            apart = stand_apart(estimates, variances, len(watched)) if metric in watched else ()
+            named = set(compress(scores, apart))
+            each += [_row(site, method, metric, back, site.name in named) for site in sites]
+        if not metrics:
+            each += [_row(site, method, "", np.asarray, False) for site in sites]
     about = ["rows", "events", "note", "apart", "error"]
     table = pd.DataFrame(each, columns=["site", "method", "metric", *INTERVAL, *about])
-    further = ["next_low", "next_high", "tau", "sites"]
-    return table.astype({"rows": "Int64", "events": "Int64"}), pd.DataFrame(
-        pooled, columns=["method", "metric", *INTERVAL, *further]
-    )
+    columns = ["method", "metric", *INTERVAL, "next_low", "next_high", "tau", "sites"]
+    return table.astype({"rows": "Int64", "events": "Int64"}), pd.DataFrame(pooled, columns=columns)
+
+
+def _back(metric: str, threshold: float | None, estimates: np.ndarray) -> np.ndarray:
+    values = _SCALES[POOLED[metric]].back(estimates)
+    if threshold is None or not metric.startswith("net_benefit"):
+        return values
+    odds = threshold / (1 - threshold)
+    return values.clip(*((-odds, 1) if metric == "net_benefit" else (-max(odds, 1), threshold)))
+
+
+def _row(site: Site, method: str, metric: str, back: Callable, is_apart: bool) -> tuple:
+    """`error` is the standard error on the scale of pooling."""
+    figures, error, note = [np.nan] * 3, np.nan, site.note or "undefined, or of too few patients"
+    if score := site.scores.get(metric):
+        error, note = np.sqrt(score.variance), ""
+        low, high = back(score.estimate + ndtri(0.975) * error * np.array([-1, 1]))
+        figures = [score.value, min(low, score.value), max(high, score.value)]
+    return site.name, method, metric, *figures, site.rows, site.events, note, is_apart, error

@@ -73,7 +73,10 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
     calibration = words.calibration_words(pooled, method, outcome) if scored else ""
     return as_text(
         {
-            "From site to site": words.sites_words(tables["sites"], pooled, method, outcome),
+            "From site to site": [
+                *words.sites_words(tables["sites"], pooled, method, outcome),
+                _sites_off(tables["sites"], outcome),
+            ],
             "At the average site": [calibration, _pooled_use(shared, tables)],
             "What was pooled": [
                 f"{model}{title} for {what}, at {counted(len(shared.sites), 'site')}.",
@@ -179,10 +182,11 @@ def _pooled_use(shared: SharedFile, tables: Tables) -> str:
     reach = (
         f", and at a new site {' to '.join(map(number, gain.next_site))}" if gain.next_site else ""
     )
+    some = f" (from {counted(gain.sites, 'site')})" * bool(gain.unscored)
     return (
         f"Acting from a risk of {percent(shared.threshold)} changes the net benefit "
         f"by {with_interval(*gain.pooled)}{reach}, against the better of acting on "
-        "everyone and on no one."
+        f"everyone and on no one{some}."
     )
 
 
@@ -243,8 +247,7 @@ def _advice(validation: Validation, tables: Tables) -> str:
         "Update it before use, with varsure update." if can_update else "Recalibrate it before use."
     )
     if "sites" in tables and (off := _sites_off(tables["sites"], outcome)):
-        there = how.replace("it", "it there", 1)
-        return f"It is clearly too high or too low at {listed(off, 3)}. {there}"
+        return f"{off} {how.replace('it', 'it there', 1)}"
     is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < _SMALL_SHIFT)
     if is_shifted or (found.spread and not found.slight):
         return how
@@ -255,13 +258,17 @@ def _advice(validation: Validation, tables: Tables) -> str:
     return "Nothing shows that it needs an update, though a larger cohort might."
 
 
-def _sites_off(sites: pd.DataFrame, outcome: Outcome) -> list[str]:
-    """Faults that cancel in the joined table. The sites share 5% among them."""
+def _sites_off(sites: pd.DataFrame, outcome: Outcome) -> str:
+    """Faults that cancel in an average. The sites share 5% among them."""
     metric = "observed_to_expected" if outcome.classes else "calibration_intercept"
-    rows = sites[(sites["metric"] == metric) & sites["value"].notna()]
-    shift = abs(np.log(rows["value"]) if outcome.classes else rows["value"])
-    is_clear = shift > rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1))
-    return list(rows["site"][is_clear & (shift > _SMALL_SHIFT * bool(outcome.classes))])
+    by_site = sites.dropna(subset="value").set_index("site")
+    rows, rmse = (by_site[by_site["metric"] == name] for name in (metric, "rmse"))
+    shift = np.log(rows["value"]) if outcome.classes else rows["value"]
+    least = _SMALL_SHIFT * (1 if outcome.classes else rmse["value"].reindex(rows.index))
+    reach = np.maximum(rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1)), least)
+    faults = {"too high": shift < -reach, "too low": shift > reach}
+    said = [f"{fault} at {listed(rows.index[at], 3)}" for fault, at in faults.items() if at.any()]
+    return f"It is clearly {', and '.join(said)}." * bool(said)
 
 
 def _separates(scores: dict[str, verdicts.Interval], outcome: Outcome) -> bool:

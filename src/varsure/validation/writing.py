@@ -42,7 +42,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> str:
         sites = [site_of(name, tested, method)]
     else:
         sites = site_scores(tested)[method]
-        tables["sites"], tables["pooled"] = site_tables({method: sites})
+        tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
     shared, answer = SharedFile.of(validation, sites), validation_answer(validation, tables)
     about = _provenance(shared) | {"Table": Path(dataset.reading.get("source", name)).name}
     with new_folder(out) as folder:
@@ -60,7 +60,13 @@ def write_validated(validation: Validation, name: str, out: Path) -> str:
 
 def write_pooled(shared: SharedFile, out: Path) -> str:
     """Gives the answer."""
-    tables = dict(zip(("sites", "pooled"), site_tables({shared.method: shared.sites}), strict=True))
+    tables = dict(
+        zip(
+            ("sites", "pooled"),
+            site_tables({shared.method: shared.sites}, shared.threshold),
+            strict=True,
+        )
+    )
     answer, about = pool_answer(shared, tables), _provenance(shared)
     with new_folder(out) as folder:
         (folder / "answer.txt").write_text(f"{answer}\n", encoding="utf-8")

@@ -1,6 +1,6 @@
 """The shortlist on problems whose answer is known: python benchmarks/shortlist_checks.py [CHECK...]
 
-Each check prints its figures, which docs/shortlist.md quotes.
+Each check prints its figures, which docs/benchmark.md quotes.
 """
 
 import argparse
@@ -70,21 +70,51 @@ def wdbc(seeds: range) -> str:
     return "AUC {:.4f} against {:.4f}, from {:.1f} features".format(*np.mean(rows, axis=0))
 
 
-def coverage(seeds: range) -> str:
-    """300 rows by 15 columns correlated at 0.3, with five effects from 1 down to 0.15."""
-    truth = pd.Series(np.r_[1, -0.7, 0.5, 0.3, -0.15, np.zeros(10)]).add_prefix("x")
-    covered: dict[str, list[bool]] = {"binary": [], "a number": []}
+def firmness(seeds: range, correlation: float = 0) -> str:
+    """Binary tables of three sizes, in which the first 3, 4 or 5 features have falling effects."""
+    counts = []
+    for rows, columns, real in ((250, 10, 3), (400, 20, 4), (1000, 30, 5)):
+        effects = np.array([1, 0.7, 0.5, 0.4, 0.3])[:real]
+        for seed in seeds:
+            x = normal(rng := np.random.default_rng([seed, rows]), rows, columns, correlation)
+            y = x[:, :real] @ effects - 0.8 + rng.logistic(size=rows) > 0
+            evidence = ShortlistClassifier().fit(x, y).evidence_
+            true, firm = evidence.feature.str[1:].astype(int) < real, evidence.firm
+            counts.append([real, sum(true), sum(~true), sum(true & firm), sum(~true & firm)])
+    real, listed, idle, firm, fooled = np.mean(counts, axis=0)
+    by_size = np.reshape(counts, (3, -1, 5))[:, :, 2].mean(axis=1).round(2)
+    return (
+        f"{idle:.2f} noise features a list {by_size}, and {listed / real:.1%} of the true ones; "
+        f"{fooled / (firm + fooled):.1%} of the firm are noise; {firm / real:.1%} of the true, firm"
+    )
+
+
+def correlated(seeds: range) -> str:
+    """The same, with every pair of features correlated at 0.5."""
+    return firmness(seeds, 0.5)
+
+
+def sites(seeds: range) -> str:
+    """8 sites of 100. The last feature follows a site's prevalence, with no effect within it."""
+    site, listed = np.repeat(np.arange(8), 100), np.zeros(2, dtype=int)
     for rng in map(np.random.default_rng, seeds):
-        x = normal(rng, 300, 15, 0.3)
-        y = x @ truth + rng.logistic(size=(2, 300))
-        fits = ShortlistClassifier().fit(x, y[0] > 0), ShortlistRegressor().fit(x, y[1])
-        for own, fit, scale in zip(covered.values(), fits, (np.exp, np.asarray), strict=True):
-            # Where a curve was added, the line's coefficient alone estimates nothing.
-            table = fit.coefficients_.drop_duplicates("feature", keep=False)
-            table = table[table.term.isin(truth.index)]
-            true = scale(truth[table.term].to_numpy())
-            own += ((table.low <= true) & (true <= table.high)).tolist()
-    return ", ".join(f"{np.mean(c):.1%} of {len(c)} intervals ({k})" for k, c in covered.items())
+        x, level = normal(rng, 800, 6), rng.normal(size=8)[site]
+        x[:, 5] += 1.5 * level
+        y = x[:, :2] @ [1, 0.7] + level + rng.logistic(size=800) > 0.5
+        listed += [ShortlistClassifier().fit(x, y, sites=s).get_support()[5] for s in (site, None)]
+    return f"it is listed in {listed[0]} of {len(seeds)}, and in {listed[1]} if sites are ignored"
+
+
+def classes(seeds: range) -> str:
+    """2,000 rows by 30 columns, of which 8 tell the classes apart."""
+    rng, seconds = np.random.default_rng(seeds[0]), {}
+    x = normal(rng, 2000, 30)
+    for count in (3, 10, 50):
+        y = x[:, :8] @ rng.normal(0, 0.7, (8, count)) + rng.gumbel(size=(2000, count))
+        start = time.process_time()
+        ShortlistClassifier().fit(x, y.argmax(axis=1))
+        seconds[count] = time.process_time() - start
+    return ", ".join(f"{spent:.0f} s for {count}" for count, spent in seconds.items())
 
 
 def skewed(seeds: range) -> str:
@@ -140,7 +170,8 @@ def memory(seeds: range) -> str:
         return "; ".join(pool.map(one_large_fit, (100, 100_000), (20_000, 50)))
 
 
-CHECKS = {c.__name__: c for c in (friedman, noise, rare, wdbc, coverage, skewed, competing, memory)}
+ABOUT_THE_LIST = (firmness, correlated, sites, friedman, noise, rare, wdbc, skewed, competing)
+CHECKS = {check.__name__: check for check in (*ABOUT_THE_LIST, classes, memory)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

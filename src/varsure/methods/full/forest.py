@@ -33,7 +33,8 @@ class Forest:
     def neighbours(self, x: np.ndarray) -> np.ndarray:
         """The mean record of the patients who are like each row."""
         x = np.ascontiguousarray(x, dtype=np.float32)
-        return sum(means[tree.apply(x)] for tree, means in self.trees) / np.float64(len(self.trees))
+        total: Any = sum(means[tree.apply(x)] for tree, means in self.trees)
+        return total / len(self.trees)
 
 
 def grow_forest(

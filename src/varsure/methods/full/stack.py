@@ -141,7 +141,7 @@ def _strength(likelihood: Likelihood, sample: Sample, left_out: np.ndarray) -> f
     Each member is already shrunk as far as it needs to be alone. Their errors partly cancel, so
     their average is shrunk too far, and a projection would pass that on.
     """
-    tried, losses = np.linspace(*_LOG_STRENGTHS[[0, -1]], 7), []
+    tried, losses = _LOG_STRENGTHS[::20], []
     for f in np.multiply.outer(np.exp(tried), left_out):
         levelled, shift = _levelled(likelihood, sample, f)
         losses.append(prediction_loss(levelled, sample, shift + f))

@@ -14,7 +14,8 @@ __all__ = ["Constraints", "ListRequest"]
 
 LEAST_RELATIVE_COST = 0.25
 """A free feature still lengthens the list. It counts as this share of an average one."""
-MOST_LACKING = 0.95
+MOST_LACKING = 0.8
+"""So that a feature which is all that tells can be listed, however many sites lack it."""
 
 
 @dataclass(frozen=True)
@@ -107,11 +108,12 @@ class Constraints:
     def relative_cost(self, features: Sequence[int]) -> float:
         """The cost in features of average cost, which at equal costs is their number.
 
-        A feature is worth less by the share of the sites that lack it, so it is that much dearer.
+        A feature is worth less by the share of the sites that lack it, and that twice over: so many
+        cannot use it, and so many had no say in its effect. It is dearer in proportion.
         """
         relative = self.cost(features) / self._average if self._average else len(features)
         lacking = (min(self.lacking.get(feature, 0), MOST_LACKING) for feature in features)
-        dearer = sum(share / (1 - share) for share in lacking)
+        dearer = sum((1 - share) ** -2 - 1 for share in lacking)
         return LEAST_RELATIVE_COST * len(features) + (1 - LEAST_RELATIVE_COST) * relative + dearer
 
     @cached_property

@@ -28,6 +28,8 @@ BEYOND = 4
 """Steps of the path that are kept past the choice."""
 PROCESS_SHARE = 0.03
 """The share of the full model's gain for which the equation is given up."""
+PROCESS_PREDICTORS = 8
+"""With more, the error of a process's coefficients would take millions of numbers to store."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,11 @@ def fit_shortlist(
     )
 
     search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)
-    equations, chosen = list_length.path_and_choice(search, training, likelihood, settings, found)
+    left = sample.loss(full.model.likelihood, full.left_out)
+    price = list_length.price_of_a_feature(settings.worth, search.gain, left)
+    equations, chosen = list_length.path_and_choice(
+        search, training, likelihood, price, settings.longest, found
+    )
     lists = [search.features(equation.subset) for equation in equations[: chosen + 1 + BEYOND]]
     relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
     inner = InnerSearches(training, full, likelihood, constraints, relative_costs, len(lists[-1]))
@@ -161,7 +167,8 @@ def fit_shortlist(
     step = path[chosen]
     listed = order[: len(step.features)]
     shortlist, left_out = step.model, inner.forecast(chosen, step.model.likelihood)
-    if found and len(listed) > 1 and not settings.equation_only:
+    has_room = 1 - step.kept > PROCESS_SHARE and likelihood.predictors <= PROCESS_PREDICTORS
+    if found and len(listed) > 1 and has_room and not settings.equation_only:
         rival = inner.forecast(chosen, step.model.likelihood, process=seed)
         if inner.clearly_better(rival, left_out, PROCESS_SHARE):
             spread = likelihood.dispersed(sample.y, rival.mean, sample.weights)

@@ -9,33 +9,47 @@ from varsure.likelihoods import Likelihood
 from varsure.methods.shortlist.constraints import Constraints
 from varsure.methods.shortlist.evidence import noise_chances, z_values
 from varsure.methods.shortlist.search import CHANCE_NATS, Equation, EquationSearch
-from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
-__all__ = ["FINDING", "path_and_choice", "too_few", "why_nothing", "why_this_list"]
+__all__ = [
+    "FINDING",
+    "path_and_choice",
+    "price_of_a_feature",
+    "too_few",
+    "why_nothing",
+    "why_this_list",
+]
 
 FINDING = np.log(100)
 """Nats by which the full model's left-out predictions must beat a constant's. Folds share their
 training rows, so noise passes a likelihood ratio of 10 in about one study of 12."""
 
 
+def price_of_a_feature(worth: float, gain: float, left: float) -> float:
+    """The share `worth` of the full model's gain, or down to a quarter of that where it has little
+    loss `left`. Where one feature explains 99% of the variance, the next may still halve the error.
+    """
+    return worth * float(np.clip(2.5 * left, gain / 4, gain))
+
+
 def path_and_choice(
     search: EquationSearch,
     training: Training,
     likelihood: Likelihood,
-    settings: ShortlistSettings,
+    price: float,
+    longest: int,
     found: bool,
 ) -> tuple[list[Equation], int]:
     """The step with the least divergence from the full model, plus the price of its features.
 
-    A feature of average cost must bring the share `worth` of the full model's gain. On top of that
-    it pays `CHANCE_NATS` for each linear predictor, times the chance that it is noise.
+    A feature of average cost pays `price`. On top of that it pays `CHANCE_NATS` for each linear
+    predictor, times the chance that it is noise.
     """
-    constraints, price = search.constraints, settings.worth * search.gain
+    constraints = search.constraints
     if constraints.exact:
         path = search.path(np.inf, -np.inf)
         return path, len(path) - 1
     most = constraints.max_features
-    path = search.path(settings.longest if np.isinf(most) else most, price)
+    path = search.path(longest if np.isinf(most) else most, price)
     if not found:
         return path, 0
     # Noise bears on the outcome neither alone nor beside the others.

@@ -88,6 +88,9 @@ def test_a_gain_is_that_of_the_named_feature():
     own = roc_auc_score(Y, X) - roc_auc_score(Y, blind)
     assert gains["gain"][1:].tolist() == pytest.approx([0, own])
     assert gains["agreement"][1:].tolist() == [0, 1]
+    steps = steps.drop(index=1).assign(added=["", "z|x"], split=-1)
+    apart = table("feature_gains", shortlist_steps=steps, trace=trace, without=without)
+    pd.testing.assert_frame_equal(apart[["added", "gain"]], gains[["added", "gain"]])
 
 
 def test_instability_is_the_spread_of_one_patients_predictions():

@@ -34,7 +34,7 @@ def risk_coverage(tested: Tested) -> pd.DataFrame:
 
 def net_benefit(tested: Tested) -> pd.DataFrame:
     """`gain` is over the better of acting on everyone and on no one. `patients` are acted on."""
-    found = []
+    found: list[tuple] = []
     for method, rows in tested.rows.items():
         scorer = cast(RiskScorer, tested.scorer(method))
         own, everyone, gain = (

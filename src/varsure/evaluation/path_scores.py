@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
-from varsure.evaluation.intervals import Replicates, interval, split_interval
+from varsure.core.csvfiles import join_features, split_features
+from varsure.evaluation.intervals import Interval, Replicates, interval, split_interval
 from varsure.evaluation.scoring import scorer
 from varsure.evaluation.stability import feature_lists
 from varsure.evaluation.tested import INTERVAL, Tested
@@ -45,7 +45,8 @@ def feature_gains(
 
     The saved list itself has no test rows, since all rows chose it. `gain` is the named feature's
     own: the score with it less the score without it, in the splits whose search reached it.
-    `agreement` is the share of the splits that listed it.
+    `agreement` is the share of the splits that listed it. A step of several features that no
+    split took together has a row for each.
     """
     metric, method = (
         tested.outcome.headline,
@@ -54,21 +55,27 @@ def feature_gains(
     path, found = trace[trace["method"] == method], []
     lists = feature_lists(tested.rows[method].drop_duplicates("split")["features"])
     pairs = {} if without is None else dict(iter(without.groupby("feature")))
+
+    def gain(name: str) -> Interval:
+        if name not in pairs:
+            return Interval(np.nan, np.nan, np.nan)
+        less, more = (
+            _replicates(rows.sort_values(["split", "row"]), tested, metric)[metric]
+            for _, rows in pairs[name].groupby("level")
+        )
+        return interval(more - less)
+
     for step in steps[steps["split"] == steps["split"].min()].itertuples():
         # The splits' constants differ, and pooled they would seem worse than a guess.
-        score, gain, added = [tested.outcome.guess] * 3, [np.nan] * 3, split_features(step.added)
+        score = Interval(*[tested.outcome.guess] * 3)
         if step.size:
-            score = [*interval(_replicates(_at_most(path, step.size), tested, metric)[metric])]
-        if step.added in pairs:
-            less, more = (
-                _replicates(rows.sort_values(["split", "row"]), tested, metric)[metric]
-                for _, rows in pairs[step.added].groupby("level")
-            )
-            gain = [*interval(more - less)]
-        agreement = np.mean([set(added) <= set(names) for names in lists])
-        found.append(
-            (step.size, step.added, step.cost, step.chosen, agreement, metric, *score, *gain)
-        )
+            score = interval(_replicates(_at_most(path, step.size), tested, metric)[metric])
+        added = split_features(step.added)
+        is_whole = step.added in pairs or len(added) < 2
+        for own in [added] if is_whole else [[name] for name in added]:
+            name, agreement = join_features(own), np.mean([set(own) <= set(it) for it in lists])
+            about = step.size, name, step.cost, step.chosen, agreement, metric
+            found.append((*about, *score, *gain(name)))
     columns = ["size", "added", "cost", "chosen", "agreement", "metric", *INTERVAL]
     return pd.DataFrame(found, columns=[*columns, "gain", "gain_low", "gain_high"])
 

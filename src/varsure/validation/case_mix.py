@@ -31,6 +31,7 @@ def case_mix(development: Mapping[str, Summary], cohort: Dataset) -> pd.DataFram
 
 
 def _compared(*sides: Summary) -> Iterator[tuple]:
+    cells: list[tuple]
     shares = [side.shares or _as_flag(side) for side in sides]
     if all(own or side.mean is None for own, side in zip(shares, sides, strict=True)) and any(
         shares

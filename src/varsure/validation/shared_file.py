@@ -49,8 +49,8 @@ class SharedFile(Settings):
         saved, outcome = validation.saved, validation.tested.outcome
         return cls(
             varsure=version("varsure"),
-            checksum=saved and saved.checksum(validation.method),
-            title=saved and saved.about.title,
+            checksum=saved.checksum(validation.method) if saved else None,
+            title=saved.about.title if saved else None,
             method=validation.method,
             task=outcome.task,
             target=validation.cohort.target,
@@ -91,7 +91,8 @@ class SharedFile(Settings):
 def joined(paths: Sequence[Path]) -> SharedFile:
     """One file with all the sites, in the order of their names."""
     files = [(shown(str(path), 300), SharedFile.read(path)) for path in paths]
-    (first, common), seen = files[0], {}
+    first, common = files[0]
+    seen: dict[str, str] = {}
     for path, file in files:
         _check_alike(first, common, path, file)
         for site in file.sites:

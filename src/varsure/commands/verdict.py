@@ -71,9 +71,10 @@ def can_be_covered(interview: Interview) -> bool:
 
 
 def _why_it_stopped(interview: Interview, result: pd.Series) -> Iterator[str]:
-    rest = [name for name in interview.questions if name not in interview.answers]
+    labels = {name: question.label for name, question in interview.questions.items()}
+    rest = [label for name, label in labels.items() if name not in interview.answers]
     if result["next"] is not None:
-        yield f"The input ended early. The next to measure is {shown(result['next'])}."
+        yield f"The input ended early. The next to measure is {shown(labels[result['next']])}."
     elif rest and weighs_questions(interview.model, interview.method):
         yield (
             f"Not needed: {listed(rest, 20)}. The chance that the rest would change the call is "

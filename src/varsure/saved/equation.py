@@ -28,7 +28,7 @@ __all__ = [
     "write_equation",
 ]
 
-_FACTS = ("costs", "panels", "is_equation")
+_FACTS = ("costs", "panels", "is_equation", "exposes")
 _SHORTLIST = "shortlist"
 
 
@@ -66,6 +66,7 @@ def write_equation(saved: SavedModel, as_json: Path, as_text: Path) -> None:
     content, about = equation_json(saved), saved.about
     head = [
         about.title,
+        *saved.warnings(published_method(saved)),
         f"It predicts {content['predicts']}.",
         about.population and f"It is for: {about.population}",
         f"Model {saved.short_id(published_method(saved))}"
@@ -85,7 +86,7 @@ def privacy_warnings(saved: SavedModel) -> list[str]:
     facts = (
         stored.description for name, stored in saved.methods.items() if name in (EQUATION, POINTS)
     )
-    if not (names := sorted({name for own in facts for name in own.get("unsafe", ())})):
+    if not (names := sorted({name for own in facts for name in own.get("exposes", ())})):
         return []
     return [
         f"The effect of {listed(names)} rests on fewer than {FEWEST} patients, whose values could "

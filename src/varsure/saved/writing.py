@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import compress
 from types import MappingProxyType
 from typing import Any
 
@@ -19,10 +18,8 @@ from varsure.equation import terms
 from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
-from varsure.fitting.exposure import singling_out
 from varsure.methods.base.results import StoredModel
 from varsure.methods.registry import METHODS
-from varsure.methods.shortlist.inference import restore
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.about import About, Development, Summary, scores_in
@@ -45,7 +42,7 @@ _FACTS = (
     "forced",
     "stand_ins",
     "evidence",
-    "unsafe",
+    "lacking",
 )
 
 
@@ -66,16 +63,13 @@ def calibrated(
     `chance` judges the methods that do not say themselves whether they found anything.
     """
     found, whole = set(chance.loc[chance["beats_chance"], "method"]), fold.on_all_rows(tested=True)
-    methods, rules = dict(models), {}
+    rules = {}
     for method, model in models.items():
         is_found = model.description.get("found", (METHODS[method].saved_with or method) in found)
         rejected = not (is_found and model.description["features"])
         rules[method] = _study_rule(
             method, model, whole if model.left_out else fold, referral, rejected
         )
-        if model.left_out:
-            unsafe = _unsafe(restore(model), whole.table_train, whole.train_patients)
-            methods[method] = replace(model, description=model.description | {"unsafe": unsafe})
     scores = {method: own for method in models if (own := scores_in(tables, method))}
     for method, model in models.items():
         if (same := METHODS[method].saved_with) in scores and model.description.get("is_equation"):
@@ -89,7 +83,7 @@ def calibrated(
     about = About(title=title, population=population, development=development)
     id_column = dataset.reading.get("id")
     return SavedModel(
-        dataset.outcome, id_column, _layout(dataset), preparation, methods, rules, about
+        dataset.outcome, id_column, _layout(dataset), preparation, dict(models), rules, about
     )
 
 
@@ -103,10 +97,11 @@ def recalibrated(
     method: str,
     summary: pd.DataFrame | None = None,
     seed: int = 0,
+    unsafe: Iterable[str] = (),
 ) -> SavedModel:
     """What the `parent`'s `method` has become on `dataset`, of which `left_out` forecasts each row.
 
-    `summary` holds its cross-validated scores.
+    `summary` holds its cross-validated scores, and `unsafe` the features that few rows moved.
     """
     own, table = POINTS if is_card(model) else EQUATION, dataset.features[list(model.features)]
     prediction = Prediction.of(left_out, np.ones(len(model.features), dtype=bool))
@@ -138,7 +133,7 @@ def recalibrated(
     )
     old = parent.methods[method].description
     facts = {key: old[key] for key in ("costs", "panels") if key in old}
-    facts["unsafe"] = _unsafe(model, table, dataset.patients)
+    facts["exposes"] = sorted({*old.get("exposes", ()), *unsafe} & set(model.features))
     id_column = dataset.reading.get("id") or parent.id
     return assembled(
         {own: (model, rule, facts)}, dataset.outcome, _layout(dataset), about, id_column
@@ -154,6 +149,7 @@ def model_facts(saved: SavedModel, fold: Fold) -> dict[str, Any]:
             "fit_rows": sum(rows.values()) if model.left_out else rows["fit_rows"],
             "id": saved.short_id(method),
             "checksum": saved.checksum(method),
+            "unsafe": model.description.get("exposes", []),
             "referral": saved.referral[method],
             **{key: value for key, value in model.description.items() if key in _FACTS},
         }
@@ -224,16 +220,6 @@ def _summaries_of(saved: SavedModel, method: str) -> dict[str, Summary]:
         if isinstance(item, terms.Number) and model.error is not None
     }
     return usual | saved.about.development.features
-
-
-def _unsafe(model: ShortModel, table: pd.DataFrame, patients: np.ndarray) -> list[str]:
-    """The features whose terms single out a few patients, as one that the user kept may."""
-    if not (model.is_equation and model.terms):
-        return []
-    values = pd.DataFrame(terms.evaluate(model.terms, terms.read(model.inputs, table), len(table)))
-    filled = values.fillna(values.median()).fillna(0).to_numpy()
-    involved = singling_out(filled, pd.factorize(patients)[0])
-    return sorted({name for term in compress(model.terms, involved) for name in term.features})
 
 
 def _layout(dataset: Dataset) -> Layout:

@@ -78,7 +78,7 @@ def test_the_action_is_in_words_and_apart_from_the_models_doubt(page):
 def test_an_odd_value_is_never_taken_in_silence(label, text, said, action, page):
     fill(page, PATIENT | {label: text})
     assert re.search(said, page.inner_text("form"))
-    assert re.search(said, page.inner_text("#check"))
+    assert re.search(said, page.text_content("#printout"))
     assert page.inner_text("#action").startswith(f"What to do: {action}")
 
 

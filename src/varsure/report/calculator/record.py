@@ -1,6 +1,6 @@
 """What the calculator and `ask` tell a stranger of a model, in the words of its study's answer."""
 
-from varsure.core.names import counted
+from varsure.core.names import counted, listed
 from varsure.core.wording import number
 from varsure.report import verdicts
 from varsure.saved.contents import SavedModel
@@ -18,14 +18,19 @@ _TESTED = {
 
 def record_of(saved: SavedModel, method: str) -> dict[str, str]:
     """Each heading and its text."""
-    about, meaning = saved.about, saved.meaning
+    about, outcome, summary = saved.about, saved.outcome, saved.about.development.summary()
     parent = f", updated from model {about.parent}" if about.parent else ""
-    return {
-        "Predicts": f"{meaning[0].upper()}{meaning[1:]}.",
+    use = verdicts.use_words(summary, method), verdicts.referral_words(summary, method)
+    is_usable = not saved.rules[method].rejected
+    record = {
+        "Predicts": _predicts(saved),
         "For whom": _for_whom(saved),
         "How well": _how_well(saved, method),
+        "Calibration": verdicts.calibration_words(summary, method, outcome) * is_usable,
+        "Is it of use": " ".join(filter(None, use)) * is_usable,
         "Model": f"{saved.short_id(method)} ({method}){parent}",
     }
+    return {heading: text for heading, text in record.items() if text}
 
 
 def advice_of(saved: SavedModel, method: str) -> Advice:
@@ -39,6 +44,16 @@ def advice_of(saved: SavedModel, method: str) -> Advice:
     )
 
 
+def _predicts(saved: SavedModel) -> str:
+    layout, meaning = saved.layout, saved.meaning
+    if saved.outcome.positive is not None:
+        return f"{meaning[0].upper()}{meaning[1:]}."
+    if not saved.classes:
+        return f"The value of {meaning}."
+    classes = listed((layout.codebook.level(layout.target, label) for label in saved.classes), 10)
+    return f"The probability that {meaning} is each of {classes}."
+
+
 def _for_whom(saved: SavedModel) -> str:
     own, population = saved.about.development, saved.about.population
     whom = f"{population.rstrip('.')}." if population else "Its authors did not say."
@@ -47,6 +62,7 @@ def _for_whom(saved: SavedModel) -> str:
     patients = counted(own.patients or own.rows, "patient")
     # Events are counted by rows.
     events = f", {own.events:,} of them with the event" if own.events and not own.patients else ""
+    events += " during follow-up" * (bool(events) and saved.outcome.is_censored)
     sites = f" at {counted(own.sites, 'site')}" if own.sites else ""
     made = "updated" if saved.about.parent else "developed"
     return f"{whom} It was {made} on {patients}{sites}{events}."
@@ -78,8 +94,5 @@ def _how_well(saved: SavedModel, method: str) -> str:
         f"{verdicts.score_words(headline, method, outcome)}; {verdicts.scale_words(outcome)}.",
         pairs * (outcome.positive is not None),
         elsewhere,
-        verdicts.calibration_words(summary, method, outcome),
-        verdicts.use_words(summary, method),
-        verdicts.referral_words(summary, method),
     ]
     return " ".join(filter(None, sentences))

@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const form = byId("patient");
 const fields = questions.map((_, at) => byId(`value${at}`));
 const skips = questions.map((_, at) => byId(`skip${at}`));
-const SHOWN = ["caption", "prediction", "interval", "action", "also", "call", "refer", "check", "next"];
+const SHOWN = ["caption", "prediction", "interval", "action", "also", "call", "refer", "next"];
 // The field that is being typed in, until it is left or Enter is pressed.
 let typing = null;
 

@@ -153,7 +153,7 @@ def _gain(update: Update) -> list[str]:
     before, after = (interval(each[update.skill]) for each in (update.before, update.after))
     verdict = "The update is clearly better here." if gain.low > 0 else "No clear gain is shown."
     if gain.high < 0:
-        verdict = "The update is clearly worse here: keep the old model."
+        verdict = "So the update does not help here: keep the old model."
     points = [
         f"On patients left out of the update ({FOLDS}-fold cross-validation), "
         f"the {_SKILLS[update.skill]} goes from {number(before.value)} to {number(after.value)}, "
@@ -167,8 +167,8 @@ def _gain(update: Update) -> list[str]:
             points[-1] = f"{name} is {with_interval(*old, 2)}, which this change leaves alone."
     if update.without_markers is not None:
         points.append(_markers(update, update.gain(update.without_markers)))
-    if not after.low > 0:
-        points.append("Even updated, it is not shown to beat one prediction for everyone here.")
+    if not interval(update.after[outcome.headline]).low > outcome.guess:
+        points.append("Even updated, it is not shown to tell these patients apart.")
     return points
 
 

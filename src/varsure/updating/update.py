@@ -9,6 +9,7 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.names import listed, shown
+from varsure.core.privacy import FEWEST
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.equation.model import ShortModel
 from varsure.evaluation import scores
@@ -135,14 +136,15 @@ class Update:
 
     @property
     def warnings(self) -> list[str]:
+        is_refitted = self.change == "coefficients" or self.start.added.any()
         said = {
+            "Every patient has the same outcome: check its coding.": _is_all_alike(self.dataset),
             "The likelihood has no maximum on these rows, so some coefficients are far too large. "
             "Use the change auto.": self.fit.unbounded,
-            "Under 5 patients have one of the outcomes, and the refitted coefficients could give "
-            "their values away. Do not share this model, or use the change auto.": (
-                self.fit.few_events and (self.change == "coefficients" or self.start.added.any())
-            )
-            and self.change != "auto",
+            f"Under {FEWEST} patients have one of the outcomes, and the refitted coefficients "
+            "could give their values away. Do not share this model, or use the change auto.": (
+                self.fit.few_events and is_refitted and self.change != "auto"
+            ),
         }
         return [text for text, is_so in said.items() if is_so]
 
@@ -152,12 +154,14 @@ def _check(dataset: Dataset, change: str) -> None:
         raise InputError(f"change is {shown(str(change))}. Give one of {listed(CHANGES)}.")
     if (patients := len(np.unique(dataset.patients))) < MIN_PATIENTS:
         raise InputError(f"An update needs at least {MIN_PATIENTS} patients, and has {patients}.")
-    outcome = dataset.outcome
-    events = outcome.events(dataset.y)
-    if np.ptp(dataset.y if events is None else events.astype(float)) == 0 and (
-        change != "auto" or events is None
-    ):
+    if _is_all_alike(dataset) and (change != "auto" or not dataset.outcome.classes):
         raise InputError("Every patient has the same outcome, so there is nothing to estimate.")
+
+
+def _is_all_alike(dataset: Dataset) -> bool:
+    """Those who were followed to different times differ, unless none had the event."""
+    events = dataset.outcome.events(dataset.y)
+    return not np.ptp(dataset.y) or (events is not None and not events.any())
 
 
 def _predicting(start: Start) -> ShortModel:

@@ -25,8 +25,8 @@ _HOW = {
     "coefficients": "Its coefficients were refitted by maximum likelihood.",
 }
 _SKILLS = {"scaled_brier": "scaled Brier score", "r2": "R²"}
-_NOTABLE = 0.05
-"""A change in a feature's effect with this standard deviation, in `Likelihood.unit`, is named."""
+_NOTABLE, _NOTABLE_SHARE = 0.05, 0.2
+"""A feature is named if its effect strays by so much: in `Likelihood.unit`, and of itself."""
 _MOST_NAMED = 4
 
 
@@ -104,32 +104,31 @@ def _predictor(update: Update) -> int:
 
 
 def _effects(update: Update) -> list[str]:
-    start, new, k = update.start, update.fit.model, _predictor(update)
-    old, now = start.model.coefficients[:, k], new.coefficients[:, k]
+    start, new, old = update.start, update.fit.model, update.parent.short(update.method)
     if is_card(new):
         return ["The card keeps its points, and has a new table of risks."]
-    if np.array_equal(start.model.coefficients, new.coefficients):
+    k = _predictor(update)
+    had = dict(zip(old.terms, old.coefficients[:, min(k, len(old.intercept) - 1)], strict=True))
+    then, now = np.array([had.get(term, 0) for term in new.terms]), new.coefficients[:, k]
+    if np.array_equal(then, now):
         why = f": under {FEWEST} patients have one of the outcomes" * update.fit.few_events
         return [f"Its effects are unchanged{why * (update.change == 'auto')}."]
-    terms = start.filled - start.filled.mean(axis=0)
-    slope = _times(terms @ old, terms @ (now * ~start.added))
-    groups = np.array(
-        [" with ".join(map(update.dataset.codebook.label, t.features)) for t in new.terms]
-    )
-    sizes, moved = {}, {}
+    terms, label = start.filled - start.filled.mean(axis=0), update.dataset.codebook.label
+    slope = _times(terms @ then, terms @ (now * ~start.added))
+    groups = np.array([" with ".join(map(label, term.features)) for term in new.terms])
+    apart = []
     for name in dict.fromkeys(groups[~start.added].tolist()):
-        before, after = (terms @ (each * (groups == name)) for each in (old, now))
-        if (size := np.std(after - slope * before)) > _NOTABLE * new.likelihood.unit:
-            sizes[name], moved[name] = size, _how(before, after)
-    named = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_NAMED]
-    more = f", and {len(sizes) - len(named)} more" * (len(sizes) > len(named))
+        before, after = (terms @ (each * (groups == name)) for each in (then, now))
+        size = np.std(after - slope * before)
+        if size > max(_NOTABLE * new.likelihood.unit, _NOTABLE_SHARE * abs(slope) * np.std(before)):
+            apart.append((size, f"{shown(name)} ({_how(before, after)})"))
+    named = [text for _, text in sorted(apart, reverse=True)[:_MOST_NAMED]]
+    more = f" and {len(apart) - len(named)} more" * (len(apart) > len(named))
     held = sorted(set(groups[~update.fit.free].tolist()))
     return [
         f"Taken together, its effects are {number(slope, 2)} times as strong as before.",
-        f"Beyond that: {', '.join(f'{shown(name)} {moved[name]}' for name in named)}{more}."
-        if named
-        else "No single effect moved much beyond that." * (update.change != "slope"),
-        f"Too few patients here show {listed(held)} to move all of its coefficients."
+        f"These stand apart: {', '.join(named)}{more}." * bool(named),
+        f"Terms of {listed(held)} were not refitted, as too few patients here show them."
         * (bool(held) and update.change in ("auto", "coefficients")),
     ]
 
@@ -142,8 +141,8 @@ def _times(before: np.ndarray, after: np.ndarray) -> float:
 def _how(before: np.ndarray, after: np.ndarray) -> str:
     times = _times(before, after)
     if np.std(after - times * before) > np.std(after) / 2:
-        return "has another shape"
-    return "is reversed" if times < 0 else f"is {number(times, 2)} times as strong as it was"
+        return "another shape"
+    return "reversed" if times < 0 else f"{number(times, 2)} times"
 
 
 def _gain(update: Update) -> list[str]:
@@ -162,7 +161,9 @@ def _gain(update: Update) -> list[str]:
     if outcome.headline != update.skill:
         old, new = (interval(each[outcome.headline]) for each in (update.before, update.after))
         name = METRICS[outcome.headline]
-        points.append(f"{name} was {number(old.value, 2)} here, and is {with_interval(*new, 2)}.")
+        points.append(
+            f"{name} was {number(old.value, 2)} here, and on those patients is {with_interval(*new, 2)}."
+        )
         if update.change in ("intercept", "slope") and update.without_markers is None:
             points[-1] = f"{name} is {with_interval(*old, 2)}, which this change leaves alone."
     if update.without_markers is not None:

@@ -168,6 +168,17 @@ def test_with_a_few_events_only_the_level_moves(typed):
     assert model.intercept[0] < -2
 
 
+@pytest.mark.parametrize("change", ["auto", "slope"])
+def test_a_competing_cause_that_never_occurs_here_leaves_the_intervals_narrow(typed, change):
+    old = updated(typed("survival"), cohort("survival", 400, competing=0.1))
+    here = replace(
+        cohort("survival", 400, seed=1), outcome=cohort("survival", 9, competing=1).outcome
+    )
+    fit = refit(Start.of(old, here), change)
+    assert not fit.unbounded
+    assert np.median(np.diff(fit.model.predict(here.features).interval(), axis=0)) < 0.15
+
+
 def test_sampling_weights_set_the_level(typed):
     dataset = cohort("binary", 400)
     weights = np.where(dataset.y == 1, 1, 9.0)

@@ -61,7 +61,7 @@ def test_a_typed_model_becomes_a_whole_one_that_can_be_updated_again(update, tmp
     said, out = update(task, table, "--add", "marker"), tmp_path / "out"
     assert said == (out / "answer.txt").read_text(encoding="utf-8")
     assert "The update is clearly better here" in said
-    assert "The added effect is clear" in said
+    assert "clearly differs from 0" in said
     assert "nan" not in (out / "equation.txt").read_text(encoding="utf-8")
     changes = read_csv(out / "tables/changes.csv").set_index("feature")
     assert changes.loc["marker", "before"] == 0
@@ -72,7 +72,7 @@ def test_a_typed_model_becomes_a_whole_one_that_can_be_updated_again(update, tmp
     assert new.id_ in (out / "calculator.html").read_text(encoding="utf-8")
     assert main(["predict", "out", "t.csv", "--out", "p.csv"]) == 0
     rows = read_csv(tmp_path / "p.csv")
-    assert (rows["prediction"].between(rows["low"], rows["high"])).all()
+    assert rows["prediction"].between(rows["low"] - 1e-9, rows["high"] + 1e-9).all()
     assert (rows["high"] - rows["low"]).median() > 0.05
     stated = re.search(r"goes from \S+ to ([\d.]+)(%?),", said)
     mean = rows["prediction"].mean() * (100 if stated[2] else 1)

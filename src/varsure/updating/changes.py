@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri
 
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST
@@ -126,7 +126,8 @@ def _effects(update: Update) -> list[str]:
     more = f" and {len(apart) - len(named)} more" * (len(apart) > len(named))
     held = sorted(set(groups[~update.fit.free].tolist()))
     return [
-        f"Taken together, its effects are {number(slope, 2)} times as strong as before.",
+        f"Taken together, its effects are {'reversed, and ' * (slope < 0)}"
+        f"{number(abs(slope), 2)} times as strong as before.",
         f"These stand apart: {', '.join(named)}{more}." * bool(named),
         f"Terms of {listed(held)} were not refitted, as too few patients here show them."
         * (bool(held) and update.change in ("auto", "coefficients")),
@@ -160,11 +161,10 @@ def _gain(update: Update) -> list[str]:
     ]
     if outcome.headline != update.skill:
         old, new = (interval(each[outcome.headline]) for each in (update.before, update.after))
-        name = METRICS[outcome.headline]
-        points.append(
-            f"{name} was {number(old.value, 2)} here, and on those patients is {with_interval(*new, 2)}."
-        )
-        if update.change in ("intercept", "slope") and update.without_markers is None:
+        name, was = METRICS[outcome.headline], number(old.value, 2)
+        points.append(f"{name} was {was} here, and on those patients is {with_interval(*new, 2)}.")
+        now = pd.Series(update.fit.model.predict(update.dataset.features).value)
+        if now.rank().corr(pd.Series(update.old_predictions).rank()) > 0.9999:
             points[-1] = f"{name} is {with_interval(*old, 2)}, which this change leaves alone."
     if update.without_markers is not None:
         points.append(_markers(update, update.gain(update.without_markers)))
@@ -179,10 +179,16 @@ def _markers(update: Update, gain: Interval) -> str:
     names = _labels(update, list(dict.fromkeys(model.terms[each].features[0] for each in at)))
     effects, error = model.coefficients[at, k], np.asarray(model.error)[1:, k, 1:, k]
     wald = effects @ np.linalg.pinv(error[np.ix_(at, at)]) @ effects
-    verdict = "The added effect is clear."
+    verdict = "Its coefficients clearly differ from 0"
+    if len(at) == 1:
+        reach = ndtri(0.975) * np.sqrt(error[at[0], at[0]]) * np.array([0, -1, 1])
+        decimals = max(2, 1 - int(np.floor(np.log10(reach[2]))))
+        verdict = (
+            f"Its coefficient, {with_interval(*effects + reach, decimals)}, clearly differs from 0"
+        )
     if chdtrc(len(at), wald) > 0.05:
-        verdict = "The added effect could be chance, so consider updating without."
-    return f"Against the same update without {names}, the gain is {_stated(gain)}. {verdict}"
+        verdict = "What it adds could be chance, so consider updating without it"
+    return f"Adding {names} gains {_stated(gain)} over the same update without. {verdict}."
 
 
 def _stated(gain: Interval) -> str:

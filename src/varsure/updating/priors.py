@@ -15,9 +15,10 @@ from varsure.equation.model import ShortModel
 __all__ = ["Room", "Way", "ways"]
 
 Scales = dict[float, float]
-"""Standard deviations, each with its prior weight. The last is for a model that is far off."""
+"""Standard deviations, each with its prior weight. A wide one serves a model that is far off."""
 
-LEVEL: Scales = {0.1: 2, 0.4: 1, 1.2: 0.6, 20: 0.03}
+LEVEL: Scales = {0.1: 2, 0.4: 1, 1.2: 0.6}
+FAR_LEVEL: Scales = {20: 0.03}
 OF_SITE_SPREAD: Scales = {0.5: 1, 1: 1, 1.6: 0.6}
 """Multiples of the spread between the development sites, which is itself an estimate."""
 SLOPE: Scales = {0.08: 1, 0.25: 1, 1.5: 0.02}
@@ -48,6 +49,8 @@ class Room:
     """True for each term of a new marker."""
     baseline: np.ndarray
     """(intervals, directions): changes of its shape that leave its level alone."""
+    is_bounded: bool
+    """Each outcome occurs. Otherwise only the prior stops the level, so it must not be wide."""
 
     def way(self, scales: Scales, level: float = 0, terms: np.ndarray | None = None) -> Way:
         terms = np.zeros((len(self.free), 1)) if terms is None else terms
@@ -76,7 +79,7 @@ def ways(change: str, model: ShortModel, moments: TermMoments, room: Room) -> li
         own = _whitening(moments.covariance, room.free & [each == group for each in groups])
         effects.append(own / max(own.shape[1], 1) ** 0.25)
     return [
-        room.way(_level_scales(model, room), level=unit),
+        room.way(_level_scales(model, room) | (FAR_LEVEL if room.is_bounded else {}), level=unit),
         room.way(SLOPE, terms=old * room.free[:, None]),
         room.way(EFFECT, terms=unit * np.hstack(effects)),
         room.way({1: 1}, terms=_old_doubt(model, room)),
@@ -92,7 +95,7 @@ def _level_scales(model: ShortModel, room: Room) -> Scales:
     k, unit = room.predictor, model.likelihood.unit
     spread, doubt = model.site_variance[k, k], model.error[0, k, 0, k]
     own = {np.sqrt(times**2 * spread + doubt) / unit: w for times, w in OF_SITE_SPREAD.items()}
-    return own | {1.2: 0.1, 20: 0.03}
+    return own | {1.2: 0.1}
 
 
 def _old_doubt(model: ShortModel, room: Room) -> np.ndarray:

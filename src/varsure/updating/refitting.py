@@ -37,7 +37,7 @@ class Refit(NamedTuple):
     free: np.ndarray
     """True for each term that enough patients show for its own coefficient to move."""
     few_events: bool
-    """Some outcome has under `FEWEST` patients, whom a change of the effects could give away."""
+    """Under `FEWEST` patients have the event, or lack it. Moving effects could give them away."""
     unbounded: bool
     """The likelihood has no maximum."""
 
@@ -71,22 +71,27 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
     size, changes, few_events, unbounded = design.shape[1], [], False, False
     error = np.zeros(2 * (size, likelihood.predictors))
     for k, cells in enumerate(_cells(likelihood, sample, f)):
-        room = Room(k, local, free & ~start.added, free & start.added, cells.baseline)
-        is_few = any(len(np.unique(patients[side])) < FEWEST for side in cells.sides)
-        if is_few and change == "auto":
-            room = Room(k, local, free & False, free & False, cells.baseline[:, :0])
+        fewest = min(len(np.unique(patients[side])) for side in cells.sides)
+        is_predicted = k == getattr(likelihood, "cause", 1) - 1
+        # A rare competing cause must not spoil a refit that was asked for the cause of interest.
+        how = change if is_predicted or fewest >= FEWEST else "auto"
+        room = Room(k, local, free & ~start.added, free & start.added, cells.baseline, fewest > 0)
+        if fewest < FEWEST and how == "auto":
+            room = replace(
+                room, free=free & False, added=free & False, baseline=room.baseline[:, :0]
+            )
         x = np.hstack([design[cells.sample.rows], cells.intervals])
-        known_rows = _OLD_NOISE_ROWS * (change == "auto" and model.error is not None)
+        known_rows = _OLD_NOISE_ROWS * (how == "auto" and model.error is not None)
         mean, covariance, fitted = _posterior(
-            cells, x, ways(change, model, start.moments, room), known_rows
+            cells, x, ways(how, model, start.moments, room), known_rows
         )
         changes.append(mean)
         error[:, k, :, k] = covariance[:size, :size]
         if model.error is not None:
-            kept = 1 + np.flatnonzero(~(room.free & (change in ("auto", "coefficients"))))
+            kept = 1 + np.flatnonzero(~(room.free & (how in ("auto", "coefficients"))))
             error[kept[:, None], k, kept, k] += model.error[kept[:, None], k, kept, k]
         doubt = np.einsum("np,pq,nq->n", x, covariance, x).max()
-        few_events |= is_few
+        few_events |= is_predicted and fewest < FEWEST
         unbounded |= bool(doubt > (_UNBOUNDED * likelihood.unit) ** 2)
 
     level, effects, shape = np.split(np.array(changes).T, [1, size])

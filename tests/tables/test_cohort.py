@@ -88,6 +88,17 @@ def test_the_same_codes_under_another_name_are_not_read_backwards(followed, load
     assert_same(cohort(flagged, by_death, "--target CNSR --censored 1"), by_death)
 
 
+def test_the_models_coding_serves_a_column_of_another_name(followed, load, cohort):
+    table = followed.assign(dead=2 - followed["dead"])
+    trained = load(table, "dead", time="days", censored="2")
+    assert_same(cohort(table.rename(columns={"dead": "end"}), trained, "--target end"), trained)
+    binary = load(followed, "dead")
+    other = followed.assign(alive=1 - followed["dead"])
+    with pytest.raises(InputError, match="opposite"):
+        cohort(other, binary, "--target alive")
+    assert_same(cohort(other, binary, "--target alive --positive 0"), binary)
+
+
 def test_dates_and_a_second_time_are_read_as_in_training(followed, dated, load, cohort):
     table = dated("%d/%m/%Y")
     table = table.assign(seen=table["end"], end=table["end"].where(table["dead"] == 1))
@@ -129,6 +140,8 @@ def test_a_binary_event_is_matched_and_never_guessed(followed, load, cohort):
         (lambda t: t.assign(dead=None), "", "'dead' is empty"),
         (lambda t: t.assign(dead=0), "", "no events"),
         (lambda t: t[t["days"] < 500], "", "ends at 4.*before the horizon"),
+        (lambda t: t[t["days"] <= t["days"][t["dead"] == 1].median()], "", "before the horizon"),
+        (lambda t: t.assign(dead=[9, *t["dead"][1:]]), "", "lacks: '9'.*--missing dead=9"),
         (lambda t: t.rename(columns={"bili": "bilir"}), "", "--map bili=bilir.*--absent bili"),
         (lambda t: t.replace({"F": "female", "M": "male"}), "", "--recode sex:female=LEVEL"),
         (lambda t: t.assign(bili=t["bili"] * 17.1), "", "--scale bili=0.05847.*--trust-units"),

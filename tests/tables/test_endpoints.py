@@ -87,6 +87,11 @@ def test_a_column_that_orders_the_times_perfectly_is_named(followed, load, warne
     assert "'v' predicts the target almost perfectly" in warned(dataset)
 
 
+def test_a_flag_whose_patients_all_leave_first_is_named(followed, load, warned):
+    dataset = load(followed.assign(v=followed["days"] < 150), "dead", time="days", horizon=(900,))
+    assert "'v' separates the events perfectly" in warned(dataset)
+
+
 @pytest.mark.parametrize(
     ("ids", "step", "shuffled"), [("id", 0, True), ("Nummer", 1, True), (None, 0, False)]
 )

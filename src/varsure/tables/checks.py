@@ -22,7 +22,7 @@ ALMOST_PERFECT = 0.08
 BY_CHANCE = 1e-6
 """How seldom chance may leave a column filled for only some of the target's values."""
 RARE_CLASS_ROWS = 10
-_SAMPLE_ROWS = 5_000
+_SAMPLE_ROWS, _FEW_VALUES = 5_000, 10
 _VISIT = r"^(.+)[-_./ ][A-Za-z]{0,5}\d+$"
 
 
@@ -61,7 +61,7 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
     # Shuffled, so that ties in a column do not inherit a file's sorting by class.
     rows = np.random.default_rng(0).permutation(len(dataset.y))[:_SAMPLE_ROWS]
     codes = dataset.outcome.codes(dataset.y)[rows]
-    ends = _ends(dataset.outcome, dataset.y[rows])
+    ends = _ends(dataset.outcome, sample := dataset.y[rows])
     for name, column in dataset.features.items():
         x = as_floats(column)[rows]
         known = ~np.isnan(x)
@@ -73,6 +73,11 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
             yield (
                 f"{shown(name)} predicts the target almost perfectly. If it is the target in "
                 f"another form, or is known only afterwards, add {flag_text('--drop', name)}."
+            )
+        elif sample.ndim > 1 and _comes_first(x[known], sample[known], dataset.outcome):
+            yield (
+                f"{shown(name)} separates the events perfectly, so its hazard ratio has no bound. "
+                f"If it is known only afterwards, add {flag_text('--drop', name)}."
             )
         elif _gaps_tell(known, codes, dataset.outcome):
             yield (
@@ -90,6 +95,19 @@ def _ends(outcome: Outcome, y: np.ndarray) -> list[tuple[Outcome, np.ndarray]]:
     by_then = np.where(is_unknown, np.nan, is_event & (time <= outcome.horizons[0]))
     when = pd.Series(time).where(is_event).rank().to_numpy()
     return [(outcome, outcome.codes(y)), (outcome, by_then), (Continuous(), when)]
+
+
+def _comes_first(x: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:
+    """Whether every event is at one end of a few values, for as long as anyone there is at risk."""
+    if not 2 <= len(pd.unique(x)) <= _FEW_VALUES:
+        return False
+    latest_first = np.argsort(-y[:, 0], kind="stable")
+    x, is_event = x[latest_first], np.asarray(outcome.events(y))[latest_first]
+    for end in (x == x.min(), x == x.max()):
+        share = (np.cumsum(end) / np.arange(1, len(x) + 1))[is_event]
+        if end[is_event][share > 0].all() and np.prod(share[share > 0]) < BY_CHANCE:
+            return True
+    return False
 
 
 def _gaps_tell(known: np.ndarray, y: np.ndarray, outcome: Outcome) -> bool:

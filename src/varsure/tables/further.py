@@ -9,6 +9,7 @@ from varsure.core.names import flag_text, listed, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables.reading.amounts import refuse
+from varsure.tables.reading.censoring import asks_the_opposite
 from varsure.tables.reading.conform import Layout
 from varsure.tables.reading.events import is_lost, is_no_event
 from varsure.tables.reading.grid import Table
@@ -44,10 +45,23 @@ def read_target_like(
         return _with_cause_first(own)
     is_told = bool(settings.positive or settings.censored)
     if outcome.positive is not None and (is_told or not is_recoded):
-        is_other = times is not None and name_key(settings.target) != name_key(layout.target)
-        unknown = _unknown_labels(table.quiet(), settings.target, layout, outcome)
-        if is_told or is_other or (unknown and len(outcome.classes) == 2):
+        known, unknown = _labels(table, settings.target, layout, outcome)
+        is_otherwise_coded = len(outcome.classes) == 2 and unknown and len(known) < 2
+        is_opposite = asks_the_opposite(settings.target) != asks_the_opposite(layout.target)
+        if is_opposite and times is None and not is_told:
+            raise InputError(
+                f"By its name, {shown(settings.target)} asks the opposite of the model's "
+                f"{shown(layout.target)}. Say with --positive which of its values stands for the "
+                f"model's {shown(outcome.positive)}."
+            )
+        if is_told or is_opposite or is_otherwise_coded:
             return _read_afresh(table, settings, outcome, times)
+        if name_key(settings.target) != name_key(layout.target):
+            is_odd = outcome.positive == "0" or is_no_event(outcome.positive)
+            (table.warnings if is_odd else table.notes).append(
+                f"In {shown(settings.target)}, {shown(outcome.positive)} is read as the event, as "
+                "in the model. For another value, add --positive."
+            )
     return read_target_as_trained(table, settings, layout, outcome, times)
 
 
@@ -63,7 +77,7 @@ def read_target_as_trained(
         y = read_numbers(table, name, reading).values
         refuse(table, name, y, outcome.impossible(y))
         return Target(outcome, y, reading)
-    if new := _unknown_labels(table.quiet(), name, layout, outcome, reading.missing):
+    if new := _labels(table, name, layout, outcome, reading.missing)[1]:
         raise InputError(
             f"{shown(name)} in {table.source} has classes that the training table lacks: "
             f"{listed(new)}. Use the labels {listed(_known_labels(layout, outcome))}, or leave "
@@ -93,7 +107,10 @@ def check_can_be_scored(
     time = y[:, 0]
     at = f"the horizon, {shown(outcome.time)} {outcome.horizons[0]:.10g}"
     units = "check that the time is in the same unit as in training."
-    if time.max() < outcome.horizons[0] and (outcome.codes(y)[time == time.max()] == 0).any():
+    # Where other causes end everyone's follow-up early, the risk by the horizon is known.
+    is_censored, has_rival = outcome.codes(y) == 0, (outcome.codes(y) > 0) & ~outcome.events(y)
+    is_open = is_censored[time == time.max()] if has_rival.any() else is_censored
+    if time.max() < outcome.horizons[0] and is_open.any():
         raise InputError(
             f"Follow-up in {table.source} ends at {time.max():.10g}, before {at}. Give a shorter "
             f"--horizon, and {units}"
@@ -119,14 +136,20 @@ def _known_labels(layout: Layout, outcome: Outcome) -> tuple[str, ...]:
     return (*layout.timing.censored, *outcome.names)
 
 
-def _unknown_labels(
+def _labels(
     table: Table, name: str, layout: Layout, outcome: Outcome, missing: tuple[str, ...] = ()
-) -> list[str]:
-    """A further word for being alive or lost is censored, as it would be in training."""
+) -> tuple[list[str], list[str]]:
+    """The column's labels that the model knows, and those that it cannot place.
+
+    A further word for being alive or lost is censored, as it would be in training.
+    """
     known, reading = _known_labels(layout, outcome), layout.readings[layout.target]
     reading = reading.model_copy(update={"levels": known, "missing": missing or reading.missing})
-    new = read_levels(table, name, reading).categories[len(known) :]
-    return [n for n in new if not (outcome.is_censored and (is_lost(n) or is_no_event(n)))]
+    seen = read_levels(table.quiet(), name, reading).remove_unused_categories().categories
+    placed = [
+        s for s in seen if s in known or (outcome.is_censored and (is_lost(s) or is_no_event(s)))
+    ]
+    return placed, [label for label in seen if label not in placed]
 
 
 def _read_afresh(

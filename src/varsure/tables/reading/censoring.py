@@ -19,7 +19,7 @@ from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.value_labels import code_of
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["NOBODY", "censored_among"]
+__all__ = ["NOBODY", "asks_the_opposite", "censored_among"]
 
 NOBODY = "none"
 """What `--censored` takes where every row ended in one cause or another."""
@@ -63,6 +63,11 @@ def censored_among(
     return censored
 
 
+def asks_the_opposite(name: str) -> bool:
+    """Whether a yes in a column of this name says that the event did not come."""
+    return bool(_ASKS_IF_CENSORED.search(key := value_key(name)) or _ASKS_IF_WELL.search(key))
+
+
 def _may_be_censored(word: str) -> bool:
     return int(word) >= _LOWEST_ODD_CODE if word.isdecimal() else not is_event(word)
 
@@ -71,12 +76,12 @@ def _by_name(table: Table, target: str, words: Mapping[str, str], cause: str | N
     """Bare codes are never read by their usual meaning if the column asks the opposite question."""
     if not all(_BARE.fullmatch(value_key(word)) for word in words.values()):
         return []
-    name, title = value_key(target), value_key(table.codebook.label(target))
+    title = value_key(table.codebook.label(target))
     by_word = {word: label for label, word in words.items()}
     yes = by_word.get(yes_among(list(by_word)) or "")
     marked = [yes] if yes else [label for label, word in words.items() if word != "0"]
-    is_flag = _ASKS_IF_CENSORED.search(name) or _ASKS_IF_CENSORED.match(title)
-    is_opposite, is_either = is_flag or _ASKS_IF_WELL.search(name), _ASKS_EITHER.search(name)
+    is_opposite = asks_the_opposite(target) or _ASKS_IF_CENSORED.match(title)
+    is_either = _ASKS_EITHER.search(value_key(target))
     if not is_opposite and not is_either:
         return []
     if cause is not None:

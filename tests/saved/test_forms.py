@@ -147,3 +147,12 @@ def test_a_shortlist_is_judged_by_its_own_verdict_alone(short_model):
     saved = calibrated(*short_model.fitted("binary"), ReferralSettings(), chance)
     assert not any(rule.rejected for rule in saved.rules.values())
     assert all(rule.rejected for rule in load_model(short_model(found=False)).rules.values())
+
+
+def test_the_card_travels_in_equation_json_and_gives_its_points(published, patients, tmp_path):
+    models = load_model(published(threshold=0.2)), load_model(tmp_path)
+    patients(40, gaps=0.1).to_csv(tmp_path / "new.csv")
+    alone, whole = (predict_table(m, tmp_path / "new.csv", "points").rows for m in models)
+    pd.testing.assert_frame_equal(alone, whole)
+    assert whole.sort_values("points")["prediction"].is_monotonic_increasing
+    assert whole["points"].nunique() > 3

@@ -99,7 +99,8 @@ def short_model(tmp_path_factory):
         dataset = load_dataset(path, TableSettings(target="<u>y", task=task, **own.get(task, {})))
         fold, preparation = make_fold(dataset, FINAL, 0, 0.25)
         request = ListRequest(features=list(dataset.features), panels=[(10, [LAB, "pulse"])])
-        models = run([fold], ShortlistSettings(inner_folds=2, trees=10), request).models
+        settings = ShortlistSettings(inner_folds=2, trees=10)
+        models = run([fold], settings, request, with_card=task == "binary").models
         return dataset, fold, preparation, models
 
     @functools.cache

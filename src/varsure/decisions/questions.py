@@ -130,6 +130,7 @@ def _left_by(model: ShortModel, gaps: np.ndarray) -> np.ndarray:
     needs = np.array([[name in term.features for term in model.terms] for name in model.features])
     lost = gaps[first].astype(float) @ needs > 0
 
+    assert model.moments is not None
     spread, correlation = model.moments.standardised()
     precision = np.linalg.inv(correlation)
     effects, sizes = model.coefficients * spread[:, None], lost.sum(axis=1)

@@ -126,7 +126,7 @@ class Rule:
         """Those that would set such a rule afresh."""
         from varsure.decisions.referral_settings import ReferralSettings
 
-        own = self.to_json() | {"threshold": self.acts_at}
+        own: dict[str, Any] = self.to_json() | {"threshold": self.acts_at}
         asked = ["threshold", "coverage", "confidence"] + ["rate", "risk"] * (
             self.bound is not None
         )
@@ -134,7 +134,10 @@ class Rule:
 
     def rejecting(self) -> Self:
         """For a model that its study did not show to predict."""
-        words = {"summary": REJECTED, "statement": f"{REJECTED} It should not be used."}
+        words: dict[str, Any] = {
+            "summary": REJECTED,
+            "statement": f"{REJECTED} It should not be used.",
+        }
         return replace(self, rejected=True, met=False, threshold=EVERYONE, **words)
 
     def to_json(self) -> dict[str, Any]:

@@ -63,11 +63,12 @@ class Summary(Settings):
         own = pd.Series(x).groupby(patients)
         decimals = 2 - math.floor(math.log10(x.std()))
         quartiles = rounded_among(own.first().to_numpy(), np.quantile(x, [0.25, 0.5, 0.75]))
+        lower, median, upper = sorted(_short(each, decimals) for each in quartiles.tolist())
         return cls(
             missing=missing,
             mean=round(x.mean(), decimals),
             sd=round(x.std(), decimals),
-            quartiles=tuple(sorted(_short(each, decimals) for each in quartiles.tolist())),
+            quartiles=(lower, median, upper),
             low=safe_range(own.min().to_numpy())[0],
             high=safe_range(own.max().to_numpy())[1],
             never_negative=bool(x.min() >= 0),

@@ -32,7 +32,7 @@ def bare_model(
     method: str = EQUATION,
 ) -> SavedModel:
     """With no referral rule, so that only doubtful rows are referred."""
-    parts = {method: (model, no_rule(model, outcome), {})}
+    parts: dict[str, Part] = {method: (model, no_rule(model, outcome), {})}
     return assembled(parts, outcome, layout or layout_of(model, outcome), about or About())
 
 

@@ -22,13 +22,14 @@ from varsure.tables.reading.conform import Layout
 
 __all__ = [
     "equation_json",
+    "is_recommended",
     "privacy_warnings",
     "published_method",
     "read_equation",
     "write_equation",
 ]
 
-_FACTS = ("costs", "panels", "is_equation", "exposes")
+_FACTS = ("costs", "panels", "exposes")
 _SHORTLIST = "shortlist"
 
 
@@ -37,15 +38,19 @@ def published_method(saved: SavedModel) -> str:
     return EQUATION if EQUATION in saved.methods else saved.default_method
 
 
+def is_recommended(saved: SavedModel) -> bool:
+    """False where the shortlist is a Gaussian process, and the equation only comes near it."""
+    own = saved.checksum(published_method(saved))
+    return _SHORTLIST not in saved.methods or saved.checksum(_SHORTLIST) == own
+
+
 def equation_json(saved: SavedModel) -> dict[str, Any]:
     """All of the model, in the user's units. It holds no patient's row."""
     method, outcome = published_method(saved), saved.outcome
     shared = [method, *[POINTS] * (POINTS in saved.methods and method != POINTS)]
     models = [saved.short(each) for each in shared]
     horizons = outcome.facts.get("horizons", ())
-    names = [method]
-    if _SHORTLIST in saved.methods and saved.checksum(_SHORTLIST) == saved.checksum(method):
-        names.append(_SHORTLIST)
+    names = [method, *[_SHORTLIST] * (_SHORTLIST in saved.methods and is_recommended(saved))]
     about = saved.about.only(names + shared, [name for model in models for name in model.features])
     return {
         "target": saved.layout.target,
@@ -147,7 +152,7 @@ def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
 def _shared_layout(saved: SavedModel, models: list[ShortModel]) -> Layout:
     """A level that is too rare for a model to know stays out of it: it could name a patient."""
     inputs = [item for model in models for item in model.inputs]
-    layout = saved.layout.only([item.name for item in inputs] + [saved.id] * bool(saved.id))
+    layout = saved.layout.only([item.name for item in inputs] + ([saved.id] if saved.id else []))
     known: dict[str, set[str]] = {}
     for item in inputs:
         if isinstance(item, Category):

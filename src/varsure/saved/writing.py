@@ -20,6 +20,7 @@ from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
 from varsure.methods.base.results import StoredModel
 from varsure.methods.registry import METHODS
+from varsure.methods.shortlist.inference import restore
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.about import About, Development, Summary, scores_in
@@ -72,7 +73,9 @@ def calibrated(
         )
     scores = {method: own for method in models if (own := scores_in(tables, method))}
     for method, model in models.items():
-        if (same := METHODS[method].saved_with) in scores and model.description.get("is_equation"):
+        # The equation is scored only where it differs from the shortlist.
+        same = METHODS[method].saved_with or ""
+        if same in scores and restore(model).checksum == restore(models[same]).checksum:
             scores[method] = scores[same]
     short = (model for model in models.values() if model.kind == "shortlist")
     names = {fold.feature_names[at] for model in short for at in model.description["features"]}
@@ -115,7 +118,7 @@ def recalibrated(
         weights=dataset.weights,
         is_held_out=False,
     )
-    rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, reads_table=True)
+    rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, widens=own != POINTS)
     scores = (
         {} if summary is None else {own: scores_in({"summary": summary.assign(method=own)}, own)}
     )
@@ -132,7 +135,7 @@ def recalibrated(
         update={"parent": parent.short_id(method), "development": development}
     )
     old = parent.methods[method].description
-    facts = {key: old[key] for key in ("costs", "panels") if key in old}
+    facts: dict[str, Any] = {key: old[key] for key in ("costs", "panels") if key in old}
     facts["exposes"] = sorted({*old.get("exposes", ()), *unsafe} & set(model.features))
     id_column = dataset.reading.get("id") or parent.id
     return assembled(
@@ -181,15 +184,16 @@ def _study_rule(
     )
     absent = fold.table_test[[fold.feature_names[at] for at in features]].isna().to_numpy(bool)
     gaps = absent & values_read(method, model, prediction)
-    return _bounded(rule, gaps, np.concatenate([fold.y_train, fold.y_test]), model.reads_table)
+    widens = model.reads_table and method != POINTS
+    return _bounded(rule, gaps, np.concatenate([fold.y_train, fold.y_test]), widens)
 
 
-def _bounded(rule: Rule, gaps: np.ndarray, y: np.ndarray, reads_table: bool) -> Rule:
+def _bounded(rule: Rule, gaps: np.ndarray, y: np.ndarray, widens: bool) -> Rule:
     """With the gaps, (rows, features), and the outcomes that it has seen."""
     if isinstance(rule, IntervalRule) and y.min() >= 0:
         rule = replace(rule, floor=0.0)
     # Where nothing is promised, an interval that widens with the gaps answers for them itself.
-    is_free = rule.bound is None and reads_table
+    is_free = rule.bound is None and widens
     return replace(rule, most_missing=gaps.shape[1] if is_free else most_missing(gaps.sum(axis=1)))
 
 

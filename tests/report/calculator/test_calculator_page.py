@@ -190,11 +190,10 @@ def test_its_policy_allows_only_its_own_script_and_style(calculator, short_model
 
 def test_it_says_what_it_is_not(calculator, short_model):
     model = load_model(short_model(found=False))
-    for is_equation in (True, False):
-        stored = model.methods["equation"]
-        stored = replace(stored, description=stored.description | {"is_equation": is_equation})
-        page = calculator(replace(model, methods={"equation": stored}))
-        assert ("Gaussian process" in page.inner_text("header")) != is_equation
+    equation, other = model.methods["equation"], model.methods["points"]
+    for shortlist in (equation, other):
+        page = calculator(replace(model, methods={"equation": equation, "shortlist": shortlist}))
+        assert ("Gaussian process" in page.inner_text("header")) == (shortlist is other)
     assert "not a medical device" in page.inner_text("header")
     assert "The study rejected this model" in page.inner_text("header")
     page.get_by_label("pulse").fill("80")

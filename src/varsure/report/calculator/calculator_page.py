@@ -21,7 +21,13 @@ from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of
 from varsure.saved.contents import POINTS, SavedModel
-from varsure.saved.equation import equation_json, privacy_warnings, published_method, write_equation
+from varsure.saved.equation import (
+    equation_json,
+    is_recommended,
+    privacy_warnings,
+    published_method,
+    write_equation,
+)
 from varsure.saved.question import Question, questions_of
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time
@@ -59,7 +65,7 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
         text=published["text"],
         data=_data(saved, method) | {"record": record},
         warnings=saved.warnings(method),
-        is_shortlist=saved.methods[method].description.get("is_equation", True),
+        is_shortlist=is_recommended(saved),
         # Whoever uses the page has no command line.
         statement=saved.rules[method].statement.replace(FLAGS, ""),
         script=script,

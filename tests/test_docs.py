@@ -12,8 +12,8 @@ import pytest
 from varsure.core.csvfiles import read_csv
 
 ROOT = Path(__file__).parents[1]
-# Their examples are a module and a Snakefile, which tests/pipeline runs.
-ELSEWHERE = {"architecture.md", "workflow.md"}
+# Its example is a module, which tests/pipeline runs.
+ELSEWHERE = {"developing.md"}
 
 
 def blocks(page, language):
@@ -50,6 +50,18 @@ def test_the_tutorial_ends_in_predictions(tutorial):
 
 
 @pytest.mark.xdist_group("docs")
+def test_the_tutorial_takes_a_model_to_a_new_hospital(tutorial):
+    from varsure import load, validate
+
+    scores = read_csv(tutorial / "check/tables/summary.csv").set_index("metric")
+    assert scores.loc["observed_to_expected", "low"] > 1.1
+    assert "too low" in (tutorial / "check/answer.txt").read_text(encoding="utf-8")
+    sixth = read_csv(tutorial / "sixth.csv").eval("lactate = 0.111 * lac")
+    after = validate(load(tutorial / "updated"), sixth, sixth["died"]).set_index("metric")
+    assert after.loc["observed_to_expected", "value"] == pytest.approx(1, abs=0.08)
+
+
+@pytest.mark.xdist_group("docs")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_python_examples_run(page, tutorial, monkeypatch):
     monkeypatch.chdir(tutorial)
@@ -65,6 +77,10 @@ def test_the_python_examples_run(page, tutorial, monkeypatch):
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
 )
-def test_every_link_leads_to_a_file(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_every_link_leads_to_a_file_and_its_heading(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.+)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

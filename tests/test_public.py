@@ -14,7 +14,7 @@ def test_the_package_and_the_command_load_no_heavy_library():
 
 
 def test_the_docs_list_exactly_the_public_names():
-    page = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference.md").read_text(encoding="utf-8")
     listed = set(re.findall(r"`varsure\.([\w.]+)", page))
     assert {name for name in listed if "." not in name} == set(varsure.__all__)
     for name in listed:

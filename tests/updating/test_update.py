@@ -11,6 +11,7 @@ from scipy.special import expit
 import varsure
 from varsure.cli import main
 from varsure.core.csvfiles import read_csv
+from varsure.saved.equation import privacy_warnings
 from varsure.saved.model import load_model
 
 SCORE = '-1 + 0.04 * (age - 60) + 0.7 * [sex = "male"] + 0.5 * ln(lab)'
@@ -124,6 +125,15 @@ def test_bad_input_gets_a_message_and_no_folder(update, tmp_path, change, words,
     said = update("binary", patients(100).assign(**change), *words, status=2)
     assert message in said.splitlines()[-1]
     assert not (tmp_path / "out").exists()
+
+
+def test_with_a_few_events_only_a_forced_refit_is_unsafe_to_share(update, tmp_path):
+    table = patients(60).assign(binary=(np.arange(60) < 3) * 1)
+    assert "Its effects are unchanged" in update("binary", table, "--add", "marker")
+    update("binary", table, "--change", "coefficients", out="forced")
+    safe, forced = (load_model(tmp_path / out) for out in ("out", "forced"))
+    assert privacy_warnings(forced)
+    assert not privacy_warnings(safe)
 
 
 def test_no_model_is_overwritten(update, tmp_path):

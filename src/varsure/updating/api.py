@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from varsure.estimators.loaded import LoadedModel
+from varsure.saved.equation import privacy_warnings
 from varsure.tables.units import unit_doubts
 from varsure.updating.update import Update, updatable
 
@@ -30,6 +31,6 @@ def update(
     referral = old.saved.rules[method].settings()
     done = Update.of(old.saved, method, cohort, change, referral, add, seed=seed)
     doubts = unit_doubts(cohort.features, old.saved.needed(method))
-    for warning in (*doubts.values(), *done.warnings):
+    for warning in (*doubts.values(), *done.warnings, *privacy_warnings(done.saved)):
         warnings.warn(warning, stacklevel=2)
     return LoadedModel(done.saved, names=old.names)

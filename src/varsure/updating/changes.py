@@ -179,15 +179,15 @@ def _markers(update: Update, gain: Interval) -> str:
     names = _labels(update, list(dict.fromkeys(model.terms[each].features[0] for each in at)))
     effects, error = model.coefficients[at, k], np.asarray(model.error)[1:, k, 1:, k]
     wald = effects @ np.linalg.pinv(error[np.ix_(at, at)]) @ effects
-    verdict = "Its coefficients clearly differ from 0"
-    if len(at) == 1:
-        reach = ndtri(0.975) * np.sqrt(error[at[0], at[0]]) * np.array([0, -1, 1])
-        decimals = max(2, 1 - int(np.floor(np.log10(reach[2]))))
-        verdict = (
-            f"Its coefficient, {with_interval(*effects + reach, decimals)}, clearly differs from 0"
-        )
     if chdtrc(len(at), wald) > 0.05:
         verdict = "What it adds could be chance, so consider updating without it"
+    elif len(at) > 1:
+        verdict = "The added coefficients are clearly not all 0"
+    else:
+        effect, reach = effects[0], ndtri(0.975) * np.sqrt(error[at[0], at[0]])
+        decimals = max(2, 1 - int(np.floor(np.log10(reach))))
+        stated = with_interval(effect, effect - reach, effect + reach, decimals)
+        verdict = f"Its coefficient, {stated}, clearly differs from 0"
     return f"Adding {names} gains {_stated(gain)} over the same update without. {verdict}."
 
 

@@ -121,12 +121,12 @@ def _typed(
     if not (isinstance(typed, Survival) and isinstance(local, Survival)):
         return replace(model, likelihood=local if isinstance(typed, Gaussian) else typed)
     edges = np.union1d(typed.edges, local.edges)
-    hazards, own = (
+    hazards, given = (
         np.array(each.baseline)[:, np.searchsorted(each.edges[1:-1], edges[:-1], side="right")]
         for each in (local, typed)
     )
     # A competing cause starts from its local hazard, with no effects.
-    hazards[local.cause - 1], is_own = own[0], np.eye(local.causes)[local.cause - 1]
+    hazards[local.cause - 1], is_own = given[0], np.eye(local.causes)[local.cause - 1]
     return replace(
         model,
         likelihood=replace(local, edges=edges.tolist(), baseline=hazards.tolist()),
@@ -170,7 +170,7 @@ def _moments(
     for at in np.flatnonzero(rare):
         # Its covariances would give back the few patients who have it.
         each = one_each(terms[:, at], patients)
-        terms[:, at] = rounded_among(each, [np.median(each)])[0] if len(each) >= FEWEST else 0
+        terms[:, at] = rounded_among(each, np.median(each)) if len(each) >= FEWEST else 0
     local = safe_moments(terms, weights, patients)[0]
     on = (np.arange(len(rare)) < known) & ~rare & (np.diag(local.covariance) > 1e-20)
     slopes = np.zeros((known, len(rare)))

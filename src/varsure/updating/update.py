@@ -9,7 +9,6 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.names import listed, shown
-from varsure.core.privacy import FEWEST
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.equation.model import ShortModel
 from varsure.evaluation import scores
@@ -112,6 +111,8 @@ class Update:
         fit, after = refit(start, change), scored(left_out.value)
         summary = scores.summary({EQUATION: after})
         cut_offs = dict.fromkeys(("net_benefit", "sensitivity", "specificity"), referral.threshold)
+        # The score equations of a few events all but hold those patients' values.
+        is_refitted = change == "coefficients" or (change != "auto" and bool(add))
         saved = recalibrated(
             fit.model,
             dataset,
@@ -121,6 +122,7 @@ class Update:
             method=method,
             summary=summary.assign(cut_off=summary["metric"].map(cut_offs).astype(float)),
             seed=seed,
+            unsafe=fit.model.features if fit.few_events and is_refitted else (),
         )
         return cls(
             parent, method, dataset, change, start, fit, saved, own, scored(own), after, plain
@@ -136,15 +138,10 @@ class Update:
 
     @property
     def warnings(self) -> list[str]:
-        is_refitted = self.change == "coefficients" or self.start.added.any()
         said = {
             "Every patient has the same outcome: check its coding.": _is_all_alike(self.dataset),
             "The likelihood has no maximum on these rows, so some coefficients are far too large. "
             "Use the change auto.": self.fit.unbounded,
-            f"Under {FEWEST} patients have one of the outcomes, and the refitted coefficients "
-            "could give their values away. Do not share this model, or use the change auto.": (
-                self.fit.few_events and is_refitted and self.change != "auto"
-            ),
         }
         return [text for text, is_so in said.items() if is_so]
 

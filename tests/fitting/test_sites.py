@@ -29,16 +29,17 @@ def test_effects_are_those_of_a_fit_with_an_intercept_for_each_site(plain, tools
     assert plain(table.drop(columns="beds"), y, likelihood)[0].coefficients[1, 0] > 0.15
 
 
-def test_the_average_site_and_the_spread_are_a_mixed_models(plain):
+def test_the_level_fits_all_patients_and_the_spread_about_it_is_a_mixed_models(plain):
     table, score, site, _ = hospitals(40, 20)
-    # One large site must not pull the average its way.
+    # One large site pulls the level its way, so a new site is further from it.
     rows = np.r_[np.arange(800), np.tile(np.flatnonzero(site == score.argmax() // 20), 20)]
     table, site = table[["x"]].iloc[rows], site[rows]
     y = score[rows] + np.random.default_rng(1).normal(size=len(rows))
     model = plain(table, y, Gaussian(y.mean(), y.std(), 1.0), sites=site)[0]
     oracle = sm.MixedLM(y, sm.add_constant(table.to_numpy()), site).fit()
-    assert model.intercept[0] == pytest.approx(oracle.fe_params[0], abs=0.02)
-    assert model.site_variance.item() == pytest.approx(oracle.cov_re.item(), rel=0.12)
+    assert model.predict(table).value.mean() == pytest.approx(y.mean())
+    spread = oracle.cov_re.item() + (oracle.fe_params[0] - model.intercept[0]) ** 2
+    assert model.site_variance.item() == pytest.approx(spread, rel=0.12)
     assert model.error[0, 0, 0, 0] == pytest.approx(oracle.bse_fe[0] ** 2, rel=0.25)
 
 
@@ -52,7 +53,7 @@ def test_each_sites_shift_is_found(plain, tools, kind):
     first = own[own["predictor"] == 0]
     assert abs(np.corrcoef(first["shift"], level)[0, 1]) > 0.85
     if kind != "multiclass":
-        assert first["shift"].sub(level - level.mean()).abs().max() < 0.45
+        assert np.std(first["shift"] - level) < 0.25
     assert (own["low"] < own["shift"]).all() and (own["shift"] < own["high"]).all()
 
 

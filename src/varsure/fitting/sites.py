@@ -1,8 +1,11 @@
 """How far sites lie apart, once a model has said what it can of their patients.
 
-A site's shift of each linear predictor is normal about the average site's. Their standard
-deviation τ has a half-normal prior of one `Likelihood.unit`, and is averaged over, so that two
-sites which happen to agree do not promise that a third will.
+The sites' shifts of each linear predictor are normal. Their standard deviation τ has a half-normal
+prior of one `Likelihood.unit`, and is averaged over, so that two sites which happen to agree do not
+promise that a third will.
+
+The average site counts each site by its patients: its level predicts as many events as they all
+had. The normal's own mean would let one small, extreme site move every prediction.
 """
 
 from dataclasses import dataclass
@@ -11,7 +14,8 @@ import numpy as np
 
 from varsure.core import special
 from varsure.fitting.newton import Sample
-from varsure.likelihoods import Likelihood
+from varsure.likelihoods import Derivatives, Likelihood
+from varsure.likelihoods.small_fits import maximise_each
 
 __all__ = ["SiteEffects", "site_effects"]
 
@@ -24,7 +28,7 @@ class SiteEffects:
     mean: np.ndarray
     """The average site's shift, (predictors,)."""
     variance: np.ndarray
-    """τ², (predictors,)."""
+    """Of a new site about the average one, (predictors,)."""
     shifts: np.ndarray
     """From the average site, (sites, predictors). A small site is drawn towards it."""
     errors: np.ndarray
@@ -50,7 +54,15 @@ def site_effects(likelihood: Likelihood, f: np.ndarray, sample: Sample) -> SiteE
         if abs(step).max() < 1e-3:
             break
     errors = np.sqrt(kept / precision + (1 - kept) ** 2 * variance / kept.sum(axis=0))
-    return SiteEffects(unit * mean, unit**2 * variance, unit * (own - mean), unit * errors)
+
+    def derivatives(shift: np.ndarray, _: np.ndarray) -> Derivatives:
+        score, information = pooled.derivatives(likelihood, f + unit * shift)
+        ridge = 1e-6 * np.eye(f.shape[1])
+        return unit * score.sum(axis=0)[None], unit**2 * information.sum(axis=0)[None] + ridge
+
+    level = maximise_each(derivatives, mean[None], 1, 1e-6)[0][0]
+    variance = variance + (mean - level) ** 2
+    return SiteEffects(unit * level, unit**2 * variance, unit * (own - level), unit * errors)
 
 
 def _average_and_spread(

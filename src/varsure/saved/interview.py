@@ -23,6 +23,8 @@ class Interview:
 
     def __post_init__(self) -> None:
         self.questions = questions_of(self.model, self.method)
+        short = self.model.shorts.get(self.method)
+        self.knows_typical = short is None or short.error is not None
         self.rule = self.model.rules[self.method]
 
     def result(self) -> pd.Series:
@@ -31,6 +33,8 @@ class Interview:
 
     def if_typical(self) -> dict[str, pd.Series]:
         """For each answer, the result had it been the typical value."""
+        if not self.knows_typical:
+            return {}
         changed = {
             name: self.answers | {name: self.questions[name].typical}
             for name, value in self.answers.items()

@@ -11,7 +11,7 @@ import pyarrow as pa
 from varsure.core.errors import InputError
 from varsure.core.names import label_key, shown
 from varsure.decisions.row_checks import CAPPED, FAR_OUT, IMPOSSIBLE, OUT_OF_RANGE, Expected
-from varsure.equation.terms import Category, Input, Number
+from varsure.equation.terms import OTHER, Category, Input, Number
 from varsure.saved.contents import SavedModel
 from varsure.tables.preparation import PreparedFeature
 from varsure.tables.reading.conform import Layout, read_features
@@ -52,7 +52,9 @@ class Question:
         """`item` is the feature's input, if the model is an equation."""
         name, fill, levels = feature.name, feature.fill, feature.levels or ()
         if isinstance(item, Category):
-            return cls(name, layout, None, levels, next(iter(item.levels), None), item.open)
+            shares = dict(zip(levels, np.nan_to_num(fill), strict=True))
+            usual = None if item.open else max(item.levels, key=shares.__getitem__, default=None)
+            return cls(name, layout, None, levels, usual, item.open)
         if expected is None:
             commonest = round(fill[0]) if len(fill) == 1 else int(np.argmax(fill))
             return cls(name, layout, None, levels, levels[commonest] if levels else None)
@@ -134,7 +136,8 @@ class Question:
 
     def written(self, value: Value) -> str:
         """By its name if it has one, or else with its unit."""
-        text = self.layout.codebook.level(self.name, value)
+        is_rest = self.takes_any_level and value == OTHER
+        text = "any other" if is_rest else self.layout.codebook.level(self.name, value)
         return text if self.choices or self.expected is None else self._with_unit(text)
 
     def choice_named(self, text: str) -> Value:

@@ -7,7 +7,7 @@ from typing import Self
 from varsure.core.codebook import Codebook
 from varsure.core.names import shown
 from varsure.decisions import row_checks
-from varsure.decisions.rules import Rule
+from varsure.decisions.rules import NoRule, Rule
 from varsure.decisions.statements import percent
 from varsure.outcomes import Outcome
 
@@ -66,6 +66,7 @@ class Advice:
     grounds: dict[str, tuple[str, str]]
     """An empty action leaves the call's own."""
     labels: dict[str, str]
+    no_doubt: str
 
     @classmethod
     def of(
@@ -99,7 +100,11 @@ class Advice:
                 f"No action is advised: the risk is below the study's threshold of {limit}.",
                 f"Act: the risk reaches the study's threshold of {limit}.",
             ]
-        return cls(calls, actions, grounds, {name: codebook.label(name) for name in features})
+        labels = {name: codebook.label(name) for name in features}
+        no_doubt = (
+            "Not known: it came with no rule for that." if isinstance(rule, NoRule) else "No."
+        )
+        return cls(calls, actions, grounds, labels, no_doubt)
 
     def action(self, call: int, reasons: Sequence[str]) -> str:
         held = {reason.rpartition(": ")[2] for reason in reasons}
@@ -113,4 +118,4 @@ class Advice:
             f"{self.labels.get(name, '')} {self.grounds[ground][0]}".strip()
             for name, _, ground in parts
         ]
-        return f"Yes: {'; '.join(why)}." if why else "No."
+        return f"Yes: {'; '.join(why)}." if why else self.no_doubt

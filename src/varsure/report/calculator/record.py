@@ -2,6 +2,7 @@
 
 from varsure.core.names import counted, listed
 from varsure.core.wording import number
+from varsure.methods.registry import METHODS
 from varsure.report import verdicts
 from varsure.saved.contents import SavedModel
 from varsure.saved.words import Advice
@@ -73,6 +74,9 @@ def _how_well(saved: SavedModel, method: str) -> str:
     if saved.rules[method].rejected:
         return "Its study did not show that it predicts better than a guess."
     if not (score := own.score(method, outcome.headline)):
+        if (source := METHODS[method].saved_with or "") in own.scores:
+            lead = f"This equation only comes near the study's {source}, whose score follows."
+            return f"{lead} {_how_well(saved, source)}"
         return "Not known: no score came with this model."
     summary = own.summary()
     headline, elsewhere = summary, ""

@@ -46,7 +46,7 @@ function actionOf({ call, reasons }) {
 function doubtOf({ reasons }) {
   const labelOf = (name) => (name === undefined ? "" : `${questions[inputAt.get(name)].label} `);
   const why = reasons.map(partsOf).map(([name, ground]) => labelOf(name) + advice.grounds[ground][0]);
-  return why.length ? `Yes: ${why.join("; ")}.` : "No.";
+  return why.length ? `Yes: ${why.join("; ")}.` : advice.no_doubt;
 }
 
 function nextStep(patient, skipped, { next, reasons }) {

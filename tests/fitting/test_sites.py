@@ -40,7 +40,8 @@ def test_the_level_fits_all_patients_and_the_spread_about_it_is_a_mixed_models(p
     assert model.predict(table).value.mean() == pytest.approx(y.mean())
     spread = oracle.cov_re.item() + (oracle.fe_params[0] - model.intercept[0]) ** 2
     assert model.site_variance.item() == pytest.approx(spread, rel=0.12)
-    assert model.error[0, 0, 0, 0] == pytest.approx(oracle.bse_fe[0] ** 2, rel=0.25)
+    # Each of the 40 sites gives its own level, to within the noise of 20 rows.
+    assert model.error[0, 0, 0, 0] == pytest.approx((spread + 1 / 20) / 40, rel=0.25)
 
 
 @pytest.mark.parametrize("kind", ["binary", "multiclass", "ordinal", "survival"])

@@ -114,6 +114,8 @@ def test_competing_causes_keep_the_models_places(followed, load, cohort):
     trained = load(followed.assign(dead=ends), "dead", time="days", positive="transplant")
     other = followed.drop(columns="dead").assign(end=ends.replace("alive", "C"))
     assert_same(cohort(other, trained, "--target end --censored C"), trained)
+    with pytest.raises(InputError, match="the model predicts 'transplant'"):
+        cohort(other, trained, "--target end --censored C --positive death")
     with pytest.raises(InputError, match="an event that the model lacks, 'stroke'"):
         cohort(other.replace("death", "stroke"), trained, "--target end --censored C")
 
@@ -208,6 +210,8 @@ def test_a_typed_model_and_ready_risks_take_the_tables_own_classes(followed, coh
     assert "no row has that" in warned(
         cohort(other, (*typed[:2], Binary(("0", "1"))), "--target dead")
     )
+    with pytest.raises(InputError, match=r"^--risk: there is no column"):
+        cohort(followed, (), "--target dead --compare p")
     ready = cohort(followed, (), "--target dead --time days --horizon 365 --compare bili")
     assert (ready.compare.tolist(), ready.features.shape) == (followed["bili"].tolist(), (300, 0))
 

@@ -62,10 +62,28 @@ def load_cohort(
     """The `needed` features under the model's names and in its units, and then those to `add`.
 
     `y` is coded by the model's `outcome`. A typed model, whose layout has no target, takes the
-    table's classes. Without `needs_both`, the rows may all have one class.
+    table's classes. Without `needs_both`, the rows may all have one class. Without a model,
+    `compare` is the column of `--risk`.
     """
-    layout, names = layout or _NO_MODEL, [feature.name for feature in needed]
-    whole, told, mapping = _opened(Path(path), settings, layout, outcome, names)
+    try:
+        return _load(Path(path), settings, layout or _NO_MODEL, needed, outcome, add, needs_both)
+    except InputError as error:
+        if layout is None and str(error).startswith("--compare"):
+            raise InputError(str(error).replace("--compare", "--risk", 1)) from None
+        raise
+
+
+def _load(
+    path: Path,
+    settings: CohortSettings,
+    layout: Layout,
+    needed: Sequence[PreparedFeature],
+    outcome: Outcome | None,
+    add: Sequence[str],
+    needs_both: bool,
+) -> Dataset:
+    names = [feature.name for feature in needed]
+    whole, told, mapping = _opened(path, settings, layout, outcome, names)
     layout = _with_missing_codes(layout, told, mapping)
     times = _times(whole, told, layout, mapping.scale.get(str(told.time)))
     target = read_target_like(whole, told, layout, outcome, times, told.target in mapping.recode)
@@ -104,7 +122,7 @@ def load_cohort(
     return with_reading(
         replace(dataset, target=layout.target, codebook=layout.codebook),
         table.source,
-        checksum(Path(path)),
+        checksum(path),
         rows_without_target=np.flatnonzero(~labelled).tolist(),
         **told.model_dump(include={"id", "group", *NO_FEATURES}),
         roles=target.roles,

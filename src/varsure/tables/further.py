@@ -156,6 +156,11 @@ def _read_afresh(
     table: Table, settings: TableSettings, outcome: Outcome, times: Times | None
 ) -> Target:
     """By its own labels, whose event stands for the model's."""
+    if outcome.is_censored and settings.positive in set(outcome.names) - {outcome.positive}:
+        raise InputError(
+            f"--positive: the model predicts {shown(outcome.positive)}, and not "
+            f"{shown(settings.positive)}. If this table numbers the causes otherwise, use --recode."
+        )
     update = {"task": outcome.task}
     labels = set(
         map(

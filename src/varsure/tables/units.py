@@ -118,8 +118,8 @@ def _doubt(feature: PreparedFeature, values: np.ndarray) -> str | None:
     else:
         fix = "If so, convert the column."
     return (
-        f"{shown(name)} has the median {own:.4g} here, against {usual:.4g} in development (from "
-        f"{feature.low:.4g} to {feature.high:.4g}). Is it in another unit? {fix}"
+        f"{shown(name)} has the median {own:.4g} here, against {usual:.4g} in development. Is it "
+        f"in another unit? {fix}"
     )
 
 

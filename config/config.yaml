@@ -1,7 +1,7 @@
 # The paper rebuild. docs/reference.md explains the keys.
 paper: true
 methods:
-  [invase, invase_uncertainty, invase_shaped, varsure, ask_in_turn, gp_full, gp_projected, gp_refit, linear]
+  [invase, invase_uncertainty, invase_shaped, varsure, ask_in_turn, gp_full, gp_projected, gp_refit, linear, shortlist]
 
 studies:
   wdbc:

@@ -32,6 +32,12 @@ def test_a_second_time_and_its_status_are_set_aside(followed, relapse, load, uni
         assert set_aside(load(table, "v2", time="v1", censored="a")) == {"days", "dead"}
 
 
+def test_a_second_time_may_be_rounded_otherwise(followed, relapse, load):
+    months = followed["days"] / 30.4
+    table = followed.assign(days=months.round(2), v1=(relapse / 30.4).fillna(months).round())
+    assert set_aside(load(table, "dead", time="days")) == {"v1"}
+
+
 def test_a_time_or_date_that_only_those_who_relapsed_have_is_told(followed, dated, relapse, load):
     table = followed.assign(v1=relapse, v2=relapse.notna())
     assert set_aside(load(table, "dead", time="days")) == {"v1", "v2"}

@@ -91,8 +91,10 @@ def _ends_apart(x: np.ndarray, time: np.ndarray) -> np.ndarray | None:
     own_step, step, by_chance = _step(own), _step(first), np.roll(first, 1)
 
     def sides(factor: float, against: np.ndarray) -> np.ndarray:
-        """-1, 0 or 1, as `x` comes before, with or after. Another unit was rounded differently."""
-        margin = 1e-9 if factor == 1 else (own_step * factor + step) / 2 + 0.002 * against
+        """-1, 0 or 1, as `x` comes before, with or after. Each may be rounded in its own way."""
+        margin = (own_step * factor + step) / 2 + 0.002 * against
+        if factor == 1:
+            margin = 1e-9 + (own_step != step) * max(own_step, step) / 2
         return np.sign(gap := own * factor - against) * (np.abs(gap) > margin)
 
     factor = max(

@@ -110,7 +110,7 @@ def test_it_says_whether_the_model_beats_acting_on_everyone(page, recommended):
     scores = table(recommended, "summary").set_index("metric")["value"]
     said = f"flags {scores['flagged']:.0%} of patients, and beats acting on"
     assert said in page.inner_text("#answer")
-    assert f"net benefit {scores['net_benefit']:.3f} against" in page.inner_text("#use")
+    assert f"net benefit {scores['net_benefit']:.3f}, against" in page.inner_text("#use")
 
 
 def test_classes_and_subgroups_are_named_with_their_column(page):

@@ -201,7 +201,7 @@ def test_a_column_of_zeros_and_ones_is_laid_out_as_a_count(make_study):
 
 
 def test_a_ratio_with_a_wide_interval_keeps_its_digits():
-    assert significant(0.04203, 0.0004704, 1376.2) == "0.042 (0.00047 to 1,380)"
+    assert significant(0.04203, 0.0004704, 1376.2, is_ratio=True) == "0.042 (0.00047 to 1,380)"
     assert significant(1.0002, 1.0001, 1.0003) == "1.000200 (1.000100 to 1.000300)"
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from varsure.outcomes import outcome_with
 from varsure.report import verdicts
+from varsure.report.naming import Names
 
 RISK = outcome_with(("no", "yes"))
 
@@ -38,16 +39,24 @@ def test_each_fault_of_calibration_cites_the_figure_that_shows_it():
 @pytest.mark.parametrize(
     ("gain", "words"),
     [
-        ((0.05, 0.02, 0.08), "beats"),
-        ((0.05, -0.01, 0.1), "is not shown to beat"),
-        ((0.0001, 0, 0.0003), "does no better than"),
+        ((0.05, 0.02, 0.08), "beats acting on everyone and on no one"),
+        ((0.05, -0.01, 0.1), "is not shown to beat acting on everyone"),
+        ((0.0001, 0, 0.0003), "does no better than acting on everyone"),
     ],
 )
 def test_use_is_set_against_acting_on_everyone(gain, words):
     scores = summary(net_benefit=0.35, net_benefit_all=0.3, net_benefit_gain=gain, flagged=0.99)
     assert verdicts.use_words(scores, "lasso") == (
-        f"Acting from a risk of 20% flags 99% of patients, and {words} acting on everyone: "
-        "net benefit 0.350 against 0.300."
+        f"Acting from a risk of 20% flags 99% of patients, and {words}: "
+        "net benefit 0.350, against 0.300 for everyone."
+    )
+
+
+def test_classes_that_are_predicted_too_often_are_named():
+    rows = {"method": "lasso", "metric": "observed_to_expected", "class": [*"abc"]}
+    rows = pd.DataFrame(rows | {"low": [0.5, 0.9, 1.1], "high": [0.8, 1.1, 1.5]})
+    assert verdicts.class_words(rows, "lasso", Names()) == (
+        "On average its probabilities are too high for 'a', and too low for 'c'."
     )
 
 
@@ -64,7 +73,7 @@ def sites(names, next_low, apart=(), unscored=()):
 def test_sites_lead_with_the_next_one_and_name_those_apart_or_too_small():
     assert sites(list("abcde"), 0.55, apart=["b"], unscored=["e"]) == [
         "At a new site, expect AUC-ROC 0.55 to 0.93 (95% prediction interval, from only 4 sites).",
-        "The 4 sites average AUC-ROC 0.80 (95% interval 0.70 to 0.87).",
+        "The 4 sites score 0.60 to 0.60, and average AUC-ROC 0.80 (95% interval 0.70 to 0.87).",
         "'b' (AUC-ROC 0.60) stands apart.",
         "Too few patients or events to score: 'e'.",
     ]

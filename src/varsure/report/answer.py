@@ -30,7 +30,7 @@ __all__ = ["MOST_WORDS", "TABLES", "answer", "as_text"]
 
 TABLES = (
     *("summary", "differences", "chance", "selection_frequency", "sample_size"),
-    *("sites", "pooled"),
+    *("sites", "pooled", "by_class"),
 )
 """The tables that the answer reads where a study has them."""
 MOST_WORDS = 220
@@ -68,6 +68,7 @@ class _Findings:
         usual = verdicts.score_decimals(self.summary, self.method, self.outcome)
         self.decimals = 3 if is_close.any() else usual
         self.question = meaning(self.outcome, dataset.target, dataset.codebook)
+        self.question += f" ({self.outcome.in_words()})" * (self.outcome.positive is None)
 
     def sections(self, asides: bool, figures: bool, named: int) -> dict[str, list[str]]:
         results, summary, method = self.results, self.summary, self.method
@@ -79,6 +80,7 @@ class _Findings:
             tables = results.tables["sites"], results.tables["pooled"]
             sites = verdicts.sites_words(*tables, method, self.outcome)
         calibration = verdicts.calibration_words(summary, method, self.outcome, figures)
+        calibration += verdicts.class_words(results.own("by_class"), method, results.names)
         use, advice = (
             verdicts.use_words(summary, method, figures),
             verdicts.referral_words(summary, method),
@@ -96,7 +98,7 @@ class _Findings:
             ],
             "Whom to refer": [advice or basis + results.rule.summary] if results.rule else [],
             "How far to trust it": [
-                about_whom(results, calibration) or "Check each class's calibration in the report.",
+                about_whom(results, calibration),
                 self._adequacy(figures),
             ],
         }

@@ -41,17 +41,23 @@ def plain(value: float) -> str:
     return number(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
 
 
-def significant(value: float, low: float, high: float) -> str:
-    """With the digits that its interval's width calls for, and at least two for each end."""
+def significant(value: float, low: float, high: float, is_ratio: bool = False) -> str:
+    """With the digits that its interval's width calls for."""
     if not np.isfinite(value):
         return "–"
     if not low < high:
         return plain(value)
-    if (low > 0 and high > 10 * low and not 0.1 <= low < high < 20) or not 1e-4 < high - low < 1e6:
+    # The ends of a ratio that span a multiple each need their own digits, or the lower reads as 0.
+    if (is_ratio and low < 0.1 and high > 2 * low) or not 1e-6 < high - low < 1e6:
         ends = (plain(float(f"{each:.3g}")) for each in (value, low, high))
         return "{} ({} to {})".format(*ends)
-    decimals = max(decimals_for("rmse", (high - low) * 3), 2 * (high - low < 20))
+    decimals = max(decimals_for("rmse", (high - low) * 3), 2 * (high - low < 20 or is_ratio))
     return with_interval(value, low, high, decimals)
+
+
+def ratios(values: pd.Series, table: pd.DataFrame, are_ratios: bool = True) -> pd.Series:
+    ends = zip(values, table["low"], table["high"], strict=True)
+    return pd.Series([significant(*each, is_ratio=are_ratios) for each in ends], table.index)
 
 
 def with_scores(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def manuscript(results: Results, title: str) -> Document:
     if unsafe := results.model.get("unsafe"):
         words = f"do not share this: the effect of {listed(unsafe)} rests on fewer than 5 patients."
         opening.append(Paragraph(words, "gap"))
-    parts = {
+    parts: dict[str, Blocks] = {
         "Abstract": [_gap("an abstract, by the TRIPOD+AI checklist for abstracts")],
         "Introduction": [_gap("the clinical need, existing models, who will use it, and the aim")],
         "Methods": methods,

@@ -14,6 +14,7 @@ from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.names import METRICS
 from varsure.outcomes import Outcome
+from varsure.report.naming import Names
 
 _SPREAD = {
     "too extreme": "high ones are overstated and low ones understated",
@@ -70,6 +71,18 @@ def calibration_words(
     return " ".join(faults)
 
 
+def class_words(by_class: pd.DataFrame, method: str, names: Names) -> str:
+    """With more than two classes, those that are predicted too often or too seldom."""
+    if by_class.empty:
+        return ""
+    rows = by_class[(by_class["method"] == method) & (by_class["metric"] == "observed_to_expected")]
+    labels = rows["class"].map(lambda label: names.level(names.target, label))
+    faults = {"too high": rows["high"] < 1, "too low": rows["low"] > 1}
+    said = [f"{fault} for {listed(labels[own])}" for fault, own in faults.items() if own.any()]
+    verdict = ", and ".join(said) or "not clearly too high or too low for any class"
+    return f"On average its probabilities are {verdict}."
+
+
 def _level(found: verdicts.Calibration, outcome: Outcome) -> str:
     means = found.predicted, found.observed
     if math.isnan(sum(means)):
@@ -85,11 +98,14 @@ def use_words(summary: pd.DataFrame, method: str, figures: bool = True) -> str:
     """Against acting on everyone or no one, at the user's threshold."""
     if (found := verdicts.use(summary, method)) is None:
         return ""
-    ours, theirs = (number(each) for each in (found.benefit.value, max(found.everyone.value, 0)))
+    rival = "everyone and on no one" if found.grade == "better" else found.rival
+    benefits = (
+        f": net benefit {number(found.benefit.value)}, against {number(found.everyone.value)} for "
+        f"everyone{' and 0 for no one' * (found.rival == 'no one')}"
+    )
     return (
-        f"Acting from a risk of {percent(found.threshold)} flags {share(found.flagged)} "
-        f"of patients, and {_USE[found.grade]} acting on {found.rival}"
-        f"{f': net benefit {ours} against {theirs}' * figures}."
+        f"Acting from a risk of {percent(found.threshold)} flags {share(found.flagged)} of "
+        f"patients, and {_USE[found.grade]} acting on {rival}{benefits * figures}."
     )
 
 
@@ -150,9 +166,9 @@ def sites_words(
             "What to expect at a new site cannot be said: that takes 3 sites with scores, and "
             f"there {'is 1' if found.sites == 1 else f'are {found.sites}'}."
         )
-    whose = (
-        "The one site with scores has" if found.sites == 1 else f"The {found.sites} sites average"
-    )
+    scores = sites.loc[(sites["method"] == method) & (sites["metric"] == outcome.headline), "value"]
+    whose = f"The {found.sites} sites score {_span((scores.min(), scores.max()), 2)}, and average"
+    whose = "The one site with scores has" if found.sites == 1 else whose
     apart = {each.site: each for each in reversed(found.apart)}
     named = [
         f"{shown(site)} ({_in_a_sentence(METRICS[each.metric])} {number(each.value, 2)})"

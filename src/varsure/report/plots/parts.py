@@ -77,7 +77,8 @@ def band(axes: Axes, x: pd.Series, low: pd.Series, high: pd.Series, colour: str)
 def whiskers(axes: Axes, rows: pd.DataFrame, places: Any, colour: str, **look: Any) -> None:
     """Each row's `value`, on a line from `low` to `high`."""
     axes.hlines(places, rows["low"], rows["high"], colour, linewidth=1.1)
-    axes.plot(rows["value"], places, color=colour, linestyle="", **{"marker": "o"} | look)
+    look.setdefault("marker", "o")
+    axes.plot(rows["value"], places, color=colour, linestyle="", **look)
 
 
 def ratio_axis(axes: Axes) -> None:

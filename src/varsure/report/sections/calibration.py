@@ -12,7 +12,7 @@ from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
 from varsure.report.style import PALETTE, colour, line_of, shorten
-from varsure.report.verdicts import calibration_words
+from varsure.report.verdicts import calibration_words, class_words
 
 
 def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
@@ -107,6 +107,7 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
 def _blocks(results: Results) -> Blocks:
     if results.is_found and "summary" in results.tables:
         said = calibration_words(results.tables["summary"], results.method, results.outcome)
+        said += class_words(results.own("by_class"), results.method, results.names)
         yield about_whom(results, said)
     yield CALIBRATION.as_picture(results)
     yield INCIDENCE.as_picture(results)

@@ -5,7 +5,7 @@ import pandas as pd
 from varsure.core.names import counted
 from varsure.core.wording import number, with_interval
 from varsure.decisions.statements import percent, share
-from varsure.equation.card import card_table
+from varsure.equation.card import acting_total, card_table
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
 from varsure.report.document import Blocks, Links
@@ -36,20 +36,14 @@ def card_words(results: Results) -> str:
 
 
 def _blocks(results: Results) -> Blocks:
-    if not results.is_found or results.own(POINTS.name).empty:
+    if not (results.is_found and (card := results.card)):
         return
     yield card_words(results)
-    risks = results.own(POINTS_RISK.name)
     if results.acts_at is not None:
-        reached = risks.loc[risks["prediction"][::-1].cummin()[::-1] >= results.acts_at, "total"]
-        risk = f"a risk of {percent(results.acts_at)}"
-        yield (
-            f"Act from a total of {reached.min()}, which is the first to reach {risk}."
-            if len(reached)
-            else f"No total reaches {risk}."
-        )
-    card = results.card and card_table(results.card, results.names.codebook)
-    yield POINTS.as_table(results, card)
+        total, risk = acting_total(card, results.acts_at), percent(results.acts_at)
+        acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."
+        yield f"No total reaches a risk of {risk}." if total is None else acts
+    yield POINTS.as_table(results, card_table(card, results.names.codebook))
     yield POINTS_RISK.as_table(results, folded=True)
     yield Links({"card.html": "Print the card"})
 

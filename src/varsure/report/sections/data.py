@@ -86,9 +86,7 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
     if ignored := reading["ignored"]:
         # A reason may quote a cell.
         reasons = "; ".join(f"{shown(name)} ({why})" for name, why in list(ignored.items())[:40])
-        flow["Columns not used"] = (
-            reasons if is_open and len(ignored) <= 40 else listed(ignored, 40)
-        )
+        flow["Other columns"] = reasons if is_open and len(ignored) <= 40 else listed(ignored, 40)
     return flow
 
 
@@ -121,7 +119,9 @@ def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         return group + f" (n = {rows:,.0f})" * (not np.isnan(rows))
 
     levels = table["level"].astype(object).mask(is_flag, "1")
-    labels = [_named(*pair, names) for pair in zip(table["feature"], levels, strict=True)]
+    labels = [
+        _named(name, level, names) for name, level in zip(table["feature"], levels, strict=True)
+    ]
     keys = [labels, list(map(heading, table["group"], table["rows"]))]
     cells = map(cell, table.assign(n=counts, is_flag=is_flag).itertuples())
     index = pd.MultiIndex.from_arrays(keys, names=["Feature", "group"])
@@ -170,9 +170,7 @@ def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
     axes.hlines(places, 0, rows["difference"], color, linewidth=1.1)
     axes.plot(rows["difference"], places, "o", color=color)
     axes.axvline(0, color="black", linewidth=0.7)
-    name_rows(
-        axes, [_named(*pair, results.names) for pair in rows[["feature", "level"]].to_numpy()]
-    )
+    name_rows(axes, [_named(row.feature, row.level, results.names) for row in rows.itertuples()])
     reach = 1.1 * max(rows["difference"].abs().max(), 0.5)
     axes.set(xlabel="Standardised difference", xlim=(-reach, reach))
     return figure

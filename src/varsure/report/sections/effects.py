@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
+from varsure.evaluation.design import Design
 from varsure.likelihoods import Multiclass, Survival
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.layouts import significant, with_scores
+from varsure.report.layouts import ratios, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots.parts import (
     Axes,
@@ -105,13 +106,11 @@ def _contrast_words(table: pd.DataFrame, names: Names) -> list[str]:
 
 
 def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    table = names.by_score(table)
+    table, measure = names.by_score(table), table["measure"].iloc[0]
     cells = {
         "Feature": table["feature"].map(names.titled),
         "Contrast": _contrast_words(table, names),
-        table["measure"].iloc[0].capitalize(): list(
-            map(significant, table.effect, table.low, table.high)
-        ),
+        measure.capitalize(): ratios(table["effect"], table, measure.endswith("ratio")),
     }
     return with_scores(pd.DataFrame(cells), table)
 
@@ -151,6 +150,8 @@ def _blocks(results: Results) -> Blocks:
         yield _several_scores(results)
         yield CONTRASTS.as_picture(results)
         yield CONTRASTS.as_table(results, folded=True)
+        if results.design == Design.SITES:
+            yield "Effects are those within sites. The bands below add the spread between sites."
         yield EFFECTS.as_picture(results)
 
 

@@ -11,7 +11,7 @@ from varsure.evaluation.tested import development_rows
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks, Heading, Links, Paragraph
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.layouts import significant, with_scores
+from varsure.report.layouts import ratios, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
 from varsure.report.results import Results
@@ -59,10 +59,12 @@ def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     ends = table["coefficient_low"], table["coefficient_high"]
     cells = {"Term": table["term"], "Coefficient": list(map(significant, table.coefficient, *ends))}
     if table["ratio"].notna().any():
-        ratios = pd.Series(map(significant, table.ratio, table.low, table.high), table.index)
         # The ratio of an intercept compares no two patients.
         has_one = table["ratio"].notna() & (table["term"] != "intercept")
-        cells |= {"Ratio": ratios.where(has_one), "Per": table["per"].where(has_one)}
+        cells |= {
+            "Ratio": ratios(table["ratio"], table).where(has_one),
+            "Per": table["per"].where(has_one),
+        }
     return with_scores(pd.DataFrame(cells), table)
 
 
@@ -120,8 +122,8 @@ def _nomogram(table: pd.DataFrame, results: Results) -> Figure:
 EQUATION = Exhibit(
     "equation",
     "The equation's terms",
-    "Each term's coefficient in the table's own units, with a 95% interval that allows for the "
-    "choice of features. A term of a curve or a product has no ratio of its own: read its feature "
+    "Each term's coefficient in the table's own units, with a 95% interval that allows for "
+    "shrinkage and search. A term of a curve or a product has no ratio of its own: read its feature "
     "from the effects.",
     needs="equation",
     cells=_equation,

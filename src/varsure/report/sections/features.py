@@ -49,6 +49,7 @@ def _blocks(results: Results) -> Blocks:
     if not results.is_study:
         return
     if not results.is_found:
+        yield results.model.get("size_reason")
         yield "This study gives no model to use, so no list, equation or effect is shown."
         return
     name, model = method_name(results.method), results.model

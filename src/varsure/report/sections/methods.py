@@ -12,6 +12,7 @@ from varsure.report.document import Blocks, Facts, Heading
 from varsure.report.exhibits import Section
 from varsure.report.results import Results
 from varsure.report.sections.card import CARD
+from varsure.report.verdicts import referral_words
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
@@ -24,7 +25,9 @@ def described(results: Results) -> dict[str, list[str]]:
     if dataset:
         parts["Outcome and predictors"] = _outcome(results, dataset)
         parts["The model"] = _development(results) if results.is_study else _given(results)
-        parts["Validation"] = [*_design(results, dataset), *_measures(results)]
+        parts["Other models and checks"] = _further(results) if results.is_study else []
+        parts["Validation"] = _design(results, dataset)
+        parts["Measures of performance"] = _measures(results)
         parts["Threshold and referral"] = _decisions(results)
     if "sites" in results.tables:
         parts["Sites"] = _pooling(results)
@@ -34,7 +37,7 @@ def described(results: Results) -> dict[str, list[str]]:
             "colleagues' criteria for developing a prediction model."
         ]
     parts["Software"] = [f"The analysis used varsure {version('varsure')}."]
-    return parts
+    return {heading: sentences for heading, sentences in parts.items() if any(sentences)}
 
 
 def _blocks(results: Results) -> Blocks:
@@ -73,10 +76,7 @@ def _outcome(results: Results, dataset: Dataset) -> list[str]:
 
 
 def _development(results: Results) -> list[str]:
-    method, model, tables = METHODS[results.method], results.model, results.tables
-    ran = [name for name in in_order(tables["summary"]["method"]) if name in FITTED]
-    own = (method.name, CARD, _FULL * method.is_recommended)
-    others = "; ".join(METHODS[name].description for name in ran if name not in own)
+    method, model = METHODS[results.method], results.model
     said = [f"The model ({method.label}) was {method.description}."]
     if results.equation and results.is_found:
         form = "Its form was" if model.get("is_equation", True) else "We also give it as"
@@ -84,20 +84,34 @@ def _development(results: Results) -> list[str]:
     if method.is_recommended:
         said.append(f"It started from {METHODS[_FULL].description}.")
     said.append(method.procedure)
+    if method.is_recommended and results.outcome.is_censored:
+        said.append("The projection gave most weight to the follow-up up to the horizon.")
     if results.design == Design.SITES and method.is_recommended:
         said.append(
             "Effects were estimated within sites, each with its own intercept or baseline, and the "
             "published equation is for a new, average site."
         )
-    if CARD in ran and method.name != CARD:
+    return said
+
+
+def _further(results: Results) -> list[str]:
+    ran = [name for name in in_order(results.tables["summary"]["method"]) if name in FITTED]
+    others, said = [name for name in ran if name not in (results.method, CARD)], []
+    if CARD in ran and results.method != CARD:
         said.append(f"We also fitted {METHODS[CARD].description}. {METHODS[CARD].procedure}")
     if len(results.own("conventional")):
-        said.append(
-            "As a check, the same terms were fitted without shrinkage on the complete cases and, "
-            f"where values were missing, on {results.imputations} multiple imputations that used "
-            "the outcome, pooled by Rubin's rules. Those fits ignore the search."
+        imputed = (
+            f" and, where values were missing, on {results.imputations} multiple imputations that "
+            "used the outcome, pooled by Rubin's rules"
         )
-    return [*said, f"For comparison we fitted {others}." * bool(others)]
+        said.append(
+            "The equation's terms were also fitted without shrinkage, and ignoring the search, on "
+            f"the complete cases{imputed * bool(results.imputations)}."
+        )
+    if len(results.own("proportional_hazards")):
+        said.append("Proportional hazards were checked by a score test for each feature.")
+    compared = "; ".join(METHODS[name].description for name in others)
+    return [*said, f"For comparison we scored {compared}." * bool(others)]
 
 
 _FORMS = {
@@ -105,6 +119,8 @@ _FORMS = {
     "multiclass": "a multinomial logistic regression",
     "ordinal": "a proportional-odds regression",
     "regression": "a linear regression",
+    "count": "a negative binomial regression",
+    "positive": "a log-linear regression for the mean, fitted by quasi-likelihood",
     "survival": "a proportional-hazards model with a piecewise constant baseline for each cause",
 }
 
@@ -187,7 +203,7 @@ def _measures(results: Results) -> list[str]:
         said.append(
             "The calibration curve is a regression of the outcome on a spline of the prediction."
         )
-    if len(results.own("net_benefit")):
+    if results.is_found and len(results.own("net_benefit")):
         said.append("A decision curve sets net benefit against acting on everyone and on no one.")
     if len(results.own("subgroups")):
         said.append(
@@ -197,6 +213,7 @@ def _measures(results: Results) -> list[str]:
         ", each with all of their test predictions, and were widened for the chance in who was "
         "trained on, as estimated from how each patient's predictions differed between splits"
     )
+    is_weighted = results.dataset is not None and results.dataset.weights is not None
     is_refitted = results.design in (Design.RESAMPLED, Design.FRESH_DRAWS)
     said.append(
         f"The scores' 95% intervals come from {draws:,} bootstrap samples of the patients"
@@ -204,8 +221,9 @@ def _measures(results: Results) -> list[str]:
     )
     if results.is_study and results.equation and results.is_found:
         said.append(
-            "Those of coefficients and effects come from a normal approximation to the full "
-            "model's posterior, carried through the projection."
+            "Those of coefficients and effects are normal, with the variance of the unshrunk "
+            f"estimate{' (a sandwich, for the weights)' * is_weighted} plus the square of its "
+            "distance from ours."
         )
     return said
 
@@ -218,7 +236,13 @@ def _decisions(results: Results) -> list[str]:
         said.append("No threshold for acting was named, so calls were made at a risk of 50%.")
     if rule := results.rule:
         lead = "The referral rule was set on left-out predictions for the development patients."
-        said += [lead * bool(rule.patients), rule.statement]
+        said += [lead * bool(rule.patients and not rule.rejected), rule.statement]
+        if results.is_study and results.is_found:
+            said.append(
+                "Referral was held against chance by the share of all error that lay in the least "
+                "sure fifth of the test predictions."
+            )
+            said.append(referral_words(results.tables["summary"], results.method))
     return said
 
 

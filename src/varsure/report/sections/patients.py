@@ -7,7 +7,8 @@ import pandas as pd
 
 from varsure.decisions.recorded import referral_of
 from varsure.decisions.rules import IntervalRule, Rule
-from varsure.decisions.statements import percent
+from varsure.decisions.statements import percent, share
+from varsure.evaluation.design import Design
 from varsure.evaluation.stability import feature_lists
 from varsure.report.document import Blocks, Widget
 from varsure.report.exhibits import Exhibit, Section
@@ -46,11 +47,12 @@ def _blocks(results: Results) -> Blocks:
         "Each tested row's first prediction, from a fit that had not seen it, in the order of "
         "tables/patients.csv: the least sure first. Row 0 is the first below the table's header."
     )
-    if results.rule:
+    if (rule := results.rule) and not rule.refers_everyone:
+        why = "these come from the splits' fits, which had fewer patients and are less sure"
+        why = why if results.design == Design.RESAMPLED else "these patients are from elsewhere"
         yield (
             f"The saved model's rule refers {rows['referred'].sum():,} of these {len(rows):,}. "
-            "Each split's fit had fewer patients than the saved model and is less sure, so that "
-            "share can differ from the rule's own."
+            f"That can differ from its own {share(rule.referred)}, since {why}."
         )
     lists = feature_lists(rows["features"].head(_MOST_PATIENTS))
     held = rows.head(np.searchsorted(np.cumsum([*map(len, lists)]), _MOST_FEATURE_MENTIONS))
@@ -90,7 +92,8 @@ def _marks(rows: pd.DataFrame, results: Results) -> dict[str, Any]:
     outcome = results.outcome.acting_at(rule.acts_at)
     raw = results.own("predictions").drop_duplicates("row").set_index("row").loc[rows["row"]]
     cases, decision = outcome.cases_in(raw), referral_of(rule, outcome, raw)
-    wrong, heading, marks = outcome.is_wrong(cases), outcome.wrong_in_words, {}
+    wrong, heading = outcome.is_wrong(cases), outcome.wrong_in_words
+    marks: dict[str, Any] = {}
     if isinstance(rule, IntervalRule) and decision.interval is not None:
         wrong = (cases.y < decision.interval[0]) | (cases.y > decision.interval[1])
         heading = f"Outside its {percent(rule.level)} interval"

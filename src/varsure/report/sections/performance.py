@@ -108,8 +108,7 @@ def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 SCORES = Exhibit(
     "scores",
     "The model's scores",
-    "With 95% intervals. A calibrated model has observed / expected and a slope of 1, and an "
-    "intercept of 0.",
+    "With 95% intervals. A calibrated model has a slope of 1 and an intercept of 0.",
     cells=_scores,
     drawn_from="summary",
 )

@@ -86,9 +86,9 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
         for is_apart, look in ((False, color), (True, PALETTE[1])):
             some = own[own["apart"] == is_apart]
             whiskers(panel, some, some.index, look, marker="D" if is_apart else "o")
-        beside = {"transform": panel.get_yaxis_transform(), "color": GREY, "fontsize": 7}
+        across = panel.get_yaxis_transform()
         for place in own.index[own["value"].isna()]:
-            panel.text(0.03, place, "not scored", va="center", **beside)
+            panel.text(0.03, place, "not scored", va="center", transform=across, color=GREY, size=7)
         average = pooled[pooled["metric"] == metric]
         whiskers(panel, average, [len(sites)], "black", marker="s")
         panel.hlines(len(sites) + 1, average["next_low"], average["next_high"], GREY, linewidth=5)

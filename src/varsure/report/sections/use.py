@@ -25,7 +25,8 @@ def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
     curves = {name: table[table["method"] == name] for name in (*results.methods, ACT_ON_ALL)}
     for method in results.methods:
         rows, width = curves[method], 1.9 if method == results.method else 1.1
-        look = line_of(method) | ({} if results.is_study else {"label": "The model"})
+        look = line_of(method)
+        look["label"] = look["label"] if results.is_study else "The model"
         axes.plot(rows["threshold"], rows["value"], **look, linewidth=width)
     ours, everyone = curves[results.method], curves[ACT_ON_ALL]
     band(axes, ours["threshold"], ours["low"], ours["high"], colour(results.method))

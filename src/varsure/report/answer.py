@@ -38,12 +38,11 @@ _MOST_NAMED = 40
 
 
 def answer(tables: Tables, model_facts: Mapping[str, Any], dataset: Dataset) -> str:
-    """Past `MOST_WORDS`, it drops its asides, then its verdicts' figures, and last features."""
+    """Past `MOST_WORDS` it drops asides, its verdicts' figures, the rivals, and last features."""
     findings = _Findings(Results.of(tables, dataset, model_facts), dataset)
-    drafts = [(True, True, _MOST_NAMED), (False, True, _MOST_NAMED)]
-    drafts += product([False], [False], range(_MOST_NAMED, 0, -1))
-    for draft in drafts:
-        text = as_text(findings.sections(*draft))
+    drafts = [*product([3, 2, 1], [_MOST_NAMED]), *product([0], range(_MOST_NAMED, 0, -1))]
+    for detail, named in drafts:
+        text = as_text(findings.sections(detail > 2, detail > 1, detail > 0, named))
         if len(text.split()) <= MOST_WORDS:
             break
     return text
@@ -70,7 +69,9 @@ class _Findings:
         self.question = meaning(self.outcome, dataset.target, dataset.codebook)
         self.question += f" ({self.outcome.in_words()})" * (self.outcome.positive is None)
 
-    def sections(self, asides: bool, figures: bool, named: int) -> dict[str, list[str]]:
+    def sections(
+        self, asides: bool, figures: bool, rivals: bool, named: int
+    ) -> dict[str, list[str]]:
         results, summary, method = self.results, self.summary, self.method
         warning = {"Warning": [self.dataset.reading.get("follow_up_warning") or ""]}
         if not results.is_found:
@@ -92,7 +93,7 @@ class _Findings:
             "What to measure": self._features(named),
             "How good it is": [
                 f"{self._score()}{f'; {verdicts.scale_words(self.outcome)}' * asides}.",
-                self._rivals(),
+                self._rivals() if rivals else "",
                 card_words(results),
                 use if sites else about_whom(results, use),
             ],

@@ -26,7 +26,7 @@ class FollowedUp(ShortlistSurvival):
     @staticmethod
     def follow_up(y):
         if y is not None:
-            time = 1 + abs(np.asarray(y, dtype=float).ravel())
+            time = 1 + abs(np.asarray(y).ravel()).astype(float)
             return pd.DataFrame({"time": time, "event": (np.arange(len(time)) + 1) % 2})
 
 
@@ -66,6 +66,22 @@ def test_a_frame_is_taken_as_it_is(clinic, fitted):
     assert fitted.get_support().tolist() == [True, True, True, False, False]
     assert fitted.transform(clinic[0]).shape == (400, 3)
     assert np.corrcoef(fitted.predict_proba(clinic[0])[:, 0], clinic[1])[0, 1] > 0.9
+
+
+def test_each_listed_feature_has_its_evidence(fitted):
+    assert fitted.evidence_.feature.tolist() == list(fitted.model_.features)
+    assert fitted.evidence_.firm.tolist() == [True] * 3
+
+
+def test_weights_go_by_either_name_and_a_row_of_weight_zero_is_left_out(clinic):
+    frame, score, rng = clinic
+    y, weights = score + rng.logistic(size=400) > 0, np.tile([0, 1, 1, 3], 100)
+    first = ShortlistClassifier(**QUICK).fit(frame, y, sample_weight=weights)
+    rows = weights > 0
+    second = ShortlistClassifier(**QUICK).fit(frame[rows], y[rows], weights=weights[rows])
+    np.testing.assert_allclose(first.predict_proba(frame), second.predict_proba(frame))
+    with pytest.raises(InputError, match="Give only one"):
+        first.fit(frame, y, weights=weights, sample_weight=weights)
 
 
 def test_only_the_listed_columns_are_read_whatever_their_order_and_dtype(clinic, fitted):

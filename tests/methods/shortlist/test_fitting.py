@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit
 
 from varsure import InputError
-from varsure.likelihoods import Binary, Gaussian
+from varsure.likelihoods import Binary, Gaussian, Ordinal
 from varsure.methods.shortlist.constraints import ListRequest
 
 TRUE = {"age", "lab (mg/L)", "sodium", "ward"}
@@ -56,6 +56,21 @@ def test_a_handful_of_events_is_too_few_to_say(tools):
     fit = tools.quick_fit(normal_table(100, 5)[0], np.arange(100) < 3, Binary())
     assert fit.too_few
     assert "too few" in fit.reason
+
+
+def test_a_feature_that_stands_out_is_never_called_no_sign(tools):
+    table, rng = normal_table(200, 3, seed=2)
+    y = (0.5 * table.x0 + rng.logistic(size=200) > 0).to_numpy()
+    assert 3 < np.corrcoef(table.x0, y)[0, 1] * 200**0.5 < 3.7
+    fit = tools.quick_fit(table, y, Binary())
+    assert fit.found != fit.too_few
+
+
+def test_a_grade_of_two_patients_does_not_hide_a_finding(tools):
+    table, rng = normal_table(300, 4)
+    y = np.digitize(table.x1 + rng.logistic(size=300), [-1, 0.5, 2])
+    y[:2] = 4
+    assert tools.quick_fit(table, y, Ordinal.of(y, 5)).shortlist.features[0] == "x1"
 
 
 def test_fifteen_events_in_a_thousand_are_enough_for_a_strong_feature(tools):

@@ -13,13 +13,13 @@ _PROCEDURE = (
     "For the shortlist, skewed features were log-transformed and extreme values were limited, "
     "without regard to the outcome. A restricted cubic spline or a product entered where it paid. "
     "A missing value was estimated by regression on the listed features in hand, and was not "
-    "itself taken as evidence. The full model's calibration slope was set on left-out rows. A time "
-    "to an event was projected mainly on the follow-up up to the horizon. The list's size "
-    "minimised its divergence from the full model plus a price for each feature, which rose with "
-    "the chance that it was noise. A feature was called firm if its likelihood-ratio test beside "
-    "the other listed ones had p < 0.05 and, among all the features searched, a local false "
-    "discovery rate of at most 15%. Left-out predictions came from inner folds, with the full "
-    "model and the search repeated in each."
+    "itself taken as evidence. Left-out predictions came from inner folds, with the full model and "
+    "the search repeated in each. They set the full model's calibration slope, and there was a "
+    "finding only if they made the outcomes 100 times as likely as the best constant did. The "
+    "list's size minimised its divergence from the full model plus a price for each feature, which "
+    "rose with the chance that it was noise. A feature was called firm if its likelihood-ratio "
+    "test beside the other listed ones had p < 0.05 and, among all the features searched, a local "
+    "false discovery rate of at most 15%."
 )
 _Method = partial(Method, most_features=None, takes_weights=True)
 

@@ -20,7 +20,7 @@ from varsure.likelihoods import Likelihood
 from varsure.methods.full.process import spans
 from varsure.methods.full.scores import excess_scores
 
-__all__ = ["evidence_table", "noise_chances", "z_values"]
+__all__ = ["FIRM", "evidence_table", "noise_chances", "z_values"]
 
 FIRM = 0.15
 """The greatest chance of being noise that a firm feature has. Most have far less."""

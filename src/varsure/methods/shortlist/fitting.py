@@ -175,7 +175,7 @@ def fit_shortlist(
             bases = process_bases(basis_table, full.teacher, listed, taught, seed)
             shortlist = project(basis_table, listed, bases, spread, taught)
             left_out = inner.forecast(chosen, shortlist.likelihood, process=seed)
-    too_few = not found and list_length.too_few(likelihood, sample, len(names))
+    too_few = not found and list_length.too_few(likelihood, sample, search.noise_chances)
     if found:
         is_limited = chosen == len(equations) - 1 and len(listed) < len(basis_table.lines)
         reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)

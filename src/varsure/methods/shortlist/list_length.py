@@ -7,7 +7,7 @@ from varsure.fitting.newton import Sample, fit_intercept
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
 from varsure.methods.shortlist.constraints import Constraints
-from varsure.methods.shortlist.evidence import noise_chances, z_values
+from varsure.methods.shortlist.evidence import FIRM, noise_chances, z_values
 from varsure.methods.shortlist.search import CHANCE_NATS, Equation, EquationSearch
 
 __all__ = [
@@ -66,15 +66,16 @@ def path_and_choice(
     return path, int(np.argmin(totals))
 
 
-def too_few(likelihood: Likelihood, sample: Sample, features: int) -> bool:
-    """Whether one feature with an effect of a unit per standard deviation would be expected to
-    gain little more than it takes to pick it out and to count as a finding.
+def too_few(likelihood: Likelihood, sample: Sample, noise_chances: np.ndarray) -> bool:
+    """Whether finding nothing leaves the question open: some feature stands out on its own, or one
+    with an effect of a unit per standard deviation would be expected to gain little more than it
+    takes to pick it out and to count as a finding.
     """
     null = fit_intercept(likelihood, sample)
     f = null(np.ones((len(sample.y), 1)))
     information = sample.derivatives(sample.dispersed(null.likelihood, f), f)[1]
     gain = information.sum(axis=0).max() * likelihood.unit**2 / 2
-    return bool(gain < 1.5 * (FINDING + np.log(features)))
+    return bool(noise_chances.min() <= FIRM or gain < 1.5 * (FINDING + np.log(len(noise_chances))))
 
 
 def why_nothing(listed: int, few: bool) -> str:

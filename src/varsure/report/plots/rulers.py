@@ -75,7 +75,8 @@ class Page:
 
     def figure(self) -> Figure:
         height = self.top + 0.05
-        figure = Figure(figsize=(WIDTH, height), layout="none")
+        figure = Figure(figsize=(WIDTH, height))
+        figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
         axes.set_axis_off()
         for lines, colour in ((self.guides, "#dddddd"), (self.lines, "black")):

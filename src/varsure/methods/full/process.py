@@ -136,7 +136,11 @@ def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[
 def _striking_pairs(
     lines: Sequence[Basis], sample: Sample, process: Process
 ) -> list[tuple[int, ...]]:
-    """The same for the products of two lines."""
+    """The same for the products of two lines, with a plain sandwich variance.
+
+    `score_statistics` puts a floor under that, which is too high for the extreme rows that a fit is
+    already sure of, and those are where a product shows.
+    """
     lines = [line for line in lines if line.width == 1][:SCANNED]
     x = training_design(lines, sample.rows)[:, 1:]
     score = sample.derivatives(process.likelihood, process.at(sample.rows))[0]

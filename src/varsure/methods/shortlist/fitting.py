@@ -63,7 +63,7 @@ class ShortlistFit:
     chosen: int
     found: bool
     too_few: bool
-    """Nothing was found, and with so few patients even a strong effect could have been missed."""
+    """Nothing was found, but there are too few patients to say that nothing is there."""
     reason: str
     shortlist: ShortModel
     """`equation`, or a Gaussian process on the same features where that is clearly better."""
@@ -140,10 +140,8 @@ def fit_shortlist(
     constraints = replace(constraints, lacking=dict(enumerate(training.lacking)))
     basis_table, sample = training.basis_table, training.sample
     full = fit_full(training, likelihood, settings.trees, seed)
-    likelihood, found = (
-        sample.dispersed(likelihood, full.left_out),
-        full.evidence > list_length.FINDING,
-    )
+    likelihood = sample.dispersed(likelihood, full.left_out)
+    found = full.evidence > list_length.FINDING
 
     search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)
     left = sample.loss(full.model.likelihood, full.left_out)

@@ -234,10 +234,8 @@ class EquationSearch(Projectable[Equation]):
         For an added basis that is the score test, and for a dropped one Wald's.
         """
         if self._expansion is None or self._expansion[0] is not start:
-            self._expansion = (
-                start,
-                expanded(Fit(start.likelihood, start.parameters), self._x, self.sample),
-            )
+            fit = Fit(start.likelihood, start.parameters)
+            self._expansion = start, expanded(fit, self._x, self.sample)
         parts = self._expansion[1]
         predictors = len(parts[0][1]) // self._x.shape[1]
         forms = [start.form, *forms]
@@ -251,8 +249,8 @@ class EquationSearch(Projectable[Equation]):
         return [0, *chain(*(self._columns[place] for place in sorted(form)))]
 
     def _places(self, form: Form, predictors: int) -> list[int]:
-        spans = (self._columns[place] for place in form)
-        return [i for s in spans for i in range(s.start * predictors, s.stop * predictors)]
+        own = (self._columns[place] for place in form)
+        return [i for s in own for i in range(s.start * predictors, s.stop * predictors)]
 
 
 def _thinned(sample: Sample) -> Sample:

@@ -128,8 +128,9 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
 def useful_range(net_benefit: pd.DataFrame, method: str) -> tuple[float, float] | None:
     """The longest run of thresholds at which the method clearly beats everyone and no one."""
     rows = net_benefit[net_benefit["method"] == method]
-    # The lower limit must survive one more missed event, which no bootstrap of few patients sees.
-    is_better = rows["gain_low"] > 1 / net_benefit["patients"].max()
+    # The lower limit must survive one more mistake, which no bootstrap of few patients sees.
+    dearest = np.maximum(rows["threshold"] / (1 - rows["threshold"]), 1)
+    is_better = rows["gain_low"] > dearest / net_benefit["patients"].max()
     runs = [run for _, run in rows["threshold"][is_better].groupby((~is_better).cumsum())]
     return (float(min(run := max(runs, key=len))), float(max(run))) if runs else None
 

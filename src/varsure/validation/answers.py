@@ -115,7 +115,7 @@ def _subject(validation: Validation) -> list[str]:
     return [
         f"{model} predicts {what}. It was scored on {who}{of}.",
         *validation.left_out_words,
-        f"Never measured here, and so averaged over: {listed(absent)}." if absent else "",
+        f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
         *(saved.warnings(method) if saved else ()),
     ]
 

@@ -88,7 +88,7 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
     )
 
 
-def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "patient") -> str:
+def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") -> str:
     if events is None:
         return counted(rows, noun)
     some = counted(events, "event") if events >= FEWEST else f"fewer than {FEWEST} events"
@@ -253,6 +253,8 @@ def _advice(validation: Validation, tables: Tables) -> str:
         return how
     if found.grade == "faulty":
         return "Its miscalibration is small, so an update would change little."
+    if found.grade == "undefined":
+        return ""
     if found.grade == "good":
         return "It needs no update."
     return "Nothing shows that it needs an update, though a larger cohort might."

@@ -96,16 +96,22 @@ def joined(paths: Sequence[Path]) -> SharedFile:
     for path, file in files:
         _check_alike(first, common, path, file)
         for site in file.sites:
-            if site.scores and (twin := seen.get(repr((site.rows, site.scores)))):
+            if site.scores and (twin := seen.get(_figures(site))):
                 raise InputError(f"{twin} and {path} hold the same validation. Give it once.")
             if twin := seen.get(site.name):
                 raise InputError(
                     f"{twin} and {path} both have a site {shown(site.name)}. Give a site once. If "
                     "they are different sites, validate one again with another --name."
                 )
-            seen |= dict.fromkeys([site.name, repr((site.rows, site.scores))], path)
+            seen[site.name] = path
+        seen |= dict.fromkeys(map(_figures, file.sites), path)
     sites = sorted((site for _, file in files for site in file.sites), key=lambda site: site.name)
     return common.model_copy(update={"sites": tuple(sites)})
+
+
+def _figures(site: Site) -> str:
+    """Equal for one table that was validated under two names."""
+    return repr((site.rows, sorted(site.scores.items())))
 
 
 def _check_alike(first: str, one: SharedFile, second: str, other: SharedFile) -> None:

@@ -211,7 +211,10 @@ def published_files(wildcards):
 
 def targets():
     files = [of(name, STUDY / "manifest.json") for name in PLANS]
-    files += [of(name, STUDY / "report.html") for name in studies_for("all")]
+    for name in studies_for("all"):
+        files += of(
+            name, [STUDY / each for each in DOCUMENTS + ("model",) * PLANS[name].saves_model]
+        )
     if studies_for("benchmark"):
         files.append(BENCHMARK)
     if SETTINGS.paper:

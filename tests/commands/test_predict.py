@@ -260,7 +260,8 @@ def test_a_damaged_or_newer_model_is_refused(file, change, message, predict, tmp
 def test_predict_loads_no_library_that_is_slow_to_import(tmp_path):
     script = (
         "import sys; from varsure.cli import main; assert not main(sys.argv[1:]); "
-        "assert not {'sklearn', 'torch', 'tensorflow', 'snakemake'} & set(sys.modules)"
+        "assert not {'sklearn', 'matplotlib', 'torch', 'tensorflow', 'snakemake'} "
+        "& set(sys.modules)"
     )
     words = ["predict", MODEL, KEPT / "cases.csv", "--out", tmp_path / "out.csv"]
     subprocess.run([sys.executable, "-c", script, *words], check=True)

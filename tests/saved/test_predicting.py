@@ -1,9 +1,10 @@
-"""The models in `format_1/` and `format_2/` were written by varsure from generated rows.
+"""The models in each `format_*/` were written by varsure from generated rows.
 
 Every later release must read them and predict the same. Never write them again: a new format gets
 a folder of its own.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from varsure.saved.predicting import predict_table
 
 KEPT = Path(__file__).parent / "format_1"
 SECOND = KEPT.with_name("format_2")
+THIRD = KEPT.with_name("format_3")
 
 
 @pytest.mark.parametrize(
@@ -60,3 +62,18 @@ def test_a_model_of_the_second_format_predicts_as_it_did(name, tmp_path):
 
 def test_the_second_format_keeps_a_model_of_every_outcome():
     assert {path.parent.name for path in SECOND.glob("*/model.json")} == set(OUTCOMES)
+
+
+@pytest.mark.parametrize("form", ["model", "equation.json"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in THIRD.glob("expected/*.csv")))
+def test_a_model_of_the_third_format_predicts_as_it_did_and_keeps_its_id(name, form, tmp_path):
+    study, method = name.split("_")
+    model = load_model(THIRD / study / form)
+    write_csv(predict_table(model, SECOND / "cases.csv", method).rows, tmp_path / "rows.csv")
+    expected = read_csv(THIRD / "expected" / f"{name}.csv")
+    pd.testing.assert_frame_equal(
+        read_csv(tmp_path / "rows.csv")[list(expected)], expected, rtol=1e-9
+    )
+    stored = json.loads((THIRD / study / "equation.json").read_bytes())
+    assert model.checksum(method) == stored.get(method, stored)["checksum"]
+    assert model.about.development.rows == 480

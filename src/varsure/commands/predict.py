@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from varsure.commands.predictions_file import check_out, write_predictions
     from varsure.core.csvfiles import csv_blocks
+    from varsure.report.calculator.record import rule_words
     from varsure.saved.model import load_model
     from varsure.saved.predicting import predict_table
 
@@ -52,7 +53,7 @@ def run(arguments: Namespace) -> int:
     print(
         *predicted.notes,
         f"Predicted {model.meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} "
-        f"to refer, by model {model.short_id(method)}. {model.rules[method].statement}",
+        f"to refer, by model {model.short_id(method)}. {rule_words(model, method)}",
         sep="\n",
         file=sys.stderr,
     )

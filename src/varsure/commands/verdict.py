@@ -10,7 +10,7 @@ from varsure.core.wording import decimals_for
 from varsure.decisions.questions import SETTLED
 from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
-from varsure.report.calculator.record import advice_of
+from varsure.report.calculator.record import advice_of, rule_words
 from varsure.saved.interview import Interview
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time
@@ -46,7 +46,7 @@ def verdict(interview: Interview) -> Iterator[str]:
         yield why + " To be asked for the rest, add --all." * can_be_covered(interview)
     yield from _effects(interview, result) if is_known else ()
     yield ""
-    yield interview.rule.statement
+    yield rule_words(interview.model, interview.method)
 
 
 def uncovered(interview: Interview, result: pd.Series) -> str | None:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from varsure.core.errors import InputError
 from varsure.core.files import written_whole
 from varsure.core.names import listed, shown
@@ -115,6 +117,8 @@ def read_equation(path: Path) -> SavedModel:
             layout = Layout.from_json(content["layout"])
         else:
             layout = layout_of(parts[EQUATION][0], outcome, content["target"])
+        if not all(set(model.features) <= set(layout.readings) for model, *_ in parts.values()):
+            raise ValueError("The layout lacks a feature.")
         intact = [method for method, (*_, facts) in parts.items() if "edited" not in facts]
         about = About(**content.get("about", {})).only(intact, layout.columns)
         return assembled(parts, outcome, layout, about, content.get("id"))
@@ -146,7 +150,9 @@ def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
         return model, rule if model.features else rule.rejecting(), facts
     if entry["checksum"] != model.checksum:
         return model, no_rule(model, outcome), facts | {"edited": True}
-    return model, rule_of(entry["referral"]), facts
+    # The checksum does not cover the rule, so its fields' types are checked.
+    kind = type(rule_of(entry["referral"]))
+    return model, TypeAdapter(kind).validate_python(entry["referral"]), facts
 
 
 def _shared_layout(saved: SavedModel, models: list[ShortModel]) -> Layout:

@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from varsure.report.calculator.calculator_page import write_calculator
+from varsure.saved.about import Score
 from varsure.saved.model import load_model
 
 PATIENT = {"Age": "80", "__proto__": "2", "Heart rate": "90"}
@@ -162,3 +163,14 @@ def test_an_interval_does_not_start_below_0_for_an_outcome_that_never_was(calcul
     wide = replace(model.rules["equation"], interval_scale=50.0)
     fill(page := calculator(replace(model, rules={"equation": wide})), {"pulse": "80"})
     assert page.inner_text("#interval").startswith("90% interval 0 to ")
+
+
+def test_referral_that_did_not_beat_chance_is_not_advised(calculator, described):
+    for gain, is_advised in ((0.1, True), (-0.1, False)):
+        model = described(threshold=0.2)
+        score = Score(value=0.2, low=gain, high=0.3)
+        model.about.development.scores["equation"]["referral_gain"] = score
+        fill(page := calculator(model), {"Heart rate": "75"})
+        assert page.inner_text("#refer").startswith("Yes: the true risk could well")
+        assert ("Ask an expert" in page.inner_text("#action")) == is_advised
+        assert ("not recommended" in page.inner_text("footer")) != is_advised

@@ -19,7 +19,7 @@ from varsure.equation import parts
 from varsure.equation.gaps import JITTER
 from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
-from varsure.report.calculator.record import advice_of, record_of
+from varsure.report.calculator.record import advice_of, record_of, rule_words
 from varsure.saved.contents import POINTS, SavedModel
 from varsure.saved.equation import (
     equation_json,
@@ -67,7 +67,7 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
         warnings=saved.warnings(method),
         is_shortlist=is_recommended(saved),
         # Whoever uses the page has no command line.
-        statement=saved.rules[method].statement.replace(FLAGS, ""),
+        statement=rule_words(saved, method).replace(FLAGS, ""),
         script=script,
         script_hash=_hash(script),
         style=style,

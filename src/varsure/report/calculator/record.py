@@ -7,7 +7,7 @@ from varsure.report import verdicts
 from varsure.saved.contents import SavedModel
 from varsure.saved.words import Advice
 
-__all__ = ["advice_of", "record_of"]
+__all__ = ["advice_of", "record_of", "rule_words"]
 
 _TESTED = {
     "resampled": "On patients of its study that it had not seen",
@@ -21,17 +21,23 @@ def record_of(saved: SavedModel, method: str) -> dict[str, str]:
     """Each heading and its text."""
     about, outcome, summary = saved.about, saved.outcome, saved.about.development.summary()
     parent = f", updated from model {about.parent}" if about.parent else ""
-    use = verdicts.use_words(summary, method), verdicts.referral_words(summary, method)
     is_usable = not saved.rules[method].rejected
     record = {
         "Predicts": _predicts(saved),
         "For whom": _for_whom(saved),
         "How well": _how_well(saved, method),
         "Calibration": verdicts.calibration_words(summary, method, outcome) * is_usable,
-        "Is it of use": " ".join(filter(None, use)) * is_usable,
+        "Is it of use": verdicts.use_words(summary, method) * is_usable,
         "Model": f"{saved.short_id(method)} ({method}){parent}",
     }
     return {heading: text for heading, text in record.items() if text}
+
+
+def rule_words(saved: SavedModel, method: str) -> str:
+    """The referral rule, and the study's doubt of it if it had one."""
+    rule, summary = saved.rules[method], saved.about.development.summary()
+    doubt = "" if rule.refers_everyone else verdicts.referral_words(summary, method)
+    return f"{rule.statement} {doubt}".rstrip()
 
 
 def advice_of(saved: SavedModel, method: str) -> Advice:

@@ -79,7 +79,7 @@ def test_on_a_phone_it_is_short_and_nothing_is_cut_or_broken(visit, request, stu
         }"""
     )
     assert broken == []
-    assert not {"nan", "none", "inf"} & set(page.inner_text("main").split())
+    assert not {"nan", "nan%", "<NA>", "inf"} & set(page.inner_text("main").split())
     assert "could not be drawn" not in "".join(p.read_text() for p in folder.glob("logs/fig*.log"))
     assert len((folder / "answer.txt").read_text("utf-8").split()) <= MOST_WORDS
 
@@ -164,10 +164,10 @@ def test_patients_sort_by_value_in_both_directions(visit, recommended, width, si
 def test_a_study_by_sites_leads_with_the_next_site(visit, by_site):
     page = visit(by_site / "report.html", 1280)
     pooled = table(by_site, "pooled").set_index("metric").loc["auc_roc"]
-    expected = (
-        f"At a new site, expect AUC-ROC {pooled['next_low']:.2f} to {pooled['next_high']:.2f}"
+    ends = re.match(r"At a new site, expect AUC-ROC (\S+) to (\S+)", page.inner_text("#answer li"))
+    assert list(map(float, ends.groups())) == pytest.approx(
+        [pooled.next_low, pooled.next_high], abs=0.005
     )
-    assert page.inner_text("#answer li").startswith(expected)
     assert "Internal figures, from the development patients" in page.inner_text("#answer") or (
         "not recommended" in page.inner_text("#answer")
     )

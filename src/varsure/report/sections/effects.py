@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.csvfiles import split_features
+from varsure.core.names import listed
 from varsure.evaluation.design import Design
-from varsure.likelihoods import Multiclass, Survival
+from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import ratios, with_scores
@@ -135,11 +136,14 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _several_scores(results: Results) -> str:
+def _how_to_read(results: Results) -> str:
     match results.equation and results.equation.likelihood:
         case Multiclass(reference=reference):
             own = results.names.having(results.names.target, results.outcome.classes[reference])
             return f"Each class's odds are against those of the commonest, {own}."
+        case Ordinal():
+            order = (results.names.level(results.names.target, c) for c in results.outcome.classes)
+            return f"An odds ratio above 1 favours the later of the classes {listed(order, 20)}."
         case Survival(causes=causes) if causes > 1:
             return "Each cause has its own hazard ratios. The first is the one that is predicted."
     return ""
@@ -147,7 +151,9 @@ def _several_scores(results: Results) -> str:
 
 def _blocks(results: Results) -> Blocks:
     if results.is_found:
-        yield _several_scores(results)
+        yield _how_to_read(results)
+        if not results.model.get("is_equation", True):
+            yield "The contrasts are the equation's, and the curves the Gaussian process's."
         yield CONTRASTS.as_picture(results)
         yield CONTRASTS.as_table(results, folded=True)
         if results.design == Design.SITES:
@@ -158,9 +164,10 @@ def _blocks(results: Results) -> Blocks:
 CONTRASTS = Exhibit(
     "contrasts",
     "Each feature's effect, as one contrast",
-    "The upper against the lower quartile of a number, or a level against its reference, with a "
-    "95% interval. These are associations: changing a feature need not change the outcome. * marks "
-    "an effect that depends on other features, which are held at their median or commonest level.",
+    "The upper against the lower quartile of a number (a wider span where those are equal), or a "
+    "level against its reference, with a 95% interval. These are associations: changing a feature "
+    "need not change the outcome. * marks an effect that depends on other features, which are "
+    "held at their median or commonest level.",
     needs="contrasts",
     cells=_contrasts,
     plot=_forest,

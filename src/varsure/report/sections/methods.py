@@ -17,6 +17,7 @@ from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
 _FULL = "full"
+_PROCESS = "Its form was a Gaussian process, and we also give the closest equation, which is"
 
 
 def described(results: Results) -> dict[str, list[str]]:
@@ -79,7 +80,7 @@ def _development(results: Results) -> list[str]:
     method, model = METHODS[results.method], results.model
     said = [f"The model ({method.label}) was {method.description}."]
     if results.equation and results.is_found:
-        form = "Its form was" if model.get("is_equation", True) else "We also give it as"
+        form = "Its form was" if model.get("is_equation", True) else _PROCESS
         said.append(f"{form} {_FORMS.get(results.outcome.task, 'an equation')}.")
     if method.is_recommended:
         said.append(f"It started from {METHODS[_FULL].description}.")

@@ -18,8 +18,8 @@ from varsure.pipeline.warm import WarmProcess, preload
 
 __all__ = ["main"]
 
-# What both the Snakefile and every job import.
-_SHARED = ("varsure.pipeline.plan", "varsure.pipeline.fit", "snakemake.iocontainers")
+# What both the Snakefile and the jobs import.
+_SHARED = ("varsure.pipeline.plan", "varsure.pipeline.results", "snakemake.iocontainers")
 _SCIENTIFIC = ("pyarrow.parquet", "sklearn.linear_model", "sklearn.tree", "sklearn.model_selection")
 # Torch has a process of its own, so that no other job waits while it loads.
 _TORCH = ("varsure.methods.networks.training", "torch._dynamo")

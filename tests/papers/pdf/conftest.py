@@ -27,6 +27,7 @@ USED = {
     "invase_shaped": NAMES[10:24],
     "invase_uncertainty": NAMES[10:24],
     "linear": NAMES,
+    "shortlist": NAMES[:4],
 }
 
 
@@ -87,7 +88,7 @@ def finished_run(tmp_path_factory):
     predictions = pd.concat(made_up_predictions(y, splits, rng), ignore_index=True)
     features = pd.DataFrame(rng.normal(size=(ROWS, len(NAMES))), columns=NAMES)
     dataset = Dataset(features, y, outcome_with(("benign", "malignant")), "y", np.arange(ROWS))
-    wanted = [item.name for item in tables_for(frozenset({"binary", *USED}))]
+    wanted = [item.name for item in tables_for(frozenset({"binary", *USED})) if not item.make]
     tables = evaluate({"predictions": predictions}, dataset, EvaluationSettings(draws=100), wanted)
 
     (study / "tables").mkdir(parents=True)

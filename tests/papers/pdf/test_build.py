@@ -59,6 +59,11 @@ def test_markup_in_a_name_stays_text(paper, finished_run, text_of):
     assert "Refer _nobody_." in text_of(paper)
 
 
+def test_the_shortlist_is_set_beside_the_sources_methods(paper, text_of):
+    assert "It needs 4.0 features, and its AUC" in text_of(paper)
+    assert "so its promise is approximate" in text_of(paper)
+
+
 def test_a_quick_run_says_so_and_names_what_was_not_run(paper, text_of):
     assert "This is a quick run of 5 splits" in text_of(paper)
     assert text_of(paper).count("not run for this document") == 3

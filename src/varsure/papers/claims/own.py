@@ -16,6 +16,7 @@ SELECTORS = ("varsure", "ask_in_turn", "invase_shaped")
 
 
 def own_claims(study: PublishedStudy) -> list[Claim]:
+    ran = set(study.rows("tables/summary")["method"])
     against_linear = [
         _is_positive(
             f"{method}_beats_linear",
@@ -24,7 +25,7 @@ def own_claims(study: PublishedStudy) -> list[Claim]:
             study.interval("differences", 100, method=method, reference="linear", metric="auc_roc"),
             decimals=2,
         )
-        for method in (*SELECTORS, "gp_projected")
+        for method in (*SELECTORS, "gp_projected", *ran.intersection(["shortlist"]))
     ]
     smallest = min(projection.DENSITIES["projected"])
     projected, refit = (

@@ -9,7 +9,7 @@ from typing import Any
 
 from varsure.core.csvfiles import read_csv
 from varsure.core.wording import number, with_interval
-from varsure.methods.registry import in_order, method_name
+from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.papers.claims import invase
 from varsure.papers.claims.audit import audit
 from varsure.papers.claims.own import own_claims
@@ -119,6 +119,7 @@ def _referral(study: PublishedStudy) -> dict[str, Any]:
     statements = [
         [method_name(method), facts["methods"][method]["referral"]["statement"]]
         for method in in_order(facts["methods"])
+        if not METHODS[method].saved_with
     ]
     return {"fit": facts["fit_rows"], "held": facts["calibration_rows"], "statements": statements}
 

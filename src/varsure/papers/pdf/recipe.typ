@@ -20,9 +20,12 @@ The recipe uses #results.features.varsure features per patient, where the shaped
 model's #against-linear("invase_shaped").
 
 A selector reads every feature before it picks, so its mask explains a prediction but saves no
-measurement. Two methods do save them (@fig-cost). Asking in turn requests
+measurement. Other methods do save them (@fig-cost). Asking in turn requests
 #results.features.ask_in_turn features per patient, and its AUC #against-linear("ask_in_turn"). The
 projected GP needs #results.features.gp_projected, and its AUC #against-linear("gp_projected").
+#if "shortlist" in results.features [The _shortlist_, which varsure recommends for a user's own
+  table, projects a stack of GPs and a forest onto a short equation. It needs
+  #results.features.shortlist features, and its AUC #against-linear("shortlist").]
 
 #sheet(results.tables.methods)[Every method on WDBC. "Finds errors" is the AUROC of a method's
   uncertainty for telling its wrong calls from right. Errors are counted in the
@@ -94,7 +97,10 @@ a feature's strongly correlated stand-ins. @tab-favourites names the most used f
 A curve of gains does not tell a clinic where to set its threshold. For the saved models we fit on
 #results.referral.fit rows and hold out #results.referral.held. Exact binomial tests, in a fixed
 sequence from the surest of those patients to the least sure, then set a threshold at which the
-error rate among the cases that are kept is bounded with a stated confidence. These are the promises
+error rate among the cases that are kept is bounded with a stated confidence.
+#if "shortlist" in results.features [The shortlist is instead fitted on all rows, and its rule is set
+  on cross-validated predictions, so its promise is approximate.]
+These are the promises
 of this run, each for its own model:
 
 #list(..results.referral.statements.map(((method, statement)) => [*#method.* #statement]))

@@ -158,7 +158,7 @@ def test_nothing_in_the_model_ties_a_lone_flag_to_that_patients_values(typed, ch
     model = updated(typed("binary", fitted), replace(dataset, features=table), change)
     assert model.coefficients[2, 0] == OLD[2]
     assert not model.moments.covariance[2, :2].any()
-    assert not model.error[3, 0, 1:3, 0].any()
+    assert not model.error[3, 0, :3, 0].any()
 
 
 def test_with_a_few_events_only_the_level_moves(typed):

@@ -66,7 +66,9 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
     local = TermMoments.of(terms, sample.weights)
     free = _shown_by_enough(start.terms[rows], terms, patients)
     f = model.intercept + terms @ model.coefficients
-    design = np.column_stack([np.ones(len(terms)), terms - local.mean])
+    # The centre can be read from the error, and a rare term's mean is a few patients' values.
+    centre = np.where(free, local.mean, start.moments.mean)
+    design = np.column_stack([np.ones(len(terms)), terms - centre])
 
     size, changes, few_events, unbounded = design.shape[1], [], False, False
     error = np.zeros(2 * (size, likelihood.predictors))
@@ -99,11 +101,11 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
         fitted = replace(likelihood, baseline=(likelihood.baseline * np.exp(shape.T)).tolist())
     # A model holds its error at its own terms' mean.
     moving = np.eye(size)
-    moving[0, 1:] = start.moments.mean - local.mean
+    moving[0, 1:] = start.moments.mean - centre
     updated = replace(
         model,
         likelihood=fitted,
-        intercept=model.intercept + level[0] - local.mean @ effects,
+        intercept=model.intercept + level[0] - centre @ effects,
         coefficients=model.coefficients + effects,
         error=np.einsum("ap,pkql,bq->akbl", moving, error, moving, optimize=True),
         site_variance=None,

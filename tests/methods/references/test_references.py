@@ -87,3 +87,14 @@ def test_case_control_weights_move_the_linear_risks_and_keep_the_effects():
     plain, rare = (logit(linear.fit(f)[0].value) for f in (fold, weighted))
     assert np.median(rare - plain) == pytest.approx(-np.log(99), abs=0.5)
     assert np.polyfit(plain, rare, 1)[0] > 0.75
+
+
+@pytest.mark.parametrize("method", [linear, lasso, boosting])
+@pytest.mark.parametrize("classes", ["ab", "abc", "abcd"])
+def test_a_class_that_the_training_rows_lack_gets_a_small_chance(method, classes):
+    fold = fold_of(tuple(classes))
+    fold = replace(fold, y_train=np.where(fold.y_train == 1, 0, fold.y_train))
+    value = method.fit(fold)[0].value
+    lacking = value if value.ndim == 1 else value[:, 1]
+    assert lacking.min() > 0 and lacking.mean() < 0.02
+    assert value.shape[1:] == (len(classes),) * (len(classes) > 2)

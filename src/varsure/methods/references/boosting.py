@@ -31,7 +31,7 @@ def fit(fold: Fold) -> tuple[Prediction, None]:
     if isinstance(likelihood, Survival):
         return Prediction.of(_hazards(trees, likelihood), fold.selecting()), None
     if not likelihood.has_dispersion:
-        chances = trees.fit(HistGradientBoostingClassifier).predict_proba(fold.x_test)
+        chances = _chances(trees)
         value = fold.outcome.value(chances[:, -fold.outcome.targets(fold.y_train).shape[1] :])
         return Prediction(value, fold.outcome.uncertainty(value, value), fold.selecting()), None
     # A likelihood whose coefficients are ratios has a log link.
@@ -69,6 +69,20 @@ class _Trees:
         )
         validation = {"X_val": x[held], "y_val": y[held], "sample_weight_val": weights[held]}
         return trees.fit(x[~held], y[~held], weights[~held], **validation)
+
+
+def _chances(trees: _Trees) -> np.ndarray:
+    """Of every class. One that the trees were not shown counts as half a row."""
+    fold, rows = trees.fold, np.arange(len(trees.weights))
+    shown = np.unique(np.delete(fold.y_train, trees.held)).astype(int)
+    chances = np.full((len(fold.x_test), len(fold.outcome.classes)), 0.5 / len(rows))
+    chances[:, shown] = 1
+    if len(shown) > 1:
+        rows = rows[np.isin(fold.y_train, shown)]
+        own = fold.x_train[rows], fold.y_train[rows], trees.weights[rows], rows
+        model = trees.fit(HistGradientBoostingClassifier, own)
+        chances[:, shown] = model.predict_proba(fold.x_test)
+    return chances / chances.sum(axis=1, keepdims=True)
 
 
 def _hazards(trees: _Trees, likelihood: Survival) -> Forecast:

@@ -1,7 +1,6 @@
 """`linear`: logistic regression with a N(0, 1) prior, or ridge with the evidence's penalty."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
@@ -22,9 +21,14 @@ def run(folds: Sequence[Fold]) -> MethodResult:
 
 
 def fit(fold: Fold) -> tuple[Prediction, StoredModel]:
-    """Where scikit-learn has no model for the outcome, it is a ridge on its own likelihood."""
+    """Where scikit-learn has no model for the outcome, it is a ridge on its own likelihood.
+
+    So it is where the training rows lack a class, as when the one site that has it is left out.
+    """
     fits = {"binary": _logistic, "multiclass": _logistic, "regression": _least_squares}
-    return fits.get(fold.outcome.task, partial(fit_on_table, fit_ridge))(fold)
+    if fold.outcome.task in fits and len(np.unique(fold.y_train)) >= len(fold.outcome.classes):
+        return fits[fold.outcome.task](fold)
+    return fit_on_table(fit_ridge, fold)
 
 
 def _weights(fold: Fold) -> np.ndarray | None:

@@ -137,3 +137,15 @@ def test_no_shared_point_rests_on_fewer_than_five(name):
         table(name, patient_rows=own, predictions=predictions) for own in (True, False)
     )
     assert whole["patients"].between(1, 4).any() and not shared["patients"].between(1, 4).any()
+
+
+def test_a_class_of_two_patients_has_no_say_in_the_mean_auc():
+    y, risk = np.where(ROWS < 2, 2, Y), expit(2 * X)
+    dataset = replace(DATASET, y=y, outcome=outcome_with(("a", "b", "c")))
+    chances = {"p_a": 0.99 * (1 - risk), "p_b": 0.99 * risk, "p_c": 0.01}
+    rows = predicted(y=np.array(["a", "b", "c"])[y], prediction="a", **chances)
+    summary = table(
+        "summary", dataset, predictions=pd.concat([rows.assign(split=k) for k in range(3)])
+    )
+    expected = (roc_auc_score(y == 0, -X) + roc_auc_score(y == 1, X)) / 2
+    assert summary["value"][0] == pytest.approx(expected)

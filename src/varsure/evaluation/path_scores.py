@@ -138,5 +138,5 @@ def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
 
 
 def _replicates(rows: pd.DataFrame, tested: Tested, *names: str) -> dict[str, Replicates]:
-    every = scorer(tested.outcome, tested.outcome.cases_in(rows)).scores()
+    every = scorer(tested.outcome, tested.outcome.cases_in(rows), tested.patients(rows)).scores()
     return tested.bootstrap(rows).each({name: every[name] for name in names})

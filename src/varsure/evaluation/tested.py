@@ -48,7 +48,7 @@ class Tested:
         return {method: self.outcome.cases_in(rows) for method, rows in self.rows.items()}
 
     def scorer(self, method: str) -> Scorer:
-        return scorer(self.outcome, self.cases[method])
+        return scorer(self.outcome, self.cases[method], self._patients[method])
 
     def by_group(self, labels: pd.Series) -> Iterator[tuple[str | None, "Tested"]]:
         """The predictions for each label of the dataset's rows, and under None for its gaps.

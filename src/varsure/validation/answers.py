@@ -17,6 +17,7 @@ from varsure.evaluation.names import METRICS
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
 from varsure.report.answer import as_text
+from varsure.report.naming import Names
 from varsure.saved.words import meaning
 from varsure.validation.cohort import Validation
 from varsure.validation.precision import widest
@@ -50,7 +51,8 @@ def validation_answer(validation: Validation, tables: Tables) -> str:
             "How good it is here": [
                 together + _separation(validation, summary),
                 _against_existing(validation, tables),
-                words.calibration_words(summary, method, outcome) or _classes(validation, tables),
+                words.calibration_words(summary, method, outcome)
+                or words.class_words(tables["by_class"], method, Names.of(validation.cohort)),
             ],
             "Is it of use" if outcome.positive else "Whom it refers": [
                 _use(validation, tables),
@@ -145,25 +147,6 @@ def _against_existing(validation: Validation, tables: Tables) -> str:
     return f"{name}: {number(theirs.value, 2)}, {verdict}."
 
 
-def _class_faults(by_class: pd.DataFrame, least: float = 0.0) -> dict[str, pd.Series]:
-    rows = by_class.query("metric == 'observed_to_expected'")
-    is_sizeable = abs(rows["value"] - 1) >= least
-    return {
-        "too high": is_sizeable & (rows["high"] < 1),
-        "too low": is_sizeable & (rows["low"] > 1),
-    }
-
-
-def _classes(validation: Validation, tables: Tables) -> str:
-    """With more than two classes, those that are predicted too often or too seldom."""
-    rows, dataset = tables["by_class"].query("metric == 'observed_to_expected'"), validation.cohort
-    names = rows["class"].map(lambda label: dataset.codebook.level(dataset.target, label))
-    faults = _class_faults(rows)
-    said = [f"{fault} for {listed(names[found])}" for fault, found in faults.items() if found.any()]
-    verdict = ", and ".join(said) or "not clearly too high or too low for any class"
-    return f"Its probabilities are {verdict}."
-
-
 def _use(validation: Validation, tables: Tables) -> str:
     if validation.threshold is not None:
         return words.use_words(tables["summary"], validation.method)
@@ -236,9 +219,9 @@ def _advice(validation: Validation, tables: Tables) -> str:
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."
     if found is None:
-        is_off = any(
-            each.any() for each in _class_faults(tables["by_class"], _SMALL_SHIFT).values()
-        )
+        rows = tables["by_class"].query("metric == 'observed_to_expected'")
+        is_clear = (rows["high"] < 1) | (rows["low"] > 1)
+        is_off = (is_clear & (abs(rows["value"] - 1) >= _SMALL_SHIFT)).any()
         return (
             "Recalibrate it before use." if is_off else "Nothing shows that it needs much change."
         )

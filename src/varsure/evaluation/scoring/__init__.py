@@ -1,5 +1,7 @@
 """What each kind of outcome is scored by."""
 
+import numpy as np
+
 from varsure.evaluation.scoring.base import Scorer
 from varsure.evaluation.scoring.classes import ClassScorer, OrdinalScorer
 from varsure.evaluation.scoring.numbers import NumberScorer
@@ -19,6 +21,8 @@ _SCORERS: dict[type, type[Scorer]] = {
 }
 
 
-def scorer(outcome: Outcome, cases: Cases) -> Scorer:
+def scorer(outcome: Outcome, cases: Cases, patients: np.ndarray | None = None) -> Scorer:
     """An outcome with no scorer of its own has that of the one which it extends."""
-    return next(_SCORERS[k] for k in type(outcome).__mro__ if k in _SCORERS)(outcome, cases)
+    return next(_SCORERS[k] for k in type(outcome).__mro__ if k in _SCORERS)(
+        outcome, cases, patients
+    )

@@ -21,7 +21,8 @@ REFERRED = 0.2
 
 
 class Scorer(ABC):
-    def __init__(self, outcome: Outcome, cases: Cases) -> None:
+    def __init__(self, outcome: Outcome, cases: Cases, patients: np.ndarray | None = None) -> None:
+        self.patients = patients
         self.outcome, self.cases, self.y, self.value = outcome, cases, cases.y, cases.value
         self.mass = cases.own.get("weight", cases.mass)
         """The sampling weights alone. Those of the cases also make up for censoring."""

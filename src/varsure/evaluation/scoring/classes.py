@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
+from varsure.core.privacy import FEWEST
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.base import Bin, Scorer
 from varsure.evaluation.scoring.metrics import Statistic
@@ -19,7 +21,13 @@ class ClassScorer(Scorer):
     outcome: Categorical
 
     def headline(self) -> Statistic:
-        return metrics.auc_roc(self.y, self.value)
+        """A class of a few patients would drown the others' AUCs in noise, so it has no say."""
+        if self.value.ndim == 1 or self.patients is None:
+            return metrics.auc_roc(self.y, self.value)
+        sizes = [len(np.unique(self.patients[self.y == k])) for k in range(self.value.shape[1])]
+        counted = np.flatnonzero(np.array(sizes) >= min(FEWEST, sorted(sizes)[-2]))
+        place = pd.Index(counted).get_indexer(self.y)
+        return metrics.auc_roc(place, self.value[:, counted])
 
     def _scores(self) -> dict[str, Statistic]:
         outcome, cases, wrong = self.outcome, self.cases, self.outcome.loss(self.cases)

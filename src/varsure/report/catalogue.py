@@ -15,7 +15,7 @@ from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit
 from varsure.report.results import Results
 
-__all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "parts_of", "tables_for"]
+__all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "figures_of", "parts_of", "tables_for"]
 
 PACKAGES = ("varsure.report.sections", "varsure.papers.sections")
 """Each module in these declares a `SECTION`, and each of its exhibits as a constant."""
@@ -42,6 +42,12 @@ def tables_for(facts: frozenset[str]) -> list[Exhibit]:
 
 def figures_for(facts: frozenset[str]) -> list[Exhibit]:
     return [each for each in FIGURES if each.is_served(facts | _traits(facts))]
+
+
+def figures_of(results: Results) -> list[Exhibit]:
+    """For a validation or a pool: those of the report's own sections whose table is at hand."""
+    own = (module for module in _MODULES if not module.SECTION.is_about_others)
+    return [e for module in own for e in _exhibits(module) if e.plot and len(results.own(e.table))]
 
 
 def parts_of(results: Results, about_others: bool = False) -> Iterator[tuple[str, str, Blocks]]:

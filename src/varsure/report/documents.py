@@ -11,7 +11,7 @@ from varsure.core.names import listed
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import DRAWS, EvaluationSettings
 from varsure.outcomes import Outcome
-from varsure.report.catalogue import FIGURES, figures_for, parts_of
+from varsure.report.catalogue import figures_for, figures_of, parts_of
 from varsure.report.document import Blocks, Bullets, Document, Heading, Links, Paragraph
 from varsure.report.figures import draw_all, printed, study_results
 from varsure.report.html import write_html
@@ -26,7 +26,6 @@ from varsure.tables.dataset import Dataset
 __all__ = ["DOCUMENTS", "write_pool", "write_study", "write_validation"]
 
 DOCUMENTS = REPORT, OTHERS, MANUSCRIPT = "report.html", "other_methods.html", "manuscript.docx"
-_OF_A_FIXED_MODEL = ("sites", "calibration", "incidence", "net_benefit", "case_mix")
 
 
 def write_study(
@@ -133,7 +132,7 @@ def _fixed(
 
 
 def _with_figures(results: Results, folder: Path) -> Results:
-    drawn = [e for e in FIGURES if e.name in _OF_A_FIXED_MODEL and len(results.own(e.table))]
+    drawn = figures_of(results)
     draw_all(drawn, results, folder / "figures", as_pdf=False)
     return replace(results, figures={e.name: folder / "figures" / f"{e.name}.png" for e in drawn})
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from varsure.core.names import shown
+from varsure.core.privacy import FEWEST
 from varsure.decisions.statements import percent
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.design import Design
@@ -44,11 +45,24 @@ def _blocks(results: Results) -> Blocks:
         return
     if score := score_words(summary, results.method, results.outcome):
         yield f"{score} {tested_on(results)}; {scale_words(results.outcome)}."
-    yield _calls(results.own("summary").set_index("metric")) if results.is_found else ""
-    yield SCORES.as_table(results, _scored(results))
+    rows = _scored(results)
+    if not results.settings.patient_rows and _has_few_on_one_side(results):
+        rows = rows[rows["cut_off"].isna() & (rows["metric"] != "missed")]
+    elif results.is_found:
+        yield _calls(results.own("summary").set_index("metric"))
+    yield SCORES.as_table(results, rows)
     yield Heading("Each class")
     yield BY_CLASS.as_table(results)
     yield CONFUSION.as_table(results)
+
+
+def _has_few_on_one_side(results: Results) -> bool:
+    """A score of calls would then count what became of a few patients."""
+    if not results.dataset or (events := results.outcome.events(results.dataset.y)) is None:
+        return False
+    if results.dataset.external is not None:
+        events = events[results.dataset.external]
+    return min(events.sum(), (~events).sum()) < FEWEST
 
 
 def _scored(results: Results) -> pd.DataFrame:

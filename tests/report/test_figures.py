@@ -183,6 +183,12 @@ def test_a_point_that_rests_on_a_few_patients_is_not_drawn(of_shortlist):
     assert list(axes.lines[0].get_xdata()) == [0.1, 0.9]
 
 
+def test_calibration_is_drawn_where_there_is_no_curve(of_shortlist, recommended):
+    curve = pd.DataFrame(columns=read_csv(recommended / "tables/calibration_curve.csv").columns)
+    (axes,) = of_shortlist("calibration", calibration_curve=curve).axes
+    assert len(axes.lines[0].get_xdata()) > 3
+
+
 def test_a_figure_that_fails_costs_nothing_else(tmp_path, caplog):
     tables = {"effects": EFFECTS.drop(columns="low"), "contrasts": EFFECTS[:0]}
     results = Results(tables, outcome_with(()), Names(), "shortlist")

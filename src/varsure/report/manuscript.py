@@ -32,7 +32,7 @@ _SOURCE = "Source of data and participants"
 _METHODS_GAPS = {
     _SOURCE: "the design, setting, centres and dates, who was eligible, and any treatment given",
     "Outcome and predictors": "how and when each was defined and measured, by whom, and whether "
-    "blind to the other; why these predictors; any cleaning of the table before this analysis",
+    "blind to the other; why these predictors; any cleaning, recoding or change of units",
     "Threshold and referral": "why this threshold, and what acting means",
     "Sample size": "how the study's size was arrived at",
 }

@@ -14,6 +14,8 @@ from varsure.tables.dataset import Dataset
 
 __all__ = ["Names"]
 
+_SIGNS = "<", ">", "≤", "≥"
+
 
 @dataclass(frozen=True)
 class Names:
@@ -43,7 +45,8 @@ class Names:
 
     def having(self, column: str, value: object) -> str:
         """Such as "Sex = female"."""
-        return f"{self.label(column)} = {self.level(column, value)}"
+        level = self.level(column, value)
+        return f"{self.label(column)} {'' if level.startswith(_SIGNS) else '= '}{level}"
 
     def by_score(self, table: pd.DataFrame) -> pd.DataFrame:
         """An equation's table, with each `predictor` named by its class or cause, in that order."""

@@ -28,8 +28,9 @@ def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
     own, color = axes[is_apart], colour(results.method)
     own.vlines(groups["predicted"], groups["low"], groups["high"], color, linewidth=0.8, alpha=0.6)
     own.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
-    axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
-    band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
+    if len(curve):
+        axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
+        band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
     axes[0].set_title(method_name(results.method) * results.is_study)
     if is_apart:
         _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)

@@ -25,7 +25,7 @@ def described(results: Results) -> dict[str, list[str]]:
     dataset, parts = results.dataset, {}
     if dataset:
         parts["Outcome and predictors"] = _outcome(results, dataset)
-        parts["The model"] = _development(results) if results.is_study else _given(results)
+        parts["The model"] = _development(results) if results.is_study else _given(results, dataset)
         parts["Other models and checks"] = _further(results) if results.is_study else []
         parts["Validation"] = _design(results, dataset)
         parts["Measures of performance"] = _measures(results)
@@ -126,10 +126,11 @@ _FORMS = {
 }
 
 
-def _given(results: Results) -> list[str]:
+def _given(results: Results, dataset: Dataset) -> list[str]:
     if not results.model:
         return ["We scored a column of predictions that had been made beforehand."]
     features = listed(map(results.names.label, results.model["features"]), 40)
+    absent = dataset.reading.get("absent")
     gaps = (
         "A row that lacked one of them had no prediction, and was left out."
         if results.equation and results.equation.error is None
@@ -139,6 +140,7 @@ def _given(results: Results) -> list[str]:
         f"We applied the model {results.model['id']} exactly as it was given, with no refitting or "
         f"recalibration. It reads {features}.",
         gaps,
+        f"Never measured, and so missing for everyone: {listed(absent, 40)}." if absent else "",
     ]
 
 

@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from varsure.cli import main
+from varsure.commands.table_flags import TASKS
+from varsure.outcomes import OUTCOMES
 
 HEADER = 'id,"=cost, {$x}",<script>a|b</script>,outcome\n'
 ROWS = [f"{i},{i * 7 % 11},{'ab'[i % 2]},{'yes' if i % 3 else 'no'}\n" for i in range(30)]
@@ -77,6 +79,10 @@ def test_bad_input_ends_with_status_2_and_one_message(text, flags, message, tmp_
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+def test_the_flag_offers_every_task():
+    assert set(TASKS) == set(OUTCOMES)
 
 
 def test_inspect_loads_no_library_that_is_slow_to_import(table):

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from varsure.core.errors import InputError
 from varsure.core.names import listed, shown
-from varsure.outcomes import OUTCOMES
 
 if TYPE_CHECKING:
     from varsure.tables.cohort import CohortSettings
@@ -30,6 +29,8 @@ __all__ = [
     "warn",
 ]
 
+TASKS = ("binary", "multiclass", "ordinal", "regression", "count", "positive", "survival")
+"""The keys of `OUTCOMES`, which `--help` would otherwise wait for pandas to give."""
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
 
@@ -59,7 +60,7 @@ def add_cohort_flags(parser: ArgumentParser) -> None:
 
 
 def _add_column_flags(add: Callable[..., object]) -> None:
-    add("--task", choices=list(OUTCOMES), help="the kind of target")
+    add("--task", choices=TASKS, help="the kind of target")
     add("--positive", metavar="LABEL", help="the class or event whose probability is predicted")
     add("--time", metavar="COL", help="the follow-up time or its last date; --target is the event")
     add("--start", metavar="COL", help="the date from which a dated --time counts, in days")

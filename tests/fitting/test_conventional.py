@@ -88,6 +88,13 @@ def test_no_complete_case_and_perfect_separation_fail_nothing(plain):
     assert np.isfinite(part(found, "imputed")[["low", "high"]]).all(axis=None)
 
 
+def test_times_that_a_feature_ranks_perfectly_have_no_cox_estimate(plain):
+    table, _ = pair(100)
+    y = np.column_stack([np.exp(-table.a), np.ones(100)])
+    found = conventional(plain(table, y, Survival.of(y, 1.0))[0], table, y)
+    assert part(found, "complete cases")["coefficient"].isna().all()
+
+
 def test_rubins_rules_are_mices():
     # mice::pool.scalar(c(1, 1.4, 0.8), c(0.09, 0.16, 0.11), n = 52, k = 2)
     ends = rubins_rules(np.array([[1], [1.4], [0.8]]), np.array([[0.09], [0.16], [0.11]]), 50)

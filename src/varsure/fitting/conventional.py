@@ -133,10 +133,13 @@ def _maximised(columns: np.ndarray, likelihood: Likelihood, sample: Sample) -> n
         for _ in range(3 if likelihood.has_dispersion else 1):
             fit = fit_penalised(fit, x, sample, FLAT, 1e-7)
             fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
-        variance = unshrunk_error(fit, x, sample, prior_variances(fit, FLAT))[0]
+        variance, step = unshrunk_error(fit, x, sample, prior_variances(fit, FLAT))
     except np.linalg.LinAlgError:
         return found
     variance = np.diag(variance).reshape(fit.coefficients.shape)
+    if (step**2 > variance.ravel() / 4).any():
+        # It is still climbing, as when a feature ranks the survival times perfectly.
+        return found
     if isinstance(likelihood, Gaussian) and sample.sampling is None:
         variance = variance * len(x) / (len(x) - x.shape[1])
     found[:, varies] = fit.coefficients[1:] / spread[:, None], variance[1:] / spread[:, None] ** 2

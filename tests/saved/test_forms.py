@@ -103,6 +103,8 @@ def test_an_edited_equation_is_a_new_model_that_says_so(published):
         ({"inputs": []}, "damaged"),
         ({"methods": ["../x"]}, "damaged"),
         ({"outcome": 3}, "damaged"),
+        ({"outcome": {"task": "binary", "classes": [None, "b"]}}, "damaged"),
+        ({"intercept": [float("nan")]}, "damaged"),
         ({"referral": {"kind": "call", "threshold": "low"}}, "damaged"),
         ({"coefficients": [1]}, "damaged"),
     ],

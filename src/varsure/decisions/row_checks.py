@@ -27,6 +27,8 @@ FAR_BEYOND = 2.0
 """How many training standard deviations beyond the training range a value is clearly outside."""
 FAR_BELOW = 3.0
 """So is a value this many times smaller than the least of a column that was always above 0."""
+FAR_FROM_USUAL = 3.0, 5.0
+"""The same two for a range that was rounded inward, and so lacks its most extreme patients."""
 SHIFTED_ROWS = 5
 """The fewest values from which a whole column can be seen to have left its range."""
 USUAL_SHARE = 0.99
@@ -58,12 +60,14 @@ class Expected:
         possible: Span = _ANY,
         is_grade: bool = False,
         caps: Span = _ANY,
+        is_inward: bool = False,
     ) -> Self:
+        sds, below = FAR_FROM_USUAL if is_inward else (FAR_BEYOND, FAR_BELOW)
         low, high = np.where(
             np.isnan([feature.low, feature.high]), _ANY, [feature.low, feature.high]
         ).tolist()
-        margin = float(np.nan_to_num(FAR_BEYOND * feature.scale[0], nan=np.inf))
-        least = low / FAR_BELOW if 0 < low < high else -np.inf
+        margin = float(np.nan_to_num(sds * feature.scale[0], nan=np.inf))
+        least = low / below if 0 < low < high else -np.inf
         return cls((low, high), (max(low - margin, least), high + margin), possible, is_grade, caps)
 
     def flags(self, x: np.ndarray) -> dict[str, np.ndarray]:

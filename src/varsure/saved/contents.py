@@ -135,7 +135,8 @@ class SavedModel:
                 caps = item.low, item.high
                 if item.two_valued and caps in ((0, 1), (1, 2)):
                     (low, high), is_grade = caps, True
-            found[feature.name] = Expected.of(feature, (low, high), is_grade, caps)
+            is_inward = item is not None and summary is not None
+            found[feature.name] = Expected.of(feature, (low, high), is_grade, caps, is_inward)
         return found
 
     def warnings(self, method: str) -> list[str]:

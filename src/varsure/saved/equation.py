@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import TypeAdapter
 
 from varsure.core.errors import InputError
@@ -15,7 +16,7 @@ from varsure.decisions.rules import rule_of
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category
 from varsure.equation.text import equation_text
-from varsure.outcomes import Outcome, outcome_of
+from varsure.outcomes import OUTCOMES, Outcome
 from varsure.saved.about import About
 from varsure.saved.bare import Part, assembled, layout_of, no_rule
 from varsure.saved.contents import EQUATION, POINTS, SavedModel
@@ -104,9 +105,10 @@ def privacy_warnings(saved: SavedModel) -> list[str]:
 def read_equation(path: Path) -> SavedModel:
     """Format 2's has no `format_version`, and none of the keys that follow the model's own."""
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), parse_constant=_refused)
         check_version(content.get("format_version", 2), path)
-        outcome, methods = outcome_of(**content["outcome"]), content.get("methods", [EQUATION])
+        kind, methods = OUTCOMES[content["outcome"]["task"]], content.get("methods", [EQUATION])
+        outcome = TypeAdapter(kind).validate_python(content["outcome"])
         entries = dict.fromkeys(methods, content) | {
             k: content[k] for k in [POINTS] if k in content
         }
@@ -131,6 +133,10 @@ def read_equation(path: Path) -> SavedModel:
         ) from None
 
 
+def _refused(constant: str) -> None:
+    raise ValueError(f"{constant} is not JSON.")
+
+
 def _entry(saved: SavedModel, method: str) -> dict[str, Any]:
     description = saved.methods[method].description
     return (
@@ -142,8 +148,8 @@ def _entry(saved: SavedModel, method: str) -> dict[str, Any]:
 
 def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
     model = ShortModel.from_json(entry)
-    if not {name for term in model.terms for name in term.features} <= set(model.features):
-        raise ValueError("A term reads a feature that is no input.")
+    # What cannot predict is refused here, and not halfway through a command.
+    model.likelihood.value(model.predict(pd.DataFrame(index=[0])).parameters)
     facts = {key: entry[key] for key in _FACTS if key in entry}
     if "referral" not in entry:
         rule = no_rule(model, outcome)

@@ -118,6 +118,20 @@ def test_a_few_rows_that_agree_do_little_harm_and_the_intervals_hold_the_truth(t
     assert np.mean(held) > 0.93
 
 
+def test_the_intervals_hold_the_risks_of_a_site_that_differs(typed):
+    old, new, held = typed("binary"), cohort("binary", 100, seed=999).features, []
+    for seed in range(80):
+        rng = np.random.default_rng(seed)
+        effects = OLD * rng.normal(0.9, 0.15) + rng.normal(size=3) * [0.15, 0.015, 0.3]
+        level = rng.normal(0, 0.5)
+        truth = expit(level + new.to_numpy()[:, :3] @ effects)
+        low, high = (
+            updated(old, cohort("binary", 300, effects, level, seed)).predict(new).interval()
+        )
+        held.append((low < truth) & (truth < high))
+    assert 0.93 < np.mean(held) < 0.98
+
+
 def test_the_spread_between_sites_is_the_prior_of_the_level(typed):
     old, dataset = typed("binary", fitted=True), cohort("binary", 40, level=0.8, seed=3)
     alike, apart = (
@@ -176,7 +190,8 @@ def test_a_competing_cause_that_never_occurs_here_leaves_the_intervals_narrow(ty
     )
     fit = refit(Start.of(old, here), change)
     assert not fit.unbounded
-    assert np.median(np.diff(fit.model.predict(here.features).interval(), axis=0)) < 0.15
+    before, after = (np.diff(m.predict(here.features).interval(), axis=0) for m in (old, fit.model))
+    assert np.median(after) < 1.5 * np.median(before)
 
 
 def test_sampling_weights_set_the_level(typed):

@@ -145,7 +145,7 @@ def _cells(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> Iterator[_C
 def _posterior(
     cells: _Cells, x: np.ndarray, ways: Sequence[Way], known_rows: int
 ) -> tuple[np.ndarray, np.ndarray, Likelihood]:
-    """The mean and covariance of the change, and the likelihood with its noise refitted.
+    """The change and its mean squared error, and the likelihood with its noise refitted.
 
     Each choice of scales has Laplace's approximation, and they share one quadratic expansion.
     """
@@ -175,11 +175,15 @@ def _posterior(
         evidence = (means @ pull - np.linalg.slogdet(precision)[1]) / 2
         chances = special.softmax(prior + evidence, axis=0)
         mean = chances @ means
-        apart = means - mean
-        covariance = np.tensordot(chances, covariances, 1) + apart.T * chances @ apart
+        covariance = np.tensordot(chances, covariances, 1)
         if isinstance(likelihood, Gaussian) and isinstance(old := cells.likelihood, Gaussian):
             rows, used = sample.weights.sum(), np.vdot(covariance, curvature)
             found = sample.dispersed(likelihood, likelihood.origin + x @ mean[:, None])
             total = rows * vars(found)["noise"] + known_rows * old.noise
             likelihood = replace(old, noise=total / max(rows - used + known_rows, 1))
-    return directions @ mean, directions @ covariance @ directions.T, likelihood
+    # Few rows cannot show that a site is alike, so the error leaves out each narrowest prior.
+    least = [sorted(way.scales)[:2][-1] for way in ways]
+    wary = (choices[:, :, 0] >= least).all(axis=1)
+    chances, apart = special.softmax((prior + evidence)[wary], axis=0), means[wary] - mean
+    error = np.tensordot(chances, covariances[wary], 1) + apart.T * chances @ apart
+    return directions @ mean, directions @ error @ directions.T, likelihood

@@ -96,7 +96,10 @@ def test_the_answer_comes_before_the_other_methods_start(tmp_path):
     done = varsure(*words, "--config", "splits_per_job=1")
     before, after = done.stderr.split("(Rule: answer_study)")
     jobs = [sorted(re.findall(r"output: work/fits/(\w+)", part)) for part in (before, after)]
-    assert jobs == [["lasso"] * 2 + ["linear"] * 2 + ["shortlist"] * 2, ["gp"] * 2]
+    assert jobs == [
+        ["lasso"] * 2 + ["linear"] * 2 + ["shortlist"] * 2,
+        ["conventional", "gp", "gp"],
+    ]
     assert done.stdout == (tmp_path / "out/answer.txt").read_text() + "\n"
 
 

@@ -88,7 +88,7 @@ def test_each_outcome_is_served_from_the_table_to_the_saved_model(task, tmp_path
     tables, said, saved = study(tmp_path, table_of(task)[0], task=task, **time)
     headline = scores(tables, saved.outcome.headline)
     assert (headline[METHODS] > saved.outcome.guess + 0.15).all()
-    assert "features: 'lab', " in said or "features: 'site', 'lab'" in said
+    assert "Firm: 'lab', 'site'" in said or "Firm: 'site', 'lab'" in said
     assert len(said.split()) <= MOST_WORDS
     assert set(tables["effects"]["feature"].unique()[:2]) == {"lab", "site"}
     assert tables["feature_gains"]["gain"][:3].sum() > 0.15

@@ -1,5 +1,7 @@
 """Whether a study has the patients that Riley and colleagues' criteria ask for."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -17,9 +19,14 @@ def sample_size(tested: Tested) -> pd.DataFrame:
     parameters = max(sum(_parameters(column) for _, column in data.features[own].items()), 1)
     with_event = np.nan if events is None else len(np.unique(patients[events]))
     study = parameters, len(np.unique(patients)), with_event
+    weights, scale = None if data.weights is None else data.weights[own], 1.0
+    if weights is not None and events is not None:
+        # The criteria are for a cohort. A sample rich in events needs as many events, not patients.
+        scale = np.average(events, weights=weights) * study[1] / with_event
     for method in tested.cases:
-        if size := tested.scorer(method).sample_size(y, parameters):
-            found += [(method, *study, *size[:2], *each) for each in size.needed.items()]
+        if size := tested.scorer(method).sample_size(y, parameters, weights):
+            needed = [(name, math.ceil(scale * n)) for name, n in size.needed.items()]
+            found += [(method, *study, *size[:2], *each) for each in needed]
     table = pd.DataFrame(found, columns=_COLUMNS)
     return table.assign(met=table["patients"] >= table["needed"])
 

@@ -30,6 +30,8 @@ def _emptied(table: pd.DataFrame, rows: pd.Series, *columns: str) -> pd.DataFram
 def _withheld(name: str, table: pd.DataFrame) -> pd.DataFrame:
     if name in _POINTS:
         table = table[~_few(table["patients"])].reset_index(drop=True)
+    if name == "site_intercepts":
+        return table[~_few(table["rows"])].reset_index(drop=True)
     if name == "subgroups":
         return _emptied(table, ~(table["fewest"] >= FEWEST), "value", "low", "high", "fewest")
     if name == "confusion":

@@ -54,7 +54,9 @@ class Scorer(ABC):
         """Of a prediction that is one number."""
         return None
 
-    def sample_size(self, y: np.ndarray, parameters: int) -> SampleSize | None:
+    def sample_size(
+        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
+    ) -> SampleSize | None:
         """To fit that many parameters to rows like `y`, for a model as good as on these cases."""
         return None
 

@@ -90,8 +90,14 @@ class RiskScorer(ClassScorer):
     def recalibration(self) -> Recalibration:
         return RiskRecalibration(self.y, self.value, self.cases.mass)
 
-    def sample_size(self, y: np.ndarray, parameters: int) -> SampleSize:
-        return for_a_risk(parameters, self._cox_snell(), float(self.outcome.events(y).mean()))
+    def sample_size(
+        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
+    ) -> SampleSize:
+        return for_a_risk(
+            parameters,
+            self._cox_snell(),
+            float(np.average(self.outcome.events(y), weights=weights)),
+        )
 
     def _cox_snell(self) -> float:
         share = np.average(self.y, weights=self.cases.mass)

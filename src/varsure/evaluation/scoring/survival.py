@@ -52,13 +52,15 @@ class SurvivalScorer(RiskScorer):
         observed = self.observed(np.ones(len(self.y), bool))
         return _AtHorizon(observed, self.value, self.mass, cox, len(self.outcome.names) > 1)
 
-    def sample_size(self, y: np.ndarray, parameters: int) -> SampleSize:
+    def sample_size(
+        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
+    ) -> SampleSize:
         """The R² is that of Cox's likelihood over all follow-up, whatever the horizon."""
         time, event, mass = self._follow_up
         cox = _Cox(time, event == self.outcome.cause, mass, _log_hazard(self.value))
         r2 = -np.expm1(2 * (cox.log_likelihood(0) - cox.log_likelihood(1)) / mass.sum())
-        follow_up = float(y[:, 0].mean())
-        rate = float(self.outcome.events(y).mean()) / follow_up
+        follow_up = float(np.average(y[:, 0], weights=weights))
+        rate = float(np.average(self.outcome.events(y), weights=weights)) / follow_up
         return for_time_to_event(parameters, float(r2), rate, follow_up, self.outcome.horizons[0])
 
 

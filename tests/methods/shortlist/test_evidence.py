@@ -54,6 +54,14 @@ def test_noise_that_is_forced_onto_the_list_is_not_firm(tools):
     }
 
 
+def test_a_flag_of_one_patient_is_not_firm(tools):
+    table, rng = normal_table(100, 2)
+    table["flag"] = 1.0 * (table.index == 0)
+    y = (table.x0 + 10 * table.flag + rng.normal(size=100)).to_numpy()
+    fit = tools.quick_fit(table, y, Gaussian.of(y), request=ListRequest(keep=["flag"]))
+    assert fit.evidence.query("firm").feature.tolist() == ["x0"]
+
+
 @pytest.mark.parametrize("asked", [{"max_features": 1}, {"features": ["x0", "x1"]}])
 def test_near_copies_are_firm_as_a_pair(tools, asked):
     table, rng = normal_table(300, 4)

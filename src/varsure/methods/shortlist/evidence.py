@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, expit, ndtri, softmax
 
-from varsure.fitting.assembling import PROJECTION_VARIANCE
+from varsure.fitting.assembling import PROJECTION_VARIANCE, terms_at
 from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.exposure import singling_out
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
@@ -55,6 +56,11 @@ def evidence_table(
         z = np.fmax(z, z_values(basis_table, likelihood, training.sample, bases, mates))
     # Where nearly all features tell, a weak one probably does too, but that does not make it firm.
     firm = (noise_chances(z) <= FIRM) & (z > ndtri(0.975))
+    for line in basis_table.bases("line", [(feature,) for feature in listed]):
+        # A flag that was kept may rest on a patient or two, and no test holds for so few.
+        terms = terms_at(basis_table, line.terms, training.sample.rows)
+        known = ~np.isnan(terms).any(axis=1)
+        firm[line.features] &= not singling_out(terms[known], training.patients[known]).all()
     names = [item.name for item in basis_table.inputs]
     rows = [(names[f], firm[f], names[mates[f][0]] if mates[f] else "") for f in listed]
     return pd.DataFrame(rows, columns=["feature", "firm", "stand_in"]).astype({"firm": bool})

@@ -26,6 +26,9 @@ MOST_LINES = 12
 """For so many features, and in proportion for more."""
 SMALLEST_BAND = 0.005
 """The share of the patients that a band of a measurement must hold."""
+APART = 300
+"""The rows' correlations between features are shrunk as if there were so many more rows with none.
+On a short table, one feature's cut-offs would otherwise mend another's rounding by chance."""
 BEND = 0.3
 """The log odds by which an effect must turn back before its points may."""
 
@@ -93,7 +96,7 @@ def _scales(
         _ladder(item, basis_table.values[item.name][taught.rows], effect)
         for item, effect in zip(inputs, effects, strict=True)
     ]
-    steps, gain = _steps(ladders, score, weights)
+    steps, gain = _steps(ladders, score, effects, weights)
     most = MOST_LINES * max(len(features), MOST_FEATURES) // MOST_FEATURES
     needed = [place for place, feature in enumerate(features) if feature in kept]
     taken = choose_steps(steps, most, gain, needed)
@@ -144,7 +147,10 @@ def _on_the_link(forecast: Forecast) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _steps(
-    ladders: Sequence[_Ladder], score: np.ndarray, weights: np.ndarray
+    ladders: Sequence[_Ladder],
+    score: np.ndarray,
+    effects: Sequence[np.ndarray],
+    weights: np.ndarray,
 ) -> tuple[Steps, float]:
     """With what the smooth `score` itself gains."""
     centred = score - np.average(score, weights=weights)
@@ -159,10 +165,13 @@ def _steps(
         crowded.append(abs(counts[:, None] - counts) < smallest)
     x = np.hstack(columns)
     x -= np.average(x, axis=0, weights=weights)
+    feature = np.repeat(np.arange(len(ladders)), [len(ladder.signs) for ladder in ladders])
+    alone = APART / (APART + len(score))
+    aims = (1 - alone) * centred[:, None] + alone * np.column_stack(effects)[:, feature]
     steps = Steps(
-        x.T @ (x * weights[:, None]),
-        x.T @ (weights * centred),
-        np.repeat(np.arange(len(ladders)), [len(ladder.signs) for ladder in ladders]),
+        x.T @ (x * weights[:, None]) * np.where(feature[:, None] == feature, 1, 1 - alone),
+        weights @ (x * aims),
+        feature,
         np.concatenate([ladder.signs for ladder in ladders]),
         block_diag(*crowded),
     )

@@ -42,6 +42,13 @@ def test_referral_is_recommended_only_where_it_beats_chance(study, low, is_advis
     assert (said == "- Refer one in ten.") == is_advised == ("not recommended" not in said)
 
 
+@pytest.mark.parametrize(("low", "is_said"), [(0.49, True), (0.51, False)])
+def test_a_finding_that_its_test_rows_do_not_bear_out_is_not_to_be_used(study, low, is_said):
+    tables = study.evaluate()
+    tables["summary"].loc[tables["summary"]["metric"] == "auc_roc", "low"] = low
+    assert ("better than a guess" in sections(study, tables)["How far to trust it"]) == is_said
+
+
 def test_with_a_test_table_each_figure_is_called_external_or_internal(study):
     reading = study.dataset.reading | {"test": {"rows": 30}}
     dataset = replace(study.dataset, external=np.arange(150) >= 120, reading=reading)

@@ -101,8 +101,16 @@ class _Findings:
             "How far to trust it": [
                 about_whom(results, calibration),
                 self._adequacy(figures),
+                self._near_a_guess(),
             ],
         }
+
+    def _near_a_guess(self) -> str:
+        """A finding rests on the development rows, and the test rows need not bear it out."""
+        pooled = self.results.tables.get("pooled", self.summary[:0])
+        scores = scores_of(self.summary, self.method) | scores_of(pooled, self.method)
+        is_near = scores[self.outcome.headline].low <= self.outcome.guess
+        return "Its test score is not clearly better than a guess: do not use it yet." * is_near
 
     def _adequacy(self, figures: bool = True) -> str:
         return verdicts.adequacy_words(self.results.own("sample_size"), self.method, figures)

@@ -202,6 +202,8 @@ def _measures(results: Results) -> list[str]:
     outcome, draws = results.outcome, results.settings.draws
     draws = min(draws, 200) if len(results.own("predictions")) > 50_000 else draws
     said = [f"Predictions were judged by {outcome.scores_in_words}."]
+    if not outcome.takes_score:
+        said.append("The area is the mean over the classes with 5 or more tested patients.")
     if len(results.own("calibration_curve")):
         said.append(
             "The calibration curve is a regression of the outcome on a spline of the prediction."

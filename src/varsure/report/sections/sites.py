@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from varsure.core.privacy import FEWEST
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import method_name
@@ -37,7 +38,10 @@ def _blocks(results: Results) -> Blocks:
     yield POOLED.as_table(results)
     yield SITES.as_table(results, folded=results.dataset is not None)
     if results.is_found:
-        yield SITE_INTERCEPTS.as_table(results, folded=True)
+        rows = results.own(SITE_INTERCEPTS.name)
+        if len(rows) and not results.settings.patient_rows:
+            rows = rows[rows["rows"] >= FEWEST]
+        yield SITE_INTERCEPTS.as_table(results, rows, folded=True)
 
 
 def _metrics(rows: pd.DataFrame) -> list[str]:

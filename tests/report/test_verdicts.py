@@ -41,7 +41,8 @@ def test_each_fault_of_calibration_cites_the_figure_that_shows_it():
     [
         ((0.05, 0.02, 0.08), "beats acting on everyone and on no one"),
         ((0.05, -0.01, 0.1), "is not shown to beat acting on everyone"),
-        ((0.0001, 0, 0.0003), "does no better than acting on everyone"),
+        ((0.0001, 0.00001, 0.0003), "is not shown to beat acting on everyone"),
+        ((0, -0.01, 0.01), "does no better than acting on everyone"),
     ],
 )
 def test_use_is_set_against_acting_on_everyone(gain, words):

@@ -66,6 +66,7 @@ def test_it_asks_what_predict_names_and_ends_as_predict_does(
         rows = predict(model, pd.DataFrame(steps, columns=table.columns).reset_index(drop=True))
         assert rows["next"].tolist() == [*person.asked, None]
         last = rows.iloc[-1]
+        # To 0.1, since the most extreme risks read "under 0.1%" and "over 99.9%".
         risks = re.search(r"Risk: \D*(\S+)% \(90% interval \D*(\S+)% to \D*(\S+)%", said).groups()
         assert list(map(float, risks)) == pytest.approx(
             100 * last[["prediction", "low", "high"]], abs=0.1

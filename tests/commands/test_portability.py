@@ -38,6 +38,7 @@ def outside_the_light_install():
 @pytest.fixture(scope="module")
 def run():
     hidden = [*UNIX_ONLY, *outside_the_light_install()]
+    # validate, update and typed models bring scikit-learn, Jinja2 and YAML into the light install.
     assert {"torch", "tensorflow", "snakemake"} <= set(hidden)
     start = [sys.executable, "-c", SCRIPT, " ".join(hidden)]
     return lambda *words, **given: subprocess.run(

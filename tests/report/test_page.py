@@ -53,6 +53,7 @@ def test_in_a_browser_it_fits_keeps_markup_as_text_and_slides(visit, report, mar
     for name in ("report.html", "other_methods.html"):
         page = visit(report.with_name(name), width)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        # A phone gets narrower figures, with their panels stacked.
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 600)")
         assert page.evaluate("window.ran") is None
         assert page.inner_text("h1").startswith("Predicting <b>outcome</b>")
@@ -218,6 +219,7 @@ def test_a_hundred_thousand_patients_stay_under_six_megabytes(make_study):
     raw = raw.iloc[np.repeat(range(len(raw)), 100_000)]
     raw = raw.assign(row=np.arange(len(raw)) % 100_000, features=join_features(names[-25:]))
     *_, said, table = patients.SECTION.blocks(results_of(study, wide, raw))
+    # The patients are the only part of the page that grows with the rows.
     assert len(json.dumps(table.data, separators=",:")) < 6_000_000
     assert said.endswith("of 100,000; predictions.csv has all.")
 

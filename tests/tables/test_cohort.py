@@ -187,6 +187,15 @@ def test_pounds_are_told_from_kilograms(factor):
     assert f"--scale weight={1 / factor:.6g}" in doubt
 
 
+def test_the_suggested_factor_suits_an_age_in_months_and_a_value_that_is_mostly_0():
+    rng = np.random.default_rng(0)
+    own = pd.DataFrame({"age": rng.normal(55, 9, 500), "fall": rng.exponential(size=500)})
+    other = pd.DataFrame({"age": 12 * (own["age"] - 6), "fall": own["fall"] / 10})
+    other.loc[:270, "fall"] = 0
+    doubts = unit_doubts(other, Preparation.fit(own).features)
+    assert "--scale age=0.0833333," in doubts["age"] and "--scale fall=10," in doubts["fall"]
+
+
 def test_a_flag_with_other_codes_is_told_but_a_higher_grade_is_not():
     own = pd.DataFrame({"male": [0.0, 1] * 20, "stage": [1.0, 1, 2, 3] * 10})
     assert list(unit_doubts(own + 1, Preparation.fit(own).features)) == ["male"]

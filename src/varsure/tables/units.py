@@ -43,6 +43,7 @@ _FACTORS = {
     "weight|^wt": 2.2046,
     "height|waist": 2.54,
     "^age": 365.25,
+    "^(age|alter)": 12,
 }
 
 
@@ -114,6 +115,8 @@ def _doubt(feature: PreparedFeature, values: np.ndarray) -> str | None:
     if abs(min(usual, own) - 37) < 3 and abs(max(usual, own) - 99) < 5:
         fix = "If one is °F and the other °C, convert the column."
     elif ratio:
+        # Where most values are 0, the mean follows their share, and the spread far less so.
+        ratio = _ratio(usual, own) or ratios[2] or ratio
         fix = f"If so, add {_suggested(name, ratio)}, or whatever the exact factor is."
     else:
         fix = "If so, convert the column."

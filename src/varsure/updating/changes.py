@@ -73,10 +73,15 @@ def _subject(update: Update) -> list[str]:
     dataset, parent, saved = update.dataset, update.parent, update.saved
     title = f", {shown(parent.about.title, 200)}," if parent.about.title else ""
     patients, events = len(np.unique(dataset.patients)), saved.about.development.events
+    had = f" ({events:,} events)" if events else ""
+    if events and dataset.outcome.is_censored:
+        until = max(vars(dataset.outcome)["horizons"])
+        used = int((dataset.outcome.events(dataset.y) & (dataset.y[:, 0] <= until)).sum())
+        had = f" ({used:,} events by the horizon)" * (used >= FEWEST)
     gone = set(parent.short(update.method).features) - set(update.fit.model.features)
     return [
         f"Model {parent.short_id(update.method)}{title} was updated on "
-        f"{counted(patients, 'patient')}{f' ({events:,} events)' if events else ''}, and is now "
+        f"{counted(patients, 'patient')}{had}, and is now "
         f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
         _HOW[update.change],
         f"It no longer asks for {_labels(update, sorted(gone))}." * bool(gone),
@@ -121,14 +126,14 @@ def _effects(update: Update) -> list[str]:
         before, after = (terms @ (each * (groups == name)) for each in (then, now))
         size = np.std(after - slope * before)
         if size > max(_NOTABLE * new.likelihood.unit, _NOTABLE_SHARE * abs(slope) * np.std(before)):
-            apart.append((size, f"{shown(name)} ({_how(before, after)})"))
+            apart.append((size, f"{shown(name)} ({_how(before, after, slope)})"))
     named = [text for _, text in sorted(apart, reverse=True)[:_MOST_NAMED]]
     more = f" and {len(apart) - len(named)} more" * (len(apart) > len(named))
     held = sorted(set(groups[~update.fit.free].tolist()))
     return [
         f"Taken together, its effects are {'reversed, and ' * (slope < 0)}"
         f"{number(abs(slope), 2)} times as strong as before.",
-        f"These stand apart: {', '.join(named)}{more}." * bool(named),
+        f"Beyond that, these moved most: {', '.join(named)}{more}." * bool(named),
         f"Terms of {listed(held)} were not refitted, as too few patients here show them."
         * (bool(held) and update.change in ("auto", "coefficients")),
     ]
@@ -139,9 +144,10 @@ def _times(before: np.ndarray, after: np.ndarray) -> float:
     return float(after @ before / (before @ before)) if before.any() else 1.0
 
 
-def _how(before: np.ndarray, after: np.ndarray) -> str:
+def _how(before: np.ndarray, after: np.ndarray, slope: float) -> str:
+    """By whichever is larger: the change in its size beyond the `slope`, or that in its shape."""
     times = _times(before, after)
-    if np.std(after - times * before) > np.std(after) / 2:
+    if np.std(after - times * before) > abs(times - slope) * np.std(before):
         return "another shape"
     return "reversed" if times < 0 else f"{number(times, 2)} times"
 

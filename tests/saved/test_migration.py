@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from varsure.core.csvfiles import read_csv
 from varsure.decisions.rules import rule_of
 from varsure.saved.migration import upgraded
 from varsure.saved.model import FORMAT_VERSION, load_model, save_model
 from varsure.saved.predicting import predict_table
+from varsure.saved.question import questions_of
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout
 
@@ -53,3 +55,15 @@ def test_a_first_format_model_with_no_feature_counts_as_rejected():
     assert rule_of(rules["varsure"]).refers_everyone
     assert "should not be used" in rules["varsure"]["statement"]
     assert rules["gp_projected"].items() >= content["methods"]["gp_projected"]["referral"].items()
+
+
+@pytest.mark.parametrize("form", ["model", "equation.json"])
+def test_a_format_2_equation_with_categories_of_two_levels_keeps_its_predictions(form):
+    kept = KEPT.with_name("format_2_two_levels")
+    model, expected = load_model(kept / form), read_csv(kept / "expected.csv")
+    rows = predict_table(model, kept / "cases.csv").rows
+    # That equation.json has no referral rule, and the rule sets the intervals.
+    for name in ("prediction", *["low", "high", "refer"] * (form == "model")):
+        assert rows[name].tolist() == pytest.approx(expected[name].tolist(), rel=1e-9)
+    questions = questions_of(model, "equation")
+    assert (questions["sex"].typical, questions["smoker"].typical) == ("m", "no")

@@ -52,12 +52,15 @@ class Question:
         """`item` is the feature's input, if the model is an equation."""
         name, fill, levels = feature.name, feature.fill, feature.levels or ()
         if isinstance(item, Category):
-            shares = dict(zip(levels, np.nan_to_num(fill), strict=True))
-            usual = None if item.open else max(item.levels, key=shares.__getitem__, default=None)
+            # A study's preparation codes two levels as one column, for the second.
+            each = (1 - fill[0], *fill) if len(fill) < len(levels) else fill
+            shares = dict(zip(levels, np.nan_to_num(each), strict=False))
+            commonest = max(item.levels, key=lambda level: shares.get(level, 0), default=None)
+            usual = None if item.open else commonest
             return cls(name, layout, None, levels, usual, item.open)
         if expected is None:
-            commonest = round(fill[0]) if len(fill) == 1 else int(np.argmax(fill))
-            return cls(name, layout, None, levels, levels[commonest] if levels else None)
+            place = round(fill[0]) if len(fill) == 1 else int(np.argmax(fill))
+            return cls(name, layout, None, levels, levels[place] if levels else None)
         # A variance reaches this bound only if every value lies at an end (Bhatia and Davis).
         bound = (feature.high - feature.centre[0]) * (feature.centre[0] - feature.low)
         choices = expected.seen * (item is None and math.isclose(feature.scale[0] ** 2, bound))

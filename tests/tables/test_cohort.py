@@ -238,3 +238,17 @@ def test_no_public_site_seems_to_have_other_units_than_another(name):
     assert [
         (*pair, d) for pair in pairs if (d := unit_doubts(sites[pair[1]], models[pair[0]]))
     ] == []
+
+
+def test_the_models_weights_and_patients_serve_a_table_that_has_them(followed, load, cohort):
+    place = np.arange(len(followed))
+    table = followed.assign(
+        w=1 + 9 * (followed["dead"] == 0), who=[f"P{n // 2}_{n}" for n in place]
+    )
+    told = {"weight": "w", "group": "who", "group_pattern": "P[0-9]+"}
+    trained = load(table, "dead", time="days", horizon=(730,), **told)
+    same = cohort(table.rename(columns={"w": "W"}), trained)
+    np.testing.assert_allclose(same.weights, trained.weights)
+    assert (same.patients == trained.patients).all() and same.patients.max() < len(table) / 2
+    other = cohort(followed, trained)
+    assert other.weights is None and "add --weight COL" in " ".join(other.reading["warnings"])

@@ -10,7 +10,7 @@ import pandas as pd
 from varsure.core.checksums import checksum
 from varsure.core.codebook import Codebook
 from varsure.core.errors import InputError
-from varsure.core.names import counted, find_name, flag_text, listed, name_key, shown
+from varsure.core.names import counted, find_name, flag_text, listed, matched_names, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables import limits
@@ -38,6 +38,10 @@ from varsure.tables.units import time_doubt, unit_doubts
 
 __all__ = ["CohortSettings", "load_cohort"]
 
+_SAMPLING = {
+    "weight": ("sampling weights", "its rows count alike"),
+    "group": ("each row's patient", "each row counts as another patient"),
+}
 _NO_MODEL = Layout(columns=(), target="", readings={})
 
 
@@ -150,7 +154,7 @@ def _opened(
     table = with_codebook(read_like(path, told, wider, names, narrower, outer), told)
     limits.STUDY_ROWS.check(len(table), table.source, "Use a sample of them.")
     told = _with_follow_up(told, settings, layout.timing, table)
-    return table, with_exact_names(told, table), mapping
+    return table, with_exact_names(_with_sampling(told, layout, table), table), mapping
 
 
 def _with_the_models_own(
@@ -203,6 +207,24 @@ def _with_follow_up(
     return told.model_copy(
         update={k: n for k, n in usual.items() if n in table.columns and not getattr(told, k)}
     )
+
+
+def _with_sampling(told: TableSettings, layout: Layout, table: Table) -> TableSettings:
+    """The model's columns of weights and of patients serve here too, if this table has them."""
+    for key, (what, otherwise) in _SAMPLING.items():
+        if not (name := layout.sampling.get(key)) or getattr(told, key):
+            continue
+        if column := matched_names([name], table.columns).get(name):
+            pattern = {"group_pattern": told.group_pattern or layout.sampling.get("group_pattern")}
+            told = told.model_copy(update={key: column} | (pattern if key == "group" else {}))
+            said = f"{shown(column)} is read as {what}, as in development. If it is not, rename it."
+        else:
+            said = (
+                f"The model was developed with {what} in {shown(name)}, which this table lacks. "
+                f"So {otherwise}: if that is wrong, add --{key} COL."
+            )
+        table.warnings.append(said)
+    return told
 
 
 def _with_missing_codes(layout: Layout, settings: TableSettings, mapping: ColumnMap) -> Layout:

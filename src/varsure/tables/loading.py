@@ -81,7 +81,7 @@ def load_dataset(path: Path, settings: TableSettings, test: Path | None = None) 
     dataset = replace(dataset, codebook=codebook)
     _check_design(dataset, settings, has_test=test is not None)
 
-    layout = _layout(whole, settings.target, ignored, readings)
+    layout = _layout(whole, settings, ignored, readings)
     layout = layout.model_copy(update={"codebook": codebook, "timing": target.timing})
     unheeded = None if settings.time else follow_up_warning(table, settings.target, ignored)
     warnings = [unheeded] if unheeded else []
@@ -232,14 +232,20 @@ def _check_classes(dataset: Dataset, unit: str) -> None:
 
 
 def _layout(
-    table: Table, target: str, ignored: dict[str, SetAside], readings: dict[str, ColumnReading]
+    table: Table,
+    settings: TableSettings,
+    ignored: dict[str, SetAside],
+    readings: dict[str, ColumnReading],
 ) -> Layout:
     names = list(table.columns)
     while table.header is None and ignored.get(names[-1]) == SetAside("empty"):
         names.pop()
     return Layout(
         columns=tuple(names),
-        target=target,
+        target=settings.target,
+        sampling=settings.model_dump(
+            include={"weight", "group", "group_pattern"}, exclude_none=True
+        ),
         header=table.header is not None,
         separator=table.separator,
         decimal=table.decimal,

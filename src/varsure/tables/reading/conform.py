@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
+from pydantic import Field
 
 from varsure.core.base_settings import Settings
 from varsure.core.codebook import Codebook
@@ -43,6 +44,10 @@ class Layout(Settings):
     """Of the target and each feature."""
     codebook: Codebook = Codebook()
     timing: Timing | None = None
+    sampling: dict[str, str] = Field(default_factory=dict)
+    """The study's `weight`, `group` and `group_pattern`, where it had them."""
+    array_columns: tuple[str, ...] = ()
+    """For a model fitted in Python, the names of X's columns in their order."""
 
     def only(self, features: Iterable[str]) -> Self:
         """For a file that is shared: just these, beside the target and follow-up."""
@@ -61,7 +66,8 @@ class Layout(Settings):
         readings = {
             n: r.model_dump(mode="json", exclude_defaults=True) for n, r in self.readings.items()
         }
-        content = self.model_dump(mode="json", exclude={"readings", "codebook", "timing"})
+        unset = {name for name in ("sampling", "array_columns") if not getattr(self, name)}
+        content = self.model_dump(mode="json", exclude={"readings", "codebook", "timing", *unset})
         content["readings"] = readings
         if self.timing is not None:
             content["timing"] = self.timing.model_dump(mode="json", exclude_defaults=True)

@@ -70,3 +70,10 @@ def test_a_fitted_estimator_is_a_model_that_can_be_saved(frame, tmp_path):
     assert load(tmp_path / "model").id_ == model.id_
     with pytest.raises(InputError, match="fitted"):
         LoadedModel.of(ShortlistClassifier())
+
+
+def test_a_risk_curve_may_start_at_0(both):
+    model, table, rows = both("survival")
+    curve = model.predict_risk(table, [0, 300])
+    assert not curve[:, 0].any()
+    np.testing.assert_allclose(curve[:, 1], rows["prediction"])

@@ -127,3 +127,13 @@ def test_a_survival_card_gives_the_incidence_by_the_horizon(competing):
     truth *= -np.expm1(-hazard - competing)
     assert abs(risk.mean() - truth.mean()) < 0.03 and np.corrcoef(risk, truth)[0, 1] > 0.85
     np.testing.assert_allclose(risk, model.risks_.set_index("total")["prediction"][model.total(x)])
+
+
+def test_a_card_fitted_on_unnamed_columns_keeps_its_points_when_updated_and_saved(tmp_path):
+    x, _, y = ward(400, 7)
+    x = x[["noise", "age", "smoker"]].set_axis([5, 7, 9], axis=1)
+    old = varsure.PointsClassifier(**QUICK).fit(x, y)
+    varsure.update(old, x, y | (np.arange(400) % 3 == 0)).save(tmp_path / "model")
+    new = varsure.load(tmp_path / "model")
+    assert new.card_.equals(old.card_) and (new.total(x.to_numpy()) == old.total(x)).all()
+    assert new.predict_proba(x)[:, 1].mean() > old.predict_proba(x)[:, 1].mean() + 0.1

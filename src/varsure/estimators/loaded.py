@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from varsure import likelihoods
 from varsure.core.errors import InputError
 from varsure.core.files import new_folder
 from varsure.core.names import label_key, listed, matched_names, shown
-from varsure.equation.card import is_card
+from varsure.equation.card import card_table, risk_table, total
 from varsure.equation.typed import check_levels
 from varsure.estimators.frames import coded, follow_up
 from varsure.outcomes import Outcome, outcome_of
@@ -40,20 +41,20 @@ class LoadedModel:
     """`X` is a DataFrame with the columns in `features_`. NaN is a gap.
 
     `classes_` holds the labels, which are sorted as scikit-learn's are, and are numbers if all
-    can be read so. `id_` is the model's short id.
+    can be read so. `id_` is the model's short id. A card also has `card_`, `risks_` and `total`.
     """
 
-    def __init__(
-        self, saved: SavedModel, method: str | None = None, names: Sequence[str] = ()
-    ) -> None:
-        """`names` are those of an array's columns, for a model that was fitted on one."""
-        self.saved, self.method, self.names = saved, saved.checked(method), tuple(names)
+    def __init__(self, saved: SavedModel, method: str | None = None) -> None:
+        self.saved, self.method = saved, saved.checked(method)
         self.features_ = [feature.name for feature in saved.needed(self.method)]
         self.id_ = saved.short_id(self.method)
         if saved.classes and not saved.outcome.is_censored:
             self._labels = _as_typed(saved.classes)
             self._ranks = np.argsort(self._labels, kind="stable")
             self.classes_ = self._labels[self._ranks]
+        if self.method == POINTS:
+            model = saved.short(POINTS)
+            self.card_, self.risks_ = card_table(model), risk_table(model)
 
     @classmethod
     def of(cls, model: Any) -> "LoadedModel":
@@ -68,11 +69,13 @@ class LoadedModel:
                 "Shortlist or Points estimator."
             )
         outcome = _outcome_of(model.model_.likelihood, model.names_)
-        method = POINTS if is_card(model.model_) else EQUATION
+        method = POINTS if hasattr(model, "card_") else EQUATION
         names = getattr(
             model, "feature_names_in_", [f"x{at}" for at in range(model.n_features_in_)]
         )
-        return cls(bare_model(model.model_, outcome, method=method), names=list(names))
+        saved = bare_model(model.model_, outcome, method=method)
+        layout = saved.layout.model_copy(update={"array_columns": tuple(names)})
+        return cls(replace(saved, layout=layout))
 
     def __repr__(self) -> str:
         return f"<varsure model {self.id_}: {self.saved.meaning}>"
@@ -99,9 +102,17 @@ class LoadedModel:
         prediction = self._prediction(X)
         if times is None:
             return prediction.value
-        check_times(self.saved, self.method, times)
-        by_time = self.saved.outcome.curve_columns(prediction, times)
+        # A curve starts at 0, which is no horizon.
+        check_times(self.saved, self.method, later := [time for time in times if time])
+        by_time = self.saved.outcome.curve_columns(prediction, later)
+        by_time["risk_0"] = 0 * prediction.value
         return np.column_stack([by_time[f"risk_{time:.10g}"] for time in times])
+
+    def total(self, X: Any) -> np.ndarray:
+        """Each patient's points."""
+        if self.method != POINTS:
+            raise InputError("Only a card has totals. Load the model with method='points'.")
+        return total(self.saved.short(POINTS), self._features(X))
 
     def predict_uncertainty(self, X: Any) -> np.ndarray:
         return self._rows(X)["uncertainty"].to_numpy()
@@ -148,9 +159,9 @@ class LoadedModel:
         return predict_rows(self.saved, self.method, self._features(X))[0]
 
     def _features(self, X: Any) -> pd.DataFrame:
-        frame = pd.DataFrame(X)
-        if self.names and frame.columns.equals(pd.RangeIndex(len(self.names))):
-            frame = frame.set_axis(self.names, axis=1)
+        frame, names = pd.DataFrame(X), self.saved.layout.array_columns
+        if len(names) == frame.shape[1] and not any(isinstance(c, str) for c in frame.columns):
+            frame = frame.set_axis(names, axis=1)
         frame = frame.rename(columns=str)
         own = matched_names(self.features_, frame.columns)
         if absent := [name for name in self.features_ if name not in own]:

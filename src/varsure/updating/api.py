@@ -33,4 +33,4 @@ def update(
     doubts = unit_doubts(cohort.features, old.saved.needed(method))
     for warning in (*doubts.values(), *done.warnings, *privacy_warnings(done.saved)):
         warnings.warn(warning, stacklevel=2)
-    return LoadedModel(done.saved, names=old.names)
+    return LoadedModel(done.saved)

@@ -11,7 +11,7 @@ from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
 from varsure.decisions.recorded import referral_of
 from varsure.decisions.referral_settings import ReferralSettings
-from varsure.outcomes import outcome_with
+from varsure.outcomes import outcome_of, outcome_with
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.count import Count
 from varsure.outcomes.positive import Positive
@@ -45,6 +45,27 @@ def test_those_are_referred_whose_interval_holds_the_threshold_and_not_those_nea
     np.testing.assert_allclose(decision.interval[0], expit(score[:, 0] - norm.ppf(0.95) * sd))
     assert rule.bound is None
     assert "No rate of mistakes is promised" in rule.statement
+
+
+def test_a_rule_that_refers_most_patients_says_so_and_why():
+    y, risk = draw(np.random.default_rng(0), 200, 0)
+    wide = np.full((200, 1, 1), 4.0)
+    forecast = likelihoods.Forecast.of(likelihoods.Binary.of(y), logit(risk)[:, None], None, wide)
+    about = y, Prediction.of(forecast, np.ones(1)), np.arange(200), BINARY
+    rule = calibrate(*about, ReferralSettings(threshold=0.4), 0, spans_sites=True)
+    assert "other side of 40%" in rule.summary
+    assert "decides few cases, as its intervals allow for differences between sites" in rule.summary
+    assert "few cases" not in rule_for(y, said(risk), threshold=0.4).summary
+
+
+def test_a_numbers_cut_is_among_the_widths_of_the_model_that_is_used():
+    rng = np.random.default_rng(0)
+    y, variance = rng.normal(size=400), rng.uniform(1, 1.1, 400)
+    folds, final = (Prediction(np.zeros(400), times * variance, None) for times in (1.2, 1))
+    about = y, folds, np.arange(400), outcome_of("regression"), ReferralSettings(), 0
+    rule = calibrate(*about, final=final)
+    assert rule.interval_scale == calibrate(*about).interval_scale
+    assert 0.03 < rule.referred == rule.decide(final).referred.mean() <= 0.05
 
 
 def test_a_model_with_no_interval_of_its_own_is_surer_after_more_calibration_rows():

@@ -33,7 +33,7 @@ from varsure.core.errors import FitError, InputError
 from varsure.decisions import rules
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.decisions.rules import EVERYONE, CallRule, IntervalRule, Rule
-from varsure.decisions.statements import basis
+from varsure.decisions.statements import SITES, basis
 from varsure.outcomes import Outcome
 from varsure.outcomes.binary import Binary, log_odds
 from varsure.outcomes.cases import Cases, Prediction
@@ -63,11 +63,15 @@ def calibrate(
     weights: np.ndarray | None = None,
     is_held_out: bool = True,
     rejected: bool = False,
+    final: Prediction | None = None,
+    spans_sites: bool = False,
 ) -> Rule:
     """A rule from predictions for rows that their model neither fitted nor tuned on.
 
     Unless `is_held_out`, the predictions are those of a cross-validation. A `rejected` model
-    refers every case.
+    refers every case. `final` is for the same rows by the model that will be used, whose intervals
+    are narrower than the folds': a number's cut and share come from it. `spans_sites` says that
+    the intervals hold the spread between sites.
     """
     check_risk(outcome, settings)
     outcome = outcome.acting_at(settings.threshold)
@@ -79,18 +83,20 @@ def calibrate(
         raise FitError("A predicted variance is not positive, so intervals cannot be set.")
     cases = outcome.cases(y, prediction, weights)
     rule: CallRule | IntervalRule
+    used = prediction
     if isinstance(outcome, Continuous):
-        rule = _interval_rule(y, prediction, _one_row_each(patients, seed), outcome, settings)
+        used = prediction if final is None else final
+        rule = _interval_rule(y, prediction, used, _one_row_each(patients, seed), outcome, settings)
     else:
         rule = _call_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
     rule = rule.rejecting() if rejected else rule
-    referred = rule.decide(prediction).referred
+    referred = rule.decide(used).referred
     rule = replace(rule, referred=float(np.average(referred, weights=weights)))
     if isinstance(outcome, Binary) and (events := cases.mass * cases.y).any():
         passed = ~referred & (outcome.calls(cases.value) == 0)
         rule = replace(cast(CallRule, rule), missed=float(np.average(passed, weights=events)))
     rests_on = basis(len(np.unique(patients)) < len(y), is_held_out, bool(np.ptp(cases.mass)))
-    return rule if rejected else rule.worded(rests_on)
+    return rule if rejected else rule.worded(rests_on, SITES * spans_sites)
 
 
 def _call_rule(
@@ -226,6 +232,7 @@ def _tested(
 def _interval_rule(
     y: np.ndarray,
     prediction: Prediction,
+    used: Prediction,
     rows: np.ndarray,
     outcome: Continuous,
     settings: ReferralSettings,
@@ -246,7 +253,7 @@ def _interval_rule(
         errors = np.abs(y - prediction.value) / np.sqrt(prediction.uncertainty.astype(float))
         rule = IntervalRule(interval_scale=(scale := float(np.sort(errors[rows])[rank - 1])))
     kept = min(_conformal_rank(patients, 1 - settings.rate), patients)
-    widest = _just_above(np.sort(np.ptp(rule.interval(prediction), axis=0)[rows])[kept - 1] / 2)
+    widest = _just_above(np.sort(np.ptp(rule.interval(used), axis=0)[rows])[kept - 1] / 2)
     return replace(
         rule,
         rate=settings.rate,

@@ -95,6 +95,12 @@ class Rule:
         is_moot = self.limit is None
         return "" if is_moot else f"The uncertainty is the column of that name {_IN_OUTPUT}."
 
+    @property
+    def described(self) -> str:
+        """The `statement`, for where referring is not advised."""
+        marks = self.statement.replace("Refer ", "The model marks as unsure ")
+        return marks.replace("are then missed", "would be missed if those were referred")
+
     def decide(self, prediction: Prediction) -> Decision:
         uncertainty, ground = self.uncertainty(prediction), self.ground
         if self.refers_everyone:
@@ -185,14 +191,18 @@ class CallRule(Rule):
         z = log_odds(prediction.value.astype(float))
         return np.sqrt(level + 2 * both * z + slope * z**2)
 
-    def worded(self, basis: str) -> Self:
-        """With a `summary` of one sentence, and the whole `statement`."""
+    def worded(self, basis: str, why_wide: str = "") -> Self:
+        """With a short `summary`, and the whole `statement`."""
         positive = "positive " * (self.risk == "missed_positive")
         evidence = f"{self.patients:,} {positive}calibration patients"
         refusal = self._refusal(f"rate of {percent(self.rate)}", evidence)
         summary = self._action(f"the {share(self.referred)} of patients")
         if self.missed is not None:
             summary += f" Of all events, {share(self.missed)} are then missed."
+        if self.acts_at is not None and self.referred > 0.5:
+            why = "to keep its promise" if self.bound is not None else ""
+            why = why or f"as {why_wide or 'most risks are too uncertain'}"
+            summary += f" It decides few cases, {why}."
         if self.refers_everyone:
             summary = "Nothing useful can be promised, so every case is referred."
             why = f"{refusal} Nor can a weaker one"
@@ -253,13 +263,14 @@ class ThresholdRule(CallRule):
         )
 
     def _action(self, whom: str) -> str:
-        acts = f"Act from a risk of {percent(self.acts_at)}"
+        limit = percent(self.acts_at)
+        acts = f"Act from a risk of {limit}"
         if self.rule_out < self.acts_at:
             return (
                 f"{acts} and rule out below {percent(self.rule_out)}. Refer {whom} whose risk "
-                "lies between, or could well lie across the threshold."
+                f"lies between, or could well lie on the other side of {limit}."
             )
-        return f"{acts}. Refer {whom} whose risk could well lie on its other side."
+        return f"{acts}. Refer {whom} whose risk could well lie on the other side of {limit}."
 
     def _promised(self) -> str:
         return super()._promised() if self.risk == "error" else "all events are ruled out"
@@ -298,7 +309,7 @@ class IntervalRule(Rule):
     def _figure(self, prediction: Prediction) -> np.ndarray:
         return (self.interval_scale or 0) * np.sqrt(self.uncertainty(prediction))
 
-    def worded(self, basis: str) -> Self:
+    def worded(self, basis: str, why_wide: str = "") -> Self:
         evidence = f"{self.patients:,} calibration patients"
         refusal = f"{self._refusal(f'coverage of {percent(self.coverage)}', evidence)} "
         which = f"whose {percent(self.level)} interval is ± {self.widest:,.10g} or wider"

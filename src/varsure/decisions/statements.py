@@ -1,10 +1,11 @@
 """Words that the referral rules share."""
 
-__all__ = ["FLAGS", "REJECTED", "basis", "percent", "share"]
+__all__ = ["FLAGS", "REJECTED", "SITES", "basis", "percent", "risk_words", "share"]
 
 FLAGS = (
     "Name the risk at which you act with --threshold, and the misses you accept with --max-missed."
 )
+SITES = "its intervals allow for differences between sites. A local varsure update narrows them"
 REJECTED = "The study did not show that this model predicts, so every case is referred."
 
 
@@ -18,6 +19,16 @@ def basis(is_grouped: bool, is_held_out: bool, is_weighted: bool) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
+
+
+def risk_words(risk: float, threshold: float | None) -> str:
+    """Never 0% or 100%, and never rounded across the threshold."""
+    if not 0.001 <= risk <= 0.99:
+        return "under 0.1%" if risk < 0.5 else "over 99%"
+    decimals = int(risk < 0.095)
+    while threshold and risk < threshold <= round(risk, decimals + 2) and decimals < 4:
+        decimals += 1
+    return f"{risk:.{decimals}%}"
 
 
 def share(measured: float) -> str:

@@ -117,6 +117,7 @@ def recalibrated(
         seed,
         weights=dataset.weights,
         is_held_out=False,
+        final=Prediction.of(model.predict(table), prediction.selected),
     )
     rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, widens=own != POINTS)
     scores = (
@@ -165,12 +166,13 @@ def _study_rule(
     method: str, model: StoredModel, fold: Fold, settings: ReferralSettings, rejected: bool
 ) -> Rule:
     features = model.description["features"]
+    final = None
+    if not (model.left_out and fold.outcome.classes):
+        prediction = final = predict_stored(method, model, fold.table_test, fold.x_test)
     if model.left_out:
         likelihood = likelihoods.from_json(model.description["likelihood"])
         forecast = likelihoods.Forecast(likelihood, **model.left_out)
         prediction = Prediction.of(forecast, fold.selecting(features))
-    else:
-        prediction = predict_stored(method, model, fold.table_test, fold.x_test)
     rule = calibrate(
         fold.y_test,
         prediction,
@@ -181,6 +183,8 @@ def _study_rule(
         weights=fold.test_weights,
         is_held_out=not model.left_out,
         rejected=rejected,
+        final=final,
+        spans_sites=model.kind == "shortlist" and restore(model).site_variance is not None,
     )
     absent = fold.table_test[[fold.feature_names[at] for at in features]].isna().to_numpy(bool)
     gaps = absent & values_read(method, model, prediction)

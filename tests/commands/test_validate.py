@@ -1,3 +1,4 @@
+import html
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 import varsure
 from support.models import clinic
 from varsure.cli import main
+from varsure.saved.model import load_model
 from varsure.validation import writing
 
 TYPED = 'name: Test\ntask: binary\nscore: -6.5 + 0.1 * age + 0.8 * [sex = "male"]\n'
@@ -242,12 +244,50 @@ def test_no_patient_can_be_recovered_from_the_shared_file(typed):
     file = shared(table, "--threshold", table["risk"].nlargest(2).mean())
     assert "auc_roc" in file["sites"][0]["scores"] and "net_benefit" not in json.dumps(file)
     own = table[["age", "risk"]].to_numpy().ravel()
-    assert len(numbers_in(file)) < 30 and not np.isclose(own[:, None], numbers_in(file), 1e-7).any()
+    assert len(numbers_in(file)) < 45 and not np.isclose(own[:, None], numbers_in(file), 1e-7).any()
 
     sites = shared(table.assign(site=np.where(table.index < 3, "x", "y")), "--site", "site")[
         "sites"
     ]
     assert numbers_in(sites[0]) == []
+
+
+def test_a_lone_patients_outcome_shows_in_no_note_and_no_total(typed):
+    table = patients(300).assign(site=["x"] + ["y"] * 299)
+    outs = [typed(table.assign(y=[y, *table["y"][1:]]), "--site", "site") for y in (0, 1)]
+    for name in ("validation.json", "answer.txt", "tables/summary.csv", "tables/baseline.csv"):
+        assert (outs[0] / name).read_text("utf-8") == (outs[1] / name).read_text("utf-8")
+    assert len(pd.read_csv(outs[0] / "predictions.csv")) == 300
+
+
+def test_a_sites_interval_is_the_same_alone_and_in_a_pool(run, typed):
+    out = typed(patients(80))
+    alone, pooled = (
+        pd.read_csv(path).set_index("metric").loc["auc_roc", ["low", "high"]].tolist()
+        for path in (out / "tables/summary.csv", run("pool", out) / "tables/sites.csv")
+    )
+    assert alone == pytest.approx(pooled)
+
+
+def test_what_a_site_lacks_is_said_in_its_answer_and_in_the_pools(run, short_model):
+    words, table = ("validate", short_model("binary"), "t.csv"), clinic("binary", 200, 1)
+    saved = load_model(words[1])
+    name = saved.needed(saved.checked(None))[0].name
+    gaps = table.assign(**{name: table[name].where(np.arange(200) < 50)})
+    assert re.search(
+        r"Often missing here: .* in [78]\d% of the rows", answer(run(*words, table=gaps))
+    )
+    out = run(*words, "--absent", name, "--name", "north", table=table)
+    assert "Never measured at 'north'" in answer(run("pool", out))
+
+
+def test_methods_say_how_the_table_was_mapped(typed):
+    table = patients(100).eval("months = 12 * age").drop(columns="age")
+    flags = "--map", "age=months", "--scale", "age=0.0833", "--recode", "sex:M=male"
+    page = typed(table.replace("male", "M"), *flags, pages=True) / "report.html"
+    text = html.unescape(page.read_text("utf-8"))
+    for words in ("'age' from our column 'months'", "'age' by 0.0833", "'M' as 'male'"):
+        assert words in text
 
 
 def test_validate_needs_nothing_of_the_heavy_install(typed):

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from varsure.decisions.rules import CallRule
 from varsure.outcomes import outcome_with
 from varsure.report import verdicts
 from varsure.report.naming import Names
+from varsure.saved.about import scores_in
 
 RISK = outcome_with(("no", "yes"))
 
@@ -43,6 +45,7 @@ def test_each_fault_of_calibration_cites_the_figure_that_shows_it():
         ((0.05, -0.01, 0.1), "is not shown to beat acting on everyone"),
         ((0.0001, 0.00001, 0.0003), "is not shown to beat acting on everyone"),
         ((0, -0.01, 0.01), "does no better than acting on everyone"),
+        ((-0.09, -0.16, -0.02), "is clearly worse than acting on everyone"),
     ],
 )
 def test_use_is_set_against_acting_on_everyone(gain, words):
@@ -50,6 +53,33 @@ def test_use_is_set_against_acting_on_everyone(gain, words):
     assert verdicts.use_words(scores, "lasso") == (
         f"Acting from a risk of 20% flags 99% of patients, and {words}: "
         "net benefit 0.350, against 0.300 for everyone."
+    )
+
+
+def test_faults_that_cancel_over_the_sites_are_named_and_nothing_reassures():
+    each = {"site": [*"abc"], "method": "lasso", "metric": "observed_to_expected", "error": 0.05}
+    each = pd.DataFrame(each | {"value": [0.63, 1, 1.47]})
+    whole = summary(calibration_slope=(1, 0.9, 1.1), calibration_intercept=(0, -0.1, 0.1))
+    off = verdicts.sites_off_words(each, "lasso", RISK)
+    assert verdicts.calibration_over_sites(whole, "lasso", RISK, off) == (
+        "Risks are clearly too high at 'a', and too low at 'c'."
+    )
+    saved = scores_in({"sites": each}, "lasso")
+    assert saved["sites_too_high"].value == saved["sites_too_low"].value == 1
+
+
+def test_a_rule_that_is_not_recommended_is_not_ordered():
+    rule = CallRule(threshold=0.2, referred=0.13, missed=0.07).worded("")
+    useful, idle = (summary(referral_gain=(0.1, low, 0.2)) for low in (0.05, -0.05))
+    assert verdicts.rule_words(rule, useful, "lasso").startswith("Refer the 13%")
+    said = verdicts.rule_words(rule, idle, "lasso")
+    assert said.startswith("The model marks as unsure the 13%") and "not recommended" in said
+
+
+def test_few_sites_that_cannot_tell_say_so():
+    assert verdicts.new_site_words((0.007, 0.999), 3, RISK, 2, (0.002, 463)) == (
+        "At a new site, expect AUC-ROC 0.007 to 0.999 (95% prediction interval): 3 sites are too "
+        "few to tell."
     )
 
 

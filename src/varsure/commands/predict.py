@@ -34,6 +34,7 @@ def run(arguments: Namespace) -> int:
     from varsure.commands.predictions_file import check_out, write_predictions
     from varsure.core.csvfiles import csv_blocks
     from varsure.report.calculator.record import rule_words
+    from varsure.report.verdicts import referral_words
     from varsure.saved.model import load_model
     from varsure.saved.predicting import predict_table
 
@@ -50,10 +51,12 @@ def run(arguments: Namespace) -> int:
     else:
         write_predictions(rows, arguments.out)
 
+    is_doubted = referral_words(model.about.development.summary(), method)
+    marked = "marked as unsure" if is_doubted else "to refer"
     print(
         *predicted.notes,
         f"Predicted {model.meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} "
-        f"to refer, by model {model.short_id(method)}. {rule_words(model, method)}",
+        f"{marked}, by model {model.short_id(method)}. {rule_words(model, method)}",
         sep="\n",
         file=sys.stderr,
     )

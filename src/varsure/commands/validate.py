@@ -67,6 +67,7 @@ def _validation(arguments: Namespace) -> "Validation":
     settings = cohort_settings(arguments)
     if arguments.model is None:
         cohort = load_cohort(arguments.table, settings)
+        cohort.reading["mapping"] = settings.mapping.model_dump()
         warn(cohort.reading["warnings"])
         return Validation.of_column(cohort, arguments.threshold)
     saved = load_model(arguments.model)
@@ -74,6 +75,7 @@ def _validation(arguments: Namespace) -> "Validation":
     cohort = load_cohort(
         arguments.table, settings, saved.layout, saved.needed(method), saved.outcome
     )
+    cohort.reading["mapping"] = settings.mapping.model_dump()
     levels = check_levels(saved.shorts[method], cohort.features) if method in saved.shorts else []
     for note in cohort.reading["notes"]:
         print(note, file=sys.stderr)

@@ -16,7 +16,7 @@ from scipy.special import expit, logit, ndtri
 
 from varsure.core.base_settings import Settings
 from varsure.core.privacy import FEWEST
-from varsure.evaluation.intervals import Replicates
+from varsure.evaluation.intervals import Replicates, interval
 from varsure.evaluation.pooling import random_effects, stand_apart
 from varsure.evaluation.scores import replicates_of
 from varsure.evaluation.tested import INTERVAL, Tested
@@ -62,6 +62,9 @@ class Score(Settings):
     """The value on the scale on which it is pooled."""
     variance: FiniteFloat = Field(gt=0)
     """Of the estimate."""
+    low: FiniteFloat | None = None
+    high: FiniteFloat | None = None
+    """The site's own 95% interval, as its summary has it. Pooling does not read it."""
 
 
 class Site(Settings):
@@ -70,6 +73,8 @@ class Site(Settings):
     events: PositiveInt | None = None
     note: str = ""
     """Why it has no scores."""
+    absent: tuple[str, ...] = ()
+    """The model's features that were never measured there."""
     scores: dict[str, Score] = Field(default_factory=dict)
 
 
@@ -81,18 +86,24 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     size = rows.nunique() if tested.count(method) >= FEWEST else None
     fewest, needed = min(counts, key=counts.__getitem__), FEWEST * (2 // len(counts))
     if counts[fewest] < needed:
-        return Site(name=name, rows=size, note=f"fewer than {needed} {fewest}")
+        # To say which side is short would give a lone patient's outcome away.
+        return Site(name=name, rows=size, note="too few patients, or too few with one outcome")
     if threshold := getattr(tested.outcome, "threshold", None):
         acted = scorer.value >= threshold
         if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
             metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
     scores = {
-        metric: score
+        metric: _with_interval(score, replicates)
         for metric, replicates in replicates_of(tested, method, metrics).items()
         if (score := _score(replicates, metric, counts[fewest]))
     }
     events = rows[sides["events"]].nunique() if "events" in sides else None
     return Site(name=name, rows=size, events=events, scores=scores)
+
+
+def _with_interval(score: Score, replicates: Replicates) -> Score:
+    _, low, high = interval(replicates)
+    return score.model_copy(update={"low": low, "high": high}) if np.isfinite(high - low) else score
 
 
 def _score(replicates: Replicates, metric: str, fewest: int) -> Score | None:
@@ -169,5 +180,7 @@ def _row(site: Site, method: str, metric: str, back: Callable, is_apart: bool) -
     if score := site.scores.get(metric):
         error, note = np.sqrt(score.variance), ""
         low, high = back(score.estimate + ndtri(0.975) * error * np.array([-1, 1]))
+        if score.low is not None and score.high is not None:
+            low, high = score.low, score.high
         figures = [score.value, min(low, score.value), max(high, score.value)]
     return site.name, method, metric, *figures, site.rows, site.events, note, is_apart, error

@@ -8,7 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from varsure.core import special
+
 __all__ = [
+    "SMALL_SHIFT",
     "Across",
     "Adequacy",
     "Apart",
@@ -21,6 +24,7 @@ __all__ = [
     "calibration",
     "referral",
     "scores_of",
+    "sites_off",
     "use",
     "useful_range",
 ]
@@ -31,6 +35,8 @@ Grade = Literal["faulty", "good", "unclear", "vague", "undefined"]
 
 CLOSE = (0.8, 1.25)
 """Slopes, and ratios of observed to expected, that count as near 1."""
+SMALL_SHIFT = 0.1
+"""Of observed over expected, or for a number as a share of its error."""
 _LEAST_GAIN = 0.01
 """As a share of the net benefit of acting on everyone."""
 _VAGUE = 2.0
@@ -102,7 +108,7 @@ class Use(NamedTuple):
     rival: Literal["everyone", "no one"]
     flagged: float
     """The share of the patients who are acted on."""
-    grade: Literal["better", "unclear", "no better"]
+    grade: Literal["better", "unclear", "no better", "worse"]
 
 
 def use(summary: pd.DataFrame, method: str) -> Use | None:
@@ -114,6 +120,7 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
     # A few spared patients who all lack the event would pass for a sure gain, however tiny.
     is_sizeable = gain.value > _LEAST_GAIN * everyone.value or scores["flagged"].value < 0.95
     is_none, is_clear = not gain.value > 1e-12, gain.low > 0 and is_sizeable
+    is_worse = gain.high < 0
     return Use(
         float(own["cut_off"].iloc[0]),
         scores["net_benefit"],
@@ -121,7 +128,7 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
         gain,
         "everyone" if everyone.value > 0 else "no one",
         scores["flagged"].value,
-        "no better" if is_none else "better" if is_clear else "unclear",
+        "worse" if is_worse else "no better" if is_none else "better" if is_clear else "unclear",
     )
 
 
@@ -181,6 +188,19 @@ def across_sites(
         tuple(map(str, unscored)),
         tuple(Apart(*row) for row in apart.to_numpy()),
     )
+
+
+def sites_off(sites: pd.DataFrame, method: str) -> dict[str, list[str]]:
+    """Where it is "too high" or "too low", which can cancel in an average. The sites share 5%."""
+    own = sites[sites["method"] == method].dropna(subset="value").set_index("site")
+    is_risk = (own["metric"] == "observed_to_expected").any()
+    metric = "observed_to_expected" if is_risk else "calibration_intercept"
+    rows, rmse = (own[own["metric"] == name] for name in (metric, "rmse"))
+    shift = np.log(rows["value"]) if is_risk else rows["value"]
+    least = SMALL_SHIFT * (1 if is_risk else rmse["value"].reindex(rows.index))
+    reach = np.maximum(rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1)), least)
+    faults = {"too high": shift < -reach, "too low": shift > reach}
+    return {fault: list(map(str, rows.index[at])) for fault, at in faults.items() if at.any()}
 
 
 class Adequacy(NamedTuple):

@@ -20,6 +20,7 @@ from varsure.evaluation.verdicts import scores_of
 from varsure.methods.registry import FITTED, METHODS, in_order, method_name
 from varsure.report import verdicts
 from varsure.report.results import Results, Tables
+from varsure.report.sections.calibration import calibration_verdict
 from varsure.report.sections.card import card_words
 from varsure.report.sections.features import firmness, lacking_words
 from varsure.report.sections.performance import about_whom, tested_on
@@ -80,8 +81,6 @@ class _Findings:
         if results.design == Design.SITES:
             tables = results.tables["sites"], results.tables["pooled"]
             sites = verdicts.sites_words(*tables, method, self.outcome)
-        calibration = verdicts.calibration_words(summary, method, self.outcome, figures)
-        calibration += verdicts.class_words(results.own("by_class"), method, results.names)
         use, advice = (
             verdicts.use_words(summary, method, figures),
             verdicts.referral_words(summary, method),
@@ -94,12 +93,12 @@ class _Findings:
             "How good it is": [
                 f"{self._score()}{f'; {verdicts.scale_words(self.outcome)}' * asides}.",
                 self._rivals() if rivals else "",
-                card_words(results),
+                card_words(results, self.decimals),
                 use if sites else about_whom(results, use),
             ],
             "Whom to refer": [advice or basis + results.rule.summary] if results.rule else [],
             "How far to trust it": [
-                about_whom(results, calibration),
+                calibration_verdict(results, figures),
                 self._adequacy(figures),
                 self._near_a_guess(),
             ],

@@ -85,10 +85,6 @@ def write_validation(
     name = f"a model of {results.names.label(dataset.target)}"
     if saved:
         name, scores = saved.about.title or name, saved.about.development.summary()
-        # After a study by sites, the average site's scores are the ones to compare with.
-        scores = scores[scores["method"] == method]
-        scores = scores.loc[scores["metric"].str.startswith("pooled_").sort_values().index]
-        scores = scores.assign(metric=scores["metric"].str.removeprefix("pooled_"))
         model = {
             "id": saved.short_id(method),
             "features": [feature.name for feature in saved.needed(method)],
@@ -96,7 +92,7 @@ def write_validation(
         }
         results = replace(
             results,
-            tables=tables | {"development": scores.drop_duplicates("metric", keep="last")},
+            tables=tables | {"development": scores[scores["method"] == method]},
             model_facts={"methods": {method: model}, "population": saved.about.population},
             equation=saved.shorts.get(method),
             equation_text=printed(saved, method),

@@ -4,12 +4,14 @@ A sentence that does not apply is empty.
 """
 
 import math
+from collections.abc import Mapping
 
 import pandas as pd
 
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST
 from varsure.core.wording import decimals_for, number, with_interval
+from varsure.decisions.rules import Rule
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.names import METRICS
@@ -27,7 +29,12 @@ _GRADES = {
 }
 _FEW_SITES = 6
 """With fewer, a prediction interval owes much of its width to their number."""
-_USE = {"better": "beats", "unclear": "is not shown to beat", "no better": "does no better than"}
+_USE = {
+    "better": "beats",
+    "unclear": "is not shown to beat",
+    "no better": "does no better than",
+    "worse": "is clearly worse than",
+}
 
 
 def score_decimals(summary: pd.DataFrame, method: str, outcome: Outcome) -> int:
@@ -69,6 +76,29 @@ def calibration_words(
         slightly = "slightly " * found.slight
         faults.append(f"{lead} {slightly}{found.spread}{gloss and f', so {gloss}'}{slope}.")
     return " ".join(faults)
+
+
+def off_words(places: Mapping[str, str], outcome: Outcome) -> str:
+    """From the sites of each fault, in words."""
+    are = "Risks" if outcome.predicts_probability else "Predictions"
+    said = ", and ".join(f"{fault} at {where}" for fault, where in places.items())
+    return said and f"{are} are clearly {said}."
+
+
+def sites_off_words(sites: pd.DataFrame | None, method: str, outcome: Outcome) -> str:
+    off = {} if sites is None else verdicts.sites_off(sites, method)
+    return off_words({fault: listed(names, 3) for fault, names in off.items()}, outcome)
+
+
+def calibration_over_sites(
+    summary: pd.DataFrame, method: str, outcome: Outcome, off: str, figures: bool = True
+) -> str:
+    """Beside sites that are `off`, all of them together can add a fault but cannot reassure."""
+    found = verdicts.calibration(summary, method)
+    if found is None or (off and found.grade != "faulty"):
+        return off
+    said = calibration_words(summary, method, outcome, figures)
+    return f"{off} Over all sites together, {said[0].lower()}{said[1:]}".lstrip()
 
 
 def class_words(by_class: pd.DataFrame, method: str, names: Names) -> str:
@@ -129,6 +159,12 @@ def referral_words(summary: pd.DataFrame, method: str) -> str:
     )
 
 
+def rule_words(rule: Rule, summary: pd.DataFrame, method: str) -> str:
+    """The whole rule. Where its study doubted referral, it is described and not advised."""
+    doubt = "" if rule.refers_everyone else referral_words(summary, method)
+    return f"{rule.described} {doubt}" if doubt else rule.statement
+
+
 def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:
     if sample_size.empty or (found := verdicts.adequacy(sample_size, method)) is None:
         return ""
@@ -153,14 +189,10 @@ def sites_words(
     )
     if found is None:
         return ["No site has enough patients or events for scores of its own, so none are pooled."]
-    name, decimals = METRICS[outcome.headline], score_decimals(pooled, method, outcome)
+    decimals = score_decimals(pooled, method, outcome)
     if found.next_site:
-        decimals = 3 if found.next_site[1] > 0.99 else decimals
-        expected = f"{name} {_span(found.next_site, decimals)}"
-        if ratio and ratio.next_site:
-            expected += f" and observed / expected events {_span(ratio.next_site, 2)}"
-        few = f", from only {found.sites} sites" * (found.sites < _FEW_SITES)
-        lead = f"At a new site, expect {expected} (95% prediction interval{few})."
+        events = ratio.next_site if ratio else None
+        lead = new_site_words(found.next_site, found.sites, outcome, decimals, events)
     else:
         lead = (
             "What to expect at a new site cannot be said: that takes 3 sites with scores, and "
@@ -183,6 +215,23 @@ def sites_words(
         f"{', '.join(named[:2])}{more} stand{'s' * (len(named) == 1)} apart." * bool(named),
         f"Too few patients or events to score: {unscored}." * bool(small),
     ]
+
+
+def new_site_words(
+    ends: tuple[float, float],
+    sites: int,
+    outcome: Outcome,
+    decimals: int,
+    ratio: tuple[float, float] | None = None,
+) -> str:
+    """From the prediction intervals of the headline score and of observed over expected."""
+    expected = f"{METRICS[outcome.headline]} {_span(ends, 3 if ends[1] > 0.99 else decimals)}"
+    is_few = sites < _FEW_SITES
+    is_untold = is_few and ends[0] <= outcome.guess
+    if ratio and not (is_untold and ratio[0] < 0.1):
+        expected += f" and observed / expected events {_span(ratio, 2)}"
+    few = f"): {sites} sites are too few to tell" if is_untold else f", from only {sites} sites)"
+    return f"At a new site, expect {expected} (95% prediction interval{few if is_few else ')'}."
 
 
 def _span(ends: tuple[float, float], decimals: int) -> str:

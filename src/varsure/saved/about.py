@@ -13,6 +13,7 @@ from pydantic import Field
 
 from varsure.core.base_settings import Settings
 from varsure.core.privacy import FEWEST, rounded_among, safe_range
+from varsure.evaluation.verdicts import sites_off
 
 __all__ = ["About", "Development", "Score", "Summary", "scores_in"]
 
@@ -140,7 +141,10 @@ def _short(value: float, decimals: int) -> float:
 
 
 def scores_in(tables: Mapping[str, pd.DataFrame], method: str) -> dict[str, Score]:
-    """From the tables `summary` and, for a study by sites, `pooled`."""
+    """From the tables `summary` and, for a study by sites, `pooled` and `sites`.
+
+    The last gives `sites_too_high` and `sites_too_low`, which count sites and name none.
+    """
     scores: dict[str, dict[str, float]] = {}
     for name in filter(tables.__contains__, ("summary", "pooled")):
         table = tables[name].loc[lambda rows: rows["method"] == method].set_index("metric")
@@ -148,4 +152,6 @@ def scores_in(tables: Mapping[str, pd.DataFrame], method: str) -> dict[str, Scor
             if np.isfinite(row["value"]) and metric not in _NOT_KEPT:
                 key = f"pooled_{metric}" if name == "pooled" else str(metric)
                 scores[key] = row[np.isfinite(row)].to_dict()
+    for fault, names in (sites_off(tables["sites"], method) if "sites" in tables else {}).items():
+        scores[f"sites_{fault.replace(' ', '_')}"] = {"value": len(names)}
     return {metric: Score(**score) for metric, score in scores.items()}

@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
 import pandas as pd
 
-from varsure.core import special
 from varsure.core.codebook import Codebook
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST
@@ -14,6 +12,7 @@ from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
 from varsure.report.answer import as_text
@@ -28,12 +27,12 @@ __all__ = ["pool_answer", "validation_answer"]
 Tables = dict[str, pd.DataFrame]
 
 _UPDATED = ("binary", "survival", "regression")
-_SMALL_SHIFT = 0.1
+_OFTEN_MISSING = 0.2
 _MARGINS = {
     "observed_to_expected": "observed / expected to ±{:.0%}",
     "calibration_slope": "the slope to ±{}",
 }
-_DESIGNS = {"test table": "on its study's test table", "sites": "over its study's sites"}
+_DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 
 
 def validation_answer(validation: Validation, tables: Tables) -> str:
@@ -43,6 +42,10 @@ def validation_answer(validation: Validation, tables: Tables) -> str:
         if "sites" in tables
         else []
     )
+    calibration = words.calibration_words(summary, method, outcome)
+    if by_site and calibration:
+        off = words.sites_off_words(tables["sites"], method, outcome)
+        calibration = words.calibration_over_sites(summary, method, outcome, off)
     together = "All sites together: " if by_site else ""
     return as_text(
         {
@@ -51,7 +54,7 @@ def validation_answer(validation: Validation, tables: Tables) -> str:
             "How good it is here": [
                 together + _separation(validation, summary),
                 _against_existing(validation, tables),
-                words.calibration_words(summary, method, outcome)
+                calibration
                 or words.class_words(tables["by_class"], method, Names.of(validation.cohort)),
             ],
             "Is it of use" if outcome.positive else "Whom it refers": [
@@ -77,7 +80,8 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
         {
             "From site to site": [
                 *words.sites_words(tables["sites"], pooled, method, outcome),
-                _sites_off(tables["sites"], outcome),
+                words.sites_off_words(tables["sites"], method, outcome),
+                *_absences(shared),
             ],
             "At the average site": [calibration, _pooled_use(shared, tables)],
             "What was pooled": [
@@ -88,6 +92,17 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
             ],
         }
     )
+
+
+def _absences(shared: SharedFile) -> list[str]:
+    places: dict[tuple[str, ...], list[str]] = {}
+    for site in shared.sites:
+        if site.absent and site.scores:
+            places.setdefault(site.absent, []).append(site.name)
+    return [
+        f"Never measured at {listed(names)}, which can lower the scores there: {listed(absent)}."
+        for absent, names in places.items()
+    ]
 
 
 def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") -> str:
@@ -114,10 +129,16 @@ def _subject(validation: Validation) -> list[str]:
     what = meaning(tested.outcome, dataset.target, dataset.codebook)
     of = f" of {patients:,} patients" * (rows > patients)
     absent = dataset.reading.get("absent")
+    read = [feature.name for feature in saved.needed(method)] if saved else []
+    gaps = dataset.features[read].drop(columns=absent or [], errors="ignore").isna().mean()
+    often = gaps[gaps > _OFTEN_MISSING].sort_values(ascending=False)
+    lacking = [f"{shown(name)} in {share(part)} of the rows" for name, part in often.head().items()]
+    more = f", and {len(often) - len(lacking)} more" * (len(often) > len(lacking))
     return [
         f"{model} predicts {what}. It was scored on {who}{of}.",
         *validation.left_out_words,
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
+        f"Often missing here: {', '.join(lacking)}{more}." * bool(lacking),
         *(saved.warnings(method) if saved else ()),
     ]
 
@@ -130,10 +151,16 @@ def _separation(validation: Validation, summary: pd.DataFrame) -> str:
         return f"{here} Its score at development is not known."
     if not validation.is_at_own_horizon:
         return f"{here} Its score at development is for another horizon."
-    own = development.score(method, f"pooled_{outcome.headline}") or own
+    # One site is held against the average site, and several together against all patients.
+    where = _DESIGNS.get(development.design or "", "at development")
+    pooled = development.score(method, f"pooled_{outcome.headline}")
+    if pooled and validation.cohort.sites is None:
+        own = pooled
+    elif development.design == "sites":
+        where = "over all its study's patients"
     decimals = words.score_decimals(summary, method, outcome)
     figure = with_interval(own.value, own.low or own.value, own.high or own.value, decimals)
-    return f"{here} It scored {figure} {_DESIGNS.get(development.design or '', 'at development')}."
+    return f"{here} It scored {figure} {where}."
 
 
 def _against_existing(validation: Validation, tables: Tables) -> str:
@@ -221,7 +248,7 @@ def _advice(validation: Validation, tables: Tables) -> str:
     if found is None:
         rows = tables["by_class"].query("metric == 'observed_to_expected'")
         is_clear = (rows["high"] < 1) | (rows["low"] > 1)
-        is_off = (is_clear & (abs(rows["value"] - 1) >= _SMALL_SHIFT)).any()
+        is_off = (is_clear & (abs(rows["value"] - 1) >= SMALL_SHIFT)).any()
         return (
             "Recalibrate it before use." if is_off else "Nothing shows that it needs much change."
         )
@@ -229,9 +256,9 @@ def _advice(validation: Validation, tables: Tables) -> str:
     how = (
         "Update it before use, with varsure update." if can_update else "Recalibrate it before use."
     )
-    if "sites" in tables and (off := _sites_off(tables["sites"], outcome)):
-        return f"{off} {how.replace('it', 'it there', 1)}"
-    is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < _SMALL_SHIFT)
+    if "sites" in tables and verdicts.sites_off(tables["sites"], method):
+        return how.replace("it", "it at the sites where it is off,", 1)
+    is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < SMALL_SHIFT)
     if is_shifted or (found.spread and not found.slight):
         return how
     if found.grade == "faulty":
@@ -241,19 +268,6 @@ def _advice(validation: Validation, tables: Tables) -> str:
     if found.grade == "good":
         return "It needs no update."
     return "Nothing shows that it needs an update, though a larger cohort might."
-
-
-def _sites_off(sites: pd.DataFrame, outcome: Outcome) -> str:
-    """Faults that cancel in an average. The sites share 5% among them."""
-    metric = "observed_to_expected" if outcome.classes else "calibration_intercept"
-    by_site = sites.dropna(subset="value").set_index("site")
-    rows, rmse = (by_site[by_site["metric"] == name] for name in (metric, "rmse"))
-    shift = np.log(rows["value"]) if outcome.classes else rows["value"]
-    least = _SMALL_SHIFT * (1 if outcome.classes else rmse["value"].reindex(rows.index))
-    reach = np.maximum(rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1)), least)
-    faults = {"too high": shift < -reach, "too low": shift > reach}
-    said = [f"{fault} at {listed(rows.index[at], 3)}" for fault, at in faults.items() if at.any()]
-    return f"It is clearly {', and '.join(said)}." * bool(said)
 
 
 def _separates(scores: dict[str, verdicts.Interval], outcome: Outcome) -> bool:

@@ -1,5 +1,6 @@
 """A fixed model's predictions for a cohort, and the tables that a study would make of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self, cast
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.names import counted, listed, shown
+from varsure.core.privacy import FEWEST
 from varsure.evaluation.comparison import COMPARE, OF_PREDICTIONS
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
@@ -116,6 +118,22 @@ class Validation:
         """Whether the model knows its own uncertainty, and its risks at every time."""
         short = self.saved.shorts.get(self.method) if self.saved else None
         return self.saved is not None and (short is None or short.error is not None)
+
+    def for_totals(self, unscored: Collection[str]) -> Self:
+        """Without those sites, if a total less the other sites' would tell of a few patients."""
+        tested, method = self.tested, self.method
+        small = pd.Series(tested.dataset.sites).isin(unscored).to_numpy()
+        sides = tested.scorer(method).sides().values()
+        fewest = min(tested.count(method, side & small) for side in sides)
+        if small.all() or not small.any() or fewest >= FEWEST:
+            return self
+        rows, dataset = tested.predictions[~small], _only(tested.dataset, ~small)
+        return replace(
+            self,
+            tested=replace(tested, predictions=rows, dataset=dataset),
+            cohort=_only(self.cohort, ~pd.Series(self.cohort.sites).isin(unscored).to_numpy()),
+            left_out=self.left_out | {"a site that is too small to score": int(small.sum())},
+        )
 
     def predictions(self) -> pd.DataFrame:
         """A study's columns, with `id`, `site` and the rule's decision where there are any."""

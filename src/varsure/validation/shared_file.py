@@ -47,6 +47,7 @@ class SharedFile(Settings):
     @classmethod
     def of(cls, validation: Validation, sites: Sequence[Site]) -> Self:
         saved, outcome = validation.saved, validation.tested.outcome
+        absent = {"absent": tuple(validation.cohort.reading.get("absent", ()))}
         return cls(
             varsure=version("varsure"),
             checksum=saved.checksum(validation.method) if saved else None,
@@ -58,7 +59,7 @@ class SharedFile(Settings):
             time=getattr(outcome, "time", None),
             horizon=getattr(outcome, "horizons", [None])[0],
             threshold=validation.threshold,
-            sites=tuple(sites),
+            sites=tuple(site.model_copy(update=absent) for site in sites),
         )
 
     @classmethod

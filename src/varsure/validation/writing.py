@@ -20,7 +20,13 @@ __all__ = ["write_pooled", "write_validated"]
 
 def write_validated(validation: Validation, name: str, out: Path) -> str:
     """Gives the answer. `name` is that of the site, where the table is of one."""
-    tested, method, saved = validation.tested, validation.method, validation.saved
+    method, saved, predictions = validation.method, validation.saved, validation.predictions()
+    if validation.cohort.sites is None:
+        sites = [site_of(name, validation.tested, method)]
+    else:
+        sites = site_scores(validation.tested)[method]
+        validation = validation.for_totals([site.name for site in sites if not site.scores])
+    tested = validation.tested
     dataset, outcome = tested.dataset, tested.outcome
     served = {
         "summary": True,
@@ -38,17 +44,14 @@ def write_validated(validation: Validation, name: str, out: Path) -> str:
         tables["missing_data"] = missing_data(validation.cohort)
     if saved and len(mix := case_mix(saved.about.development.features, validation.cohort)):
         tables["case_mix"] = mix
-    if dataset.sites is None:
-        sites = [site_of(name, tested, method)]
-    else:
-        sites = site_scores(tested)[method]
+    if dataset.sites is not None:
         tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
     shared, answer = SharedFile.of(validation, sites), validation_answer(validation, tables)
     about = _provenance(shared) | {"Table": Path(dataset.reading.get("source", name)).name}
     with new_folder(out) as folder:
         (folder / "answer.txt").write_text(f"{answer}\n", encoding="utf-8")
         shared.write(folder)
-        write_csv(validation.predictions(), folder / "predictions.csv")
+        write_csv(predictions, folder / "predictions.csv")
         write_tables(tables, folder / "tables", Names.of(dataset))
         draws = tested.bootstrap(tested.rows[method]).draws
         threshold, left_out = validation.threshold, validation.left_out

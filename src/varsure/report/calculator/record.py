@@ -13,20 +13,20 @@ _TESTED = {
     "resampled": "On patients of its study that it had not seen",
     "cross-validation": "On patients of its study that it had not seen",
     "test table": "On a separate table of patients",
-    "sites": "At sites that it had not seen",
+    "sites": "Over all patients, predicted without their own site",
 }
 
 
 def record_of(saved: SavedModel, method: str) -> dict[str, str]:
     """Each heading and its text."""
-    about, outcome, summary = saved.about, saved.outcome, saved.about.development.summary()
+    about, summary = saved.about, saved.about.development.summary()
     parent = f", updated from model {about.parent}" if about.parent else ""
     is_usable = not saved.rules[method].rejected
     record = {
         "Predicts": _predicts(saved),
         "For whom": _for_whom(saved),
         "How well": _how_well(saved, method),
-        "Calibration": verdicts.calibration_words(summary, method, outcome) * is_usable,
+        "Calibration": _calibration(saved, method) * is_usable,
         "Is it of use": verdicts.use_words(summary, method) * is_usable,
         "Model": f"{saved.short_id(method)} ({method}){parent}",
     }
@@ -35,9 +35,7 @@ def record_of(saved: SavedModel, method: str) -> dict[str, str]:
 
 def rule_words(saved: SavedModel, method: str) -> str:
     """The referral rule, and the study's doubt of it if it had one."""
-    rule, summary = saved.rules[method], saved.about.development.summary()
-    doubt = "" if rule.refers_everyone else verdicts.referral_words(summary, method)
-    return f"{rule.statement} {doubt}".rstrip()
+    return verdicts.rule_words(saved.rules[method], saved.about.development.summary(), method)
 
 
 def advice_of(saved: SavedModel, method: str) -> Advice:
@@ -75,6 +73,20 @@ def _for_whom(saved: SavedModel) -> str:
     return f"{whom} It was {made} on {patients}{sites}{events}."
 
 
+def _calibration(saved: SavedModel, method: str) -> str:
+    own, outcome = saved.about.development, saved.outcome
+    if own.design != "sites":
+        return verdicts.calibration_words(own.summary(), method, outcome)
+    places = {
+        f"too {side}": f"{count.value:.0f} of its study's {own.sites} sites"
+        for side in ("high", "low")
+        if (count := own.score(method, f"sites_too_{side}"))
+    }
+    off = verdicts.off_words(places, outcome)
+    off += " Check them on your own patients first." * bool(off)
+    return verdicts.calibration_over_sites(own.summary(), method, outcome, off)
+
+
 def _how_well(saved: SavedModel, method: str) -> str:
     own, outcome = saved.about.development, saved.outcome
     if saved.rules[method].rejected:
@@ -85,24 +97,20 @@ def _how_well(saved: SavedModel, method: str) -> str:
             return f"{lead} {_how_well(saved, source)}"
         return "Not known: no score came with this model."
     summary = own.summary()
-    headline, elsewhere = summary, ""
+    decimals, elsewhere = verdicts.score_decimals(summary, method, outcome), []
     if pooled := own.score(method, f"pooled_{outcome.headline}"):
-        score = pooled
-        headline = summary[summary["metric"] == f"pooled_{outcome.headline}"].assign(
-            metric=outcome.headline
-        )
-        if pooled.next_low is not None and pooled.next_high is not None:
-            decimals = verdicts.score_decimals(headline, method, outcome)
-            low, high = (number(end, decimals) for end in (pooled.next_low, pooled.next_high))
-            elsewhere = f"At a new site, expect {low} to {high}."
+        elsewhere.append(f"The sites' own scores average {number(pooled.value, decimals)}.")
+        if pooled.next_low is not None and pooled.next_high is not None and own.sites:
+            ends = pooled.next_low, pooled.next_high
+            elsewhere.append(verdicts.new_site_words(ends, own.sites, outcome, decimals))
     pairs = (
         f"So of two patients, one with the event and one without, it gives the first the higher "
         f"risk {100 * score.value:.0f} times in 100."
     )
     sentences = [
         f"{_TESTED.get(own.design or '', 'In its study')}: "
-        f"{verdicts.score_words(headline, method, outcome)}; {verdicts.scale_words(outcome)}.",
+        f"{verdicts.score_words(summary, method, outcome)}; {verdicts.scale_words(outcome)}.",
         pairs * (outcome.positive is not None),
-        elsewhere,
+        *elsewhere,
     ]
     return " ".join(filter(None, sentences))

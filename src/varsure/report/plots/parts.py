@@ -123,7 +123,7 @@ def plain_log_y(axes: Axes, largest: float) -> None:
 
 def name_rows(axes: Axes, names: Sequence[str], below: Sequence[str] = ()) -> None:
     """From the top down. `below` gives each a second line."""
-    limit = 22 if is_narrow() else 34
+    limit = 28 if is_narrow() else 34
     lines = zip(names, below, strict=True) if below else zip(names)
     labels = ["\n".join(shorten(line, limit) for line in each if line) for each in lines]
     axes.set_yticks(np.arange(len(names)), labels, fontsize=7.5)

@@ -12,7 +12,12 @@ from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
 from varsure.report.style import PALETTE, colour, line_of, shorten
-from varsure.report.verdicts import calibration_words, class_words
+from varsure.report.verdicts import (
+    calibration_over_sites,
+    calibration_words,
+    class_words,
+    sites_off_words,
+)
 
 
 def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
@@ -105,11 +110,18 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
+def calibration_verdict(results: Results, figures: bool = True) -> str:
+    about = results.tables["summary"], results.method, results.outcome
+    classes = class_words(results.own("by_class"), results.method, results.names)
+    if "sites" in results.tables and not classes:
+        off = sites_off_words(results.tables["sites"], *about[1:])
+        return calibration_over_sites(*about, off, figures)
+    return about_whom(results, calibration_words(*about, figures) + classes)
+
+
 def _blocks(results: Results) -> Blocks:
     if results.is_found and "summary" in results.tables:
-        said = calibration_words(results.tables["summary"], results.method, results.outcome)
-        said += class_words(results.own("by_class"), results.method, results.names)
-        yield about_whom(results, said)
+        yield calibration_verdict(results)
     yield CALIBRATION.as_picture(results)
     yield INCIDENCE.as_picture(results)
 

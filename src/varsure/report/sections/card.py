@@ -4,7 +4,7 @@ import pandas as pd
 
 from varsure.core.names import counted
 from varsure.core.wording import number, with_interval
-from varsure.decisions.statements import percent, share
+from varsure.decisions.statements import percent, risk_words
 from varsure.equation.card import acting_total, card_table
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
@@ -17,7 +17,7 @@ from varsure.report.verdicts import score_decimals
 CARD = "points"
 
 
-def card_words(results: Results) -> str:
+def card_words(results: Results, decimals: int = 0) -> str:
     summary, gaps = results.tables["summary"], results.tables.get("differences")
     if gaps is None or results.method == CARD or not results.models.get(CARD, {}).get("features"):
         return ""
@@ -25,12 +25,17 @@ def card_words(results: Results) -> str:
     gap = scores_of(gaps[gaps["reference"] == results.method], CARD).get(metric)
     if gap is None:
         return ""
-    decimals = score_decimals(summary, results.method, results.outcome)
-    change = "loses" if gap.value < 0 else "gains"
-    size = (-gap.value, -gap.high, -gap.low) if gap.value < 0 else gap
+    decimals = decimals or score_decimals(summary, results.method, results.outcome)
+    own, other = (
+        round(scores_of(summary, m)[metric].value, decimals) for m in (CARD, results.method)
+    )
+    # The difference is that of the two scores as they are printed.
+    change, sign = ("loses", -1) if gap.value < 0 else ("gains", 1)
+    low, _, high = sorted(sign * each for each in (gap.low, gap.high, own - other))
+    size = abs(own - other), low, high
     return (
         f"Points card, {counted(len(results.models[CARD]['features']), 'feature')}: "
-        f"{METRICS[metric]} {number(scores_of(summary, CARD)[metric].value, decimals)}, so it "
+        f"{METRICS[metric]} {number(own, decimals)}, so it "
         f"{change} {with_interval(*size, decimals)}."
     )
 
@@ -44,7 +49,8 @@ def _blocks(results: Results) -> Blocks:
         acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."
         yield f"No total reaches a risk of {risk}." if total is None else acts
     yield POINTS.as_table(results, card_table(card, results.names.codebook))
-    yield POINTS_RISK.as_table(results, folded=True)
+    risks = results.own(POINTS_RISK.name).assign(threshold=results.acts_at)
+    yield POINTS_RISK.as_table(results, risks, folded=True)
     yield Links({"card.html": "Print the card"})
 
 
@@ -58,7 +64,9 @@ def _points(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 
 def _risks(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    return pd.DataFrame({"Total": table["total"], "Risk": table["prediction"].map(share)})
+    threshold = next(iter(table.get("threshold", ())), None)
+    risks = [risk_words(risk, threshold) for risk in table["prediction"]]
+    return pd.DataFrame({"Total": table["total"], "Risk": risks})
 
 
 POINTS = Exhibit(

@@ -113,7 +113,10 @@ def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     }
     if (table["cost"] != table["size"]).any():
         cells["Cost so far"] = table["cost"].map("{:,.6g}".format)
-    return pd.DataFrame(cells)
+    # Of features that entered in one step, only the last completes a list of that length.
+    laid_out = pd.DataFrame(cells)
+    laid_out.loc[table["size"].duplicated(keep="last"), laid_out.columns[3:]] = "with the next"
+    return laid_out
 
 
 def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
@@ -199,8 +202,10 @@ def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
 LIST = Exhibit(
     "list",
     "The features to measure",
-    "Firm: beside the others it has p < 0.05, and allowing for the search at most a 15% chance of "
-    "being noise. Could be chance: it earned its place here, but another sample might drop it.",
+    "Firm: beside the others, a likelihood-ratio test of all its terms gives p < 0.05, and "
+    "allowing for the search it has at most a 15% chance of being noise. A term's own interval "
+    "allows for shrinkage or for gaps, and so can still hold no effect. Could be chance: it earned "
+    "its place here, but another sample might drop it.",
     cells=_list_cells,
     drawn_from="selection_frequency",
 )

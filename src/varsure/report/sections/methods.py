@@ -12,9 +12,10 @@ from varsure.report.document import Blocks, Facts, Heading
 from varsure.report.exhibits import Section
 from varsure.report.results import Results
 from varsure.report.sections.card import CARD
-from varsure.report.verdicts import referral_words
+from varsure.report.verdicts import rule_words
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
+from varsure.tables.mapping import ColumnMap
 
 _FULL = "full"
 _PROCESS = "Its form was a Gaussian process, and we also give the closest equation, which is"
@@ -127,8 +128,9 @@ _FORMS = {
 
 
 def _given(results: Results, dataset: Dataset) -> list[str]:
+    mapped = _mapped(ColumnMap(**dataset.reading.get("mapping", {})))
     if not results.model:
-        return ["We scored a column of predictions that had been made beforehand."]
+        return ["We scored a column of predictions that had been made beforehand.", *mapped]
     features = listed(map(results.names.label, results.model["features"]), 40)
     absent = dataset.reading.get("absent")
     gaps = (
@@ -139,9 +141,19 @@ def _given(results: Results, dataset: Dataset) -> list[str]:
     return [
         f"We applied the model {results.model['id']} exactly as it was given, with no refitting or "
         f"recalibration. It reads {features}.",
+        *mapped,
         gaps,
         f"Never measured, and so missing for everyone: {listed(absent, 40)}." if absent else "",
     ]
+
+
+def _mapped(mapping: ColumnMap) -> list[str]:
+    said = [f"We took {shown(a)} from our column {shown(b)}." for a, b in mapping.map.items()]
+    said += [f"We multiplied our {shown(a)} by {b:.10g}." for a, b in mapping.scale.items()]
+    for name, pairs in mapping.recode.items():
+        each = (f"{shown(a)} as {shown(b) if b else 'missing'}" for a, b in pairs.items())
+        said.append(f"In {shown(name)} we read {', '.join(each)}.")
+    return said
 
 
 def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
@@ -220,9 +232,15 @@ def _measures(results: Results) -> list[str]:
     )
     is_weighted = results.dataset is not None and results.dataset.weights is not None
     is_refitted = results.design in (Design.RESAMPLED, Design.FRESH_DRAWS)
+    widened *= is_refitted
+    if results.design == Design.SITES:
+        widened = (
+            ". Over all patients, they were widened by the variance of each score between the "
+            "left-out sites, where that was more than chance explains"
+        )
     said.append(
         f"The scores' 95% intervals come from {draws:,} bootstrap samples of the patients"
-        f"{widened * is_refitted}. Those of the groups in the calibration plot are Wilson's."
+        f"{widened}. Those of the groups in the calibration plot are Wilson's."
     )
     if results.is_study and results.equation and results.is_found:
         said.append(
@@ -241,13 +259,17 @@ def _decisions(results: Results) -> list[str]:
         said.append("No threshold for acting was named, so calls were made at a risk of 50%.")
     if rule := results.rule:
         lead = "The referral rule was set on left-out predictions for the development patients."
-        said += [lead * bool(rule.patients and not rule.rejected), rule.statement]
-        if results.is_study and results.is_found:
+        said.append(lead * bool(rule.patients and not rule.rejected))
+        if not results.is_study:
+            said += ["Its figures are theirs, not this cohort's." * bool(said[-1]), rule.statement]
+        elif not results.is_found:
+            said.append(rule.statement)
+        else:
             said.append(
                 "Referral was held against chance by the share of all error that lay in the least "
                 "sure fifth of the test predictions."
             )
-            said.append(referral_words(results.tables["summary"], results.method))
+            said.append(rule_words(rule, results.tables["summary"], results.method))
     return said
 
 

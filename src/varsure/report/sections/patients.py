@@ -49,7 +49,10 @@ def _blocks(results: Results) -> Blocks:
     )
     if (rule := results.rule) and not rule.refers_everyone:
         why = "these come from the splits' fits, which had fewer patients and are less sure"
-        why = why if results.design == Design.RESAMPLED else "these patients are from elsewhere"
+        why = {
+            Design.RESAMPLED: why,
+            Design.SITES: "each of these comes from a fit that had not seen its site",
+        }.get(results.design, "these patients are from elsewhere")
         yield (
             f"The saved model's rule refers {rows['referred'].sum():,} of these {len(rows):,}. "
             f"That can differ from its own {share(rule.referred)}, since {why}."

@@ -70,9 +70,13 @@ def _scored(results: Results) -> pd.DataFrame:
     summary = results.tables["summary"]
     if not results.is_study:
         then = results.tables.get("development", summary[:0])
+        average = then[then["metric"].str.startswith("pooled_")]
+        average = average.assign(metric=average["metric"].str.removeprefix("pooled_"))
+        whole = "In development" + ", all patients" * bool(len(average))
         parts = {
             "Here": results.own("summary"),
-            "In development": then[then["metric"].isin(summary["metric"])],
+            "In development, average site": average[average["metric"].isin(summary["metric"])],
+            whole: then[then["metric"].isin(summary["metric"])],
             method_name(COMPARE): summary[summary["method"] != results.method],
         }
         return pd.concat([rows.assign(column=name) for name, rows in parts.items() if len(rows)])

@@ -79,7 +79,8 @@ def _blocks(results: Results) -> Blocks:
     if rule := results.rule:
         advice = referral_words(results.tables["summary"], results.method) * results.is_found
         yield advice and f"{advice} The saved model still marks cases, by this rule."
-        yield Paragraph(f"{rule.statement} {rule.applying}".strip(), anchor="rule")
+        words = rule.described if advice else rule.statement
+        yield Paragraph(f"{words} {rule.applying}".strip(), anchor="rule")
         if results.design in (Design.TEST_TABLE, Design.SITES):
             yield "Those figures are internal. Among other patients the share referred can differ."
     if results.is_found:

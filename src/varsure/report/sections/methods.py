@@ -261,7 +261,8 @@ def _decisions(results: Results) -> list[str]:
         lead = "The referral rule was set on left-out predictions for the development patients."
         said.append(lead * bool(rule.patients and not rule.rejected))
         if not results.is_study:
-            said += ["Its figures are theirs, not this cohort's." * bool(said[-1]), rule.statement]
+            said.append("Its figures are theirs, not this cohort's." * bool(said[-1]))
+            said.append(rule_words(rule, results.tables["development"], results.method))
         elif not results.is_found:
             said.append(rule.statement)
         else:

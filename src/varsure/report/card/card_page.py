@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from varsure.core.files import written_whole
-from varsure.decisions.statements import percent
+from varsure.decisions.statements import percent, risk_words
 from varsure.equation.card import acting_total, card_table, risk_table
 from varsure.report.calculator.record import record_of
 from varsure.saved.contents import POINTS, SavedModel
@@ -32,23 +32,15 @@ def write_card(saved: SavedModel, path: Path) -> None:
             (book.titled(name), own[["condition", "points"]].to_numpy().tolist())
             for name, own in lines.groupby("feature", sort=False)
         ],
-        risks=[(total, _risk(risk, threshold)) for total, risk in risks.itertuples(index=False)],
+        risks=[
+            (total, risk_words(risk, threshold)) for total, risk in risks.itertuples(index=False)
+        ],
         acting=acting,
         action=_action(threshold, acting, int(risks["total"].min())),
         size=round(10 * min(LINES_AT_FULL_SIZE / max(len(lines), 1), 1) ** 0.8, 1),
     )
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
-
-
-def _risk(risk: float, threshold: float | None) -> str:
-    """Never 0% or 100%, and never rounded across the threshold."""
-    if not 0.001 <= risk <= 0.99:
-        return "under 0.1%" if risk < 0.5 else "over 99%"
-    decimals = int(risk < 0.095)
-    while threshold and risk < threshold <= round(risk, decimals + 2) and decimals < 4:
-        decimals += 1
-    return f"{risk:.{decimals}%}"
 
 
 def _action(threshold: float | None, acting: int | None, least: int) -> str:

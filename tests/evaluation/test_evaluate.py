@@ -62,7 +62,7 @@ def test_each_site_is_scored_alone_and_a_tiny_one_is_not_pooled():
     assert auc.loc["1", ["rows", "events"]].tolist() == [131, Y[sites == "1"].sum()]
     assert (
         auc.loc["tiny", ["value", "events"]].isna().all()
-        and "fewer than 5" in auc.loc["tiny", "note"]
+        and "too few patients" in auc.loc["tiny", "note"]
     )
     assert (pooled["sites"] == 3).all() and (pooled["next_low"] < pooled["low"]).all()
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from varsure.core.csvfiles import read_csv
+from varsure.decisions.rules import rule_of
 from varsure.report.document import Document, Heading, Paragraph, Table
 from varsure.report.word import write_word
 
@@ -47,7 +48,8 @@ def test_it_has_words_own_styles_real_tables_and_the_figures(recommended, markup
 
 def test_methods_name_the_model_the_threshold_the_rule_and_the_version(recommended, by_site):
     said, facts = text_of(recommended), json.loads((recommended / "model_facts.json").read_bytes())
-    rule = facts["methods"]["shortlist"]["referral"]["statement"]
+    saved = rule_of(facts["methods"]["shortlist"]["referral"])
+    rule = saved.described if "so it is not recommended" in said else saved.statement
     for words in ("logistic regression", "a risk of 30%", rule, "bootstrap", version("varsure")):
         assert words in said.partition("\nResults\n")[0]
     for words in ("'transplant' as competing", "left out in turn", "random-effects"):

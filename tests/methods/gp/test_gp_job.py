@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
+from scipy.stats import norm, spearmanr
 
 from varsure.methods.gp.gp_job import COLUMNS, fit_full, run
 from varsure.methods.gp.gp_settings import ProjectionSettings
@@ -185,7 +185,7 @@ def test_strongly_correlated_features_are_listed_as_stand_ins(table_fold):
     x, y = noisy(50, 4, lambda x: x[:, 0])
     x[:, 2], x[:, 3] = -x[:, 0] + 0.1 * x[:, 2], 1.0
     table = run([table_fold(x, y, 40)], DEFAULT).tables["stand_ins"]
-    expected = np.corrcoef(x[:40, 0], x[:40, 2])[0, 1]
+    expected = spearmanr(x[:40, 0], x[:40, 2]).statistic
     assert table.to_numpy().tolist() == [[0, "x1", "x3", pytest.approx(expected)]]
 
 

@@ -77,8 +77,13 @@ class FullFit:
     """The nats by which those beat the best constant, before their strength was set."""
 
 
-def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) -> FullFit:
-    """The processes are refitted on all rows. The forest is the folds' forests together."""
+def fit_full(
+    training: Training, likelihood: Likelihood, trees: int, seed: int, recalibrated: bool = True
+) -> FullFit:
+    """The processes are refitted on all rows. The forest is the folds' forests together.
+
+    Once `recalibrated`, its strength and level rest on every row, and so do the folds' teachers'.
+    """
     basis_table, sample, folds = training.basis_table, training.sample, training.folds
     everyone = sample.rows
     null = fit_intercept(likelihood.flexible(), sample)
@@ -109,10 +114,14 @@ def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) 
     stacked = np.tensordot(shares, left_out, 1)
     likelihood = sample.dispersed(likelihood, stacked)
     evidence = _evidence(likelihood, sample, stacked)
-    shares *= _strength(likelihood, sample, stacked)
+    if recalibrated:
+        shares *= _strength(likelihood, sample, stacked)
     forest_f = local_fit(start, np.mean(neighbours, axis=0))
     f = np.tensordot(shares, [*(process.at(everyone) for process in processes), forest_f], 1)
-    likelihood, shift = _levelled(likelihood, sample, f)
+    if recalibrated:
+        likelihood, shift = _levelled(likelihood, sample, f)
+    else:
+        likelihood, shift = sample.aligned(likelihood, f), np.zeros(f.shape[1])
     stacked = shift + np.tensordot(shares, left_out, 1)
     likelihood = sample.dispersed(likelihood, stacked)
     forest = Forest(tuple(tree for forest in forests for tree in forest.trees))

@@ -30,7 +30,9 @@ def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     y, trees = fold.y_train, TREES_PER_MEMBER * len(problem.parts)
     likelihood = fold.outcome.likelihood(y)
     training = Training.of(_table(fold), y, likelihood, problem.patients, None, 2, problem.seed)
-    full = fit_full(replace(training, folds=problem.parts), likelihood, trees, problem.seed)
+    # A member's held-out labels judge it, so they must not set the level of its lessons.
+    training = replace(training, folds=problem.parts)
+    full = fit_full(training, likelihood, trees, problem.seed, recalibrated=False)
 
     def lesson(f: np.ndarray) -> np.ndarray:
         return problem.head.targets(full.teacher.likelihood.expected(training.sample.targets, f))

@@ -107,9 +107,11 @@ class _Findings:
     def _near_a_guess(self) -> str:
         """A finding rests on the development rows, and the test rows need not bear it out."""
         pooled = self.results.tables.get("pooled", self.summary[:0])
-        scores = scores_of(self.summary, self.method) | scores_of(pooled, self.method)
-        is_near = scores[self.outcome.headline].low <= self.outcome.guess
-        return "Its test score is not clearly better than a guess: do not use it yet." * is_near
+        metric, by_site = self.outcome.headline, scores_of(pooled, self.method)
+        score = by_site.get(metric) or scores_of(self.summary, self.method)[metric]
+        which = "The sites' average" if metric in by_site else "Its test score"
+        is_near = score.low <= self.outcome.guess
+        return f"{which} is not clearly better than a guess: do not use it yet." * is_near
 
     def _adequacy(self, figures: bool = True) -> str:
         return verdicts.adequacy_words(self.results.own("sample_size"), self.method, figures)

@@ -170,11 +170,17 @@ def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True)
         return ""
     events = "" if found.events is None else f" ({found.events:,} events)"
     events = f" (under {FEWEST} events)" if found.events in range(1, FEWEST) else events
+    # Only where `--group` names matched sets, or patients with many visits.
+    who = (
+        "groups of rows (each with an event)"
+        if found.events == found.patients
+        else f"patients{events}"
+    )
     asked = (
         f": Riley's criteria ask for {found.needed:,}{' to learn a modest signal' * found.assumed}"
     )
     return (
-        f"{found.patients:,} patients{events} are {'enough' if found.met else 'too few'} for "
+        f"{found.patients:,} {who} are {'enough' if found.met else 'too few'} for "
         f"{counted(found.parameters, 'candidate parameter')}{asked * figures}."
     )
 

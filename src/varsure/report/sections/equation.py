@@ -123,8 +123,8 @@ EQUATION = Exhibit(
     "equation",
     "The equation's terms",
     "Each term's coefficient in the table's own units, with a 95% interval that allows for "
-    "shrinkage and search. A term of a curve or a product has no ratio of its own: read its "
-    "feature from the effects.",
+    "shrinkage and search. A curve's terms have no ratio, and those of a product and its features "
+    "mean little apart: read such a feature from the effects.",
     needs="equation",
     cells=_equation,
 )

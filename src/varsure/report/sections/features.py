@@ -229,7 +229,7 @@ LIST_STABILITY = Exhibit(
     "list_stability",
     "Stability of the list and of its predictions",
     "How often a split's own list held each feature, and where patients were tested more than "
-    "once, the range of 95% of one patient's predictions. The splits share most of their patients, "
+    "once, the range of 95% of one patient's predictions. Splits mostly share their patients, "
     "so they can agree on an accident: a high share does not make a feature firm.",
     needs="shortlist_steps",
     plot=_draw_stability,

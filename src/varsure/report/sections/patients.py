@@ -48,7 +48,7 @@ def _blocks(results: Results) -> Blocks:
         "tables/patients.csv: the least sure first. Row 0 is the first below the table's header."
     )
     if (rule := results.rule) and not rule.refers_everyone:
-        why = "these come from the splits' fits, which had fewer patients and are less sure"
+        why = "these come from the splits' fits, which had fewer patients"
         why = {
             Design.RESAMPLED: why,
             Design.SITES: "each of these comes from a fit that had not seen its site",

@@ -137,3 +137,9 @@ def test_a_card_fitted_on_unnamed_columns_keeps_its_points_when_updated_and_save
     new = varsure.load(tmp_path / "model")
     assert new.card_.equals(old.card_) and (new.total(x.to_numpy()) == old.total(x)).all()
     assert new.predict_proba(x)[:, 1].mean() > old.predict_proba(x)[:, 1].mean() + 0.1
+
+
+def test_a_lone_feature_does_not_take_more_than_ten_points():
+    _, score, y = ward(1000, 8)
+    model = varsure.PointsClassifier(**QUICK).fit(pd.DataFrame({"score": score}), y)
+    assert model.card_["points"].max() == 10

@@ -37,6 +37,7 @@ _FACTORS = {
     "trig": 88.57,
     "bun|urea": 2.8,
     "uric|urate": 59.48,
+    "lactat": 9.008,
     "calcium": 4.008,
     "h(a?emo)?g?(lo)?b": 1.611,
     "p[a_]?c?o2": 7.501,

@@ -43,6 +43,8 @@ class Steps:
         heights = (self.pull - self.pull[taken] @ slopes) / left.clip(1e-12)
         others = self.heights(taken)[:, None] - slopes * heights
         usable = among & ~self.clashes[taken].any(axis=0) & (left > 1e-4 * np.diag(self.matrix))
+        # Each step is worth a point at least.
+        usable &= (self.feature[taken, None] == self.feature).sum(axis=0) < MOST_POINTS
         gains = np.where(usable & (heights > 0) & (others > 0).all(axis=0), heights**2 * left, -1)
         return int(gains.argmax()), float(gains.max()) / 2
 

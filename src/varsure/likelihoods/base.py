@@ -1,6 +1,7 @@
 """What a fit and a projection need to know of an outcome, and what a model says of a patient."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
@@ -159,6 +160,15 @@ class Forecast:
         rows, predictors = len(parameters), likelihood.predictors
         mean, covariance = np.zeros((rows, predictors)), np.zeros((rows, predictors, predictors))
         return cls(likelihood, parameters, mean, covariance)
+
+    @classmethod
+    def joined(
+        cls, likelihood: Likelihood, parts: Sequence["Forecast"], rows: Sequence[np.ndarray]
+    ) -> Self:
+        """Each of `parts` is for its `rows`, and together they hold every row once."""
+        order = np.argsort(np.concatenate(rows))
+        fields = zip(*((p.parameters, p.mean, p.covariance) for p in parts), strict=True)
+        return cls(likelihood, *(np.concatenate(field)[order] for field in fields))
 
     @property
     def value(self) -> np.ndarray:

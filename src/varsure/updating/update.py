@@ -169,12 +169,7 @@ def _predicting(start: Start) -> ShortModel:
 
 def _left_out(start: Start, change: str, table: pd.DataFrame, folds: list[Sides]) -> Forecast:
     parts = [refit(start, change, fit).model.predict(table.iloc[held]) for fit, held in folds]
-    order = np.argsort(np.concatenate([held for _, held in folds]))
-    joined = (
-        np.concatenate([getattr(part, name) for part in parts])[order]
-        for name in ("parameters", "mean", "covariance")
-    )
-    return Forecast(parts[0].likelihood, *joined)
+    return Forecast.joined(parts[0].likelihood, parts, [held for _, held in folds])
 
 
 def _rows(dataset: Dataset, left_out: Forecast, folds: list[Sides]) -> pd.DataFrame:

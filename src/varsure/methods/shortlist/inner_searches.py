@@ -95,11 +95,7 @@ class InnerSearches:
             model = projection(basis_table, features, bases, likelihood, taught)
             predictors = model.linear_predictors(terms_at(basis_table, model.terms, held))
             parts.append(Forecast.of(model.likelihood, *predictors))
-        order = np.argsort(np.concatenate([held for _, held in self._training.folds]))
-        fields = (
-            [getattr(p, name) for p in parts] for name in ("parameters", "mean", "covariance")
-        )
-        return Forecast(likelihood, *(np.concatenate(field)[order] for field in fields))
+        return Forecast.joined(likelihood, parts, [held for _, held in self._training.folds])
 
     def clearly_better(self, rival: Forecast, holder: Forecast, share: float) -> bool:
         """By `share` of the full model's gain, and by twice the noise of the difference."""

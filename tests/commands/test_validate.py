@@ -116,9 +116,9 @@ def test_a_column_of_risks_scores_as_the_model_behind_it_and_python_does_too(run
 def test_faults_that_cancel_over_the_sites_are_named(typed):
     shifts = {"high": -1.0, "low": 1.0, "right": 0.0}
     table = pd.concat(patients(400, by, len(name)).assign(site=name) for name, by in shifts.items())
-    assert "high at 'high', and too low at 'low'. Update it there" in answer(
-        typed(table, "--site", "site")
-    )
+    said = answer(typed(table, "--site", "site"))
+    assert "Risks are clearly too high at 'high', and too low at 'low'." in said
+    assert "Update it at the sites where it is off" in said
 
 
 def test_rows_that_a_typed_model_cannot_score_are_counted(typed):

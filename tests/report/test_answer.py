@@ -108,3 +108,9 @@ def test_a_study_that_saves_no_model_speaks_of_none(make_study, signal):
     text = study.answer(study.evaluate(), {"methods": {}})
     assert "saved model" not in text
     assert ("cannot be saved" in text) == bool(signal)
+
+
+def test_a_short_list_is_named_whole_however_long_the_rest(study, monkeypatch):
+    monkeypatch.setattr("varsure.report.answer.MOST_WORDS", 20)
+    said = sections(study, features=["3", "4", "5"])["What to measure"]
+    assert all(f"'{name}'" in said for name in "345") and "more" not in said

@@ -35,15 +35,18 @@ TABLES = (
 )
 """The tables that the answer reads where a study has them."""
 MOST_WORDS = 220
-_MOST_NAMED = 40
+_NAMED = range(40, 7, -1)
+"""The features that may be named. A short list is the answer itself, and is never cut."""
 
 
 def answer(tables: Tables, model_facts: Mapping[str, Any], dataset: Dataset) -> str:
-    """Past `MOST_WORDS` it drops asides, its verdicts' figures, the rivals, and last features."""
+    """Past `MOST_WORDS` it drops asides, its verdicts' figures, the rivals, the referral rule's
+    reasons, and last the end of a long list.
+    """
     findings = _Findings(Results.of(tables, dataset, model_facts), dataset)
-    drafts = [*product([3, 2, 1], [_MOST_NAMED]), *product([0], range(_MOST_NAMED, 0, -1))]
+    drafts = [*product([4, 3, 2, 1], [max(_NAMED)]), *product([0], _NAMED)]
     for detail, named in drafts:
-        text = as_text(findings.sections(detail > 2, detail > 1, detail > 0, named))
+        text = as_text(findings.sections(detail > 3, detail > 2, detail > 1, detail > 0, named))
         if len(text.split()) <= MOST_WORDS:
             break
     return text
@@ -71,7 +74,7 @@ class _Findings:
         self.question += f" ({self.outcome.in_words()})" * (self.outcome.positive is None)
 
     def sections(
-        self, asides: bool, figures: bool, rivals: bool, named: int
+        self, asides: bool, figures: bool, rivals: bool, reasons: bool, named: int
     ) -> dict[str, list[str]]:
         results, summary, method = self.results, self.summary, self.method
         warning = {"Warning": [self.dataset.reading.get("follow_up_warning") or ""]}
@@ -87,6 +90,8 @@ class _Findings:
         )
         is_elsewhere = results.design in (Design.TEST_TABLE, Design.SITES)
         basis = "Internal figures, from the development patients: " * is_elsewhere
+        rule = results.rule.summary if results.rule else ""
+        rule = rule if reasons else "".join(rule.partition(" missed.")[:2])
         return warning | {
             "At another site": sites,
             "What to measure": self._features(named),
@@ -96,7 +101,7 @@ class _Findings:
                 card_words(results, self.decimals),
                 use if sites else about_whom(results, use),
             ],
-            "Whom to refer": [advice or basis + results.rule.summary] if results.rule else [],
+            "Whom to refer": [advice or basis + rule] if results.rule else [],
             "How far to trust it": [
                 calibration_verdict(results, figures),
                 self._adequacy(figures),

@@ -17,7 +17,7 @@ from varsure.decisions.referral_settings import ReferralSettings
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_job import run
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.saved.model import SavedModel
+from varsure.saved.model import Model
 from varsure.saved.predicting import predict_rows
 from varsure.saved.writing import calibrated
 from varsure.tables.folds import FINAL
@@ -43,7 +43,7 @@ class Study:
         self.patients = whole.features.iloc[held][self.names].reset_index(drop=True)
         self.prevalence = float(np.delete(whole.y, held).mean())
 
-    def saved(self, threshold: float | None) -> SavedModel:
+    def saved(self, threshold: float | None) -> Model:
         accepted = pd.DataFrame({"method": [METHOD], "beats_chance": True})
         referral = ReferralSettings(threshold=threshold)
         return calibrated(

@@ -24,7 +24,7 @@ def write_table(model: Path, rows: int, path: Path) -> None:
     import numpy as np
     import pandas as pd
 
-    from varsure.core.csvfiles import write_csv
+    from varsure.data.csvfiles import write_csv
     from varsure.saved.model import load_model
 
     rng = np.random.default_rng(0)

@@ -13,8 +13,8 @@ import numpy as np
 from peers import run_peer
 from timing import print_line, timed
 
-from varsure.core.csvfiles import split_features
 from varsure.core.seeds import derive_seed
+from varsure.data.csvfiles import split_features
 from varsure.methods.recipe.recipe_settings import RecipeSettings
 from varsure.papers.data.generated import generated_fold
 from varsure.papers.data.synthetic import relevant_inputs

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from varsure.core.csvfiles import write_csv
+from varsure.data.csvfiles import write_csv
 from varsure.papers.claims.audit import claims
 from varsure.pipeline.job import job
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from varsure.core.csvfiles import write_csv
+from varsure.data.csvfiles import write_csv
 from varsure.methods.base.results import MethodResult
 from varsure.outcomes.cases import OWN
 from varsure.pipeline.bundle import Bundle, write_bundle

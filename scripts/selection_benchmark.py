@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from varsure.core.csvfiles import write_csv
+from varsure.data.csvfiles import write_csv
 from varsure.papers.selection_benchmark import selection_scores
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from varsure.core.csvfiles import read_csv
+from varsure.data.csvfiles import read_csv
 
 ROOT = Path(__file__).parents[1]
 # Its example is a module, which tests/pipeline runs.

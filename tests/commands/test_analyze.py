@@ -10,7 +10,7 @@ import pytest
 
 from varsure.cli import main
 from varsure.commands.study_config import _left_out_notes
-from varsure.core.csvfiles import read_csv, split_features
+from varsure.data.csvfiles import read_csv, split_features
 from varsure.saved.model import load_model
 
 NAMES = ["=SUM(A1)", "a|b {x}", '$\\frac{ "q"', "<script>alert(1)</script>"]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from varsure.cli import main
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from varsure.cli import main
-from varsure.core.csvfiles import read_csv, split_features
+from varsure.data.csvfiles import read_csv, split_features
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_rows
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
-from varsure.core.csvfiles import join_features, write_csv
+from varsure.data.csvfiles import join_features, write_csv
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.evaluation.design import Design

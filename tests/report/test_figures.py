@@ -8,7 +8,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 
-from varsure.core.csvfiles import read_csv
+from varsure.data.csvfiles import read_csv
 from varsure.evaluation.design import Design
 from varsure.evaluation.stability import stability
 from varsure.methods.registry import METHODS

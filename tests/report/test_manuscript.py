@@ -9,7 +9,7 @@ import docx
 import pandas as pd
 import pytest
 
-from varsure.core.csvfiles import read_csv
+from varsure.data.csvfiles import read_csv
 from varsure.decisions.rules import rule_of
 from varsure.report.document import Document, Heading, Paragraph, Table
 from varsure.report.word import write_word

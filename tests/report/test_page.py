@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.core.csvfiles import join_features, read_csv
+from varsure.data.csvfiles import join_features, read_csv
 from varsure.evaluation.cohort import baseline
 from varsure.evaluation.design import Design
 from varsure.report.document import Widget

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from varsure.core.csvfiles import read_csv
+from varsure.data.csvfiles import read_csv
 from varsure.report.answer import MOST_WORDS
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from varsure.core.csvfiles import read_csv
+from varsure.data.csvfiles import read_csv
 from varsure.decisions.rules import rule_of
 from varsure.saved.migration import upgraded
 from varsure.saved.model import FORMAT_VERSION, load_model, save_model

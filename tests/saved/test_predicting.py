@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.core.csvfiles import join_features, read_csv, write_csv
+from varsure.data.csvfiles import join_features, read_csv, write_csv
 from varsure.outcomes import OUTCOMES
 from varsure.saved import predicting
 from varsure.saved.model import load_model

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import varsure
 from varsure.cli import main
-from varsure.core.csvfiles import read_csv
+from varsure.data.csvfiles import read_csv
 from varsure.saved.equation import privacy_warnings
 from varsure.saved.model import load_model
 

@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from varsure.commands.predictions_file import check_out, write_predictions
-    from varsure.core.csvfiles import csv_blocks
+    from varsure.data.csvfiles import csv_blocks
     from varsure.report.calculator.record import rule_words
     from varsure.report.verdicts import referral_words
     from varsure.saved.model import load_model

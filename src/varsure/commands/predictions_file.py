@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from varsure.core.csvfiles import write_csv
 from varsure.core.errors import InputError
 from varsure.core.files import written_whole
 from varsure.core.names import shown
+from varsure.data.csvfiles import write_csv
 
 __all__ = ["check_out", "write_predictions"]
 

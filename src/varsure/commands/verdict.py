@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
 from varsure.core.names import counted, listed, shown
 from varsure.core.wording import decimals_for
+from varsure.data.csvfiles import split_features
 from varsure.decisions.questions import SETTLED
 from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
@@ -91,7 +91,7 @@ def _prediction(interview: Interview, result: pd.Series) -> Iterator[str]:
         interval = f" ({percent(interview.rule.level)} interval {low} to {high})"
     if outcome.positive is not None:
         yield f"Risk: {_worded(result, result['prediction'])}{interval}"
-        for time in outcome.facts.get("horizons", ())[1:]:
+        for time in outcome.horizons[1:]:
             risk = _worded(result, result[f"risk_{time:.10g}"])
             yield f"Risk {by_time(outcome, layout.codebook, time)}: {risk}"
     elif outcome.classes:

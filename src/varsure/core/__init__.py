@@ -1,1 +1,1 @@
-"""What every other package stands on: errors, seeds, settings, wording and our own CSV files."""
+"""What every other package stands on: errors, findings, seeds, settings and wording."""

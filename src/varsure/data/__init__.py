@@ -1,1 +1,1 @@
-"""The public path of `read_csv`."""
+"""varsure's own result files."""

@@ -47,6 +47,11 @@ class ShortModel:
         return not any(isinstance(term, Bump) for term in self.terms)
 
     @property
+    def is_typed(self) -> bool:
+        """It came from a paper, so it knows neither its error nor its patients."""
+        return self.error is None
+
+    @property
     def checksum(self) -> str:
         """The same from whichever file the model was read."""
         content = json.loads(json.dumps(self.to_json()), parse_int=float)
@@ -55,7 +60,7 @@ class ShortModel:
     @property
     def only_times(self) -> tuple[float, ...] | None:
         """Those of a typed baseline survival, which says nothing of the times in between."""
-        if self.error is None and isinstance(self.likelihood, Survival):
+        if self.is_typed and isinstance(self.likelihood, Survival):
             return tuple(self.likelihood.edges[1:])
         return None
 

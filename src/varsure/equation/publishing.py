@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core import special
-from varsure.core.csvfiles import join_features
+from varsure.data.csvfiles import join_features
 from varsure.equation.card import Total
 from varsure.equation.links import score_labels
 from varsure.equation.model import ShortModel

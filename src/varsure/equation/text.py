@@ -111,7 +111,7 @@ def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
         far = abs(model.moments.mean) + 10 * model.moments.standardised()[0]
         sizes = [size or instead for size, instead in zip(sizes, far, strict=True)]
     for k, label in enumerate(score_labels(model.likelihood, names)):
-        is_typed = model.error is None
+        is_typed = model.is_typed
         yield f"{label} = {_rounded(model.intercept[k], 0 if is_typed else allowed)}"
         for term, size, b in zip(model.terms, sizes, model.coefficients[:, k], strict=True):
             is_sum = isinstance(term, Formula) and getattr(term.tree, "operator", "") in ("+", "-")
@@ -127,7 +127,7 @@ def _link(
         yield from survival_lines(model, likelihood, names, horizons or [likelihood.horizon])
         return
     yield from (f"{label} = {_SixDecimals()(e)}" for label, e in link(likelihood, names).items())
-    if isinstance(likelihood, Gaussian) and model.error is not None:
+    if isinstance(likelihood, Gaussian) and not model.is_typed:
         yield f"residual standard deviation = {likelihood.noise**0.5:.4g}"
     if isinstance(likelihood, Count):
         yield f"variance = mean + {likelihood.dispersion:.4g} * mean^2"

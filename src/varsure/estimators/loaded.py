@@ -21,7 +21,7 @@ from varsure.outcomes import Outcome, outcome_of
 from varsure.outcomes.cases import Prediction
 from varsure.saved.bare import bare_model
 from varsure.saved.contents import EQUATION, POINTS
-from varsure.saved.model import SavedModel, load_model, save_model
+from varsure.saved.model import Model, load_model, save_model
 from varsure.saved.predicting import check_times, predict_rows, prediction_of
 from varsure.tables.dataset import Dataset
 from varsure.tables.reading.column import ColumnReading
@@ -44,7 +44,7 @@ class LoadedModel:
     can be read so. `id_` is the model's short id. A card also has `card_`, `risks_` and `total`.
     """
 
-    def __init__(self, saved: SavedModel, method: str | None = None) -> None:
+    def __init__(self, saved: Model, method: str | None = None) -> None:
         self.saved, self.method = saved, saved.checked(method)
         self.features_ = [feature.name for feature in saved.needed(self.method)]
         self.id_ = saved.short_id(self.method)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import join_features, split_features
+from varsure.data.csvfiles import join_features, split_features
 from varsure.evaluation.intervals import Interval, Replicates, interval, split_interval
 from varsure.evaluation.scoring import scorer
 from varsure.evaluation.stability import feature_lists

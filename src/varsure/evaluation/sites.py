@@ -88,7 +88,7 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     if counts[fewest] < needed:
         # To say which side is short would give a lone patient's outcome away.
         return Site(name=name, rows=size, note="too few patients, or too few with one outcome")
-    if threshold := getattr(tested.outcome, "threshold", None):
+    if threshold := tested.outcome.threshold:
         acted = scorer.value >= threshold
         if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
             metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import Tested
 

@@ -12,7 +12,7 @@ from varsure.export.program import Program, program_of
 from varsure.export.python import python_code
 from varsure.export.r import r_code
 from varsure.export.sql import sql_code
-from varsure.saved.contents import EQUATION, SavedModel
+from varsure.saved.contents import EQUATION, Model
 from varsure.saved.predicting import check_times, prediction_of
 
 __all__ = ["LANGUAGES", "cautions", "exported", "exported_method"]
@@ -25,11 +25,11 @@ LANGUAGES: dict[str, Callable[[Program], str | bytes]] = {
 }
 
 
-def exported_method(saved: SavedModel, method: str | None) -> str:
+def exported_method(saved: Model, method: str | None) -> str:
     return saved.checked(method or (EQUATION if EQUATION in saved.methods else None))
 
 
-def exported(saved: SavedModel, method: str, language: str, times: Sequence[float] = ()) -> bytes:
+def exported(saved: Model, method: str, language: str, times: Sequence[float] = ()) -> bytes:
     """A survival model also gives the risk by each of `times`."""
     model, about = saved.short(method), saved.about
     kind = (
@@ -49,7 +49,7 @@ def exported(saved: SavedModel, method: str, language: str, times: Sequence[floa
     return content.encode() if isinstance(content, str) else content
 
 
-def cautions(saved: SavedModel, method: str) -> list[str]:
+def cautions(saved: Model, method: str) -> list[str]:
     said, usual = saved.warnings(method), saved.default_method
     if method == EQUATION and usual in saved.shorts and not saved.shorts[usual].is_equation:
         said.append(
@@ -67,12 +67,12 @@ def cautions(saved: SavedModel, method: str) -> list[str]:
     return said
 
 
-def _horizons(saved: SavedModel, method: str, times: Sequence[float]) -> list[float]:
+def _horizons(saved: Model, method: str, times: Sequence[float]) -> list[float]:
     """Those that `predict` gives a column to. It also refuses the same ones."""
     if times:
         check_times(saved, method, times)
         saved.outcome.curve_columns(
             prediction_of(saved, method, invented(saved.short(method), 1)), times
         )
-    own = saved.outcome.facts.get("horizons", [])
+    own = saved.outcome.horizons
     return list(dict.fromkeys([*own * (len(own) > 1), *times]))

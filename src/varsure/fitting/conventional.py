@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from varsure.core.follow_up import FollowUp
 from varsure.core.privacy import FEWEST
 from varsure.core.seeds import derive_seed
 from varsure.equation.model import ShortModel
@@ -102,7 +103,8 @@ def _as_cox(sample: Sample, cause: int) -> tuple[Survival, Sample]:
 
     On a long table, neighbouring steps share one.
     """
-    time, happened = sample.y[:, 0], sample.y[:, 1] == cause
+    time, ended_by = FollowUp.of(sample.y)
+    happened = ended_by == cause
     steps = np.unique(time[happened])
     y = np.column_stack([np.searchsorted(steps, time, "right"), happened])
     count = min(len(steps), MOST_INTERVALS, max(MOST_CELLS // len(y), 20))
@@ -116,7 +118,7 @@ def _unshrunk(likelihood: Likelihood, columns: np.ndarray, sample: Sample) -> np
     if not isinstance(likelihood, Survival):
         return _maximised(columns, likelihood, sample)
     found = np.full((2, columns.shape[1], likelihood.causes), np.nan)
-    for cause in set(sample.y[:, 1].astype(int)) - {0}:
+    for cause in set(FollowUp.of(sample.y).cause.astype(int)) - {0}:
         found[..., [cause - 1]] = _maximised(columns, *_as_cox(sample, cause))
     return found
 

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
+from varsure.core.follow_up import FollowUp
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category, Value, Values
 from varsure.fitting.newton import Sample
@@ -31,7 +32,7 @@ def outcome_columns(likelihood: Likelihood, sample: Sample) -> np.ndarray:
     design = [] if sample.sampling is None else [np.log(sample.sampling)]
     if not isinstance(likelihood, Survival):
         return np.column_stack([sample.targets, *design])
-    time, event = sample.y.T
+    time, event = FollowUp.of(sample.y)
     place = np.unique(time, return_inverse=True)[1]
     at_risk = np.bincount(place, sample.weights)[::-1].cumsum()[::-1]
     events = [event == cause for cause in range(1, likelihood.causes + 1)]

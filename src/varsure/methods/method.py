@@ -37,7 +37,7 @@ class Method:
     saved_with: str | None = None
     """It is only a further form of that method's saved model, and has no test predictions."""
     predict: str | None = None
-    """If it is saved: a function of its `StoredModel` and prepared rows, to a `Prediction`."""
+    """If it is saved: a function of its `ArrayPredictor` and prepared rows, to a `Prediction`."""
     compared_with: tuple[str, ...] = ()
     is_recommended: bool = False
     """The answer is about it, and waits only for it and those that it is `compared_with`."""

@@ -77,9 +77,6 @@ class Binary(Categorical):
     def in_words(self) -> str:
         return f"{shown(self.classes[1])} against {shown(self.classes[0])}"
 
-    def meaning(self, target: str) -> str:
-        return f"the probability that {target} is {shown(self.classes[1])}"
-
     def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
         return {
             "Outcome": rows["y"].map(dict(enumerate(self.classes))),

@@ -61,9 +61,19 @@ class Outcome(ABC):
         return self.classes
 
     @property
-    def facts(self) -> dict[str, Any]:
-        """Further keys of `inspect --json`."""
-        return {}
+    def threshold(self) -> float | None:
+        """The risk from which a case is classed as positive, if the user named one."""
+        return None
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        """The times by which a risk is predicted, if there is follow-up. The first is scored."""
+        return ()
+
+    @property
+    def time(self) -> str | None:
+        """The name of the follow-up time."""
+        return None
 
     def acting_at(self, threshold: float | None) -> Self:
         """With its calls made at the user's threshold, if it is a risk."""
@@ -197,6 +207,10 @@ class Outcome(ABC):
         """True for the rows that had the event, if there is one to have."""
         return None
 
+    def events_by(self, y: np.ndarray, time: float) -> np.ndarray:
+        """True for the rows that had the event by then."""
+        raise NotImplementedError
+
     # Calls
 
     @property
@@ -212,10 +226,6 @@ class Outcome(ABC):
 
     @abstractmethod
     def in_words(self) -> str: ...
-
-    def meaning(self, target: str) -> str:
-        """What `prediction` holds."""
-        return target
 
     @abstractmethod
     def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:

@@ -1,6 +1,6 @@
 """Time to an event, right-censored, where other causes may come first.
 
-y is (rows, 2): the time, and a position in `classes`, of which 0 is censored. A prediction is the
+y is a `FollowUp`, whose cause is a position in `classes`. A prediction is the
 risk of `cause` by the first horizon. It is scored and called as a binary outcome is, with weights
 that make up for the patients who were censored before then.
 """
@@ -14,6 +14,7 @@ import pandas as pd
 
 from varsure import likelihoods
 from varsure.core.errors import InputError
+from varsure.core.follow_up import FollowUp
 from varsure.core.names import shown
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases, Prediction
@@ -49,10 +50,6 @@ class Survival(Binary):
         return self.classes[1:]
 
     @property
-    def facts(self) -> dict[str, Any]:
-        return {"censored": self.classes[0], "horizons": list(self.horizons)}
-
-    @property
     def call_labels(self) -> tuple[object, ...]:
         return False, True
 
@@ -61,10 +58,10 @@ class Survival(Binary):
         return np.linspace(0, max(self.horizons), CURVE_POINTS + 1)[1:]
 
     def codes(self, y: np.ndarray) -> np.ndarray:
-        return y[:, 1].astype(int)
+        return FollowUp.of(y).cause.astype(int)
 
     def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:
-        return {self.time: pd.Series(y[:, 0])}
+        return {self.time: pd.Series(FollowUp.of(y).time)}
 
     def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
         return likelihoods.Survival.of(y, self.horizons[0], self.cause, len(self.names))
@@ -80,7 +77,7 @@ class Survival(Binary):
         return hazards.risk(forecast.parameters, list(times))
 
     def truth_columns(self, y: np.ndarray) -> dict[str, np.ndarray]:
-        return {"y": self.codes(y), "time": y[:, 0]}
+        return {"y": self.codes(y), "time": FollowUp.of(y).time}
 
     def value_columns(self, prediction: Prediction) -> dict[str, np.ndarray]:
         times = self.horizons if len(self.horizons) > 1 else ()
@@ -112,7 +109,7 @@ class Survival(Binary):
         return rows[["time", "y"]].to_numpy(float), rows["prediction"].to_numpy(float)
 
     def _as_scored(self, cases: Cases) -> Cases:
-        time, event = cases.y[:, 0], self.codes(cases.y)
+        time, event = FollowUp.of(cases.y).time, self.codes(cases.y)
         at_horizon = replace(
             cases,
             y=((event == self.cause) & (time <= self.horizons[0])).astype(int),
@@ -124,11 +121,11 @@ class Survival(Binary):
     def events(self, y: np.ndarray) -> np.ndarray:
         return self.codes(y) == self.cause
 
+    def events_by(self, y: np.ndarray, time: float) -> np.ndarray:
+        return FollowUp.of(y).censored_at(time).cause == self.cause
+
     def in_words(self) -> str:
         return f"{shown(self.positive)} by {shown(self.time)} {self.horizons[0]:,.10g}"
-
-    def meaning(self, target: str) -> str:
-        return f"the risk that {target} is {self.in_words()}"
 
     def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
         ends = rows["y"].map(dict(enumerate(("censored", *self.names))))

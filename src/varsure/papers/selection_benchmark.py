@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.papers.data.synthetic import relevant_inputs
 from varsure.tables.dataset import Dataset
 

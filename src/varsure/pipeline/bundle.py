@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load, save
 
-from varsure.methods.base.results import MethodResult, StoredModel
+from varsure.methods.base.results import ArrayPredictor, MethodResult
 
 __all__ = ["Bundle", "write_bundle"]
 
@@ -59,9 +59,9 @@ class Bundle:
     def table(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(io.BytesIO(self._read(f"{name}.parquet")))
 
-    def models(self) -> dict[str, StoredModel]:
+    def models(self) -> dict[str, ArrayPredictor]:
         return {
-            method: StoredModel(
+            method: ArrayPredictor(
                 kind, description, *(load(self._read(f"{method}.{part}")) for part in _PARTS)
             )
             for method, (kind, description) in self._index()["models"].items()

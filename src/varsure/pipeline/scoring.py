@@ -13,7 +13,7 @@ from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.collect import stored_models
 from varsure.report.catalogue import tables_for
-from varsure.saved.model import SavedModel
+from varsure.saved.model import Model
 from varsure.saved.writing import calibrated, model_facts
 from varsure.tables.dataset import Dataset
 from varsure.tables.storage import load_folds
@@ -60,7 +60,7 @@ class Scoring(NamedTuple):
         folds: str,
         dataset: Dataset,
         tables: Tables,
-    ) -> tuple[SavedModel, dict[str, Any]]:
+    ) -> tuple[Model, dict[str, Any]]:
         """With the content of model_facts.json. `folds` is the file that holds the final one."""
         fold, preparation = load_folds(Path(folds))[0]
         saved = calibrated(

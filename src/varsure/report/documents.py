@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from varsure.core.csvfiles import read_csv
 from varsure.core.names import listed
+from varsure.data.csvfiles import read_csv
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import DRAWS, EvaluationSettings
 from varsure.outcomes import Outcome
@@ -20,7 +20,7 @@ from varsure.report.naming import Names
 from varsure.report.results import Results, Tables
 from varsure.report.tables import read_tables
 from varsure.report.word import write_word
-from varsure.saved.model import SavedModel
+from varsure.saved.model import Model
 from varsure.tables.dataset import Dataset
 
 __all__ = ["DOCUMENTS", "write_pool", "write_study", "write_validation"]
@@ -72,7 +72,7 @@ def write_validation(
     tables: Tables,
     dataset: Dataset,
     method: str,
-    saved: SavedModel | None,
+    saved: Model | None,
     provenance: Mapping[str, str],
     threshold: float | None,
     left_out: Mapping[str, int] | None = None,

@@ -12,7 +12,7 @@ from varsure.report.exhibits import Exhibit
 from varsure.report.plots.parts import notice
 from varsure.report.results import Results, Tables
 from varsure.report.style import save, styled
-from varsure.saved.contents import EQUATION, POINTS, SavedModel
+from varsure.saved.contents import EQUATION, POINTS, Model
 from varsure.saved.model import load_model
 from varsure.tables.dataset import Dataset
 
@@ -31,11 +31,11 @@ def study_results(tables: Tables, dataset: Dataset, model: Path | None, facts: P
     return replace(results, equation=equation, equation_text=text, card=saved.shorts.get(POINTS))
 
 
-def printed(saved: SavedModel, method: str) -> str:
+def printed(saved: Model, method: str) -> str:
     """As in equation.txt. It is empty for a model that is no equation."""
     if method not in saved.shorts or not saved.shorts[method].is_equation:
         return ""
-    names, horizons = saved.outcome.names or None, saved.outcome.facts.get("horizons", ())
+    names, horizons = saved.outcome.names or None, saved.outcome.horizons
     return equation_text(saved.shorts[method], names, saved.layout.codebook, horizons)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from varsure.core.csvfiles import read_csv, write_csv
+from varsure.data.csvfiles import read_csv, write_csv
 from varsure.report.catalogue import TABLES, tables_for
 from varsure.report.naming import Names
 from varsure.report.results import Results, Tables

@@ -9,11 +9,11 @@ from varsure.decisions.rules import NoRule, Rule
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category
 from varsure.equation.typed import read_typed
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.shortlist.inference import store
 from varsure.outcomes import Outcome, outcome_of
 from varsure.saved.about import About
-from varsure.saved.contents import EQUATION, SavedModel, summarised
+from varsure.saved.contents import EQUATION, Model, summarised
 from varsure.tables.preparation import Preparation
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import Layout
@@ -30,13 +30,13 @@ def bare_model(
     layout: Layout | None = None,
     about: About | None = None,
     method: str = EQUATION,
-) -> SavedModel:
+) -> Model:
     """With no referral rule, so that only doubtful rows are referred."""
     parts: dict[str, Part] = {method: (model, no_rule(model, outcome), {})}
     return assembled(parts, outcome, layout or layout_of(model, outcome), about or About())
 
 
-def typed_model(path: Path) -> SavedModel:
+def typed_model(path: Path) -> Model:
     typed = read_typed(path)
     own: dict[str, Any] = {
         "binary": {"classes": ("0", "1")},
@@ -54,23 +54,23 @@ def assembled(
     layout: Layout,
     about: About,
     id_column: str | None = None,
-) -> SavedModel:
+) -> Model:
     summaries = about.development.features
     features = {
         f.name: f for model, *_ in parts.values() for f in summarised(model, layout, summaries)
     }
     features = {name: features[name] for name in (*layout.columns, *features) if name in features}
-    methods: dict[str, StoredModel] = {
+    methods: dict[str, ArrayPredictor] = {
         method: store(model, list(features), **{"costs": {}, "panels": [], **facts})
         for method, (model, _, facts) in parts.items()
     }
     rules = {method: rule for method, (_, rule, _) in parts.items()}
     preparation = Preparation(tuple(features.values()))
-    return SavedModel(outcome, id_column, layout, preparation, methods, rules, about)
+    return Model(outcome, id_column, layout, preparation, methods, rules, about)
 
 
 def no_rule(model: ShortModel, outcome: Outcome) -> NoRule:
-    if model.error is None:
+    if model.is_typed:
         return NoRule(most_missing=len(model.features))
     if not outcome.classes:
         return NoRule(interval_of="number")

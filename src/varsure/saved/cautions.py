@@ -7,7 +7,7 @@ import pandas as pd
 
 from varsure.core.names import counted, listed, shown
 from varsure.decisions.row_checks import CAPPED, FAR_OUT, IMPOSSIBLE, OUT_OF_RANGE, UNSEEN, Checked
-from varsure.saved.contents import SavedModel
+from varsure.saved.contents import Model
 from varsure.saved.question import Question, brief, questions_of
 from varsure.tables.reading.grid import Table
 from varsure.tables.units import unit_doubts
@@ -16,7 +16,7 @@ __all__ = ["add_cautions"]
 
 
 def add_cautions(
-    model: SavedModel,
+    model: Model,
     method: str,
     table: Table,
     features: pd.DataFrame,

@@ -17,7 +17,7 @@ from varsure.decisions.row_checks import Expected
 from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category, Input, Number
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
@@ -26,7 +26,7 @@ from varsure.saved.words import meaning
 from varsure.tables.preparation import Preparation, PreparedFeature
 from varsure.tables.reading.conform import Layout
 
-__all__ = ["EQUATION", "POINTS", "SavedModel", "predict_stored", "summarised", "values_read"]
+__all__ = ["EQUATION", "POINTS", "Model", "predict_stored", "summarised", "values_read"]
 
 EQUATION, POINTS = "equation", "points"
 _USUAL_SDS = 4.65
@@ -34,13 +34,13 @@ _USUAL_SDS = 4.65
 
 
 @dataclass(frozen=True)
-class SavedModel:
+class Model:
     outcome: Outcome
     id: str | None
     """The name of the column that identifies a patient."""
     layout: Layout
     preparation: Preparation
-    methods: dict[str, StoredModel]
+    methods: dict[str, ArrayPredictor]
     rules: dict[str, Rule]
     about: About = field(default_factory=About)
 
@@ -156,7 +156,7 @@ def summarised(
     model: ShortModel, layout: Layout, summaries: Mapping[str, Summary]
 ) -> tuple[PreparedFeature, ...]:
     """Its features as far as their summaries, or else its inputs, describe them. NaN is unknown."""
-    is_fitted = model.error is not None
+    is_fitted = not model.is_typed
     return tuple(
         _described(i, layout, summaries.get(i.name, Summary()), is_fitted) for i in model.inputs
     )
@@ -180,13 +180,13 @@ def _described(item: Input, layout: Layout, known: Summary, is_fitted: bool) -> 
 
 
 def predict_stored(
-    method: str, model: StoredModel, table: pd.DataFrame, x: np.ndarray | None
+    method: str, model: ArrayPredictor, table: pd.DataFrame, x: np.ndarray | None
 ) -> Prediction:
     """`x` is `table`, prepared. Only the code of this one method is imported."""
     return resolve_name(str(METHODS[method].predict))(model, table if model.reads_table else x)
 
 
-def values_read(method: str, model: StoredModel, prediction: Prediction) -> np.ndarray:
+def values_read(method: str, model: ArrayPredictor, prediction: Prediction) -> np.ndarray:
     """(rows, needed features). Asking in turn never reads what it did not request."""
     return prediction.selected[:, model.description["features"]] | (
         METHODS[method].picks != "in_turn"

@@ -19,7 +19,7 @@ from varsure.equation.text import equation_text
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.saved.about import About
 from varsure.saved.bare import Part, assembled, layout_of, no_rule
-from varsure.saved.contents import EQUATION, POINTS, SavedModel
+from varsure.saved.contents import EQUATION, POINTS, Model
 from varsure.saved.migration import FORMAT_VERSION, check_version
 from varsure.tables.reading.conform import Layout
 
@@ -36,23 +36,23 @@ _FACTS = ("costs", "panels", "exposes")
 _SHORTLIST = "shortlist"
 
 
-def published_method(saved: SavedModel) -> str:
+def published_method(saved: Model) -> str:
     """The equation, or in a model that is only a card, the card."""
     return EQUATION if EQUATION in saved.methods else saved.default_method
 
 
-def is_recommended(saved: SavedModel) -> bool:
+def is_recommended(saved: Model) -> bool:
     """False where the shortlist is a Gaussian process, and the equation only comes near it."""
     own = saved.checksum(published_method(saved))
     return _SHORTLIST not in saved.methods or saved.checksum(_SHORTLIST) == own
 
 
-def equation_json(saved: SavedModel) -> dict[str, Any]:
+def equation_json(saved: Model) -> dict[str, Any]:
     """All of the model, in the user's units. It holds no patient's row."""
     method, outcome = published_method(saved), saved.outcome
     shared = [method, *[POINTS] * (POINTS in saved.methods and method != POINTS)]
     models = [saved.short(each) for each in shared]
-    horizons = outcome.facts.get("horizons", ())
+    horizons = outcome.horizons
     names = [method, *[_SHORTLIST] * (_SHORTLIST in saved.methods and is_recommended(saved))]
     about = saved.about.only(names + shared, [name for model in models for name in model.features])
     return {
@@ -70,7 +70,7 @@ def equation_json(saved: SavedModel) -> dict[str, Any]:
     }
 
 
-def write_equation(saved: SavedModel, as_json: Path, as_text: Path) -> None:
+def write_equation(saved: Model, as_json: Path, as_text: Path) -> None:
     content, about = equation_json(saved), saved.about
     head = [
         about.title,
@@ -90,7 +90,7 @@ def write_equation(saved: SavedModel, as_json: Path, as_text: Path) -> None:
             draft.write_text(text, encoding="utf-8")
 
 
-def privacy_warnings(saved: SavedModel) -> list[str]:
+def privacy_warnings(saved: Model) -> list[str]:
     facts = (
         stored.description for name, stored in saved.methods.items() if name in (EQUATION, POINTS)
     )
@@ -102,7 +102,7 @@ def privacy_warnings(saved: SavedModel) -> list[str]:
     ]
 
 
-def read_equation(path: Path) -> SavedModel:
+def read_equation(path: Path) -> Model:
     """Format 2's has no `format_version`, and none of the keys that follow the model's own."""
     try:
         content = json.loads(path.read_bytes(), parse_constant=_refused)
@@ -137,7 +137,7 @@ def _refused(constant: str) -> None:
     raise ValueError(f"{constant} is not JSON.")
 
 
-def _entry(saved: SavedModel, method: str) -> dict[str, Any]:
+def _entry(saved: Model, method: str) -> dict[str, Any]:
     description = saved.methods[method].description
     return (
         saved.short(method).to_json()
@@ -161,7 +161,7 @@ def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
     return model, TypeAdapter(kind).validate_python(entry["referral"]), facts
 
 
-def _shared_layout(saved: SavedModel, models: list[ShortModel]) -> Layout:
+def _shared_layout(saved: Model, models: list[ShortModel]) -> Layout:
     """A level that is too rare for a model to know stays out of it: it could name a patient."""
     inputs = [item for model in models for item in model.inputs]
     layout = saved.layout.only([item.name for item in inputs] + ([saved.id] if saved.id else []))

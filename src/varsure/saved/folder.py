@@ -35,10 +35,10 @@ import safetensors.numpy
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.decisions.rules import rule_of
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.outcomes import outcome_of
 from varsure.saved.about import About
-from varsure.saved.contents import SavedModel
+from varsure.saved.contents import Model
 from varsure.saved.migration import FORMAT_VERSION, check_version, upgraded
 from varsure.tables.preparation import Preparation
 from varsure.tables.reading.conform import Layout
@@ -48,7 +48,7 @@ __all__ = ["MANIFEST", "read_folder", "save_model"]
 MANIFEST = "model.json"
 
 
-def save_model(model: SavedModel, folder: Path) -> None:
+def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     methods = {}
     for method, stored in sorted(model.methods.items()):
@@ -81,12 +81,12 @@ def save_model(model: SavedModel, folder: Path) -> None:
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
-def read_folder(folder: Path) -> SavedModel:
+def read_folder(folder: Path) -> Model:
     content = _read_manifest(folder)
     found = content["format_version"]
     try:
         content = upgraded(content)
-        return SavedModel(
+        return Model(
             outcome=outcome_of(
                 content["task"], classes=content["classes"], **content.get("outcome", {})
             ),
@@ -94,7 +94,7 @@ def read_folder(folder: Path) -> SavedModel:
             layout=Layout.from_json(content["layout"]),
             preparation=Preparation.from_json(content["preparation"]),
             methods={
-                method: StoredModel(e["kind"], e["description"], _read_arrays(folder, method, e))
+                method: ArrayPredictor(e["kind"], e["description"], _read_arrays(folder, method, e))
                 for method, e in content["methods"].items()
             },
             rules={method: rule_of(e["referral"]) for method, e in content["methods"].items()},

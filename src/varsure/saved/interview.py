@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from varsure.saved.contents import SavedModel
+from varsure.saved.contents import Model
 from varsure.saved.predicting import predict_rows
 from varsure.saved.question import Value, questions_of
 
@@ -15,7 +15,7 @@ __all__ = ["Interview"]
 
 @dataclass
 class Interview:
-    model: SavedModel
+    model: Model
     method: str
     asks_all: bool = False
     answers: dict[str, Value] = field(default_factory=dict)
@@ -24,7 +24,7 @@ class Interview:
     def __post_init__(self) -> None:
         self.questions = questions_of(self.model, self.method)
         short = self.model.shorts.get(self.method)
-        self.knows_typical = short is None or short.error is not None
+        self.knows_typical = short is None or not short.is_typed
         self.rule = self.model.rules[self.method]
 
     def result(self) -> pd.Series:

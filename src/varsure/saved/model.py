@@ -5,15 +5,15 @@ from pathlib import Path
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.saved.bare import typed_model
-from varsure.saved.contents import SavedModel
+from varsure.saved.contents import Model
 from varsure.saved.equation import read_equation
 from varsure.saved.folder import MANIFEST, read_folder, save_model
 from varsure.saved.migration import FORMAT_VERSION
 
-__all__ = ["FORMAT_VERSION", "SavedModel", "load_model", "save_model"]
+__all__ = ["FORMAT_VERSION", "Model", "load_model", "save_model"]
 
 
-def load_model(folder: Path | str) -> SavedModel:
+def load_model(folder: Path | str) -> Model:
     """From a study's folder, its `model/`, an `equation.json`, or a typed `.yaml`."""
     path = Path(folder)
     path = path.parent if path.name == MANIFEST and path.is_file() else path

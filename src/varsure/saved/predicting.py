@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varsure.core.csvfiles import join_features
 from varsure.core.errors import InputError
+from varsure.data.csvfiles import join_features
 from varsure.decisions.row_checks import Checked, check_rows
 from varsure.decisions.rules import Decision
 from varsure.equation.card import total
@@ -20,7 +20,7 @@ from varsure.equation.typed import check_levels
 from varsure.likelihoods import Forecast
 from varsure.outcomes.cases import Prediction
 from varsure.saved.cautions import add_cautions
-from varsure.saved.contents import POINTS, SavedModel, predict_stored, values_read
+from varsure.saved.contents import POINTS, Model, predict_stored, values_read
 from varsure.saved.requests import NOTHING, requested
 from varsure.tables.mapping import ColumnMap
 from varsure.tables.reading.conform import read_features, read_like
@@ -42,7 +42,7 @@ class Predicted:
 
 
 def predict_table(
-    model: SavedModel,
+    model: Model,
     path: Path,
     method: str | None = None,
     settings: FileSettings | None = None,
@@ -71,7 +71,7 @@ def predict_table(
     return Predicted(rows, table.notes, table.warnings)
 
 
-def check_times(model: SavedModel, method: str, times: Sequence[float]) -> None:
+def check_times(model: Model, method: str, times: Sequence[float]) -> None:
     known = model.shorts[method].only_times if method in model.shorts else None
     if known and (wrong := [time for time in times if time not in known]):
         raise InputError(
@@ -80,7 +80,7 @@ def check_times(model: SavedModel, method: str, times: Sequence[float]) -> None:
         )
 
 
-def prediction_of(model: SavedModel, method: str, features: pd.DataFrame) -> Prediction:
+def prediction_of(model: Model, method: str, features: pd.DataFrame) -> Prediction:
     """For all rows at once. Where a typed model has a gap, the value is NaN."""
     parts = list(_in_blocks(model, method, features))
 
@@ -97,7 +97,7 @@ def prediction_of(model: SavedModel, method: str, features: pd.DataFrame) -> Pre
 
 
 def predict_rows(
-    model: SavedModel,
+    model: Model,
     method: str,
     features: pd.DataFrame,
     is_text: pd.DataFrame | None = None,
@@ -159,7 +159,7 @@ def predict_rows(
     ], checked
 
 
-def _in_blocks(model: SavedModel, method: str, features: pd.DataFrame) -> Iterator[Prediction]:
+def _in_blocks(model: Model, method: str, features: pd.DataFrame) -> Iterator[Prediction]:
     stored, step = model.methods[method], _block_rows(model, method)
     for start in range(0, len(features), step):
         block = features.iloc[start : start + step]
@@ -167,14 +167,14 @@ def _in_blocks(model: SavedModel, method: str, features: pd.DataFrame) -> Iterat
         yield predict_stored(method, stored, block, x)
 
 
-def _block_rows(model: SavedModel, method: str) -> int:
+def _block_rows(model: Model, method: str) -> int:
     stored = model.methods[method]
     width = len(stored.description["features"] if stored.reads_table else model.preparation.centre)
     return int(np.clip(BLOCK_CELLS // (width + 1), 1, BLOCK_ROWS))
 
 
 def _columns(
-    model: SavedModel,
+    model: Model,
     method: str,
     prediction: Prediction,
     decision: Decision,
@@ -193,7 +193,7 @@ def _columns(
     }
     if decision.interval is not None:
         columns["low"], columns["high"] = decision.interval
-    if method in model.shorts and model.shorts[method].error is None and not outcome.classes:
+    if method in model.shorts and model.shorts[method].is_typed and not outcome.classes:
         columns["uncertainty"] = np.full(len(prediction.value), np.nan)
     for name, calls in outcome.call_columns(prediction.value).items():
         columns[name] = np.where(pd.isna(columns["prediction"]), np.array(None), calls)

@@ -12,7 +12,7 @@ from varsure.core.errors import InputError
 from varsure.core.names import label_key, shown
 from varsure.decisions.row_checks import CAPPED, FAR_OUT, IMPOSSIBLE, OUT_OF_RANGE, Expected
 from varsure.equation.terms import OTHER, Category, Input, Number
-from varsure.saved.contents import SavedModel
+from varsure.saved.contents import Model
 from varsure.tables.preparation import PreparedFeature
 from varsure.tables.reading.conform import Layout, read_features
 from varsure.tables.reading.grid import Table
@@ -191,7 +191,7 @@ def brief(value: Value) -> str:
     return f"{float(f'{value:.4g}'):.15g}" if isinstance(value, float) else shown(value)
 
 
-def questions_of(model: SavedModel, method: str) -> dict[str, Question]:
+def questions_of(model: Model, method: str) -> dict[str, Question]:
     inputs, expected = model.inputs(method), model.expected(method)
     return {
         each.name: Question.of(each, model.layout, expected.get(each.name), inputs.get(each.name))

@@ -6,21 +6,21 @@ import pandas as pd
 from varsure.decisions.questions import SETTLED, Prices, weigh_questions
 from varsure.equation import terms
 from varsure.methods.registry import METHODS
-from varsure.saved.contents import POINTS, SavedModel, predict_stored
+from varsure.saved.contents import POINTS, Model, predict_stored
 
 __all__ = ["NOTHING", "requested", "weighs_questions"]
 
 NOTHING = -1
 
 
-def weighs_questions(model: SavedModel, method: str) -> bool:
+def weighs_questions(model: Model, method: str) -> bool:
     """Whether it knows its features' costs, and what a missing one could change."""
     is_priced = "panels" in model.methods[method].description
     return is_priced and method != POINTS and model.short(method).moments is not None
 
 
 def requested(
-    model: SavedModel,
+    model: Model,
     method: str,
     features: pd.DataFrame,
     askable: np.ndarray,

@@ -38,7 +38,7 @@ _GROUNDS = {
 
 def meaning(outcome: Outcome, target: str, codebook: Codebook) -> str:
     """What `prediction` holds. A typed model has no `target`."""
-    name, times = shown(codebook.titled(target), _LONGEST), outcome.facts.get("horizons")
+    name, times = shown(codebook.titled(target), _LONGEST), outcome.horizons
     if outcome.positive is None:
         return name if target else "the model's outcome"
     event = "of the model's event"

@@ -18,14 +18,14 @@ from varsure.equation import terms
 from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.registry import METHODS
 from varsure.methods.shortlist.inference import restore
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.about import About, Development, Summary, scores_in
 from varsure.saved.bare import assembled
-from varsure.saved.contents import EQUATION, POINTS, SavedModel, predict_stored, values_read
+from varsure.saved.contents import EQUATION, POINTS, Model, predict_stored, values_read
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import Fold
 from varsure.tables.preparation import Preparation
@@ -51,14 +51,14 @@ def calibrated(
     dataset: Dataset,
     fold: Fold,
     preparation: Preparation,
-    models: Mapping[str, StoredModel],
+    models: Mapping[str, ArrayPredictor],
     referral: ReferralSettings,
     chance: pd.DataFrame,
     *,
     tables: Mapping[str, pd.DataFrame] = MappingProxyType({}),
     title: str | None = None,
     population: str | None = None,
-) -> SavedModel:
+) -> Model:
     """A study's model. `fold` is the final one, and `tables` hold the scores to quote.
 
     `chance` judges the methods that do not say themselves whether they found anything.
@@ -85,7 +85,7 @@ def calibrated(
     )
     about = About(title=title, population=population, development=development)
     id_column = dataset.reading.get("id")
-    return SavedModel(
+    return Model(
         dataset.outcome, id_column, _layout(dataset), preparation, dict(models), rules, about
     )
 
@@ -96,12 +96,12 @@ def recalibrated(
     left_out: likelihoods.Forecast,
     referral: ReferralSettings,
     *,
-    parent: SavedModel,
+    parent: Model,
     method: str,
     summary: pd.DataFrame | None = None,
     seed: int = 0,
     unsafe: Iterable[str] = (),
-) -> SavedModel:
+) -> Model:
     """What the `parent`'s `method` has become on `dataset`, of which `left_out` forecasts each row.
 
     `summary` holds its cross-validated scores, and `unsafe` the features that few rows moved.
@@ -144,7 +144,7 @@ def recalibrated(
     )
 
 
-def model_facts(saved: SavedModel, fold: Fold) -> dict[str, Any]:
+def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
     """The content of model_facts.json."""
     rows = {"fit_rows": len(fold.y_train), "calibration_rows": len(fold.y_test)}
     methods = {
@@ -163,7 +163,7 @@ def model_facts(saved: SavedModel, fold: Fold) -> dict[str, Any]:
 
 
 def _study_rule(
-    method: str, model: StoredModel, fold: Fold, settings: ReferralSettings, rejected: bool
+    method: str, model: ArrayPredictor, fold: Fold, settings: ReferralSettings, rejected: bool
 ) -> Rule:
     features = model.description["features"]
     final = None
@@ -219,13 +219,13 @@ def _events(outcome: Outcome, y: np.ndarray) -> int:
     return 0 if events is None else int(events.sum())
 
 
-def _summaries_of(saved: SavedModel, method: str) -> dict[str, Summary]:
+def _summaries_of(saved: Model, method: str) -> dict[str, Summary]:
     """An older model has none, but its equation holds each number's usual range."""
     model = saved.short(method)
     usual = {
         item.name: Summary(low=item.usual[0], high=item.usual[1])
         for item in model.inputs
-        if isinstance(item, terms.Number) and model.error is not None
+        if isinstance(item, terms.Number) and not model.is_typed
     }
     return usual | saved.about.development.features
 

@@ -47,7 +47,11 @@ def with_reading(dataset: Dataset, source: str, sha256: str, **found: Any) -> Da
         if sites is None
         else {s: n for s, n in sites[own].value_counts(sort=False).items() if n},
         "roles": {},
-        **dataset.outcome.facts,
+        **(
+            {"censored": classes[0], "horizons": list(dataset.outcome.horizons)}
+            if dataset.outcome.is_censored
+            else {}
+        ),
         "test": None,
         "layout": None,
         "notes": [],

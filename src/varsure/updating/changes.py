@@ -75,8 +75,7 @@ def _subject(update: Update) -> list[str]:
     patients, events = len(np.unique(dataset.patients)), saved.about.development.events
     had = f" ({events:,} events)" if events else ""
     if events and dataset.outcome.is_censored:
-        until = max(vars(dataset.outcome)["horizons"])
-        used = int((dataset.outcome.events(dataset.y) & (dataset.y[:, 0] <= until)).sum())
+        used = int(dataset.outcome.events_by(dataset.y, max(dataset.outcome.horizons)).sum())
         had = f" ({used:,} events by the horizon)" * (used >= FEWEST)
     gone = set(parent.short(update.method).features) - set(update.fit.model.features)
     return [

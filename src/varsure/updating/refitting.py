@@ -83,7 +83,7 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
                 room, free=free & False, added=free & False, baseline=room.baseline[:, :0]
             )
         x = np.hstack([design[cells.sample.rows], cells.intervals])
-        known_rows = _OLD_NOISE_ROWS * (how == "auto" and model.error is not None)
+        known_rows = _OLD_NOISE_ROWS * (how == "auto" and not model.is_typed)
         mean, covariance, fitted = _posterior(
             cells, x, ways(how, model, start.moments, room), known_rows
         )

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from varsure.core.errors import InputError
+from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed, shown
 from varsure.core.privacy import FEWEST, rounded_among
 from varsure.equation.card import is_card
@@ -54,9 +55,8 @@ class Start:
         if not (model.terms or add):
             raise InputError("This model has no feature that is measured here, so none to update.")
         if isinstance(model.likelihood, Survival):
-            until = max(vars(dataset.outcome)["horizons"])
-            y = np.column_stack([np.minimum(y[:, 0], until), y[:, 1] * (y[:, 0] <= until)])
-        if model.error is None:
+            y = FollowUp.of(y).censored_at(max(dataset.outcome.horizons)).y
+        if model.is_typed:
             model = _typed(model, dataset.outcome.likelihood(y), table, patients)
         before = len(model.terms)
         for name in add:

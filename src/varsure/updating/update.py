@@ -19,7 +19,7 @@ from varsure.evaluation.tested import Tested
 from varsure.likelihoods import Forecast, Survival
 from varsure.methods.base.results import prediction_rows
 from varsure.outcomes.cases import Prediction
-from varsure.saved.contents import EQUATION, SavedModel
+from varsure.saved.contents import EQUATION, Model
 from varsure.saved.predicting import check_times
 from varsure.saved.writing import recalibrated
 from varsure.tables.dataset import Dataset
@@ -42,7 +42,7 @@ _SCORES = (
 Scores = dict[str, Replicates]
 
 
-def updatable(saved: SavedModel, method: str | None) -> str:
+def updatable(saved: Model, method: str | None) -> str:
     """The method to update: by default the recommended one, in its form as an equation."""
     if saved.task not in _TASKS:
         raise InputError(
@@ -56,14 +56,14 @@ def updatable(saved: SavedModel, method: str | None) -> str:
 
 @dataclass(frozen=True)
 class Update:
-    parent: SavedModel
+    parent: Model
     method: str
     """The parent's."""
     dataset: Dataset
     change: str
     start: Start
     fit: Refit
-    saved: SavedModel
+    saved: Model
     old_predictions: np.ndarray
     before: Scores
     after: Scores
@@ -73,7 +73,7 @@ class Update:
     @classmethod
     def of(
         cls,
-        parent: SavedModel,
+        parent: Model,
         method: str,
         dataset: Dataset,
         change: str,
@@ -86,7 +86,7 @@ class Update:
         check_risk(dataset.outcome, referral)
         old = parent.short(method)
         if isinstance(old.likelihood, Survival):
-            horizons = vars(dataset.outcome)["horizons"]
+            horizons = dataset.outcome.horizons
             check_times(parent, method, horizons)
             old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
         start = Start.of(old, dataset, add, absent)

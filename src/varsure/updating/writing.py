@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from varsure.core.csvfiles import write_csv
 from varsure.core.files import new_folder
+from varsure.data.csvfiles import write_csv
 from varsure.equation.card import card_table, is_card, risk_table
 from varsure.report.calculator.calculator_page import publish
 from varsure.report.card.card_page import write_card

@@ -20,7 +20,7 @@ from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import OWN, Prediction
 from varsure.outcomes.survival import Survival
-from varsure.saved.model import SavedModel
+from varsure.saved.model import Model
 from varsure.saved.predicting import check_times, predict_rows, prediction_of
 from varsure.tables.dataset import Dataset
 
@@ -35,7 +35,7 @@ class Validation:
     tested: Tested
     """Its dataset holds the rows that have a prediction."""
     method: str
-    saved: SavedModel | None
+    saved: Model | None
     """None for a column of ready predictions."""
     cohort: Dataset
     """With the rows that have no prediction too. `left_out` counts rows by reason."""
@@ -43,11 +43,11 @@ class Validation:
 
     @classmethod
     def of_model(
-        cls, saved: SavedModel, method: str, cohort: Dataset, threshold: float | None = None
+        cls, saved: Model, method: str, cohort: Dataset, threshold: float | None = None
     ) -> Self:
         """Calls are made at the `threshold`, or else at the model's own."""
         outcome = cohort.outcome
-        check_times(saved, method, getattr(outcome, "horizons", ()))
+        check_times(saved, method, outcome.horizons)
         if threshold is None and _horizon(outcome) == _horizon(saved.outcome):
             threshold = saved.rules[method].acts_at
         dataset = cohort = _acting(cohort, threshold)
@@ -100,7 +100,7 @@ class Validation:
 
     @property
     def threshold(self) -> float | None:
-        return getattr(self.tested.outcome, "threshold", None)
+        return self.tested.outcome.threshold
 
     @property
     def is_at_own_horizon(self) -> bool:
@@ -117,7 +117,7 @@ class Validation:
     def is_fitted(self) -> bool:
         """Whether the model knows its own uncertainty, and its risks at every time."""
         short = self.saved.shorts.get(self.method) if self.saved else None
-        return self.saved is not None and (short is None or short.error is not None)
+        return self.saved is not None and (short is None or not short.is_typed)
 
     def for_totals(self, unscored: Collection[str]) -> Self:
         """Without those sites, if a total less the other sites' would tell of a few patients."""
@@ -181,7 +181,7 @@ def _horizon(outcome: Outcome) -> float | None:
     return outcome.horizons[0] if isinstance(outcome, Survival) else None
 
 
-def _predicted(saved: SavedModel, method: str, dataset: Dataset) -> Prediction:
+def _predicted(saved: Model, method: str, dataset: Dataset) -> Prediction:
     """By the dataset's horizon, which need not be the model's."""
     prediction, horizon = prediction_of(saved, method, dataset.features), _horizon(dataset.outcome)
     if horizon is None or horizon == _horizon(saved.outcome):

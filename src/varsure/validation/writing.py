@@ -3,8 +3,8 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from varsure.core.csvfiles import write_csv
 from varsure.core.files import new_folder
+from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
 from varsure.evaluation.sites import site_of, site_scores, site_tables
 from varsure.report.documents import write_pool, write_validation

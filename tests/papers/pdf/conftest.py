@@ -9,7 +9,7 @@ import pytest
 import typst
 from scipy.special import expit
 
-from varsure.core.csvfiles import join_features, read_csv, write_csv
+from varsure.data.csvfiles import join_features, read_csv, write_csv
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.outcomes import outcome_with

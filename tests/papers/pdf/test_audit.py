@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from varsure.core.csvfiles import read_csv
 from varsure.core.errors import InputError
+from varsure.data.csvfiles import read_csv
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
 from varsure.outcomes.binary import Binary
 from varsure.papers.claims import invase, projection

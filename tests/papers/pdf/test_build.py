@@ -3,7 +3,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from varsure.core.csvfiles import read_csv, write_csv
+from varsure.data.csvfiles import read_csv, write_csv
 from varsure.papers.claims.audit import claims
 from varsure.papers.pdf.build import write_paper
 

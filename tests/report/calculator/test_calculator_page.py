@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from varsure.cli import main
-from varsure.core.csvfiles import read_csv, split_features
+from varsure.data.csvfiles import read_csv, split_features
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.equation import terms
 from varsure.equation.gaps import TermMoments

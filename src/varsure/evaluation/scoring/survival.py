@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import brentq, least_squares
 
+from varsure.core.follow_up import FollowUp
 from varsure.evaluation.scoring.concordance import c_index
 from varsure.evaluation.scoring.metrics import Statistic
 from varsure.evaluation.scoring.recalibration import (
@@ -59,7 +60,7 @@ class SurvivalScorer(RiskScorer):
         time, event, mass = self._follow_up
         cox = _Cox(time, event == self.outcome.cause, mass, _log_hazard(self.value))
         r2 = -np.expm1(2 * (cox.log_likelihood(0) - cox.log_likelihood(1)) / mass.sum())
-        follow_up = float(np.average(y[:, 0], weights=weights))
+        follow_up = float(np.average(FollowUp.of(y).time, weights=weights))
         rate = float(np.average(self.outcome.events(y), weights=weights)) / follow_up
         return for_time_to_event(parameters, float(r2), rate, follow_up, self.outcome.horizons[0])
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import join_features
 from varsure.core.thinning import thinned
+from varsure.data.csvfiles import join_features
 from varsure.outcomes.cases import OWN, Prediction
 from varsure.tables.folds import FINAL, Fold
 
 __all__ = [
+    "ArrayPredictor",
     "MethodResult",
-    "StoredModel",
     "each_fold",
     "prediction_rows",
     "trace_rows",
@@ -24,7 +24,7 @@ TRACE_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class StoredModel:
+class ArrayPredictor:
     """A fitted model as JSON and arrays, enough to predict with NumPy alone."""
 
     kind: str
@@ -45,12 +45,14 @@ class MethodResult:
 
     tables: dict[str, pd.DataFrame]
     """By name, `predictions` among them. Only `left_out` is of the final fold's rows."""
-    models: dict[str, StoredModel] = field(default_factory=dict)
+    models: dict[str, ArrayPredictor] = field(default_factory=dict)
     """By method, for the final fold if the batch holds it."""
 
 
 def each_fold(
-    method: str, folds: Sequence[Fold], fit: Callable[[Fold], tuple[Prediction, StoredModel | None]]
+    method: str,
+    folds: Sequence[Fold],
+    fit: Callable[[Fold], tuple[Prediction, ArrayPredictor | None]],
 ) -> MethodResult:
     """The job of a plain method, whose `fit` predicts the test rows and may store its model."""
     rows, left_out, models = [], {}, {}

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from varsure.core.follow_up import FollowUp
 from varsure.fitting.newton import Sample
 from varsure.likelihoods import Likelihood, Survival
 from varsure.outcomes.censoring import horizon_weights
@@ -35,7 +36,7 @@ def prediction_loss(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> fl
     """The log loss of the risk by the horizon, weighted for censoring."""
     if not isinstance(likelihood, Survival):
         return sample.loss(likelihood, f)
-    time, event = sample.y.T
+    time, event = FollowUp.of(sample.y)
     risk = likelihood.value(likelihood.parameters(sample.at(f))).clip(1e-9, 1 - 1e-9)
     happened = (time <= likelihood.horizon) & (event == likelihood.cause)
     weights = horizon_weights(time, event, sample.weights, likelihood.horizon)

@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import join_features
-from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows, trace_rows
+from varsure.data.csvfiles import join_features
+from varsure.methods.base.results import ArrayPredictor, MethodResult, prediction_rows, trace_rows
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict, store
 from varsure.methods.gp.model.fitting import fit_gp, refit_gp
@@ -70,7 +70,7 @@ def fit_full(fold: Fold, settings: ProjectionSettings) -> FullModel:
     return fit_gp(fold.x_train, fold.y_train, bool(fold.outcome.classes), settings)
 
 
-def _stored(fold: Fold, selection: Selection) -> StoredModel:
+def _stored(fold: Fold, selection: Selection) -> ArrayPredictor:
     choice = selection.choice
     facts = {"size_reason": choice.reason, "good_enough": choice.good_enough}
     return store(selection.predictor, choice.step.link, fold.feature_of_column, **facts)

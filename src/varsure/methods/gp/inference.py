@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.gp.algebra.kernel import Kernel, matern
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.divergences import Moments
@@ -70,7 +70,7 @@ class LatentPredictor:
 
 def store(
     predictor: LatentPredictor, link: Link, feature_of_column: np.ndarray, **facts: Any
-) -> StoredModel:
+) -> ArrayPredictor:
     description = {
         "features": np.unique(feature_of_column[predictor.columns]).tolist(),
         "feature_count": int(feature_of_column.max()) + 1,
@@ -79,10 +79,10 @@ def store(
     arrays = {name: np.ascontiguousarray(array) for name, array in vars(predictor).items()}
     if predictor.kernel == np.inf:
         del arrays["kernel"]
-    return StoredModel("gp", description | facts, arrays)
+    return ArrayPredictor("gp", description | facts, arrays)
 
 
-def predict(model: StoredModel, x: np.ndarray) -> Prediction:
+def predict(model: ArrayPredictor, x: np.ndarray) -> Prediction:
     """`x` is the whole prepared matrix. The uncertainty is the predictive variance of y."""
     description = model.description
     arrays: dict[str, Any] = {k: v.item() if k == "kernel" else v for k, v in model.arrays.items()}

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.invase.inference import KIND, predict
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
 from varsure.methods.invase.module import InvaseModule, input_units, plain_output
@@ -31,7 +31,7 @@ _MAX_TARGET_VARIANCE = 4.0
 
 def fit_folds(
     folds: Sequence[Fold], settings: PaperSettings, method: str, accelerator: str
-) -> tuple[dict[int, StoredModel], pd.DataFrame]:
+) -> tuple[dict[int, ArrayPredictor], pd.DataFrame]:
     """A model for each split, from its training rows alone, and the training curves."""
     settings = settings.for_variant(method)
     models, curves = {}, []
@@ -64,7 +64,7 @@ def _ceiling(fold: Fold) -> float:
 
 def _stored(
     fold: Fold, settings: PaperSettings, output: str, options: dict, weights: dict[str, np.ndarray]
-) -> StoredModel:
+) -> ArrayPredictor:
     gates = units_of(fold)
     scale, centre = input_units(fold, settings)
     target_centre, target_sd = fold.outcome.scale(fold.y_train)
@@ -86,7 +86,7 @@ def _stored(
         "gate_of_feature": gates.of_feature,
         "gate_of_column": gates.of_column,
     }
-    model = StoredModel(KIND, description, weights | layout)
+    model = ArrayPredictor(KIND, description, weights | layout)
     value = predict(model, fold.x_train).value
     residuals = (fold.outcome.value(fold.outcome.targets(fold.y_train)) - value) / target_sd
     variance = max(float(np.mean(residuals**2)), np.finfo(np.float32).eps.item())

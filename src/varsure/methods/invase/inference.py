@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.networks.exported import forward, in_chunks
 from varsure.methods.networks.outputs import OUTPUTS, shaped
 from varsure.outcomes import outcome_of
@@ -15,12 +15,14 @@ __all__ = ["KIND", "predict"]
 KIND = "invase_paper"
 
 
-def predict(model: StoredModel, x: np.ndarray) -> Prediction:
+def predict(model: ArrayPredictor, x: np.ndarray) -> Prediction:
     """`x` is (rows, columns), prepared as the training rows were."""
     return shaped(model.description["output"], *in_chunks(partial(_predict_chunk, model), x))
 
 
-def _predict_chunk(model: StoredModel, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _predict_chunk(
+    model: ArrayPredictor, x: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     arrays, description = model.arrays, model.description
     output = OUTPUTS[description["output"]](**description["output_options"])
     x = x * arrays["scale"] + arrays["centre"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.thinning import thinned
-from varsure.methods.base.results import MethodResult, StoredModel
+from varsure.methods.base.results import ArrayPredictor, MethodResult
 from varsure.methods.invase.fitting import fit_folds
 from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_settings import PaperSettings
@@ -23,7 +23,9 @@ _CURVE_POINTS = 200
 _TRAINING_POINTS = 2000
 
 
-def fit(fold: Fold, settings: PaperSettings, method: str, accelerator: str = "cpu") -> StoredModel:
+def fit(
+    fold: Fold, settings: PaperSettings, method: str, accelerator: str = "cpu"
+) -> ArrayPredictor:
     """One variant on one fold's training rows."""
     return fit_folds([fold], settings, method, accelerator)[0][fold.split]
 
@@ -98,7 +100,7 @@ def _one_column(fold: Fold, column: int) -> Fold:
     )
 
 
-def _profile_rows(panel: Fold, model: StoredModel) -> pd.DataFrame:
+def _profile_rows(panel: Fold, model: ArrayPredictor) -> pd.DataFrame:
     curve = predict(model, panel.x_test)
     x, y = (thinned(part, _TRAINING_POINTS) for part in (panel.x_train, panel.y_train))
     parts = [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows
+from varsure.methods.base.results import ArrayPredictor, MethodResult, prediction_rows
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
 
@@ -14,8 +14,8 @@ __all__ = ["selected_features", "selection_result", "selection_rows"]
 
 def selection_result(
     folds: Sequence[Fold],
-    models: Mapping[str, Mapping[int, StoredModel]],
-    predict: Callable[[StoredModel, np.ndarray], Prediction],
+    models: Mapping[str, Mapping[int, ArrayPredictor]],
+    predict: Callable[[ArrayPredictor, np.ndarray], Prediction],
     **further: pd.DataFrame,
 ) -> MethodResult:
     """`predictions`, `selections` and any `further` tables, from `models` by method and split."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.networks.batches import grouped
 from varsure.methods.networks.outputs import Output
 from varsure.methods.networks.training import curve_rows, train
@@ -54,7 +54,7 @@ def fit_folds(
     methods: Sequence[str],
     accelerator: str = "cpu",
     output: Output | None = None,
-) -> tuple[dict[str, dict[int, StoredModel]], pd.DataFrame]:
+) -> tuple[dict[str, dict[int, ArrayPredictor]], pd.DataFrame]:
     """Models by method and split, and the rows of `training_curves`.
 
     `output` is a distribution of the caller's own, which `predict` must then be given too.
@@ -138,7 +138,7 @@ class _Stages:
             fit.ensemble = replace(fit.ensemble, arrays=arrays)
         self._students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
 
-    def stored(self, kind: str, fold: Fold, fit: _Fit) -> StoredModel:
+    def stored(self, kind: str, fold: Fold, fit: _Fit) -> ArrayPredictor:
         problem, validation = fit.problem, fit.validation
         stop = partial(thresholds.stopping_level, least=ASKER_PRICE * self._price(fit))
         choose = thresholds.tolerance if kind == "varsure" else stop
@@ -159,7 +159,7 @@ class _Stages:
             "columns": problem.columns,
             "gate_of_feature": problem.gate_of_column[first_column],
         }
-        return StoredModel(kind, description, {**fit.ensemble.arrays, **layout})
+        return ArrayPredictor(kind, description, {**fit.ensemble.arrays, **layout})
 
     def _price(self, fit: _Fit) -> float:
         return self.settings.sparsity * thresholds.price(fit.problem, fit.validation.information)

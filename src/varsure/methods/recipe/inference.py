@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.networks.exported import in_chunks
 from varsure.methods.networks.outputs import Output
 from varsure.methods.recipe.ensemble import Ensemble, bounded
@@ -12,7 +12,7 @@ from varsure.outcomes.cases import Prediction
 __all__ = ["predict"]
 
 
-def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> Prediction:
+def predict(model: ArrayPredictor, x: np.ndarray, output: Output | None = None) -> Prediction:
     """`x` is (rows, columns), prepared as the training rows were.
 
     Under ask-in-turn a value may be NaN. If it is requested, the row stops there: its prediction
@@ -25,7 +25,7 @@ def predict(model: StoredModel, x: np.ndarray, output: Output | None = None) -> 
 
 
 def _predict_chunk(
-    model: StoredModel, ensemble: Ensemble, x: np.ndarray
+    model: ArrayPredictor, ensemble: Ensemble, x: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     description = model.description
     x = bounded(x.take(model.arrays["columns"], axis=1))

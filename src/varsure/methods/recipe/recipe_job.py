@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.thinning import thinned
-from varsure.methods.base.results import TRACE_ROWS, MethodResult, StoredModel, trace_rows
+from varsure.methods.base.results import TRACE_ROWS, ArrayPredictor, MethodResult, trace_rows
 from varsure.methods.networks.masks import selection_result
 from varsure.methods.recipe.fitting import fit_folds
 from varsure.methods.recipe.inference import predict
@@ -35,7 +35,7 @@ def run(
     return selection_result(folds, models, predict, **further)
 
 
-def _trace(fold: Fold, model: StoredModel) -> list[pd.DataFrame]:
+def _trace(fold: Fold, model: ArrayPredictor) -> list[pd.DataFrame]:
     rows = thinned(np.arange(len(fold.y_test)), TRACE_ROWS)
     fold = replace(
         fold, x_test=fold.x_test[rows], y_test=fold.y_test[rows], test_rows=fold.test_rows[rows]

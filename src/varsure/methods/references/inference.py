@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from varsure.methods.base.results import StoredModel
+from varsure.methods.base.results import ArrayPredictor
 from varsure.methods.shortlist import inference as shortlist
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
@@ -23,7 +23,7 @@ def store(
     intercept: np.ndarray,
     noise: float = 0.0,
     covariance: np.ndarray | None = None,
-) -> StoredModel:
+) -> ArrayPredictor:
     """`weights` is (columns, targets). A number's variance is `noise` + xᵀ `covariance` x."""
     description = {
         "task": fold.outcome.task,
@@ -32,10 +32,10 @@ def store(
     }
     arrays = {"weights": weights, "intercept": intercept}
     spread = {} if covariance is None else {"covariance": covariance}
-    return StoredModel("linear", description, arrays | spread)
+    return ArrayPredictor("linear", description, arrays | spread)
 
 
-def predict(model: StoredModel, x: Any) -> Prediction:
+def predict(model: ArrayPredictor, x: Any) -> Prediction:
     if model.reads_table:
         return shortlist.predict(model, x)
     arrays, description = model.arrays, model.description

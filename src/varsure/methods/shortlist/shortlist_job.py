@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import join_features
+from varsure.data.csvfiles import join_features
 from varsure.equation.card import card_table, risk_table
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table, contrast_table, effects_table
 from varsure.fitting.assembling import exposing_features, site_table
 from varsure.likelihoods import Survival
-from varsure.methods.base.results import MethodResult, StoredModel, prediction_rows, trace_rows
+from varsure.methods.base.results import ArrayPredictor, MethodResult, prediction_rows, trace_rows
 from varsure.methods.points.fitting import card_of, left_out_card
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
@@ -73,7 +73,7 @@ def _fit(
     return fit, models | ({"points": card_of(fit)} if with_card else {})
 
 
-def _stored(fold: Fold, fit: ShortlistFit, method: str, model: ShortModel) -> StoredModel:
+def _stored(fold: Fold, fit: ShortlistFit, method: str, model: ShortModel) -> ArrayPredictor:
     constraints, training, listed = fit.constraints, fit.training, list(model.features)
     names = np.array(fold.feature_names, dtype=object)
     facts = {

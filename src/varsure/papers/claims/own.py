@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
 from varsure.evaluation.scoring import metrics
 from varsure.methods.registry import method_name

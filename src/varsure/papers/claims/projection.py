@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.evaluation.intervals import Interval, wilson_interval
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim

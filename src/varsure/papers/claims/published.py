@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from varsure.core.csvfiles import read_csv
 from varsure.core.errors import InputError
+from varsure.data.csvfiles import read_csv
 from varsure.evaluation.intervals import Interval, split_interval
 
 __all__ = ["PublishedStudy"]

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from varsure.core.csvfiles import read_csv
 from varsure.core.wording import number, with_interval
+from varsure.data.csvfiles import read_csv
 from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.papers.claims import invase
 from varsure.papers.claims.audit import audit

@@ -20,7 +20,7 @@ from varsure.equation.gaps import JITTER
 from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of, rule_words
-from varsure.saved.contents import POINTS, SavedModel
+from varsure.saved.contents import POINTS, Model
 from varsure.saved.equation import (
     equation_json,
     is_recommended,
@@ -37,14 +37,14 @@ __all__ = ["publish", "write_calculator"]
 _SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "words.js", "form.js")
 
 
-def publish(saved: SavedModel, folder: Path) -> list[str]:
+def publish(saved: Model, folder: Path) -> list[str]:
     """Write the three files that may be shared, and give any warning that these are not safe."""
     write_equation(saved, folder / "equation.json", folder / "equation.txt")
     write_calculator(saved, folder / "calculator.html")
     return privacy_warnings(saved)
 
 
-def write_calculator(saved: SavedModel, path: Path) -> None:
+def write_calculator(saved: Model, path: Path) -> None:
     assets = files(__package__) / "templates"
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     style = (assets / "calculator.css").read_text(encoding="utf-8")
@@ -77,7 +77,7 @@ def write_calculator(saved: SavedModel, path: Path) -> None:
         draft.write_text(page, encoding="utf-8", newline="\n")
 
 
-def _data(saved: SavedModel, method: str) -> dict[str, Any]:
+def _data(saved: Model, method: str) -> dict[str, Any]:
     model, rule, outcome = saved.short(method), saved.rules[method], saved.outcome
     asked, book, target = questions_of(saved, method), saved.layout.codebook, saved.layout.target
     prices = None
@@ -92,7 +92,7 @@ def _data(saved: SavedModel, method: str) -> dict[str, Any]:
             "label": book.label(target),
             "unit": book.unit(target),
             "classes": [book.level(target, label) for label in outcome.classes],
-            "times": [(t, by_time(outcome, book, t)) for t in outcome.facts.get("horizons", ())],
+            "times": [(t, by_time(outcome, book, t)) for t in outcome.horizons],
         },
         "advice": asdict(advice_of(saved, method)),
         "questions": [_field(asked[name]) for name in model.features],

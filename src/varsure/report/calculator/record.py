@@ -4,7 +4,7 @@ from varsure.core.names import counted, listed
 from varsure.core.wording import number
 from varsure.methods.registry import METHODS
 from varsure.report import verdicts
-from varsure.saved.contents import SavedModel
+from varsure.saved.contents import Model
 from varsure.saved.words import Advice
 
 __all__ = ["advice_of", "record_of", "rule_words"]
@@ -17,7 +17,7 @@ _TESTED = {
 }
 
 
-def record_of(saved: SavedModel, method: str) -> dict[str, str]:
+def record_of(saved: Model, method: str) -> dict[str, str]:
     """Each heading and its text."""
     about, summary = saved.about, saved.about.development.summary()
     parent = f", updated from model {about.parent}" if about.parent else ""
@@ -33,12 +33,12 @@ def record_of(saved: SavedModel, method: str) -> dict[str, str]:
     return {heading: text for heading, text in record.items() if text}
 
 
-def rule_words(saved: SavedModel, method: str) -> str:
+def rule_words(saved: Model, method: str) -> str:
     """The referral rule, and the study's doubt of it if it had one."""
     return verdicts.rule_words(saved.rules[method], saved.about.development.summary(), method)
 
 
-def advice_of(saved: SavedModel, method: str) -> Advice:
+def advice_of(saved: Model, method: str) -> Advice:
     return Advice.of(
         saved.outcome,
         saved.rules[method],
@@ -49,7 +49,7 @@ def advice_of(saved: SavedModel, method: str) -> Advice:
     )
 
 
-def _predicts(saved: SavedModel) -> str:
+def _predicts(saved: Model) -> str:
     layout, meaning = saved.layout, saved.meaning
     if saved.outcome.positive is not None:
         return f"{meaning[0].upper()}{meaning[1:]}."
@@ -59,7 +59,7 @@ def _predicts(saved: SavedModel) -> str:
     return f"The probability that {meaning} is each of {classes}."
 
 
-def _for_whom(saved: SavedModel) -> str:
+def _for_whom(saved: Model) -> str:
     own, population = saved.about.development, saved.about.population
     whom = f"{population.rstrip('.')}." if population else "Its authors did not say."
     if own.rows is None:
@@ -73,7 +73,7 @@ def _for_whom(saved: SavedModel) -> str:
     return f"{whom} It was {made} on {patients}{sites}{events}."
 
 
-def _calibration(saved: SavedModel, method: str) -> str:
+def _calibration(saved: Model, method: str) -> str:
     own, outcome = saved.about.development, saved.outcome
     if own.design != "sites":
         return verdicts.calibration_words(own.summary(), method, outcome)
@@ -87,7 +87,7 @@ def _calibration(saved: SavedModel, method: str) -> str:
     return verdicts.calibration_over_sites(own.summary(), method, outcome, off)
 
 
-def _how_well(saved: SavedModel, method: str) -> str:
+def _how_well(saved: Model, method: str) -> str:
     own, outcome = saved.about.development, saved.outcome
     if saved.rules[method].rejected:
         return "Its study did not show that it predicts better than a guess."

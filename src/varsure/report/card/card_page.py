@@ -9,7 +9,7 @@ from varsure.core.files import written_whole
 from varsure.decisions.statements import percent, risk_words
 from varsure.equation.card import acting_total, card_table, risk_table
 from varsure.report.calculator.record import record_of
-from varsure.saved.contents import POINTS, SavedModel
+from varsure.saved.contents import POINTS, Model
 
 __all__ = ["write_card"]
 
@@ -17,7 +17,7 @@ LINES_AT_FULL_SIZE = 34
 """A longer card is set smaller, so that it stays on its page."""
 
 
-def write_card(saved: SavedModel, path: Path) -> None:
+def write_card(saved: Model, path: Path) -> None:
     model, book = saved.short(POINTS), saved.layout.codebook
     threshold = saved.rules[POINTS].acts_at
     lines, risks = card_table(model, book), risk_table(model)

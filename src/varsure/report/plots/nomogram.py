@@ -59,7 +59,7 @@ def nomogram(
         "take those in brackets. Add them, and go straight down from the total. For a value that "
         f"is missing or beyond its ruler, use the calculator. Model {model.checksum[:8]}."
     )
-    for each in sums_of(additive, outcome.names or None, getattr(outcome, "horizons", ())):
+    for each in sums_of(additive, outcome.names or None, outcome.horizons):
         unit = _draw(page, each, outcome, codebook)
         if lost.any():
             off = math.sqrt(max(each.weights @ lost @ each.weights, 0)) / unit

@@ -102,7 +102,7 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
     times = table["time"].unique()[::2]
     axes.set_xticks(times, [f"{time:,.0f}" if time >= 100 else f"{time:.3g}" for time in times])
     axes.set(
-        xlabel=shorten(results.names.titled(getattr(results.outcome, "time", "Time")), 40),
+        xlabel=shorten(results.names.titled(results.outcome.time or "Time"), 40),
         ylabel="Cumulative incidence",
         ylim=(0, None),
     )

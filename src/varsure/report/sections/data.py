@@ -69,7 +69,7 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
         role = role or ", competing" * dataset.outcome.is_censored
         if is_open or np.sum(codes == code) >= FEWEST or role:
             flow[names.having(dataset.target, label) + role] = count(np.sum(codes == code))
-    if horizons := dataset.outcome.facts.get("horizons"):
+    if horizons := dataset.outcome.horizons:
         early = (codes == dataset.outcome.classes.index(dataset.outcome.positive)) & (
             y[:, 0] <= horizons[0]
         )

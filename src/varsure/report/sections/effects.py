@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
 from varsure.core.names import listed
+from varsure.data.csvfiles import split_features
 from varsure.evaluation.design import Design
 from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.report.document import Blocks

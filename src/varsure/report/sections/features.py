@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import split_features
 from varsure.core.names import counted, listed, shown
 from varsure.core.wording import decimals_for, number
+from varsure.data.csvfiles import split_features
 from varsure.decisions.statements import share
 from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS

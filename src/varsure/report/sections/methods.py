@@ -135,7 +135,7 @@ def _given(results: Results, dataset: Dataset) -> list[str]:
     absent = dataset.reading.get("absent")
     gaps = (
         "A row that lacked one of them had no prediction, and was left out."
-        if results.equation and results.equation.error is None
+        if results.equation and results.equation.is_typed
         else "Missing values were handled as the model itself prescribes."
     )
     return [

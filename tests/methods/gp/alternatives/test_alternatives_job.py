@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.methods.gp.alternatives.alternatives_job import run
 from varsure.methods.gp.gp_settings import AlternativesSettings, ProjectionSettings
 from varsure.outcomes import outcome_with

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varsure.core.csvfiles import split_features
+from varsure.data.csvfiles import split_features
 from varsure.methods.gp.gp_settings import HmcSettings, ProjectionSettings
 from varsure.methods.gp.hmc.hmc_job import run
 from varsure.outcomes import outcome_with

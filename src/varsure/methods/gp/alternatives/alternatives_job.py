@@ -13,8 +13,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from varsure.core.csvfiles import join_features
 from varsure.core.seeds import derive_seed
+from varsure.data.csvfiles import join_features
 from varsure.methods.base.results import MethodResult
 from varsure.methods.gp.alternatives.jumps import reversible_jump
 from varsure.methods.gp.alternatives.lindley import best_subsets, fit_linear

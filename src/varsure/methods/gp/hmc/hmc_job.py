@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from varsure.core.csvfiles import join_features
 from varsure.core.seeds import derive_seed
+from varsure.data.csvfiles import join_features
 from varsure.methods.base.results import MethodResult
 from varsure.methods.gp.gp_job import fit_full
 from varsure.methods.gp.gp_settings import HmcSettings, ProjectionSettings

@@ -5,8 +5,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from varsure.core import csvfiles
-from varsure.core.csvfiles import join_features, read_csv, split_features, write_csv
+from varsure.data import csvfiles
+from varsure.data.csvfiles import join_features, read_csv, split_features, write_csv
 
 TEXT = st.text("'\"=+-@,;|\\\n\r\t 01.eaé", max_size=5) | st.sampled_from(
     ["NA", "01", "nan", "-inf", "True", "None", "1e5", "-1", 'a,"1",b']

@@ -57,7 +57,7 @@ class SharedFile(Settings):
             target=validation.cohort.target,
             positive=outcome.positive,
             time=getattr(outcome, "time", None),
-            horizon=getattr(outcome, "horizons", [None])[0],
+            horizon=next(iter(outcome.horizons), None),
             threshold=validation.threshold,
             sites=tuple(site.model_copy(update=absent) for site in sites),
         )

@@ -15,13 +15,13 @@ def round_cut_offs(values: np.ndarray) -> np.ndarray:
     """Sorted, and no two divide `values` alike. A band starts at its cut-off."""
     distinct = np.unique(values)
     if len(distinct) <= FEW_VALUES:
-        return np.array(list(map(_roundest, distinct[:-1], distinct[1:])))
+        return np.array(list(map(_cut_between, distinct[:-1], distinct[1:])))
     around = np.clip(SHARES + np.array([[-WINDOW], [0], [WINDOW]]), 0.01, 0.99)
     low, middle, high = np.quantile(values, around)
     cuts = list(map(_rounded, middle, np.maximum(high - low, np.diff(distinct).min())))
     # Where many share the lowest value, as with "none", any more than that is a band too.
     if np.mean(values == distinct[0]) > WINDOW:
-        cuts.append(_roundest(*distinct[:2]))
+        cuts.append(_cut_between(*distinct[:2]))
     cuts.sort(key=lambda cut: (len(f"{cut:e}".split("e")[0].rstrip("0")), cut))
     first = np.unique(np.searchsorted(distinct, cuts), return_index=True)[1]
     return np.array([cuts[at] for at in first if distinct[0] < cuts[at] <= distinct[-1]])
@@ -34,8 +34,11 @@ def _rounded(number: float, width: float) -> float:
     return _tidy(round(number / step) * step)
 
 
-def _roundest(below: float, at_most: float) -> float:
-    """A number of few digits that lies above `below` and is `at_most`."""
+def _cut_between(below: float, at_most: float) -> float:
+    """The highest round number above `below` and up to `at_most`, so that it separates the two.
+
+    `privacy.roundest` aims at the middle and may return `below`, which would put both in one band.
+    """
     for step in _power(at_most - below) * np.array([10, 5, 1]):
         if (cut := _tidy(np.floor(at_most / step + 1e-9) * step)) > below:
             break

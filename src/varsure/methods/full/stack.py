@@ -18,7 +18,7 @@ from varsure.methods.full.forest import Forest, grow_forest, local_fit
 from varsure.methods.full.horizon import focused, prediction_loss
 from varsure.methods.full.process import Process, fit_processes
 
-__all__ = ["FullFit", "FullModel", "Teacher", "fit_full"]
+__all__ = ["FullFit", "FullModel", "Teacher", "fit_full", "recalibrate"]
 
 STACK_PRIOR = (1.0, 2.0, 1.0)
 """Dirichlet's, for the shares of the ridge, the process and the forest."""
@@ -38,7 +38,7 @@ class FullModel:
     forest_start: Fit
     shares: np.ndarray
     """Of the ridge, the process and the forest. Their sum is the stack's calibration slope."""
-    shift: np.ndarray
+    shift: np.ndarray | float = 0.0
 
     def predict(self, table: pd.DataFrame) -> Forecast:
         """For an average site. Its linear predictors carry no variance."""
@@ -77,12 +77,10 @@ class FullFit:
     """The nats by which those beat the best constant, before their strength was set."""
 
 
-def fit_full(
-    training: Training, likelihood: Likelihood, trees: int, seed: int, recalibrated: bool = True
-) -> FullFit:
-    """The processes are refitted on all rows. The forest is the folds' forests together.
+def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) -> FullFit:
+    """Fit and stack the three members. The result is too moderate until `recalibrate` has run.
 
-    Once `recalibrated`, its strength and level rest on every row, and so do the folds' teachers'.
+    The Gaussian processes are refitted on all rows. The forest is the folds' forests together.
     """
     basis_table, sample, folds = training.basis_table, training.sample, training.folds
     everyone = sample.rows
@@ -113,28 +111,37 @@ def fit_full(
     shares = _stack(likelihood, sample, left_out)
     stacked = np.tensordot(shares, left_out, 1)
     likelihood = sample.dispersed(likelihood, stacked)
-    evidence = _evidence(likelihood, sample, stacked)
-    if recalibrated:
-        shares *= _strength(likelihood, sample, stacked)
     forest_f = local_fit(start, np.mean(neighbours, axis=0))
     f = np.tensordot(shares, [*(process.at(everyone) for process in processes), forest_f], 1)
-    if recalibrated:
-        likelihood, shift = _levelled(likelihood, sample, f)
-    else:
-        likelihood, shift = sample.aligned(likelihood, f), np.zeros(f.shape[1])
-    stacked = shift + np.tensordot(shares, left_out, 1)
-    likelihood = sample.dispersed(likelihood, stacked)
     forest = Forest(tuple(tree for forest in forests for tree in forest.trees))
     model = FullModel(
-        likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares, shift
+        likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares
     )
+    teacher = Teacher(likelihood, processes[1], f)
+    teachers = tuple(Teacher(likelihood, p, np.tensordot(shares, m, 1)) for p, m in of_fold)
+    return FullFit(model, teacher, teachers, stacked, _evidence(likelihood, sample, stacked))
+
+
+def recalibrate(full: FullFit, training: Training) -> FullFit:
+    """Give the stack its calibration slope and intercept.
+
+    They rest on every row, and so do the folds' teachers from then on.
+    """
+    model, sample = full.model, training.sample
+    slope = _strength(model.likelihood, sample, full.left_out)
+    likelihood, shift = _levelled(model.likelihood, sample, slope * full.teacher.f)
+    left_out = shift + slope * full.left_out
+    likelihood = sample.dispersed(likelihood, left_out)
+    model = replace(model, likelihood=likelihood, shares=slope * model.shares, shift=shift)
     if sample.sites is not None:
         # It was fitted on columns centred within sites, and predicts from the plain ones.
-        plain = model.linear_predictors(basis_table.values, len(everyone))
+        plain = model.linear_predictors(training.basis_table.values, len(sample.rows))
         model = replace(model, shift=shift + site_effects(likelihood, plain, sample).mean)
-    teachers = (Teacher(likelihood, p, shift + np.tensordot(shares, m, 1)) for p, m in of_fold)
-    teacher = Teacher(likelihood, processes[1], shift + f)
-    return FullFit(model, teacher, tuple(teachers), stacked, evidence)
+    teacher, *fold_teachers = (
+        Teacher(likelihood, before.process, shift + slope * before.f)
+        for before in (full.teacher, *full.fold_teachers)
+    )
+    return FullFit(model, teacher, tuple(fold_teachers), left_out, full.evidence)
 
 
 def _stack(likelihood: Likelihood, sample: Sample, members: np.ndarray) -> np.ndarray:

@@ -30,12 +30,13 @@ def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     y, trees = fold.y_train, TREES_PER_MEMBER * len(problem.parts)
     likelihood = fold.outcome.likelihood(y)
     training = Training.of(_table(fold), y, likelihood, problem.patients, None, 2, problem.seed)
-    # A member's held-out labels judge it, so they must not set the level of its lessons.
     training = replace(training, folds=problem.parts)
-    full = fit_full(training, likelihood, trees, problem.seed, recalibrated=False)
+    # A member's held-out labels judge it, so they must not recalibrate its lessons.
+    full = fit_full(training, likelihood, trees, problem.seed)
+    aligned = training.sample.aligned(full.model.likelihood, full.teacher.f)
 
     def lesson(f: np.ndarray) -> np.ndarray:
-        return problem.head.targets(full.teacher.likelihood.expected(training.sample.targets, f))
+        return problem.head.targets(aligned.expected(training.sample.targets, f))
 
     useful = problem.gates_of(explaining_columns(problem.x, full.teacher.f))
     if screened[problem.gate_of_column].sum() <= MOST_COLUMNS:

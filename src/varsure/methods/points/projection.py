@@ -52,15 +52,14 @@ def project_card(
     bases: Sequence[Basis],
     likelihood: Likelihood,
     taught: Sample,
-    kept: Collection[int] = (),
+    equation: ShortModel,
+    kept: Collection[int],
 ) -> ShortModel:
-    """`assembling.project`, but onto a card. A feature that earns no point is left out, unless it
-    is `kept`.
+    """Project onto a card. A feature that earns no point is left out, unless it is `kept`.
 
-    The bands follow the equation on `bases`: on the full model itself, their cut-offs would chase
-    what the unlisted features do to these few patients. Each total's risk is the full model's.
+    The bands follow `equation`, which is on `bases`: on the full model itself, their cut-offs would
+    chase what the unlisted features do to these few patients. A total's risk is the full model's.
     """
-    equation = project(basis_table, features, bases, likelihood, taught)
     if not equation.terms:
         return equation
     terms = terms_at(basis_table, equation.terms, taught.rows)

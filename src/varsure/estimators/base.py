@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import ClassifierTags, RegressorTags, Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from varsure.core.errors import InputError
 from varsure.core.names import find_name
 
-__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "or_empty", "patients_of"]
+__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "or_empty", "patients_of", "seed_of"]
 
 Feature = str | int
+
+MOST_CODES = 10
 
 
 def or_empty(given: Any) -> Any:
@@ -25,6 +29,10 @@ def patients_of(groups: Any, rows: int) -> np.ndarray:
     """A whole number per row, equal within a group."""
     ids = np.arange(rows) if groups is None else np.asarray(groups)
     return pd.factorize(ids, use_na_sentinel=False)[0]
+
+
+def seed_of(random_state: int | np.random.RandomState | None) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class NamingEstimator(BaseEstimator):
@@ -73,6 +81,33 @@ class SelectingEstimator(NamingEstimator):
             else:
                 tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
+
+    def _training_arrays(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Standardise `X`, and turn labels into positions in `classes_`, which this sets."""
+        vars(self).pop("classes_", None)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_consistent_length(X, groups)
+        self._scaler = StandardScaler().set_output(transform="default").fit(X)
+        if self._is_classification(y):
+            self.classes_, y = np.unique(y, return_inverse=True)
+            return self._scaler.transform(X), y
+        return self._scaler.transform(X), y.astype(np.float64)
+
+    def _is_classification(self, y: np.ndarray) -> bool:
+        if isinstance(self, RegressorMixin):
+            return False
+        if isinstance(self, ClassifierMixin):
+            check_classification_targets(y)
+            return True
+        values = pd.unique(y)
+        if isinstance(y[0], str) or len(values) == 2:
+            return True
+        are_codes = len(values) <= MOST_CODES and not (values.astype(float) % 1).any()
+        return are_codes and self._codes_are_classes(len(values))
+
+    def _codes_are_classes(self, count: int) -> bool:
+        """Whether a target of only `count` whole numbers is taken for classes."""
+        return True
 
     def _may_classify(self) -> bool:
         if isinstance(self, RegressorMixin):

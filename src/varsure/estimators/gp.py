@@ -2,21 +2,20 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
-from varsure.estimators.base import Feature, SelectingEstimator, patients_of
+from varsure.estimators.base import Feature, SelectingEstimator, patients_of, seed_of
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.model.fitting import fit_gp
 from varsure.methods.gp.model.optimiser import kernel_of
@@ -28,9 +27,9 @@ from varsure.selection.units import Units
 __all__ = ["GPProjection", "GPProjectionClassifier", "GPProjectionRegressor"]
 
 _DEFAULTS = ProjectionSettings()
-MOST_LABELS = 10
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class GPProjection(SelectorMixin, SelectingEstimator):
     """Fit a GP on every feature, then project it onto the fewest that predict nearly as well.
 
@@ -63,46 +62,31 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         The two labels, after a classification.
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: Any = _DEFAULTS.kernel,
-        search: str = _DEFAULTS.search,
-        explanatory_power: float = _DEFAULTS.explanatory_power,
-        keep: Sequence[Feature] | None = None,
-        together: Sequence[Sequence[Feature]] | None = None,
-        costs: Mapping[Feature, float] | None = None,
-        validate_search: bool = _DEFAULTS.validate_search,
-        exact_rows: int = _DEFAULTS.exact_rows,
-        inducing_points: int = _DEFAULTS.inducing_points,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.search = search
-        self.explanatory_power = explanatory_power
-        self.keep = keep
-        self.together = together
-        self.costs = costs
-        self.validate_search = validate_search
-        self.exact_rows = exact_rows
-        self.inducing_points = inducing_points
-        self.random_state = random_state
+    kernel: Any = _DEFAULTS.kernel
+    search: str = _DEFAULTS.search
+    explanatory_power: float = _DEFAULTS.explanatory_power
+    keep: Sequence[Feature] | None = None
+    together: Sequence[Sequence[Feature]] | None = None
+    costs: Mapping[Feature, float] | None = None
+    validate_search: bool = _DEFAULTS.validate_search
+    exact_rows: int = _DEFAULTS.exact_rows
+    inducing_points: int = _DEFAULTS.inducing_points
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with equal `groups` stay on one side of `validate_search`'s folds."""
         given = {k: v for k, v in self.get_params().items() if k in ProjectionSettings.model_fields}
         kernel = kernel_of(given.pop("kernel"))
         settings = checked(ProjectionSettings, given)
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
-        check_consistent_length(X, groups)
-        units = Units.of(np.arange(X.shape[1]), **self._constraints())
-        binary = self._is_classification(y)
-        if hasattr(self, "classes_"):
-            del self.classes_
-        y = self._encode(y) if binary else y.astype(np.float64)
-        self._scaler = StandardScaler().set_output(transform="default").fit(X)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        full = fit_gp(self._scaler.transform(X), y, binary, settings, kernel)
+        x, y = self._training_arrays(X, y, groups)
+        binary = hasattr(self, "classes_")
+        if binary and (count := len(self.classes_)) != 2:
+            raise InputError(
+                f"Only binary classification is supported, and y has {count} "
+                f"{'class' if count == 1 else 'classes'}. Give two labels, or numbers."
+            )
+        units = Units.of(np.arange(x.shape[1]), **self._constraints())
+        full, seed = fit_gp(x, y, binary, settings, kernel), seed_of(self.random_state)
         projector = Projector(full, units, settings, seed)
         selection = projector.select()
         choice = selection.choice
@@ -151,23 +135,11 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self._predictor.columns)
 
-    def _is_classification(self, y: np.ndarray) -> bool:
-        values = pd.unique(y)
-        if isinstance(y[0], str) or len(values) == 2:
-            return True
-        if 2 < len(values) <= MOST_LABELS and not (values.astype(float) % 1).any():
+    def _codes_are_classes(self, count: int) -> bool:
+        if count > 2:
             advice = "If they are classes, merge them into two. If not, use GPProjectionRegressor."
-            warnings.warn(f"Regressing on {len(values)} whole numbers. {advice}", stacklevel=3)
+            warnings.warn(f"Regressing on {count} whole numbers. {advice}", stacklevel=5)
         return False
-
-    def _encode(self, y: np.ndarray) -> np.ndarray:
-        self.classes_, encoded = np.unique(y, return_inverse=True)
-        if (count := len(self.classes_)) != 2:
-            raise InputError(
-                f"Only binary classification is supported, and y has {count} "
-                f"{'class' if count == 1 else 'classes'}. Give two labels, or numbers."
-            )
-        return encoded
 
     def _moments(self, X: Any) -> Moments:
         check_is_fitted(self)
@@ -187,13 +159,6 @@ class GPProjectionClassifier(ClassifierMixin, GPProjection):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _is_classification(self, y: np.ndarray) -> bool:
-        check_classification_targets(y)
-        return True
-
 
 class GPProjectionRegressor(RegressorMixin, GPProjection):
     """`GPProjection` for a number, even one that takes only two values."""
-
-    def _is_classification(self, y: np.ndarray) -> bool:
-        return False

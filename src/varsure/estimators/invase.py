@@ -1,22 +1,18 @@
 """Selection per patient as scikit-learn estimators."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.core.names import listed
-from varsure.estimators.base import Feature, SelectingEstimator, patients_of
+from varsure.estimators.base import Feature, SelectingEstimator, patients_of, seed_of
 from varsure.methods.invase.inference import predict as predict_variant
 from varsure.methods.invase.invase_job import fit as fit_variant
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
@@ -30,9 +26,8 @@ from varsure.tables.folds import Fold
 
 __all__ = ["Invase", "InvaseClassifier", "InvaseRegressor"]
 
-_MOST_NUMBERED_CLASSES = 10
 
-
+@dataclass(repr=False, eq=False)
 class Invase(SelectingEstimator):
     """Predict from a few features that are chosen for each row, and say how unsure that is.
 
@@ -70,35 +65,20 @@ class Invase(SelectingEstimator):
         The labels, after a classification.
     """
 
-    def __init__(
-        self,
-        method: str = "varsure",
-        *,
-        settings: Mapping[str, Any] | None = None,
-        output: Output | None = None,
-        keep: Sequence[Feature] | None = None,
-        together: Sequence[Sequence[Feature]] | None = None,
-        costs: Mapping[Feature, float] | None = None,
-        accelerator: str = "cpu",
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.method = method
-        self.settings = settings
-        self.output = output
-        self.keep = keep
-        self.together = together
-        self.costs = costs
-        self.accelerator = accelerator
-        self.random_state = random_state
+    method: str = "varsure"
+    _: KW_ONLY
+    settings: Mapping[str, Any] | None = None
+    output: Output | None = None
+    keep: Sequence[Feature] | None = None
+    together: Sequence[Sequence[Feature]] | None = None
+    costs: Mapping[Feature, float] | None = None
+    accelerator: str = "cpu"
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with equal `groups` stay on one side of the validation splits."""
         settings = self._checked_settings()
-        for stale in ("task_", "classes_"):
-            self.__dict__.pop(stale, None)
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
-        check_consistent_length(X, groups)
-        self._scaler = StandardScaler().set_output(transform="default").fit(X)
+        vars(self).pop("task_", None)
         fold = self._fold(X, y, groups)
         if isinstance(settings, PaperSettings):
             model = fit_variant(fold, settings, self.method, self.accelerator)
@@ -108,7 +88,7 @@ class Invase(SelectingEstimator):
         # In float32, a row's last digits would depend on its position among the others.
         weights = {k: v.astype(float) for k, v in model.arrays.items() if v.dtype == np.float32}
         self._model, self._output = replace(model, arrays=model.arrays | weights), self.output
-        self.support_ = np.isin(np.arange(X.shape[1]), self._model.description["features"])
+        self.support_ = np.isin(np.arange(self.n_features_in_), self._model.description["features"])
         self.task_ = fold.outcome.task
         return self
 
@@ -145,12 +125,6 @@ class Invase(SelectingEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "task_")
 
-    def _is_classification(self, y: np.ndarray) -> bool:
-        values = pd.unique(y)
-        if isinstance(y[0], str) or len(values) == 2:
-            return True
-        return len(values) <= _MOST_NUMBERED_CLASSES and not (values.astype(float) % 1).any()
-
     def _attempt(self, X: Any) -> tuple[Prediction, np.ndarray]:
         check_is_fitted(self)
         finite = "allow-nan" if self._model.kind == "ask_in_turn" else True
@@ -186,13 +160,15 @@ class Invase(SelectingEstimator):
         hint = f"The keys for {self.method} are {', '.join(kind.model_fields)}."
         return checked(kind, given, "settings", hint=hint)
 
-    def _fold(self, X: np.ndarray, y: np.ndarray, groups: Any) -> Fold:
-        y = self._encoded(y)
-        rows, x = np.arange(len(y)), self._scaler.transform(X)
+    def _fold(self, X: Any, y: Any, groups: Any) -> Fold:
+        x, y = self._training_arrays(X, y, groups)
+        rows, classes = np.arange(len(y)), tuple(map(str, getattr(self, "classes_", ())))
+        if len(classes) == 1:
+            raise InputError("y has 1 class. Give rows of two or more.")
         return Fold(
             split=0,
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            outcome=outcome_with(tuple(map(str, getattr(self, "classes_", ())))),
+            seed=seed_of(self.random_state),
+            outcome=outcome_with(classes),
             x_train=x,
             y_train=y,
             train_patients=patients_of(groups, len(y)),
@@ -201,31 +177,16 @@ class Invase(SelectingEstimator):
             y_test=y[:0],
             test_rows=rows[:0],
             feature_names=tuple(map(str, self._labels())),
-            feature_of_column=np.arange(X.shape[1]),
+            feature_of_column=np.arange(x.shape[1]),
             centre=self._scaler.mean_,
             scale=self._scaler.scale_,
             **self._constraints(),
         )
 
-    def _encoded(self, y: np.ndarray) -> np.ndarray:
-        if not self._is_classification(y):
-            return y.astype(np.float64)
-        self.classes_, positions = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("y has 1 class. Give rows of two or more.")
-        return positions
-
 
 class InvaseClassifier(ClassifierMixin, Invase):
     """`Invase` for labels, however many."""
 
-    def _is_classification(self, y: np.ndarray) -> bool:
-        check_classification_targets(y)
-        return True
-
 
 class InvaseRegressor(RegressorMixin, Invase):
     """`Invase` for a number, even one that takes few values."""
-
-    def _is_classification(self, y: np.ndarray) -> bool:
-        return False

@@ -1,11 +1,12 @@
 """A scikit-learn wrapper that adds a calibrated referral rule to an estimator."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
+from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
@@ -15,6 +16,8 @@ from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings, Risk, check_risk
 from varsure.decisions.rules import rule_of
+from varsure.estimators.base import MOST_CODES, seed_of
+from varsure.fitting.training import numbered
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
 from varsure.tables.splitting import holdout
@@ -22,9 +25,9 @@ from varsure.tables.splitting import holdout
 __all__ = ["Referral"]
 
 _DEFAULTS = ReferralSettings()
-_MOST_STRATA = 10
 
 
+@dataclass(repr=False, eq=False)
 class Referral(MetaEstimatorMixin, BaseEstimator):
     """Fit `estimator` on most rows, and set whom to refer on the patients held out.
 
@@ -36,24 +39,14 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
     After `fit`, `estimator_` is the fitted model and `rule_["statement"]` is the promise.
     """
 
-    def __init__(
-        self,
-        estimator: BaseEstimator,
-        *,
-        rate: float = _DEFAULTS.rate,
-        risk: Risk = _DEFAULTS.risk,
-        confidence: float = _DEFAULTS.confidence,
-        calibration_fraction: float = _DEFAULTS.calibration_fraction,
-        coverage: float = _DEFAULTS.coverage,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.rate = rate
-        self.risk = risk
-        self.confidence = confidence
-        self.calibration_fraction = calibration_fraction
-        self.coverage = coverage
-        self.random_state = random_state
+    estimator: BaseEstimator
+    _: KW_ONLY
+    rate: float = _DEFAULTS.rate
+    risk: Risk = _DEFAULTS.risk
+    confidence: float = _DEFAULTS.confidence
+    calibration_fraction: float = _DEFAULTS.calibration_fraction
+    coverage: float = _DEFAULTS.coverage
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` names each row's patient, where patients have several rows."""
@@ -65,13 +58,10 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
             check_classification_targets(y)
         if is_regressor(self.estimator):
             check_risk(outcome_with(()), settings)
-        patients = (
-            np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-        )
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        patients, seed = numbered(groups, len(y)), seed_of(self.random_state)
         labels, positions = np.unique(y, return_inverse=True)
         # `Invase` and `GPProjection` know their task only once fitted.
-        may_be_classes = not is_regressor(self.estimator) and len(labels) <= _MOST_STRATA
+        may_be_classes = not is_regressor(self.estimator) and len(labels) <= MOST_CODES
         by_class = is_classifier(self.estimator) or may_be_classes
         strata = positions if by_class else None
         fit, held = holdout(strata, patients, settings.calibration_fraction, seed)
@@ -82,13 +72,12 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
 
-        rows = _safe_indexing(X, held)
         self._outcome, target = outcome_with(()), y
         if is_classifier(self.estimator_):
             self._outcome = outcome_with(tuple(map(str, labels)))
             target = positions
-        said = self._prediction(rows)
-        rule = calibrate(target[held], said, patients[held], self._outcome, settings, seed)
+        predicted = self._prediction(_safe_indexing(X, held))
+        rule = calibrate(target[held], predicted, patients[held], self._outcome, settings, seed)
         self.rule_ = rule.to_json()
         return self
 
@@ -144,18 +133,14 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         return Prediction(value, uncertainty, np.empty((len(value), 0)))
 
     def _settings(self) -> ReferralSettings:
-        if not any(
-            hasattr(_last_step(self.estimator), n) for n in ("predict_uncertainty", "predict_proba")
-        ):
+        last = _last_step(self.estimator)
+        if not (hasattr(last, "predict_uncertainty") or hasattr(last, "predict_proba")):
             raise InputError(
                 f"{type(self.estimator).__name__} does not say how sure it is. Wrap an estimator "
                 "with predict_uncertainty or predict_proba."
             )
-        given = {
-            name: getattr(self, name)
-            for name in ReferralSettings.model_fields
-            if name != "threshold"
-        }
+        given = self.get_params(deep=False)
+        del given["estimator"], given["random_state"]
         return checked(ReferralSettings, given)
 
     def _wrapped(self) -> BaseEstimator:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, compress
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Term, evaluate
-from varsure.fitting.bases import Basis, BasisTable, design
+from varsure.fitting.bases import Basis, BasisTable, design, spans
 from varsure.fitting.errors import unshrunk_error
 from varsure.fitting.exposure import safe_moments, singling_out
-from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances
+from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances, within_sites
 from varsure.fitting.sites import SiteEffects, site_effects
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
@@ -24,6 +25,7 @@ __all__ = [
     "project",
     "site_table",
     "terms_at",
+    "weak_ridge",
 ]
 
 PROJECTION_VARIANCE = 25.0
@@ -38,11 +40,11 @@ def project(
     taught: Sample,
 ) -> ShortModel:
     """The model on `bases` that is closest to the full model, whose targets `taught` holds."""
+    return assemble(basis_table, features, bases, taught, partial(weak_ridge, likelihood, taught))
 
-    def fitted(x: np.ndarray) -> Fit:
-        return fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, taught, PROJECTION_VARIANCE)
 
-    return assemble(basis_table, features, bases, taught, fitted)
+def weak_ridge(likelihood: Likelihood, sample: Sample, x: np.ndarray) -> Fit:
+    return fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
 
 
 def assemble(
@@ -61,15 +63,14 @@ def assemble(
     terms = tuple(sorted(unordered, key=lambda t: (len(t.features), names.index(t.features[0]))))
     places = {term: place for place, term in enumerate(terms, start=1)}
     rotation = np.zeros((1 + len(terms), 1 + sum(basis.width for basis in bases)))
-    rotation[0, 0], start = 1, 1
-    for basis in bases:
-        rotation[[places[t] for t in basis.terms], start : start + basis.width] = basis.rotation
-        start += basis.width
+    rotation[0, 0] = 1
+    for basis, columns in zip(bases, spans(bases), strict=True):
+        rotation[np.ix_([places[term] for term in basis.terms], columns)] = basis.rotation
 
     raw, patients = terms_at(basis_table, terms, sample.rows), basis_table.patients[sample.rows]
     moments, filled = safe_moments(raw, sample.weights, patients)
     x = design([filled - moments.mean], len(raw)) @ rotation
-    within = design([sample.within(x[:, 1:])], len(x))
+    within = design([within_sites(x[:, 1:], sample.sites)], len(x))
     fit = fitted(within)
     observed = replace(sample, targets=fit.likelihood.targets(sample.y))
     sites = site_effects(fit.likelihood, fit(x), observed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
@@ -24,7 +25,7 @@ from varsure.fitting.exposure import singling_out
 from varsure.fitting.inputs import describe, one_each, rounded
 from varsure.fitting.newton import within_sites
 
-__all__ = ["Basis", "BasisTable", "Part", "design", "training_design"]
+__all__ = ["Basis", "BasisTable", "Part", "design", "spans", "training_design"]
 
 Part = Literal["line", "plain", "curve", "product", "joint", "gap"]
 """`line` is a feature's straight effect, on the log scale if it is skewed; `plain` is that of a
@@ -65,6 +66,11 @@ def training_design(bases: Iterable[Basis], rows: np.ndarray) -> np.ndarray:
     return design((basis.training[rows] for basis in bases), len(rows))
 
 
+def spans(bases: Sequence[Basis]) -> list[range]:
+    """Each basis's columns in their design, after the intercept's."""
+    return [range(*ends) for ends in pairwise(accumulate((b.width for b in bases), initial=1))]
+
+
 class BasisTable:
     """Builds each basis once.
 
@@ -87,10 +93,15 @@ class BasisTable:
         self.values = read(self.inputs, table)
         self._factors = [factors for _, factors in described]
         self._built: dict[tuple[Part, tuple[int, ...]], Basis | None] = {}
-        self.lines = self.bases("line", [(feature,) for feature in range(len(self.inputs))])
-        # A feature with no line is in no other basis either.
-        lined = {line.features[0] for line in self.lines}
-        self._factors = [own if f in lined else () for f, own in enumerate(self._factors)]
+        self.lines = self.each("line", range(len(self.inputs)))
+        self.varying = [line.features[0] for line in self.lines]
+        """The features that have a line. The others are in no other basis either."""
+        for feature in set(range(len(self.inputs))).difference(self.varying):
+            self._factors[feature] = ()
+
+    def each(self, part: Part, features: Iterable[int]) -> list[Basis]:
+        """The bases of a `part` that reads one feature, for those of `features` that have one."""
+        return self.bases(part, [(feature,) for feature in features])
 
     def bases(self, part: Part, features: Iterable[tuple[int, ...]]) -> list[Basis]:
         keys = [(part, members) for members in features]
@@ -212,7 +223,8 @@ class BasisTable:
             return False
         if part != "line":
             straight = tuple(factor for feature in features for factor in self._factors[feature])
-            straight += (Value(name),) * (part == "curve")
+            if part == "curve":
+                straight += (Value(name),)
             raw = np.hstack([raw, evaluate(straight, self.values, self.rows)])
         return bool(singling_out(raw[complete], self.patients[complete]).any())
 

@@ -8,20 +8,13 @@ import numpy as np
 
 from varsure.fitting.bases import Basis, training_design
 from varsure.fitting.curvature import ByPredictor, Curvature, has_many_predictors
-from varsure.fitting.newton import (
-    INTERCEPT_VARIANCE,
-    Fit,
-    Sample,
-    descend,
-    ridge,
-)
+from varsure.fitting.newton import INTERCEPT_VARIANCE, Fit, Sample, descend, ridge
 from varsure.fitting.sparsity import SparsityPrior
 
 __all__ = ["Posterior", "Quadratic", "fit_laplace", "fit_ridge_posterior"]
 
 RIDGE = (0.1,)
 """The breadth at which `SparsityPrior` is a ridge."""
-MOST_ROUNDS = 12
 UPDATES_PER_ROUND = 2
 DAMPING = 0.7
 SETTLED = 0.05
@@ -65,7 +58,7 @@ def fit_laplace(
     bases: Sequence[Basis],
     sample: Sample,
     breadths: Sequence[float],
-    rounds: int = MOST_ROUNDS,
+    rounds: int,
 ) -> Posterior:
     """Alternate a Newton step with updates of the prior variances and of the dispersion."""
     prior = SparsityPrior.of([b.width for b in bases], [b.part for b in bases], breadths)

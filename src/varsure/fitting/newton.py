@@ -44,18 +44,10 @@ class Sample:
     sites: np.ndarray | None = None
     """Numbered from 0."""
     offsets: np.ndarray | None = None
-    """What each row's site adds to its linear predictors, beside columns that are `within`."""
-
-    @property
-    def pooled(self) -> "Sample":
-        """As if all rows came from one site."""
-        return replace(self, sites=None, offsets=None)
+    """What each row's site adds to its linear predictors, beside columns centred `within_sites`."""
 
     def take(self, places: np.ndarray) -> "Sample":
         return replace(self, **{k: v[places] for k, v in vars(self).items() if v is not None})
-
-    def within(self, x: np.ndarray) -> np.ndarray:
-        return within_sites(x, self.sites)
 
     def at(self, f: np.ndarray) -> np.ndarray:
         """At each row's own site. Predictors that only a flexible likelihood has are not moved."""
@@ -74,10 +66,6 @@ class Sample:
     def derivatives(self, likelihood: Likelihood, f: np.ndarray) -> Derivatives:
         score, information = likelihood.derivatives(self.targets, self.at(f))
         return score * self.weights[:, None], information * self.weights[:, None, None]
-
-    def expecting(self, likelihood: Likelihood, f: np.ndarray) -> "Sample":
-        """With the targets that `f` expects in place of the observed ones."""
-        return replace(self, targets=likelihood.expected(self.targets, self.at(f)))
 
     def aligned(self, likelihood: Likelihood, f: np.ndarray) -> Likelihood:
         return likelihood.aligned(self.targets, self.at(f), self.weights)
@@ -98,13 +86,14 @@ class Fit:
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return self.likelihood.origin + x @ self.coefficients
 
+    def constant(self, rows: int) -> np.ndarray:
+        """The linear predictors that an intercept-only fit gives so many rows."""
+        return self(np.ones((rows, 1)))
+
     def padded(self, columns: int) -> Self:
         """With zeros for further columns, up to so many in all."""
         more = columns - len(self.coefficients)
         return replace(self, coefficients=np.pad(self.coefficients, ((0, more), (0, 0))))
-
-    def aligned(self, x: np.ndarray, sample: Sample) -> Self:
-        return replace(self, likelihood=sample.aligned(self.likelihood, self(x)))
 
 
 def within_sites(x: np.ndarray, sites: np.ndarray | None) -> np.ndarray:
@@ -133,7 +122,7 @@ def descend(
     for halvings in range(20):
         moved = replace(fit, coefficients=fit.coefficients + step / 2**halvings)
         if objective(moved) <= before + 1e-9:
-            moved = moved.aligned(x, sample)
+            moved = replace(moved, likelihood=sample.aligned(moved.likelihood, moved(x)))
             return moved, before - objective(moved)
     return fit, 0.0
 

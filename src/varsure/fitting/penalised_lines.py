@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, compress
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -12,7 +13,7 @@ from sklearn.linear_model import lasso_path
 from varsure.core.errors import FitError
 from varsure.equation.model import ShortModel
 from varsure.fitting.assembling import assemble
-from varsure.fitting.bases import Basis, training_design
+from varsure.fitting.bases import Basis, spans, training_design
 from varsure.fitting.laplace import fit_ridge_posterior
 from varsure.fitting.newton import Fit, Sample, fit_intercept, information_matrix, newton
 from varsure.fitting.training import Training
@@ -42,7 +43,7 @@ def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
     lines, sample = training.basis_table.lines, training.sample
     x = training_design(lines, sample.rows)
     null = fit_intercept(likelihood, sample)
-    score = sample.derivatives(null.likelihood, null(x[:, :1]))[0]
+    score = sample.derivatives(null.likelihood, null.constant(len(x)))[0]
     largest = max(abs(x.T @ score).max() / sample.weights.sum(), 1e-12 / likelihood.unit)
     penalties = largest * np.geomspace(1, 1e-2 if x.shape[1] > len(x) else 1e-3, PENALTIES)
 
@@ -60,11 +61,11 @@ def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
         if len(losses) > np.argmin(losses) + PATIENCE:
             break
     fit, left_out = best[np.argmin(losses)]
-    owner = np.repeat(np.arange(len(lines)), [line.width for line in lines])
-    used = np.unique(owner[fit.coefficients[1:].any(axis=1)])
-    coefficients = fit.coefficients[[True, *np.isin(owner, used)]]
+    columns = spans(lines)
+    is_used = [fit.coefficients[span].any() for span in columns]
+    coefficients = fit.coefficients[[0, *chain(*compress(columns, is_used))]]
     likelihood = sample.dispersed(fit.likelihood, left_out)
-    return _model(training, [lines[i] for i in used], Fit(likelihood, coefficients))
+    return _model(training, list(compress(lines, is_used)), Fit(likelihood, coefficients))
 
 
 def lasso_fits(

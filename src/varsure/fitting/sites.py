@@ -8,7 +8,7 @@ The average site counts each site by its patients: its level predicts as many ev
 had. The normal's own mean would let one small, extreme site move every prediction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def site_effects(likelihood: Likelihood, f: np.ndarray, sample: Sample) -> SiteE
     none, sites, unit = np.zeros((1, f.shape[1])), sample.sites, likelihood.unit
     if sites is None:
         return SiteEffects(none[0], none[0], none, none)
-    own, pooled = none.repeat(sites.max() + 1, axis=0), sample.pooled
+    own, pooled = none.repeat(sites.max() + 1, axis=0), replace(sample, offsets=None)
     for _ in range(25):
         score, information = pooled.derivatives(likelihood, f + unit * own[sites])
         by_row = score * unit, np.diagonal(information, axis1=1, axis2=2) * unit**2 + 1e-12

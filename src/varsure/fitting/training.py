@@ -96,7 +96,7 @@ def weighted_sample(
             weights = weights / weights.mean()
             sample = replace(sample, weights=weights, sampling=weights)
     null = fit_intercept(likelihood, sample)
-    score = null.likelihood.derivatives(sample.targets, null(np.ones((len(y), 1))))[0]
+    score = null.likelihood.derivatives(sample.targets, null.constant(len(y)))[0]
     sample = replace(sample, weights=sample.weights / _repetition(score, patients))
     return _as_evidence(sample, score)
 

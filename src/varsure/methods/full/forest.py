@@ -44,7 +44,7 @@ def grow_forest(
     x = np.ascontiguousarray(x[sample.rows], dtype=np.float32)
     rows, columns = x.shape
     likelihood, records = null.likelihood, _record(sample, null.likelihood.predictors)
-    f = sample.at(null(np.ones((rows, 1))))
+    f = sample.at(null.constant(rows))
     score = likelihood.derivatives(sample.targets, f)[0] * likelihood.unit
     rng = np.random.RandomState(seed)  # The kind that a tree takes.
     grower = DecisionTreeRegressor(
@@ -76,7 +76,7 @@ def local_fit(null: Fit, neighbours: np.ndarray) -> np.ndarray:
     """
     likelihood, unit = null.likelihood, null.likelihood.unit
     offsets, targets = np.split(neighbours[:, 1:] / neighbours[:, :1], [likelihood.predictors], 1)
-    start = null(np.ones((len(targets), 1)))
+    start = null.constant(len(targets))
     precision = 1 / (NEIGHBOURS * unit**2)
 
     def derivatives(f: np.ndarray, rows: np.ndarray) -> Derivatives:

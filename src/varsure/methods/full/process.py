@@ -5,19 +5,19 @@ The linear fit shows which features deserve the dearer parts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 from scipy.special import chdtri
 
 from varsure.equation.terms import Values
-from varsure.fitting.bases import Basis, BasisTable, design, training_design
+from varsure.fitting.bases import Basis, BasisTable, design, spans, training_design
 from varsure.fitting.laplace import Posterior, fit_laplace, fit_ridge_posterior
 from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
 from varsure.methods.full.scores import excess_scores
 
-__all__ = ["Process", "fit_processes", "joint_bases", "spans"]
+__all__ = ["Process", "fit_processes", "joint_bases"]
 
 SPARSE = (0.25, 0.5, 1.0)
 """The breadths of `SparsityPrior`."""
@@ -65,19 +65,15 @@ class Process:
                 squares[list(basis.features)] += (effect**2).sum() / len(effect)
         return np.sqrt(squares)
 
-    def extended(
-        self, more: Sequence[Basis], sample: Sample, breadths: Sequence[float], rounds: int
-    ) -> "Process":
+    def extended(self, more: Sequence[Basis], sample: Sample, rounds: int) -> "Process":
         """Refitted with `more` bases, which start small beside any that it has."""
         bases, fit = (*self.bases, *more), self.posterior.fit
-        zeros = np.zeros((sum(basis.width for basis in more), fit.likelihood.predictors))
-        first = 0.1 * fit.likelihood.unit**2 / max(len(more), 1)
-        start = Posterior(
-            Fit(fit.likelihood, np.vstack([fit.coefficients, zeros])),
-            np.vstack([self.posterior.variances, zeros + first]),
-        )
         x = training_design(bases, sample.rows)
-        return Process(bases, fit_laplace(start, x, bases, sample, breadths, rounds))
+        small = 0.1 * fit.likelihood.unit**2 / max(len(more), 1)
+        variances = np.full((x.shape[1], fit.likelihood.predictors), small)
+        variances[: len(fit.coefficients)] = self.posterior.variances
+        start = Posterior(fit.padded(x.shape[1]), variances)
+        return Process(bases, fit_laplace(start, x, bases, sample, SPARSE, rounds))
 
 
 def fit_processes(
@@ -86,7 +82,7 @@ def fit_processes(
     """A dense ridge, and the sparse process with all its parts."""
     features, rows = len(basis_table.inputs), len(sample.rows)
     lines = basis_table.lines
-    strength = excess_scores(lines, sample, null.likelihood, null(np.ones((rows, 1))))
+    strength = excess_scores(lines, sample, null.likelihood, null.constant(rows))
     ranked = [lines[i] for i in np.argsort(-strength, kind="stable")]
     work = WORK / null.likelihood.predictors**3
     ranked = ranked[: max(int(work / rows**2), int((work / rows) ** 0.5), 5 * CURVED)]
@@ -101,7 +97,7 @@ def fit_processes(
         *basis_table.bases("curve", curved),
         *_striking(others, sample, ridge),
     ]
-    additive = ridge.extended(more, sample, SPARSE, 5)
+    additive = ridge.extended(more, sample, 5)
 
     relevance = additive.relevance(features)
     leading = np.argsort(-relevance, kind="stable").tolist()
@@ -110,7 +106,7 @@ def fit_processes(
         *basis_table.bases("product", dict.fromkeys(pairs)),
         *joint_bases(basis_table, additive, leading, sample, seed),
     ]
-    return ridge, additive.extended(more, sample, SPARSE, 6)
+    return ridge, additive.extended(more, sample, 6)
 
 
 def joint_bases(
@@ -152,8 +148,3 @@ def _striking_pairs(
     excess = statistics[first, second] - chdtri(score.shape[1], 0.05 / max(len(first), 1))
     best = [i for i in np.argsort(-excess)[: 3 * PAIRED] if excess[i] > 0]
     return [tuple(sorted(lines[first[i]].features + lines[second[i]].features)) for i in best]
-
-
-def spans(bases: Sequence[Basis]) -> list[range]:
-    """Each basis's columns in their design, after the intercept's."""
-    return [range(*ends) for ends in pairwise(accumulate((b.width for b in bases), initial=1))]

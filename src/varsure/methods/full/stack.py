@@ -63,7 +63,8 @@ class Teacher:
 
     def taught(self, sample: Sample) -> Sample:
         """With the targets that the full model expects in place of the observed ones."""
-        return focused(self.likelihood, sample.expecting(self.likelihood, self.f[sample.rows]))
+        expected = self.likelihood.expected(sample.targets, sample.at(self.f[sample.rows]))
+        return focused(self.likelihood, replace(sample, targets=expected))
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,7 @@ def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) 
     null = fit_intercept(likelihood.flexible(), sample)
     processes = fit_processes(basis_table, null, sample, seed)
     start = replace(null, likelihood=processes[1].likelihood)
-    gaps = basis_table.bases("gap", [line.features for line in basis_table.lines])
-    forest_bases = (*basis_table.lines, *gaps)
+    forest_bases = (*basis_table.lines, *basis_table.each("gap", basis_table.varying))
     x = design((basis.training for basis in forest_bases), len(everyone)).astype(np.float32)
 
     forests, neighbours, of_fold = [], [], []
@@ -182,5 +182,5 @@ def _evidence(likelihood: Likelihood, sample: Sample, left_out: np.ndarray) -> f
     Both get the cut-points or baselines that suit them, so that only the features can win.
     """
     null = fit_intercept(likelihood, sample)
-    constant = sample.loss(null.likelihood, null(np.ones((len(sample.y), 1))))
+    constant = sample.loss(null.likelihood, null.constant(len(sample.y)))
     return constant - sample.loss(sample.aligned(likelihood, left_out), left_out)

@@ -7,18 +7,18 @@ false discovery rate: among many idle features, it takes a larger z to be believ
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, expit, ndtri, softmax
 
-from varsure.fitting.assembling import PROJECTION_VARIANCE, terms_at
-from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.assembling import PROJECTION_VARIANCE, terms_at, weak_ridge
+from varsure.fitting.bases import Basis, BasisTable, spans, training_design
 from varsure.fitting.exposure import singling_out
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import spans
 from varsure.methods.full.scores import excess_scores
 
 __all__ = ["FIRM", "evidence_table", "noise_chances", "z_values"]
@@ -56,7 +56,7 @@ def evidence_table(
         z = np.fmax(z, z_values(basis_table, likelihood, training.sample, bases, mates))
     # Where nearly all features tell, a weak one probably does too, but that does not make it firm.
     firm = (noise_chances(z) <= FIRM) & (z > ndtri(0.975))
-    for line in basis_table.bases("line", [(feature,) for feature in listed]):
+    for line in basis_table.each("line", listed):
         # A flag that was kept may rest on a patient or two, and no test holds for so few.
         terms = terms_at(basis_table, line.terms, training.sample.rows)
         known = ~np.isnan(terms).any(axis=1)
@@ -79,22 +79,19 @@ def z_values(
     out, which unlike Wald's test grows as the outcome is separated. Its `mates` leave with it.
     """
     x = training_design(bases, sample.rows)
-    fit = fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
+    fit = weak_ridge(likelihood, sample, x)
     if likelihood.has_dispersion:
         fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
         fit = fit_penalised(fit, x, sample, PROJECTION_VARIANCE)
-    lines, predictors = basis_table.lines, likelihood.predictors
+    lines, varying, predictors = basis_table.lines, basis_table.varying, likelihood.predictors
     statistics, freedom = np.full((2, len(basis_table.inputs)), np.nan)
-    varying = [line.features[0] for line in lines]
     freedom[varying] = [line.width * predictors for line in lines]
     statistics[varying] = freedom[varying] + excess_scores(lines, sample, fit.likelihood, fit(x), x)
     loss, columns = sample.loss(fit.likelihood, fit(x)), spans(bases)
     for feature in {feature for basis in bases for feature in basis.features}:
         leaving = {feature, *(mates or {}).get(feature, ())}
-        staying = [
-            own for b, own in zip(bases, columns, strict=True) if leaving.isdisjoint(b.features)
-        ]
-        kept = [0, *(column for own in staying for column in own)]
+        stays = [leaving.isdisjoint(basis.features) for basis in bases]
+        kept = [0, *chain(*compress(columns, stays))]
         start = Fit(fit.likelihood, fit.coefficients[kept])
         less = fit_penalised(start, x[:, kept], sample, PROJECTION_VARIANCE, 0.01)
         statistics[feature] = 2 * (sample.loss(less.likelihood, less(x[:, kept])) - loss)

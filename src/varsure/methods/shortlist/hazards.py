@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from varsure.fitting.assembling import PROJECTION_VARIANCE
-from varsure.fitting.bases import Basis, training_design
+from varsure.fitting.assembling import PROJECTION_VARIANCE, weak_ridge
+from varsure.fitting.bases import Basis, spans, training_design
 from varsure.fitting.errors import unshrunk_error
-from varsure.fitting.newton import Fit, fit_penalised, prior_variances
+from varsure.fitting.newton import Fit, prior_variances
 from varsure.fitting.training import Training
 from varsure.likelihoods import Survival
-from varsure.methods.full.process import spans
 
 __all__ = ["proportional_hazards"]
 
@@ -31,7 +30,7 @@ def proportional_hazards(
     if not drifting.varying:
         return pd.DataFrame(columns=COLUMNS)
     x = training_design(bases, sample.rows)
-    steady = fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
+    steady = weak_ridge(likelihood, sample, x)
     fit = Fit(steady.likelihood.flexible(), np.c_[steady.coefficients, 0 * steady.coefficients])
     variance, step = unshrunk_error(fit, x, sample, prior_variances(fit, PROJECTION_VARIANCE))
     columns: dict[int, list[int]] = {}

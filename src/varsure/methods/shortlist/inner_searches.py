@@ -47,7 +47,7 @@ class InnerSearches:
             expected = teacher.taught(unseen)
             floor = expected.losses(teacher.likelihood, teacher.f[held])
             null = fit_intercept(likelihood, own)
-            constant = null(np.ones((len(held), 1)))
+            constant = null.constant(len(held))
             self._null_losses[held] = unseen.losses(null.likelihood, constant)
             self._null_divergences[held] = expected.losses(null.likelihood, constant) - floor
             search = EquationSearch(training.basis_table, teacher, likelihood, own, constraints)
@@ -113,6 +113,5 @@ def process_bases(
     basis_table: BasisTable, teacher: Teacher, features: Sequence[int], sample: Sample, seed: int
 ) -> list[Basis]:
     """Those of a Gaussian process on `features`: its linear, additive and joint parts."""
-    own = teacher.process.refinements(features)
-    lines = basis_table.bases("line", [(feature,) for feature in features])
-    return [*lines, *own, *joint_bases(basis_table, teacher.process, features, sample, seed)]
+    joint = joint_bases(basis_table, teacher.process, features, sample, seed)
+    return [*basis_table.each("line", features), *teacher.process.refinements(features), *joint]

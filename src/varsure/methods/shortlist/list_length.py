@@ -72,7 +72,7 @@ def too_few(likelihood: Likelihood, sample: Sample, noise_chances: np.ndarray) -
     takes to pick it out and to count as a finding.
     """
     null = fit_intercept(likelihood, sample)
-    f = null(np.ones((len(sample.y), 1)))
+    f = null.constant(len(sample.y))
     information = sample.derivatives(sample.dispersed(null.likelihood, f), f)[1]
     gain = information.sum(axis=0).max() * likelihood.unit**2 / 2
     return bool(noise_chances.min() <= FIRM or gain < 1.5 * (FINDING + np.log(len(noise_chances))))

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from varsure.fitting.assembling import PROJECTION_VARIANCE
-from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.bases import Basis, BasisTable, spans, training_design
 from varsure.fitting.newton import Fit, Sample, fit_intercept, fit_penalised
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import spans
 from varsure.methods.full.scores import excess_scores
 from varsure.methods.full.stack import Teacher
 from varsure.methods.shortlist.constraints import Constraints
@@ -65,7 +64,7 @@ class EquationSearch(Projectable[Equation]):
         self.constraints, self.teacher, self.sample = constraints, teacher, teacher.taught(sample)
         self._floor = self.sample.loss(teacher.likelihood, teacher.f[sample.rows])
         self._null = fit_intercept(likelihood, self.sample)
-        f = self._null(np.ones((len(sample.rows), 1)))
+        f = self._null.constant(len(sample.rows))
         self.gain = max(self.sample.loss(self._null.likelihood, f) - self._floor, 1e-12)
         """What the full model gains over no features, in nats over the sample."""
         self._doubt = CHANCE_NATS * likelihood.predictors
@@ -77,7 +76,7 @@ class EquationSearch(Projectable[Equation]):
         self._members = {unit: np.flatnonzero(self.units.of_feature == unit) for unit in self.pool}
         self._kept = frozenset(self.units.features(frozenset()))
         self.bases = [
-            *basis_table.bases("line", [(feature,) for feature in features]),
+            *basis_table.each("line", features),
             *teacher.process.refinements(features),
         ]
         self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
@@ -144,19 +143,15 @@ class EquationSearch(Projectable[Equation]):
         """The units that rank best, either in the full model or on their own, of those that fit
         within the user's limits.
         """
-        alone = np.zeros(len(basis_table.inputs))
-        varying = [line.features[0] for line in basis_table.lines]
+        alone, varying = np.zeros(len(basis_table.inputs)), basis_table.varying
         alone[varying] = excess_scores(basis_table.lines, self.sample, self._null.likelihood, f)
         strengths = -np.array([self._relevance, self.units.totals(alone)])
         ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
         usable = self.constraints.offered & set(self.units.of_feature[varying].tolist())
-        pool: list[int] = []
-        for unit in np.argsort(ranks, kind="stable").tolist():
-            if unit in usable and self.constraints.allows(self.units.features(frozenset({unit}))):
-                pool.append(unit)
-                if len(pool) == POOL:
-                    break
-        return frozenset(pool)
+        ranked = (unit for unit in np.argsort(ranks, kind="stable").tolist() if unit in usable)
+        allows, features = self.constraints.allows, self.units.features
+        allowed = (unit for unit in ranked if allows(features(frozenset({unit}))))
+        return frozenset(islice(allowed, POOL))
 
     def _moves(self, subset: Subset) -> dict[Subset, float]:
         """With its further cost: one more unit, a whole panel, or the two sides of a product."""

@@ -50,8 +50,7 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
         x_new = None if fold.split == FINAL else fold.x_test
         projector = Projector(full, units_of(fold), settings, fold.seed, x_new)
         selection = projector.select()
-        name = "saved model" if fold.split == FINAL else f"split {fold.split}"
-        logger.info("GP, %s: %s", name, selection.choice.reason)
+        logger.info("GP, %s: %s", fold.name, selection.choice.reason)
         if fold.split == FINAL:
             models["gp_projected"] = _stored(fold, selection)
         else:

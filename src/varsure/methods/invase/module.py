@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -127,11 +128,8 @@ class InvaseModule(StackedModule):
 
     def export(self, member: int) -> dict[str, np.ndarray]:
         """One member's selector and predictor. The baseline serves training only."""
-        arrays: dict[str, np.ndarray] = {}
-        for network in self.modules():
-            if isinstance(network, StackedMLP) and network is not self.baseline:
-                arrays |= network.export(member)
-        return arrays
+        networks: list[Any] = [self.selector, *self.branches]
+        return {name: array for each in networks for name, array in each.export(member).items()}
 
 
 def _training_inputs(fold: Fold, settings: PaperSettings) -> np.ndarray:

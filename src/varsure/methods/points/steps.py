@@ -56,10 +56,9 @@ def choose_steps(steps: Steps, most: int, gain: float, kept: Collection[int]) ->
     """
     taken: list[int] = []
     for feature in kept:
-        own = np.flatnonzero(steps.feature == feature)
-        taken += own[np.argsort(-steps.pull[own] / np.sqrt(np.diag(steps.matrix)[own]))][
-            :1
-        ].tolist()
+        places = np.flatnonzero(steps.feature == feature)
+        z = steps.pull[places] / np.sqrt(np.diag(steps.matrix)[places])
+        taken += places[np.argsort(-z)[:1]].tolist()
     while len(taken) < most and len(steps.pull):
         step, bought = steps.best_further(taken, np.ones(len(steps.pull), dtype=bool))
         if bought < LINE_SHARE * gain:

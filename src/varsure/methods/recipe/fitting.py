@@ -18,7 +18,7 @@ from varsure.methods.recipe.asker import AskerTraining
 from varsure.methods.recipe.ensemble import Ensemble
 from varsure.methods.recipe.predictor import PredictorTraining
 from varsure.methods.recipe.problem import Problem, problem_of
-from varsure.methods.recipe.recipe_settings import RecipeSettings
+from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
 from varsure.methods.recipe.screening import telling_columns
 from varsure.methods.recipe.selector import SelectorTraining
 from varsure.methods.recipe.teacher import taught
@@ -66,20 +66,15 @@ def fit_folds(
     if any(len(problem.parts) < 2 for problem in problems.values()):
         raise InputError("The training rows hold one patient, and validating needs two or more.")
     stages = _Stages(settings, accelerator)
-    fits = stages.predictors(
-        {fold.split: _candidates(problems[fold.split], fold) for fold in folds}
-    )
-    stages.selectors(fits)
+    candidates = {fold.split: _candidates(problems[fold.split], fold) for fold in folds}
+    fits = stages.predictors(candidates)
+    stages.students(fits, SelectorTraining, SELECTOR_SHARE, 1.0)
     models = {}
-    if "varsure" in methods:
-        models["varsure"] = {
-            fold.split: stages.stored("varsure", fold, fits[fold.split]) for fold in folds
-        }
-    if "ask_in_turn" in methods:
-        stages.askers(fits)
-        models["ask_in_turn"] = {
-            fold.split: stages.stored("ask_in_turn", fold, fits[fold.split]) for fold in folds
-        }
+    for method in (method for method in METHODS if method in methods):
+        # The askers replace the selectors, so `varsure` is stored first.
+        if method == "ask_in_turn":
+            stages.askers(fits)
+        models[method] = {f.split: stages.stored(method, f, fits[f.split]) for f in folds}
     curves = pd.concat([rows for fold in folds for rows in fits[fold.split].curves])
     return models, curves.assign(method=next(iter(models)))
 
@@ -91,9 +86,8 @@ def _candidates(problem: Problem, fold: Fold) -> tuple[Problem | None, Problem |
     """
     head, rows = problem.head, len(problem.x)
     scores = head.scores(problem.target)
-    screened = problem.gates_of(
-        telling_columns(problem.x, scores, problem.patients, head.has_spread)
-    )
+    telling = telling_columns(problem.x, scores, problem.patients, head.has_spread)
+    screened = problem.gates_of(telling)
     if rows not in TAUGHT_ROWS:
         return None, problem.narrowed(screened)
     has_rival = head.has_spread or rows >= ROWS_FOR_LABELS
@@ -126,9 +120,6 @@ class _Stages:
         plain = {key: replace(fits[key].problem, lessons=None, spread=0.0) for key in empty}
         return fits | self._predictors({key: p.narrowed(p.kept) for key, p in plain.items()})
 
-    def selectors(self, fits: dict[int, _Fit]) -> None:
-        self._students(fits, SelectorTraining, SELECTOR_SHARE, 1.0)
-
     def askers(self, fits: dict[int, _Fit]) -> None:
         for fit in fits.values():
             kept = thresholds.opening(fit.problem, fit.ensemble, self._price(fit))
@@ -136,15 +127,14 @@ class _Stages:
             arrays = {k: v for k, v in fit.ensemble.arrays.items() if not k.startswith("selector.")}
             arrays |= {"kept": kept, "costs": fit.problem.costs}
             fit.ensemble = replace(fit.ensemble, arrays=arrays)
-        self._students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
+        self.students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
 
     def stored(self, kind: str, fold: Fold, fit: _Fit) -> ArrayPredictor:
         problem, validation = fit.problem, fit.validation
         stop = partial(thresholds.stopping_level, least=ASKER_PRICE * self._price(fit))
         choose = thresholds.tolerance if kind == "varsure" else stop
-        features, first_column = np.unique(
-            fold.feature_of_column[problem.columns], return_index=True
-        )
+        feature_of_column = fold.feature_of_column[problem.columns]
+        features, first_column = np.unique(feature_of_column, return_index=True)
         description = {
             **problem.head.description(),
             "n_features": len(fold.feature_names),
@@ -181,7 +171,7 @@ class _Stages:
                 fits[split] = _Fit(problem, ensemble, validation, steps, [rows])
         return fits
 
-    def _students(
+    def students(
         self,
         fits: dict[int, _Fit],
         training: type[SelectorTraining | AskerTraining],

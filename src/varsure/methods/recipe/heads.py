@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 
-from varsure import likelihoods
-from varsure.likelihoods import Forecast, Likelihood
+from varsure.likelihoods import Forecast, Survival, from_json
 from varsure.methods.networks.outputs import OUTPUTS, Hazards, Output, shaped
 from varsure.outcomes import Outcome, outcome_of
 from varsure.outcomes.cases import Prediction
@@ -30,15 +29,6 @@ class Head:
     def has_spread(self) -> bool:
         """The outcome's variance does not follow from its mean, and so the settings choose."""
         return self.outcome.output is None
-
-    @classmethod
-    def of(cls, outcome: Outcome, y: np.ndarray, name: str, own: Output | None) -> Self:
-        return cls(outcome, name, own or OUTPUTS[name](), *outcome.scale(y))
-
-    @classmethod
-    def restore(cls, description: Mapping[str, Any], own: Output | None) -> Self:
-        name, centre, scale = (description[k] for k in ("output", "target_centre", "target_scale"))
-        return cls(outcome_of(description["task"]), name, own or OUTPUTS[name](), centre, scale)
 
     def description(self) -> dict[str, Any]:
         return {
@@ -66,15 +56,6 @@ class Head:
 class _HazardHead(Head):
     output: Hazards
 
-    @classmethod
-    def of(cls, outcome: Outcome, y: np.ndarray, name: str, own: Output | None) -> Self:
-        return cls(outcome, name, _hazards(outcome.likelihood(y)))
-
-    @classmethod
-    def restore(cls, description: Mapping[str, Any], own: Output | None) -> Self:
-        output = _hazards(likelihoods.from_json(description["likelihood"]))
-        return cls(outcome_of(description["task"]), description["output"], output)
-
     def description(self) -> dict[str, Any]:
         return super().description() | {"likelihood": self.output.likelihood.to_json()}
 
@@ -91,18 +72,20 @@ class _HazardHead(Head):
         return Prediction.of(forecast, selected)
 
 
-_HEADS: dict[str, type[Head]] = {"hazards": _HazardHead}
-
-
-def head_of(outcome: Outcome, y: np.ndarray, distribution: str, own: Output | None = None) -> Head:
-    """From the training rows. `distribution` serves an outcome that leaves the choice open."""
+def head_of(
+    outcome: Outcome, y: np.ndarray, distribution: str, custom: Output | None = None
+) -> Head:
+    """Build the head from the training rows. `distribution` serves a numeric outcome."""
     name = outcome.output or distribution
-    return _HEADS.get(name, Head).of(outcome, y, name, own)
+    if name == "hazards":
+        return _HazardHead(outcome, name, Hazards(cast(Survival, outcome.likelihood(y))))
+    return Head(outcome, name, custom or OUTPUTS[name](), *outcome.scale(y))
 
 
-def restored_head(description: Mapping[str, Any], own: Output | None = None) -> Head:
-    return _HEADS.get(description["output"], Head).restore(description, own)
-
-
-def _hazards(likelihood: Likelihood) -> Hazards:
-    return Hazards(cast(likelihoods.Survival, likelihood))
+def restored_head(description: Mapping[str, Any], custom: Output | None = None) -> Head:
+    outcome, name = outcome_of(description["task"]), description["output"]
+    if name == "hazards":
+        likelihood = cast(Survival, from_json(description["likelihood"]))
+        return _HazardHead(outcome, name, Hazards(likelihood))
+    centre, scale = description["target_centre"], description["target_scale"]
+    return Head(outcome, name, custom or OUTPUTS[name](), centre, scale)

@@ -163,10 +163,8 @@ class PredictorTraining(StackedModule):
         return {"loss": self.output.loss(self.network(self._randomly_masked(x)), target).mean(-1)}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.averaged, self.trained = (
-            list(self.average.parameters()),
-            list(self.network.parameters()),
-        )
+        self.averaged = list(self.average.parameters())
+        self.trained = list(self.network.parameters())
         return torch.optim.Adam(self.trained, lr=LEARNING_RATE, betas=(0.9, 0.99), fused=True)
 
     @torch.no_grad()

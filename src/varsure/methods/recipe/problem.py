@@ -70,7 +70,7 @@ class Problem:
 
     @property
     def seen_room(self) -> int:
-        return sum(self.room) + self.room[0] * bool(self.contrasts)
+        return sum(self.room) + (self.room[0] if self.contrasts else 0)
 
     @property
     def shape(self) -> tuple:
@@ -82,7 +82,7 @@ class Problem:
     def seen_positions(self) -> np.ndarray:
         """The inputs of `Masking.seen` that are not spare room."""
         columns = np.arange(len(self.columns))
-        further = [sum(self.room) + columns] * bool(self.contrasts)
+        further = [sum(self.room) + columns] if self.contrasts else []
         return np.concatenate([columns, self.room[0] + np.arange(len(self.kept)), *further])
 
     def gates_of(self, columns: np.ndarray) -> np.ndarray:

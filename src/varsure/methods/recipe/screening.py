@@ -63,9 +63,8 @@ def telling_columns(
     if has_spread:
         # A column may set the spread alone.
         spread = _residuals(terms[:, :1], np.abs(residuals))
-        telling |= (
-            (score_statistics(terms[:, :1], shapes, spread) > threshold).reshape(2, -1).any(0)
-        )
+        z = score_statistics(terms[:, :1], shapes, spread)
+        telling |= (z > threshold).reshape(2, -1).any(0)
     return telling | leaning | _leaning(rising, residuals, inflation)
 
 
@@ -101,6 +100,5 @@ def _residuals(terms: np.ndarray, target: np.ndarray) -> np.ndarray:
 def _standardised(x: np.ndarray) -> np.ndarray:
     """A constant column, such as the V shape of a balanced indicator, becomes zero."""
     spread = x.std(axis=0, dtype=float)
-    return ((x - x.mean(axis=0, dtype=float)) / np.where(spread > 1e-4, spread, np.inf)).astype(
-        np.float32
-    )
+    z = (x - x.mean(axis=0, dtype=float)) / np.where(spread > 1e-4, spread, np.inf)
+    return z.astype(np.float32)

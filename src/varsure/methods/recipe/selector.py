@@ -51,9 +51,8 @@ class SelectorTraining(StudentModule):
     def export(self, position: int) -> dict[str, np.ndarray]:
         arrays, problem = self.network.export(position), self.problems[position]
         clarity = (LOOK_GAIN * self.looks[position]).sigmoid().sqrt().detach().numpy().T
-        arrays["selector.0.weight"] = (clarity * arrays["selector.0.weight"])[
-            : len(problem.columns)
-        ]
+        weight = clarity * arrays["selector.0.weight"]
+        arrays["selector.0.weight"] = weight[: len(problem.columns)]
         for name in ("selector.1.weight", "selector.1.bias"):
             arrays[name] = arrays[name][:, : len(problem.kept)].copy()
         arrays["selector.1.bias"] -= MARGIN

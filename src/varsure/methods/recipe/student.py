@@ -61,14 +61,13 @@ class StudentModule(StackedModule):
 
         x is (problems, rows, columns) and `masks` is (problems, rows, masks, gates).
         """
-        means, variances = [], []
+        answers = []
         stack = zip(self.ensembles, x.cpu().numpy(), masks.cpu().numpy(), strict=True)
         for ensemble, values, gates in stack:
             values = values[:, : len(ensemble.arrays["gate_of_column"])].repeat(masks.shape[2], 0)
             mask = gates.reshape(len(values), -1)[:, : len(ensemble.arrays["kept"])] > 0
-            mean, variance = ensemble.answer(values, mask)
-            means.append(mean)
-            variances.append(variance)
+            answers.append(ensemble.answer(values, mask))
+        means, variances = zip(*answers, strict=True)
         mean = np.reshape(means, (*masks.shape[:3], -1))
         variance = np.reshape(variances, masks.shape[:3])
         return (mean[:, :, :1], variance[:, :, :1]), (mean[:, :, 1:], variance[:, :, 1:])

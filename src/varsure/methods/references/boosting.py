@@ -47,9 +47,8 @@ class _Trees:
         self.fold, self.seed = fold, derive_seed(fold.seed, "boosting")
         strata = fold.outcome.strata(fold.y_train)
         self.held = holdout(strata, fold.train_patients, HELD_OUT, self.seed)[1]
-        self.weights = (
-            np.ones(len(fold.y_train)) if fold.train_weights is None else fold.train_weights
-        )
+        weights = fold.train_weights
+        self.weights = np.ones(len(fold.y_train)) if weights is None else weights
 
     def fit(self, kind: Any, rows: Rows | None = None, **options: str) -> Any:
         """Shallow trees on some of the columns, since the defaults overfit a few hundred rows."""

@@ -123,6 +123,5 @@ class _Chain:
 def _draw(prior: Prior, rng: np.random.Generator) -> np.ndarray:
     """From two-piece normals, each side of which has mass in proportion to its spread."""
     below = rng.uniform(size=len(prior.mode)) < prior.below / (prior.below + prior.above)
-    return prior.mode + abs(rng.normal(size=len(below))) * np.where(
-        below, -prior.below, prior.above
-    )
+    signed_spread = np.where(below, -prior.below, prior.above)
+    return prior.mode + abs(rng.normal(size=len(below))) * signed_spread

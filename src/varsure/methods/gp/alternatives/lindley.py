@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import BayesianRidge
 
+from varsure.fitting import bases
 from varsure.methods.gp.algebra.fic import FicGram
 from varsure.methods.gp.algebra.gaussian import Gaussian, row_dots
 from varsure.methods.gp.algebra.inputs import Inputs
@@ -52,7 +53,7 @@ class LinearModel:
         """The moments of y given `columns` of `x`, over β and the other columns."""
         regression = np.linalg.solve(self.spread[np.ix_(columns, columns)], self.spread[columns])
         unexplained = self.spread - self.spread[:, columns] @ regression
-        design = _with_intercept((x[:, columns] - self.centre[columns]) @ regression)
+        design = bases.design([(x[:, columns] - self.centre[columns]) @ regression], len(x))
         added = self.loss(columns) + np.vdot(self.covariance[1:, 1:], unexplained)
         variance = self.noise + added + row_dots(design @ self.covariance, design)
         return self.link(design @ self.mean, variance)
@@ -61,16 +62,13 @@ class LinearModel:
 def fit_linear(x: np.ndarray, y: np.ndarray, binary: bool) -> LinearModel:
     """The slopes share one normal prior, whose variance the marginal likelihood chooses."""
     centre = x.mean(axis=0)
-    design = _with_intercept(x - centre)
+    design = bases.design([x - centre], len(x))
     spread = design[:, 1:].T @ design[:, 1:] / len(x) + RIDGE * np.eye(len(centre))
     evidence = evidence_for(Inputs(x), y, binary, tolerance=0.01)
     if binary:
         return LinearModel(centre, spread, *_probit_posterior(design, evidence), 1.0, evidence.link)
-    ridge, link = (
-        BayesianRidge(fit_intercept=False).fit(design, evidence.sites.means),
-        evidence.link,
-    )
-    return LinearModel(centre, spread, ridge.coef_, ridge.sigma_, 1 / ridge.alpha_, link)
+    ridge = BayesianRidge(fit_intercept=False).fit(design, evidence.sites.means)
+    return LinearModel(centre, spread, ridge.coef_, ridge.sigma_, 1 / ridge.alpha_, evidence.link)
 
 
 def best_subsets(model: LinearModel, x: np.ndarray, units: Units) -> list[Subset]:
@@ -87,10 +85,6 @@ def best_subsets(model: LinearModel, x: np.ndarray, units: Units) -> list[Subset
         if size <= LARGEST_SWAPPED:
             swap_until_stuck(objective, candidate, pool, tries=1)
     return [candidate.subset for candidate in reversed(objective.best().values())]
-
-
-def _with_intercept(x: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.ones(len(x)), x])
 
 
 def _probit_posterior(design: np.ndarray, evidence: Evidence) -> Moments:

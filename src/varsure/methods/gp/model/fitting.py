@@ -71,9 +71,8 @@ def _with_restarts(
 
     From long length-scales a GP is nearly linear, so a curved or joint effect gives it no slope.
     """
-    best, height = optimiser.fit(
-        x, y, evidence_for(Inputs(x), y, optimiser.binary).prior.mode, None
-    )
+    start = evidence_for(Inputs(x), y, optimiser.binary).prior.mode
+    best, height = optimiser.fit(x, y, start, None)
     for _ in range(MOST_RESTARTS):
         residuals, shared = y - best.left_out()[0], np.array(optimiser.shared, dtype=int)
         missed = missed_columns(x, residuals, FALSE_ALARMS)
@@ -83,9 +82,8 @@ def _with_restarts(
         theta = best.theta.copy()
         if len(missed):
             # Short enough to bend, and a little longer the more columns must share the distance.
-            theta[SCALES][missed] = np.minimum(
-                theta[SCALES][missed], 0.7 + 0.3 * np.log(len(missed))
-            )
+            longest = 0.7 + 0.3 * np.log(len(missed))
+            theta[SCALES][missed] = np.minimum(theta[SCALES][missed], longest)
             theta[VARIANCE] = min(theta[VARIANCE], 1.5)
         freer = replace(optimiser, shared=tuple(np.setdiff1d(shared, freed)))
         other, other_height = freer.fit(x, y, theta, best.sites)
@@ -133,9 +131,8 @@ def _pilot_rows(y: np.ndarray, binary: bool) -> np.ndarray:
     if len(y) <= PILOT_ROWS:
         return np.arange(len(y))
     parts = [np.flatnonzero(y == label) for label in (0, 1)] if binary else [np.arange(len(y))]
-    counts = [min(len(part), PILOT_ROWS // len(parts)) for part in parts]
-    chosen = [
-        part[np.arange(count) * len(part) // count]
-        for part, count in zip(parts, counts, strict=True)
-    ]
+    chosen = []
+    for part in parts:
+        count = min(len(part), PILOT_ROWS // len(parts))
+        chosen.append(part[np.arange(count) * len(part) // count])
     return np.sort(np.concatenate(chosen))

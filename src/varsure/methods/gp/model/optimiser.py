@@ -82,9 +82,8 @@ class Optimiser:
         return self._optimise(self._sparse(x, theta), y, theta, None, POLISH_ITERATIONS)[0]
 
     def _sparse(self, x: np.ndarray, theta: np.ndarray) -> Inputs:
-        return Inputs(x, None, self.kernel).sparse(
-            theta, self.most, UNEXPLAINED * np.exp(theta[NOISE])
-        )
+        tolerance = UNEXPLAINED * np.exp(theta[NOISE])
+        return Inputs(x, kernel=self.kernel).sparse(theta, self.most, tolerance)
 
     def _optimise(
         self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int

@@ -121,9 +121,8 @@ class Divergence:
         spread = q.root - own[:, None] * covariance.solve(q.root)
         variance = own + row_dots(spread, spread)
         if q.diagonal.any():
-            variance += np.maximum(
-                own**2 * covariance.sandwich_diagonal(q.diagonal) - q.diagonal, 0
-            )
+            from_others = own**2 * covariance.sandwich_diagonal(q.diagonal) - q.diagonal
+            variance += np.maximum(from_others, 0)
         return mean, variance + self.outer_noise
 
     def predictor(self, submodel: Submodel) -> LatentPredictor:

@@ -28,6 +28,7 @@ __all__ = ["GPStep", "Projector", "Selection"]
 STORED_UNEXPLAINED = 1e-4
 """The share of its noise that the suggested submodel's inducing points may leave unexplained."""
 CHEAP_CANDIDATES = 8
+_NO_ROWS = np.empty(0), np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,3 @@ class Projector:
         if inputs.inducing is None:
             inputs = inputs.sparse(step.theta, len(inputs.x), STORED_UNEXPLAINED * self.full.noise)
         return self.divergence.predictor(self.divergence.submodel(step.columns, step.theta, inputs))
-
-
-_NO_ROWS = np.empty(0), np.empty(0)

@@ -106,7 +106,7 @@ def _as_cox(sample: Sample, cause: int) -> tuple[Survival, Sample]:
     time, ended_by = FollowUp.of(sample.y)
     happened = ended_by == cause
     steps = np.unique(time[happened])
-    y = np.column_stack([np.searchsorted(steps, time, "right"), happened])
+    y = FollowUp(np.searchsorted(steps, time, "right"), happened).y
     count = min(len(steps), MOST_INTERVALS, max(MOST_CELLS // len(y), 20))
     edges = np.linspace(0, len(steps), count + 1).round().tolist()
     likelihood = Survival(edges[-1], 1, edges, [[1 / len(y)] * count], 1e-6)

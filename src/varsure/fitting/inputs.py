@@ -41,7 +41,7 @@ def describe(
         return Number(name, 0.0, 0.0, 0.0, (0.0, 0.0)), ()
     low, median, high = float(x[0]), float(x[len(x) // 2]), float(x[-1])
     if (steps := np.count_nonzero(np.diff(x))) < 2:
-        return Number(name, low, high, median, (low, high), True), (Value(name),) * int(steps)
+        return Number(name, low, high, median, (low, high), True), (Value(name),) if steps else ()
     shift, each = _shift(x), np.sort(one_each(values, patients))
     lowest, highest = _limits(x, shift)
     trimmed = max(len(each) // 100 + 1 - FEWEST, 0)

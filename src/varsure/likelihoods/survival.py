@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from varsure.core import special
+from varsure.core.follow_up import FollowUp
 from varsure.core.privacy import FEWEST, rounded_among, roundest
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
@@ -46,7 +47,7 @@ class Survival(Likelihood):
 
         Their edges are round numbers, since a time that few patients share would name them.
         """
-        time, event = np.asarray(y, dtype=float).T
+        time, event = FollowUp.of(np.asarray(y, dtype=float))
         end, ends = max(time.max(), horizon), time[event > 0]
         count = int(np.clip(len(ends) // EVENTS_PER_INTERVAL, *INTERVALS))
         shares, inner = np.arange(1, count) / count, np.zeros(0)
@@ -76,14 +77,14 @@ class Survival(Likelihood):
         return replace(self, varying=len(self.edges) > 2)
 
     def targets(self, y: np.ndarray) -> np.ndarray:
-        time, event = np.asarray(y, dtype=float).T
+        time, event = FollowUp.of(np.asarray(y, dtype=float))
         time = np.maximum(time - (event > 0) * self.tick / 2, self.tick / 4)
         within = np.searchsorted(self.edges[1:-1], time)[:, None] == np.arange(len(self.edges) - 1)
         events = (event[:, None] == np.arange(1, self.causes + 1))[:, :, None] & within[:, None]
         return np.hstack([self._exposure(time), events.reshape(len(time), np.size(self.baseline))])
 
     def strata(self, y: np.ndarray) -> np.ndarray:
-        return np.asarray(y)[:, 1].astype(int)
+        return FollowUp.of(np.asarray(y)).cause.astype(int)
 
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         (exposure, events), hazards = self._split(targets), self._hazards(f)

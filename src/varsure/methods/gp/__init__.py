@@ -43,8 +43,8 @@ JOBS = (
         arguments=lambda study, _: {"settings": study.gp},
         tables=lambda study, _: [
             *("projection_path", "size_choice", "stand_ins", "trace"),
-            *["excursion"] * study.gp.slides,
-            *["search_overfit"] * study.gp.validate_search,
+            *(["excursion"] if study.gp.slides else []),
+            *(["search_overfit"] if study.gp.validate_search else []),
         ],
         rule="fit_gp",
         minutes=120,

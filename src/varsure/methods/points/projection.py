@@ -133,7 +133,7 @@ def _ladder(item: Input, values: np.ndarray, effect: np.ndarray) -> _Ladder:
 
 def _smallest_band(item: Input, seen: np.ndarray) -> float:
     is_measurement = not (isinstance(item, Category) or item.two_valued)
-    return max(FEWEST, SMALLEST_BAND * len(seen) * is_measurement)
+    return max(FEWEST, SMALLEST_BAND * len(seen)) if is_measurement else FEWEST
 
 
 def _on_the_link(forecast: Forecast) -> tuple[np.ndarray, np.ndarray]:

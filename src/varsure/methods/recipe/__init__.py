@@ -43,7 +43,7 @@ JOBS = (
         tables=lambda _, methods: [
             "selections",
             "training_curves",
-            *["trace"] * ("ask_in_turn" in methods),
+            *(["trace"] if "ask_in_turn" in methods else []),
         ],
         place=20,
         rule="train_recipe",

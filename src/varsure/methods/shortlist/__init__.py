@@ -11,15 +11,17 @@ from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 _PREDICT = "varsure.methods.shortlist.inference:predict"
 _PROCEDURE = (
     "For the shortlist, skewed features were log-transformed and extreme values were limited, "
-    "without regard to the outcome. A restricted cubic spline or a product entered where it paid. "
-    "A missing value was estimated by regression on the listed features in hand, and was not "
-    "itself taken as evidence. Left-out predictions came from inner folds, with the full model and "
-    "the search repeated in each. They set the full model's calibration slope, and there was a "
-    "finding only if they made the outcomes 100 times as likely as the best constant did. The "
-    "list's size minimised its divergence from the full model plus a price for each feature, which "
-    "rose with the chance that it was noise. A feature was called firm if its likelihood-ratio "
-    "test beside the other listed ones had p < 0.05 and, among all the features searched, a local "
-    "false discovery rate of at most 15%."
+    "without regard to the outcome. A restricted cubic spline, a product or a skewed feature's "
+    "untransformed value was added if, for each of its columns, it raised the log likelihood that "
+    "the full model expects by at least 0.7 per linear predictor, and by at least 0.3% of that "
+    "model's gain. A missing value was estimated by regression on the listed features that were "
+    "measured, and was not itself taken as evidence. Left-out predictions came from inner folds, "
+    "with the full model and the search repeated in each. They set the full model's calibration "
+    "slope, and there was a finding only if they made the outcomes 100 times as likely as the best "
+    "constant did. The list's size minimised its divergence from the full model plus a price for "
+    "each feature, which rose with the chance that it was noise. A feature was called firm if its "
+    "likelihood-ratio test beside the other listed ones had p < 0.05 and, among all the features "
+    "searched, a local false discovery rate of at most 15%."
 )
 _Method = partial(Method, most_features=None, takes_weights=True)
 
@@ -43,11 +45,13 @@ def _tables(study: Any, methods: Sequence[str]) -> list[str]:
         tables += ["shortlist_steps", "trace"]
     if "shortlist" in methods and is_saved:
         tables += ["without", "left_out", "equation", "effects", "contrasts"]
-        tables += ["site_intercepts"] * bool(study.reading and study.reading.site)
-        tables += ["proportional_hazards"] * (study.task == "survival")
+        if study.reading and study.reading.site:
+            tables += ["site_intercepts"]
+        if study.task == "survival":
+            tables += ["proportional_hazards"]
     if "points" in methods and is_saved:
         tables += ["points", "points_risk"]
-    return tables + ["finding"] * (is_saved and bool(tables))
+    return [*tables, "finding"] if is_saved and tables else tables
 
 
 JOBS = (

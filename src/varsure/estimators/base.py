@@ -84,7 +84,7 @@ class SelectingEstimator(NamingEstimator):
 
     def _training_arrays(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, np.ndarray]:
         """Standardise `X`, and turn labels into positions in `classes_`, which this sets."""
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
         check_consistent_length(X, groups)
         self._scaler = StandardScaler().set_output(transform="default").fit(X)

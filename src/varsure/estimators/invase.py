@@ -78,7 +78,7 @@ class Invase(SelectingEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with equal `groups` stay on one side of the validation splits."""
         settings = self._checked_settings()
-        vars(self).pop("task_", None)
+        self.__dict__.pop("task_", None)
         fold = self._fold(X, y, groups)
         if isinstance(settings, PaperSettings):
             model = fit_variant(fold, settings, self.method, self.accelerator)

@@ -139,8 +139,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
                 f"{type(self.estimator).__name__} does not say how sure it is. Wrap an estimator "
                 "with predict_uncertainty or predict_proba."
             )
-        given = self.get_params(deep=False)
-        del given["estimator"], given["random_state"]
+        given = {k: v for k, v in self.get_params().items() if k in ReferralSettings.model_fields}
         return checked(ReferralSettings, given)
 
     def _wrapped(self) -> BaseEstimator:

@@ -52,6 +52,7 @@ def project_card(
     bases: Sequence[Basis],
     likelihood: Likelihood,
     taught: Sample,
+    *,
     equation: ShortModel,
     kept: Collection[int],
 ) -> ShortModel:

@@ -12,10 +12,10 @@ def plain():
         training = Training.of(table, y, likelihood, patients, weights, 2, 0, **more)
         own, features = training.basis_table, range(table.shape[1])
         singles, pairs = [(f,) for f in features], [(a, b) for b in features for a in range(b)]
-        bases = [*own.lines]
+        bases = [*own.linear_terms]
         for part in parts:
             bases += own.bases(part, pairs if part == "product" else singles)
-        listed = [line.features[0] for line in own.lines]
+        listed = [line.features[0] for line in own.linear_terms]
         return project(own, listed, bases, likelihood, training.sample), training
 
     return fitted

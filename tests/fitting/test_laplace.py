@@ -63,8 +63,8 @@ def test_a_wide_solve_serves_several_predictors():
     score, information = sample.derivatives(likelihood, fit(x))
     matrix = sum(np.kron(np.outer(row, row), own) for row, own in zip(x, information, strict=True))
     np.testing.assert_allclose(information_matrix(x, information), matrix, atol=1e-12)
-    pull = (x.T @ score).ravel() + matrix @ fit.coefficients.ravel()
-    expected = np.linalg.solve(matrix + np.diag(1 / variances.ravel()), pull)
+    gradient = (x.T @ score).ravel() + matrix @ fit.coefficients.ravel()
+    expected = np.linalg.solve(matrix + np.diag(1 / variances.ravel()), gradient)
     np.testing.assert_allclose(
         Quadratic(fit, x, sample).solve(variances)[0].ravel(), expected, 1e-5
     )
@@ -73,7 +73,7 @@ def test_a_wide_solve_serves_several_predictors():
 def test_newtons_method_finds_scikit_learns_logistic_ridge(tools):
     table, score = tools.clinic(200)
     y = tools.outcome("binary", score)[0]
-    x = training_design(BasisTable(table).lines, np.arange(200))
+    x = training_design(BasisTable(table).linear_terms, np.arange(200))
     fit = fit_penalised(Fit.at_origin(Binary(), x.shape[1]), x, sample_of(Binary(), y), 0.3, 1e-9)
     oracle = LogisticRegression(C=0.3, tol=1e-10).fit(x[:, 1:], y)
     assert fit.coefficients[:, 0] == pytest.approx([*oracle.intercept_, *oracle.coef_[0]], abs=1e-4)
@@ -81,7 +81,7 @@ def test_newtons_method_finds_scikit_learns_logistic_ridge(tools):
 
 @pytest.mark.parametrize("estimate", [0.05, 0.3, 1.0])
 def test_the_matched_variance_gives_the_horseshoes_posterior_mean(estimate):
-    prior, precision = SparsityPrior.of([1], ["line"], [1.0]), 100.0
+    prior, precision = SparsityPrior.of([1], ["linear"], [1.0]), 100.0
     one = SparsityPrior(prior.starts, prior.parts, prior.candidates[[12]])
     variance = one.variances(np.array([precision]), np.array([estimate * precision]))[0]
 

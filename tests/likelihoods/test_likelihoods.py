@@ -196,18 +196,20 @@ def test_without_features_the_risk_is_kaplan_meiers(recorded):
 def test_vanishing_and_overwhelming_hazards_give_risks_from_zero_to_one():
     likelihood = EXAMPLES["survival"][0]
     f = np.linspace([-90, -90], [60, 0], 500)
-    for from_gaps in (None, np.tile(25 * np.eye(2), (500, 1, 1))):
-        risks = likelihood.risk(Forecast.of(likelihood, f, from_gaps).parameters, [1, 100, 500])
+    for from_missing in (None, np.tile(25 * np.eye(2), (500, 1, 1))):
+        risks = likelihood.risk(Forecast.of(likelihood, f, from_missing).parameters, [1, 100, 500])
         assert risks.min() >= 0 and risks.max() <= 1 and (risks[-1] > 0.999).all()
 
 
 def test_averaging_over_many_rows_gaps_takes_little_memory_and_changes_no_row():
     likelihood = EXAMPLES["survival"][0]
     f = np.tile(somewhere(likelihood), (200, 1))
-    from_gaps = np.tile(np.eye(2), (len(f), 1, 1))
+    from_missing = np.tile(np.eye(2), (len(f), 1, 1))
     tracemalloc.start()
-    many = Forecast.of(likelihood, f, from_gaps).parameters
+    many = Forecast.of(likelihood, f, from_missing).parameters
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30e6
-    np.testing.assert_allclose(many[-1:], Forecast.of(likelihood, f[-1:], from_gaps[:1]).parameters)
+    np.testing.assert_allclose(
+        many[-1:], Forecast.of(likelihood, f[-1:], from_missing[:1]).parameters
+    )

@@ -126,8 +126,8 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         uncertainty = self.predict_uncertainty(X)
         if is_classifier(self.estimator_):
             # The promise is about the calls that `predict` makes, however it makes them.
-            calls = np.searchsorted(self.estimator_.classes_, self.predict(X))
-            value = self._outcome.value(self._outcome.targets(calls)).astype(float)
+            predicted = np.searchsorted(self.estimator_.classes_, self.predict(X))
+            value = self._outcome.value(self._outcome.targets(predicted)).astype(float)
         else:
             value = self.predict(X)
         return Prediction(value, uncertainty, np.empty((len(value), 0)))

@@ -37,10 +37,16 @@ def project(
     features: Sequence[int],
     bases: Sequence[Basis],
     likelihood: Likelihood,
-    taught: Sample,
+    reference_targets: Sample,
 ) -> ShortModel:
     """The model on `bases` that is closest to the full model, whose targets `taught` holds."""
-    return assemble(basis_table, features, bases, taught, partial(weak_ridge, likelihood, taught))
+    return assemble(
+        basis_table,
+        features,
+        bases,
+        reference_targets,
+        partial(weak_ridge, likelihood, reference_targets),
+    )
 
 
 def weak_ridge(likelihood: Likelihood, sample: Sample, x: np.ndarray) -> Fit:

@@ -27,7 +27,7 @@ from varsure.fitting.newton import within_sites
 
 __all__ = ["Basis", "BasisTable", "Part", "design", "spans", "training_design"]
 
-Part = Literal["line", "plain", "curve", "product", "joint", "gap"]
+Part = Literal["linear", "plain", "curve", "product", "joint", "missing"]
 """`line` is a feature's straight effect, on the log scale if it is skewed; `plain` is that of a
 skewed feature on its own scale."""
 
@@ -93,8 +93,8 @@ class BasisTable:
         self.values = read(self.inputs, table)
         self._factors = [factors for _, factors in described]
         self._built: dict[tuple[Part, tuple[int, ...]], Basis | None] = {}
-        self.lines = self.each("line", range(len(self.inputs)))
-        self.varying = [line.features[0] for line in self.lines]
+        self.linear_terms = self.each("linear", range(len(self.inputs)))
+        self.varying = [basis.features[0] for basis in self.linear_terms]
         """The features that have a line. The others are in no other basis either."""
         for feature in set(range(len(self.inputs))).difference(self.varying):
             self._factors[feature] = ()
@@ -136,11 +136,11 @@ class BasisTable:
         basis = self._basis("joint", features, bumps, whitening)
         return [] if basis is None else [basis]
 
-    def _line(self, feature: int) -> Basis | None:
+    def _linear(self, feature: int) -> Basis | None:
         terms = self._factors[feature]
         # Every level has the same prior, the reference too.
         root = np.linalg.cholesky(np.eye(len(terms)) + 1)
-        return self._basis("line", (feature,), terms, root) if terms else None
+        return self._basis("linear", (feature,), terms, root) if terms else None
 
     def _plain(self, feature: int) -> Basis | None:
         value = self._value(feature)
@@ -148,11 +148,11 @@ class BasisTable:
             return None
         return self._basis("plain", (feature,), (Value(value.feature),), np.eye(1))
 
-    def _gap(self, feature: int) -> Basis | None:
+    def _missing(self, feature: int) -> Basis | None:
         name = self.inputs[feature].name
         if not np.isnan(self.values[name]).any():
             return None
-        return self._basis("gap", (feature,), (Gap(name),), np.eye(1))
+        return self._basis("missing", (feature,), (Gap(name),), np.eye(1))
 
     def _curve(self, feature: int) -> Basis | None:
         """What a restricted cubic spline adds to the line."""
@@ -219,9 +219,9 @@ class BasisTable:
     ) -> bool:
         """Beside the straight terms that go with it. No equation holds a gap or a bump."""
         name = self.inputs[features[0]].name
-        if part in ("gap", "joint") or (part == "line" and name in self._keep):
+        if part in ("missing", "joint") or (part == "linear" and name in self._keep):
             return False
-        if part != "line":
+        if part != "linear":
             straight = tuple(factor for feature in features for factor in self._factors[feature])
             if part == "curve":
                 straight += (Value(name),)

@@ -60,8 +60,8 @@ def conventional(
     complete = np.flatnonzero(~np.isnan(terms).any(axis=1))
 
     def pooled(tables: Sequence[np.ndarray], used: np.ndarray) -> dict[str, Any]:
-        own, count = sample.take(used), len(model.terms)
-        fits = [_unshrunk(likelihood, np.hstack([t, by_site])[used], own) for t in tables]
+        subsample, count = sample.take(used), len(model.terms)
+        fits = [_unshrunk(likelihood, np.hstack([t, by_site])[used], subsample) for t in tables]
         estimates, variances = np.moveaxis(np.array(fits)[:, :, :count], 0, 1)
         ends = rubins_rules(estimates, variances, len(used) - count - by_site.shape[1] - 1)
         columns = zip(("coefficient", "low", "high"), ends, strict=True)

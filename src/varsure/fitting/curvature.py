@@ -84,8 +84,8 @@ class ByPredictor:
 
     def __init__(self, x: np.ndarray, information: np.ndarray, unit: float) -> None:
         self._x, self._information = x, information
-        own = np.ascontiguousarray(np.diagonal(information, axis1=1, axis2=2).T)
-        self._parts = [Curvature(x, each[:, None, None], unit) for each in own]
+        diagonals = np.ascontiguousarray(np.diagonal(information, axis1=1, axis2=2).T)
+        self._parts = [Curvature(x, each[:, None, None], unit) for each in diagonals]
 
     def factor(self, variances: np.ndarray) -> np.ndarray:
         self._variances = variances

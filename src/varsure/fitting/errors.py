@@ -27,8 +27,8 @@ def unshrunk_error(
     variance = np.linalg.inv(matrix)
     step = variance @ np.append(x.T @ score, by_shape.sum(axis=0))
     if sample.sampling is not None:
-        own = variance[:size, :size].reshape(2 * fit.coefficients.shape)
-        leverage = np.einsum("nkql,nq,nkl->n", np.tensordot(x, own, 1), x, information)
+        block = variance[:size, :size].reshape(2 * fit.coefficients.shape)
+        leverage = np.einsum("nkql,nq,nkl->n", np.tensordot(x, block, 1), x, information)
         scores = np.hstack([(x[:, :, None] * score[:, None]).reshape(len(x), size), by_shape])
         # MacKinnon and White's HC3, since a few heavy rows may carry a coefficient.
         scores *= (np.sqrt(sample.sampling / sample.weights) / (1 - leverage.clip(0, 0.9)))[:, None]

@@ -40,11 +40,11 @@ def safe_moments(
     Gaps can single patients out too. So a term's gaps count as known where few have one, and a
     term counts as missing in the few patients who alone show how it goes with another.
     """
-    terms, gaps = terms.copy(), np.isnan(terms)
-    gappy = np.flatnonzero(gaps.any(axis=0))
-    if rare := [term for term in gappy if _are_few(patients[gaps[:, term]])]:
+    terms, missing = terms.copy(), np.isnan(terms)
+    incomplete = np.flatnonzero(missing.any(axis=0))
+    if rare := [term for term in incomplete if _are_few(patients[missing[:, term]])]:
         terms[:, rare] = _filled(TermMoments.of(terms, weights), terms)[:, rare]
-    for term in np.setdiff1d(gappy, rare):
+    for term in np.setdiff1d(incomplete, rare):
         while len(few := _alone_beside(terms, term, patients)):
             terms[few, term] = np.nan
     moments = TermMoments.of(terms, weights)

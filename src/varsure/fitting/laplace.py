@@ -70,9 +70,11 @@ def fit_laplace(
         mean, removed = quadratic.solve(variances)
         for _ in range(UPDATES_PER_ROUND if bases else 0):
             remaining = variances * (1 - removed)
-            precision, pull = removed / remaining, mean / remaining
+            precision, gradient = removed / remaining, mean / remaining
             for k in range(mean.shape[1]):
-                matched = unit**2 * prior.variances(precision[1:, k] * unit**2, pull[1:, k] * unit)
+                matched = unit**2 * prior.variances(
+                    precision[1:, k] * unit**2, gradient[1:, k] * unit
+                )
                 variances[1:, k] *= (matched / variances[1:, k]) ** DAMPING
             mean, removed = quadratic.solve(variances)
         before = fit(x)
@@ -87,9 +89,11 @@ def fit_laplace(
     return Posterior(fit, variances)
 
 
-def fit_ridge_posterior(null: Fit, lines: Sequence[Basis], sample: Sample) -> Posterior:
+def fit_ridge_posterior(null: Fit, linear_terms: Sequence[Basis], sample: Sample) -> Posterior:
     """From the intercept's fit, with a penalty that the evidence sets."""
-    x = training_design(lines, sample.rows)
+    x = training_design(linear_terms, sample.rows)
     start = null.padded(x.shape[1])
-    variances = np.full(start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(lines), 1))
-    return fit_laplace(Posterior(start, variances), x, lines, sample, RIDGE, 6)
+    variances = np.full(
+        start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(linear_terms), 1)
+    )
+    return fit_laplace(Posterior(start, variances), x, linear_terms, sample, RIDGE, 6)

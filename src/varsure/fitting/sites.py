@@ -40,17 +40,17 @@ def site_effects(likelihood: Likelihood, f: np.ndarray, sample: Sample) -> SiteE
     none, sites, unit = np.zeros((1, f.shape[1])), sample.sites, likelihood.unit
     if sites is None:
         return SiteEffects(none[0], none[0], none, none)
-    own, pooled = none.repeat(sites.max() + 1, axis=0), replace(sample, offsets=None)
+    shifts, pooled = none.repeat(sites.max() + 1, axis=0), replace(sample, offsets=None)
     for _ in range(25):
-        score, information = pooled.derivatives(likelihood, f + unit * own[sites])
+        score, information = pooled.derivatives(likelihood, f + unit * shifts[sites])
         by_row = score * unit, np.diagonal(information, axis1=1, axis2=2) * unit**2 + 1e-12
         slope, precision = (np.array([np.bincount(sites, c) for c in part.T]).T for part in by_row)
         precision = np.maximum(precision, 1e-12)
-        estimates = own + slope / precision
+        estimates = shifts + slope / precision
         mean, variance = _average_and_spread(estimates, precision)
         kept = variance * precision / (1 + variance * precision)
-        step = mean + kept * (estimates - mean) - own
-        own = own + np.clip(step, -1, 1)
+        step = mean + kept * (estimates - mean) - shifts
+        shifts = shifts + np.clip(step, -1, 1)
         if abs(step).max() < 1e-3:
             break
     errors = np.sqrt(kept / precision + (1 - kept) ** 2 * variance / kept.sum(axis=0))
@@ -62,7 +62,7 @@ def site_effects(likelihood: Likelihood, f: np.ndarray, sample: Sample) -> SiteE
 
     level = maximise_each(derivatives, mean[None], 1, 1e-6)[0][0]
     variance = variance + (mean - level) ** 2
-    return SiteEffects(unit * level, unit**2 * variance, unit * (own - level), unit * errors)
+    return SiteEffects(unit * level, unit**2 * variance, unit * (shifts - level), unit * errors)
 
 
 def _average_and_spread(

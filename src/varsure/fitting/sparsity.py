@@ -38,19 +38,19 @@ class SparsityPrior:
         starts = np.cumsum([0, *widths[:-1]])
         return cls(starts, np.unique(parts, return_inverse=True)[1], chances)
 
-    def variances(self, precision: np.ndarray, pull: np.ndarray) -> np.ndarray:
+    def variances(self, precision: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """For coefficients whose likelihood, the others averaged out, is
-        exp(pull β - precision β² / 2).
+        exp(gradient β - precision β² / 2).
         """
         variance = np.exp(2 * LOG_SCALES)
         kept = 1 / (1 + precision[:, None] * variance)
-        by_column = (np.log(kept) + pull[:, None] ** 2 * variance * kept) / 2
+        by_column = (np.log(kept) + gradient[:, None] ** 2 * variance * kept) / 2
         log_evidence = np.add.reduceat(by_column, self.starts)
         posterior = np.exp(np.maximum(log_evidence - log_evidence.max(axis=1)[:, None], -600))
         for part in range(self.parts.max() + 1):
-            own = self.parts == part
-            evidence = posterior[own] @ self.candidates.T
+            in_part = self.parts == part
+            evidence = posterior[in_part] @ self.candidates.T
             support = np.log(evidence).sum(axis=0)
-            posterior[own] *= (np.exp(support - support.max()) / evidence) @ self.candidates
-        kept *= np.repeat(posterior, np.diff(self.starts, append=len(pull)), axis=0)
+            posterior[in_part] *= (np.exp(support - support.max()) / evidence) @ self.candidates
+        kept *= np.repeat(posterior, np.diff(self.starts, append=len(gradient)), axis=0)
         return kept @ variance / kept.sum(axis=1)

@@ -20,7 +20,7 @@ __all__ = ["Sides", "Training", "numbered", "weighted_sample"]
 Sides = tuple[np.ndarray, np.ndarray]
 """The rows that a fold fits, and those that it leaves out."""
 
-PILOT_LINES = 50
+PILOT_TERMS = 50
 
 
 @dataclass(frozen=True)
@@ -66,10 +66,10 @@ class Training:
     @property
     def lacking(self) -> np.ndarray:
         """For each feature, the share of the sites at which most rows have no value."""
-        gaps, sites = self.basis_table.missing, self.sample.sites
+        is_missing, sites = self.basis_table.missing, self.sample.sites
         if sites is None:
-            return np.zeros(gaps.shape[1])
-        return (gaps.groupby(sites).mean() > 0.5).mean().to_numpy()
+            return np.zeros(is_missing.shape[1])
+        return (is_missing.groupby(sites).mean() > 0.5).mean().to_numpy()
 
     def noise(self, differences: np.ndarray) -> float:
         """The standard error of the weighted sum of a value for each row, counting patients."""
@@ -121,12 +121,16 @@ def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Samp
     """
     fit, x = fit_intercept(likelihood, sample), np.ones((len(sample.y), 1))
     score = sample.derivatives(fit.likelihood, fit(x))[0]
-    ranked = sorted(basis_table.lines, key=lambda line: -np.square(line.training.T @ score).sum())
-    lines = ranked[:PILOT_LINES]
+    ranked = sorted(
+        basis_table.linear_terms, key=lambda basis: -np.square(basis.training.T @ score).sum()
+    )
+    linear_terms = ranked[:PILOT_TERMS]
     for turn in range(3):
         if turn:
-            fit = fit_ridge_posterior(fit_intercept(fit.likelihood, sample), lines, sample).fit
-            x = training_design(lines, sample.rows)
+            fit = fit_ridge_posterior(
+                fit_intercept(fit.likelihood, sample), linear_terms, sample
+            ).fit
+            x = training_design(linear_terms, sample.rows)
         if sample.sites is not None:
             shifts = site_effects(fit.likelihood, fit(x), sample).shifts
             sample = replace(sample, offsets=shifts[sample.sites])

@@ -132,7 +132,7 @@ class Forecast:
         cls,
         likelihood: Likelihood,
         mean: np.ndarray,
-        from_gaps: np.ndarray | None = None,
+        from_missing: np.ndarray | None = None,
         from_coefficients: np.ndarray | float = 0.0,
     ) -> Self:
         """Average over what the gaps may hold. A complete row gets the equation's own answer.
@@ -141,18 +141,20 @@ class Forecast:
         turn, stretched so that the covariance is matched.
         """
         rows, predictors = mean.shape
-        if from_gaps is None:
-            from_gaps = np.zeros((rows, predictors, predictors))
+        if from_missing is None:
+            from_missing = np.zeros((rows, predictors, predictors))
         parameters = likelihood.parameters(mean)
-        gappy = np.flatnonzero(from_gaps.any(axis=(1, 2)))
+        incomplete = np.flatnonzero(from_missing.any(axis=(1, 2)))
         shares = np.tile(WEIGHTS / WEIGHTS.sum() / predictors, predictors)
         at_once = 1 + MIXED_AT_ONCE // (len(shares) * parameters.shape[1])
-        for own in (gappy[start : start + at_once] for start in range(0, len(gappy), at_once)):
-            axes = _axes(likelihood, from_gaps[own]) * np.sqrt(predictors)
-            nodes = [likelihood.parameters(mean[own] + z * a) for a in axes for z in NODES]
-            parameters[own] = likelihood.mixed(np.array(nodes), shares)
-        parameters = likelihood.widened(parameters, 0 * from_gaps + from_coefficients)
-        return cls(likelihood, parameters, mean, from_gaps + from_coefficients)
+        for chunk in (
+            incomplete[start : start + at_once] for start in range(0, len(incomplete), at_once)
+        ):
+            axes = _axes(likelihood, from_missing[chunk]) * np.sqrt(predictors)
+            nodes = [likelihood.parameters(mean[chunk] + z * a) for a in axes for z in NODES]
+            parameters[chunk] = likelihood.mixed(np.array(nodes), shares)
+        parameters = likelihood.widened(parameters, 0 * from_missing + from_coefficients)
+        return cls(likelihood, parameters, mean, from_missing + from_coefficients)
 
     @classmethod
     def given(cls, likelihood: Likelihood, parameters: np.ndarray) -> Self:

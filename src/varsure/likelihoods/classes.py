@@ -102,9 +102,9 @@ class Ordinal(_Classes):
     def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """One Newton step, shortened so that no two cut-points come near crossing."""
         score, _, information = self.shape_derivatives(targets, f, weights)
-        gaps, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
+        widths, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
         step = np.linalg.solve(information, score.sum(axis=0)) @ differences
-        step /= max(1, (-2 * np.diff(step) / gaps).max(initial=0), abs(step).max())
+        step /= max(1, (-2 * np.diff(step) / widths).max(initial=0), abs(step).max())
         return replace(self, cuts=(self.cuts + step).tolist())
 
     def shape_derivatives(
@@ -112,10 +112,10 @@ class Ordinal(_Classes):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each parameter moves two neighbouring cut-points apart, which keeps their sum."""
         slope, curvature = (weights[:, None] * part for part in self._by_cut(targets, f))
-        gaps, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
+        widths, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
         counts = weights[:, None] * targets[:, 1:-1] + EMPTY / len(f)
-        slope = slope + counts / np.expm1(gaps) @ differences
-        stiffness = counts.sum(axis=0) / (2 * np.sinh(gaps / 2)) ** 2
+        slope = slope + counts / np.expm1(widths) @ differences
+        stiffness = counts.sum(axis=0) / (2 * np.sinh(widths / 2)) ** 2
         matrix = np.diag(curvature.sum(axis=0) + 1e-6) + differences.T * stiffness @ differences
         across = -curvature[:, None] @ differences.T
         return slope @ differences.T, across, differences @ matrix @ differences.T

@@ -116,9 +116,9 @@ def _logistic(x: np.ndarray, event: np.ndarray, weights: np.ndarray) -> list[flo
     """The intercept and slope of a logistic regression, under a weak ridge."""
     design, ridge = np.column_stack([np.ones(len(x)), x]), np.array([0.01, 0.25])
 
-    def derivatives(line: np.ndarray, _: np.ndarray) -> Derivatives:
-        p = special.expit(line @ design.T)
+    def derivatives(beta: np.ndarray, _: np.ndarray) -> Derivatives:
+        p = special.expit(beta @ design.T)
         information = design.T * (weights * p * (1 - p)) @ design + np.diag(ridge)
-        return weights * (event - p) @ design - ridge * line, information[None]
+        return weights * (event - p) @ design - ridge * beta, information[None]
 
     return maximise_each(derivatives, np.zeros((1, 2)), 1, 1e-6)[0][0].tolist()

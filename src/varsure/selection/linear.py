@@ -45,8 +45,8 @@ class LinearProjection(Projectable):
         design = self.design[:, terms]
 
         def derivatives(points: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            hessian, pull = self._newton_system(design, points[0])
-            return (pull - hessian @ points[0])[None], hessian[None]
+            hessian, gradient = self._newton_system(design, points[0])
+            return (gradient - hessian @ points[0])[None], hessian[None]
 
         beta = maximise_each(derivatives, np.zeros((1, len(terms))), np.inf, 1e-2)[0][0]
         z = design @ beta
@@ -60,10 +60,10 @@ class LinearProjection(Projectable):
     def screen(self, start: Candidate, subsets: Sequence[Subset]) -> np.ndarray:
         """The minimum of the quadratic model at `start`, up to a constant."""
         terms = self._terms(start.subset.union(*subsets))
-        hessian, pull = self._newton_system(self.design[:, terms], start.parameters[terms])
+        hessian, gradient = self._newton_system(self.design[:, terms], start.parameters[terms])
         places = [np.searchsorted(terms, self._terms(subset)) for subset in subsets]
         return np.array(
-            [-0.5 * pull[p] @ np.linalg.solve(hessian[p][:, p], pull[p]) for p in places]
+            [-0.5 * gradient[p] @ np.linalg.solve(hessian[p][:, p], gradient[p]) for p in places]
         )
 
     def relevance(self, candidate: Candidate) -> np.ndarray:

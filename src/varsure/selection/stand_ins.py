@@ -22,9 +22,9 @@ def stand_ins(
     centred = (ranks - ranks.mean()).fillna(0).to_numpy()
     unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
     pairs: dict[tuple[int, int], float] = {}
-    for own, feature in enumerate(feature_of_column.tolist()):
+    for place, feature in enumerate(feature_of_column.tolist()):
         if of is None or feature in of:
-            row = np.clip(unit[:, own] @ unit, -1, 1)
+            row = np.clip(unit[:, place] @ unit, -1, 1)
             others = feature_of_column > feature if of is None else feature_of_column != feature
             strong = np.flatnonzero((abs(row) >= STRONG) & others)
             for column in strong[np.argsort(-abs(row[strong]), kind="stable")[:MOST_PER_FEATURE]]:

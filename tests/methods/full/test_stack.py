@@ -49,6 +49,6 @@ def test_the_score_of_several_classes_is_near_that_of_an_analysis_of_variance():
     table = pd.DataFrame({"x": rng.normal(size=3000) + 0.5 * (y == likelihood.reference)})
     training = Training.of(table, y, likelihood, None, None, 2, 0)
     f = fit_intercept(likelihood, training.sample)(np.ones((3000, 1)))
-    excess = excess_scores(training.basis_table.lines, training.sample, likelihood, f)
+    excess = excess_scores(training.basis_table.linear_terms, training.sample, likelihood, f)
     between = table.x.groupby(y).transform("mean").var() / table.x.var()
     assert excess[0] + 5 == pytest.approx(3000 * between, rel=0.05)

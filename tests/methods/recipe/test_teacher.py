@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 
 from varsure.methods.recipe.inference import predict
 from varsure.methods.recipe.problem import problem_of
-from varsure.methods.recipe.teacher import contrasts, explaining_columns, taught
+from varsure.methods.recipe.teacher import contrasts, distilled, explaining_columns
 from varsure.methods.recipe.thresholds import stands_out
 
 
@@ -32,13 +32,13 @@ def test_a_contrast_is_the_standardised_residual_of_a_near_copy():
     assert not values[:, :2].any()
 
 
-def test_a_members_lessons_do_not_follow_the_labels_that_it_holds_out(toy_fold):
+def test_a_members_soft_targets_do_not_follow_the_labels_that_it_holds_out(toy_fold):
     fold = toy_fold(rows=200)
     problem = problem_of(fold, 2)
     held, y = problem.parts[0][1], fold.y_train.copy()
     y[held] = 1 - y[held]
-    lessons = taught(problem, replace(fold, y_train=y), np.ones(4, dtype=bool)).lessons
-    agreement = ((lessons[:, held, 0] > 0.5) == y[held]).mean(axis=1)
+    soft_targets = distilled(problem, replace(fold, y_train=y), np.ones(4, dtype=bool)).soft_targets
+    agreement = ((soft_targets[:, held, 0] > 0.5) == y[held]).mean(axis=1)
     assert agreement[0] < 0.3 < 0.7 < agreement[1]
 
 

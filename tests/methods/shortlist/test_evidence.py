@@ -20,7 +20,9 @@ def test_the_tests_are_the_likelihood_ratio_and_the_score_test_of_statsmodels():
     table["x2"] += table.x0
     y = (rng.random(600) < expit(0.5 * table.x0 + 0.3 * table.x1 + 0.2 * table.x2)).to_numpy(int)
     training = Training.of(table, y, Binary(), None, None, 2, 0)
-    z = z_values(training.basis_table, Binary(), training.sample, training.basis_table.lines[:2])
+    z = z_values(
+        training.basis_table, Binary(), training.sample, training.basis_table.linear_terms[:2]
+    )
     both, first = (
         sm.GLM(y, sm.add_constant(table[names]), sm.families.Binomial()).fit()
         for names in (["x0", "x1"], ["x0"])

@@ -32,7 +32,7 @@ def test_an_effect_that_fades_after_the_horizon_keeps_its_strength_before_it(fad
 
 def test_the_check_of_proportional_hazards_agrees_with_lifelines(fading):
     table, y, fit = fading
-    lines = fit.training.basis_table.lines
+    lines = fit.training.basis_table.linear_terms
     ours = proportional_hazards(fit.training, fit.equation.likelihood, lines).set_index("feature")
     frame = table.assign(time=y[:, 0], event=y[:, 1])
     theirs = proportional_hazard_test(CoxPHFitter().fit(frame, "time", "event"), frame, "rank")

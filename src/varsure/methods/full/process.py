@@ -17,7 +17,7 @@ from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
 from varsure.methods.full.scores import excess_scores
 
-__all__ = ["Process", "fit_processes", "joint_bases"]
+__all__ = ["GaussianProcess", "fit_processes", "joint_bases"]
 
 SPARSE = (0.25, 0.5, 1.0)
 """The breadths of `SparsityPrior`."""
@@ -33,7 +33,7 @@ SCANNED = 500
 
 
 @dataclass(frozen=True)
-class Process:
+class GaussianProcess:
     bases: tuple[Basis, ...]
     posterior: Posterior
 
@@ -59,13 +59,13 @@ class Process:
     def relevance(self, features: int) -> np.ndarray:
         """The standard deviation of each feature's effects, were they independent."""
         squares = np.zeros(features)
-        for basis, own in zip(self.bases, spans(self.bases), strict=True):
-            if basis.part not in ("gap", "joint"):
-                effect = basis.training[:2000] @ self.posterior.fit.coefficients[own]
+        for basis, columns in zip(self.bases, spans(self.bases), strict=True):
+            if basis.part not in ("missing", "joint"):
+                effect = basis.training[:2000] @ self.posterior.fit.coefficients[columns]
                 squares[list(basis.features)] += (effect**2).sum() / len(effect)
         return np.sqrt(squares)
 
-    def extended(self, more: Sequence[Basis], sample: Sample, rounds: int) -> "Process":
+    def extended(self, more: Sequence[Basis], sample: Sample, rounds: int) -> "GaussianProcess":
         """Refitted with `more` bases, which start small beside any that it has."""
         bases, fit = (*self.bases, *more), self.posterior.fit
         x = training_design(bases, sample.rows)
@@ -73,27 +73,27 @@ class Process:
         variances = np.full((x.shape[1], fit.likelihood.predictors), small)
         variances[: len(fit.coefficients)] = self.posterior.variances
         start = Posterior(fit.padded(x.shape[1]), variances)
-        return Process(bases, fit_laplace(start, x, bases, sample, SPARSE, rounds))
+        return GaussianProcess(bases, fit_laplace(start, x, bases, sample, SPARSE, rounds))
 
 
 def fit_processes(
     basis_table: BasisTable, null: Fit, sample: Sample, seed: int
-) -> tuple[Process, Process]:
+) -> tuple[GaussianProcess, GaussianProcess]:
     """A dense ridge, and the sparse process with all its parts."""
     features, rows = len(basis_table.inputs), len(sample.rows)
-    lines = basis_table.lines
-    strength = excess_scores(lines, sample, null.likelihood, null.constant(rows))
-    ranked = [lines[i] for i in np.argsort(-strength, kind="stable")]
+    linear_terms = basis_table.linear_terms
+    strength = excess_scores(linear_terms, sample, null.likelihood, null.constant(rows))
+    ranked = [linear_terms[i] for i in np.argsort(-strength, kind="stable")]
     work = WORK / null.likelihood.predictors**3
     ranked = ranked[: max(int(work / rows**2), int((work / rows) ** 0.5), 5 * CURVED)]
-    singles = [line.features for line in ranked]
-    ridge = Process(tuple(ranked), fit_ridge_posterior(null, ranked, sample))
+    singles = [basis.features for basis in ranked]
+    ridge = GaussianProcess(tuple(ranked), fit_ridge_posterior(null, ranked, sample))
 
     curved = singles[: CURVED if len(singles) <= CURVED else WIDE_CURVED]
     others = basis_table.bases("curve", singles[len(curved) : SCANNED])
     more = [
         *basis_table.bases("plain", curved),
-        *basis_table.bases("gap", singles[:CURVED]),
+        *basis_table.bases("missing", singles[:CURVED]),
         *basis_table.bases("curve", curved),
         *_striking(others, sample, ridge),
     ]
@@ -110,7 +110,11 @@ def fit_processes(
 
 
 def joint_bases(
-    basis_table: BasisTable, process: Process, features: Sequence[int], sample: Sample, seed: int
+    basis_table: BasisTable,
+    process: GaussianProcess,
+    features: Sequence[int],
+    sample: Sample,
+    seed: int,
 ) -> list[Basis]:
     """On those of `features` that matter most to `process`, about the rows that it is unsure of."""
     relevance = process.relevance(len(basis_table.inputs))
@@ -121,7 +125,7 @@ def joint_bases(
     return basis_table.joint({f: relevance[f] for f in leading}, emphasis, CENTRES, seed)
 
 
-def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[Basis]:
+def _striking(bases: Sequence[Basis], sample: Sample, process: GaussianProcess) -> list[Basis]:
     """Those that the residuals call for, at 5% with Bonferroni's correction."""
     scores = excess_scores(bases, sample, process.likelihood, process.at(sample.rows))
     freedom = np.array([basis.width for basis in bases]) * process.likelihood.predictors
@@ -130,21 +134,24 @@ def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[
 
 
 def _striking_pairs(
-    lines: Sequence[Basis], sample: Sample, process: Process
+    linear_terms: Sequence[Basis], sample: Sample, process: GaussianProcess
 ) -> list[tuple[int, ...]]:
     """The same for the products of two lines, with a plain sandwich variance.
 
     `score_statistics` puts a floor under that, which is too high for the extreme rows that a fit is
     already sure of, and those are where a product shows.
     """
-    lines = [line for line in lines if line.width == 1][:SCANNED]
-    x = training_design(lines, sample.rows)[:, 1:]
+    linear_terms = [basis for basis in linear_terms if basis.width == 1][:SCANNED]
+    x = training_design(linear_terms, sample.rows)[:, 1:]
     score = sample.derivatives(process.likelihood, process.at(sample.rows))[0]
-    statistics = np.zeros((len(lines), len(lines)))
+    statistics = np.zeros((len(linear_terms), len(linear_terms)))
     for residual in score.T:
         weighted = x * residual[:, None]
         statistics += (x.T @ weighted) ** 2 / np.maximum((x * x).T @ weighted**2, 1e-300)
-    first, second = np.triu_indices(len(lines), 1)
+    first, second = np.triu_indices(len(linear_terms), 1)
     excess = statistics[first, second] - chdtri(score.shape[1], 0.05 / max(len(first), 1))
     best = [i for i in np.argsort(-excess)[: 3 * PAIRED] if excess[i] > 0]
-    return [tuple(sorted(lines[first[i]].features + lines[second[i]].features)) for i in best]
+    return [
+        tuple(sorted(linear_terms[first[i]].features + linear_terms[second[i]].features))
+        for i in best
+    ]

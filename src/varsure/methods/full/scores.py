@@ -22,12 +22,12 @@ def apart(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> Derivatives:
     more than there are predictors, so each counts for that much less.
     """
     score, information = sample.derivatives(likelihood, f)
-    own = np.diagonal(information, axis1=1, axis2=2)
+    diagonal = np.diagonal(information, axis1=1, axis2=2)
     if not isinstance(likelihood, Multiclass):
-        return score, own
+        return score, diagonal
     share = likelihood.predictors / likelihood.classes
     rest = np.maximum(information.sum(axis=(1, 2)), 0)
-    return share * np.c_[score, -score.sum(axis=1)], share * np.c_[own, rest]
+    return share * np.c_[score, -score.sum(axis=1)], share * np.c_[diagonal, rest]
 
 
 def excess_scores(

@@ -16,7 +16,7 @@ from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.full.forest import Forest, grow_forest, local_fit
 from varsure.methods.full.horizon import focused, prediction_loss
-from varsure.methods.full.process import Process, fit_processes
+from varsure.methods.full.process import GaussianProcess, fit_processes
 
 __all__ = ["FullFit", "FullModel", "Teacher", "fit_full", "recalibrate"]
 
@@ -32,7 +32,7 @@ _SHARES = np.array([s for s in product(range(11), repeat=3) if sum(s) == 10]) / 
 class FullModel:
     likelihood: Likelihood
     inputs: tuple[Input, ...]
-    processes: tuple[Process, Process]
+    processes: tuple[GaussianProcess, GaussianProcess]
     forest: Forest
     forest_bases: tuple[Basis, ...]
     forest_start: Fit
@@ -57,11 +57,11 @@ class Teacher:
     """A full model as a projection needs it."""
 
     likelihood: Likelihood
-    process: Process
+    process: GaussianProcess
     f: np.ndarray
     """The linear predictors of every training row, whether it was fitted or left out."""
 
-    def taught(self, sample: Sample) -> Sample:
+    def reference_targets(self, sample: Sample) -> Sample:
         """With the targets that the full model expects in place of the observed ones."""
         expected = self.likelihood.expected(sample.targets, sample.at(self.f[sample.rows]))
         return focused(self.likelihood, replace(sample, targets=expected))
@@ -88,17 +88,17 @@ def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) 
     null = fit_intercept(likelihood.flexible(), sample)
     processes = fit_processes(basis_table, null, sample, seed)
     start = replace(null, likelihood=processes[1].likelihood)
-    forest_bases = (*basis_table.lines, *basis_table.each("gap", basis_table.varying))
+    forest_bases = (*basis_table.linear_terms, *basis_table.each("missing", basis_table.varying))
     x = design((basis.training for basis in forest_bases), len(everyone)).astype(np.float32)
 
     forests, neighbours, of_fold = [], [], []
     left_out = np.zeros((3, len(everyone), null.likelihood.predictors))
     for number, (fitted, held) in enumerate(folds):
-        own, own_seed = sample.take(fitted), derive_seed(seed, number)
+        fold_sample, fold_seed = sample.take(fitted), derive_seed(seed, number)
         ridge, process = fit_processes(
-            basis_table, fit_intercept(null.likelihood, own), own, own_seed
+            basis_table, fit_intercept(null.likelihood, fold_sample), fold_sample, fold_seed
         )
-        forest, unseen = grow_forest(x, null, own, -(-trees // len(folds)), own_seed)
+        forest, unseen = grow_forest(x, null, fold_sample, -(-trees // len(folds)), fold_seed)
         alike = np.empty((len(everyone), unseen.shape[1]))
         alike[fitted], alike[held] = unseen, forest.neighbours(x[held])
         members = np.array([ridge.at(everyone), process.at(everyone), local_fit(start, alike)])

@@ -22,7 +22,7 @@ __all__ = ["MOST_FEATURES", "project_card"]
 
 MOST_FEATURES = 5
 """Unless the user says otherwise."""
-MOST_LINES = 12
+MOST_STEPS = 12
 """For so many features, and in proportion for more."""
 SMALLEST_BAND = 0.005
 """The share of the patients that a band of a measurement must hold."""
@@ -51,7 +51,7 @@ def project_card(
     features: Sequence[int],
     bases: Sequence[Basis],
     likelihood: Likelihood,
-    taught: Sample,
+    reference_targets: Sample,
     *,
     equation: ShortModel,
     kept: Collection[int],
@@ -63,16 +63,16 @@ def project_card(
     """
     if not equation.terms:
         return equation
-    terms = terms_at(basis_table, equation.terms, taught.rows)
+    terms = terms_at(basis_table, equation.terms, reference_targets.rows)
     forecast = Forecast.of(equation.likelihood, *equation.linear_predictors(terms))
-    scales = _scales(basis_table, features, bases, forecast, taught, kept)
+    scales = _scales(basis_table, features, bases, forecast, reference_targets, kept)
     if not scales:
-        return project(basis_table, (), (), likelihood, taught)
+        return project(basis_table, (), (), likelihood, reference_targets)
     points = Total(tuple(scales.values()))
     totals = terms_at(basis_table, (points,), np.arange(basis_table.rows))
     mean, rotation = totals.mean(axis=0), np.eye(1) / (totals.std() or 1)
-    basis = Basis("line", tuple(scales), (points,), mean, rotation, (totals - mean) @ rotation)
-    return project(basis_table, basis.features, [basis], likelihood, taught)
+    basis = Basis("linear", tuple(scales), (points,), mean, rotation, (totals - mean) @ rotation)
+    return project(basis_table, basis.features, [basis], likelihood, reference_targets)
 
 
 def _scales(
@@ -80,27 +80,29 @@ def _scales(
     features: Sequence[int],
     bases: Sequence[Basis],
     forecast: Forecast,
-    taught: Sample,
+    sample: Sample,
     kept: Collection[int],
 ) -> dict[int, Bands | Choices]:
-    own = [[basis for basis in bases if basis.features == (feature,)] for feature in features]
-    x = training_design(chain(*own), taught.rows)
+    by_feature = [
+        [basis for basis in bases if basis.features == (feature,)] for feature in features
+    ]
+    x = training_design(chain(*by_feature), sample.rows)
     score, weights = _on_the_link(forecast)
-    weights *= taught.weights
+    weights *= sample.weights
     root = np.sqrt(weights)
     coefficients = np.linalg.lstsq(x * root[:, None], score * root, rcond=1e-6)[0]
-    ends = np.cumsum([1, *(sum(basis.width for basis in bases) for bases in own)])
+    ends = np.cumsum([1, *(sum(basis.width for basis in bases) for bases in by_feature)])
     effects = [x[:, start:end] @ coefficients[start:end] for start, end in pairwise(ends)]
     inputs = [basis_table.inputs[feature] for feature in features]
     ladders = [
-        _ladder(item, basis_table.values[item.name][taught.rows], effect)
+        _ladder(item, basis_table.values[item.name][sample.rows], effect)
         for item, effect in zip(inputs, effects, strict=True)
     ]
     steps, gain = _steps(ladders, score, effects, weights)
-    most = MOST_LINES * max(len(features), MOST_FEATURES) // MOST_FEATURES
+    most = MOST_STEPS * max(len(features), MOST_FEATURES) // MOST_FEATURES
     needed = [place for place, feature in enumerate(features) if feature in kept]
     taken = choose_steps(steps, most, gain, needed)
-    rises = np.zeros(len(steps.pull), dtype=int)
+    rises = np.zeros(len(steps.gradient), dtype=int)
     rises[taken] = whole_points(steps, taken, gain) * steps.sign[taken]
     return {
         features[place]: _scale(ladder, rises[steps.feature == place], weights)

@@ -12,7 +12,7 @@ import numpy as np
 
 __all__ = ["Steps", "choose_steps", "whole_points"]
 
-LINE_SHARE = 0.001
+STEP_SHARE = 0.001
 """The share of what the listed features gain that a line, or a finer scale of points, must buy."""
 MOST_POINTS = 10
 
@@ -22,7 +22,7 @@ class Steps:
     """Heights h lower the divergence by `pull @ h - h @ matrix @ h / 2`."""
 
     matrix: np.ndarray
-    pull: np.ndarray
+    gradient: np.ndarray
     feature: np.ndarray
     """Of each step. A feature's steps stand in the order of their cut-offs."""
     sign: np.ndarray
@@ -31,16 +31,16 @@ class Steps:
     """(steps, steps): true where two would leave a band of too few patients between them."""
 
     def heights(self, taken: list[int]) -> np.ndarray:
-        return np.linalg.solve(self.matrix[np.ix_(taken, taken)], self.pull[taken])
+        return np.linalg.solve(self.matrix[np.ix_(taken, taken)], self.gradient[taken])
 
     def gain(self, taken: list[int]) -> float:
-        return float(self.pull[taken] @ self.heights(taken) / 2)
+        return float(self.gradient[taken] @ self.heights(taken) / 2)
 
     def best_further(self, taken: list[int], among: np.ndarray) -> tuple[int, float]:
         """The step that gains most, and its gain, of those that leave every height above 0."""
         slopes = np.linalg.solve(self.matrix[np.ix_(taken, taken)], self.matrix[taken])
         left = np.diag(self.matrix) - (self.matrix[taken] * slopes).sum(axis=0)
-        heights = (self.pull - self.pull[taken] @ slopes) / left.clip(1e-12)
+        heights = (self.gradient - self.gradient[taken] @ slopes) / left.clip(1e-12)
         others = self.heights(taken)[:, None] - slopes * heights
         usable = among & ~self.clashes[taken].any(axis=0) & (left > 1e-4 * np.diag(self.matrix))
         # Each step is worth a point at least.
@@ -57,11 +57,11 @@ def choose_steps(steps: Steps, most: int, gain: float, kept: Collection[int]) ->
     taken: list[int] = []
     for feature in kept:
         places = np.flatnonzero(steps.feature == feature)
-        z = steps.pull[places] / np.sqrt(np.diag(steps.matrix)[places])
+        z = steps.gradient[places] / np.sqrt(np.diag(steps.matrix)[places])
         taken += places[np.argsort(-z)[:1]].tolist()
-    while len(taken) < most and len(steps.pull):
-        step, bought = steps.best_further(taken, np.ones(len(steps.pull), dtype=bool))
-        if bought < LINE_SHARE * gain:
+    while len(taken) < most and len(steps.gradient):
+        step, bought = steps.best_further(taken, np.ones(len(steps.gradient), dtype=bool))
+        if bought < STEP_SHARE * gain:
             break
         taken = _moved(steps, [*taken, step], kept)
     return sorted(taken)
@@ -83,7 +83,7 @@ def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
     """For each step, from 1 up, on the coarsest scale that loses next to nothing."""
     if not taken:
         return np.zeros(0, dtype=int)
-    matrix, pull = steps.matrix[np.ix_(taken, taken)], steps.pull[taken]
+    matrix, gradient = steps.matrix[np.ix_(taken, taken)], steps.gradient[taken]
     feature = steps.feature[taken]
     climbs = np.tril(feature[:, None] == feature) * steps.sign[taken]
 
@@ -95,7 +95,7 @@ def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
         """At the best size of a point."""
         if points.min() < 1 or span(points) > limit:
             return -np.inf
-        return max(pull @ points, 0) ** 2 / (points @ matrix @ points) / 2
+        return max(gradient @ points, 0) ** 2 / (points @ matrix @ points) / 2
 
     heights, single = steps.heights(taken).clip(1e-9), np.eye(len(taken), dtype=int)
     # A point more or less for one step, or for one band and not those beyond it.
@@ -108,6 +108,6 @@ def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
         while worth(better := max(points + moves, key=worth)) > worth(points) + 1e-12:
             points = better
         cards.append((worth(points), points))
-    enough = max(value for value, _ in cards) - LINE_SHARE * gain
+    enough = max(value for value, _ in cards) - STEP_SHARE * gain
     points = next(points for value, points in cards if value >= enough)
     return points // np.gcd.reduce(points)

@@ -21,16 +21,16 @@ from varsure.methods.recipe.problem import Problem, problem_of
 from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
 from varsure.methods.recipe.screening import telling_columns
 from varsure.methods.recipe.selector import SelectorTraining
-from varsure.methods.recipe.teacher import taught
+from varsure.methods.recipe.teacher import distilled
 from varsure.tables.folds import Fold
 
 __all__ = ["fit_folds"]
 
 logger = logging.getLogger(__name__)
 
-TAUGHT_ROWS = range(30, 5000)
+DISTILLED_ROWS = range(30, 5000)
 ROWS_FOR_LABELS = 500
-TAUGHT_SHARE = 2 / 3
+DISTILLED_SHARE = 2 / 3
 SELECTOR_SHARE = 0.4
 ASKER_SHARE = 0.5
 ASKER_PRICE = 0.25
@@ -88,16 +88,16 @@ def _candidates(problem: Problem, fold: Fold) -> tuple[Problem | None, Problem |
     scores = head.scores(problem.target)
     telling = telling_columns(problem.x, scores, problem.patients, head.has_spread)
     screened = problem.gates_of(telling)
-    if rows not in TAUGHT_ROWS:
+    if rows not in DISTILLED_ROWS:
         return None, problem.narrowed(screened)
     has_rival = head.has_spread or rows >= ROWS_FOR_LABELS
-    return taught(problem, fold, screened), problem.narrowed(screened) if has_rival else None
+    return distilled(problem, fold, screened), problem.narrowed(screened) if has_rival else None
 
 
-def _better(with_lessons: _Fit, with_labels: _Fit) -> _Fit:
+def _better(with_teacher: _Fit, with_labels: _Fit) -> _Fit:
     """Screening and early stopping flatter the labels, so they must win clearly."""
-    lead = with_labels.validation.gains - with_lessons.validation.gains
-    return with_labels if thresholds.stands_out(with_labels.problem, lead, 2) else with_lessons
+    lead = with_labels.validation.gains - with_teacher.validation.gains
+    return with_labels if thresholds.stands_out(with_labels.problem, lead, 2) else with_teacher
 
 
 @dataclass(frozen=True)
@@ -109,15 +109,17 @@ class _Stages:
         self, pairs: dict[int, tuple[Problem | None, Problem | None]]
     ) -> dict[int, _Fit]:
         """Where the features gain nothing on the validation rows, refit on the kept ones alone."""
-        with_lessons, with_labels = (
-            self._predictors({key: own for key, pair in pairs.items() if (own := pair[side])})
+        with_teacher, with_labels = (
+            self._predictors(
+                {key: problem for key, pair in pairs.items() if (problem := pair[side])}
+            )
             for side in (0, 1)
         )
-        fits = with_labels | with_lessons
-        for key in with_lessons.keys() & with_labels.keys():
-            fits[key] = _better(with_lessons[key], with_labels[key])
+        fits = with_labels | with_teacher
+        for key in with_teacher.keys() & with_labels.keys():
+            fits[key] = _better(with_teacher[key], with_labels[key])
         empty = [key for key in _undecided(fits) if not fits[key].validation.information]
-        plain = {key: replace(fits[key].problem, lessons=None, spread=0.0) for key in empty}
+        plain = {key: replace(fits[key].problem, soft_targets=None, spread=0.0) for key in empty}
         return fits | self._predictors({key: p.narrowed(p.kept) for key, p in plain.items()})
 
     def askers(self, fits: dict[int, _Fit]) -> None:
@@ -140,7 +142,7 @@ class _Stages:
             "n_features": len(fold.feature_names),
             "features": features.tolist(),
             "steps": fit.steps,
-            "taught": problem.lessons is not None,
+            "taught": problem.soft_targets is not None,
             "information": validation.information,
             "level": choose(problem, fit.ensemble, self.settings.sparsity * validation.information),
             "variance_factor": validation.variance_factor,
@@ -159,7 +161,7 @@ class _Stages:
         for splits in grouped(problems, lambda split: problems[split].shape):
             stack = [problems[split] for split in splits]
             logger.info("Training the varsure predictor on splits %s.", splits)
-            share = stack[0].lengthening * (1 if stack[0].lessons is None else TAUGHT_SHARE)
+            share = stack[0].lengthening * (1 if stack[0].soft_targets is None else DISTILLED_SHARE)
             module = PredictorTraining(stack, round(share * self.settings.steps))
             train(module, self.accelerator)
             for position, (split, problem) in enumerate(zip(splits, stack, strict=True)):

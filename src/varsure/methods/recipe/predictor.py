@@ -93,7 +93,7 @@ def regularisation(problem: Problem) -> tuple[float, float]:
     Noise would blur the contrasts between correlated columns that a precise number can reveal,
     so a number goes without. Lessons hold no noise to guard against.
     """
-    if problem.lessons is not None:
+    if problem.soft_targets is not None:
         return WEIGHT_DECAY, 0.0
     crowding = min(len(problem.columns) / len(problem.x), 0.1)
     noise = 0.0 if problem.head.has_spread else min(6 * crowding, 0.5)
@@ -130,8 +130,8 @@ class PredictorTraining(StackedModule):
         self.batches = Minibatches(
             seeds,
             problems[0].batch_rows,
-            [padded(x, columns) for p in problems for x, _ in p.studied],
-            [target for p in problems for _, target in p.studied],
+            [padded(x, columns) for p in problems for x, _ in p.training_pairs],
+            [target for p in problems for _, target in p.training_pairs],
         )
         decay, noise = torch.tensor([regularisation(p) for p in owners]).T[..., None, None]
         self.register_buffer("shrinkage", 1 - LEARNING_RATE * decay)
@@ -192,8 +192,8 @@ class PredictorTraining(StackedModule):
         self.least_loss = np.minimum(self.least_loss, loss)
         gained = np.maximum(self.constant_loss - self.least_loss, 0)
         slack = SLACK * np.sqrt(gained / [len(problem.x) for problem in self.problems])
-        is_taught = self.problems[0].lessons is not None
-        good = self.running & (is_taught | (loss <= self.least_loss + slack))
+        is_distilled = self.problems[0].soft_targets is not None
+        good = self.running & (is_distilled | (loss <= self.least_loss + slack))
         self.chosen_step[good] = step
         members = torch.from_numpy(np.flatnonzero(good.repeat(self.members)))
         for chosen, average in zip(self.chosen.parameters(), self.averaged, strict=True):

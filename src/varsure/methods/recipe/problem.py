@@ -40,7 +40,7 @@ class Problem:
     """Per gate, in units of the mean cost of a feature."""
     room: tuple[int, int]
     """The columns and gates that its networks have room for while they train."""
-    lessons: np.ndarray | None = None
+    soft_targets: np.ndarray | None = None
     """(members, rows, targets): what each member's teacher expects, in place of `target`."""
     spread: float = 0.0
     """The deviation of a number about its lesson."""
@@ -48,11 +48,11 @@ class Problem:
     """Empty, or for each column its `partner`, `own_weight` and `partner_weight`."""
 
     @property
-    def studied(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def training_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each member, the inputs and targets that it trains on."""
-        if self.lessons is None:
+        if self.soft_targets is None:
             return [(self.x[fit], self.target[fit]) for fit, _ in self.parts]
-        return [(self.x, lesson) for lesson in self.lessons]
+        return [(self.x, targets) for targets in self.soft_targets]
 
     @property
     def outcome(self) -> Outcome:
@@ -76,7 +76,13 @@ class Problem:
     def shape(self) -> tuple:
         """Problems of one shape can train as one network."""
         widths = (*self.room, self.seen_room, self.target.shape[1])
-        return *widths, self.batch_rows, self.lengthening, self.lessons is None, len(self.parts)
+        return (
+            *widths,
+            self.batch_rows,
+            self.lengthening,
+            self.soft_targets is None,
+            len(self.parts),
+        )
 
     @property
     def seen_positions(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from varsure.methods.full.stack import fit_full
 from varsure.methods.recipe.problem import Problem
 from varsure.tables.folds import Fold
 
-__all__ = ["contrasts", "explaining_columns", "taught"]
+__all__ = ["contrasts", "distilled", "explaining_columns"]
 
 TREES_PER_MEMBER = 20
 MOST_COLUMNS = 64
@@ -25,7 +25,7 @@ ALIKE = 0.9
 LEAST_RESIDUAL = 0.05
 
 
-def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
+def distilled(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     """With lessons, on the gates that explain them and, unless too many, those `screened`."""
     y, trees = fold.y_train, TREES_PER_MEMBER * len(problem.parts)
     likelihood = fold.outcome.likelihood(y)
@@ -35,7 +35,7 @@ def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     full = fit_full(training, likelihood, trees, problem.seed)
     aligned = training.sample.aligned(full.model.likelihood, full.teacher.f)
 
-    def lesson(f: np.ndarray) -> np.ndarray:
+    def soft_target(f: np.ndarray) -> np.ndarray:
         return problem.head.targets(aligned.expected(training.sample.targets, f))
 
     useful = problem.gates_of(explaining_columns(problem.x, full.teacher.f))
@@ -44,8 +44,9 @@ def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     problem = problem.narrowed(useful)
     return replace(
         problem,
-        lessons=np.array([lesson(teacher.f) for teacher in full.fold_teachers]),
-        spread=float(np.std(problem.target - lesson(full.left_out))) * likelihood.has_dispersion,
+        soft_targets=np.array([soft_target(teacher.f) for teacher in full.fold_teachers]),
+        spread=float(np.std(problem.target - soft_target(full.left_out)))
+        * likelihood.has_dispersion,
         contrasts=contrasts(problem.x),
     )
 

@@ -26,7 +26,7 @@ PRICE = 0.21
 SELECTION_SHORTFALL = 0.03
 ASKING_SHORTFALL = 0.04
 """The shares of the information that the two methods give up, on average."""
-TAUGHT_SHORTFALL = 0.25
+DISTILLED_SHORTFALL = 0.25
 """A factor on both. Lessons are already shrunk, so less of what a mask loses is noise."""
 OPENING_ROWS = 256
 OPENING_PRICE = 0.6
@@ -50,11 +50,11 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
     rows = np.concatenate(held)
     x, target = problem.x[rows], problem.target[rows]
     raw = ensemble.raw(x, ensemble.every_gate(x))
-    own = np.repeat(np.arange(len(held)), [len(part) for part in held]), np.arange(len(rows))
+    held_out = np.repeat(np.arange(len(held)), [len(part) for part in held]), np.arange(len(rows))
     constant = np.tile(best_constant(ensemble.output, problem.target), (len(rows), 1))
     before, after = (
         ensemble.output.loss(torch.from_numpy(outputs), torch.from_numpy(target)).numpy()
-        for outputs in (constant, raw[own])
+        for outputs in (constant, raw[held_out])
     )
     gain = before - after
     information = float(gain.mean()) if stands_out(problem, gain, 1) else 0.0
@@ -62,7 +62,7 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
         return Validation(information, 1.0, gain)
     means, variances = ensemble.output.moments(raw.astype(float))
     variance = mixture((means, variances))[1]
-    factor = float(np.mean((target - means[own])[:, 0] ** 2 / variance))
+    factor = float(np.mean((target - means[held_out])[:, 0] ** 2 / variance))
     return Validation(information, factor, gain)
 
 
@@ -121,7 +121,7 @@ def stopping_level(problem: Problem, ensemble: Ensemble, information: float, lea
 
 
 def _budget(problem: Problem, nats: float) -> float:
-    return nats if problem.lessons is None else TAUGHT_SHORTFALL * nats
+    return nats if problem.soft_targets is None else DISTILLED_SHORTFALL * nats
 
 
 def _held(problem: Problem) -> list[np.ndarray]:

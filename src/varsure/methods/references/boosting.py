@@ -78,8 +78,8 @@ def _chances(trees: _Trees) -> np.ndarray:
     chances[:, shown] = 1
     if len(shown) > 1:
         rows = rows[np.isin(fold.y_train, shown)]
-        own = fold.x_train[rows], fold.y_train[rows], trees.weights[rows], rows
-        model = trees.fit(HistGradientBoostingClassifier, own)
+        shown_rows = fold.x_train[rows], fold.y_train[rows], trees.weights[rows], rows
+        model = trees.fit(HistGradientBoostingClassifier, shown_rows)
         chances[:, shown] = model.predict_proba(fold.x_test)
     return chances / chances.sum(axis=1, keepdims=True)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from varsure.core.seeds import derive_seed
 from varsure.equation.model import ShortModel
-from varsure.fitting.penalised_lines import fit_lasso
+from varsure.fitting.penalised_regression import fit_lasso
 from varsure.fitting.training import Training
 from varsure.methods.base.results import ArrayPredictor, MethodResult, each_fold
 from varsure.methods.shortlist.inference import predict, store

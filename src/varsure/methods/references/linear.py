@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
-from varsure.fitting.penalised_lines import fit_ridge
+from varsure.fitting.penalised_regression import fit_ridge
 from varsure.fitting.training import weighted_sample
 from varsure.methods.base.results import ArrayPredictor, MethodResult, each_fold
 from varsure.methods.references.inference import predict, store

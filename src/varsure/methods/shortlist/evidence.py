@@ -50,17 +50,19 @@ def evidence_table(
 ) -> pd.DataFrame:
     """`pairs` are stand-ins. The data cannot say which of two matters, so both count as one."""
     basis_table, ranked = training.basis_table, sorted(pairs, key=lambda pair: -abs(pair[2]))
-    mates = {own: [other for first, other, _ in ranked if first == own] for own in listed}
+    mates = {
+        feature: [other for first, other, _ in ranked if first == feature] for feature in listed
+    }
     z = z_values(basis_table, likelihood, training.sample, bases)
     if any(other in listed for _, other, _ in pairs):
         z = np.fmax(z, z_values(basis_table, likelihood, training.sample, bases, mates))
     # Where nearly all features tell, a weak one probably does too, but that does not make it firm.
     firm = (noise_chances(z) <= FIRM) & (z > ndtri(0.975))
-    for line in basis_table.each("line", listed):
+    for basis in basis_table.each("linear", listed):
         # A flag that was kept may rest on a patient or two, and no test holds for so few.
-        terms = terms_at(basis_table, line.terms, training.sample.rows)
+        terms = terms_at(basis_table, basis.terms, training.sample.rows)
         known = ~np.isnan(terms).any(axis=1)
-        firm[line.features] &= not singling_out(terms[known], training.patients[known]).all()
+        firm[basis.features] &= not singling_out(terms[known], training.patients[known]).all()
     names = [item.name for item in basis_table.inputs]
     rows = [(names[f], firm[f], names[mates[f][0]] if mates[f] else "") for f in listed]
     return pd.DataFrame(rows, columns=["feature", "firm", "stand_in"]).astype({"firm": bool})
@@ -83,10 +85,16 @@ def z_values(
     if likelihood.has_dispersion:
         fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
         fit = fit_penalised(fit, x, sample, PROJECTION_VARIANCE)
-    lines, varying, predictors = basis_table.lines, basis_table.varying, likelihood.predictors
+    linear_terms, varying, predictors = (
+        basis_table.linear_terms,
+        basis_table.varying,
+        likelihood.predictors,
+    )
     statistics, freedom = np.full((2, len(basis_table.inputs)), np.nan)
-    freedom[varying] = [line.width * predictors for line in lines]
-    statistics[varying] = freedom[varying] + excess_scores(lines, sample, fit.likelihood, fit(x), x)
+    freedom[varying] = [basis.width * predictors for basis in linear_terms]
+    statistics[varying] = freedom[varying] + excess_scores(
+        linear_terms, sample, fit.likelihood, fit(x), x
+    )
     loss, columns = sample.loss(fit.likelihood, fit(x)), spans(bases)
     for feature in {feature for basis in bases for feature in basis.features}:
         leaving = {feature, *(mates or {}).get(feature, ())}

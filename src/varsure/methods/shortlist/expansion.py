@@ -35,28 +35,28 @@ def expanded(fit: Fit, x: np.ndarray, sample: Sample) -> list[Expansion]:
             for k in range(score.shape[1])
         ]
     expansions = []
-    for score, information, own in parts:
+    for score, information, current in parts:
         matrix = information_matrix(x, information)
-        ridge = np.full(own.shape, 1 / (PROJECTION_VARIANCE * likelihood.unit**2))
+        ridge = np.full(current.shape, 1 / (PROJECTION_VARIANCE * likelihood.unit**2))
         ridge[0] *= 1e-3
-        pull = (x.T @ score).ravel() + matrix @ own.ravel()
-        expansions.append((matrix + np.diag(ridge.ravel()), pull))
+        gradient = (x.T @ score).ravel() + matrix @ current.ravel()
+        expansions.append((matrix + np.diag(ridge.ravel()), gradient))
     return expansions
 
 
 def explained(parts: list[Expansion], always: list[int], sets: Sequence[list[int]]) -> np.ndarray:
     """How far freeing each set, beyond those `always` free, lowers the sum of the expansions."""
-    matrix, pull = map(np.array, zip(*parts, strict=True))
+    matrix, gradient = map(np.array, zip(*parts, strict=True))
     used = np.array(sorted(set(chain(*sets))), dtype=int)
     across = matrix[:, always][:, :, used]
     slopes = np.linalg.solve(matrix[:, always][:, :, always], across)
     schur = matrix[:, used][:, :, used] - across.transpose(0, 2, 1) @ slopes
-    rest = pull[:, used] - np.einsum("ka,kau->ku", pull[:, always], slopes)
-    sizes, gains = np.array([len(own) for own in sets]), np.zeros(len(sets))
+    rest = gradient[:, used] - np.einsum("ka,kau->ku", gradient[:, always], slopes)
+    sizes, gains = np.array([len(columns) for columns in sets]), np.zeros(len(sets))
     for size in np.unique(sizes[sizes > 0]):
         alike = np.flatnonzero(sizes == size)
         places = np.searchsorted(used, [sets[i] for i in alike])
-        own = rest[:, places]
-        steps = np.linalg.solve(schur[:, places[:, :, None], places[:, None]], own[..., None])
-        gains[alike] = (steps[..., 0] * own).sum(axis=(0, 2)) / 2
+        residual = rest[:, places]
+        steps = np.linalg.solve(schur[:, places[:, :, None], places[:, None]], residual[..., None])
+        gains[alike] = (steps[..., 0] * residual).sum(axis=(0, 2)) / 2
     return gains

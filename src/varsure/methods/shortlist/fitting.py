@@ -75,7 +75,7 @@ class ShortlistFit:
     """For each listed `feature`, whether it is `firm`, and any `stand_in` that shares that."""
     constraints: Constraints
     training: Training = field(repr=False)
-    taught: Sample = field(repr=False)
+    reference_targets: Sample = field(repr=False)
     inner: InnerSearches = field(repr=False)
 
     @property
@@ -84,8 +84,7 @@ class ShortlistFit:
 
     def projected(self, step: int, projection: Projection) -> ShortModel:
         """Another kind of model on the features of that step."""
-        own = self.path[step]
-        return self._on(own.features, own.bases, projection)
+        return self._on(self.path[step].features, self.path[step].bases, projection)
 
     def left_out_of(self, step: int, projection: Projection) -> Forecast:
         """Its forecast for each training row, by the inner fold that left the row out."""
@@ -111,7 +110,9 @@ class ShortlistFit:
         basis_table = self.training.basis_table
         position = {item.name: feature for feature, item in enumerate(basis_table.inputs)}
         features = [position[name] for name in names]
-        return projection(basis_table, features, bases, self.equation.likelihood, self.taught)
+        return projection(
+            basis_table, features, bases, self.equation.likelihood, self.reference_targets
+        )
 
 
 def fit_shortlist(
@@ -153,12 +154,12 @@ def fit_shortlist(
     relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
     inner = InnerSearches(training, full, likelihood, constraints, relative_costs, len(lists[-1]))
 
-    taught, order, path = full.teacher.taught(sample), list[int](), []
-    for place, (equation, own) in enumerate(zip(equations, lists, strict=False)):
-        added = [feature for feature in own if feature not in order]
+    reference_targets, order, path = full.teacher.reference_targets(sample), list[int](), []
+    for place, (equation, members) in enumerate(zip(equations, lists, strict=False)):
+        added = [feature for feature in members if feature not in order]
         order += added
         bases, spread = search.bases_of(equation), sample.dispersed(likelihood, inner.f[place])
-        model = project(basis_table, order, bases, spread, taught)
+        model = project(basis_table, order, bases, spread, reference_targets)
         new, cost = tuple(names[feature] for feature in added), constraints.cost(order)
         path.append(Step(new, cost, *inner.figures(place), model, tuple(bases)))
 
@@ -170,12 +171,12 @@ def fit_shortlist(
         rival = inner.forecast(chosen, step.model.likelihood, process=seed)
         if inner.clearly_better(rival, left_out, PROCESS_SHARE):
             spread = likelihood.dispersed(sample.y, rival.mean, sample.weights)
-            bases = process_bases(basis_table, full.teacher, listed, taught, seed)
-            shortlist = project(basis_table, listed, bases, spread, taught)
+            bases = process_bases(basis_table, full.teacher, listed, reference_targets, seed)
+            shortlist = project(basis_table, listed, bases, spread, reference_targets)
             left_out = inner.forecast(chosen, shortlist.likelihood, process=seed)
     too_few = not found and list_length.too_few(likelihood, sample, search.noise_chances)
     if found:
-        is_limited = chosen == len(equations) - 1 and len(listed) < len(basis_table.lines)
+        is_limited = chosen == len(equations) - 1 and len(listed) < len(basis_table.linear_terms)
         reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)
     else:
         reason = list_length.why_nothing(len(listed), too_few)
@@ -190,17 +191,17 @@ def fit_shortlist(
         reason,
         shortlist,
         left_out,
-        tuple((names[own], names[other], r) for own, other, r in pairs if other not in listed),
+        tuple((names[one], names[other], r) for one, other, r in pairs if other not in listed),
         evidence.assign(firm=evidence["firm"] & found),
         constraints,
         training,
-        taught,
+        reference_targets,
         inner,
     )
 
 
 def _stand_ins(basis_table: BasisTable, listed: list[int]) -> list[tuple[int, int, float]]:
     """For each listed number or two-level category, the others that could take its place."""
-    lines = [line for line in basis_table.lines if line.width == 1]
-    x = training_design(lines, np.arange(basis_table.rows))[:, 1:]
-    return stand_ins(x, np.array([line.features[0] for line in lines]), listed)
+    linear_terms = [basis for basis in basis_table.linear_terms if basis.width == 1]
+    x = training_design(linear_terms, np.arange(basis_table.rows))[:, 1:]
+    return stand_ins(x, np.array([basis.features[0] for basis in linear_terms]), listed)

@@ -34,9 +34,9 @@ def proportional_hazards(
     fit = Fit(steady.likelihood.flexible(), np.c_[steady.coefficients, 0 * steady.coefficients])
     variance, step = unshrunk_error(fit, x, sample, prior_variances(fit, PROJECTION_VARIANCE))
     columns: dict[int, list[int]] = {}
-    for basis, own in zip(bases, spans(bases), strict=True):
+    for basis, span in zip(bases, spans(bases), strict=True):
         if len(basis.features) == 1:
-            columns.setdefault(basis.features[0], []).extend(own)
+            columns.setdefault(basis.features[0], []).extend(span)
     rows, cause = [], likelihood.cause - 1
     for feature, listed in columns.items():
         places = np.array(listed) * drifting.predictors + likelihood.causes + cause

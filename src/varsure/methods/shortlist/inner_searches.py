@@ -43,14 +43,16 @@ class InnerSearches:
         self._null_losses, self._null_divergences = np.zeros((2, shape[1]))
         self._lists: list[list[tuple[list[int], list[Basis]]]] = []
         for teacher, (fitted, held) in zip(self._teachers, training.folds, strict=True):
-            own, unseen = sample.take(fitted), sample.take(held)
-            expected = teacher.taught(unseen)
+            fold_sample, unseen = sample.take(fitted), sample.take(held)
+            expected = teacher.reference_targets(unseen)
             floor = expected.losses(teacher.likelihood, teacher.f[held])
-            null = fit_intercept(likelihood, own)
+            null = fit_intercept(likelihood, fold_sample)
             constant = null.constant(len(held))
             self._null_losses[held] = unseen.losses(null.likelihood, constant)
             self._null_divergences[held] = expected.losses(null.likelihood, constant) - floor
-            search = EquationSearch(training.basis_table, teacher, likelihood, own, constraints)
+            search = EquationSearch(
+                training.basis_table, teacher, likelihood, fold_sample, constraints
+            )
             path = search.path(longest, -np.inf)
             reached = np.array([constraints.relative_cost(search.features(s.subset)) for s in path])
             steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
@@ -89,10 +91,13 @@ class InnerSearches:
         for teacher, lists, (fitted, held) in zip(
             self._teachers, self._lists, self._training.folds, strict=True
         ):
-            (features, bases), taught = lists[step], teacher.taught(sample.take(fitted))
+            (features, bases), reference_targets = (
+                lists[step],
+                teacher.reference_targets(sample.take(fitted)),
+            )
             if process is not None:
-                bases = process_bases(basis_table, teacher, features, taught, process)
-            model = projection(basis_table, features, bases, likelihood, taught)
+                bases = process_bases(basis_table, teacher, features, reference_targets, process)
+            model = projection(basis_table, features, bases, likelihood, reference_targets)
             predictors = model.linear_predictors(terms_at(basis_table, model.terms, held))
             parts.append(Forecast.of(model.likelihood, *predictors))
         return Forecast.joined(likelihood, parts, [held for _, held in self._training.folds])
@@ -114,4 +119,4 @@ def process_bases(
 ) -> list[Basis]:
     """Those of a Gaussian process on `features`: its linear, additive and joint parts."""
     joint = joint_bases(basis_table, teacher.process, features, sample, seed)
-    return [*basis_table.each("line", features), *teacher.process.refinements(features), *joint]
+    return [*basis_table.each("linear", features), *teacher.process.refinements(features), *joint]

@@ -61,7 +61,11 @@ class EquationSearch(Projectable[Equation]):
         """Of each feature, by its own association with the outcome."""
         if len(sample.rows) > SEARCH_ROWS:
             sample = _thinned(sample)
-        self.constraints, self.teacher, self.sample = constraints, teacher, teacher.taught(sample)
+        self.constraints, self.teacher, self.sample = (
+            constraints,
+            teacher,
+            teacher.reference_targets(sample),
+        )
         self._floor = self.sample.loss(teacher.likelihood, teacher.f[sample.rows])
         self._null = fit_intercept(likelihood, self.sample)
         f = self._null.constant(len(sample.rows))
@@ -76,7 +80,7 @@ class EquationSearch(Projectable[Equation]):
         self._members = {unit: np.flatnonzero(self.units.of_feature == unit) for unit in self.pool}
         self._kept = frozenset(self.units.features(frozenset()))
         self.bases = [
-            *basis_table.each("line", features),
+            *basis_table.each("linear", features),
             *teacher.process.refinements(features),
         ]
         self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
@@ -112,8 +116,10 @@ class EquationSearch(Projectable[Equation]):
 
     def surcharge(self, form: Form) -> float:
         """For a category's further levels, which can fit whatever is left, if it may be noise."""
-        lines = (self.bases[place] for place in form if self.bases[place].part == "line")
-        return self._doubt * sum((b.width - 1) * self.noise_chances[b.features[0]] for b in lines)
+        linear_terms = (self.bases[place] for place in form if self.bases[place].part == "linear")
+        return self._doubt * sum(
+            (b.width - 1) * self.noise_chances[b.features[0]] for b in linear_terms
+        )
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance
@@ -125,7 +131,7 @@ class EquationSearch(Projectable[Equation]):
 
     def _project(self, subset: Subset, start: Equation | None) -> Equation:
         if start is None:
-            best = self._fit(subset, self._lines(self.features(subset)), None)
+            best = self._fit(subset, self._linear_terms(self.features(subset)), None)
         else:
             forms = self._entries(start.form, start.subset, subset)
             best = self._fit(subset, forms[np.argmin(self._estimates(start, forms))], start)
@@ -144,7 +150,9 @@ class EquationSearch(Projectable[Equation]):
         within the user's limits.
         """
         alone, varying = np.zeros(len(basis_table.inputs)), basis_table.varying
-        alone[varying] = excess_scores(basis_table.lines, self.sample, self._null.likelihood, f)
+        alone[varying] = excess_scores(
+            basis_table.linear_terms, self.sample, self._null.likelihood, f
+        )
         strengths = -np.array([self._relevance, self.units.totals(alone)])
         ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
         usable = self.constraints.offered & set(self.units.of_feature[varying].tolist())
@@ -162,16 +170,16 @@ class EquationSearch(Projectable[Equation]):
         listed = {move: self.features(move) for move in moves if move != subset}
         cost, allows = self.constraints.relative_cost, self.constraints.allows
         spent = cost(self.features(subset))
-        return {move: cost(own) - spent for move, own in listed.items() if allows(own)}
+        return {move: cost(members) - spent for move, members in listed.items() if allows(members)}
 
-    def _lines(self, features: Iterable[int]) -> Form:
+    def _linear_terms(self, features: Iterable[int]) -> Form:
         return frozenset(chain(*(self._of_feature[feature][:1] for feature in features)))
 
     def _entries(self, form: Form, before: Subset, after: Subset) -> list[Form]:
         """`form` on the subset `after`: new features as lines, or with one thing changed."""
         features, new = set(self.features(after)), set(self.features(after - before)) - self._kept
         form = frozenset(b for b in form if features.issuperset(self.bases[b].features))
-        form |= self._lines(new)
+        form |= self._linear_terms(new)
         return [form, *self._richer(form, new, features)]
 
     def _variants(self, equation: Equation) -> list[Form]:
@@ -187,7 +195,7 @@ class EquationSearch(Projectable[Equation]):
             if not features.issuperset(basis.features):
                 continue
             if basis.part in ("curve", "product"):
-                forms.append(form | {place} | self._lines(basis.features))
+                forms.append(form | {place} | self._linear_terms(basis.features))
                 continue
             forms.append(form | {place})
             others = form & set(self._of_feature[basis.features[0]])
@@ -199,11 +207,11 @@ class EquationSearch(Projectable[Equation]):
         """Every listed feature keeps a straight term, and a curve or a product keeps its lines."""
         basis = self.bases[dropped]
         left = {self.bases[b].part for b in form & set(self._of_feature[basis.features[0]])}
-        return left == {"plain"} if basis.part == "line" else "line" in left
+        return left == {"plain"} if basis.part == "linear" else "linear" in left
 
     def _charge(self, form: Form) -> float:
         bases = [self.bases[place] for place in form]
-        straight = [basis.features for basis in bases if basis.part in ("line", "plain")]
+        straight = [basis.features for basis in bases if basis.part in ("linear", "plain")]
         bends = sum(basis.width for basis in bases if basis.part in ("curve", "product"))
         return self._price * (bends + len(straight) - len(set(straight))) + self.surcharge(form)
 
@@ -236,16 +244,16 @@ class EquationSearch(Projectable[Equation]):
         forms = [start.form, *forms]
         shared = frozenset.intersection(*forms)
         always = [*range(predictors), *self._places(shared, predictors)]
-        own = [self._places(form - shared, predictors) for form in forms]
-        values = [self._charge(form) for form in forms] - explained(parts, always, own)
+        further = [self._places(form - shared, predictors) for form in forms]
+        values = [self._charge(form) for form in forms] - explained(parts, always, further)
         return start.value + values[1:] - values[0]
 
     def _columns_of(self, form: Form) -> list[int]:
         return [0, *chain(*(self._columns[place] for place in sorted(form)))]
 
     def _places(self, form: Form, predictors: int) -> list[int]:
-        own = (self._columns[place] for place in form)
-        return [i for s in own for i in range(s.start * predictors, s.stop * predictors)]
+        ranges = (self._columns[place] for place in form)
+        return [i for s in ranges for i in range(s.start * predictors, s.stop * predictors)]
 
 
 def _thinned(sample: Sample) -> Sample:

@@ -28,8 +28,8 @@ class Sites:
 
     def towards(self, other: "Sites", step: float) -> "Sites":
         """A damped update, in natural parameters."""
-        own, new = (1 - step) / self.variances, step / other.variances
-        return Sites((own * self.means + new * other.means) / (own + new), 1 / (own + new))
+        old, new = (1 - step) / self.variances, step / other.variances
+        return Sites((old * self.means + new * other.means) / (old + new), 1 / (old + new))
 
 
 def cavities(covariance: Covariance, sites: Sites) -> tuple[np.ndarray, np.ndarray]:

@@ -102,8 +102,8 @@ class FicGram:
         return Gaussian(np.zeros(len(self.root)), self.residual + noise, self.root)
 
     def posterior(self, noise: float, means: np.ndarray, variances: np.ndarray) -> Gaussian:
-        own = self.residual + noise
+        independent = self.residual + noise
         root = self.plus(noise + variances).correction * variances[:, None]
-        diagonal = own * variances / (own + variances)
+        diagonal = independent * variances / (independent + variances)
         natural = means / variances
         return Gaussian(diagonal * natural + root @ (natural @ root), diagonal, root)

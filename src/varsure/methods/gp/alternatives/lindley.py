@@ -45,9 +45,9 @@ class LinearModel:
     def loss(self, columns: np.ndarray) -> float:
         """Lindley's b_Jᵀ Σ_J|I b_J: the squared error added by measuring `columns` alone."""
         slopes = self.mean[1:]
-        pull = self.spread @ slopes
-        kept = np.linalg.solve(self.spread[np.ix_(columns, columns)], pull[columns])
-        return float(slopes @ pull - pull[columns] @ kept)
+        cross_covariance = self.spread @ slopes
+        kept = np.linalg.solve(self.spread[np.ix_(columns, columns)], cross_covariance[columns])
+        return float(slopes @ cross_covariance - cross_covariance[columns] @ kept)
 
     def predict(self, columns: np.ndarray, x: np.ndarray) -> Moments:
         """The moments of y given `columns` of `x`, over β and the other columns."""

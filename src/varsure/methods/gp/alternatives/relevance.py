@@ -39,15 +39,17 @@ def predictive_comparison(
     distances = _squared_distances(scores @ centred.T)
     comparisons = np.zeros(len(units))
     for unit in sorted(units.everything):
-        own = np.flatnonzero(units.of_column == unit)
+        columns = np.flatnonzero(units.of_column == unit)
         # The distance over v alone is the whole less the part that u adds given v.
-        added = scores[:, own] @ np.linalg.solve(precision[np.ix_(own, own)], scores[:, own].T)
+        added = scores[:, columns] @ np.linalg.solve(
+            precision[np.ix_(columns, columns)], scores[:, columns].T
+        )
         weights = 1 / (1 + distances - _squared_distances(added))
         np.fill_diagonal(weights, 0.0)
         pairs = rng.choice(weights.size, PAIRS, p=weights.ravel() / weights.sum())
         rows, lenders = np.divmod(pairs, len(x))
         changed = x[rows]
-        changed[:, own] = x[np.ix_(lenders, own)]
+        changed[:, columns] = x[np.ix_(lenders, columns)]
         comparisons[unit] = np.sqrt(np.mean((predict(changed) - base[rows]) ** 2))
     return comparisons
 

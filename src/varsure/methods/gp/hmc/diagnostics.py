@@ -13,8 +13,8 @@ from varsure.methods.gp.hmc.sampler import Chains
 # On import ArviZ announces its next release, and stamps the day in the user's cache. Jobs that
 # start together race for that file, and on a cluster the home folder may be read-only.
 with (
-    TemporaryDirectory() as _own,
-    patch("platformdirs.user_cache_dir", return_value=_own),
+    TemporaryDirectory() as _cache,
+    patch("platformdirs.user_cache_dir", return_value=_cache),
     warnings.catch_warnings(action="ignore", category=FutureWarning),
 ):
     import arviz

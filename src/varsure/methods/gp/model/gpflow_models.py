@@ -18,7 +18,7 @@ from varsure.methods.gp.model.full import FullModel
 __all__ = ["GPflowEvidence", "GPflowKernel"]
 
 SMOOTHNESS = {kernels.Matern12: 0.5, kernels.Matern32: 1.5, kernels.Matern52: 2.5}
-OWN_SPREAD = 2.0
+EXTRA_SPREAD = 2.0
 """Of the normal prior on a kernel's own parameters, unconstrained, around their starting values."""
 
 
@@ -87,16 +87,16 @@ class GPflowEvidence(Evidence):
         # The fit moves the kernel's own parameters, and an earlier fit must keep its values.
         self.kernel = GPflowKernel(kernel.base) if kernel.base.trainable_variables else kernel
         plain.inputs = replace(plain.inputs, kernel=self.kernel)
-        self.plain, self.y, self.own = plain, plain.y, self.kernel.base.trainable_variables
-        own = np.array([variable.numpy().item() for variable in self.own])
-        spreads = np.full(len(own), OWN_SPREAD)
-        self.prior = Prior(*map(np.append, astuple(plain.prior), (own, spreads, spreads)))
-        self.free = np.pad(plain.free, (0, len(own)), constant_values=True)
-        self.shared = np.pad(plain.shared, (0, len(own)))
+        self.plain, self.y, self.extra = plain, plain.y, self.kernel.base.trainable_variables
+        extra = np.array([variable.numpy().item() for variable in self.extra])
+        spreads = np.full(len(extra), EXTRA_SPREAD)
+        self.prior = Prior(*map(np.append, astuple(plain.prior), (extra, spreads, spreads)))
+        self.free = np.pad(plain.free, (0, len(extra)), constant_values=True)
+        self.shared = np.pad(plain.shared, (0, len(extra)))
 
     def _assign(self, theta: np.ndarray) -> np.ndarray:
-        theta, own = np.split(theta, [len(self.plain.free)])
-        for variable, value in zip(self.own, own, strict=True):
+        theta, extra = np.split(theta, [len(self.plain.free)])
+        for variable, value in zip(self.extra, extra, strict=True):
             variable.assign(value.reshape(variable.shape))
         return theta
 
@@ -118,7 +118,7 @@ class GPflowEvidence(Evidence):
         config = gpflow.config.Config(jitter=JITTER * np.exp(theta[VARIANCE]))
         with gpflow.config.as_context(config), tf.GradientTape() as tape:
             value = self.model(variable).maximum_log_likelihood_objective()
-        gradients = tape.gradient(value, [variable, *self.own], unconnected_gradients="zero")
+        gradients = tape.gradient(value, [variable, *self.extra], unconnected_gradients="zero")
         return float(value) + normalisers, np.hstack(gradients)
 
     def model_at(self, theta: np.ndarray) -> FullModel:

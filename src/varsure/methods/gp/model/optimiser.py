@@ -30,8 +30,8 @@ def kernel_of(given: Any) -> Kernel:
 
 def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[FullModel, float]:
     """The model at the mode uphill from `theta`, and the log posterior there."""
-    own = evidence.prior.mode[len(theta) :]
-    bounds = np.vstack([theta_bounds(len(theta) - 2), np.add.outer(own, [-10, 10])])
+    extra = evidence.prior.mode[len(theta) :]
+    bounds = np.vstack([theta_bounds(len(theta) - 2), np.add.outer(extra, [-10, 10])])
     # Each entry of `theta` takes its value from its owner: itself, or the first that is shared.
     owners = np.where(evidence.shared, evidence.shared.argmax(), np.arange(len(bounds)))
     entries, place = np.unique(owners[evidence.free], return_inverse=True)
@@ -48,7 +48,7 @@ def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[F
     # SciPy's tolerance is relative to the loss, which grows with rows and columns.
     ftol = max(0.05 / (len(evidence.y) + 3 * len(entries)), 1e-5)
     options = {"ftol": ftol, "maxiter": steps, "maxcor": 30}
-    start = np.append(theta, own)[entries]
+    start = np.append(theta, extra)[entries]
     result = minimize(
         loss, start, method="L-BFGS-B", jac=True, bounds=bounds[entries], options=options
     )

@@ -116,12 +116,12 @@ class Divergence:
     def left_out(self, submodel: Submodel) -> Moments:
         """Each row's latent moments, all noise included, from the other rows."""
         covariance, q = submodel.covariance, self.known
-        own = 1 / covariance.precision_diagonal
-        mean = q.mean - own * covariance.solve(q.mean)
-        spread = q.root - own[:, None] * covariance.solve(q.root)
-        variance = own + row_dots(spread, spread)
+        conditional = 1 / covariance.precision_diagonal
+        mean = q.mean - conditional * covariance.solve(q.mean)
+        spread = q.root - conditional[:, None] * covariance.solve(q.root)
+        variance = conditional + row_dots(spread, spread)
         if q.diagonal.any():
-            from_others = own**2 * covariance.sandwich_diagonal(q.diagonal) - q.diagonal
+            from_others = conditional**2 * covariance.sandwich_diagonal(q.diagonal) - q.diagonal
             variance += np.maximum(from_others, 0)
         return mean, variance + self.outer_noise
 

@@ -34,10 +34,10 @@ def validate_search(
     for fit, held in inner_folds(strata, patients, FOLDS, derive_seed(seed, "search")):
         model = fit_gp(x[fit], y[fit], binary, settings, kernel)
         inner = Projector(model, units, settings, seed, x[held])
-        own, subsets = inner.select().path, [step.subset for step in path]
+        fold_path, subsets = inner.select().path, [step.subset for step in path]
         for total, step in zip(totals, inner.along(subsets), strict=True):
             # Features that go together can make a fold skip a size: take the next one down.
-            searched = next(other for other in own if other.size <= step.size)
+            searched = next(other for other in fold_path if other.size <= step.size)
             total += [log_densities(y[held], s.predicted, s.link).sum() for s in (step, searched)]
     table = pd.DataFrame(totals / len(y), columns=["lpd_search", "lpd_validated"])
     return table.assign(size=[step.size for step in path])[["size", *table]]

@@ -5,7 +5,7 @@ from scipy import optimize
 from sklearn.linear_model import BayesianRidge, Lasso
 
 from varsure.fitting.newton import Sample
-from varsure.fitting.penalised_lines import fit_lasso, fit_ridge, lasso_fits
+from varsure.fitting.penalised_regression import fit_lasso, fit_ridge, lasso_fits
 from varsure.fitting.training import Training
 from varsure.likelihoods import Gaussian, Survival
 

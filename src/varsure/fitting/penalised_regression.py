@@ -31,41 +31,41 @@ PATIENCE = 4
 
 def fit_ridge(training: Training, likelihood: Likelihood) -> ShortModel:
     """Its penalty is set by the evidence."""
-    lines, sample = training.basis_table.lines, training.sample
-    if sum(line.width for line in lines) * likelihood.predictors > RIDGE_COLUMNS:
+    linear_terms, sample = training.basis_table.linear_terms, training.sample
+    if sum(basis.width for basis in linear_terms) * likelihood.predictors > RIDGE_COLUMNS:
         raise FitError(f"A ridge takes at most {RIDGE_COLUMNS:,} coefficients. Use the lasso.")
-    fit = fit_ridge_posterior(fit_intercept(likelihood, sample), lines, sample).fit
-    return _model(training, lines, fit)
+    fit = fit_ridge_posterior(fit_intercept(likelihood, sample), linear_terms, sample).fit
+    return _model(training, linear_terms, fit)
 
 
 def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
     """Its penalty is the one with the least loss on left-out rows."""
-    lines, sample = training.basis_table.lines, training.sample
-    x = training_design(lines, sample.rows)
+    linear_terms, sample = training.basis_table.linear_terms, training.sample
+    x = training_design(linear_terms, sample.rows)
     null = fit_intercept(likelihood, sample)
     score = sample.derivatives(null.likelihood, null.constant(len(x)))[0]
     largest = max(abs(x.T @ score).max() / sample.weights.sum(), 1e-12 / likelihood.unit)
     penalties = largest * np.geomspace(1, 1e-2 if x.shape[1] > len(x) else 1e-3, PENALTIES)
 
     paths = [
-        lasso_fits(x[own], sample.take(own), likelihood, penalties) for own, _ in training.folds
+        lasso_fits(x[rows], sample.take(rows), likelihood, penalties) for rows, _ in training.folds
     ]
     best, losses = list[tuple[Fit, np.ndarray]](), []
     for fit, *fits in zip(lasso_fits(x, sample, likelihood, penalties), *paths, strict=True):
         f, loss = fit(x), 0.0
-        for own, (_, held) in zip(fits, training.folds, strict=True):
-            f[held] = own(x[held])
-            loss += sample.take(held).loss(own.likelihood, f[held])
+        for fold_fit, (_, held) in zip(fits, training.folds, strict=True):
+            f[held] = fold_fit(x[held])
+            loss += sample.take(held).loss(fold_fit.likelihood, f[held])
         best.append((fit, f))
         losses.append(loss)
         if len(losses) > np.argmin(losses) + PATIENCE:
             break
     fit, left_out = best[np.argmin(losses)]
-    columns = spans(lines)
+    columns = spans(linear_terms)
     is_used = [fit.coefficients[span].any() for span in columns]
     coefficients = fit.coefficients[[0, *chain(*compress(columns, is_used))]]
     likelihood = sample.dispersed(fit.likelihood, left_out)
-    return _model(training, list(compress(lines, is_used)), Fit(likelihood, coefficients))
+    return _model(training, list(compress(linear_terms, is_used)), Fit(likelihood, coefficients))
 
 
 def lasso_fits(
@@ -86,10 +86,10 @@ def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> n
     """To the lasso of the loss's quadratic expansion, on the columns that are or would be in."""
     score, information = sample.derivatives(fit.likelihood, fit(x))
     slope, predictors = x.T @ score, score.shape[1]
-    urge = abs(slope).max(axis=1)
+    steepness = abs(slope).max(axis=1)
     working = fit.coefficients.any(axis=1)
-    entrants = np.argsort(np.where(working, 0, -urge))[:ENTRANTS]
-    working[entrants[urge[entrants] > penalty]] = working[0] = True
+    entrants = np.argsort(np.where(working, 0, -steepness))[:ENTRANTS]
+    working[entrants[steepness[entrants] > penalty]] = working[0] = True
     current = fit.coefficients[working].ravel()
     matrix = information_matrix(x[:, working], information)
     matrix += np.diag(1e-8 * np.diag(matrix) + 1e-8 / fit.likelihood.unit**2)
@@ -117,10 +117,12 @@ def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> n
     return step
 
 
-def _model(training: Training, lines: Sequence[Basis], fit: Fit) -> ShortModel:
-    features = [line.features[0] for line in lines]
+def _model(training: Training, linear_terms: Sequence[Basis], fit: Fit) -> ShortModel:
+    features = [basis.features[0] for basis in linear_terms]
     sample = training.sample
-    level = np.average(fit(training_design(lines, sample.rows)), axis=0, weights=sample.weights)
+    level = np.average(
+        fit(training_design(linear_terms, sample.rows)), axis=0, weights=sample.weights
+    )
 
     def recentred(x: np.ndarray) -> Fit:
         """A model centres its terms by the weights, and the fit did not."""
@@ -128,4 +130,4 @@ def _model(training: Training, lines: Sequence[Basis], fit: Fit) -> ShortModel:
         coefficients[0] += level - np.average(fit(x), axis=0, weights=sample.weights)
         return replace(fit, coefficients=coefficients)
 
-    return assemble(training.basis_table, features, lines, sample, recentred)
+    return assemble(training.basis_table, features, linear_terms, sample, recentred)

@@ -39,7 +39,7 @@ def test_new_cases_that_are_kept_are_wrong_no_more_often_than_promised(count):
     assert 0.015 < wrong[~model.refer(x)].mean() < 0.03 < wrong.mean()
 
 
-def test_the_promise_is_about_the_calls_that_predict_makes():
+def test_the_promise_is_about_the_classes_that_predict_gives():
     reluctant = FixedThresholdClassifier(LogisticRegression(), threshold=0.95)
     model = Referral(reluctant, risk="missed_positive").fit(*classes(8000, 0))
     x, y = classes(20_000, 1)

@@ -57,7 +57,7 @@ def test_each_cause_has_coxs_estimates(plain):
         np.testing.assert_allclose(np.ptp(own, axis=1) / 2 / 1.976, oracle.bse, rtol=0.005)
 
 
-def test_imputation_mends_what_gaps_that_follow_the_outcome_do_to_complete_cases(plain):
+def test_imputation_mends_complete_cases_where_missingness_follows_the_outcome(plain):
     table, rng = pair(2000)
     y = (table.a + table.b + rng.normal(0, 2, 2000)).to_numpy()
     table.loc[(y > 0) & (rng.random(2000) < 0.8), "b"] = np.nan
@@ -67,7 +67,7 @@ def test_imputation_mends_what_gaps_that_follow_the_outcome_do_to_complete_cases
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_outcome_has_all_three_analyses_with_gaps_in_numbers_and_levels(plain, tools, kind):
+def test_every_outcome_has_all_three_analyses_with_missing_numbers_and_levels(plain, tools, kind):
     table, score = tools.clinic(300)
     y, likelihood = tools.outcome(kind, score)
     table.loc[::7, "lab (mg/L)"] = table.loc[::9, "ward"] = np.nan

@@ -48,7 +48,7 @@ def test_one_patients_flag_has_no_term_unless_it_is_kept_and_then_that_is_known(
     assert gives_away(model, table) and exposing_features(model, training) == ["transplant"]
 
 
-def test_a_kept_rare_flag_has_its_effect_though_it_has_gaps(plain):
+def test_a_kept_rare_flag_has_its_effect_though_it_has_missing_values(plain):
     table, y, likelihood = ward(transplant=np.where(np.arange(ROWS) > 250, np.nan, FIRST))
     model, training = plain(table, y + 9 * FIRST, likelihood, keep=["transplant"])
     assert model.coefficients[-1, 0] > 6 and exposing_features(model, training) == ["transplant"]
@@ -84,7 +84,7 @@ def test_two_flags_that_differ_in_one_patient_are_known_to_expose_them(plain):
     assert gives_away(model, table) and exposing_features(model, training) == ["a", "b"]
 
 
-def test_the_one_patient_with_a_gap_leaves_no_trace_between_the_moments_and_the_error(plain):
+def test_the_one_patient_with_a_missing_value_leaves_no_trace_in_the_moments_and_error(plain):
     table, y, likelihood = ward()
     table.loc[0, "lab"] = np.nan
     model = plain(table, y, likelihood)[0]

@@ -97,7 +97,7 @@ def test_json_gives_the_same_likelihood_back(kind):
 
 
 @every_kind
-def test_gaps_are_averaged_over_as_by_monte_carlo(kind):
+def test_missing_values_are_averaged_over_as_by_monte_carlo(kind):
     likelihood = EXAMPLES[kind][0]
     mean, size = somewhere(likelihood)[:1], likelihood.predictors
     covariance = likelihood.unit**2 * (0.2 * np.eye(size) + 0.2)
@@ -201,7 +201,7 @@ def test_vanishing_and_overwhelming_hazards_give_risks_from_zero_to_one():
         assert risks.min() >= 0 and risks.max() <= 1 and (risks[-1] > 0.999).all()
 
 
-def test_averaging_over_many_rows_gaps_takes_little_memory_and_changes_no_row():
+def test_averaging_over_many_incomplete_rows_takes_little_memory_and_changes_no_row():
     likelihood = EXAMPLES["survival"][0]
     f = np.tile(somewhere(likelihood), (200, 1))
     from_missing = np.tile(np.eye(2), (len(f), 1, 1))

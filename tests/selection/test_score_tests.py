@@ -13,7 +13,7 @@ def test_noise_raises_no_more_false_alarms_than_the_level(positives):
     assert alarms <= 9
 
 
-def test_a_line_a_wave_and_a_product_are_each_found():
+def test_a_linear_effect_a_wave_and_a_product_are_each_found():
     x = np.random.default_rng(0).normal(size=(600, 40))
     y = x[:, 3] + 2 * np.cos(3 * x[:, 9]) + x[:, 20] * x[:, 21]
     assert sorted(missed_columns(x, y, 0.05)) == [3, 9, 20, 21]

@@ -36,7 +36,7 @@ def seed_of(random_state: int | np.random.RandomState | None) -> int:
 
 
 class NamingEstimator(BaseEstimator):
-    """Its arguments give features by position, or by name after a fit on a DataFrame."""
+    """An estimator whose arguments give features by position, or by name if `X` is a DataFrame."""
 
     def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
         if isinstance(features, str | int):

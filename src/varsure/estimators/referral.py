@@ -125,7 +125,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
     def _prediction(self, X: Any) -> Prediction:
         uncertainty = self.predict_uncertainty(X)
         if is_classifier(self.estimator_):
-            # The promise is about the calls that `predict` makes, however it makes them.
+            # The promise is about the classes that `predict` gives, however it chooses them.
             predicted = np.searchsorted(self.estimator_.classes_, self.predict(X))
             value = self._outcome.value(self._outcome.targets(predicted)).astype(float)
         else:

@@ -29,7 +29,7 @@ __all__ = [
 ]
 
 PROJECTION_VARIANCE = 25.0
-"""Of the weak ridge on a projection's standardised coefficients."""
+"""The prior variance of the weak ridge on a projection's standardised coefficients."""
 
 
 def project(
@@ -39,7 +39,7 @@ def project(
     likelihood: Likelihood,
     reference_targets: Sample,
 ) -> ShortModel:
-    """The model on `bases` that is closest to the full model, whose targets `taught` holds."""
+    """The model on `bases` that is closest to the reference model, given that model's targets."""
     return assemble(
         basis_table,
         features,
@@ -60,7 +60,7 @@ def assemble(
     sample: Sample,
     fitted: Callable[[np.ndarray], Fit],
 ) -> ShortModel:
-    """`fitted` is given the bases' columns with gaps filled as the model will fill them.
+    """Build a model by `fitted`, from columns whose missing values are filled as in prediction.
 
     With sites the effects are those within sites, and the model is for the average one.
     """
@@ -119,7 +119,7 @@ def site_table(model: ShortModel, training: Training) -> pd.DataFrame:
 
 
 def exposing_features(model: ShortModel, training: Training) -> list[str]:
-    """Those whose terms single out a few patients, so that the model is not safe to share.
+    """The features whose terms single out a few patients, so that the model is unsafe to share.
 
     One feature does so only if the user kept it. Two do if they differ in just a few patients.
     """

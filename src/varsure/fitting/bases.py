@@ -28,8 +28,8 @@ from varsure.fitting.newton import within_sites
 __all__ = ["Basis", "BasisTable", "Part", "design", "spans", "training_design"]
 
 Part = Literal["linear", "plain", "curve", "product", "joint", "missing"]
-"""`line` is a feature's straight effect, on the log scale if it is skewed; `plain` is that of a
-skewed feature on its own scale."""
+"""`linear` is a feature's linear term, on the log scale if it is skewed; `plain` is that of a
+skewed feature on its own scale; `missing` is its missingness indicator."""
 
 KNOTS = {4: (0.05, 0.35, 0.65, 0.95), 5: (0.05, 0.275, 0.5, 0.725, 0.95)}
 """The quantiles of Harrell, Regression Modeling Strategies."""
@@ -38,7 +38,7 @@ ROWS_FOR_FIVE_KNOTS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Its columns are `(terms - mean) @ rotation`, and 0 at a gap."""
+    """A block of columns, `(terms - mean) @ rotation`, which are 0 where a value is missing."""
 
     part: Part
     features: tuple[int, ...]
@@ -75,7 +75,7 @@ class BasisTable:
     """Builds each basis once.
 
     A basis is None where its terms do not vary within sites, or single out a few patients. The
-    line of a feature in `keep` may do the latter.
+    linear term of a feature in `keep` may do the latter.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class BasisTable:
         self._built: dict[tuple[Part, tuple[int, ...]], Basis | None] = {}
         self.linear_terms = self.each("linear", range(len(self.inputs)))
         self.varying = [basis.features[0] for basis in self.linear_terms]
-        """The features that have a line. The others are in no other basis either."""
+        """The features that have a linear term. The others are in no other basis either."""
         for feature in set(range(len(self.inputs))).difference(self.varying):
             self._factors[feature] = ()
 
@@ -155,7 +155,7 @@ class BasisTable:
         return self._basis("missing", (feature,), (Gap(name),), np.eye(1))
 
     def _curve(self, feature: int) -> Basis | None:
-        """What a restricted cubic spline adds to the line."""
+        """What a restricted cubic spline adds to the linear term."""
         if (value := self._value(feature)) is None:
             return None
         t = value(self.values)
@@ -192,7 +192,7 @@ class BasisTable:
     def _basis(
         self, part: Part, features: tuple[int, ...], terms: tuple[Term, ...], rotation: np.ndarray
     ) -> Basis | None:
-        """Turned so that its columns are uncorrelated, and scaled so their variances sum to 1."""
+        """Build a basis whose columns are uncorrelated, with variances that sum to 1."""
         raw = evaluate(terms, self.values, self.rows)
         complete = ~np.isnan(raw).any(axis=1)
         seen = raw[complete]
@@ -217,7 +217,9 @@ class BasisTable:
     def _singles_out(
         self, part: Part, features: tuple[int, ...], raw: np.ndarray, complete: np.ndarray
     ) -> bool:
-        """Beside the straight terms that go with it. No equation holds a gap or a bump."""
+        """Whether these terms, beside their features' linear terms, single out a few patients. No
+        equation holds a missingness indicator or a bump, so those pass.
+        """
         name = self.inputs[features[0]].name
         if part in ("missing", "joint") or (part == "linear" and name in self._keep):
             return False

@@ -1,4 +1,4 @@
-"""Our coefficients beside those that a reviewer expects: unshrunk, with gaps handled as usual.
+"""Our coefficients beside those that a reviewer expects: unshrunk, on complete or imputed rows.
 
 Both other analyses take the equation's terms as given, and so ignore the search that chose them.
 """
@@ -31,7 +31,7 @@ FLAT = 1e4
 """The prior variance of a standardised coefficient. It only keeps a separated one finite."""
 MOST_INTERVALS = 200
 MOST_CELLS = 2_000_000
-"""Of rows × intervals."""
+"""The most rows × intervals in a fit of Cox's model."""
 
 
 def conventional(
@@ -99,7 +99,7 @@ def rubins_rules(
 
 
 def _as_cox(sample: Sample, cause: int) -> tuple[Survival, Sample]:
-    """With time counted in events, a hazard for each step gives Cox's estimates, by Breslow's ties.
+    """Count time in events, so that a hazard for each step gives Cox's estimates (Breslow's ties).
 
     On a long table, neighbouring steps share one.
     """

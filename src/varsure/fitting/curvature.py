@@ -24,12 +24,12 @@ def information_matrix(x: np.ndarray, information: np.ndarray) -> np.ndarray:
 
 
 def has_many_predictors(coefficients: np.ndarray) -> bool:
-    """So many that `ByPredictor` is the quicker."""
+    """Whether there are so many linear predictors that `ByPredictor` is the quicker."""
     return coefficients.shape[1] > 4 and coefficients.size > 150
 
 
 class Curvature:
-    """Its solves are over the coefficients or over the rows, whichever are fewer."""
+    """The posterior precision, solved over the coefficients or the rows, whichever are fewer."""
 
     def __init__(self, x: np.ndarray, information: np.ndarray, unit: float) -> None:
         self._x, self._information, self._wide = x, information, x.shape[1] > 1.5 * len(x)
@@ -69,14 +69,14 @@ class Curvature:
         return self._spread * (self._inverse @ response @ self._whitened)
 
     def leverage(self) -> np.ndarray:
-        """Of each row, for one linear predictor."""
+        """Each row's leverage, in a model with one linear predictor."""
         if self._wide:
             return 1 - (self._inverse**2).sum(axis=0)[:, None]
         return self._information[:, 0] * ((self._x @ self._inverse.T) ** 2).sum(axis=1)[:, None]
 
 
 class ByPredictor:
-    """For many classes, where one factor of the whole would cost the cube of their number.
+    """The posterior precision for many classes, too large to factorise as a whole.
 
     Each predictor has a `Curvature` of its own. Those precondition conjugate gradients, so a solve
     is still of the whole. The shares removed are each predictor's with the others held.
@@ -92,7 +92,7 @@ class ByPredictor:
         return np.array([p.factor(v) for p, v in zip(self._parts, variances.T, strict=True)]).T
 
     def divide(self, slope: np.ndarray) -> np.ndarray:
-        """Until a ten-thousandth is left of what the step can gain."""
+        """Solve by conjugate gradients, until a ten-thousandth of the step's gain is left."""
         step, direction, rest, sizes = 0 * slope, 0 * slope, slope, [np.inf]
         for _ in range(50):
             guess = np.array([p.divide(r) for p, r in zip(self._parts, rest.T, strict=True)]).T

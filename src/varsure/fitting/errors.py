@@ -37,7 +37,7 @@ def unshrunk_error(
 
 
 def _sandwich(bread: np.ndarray, meat: np.ndarray, lightest: float) -> np.ndarray:
-    """It is never surer than if each row had the `lightest` weight.
+    """The sandwich variance, never smaller than if each row had the `lightest` weight.
 
     Alone it would be, of a level whose few patients all happened to do as expected.
     """

@@ -13,7 +13,7 @@ __all__ = ["safe_moments", "singling_out"]
 
 
 def singling_out(terms: np.ndarray, patients: np.ndarray) -> np.ndarray:
-    """True for the terms in any combination that is constant but for under `FEWEST` patients.
+    """Mark the terms in any combination that is constant but for under `FEWEST` patients.
 
     One of those patients would have a leverage of at least 1 / (`FEWEST` - 1), and the others are
     looked for among the patients whose fitted values depend most on that one's.
@@ -35,9 +35,9 @@ def singling_out(terms: np.ndarray, patients: np.ndarray) -> np.ndarray:
 def safe_moments(
     terms: np.ndarray, weights: np.ndarray, patients: np.ndarray
 ) -> tuple[TermMoments, np.ndarray]:
-    """The moments, and the terms with each gap filled from them, for a fit to use.
+    """The moments, and the terms with each missing value filled from them, for a fit to use.
 
-    Gaps can single patients out too. So a term's gaps count as known where few have one, and a
+    Missing values can single patients out too. So they count as known where few lack a term, and a
     term counts as missing in the few patients who alone show how it goes with another.
     """
     terms, missing = terms.copy(), np.isnan(terms)
@@ -54,7 +54,7 @@ def safe_moments(
 def _alone_beside(terms: np.ndarray, term: int, patients: np.ndarray) -> np.ndarray:
     """Where `term` is known, the rows of a few patients in whom alone another is unusual."""
     known = np.flatnonzero(~np.isnan(terms[:, term]))
-    # A value that all but a few patients share, or a gap, is the median of any nine of them.
+    # A value that all but a few patients share, even NaN, is the median of any nine of them.
     nine = known[np.unique(patients[known], return_index=True)[1][: 2 * FEWEST - 1]]
     if not len(nine):
         return nine

@@ -43,9 +43,9 @@ def outcome_columns(likelihood: Likelihood, sample: Sample) -> np.ndarray:
 
 
 def imputed(model: ShortModel, values: Values, known: np.ndarray, seed: int) -> Values:
-    """One draw of `values` without gaps, each from the other features and the `known` columns.
+    """Draw each missing value once, from the other features and the `known` columns.
 
-    A number is on the equation's scale. A category with gaps is one column: its levels' effects.
+    A number is on the equation's scale. An incomplete category is one column: its levels' effects.
     """
     scales, further = {}, [known]
     for item in model.inputs:

@@ -18,13 +18,13 @@ SKEWED = 0.75
 FENCE = 4.0
 """Standard deviations from the mean, on the scale of the fit, at which a number is limited."""
 MOST_LEVELS = 50
-"""Rarer levels are gaps, as are those of under `FEWEST` patients."""
+"""The most levels kept. Rarer ones count as missing, as do those of under `FEWEST` patients."""
 
 
 def describe(
     name: str, column: pd.Series, patients: np.ndarray, is_kept: bool = False
 ) -> tuple[Input, tuple[Factor, ...]]:
-    """The input, and the terms of its straight-line effect: none if it never varies.
+    """The input, and the terms of its linear effect: none if it never varies.
 
     A category that `is_kept` has its rare levels if it would otherwise have no term.
     """
@@ -62,12 +62,12 @@ def one_each(values: np.ndarray, patients: np.ndarray) -> np.ndarray:
 
 
 def rounded(number: float, spread: float) -> float:
-    """In steps of between a hundredth and a tenth of `spread`."""
+    """Round `number` to a step of between a hundredth and a tenth of `spread`."""
     return round(float(number), 1 - math.floor(math.log10(spread)))
 
 
 def _limits(x: np.ndarray, shift: float | None) -> tuple[float, float]:
-    """For sorted values. They hold the middle 98%, and never lie far beyond what was seen.
+    """Limits for sorted values, which hold the middle 98% and stay near what was seen.
 
     Each is a whole number of standard deviations from the mean, and so tells of no one extreme.
     """

@@ -46,7 +46,7 @@ class Quadratic:
         return self._curvature.mean(working).reshape(start.shape), removed
 
     def left_out(self, f: np.ndarray) -> np.ndarray:
-        """For one linear predictor: each row's, had the last solve, which gave `f`, not seen it."""
+        """Each row's one linear predictor, had the last solve, which gave `f`, not seen the row."""
         leverage = cast(Curvature, self._curvature).leverage()
         residual = self._score / np.maximum(self._information[:, 0], 1e-300) + self._f - f
         return f - residual * leverage / np.maximum(1 - leverage, 1e-9)
@@ -90,7 +90,7 @@ def fit_laplace(
 
 
 def fit_ridge_posterior(null: Fit, linear_terms: Sequence[Basis], sample: Sample) -> Posterior:
-    """From the intercept's fit, with a penalty that the evidence sets."""
+    """Fit a ridge, starting from the intercept's fit, with a penalty that the evidence sets."""
     x = training_design(linear_terms, sample.rows)
     start = null.padded(x.shape[1])
     variances = np.full(

@@ -26,7 +26,7 @@ Penalty = Callable[[np.ndarray], float]
 
 MOST_STEPS = 50
 INTERCEPT_VARIANCE = 1e4
-"""In squares of `Likelihood.unit`, about its origin: flat, but enough for a class with no rows."""
+"""The intercept's prior variance in squared units: flat, but enough for a class with no rows."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ class Sample:
     y: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
-    """Scaled so that differences in the weighted loss are nats of real evidence."""
+    """Row weights, scaled so that differences in the weighted loss are nats of real evidence."""
     sampling: np.ndarray | None = None
     """The part of `weights` that comes of unequal sampling, if there was any."""
     sites: np.ndarray | None = None
-    """Numbered from 0."""
+    """Each row's site, numbered from 0."""
     offsets: np.ndarray | None = None
     """What each row's site adds to its linear predictors, beside columns centred `within_sites`."""
 
@@ -50,7 +50,7 @@ class Sample:
         return replace(self, **{k: v[places] for k, v in vars(self).items() if v is not None})
 
     def at(self, f: np.ndarray) -> np.ndarray:
-        """At each row's own site. Predictors that only a flexible likelihood has are not moved."""
+        """Add each row's site offsets to `f`, except to a flexible likelihood's extra predictors."""
         if self.offsets is None:
             return f
         moved = np.array(f, dtype=float)
@@ -91,7 +91,7 @@ class Fit:
         return self(np.ones((rows, 1)))
 
     def padded(self, columns: int) -> Self:
-        """With zeros for further columns, up to so many in all."""
+        """The same fit with zeros for further columns, up to `columns` in all."""
         more = columns - len(self.coefficients)
         return replace(self, coefficients=np.pad(self.coefficients, ((0, more), (0, 0))))
 

@@ -1,4 +1,4 @@
-"""A ridge and a lasso on every feature's line, for any likelihood."""
+"""A ridge and a lasso on every feature's linear term, for any likelihood."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,7 +30,7 @@ PATIENCE = 4
 
 
 def fit_ridge(training: Training, likelihood: Likelihood) -> ShortModel:
-    """Its penalty is set by the evidence."""
+    """Fit a ridge regression whose penalty is set by the evidence."""
     linear_terms, sample = training.basis_table.linear_terms, training.sample
     if sum(basis.width for basis in linear_terms) * likelihood.predictors > RIDGE_COLUMNS:
         raise FitError(f"A ridge takes at most {RIDGE_COLUMNS:,} coefficients. Use the lasso.")
@@ -39,7 +39,7 @@ def fit_ridge(training: Training, likelihood: Likelihood) -> ShortModel:
 
 
 def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
-    """Its penalty is the one with the least loss on left-out rows."""
+    """Fit a lasso, at the penalty with the least loss on left-out rows."""
     linear_terms, sample = training.basis_table.linear_terms, training.sample
     x = training_design(linear_terms, sample.rows)
     null = fit_intercept(likelihood, sample)

@@ -28,15 +28,15 @@ class SiteEffects:
     mean: np.ndarray
     """The average site's shift, (predictors,)."""
     variance: np.ndarray
-    """Of a new site about the average one, (predictors,)."""
+    """The variance of a new site about the average one, (predictors,)."""
     shifts: np.ndarray
-    """From the average site, (sites, predictors). A small site is drawn towards it."""
+    """Each site's shift from the average one, (sites, predictors), shrunk if the site is small."""
     errors: np.ndarray
     """The standard error of each site's whole shift."""
 
 
 def site_effects(likelihood: Likelihood, f: np.ndarray, sample: Sample) -> SiteEffects:
-    """Given the rows' linear predictors `f`, by Breslow and Clayton's working estimates."""
+    """Estimate the sites' shifts of `f`, by Breslow and Clayton's working estimates."""
     none, sites, unit = np.zeros((1, f.shape[1])), sample.sites, likelihood.unit
     if sites is None:
         return SiteEffects(none[0], none[0], none, none)

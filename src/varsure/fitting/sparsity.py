@@ -27,7 +27,7 @@ class SparsityPrior:
     parts: np.ndarray
     """A whole number for each block."""
     candidates: np.ndarray
-    """(locations and breadths, scales): the chance of each scale."""
+    """The chance of each scale under each candidate prior, (locations and breadths, scales)."""
 
     @classmethod
     def of(cls, widths: Sequence[int], parts: Sequence[str], breadths: Sequence[float]) -> Self:
@@ -39,8 +39,8 @@ class SparsityPrior:
         return cls(starts, np.unique(parts, return_inverse=True)[1], chances)
 
     def variances(self, precision: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        """For coefficients whose likelihood, the others averaged out, is
-        exp(gradient β - precision β² / 2).
+        """The matching normal prior's variances, for coefficients whose likelihood, with the others
+        averaged out, is exp(gradient β - precision β² / 2).
         """
         variance = np.exp(2 * LOG_SCALES)
         kept = 1 / (1 + precision[:, None] * variance)

@@ -28,10 +28,10 @@ class Training:
     basis_table: BasisTable
     sample: Sample
     patients: np.ndarray
-    """Numbered from 0."""
+    """Each row's patient, numbered from 0."""
     folds: list[Sides]
     site_names: tuple[Any, ...] = ()
-    """In the order of `sample.sites`. One site counts as none."""
+    """The sites' labels, in the order of `sample.sites`. One site counts as none."""
 
     @classmethod
     def of(
@@ -102,7 +102,7 @@ def weighted_sample(
 
 
 def _as_evidence(sample: Sample, score: np.ndarray) -> Sample:
-    """Rescaled so that a useless feature's weighted score varies as its information says it should.
+    """Rescale the weights so that a useless feature's score varies as its information says.
 
     That is Rao and Scott's correction. Kish's n would count the heavy controls of a case-control
     study as all that there is, though their scores are tiny and the light cases hold the evidence.
@@ -115,9 +115,9 @@ def _as_evidence(sample: Sample, score: np.ndarray) -> Sample:
 
 
 def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Sample) -> Sample:
-    """With the sites' offsets and the weights' scale as they are once the features have spoken.
+    """Set the sites' offsets and the weights' scale from a pilot fit of the features.
 
-    The pilot is a ridge on the strongest lines.
+    The pilot is a ridge on the strongest linear terms.
     """
     fit, x = fit_intercept(likelihood, sample), np.ones((len(sample.y), 1))
     score = sample.derivatives(fit.likelihood, fit(x))[0]

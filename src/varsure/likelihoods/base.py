@@ -16,7 +16,7 @@ Derivatives = tuple[np.ndarray, np.ndarray]
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 MIXED_AT_ONCE = 200_000
-"""Numbers, so that averaging over gaps takes little memory however many rows have them."""
+"""The most numbers held at once when averaging over missing values, to bound the memory."""
 
 
 @dataclass(frozen=True)
@@ -67,19 +67,20 @@ class Likelihood(ABC):
         """The targets that `f` expects of rows that were followed as long as these."""
 
     def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
-        """With the parameters refitted that shape the mean: cut-points, baseline hazards."""
+        """Refit the parameters that shape the mean: cut-points and baseline hazards."""
         return self
 
     def shape_derivatives(
         self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Weighted, in the parameters that `aligned` fits: the scores, (rows, parameters), their
-        information with `f`, (rows, predictors, parameters), and their own in total.
+        """Weighted derivatives in the parameters that `aligned` fits: the scores, (rows,
+        parameters), their information with `f`, (rows, predictors, parameters), and their total
+        information.
         """
         return np.zeros((len(f), 0)), np.zeros((*f.shape, 0)), np.zeros((0, 0))
 
     def dispersed(self, y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
-        """With the parameters refitted that set the spread. Give it left-out predictors."""
+        """Refit the parameters that set the spread. Give it left-out predictors."""
         return self
 
     def flexible(self) -> Self:
@@ -88,14 +89,14 @@ class Likelihood(ABC):
 
     @abstractmethod
     def parameters(self, f: np.ndarray) -> np.ndarray:
-        """Those of each row's distribution, (rows, parameters)."""
+        """The parameters of each row's distribution, (rows, parameters)."""
 
     def mixed(self, parameters: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The parameters that match a mixture of (components, rows, parameters)."""
         return np.tensordot(shares, parameters, 1)
 
     def widened(self, parameters: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-        """With the coefficients' uncertainty, where that leaves the prediction itself alone."""
+        """Add the coefficients' uncertainty, where that leaves the prediction itself alone."""
         return parameters
 
     def value(self, parameters: np.ndarray) -> np.ndarray:
@@ -123,9 +124,9 @@ class Forecast:
     likelihood: Likelihood
     parameters: np.ndarray
     mean: np.ndarray
-    """Of the linear predictors, (rows, predictors)."""
+    """The mean of the linear predictors, (rows, predictors)."""
     covariance: np.ndarray
-    """Of the linear predictors, from the gaps and from the coefficients' uncertainty."""
+    """The linear predictors' covariance, from missing values and the coefficients' uncertainty."""
 
     @classmethod
     def of(
@@ -135,7 +136,7 @@ class Forecast:
         from_missing: np.ndarray | None = None,
         from_coefficients: np.ndarray | float = 0.0,
     ) -> Self:
-        """Average over what the gaps may hold. A complete row gets the equation's own answer.
+        """Average over the missing values. A complete row gets the equation's own answer.
 
         The average is by Gauss-Hermite quadrature along each column of the Cholesky factor in
         turn, stretched so that the covariance is matched.
@@ -158,7 +159,7 @@ class Forecast:
 
     @classmethod
     def given(cls, likelihood: Likelihood, parameters: np.ndarray) -> Self:
-        """Of a model that predicts the parameters directly, with no linear predictors."""
+        """The forecast of a model that predicts the parameters directly, not linear predictors."""
         rows, predictors = len(parameters), likelihood.predictors
         mean, covariance = np.zeros((rows, predictors)), np.zeros((rows, predictors, predictors))
         return cls(likelihood, parameters, mean, covariance)
@@ -191,7 +192,7 @@ class Forecast:
         return self.likelihood.quantile(self.parameters, share)
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
-        """Of `value`: its range as the linear predictors move along each axis of their doubt."""
+        """The range of `value` as the linear predictors move along each axis of their covariance."""
         link, reach = self.likelihood, special.ndtri(0.5 + level / 2)
         moves = [side * reach * a for a in _axes(link, self.covariance) for side in (-1, 1)]
         values = [self.value, *(link.value(link.parameters(self.mean + m)) for m in moves)]
@@ -199,7 +200,7 @@ class Forecast:
 
 
 def bounded_exp(f: np.ndarray) -> np.ndarray:
-    """Neither 0 nor infinite, even when squared."""
+    """The exponential, kept from being 0 or infinite even when squared."""
     return np.exp(np.clip(f, -100, 100))
 
 

@@ -82,7 +82,7 @@ class Ordinal(_Classes):
     name = "ordinal"
 
     cuts: Sequence[float]
-    """They sum to 0, which leaves their level to the intercept."""
+    """The cut-points sum to 0, which leaves their level to the intercept."""
 
     @classmethod
     def of(cls, y: np.ndarray, classes: int) -> Self:

@@ -11,7 +11,7 @@ from varsure.likelihoods.base import Derivatives, Likelihood
 __all__ = ["Gaussian"]
 
 LEAST_NOISE = 1e-6
-"""As a share of the variance of y, so that an exact relation can still be fitted."""
+"""The least noise as a share of the variance of y, so that an exact relation can be fitted."""
 
 
 @dataclass(frozen=True)

@@ -33,9 +33,11 @@ class Survival(Likelihood):
     cause: int
     """`value` is the risk of this cause by the horizon."""
     edges: Sequence[float]
-    """From 0 to the end of follow-up. The last interval's hazard holds beyond it."""
+    """The intervals' edges, from 0 to the end of follow-up. The last interval's hazard holds beyond
+    it.
+    """
     baseline: Sequence[Sequence[float]]
-    """(causes, intervals): the hazards where the linear predictors are 0."""
+    """The hazards where the linear predictors are 0, (causes, intervals)."""
     tick: float
     """The step in which times are recorded. An event is taken to fall halfway through its own."""
     varying: bool = False
@@ -112,7 +114,7 @@ class Survival(Likelihood):
     def shape_derivatives(
         self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """In the log baselines, with each cause's cumulative one held at the horizon.
+        """Derivatives in the log baselines, with each cumulative hazard held at the horizon.
 
         So the intercept's error is that of the hazard up to the horizon, which sets the risk.
         """

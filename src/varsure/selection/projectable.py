@@ -17,7 +17,7 @@ class Candidate:
     subset: Subset
     value: float
     parameters: np.ndarray
-    """Laid out as for the full model, so that any candidate can start any other."""
+    """The parameters, laid out as for the full model, so that any candidate can start any other."""
 
 
 Kind = TypeVar("Kind", bound=Candidate)
@@ -44,7 +44,7 @@ class Projectable(ABC, Generic[Kind]):
         """A weight per unit that is cheap to compute, to thin out a wide table."""
 
     def project(self, subset: Subset, start: Kind | None = None) -> Kind:
-        """Computed once per subset."""
+        """Project onto `subset`, unless that has been done already."""
         if subset not in self.visited:
             self.visited[subset] = self._project(subset, start)
         return self.visited[subset]

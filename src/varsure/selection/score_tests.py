@@ -31,7 +31,7 @@ def score_statistics(
 
 
 def missed_columns(x: np.ndarray, residuals: np.ndarray, level: float) -> np.ndarray:
-    """Columns that bear on `residuals` in a line, a curve or a pair, the strongest first.
+    """Columns that bear on `residuals` linearly, in a curve or in a pair, the strongest first.
 
     `level` is the chance of a false alarm among all the columns, by Bonferroni's bound.
     """

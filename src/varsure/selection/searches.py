@@ -117,7 +117,7 @@ def forward(model: Projectable, rng: np.random.Generator | None = None) -> objec
 
 
 def stepwise(model: Projectable, rng: np.random.Generator | None = None) -> None:
-    """Downward, with an upward step whenever it beats the best subset of the size above."""
+    """Search downward, with an upward step whenever it beats the best subset of the size above."""
     current = thin(model)
     pool = current.subset
     while current.subset:
@@ -131,7 +131,7 @@ def stepwise(model: Projectable, rng: np.random.Generator | None = None) -> None
 
 
 def stochastic(model: Projectable, rng: np.random.Generator) -> None:
-    """Downward, then random additions, removals and swaps from the best subset of a random size."""
+    """Search downward, then add, remove and swap at random from the best subset of a random size."""
     downward(model)
     pool = thin(model).subset
     for _ in range(PROPOSALS_PER_UNIT * len(pool) if len(pool) > 1 else 0):

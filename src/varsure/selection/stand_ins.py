@@ -14,7 +14,7 @@ MOST_PER_FEATURE = 10
 def stand_ins(
     x: np.ndarray, feature_of_column: np.ndarray, of: Collection[int] | None = None
 ) -> list[tuple[int, int, float]]:
-    """(feature, stand-in, Spearman's correlation), by their closest columns. `x` may hold NaN.
+    """Find each (feature, stand-in, Spearman's correlation of their closest columns), despite NaN.
 
     Each strong pair comes once, or with `of`, once for each of those features that is in it.
     """

@@ -16,7 +16,7 @@ Subset = frozenset[int]
 
 @dataclass(frozen=True)
 class Units:
-    """Numbered in the order of their first features. INVASE has a gate for each.
+    """The units of a selection, in the order of their first features. INVASE has a gate for each.
 
     A mask over units becomes one over features by `mask[..., of_feature]`, and likewise columns.
     """
@@ -24,9 +24,9 @@ class Units:
     of_feature: np.ndarray
     of_column: np.ndarray
     kept: np.ndarray
-    """(units,), true where the unit must stay."""
+    """True for each unit that must stay."""
     costs: np.ndarray
-    """Per feature."""
+    """Each feature's cost."""
 
     @classmethod
     def of(

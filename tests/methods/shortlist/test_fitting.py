@@ -97,7 +97,7 @@ def test_sampling_weights_restore_the_populations_risk(tools):
     assert fit.shortlist.predict(table).value.mean() == pytest.approx(risk.mean(), rel=0.15)
 
 
-def test_a_gap_is_evidence_for_the_full_model_alone(tools):
+def test_a_missing_value_is_evidence_for_the_full_model_alone(tools):
     table, rng = normal_table(400, 2)
     unmeasured = rng.random(400) < 0.4
     y = table.x0 + 3 * unmeasured + rng.normal(size=400)

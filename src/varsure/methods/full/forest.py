@@ -28,7 +28,7 @@ NEIGHBOURS = 100
 @dataclass(frozen=True)
 class Forest:
     trees: tuple[tuple[Any, np.ndarray], ...]
-    """Each with the mean `_record` of its leaves."""
+    """Each tree, with the mean `_record` of its leaves."""
 
     def neighbours(self, x: np.ndarray) -> np.ndarray:
         """The mean record of the patients who are like each row."""

@@ -20,7 +20,7 @@ LATE = 0.1
 
 
 def focused(likelihood: Likelihood, sample: Sample) -> Sample:
-    """With the weight of its events moved to the intervals up to the horizon."""
+    """Move the weight of the sample's events to the intervals up to the horizon."""
     if not isinstance(likelihood, Survival):
         return sample
     is_early = np.array(likelihood.edges[1:]) <= likelihood.horizon

@@ -29,7 +29,7 @@ PAIRED = 6
 JOINED = 10
 CENTRES = 100
 SCANNED = 500
-"""So many features are tested for a curve or a product that their line gave no hint of."""
+"""The most features tested for a curve or a product that their linear term gave no hint of."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class GaussianProcess:
         return self.posterior.fit(design((b.columns(values, rows) for b in self.bases), rows))
 
     def refinements(self, features: Sequence[int]) -> list[Basis]:
-        """Its other scales, curves and products that need no feature beyond these."""
+        """The bases of other scales, curves and products that read only these features."""
         return [
             basis
             for basis in self.bases
@@ -66,7 +66,7 @@ class GaussianProcess:
         return np.sqrt(squares)
 
     def extended(self, more: Sequence[Basis], sample: Sample, rounds: int) -> "GaussianProcess":
-        """Refitted with `more` bases, which start small beside any that it has."""
+        """Refit with `more` bases, whose prior variances start small."""
         bases, fit = (*self.bases, *more), self.posterior.fit
         x = training_design(bases, sample.rows)
         small = 0.1 * fit.likelihood.unit**2 / max(len(more), 1)
@@ -116,7 +116,7 @@ def joint_bases(
     sample: Sample,
     seed: int,
 ) -> list[Basis]:
-    """On those of `features` that matter most to `process`, about the rows that it is unsure of."""
+    """The joint basis of the `features` that matter most, about rows that `process` is unsure of."""
     relevance = process.relevance(len(basis_table.inputs))
     leading = sorted(features, key=lambda feature: -relevance[feature])[:JOINED]
     information = sample.derivatives(process.likelihood, process.at(sample.rows))[1]
@@ -126,7 +126,7 @@ def joint_bases(
 
 
 def _striking(bases: Sequence[Basis], sample: Sample, process: GaussianProcess) -> list[Basis]:
-    """Those that the residuals call for, at 5% with Bonferroni's correction."""
+    """The bases whose score test on the residuals passes at 5%, with Bonferroni's correction."""
     scores = excess_scores(bases, sample, process.likelihood, process.at(sample.rows))
     freedom = np.array([basis.width for basis in bases]) * process.likelihood.predictors
     excess = scores + freedom - chdtri(freedom, 0.05 / max(len(bases), 1))
@@ -136,7 +136,7 @@ def _striking(bases: Sequence[Basis], sample: Sample, process: GaussianProcess) 
 def _striking_pairs(
     linear_terms: Sequence[Basis], sample: Sample, process: GaussianProcess
 ) -> list[tuple[int, ...]]:
-    """The same for the products of two lines, with a plain sandwich variance.
+    """The pairs of features whose product passes that test, with a plain sandwich variance.
 
     `score_statistics` puts a floor under that, which is too high for the extreme rows that a fit is
     already sure of, and those are where a product shows.

@@ -21,7 +21,7 @@ from varsure.methods.full.process import GaussianProcess, fit_processes
 __all__ = ["FullFit", "FullModel", "Teacher", "fit_full", "recalibrate"]
 
 STACK_PRIOR = (1.0, 2.0, 1.0)
-"""Dirichlet's, for the shares of the ridge, the process and the forest."""
+"""The Dirichlet prior on the shares of the ridge, the Gaussian process and the forest."""
 STRENGTH_PRIOR = 0.2
 """The standard deviation of the logarithm of the stack's calibration slope, about 0."""
 _LOG_STRENGTHS = np.linspace(-0.5, 0.7, 121)
@@ -37,11 +37,13 @@ class FullModel:
     forest_bases: tuple[Basis, ...]
     forest_start: Fit
     shares: np.ndarray
-    """Of the ridge, the process and the forest. Their sum is the stack's calibration slope."""
+    """The weights of the ridge, the Gaussian process and the forest. Their sum is the stack's
+    calibration slope.
+    """
     shift: np.ndarray | float = 0.0
 
     def predict(self, table: pd.DataFrame) -> Forecast:
-        """For an average site. Its linear predictors carry no variance."""
+        """Predict for an average site. Its linear predictors carry no variance."""
         f = self.linear_predictors(read(self.inputs, table), len(table))
         return Forecast.of(self.likelihood, f)
 
@@ -62,7 +64,7 @@ class Teacher:
     """The linear predictors of every training row, whether it was fitted or left out."""
 
     def reference_targets(self, sample: Sample) -> Sample:
-        """With the targets that the full model expects in place of the observed ones."""
+        """The sample with the targets that the full model expects in place of the observed ones."""
         expected = self.likelihood.expected(sample.targets, sample.at(self.f[sample.rows]))
         return focused(self.likelihood, replace(sample, targets=expected))
 

@@ -20,7 +20,7 @@ TAIL_WIDTH = 3.0
 
 @dataclass(frozen=True)
 class Link:
-    """From latent moments, noise included, to the target's: a probit or a change of units."""
+    """The map from latent moments, noise included, to the target's: a probit or a change of units."""
 
     probit: bool
     slope: float
@@ -41,7 +41,9 @@ class Link:
 
 @dataclass(frozen=True)
 class LatentPredictor:
-    """With u = k(x, centres) whitener: mean u · weights, variance prior − u explained uᵀ."""
+    """A GP's latent moments. With u = k(x, centres) whitener, the mean is u · weights and the
+    variance is prior − u explained uᵀ.
+    """
 
     columns: np.ndarray
     inverse_scales: np.ndarray

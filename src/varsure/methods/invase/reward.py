@@ -17,9 +17,9 @@ class Reward:
     """
 
     shaping_weight: float
-    """ω"""
+    """The paper's ω."""
     sparsity_weight: float
-    """λ"""
+    """The paper's λ."""
     max_variance: float = math.inf
     """Shaping pays for no more, or the selector would drive σ² up without end."""
 

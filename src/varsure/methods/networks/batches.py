@@ -39,7 +39,7 @@ def stackable(folds: Sequence[Fold], batch_rows: int) -> list[list[Fold]]:
 
 
 def encode_target(fold: Fold, y: np.ndarray) -> np.ndarray:
-    """(rows, targets): a standardised number, 0 or 1, or one indicator per class."""
+    """The targets, (rows, targets): a standardised number, 0 or 1, or one indicator per class."""
     centre, scale = fold.outcome.scale(fold.y_train)
     return ((fold.outcome.targets(y) - centre) / scale).astype(np.float32)
 
@@ -55,7 +55,7 @@ class Streams(nn.Module):
         self.register_buffer("anchor", torch.empty(0), persistent=False)
 
     def uniform(self, *shape: int) -> Tensor:
-        """(members, *shape) in [0, 1), on the module's device."""
+        """Uniform draws in [0, 1), (members, *shape), on the module's device."""
         draws = np.empty((len(self.generators), *shape), dtype=np.float32)
         for generator, draw in zip(self.generators, draws, strict=True):
             generator.random(out=draw, dtype=np.float32)

@@ -80,7 +80,7 @@ class _LocationScale:
     """The target is a class, so the mean is squashed into probabilities."""
     min_variance: float = 1e-4
     max_variance: float | None = 4.0
-    """With None there is only the floor, and the raw value is the log of what lies above it."""
+    """The ceiling of σ². With None, the raw value is the log of what lies above the floor."""
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = _probabilities(raw[..., :-1]) if self.labels else raw[..., :-1]
@@ -215,7 +215,7 @@ class Hazards:
 
     @property
     def _to_cells(self) -> np.ndarray:
-        """(raw values, cells)."""
+        """The matrix from raw values to log hazard ratios, (raw values, cells)."""
         causes, trend = np.eye(self.likelihood.causes), np.linspace(-0.5, 0.5, len(self._widths))
         return np.vstack([np.kron(causes, np.ones_like(trend)), np.kron(causes, trend)])
 
@@ -231,11 +231,11 @@ OUTPUTS: dict[str, type[Output]] = {
     "bernoulli": Bernoulli,
     "categorical": Categorical,
 }
-"""By the name that settings and stored models use."""
+"""The output distributions, by the name that settings and stored models use."""
 
 
 def shaped(output: str, value: np.ndarray, uncertainty: np.ndarray, used: np.ndarray) -> Prediction:
-    """With the distribution that the networks were trained for."""
+    """A prediction with the distribution that the networks were trained for."""
     shape = SHAPES.get(output, SHAPES["gaussian"])
     return Prediction(
         value, uncertainty, used, shape(value.astype(float), uncertainty.astype(float))

@@ -45,7 +45,7 @@ class StackedModule(lightning.LightningModule):
         return 1.0
 
     def after_step(self, step: int) -> None:
-        """It may set `trainer.should_stop`."""
+        """Run after each update. A subclass may set `trainer.should_stop` here."""
 
     def training_step(self, first: int) -> None:
         (optimiser,), run = self.trainer.optimizers, []

@@ -21,9 +21,9 @@ from varsure.methods.points.steps import Steps, choose_steps, whole_points
 __all__ = ["MOST_FEATURES", "project_card"]
 
 MOST_FEATURES = 5
-"""Unless the user says otherwise."""
+"""The most features on a card, unless the user says otherwise."""
 MOST_STEPS = 12
-"""For so many features, and in proportion for more."""
+"""The most steps on a card of `MOST_FEATURES` features. It grows in proportion for more."""
 SMALLEST_BAND = 0.005
 """The share of the patients that a band of a measurement must hold."""
 APART = 300
@@ -39,9 +39,9 @@ class _Ladder:
 
     item: Input
     places: np.ndarray
-    """Each row's number or its level's rank, NaN at a gap."""
+    """Each row's number or its level's rank, NaN where it is missing."""
     ranks: np.ndarray
-    """Of each level, by its effect."""
+    """Each level's rank by its effect."""
     cut_offs: np.ndarray
     signs: np.ndarray
 
@@ -154,7 +154,7 @@ def _steps(
     effects: Sequence[np.ndarray],
     weights: np.ndarray,
 ) -> tuple[Steps, float]:
-    """With what the smooth `score` itself gains."""
+    """The candidate steps, and what the smooth `score` itself gains."""
     centred = score - np.average(score, weights=weights)
     columns, crowded = [np.zeros((len(score), 0))], []
     for ladder in ladders:
@@ -181,7 +181,7 @@ def _steps(
 
 
 def _scale(ladder: _Ladder, rises: np.ndarray, weights: np.ndarray) -> Bands | Choices:
-    """A gap scores the mean of the patients who were measured, rounded."""
+    """Build a feature's points. A missing value scores the mean of those measured, rounded."""
     item, cut_offs, known = ladder.item, ladder.cut_offs[rises != 0], ~np.isnan(ladder.places)
     points = np.cumsum([0, *rises[rises != 0]])
     points -= points.min()

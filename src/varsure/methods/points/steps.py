@@ -13,22 +13,22 @@ import numpy as np
 __all__ = ["Steps", "choose_steps", "whole_points"]
 
 STEP_SHARE = 0.001
-"""The share of what the listed features gain that a line, or a finer scale of points, must buy."""
+"""The share of what the listed features gain that a step, or a finer scale of points, must bring."""
 MOST_POINTS = 10
 
 
 @dataclass(frozen=True)
 class Steps:
-    """Heights h lower the divergence by `pull @ h - h @ matrix @ h / 2`."""
+    """Heights h lower the divergence by `gradient @ h - h @ matrix @ h / 2`."""
 
     matrix: np.ndarray
     gradient: np.ndarray
     feature: np.ndarray
-    """Of each step. A feature's steps stand in the order of their cut-offs."""
+    """Each step's feature. A feature's steps stand in the order of their cut-offs."""
     sign: np.ndarray
     """1 where the points rise at the cut-off, and -1 where they fall."""
     clashes: np.ndarray
-    """(steps, steps): true where two would leave a band of too few patients between them."""
+    """True where two steps would leave a band of too few patients between them, (steps, steps)."""
 
     def heights(self, taken: list[int]) -> np.ndarray:
         return np.linalg.solve(self.matrix[np.ix_(taken, taken)], self.gradient[taken])
@@ -52,7 +52,7 @@ class Steps:
 def choose_steps(steps: Steps, most: int, gain: float, kept: Collection[int]) -> list[int]:
     """Forward selection, with each step moved to its best place after every addition.
 
-    `gain` is what the smooth effects gain. The `kept` features get a step whatever it buys.
+    `gain` is what the smooth effects gain. The `kept` features get a step whatever it gains.
     """
     taken: list[int] = []
     for feature in kept:
@@ -80,7 +80,7 @@ def _moved(steps: Steps, taken: list[int], kept: Collection[int]) -> list[int]:
 
 
 def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
-    """For each step, from 1 up, on the coarsest scale that loses next to nothing."""
+    """Each step's points, from 1 up, on the coarsest scale that loses next to nothing."""
     if not taken:
         return np.zeros(0, dtype=int)
     matrix, gradient = steps.matrix[np.ix_(taken, taken)], steps.gradient[taken]
@@ -92,7 +92,7 @@ def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
         return max(np.ptp([0, *levels[feature == each]]) for each in set(feature))
 
     def worth(points: np.ndarray) -> float:
-        """At the best size of a point."""
+        """What these points gain, at the best size of a point."""
         if points.min() < 1 or span(points) > limit:
             return -np.inf
         return max(gradient @ points, 0) ** 2 / (points @ matrix @ points) / 2

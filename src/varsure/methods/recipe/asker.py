@@ -24,7 +24,7 @@ GOES_ON = 0.6
 
 
 def poisson_loss(log_gain: Tensor, gain: Tensor) -> Tensor:
-    """Least where exp(log_gain) is the mean gain, and alert to small gains, where asking stops."""
+    """A loss that is least where exp(log_gain) is the mean gain, and is alert to small gains."""
     return log_gain.exp() - gain * log_gain
 
 

@@ -51,7 +51,7 @@ class Ensemble:
         return np.ones((len(x), len(self.arrays["kept"])), dtype=bool)
 
     def raw(self, x: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        """(members, rows, raw outputs) from the values behind the open gates."""
+        """The raw outputs, (members, rows, outputs), from the values behind the open gates."""
         return _in_blocks(lambda *block: self._predictor(self._seen(*block)), x, mask)
 
     def answer(self, x: np.ndarray, mask: np.ndarray) -> Moments:

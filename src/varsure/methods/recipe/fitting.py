@@ -80,7 +80,7 @@ def fit_folds(
 
 
 def _candidates(problem: Problem, fold: Fold) -> tuple[Problem | None, Problem | None]:
-    """The problem with lessons, and with labels. Each is None where it is not worth training.
+    """The problem with soft targets, and with labels. Each is None if not worth training.
 
     Labels can teach what `full` cannot: a number's spread, and on enough rows a sharp switch.
     """

@@ -17,7 +17,7 @@ __all__ = ["Head", "head_of", "restored_head"]
 
 @dataclass(frozen=True)
 class Head:
-    """For an outcome whose targets the networks estimate directly: classes, or a number."""
+    """The head for an outcome whose targets the networks estimate directly: classes, or a number."""
 
     outcome: Outcome
     name: str
@@ -39,7 +39,7 @@ class Head:
         }
 
     def targets(self, statistics: np.ndarray) -> np.ndarray:
-        """From the outcome's `Likelihood.targets`, whether observed or expected."""
+        """The networks' targets, from `Likelihood.targets`, whether observed or expected."""
         return ((statistics - self.centre) / self.scale).astype(np.float32)
 
     def scores(self, targets: np.ndarray) -> np.ndarray:

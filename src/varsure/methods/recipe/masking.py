@@ -12,7 +12,7 @@ __all__ = ["Masking"]
 
 
 class Masking(nn.Module):
-    """Its tensors are (problems, 1, gates or columns), and zero in spare room."""
+    """The problems' masks as tensors, (problems, 1, gates or columns), zero in spare room."""
 
     gate_of_column: Tensor
     real_column: Tensor

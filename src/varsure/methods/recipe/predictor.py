@@ -25,7 +25,7 @@ __all__ = ["Predictor", "PredictorTraining", "best_constant"]
 WIDTH = 32
 SWITCHES = 4
 SWITCH_GAIN = 5.0
-"""Lets a switch grow sharp within the few hundred steps of a fit."""
+"""The factor that lets a switch grow sharp within the few hundred steps of a fit."""
 LEARNING_RATE = 0.012
 ALL_OPEN_SHARE = 0.35
 WEIGHT_DECAY = 0.13
@@ -91,7 +91,7 @@ def regularisation(problem: Problem) -> tuple[float, float]:
     """Weight decay, and the deviation of noise on the inputs. Both grow with columns per row.
 
     Noise would blur the contrasts between correlated columns that a precise number can reveal,
-    so a number goes without. Lessons hold no noise to guard against.
+    so a number goes without. Soft targets hold no noise to guard against.
     """
     if problem.soft_targets is not None:
         return WEIGHT_DECAY, 0.0
@@ -101,9 +101,9 @@ def regularisation(problem: Problem) -> tuple[float, float]:
 
 
 class PredictorTraining(StackedModule):
-    """Keeps a running average of the weights, and of that the last one that validated well.
+    """Train the ensemble, and keep the last running average of its weights that validated well.
 
-    Each problem stops on the pooled validation loss of its own members. One that has lessons
+    Each problem stops on the pooled validation loss of its own members. One with soft targets
     cannot overfit its labels, and trains to the end.
     """
 

@@ -29,7 +29,7 @@ class Problem:
     x: np.ndarray
     target: np.ndarray
     patients: np.ndarray
-    """Of each row, numbered from 0."""
+    """Each row's patient, numbered from 0."""
     parts: list[tuple[np.ndarray, np.ndarray]]
     """For each member of the ensemble, the rows that fit it and the rows that validate it."""
     columns: np.ndarray
@@ -37,15 +37,15 @@ class Problem:
     gate_of_column: np.ndarray
     kept: np.ndarray
     costs: np.ndarray
-    """Per gate, in units of the mean cost of a feature."""
+    """Each gate's cost, in units of the mean cost of a feature."""
     room: tuple[int, int]
     """The columns and gates that its networks have room for while they train."""
     soft_targets: np.ndarray | None = None
-    """(members, rows, targets): what each member's teacher expects, in place of `target`."""
+    """What each member's teacher expects in place of `target`, (members, rows, targets)."""
     spread: float = 0.0
-    """The deviation of a number about its lesson."""
+    """The deviation of a number about its soft target."""
     contrasts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Empty, or for each column its `partner`, `own_weight` and `partner_weight`."""
+    """Each column's `partner`, `own_weight` and `partner_weight`, if any columns are alike."""
 
     @property
     def training_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -92,7 +92,7 @@ class Problem:
         return np.concatenate([columns, self.room[0] + np.arange(len(self.kept)), *further])
 
     def gates_of(self, columns: np.ndarray) -> np.ndarray:
-        """True for the kept gates, and those that open any column for which `columns` is true."""
+        """Mark the kept gates, and those that open any column for which `columns` is true."""
         return self.kept | (np.bincount(self.gate_of_column, columns, len(self.kept)) > 0)
 
     def narrowed(self, useful: np.ndarray) -> "Problem":

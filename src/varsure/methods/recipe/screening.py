@@ -4,7 +4,7 @@ A network finds a product of two inputs among a hundred only slowly. Score tests
 Terms grow as in Friedman's MARS: a term is a product of shapes, and a column has two shapes,
 one rising and one V-shaped. Each round tests every shape times every shape or term found so far
 against the residuals of a least-squares fit to those terms. The full model's own screen tests
-lines and pairs once each, and so would miss the switches that these networks are for.
+linear terms and pairs once each, and so would miss the switches that these networks are for.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ JOINT_LEVEL = 1e-5
 def telling_columns(
     x: np.ndarray, target: np.ndarray, patients: np.ndarray, has_spread: bool
 ) -> np.ndarray:
-    """(columns,), true where a column is worth a network's attention.
+    """Mark the columns that are worth a network's attention.
 
     All are if no term stands out: the signal may be of a kind that these tests do not see, and
     a choice among noise would flatter the validation rows. All are too if the others tell jointly.
@@ -75,7 +75,7 @@ def _inflation(residuals: np.ndarray, patients: np.ndarray) -> float:
 
 
 def _joint_p_value(rising: np.ndarray, residuals: np.ndarray, inflation: float) -> float:
-    """For many small trends: Σ z² against Satterthwaite's scaled χ² for correlated columns."""
+    """Test for many small trends: Σ z² against Satterthwaite's scaled χ² for correlated columns."""
     correlations = rising.T @ rising / len(rising)
     if not correlations.any():
         return 1.0

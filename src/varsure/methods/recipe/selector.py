@@ -22,19 +22,19 @@ WARM_UP = 0.15
 LAST_SHARPNESS = 5
 """Masks are drawn from logits times a factor that rises to this, so they end as they are used."""
 LOOK_CHARGE = 2.0
-"""In features saved per row. It keeps a selection from hinging on every value in the row."""
+"""The charge for reading a column, in features saved per row, lest a selection read them all."""
 LOOK_GAIN = 8
 MARGIN = 0.5
 """A gate is proposed only if its logit clears this. Topping up catches what that misses."""
 
 
 def weighted_vote_loss(logits: Tensor, advantage: Tensor) -> Tensor:
-    """Least where a logit has the sign of the mean advantage. Its gradient never saturates."""
+    """A loss that never saturates, and is least where a logit has the mean advantage's sign."""
     return advantage.relu() * softplus(-logits) + (-advantage).relu() * softplus(logits)
 
 
 def expected_gain_loss(logits: Tensor, advantage: Tensor) -> Tensor:
-    """Has the gradient of the expected objective, which is linear in each gate's probability."""
+    """A loss with the gradient of the expected objective, which is linear in each probability."""
     return -advantage * logits.sigmoid()
 
 

@@ -53,7 +53,7 @@ class StudentModule(StackedModule):
         return torch.optim.Adam(self.parameters(), self.learning_rate, (0.9, 0.99), fused=True)
 
     def rate_at(self, step: int) -> float:
-        """It falls to zero over the last third."""
+        """The learning rate falls to zero over the last third of the steps."""
         return min(1, 3 * (1 - step / self.steps))
 
     def answers(self, x: Tensor, masks: Tensor) -> tuple[Moments, Moments]:

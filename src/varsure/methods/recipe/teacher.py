@@ -1,7 +1,7 @@
-"""Lessons from `full`, for tables that are too short for a network to learn from labels alone.
+"""Soft targets from `full`, for tables too short for a network to learn from labels alone.
 
 Each member of the ensemble has a teacher of its own, fitted without the rows that the member holds
-out. So it can study every row, and its held-out labels still judge it.
+out. So it can train on every row, and its held-out labels still judge it.
 """
 
 from dataclasses import replace
@@ -20,18 +20,18 @@ TREES_PER_MEMBER = 20
 MOST_COLUMNS = 64
 ROWS_PER_COLUMN = 4
 LEAST_SHARE = 0.0005
-"""Of the variance of the teacher's linear predictors, for a column to be worth reading."""
+"""The share of the variance of the teacher's linear predictors that a column must explain."""
 ALIKE = 0.9
 LEAST_RESIDUAL = 0.05
 
 
 def distilled(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
-    """With lessons, on the gates that explain them and, unless too many, those `screened`."""
+    """Add soft targets. Keep the gates that explain them and, if few enough, those `screened`."""
     y, trees = fold.y_train, TREES_PER_MEMBER * len(problem.parts)
     likelihood = fold.outcome.likelihood(y)
     training = Training.of(_table(fold), y, likelihood, problem.patients, None, 2, problem.seed)
     training = replace(training, folds=problem.parts)
-    # A member's held-out labels judge it, so they must not recalibrate its lessons.
+    # A member's held-out labels judge it, so they must not recalibrate its soft targets.
     full = fit_full(training, likelihood, trees, problem.seed)
     aligned = training.sample.aligned(full.model.likelihood, full.teacher.f)
 
@@ -52,7 +52,7 @@ def distilled(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
 
 
 def explaining_columns(x: np.ndarray, f: np.ndarray) -> np.ndarray:
-    """(columns,), true for those that forward least squares takes to reproduce `f`.
+    """Mark the columns that forward least squares takes to reproduce `f`.
 
     The shortlist's search would fit a likelihood at each step, where this only narrows the inputs.
     """

@@ -27,7 +27,7 @@ SELECTION_SHORTFALL = 0.03
 ASKING_SHORTFALL = 0.04
 """The shares of the information that the two methods give up, on average."""
 DISTILLED_SHORTFALL = 0.25
-"""A factor on both. Lessons are already shrunk, so less of what a mask loses is noise."""
+"""A factor on both. Soft targets are already shrunk, so less of what a mask loses is noise."""
 OPENING_ROWS = 256
 OPENING_PRICE = 0.6
 RARE = 0.1
@@ -35,7 +35,7 @@ RARE = 0.1
 
 @dataclass(frozen=True)
 class Validation:
-    """From each member's predictions of the rows that it held out, with every gate open."""
+    """The scores of each member on the rows that it held out, with every gate open."""
 
     information: float
     """Nats per row gained over knowing no feature; 0 if that is within its standard error."""
@@ -90,7 +90,7 @@ def opening(problem: Problem, ensemble: Ensemble, price: float) -> np.ndarray:
     """The gates that every interview starts with, so that it never stops on too little.
 
     They are those that the selector opens for nearly everyone, and then, best first, any that
-    pay on average. Gates that it opens only for some are left to be asked for.
+    gain more than their price on average. Gates that it opens only for some are asked for later.
     """
     x = thinned(problem.x, OPENING_ROWS)
     shares = (ensemble.proposal(x) > 0).mean(axis=0)

@@ -51,7 +51,7 @@ class _Trees:
         self.weights = np.ones(len(fold.y_train)) if weights is None else weights
 
     def fit(self, kind: Any, rows: Rows | None = None, **options: str) -> Any:
-        """Shallow trees on some of the columns, since the defaults overfit a few hundred rows."""
+        """Fit shallow trees on some columns, since the defaults overfit a few hundred rows."""
         fold, count = self.fold, len(self.weights)
         x, y, weights, owner = rows or (fold.x_train, fold.y_train, self.weights, np.arange(count))
         held = np.isin(owner, self.held)
@@ -71,7 +71,7 @@ class _Trees:
 
 
 def _chances(trees: _Trees) -> np.ndarray:
-    """Of every class. One that the trees were not shown counts as half a row."""
+    """Each class's probability. One that the trees were not shown counts as half a row."""
     fold, rows = trees.fold, np.arange(len(trees.weights))
     shown = np.unique(np.delete(fold.y_train, trees.held)).astype(int)
     chances = np.full((len(fold.x_test), len(fold.outcome.classes)), 0.5 / len(rows))

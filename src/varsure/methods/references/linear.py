@@ -32,7 +32,7 @@ def fit(fold: Fold) -> tuple[Prediction, ArrayPredictor]:
 
 
 def _weights(fold: Fold) -> np.ndarray | None:
-    """On the scale of the evidence that they hold, against which the prior is weighed."""
+    """The weights, on the scale of the evidence that they hold, to be weighed against the prior."""
     if fold.train_weights is None:
         return None
     y, rows = fold.y_train, np.arange(len(fold.y_train))

@@ -32,7 +32,7 @@ _SPREADS = np.geomspace(1.5, 30, 12)[:, None]
 
 
 def noise_chances(z: np.ndarray) -> np.ndarray:
-    """Under a uniform prior on the share of real effects. It is 1 where z is NaN."""
+    """Local false discovery rates, under a uniform prior on the share of real effects. NaN gets 1."""
     tested, chances = ~np.isnan(z), np.ones(len(z))
     factors = np.exp(z[tested] ** 2 * (1 - _SPREADS**-2) / 2) / _SPREADS
     noise = (1 - _SHARES) / (1 - _SHARES + _SHARES * factors)

@@ -13,14 +13,14 @@ from varsure.methods.full.scores import apart
 __all__ = ["Expansion", "expanded", "explained"]
 
 JOINT_PREDICTORS = 4
-"""More are taken one at a time, since together they cost the cube of their number."""
+"""The most predictors expanded together, which costs the cube of their number."""
 
 Expansion = tuple[np.ndarray, np.ndarray]
-"""The matrix and the pull of βᵀ matrix β / 2 - pullᵀ β."""
+"""The matrix and the gradient at 0 of the gain, gradientᵀ β - βᵀ matrix β / 2."""
 
 
 def expanded(fit: Fit, x: np.ndarray, sample: Sample) -> list[Expansion]:
-    """About `fit`, with a projection's ridge: one for all predictors, or one for each."""
+    """Expand the loss about `fit`, with a projection's ridge: for all predictors, or for each."""
     likelihood, coefficients, f = fit.likelihood, fit.coefficients, fit(x)
     if likelihood.predictors <= JOINT_PREDICTORS:
         parts = [(*sample.derivatives(likelihood, f), coefficients)]

@@ -29,7 +29,7 @@ BEYOND = 4
 PROCESS_SHARE = 0.03
 """The share of the full model's gain for which the equation is given up."""
 PROCESS_PREDICTORS = 8
-"""With more, the error of a process's coefficients would take millions of numbers to store."""
+"""The most predictors for a Gaussian process, whose error would else take millions of numbers."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Step:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """In the order of their entry."""
+        """The listed features, in the order of their entry."""
         return self.model.features
 
 
@@ -59,7 +59,7 @@ class Step:
 class ShortlistFit:
     full: FullModel
     path: tuple[Step, ...]
-    """From the features that must stay to a little past the choice."""
+    """The lists, from the features that must stay to a little past the choice."""
     chosen: int
     found: bool
     too_few: bool
@@ -87,7 +87,7 @@ class ShortlistFit:
         return self._on(self.path[step].features, self.path[step].bases, projection)
 
     def left_out_of(self, step: int, projection: Projection) -> Forecast:
-        """Its forecast for each training row, by the inner fold that left the row out."""
+        """Predict each training row by `projection` in the inner fold that left the row out."""
         return self.inner.forecast(step, self.path[step].model.likelihood, projection)
 
     def without_and_with(self, step: Step, names: Collection[str]) -> tuple[ShortModel, ShortModel]:
@@ -127,7 +127,7 @@ def fit_shortlist(
     settings: ShortlistSettings | None = None,
     seed: int = 0,
 ) -> ShortlistFit:
-    """`features` holds numbers and pandas categories under text names, with NaN for a gap.
+    """Fit a shortlist to `features`: numbers and categories under text names, NaN if missing.
 
     Rows with equal `patients` stay on one side of every inner fold. `weights` are sampling weights.
     With `sites`, effects are estimated within them, and the models are for an average one.

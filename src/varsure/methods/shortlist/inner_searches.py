@@ -38,7 +38,7 @@ class InnerSearches:
         self.f = np.zeros((*shape, likelihood.predictors))
         self.losses = np.zeros(shape)
         self.divergences = np.zeros(shape)
-        """From the fold's full model, (steps, rows). It holds far less noise than `losses`."""
+        """Each row's divergence from its fold's full model, (steps, rows): less noisy than loss."""
         self._full_losses = sample.losses(full.model.likelihood, full.left_out)
         self._null_losses, self._null_divergences = np.zeros((2, shape[1]))
         self._lists: list[list[tuple[list[int], list[Basis]]]] = []
@@ -82,7 +82,7 @@ class InnerSearches:
         projection: Projection = project,
         process: int | None = None,
     ) -> Forecast:
-        """For every training row: by the step's equation, or given a seed by a Gaussian process.
+        """Predict each left-out row by `projection`, or given a seed by a Gaussian process.
 
         It is for an average site, as a new patient's will be.
         """
@@ -103,7 +103,7 @@ class InnerSearches:
         return Forecast.joined(likelihood, parts, [held for _, held in self._training.folds])
 
     def clearly_better(self, rival: Forecast, holder: Forecast, share: float) -> bool:
-        """By `share` of the full model's gain, and by twice the noise of the difference."""
+        """Whether `rival` leads by `share` of the full model's gain, and by two standard errors."""
         sample, likelihood = self._training.sample, holder.likelihood
         if likelihood.has_dispersion:
             # At the full model's dispersion, in which the gain is measured.
@@ -117,6 +117,6 @@ class InnerSearches:
 def process_bases(
     basis_table: BasisTable, teacher: Teacher, features: Sequence[int], sample: Sample, seed: int
 ) -> list[Basis]:
-    """Those of a Gaussian process on `features`: its linear, additive and joint parts."""
+    """The bases of a Gaussian process on `features`: its linear, additive and joint parts."""
     joint = joint_bases(basis_table, teacher.process, features, sample, seed)
     return [*basis_table.each("linear", features), *teacher.process.refinements(features), *joint]

@@ -26,8 +26,9 @@ POOL = 80
 CHANCE_NATS = 0.7
 """The price of a coefficient that may be chance. An idle one gains half a nat on average."""
 TERM_SHARE = 0.003
-"""Of the full model's gain. A curve or a product must bring this for each column too, or a long
-table's equation would hold every one that there is."""
+"""The share of the full model's gain that each column of a curve or a product must also bring, or a
+long table's equation would hold every one that there is.
+"""
 TRIES = 2
 SEARCH_ROWS = 20_000
 """A search sees no more, since the full model's targets hold little noise."""
@@ -46,7 +47,7 @@ class Equation(Candidate):
 
 
 class EquationSearch(Projectable[Equation]):
-    """A subset's projection is the equation on it whose curves and products pay their way."""
+    """A subset's projection is its equation, with the curves and products that gain enough."""
 
     def __init__(
         self,
@@ -58,7 +59,7 @@ class EquationSearch(Projectable[Equation]):
     ) -> None:
         super().__init__(constraints.units)
         self.noise_chances = noise_chances(z_values(basis_table, likelihood, sample))
-        """Of each feature, by its own association with the outcome."""
+        """Each feature's chance of being noise, from its association with the outcome alone."""
         if len(sample.rows) > SEARCH_ROWS:
             sample = _thinned(sample)
         self.constraints, self.teacher, self.sample = (
@@ -110,12 +111,12 @@ class EquationSearch(Projectable[Equation]):
         return [self.bases[place] for place in sorted(equation.form)]
 
     def at(self, equation: Equation, rows: np.ndarray) -> np.ndarray:
-        """The linear predictors of those training rows, with each gap at its term's mean."""
+        """The linear predictors of those training rows, with missing values at their terms' means."""
         fit = Fit(equation.likelihood, equation.parameters[self._columns_of(equation.form)])
         return fit(training_design(self.bases_of(equation), rows))
 
     def surcharge(self, form: Form) -> float:
-        """For a category's further levels, which can fit whatever is left, if it may be noise."""
+        """The penalty on a category's further levels, in proportion to its chance of being noise."""
         linear_terms = (self.bases[place] for place in form if self.bases[place].part == "linear")
         return self._doubt * sum(
             (b.width - 1) * self.noise_chances[b.features[0]] for b in linear_terms
@@ -162,7 +163,7 @@ class EquationSearch(Projectable[Equation]):
         return frozenset(islice(allowed, POOL))
 
     def _moves(self, subset: Subset) -> dict[Subset, float]:
-        """With its further cost: one more unit, a whole panel, or the two sides of a product."""
+        """The moves and their costs: one more unit, a whole panel, or both sides of a product."""
         groups = [members for _, members in self.constraints.panels]
         groups += [frozenset(basis.features) for basis in self.bases if basis.part == "product"]
         moves = additions(subset, self.pool)
@@ -176,7 +177,7 @@ class EquationSearch(Projectable[Equation]):
         return frozenset(chain(*(self._of_feature[feature][:1] for feature in features)))
 
     def _entries(self, form: Form, before: Subset, after: Subset) -> list[Form]:
-        """`form` on the subset `after`: new features as lines, or with one thing changed."""
+        """`form` on the subset `after`: new features as linear terms, or with one change."""
         features, new = set(self.features(after)), set(self.features(after - before)) - self._kept
         form = frozenset(b for b in form if features.issuperset(self.bases[b].features))
         form |= self._linear_terms(new)
@@ -188,7 +189,7 @@ class EquationSearch(Projectable[Equation]):
         return forms + [form - {b} for b in sorted(form) if self._is_sound(form - {b}, b)]
 
     def _richer(self, form: Form, changed: Iterable[int], features: set[int]) -> list[Form]:
-        """With one more basis of a `changed` feature, or with its line on the other scale."""
+        """The forms with one more basis of a `changed` feature, or with it on its other scale."""
         forms = []
         for place in sorted(set(chain(*(self._of_feature[f] for f in changed))) - form):
             basis = self.bases[place]
@@ -204,7 +205,7 @@ class EquationSearch(Projectable[Equation]):
         return forms
 
     def _is_sound(self, form: Form, dropped: int) -> bool:
-        """Every listed feature keeps a straight term, and a curve or a product keeps its lines."""
+        """Every listed feature keeps a linear term, as does each in a curve or a product."""
         basis = self.bases[dropped]
         left = {self.bases[b].part for b in form & set(self._of_feature[basis.features[0]])}
         return left == {"plain"} if basis.part == "linear" else "linear" in left

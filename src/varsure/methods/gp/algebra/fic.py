@@ -14,7 +14,7 @@ from varsure.methods.gp.algebra.kernel import SCALES, VARIANCE, Kernel
 __all__ = ["JITTER", "FicCovariance", "FicGram"]
 
 JITTER = 1e-8
-"""Added to the diagonal of K_uu, as a share of the kernel's variance."""
+"""The jitter on the diagonal of K_uu, as a share of the kernel's variance."""
 
 
 class FicCovariance:

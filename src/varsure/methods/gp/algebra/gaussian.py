@@ -21,7 +21,7 @@ class Gaussian:
 
     @classmethod
     def point(cls, values: np.ndarray) -> "Gaussian":
-        """Values that are known exactly."""
+        """A point mass, for values that are known exactly."""
         return cls(values, np.zeros(len(values)), np.empty((len(values), 0)))
 
     def marginal(self, rows: np.ndarray) -> "Gaussian":
@@ -29,7 +29,7 @@ class Gaussian:
 
 
 class Slope(NamedTuple):
-    """As much of G as a `Gram` needs. Both parts are linear in G, so slopes subtract."""
+    """The part of the slope G that a `Gram` needs. Both parts are linear in G, so slopes subtract."""
 
     matrix: np.ndarray
     diagonal: np.ndarray

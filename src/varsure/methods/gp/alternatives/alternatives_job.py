@@ -63,7 +63,7 @@ def _rows(fold: Fold, gp: ProjectionSettings, settings: AlternativesSettings) ->
 def _approaches(
     fold: Fold, full: FullModel, gp: ProjectionSettings, settings: AlternativesSettings
 ) -> dict[str, Callable[[], Path]]:
-    """They share the full model and no other work."""
+    """Each approach's search, by name. They share the full model and no other work."""
     x, units = fold.x_train, units_of(fold)
     rng = {k: np.random.default_rng(derive_seed(fold.seed, k)) for k in ("comparison", "jump")}
 

@@ -31,7 +31,7 @@ class Inclusion:
     """The mean of −log(acceptance ratio) over the proposals to remove each unit."""
 
     def ranking(self) -> np.ndarray:
-        """Most probable first. Units that never left are ordered by how far they were from it."""
+        """The units, most probable first, and those that never left by how far they were from it."""
         return np.lexsort((-self.resistance, -self.probability))
 
 
@@ -39,7 +39,7 @@ class Inclusion:
 class _State:
     subset: Subset
     theta: np.ndarray
-    """Laid out as for the full model. The length-scales of absent columns mean nothing."""
+    """The hyperparameters, laid out as for the full model. Those of absent columns mean nothing."""
     evidence: Evidence
     log_joint: float
 
@@ -121,7 +121,7 @@ class _Chain:
 
 
 def _draw(prior: Prior, rng: np.random.Generator) -> np.ndarray:
-    """From two-piece normals, each side of which has mass in proportion to its spread."""
+    """Draw from two-piece normals, each side of which has mass in proportion to its spread."""
     below = rng.uniform(size=len(prior.mode)) < prior.below / (prior.below + prior.above)
     signed_spread = np.where(below, -prior.below, prior.above)
     return prior.mode + abs(rng.normal(size=len(below))) * signed_spread

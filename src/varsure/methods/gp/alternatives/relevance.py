@@ -13,7 +13,7 @@ __all__ = ["ard", "predictive_comparison"]
 ROWS = 500
 PAIRS = 2000
 RIDGE = 1e-3
-"""Added to the inputs' covariance, which the columns of a category make singular."""
+"""The ridge on the inputs' covariance, which the columns of a category make singular."""
 
 
 def ard(full: FullModel, units: Units) -> np.ndarray:

@@ -15,7 +15,7 @@ from varsure.methods.gp.model.full import FullModel
 __all__ = ["Coordinates", "evidence_on", "log_density", "log_joint", "starting_theta"]
 
 EP_TOLERANCE = 0.02
-"""Tighter than a fit's, since a chain must hardly feel where EP's sites started."""
+"""EP's tolerance is tighter than in a fit: a chain must hardly feel where the sites started."""
 KNEE = 2.0
 WIDEST_SPREAD = 3.0
 DIFFERENCE = 0.1
@@ -46,7 +46,7 @@ def log_joint(evidence: Evidence, theta: np.ndarray) -> tuple[float, np.ndarray]
 
 @dataclass(frozen=True)
 class Coordinates:
-    """From a position z to u = centre + root z, and from u to the free entries of `theta`.
+    """The map from a position z to u = centre + root z, and from u to `theta`'s free entries.
 
     For a length-scale, 1/ℓ = KNEE softplus(u) / ℓ_mode. The likelihood falls as exp(−c/ℓ²) when a
     useless feature's ℓ shrinks. In log ℓ that is a wall which throws trajectories out, and in u it
@@ -60,7 +60,7 @@ class Coordinates:
 
     @classmethod
     def laplace(cls, evidence: Evidence, mode: np.ndarray) -> "Coordinates":
-        """Whitened by the Hessian at `mode`, from central differences of the gradient."""
+        """Whiten by the Hessian at `mode`, from central differences of the gradient."""
         centre = mode.copy()
         centre[SCALES] = np.log(np.expm1(1 / KNEE))
         axes = np.eye(evidence.free.sum())
@@ -74,7 +74,7 @@ class Coordinates:
         return replace(plain, root=directions / np.sqrt(np.maximum(curvatures, WIDEST_SPREAD**-2)))
 
     def adapted(self, positions: np.ndarray) -> "Coordinates":
-        """Whitened again by the shrunk covariance of `positions`, (draws, dimensions)."""
+        """Whiten again by the shrunk covariance of `positions`, (draws, dimensions)."""
         # The ridge keeps a chain that never moved from freezing a direction.
         covariance = ledoit_wolf(positions)[0] + 1e-3 * np.eye(len(self.root))
         return replace(self, root=self.root @ np.linalg.cholesky(covariance))

@@ -36,11 +36,11 @@ GUIDE_PROBES = 16
 @dataclass(frozen=True)
 class Chains:
     theta: np.ndarray
-    """(chains, draws, entries of `theta`)."""
+    """The draws, (chains, draws, entries of `theta`)."""
     free: np.ndarray
     """Which entries were sampled."""
     divergent: np.ndarray
-    """(chains, draws)."""
+    """Whether each trajectory diverged, (chains, draws)."""
     acceptance: float
 
     def thinned(self, count: int) -> np.ndarray:

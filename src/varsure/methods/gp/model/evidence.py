@@ -89,7 +89,7 @@ class Evidence:
         return normalisers - entropy, -gradient
 
     def log_posterior(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
-        """Up to a constant. The gradient is zero where `theta` is not free."""
+        """The log posterior up to a constant, and its gradient, zero where `theta` is not free."""
         value, gradient = self.log_likelihood(theta)
         prior, prior_gradient = self.prior.log_density(theta)
         weights = self.free / np.where(self.shared, self.shared.sum(), 1)

@@ -17,7 +17,7 @@ from varsure.outcomes.divergences import Moments
 __all__ = ["FullModel", "condition", "log_densities"]
 
 EXACT_ROWS = 120
-"""Up to here the exact model is as quick as a sketch."""
+"""The number of rows up to which the exact model is as quick as a sketch."""
 POINTS = (40, 96)
 UNEXPLAINED = 0.1
 

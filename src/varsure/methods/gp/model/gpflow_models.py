@@ -19,7 +19,7 @@ __all__ = ["GPflowEvidence", "GPflowKernel"]
 
 SMOOTHNESS = {kernels.Matern12: 0.5, kernels.Matern32: 1.5, kernels.Matern52: 2.5}
 EXTRA_SPREAD = 2.0
-"""Of the normal prior on a kernel's own parameters, unconstrained, around their starting values."""
+"""The spread of the normal prior on a kernel's further parameters, about their starting values."""
 
 
 class GPflowKernel(Kernel):

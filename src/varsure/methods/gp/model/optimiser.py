@@ -20,7 +20,7 @@ UNEXPLAINED = 0.002
 
 
 def kernel_of(given: Any) -> Kernel:
-    """From a GPflow kernel or its name. The default, by name, has closed forms and no GPflow."""
+    """Wrap a GPflow kernel or its name. The default, by name, has closed forms and no GPflow."""
     if given == "SquaredExponential":
         return Kernel()
     from varsure.methods.gp.model.gpflow_models import GPflowKernel
@@ -61,7 +61,7 @@ class Optimiser:
     kernel: Kernel
     exact: bool
     most: int
-    """Of inducing points."""
+    """The most inducing points."""
     shared: tuple[int, ...] = ()
     """The columns that have one length-scale between them."""
     off: tuple[int, ...] = ()

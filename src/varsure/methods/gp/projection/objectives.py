@@ -55,7 +55,7 @@ class LatentObjective(Projectable):
     def _second_start(
         self, start: Candidate, columns: np.ndarray, theta: np.ndarray
     ) -> np.ndarray | None:
-        """For a projection that lost much, and so may have stopped at a poor local minimum."""
+        """Another start for a projection that lost much, and may be at a poor local minimum."""
         # A faded feature has no slope by which to return when the one that it duplicates leaves.
         strongest = start.parameters[SCALES][self.units.columns(start.subset)].min(initial=np.inf)
         revived = theta.copy()

@@ -44,7 +44,7 @@ class GPStep(Step):
 @dataclass(frozen=True)
 class Selection:
     path: list[GPStep]
-    """From the full model down."""
+    """The submodels, from the full model down."""
     choice: Choice[GPStep]
     predictor: LatentPredictor
     """The suggested submodel's, in the small form that is saved."""

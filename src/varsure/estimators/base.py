@@ -56,14 +56,22 @@ class NamingEstimator(BaseEstimator):
 
 
 class SelectingEstimator(NamingEstimator):
-    """A subclass sets `classes_` when it fits a classifier, and only then."""
+    """An estimator that reads its task from y. It has `classes_` only after classifying."""
 
     keep: Sequence[Feature] | None
     together: Sequence[Sequence[Feature]] | None
     costs: Mapping[Feature, float] | None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy for classes, and R² for a number."""
+        """Return the accuracy for classes, and R² for a number.
+
+        Parameters
+        ----------
+        X, y
+            The features, as in `fit`, and the true targets.
+        sample_weight
+            Each row's weight, or None for equal weights.
+        """
         check_is_fitted(self)
         mixin = ClassifierMixin if hasattr(self, "classes_") else RegressorMixin
         return float(mixin.score(self, X, y, sample_weight))
@@ -118,7 +126,7 @@ class SelectingEstimator(NamingEstimator):
         return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
 
     def _constraints(self) -> dict[str, Any]:
-        """`costs`, `keep` and `together`, by position."""
+        """Return `costs`, `keep` and `together`, with the features by position."""
         costs = np.ones(self.n_features_in_)
         for feature, cost in dict(or_empty(self.costs)).items():
             if not 0 <= cost < np.inf:

@@ -40,8 +40,14 @@ class GPProjection(SelectorMixin, SelectingEstimator):
     ----------
     kernel
         A stationary GPflow kernel, or its name. Each feature gets a length-scale of its own.
-    search, explanatory_power, validate_search, exact_rows, inducing_points
-        As in `ProjectionSettings`.
+    search
+        `"swaps"`, `"downward"`, `"forward"`, `"stepwise"`, `"stochastic"` or `"branch_and_bound"`.
+    explanatory_power
+        The share of what the full model predicts that the submodel must keep.
+    validate_search
+        Whether to repeat the fit and the search in 5 folds, to show their overfit.
+    exact_rows, inducing_points
+        The rows above which the FIC approximation takes over, and its most inducing points.
     keep
         Features that must stay.
     together
@@ -74,7 +80,15 @@ class GPProjection(SelectorMixin, SelectingEstimator):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows with equal `groups` stay on one side of `validate_search`'s folds."""
+        """Fit the full Gaussian process, and search for the submodel.
+
+        Parameters
+        ----------
+        X, y
+            Numeric features without missing values, (rows, features), and the target.
+        groups
+            Each row's patient, whose rows stay on one side of `validate_search`'s folds.
+        """
         given = {k: v for k, v in self.get_params().items() if k in ProjectionSettings.model_fields}
         kernel = kernel_of(given.pop("kernel"))
         settings = checked(ProjectionSettings, given)
@@ -112,20 +126,24 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The suggested submodel's label or mean.
+        """Return the suggested submodel's label or mean for each row.
 
-        Only the chosen columns are read: in a DataFrame the others may be absent or NaN.
+        Parameters
+        ----------
+        X
+            The features. Only the chosen are read: in a DataFrame the others may be absent or NaN.
         """
         value = self._moments(X)[0]
         return self.classes_[(value > 0.5).astype(int)] if self._link.probit else value
 
     @available_if(lambda self: self._may_classify())
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probabilities of `classes_` for `X`, which is as in `predict`."""
         positive = self._moments(X)[0]
         return np.column_stack([1 - positive, positive])
 
     def predict_uncertainty(self, X: Any) -> np.ndarray:
-        """The predictive variance of y, which for two classes is p (1 − p)."""
+        """Return the variance of y for `X`, as in `predict`. For two classes it is p (1 − p)."""
         return self._moments(X)[1]
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -152,7 +170,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
 
 
 class GPProjectionClassifier(ClassifierMixin, GPProjection):
-    """`GPProjection` for a target with two labels."""
+    """`GPProjection` for a target with two labels, with the same parameters."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -161,4 +179,4 @@ class GPProjectionClassifier(ClassifierMixin, GPProjection):
 
 
 class GPProjectionRegressor(RegressorMixin, GPProjection):
-    """`GPProjection` for a number, even one that takes only two values."""
+    """`GPProjection` for a number, even one that takes only two values, with its parameters."""

@@ -76,7 +76,15 @@ class Invase(SelectingEstimator):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows with equal `groups` stay on one side of the validation splits."""
+        """Train the networks of `method`.
+
+        Parameters
+        ----------
+        X, y
+            Numeric features without missing values, (rows, features), and the target.
+        groups
+            Each row's patient, whose rows stay on one side of the validation splits.
+        """
         settings = self._checked_settings()
         self.__dict__.pop("task_", None)
         fold = self._fold(X, y, groups)
@@ -93,7 +101,13 @@ class Invase(SelectingEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label or the mean. Under ask-in-turn, a value that is not requested may be NaN."""
+        """Return each row's label or mean.
+
+        Parameters
+        ----------
+        X
+            The features, as in `fit`. Under ask-in-turn, a value that is not requested may be NaN.
+        """
         check_is_fitted(self)
         if hasattr(self, "classes_"):
             return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -101,20 +115,21 @@ class Invase(SelectingEstimator):
 
     @available_if(lambda self: self._may_classify())
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probabilities of `classes_` for `X`, which is as in `predict`."""
         value = self._prediction(X).value
         return value if value.ndim == 2 else np.column_stack([1 - value, value])
 
     def predict_uncertainty(self, X: Any) -> np.ndarray:
-        """Larger means ask an expert sooner. For regression it is the predictive variance."""
+        """Return how unsure `predict(X)` is of each row. For regression it is the variance."""
         return self._prediction(X).uncertainty
 
     def select(self, X: Any) -> np.ndarray:
-        """(rows, features), true where the row's prediction used the feature."""
+        """Mark the features that `predict(X)` uses for each row, (rows, features)."""
         return self._prediction(X).selected
 
     @available_if(lambda self: self.method == "ask_in_turn")
     def requests(self, X: Any) -> list[list[Feature]]:
-        """For each row, what to measure next, where NaN marks a value not measured yet.
+        """List what to measure next for each row of `X`, where NaN marks a value not measured yet.
 
         A list is empty once the row can be predicted. It holds several features at the opening,
         which is the same for everyone, and for a `together` set.
@@ -185,8 +200,8 @@ class Invase(SelectingEstimator):
 
 
 class InvaseClassifier(ClassifierMixin, Invase):
-    """`Invase` for labels, however many."""
+    """`Invase` for labels, however many, with the same parameters."""
 
 
 class InvaseRegressor(RegressorMixin, Invase):
-    """`Invase` for a number, even one that takes few values."""
+    """`Invase` for a number, even one that takes few values, with the same parameters."""

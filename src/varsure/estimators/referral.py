@@ -31,12 +31,29 @@ _DEFAULTS = ReferralSettings()
 class Referral(MetaEstimatorMixin, BaseEstimator):
     """Fit `estimator` on most rows, and set whom to refer on the patients held out.
 
-    `estimator` is one of varsure's, or any with `predict_uncertainty`: larger means ask sooner,
-    and for regression it is a variance. A classifier without it is ranked by 1 − max p. With two
-    classes the positive one is `classes_[1]`. In a `Pipeline` it is the last step that is asked.
-    The other arguments are `ReferralSettings`'s.
+    Parameters
+    ----------
+    estimator
+        One of varsure's, or any with `predict_uncertainty`: larger means ask sooner, and for
+        regression it is a variance. A classifier without it is ranked by 1 − max p. With two
+        classes the positive one is `classes_[1]`. In a `Pipeline` the last step is asked.
+    rate
+        The accepted `risk` among cases not referred. For regression, the share of cases to refer.
+    risk
+        `"error"`, wrong predictions per case, or `"missed_positive"`, misses per positive case.
+    confidence
+        The least probability that the promise is true.
+    calibration_fraction
+        The share of the patients who are held out to set the rule.
+    coverage
+        The level of `predict_interval`.
+    random_state
+        Seeds the choice of the held-out patients and rows.
 
-    After `fit`, `estimator_` is the fitted model and `rule_["statement"]` is the promise.
+    Attributes
+    ----------
+    estimator_, rule_
+        The fitted model, and the rule as a dict, whose `"statement"` is the promise.
     """
 
     estimator: BaseEstimator
@@ -49,7 +66,15 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` names each row's patient, where patients have several rows."""
+        """Fit a copy of `estimator`, and set the referral rule.
+
+        Parameters
+        ----------
+        X, y
+            The features and the target, as `estimator` takes them.
+        groups
+            Each row's patient, where patients have several rows.
+        """
         settings = self._settings()
         X, y, groups = indexable(X, column_or_1d(y, warn=True), groups)
         if len(y) < 2:
@@ -82,15 +107,18 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the wrapped estimator's prediction for each row of `X`, referred or not."""
         check_is_fitted(self)
         return self.estimator_.predict(X)
 
     @available_if(lambda self: hasattr(self._wrapped(), "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the wrapped estimator's class probabilities for each row of `X`."""
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)
 
     def predict_uncertainty(self, X: Any) -> np.ndarray:
+        """Return the uncertainty by which the rows of `X` are ranked for referral."""
         check_is_fitted(self)
         last = self.estimator_
         if hasattr(_last_step(last), "predict_uncertainty"):
@@ -100,18 +128,18 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
         return 1 - self.predict_proba(X).max(axis=1)
 
     def refer(self, X: Any) -> np.ndarray:
-        """True for the rows to send to an expert."""
+        """Mark the rows of `X` to send to an expert."""
         prediction = self._prediction(X)
         return rule_of(self.rule_).decide(prediction).referred
 
     @available_if(lambda self: not is_classifier(self._wrapped()))
     def predict_interval(self, X: Any) -> np.ndarray:
-        """(rows, 2): the low and high ends of each row's conformal interval."""
+        """Return the low and high ends of a conformal interval for each row of `X`, (rows, 2)."""
         prediction = self._prediction(X)
         return np.array(rule_of(self.rule_).interval(prediction)).T
 
     def score(self, X: Any, y: Any) -> float:
-        """The wrapped estimator's score on all rows, referred or not."""
+        """Return the wrapped estimator's score on `X` and `y`, referred or not."""
         check_is_fitted(self)
         return self.estimator_.score(X, y)
 

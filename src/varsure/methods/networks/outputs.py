@@ -40,7 +40,7 @@ _LARGEST_LOG = 30.0
 
 
 class Output(Protocol):
-    """`raw` is (..., targets + spreads) and `y` is (..., targets), as `encode_target` gives it.
+    """The protocol of an output distribution, which gives a network's raw outputs their meaning.
 
     There is one target for a number or two classes, and one per class with more.
     """
@@ -50,10 +50,21 @@ class Output(Protocol):
         """How many more raw values there are than targets."""
 
     def loss(self, raw: Tensor, y: Tensor) -> Tensor:
-        """Per row, shape (...): the negative log-likelihood."""
+        """Return each row's negative log likelihood, of shape (...).
+
+        Parameters
+        ----------
+        raw
+            The network's outputs, (..., targets + spreads).
+        y
+            The targets, (..., targets): a standardised number, 0 or 1, or class indicators.
+        """
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean or probabilities (..., targets), and the variance (...)."""
+        """Return the mean or probabilities (..., targets) and the variance (...) of `raw`.
+
+        `raw` is as in `loss`, but a NumPy array.
+        """
 
 
 @dataclass(frozen=True)

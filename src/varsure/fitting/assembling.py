@@ -40,13 +40,8 @@ def project(
     reference_targets: Sample,
 ) -> ShortModel:
     """The model on `bases` that is closest to the reference model, given that model's targets."""
-    return assemble(
-        basis_table,
-        features,
-        bases,
-        reference_targets,
-        partial(weak_ridge, likelihood, reference_targets),
-    )
+    fitted = partial(weak_ridge, likelihood, reference_targets)
+    return assemble(basis_table, features, bases, reference_targets, fitted)
 
 
 def weak_ridge(likelihood: Likelihood, sample: Sample, x: np.ndarray) -> Fit:

@@ -36,9 +36,7 @@ def outcome_columns(likelihood: Likelihood, sample: Sample) -> np.ndarray:
     place = np.unique(time, return_inverse=True)[1]
     at_risk = np.bincount(place, sample.weights)[::-1].cumsum()[::-1]
     events = [event == cause for cause in range(1, likelihood.causes + 1)]
-    hazards = [
-        (np.bincount(place, happened * sample.weights) / at_risk).cumsum() for happened in events
-    ]
+    hazards = [(np.bincount(place, had * sample.weights) / at_risk).cumsum() for had in events]
     return np.column_stack([*events, *(hazard[place] for hazard in hazards), *design])
 
 
@@ -50,21 +48,17 @@ def imputed(model: ShortModel, values: Values, known: np.ndarray, seed: int) -> 
     scales, further = {}, [known]
     for item in model.inputs:
         x = values[item.name]
-        if not (terms_of_item := [term for term in model.terms if term.features == (item.name,)]):
+        if not (terms := [term for term in model.terms if term.features == (item.name,)]):
             continue
         if not isinstance(item, Category):
-            logs = [
-                term for term in terms_of_item if isinstance(term, Value) and term.shift is not None
-            ]
+            logs = [term for term in terms if isinstance(term, Value) and term.shift is not None]
             scales[item.name] = logs[0](values) if logs else x
         elif np.isnan(x).any():
-            effects = (
-                model.coefficients[model.terms.index(t), 0] * t(values) for t in terms_of_item
-            )
+            effects = (model.coefficients[model.terms.index(t), 0] * t(values) for t in terms)
             # The positions part levels whose effects are equal.
             scales[item.name] = sum(effects) + 1e-6 * x
         else:
-            further += [term(values) for term in terms_of_item]
+            further += [term(values) for term in terms]
     rng = np.random.default_rng(seed)
     chain = IterativeImputer(
         _Matcher(lambda: rng), max_iter=ROUNDS, sample_posterior=True, skip_complete=True

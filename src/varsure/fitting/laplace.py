@@ -72,9 +72,8 @@ def fit_laplace(
             remaining = variances * (1 - removed)
             precision, gradient = removed / remaining, mean / remaining
             for k in range(mean.shape[1]):
-                matched = unit**2 * prior.variances(
-                    precision[1:, k] * unit**2, gradient[1:, k] * unit
-                )
+                in_units = precision[1:, k] * unit**2, gradient[1:, k] * unit
+                matched = unit**2 * prior.variances(*in_units)
                 variances[1:, k] *= (matched / variances[1:, k]) ** DAMPING
             mean, removed = quadratic.solve(variances)
         before = fit(x)
@@ -93,7 +92,6 @@ def fit_ridge_posterior(null: Fit, linear_terms: Sequence[Basis], sample: Sample
     """Fit a ridge, starting from the intercept's fit, with a penalty that the evidence sets."""
     x = training_design(linear_terms, sample.rows)
     start = null.padded(x.shape[1])
-    variances = np.full(
-        start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(linear_terms), 1)
-    )
+    variance = 2 * null.likelihood.unit**2 / max(len(linear_terms), 1)
+    variances = np.full(start.coefficients.shape, variance)
     return fit_laplace(Posterior(start, variances), x, linear_terms, sample, RIDGE, 6)

@@ -50,7 +50,7 @@ class Sample:
         return replace(self, **{k: v[places] for k, v in vars(self).items() if v is not None})
 
     def at(self, f: np.ndarray) -> np.ndarray:
-        """Add each row's site offsets to `f`, except to a flexible likelihood's extra predictors."""
+        """Add the sites' offsets to `f`, except to a flexible likelihood's extra predictors."""
         if self.offsets is None:
             return f
         moved = np.array(f, dtype=float)

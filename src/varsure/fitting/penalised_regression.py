@@ -120,9 +120,8 @@ def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> n
 def _model(training: Training, linear_terms: Sequence[Basis], fit: Fit) -> ShortModel:
     features = [basis.features[0] for basis in linear_terms]
     sample = training.sample
-    level = np.average(
-        fit(training_design(linear_terms, sample.rows)), axis=0, weights=sample.weights
-    )
+    f = fit(training_design(linear_terms, sample.rows))
+    level = np.average(f, axis=0, weights=sample.weights)
 
     def recentred(x: np.ndarray) -> Fit:
         """A model centres its terms by the weights, and the fit did not."""

@@ -121,16 +121,12 @@ def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Samp
     """
     fit, x = fit_intercept(likelihood, sample), np.ones((len(sample.y), 1))
     score = sample.derivatives(fit.likelihood, fit(x))[0]
-    ranked = sorted(
-        basis_table.linear_terms, key=lambda basis: -np.square(basis.training.T @ score).sum()
-    )
-    linear_terms = ranked[:PILOT_TERMS]
+    ranked = sorted(basis_table.linear_terms, key=lambda b: -np.square(b.training.T @ score).sum())
+    strongest = ranked[:PILOT_TERMS]
     for turn in range(3):
         if turn:
-            fit = fit_ridge_posterior(
-                fit_intercept(fit.likelihood, sample), linear_terms, sample
-            ).fit
-            x = training_design(linear_terms, sample.rows)
+            fit = fit_ridge_posterior(fit_intercept(fit.likelihood, sample), strongest, sample).fit
+            x = training_design(strongest, sample.rows)
         if sample.sites is not None:
             shifts = site_effects(fit.likelihood, fit(x), sample).shifts
             sample = replace(sample, offsets=shifts[sample.sites])

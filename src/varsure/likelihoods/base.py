@@ -148,9 +148,8 @@ class Forecast:
         incomplete = np.flatnonzero(from_missing.any(axis=(1, 2)))
         shares = np.tile(WEIGHTS / WEIGHTS.sum() / predictors, predictors)
         at_once = 1 + MIXED_AT_ONCE // (len(shares) * parameters.shape[1])
-        for chunk in (
-            incomplete[start : start + at_once] for start in range(0, len(incomplete), at_once)
-        ):
+        for start in range(0, len(incomplete), at_once):
+            chunk = incomplete[start : start + at_once]
             axes = _axes(likelihood, from_missing[chunk]) * np.sqrt(predictors)
             nodes = [likelihood.parameters(mean[chunk] + z * a) for a in axes for z in NODES]
             parameters[chunk] = likelihood.mixed(np.array(nodes), shares)
@@ -192,7 +191,7 @@ class Forecast:
         return self.likelihood.quantile(self.parameters, share)
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
-        """The range of `value` as the linear predictors move along each axis of their covariance."""
+        """The range of `value` as the linear predictors move along each axis of their error."""
         link, reach = self.likelihood, special.ndtri(0.5 + level / 2)
         moves = [side * reach * a for a in _axes(link, self.covariance) for side in (-1, 1)]
         values = [self.value, *(link.value(link.parameters(self.mean + m)) for m in moves)]

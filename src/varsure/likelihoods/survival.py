@@ -33,9 +33,7 @@ class Survival(Likelihood):
     cause: int
     """`value` is the risk of this cause by the horizon."""
     edges: Sequence[float]
-    """The intervals' edges, from 0 to the end of follow-up. The last interval's hazard holds beyond
-    it.
-    """
+    """The intervals' edges, from 0 to the end of follow-up. The last hazard holds beyond it."""
     baseline: Sequence[Sequence[float]]
     """The hazards where the linear predictors are 0, (causes, intervals)."""
     tick: float

@@ -131,7 +131,7 @@ def stepwise(model: Projectable, rng: np.random.Generator | None = None) -> None
 
 
 def stochastic(model: Projectable, rng: np.random.Generator) -> None:
-    """Search downward, then add, remove and swap at random from the best subset of a random size."""
+    """Search downward, then add, remove and swap at random from a random size's best subset."""
     downward(model)
     pool = thin(model).subset
     for _ in range(PROPOSALS_PER_UNIT * len(pool) if len(pool) > 1 else 0):

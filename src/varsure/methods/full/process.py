@@ -116,7 +116,7 @@ def joint_bases(
     sample: Sample,
     seed: int,
 ) -> list[Basis]:
-    """The joint basis of the `features` that matter most, about rows that `process` is unsure of."""
+    """The joint basis of the `features` that matter most, about rows where the fit is unsure."""
     relevance = process.relevance(len(basis_table.inputs))
     leading = sorted(features, key=lambda feature: -relevance[feature])[:JOINED]
     information = sample.derivatives(process.likelihood, process.at(sample.rows))[1]
@@ -151,7 +151,5 @@ def _striking_pairs(
     first, second = np.triu_indices(len(linear_terms), 1)
     excess = statistics[first, second] - chdtri(score.shape[1], 0.05 / max(len(first), 1))
     best = [i for i in np.argsort(-excess)[: 3 * PAIRED] if excess[i] > 0]
-    return [
-        tuple(sorted(linear_terms[first[i]].features + linear_terms[second[i]].features))
-        for i in best
-    ]
+    features = [basis.features for basis in linear_terms]
+    return [tuple(sorted(features[first[i]] + features[second[i]])) for i in best]

@@ -37,9 +37,7 @@ class FullModel:
     forest_bases: tuple[Basis, ...]
     forest_start: Fit
     shares: np.ndarray
-    """The weights of the ridge, the Gaussian process and the forest. Their sum is the stack's
-    calibration slope.
-    """
+    """The weights of the ridge, the GP and the forest, which sum to the calibration slope."""
     shift: np.ndarray | float = 0.0
 
     def predict(self, table: pd.DataFrame) -> Forecast:

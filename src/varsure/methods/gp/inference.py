@@ -20,7 +20,7 @@ TAIL_WIDTH = 3.0
 
 @dataclass(frozen=True)
 class Link:
-    """The map from latent moments, noise included, to the target's: a probit or a change of units."""
+    """The map from latent moments, noise included, to the target's: a probit or a rescaling."""
 
     probit: bool
     slope: float

@@ -36,9 +36,8 @@ def fit_folds(
     settings = settings.for_variant(method)
     models, curves = {}, []
     alike = grouped(folds, lambda fold: plan_of(fold, settings))
-    for stack in chain(
-        *(stackable(group, plan_of(group[0], settings).batch_rows) for group in alike)
-    ):
+    stacks = (stackable(group, plan_of(group[0], settings).batch_rows) for group in alike)
+    for stack in chain(*stacks):
         plan = plan_of(stack[0], settings)
         name, options = _output_of(method, settings, stack[0], plan)
         output = OUTPUTS[name](**options)

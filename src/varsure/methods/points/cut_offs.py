@@ -12,7 +12,7 @@ FEW_VALUES = 8
 
 
 def round_cut_offs(values: np.ndarray) -> np.ndarray:
-    """Sorted round cut-offs, no two of which divide `values` alike. A band starts at its cut-off."""
+    """Sorted round cut-offs that each divide `values` differently. A band starts at its cut-off."""
     distinct = np.unique(values)
     if len(distinct) <= FEW_VALUES:
         return np.array(list(map(_cut_between, distinct[:-1], distinct[1:])))

@@ -83,9 +83,7 @@ def _scales(
     sample: Sample,
     kept: Collection[int],
 ) -> dict[int, Bands | Choices]:
-    by_feature = [
-        [basis for basis in bases if basis.features == (feature,)] for feature in features
-    ]
+    by_feature = [[b for b in bases if b.features == (feature,)] for feature in features]
     x = training_design(chain(*by_feature), sample.rows)
     score, weights = _on_the_link(forecast)
     weights *= sample.weights

@@ -13,7 +13,7 @@ import numpy as np
 __all__ = ["Steps", "choose_steps", "whole_points"]
 
 STEP_SHARE = 0.001
-"""The share of what the listed features gain that a step, or a finer scale of points, must bring."""
+"""The share of the listed features' gain that a step, or a finer scale of points, must bring."""
 MOST_POINTS = 10
 
 

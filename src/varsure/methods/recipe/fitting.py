@@ -110,9 +110,7 @@ class _Stages:
     ) -> dict[int, _Fit]:
         """Where the features gain nothing on the validation rows, refit on the kept ones alone."""
         with_teacher, with_labels = (
-            self._predictors(
-                {key: problem for key, pair in pairs.items() if (problem := pair[side])}
-            )
+            self._predictors({key: p for key, pair in pairs.items() if (p := pair[side])})
             for side in (0, 1)
         )
         fits = with_labels | with_teacher

@@ -17,7 +17,7 @@ __all__ = ["Head", "head_of", "restored_head"]
 
 @dataclass(frozen=True)
 class Head:
-    """The head for an outcome whose targets the networks estimate directly: classes, or a number."""
+    """The head for an outcome whose targets the networks estimate directly: classes or a number."""
 
     outcome: Outcome
     name: str

@@ -76,13 +76,8 @@ class Problem:
     def shape(self) -> tuple:
         """Problems of one shape can train as one network."""
         widths = (*self.room, self.seen_room, self.target.shape[1])
-        return (
-            *widths,
-            self.batch_rows,
-            self.lengthening,
-            self.soft_targets is None,
-            len(self.parts),
-        )
+        has_labels = self.soft_targets is None
+        return *widths, self.batch_rows, self.lengthening, has_labels, len(self.parts)
 
     @property
     def seen_positions(self) -> np.ndarray:

@@ -42,11 +42,11 @@ def distilled(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     if screened[problem.gate_of_column].sum() <= MOST_COLUMNS:
         useful |= screened
     problem = problem.narrowed(useful)
+    residuals = problem.target - soft_target(full.left_out)
     return replace(
         problem,
         soft_targets=np.array([soft_target(teacher.f) for teacher in full.fold_teachers]),
-        spread=float(np.std(problem.target - soft_target(full.left_out)))
-        * likelihood.has_dispersion,
+        spread=float(np.std(residuals)) if likelihood.has_dispersion else 0.0,
         contrasts=contrasts(problem.x),
     )
 

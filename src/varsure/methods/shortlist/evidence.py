@@ -32,7 +32,7 @@ _SPREADS = np.geomspace(1.5, 30, 12)[:, None]
 
 
 def noise_chances(z: np.ndarray) -> np.ndarray:
-    """Local false discovery rates, under a uniform prior on the share of real effects. NaN gets 1."""
+    """Local false discovery rates (1 for NaN), with a flat prior on the share of real effects."""
     tested, chances = ~np.isnan(z), np.ones(len(z))
     factors = np.exp(z[tested] ** 2 * (1 - _SPREADS**-2) / 2) / _SPREADS
     noise = (1 - _SHARES) / (1 - _SHARES + _SHARES * factors)
@@ -85,16 +85,12 @@ def z_values(
     if likelihood.has_dispersion:
         fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
         fit = fit_penalised(fit, x, sample, PROJECTION_VARIANCE)
-    linear_terms, varying, predictors = (
-        basis_table.linear_terms,
-        basis_table.varying,
-        likelihood.predictors,
-    )
+    linear_terms, varying = basis_table.linear_terms, basis_table.varying
+    predictors = likelihood.predictors
     statistics, freedom = np.full((2, len(basis_table.inputs)), np.nan)
     freedom[varying] = [basis.width * predictors for basis in linear_terms]
-    statistics[varying] = freedom[varying] + excess_scores(
-        linear_terms, sample, fit.likelihood, fit(x), x
-    )
+    excess = excess_scores(linear_terms, sample, fit.likelihood, fit(x), x)
+    statistics[varying] = freedom[varying] + excess
     loss, columns = sample.loss(fit.likelihood, fit(x)), spans(bases)
     for feature in {feature for basis in bases for feature in basis.features}:
         leaving = {feature, *(mates or {}).get(feature, ())}

@@ -110,9 +110,8 @@ class ShortlistFit:
         basis_table = self.training.basis_table
         position = {item.name: feature for feature, item in enumerate(basis_table.inputs)}
         features = [position[name] for name in names]
-        return projection(
-            basis_table, features, bases, self.equation.likelihood, self.reference_targets
-        )
+        likelihood = self.equation.likelihood
+        return projection(basis_table, features, bases, likelihood, self.reference_targets)
 
 
 def fit_shortlist(

@@ -34,7 +34,8 @@ class InnerSearches:
         longest: int,
     ) -> None:
         self._training, self._teachers, self._likelihood = training, full.fold_teachers, likelihood
-        sample, shape = training.sample, (len(relative_costs), len(training.patients))
+        basis_table, sample = training.basis_table, training.sample
+        shape = len(relative_costs), len(training.patients)
         self.f = np.zeros((*shape, likelihood.predictors))
         self.losses = np.zeros(shape)
         self.divergences = np.zeros(shape)
@@ -50,9 +51,7 @@ class InnerSearches:
             constant = null.constant(len(held))
             self._null_losses[held] = unseen.losses(null.likelihood, constant)
             self._null_divergences[held] = expected.losses(null.likelihood, constant) - floor
-            search = EquationSearch(
-                training.basis_table, teacher, likelihood, fold_sample, constraints
-            )
+            search = EquationSearch(basis_table, teacher, likelihood, fold_sample, constraints)
             path = search.path(longest, -np.inf)
             reached = np.array([constraints.relative_cost(search.features(s.subset)) for s in path])
             steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
@@ -91,10 +90,8 @@ class InnerSearches:
         for teacher, lists, (fitted, held) in zip(
             self._teachers, self._lists, self._training.folds, strict=True
         ):
-            (features, bases), reference_targets = (
-                lists[step],
-                teacher.reference_targets(sample.take(fitted)),
-            )
+            features, bases = lists[step]
+            reference_targets = teacher.reference_targets(sample.take(fitted))
             if process is not None:
                 bases = process_bases(basis_table, teacher, features, reference_targets, process)
             model = projection(basis_table, features, bases, likelihood, reference_targets)

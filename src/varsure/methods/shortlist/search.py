@@ -62,11 +62,7 @@ class EquationSearch(Projectable[Equation]):
         """Each feature's chance of being noise, from its association with the outcome alone."""
         if len(sample.rows) > SEARCH_ROWS:
             sample = _thinned(sample)
-        self.constraints, self.teacher, self.sample = (
-            constraints,
-            teacher,
-            teacher.reference_targets(sample),
-        )
+        self.constraints, self.sample = constraints, teacher.reference_targets(sample)
         self._floor = self.sample.loss(teacher.likelihood, teacher.f[sample.rows])
         self._null = fit_intercept(likelihood, self.sample)
         f = self._null.constant(len(sample.rows))
@@ -111,16 +107,15 @@ class EquationSearch(Projectable[Equation]):
         return [self.bases[place] for place in sorted(equation.form)]
 
     def at(self, equation: Equation, rows: np.ndarray) -> np.ndarray:
-        """The linear predictors of those training rows, with missing values at their terms' means."""
+        """The linear predictors of those training rows, with a missing term at its mean."""
         fit = Fit(equation.likelihood, equation.parameters[self._columns_of(equation.form)])
         return fit(training_design(self.bases_of(equation), rows))
 
     def surcharge(self, form: Form) -> float:
-        """The penalty on a category's further levels, in proportion to its chance of being noise."""
+        """The penalty on a category's further levels, times its chance of being noise."""
         linear_terms = (self.bases[place] for place in form if self.bases[place].part == "linear")
-        return self._doubt * sum(
-            (b.width - 1) * self.noise_chances[b.features[0]] for b in linear_terms
-        )
+        levels = ((b.width - 1) * self.noise_chances[b.features[0]] for b in linear_terms)
+        return self._doubt * sum(levels)
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance
@@ -151,9 +146,8 @@ class EquationSearch(Projectable[Equation]):
         within the user's limits.
         """
         alone, varying = np.zeros(len(basis_table.inputs)), basis_table.varying
-        alone[varying] = excess_scores(
-            basis_table.linear_terms, self.sample, self._null.likelihood, f
-        )
+        linear_terms = basis_table.linear_terms
+        alone[varying] = excess_scores(linear_terms, self.sample, self._null.likelihood, f)
         strengths = -np.array([self._relevance, self.units.totals(alone)])
         ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
         usable = self.constraints.offered & set(self.units.of_feature[varying].tolist())

@@ -29,7 +29,7 @@ class Gaussian:
 
 
 class Slope(NamedTuple):
-    """The part of the slope G that a `Gram` needs. Both parts are linear in G, so slopes subtract."""
+    """The part of the slope G that a `Gram` needs. It is linear in G, so slopes subtract."""
 
     matrix: np.ndarray
     diagonal: np.ndarray

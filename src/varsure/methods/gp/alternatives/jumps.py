@@ -31,7 +31,7 @@ class Inclusion:
     """The mean of −log(acceptance ratio) over the proposals to remove each unit."""
 
     def ranking(self) -> np.ndarray:
-        """The units, most probable first, and those that never left by how far they were from it."""
+        """The units, most probable first. Ties go to the one that was hardest to remove."""
         return np.lexsort((-self.resistance, -self.probability))
 
 

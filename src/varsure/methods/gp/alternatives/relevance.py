@@ -41,9 +41,8 @@ def predictive_comparison(
     for unit in sorted(units.everything):
         columns = np.flatnonzero(units.of_column == unit)
         # The distance over v alone is the whole less the part that u adds given v.
-        added = scores[:, columns] @ np.linalg.solve(
-            precision[np.ix_(columns, columns)], scores[:, columns].T
-        )
+        of_unit = scores[:, columns]
+        added = of_unit @ np.linalg.solve(precision[np.ix_(columns, columns)], of_unit.T)
         weights = 1 / (1 + distances - _squared_distances(added))
         np.fill_diagonal(weights, 0.0)
         pairs = rng.choice(weights.size, PAIRS, p=weights.ravel() / weights.sum())

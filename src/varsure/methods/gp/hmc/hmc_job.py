@@ -53,7 +53,7 @@ def run(folds: Sequence[Fold], gp: ProjectionSettings, settings: HmcSettings) ->
 
 
 def _parameter_names(fold: Fold) -> list[str]:
-    """The hyperparameters' names, in the order of `theta`. The columns of a category are numbered."""
+    """The hyperparameters' names, in the order of `theta`. A category's columns are numbered."""
     names = ["signal variance", "noise variance"]
     for column, feature in enumerate(fold.feature_of_column):
         same = fold.feature_of_column == feature

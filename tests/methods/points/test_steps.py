@@ -3,7 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from varsure.methods.points.steps import LINE_SHARE, Steps, choose_steps, whole_points
+from varsure.methods.points.steps import STEP_SHARE, Steps, choose_steps, whole_points
 
 CUTS = np.linspace(-1.5, 1.5, 7)
 
@@ -38,7 +38,7 @@ def test_whole_points_come_close_to_the_best_of_all_small_ones(seed):
         return np.corrcoef(columns[:, taken] @ points, score)[0, 1] ** 2
 
     best = max(map(explained, product(range(1, 4), repeat=4)))
-    assert explained(whole_points(steps, taken, score @ score / 2)) >= best - LINE_SHARE
+    assert explained(whole_points(steps, taken, score @ score / 2)) >= best - STEP_SHARE
 
 
 def test_a_score_that_is_a_card_already_is_found_again():

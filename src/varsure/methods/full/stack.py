@@ -18,7 +18,7 @@ from varsure.methods.full.forest import Forest, grow_forest, local_fit
 from varsure.methods.full.horizon import focused, prediction_loss
 from varsure.methods.full.process import GaussianProcess, fit_processes
 
-__all__ = ["FullFit", "FullModel", "Teacher", "fit_full", "recalibrate"]
+__all__ = ["FullFit", "FullModel", "Stack", "Teacher", "fit_stack", "recalibrate"]
 
 STACK_PRIOR = (1.0, 2.0, 1.0)
 """The Dirichlet prior on the shares of the ridge, the Gaussian process and the forest."""
@@ -49,7 +49,21 @@ class FullModel:
         x = design((basis.columns(values, rows) for basis in self.forest_bases), rows)
         members = [process.predict(values, rows) for process in self.processes]
         members.append(local_fit(self.forest_start, self.forest.neighbours(x)))
+        return self.combined(np.array(members))
+
+    def combined(self, members: np.ndarray) -> np.ndarray:
+        """The linear predictors, from the three members', (3, rows, predictors)."""
         return self.shift + np.tensordot(self.shares, members, 1)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A full model before its recalibration, and its members' predictors of the training rows."""
+
+    model: FullModel
+    members: np.ndarray
+    folds: list[tuple[GaussianProcess, np.ndarray]]
+    left_out: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -78,7 +92,7 @@ class FullFit:
     """The nats by which those beat the best constant, before their strength was set."""
 
 
-def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) -> FullFit:
+def fit_stack(training: Training, likelihood: Likelihood, trees: int, seed: int) -> Stack:
     """Fit and stack the three members. The result is too moderate until `recalibrate` has run.
 
     The Gaussian processes are refitted on all rows. The forest is the folds' forests together.
@@ -109,39 +123,34 @@ def fit_full(training: Training, likelihood: Likelihood, trees: int, seed: int) 
 
     likelihood = sample.dispersed(start.likelihood, left_out[1])
     shares = _stack(likelihood, sample, left_out)
-    stacked = np.tensordot(shares, left_out, 1)
-    likelihood = sample.dispersed(likelihood, stacked)
-    forest_f = local_fit(start, np.mean(neighbours, axis=0))
-    f = np.tensordot(shares, [*(process.at(everyone) for process in processes), forest_f], 1)
+    likelihood = sample.dispersed(likelihood, np.tensordot(shares, left_out, 1))
     forest = Forest(tuple(tree for forest in forests for tree in forest.trees))
     model = FullModel(
         likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares
     )
-    teacher = Teacher(likelihood, processes[1], f)
-    teachers = tuple(Teacher(likelihood, p, np.tensordot(shares, m, 1)) for p, m in of_fold)
-    return FullFit(model, teacher, teachers, stacked, _evidence(likelihood, sample, stacked))
+    forest_f = local_fit(start, np.mean(neighbours, axis=0))
+    members = np.array([*(process.at(everyone) for process in processes), forest_f])
+    return Stack(model, members, of_fold, left_out)
 
 
-def recalibrate(full: FullFit, training: Training) -> FullFit:
-    """Give the stack its calibration slope and intercept.
-
-    They rest on every row, and so do the folds' teachers from then on.
-    """
-    model, sample = full.model, training.sample
-    slope = _strength(model.likelihood, sample, full.left_out)
-    likelihood, shift = _levelled(model.likelihood, sample, slope * full.teacher.f)
-    left_out = shift + slope * full.left_out
+def recalibrate(stack: Stack, training: Training) -> FullFit:
+    """Set the calibration slope and intercept, from every row, for the folds' teachers too."""
+    model, sample = stack.model, training.sample
+    left_out = model.combined(stack.left_out)
+    evidence = _evidence(model.likelihood, sample, left_out)
+    model = replace(model, shares=model.shares * _strength(model.likelihood, sample, left_out))
+    likelihood, shift = _levelled(model.likelihood, sample, model.combined(stack.members))
+    model = replace(model, shift=shift)
+    left_out = model.combined(stack.left_out)
     likelihood = sample.dispersed(likelihood, left_out)
-    model = replace(model, likelihood=likelihood, shares=slope * model.shares, shift=shift)
+    teacher = Teacher(likelihood, model.processes[1], model.combined(stack.members))
+    teachers = tuple(Teacher(likelihood, gp, model.combined(f)) for gp, f in stack.folds)
     if sample.sites is not None:
         # It was fitted on columns centred within sites, and predicts from the plain ones.
         plain = model.linear_predictors(training.basis_table.values, len(sample.rows))
-        model = replace(model, shift=shift + site_effects(likelihood, plain, sample).mean)
-    teacher, *fold_teachers = (
-        Teacher(likelihood, before.process, shift + slope * before.f)
-        for before in (full.teacher, *full.fold_teachers)
-    )
-    return FullFit(model, teacher, tuple(fold_teachers), left_out, full.evidence)
+        shift = shift + site_effects(likelihood, plain, sample).mean
+    model = replace(model, likelihood=likelihood, shift=shift)
+    return FullFit(model, teacher, teachers, left_out, evidence)
 
 
 def _stack(likelihood: Likelihood, sample: Sample, members: np.ndarray) -> np.ndarray:

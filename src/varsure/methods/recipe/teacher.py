@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.fitting.training import Training
-from varsure.methods.full.stack import fit_full
+from varsure.methods.full.stack import fit_stack
 from varsure.methods.recipe.problem import Problem
 from varsure.tables.folds import Fold
 
@@ -32,20 +32,21 @@ def distilled(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
     training = Training.of(_table(fold), y, likelihood, problem.patients, None, 2, problem.seed)
     training = replace(training, folds=problem.parts)
     # A member's held-out labels judge it, so they must not recalibrate its soft targets.
-    full = fit_full(training, likelihood, trees, problem.seed)
-    aligned = training.sample.aligned(full.model.likelihood, full.teacher.f)
+    stack = fit_stack(training, likelihood, trees, problem.seed)
+    combined, sample = stack.model.combined, training.sample
+    aligned = sample.aligned(stack.model.likelihood, combined(stack.members))
 
-    def soft_target(f: np.ndarray) -> np.ndarray:
-        return problem.head.targets(aligned.expected(training.sample.targets, f))
+    def soft_target(members: np.ndarray) -> np.ndarray:
+        return problem.head.targets(aligned.expected(sample.targets, combined(members)))
 
-    useful = problem.gates_of(explaining_columns(problem.x, full.teacher.f))
+    useful = problem.gates_of(explaining_columns(problem.x, combined(stack.members)))
     if screened[problem.gate_of_column].sum() <= MOST_COLUMNS:
         useful |= screened
     problem = problem.narrowed(useful)
-    residuals = problem.target - soft_target(full.left_out)
+    residuals = problem.target - soft_target(stack.left_out)
     return replace(
         problem,
-        soft_targets=np.array([soft_target(teacher.f) for teacher in full.fold_teachers]),
+        soft_targets=np.array([soft_target(members) for _, members in stack.folds]),
         spread=float(np.std(residuals)) if likelihood.has_dispersion else 0.0,
         contrasts=contrasts(problem.x),
     )

@@ -13,7 +13,7 @@ from varsure.fitting.bases import Basis, BasisTable, training_design
 from varsure.fitting.newton import Sample
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.full.stack import FullModel, fit_full, recalibrate
+from varsure.methods.full.stack import FullModel, fit_stack, recalibrate
 from varsure.methods.shortlist import list_length
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.methods.shortlist.evidence import evidence_table
@@ -139,7 +139,7 @@ def fit_shortlist(
     )
     constraints = replace(constraints, lacking=dict(enumerate(training.lacking)))
     basis_table, sample = training.basis_table, training.sample
-    full = recalibrate(fit_full(training, likelihood, settings.trees, seed), training)
+    full = recalibrate(fit_stack(training, likelihood, settings.trees, seed), training)
     likelihood = sample.dispersed(likelihood, full.left_out)
     found = full.evidence > list_length.FINDING
 

@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import ClassifierTags, RegressorTags, Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from varsure.core.errors import InputError
 from varsure.core.names import find_name
 
-__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "or_empty", "patients_of"]
+__all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "or_empty", "patients_of", "seed_of"]
 
 Feature = str | int
+
+MOST_CODES = 10
 
 
 def or_empty(given: Any) -> Any:
@@ -27,8 +31,12 @@ def patients_of(groups: Any, rows: int) -> np.ndarray:
     return pd.factorize(ids, use_na_sentinel=False)[0]
 
 
+def seed_of(random_state: int | np.random.RandomState | None) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
 class NamingEstimator(BaseEstimator):
-    """Its arguments give features by position, or by name after a fit on a DataFrame."""
+    """An estimator whose arguments give features by position, or by name if `X` is a DataFrame."""
 
     def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
         if isinstance(features, str | int):
@@ -48,14 +56,22 @@ class NamingEstimator(BaseEstimator):
 
 
 class SelectingEstimator(NamingEstimator):
-    """A subclass sets `classes_` when it fits a classifier, and only then."""
+    """An estimator that reads its task from y. It has `classes_` only after classifying."""
 
     keep: Sequence[Feature] | None
     together: Sequence[Sequence[Feature]] | None
     costs: Mapping[Feature, float] | None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy for classes, and R² for a number."""
+        """Return the accuracy for classes, and R² for a number.
+
+        Parameters
+        ----------
+        X, y
+            The features, as in `fit`, and the true targets.
+        sample_weight
+            Each row's weight, or None for equal weights.
+        """
         check_is_fitted(self)
         mixin = ClassifierMixin if hasattr(self, "classes_") else RegressorMixin
         return float(mixin.score(self, X, y, sample_weight))
@@ -74,6 +90,33 @@ class SelectingEstimator(NamingEstimator):
                 tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         return tags
 
+    def _training_arrays(self, X: Any, y: Any, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Standardise `X`, and turn labels into positions in `classes_`, which this sets."""
+        self.__dict__.pop("classes_", None)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_consistent_length(X, groups)
+        self._scaler = StandardScaler().set_output(transform="default").fit(X)
+        if self._is_classification(y):
+            self.classes_, y = np.unique(y, return_inverse=True)
+            return self._scaler.transform(X), y
+        return self._scaler.transform(X), y.astype(np.float64)
+
+    def _is_classification(self, y: np.ndarray) -> bool:
+        if isinstance(self, RegressorMixin):
+            return False
+        if isinstance(self, ClassifierMixin):
+            check_classification_targets(y)
+            return True
+        values = pd.unique(y)
+        if isinstance(y[0], str) or len(values) == 2:
+            return True
+        are_codes = len(values) <= MOST_CODES and not (values.astype(float) % 1).any()
+        return are_codes and self._codes_are_classes(len(values))
+
+    def _codes_are_classes(self, count: int) -> bool:
+        """Whether a target of only `count` whole numbers is taken for classes."""
+        return True
+
     def _may_classify(self) -> bool:
         if isinstance(self, RegressorMixin):
             return False
@@ -83,7 +126,7 @@ class SelectingEstimator(NamingEstimator):
         return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
 
     def _constraints(self) -> dict[str, Any]:
-        """`costs`, `keep` and `together`, by position."""
+        """Return `costs`, `keep` and `together`, with the features by position."""
         costs = np.ones(self.n_features_in_)
         for feature, cost in dict(or_empty(self.costs)).items():
             if not 0 <= cost < np.inf:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, compress
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Term, evaluate
-from varsure.fitting.bases import Basis, BasisTable, design
+from varsure.fitting.bases import Basis, BasisTable, design, spans
 from varsure.fitting.errors import unshrunk_error
 from varsure.fitting.exposure import safe_moments, singling_out
-from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances
+from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances, within_sites
 from varsure.fitting.sites import SiteEffects, site_effects
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
@@ -24,10 +25,11 @@ __all__ = [
     "project",
     "site_table",
     "terms_at",
+    "weak_ridge",
 ]
 
 PROJECTION_VARIANCE = 25.0
-"""Of the weak ridge on a projection's standardised coefficients."""
+"""The prior variance of the weak ridge on a projection's standardised coefficients."""
 
 
 def project(
@@ -35,14 +37,15 @@ def project(
     features: Sequence[int],
     bases: Sequence[Basis],
     likelihood: Likelihood,
-    taught: Sample,
+    reference_targets: Sample,
 ) -> ShortModel:
-    """The model on `bases` that is closest to the full model, whose targets `taught` holds."""
+    """The model on `bases` that is closest to the reference model, given that model's targets."""
+    fitted = partial(weak_ridge, likelihood, reference_targets)
+    return assemble(basis_table, features, bases, reference_targets, fitted)
 
-    def fitted(x: np.ndarray) -> Fit:
-        return fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, taught, PROJECTION_VARIANCE)
 
-    return assemble(basis_table, features, bases, taught, fitted)
+def weak_ridge(likelihood: Likelihood, sample: Sample, x: np.ndarray) -> Fit:
+    return fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
 
 
 def assemble(
@@ -52,7 +55,7 @@ def assemble(
     sample: Sample,
     fitted: Callable[[np.ndarray], Fit],
 ) -> ShortModel:
-    """`fitted` is given the bases' columns with gaps filled as the model will fill them.
+    """Build a model by `fitted`, from columns whose missing values are filled as in prediction.
 
     With sites the effects are those within sites, and the model is for the average one.
     """
@@ -61,15 +64,14 @@ def assemble(
     terms = tuple(sorted(unordered, key=lambda t: (len(t.features), names.index(t.features[0]))))
     places = {term: place for place, term in enumerate(terms, start=1)}
     rotation = np.zeros((1 + len(terms), 1 + sum(basis.width for basis in bases)))
-    rotation[0, 0], start = 1, 1
-    for basis in bases:
-        rotation[[places[t] for t in basis.terms], start : start + basis.width] = basis.rotation
-        start += basis.width
+    rotation[0, 0] = 1
+    for basis, columns in zip(bases, spans(bases), strict=True):
+        rotation[np.ix_([places[term] for term in basis.terms], columns)] = basis.rotation
 
     raw, patients = terms_at(basis_table, terms, sample.rows), basis_table.patients[sample.rows]
     moments, filled = safe_moments(raw, sample.weights, patients)
     x = design([filled - moments.mean], len(raw)) @ rotation
-    within = design([sample.within(x[:, 1:])], len(x))
+    within = design([within_sites(x[:, 1:], sample.sites)], len(x))
     fit = fitted(within)
     observed = replace(sample, targets=fit.likelihood.targets(sample.y))
     sites = site_effects(fit.likelihood, fit(x), observed)
@@ -112,7 +114,7 @@ def site_table(model: ShortModel, training: Training) -> pd.DataFrame:
 
 
 def exposing_features(model: ShortModel, training: Training) -> list[str]:
-    """Those whose terms single out a few patients, so that the model is not safe to share.
+    """The features whose terms single out a few patients, so that the model is unsafe to share.
 
     One feature does so only if the user kept it. Two do if they differ in just a few patients.
     """

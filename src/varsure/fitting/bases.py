@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
@@ -24,11 +25,11 @@ from varsure.fitting.exposure import singling_out
 from varsure.fitting.inputs import describe, one_each, rounded
 from varsure.fitting.newton import within_sites
 
-__all__ = ["Basis", "BasisTable", "Part", "design", "training_design"]
+__all__ = ["Basis", "BasisTable", "Part", "design", "spans", "training_design"]
 
-Part = Literal["line", "plain", "curve", "product", "joint", "gap"]
-"""`line` is a feature's straight effect, on the log scale if it is skewed; `plain` is that of a
-skewed feature on its own scale."""
+Part = Literal["linear", "plain", "curve", "product", "joint", "missing"]
+"""`linear` is a feature's linear term, on the log scale if it is skewed; `plain` is that of a
+skewed feature on its own scale; `missing` is its missingness indicator."""
 
 KNOTS = {4: (0.05, 0.35, 0.65, 0.95), 5: (0.05, 0.275, 0.5, 0.725, 0.95)}
 """The quantiles of Harrell, Regression Modeling Strategies."""
@@ -37,7 +38,7 @@ ROWS_FOR_FIVE_KNOTS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Its columns are `(terms - mean) @ rotation`, and 0 at a gap."""
+    """A block of columns, `(terms - mean) @ rotation`, which are 0 where a value is missing."""
 
     part: Part
     features: tuple[int, ...]
@@ -65,11 +66,16 @@ def training_design(bases: Iterable[Basis], rows: np.ndarray) -> np.ndarray:
     return design((basis.training[rows] for basis in bases), len(rows))
 
 
+def spans(bases: Sequence[Basis]) -> list[range]:
+    """Each basis's columns in their design, after the intercept's."""
+    return [range(*ends) for ends in pairwise(accumulate((b.width for b in bases), initial=1))]
+
+
 class BasisTable:
     """Builds each basis once.
 
     A basis is None where its terms do not vary within sites, or single out a few patients. The
-    line of a feature in `keep` may do the latter.
+    linear term of a feature in `keep` may do the latter.
     """
 
     def __init__(
@@ -87,10 +93,15 @@ class BasisTable:
         self.values = read(self.inputs, table)
         self._factors = [factors for _, factors in described]
         self._built: dict[tuple[Part, tuple[int, ...]], Basis | None] = {}
-        self.lines = self.bases("line", [(feature,) for feature in range(len(self.inputs))])
-        # A feature with no line is in no other basis either.
-        lined = {line.features[0] for line in self.lines}
-        self._factors = [own if f in lined else () for f, own in enumerate(self._factors)]
+        self.linear_terms = self.each("linear", range(len(self.inputs)))
+        self.varying = [basis.features[0] for basis in self.linear_terms]
+        """The features that have a linear term. The others are in no other basis either."""
+        for feature in set(range(len(self.inputs))).difference(self.varying):
+            self._factors[feature] = ()
+
+    def each(self, part: Part, features: Iterable[int]) -> list[Basis]:
+        """The bases of a `part` that reads one feature, for those of `features` that have one."""
+        return self.bases(part, [(feature,) for feature in features])
 
     def bases(self, part: Part, features: Iterable[tuple[int, ...]]) -> list[Basis]:
         keys = [(part, members) for members in features]
@@ -125,11 +136,11 @@ class BasisTable:
         basis = self._basis("joint", features, bumps, whitening)
         return [] if basis is None else [basis]
 
-    def _line(self, feature: int) -> Basis | None:
+    def _linear(self, feature: int) -> Basis | None:
         terms = self._factors[feature]
         # Every level has the same prior, the reference too.
         root = np.linalg.cholesky(np.eye(len(terms)) + 1)
-        return self._basis("line", (feature,), terms, root) if terms else None
+        return self._basis("linear", (feature,), terms, root) if terms else None
 
     def _plain(self, feature: int) -> Basis | None:
         value = self._value(feature)
@@ -137,14 +148,14 @@ class BasisTable:
             return None
         return self._basis("plain", (feature,), (Value(value.feature),), np.eye(1))
 
-    def _gap(self, feature: int) -> Basis | None:
+    def _missing(self, feature: int) -> Basis | None:
         name = self.inputs[feature].name
         if not np.isnan(self.values[name]).any():
             return None
-        return self._basis("gap", (feature,), (Gap(name),), np.eye(1))
+        return self._basis("missing", (feature,), (Gap(name),), np.eye(1))
 
     def _curve(self, feature: int) -> Basis | None:
-        """What a restricted cubic spline adds to the line."""
+        """What a restricted cubic spline adds to the linear term."""
         if (value := self._value(feature)) is None:
             return None
         t = value(self.values)
@@ -181,7 +192,7 @@ class BasisTable:
     def _basis(
         self, part: Part, features: tuple[int, ...], terms: tuple[Term, ...], rotation: np.ndarray
     ) -> Basis | None:
-        """Turned so that its columns are uncorrelated, and scaled so their variances sum to 1."""
+        """Build a basis whose columns are uncorrelated, with variances that sum to 1."""
         raw = evaluate(terms, self.values, self.rows)
         complete = ~np.isnan(raw).any(axis=1)
         seen = raw[complete]
@@ -206,13 +217,16 @@ class BasisTable:
     def _singles_out(
         self, part: Part, features: tuple[int, ...], raw: np.ndarray, complete: np.ndarray
     ) -> bool:
-        """Beside the straight terms that go with it. No equation holds a gap or a bump."""
+        """Whether these terms, beside their features' linear terms, single out a few patients. No
+        equation holds a missingness indicator or a bump, so those pass.
+        """
         name = self.inputs[features[0]].name
-        if part in ("gap", "joint") or (part == "line" and name in self._keep):
+        if part in ("missing", "joint") or (part == "linear" and name in self._keep):
             return False
-        if part != "line":
+        if part != "linear":
             straight = tuple(factor for feature in features for factor in self._factors[feature])
-            straight += (Value(name),) * (part == "curve")
+            if part == "curve":
+                straight += (Value(name),)
             raw = np.hstack([raw, evaluate(straight, self.values, self.rows)])
         return bool(singling_out(raw[complete], self.patients[complete]).any())
 

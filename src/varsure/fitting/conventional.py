@@ -1,4 +1,4 @@
-"""Our coefficients beside those that a reviewer expects: unshrunk, with gaps handled as usual.
+"""Our coefficients beside those that a reviewer expects: unshrunk, on complete or imputed rows.
 
 Both other analyses take the equation's terms as given, and so ignore the search that chose them.
 """
@@ -31,7 +31,7 @@ FLAT = 1e4
 """The prior variance of a standardised coefficient. It only keeps a separated one finite."""
 MOST_INTERVALS = 200
 MOST_CELLS = 2_000_000
-"""Of rows × intervals."""
+"""The most rows × intervals in a fit of Cox's model."""
 
 
 def conventional(
@@ -60,8 +60,8 @@ def conventional(
     complete = np.flatnonzero(~np.isnan(terms).any(axis=1))
 
     def pooled(tables: Sequence[np.ndarray], used: np.ndarray) -> dict[str, Any]:
-        own, count = sample.take(used), len(model.terms)
-        fits = [_unshrunk(likelihood, np.hstack([t, by_site])[used], own) for t in tables]
+        subsample, count = sample.take(used), len(model.terms)
+        fits = [_unshrunk(likelihood, np.hstack([t, by_site])[used], subsample) for t in tables]
         estimates, variances = np.moveaxis(np.array(fits)[:, :, :count], 0, 1)
         ends = rubins_rules(estimates, variances, len(used) - count - by_site.shape[1] - 1)
         columns = zip(("coefficient", "low", "high"), ends, strict=True)
@@ -99,14 +99,14 @@ def rubins_rules(
 
 
 def _as_cox(sample: Sample, cause: int) -> tuple[Survival, Sample]:
-    """With time counted in events, a hazard for each step gives Cox's estimates, by Breslow's ties.
+    """Count time in events, so that a hazard for each step gives Cox's estimates (Breslow's ties).
 
     On a long table, neighbouring steps share one.
     """
     time, ended_by = FollowUp.of(sample.y)
     happened = ended_by == cause
     steps = np.unique(time[happened])
-    y = np.column_stack([np.searchsorted(steps, time, "right"), happened])
+    y = FollowUp(np.searchsorted(steps, time, "right"), happened).y
     count = min(len(steps), MOST_INTERVALS, max(MOST_CELLS // len(y), 20))
     edges = np.linspace(0, len(steps), count + 1).round().tolist()
     likelihood = Survival(edges[-1], 1, edges, [[1 / len(y)] * count], 1e-6)

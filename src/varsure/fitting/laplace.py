@@ -8,20 +8,13 @@ import numpy as np
 
 from varsure.fitting.bases import Basis, training_design
 from varsure.fitting.curvature import ByPredictor, Curvature, has_many_predictors
-from varsure.fitting.newton import (
-    INTERCEPT_VARIANCE,
-    Fit,
-    Sample,
-    descend,
-    ridge,
-)
+from varsure.fitting.newton import INTERCEPT_VARIANCE, Fit, Sample, descend, ridge
 from varsure.fitting.sparsity import SparsityPrior
 
 __all__ = ["Posterior", "Quadratic", "fit_laplace", "fit_ridge_posterior"]
 
 RIDGE = (0.1,)
 """The breadth at which `SparsityPrior` is a ridge."""
-MOST_ROUNDS = 12
 UPDATES_PER_ROUND = 2
 DAMPING = 0.7
 SETTLED = 0.05
@@ -53,7 +46,7 @@ class Quadratic:
         return self._curvature.mean(working).reshape(start.shape), removed
 
     def left_out(self, f: np.ndarray) -> np.ndarray:
-        """For one linear predictor: each row's, had the last solve, which gave `f`, not seen it."""
+        """Each row's one linear predictor, had the last solve, which gave `f`, not seen the row."""
         leverage = cast(Curvature, self._curvature).leverage()
         residual = self._score / np.maximum(self._information[:, 0], 1e-300) + self._f - f
         return f - residual * leverage / np.maximum(1 - leverage, 1e-9)
@@ -65,7 +58,7 @@ def fit_laplace(
     bases: Sequence[Basis],
     sample: Sample,
     breadths: Sequence[float],
-    rounds: int = MOST_ROUNDS,
+    rounds: int,
 ) -> Posterior:
     """Alternate a Newton step with updates of the prior variances and of the dispersion."""
     prior = SparsityPrior.of([b.width for b in bases], [b.part for b in bases], breadths)
@@ -77,9 +70,10 @@ def fit_laplace(
         mean, removed = quadratic.solve(variances)
         for _ in range(UPDATES_PER_ROUND if bases else 0):
             remaining = variances * (1 - removed)
-            precision, pull = removed / remaining, mean / remaining
+            precision, gradient = removed / remaining, mean / remaining
             for k in range(mean.shape[1]):
-                matched = unit**2 * prior.variances(precision[1:, k] * unit**2, pull[1:, k] * unit)
+                in_units = precision[1:, k] * unit**2, gradient[1:, k] * unit
+                matched = unit**2 * prior.variances(*in_units)
                 variances[1:, k] *= (matched / variances[1:, k]) ** DAMPING
             mean, removed = quadratic.solve(variances)
         before = fit(x)
@@ -94,9 +88,10 @@ def fit_laplace(
     return Posterior(fit, variances)
 
 
-def fit_ridge_posterior(null: Fit, lines: Sequence[Basis], sample: Sample) -> Posterior:
-    """From the intercept's fit, with a penalty that the evidence sets."""
-    x = training_design(lines, sample.rows)
+def fit_ridge_posterior(null: Fit, linear_terms: Sequence[Basis], sample: Sample) -> Posterior:
+    """Fit a ridge, starting from the intercept's fit, with a penalty that the evidence sets."""
+    x = training_design(linear_terms, sample.rows)
     start = null.padded(x.shape[1])
-    variances = np.full(start.coefficients.shape, 2 * null.likelihood.unit**2 / max(len(lines), 1))
-    return fit_laplace(Posterior(start, variances), x, lines, sample, RIDGE, 6)
+    variance = 2 * null.likelihood.unit**2 / max(len(linear_terms), 1)
+    variances = np.full(start.coefficients.shape, variance)
+    return fit_laplace(Posterior(start, variances), x, linear_terms, sample, RIDGE, 6)

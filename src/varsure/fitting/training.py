@@ -20,7 +20,7 @@ __all__ = ["Sides", "Training", "numbered", "weighted_sample"]
 Sides = tuple[np.ndarray, np.ndarray]
 """The rows that a fold fits, and those that it leaves out."""
 
-PILOT_LINES = 50
+PILOT_TERMS = 50
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Training:
     basis_table: BasisTable
     sample: Sample
     patients: np.ndarray
-    """Numbered from 0."""
+    """Each row's patient, numbered from 0."""
     folds: list[Sides]
     site_names: tuple[Any, ...] = ()
-    """In the order of `sample.sites`. One site counts as none."""
+    """The sites' labels, in the order of `sample.sites`. One site counts as none."""
 
     @classmethod
     def of(
@@ -66,10 +66,10 @@ class Training:
     @property
     def lacking(self) -> np.ndarray:
         """For each feature, the share of the sites at which most rows have no value."""
-        gaps, sites = self.basis_table.missing, self.sample.sites
+        is_missing, sites = self.basis_table.missing, self.sample.sites
         if sites is None:
-            return np.zeros(gaps.shape[1])
-        return (gaps.groupby(sites).mean() > 0.5).mean().to_numpy()
+            return np.zeros(is_missing.shape[1])
+        return (is_missing.groupby(sites).mean() > 0.5).mean().to_numpy()
 
     def noise(self, differences: np.ndarray) -> float:
         """The standard error of the weighted sum of a value for each row, counting patients."""
@@ -96,13 +96,13 @@ def weighted_sample(
             weights = weights / weights.mean()
             sample = replace(sample, weights=weights, sampling=weights)
     null = fit_intercept(likelihood, sample)
-    score = null.likelihood.derivatives(sample.targets, null(np.ones((len(y), 1))))[0]
+    score = null.likelihood.derivatives(sample.targets, null.constant(len(y)))[0]
     sample = replace(sample, weights=sample.weights / _repetition(score, patients))
     return _as_evidence(sample, score)
 
 
 def _as_evidence(sample: Sample, score: np.ndarray) -> Sample:
-    """Rescaled so that a useless feature's weighted score varies as its information says it should.
+    """Rescale the weights so that a useless feature's score varies as its information says.
 
     That is Rao and Scott's correction. Kish's n would count the heavy controls of a case-control
     study as all that there is, though their scores are tiny and the light cases hold the evidence.
@@ -115,18 +115,18 @@ def _as_evidence(sample: Sample, score: np.ndarray) -> Sample:
 
 
 def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Sample) -> Sample:
-    """With the sites' offsets and the weights' scale as they are once the features have spoken.
+    """Set the sites' offsets and the weights' scale from a pilot fit of the features.
 
-    The pilot is a ridge on the strongest lines.
+    The pilot is a ridge on the strongest linear terms.
     """
     fit, x = fit_intercept(likelihood, sample), np.ones((len(sample.y), 1))
     score = sample.derivatives(fit.likelihood, fit(x))[0]
-    ranked = sorted(basis_table.lines, key=lambda line: -np.square(line.training.T @ score).sum())
-    lines = ranked[:PILOT_LINES]
+    ranked = sorted(basis_table.linear_terms, key=lambda b: -np.square(b.training.T @ score).sum())
+    strongest = ranked[:PILOT_TERMS]
     for turn in range(3):
         if turn:
-            fit = fit_ridge_posterior(fit_intercept(fit.likelihood, sample), lines, sample).fit
-            x = training_design(lines, sample.rows)
+            fit = fit_ridge_posterior(fit_intercept(fit.likelihood, sample), strongest, sample).fit
+            x = training_design(strongest, sample.rows)
         if sample.sites is not None:
             shifts = site_effects(fit.likelihood, fit(x), sample).shifts
             sample = replace(sample, offsets=shifts[sample.sites])

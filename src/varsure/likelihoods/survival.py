@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from varsure.core import special
+from varsure.core.follow_up import FollowUp
 from varsure.core.privacy import FEWEST, rounded_among, roundest
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 
@@ -32,9 +33,9 @@ class Survival(Likelihood):
     cause: int
     """`value` is the risk of this cause by the horizon."""
     edges: Sequence[float]
-    """From 0 to the end of follow-up. The last interval's hazard holds beyond it."""
+    """The intervals' edges, from 0 to the end of follow-up. The last hazard holds beyond it."""
     baseline: Sequence[Sequence[float]]
-    """(causes, intervals): the hazards where the linear predictors are 0."""
+    """The hazards where the linear predictors are 0, (causes, intervals)."""
     tick: float
     """The step in which times are recorded. An event is taken to fall halfway through its own."""
     varying: bool = False
@@ -46,7 +47,7 @@ class Survival(Likelihood):
 
         Their edges are round numbers, since a time that few patients share would name them.
         """
-        time, event = np.asarray(y, dtype=float).T
+        time, event = FollowUp.of(np.asarray(y, dtype=float))
         end, ends = max(time.max(), horizon), time[event > 0]
         count = int(np.clip(len(ends) // EVENTS_PER_INTERVAL, *INTERVALS))
         shares, inner = np.arange(1, count) / count, np.zeros(0)
@@ -76,14 +77,14 @@ class Survival(Likelihood):
         return replace(self, varying=len(self.edges) > 2)
 
     def targets(self, y: np.ndarray) -> np.ndarray:
-        time, event = np.asarray(y, dtype=float).T
+        time, event = FollowUp.of(np.asarray(y, dtype=float))
         time = np.maximum(time - (event > 0) * self.tick / 2, self.tick / 4)
         within = np.searchsorted(self.edges[1:-1], time)[:, None] == np.arange(len(self.edges) - 1)
         events = (event[:, None] == np.arange(1, self.causes + 1))[:, :, None] & within[:, None]
         return np.hstack([self._exposure(time), events.reshape(len(time), np.size(self.baseline))])
 
     def strata(self, y: np.ndarray) -> np.ndarray:
-        return np.asarray(y)[:, 1].astype(int)
+        return FollowUp.of(np.asarray(y)).cause.astype(int)
 
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         (exposure, events), hazards = self._split(targets), self._hazards(f)
@@ -111,7 +112,7 @@ class Survival(Likelihood):
     def shape_derivatives(
         self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """In the log baselines, with each cause's cumulative one held at the horizon.
+        """Derivatives in the log baselines, with each cumulative hazard held at the horizon.
 
         So the intercept's error is that of the hazard up to the horizon, which sets the risk.
         """

@@ -14,7 +14,7 @@ MOST_PER_FEATURE = 10
 def stand_ins(
     x: np.ndarray, feature_of_column: np.ndarray, of: Collection[int] | None = None
 ) -> list[tuple[int, int, float]]:
-    """(feature, stand-in, Spearman's correlation), by their closest columns. `x` may hold NaN.
+    """Find each (feature, stand-in, Spearman's correlation of their closest columns), despite NaN.
 
     Each strong pair comes once, or with `of`, once for each of those features that is in it.
     """
@@ -22,9 +22,9 @@ def stand_ins(
     centred = (ranks - ranks.mean()).fillna(0).to_numpy()
     unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
     pairs: dict[tuple[int, int], float] = {}
-    for own, feature in enumerate(feature_of_column.tolist()):
+    for place, feature in enumerate(feature_of_column.tolist()):
         if of is None or feature in of:
-            row = np.clip(unit[:, own] @ unit, -1, 1)
+            row = np.clip(unit[:, place] @ unit, -1, 1)
             others = feature_of_column > feature if of is None else feature_of_column != feature
             strong = np.flatnonzero((abs(row) >= STRONG) & others)
             for column in strong[np.argsort(-abs(row[strong]), kind="stable")[:MOST_PER_FEATURE]]:

@@ -5,19 +5,19 @@ The linear fit shows which features deserve the dearer parts.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, combinations, pairwise
+from itertools import combinations
 
 import numpy as np
 from scipy.special import chdtri
 
 from varsure.equation.terms import Values
-from varsure.fitting.bases import Basis, BasisTable, design, training_design
+from varsure.fitting.bases import Basis, BasisTable, design, spans, training_design
 from varsure.fitting.laplace import Posterior, fit_laplace, fit_ridge_posterior
 from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
 from varsure.methods.full.scores import excess_scores
 
-__all__ = ["Process", "fit_processes", "joint_bases", "spans"]
+__all__ = ["GaussianProcess", "fit_processes", "joint_bases"]
 
 SPARSE = (0.25, 0.5, 1.0)
 """The breadths of `SparsityPrior`."""
@@ -29,11 +29,11 @@ PAIRED = 6
 JOINED = 10
 CENTRES = 100
 SCANNED = 500
-"""So many features are tested for a curve or a product that their line gave no hint of."""
+"""The most features tested for a curve or a product that their linear term gave no hint of."""
 
 
 @dataclass(frozen=True)
-class Process:
+class GaussianProcess:
     bases: tuple[Basis, ...]
     posterior: Posterior
 
@@ -49,7 +49,7 @@ class Process:
         return self.posterior.fit(design((b.columns(values, rows) for b in self.bases), rows))
 
     def refinements(self, features: Sequence[int]) -> list[Basis]:
-        """Its other scales, curves and products that need no feature beyond these."""
+        """The bases of other scales, curves and products that read only these features."""
         return [
             basis
             for basis in self.bases
@@ -59,49 +59,45 @@ class Process:
     def relevance(self, features: int) -> np.ndarray:
         """The standard deviation of each feature's effects, were they independent."""
         squares = np.zeros(features)
-        for basis, own in zip(self.bases, spans(self.bases), strict=True):
-            if basis.part not in ("gap", "joint"):
-                effect = basis.training[:2000] @ self.posterior.fit.coefficients[own]
+        for basis, columns in zip(self.bases, spans(self.bases), strict=True):
+            if basis.part not in ("missing", "joint"):
+                effect = basis.training[:2000] @ self.posterior.fit.coefficients[columns]
                 squares[list(basis.features)] += (effect**2).sum() / len(effect)
         return np.sqrt(squares)
 
-    def extended(
-        self, more: Sequence[Basis], sample: Sample, breadths: Sequence[float], rounds: int
-    ) -> "Process":
-        """Refitted with `more` bases, which start small beside any that it has."""
+    def extended(self, more: Sequence[Basis], sample: Sample, rounds: int) -> "GaussianProcess":
+        """Refit with `more` bases, whose prior variances start small."""
         bases, fit = (*self.bases, *more), self.posterior.fit
-        zeros = np.zeros((sum(basis.width for basis in more), fit.likelihood.predictors))
-        first = 0.1 * fit.likelihood.unit**2 / max(len(more), 1)
-        start = Posterior(
-            Fit(fit.likelihood, np.vstack([fit.coefficients, zeros])),
-            np.vstack([self.posterior.variances, zeros + first]),
-        )
         x = training_design(bases, sample.rows)
-        return Process(bases, fit_laplace(start, x, bases, sample, breadths, rounds))
+        small = 0.1 * fit.likelihood.unit**2 / max(len(more), 1)
+        variances = np.full((x.shape[1], fit.likelihood.predictors), small)
+        variances[: len(fit.coefficients)] = self.posterior.variances
+        start = Posterior(fit.padded(x.shape[1]), variances)
+        return GaussianProcess(bases, fit_laplace(start, x, bases, sample, SPARSE, rounds))
 
 
 def fit_processes(
     basis_table: BasisTable, null: Fit, sample: Sample, seed: int
-) -> tuple[Process, Process]:
+) -> tuple[GaussianProcess, GaussianProcess]:
     """A dense ridge, and the sparse process with all its parts."""
     features, rows = len(basis_table.inputs), len(sample.rows)
-    lines = basis_table.lines
-    strength = excess_scores(lines, sample, null.likelihood, null(np.ones((rows, 1))))
-    ranked = [lines[i] for i in np.argsort(-strength, kind="stable")]
+    linear_terms = basis_table.linear_terms
+    strength = excess_scores(linear_terms, sample, null.likelihood, null.constant(rows))
+    ranked = [linear_terms[i] for i in np.argsort(-strength, kind="stable")]
     work = WORK / null.likelihood.predictors**3
     ranked = ranked[: max(int(work / rows**2), int((work / rows) ** 0.5), 5 * CURVED)]
-    singles = [line.features for line in ranked]
-    ridge = Process(tuple(ranked), fit_ridge_posterior(null, ranked, sample))
+    singles = [basis.features for basis in ranked]
+    ridge = GaussianProcess(tuple(ranked), fit_ridge_posterior(null, ranked, sample))
 
     curved = singles[: CURVED if len(singles) <= CURVED else WIDE_CURVED]
     others = basis_table.bases("curve", singles[len(curved) : SCANNED])
     more = [
         *basis_table.bases("plain", curved),
-        *basis_table.bases("gap", singles[:CURVED]),
+        *basis_table.bases("missing", singles[:CURVED]),
         *basis_table.bases("curve", curved),
         *_striking(others, sample, ridge),
     ]
-    additive = ridge.extended(more, sample, SPARSE, 5)
+    additive = ridge.extended(more, sample, 5)
 
     relevance = additive.relevance(features)
     leading = np.argsort(-relevance, kind="stable").tolist()
@@ -110,13 +106,17 @@ def fit_processes(
         *basis_table.bases("product", dict.fromkeys(pairs)),
         *joint_bases(basis_table, additive, leading, sample, seed),
     ]
-    return ridge, additive.extended(more, sample, SPARSE, 6)
+    return ridge, additive.extended(more, sample, 6)
 
 
 def joint_bases(
-    basis_table: BasisTable, process: Process, features: Sequence[int], sample: Sample, seed: int
+    basis_table: BasisTable,
+    process: GaussianProcess,
+    features: Sequence[int],
+    sample: Sample,
+    seed: int,
 ) -> list[Basis]:
-    """On those of `features` that matter most to `process`, about the rows that it is unsure of."""
+    """The joint basis of the `features` that matter most, about rows where the fit is unsure."""
     relevance = process.relevance(len(basis_table.inputs))
     leading = sorted(features, key=lambda feature: -relevance[feature])[:JOINED]
     information = sample.derivatives(process.likelihood, process.at(sample.rows))[1]
@@ -125,8 +125,8 @@ def joint_bases(
     return basis_table.joint({f: relevance[f] for f in leading}, emphasis, CENTRES, seed)
 
 
-def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[Basis]:
-    """Those that the residuals call for, at 5% with Bonferroni's correction."""
+def _striking(bases: Sequence[Basis], sample: Sample, process: GaussianProcess) -> list[Basis]:
+    """The bases whose score test on the residuals passes at 5%, with Bonferroni's correction."""
     scores = excess_scores(bases, sample, process.likelihood, process.at(sample.rows))
     freedom = np.array([basis.width for basis in bases]) * process.likelihood.predictors
     excess = scores + freedom - chdtri(freedom, 0.05 / max(len(bases), 1))
@@ -134,26 +134,22 @@ def _striking(bases: Sequence[Basis], sample: Sample, process: Process) -> list[
 
 
 def _striking_pairs(
-    lines: Sequence[Basis], sample: Sample, process: Process
+    linear_terms: Sequence[Basis], sample: Sample, process: GaussianProcess
 ) -> list[tuple[int, ...]]:
-    """The same for the products of two lines, with a plain sandwich variance.
+    """The pairs of features whose product passes that test, with a plain sandwich variance.
 
     `score_statistics` puts a floor under that, which is too high for the extreme rows that a fit is
     already sure of, and those are where a product shows.
     """
-    lines = [line for line in lines if line.width == 1][:SCANNED]
-    x = training_design(lines, sample.rows)[:, 1:]
+    linear_terms = [basis for basis in linear_terms if basis.width == 1][:SCANNED]
+    x = training_design(linear_terms, sample.rows)[:, 1:]
     score = sample.derivatives(process.likelihood, process.at(sample.rows))[0]
-    statistics = np.zeros((len(lines), len(lines)))
+    statistics = np.zeros((len(linear_terms), len(linear_terms)))
     for residual in score.T:
         weighted = x * residual[:, None]
         statistics += (x.T @ weighted) ** 2 / np.maximum((x * x).T @ weighted**2, 1e-300)
-    first, second = np.triu_indices(len(lines), 1)
+    first, second = np.triu_indices(len(linear_terms), 1)
     excess = statistics[first, second] - chdtri(score.shape[1], 0.05 / max(len(first), 1))
     best = [i for i in np.argsort(-excess)[: 3 * PAIRED] if excess[i] > 0]
-    return [tuple(sorted(lines[first[i]].features + lines[second[i]].features)) for i in best]
-
-
-def spans(bases: Sequence[Basis]) -> list[range]:
-    """Each basis's columns in their design, after the intercept's."""
-    return [range(*ends) for ends in pairwise(accumulate((b.width for b in bases), initial=1))]
+    features = [basis.features for basis in linear_terms]
+    return [tuple(sorted(features[first[i]] + features[second[i]])) for i in best]

@@ -16,12 +16,12 @@ from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.full.forest import Forest, grow_forest, local_fit
 from varsure.methods.full.horizon import focused, prediction_loss
-from varsure.methods.full.process import Process, fit_processes
+from varsure.methods.full.process import GaussianProcess, fit_processes
 
-__all__ = ["FullFit", "FullModel", "Teacher", "fit_full"]
+__all__ = ["FullFit", "FullModel", "Stack", "Teacher", "fit_stack", "recalibrate"]
 
 STACK_PRIOR = (1.0, 2.0, 1.0)
-"""Dirichlet's, for the shares of the ridge, the process and the forest."""
+"""The Dirichlet prior on the shares of the ridge, the Gaussian process and the forest."""
 STRENGTH_PRIOR = 0.2
 """The standard deviation of the logarithm of the stack's calibration slope, about 0."""
 _LOG_STRENGTHS = np.linspace(-0.5, 0.7, 121)
@@ -32,16 +32,16 @@ _SHARES = np.array([s for s in product(range(11), repeat=3) if sum(s) == 10]) / 
 class FullModel:
     likelihood: Likelihood
     inputs: tuple[Input, ...]
-    processes: tuple[Process, Process]
+    processes: tuple[GaussianProcess, GaussianProcess]
     forest: Forest
     forest_bases: tuple[Basis, ...]
     forest_start: Fit
     shares: np.ndarray
-    """Of the ridge, the process and the forest. Their sum is the stack's calibration slope."""
-    shift: np.ndarray
+    """The weights of the ridge, the GP and the forest, which sum to the calibration slope."""
+    shift: np.ndarray | float = 0.0
 
     def predict(self, table: pd.DataFrame) -> Forecast:
-        """For an average site. Its linear predictors carry no variance."""
+        """Predict for an average site. Its linear predictors carry no variance."""
         f = self.linear_predictors(read(self.inputs, table), len(table))
         return Forecast.of(self.likelihood, f)
 
@@ -49,7 +49,21 @@ class FullModel:
         x = design((basis.columns(values, rows) for basis in self.forest_bases), rows)
         members = [process.predict(values, rows) for process in self.processes]
         members.append(local_fit(self.forest_start, self.forest.neighbours(x)))
+        return self.combined(np.array(members))
+
+    def combined(self, members: np.ndarray) -> np.ndarray:
+        """The linear predictors, from the three members', (3, rows, predictors)."""
         return self.shift + np.tensordot(self.shares, members, 1)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A full model before its recalibration, and its members' predictors of the training rows."""
+
+    model: FullModel
+    members: np.ndarray
+    folds: list[tuple[GaussianProcess, np.ndarray]]
+    left_out: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -57,13 +71,14 @@ class Teacher:
     """A full model as a projection needs it."""
 
     likelihood: Likelihood
-    process: Process
+    process: GaussianProcess
     f: np.ndarray
     """The linear predictors of every training row, whether it was fitted or left out."""
 
-    def taught(self, sample: Sample) -> Sample:
-        """With the targets that the full model expects in place of the observed ones."""
-        return focused(self.likelihood, sample.expecting(self.likelihood, self.f[sample.rows]))
+    def reference_targets(self, sample: Sample) -> Sample:
+        """The sample with the targets that the full model expects in place of the observed ones."""
+        expected = self.likelihood.expected(sample.targets, sample.at(self.f[sample.rows]))
+        return focused(self.likelihood, replace(sample, targets=expected))
 
 
 @dataclass(frozen=True)
@@ -77,30 +92,27 @@ class FullFit:
     """The nats by which those beat the best constant, before their strength was set."""
 
 
-def fit_full(
-    training: Training, likelihood: Likelihood, trees: int, seed: int, recalibrated: bool = True
-) -> FullFit:
-    """The processes are refitted on all rows. The forest is the folds' forests together.
+def fit_stack(training: Training, likelihood: Likelihood, trees: int, seed: int) -> Stack:
+    """Fit and stack the three members. The result is too moderate until `recalibrate` has run.
 
-    Once `recalibrated`, its strength and level rest on every row, and so do the folds' teachers'.
+    The Gaussian processes are refitted on all rows. The forest is the folds' forests together.
     """
     basis_table, sample, folds = training.basis_table, training.sample, training.folds
     everyone = sample.rows
     null = fit_intercept(likelihood.flexible(), sample)
     processes = fit_processes(basis_table, null, sample, seed)
     start = replace(null, likelihood=processes[1].likelihood)
-    gaps = basis_table.bases("gap", [line.features for line in basis_table.lines])
-    forest_bases = (*basis_table.lines, *gaps)
+    forest_bases = (*basis_table.linear_terms, *basis_table.each("missing", basis_table.varying))
     x = design((basis.training for basis in forest_bases), len(everyone)).astype(np.float32)
 
     forests, neighbours, of_fold = [], [], []
     left_out = np.zeros((3, len(everyone), null.likelihood.predictors))
     for number, (fitted, held) in enumerate(folds):
-        own, own_seed = sample.take(fitted), derive_seed(seed, number)
+        fold_sample, fold_seed = sample.take(fitted), derive_seed(seed, number)
         ridge, process = fit_processes(
-            basis_table, fit_intercept(null.likelihood, own), own, own_seed
+            basis_table, fit_intercept(null.likelihood, fold_sample), fold_sample, fold_seed
         )
-        forest, unseen = grow_forest(x, null, own, -(-trees // len(folds)), own_seed)
+        forest, unseen = grow_forest(x, null, fold_sample, -(-trees // len(folds)), fold_seed)
         alike = np.empty((len(everyone), unseen.shape[1]))
         alike[fitted], alike[held] = unseen, forest.neighbours(x[held])
         members = np.array([ridge.at(everyone), process.at(everyone), local_fit(start, alike)])
@@ -111,30 +123,34 @@ def fit_full(
 
     likelihood = sample.dispersed(start.likelihood, left_out[1])
     shares = _stack(likelihood, sample, left_out)
-    stacked = np.tensordot(shares, left_out, 1)
-    likelihood = sample.dispersed(likelihood, stacked)
-    evidence = _evidence(likelihood, sample, stacked)
-    if recalibrated:
-        shares *= _strength(likelihood, sample, stacked)
-    forest_f = local_fit(start, np.mean(neighbours, axis=0))
-    f = np.tensordot(shares, [*(process.at(everyone) for process in processes), forest_f], 1)
-    if recalibrated:
-        likelihood, shift = _levelled(likelihood, sample, f)
-    else:
-        likelihood, shift = sample.aligned(likelihood, f), np.zeros(f.shape[1])
-    stacked = shift + np.tensordot(shares, left_out, 1)
-    likelihood = sample.dispersed(likelihood, stacked)
+    likelihood = sample.dispersed(likelihood, np.tensordot(shares, left_out, 1))
     forest = Forest(tuple(tree for forest in forests for tree in forest.trees))
     model = FullModel(
-        likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares, shift
+        likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares
     )
+    forest_f = local_fit(start, np.mean(neighbours, axis=0))
+    members = np.array([*(process.at(everyone) for process in processes), forest_f])
+    return Stack(model, members, of_fold, left_out)
+
+
+def recalibrate(stack: Stack, training: Training) -> FullFit:
+    """Set the calibration slope and intercept, from every row, for the folds' teachers too."""
+    model, sample = stack.model, training.sample
+    left_out = model.combined(stack.left_out)
+    evidence = _evidence(model.likelihood, sample, left_out)
+    model = replace(model, shares=model.shares * _strength(model.likelihood, sample, left_out))
+    likelihood, shift = _levelled(model.likelihood, sample, model.combined(stack.members))
+    model = replace(model, shift=shift)
+    left_out = model.combined(stack.left_out)
+    likelihood = sample.dispersed(likelihood, left_out)
+    teacher = Teacher(likelihood, model.processes[1], model.combined(stack.members))
+    teachers = tuple(Teacher(likelihood, gp, model.combined(f)) for gp, f in stack.folds)
     if sample.sites is not None:
         # It was fitted on columns centred within sites, and predicts from the plain ones.
-        plain = model.linear_predictors(basis_table.values, len(everyone))
-        model = replace(model, shift=shift + site_effects(likelihood, plain, sample).mean)
-    teachers = (Teacher(likelihood, p, shift + np.tensordot(shares, m, 1)) for p, m in of_fold)
-    teacher = Teacher(likelihood, processes[1], shift + f)
-    return FullFit(model, teacher, tuple(teachers), stacked, evidence)
+        plain = model.linear_predictors(training.basis_table.values, len(sample.rows))
+        shift = shift + site_effects(likelihood, plain, sample).mean
+    model = replace(model, likelihood=likelihood, shift=shift)
+    return FullFit(model, teacher, teachers, left_out, evidence)
 
 
 def _stack(likelihood: Likelihood, sample: Sample, members: np.ndarray) -> np.ndarray:
@@ -175,5 +191,5 @@ def _evidence(likelihood: Likelihood, sample: Sample, left_out: np.ndarray) -> f
     Both get the cut-points or baselines that suit them, so that only the features can win.
     """
     null = fit_intercept(likelihood, sample)
-    constant = sample.loss(null.likelihood, null(np.ones((len(sample.y), 1))))
+    constant = sample.loss(null.likelihood, null.constant(len(sample.y)))
     return constant - sample.loss(sample.aligned(likelihood, left_out), left_out)

@@ -40,7 +40,7 @@ _LARGEST_LOG = 30.0
 
 
 class Output(Protocol):
-    """`raw` is (..., targets + spreads) and `y` is (..., targets), as `encode_target` gives it.
+    """The protocol of an output distribution, which gives a network's raw outputs their meaning.
 
     There is one target for a number or two classes, and one per class with more.
     """
@@ -50,10 +50,21 @@ class Output(Protocol):
         """How many more raw values there are than targets."""
 
     def loss(self, raw: Tensor, y: Tensor) -> Tensor:
-        """Per row, shape (...): the negative log-likelihood."""
+        """Return each row's negative log likelihood, of shape (...).
+
+        Parameters
+        ----------
+        raw
+            The network's outputs, (..., targets + spreads).
+        y
+            The targets, (..., targets): a standardised number, 0 or 1, or class indicators.
+        """
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean or probabilities (..., targets), and the variance (...)."""
+        """Return the mean or probabilities (..., targets) and the variance (...) of `raw`.
+
+        `raw` is as in `loss`, but a NumPy array.
+        """
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class _LocationScale:
     """The target is a class, so the mean is squashed into probabilities."""
     min_variance: float = 1e-4
     max_variance: float | None = 4.0
-    """With None there is only the floor, and the raw value is the log of what lies above it."""
+    """The ceiling of σ². With None, the raw value is the log of what lies above the floor."""
 
     def moments(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = _probabilities(raw[..., :-1]) if self.labels else raw[..., :-1]
@@ -215,7 +226,7 @@ class Hazards:
 
     @property
     def _to_cells(self) -> np.ndarray:
-        """(raw values, cells)."""
+        """The matrix from raw values to log hazard ratios, (raw values, cells)."""
         causes, trend = np.eye(self.likelihood.causes), np.linspace(-0.5, 0.5, len(self._widths))
         return np.vstack([np.kron(causes, np.ones_like(trend)), np.kron(causes, trend)])
 
@@ -231,11 +242,11 @@ OUTPUTS: dict[str, type[Output]] = {
     "bernoulli": Bernoulli,
     "categorical": Categorical,
 }
-"""By the name that settings and stored models use."""
+"""The output distributions, by the name that settings and stored models use."""
 
 
 def shaped(output: str, value: np.ndarray, uncertainty: np.ndarray, used: np.ndarray) -> Prediction:
-    """With the distribution that the networks were trained for."""
+    """A prediction with the distribution that the networks were trained for."""
     shape = SHAPES.get(output, SHAPES["gaussian"])
     return Prediction(
         value, uncertainty, used, shape(value.astype(float), uncertainty.astype(float))

@@ -21,9 +21,9 @@ from varsure.methods.points.steps import Steps, choose_steps, whole_points
 __all__ = ["MOST_FEATURES", "project_card"]
 
 MOST_FEATURES = 5
-"""Unless the user says otherwise."""
-MOST_LINES = 12
-"""For so many features, and in proportion for more."""
+"""The most features on a card, unless the user says otherwise."""
+MOST_STEPS = 12
+"""The most steps on a card of `MOST_FEATURES` features. It grows in proportion for more."""
 SMALLEST_BAND = 0.005
 """The share of the patients that a band of a measurement must hold."""
 APART = 300
@@ -39,9 +39,9 @@ class _Ladder:
 
     item: Input
     places: np.ndarray
-    """Each row's number or its level's rank, NaN at a gap."""
+    """Each row's number or its level's rank, NaN where it is missing."""
     ranks: np.ndarray
-    """Of each level, by its effect."""
+    """Each level's rank by its effect."""
     cut_offs: np.ndarray
     signs: np.ndarray
 
@@ -51,28 +51,28 @@ def project_card(
     features: Sequence[int],
     bases: Sequence[Basis],
     likelihood: Likelihood,
-    taught: Sample,
-    kept: Collection[int] = (),
+    reference_targets: Sample,
+    *,
+    equation: ShortModel,
+    kept: Collection[int],
 ) -> ShortModel:
-    """`assembling.project`, but onto a card. A feature that earns no point is left out, unless it
-    is `kept`.
+    """Project onto a card. A feature that earns no point is left out, unless it is `kept`.
 
-    The bands follow the equation on `bases`: on the full model itself, their cut-offs would chase
-    what the unlisted features do to these few patients. Each total's risk is the full model's.
+    The bands follow `equation`, which is on `bases`: on the full model itself, their cut-offs would
+    chase what the unlisted features do to these few patients. A total's risk is the full model's.
     """
-    equation = project(basis_table, features, bases, likelihood, taught)
     if not equation.terms:
         return equation
-    terms = terms_at(basis_table, equation.terms, taught.rows)
+    terms = terms_at(basis_table, equation.terms, reference_targets.rows)
     forecast = Forecast.of(equation.likelihood, *equation.linear_predictors(terms))
-    scales = _scales(basis_table, features, bases, forecast, taught, kept)
+    scales = _scales(basis_table, features, bases, forecast, reference_targets, kept)
     if not scales:
-        return project(basis_table, (), (), likelihood, taught)
+        return project(basis_table, (), (), likelihood, reference_targets)
     points = Total(tuple(scales.values()))
     totals = terms_at(basis_table, (points,), np.arange(basis_table.rows))
     mean, rotation = totals.mean(axis=0), np.eye(1) / (totals.std() or 1)
-    basis = Basis("line", tuple(scales), (points,), mean, rotation, (totals - mean) @ rotation)
-    return project(basis_table, basis.features, [basis], likelihood, taught)
+    basis = Basis("linear", tuple(scales), (points,), mean, rotation, (totals - mean) @ rotation)
+    return project(basis_table, basis.features, [basis], likelihood, reference_targets)
 
 
 def _scales(
@@ -80,27 +80,27 @@ def _scales(
     features: Sequence[int],
     bases: Sequence[Basis],
     forecast: Forecast,
-    taught: Sample,
+    sample: Sample,
     kept: Collection[int],
 ) -> dict[int, Bands | Choices]:
-    own = [[basis for basis in bases if basis.features == (feature,)] for feature in features]
-    x = training_design(chain(*own), taught.rows)
+    by_feature = [[b for b in bases if b.features == (feature,)] for feature in features]
+    x = training_design(chain(*by_feature), sample.rows)
     score, weights = _on_the_link(forecast)
-    weights *= taught.weights
+    weights *= sample.weights
     root = np.sqrt(weights)
     coefficients = np.linalg.lstsq(x * root[:, None], score * root, rcond=1e-6)[0]
-    ends = np.cumsum([1, *(sum(basis.width for basis in bases) for bases in own)])
+    ends = np.cumsum([1, *(sum(basis.width for basis in bases) for bases in by_feature)])
     effects = [x[:, start:end] @ coefficients[start:end] for start, end in pairwise(ends)]
     inputs = [basis_table.inputs[feature] for feature in features]
     ladders = [
-        _ladder(item, basis_table.values[item.name][taught.rows], effect)
+        _ladder(item, basis_table.values[item.name][sample.rows], effect)
         for item, effect in zip(inputs, effects, strict=True)
     ]
     steps, gain = _steps(ladders, score, effects, weights)
-    most = MOST_LINES * max(len(features), MOST_FEATURES) // MOST_FEATURES
+    most = MOST_STEPS * max(len(features), MOST_FEATURES) // MOST_FEATURES
     needed = [place for place, feature in enumerate(features) if feature in kept]
     taken = choose_steps(steps, most, gain, needed)
-    rises = np.zeros(len(steps.pull), dtype=int)
+    rises = np.zeros(len(steps.gradient), dtype=int)
     rises[taken] = whole_points(steps, taken, gain) * steps.sign[taken]
     return {
         features[place]: _scale(ladder, rises[steps.feature == place], weights)
@@ -134,7 +134,7 @@ def _ladder(item: Input, values: np.ndarray, effect: np.ndarray) -> _Ladder:
 
 def _smallest_band(item: Input, seen: np.ndarray) -> float:
     is_measurement = not (isinstance(item, Category) or item.two_valued)
-    return max(FEWEST, SMALLEST_BAND * len(seen) * is_measurement)
+    return max(FEWEST, SMALLEST_BAND * len(seen)) if is_measurement else FEWEST
 
 
 def _on_the_link(forecast: Forecast) -> tuple[np.ndarray, np.ndarray]:
@@ -152,7 +152,7 @@ def _steps(
     effects: Sequence[np.ndarray],
     weights: np.ndarray,
 ) -> tuple[Steps, float]:
-    """With what the smooth `score` itself gains."""
+    """The candidate steps, and what the smooth `score` itself gains."""
     centred = score - np.average(score, weights=weights)
     columns, crowded = [np.zeros((len(score), 0))], []
     for ladder in ladders:
@@ -179,7 +179,7 @@ def _steps(
 
 
 def _scale(ladder: _Ladder, rises: np.ndarray, weights: np.ndarray) -> Bands | Choices:
-    """A gap scores the mean of the patients who were measured, rounded."""
+    """Build a feature's points. A missing value scores the mean of those measured, rounded."""
     item, cut_offs, known = ladder.item, ladder.cut_offs[rises != 0], ~np.isnan(ladder.places)
     points = np.cumsum([0, *rises[rises != 0]])
     points -= points.min()

@@ -18,19 +18,19 @@ from varsure.methods.recipe.asker import AskerTraining
 from varsure.methods.recipe.ensemble import Ensemble
 from varsure.methods.recipe.predictor import PredictorTraining
 from varsure.methods.recipe.problem import Problem, problem_of
-from varsure.methods.recipe.recipe_settings import RecipeSettings
+from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
 from varsure.methods.recipe.screening import telling_columns
 from varsure.methods.recipe.selector import SelectorTraining
-from varsure.methods.recipe.teacher import taught
+from varsure.methods.recipe.teacher import distilled
 from varsure.tables.folds import Fold
 
 __all__ = ["fit_folds"]
 
 logger = logging.getLogger(__name__)
 
-TAUGHT_ROWS = range(30, 5000)
+DISTILLED_ROWS = range(30, 5000)
 ROWS_FOR_LABELS = 500
-TAUGHT_SHARE = 2 / 3
+DISTILLED_SHARE = 2 / 3
 SELECTOR_SHARE = 0.4
 ASKER_SHARE = 0.5
 ASKER_PRICE = 0.25
@@ -66,44 +66,38 @@ def fit_folds(
     if any(len(problem.parts) < 2 for problem in problems.values()):
         raise InputError("The training rows hold one patient, and validating needs two or more.")
     stages = _Stages(settings, accelerator)
-    fits = stages.predictors(
-        {fold.split: _candidates(problems[fold.split], fold) for fold in folds}
-    )
-    stages.selectors(fits)
+    candidates = {fold.split: _candidates(problems[fold.split], fold) for fold in folds}
+    fits = stages.predictors(candidates)
+    stages.students(fits, SelectorTraining, SELECTOR_SHARE, 1.0)
     models = {}
-    if "varsure" in methods:
-        models["varsure"] = {
-            fold.split: stages.stored("varsure", fold, fits[fold.split]) for fold in folds
-        }
-    if "ask_in_turn" in methods:
-        stages.askers(fits)
-        models["ask_in_turn"] = {
-            fold.split: stages.stored("ask_in_turn", fold, fits[fold.split]) for fold in folds
-        }
+    for method in (method for method in METHODS if method in methods):
+        # The askers replace the selectors, so `varsure` is stored first.
+        if method == "ask_in_turn":
+            stages.askers(fits)
+        models[method] = {f.split: stages.stored(method, f, fits[f.split]) for f in folds}
     curves = pd.concat([rows for fold in folds for rows in fits[fold.split].curves])
     return models, curves.assign(method=next(iter(models)))
 
 
 def _candidates(problem: Problem, fold: Fold) -> tuple[Problem | None, Problem | None]:
-    """The problem with lessons, and with labels. Each is None where it is not worth training.
+    """The problem with soft targets, and with labels. Each is None if not worth training.
 
     Labels can teach what `full` cannot: a number's spread, and on enough rows a sharp switch.
     """
     head, rows = problem.head, len(problem.x)
     scores = head.scores(problem.target)
-    screened = problem.gates_of(
-        telling_columns(problem.x, scores, problem.patients, head.has_spread)
-    )
-    if rows not in TAUGHT_ROWS:
+    telling = telling_columns(problem.x, scores, problem.patients, head.has_spread)
+    screened = problem.gates_of(telling)
+    if rows not in DISTILLED_ROWS:
         return None, problem.narrowed(screened)
     has_rival = head.has_spread or rows >= ROWS_FOR_LABELS
-    return taught(problem, fold, screened), problem.narrowed(screened) if has_rival else None
+    return distilled(problem, fold, screened), problem.narrowed(screened) if has_rival else None
 
 
-def _better(with_lessons: _Fit, with_labels: _Fit) -> _Fit:
+def _better(with_teacher: _Fit, with_labels: _Fit) -> _Fit:
     """Screening and early stopping flatter the labels, so they must win clearly."""
-    lead = with_labels.validation.gains - with_lessons.validation.gains
-    return with_labels if thresholds.stands_out(with_labels.problem, lead, 2) else with_lessons
+    lead = with_labels.validation.gains - with_teacher.validation.gains
+    return with_labels if thresholds.stands_out(with_labels.problem, lead, 2) else with_teacher
 
 
 @dataclass(frozen=True)
@@ -115,19 +109,16 @@ class _Stages:
         self, pairs: dict[int, tuple[Problem | None, Problem | None]]
     ) -> dict[int, _Fit]:
         """Where the features gain nothing on the validation rows, refit on the kept ones alone."""
-        with_lessons, with_labels = (
-            self._predictors({key: own for key, pair in pairs.items() if (own := pair[side])})
+        with_teacher, with_labels = (
+            self._predictors({key: p for key, pair in pairs.items() if (p := pair[side])})
             for side in (0, 1)
         )
-        fits = with_labels | with_lessons
-        for key in with_lessons.keys() & with_labels.keys():
-            fits[key] = _better(with_lessons[key], with_labels[key])
+        fits = with_labels | with_teacher
+        for key in with_teacher.keys() & with_labels.keys():
+            fits[key] = _better(with_teacher[key], with_labels[key])
         empty = [key for key in _undecided(fits) if not fits[key].validation.information]
-        plain = {key: replace(fits[key].problem, lessons=None, spread=0.0) for key in empty}
+        plain = {key: replace(fits[key].problem, soft_targets=None, spread=0.0) for key in empty}
         return fits | self._predictors({key: p.narrowed(p.kept) for key, p in plain.items()})
-
-    def selectors(self, fits: dict[int, _Fit]) -> None:
-        self._students(fits, SelectorTraining, SELECTOR_SHARE, 1.0)
 
     def askers(self, fits: dict[int, _Fit]) -> None:
         for fit in fits.values():
@@ -136,21 +127,20 @@ class _Stages:
             arrays = {k: v for k, v in fit.ensemble.arrays.items() if not k.startswith("selector.")}
             arrays |= {"kept": kept, "costs": fit.problem.costs}
             fit.ensemble = replace(fit.ensemble, arrays=arrays)
-        self._students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
+        self.students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
 
     def stored(self, kind: str, fold: Fold, fit: _Fit) -> ArrayPredictor:
         problem, validation = fit.problem, fit.validation
         stop = partial(thresholds.stopping_level, least=ASKER_PRICE * self._price(fit))
         choose = thresholds.tolerance if kind == "varsure" else stop
-        features, first_column = np.unique(
-            fold.feature_of_column[problem.columns], return_index=True
-        )
+        feature_of_column = fold.feature_of_column[problem.columns]
+        features, first_column = np.unique(feature_of_column, return_index=True)
         description = {
             **problem.head.description(),
             "n_features": len(fold.feature_names),
             "features": features.tolist(),
             "steps": fit.steps,
-            "taught": problem.lessons is not None,
+            "taught": problem.soft_targets is not None,
             "information": validation.information,
             "level": choose(problem, fit.ensemble, self.settings.sparsity * validation.information),
             "variance_factor": validation.variance_factor,
@@ -169,7 +159,7 @@ class _Stages:
         for splits in grouped(problems, lambda split: problems[split].shape):
             stack = [problems[split] for split in splits]
             logger.info("Training the varsure predictor on splits %s.", splits)
-            share = stack[0].lengthening * (1 if stack[0].lessons is None else TAUGHT_SHARE)
+            share = stack[0].lengthening * (1 if stack[0].soft_targets is None else DISTILLED_SHARE)
             module = PredictorTraining(stack, round(share * self.settings.steps))
             train(module, self.accelerator)
             for position, (split, problem) in enumerate(zip(splits, stack, strict=True)):
@@ -181,7 +171,7 @@ class _Stages:
                 fits[split] = _Fit(problem, ensemble, validation, steps, [rows])
         return fits
 
-    def _students(
+    def students(
         self,
         fits: dict[int, _Fit],
         training: type[SelectorTraining | AskerTraining],

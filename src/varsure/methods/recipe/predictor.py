@@ -25,7 +25,7 @@ __all__ = ["Predictor", "PredictorTraining", "best_constant"]
 WIDTH = 32
 SWITCHES = 4
 SWITCH_GAIN = 5.0
-"""Lets a switch grow sharp within the few hundred steps of a fit."""
+"""The factor that lets a switch grow sharp within the few hundred steps of a fit."""
 LEARNING_RATE = 0.012
 ALL_OPEN_SHARE = 0.35
 WEIGHT_DECAY = 0.13
@@ -91,9 +91,9 @@ def regularisation(problem: Problem) -> tuple[float, float]:
     """Weight decay, and the deviation of noise on the inputs. Both grow with columns per row.
 
     Noise would blur the contrasts between correlated columns that a precise number can reveal,
-    so a number goes without. Lessons hold no noise to guard against.
+    so a number goes without. Soft targets hold no noise to guard against.
     """
-    if problem.lessons is not None:
+    if problem.soft_targets is not None:
         return WEIGHT_DECAY, 0.0
     crowding = min(len(problem.columns) / len(problem.x), 0.1)
     noise = 0.0 if problem.head.has_spread else min(6 * crowding, 0.5)
@@ -101,9 +101,9 @@ def regularisation(problem: Problem) -> tuple[float, float]:
 
 
 class PredictorTraining(StackedModule):
-    """Keeps a running average of the weights, and of that the last one that validated well.
+    """Train the ensemble, and keep the last running average of its weights that validated well.
 
-    Each problem stops on the pooled validation loss of its own members. One that has lessons
+    Each problem stops on the pooled validation loss of its own members. One with soft targets
     cannot overfit its labels, and trains to the end.
     """
 
@@ -130,8 +130,8 @@ class PredictorTraining(StackedModule):
         self.batches = Minibatches(
             seeds,
             problems[0].batch_rows,
-            [padded(x, columns) for p in problems for x, _ in p.studied],
-            [target for p in problems for _, target in p.studied],
+            [padded(x, columns) for p in problems for x, _ in p.training_pairs],
+            [target for p in problems for _, target in p.training_pairs],
         )
         decay, noise = torch.tensor([regularisation(p) for p in owners]).T[..., None, None]
         self.register_buffer("shrinkage", 1 - LEARNING_RATE * decay)
@@ -163,10 +163,8 @@ class PredictorTraining(StackedModule):
         return {"loss": self.output.loss(self.network(self._randomly_masked(x)), target).mean(-1)}
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.averaged, self.trained = (
-            list(self.average.parameters()),
-            list(self.network.parameters()),
-        )
+        self.averaged = list(self.average.parameters())
+        self.trained = list(self.network.parameters())
         return torch.optim.Adam(self.trained, lr=LEARNING_RATE, betas=(0.9, 0.99), fused=True)
 
     @torch.no_grad()
@@ -194,8 +192,8 @@ class PredictorTraining(StackedModule):
         self.least_loss = np.minimum(self.least_loss, loss)
         gained = np.maximum(self.constant_loss - self.least_loss, 0)
         slack = SLACK * np.sqrt(gained / [len(problem.x) for problem in self.problems])
-        is_taught = self.problems[0].lessons is not None
-        good = self.running & (is_taught | (loss <= self.least_loss + slack))
+        is_distilled = self.problems[0].soft_targets is not None
+        good = self.running & (is_distilled | (loss <= self.least_loss + slack))
         self.chosen_step[good] = step
         members = torch.from_numpy(np.flatnonzero(good.repeat(self.members)))
         for chosen, average in zip(self.chosen.parameters(), self.averaged, strict=True):

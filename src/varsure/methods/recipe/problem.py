@@ -29,7 +29,7 @@ class Problem:
     x: np.ndarray
     target: np.ndarray
     patients: np.ndarray
-    """Of each row, numbered from 0."""
+    """Each row's patient, numbered from 0."""
     parts: list[tuple[np.ndarray, np.ndarray]]
     """For each member of the ensemble, the rows that fit it and the rows that validate it."""
     columns: np.ndarray
@@ -37,22 +37,22 @@ class Problem:
     gate_of_column: np.ndarray
     kept: np.ndarray
     costs: np.ndarray
-    """Per gate, in units of the mean cost of a feature."""
+    """Each gate's cost, in units of the mean cost of a feature."""
     room: tuple[int, int]
     """The columns and gates that its networks have room for while they train."""
-    lessons: np.ndarray | None = None
-    """(members, rows, targets): what each member's teacher expects, in place of `target`."""
+    soft_targets: np.ndarray | None = None
+    """What each member's teacher expects in place of `target`, (members, rows, targets)."""
     spread: float = 0.0
-    """The deviation of a number about its lesson."""
+    """The deviation of a number about its soft target."""
     contrasts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """Empty, or for each column its `partner`, `own_weight` and `partner_weight`."""
+    """Each column's `partner`, `own_weight` and `partner_weight`, if any columns are alike."""
 
     @property
-    def studied(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def training_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each member, the inputs and targets that it trains on."""
-        if self.lessons is None:
+        if self.soft_targets is None:
             return [(self.x[fit], self.target[fit]) for fit, _ in self.parts]
-        return [(self.x, lesson) for lesson in self.lessons]
+        return [(self.x, targets) for targets in self.soft_targets]
 
     @property
     def outcome(self) -> Outcome:
@@ -70,23 +70,24 @@ class Problem:
 
     @property
     def seen_room(self) -> int:
-        return sum(self.room) + self.room[0] * bool(self.contrasts)
+        return sum(self.room) + (self.room[0] if self.contrasts else 0)
 
     @property
     def shape(self) -> tuple:
         """Problems of one shape can train as one network."""
         widths = (*self.room, self.seen_room, self.target.shape[1])
-        return *widths, self.batch_rows, self.lengthening, self.lessons is None, len(self.parts)
+        has_labels = self.soft_targets is None
+        return *widths, self.batch_rows, self.lengthening, has_labels, len(self.parts)
 
     @property
     def seen_positions(self) -> np.ndarray:
         """The inputs of `Masking.seen` that are not spare room."""
         columns = np.arange(len(self.columns))
-        further = [sum(self.room) + columns] * bool(self.contrasts)
+        further = [sum(self.room) + columns] if self.contrasts else []
         return np.concatenate([columns, self.room[0] + np.arange(len(self.kept)), *further])
 
     def gates_of(self, columns: np.ndarray) -> np.ndarray:
-        """True for the kept gates, and those that open any column for which `columns` is true."""
+        """Mark the kept gates, and those that open any column for which `columns` is true."""
         return self.kept | (np.bincount(self.gate_of_column, columns, len(self.kept)) > 0)
 
     def narrowed(self, useful: np.ndarray) -> "Problem":

@@ -4,7 +4,7 @@ A network finds a product of two inputs among a hundred only slowly. Score tests
 Terms grow as in Friedman's MARS: a term is a product of shapes, and a column has two shapes,
 one rising and one V-shaped. Each round tests every shape times every shape or term found so far
 against the residuals of a least-squares fit to those terms. The full model's own screen tests
-lines and pairs once each, and so would miss the switches that these networks are for.
+linear terms and pairs once each, and so would miss the switches that these networks are for.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ JOINT_LEVEL = 1e-5
 def telling_columns(
     x: np.ndarray, target: np.ndarray, patients: np.ndarray, has_spread: bool
 ) -> np.ndarray:
-    """(columns,), true where a column is worth a network's attention.
+    """Mark the columns that are worth a network's attention.
 
     All are if no term stands out: the signal may be of a kind that these tests do not see, and
     a choice among noise would flatter the validation rows. All are too if the others tell jointly.
@@ -63,9 +63,8 @@ def telling_columns(
     if has_spread:
         # A column may set the spread alone.
         spread = _residuals(terms[:, :1], np.abs(residuals))
-        telling |= (
-            (score_statistics(terms[:, :1], shapes, spread) > threshold).reshape(2, -1).any(0)
-        )
+        z = score_statistics(terms[:, :1], shapes, spread)
+        telling |= (z > threshold).reshape(2, -1).any(0)
     return telling | leaning | _leaning(rising, residuals, inflation)
 
 
@@ -76,7 +75,7 @@ def _inflation(residuals: np.ndarray, patients: np.ndarray) -> float:
 
 
 def _joint_p_value(rising: np.ndarray, residuals: np.ndarray, inflation: float) -> float:
-    """For many small trends: Σ z² against Satterthwaite's scaled χ² for correlated columns."""
+    """Test for many small trends: Σ z² against Satterthwaite's scaled χ² for correlated columns."""
     correlations = rising.T @ rising / len(rising)
     if not correlations.any():
         return 1.0
@@ -101,6 +100,5 @@ def _residuals(terms: np.ndarray, target: np.ndarray) -> np.ndarray:
 def _standardised(x: np.ndarray) -> np.ndarray:
     """A constant column, such as the V shape of a balanced indicator, becomes zero."""
     spread = x.std(axis=0, dtype=float)
-    return ((x - x.mean(axis=0, dtype=float)) / np.where(spread > 1e-4, spread, np.inf)).astype(
-        np.float32
-    )
+    z = (x - x.mean(axis=0, dtype=float)) / np.where(spread > 1e-4, spread, np.inf)
+    return z.astype(np.float32)

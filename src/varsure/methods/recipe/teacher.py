@@ -1,7 +1,7 @@
-"""Lessons from `full`, for tables that are too short for a network to learn from labels alone.
+"""Soft targets from `full`, for tables too short for a network to learn from labels alone.
 
 Each member of the ensemble has a teacher of its own, fitted without the rows that the member holds
-out. So it can study every row, and its held-out labels still judge it.
+out. So it can train on every row, and its held-out labels still judge it.
 """
 
 from dataclasses import replace
@@ -10,47 +10,50 @@ import numpy as np
 import pandas as pd
 
 from varsure.fitting.training import Training
-from varsure.methods.full.stack import fit_full
+from varsure.methods.full.stack import fit_stack
 from varsure.methods.recipe.problem import Problem
 from varsure.tables.folds import Fold
 
-__all__ = ["contrasts", "explaining_columns", "taught"]
+__all__ = ["contrasts", "distilled", "explaining_columns"]
 
 TREES_PER_MEMBER = 20
 MOST_COLUMNS = 64
 ROWS_PER_COLUMN = 4
 LEAST_SHARE = 0.0005
-"""Of the variance of the teacher's linear predictors, for a column to be worth reading."""
+"""The share of the variance of the teacher's linear predictors that a column must explain."""
 ALIKE = 0.9
 LEAST_RESIDUAL = 0.05
 
 
-def taught(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
-    """With lessons, on the gates that explain them and, unless too many, those `screened`."""
+def distilled(problem: Problem, fold: Fold, screened: np.ndarray) -> Problem:
+    """Add soft targets. Keep the gates that explain them and, if few enough, those `screened`."""
     y, trees = fold.y_train, TREES_PER_MEMBER * len(problem.parts)
     likelihood = fold.outcome.likelihood(y)
     training = Training.of(_table(fold), y, likelihood, problem.patients, None, 2, problem.seed)
-    # A member's held-out labels judge it, so they must not set the level of its lessons.
     training = replace(training, folds=problem.parts)
-    full = fit_full(training, likelihood, trees, problem.seed, recalibrated=False)
+    # A member's held-out labels judge it, so they must not recalibrate its soft targets.
+    stack = fit_stack(training, likelihood, trees, problem.seed)
+    combined, sample = stack.model.combined, training.sample
+    aligned = sample.aligned(stack.model.likelihood, combined(stack.members))
 
-    def lesson(f: np.ndarray) -> np.ndarray:
-        return problem.head.targets(full.teacher.likelihood.expected(training.sample.targets, f))
+    def soft_target(members: np.ndarray) -> np.ndarray:
+        return problem.head.targets(aligned.expected(sample.targets, combined(members)))
 
-    useful = problem.gates_of(explaining_columns(problem.x, full.teacher.f))
+    useful = problem.gates_of(explaining_columns(problem.x, combined(stack.members)))
     if screened[problem.gate_of_column].sum() <= MOST_COLUMNS:
         useful |= screened
     problem = problem.narrowed(useful)
+    residuals = problem.target - soft_target(stack.left_out)
     return replace(
         problem,
-        lessons=np.array([lesson(teacher.f) for teacher in full.fold_teachers]),
-        spread=float(np.std(problem.target - lesson(full.left_out))) * likelihood.has_dispersion,
+        soft_targets=np.array([soft_target(members) for _, members in stack.folds]),
+        spread=float(np.std(residuals)) if likelihood.has_dispersion else 0.0,
         contrasts=contrasts(problem.x),
     )
 
 
 def explaining_columns(x: np.ndarray, f: np.ndarray) -> np.ndarray:
-    """(columns,), true for those that forward least squares takes to reproduce `f`.
+    """Mark the columns that forward least squares takes to reproduce `f`.
 
     The shortlist's search would fit a likelihood at each step, where this only narrows the inputs.
     """

@@ -26,8 +26,8 @@ PRICE = 0.21
 SELECTION_SHORTFALL = 0.03
 ASKING_SHORTFALL = 0.04
 """The shares of the information that the two methods give up, on average."""
-TAUGHT_SHORTFALL = 0.25
-"""A factor on both. Lessons are already shrunk, so less of what a mask loses is noise."""
+DISTILLED_SHORTFALL = 0.25
+"""A factor on both. Soft targets are already shrunk, so less of what a mask loses is noise."""
 OPENING_ROWS = 256
 OPENING_PRICE = 0.6
 RARE = 0.1
@@ -35,7 +35,7 @@ RARE = 0.1
 
 @dataclass(frozen=True)
 class Validation:
-    """From each member's predictions of the rows that it held out, with every gate open."""
+    """The scores of each member on the rows that it held out, with every gate open."""
 
     information: float
     """Nats per row gained over knowing no feature; 0 if that is within its standard error."""
@@ -50,11 +50,11 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
     rows = np.concatenate(held)
     x, target = problem.x[rows], problem.target[rows]
     raw = ensemble.raw(x, ensemble.every_gate(x))
-    own = np.repeat(np.arange(len(held)), [len(part) for part in held]), np.arange(len(rows))
+    held_out = np.repeat(np.arange(len(held)), [len(part) for part in held]), np.arange(len(rows))
     constant = np.tile(best_constant(ensemble.output, problem.target), (len(rows), 1))
     before, after = (
         ensemble.output.loss(torch.from_numpy(outputs), torch.from_numpy(target)).numpy()
-        for outputs in (constant, raw[own])
+        for outputs in (constant, raw[held_out])
     )
     gain = before - after
     information = float(gain.mean()) if stands_out(problem, gain, 1) else 0.0
@@ -62,7 +62,7 @@ def validate(problem: Problem, ensemble: Ensemble) -> Validation:
         return Validation(information, 1.0, gain)
     means, variances = ensemble.output.moments(raw.astype(float))
     variance = mixture((means, variances))[1]
-    factor = float(np.mean((target - means[own])[:, 0] ** 2 / variance))
+    factor = float(np.mean((target - means[held_out])[:, 0] ** 2 / variance))
     return Validation(information, factor, gain)
 
 
@@ -90,7 +90,7 @@ def opening(problem: Problem, ensemble: Ensemble, price: float) -> np.ndarray:
     """The gates that every interview starts with, so that it never stops on too little.
 
     They are those that the selector opens for nearly everyone, and then, best first, any that
-    pay on average. Gates that it opens only for some are left to be asked for.
+    gain more than their price on average. Gates that it opens only for some are asked for later.
     """
     x = thinned(problem.x, OPENING_ROWS)
     shares = (ensemble.proposal(x) > 0).mean(axis=0)
@@ -121,7 +121,7 @@ def stopping_level(problem: Problem, ensemble: Ensemble, information: float, lea
 
 
 def _budget(problem: Problem, nats: float) -> float:
-    return nats if problem.lessons is None else TAUGHT_SHORTFALL * nats
+    return nats if problem.soft_targets is None else DISTILLED_SHORTFALL * nats
 
 
 def _held(problem: Problem) -> list[np.ndarray]:

@@ -47,12 +47,11 @@ class _Trees:
         self.fold, self.seed = fold, derive_seed(fold.seed, "boosting")
         strata = fold.outcome.strata(fold.y_train)
         self.held = holdout(strata, fold.train_patients, HELD_OUT, self.seed)[1]
-        self.weights = (
-            np.ones(len(fold.y_train)) if fold.train_weights is None else fold.train_weights
-        )
+        weights = fold.train_weights
+        self.weights = np.ones(len(fold.y_train)) if weights is None else weights
 
     def fit(self, kind: Any, rows: Rows | None = None, **options: str) -> Any:
-        """Shallow trees on some of the columns, since the defaults overfit a few hundred rows."""
+        """Fit shallow trees on some columns, since the defaults overfit a few hundred rows."""
         fold, count = self.fold, len(self.weights)
         x, y, weights, owner = rows or (fold.x_train, fold.y_train, self.weights, np.arange(count))
         held = np.isin(owner, self.held)
@@ -72,15 +71,15 @@ class _Trees:
 
 
 def _chances(trees: _Trees) -> np.ndarray:
-    """Of every class. One that the trees were not shown counts as half a row."""
+    """Each class's probability. One that the trees were not shown counts as half a row."""
     fold, rows = trees.fold, np.arange(len(trees.weights))
     shown = np.unique(np.delete(fold.y_train, trees.held)).astype(int)
     chances = np.full((len(fold.x_test), len(fold.outcome.classes)), 0.5 / len(rows))
     chances[:, shown] = 1
     if len(shown) > 1:
         rows = rows[np.isin(fold.y_train, shown)]
-        own = fold.x_train[rows], fold.y_train[rows], trees.weights[rows], rows
-        model = trees.fit(HistGradientBoostingClassifier, own)
+        shown_rows = fold.x_train[rows], fold.y_train[rows], trees.weights[rows], rows
+        model = trees.fit(HistGradientBoostingClassifier, shown_rows)
         chances[:, shown] = model.predict_proba(fold.x_test)
     return chances / chances.sum(axis=1, keepdims=True)
 

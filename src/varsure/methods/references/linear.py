@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
-from varsure.fitting.penalised_lines import fit_ridge
+from varsure.fitting.penalised_regression import fit_ridge
 from varsure.fitting.training import weighted_sample
 from varsure.methods.base.results import ArrayPredictor, MethodResult, each_fold
 from varsure.methods.references.inference import predict, store
@@ -32,7 +32,7 @@ def fit(fold: Fold) -> tuple[Prediction, ArrayPredictor]:
 
 
 def _weights(fold: Fold) -> np.ndarray | None:
-    """On the scale of the evidence that they hold, against which the prior is weighed."""
+    """The weights, on the scale of the evidence that they hold, to be weighed against the prior."""
     if fold.train_weights is None:
         return None
     y, rows = fold.y_train, np.arange(len(fold.y_train))

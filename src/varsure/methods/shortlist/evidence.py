@@ -7,18 +7,18 @@ false discovery rate: among many idle features, it takes a larger z to be believ
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, expit, ndtri, softmax
 
-from varsure.fitting.assembling import PROJECTION_VARIANCE, terms_at
-from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.assembling import PROJECTION_VARIANCE, terms_at, weak_ridge
+from varsure.fitting.bases import Basis, BasisTable, spans, training_design
 from varsure.fitting.exposure import singling_out
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import spans
 from varsure.methods.full.scores import excess_scores
 
 __all__ = ["FIRM", "evidence_table", "noise_chances", "z_values"]
@@ -32,7 +32,7 @@ _SPREADS = np.geomspace(1.5, 30, 12)[:, None]
 
 
 def noise_chances(z: np.ndarray) -> np.ndarray:
-    """Under a uniform prior on the share of real effects. It is 1 where z is NaN."""
+    """Local false discovery rates (1 for NaN), with a flat prior on the share of real effects."""
     tested, chances = ~np.isnan(z), np.ones(len(z))
     factors = np.exp(z[tested] ** 2 * (1 - _SPREADS**-2) / 2) / _SPREADS
     noise = (1 - _SHARES) / (1 - _SHARES + _SHARES * factors)
@@ -50,17 +50,19 @@ def evidence_table(
 ) -> pd.DataFrame:
     """`pairs` are stand-ins. The data cannot say which of two matters, so both count as one."""
     basis_table, ranked = training.basis_table, sorted(pairs, key=lambda pair: -abs(pair[2]))
-    mates = {own: [other for first, other, _ in ranked if first == own] for own in listed}
+    mates = {
+        feature: [other for first, other, _ in ranked if first == feature] for feature in listed
+    }
     z = z_values(basis_table, likelihood, training.sample, bases)
     if any(other in listed for _, other, _ in pairs):
         z = np.fmax(z, z_values(basis_table, likelihood, training.sample, bases, mates))
     # Where nearly all features tell, a weak one probably does too, but that does not make it firm.
     firm = (noise_chances(z) <= FIRM) & (z > ndtri(0.975))
-    for line in basis_table.bases("line", [(feature,) for feature in listed]):
+    for basis in basis_table.each("linear", listed):
         # A flag that was kept may rest on a patient or two, and no test holds for so few.
-        terms = terms_at(basis_table, line.terms, training.sample.rows)
+        terms = terms_at(basis_table, basis.terms, training.sample.rows)
         known = ~np.isnan(terms).any(axis=1)
-        firm[line.features] &= not singling_out(terms[known], training.patients[known]).all()
+        firm[basis.features] &= not singling_out(terms[known], training.patients[known]).all()
     names = [item.name for item in basis_table.inputs]
     rows = [(names[f], firm[f], names[mates[f][0]] if mates[f] else "") for f in listed]
     return pd.DataFrame(rows, columns=["feature", "firm", "stand_in"]).astype({"firm": bool})
@@ -79,22 +81,21 @@ def z_values(
     out, which unlike Wald's test grows as the outcome is separated. Its `mates` leave with it.
     """
     x = training_design(bases, sample.rows)
-    fit = fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
+    fit = weak_ridge(likelihood, sample, x)
     if likelihood.has_dispersion:
         fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
         fit = fit_penalised(fit, x, sample, PROJECTION_VARIANCE)
-    lines, predictors = basis_table.lines, likelihood.predictors
+    linear_terms, varying = basis_table.linear_terms, basis_table.varying
+    predictors = likelihood.predictors
     statistics, freedom = np.full((2, len(basis_table.inputs)), np.nan)
-    varying = [line.features[0] for line in lines]
-    freedom[varying] = [line.width * predictors for line in lines]
-    statistics[varying] = freedom[varying] + excess_scores(lines, sample, fit.likelihood, fit(x), x)
+    freedom[varying] = [basis.width * predictors for basis in linear_terms]
+    excess = excess_scores(linear_terms, sample, fit.likelihood, fit(x), x)
+    statistics[varying] = freedom[varying] + excess
     loss, columns = sample.loss(fit.likelihood, fit(x)), spans(bases)
     for feature in {feature for basis in bases for feature in basis.features}:
         leaving = {feature, *(mates or {}).get(feature, ())}
-        staying = [
-            own for b, own in zip(bases, columns, strict=True) if leaving.isdisjoint(b.features)
-        ]
-        kept = [0, *(column for own in staying for column in own)]
+        stays = [leaving.isdisjoint(basis.features) for basis in bases]
+        kept = [0, *chain(*compress(columns, stays))]
         start = Fit(fit.likelihood, fit.coefficients[kept])
         less = fit_penalised(start, x[:, kept], sample, PROJECTION_VARIANCE, 0.01)
         statistics[feature] = 2 * (sample.loss(less.likelihood, less(x[:, kept])) - loss)

@@ -13,14 +13,14 @@ from varsure.methods.full.scores import apart
 __all__ = ["Expansion", "expanded", "explained"]
 
 JOINT_PREDICTORS = 4
-"""More are taken one at a time, since together they cost the cube of their number."""
+"""The most predictors expanded together, which costs the cube of their number."""
 
 Expansion = tuple[np.ndarray, np.ndarray]
-"""The matrix and the pull of βᵀ matrix β / 2 - pullᵀ β."""
+"""The matrix and the gradient at 0 of the gain, gradientᵀ β - βᵀ matrix β / 2."""
 
 
 def expanded(fit: Fit, x: np.ndarray, sample: Sample) -> list[Expansion]:
-    """About `fit`, with a projection's ridge: one for all predictors, or one for each."""
+    """Expand the loss about `fit`, with a projection's ridge: for all predictors, or for each."""
     likelihood, coefficients, f = fit.likelihood, fit.coefficients, fit(x)
     if likelihood.predictors <= JOINT_PREDICTORS:
         parts = [(*sample.derivatives(likelihood, f), coefficients)]
@@ -35,28 +35,28 @@ def expanded(fit: Fit, x: np.ndarray, sample: Sample) -> list[Expansion]:
             for k in range(score.shape[1])
         ]
     expansions = []
-    for score, information, own in parts:
+    for score, information, current in parts:
         matrix = information_matrix(x, information)
-        ridge = np.full(own.shape, 1 / (PROJECTION_VARIANCE * likelihood.unit**2))
+        ridge = np.full(current.shape, 1 / (PROJECTION_VARIANCE * likelihood.unit**2))
         ridge[0] *= 1e-3
-        pull = (x.T @ score).ravel() + matrix @ own.ravel()
-        expansions.append((matrix + np.diag(ridge.ravel()), pull))
+        gradient = (x.T @ score).ravel() + matrix @ current.ravel()
+        expansions.append((matrix + np.diag(ridge.ravel()), gradient))
     return expansions
 
 
 def explained(parts: list[Expansion], always: list[int], sets: Sequence[list[int]]) -> np.ndarray:
     """How far freeing each set, beyond those `always` free, lowers the sum of the expansions."""
-    matrix, pull = map(np.array, zip(*parts, strict=True))
+    matrix, gradient = map(np.array, zip(*parts, strict=True))
     used = np.array(sorted(set(chain(*sets))), dtype=int)
     across = matrix[:, always][:, :, used]
     slopes = np.linalg.solve(matrix[:, always][:, :, always], across)
     schur = matrix[:, used][:, :, used] - across.transpose(0, 2, 1) @ slopes
-    rest = pull[:, used] - np.einsum("ka,kau->ku", pull[:, always], slopes)
-    sizes, gains = np.array([len(own) for own in sets]), np.zeros(len(sets))
+    rest = gradient[:, used] - np.einsum("ka,kau->ku", gradient[:, always], slopes)
+    sizes, gains = np.array([len(columns) for columns in sets]), np.zeros(len(sets))
     for size in np.unique(sizes[sizes > 0]):
         alike = np.flatnonzero(sizes == size)
         places = np.searchsorted(used, [sets[i] for i in alike])
-        own = rest[:, places]
-        steps = np.linalg.solve(schur[:, places[:, :, None], places[:, None]], own[..., None])
-        gains[alike] = (steps[..., 0] * own).sum(axis=(0, 2)) / 2
+        residual = rest[:, places]
+        steps = np.linalg.solve(schur[:, places[:, :, None], places[:, None]], residual[..., None])
+        gains[alike] = (steps[..., 0] * residual).sum(axis=(0, 2)) / 2
     return gains

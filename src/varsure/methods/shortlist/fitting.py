@@ -13,7 +13,7 @@ from varsure.fitting.bases import Basis, BasisTable, training_design
 from varsure.fitting.newton import Sample
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.full.stack import FullModel, fit_full
+from varsure.methods.full.stack import FullModel, fit_stack, recalibrate
 from varsure.methods.shortlist import list_length
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.methods.shortlist.evidence import evidence_table
@@ -29,7 +29,7 @@ BEYOND = 4
 PROCESS_SHARE = 0.03
 """The share of the full model's gain for which the equation is given up."""
 PROCESS_PREDICTORS = 8
-"""With more, the error of a process's coefficients would take millions of numbers to store."""
+"""The most predictors for a Gaussian process, whose error would else take millions of numbers."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Step:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """In the order of their entry."""
+        """The listed features, in the order of their entry."""
         return self.model.features
 
 
@@ -59,7 +59,7 @@ class Step:
 class ShortlistFit:
     full: FullModel
     path: tuple[Step, ...]
-    """From the features that must stay to a little past the choice."""
+    """The lists, from the features that must stay to a little past the choice."""
     chosen: int
     found: bool
     too_few: bool
@@ -75,7 +75,7 @@ class ShortlistFit:
     """For each listed `feature`, whether it is `firm`, and any `stand_in` that shares that."""
     constraints: Constraints
     training: Training = field(repr=False)
-    taught: Sample = field(repr=False)
+    reference_targets: Sample = field(repr=False)
     inner: InnerSearches = field(repr=False)
 
     @property
@@ -84,11 +84,10 @@ class ShortlistFit:
 
     def projected(self, step: int, projection: Projection) -> ShortModel:
         """Another kind of model on the features of that step."""
-        own = self.path[step]
-        return self._on(own.features, own.bases, projection)
+        return self._on(self.path[step].features, self.path[step].bases, projection)
 
     def left_out_of(self, step: int, projection: Projection) -> Forecast:
-        """Its forecast for each training row, by the inner fold that left the row out."""
+        """Predict each training row by `projection` in the inner fold that left the row out."""
         return self.inner.forecast(step, self.path[step].model.likelihood, projection)
 
     def without_and_with(self, step: Step, names: Collection[str]) -> tuple[ShortModel, ShortModel]:
@@ -111,7 +110,8 @@ class ShortlistFit:
         basis_table = self.training.basis_table
         position = {item.name: feature for feature, item in enumerate(basis_table.inputs)}
         features = [position[name] for name in names]
-        return projection(basis_table, features, bases, self.equation.likelihood, self.taught)
+        likelihood = self.equation.likelihood
+        return projection(basis_table, features, bases, likelihood, self.reference_targets)
 
 
 def fit_shortlist(
@@ -126,7 +126,7 @@ def fit_shortlist(
     settings: ShortlistSettings | None = None,
     seed: int = 0,
 ) -> ShortlistFit:
-    """`features` holds numbers and pandas categories under text names, with NaN for a gap.
+    """Fit a shortlist to `features`: numbers and categories under text names, NaN if missing.
 
     Rows with equal `patients` stay on one side of every inner fold. `weights` are sampling weights.
     With `sites`, effects are estimated within them, and the models are for an average one.
@@ -139,7 +139,7 @@ def fit_shortlist(
     )
     constraints = replace(constraints, lacking=dict(enumerate(training.lacking)))
     basis_table, sample = training.basis_table, training.sample
-    full = fit_full(training, likelihood, settings.trees, seed)
+    full = recalibrate(fit_stack(training, likelihood, settings.trees, seed), training)
     likelihood = sample.dispersed(likelihood, full.left_out)
     found = full.evidence > list_length.FINDING
 
@@ -153,12 +153,12 @@ def fit_shortlist(
     relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
     inner = InnerSearches(training, full, likelihood, constraints, relative_costs, len(lists[-1]))
 
-    taught, order, path = full.teacher.taught(sample), list[int](), []
-    for place, (equation, own) in enumerate(zip(equations, lists, strict=False)):
-        added = [feature for feature in own if feature not in order]
+    reference_targets, order, path = full.teacher.reference_targets(sample), list[int](), []
+    for place, (equation, members) in enumerate(zip(equations, lists, strict=False)):
+        added = [feature for feature in members if feature not in order]
         order += added
         bases, spread = search.bases_of(equation), sample.dispersed(likelihood, inner.f[place])
-        model = project(basis_table, order, bases, spread, taught)
+        model = project(basis_table, order, bases, spread, reference_targets)
         new, cost = tuple(names[feature] for feature in added), constraints.cost(order)
         path.append(Step(new, cost, *inner.figures(place), model, tuple(bases)))
 
@@ -170,12 +170,12 @@ def fit_shortlist(
         rival = inner.forecast(chosen, step.model.likelihood, process=seed)
         if inner.clearly_better(rival, left_out, PROCESS_SHARE):
             spread = likelihood.dispersed(sample.y, rival.mean, sample.weights)
-            bases = process_bases(basis_table, full.teacher, listed, taught, seed)
-            shortlist = project(basis_table, listed, bases, spread, taught)
+            bases = process_bases(basis_table, full.teacher, listed, reference_targets, seed)
+            shortlist = project(basis_table, listed, bases, spread, reference_targets)
             left_out = inner.forecast(chosen, shortlist.likelihood, process=seed)
     too_few = not found and list_length.too_few(likelihood, sample, search.noise_chances)
     if found:
-        is_limited = chosen == len(equations) - 1 and len(listed) < len(basis_table.lines)
+        is_limited = chosen == len(equations) - 1 and len(listed) < len(basis_table.linear_terms)
         reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)
     else:
         reason = list_length.why_nothing(len(listed), too_few)
@@ -190,17 +190,17 @@ def fit_shortlist(
         reason,
         shortlist,
         left_out,
-        tuple((names[own], names[other], r) for own, other, r in pairs if other not in listed),
+        tuple((names[one], names[other], r) for one, other, r in pairs if other not in listed),
         evidence.assign(firm=evidence["firm"] & found),
         constraints,
         training,
-        taught,
+        reference_targets,
         inner,
     )
 
 
 def _stand_ins(basis_table: BasisTable, listed: list[int]) -> list[tuple[int, int, float]]:
     """For each listed number or two-level category, the others that could take its place."""
-    lines = [line for line in basis_table.lines if line.width == 1]
-    x = training_design(lines, np.arange(basis_table.rows))[:, 1:]
-    return stand_ins(x, np.array([line.features[0] for line in lines]), listed)
+    linear_terms = [basis for basis in basis_table.linear_terms if basis.width == 1]
+    x = training_design(linear_terms, np.arange(basis_table.rows))[:, 1:]
+    return stand_ins(x, np.array([basis.features[0] for basis in linear_terms]), listed)

@@ -34,23 +34,24 @@ class InnerSearches:
         longest: int,
     ) -> None:
         self._training, self._teachers, self._likelihood = training, full.fold_teachers, likelihood
-        sample, shape = training.sample, (len(relative_costs), len(training.patients))
+        basis_table, sample = training.basis_table, training.sample
+        shape = len(relative_costs), len(training.patients)
         self.f = np.zeros((*shape, likelihood.predictors))
         self.losses = np.zeros(shape)
         self.divergences = np.zeros(shape)
-        """From the fold's full model, (steps, rows). It holds far less noise than `losses`."""
+        """Each row's divergence from its fold's full model, (steps, rows): less noisy than loss."""
         self._full_losses = sample.losses(full.model.likelihood, full.left_out)
         self._null_losses, self._null_divergences = np.zeros((2, shape[1]))
         self._lists: list[list[tuple[list[int], list[Basis]]]] = []
         for teacher, (fitted, held) in zip(self._teachers, training.folds, strict=True):
-            own, unseen = sample.take(fitted), sample.take(held)
-            expected = teacher.taught(unseen)
+            fold_sample, unseen = sample.take(fitted), sample.take(held)
+            expected = teacher.reference_targets(unseen)
             floor = expected.losses(teacher.likelihood, teacher.f[held])
-            null = fit_intercept(likelihood, own)
-            constant = null(np.ones((len(held), 1)))
+            null = fit_intercept(likelihood, fold_sample)
+            constant = null.constant(len(held))
             self._null_losses[held] = unseen.losses(null.likelihood, constant)
             self._null_divergences[held] = expected.losses(null.likelihood, constant) - floor
-            search = EquationSearch(training.basis_table, teacher, likelihood, own, constraints)
+            search = EquationSearch(basis_table, teacher, likelihood, fold_sample, constraints)
             path = search.path(longest, -np.inf)
             reached = np.array([constraints.relative_cost(search.features(s.subset)) for s in path])
             steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
@@ -80,7 +81,7 @@ class InnerSearches:
         projection: Projection = project,
         process: int | None = None,
     ) -> Forecast:
-        """For every training row: by the step's equation, or given a seed by a Gaussian process.
+        """Predict each left-out row by `projection`, or given a seed by a Gaussian process.
 
         It is for an average site, as a new patient's will be.
         """
@@ -89,16 +90,17 @@ class InnerSearches:
         for teacher, lists, (fitted, held) in zip(
             self._teachers, self._lists, self._training.folds, strict=True
         ):
-            (features, bases), taught = lists[step], teacher.taught(sample.take(fitted))
+            features, bases = lists[step]
+            reference_targets = teacher.reference_targets(sample.take(fitted))
             if process is not None:
-                bases = process_bases(basis_table, teacher, features, taught, process)
-            model = projection(basis_table, features, bases, likelihood, taught)
+                bases = process_bases(basis_table, teacher, features, reference_targets, process)
+            model = projection(basis_table, features, bases, likelihood, reference_targets)
             predictors = model.linear_predictors(terms_at(basis_table, model.terms, held))
             parts.append(Forecast.of(model.likelihood, *predictors))
         return Forecast.joined(likelihood, parts, [held for _, held in self._training.folds])
 
     def clearly_better(self, rival: Forecast, holder: Forecast, share: float) -> bool:
-        """By `share` of the full model's gain, and by twice the noise of the difference."""
+        """Whether `rival` leads by `share` of the full model's gain, and by two standard errors."""
         sample, likelihood = self._training.sample, holder.likelihood
         if likelihood.has_dispersion:
             # At the full model's dispersion, in which the gain is measured.
@@ -112,7 +114,6 @@ class InnerSearches:
 def process_bases(
     basis_table: BasisTable, teacher: Teacher, features: Sequence[int], sample: Sample, seed: int
 ) -> list[Basis]:
-    """Those of a Gaussian process on `features`: its linear, additive and joint parts."""
-    own = teacher.process.refinements(features)
-    lines = basis_table.bases("line", [(feature,) for feature in features])
-    return [*lines, *own, *joint_bases(basis_table, teacher.process, features, sample, seed)]
+    """The bases of a Gaussian process on `features`: its linear, additive and joint parts."""
+    joint = joint_bases(basis_table, teacher.process, features, sample, seed)
+    return [*basis_table.each("linear", features), *teacher.process.refinements(features), *joint]

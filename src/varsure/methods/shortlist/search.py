@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from varsure.fitting.assembling import PROJECTION_VARIANCE
-from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.bases import Basis, BasisTable, spans, training_design
 from varsure.fitting.newton import Fit, Sample, fit_intercept, fit_penalised
 from varsure.likelihoods import Likelihood
-from varsure.methods.full.process import spans
 from varsure.methods.full.scores import excess_scores
 from varsure.methods.full.stack import Teacher
 from varsure.methods.shortlist.constraints import Constraints
@@ -27,8 +26,9 @@ POOL = 80
 CHANCE_NATS = 0.7
 """The price of a coefficient that may be chance. An idle one gains half a nat on average."""
 TERM_SHARE = 0.003
-"""Of the full model's gain. A curve or a product must bring this for each column too, or a long
-table's equation would hold every one that there is."""
+"""The share of the full model's gain that each column of a curve or a product must also bring, or a
+long table's equation would hold every one that there is.
+"""
 TRIES = 2
 SEARCH_ROWS = 20_000
 """A search sees no more, since the full model's targets hold little noise."""
@@ -47,7 +47,7 @@ class Equation(Candidate):
 
 
 class EquationSearch(Projectable[Equation]):
-    """A subset's projection is the equation on it whose curves and products pay their way."""
+    """A subset's projection is its equation, with the curves and products that gain enough."""
 
     def __init__(
         self,
@@ -59,13 +59,13 @@ class EquationSearch(Projectable[Equation]):
     ) -> None:
         super().__init__(constraints.units)
         self.noise_chances = noise_chances(z_values(basis_table, likelihood, sample))
-        """Of each feature, by its own association with the outcome."""
+        """Each feature's chance of being noise, from its association with the outcome alone."""
         if len(sample.rows) > SEARCH_ROWS:
             sample = _thinned(sample)
-        self.constraints, self.teacher, self.sample = constraints, teacher, teacher.taught(sample)
+        self.constraints, self.sample = constraints, teacher.reference_targets(sample)
         self._floor = self.sample.loss(teacher.likelihood, teacher.f[sample.rows])
         self._null = fit_intercept(likelihood, self.sample)
-        f = self._null(np.ones((len(sample.rows), 1)))
+        f = self._null.constant(len(sample.rows))
         self.gain = max(self.sample.loss(self._null.likelihood, f) - self._floor, 1e-12)
         """What the full model gains over no features, in nats over the sample."""
         self._doubt = CHANCE_NATS * likelihood.predictors
@@ -77,7 +77,7 @@ class EquationSearch(Projectable[Equation]):
         self._members = {unit: np.flatnonzero(self.units.of_feature == unit) for unit in self.pool}
         self._kept = frozenset(self.units.features(frozenset()))
         self.bases = [
-            *basis_table.bases("line", [(feature,) for feature in features]),
+            *basis_table.each("linear", features),
             *teacher.process.refinements(features),
         ]
         self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
@@ -107,14 +107,15 @@ class EquationSearch(Projectable[Equation]):
         return [self.bases[place] for place in sorted(equation.form)]
 
     def at(self, equation: Equation, rows: np.ndarray) -> np.ndarray:
-        """The linear predictors of those training rows, with each gap at its term's mean."""
+        """The linear predictors of those training rows, with a missing term at its mean."""
         fit = Fit(equation.likelihood, equation.parameters[self._columns_of(equation.form)])
         return fit(training_design(self.bases_of(equation), rows))
 
     def surcharge(self, form: Form) -> float:
-        """For a category's further levels, which can fit whatever is left, if it may be noise."""
-        lines = (self.bases[place] for place in form if self.bases[place].part == "line")
-        return self._doubt * sum((b.width - 1) * self.noise_chances[b.features[0]] for b in lines)
+        """The penalty on a category's further levels, times its chance of being noise."""
+        linear_terms = (self.bases[place] for place in form if self.bases[place].part == "linear")
+        levels = ((b.width - 1) * self.noise_chances[b.features[0]] for b in linear_terms)
+        return self._doubt * sum(levels)
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance
@@ -126,7 +127,7 @@ class EquationSearch(Projectable[Equation]):
 
     def _project(self, subset: Subset, start: Equation | None) -> Equation:
         if start is None:
-            best = self._fit(subset, self._lines(self.features(subset)), None)
+            best = self._fit(subset, self._linear_terms(self.features(subset)), None)
         else:
             forms = self._entries(start.form, start.subset, subset)
             best = self._fit(subset, forms[np.argmin(self._estimates(start, forms))], start)
@@ -144,22 +145,19 @@ class EquationSearch(Projectable[Equation]):
         """The units that rank best, either in the full model or on their own, of those that fit
         within the user's limits.
         """
-        alone = np.zeros(len(basis_table.inputs))
-        varying = [line.features[0] for line in basis_table.lines]
-        alone[varying] = excess_scores(basis_table.lines, self.sample, self._null.likelihood, f)
+        alone, varying = np.zeros(len(basis_table.inputs)), basis_table.varying
+        linear_terms = basis_table.linear_terms
+        alone[varying] = excess_scores(linear_terms, self.sample, self._null.likelihood, f)
         strengths = -np.array([self._relevance, self.units.totals(alone)])
         ranks = np.argsort(np.argsort(strengths, kind="stable"), kind="stable").min(axis=0)
         usable = self.constraints.offered & set(self.units.of_feature[varying].tolist())
-        pool: list[int] = []
-        for unit in np.argsort(ranks, kind="stable").tolist():
-            if unit in usable and self.constraints.allows(self.units.features(frozenset({unit}))):
-                pool.append(unit)
-                if len(pool) == POOL:
-                    break
-        return frozenset(pool)
+        ranked = (unit for unit in np.argsort(ranks, kind="stable").tolist() if unit in usable)
+        allows, features = self.constraints.allows, self.units.features
+        allowed = (unit for unit in ranked if allows(features(frozenset({unit}))))
+        return frozenset(islice(allowed, POOL))
 
     def _moves(self, subset: Subset) -> dict[Subset, float]:
-        """With its further cost: one more unit, a whole panel, or the two sides of a product."""
+        """The moves and their costs: one more unit, a whole panel, or both sides of a product."""
         groups = [members for _, members in self.constraints.panels]
         groups += [frozenset(basis.features) for basis in self.bases if basis.part == "product"]
         moves = additions(subset, self.pool)
@@ -167,16 +165,16 @@ class EquationSearch(Projectable[Equation]):
         listed = {move: self.features(move) for move in moves if move != subset}
         cost, allows = self.constraints.relative_cost, self.constraints.allows
         spent = cost(self.features(subset))
-        return {move: cost(own) - spent for move, own in listed.items() if allows(own)}
+        return {move: cost(members) - spent for move, members in listed.items() if allows(members)}
 
-    def _lines(self, features: Iterable[int]) -> Form:
+    def _linear_terms(self, features: Iterable[int]) -> Form:
         return frozenset(chain(*(self._of_feature[feature][:1] for feature in features)))
 
     def _entries(self, form: Form, before: Subset, after: Subset) -> list[Form]:
-        """`form` on the subset `after`: new features as lines, or with one thing changed."""
+        """`form` on the subset `after`: new features as linear terms, or with one change."""
         features, new = set(self.features(after)), set(self.features(after - before)) - self._kept
         form = frozenset(b for b in form if features.issuperset(self.bases[b].features))
-        form |= self._lines(new)
+        form |= self._linear_terms(new)
         return [form, *self._richer(form, new, features)]
 
     def _variants(self, equation: Equation) -> list[Form]:
@@ -185,14 +183,14 @@ class EquationSearch(Projectable[Equation]):
         return forms + [form - {b} for b in sorted(form) if self._is_sound(form - {b}, b)]
 
     def _richer(self, form: Form, changed: Iterable[int], features: set[int]) -> list[Form]:
-        """With one more basis of a `changed` feature, or with its line on the other scale."""
+        """The forms with one more basis of a `changed` feature, or with it on its other scale."""
         forms = []
         for place in sorted(set(chain(*(self._of_feature[f] for f in changed))) - form):
             basis = self.bases[place]
             if not features.issuperset(basis.features):
                 continue
             if basis.part in ("curve", "product"):
-                forms.append(form | {place} | self._lines(basis.features))
+                forms.append(form | {place} | self._linear_terms(basis.features))
                 continue
             forms.append(form | {place})
             others = form & set(self._of_feature[basis.features[0]])
@@ -201,14 +199,14 @@ class EquationSearch(Projectable[Equation]):
         return forms
 
     def _is_sound(self, form: Form, dropped: int) -> bool:
-        """Every listed feature keeps a straight term, and a curve or a product keeps its lines."""
+        """Every listed feature keeps a linear term, as does each in a curve or a product."""
         basis = self.bases[dropped]
         left = {self.bases[b].part for b in form & set(self._of_feature[basis.features[0]])}
-        return left == {"plain"} if basis.part == "line" else "line" in left
+        return left == {"plain"} if basis.part == "linear" else "linear" in left
 
     def _charge(self, form: Form) -> float:
         bases = [self.bases[place] for place in form]
-        straight = [basis.features for basis in bases if basis.part in ("line", "plain")]
+        straight = [basis.features for basis in bases if basis.part in ("linear", "plain")]
         bends = sum(basis.width for basis in bases if basis.part in ("curve", "product"))
         return self._price * (bends + len(straight) - len(set(straight))) + self.surcharge(form)
 
@@ -241,16 +239,16 @@ class EquationSearch(Projectable[Equation]):
         forms = [start.form, *forms]
         shared = frozenset.intersection(*forms)
         always = [*range(predictors), *self._places(shared, predictors)]
-        own = [self._places(form - shared, predictors) for form in forms]
-        values = [self._charge(form) for form in forms] - explained(parts, always, own)
+        further = [self._places(form - shared, predictors) for form in forms]
+        values = [self._charge(form) for form in forms] - explained(parts, always, further)
         return start.value + values[1:] - values[0]
 
     def _columns_of(self, form: Form) -> list[int]:
         return [0, *chain(*(self._columns[place] for place in sorted(form)))]
 
     def _places(self, form: Form, predictors: int) -> list[int]:
-        own = (self._columns[place] for place in form)
-        return [i for s in own for i in range(s.start * predictors, s.stop * predictors)]
+        ranges = (self._columns[place] for place in form)
+        return [i for s in ranges for i in range(s.start * predictors, s.stop * predictors)]
 
 
 def _thinned(sample: Sample) -> Sample:

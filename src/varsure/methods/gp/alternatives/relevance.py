@@ -13,7 +13,7 @@ __all__ = ["ard", "predictive_comparison"]
 ROWS = 500
 PAIRS = 2000
 RIDGE = 1e-3
-"""Added to the inputs' covariance, which the columns of a category make singular."""
+"""The ridge on the inputs' covariance, which the columns of a category make singular."""
 
 
 def ard(full: FullModel, units: Units) -> np.ndarray:
@@ -39,15 +39,16 @@ def predictive_comparison(
     distances = _squared_distances(scores @ centred.T)
     comparisons = np.zeros(len(units))
     for unit in sorted(units.everything):
-        own = np.flatnonzero(units.of_column == unit)
+        columns = np.flatnonzero(units.of_column == unit)
         # The distance over v alone is the whole less the part that u adds given v.
-        added = scores[:, own] @ np.linalg.solve(precision[np.ix_(own, own)], scores[:, own].T)
+        of_unit = scores[:, columns]
+        added = of_unit @ np.linalg.solve(precision[np.ix_(columns, columns)], of_unit.T)
         weights = 1 / (1 + distances - _squared_distances(added))
         np.fill_diagonal(weights, 0.0)
         pairs = rng.choice(weights.size, PAIRS, p=weights.ravel() / weights.sum())
         rows, lenders = np.divmod(pairs, len(x))
         changed = x[rows]
-        changed[:, own] = x[np.ix_(lenders, own)]
+        changed[:, columns] = x[np.ix_(lenders, columns)]
         comparisons[unit] = np.sqrt(np.mean((predict(changed) - base[rows]) ** 2))
     return comparisons
 

@@ -20,7 +20,7 @@ UNEXPLAINED = 0.002
 
 
 def kernel_of(given: Any) -> Kernel:
-    """From a GPflow kernel or its name. The default, by name, has closed forms and no GPflow."""
+    """Wrap a GPflow kernel or its name. The default, by name, has closed forms and no GPflow."""
     if given == "SquaredExponential":
         return Kernel()
     from varsure.methods.gp.model.gpflow_models import GPflowKernel
@@ -30,8 +30,8 @@ def kernel_of(given: Any) -> Kernel:
 
 def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[FullModel, float]:
     """The model at the mode uphill from `theta`, and the log posterior there."""
-    own = evidence.prior.mode[len(theta) :]
-    bounds = np.vstack([theta_bounds(len(theta) - 2), np.add.outer(own, [-10, 10])])
+    extra = evidence.prior.mode[len(theta) :]
+    bounds = np.vstack([theta_bounds(len(theta) - 2), np.add.outer(extra, [-10, 10])])
     # Each entry of `theta` takes its value from its owner: itself, or the first that is shared.
     owners = np.where(evidence.shared, evidence.shared.argmax(), np.arange(len(bounds)))
     entries, place = np.unique(owners[evidence.free], return_inverse=True)
@@ -48,7 +48,7 @@ def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[F
     # SciPy's tolerance is relative to the loss, which grows with rows and columns.
     ftol = max(0.05 / (len(evidence.y) + 3 * len(entries)), 1e-5)
     options = {"ftol": ftol, "maxiter": steps, "maxcor": 30}
-    start = np.append(theta, own)[entries]
+    start = np.append(theta, extra)[entries]
     result = minimize(
         loss, start, method="L-BFGS-B", jac=True, bounds=bounds[entries], options=options
     )
@@ -61,7 +61,7 @@ class Optimiser:
     kernel: Kernel
     exact: bool
     most: int
-    """Of inducing points."""
+    """The most inducing points."""
     shared: tuple[int, ...] = ()
     """The columns that have one length-scale between them."""
     off: tuple[int, ...] = ()
@@ -82,9 +82,8 @@ class Optimiser:
         return self._optimise(self._sparse(x, theta), y, theta, None, POLISH_ITERATIONS)[0]
 
     def _sparse(self, x: np.ndarray, theta: np.ndarray) -> Inputs:
-        return Inputs(x, None, self.kernel).sparse(
-            theta, self.most, UNEXPLAINED * np.exp(theta[NOISE])
-        )
+        tolerance = UNEXPLAINED * np.exp(theta[NOISE])
+        return Inputs(x, kernel=self.kernel).sparse(theta, self.most, tolerance)
 
     def _optimise(
         self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int

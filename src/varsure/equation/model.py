@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
-from varsure.equation import card, parts  # noqa: F401  Importing a kind of term registers it.
+from varsure.equation import parts
 from varsure.equation.gaps import TermMoments
 from varsure.equation.terms import Bump, Input, Term, evaluate, read
 from varsure.likelihoods import Forecast, Likelihood, Survival

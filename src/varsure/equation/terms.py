@@ -23,8 +23,10 @@ from varsure.equation.printer import printed
 __all__ = [
     "OTHER",
     "UNLIMITED",
+    "Bands",
     "Bump",
     "Category",
+    "Choices",
     "Factor",
     "Formula",
     "Gap",
@@ -34,6 +36,7 @@ __all__ = [
     "Product",
     "Spline",
     "Term",
+    "Total",
     "Value",
     "Values",
     "evaluate",
@@ -192,6 +195,56 @@ class Formula(Term):
     def __call__(self, values: Values) -> np.ndarray:
         value = super().__call__(values)
         return np.where(np.isinf(value), np.nan, value)
+
+
+@dataclass(frozen=True)
+class Bands(Term):
+    """The points of a number on a card. Each band starts at its cut-off, and the first has none."""
+
+    feature: str
+    cut_offs: tuple[float, ...]
+    points: tuple[int, ...]
+    missing: int
+    values: tuple[float, ...] = ()
+    """If the number takes only two values, they name the bands."""
+    is_whole: bool = False
+    """Every value was a whole number, so a band of width 1 is named by its one value."""
+
+    @property
+    def expression(self) -> Expression:
+        known: Expression = self.points[0]
+        for cut_off, points in zip(self.cut_offs, self.points[1:], strict=True):
+            known = call("if", call(">=", Feature(self.feature), cut_off), points, known)
+        return call("if", IsMissing(self.feature), self.missing, known)
+
+
+@dataclass(frozen=True)
+class Choices(Term):
+    """The points of each level of a category on a card. Any other level counts as missing."""
+
+    feature: str
+    levels: tuple[str, ...]
+    points: tuple[int, ...]
+    missing: int
+
+    @property
+    def expression(self) -> Expression:
+        scoring = [
+            points * IsLevel(self.feature, level, position)
+            for position, (level, points) in enumerate(zip(self.levels, self.points, strict=True))
+            if points
+        ]
+        known = reduce(add, scoring) if scoring else 0
+        return call("if", IsMissing(self.feature), self.missing, known)
+
+
+@dataclass(frozen=True)
+class Total(Term):
+    scales: tuple[Bands | Choices, ...]
+
+    @property
+    def expression(self) -> Expression:
+        return reduce(add, (scale.expression for scale in self.scales))
 
 
 def read(inputs: tuple[Input, ...], table: pd.DataFrame) -> Values:

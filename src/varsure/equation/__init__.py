@@ -1,1 +1,1 @@
-"""The model that predicts, prints and travels: its inputs, terms and gaps, in NumPy alone."""
+"""The model that predicts, prints and travels: its inputs and terms, in NumPy alone."""

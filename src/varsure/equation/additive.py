@@ -19,9 +19,9 @@ class Sum:
 
     model: ShortModel
     weights: np.ndarray
-    """Of each of the model's scores in that number."""
+    """The weight of each of the model's scores in that number."""
     readings: dict[str, Callable[[np.ndarray], np.ndarray]]
-    """By label. Each rises with the number."""
+    """The predictions as functions of that number, by label. Each rises with it."""
     slack: float = 0.0
     """How far off a reading may be for 19 patients in 20, were their scores normal."""
 
@@ -36,14 +36,14 @@ class Sum:
         return float(mean @ self.weights), float(np.sqrt(self.weights @ covariance @ self.weights))
 
     def part(self, item: Input, values: np.ndarray) -> np.ndarray:
-        """At numbers, or at the positions of levels."""
-        own = [k for k, term in enumerate(self.model.terms) if term.features == (item.name,)]
-        terms = evaluate(tuple(self.model.terms[k] for k in own), {item.name: values}, len(values))
-        return terms @ self.model.coefficients[own] @ self.weights
+        """The feature's part of the sum at these numbers, or at these positions of levels."""
+        used = [k for k, term in enumerate(self.model.terms) if term.features == (item.name,)]
+        terms = evaluate(tuple(self.model.terms[k] for k in used), {item.name: values}, len(values))
+        return terms @ self.model.coefficients[used] @ self.weights
 
 
 def best_additive(model: ShortModel) -> tuple[ShortModel, np.ndarray]:
-    """Each term of several features gives way to its regression on the terms of one.
+    """Replace each term of several features by its regression on the terms of one.
 
     That is least squares on the training rows, from the stored moments. It also gives the
     covariance of what the scores lose.
@@ -53,10 +53,10 @@ def best_additive(model: ShortModel) -> tuple[ShortModel, np.ndarray]:
     if not is_joint.any() or model.moments is None:
         return model, lost
     spread, correlation = model.moments.standardised()
-    own, standardised = ~is_joint, model.coefficients * spread[:, None]
-    kept = np.linalg.solve(correlation[own][:, own], correlation[own] @ standardised)
+    alone, standardised = ~is_joint, model.coefficients * spread[:, None]
+    kept = np.linalg.solve(correlation[alone][:, alone], correlation[alone] @ standardised)
     coefficients = np.zeros_like(model.coefficients)
-    coefficients[own] = kept / spread[own, None]
+    coefficients[alone] = kept / spread[alone, None]
     dropped = model.coefficients - coefficients
     intercept = model.intercept + model.moments.mean @ dropped
     additive = replace(model, intercept=intercept, coefficients=coefficients)
@@ -66,7 +66,7 @@ def best_additive(model: ShortModel) -> tuple[ShortModel, np.ndarray]:
 def sums_of(
     model: ShortModel, names: Sequence[str] | None = None, horizons: Sequence[float] = ()
 ) -> list[Sum]:
-    """One, except that unordered classes have one for the odds of each against the reference."""
+    """One sum, or for unordered classes one for the odds of each against the reference."""
     likelihood, labels = model.likelihood, score_labels(model.likelihood, names)
     if isinstance(likelihood, Multiclass):
         classes = list(names or range(likelihood.classes))
@@ -75,28 +75,32 @@ def sums_of(
             Sum(model, weights, {f"odds of {name} against {reference}": np.exp})
             for name, weights in zip(classes, np.eye(len(classes)), strict=True)
         ]
-    lines, (mean, covariance) = link(likelihood, names, horizons), model.spread()
+    formulas, (mean, covariance) = link(likelihood, names, horizons), model.spread()
     weights, slopes = np.ones(1), np.ones(1)
     if isinstance(likelihood, Survival) and likelihood.causes > 1:
         weights = _folded(likelihood, mean)
         slopes = covariance @ weights / max(weights @ covariance @ weights, 1e-300)
 
     def reading(label: str) -> Callable[[np.ndarray], np.ndarray]:
-        """Of the scores that are to be expected, given the number."""
-        return lambda at: linked(lines, labels, mean + np.outer(at - mean @ weights, slopes))[label]
+        """The prediction at the scores that are to be expected, given the number."""
+        return lambda at: linked(formulas, labels, mean + np.outer(at - mean @ weights, slopes))[
+            label
+        ]
 
-    shown = list(lines)[: likelihood.classes - 1] if isinstance(likelihood, Ordinal) else lines
+    shown = (
+        list(formulas)[: likelihood.classes - 1] if isinstance(likelihood, Ordinal) else formulas
+    )
     readings = {label: reading(label) for label in shown}
     if len(weights) == 1:
         return [Sum(model, weights, readings)]
     scores = np.random.default_rng(0).multivariate_normal(mean, covariance, 2000)
-    exact = linked(lines, labels, scores)
+    exact = linked(formulas, labels, scores)
     off = [abs(read(scores @ weights) - exact[label]) for label, read in readings.items()]
     return [Sum(model, weights, readings, float(np.quantile(np.max(off, axis=0), 0.95)))]
 
 
 def _folded(hazards: Survival, mean: np.ndarray) -> np.ndarray:
-    """How much each cause's score moves the risk at the mean, against the predicted cause's own."""
+    """How much each cause's score moves the risk at the mean, relative to the predicted cause."""
     steps = 1e-3 * np.eye(len(mean))
     up, down = (hazards.value(hazards.parameters(mean + side * steps)) for side in (1, -1))
     return (up - down) / (up - down)[hazards.cause - 1]

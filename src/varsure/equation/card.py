@@ -9,7 +9,7 @@ import pandas as pd
 from varsure.core.codebook import Codebook
 from varsure.equation.model import ShortModel
 from varsure.equation.printer import numeral
-from varsure.equation.terms import Bands, Choices, Total, evaluate, read
+from varsure.equation.terms import Bands, Choices, Total
 from varsure.likelihoods import Forecast
 
 __all__ = [
@@ -34,7 +34,7 @@ def is_card(model: ShortModel) -> bool:
 
 def total(model: ShortModel, table: pd.DataFrame) -> np.ndarray:
     """Each row's points. They are 0 on a card with no features."""
-    return evaluate(model.terms, read(model.inputs, table), len(table)).sum(axis=1).astype(int)
+    return model.term_values(table).sum(axis=1).astype(int)
 
 
 def card_table(model: ShortModel, codebook: Codebook | None = None) -> pd.DataFrame:

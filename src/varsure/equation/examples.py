@@ -8,7 +8,7 @@ import pandas as pd
 from varsure.core.privacy import roundest
 from varsure.equation.expression import Call, Feature, nodes
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import UNLIMITED, Category, Input, evaluate, read
+from varsure.equation.terms import UNLIMITED, Category, Input
 
 __all__ = ["invented"]
 
@@ -17,16 +17,15 @@ SPARE = 30
 
 
 def invented(model: ShortModel, count: int) -> pd.DataFrame:
-    """Round values. The first patient is a middling one, and the same model gives the same rows."""
+    """Patients with round values, of whom the first is typical. They are the same each time."""
     shares = np.random.default_rng(0).uniform(size=(len(model.inputs), count + SPARE))
     inputs = [_ranged(model, item) for item in model.inputs]
     columns = {
-        item.name: [_value(item, share if row else None) for row, share in enumerate(own)]
-        for item, own in zip(inputs, shares, strict=True)
+        item.name: [_value(item, share if row else None) for row, share in enumerate(drawn)]
+        for item, drawn in zip(inputs, shares, strict=True)
     }
     table = pd.DataFrame(columns, pd.RangeIndex(count + SPARE))
-    terms = evaluate(model.terms, read(model.inputs, table), len(table))
-    order = np.argsort(np.isnan(terms).any(axis=1), kind="stable")
+    order = np.argsort(np.isnan(model.term_values(table)).any(axis=1), kind="stable")
     return table.iloc[order[:count]].reset_index(drop=True)
 
 

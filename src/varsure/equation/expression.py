@@ -1,7 +1,7 @@
 """The expression tree in which every term and every link is written, and its value in NumPy.
 
-NaN is a gap. It spreads to all that is worked out from it, and what has no value, such as the
-logarithm of a negative, is a gap too. Only `IsMissing` and the other branch of `if` stop one.
+NaN is a missing value. It spreads to all that is worked out from it, and what is undefined, such as
+the logarithm of a negative, is missing too. Only `IsMissing` and the other branch of `if` stop it.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -32,11 +32,11 @@ __all__ = [
 ]
 
 Values = Mapping[str, np.ndarray]
-"""By feature: a number within its limits, or a level's position."""
+"""Each feature's values: numbers within its limits, or its levels' positions."""
 
 
 def _infix(operator: str, order: int = 1) -> Callable[["Node", "Expression"], "Call"]:
-    return lambda own, other: call(operator, *(own, other)[::order])
+    return lambda node, other: call(operator, *(node, other)[::order])
 
 
 class Node(Part):
@@ -63,7 +63,7 @@ class Feature(Node):
 
 @dataclass(frozen=True)
 class Quantity(Node):
-    """What an earlier line worked out, such as `score`."""
+    """What an earlier step worked out, such as `score`."""
 
     label: str
 
@@ -104,13 +104,12 @@ def spline(t: Any, a: float, b: float, c: float, larger: Callable[..., Any] = np
 
 
 def _strict(function: Callable[..., Any]) -> Callable[..., np.ndarray]:
-    """For those that would turn a gap into a number, or a number into infinity."""
+    """Give NaN where `function` would turn a missing value into a number, or give infinity."""
 
     def strict(*arguments: Any) -> np.ndarray:
         result = function(*arguments)
-        return np.where(
-            reduce(np.logical_and, map(np.isfinite, (result, *arguments))), result, np.nan
-        )
+        is_finite = reduce(np.logical_and, map(np.isfinite, (result, *arguments)))
+        return np.where(is_finite, result, np.nan)
 
     return strict
 
@@ -123,13 +122,7 @@ COMPARISONS = {
     "=": np.equal,
     "!=": np.not_equal,
 }
-_RISKY: dict[str, Any] = {
-    "/": np.divide,
-    "^": np.float_power,
-    "ln": np.log,
-    "exp": np.exp,
-    **COMPARISONS,
-}
+_RISKY: dict[str, Any] = {"/": np.divide, "^": np.float_power, "ln": np.log, "exp": np.exp}
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
@@ -140,15 +133,15 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "max": np.maximum,
     "spline": spline,
     "if": lambda test, then, otherwise: np.where(test, then, otherwise) + 0 * test,
-    **{operator: _strict(function) for operator, function in _RISKY.items()},
+    **{operator: _strict(function) for operator, function in (_RISKY | COMPARISONS).items()},
 }
 ARGUMENTS = dict.fromkeys(_OPERATORS, 2) | {"if": 3, "spline": 4}
-"""How many each operator takes."""
+"""How many arguments each operator takes."""
 ARGUMENTS |= dict.fromkeys(("negative", "ln", "exp", "sqrt"), 1)
 
 
 def value_of(expression: Expression, values: Values) -> Any:
-    """An array, or one number if no feature is read. `values` holds the quantities too."""
+    """Evaluate to an array, or to a number if no feature is read. `values` has quantities too."""
     match expression:
         case Feature(name) | Quantity(name):
             return values[name]

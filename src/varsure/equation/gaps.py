@@ -20,7 +20,7 @@ class TermMoments:
 
     @classmethod
     def of(cls, terms: np.ndarray, weights: np.ndarray) -> Self:
-        """Gaps weaken the correlations here, which keeps the matrix positive semi-definite."""
+        """Missing values weaken the correlations, which keeps the matrix positive semi-definite."""
         present = ~np.isnan(terms)
         totals = np.maximum(weights @ present, 1e-300)
         mean = weights @ np.where(present, terms, 0) / totals
@@ -34,25 +34,25 @@ class TermMoments:
         return spread, self.covariance / np.outer(spread, spread) + JITTER * np.eye(len(spread))
 
     def condition(self, terms: np.ndarray, products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`terms` less their mean, with each gap at its regression on the terms in hand, and the
-        covariance that the gaps leave, summed against `products`.
+        """`terms` less their mean, with each missing one at its regression on the known ones, and
+        the residual covariance of the missing ones, summed against `products`.
 
         `products` is (terms, terms, ...). With b bᵀ there, that is the variance left in terms @ b.
         """
-        centred, gaps = terms - self.mean, np.isnan(terms)
+        centred, is_missing = terms - self.mean, np.isnan(terms)
         left = np.zeros((len(terms), *products.shape[2:]))
         patterns: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(gaps.any(axis=1)).tolist():
-            patterns.setdefault(gaps[row].tobytes(), []).append(row)
+        for row in np.flatnonzero(is_missing.any(axis=1)).tolist():
+            patterns.setdefault(is_missing[row].tobytes(), []).append(row)
         if not patterns:
             return centred, left
         spread, correlation = self.standardised()
         for rows in patterns.values():
-            lost, held = np.flatnonzero(gaps[rows[0]]), np.flatnonzero(~gaps[rows[0]])
+            lost, held = np.flatnonzero(is_missing[rows[0]]), np.flatnonzero(~is_missing[rows[0]])
             across = correlation[held][:, lost]
             slopes = np.linalg.solve(correlation[held][:, held], across)
-            in_hand = centred[rows][:, held] / spread[held]
-            centred[np.array(rows)[:, None], lost] = in_hand @ slopes * spread[lost]
+            standardised = centred[rows][:, held] / spread[held]
+            centred[np.array(rows)[:, None], lost] = standardised @ slopes * spread[lost]
             rest = (correlation[lost][:, lost] - across.T @ slopes) * np.outer(*[spread[lost]] * 2)
             left[rows] = np.tensordot(rest, products[np.ix_(lost, lost)], 2)
         return centred, left

@@ -1,4 +1,4 @@
-"""The lines that turn a model's scores into its prediction, for each kind of outcome."""
+"""The formulas that turn a model's scores into its prediction, for each kind of outcome."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -11,10 +11,10 @@ from varsure.equation.expression import Expression, Quantity, call, value_of
 from varsure.equation.printer import numeral, quoted
 from varsure.likelihoods import Binary, Gaussian, Likelihood, Multiclass, Ordinal, Survival
 
-__all__ = ["Lines", "baseline_spent", "link", "linked", "score_labels"]
+__all__ = ["Formulas", "baseline_spent", "link", "linked", "score_labels"]
 
-Lines = dict[str, Expression]
-"""By label. Each line reads the scores and the lines above it."""
+Formulas = dict[str, Expression]
+"""Expressions by label. Each reads the scores and the formulas before it."""
 
 
 def score_labels(likelihood: Likelihood, names: Sequence[str] | None = None) -> list[str]:
@@ -29,8 +29,8 @@ def score_labels(likelihood: Likelihood, names: Sequence[str] | None = None) -> 
 
 def link(
     likelihood: Likelihood, names: Sequence[str] | None = None, horizons: Sequence[float] = ()
-) -> Lines:
-    """The last lines are the predictions: one, or one for each class or horizon."""
+) -> Formulas:
+    """The last formulas are the predictions: one, or one for each class or horizon."""
     scores = [Quantity(label) for label in score_labels(likelihood, names)]
     match likelihood:
         case Binary():
@@ -42,28 +42,30 @@ def link(
             total = reduce(add, odds, 1)
             odds.insert(reference, 1)
             pairs = zip(_quoted(names, range(classes)), odds, strict=True)
-            return {"total": total} | {f"P({name})": own / Quantity("total") for name, own in pairs}
+            return {"total": total} | {
+                f"P({name})": each / Quantity("total") for name, each in pairs
+            }
         case Ordinal(classes, cuts):
             levels = _quoted(names, range(classes))
-            lines: Lines = {
+            cumulative: Formulas = {
                 f"P({name} or later)": 1 / (1 + call("exp", cut - scores[0]))
                 for name, cut in zip(levels[1:], cuts, strict=True)
             }
-            later = [Quantity(label) for label in lines]
+            later = [Quantity(label) for label in cumulative]
             shares = [1 - later[0], *(a - b for a, b in pairwise(later)), later[-1]]
-            return lines | {f"P({name})": p for name, p in zip(levels, shares, strict=True)}
+            return cumulative | {f"P({name})": p for name, p in zip(levels, shares, strict=True)}
         case Survival():
             times = horizons or [likelihood.horizon]
             return {f"risk by {numeral(t)}": _incidence(likelihood, scores, t) for t in times}
     return {"mean": call("exp", scores[0])}
 
 
-def linked(lines: Lines, labels: Sequence[str], scores: np.ndarray) -> dict[str, np.ndarray]:
-    """The value of each line. `scores` is (rows, predictors), and `labels` names its columns."""
+def linked(formulas: Formulas, labels: Sequence[str], scores: np.ndarray) -> dict[str, np.ndarray]:
+    """The value of each formula. `scores` is (rows, predictors), and `labels` names its columns."""
     values = dict(zip(labels, scores.T, strict=True))
-    for label, line in lines.items():
-        values[label] = value_of(line, values)
-    return {label: values[label] for label in lines}
+    for label, formula in formulas.items():
+        values[label] = value_of(formula, values)
+    return {label: values[label] for label in formulas}
 
 
 def baseline_spent(likelihood: Survival, time: float) -> np.ndarray:
@@ -82,10 +84,10 @@ def _incidence(likelihood: Survival, scores: Sequence[Quantity], time: float) ->
     def total(hazards: np.ndarray) -> Expression:
         return reduce(add, (h * ratio for h, ratio in zip(hazards.tolist(), ratios, strict=True)))
 
-    own = likelihood.cause - 1
+    cause = likelihood.cause - 1
     alive: list[Expression] = [1, *(call("exp", -total(h)) for h in spent.cumsum(axis=0))]
     falls = zip(alive, alive[1:], spent, strict=False)
-    return reduce(add, ((a - b) * float(h[own]) * ratios[own] / total(h) for a, b, h in falls))
+    return reduce(add, ((a - b) * float(h[cause]) * ratios[cause] / total(h) for a, b, h in falls))
 
 
 def _quoted(names: Sequence[str] | None, numbers: range) -> list[str]:

@@ -33,9 +33,9 @@ class ShortModel:
     """The mean squared error of the linear predictors at the terms' mean and of the coefficients,
     (1 + terms, predictors, 1 + terms, predictors)."""
     moments: TermMoments | None = None
-    """A typed model has neither these nor an error: so no interval, and NaN for a gap."""
+    """A typed model has neither these nor an error: so no interval, and NaN for a missing value."""
     site_variance: np.ndarray | None = None
-    """Of the linear predictors from one site to the next, (predictors, predictors)."""
+    """The covariance of the linear predictors between sites, (predictors, predictors)."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -48,18 +48,24 @@ class ShortModel:
 
     @property
     def is_typed(self) -> bool:
-        """It came from a paper, so it knows neither its error nor its patients."""
+        """True for a model from a paper, which knows neither its error nor its patients."""
         return self.error is None
 
     @property
+    def known_error(self) -> np.ndarray:
+        """`error`, or zeros for a typed model."""
+        shape = 1 + len(self.terms), len(self.intercept)
+        return np.zeros(2 * shape) if self.error is None else self.error
+
+    @property
     def checksum(self) -> str:
-        """The same from whichever file the model was read."""
+        """A hash of the model, which is the same from whichever file it was read."""
         content = json.loads(json.dumps(self.to_json()), parse_int=float)
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
     @property
     def only_times(self) -> tuple[float, ...] | None:
-        """Those of a typed baseline survival, which says nothing of the times in between."""
+        """The times of a typed baseline survival, which says nothing of the times in between."""
         if self.is_typed and isinstance(self.likelihood, Survival):
             return tuple(self.likelihood.edges[1:])
         return None
@@ -71,29 +77,32 @@ class ShortModel:
         b = self.coefficients
         return self.intercept + self.moments.mean @ b, b.T @ self.moments.covariance @ b
 
+    def term_values(self, table: pd.DataFrame) -> np.ndarray:
+        """(rows, terms), NaN where a term needs a value that is missing."""
+        return evaluate(self.terms, read(self.inputs, table), len(table))
+
     def predict(self, table: pd.DataFrame) -> Forecast:
-        """An absent column, a missing cell and an unseen level are all gaps."""
-        terms = evaluate(self.terms, read(self.inputs, table), len(table))
-        return Forecast.of(self.likelihood, *self.linear_predictors(terms))
+        """An absent column, an empty cell and an unseen level all count as missing values."""
+        return Forecast.of(self.likelihood, *self.linear_predictors(self.term_values(table)))
 
     def linear_predictors(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Their mean, and their covariance from the gaps and from the coefficients."""
+        """The predictors' mean, and their covariance from missing values and from coefficients."""
         between = 0.0 if self.site_variance is None else self.site_variance
-        if self.error is None or self.moments is None:
+        if self.is_typed or self.moments is None:
             none = np.zeros((len(terms), len(self.intercept), len(self.intercept)))
             return self.intercept + terms @ self.coefficients, none, none + between
-        b, error = self.coefficients, self.error[1:, :, 1:].transpose(0, 2, 1, 3)
+        b, error = self.coefficients, self.known_error[1:, :, 1:].transpose(0, 2, 1, 3)
         products = np.stack([np.einsum("pk,ql->pqkl", b, b), error], axis=2)
         centred, left = self.moments.condition(terms, products)
         mean = self.intercept + (centred + self.moments.mean) @ self.coefficients
         x = np.column_stack([np.ones(len(terms)), centred])
-        from_coefficients = np.einsum("nkql,nq->nkl", np.tensordot(x, self.error, 1), x)
-        # A missing term's coefficient is as unsure as any, so a gap cannot hide that.
+        from_coefficients = np.einsum("nkql,nq->nkl", np.tensordot(x, self.known_error, 1), x)
+        # A missing term's coefficient is as unsure as any, so leaving it out cannot hide that.
         return mean, left[:, 0], from_coefficients + left[:, 1] + between
 
     @property
     def description(self) -> dict[str, Any]:
-        """With `arrays`, all of the model. `from_json` takes the two together."""
+        """The parts of the model that are not in `arrays`. `from_json` takes the two together."""
         return {
             "likelihood": self.likelihood.to_json(),
             "inputs": parts.to_json(self.inputs),

@@ -28,7 +28,7 @@ from varsure.equation.terms import OTHER
 __all__ = ["MistakeError", "Score", "parse_score"]
 
 DEEPEST = 60
-"""Operations within operations. The top-level sum counts as one, however long it is."""
+"""How deep operations may nest. The top-level sum counts as one, however long it is."""
 MOST_TERMS = 200
 
 _Parsed = Any
@@ -51,7 +51,7 @@ TEXT: /"([^"\\]|\\.)*"/
 %ignore /\s+/
 """
 _SIGNS = {"−": "-", "–": "-", "×": "*", "≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
-"""As they come when a score is copied from a paper."""
+"""The signs that come with a score that is copied from a paper, and their plain forms."""
 _FUNCTIONS = ("ln", "exp", "sqrt", "min", "max", "spline", "if", "missing")
 _QUOTE = 'A level, or a name that is not one word, goes in double quotes: ["ph.ecog" = "low"].'
 _HINTS = {
@@ -80,7 +80,7 @@ class Score:
     terms: dict[Node, float] = field(default_factory=dict)
     """Each top-level summand without its numeric factors, and their product."""
     levels: dict[str, list[str]] = field(default_factory=dict)
-    """Of each category, the listed ones, or else `OTHER` and those that the score names."""
+    """Each category's listed levels, or else `OTHER` and those that the score names."""
 
 
 def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) -> Score:
@@ -88,10 +88,8 @@ def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) ->
     try:
         tree = _parser().parse(text)
     except UnexpectedCharacters as error:
-        hint = _HINTS.get(error.char, _QUOTE)
-        raise MistakeError(
-            error.pos_in_stream or 0, f"{shown(error.char)} cannot stand here. {hint}"
-        ) from None
+        message = f"{shown(error.char)} cannot stand here. {_HINTS.get(error.char, _QUOTE)}"
+        raise MistakeError(error.pos_in_stream or 0, message) from None
     except UnexpectedToken as error:
         raise _unexpected(error.token, text) from None
     builder = _Builder(levels or {})
@@ -187,7 +185,7 @@ def _parser() -> Lark:
 
 
 def _folded(where: _Parsed, operator: str, *arguments: Expression) -> Expression:
-    """Worked out at once if it reads no feature."""
+    """The operation, or its value if it reads no feature."""
     expression = call(operator, *arguments)
     if operator == "/" and arguments[1] == 0:
         raise _at(where, "this divides by zero.")
@@ -230,7 +228,7 @@ def _at(part: _Parsed, message: str) -> MistakeError:
 
 
 def _bare(part: _Parsed) -> _Parsed:
-    """Without the sums and products of one member that the grammar wraps it in."""
+    """Strip the sums and products of one member that the grammar wraps a part in."""
     while isinstance(part, Tree) and len(part.children) == 1:
         part = part.children[0]
     return part

@@ -17,8 +17,8 @@ class Part:
 
 def to_json(part: Any) -> Any:
     if is_dataclass(part):
-        own = {field.name: to_json(getattr(part, field.name)) for field in fields(part)}
-        return {"kind": type(part).__name__.lower(), **own}
+        entries = {field.name: to_json(getattr(part, field.name)) for field in fields(part)}
+        return {"kind": type(part).__name__.lower(), **entries}
     return [to_json(item) for item in part] if isinstance(part, tuple) else part
 
 

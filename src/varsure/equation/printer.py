@@ -26,9 +26,9 @@ class Printer:
         **{operator: f"[{{}} {operator} {{}}]" for operator in COMPARISONS},
         "negative": "-{}",
     }
-    """By operator. Any other is written as a function of that name."""
+    """Each operator's format. Any other operator is written as a function of its name."""
     binding: ClassVar[Mapping[str, int]] = {"+": 1, "-": 1, "*": 2, "/": 2, "negative": 3, "^": 4}
-    """Of the operators whose forms do not enclose their operands."""
+    """The precedence of the operators whose forms do not enclose their operands."""
 
     def __call__(self, expression: Expression) -> str:
         match expression:
@@ -49,7 +49,7 @@ class Printer:
         return numeral(number)
 
     def _operand(self, operator: str, place: int, argument: Expression) -> str:
-        """In brackets unless it binds tighter, or as tightly from the left."""
+        """Bracket an operand unless it binds tighter, or as tightly from the left."""
         text, outer = self(argument), self.binding.get(operator, 0)
         inner = 3 if text.startswith("-") else 5
         if isinstance(argument, Call):
@@ -61,7 +61,7 @@ printed = Printer()
 
 
 def quoted(name: str) -> str:
-    """Unless it is one word, so that a name such as `a - b` is not read as a difference."""
+    """Quote a name that is not one word, so that `a - b` is not read as a difference."""
     return name if re.fullmatch(WORD, name) else json.dumps(name, ensure_ascii=False)
 
 

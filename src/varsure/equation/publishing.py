@@ -8,23 +8,11 @@ import pandas as pd
 
 from varsure.core import special
 from varsure.data.csvfiles import join_features
-from varsure.equation.card import Total
 from varsure.equation.links import score_labels
 from varsure.equation.model import ShortModel
 from varsure.equation.printer import numeral
-from varsure.equation.terms import (
-    UNLIMITED,
-    Category,
-    Input,
-    Level,
-    Number,
-    Spline,
-    Term,
-    Value,
-    evaluate,
-    read,
-)
-from varsure.equation.text import check_printable, corners, term_name
+from varsure.equation.terms import UNLIMITED, Category, Input, Level, Spline, Term, Total, Value
+from varsure.equation.text import check_printable, corners
 
 __all__ = ["coefficient_table", "contrast_table", "effects_table"]
 
@@ -34,10 +22,8 @@ WIDEST = 1e5
 _CONTRAST_COLUMNS = ("feature", "predictor", "kind", "value", "reference", "measure")
 
 
-def coefficient_table(
-    model: ShortModel, names: Sequence[str] | None = None, level: float = 0.95
-) -> pd.DataFrame:
-    """`low` and `high` bound `ratio`, or `coefficient` for an outcome that has no ratios.
+def coefficient_table(model: ShortModel, names: Sequence[str] | None = None) -> pd.DataFrame:
+    """`low` and `high` are the 95% interval of `ratio`, or else of `coefficient`.
 
     `per` is the step that a ratio is for. The terms of a curve move together, so they have none.
     """
@@ -46,16 +32,14 @@ def coefficient_table(
     back = np.eye(1 + len(model.terms))
     back[0, 1:] = -model.moments.mean if model.moments else 0
     estimates = np.vstack([model.intercept, model.coefficients])
-    ends = _with_interval(model, estimates, back, level)
+    ends = _with_interval(model, estimates, back)
     steps, words = zip((1.0, ""), *(_step(model, term) for term in model.terms), strict=True)
-    values = ends
-    if model.likelihood.ratio:
-        values = _ratios(ends * np.array(steps)[:, None])
+    values = _ratios(ends * np.array(steps)[:, None]) if model.likelihood.ratio else ends
     tables = [
         pd.DataFrame(
             {
                 "feature": ["", *(" * ".join(term.features) for term in model.terms)],
-                "term": ["intercept", *map(term_name, model.terms)],
+                "term": ["intercept", *map(str, model.terms)],
                 "coefficient": estimates[:, k],
                 "ratio": values[0, :, k] if model.likelihood.ratio else np.nan,
                 "low": values[1, :, k],
@@ -71,9 +55,7 @@ def coefficient_table(
     return pd.concat(tables, ignore_index=True)
 
 
-def contrast_table(
-    model: ShortModel, names: Sequence[str] | None = None, level: float = 0.95
-) -> pd.DataFrame:
+def contrast_table(model: ShortModel, names: Sequence[str] | None = None) -> pd.DataFrame:
     """A feature's `effect` at `value` against `reference`, with the others at their typical values.
 
     Only those in `depends_on` would change it. Both are text, since either may be a level.
@@ -84,8 +66,8 @@ def contrast_table(
         others = join_features([f for f in model.features if f in joint and f != item.name])
         for kind, *pair in _contrasts(item):
             table = pd.DataFrame(typical | {item.name: pair})
-            moved = -np.diff(evaluate(model.terms, read(model.inputs, table), 2), axis=0)
-            ends = _with_interval(model, moved @ model.coefficients, np.c_[0, moved], level)[:, 0]
+            moved = -np.diff(model.term_values(table), axis=0)
+            ends = _with_interval(model, moved @ model.coefficients, np.c_[0, moved])[:, 0]
             texts = [numeral(end) if kind != "level" else str(end) for end in pair]
             labels = score_labels(model.likelihood, names)
             rows += [
@@ -95,23 +77,19 @@ def contrast_table(
     return pd.DataFrame(rows, columns=[*_CONTRAST_COLUMNS, "effect", "low", "high", "depends_on"])
 
 
-def effects_table(model: ShortModel, level: float = 0.95) -> pd.DataFrame:
+def effects_table(model: ShortModel) -> pd.DataFrame:
     """The prediction as one feature varies, with the others at their median or commonest level.
 
     With several classes each value has a row for each, and the column `class` holds its position.
     """
-    typical = _typical(model)
-    tables = []
+    typical, tables = _typical(model), []
     for item in model.inputs:
         values = _grid(model, item)
         forecast = model.predict(pd.DataFrame(typical | {item.name: values}))
-        ends = zip(
-            ("prediction", "low", "high"), (forecast.value, *forecast.interval(level)), strict=True
-        )
-        table = pd.DataFrame({name: column.ravel() for name, column in ends})
-        each = int(np.prod(forecast.value.shape[1:]))
-        table.insert(0, "value", np.repeat(np.array(values, dtype=object), each))
-        table.insert(0, "feature", item.name)
+        each = math.prod(forecast.value.shape[1:])
+        table = pd.DataFrame({"feature": item.name, "value": np.array(values, object).repeat(each)})
+        table["prediction"] = forecast.value.ravel()
+        table["low"], table["high"] = map(np.ravel, forecast.interval())
         if forecast.value.ndim == 2:
             table["class"] = np.tile(np.arange(each), len(values))
         tables.append(table)
@@ -126,21 +104,21 @@ def _grid(model: ShortModel, item: Input) -> list[str] | list[float]:
     if item.two_valued:
         return sorted({item.low, item.high})
     low, high = item.usual
-    own = (term for term in model.terms if isinstance(term, Value) and term.feature == item.name)
-    if (shift := next((term.shift for term in own if term.shift is not None), None)) is None:
+    terms = (term for term in model.terms if isinstance(term, Value) and term.feature == item.name)
+    if (shift := next((term.shift for term in terms if term.shift is not None), None)) is None:
         return np.linspace(low, high, POINTS).tolist()
     return (np.geomspace(low + shift, high + shift, POINTS) - shift).tolist()
 
 
 def _typical(model: ShortModel) -> dict[str, object]:
     return {
-        item.name: item.typical if isinstance(item, Number) else next(iter(item.levels), None)
+        item.name: next(iter(item.levels), None) if isinstance(item, Category) else item.typical
         for item in model.inputs
     }
 
 
 def _contrasts(item: Input) -> Iterator[tuple]:
-    """Each is its kind, its value and its reference."""
+    """Yield the kind, the value and the reference of each of a feature's contrasts."""
     if isinstance(item, Category):
         yield from (("level", level, item.levels[0]) for level in item.levels[1:])
     elif item.quartiles and item.quartiles[0] < item.quartiles[1]:
@@ -150,14 +128,15 @@ def _contrasts(item: Input) -> Iterator[tuple]:
 
 
 def _step(model: ShortModel, term: Term) -> tuple[float, str]:
-    """1, unless that is more than the term spans or next to nothing: then a power of ten."""
+    """The step that a ratio is for: 1, or a power of ten if the term spans far less or more."""
     curved = {other.features for other in model.terms if isinstance(other, Spline)}
     if term.features in curved:
         return math.nan, ""
     if isinstance(term, Level | Total):
         return 1.0, "level" if isinstance(term, Level) else "point"
     if isinstance(term, Value) and term.shift is not None:
-        return 1.0, "2.72-fold rise" + (f" in the value + {numeral(term.shift)}" * bool(term.shift))
+        shifted = f" in the value + {numeral(term.shift)}" if term.shift else ""
+        return 1.0, f"2.72-fold rise{shifted}"
     ends, step = corners(model, term), 1.0
     if len(ends) and np.ptp(ends) and not 1 <= np.ptp(ends) < WIDEST:
         step = 10.0 ** math.floor(math.log10(np.ptp(ends) / 3))
@@ -165,14 +144,10 @@ def _step(model: ShortModel, term: Term) -> tuple[float, str]:
     return step, unit if isinstance(term, Value) else f"{unit} of the term"
 
 
-def _with_interval(
-    model: ShortModel, estimates: np.ndarray, weights: np.ndarray, level: float
-) -> np.ndarray:
+def _with_interval(model: ShortModel, estimates: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(estimate, low, high). Each estimate is a row of `weights` on the rows of the error."""
-    variance = np.full(estimates.shape, np.nan)
-    if model.error is not None:
-        variance = np.einsum("ap,pkqk,aq->ak", weights, model.error, weights, optimize=True)
-    reach = special.ndtri(0.5 + level / 2) * np.sqrt(np.maximum(variance, 0))
+    variance = np.einsum("ap,pkqk,aq->ak", weights, model.known_error, weights, optimize=True)
+    reach = np.nan if model.is_typed else special.ndtri(0.975) * np.sqrt(np.maximum(variance, 0))
     return np.array([estimates, estimates - reach, estimates + reach])
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -34,10 +34,8 @@ def survival_lines(
         return
     labels = score_labels(hazards, names)
     yield "Baseline hazards, per unit of time, in the order of the scores:"
-    for (start, end), own in zip(
-        pairwise(hazards.edges), np.transpose(hazards.baseline), strict=True
-    ):
-        yield f"  from {start:.10g} to {end:.10g}: {', '.join(f'{h:.6g}' for h in own)}"
+    for (start, end), *by_cause in zip(pairwise(hazards.edges), *hazards.baseline, strict=True):
+        yield f"  from {start:.10g} to {end:.10g}: {', '.join(f'{h:.6g}' for h in by_cause)}"
     yield "In an interval, a cause's hazard is its baseline * exp(its score); h is their sum."
     yield "S starts at 1, and each interval multiplies it by exp(-h * width)."
     yield f"risk by {horizons[0]:.10g} = the sum, over the intervals up to then, of"
@@ -47,19 +45,19 @@ def survival_lines(
 
 
 def _alive(hazards: Survival, time: float) -> str:
-    """With five digits of whichever is smaller, it or its complement."""
+    """The baseline survival, with five digits of it or of its complement, whichever is smaller."""
     spent = float(baseline_spent(hazards, time).sum())
     smaller = max(min(math.exp(-spent), -math.expm1(-spent)), 1e-300)
     return numeral(round(math.exp(-spent), 4 - math.floor(math.log10(smaller))))
 
 
 def _table(model: ShortModel, hazards: Survival, labels: list[str], time: float) -> Iterator[str]:
-    """The cause's own score down the side, and the other causes' across the top."""
-    is_own = np.arange(hazards.causes) == hazards.cause - 1
+    """A table of risks, by the predicted cause's score (rows) and the other causes' (columns)."""
+    is_cause = np.arange(hazards.causes) == hazards.cause - 1
     mean, covariance = model.spread()
     reach, spent = REACH * np.sqrt(np.diag(covariance)), baseline_spent(hazards, time).sum(axis=0)
-    low, high, shares = mean - reach, mean + reach, spent[~is_own] / spent[~is_own].sum()
-    others = [label for label, own in zip(labels, is_own, strict=True) if not own]
+    low, high, shares = mean - reach, mean + reach, spent[~is_cause] / spent[~is_cause].sum()
+    others = list(compress(labels, ~is_cause))
     across = others[0]
     yield f"Or read the risk by {time:.10g}, in %, from this table, between its rows and columns."
     if len(others) > 1:
@@ -67,16 +65,16 @@ def _table(model: ShortModel, hazards: Survival, labels: list[str], time: float)
         summed = " + ".join(f"{s:.3g} * exp({o})" for s, o in zip(shares, others, strict=True))
         across = "others"
         yield f"  It is approximate, as it takes the other causes as one: others = ln({summed})"
-    top, least = math.log(CERTAIN / spent[is_own][0]), math.log(SLIGHT / spent[~is_own].sum())
-    rows = _grid(np.minimum([low[is_own][0], high[is_own][0]], top), MOST_ROWS)
-    columns = _grid(np.maximum([low[~is_own].min(), high[~is_own].max()], least), MOST_COLUMNS)
+    top, least = math.log(CERTAIN / spent[is_cause][0]), math.log(SLIGHT / spent[~is_cause].sum())
+    rows = _grid(np.minimum([low[is_cause][0], high[is_cause][0]], top), MOST_ROWS)
+    columns = _grid(np.maximum([low[~is_cause].min(), high[~is_cause].max()], least), MOST_COLUMNS)
     if columns[0] <= least:
         across += " (a lower one counts as the first)"
     side = max(len(labels[hazards.cause - 1]), 5)
     yield f"  {'':{side}}  {across}"
     yield f"  {labels[hazards.cause - 1]:>{side}}" + "".join(f"{c:>z6g}" for c in columns)
     for row in rows:
-        scores = np.where(is_own, row, columns[:, None])
+        scores = np.where(is_cause, row, columns[:, None])
         risks = 100 * hazards.risk(hazards.parameters(scores), [time])[:, 0]
         yield f"  {row:>z{side}g}" + "".join(f"{risk:6.1f}" for risk in risks)
 

@@ -60,7 +60,7 @@ class Number(Part):
     """The range of the middle 98% of the training rows."""
     two_valued: bool = False
     quartiles: tuple[float, float] | None = None
-    """The lower and the upper one, rounded."""
+    """The lower and the upper quartile, rounded."""
 
     @property
     def is_limited(self) -> bool:
@@ -74,7 +74,7 @@ class Number(Part):
 class Category(Part):
     name: str
     levels: tuple[str, ...]
-    """The commonest comes first and is the reference. Any other level is a gap."""
+    """The commonest comes first and is the reference. Any other level counts as missing."""
     open: bool = False
     """The reference is `OTHER`, and any level that is not named counts as it."""
 
@@ -133,6 +133,8 @@ class Level(Term):
 
 @dataclass(frozen=True)
 class Gap(Term):
+    """1 where the feature is missing, and 0 where it is known."""
+
     feature: str
 
     @property
@@ -177,7 +179,7 @@ class Bump(Term):
         return call("exp", -0.5 * reduce(add, ((t / width) ** 2 for t, width in distances)))
 
     def __call__(self, values: Values) -> np.ndarray:
-        """The same in one step, as a fit works out hundreds of them."""
+        """Evaluate the kernel without its tree, as a fit works out hundreds of them."""
         centred = np.array([f(values) for f in self.factors]) - np.array(self.centres)[:, None]
         return np.exp(-0.5 * np.power(self.widths, -2.0) @ centred**2)
 
@@ -246,9 +248,12 @@ class Total(Term):
     def expression(self) -> Expression:
         return reduce(add, (scale.expression for scale in self.scales))
 
+    def __str__(self) -> str:
+        return "total"
+
 
 def read(inputs: tuple[Input, ...], table: pd.DataFrame) -> Values:
-    """A column that `table` lacks is a gap throughout."""
+    """A column that `table` lacks is missing throughout."""
     absent = np.full(len(table), np.nan)
     return {i.name: i.read(table[i.name]) if i.name in table else absent for i in inputs}
 

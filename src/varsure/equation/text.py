@@ -7,7 +7,7 @@ from textwrap import wrap
 import numpy as np
 
 from varsure.core.codebook import Codebook
-from varsure.equation.card import Total, card_table, is_card
+from varsure.equation.card import card_table, is_card
 from varsure.equation.examples import invented
 from varsure.equation.expression import COMPARISONS, Call, IsLevel, IsMissing, nodes
 from varsure.equation.links import link, linked, score_labels
@@ -25,11 +25,10 @@ from varsure.equation.terms import (
     Term,
     Value,
     evaluate,
-    read,
 )
 from varsure.likelihoods import Count, Gaussian, Survival
 
-__all__ = ["check_printable", "corners", "equation_text", "legend", "term_name"]
+__all__ = ["check_printable", "corners", "equation_text", "legend"]
 
 PRINT_ERROR = 1e-4
 """The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
@@ -56,45 +55,42 @@ def equation_text(
     codebook: Codebook | None = None,
     horizons: Sequence[float] = (),
 ) -> str:
-    """`names` are the classes' or the causes'."""
+    """The content of `equation.txt`. `names` are those of the classes or of the causes."""
     check_printable(model)
     codebook = codebook or Codebook()
     lines = [*_card(model, codebook), *_scores(model, names), *_link(model, names, horizons)]
     if notes := list(_notes(model, codebook)):
         lines += ["where", *(f"  {note}" for note in notes)]
     if model.terms:
-        lines += [*_at_a_gap(model, names), *_example(model, names, horizons)]
+        lines += [*_if_missing(model, names), *_example(model, names, horizons)]
     return "\n".join(lines) + "\n"
 
 
 def legend(item: Input, codebook: Codebook) -> str:
     """What the codebook says of an input, on one line. It is empty if that is nothing."""
     label, unit = codebook.label(item.name), codebook.unit(item.name)
-    codes = [
-        f"{code} = {name}" for code, name in codebook.levels(item.name).items() if code != name
-    ]
-    said = [label * (label != item.name), f"in {unit}" * bool(unit), *codes]
+    said = [label] if label != item.name else []
+    if unit:
+        said.append(f"in {unit}")
+    levels = codebook.levels(item.name).items()
+    said += [f"{code} = {name}" for code, name in levels if code != name]
     return " ".join(", ".join(filter(None, said)).split())
 
 
 def corners(model: ShortModel, term: Term) -> np.ndarray:
     """A fitted term's values at the limits of its features, which are its extremes."""
-    own = [item for item in model.inputs if item.name in term.features]
+    inputs = [item for item in model.inputs if item.name in term.features]
     if not isinstance(term, Value | Level | Spline | Product):
         return np.zeros(0)
-    ends = [[i.low, i.high] if isinstance(i, Number) else range(len(i.levels)) for i in own]
+    ends = [[i.low, i.high] if isinstance(i, Number) else range(len(i.levels)) for i in inputs]
     grids = np.meshgrid(*(np.array(end, dtype=float) for end in ends))
-    values = term({item.name: grid.ravel() for item, grid in zip(own, grids, strict=True)})
+    values = term({item.name: grid.ravel() for item, grid in zip(inputs, grids, strict=True)})
     return values if (abs(values) < 1e100).all() else np.zeros(0)
 
 
 def check_printable(model: ShortModel) -> None:
     if not model.is_equation:
         raise ValueError("A Gaussian process has no equation to print. Use the fit's `equation`.")
-
-
-def term_name(term: Term) -> str:
-    return "total" if isinstance(term, Total) else str(term)
 
 
 def _card(model: ShortModel, codebook: Codebook) -> Iterator[str]:
@@ -111,12 +107,11 @@ def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
         far = abs(model.moments.mean) + 10 * model.moments.standardised()[0]
         sizes = [size or instead for size, instead in zip(sizes, far, strict=True)]
     for k, label in enumerate(score_labels(model.likelihood, names)):
-        is_typed = model.is_typed
-        yield f"{label} = {_rounded(model.intercept[k], 0 if is_typed else allowed)}"
+        yield f"{label} = {_rounded(model.intercept[k], 0 if model.is_typed else allowed)}"
         for term, size, b in zip(model.terms, sizes, model.coefficients[:, k], strict=True):
             is_sum = isinstance(term, Formula) and getattr(term.tree, "operator", "") in ("+", "-")
             factor = _rounded(abs(b), size and allowed / size)
-            written = f"({term})" if is_sum else term_name(term)
+            written = f"({term})" if is_sum else term
             yield f"  {'-' if b < 0 else '+'} {factor} * {written}"
 
 
@@ -154,7 +149,7 @@ def _notes(model: ShortModel, codebook: Codebook) -> Iterator[str]:
     yield from (definition for word, definition in _DEFINITIONS.items() if word in used)
 
 
-def _at_a_gap(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
+def _if_missing(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
     blank = evaluate(model.terms, dict.fromkeys(model.features, np.array([np.nan])), 1)
     yield from ("", "If a value is missing")
     if not np.isnan(blank).any():
@@ -162,19 +157,19 @@ def _at_a_gap(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
     elif model.moments is None:
         yield "  There is no prediction, as the model does not say what to put in its place."
     else:
-        has_levels = any(isinstance(item, Category) and not item.open for item in model.inputs)
-        yield from _paragraph(
+        advice = (
             "Do not enter 0. Use the calculator or varsure predict, which estimate the missing "
             "terms from the patient's other values and widen the interval. By hand, for one "
             "missing value, leave out every term that has it and add their average, given here. "
             "That is rougher, as it ignores the other values."
-            + " A level that is not named above counts as missing."
-            * has_levels
         )
+        if any(isinstance(item, Category) and not item.open for item in model.inputs):
+            advice += " A level that is not named above counts as missing."
+        yield from _paragraph(advice)
         labels = score_labels(model.likelihood, names)
         for name in model.features:
-            own = np.array([name in term.features for term in model.terms])
-            means = (own * model.moments.mean) @ model.coefficients
+            has_it = np.array([name in term.features for term in model.terms])
+            means = (has_it * model.moments.mean) @ model.coefficients
             added = [f"{_amount(model, m)} to {s}" for m, s in zip(means, labels, strict=True)]
             yield f"    without {quoted(name)}, add {', '.join(added)}"
 
@@ -183,7 +178,7 @@ def _example(
     model: ShortModel, names: Sequence[str] | None, horizons: Sequence[float]
 ) -> Iterator[str]:
     patient = invented(model, 1)
-    if np.isnan(terms := evaluate(model.terms, read(model.inputs, patient), 1)[0]).any():
+    if np.isnan(terms := model.term_values(patient)[0]).any():
         return
     given = [
         f"{quoted(name)} = {numeral(value) if isinstance(value, float) else quoted(str(value))}"
@@ -199,8 +194,8 @@ def _example(
         steps = [f"{'-' if part < 0 else '+'}\0{_amount(model, abs(part))}" for part in rest]
         total = _amount(model, first + sum(rest))
         yield from _paragraph(f"{label} is {_amount(model, first)} {' '.join(steps)} =\0{total}")
-    lines = link(model.likelihood, names, horizons)
-    for label, (value,) in linked(lines, labels, parts.sum(axis=0)[None]).items():
+    formulas = link(model.likelihood, names, horizons)
+    for label, (value,) in linked(formulas, labels, parts.sum(axis=0)[None]).items():
         is_score = isinstance(model.likelihood, Gaussian)
         shown = _amount(model, value) if is_score else numeral(float(f"{value:.3g}"))
         yield f"  {label} is {shown}"
@@ -217,7 +212,7 @@ def _amount(model: ShortModel, part: float) -> str:
 
 
 def _rounded(number: float, allowed: float) -> str:
-    """To within `allowed`, or to ten digits if that is 0."""
+    """Round to within `allowed`, or to ten digits if that is 0."""
     if not allowed:
         return numeral(float(f"{number:.10g}"))
     return numeral(round(float(number), -math.floor(math.log10(2 * allowed))))

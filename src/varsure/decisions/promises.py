@@ -1,6 +1,6 @@
 """Calibrating whom to refer, with a promise that holds in finite samples.
 
-Numbers get split-conformal intervals, and calls exact binomial tests. `rules.py` applies them.
+Numbers get split-conformal intervals, and classes exact binomial tests. `rules.py` applies them.
 
 The tests keep the k surest patients, and then one more at a time until one fails. k depends only on
 the settings and the number of patients, so the sequence is fixed and needs no correction. The risk
@@ -88,7 +88,7 @@ def calibrate(
         used = prediction if final is None else final
         rule = _interval_rule(y, prediction, used, _one_row_each(patients, seed), outcome, settings)
     else:
-        rule = _call_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
+        rule = _class_rule(cases, prediction, patients, cast(Categorical, outcome), settings, seed)
     rule = rule.rejecting() if rejected else rule
     referred = rule.decide(used).referred
     rule = replace(rule, referred=float(np.average(referred, weights=weights)))
@@ -96,10 +96,10 @@ def calibrate(
         passed = ~referred & (outcome.calls(cases.value) == 0)
         rule = replace(cast(CallRule, rule), missed=float(np.average(passed, weights=events)))
     rests_on = basis(len(np.unique(patients)) < len(y), is_held_out, bool(np.ptp(cases.mass)))
-    return rule if rejected else rule.worded(rests_on, SITES * spans_sites)
+    return rule if rejected else rule.worded(rests_on, SITES if spans_sites else "")
 
 
-def _call_rule(
+def _class_rule(
     cases: Cases,
     prediction: Prediction,
     patients: np.ndarray,
@@ -111,14 +111,14 @@ def _call_rule(
     counted = np.flatnonzero(is_error | (cases.y == 1))
     rows = counted[_one_row_each(patients[counted], seed)]
     rows = rows[cases.mass[rows] > 0]
-    own = settings.model_dump(include={"risk", "rate", "confidence", "coverage"})
-    own |= {"patients": len(rows), "patients_needed": _patients_needed(settings)}
+    fields = settings.model_dump(include={"risk", "rate", "confidence", "coverage"})
+    fields |= {"patients": len(rows), "patients_needed": _patients_needed(settings)}
     if isinstance(outcome, Binary):
-        own["line_covariance"] = _line_covariance(cases[_one_row_each(patients, seed)])
-    rule = CallRule(**own)
+        fields["line_covariance"] = _calibration_covariance(cases[_one_row_each(patients, seed)])
+    rule = CallRule(**fields)
     if acts_at is not None:
         doubt = round((1 - settings.coverage) / 2, 12)
-        rule = rules.ThresholdRule(**own, acts_at=acts_at, rule_out=acts_at, threshold=doubt)
+        rule = rules.ThresholdRule(**fields, acts_at=acts_at, rule_out=acts_at, threshold=doubt)
         if not settings.is_promised:
             return rule
         if not is_error:
@@ -135,8 +135,8 @@ def _call_rule(
     return rule
 
 
-def _line_covariance(cases: Cases) -> list[list[float]]:
-    """Of a calibration line's intercept and slope, under N(0, 1) priors."""
+def _calibration_covariance(cases: Cases) -> list[list[float]]:
+    """The covariance of the calibration intercept and slope, under N(0, 1) priors."""
     risk, mass = cases.value, cases.mass
     x = np.column_stack([np.ones(len(risk)), log_odds(risk)])
     effective = mass * mass.sum() / max(mass @ mass, 1e-300)
@@ -148,9 +148,8 @@ def _rule_out(risk: np.ndarray, mass: np.ndarray, settings: ReferralSettings) ->
     order = np.argsort(risk, kind="stable")
     below = np.append(0, mass[order].cumsum())[:-1] / max(mass.sum(), 1e-300)
     events = _effective(mass)[-1]
-    allowed = risk[order][
-        _upper_bound(below * events, events, settings.confidence) <= settings.rate
-    ]
+    bounds = _upper_bound(below * events, events, settings.confidence)
+    allowed = risk[order][bounds <= settings.rate]
     # With too few events nobody is ruled out, which keeps the promise too.
     return _printable(allowed.max(), 0, 3) if len(allowed) else 0.0
 
@@ -181,7 +180,7 @@ def _upper_bound(errors: Any, cases: Any, confidence: float) -> np.ndarray:
 
 
 def _patients_needed(settings: ReferralSettings) -> int:
-    """The fewest that can show the rate, if none of them is called wrongly."""
+    """The fewest patients who can show the rate, if none of them is misclassified."""
     return math.ceil(math.log1p(-settings.confidence) / math.log1p(-settings.rate))
 
 
@@ -195,13 +194,10 @@ def _first_test(patients: int, settings: ReferralSettings) -> int:
         return math.ceil(_FALLBACK_KEPT * patients)
     fewest, most = (math.ceil(share * patients) for share in _START_SHARES)
     aim = max(min(_START_MULTIPLE * needed, most), fewest, needed)
-    allowed = (
-        _upper_bound(np.arange(aim + 1), aim, settings.confidence) <= settings.rate
-    ).sum() - 1
-    counts = np.arange(1, patients + 1)
-    return int(
-        counts[np.argmax(_upper_bound(allowed, counts, settings.confidence) <= settings.rate)]
-    )
+    errors, counts = np.arange(aim + 1), np.arange(1, patients + 1)
+    allowed = (_upper_bound(errors, aim, settings.confidence) <= settings.rate).sum() - 1
+    passes = _upper_bound(allowed, counts, settings.confidence) <= settings.rate
+    return int(counts[passes.argmax()])
 
 
 def _tested(
@@ -220,7 +216,7 @@ def _tested(
     passed = int(np.argmin(np.append(bounds[first:] <= settings.rate, False)))
     threshold = thresholds[first + max(passed - 1, 0)]
     kept = int(np.searchsorted(thresholds, threshold))
-    # Ties can pull the threshold back before the first test, where the sequence shows nothing.
+    # Ties can move the threshold back before the first test, where the sequence shows nothing.
     bound = settings.rate if passed and kept > first else max(bounds[kept], settings.rate)
     if kept == 0:
         threshold = EVERYONE

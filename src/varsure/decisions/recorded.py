@@ -17,25 +17,25 @@ __all__ = ["referral_of"]
 
 
 def referral_of(rule: Rule, outcome: Outcome, rows: pd.DataFrame) -> Decision:
-    """For one method's raw predictions: whether the rule refers each, and by what figure."""
+    """Whether the rule refers each of one method's raw predictions, and by what figure."""
     cases, uncertainty = outcome.cases_in(rows), rows["uncertainty"].to_numpy(float)
-    return rule.decide(_Recorded(cases.value, uncertainty, np.empty(0), own=cases.own))
+    return rule.decide(_Recorded(cases.value, uncertainty, np.empty(0), columns=cases.own))
 
 
 @dataclass(frozen=True)
 class _Recorded(Prediction):
     """A table keeps a risk's spread and a skewed number's quantiles."""
 
-    own: Mapping[str, np.ndarray] = field(default_factory=dict)
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     def quantile(self, share: float) -> np.ndarray:
         below = np.clip(np.searchsorted(RECORDED, share) - 1, 0, len(RECORDED) - 2)
         ends = RECORDED[below : below + 2]
-        low, high = (self.own[f"q{end}"] for end in ends)
+        low, high = (self.columns[f"q{end}"] for end in ends)
         return low + (high - low) * np.interp(share, ends, [0, 1])
 
     def own_interval(self, level: float) -> np.ndarray | None:
-        if "spread" not in self.own:
+        if "spread" not in self.columns:
             return None
-        reach = special.ndtri(0.5 + level / 2) * self.own["spread"]
+        reach = special.ndtri(0.5 + level / 2) * self.columns["spread"]
         return special.expit(log_odds(self.value) + np.array([-reach, reach]))

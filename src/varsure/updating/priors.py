@@ -5,7 +5,6 @@ for survival the log baseline hazard in each interval.
 """
 
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
@@ -20,14 +19,14 @@ Scales = dict[float, float]
 LEVEL: Scales = {0.1: 2, 0.4: 1, 1.2: 0.6}
 FAR_LEVEL: Scales = {20: 0.03}
 OF_SITE_SPREAD: Scales = {0.5: 1, 1: 1, 1.6: 0.6}
-"""Multiples of the spread between the development sites, which is itself an estimate."""
+"""The scales as multiples of the spread between the development sites, which is itself an estimate."""
 SLOPE: Scales = {0.08: 1, 0.25: 1, 1.5: 0.02}
 EFFECT: Scales = {0.04: 2, 0.15: 1, 0.35: 0.5, 1.5: 0.03}
 MARKER: Scales = {0.03: 1, 0.25: 1, 0.8: 1}
 BASELINE: Scales = {0.1: 1, 0.5: 1}
 FLAT: Scales = {100: 1}
 FLAT_BASELINE: Scales = {3: 1}
-"""Enough to keep a hazard above 0 in an interval with no event."""
+"""This is narrow enough to keep a hazard above 0 in an interval with no event."""
 
 
 @dataclass(frozen=True)
@@ -75,14 +74,14 @@ def ways(change: str, model: ShortModel, moments: TermMoments, room: Room) -> li
         ]
     groups = [term.features for term in model.terms]
     effects = [np.zeros((len(groups), 0))]
-    for group, _ in groupby(sorted(groups)):
-        own = _whitening(moments.covariance, room.free & [each == group for each in groups])
-        effects.append(own / max(own.shape[1], 1) ** 0.25)
+    for group in sorted(set(groups)):
+        directions = _whitening(moments.covariance, room.free & [each == group for each in groups])
+        effects.append(directions / max(directions.shape[1], 1) ** 0.25)
     return [
         room.way(_level_scales(model, room) | (FAR_LEVEL if room.is_bounded else {}), level=unit),
         room.way(SLOPE, terms=old * room.free[:, None]),
         room.way(EFFECT, terms=unit * np.hstack(effects)),
-        room.way({1: 1}, terms=_old_doubt(model, room)),
+        room.way({1: 1}, terms=_old_error(model, room)),
         room.way(MARKER, terms=unit * _beyond_the_rest(room)),
         room.reshaping(BASELINE),
     ]
@@ -90,19 +89,17 @@ def ways(change: str, model: ShortModel, moments: TermMoments, room: Room) -> li
 
 def _level_scales(model: ShortModel, room: Room) -> Scales:
     """The spread between the development sites says how far a new site's level may lie."""
-    if model.site_variance is None or model.error is None:
+    if model.site_variance is None or model.is_typed:
         return LEVEL
     k, unit = room.predictor, model.likelihood.unit
-    spread, doubt = model.site_variance[k, k], model.error[0, k, 0, k]
-    own = {np.sqrt(times**2 * spread + doubt) / unit: w for times, w in OF_SITE_SPREAD.items()}
-    return own | {1.2: 0.1}
+    spread, error = model.site_variance[k, k], model.known_error[0, k, 0, k]
+    scales = {np.sqrt(times**2 * spread + error) / unit: w for times, w in OF_SITE_SPREAD.items()}
+    return scales | {1.2: 0.1}
 
 
-def _old_doubt(model: ShortModel, room: Room) -> np.ndarray:
-    """A coefficient that was known badly moves more readily."""
-    if model.error is None:
-        return np.zeros((len(room.free), 0))
-    error = model.error[1:, room.predictor, 1:, room.predictor]
+def _old_error(model: ShortModel, room: Room) -> np.ndarray:
+    """A coefficient that was known badly moves more readily. A typed model has no such way."""
+    error = model.known_error[1:, room.predictor, 1:, room.predictor]
     return (error * room.free[:, None]) @ _whitening(error, room.free)
 
 

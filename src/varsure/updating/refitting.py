@@ -27,7 +27,7 @@ __all__ = ["Refit", "refit"]
 _POISSON = Survival(1.0, 1, [0.0, 1.0], [[1.0]], 1.0)
 """Its targets are the events that were expected, and those that came."""
 _OLD_NOISE_ROWS = 10
-"""The rows that the old model's noise counts as."""
+"""The old model's noise counts as this many rows."""
 _UNBOUNDED = 10
 """A standard error, in units, that only the flat prior keeps finite."""
 
@@ -35,7 +35,7 @@ _UNBOUNDED = 10
 class Refit(NamedTuple):
     model: ShortModel
     free: np.ndarray
-    """True for each term that enough patients show for its own coefficient to move."""
+    """True for each term that enough patients show for its coefficient to move."""
     few_events: bool
     """Under `FEWEST` patients have the event, or lack it. Moving effects could give them away."""
     unbounded: bool
@@ -57,7 +57,7 @@ class _Cells:
 
 
 def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> Refit:
-    """`start.model`, updated on these of its rows."""
+    """Update `start.model` on these rows of `start`."""
     model, likelihood = start.model, start.model.likelihood
     patients = numbered(start.patients[rows], 0)
     weights = None if start.weights is None else start.weights[rows]
@@ -79,27 +79,24 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
         how = change if is_predicted or fewest >= FEWEST else "auto"
         room = Room(k, local, free & ~start.added, free & start.added, cells.baseline, fewest > 0)
         if fewest < FEWEST and how == "auto":
-            room = replace(
-                room, free=free & False, added=free & False, baseline=room.baseline[:, :0]
-            )
+            fixed = np.zeros_like(free)
+            room = replace(room, free=fixed, added=fixed, baseline=room.baseline[:, :0])
         x = np.hstack([design[cells.sample.rows], cells.intervals])
         known_rows = _OLD_NOISE_ROWS * (how == "auto" and not model.is_typed)
-        mean, covariance, fitted = _posterior(
-            cells, x, ways(how, model, start.moments, room), known_rows
-        )
+        priors = ways(how, model, start.moments, room)
+        mean, covariance, fitted = _posterior(cells, x, priors, known_rows)
         changes.append(mean)
         error[:, k, :, k] = covariance[:size, :size]
-        if model.error is not None:
-            kept = 1 + np.flatnonzero(~(room.free & (how in ("auto", "coefficients"))))
-            error[kept[:, None], k, kept, k] += model.error[kept[:, None], k, kept, k]
-        doubt = np.einsum("np,pq,nq->n", x, covariance, x).max()
+        kept = 1 + np.flatnonzero(~(room.free & (how in ("auto", "coefficients"))))
+        error[kept[:, None], k, kept, k] += model.known_error[kept[:, None], k, kept, k]
+        variance = np.einsum("np,pq,nq->n", x, covariance, x).max()
         few_events |= is_predicted and fewest < FEWEST
-        unbounded |= bool(doubt > (_UNBOUNDED * likelihood.unit) ** 2)
+        unbounded |= bool(variance > (_UNBOUNDED * likelihood.unit) ** 2)
 
     level, effects, shape = np.split(np.array(changes).T, [1, size])
     if isinstance(likelihood, Survival):
         fitted = replace(likelihood, baseline=(likelihood.baseline * np.exp(shape.T)).tolist())
-    # A model holds its error at its own terms' mean.
+    # A model holds its error at the mean of its terms.
     moving = np.eye(size)
     moving[0, 1:] = start.moments.mean - centre
     updated = replace(
@@ -160,19 +157,18 @@ def _posterior(
     usual = np.sqrt(special.softmax(prior, axis=0) @ scales**2)
     padded = np.pad(x * usual, ((0, 0), (1, 0)))
     origin = Fit.at_origin(likelihood, padded.shape[1])
-    mean = (
-        usual * fit_penalised(origin, padded, sample, likelihood.unit**-2, 1e-8).coefficients[1:, 0]
-    )
+    mode = fit_penalised(origin, padded, sample, likelihood.unit**-2, 1e-8)
+    mean = usual * mode.coefficients[1:, 0]
     for _ in range(3):
         f = likelihood.origin + x @ mean[:, None]
         score, information = sample.derivatives(likelihood, f)
         curvature = information_matrix(x, information)
-        pull = x.T @ score[:, 0] + curvature @ mean
+        gradient = x.T @ score[:, 0] + curvature @ mean
         outer = scales[:, :, None] * scales[:, None]
         precision = np.eye(len(mean)) + curvature * outer
         covariances = np.linalg.inv(precision) * outer
-        means = covariances @ pull
-        evidence = (means @ pull - np.linalg.slogdet(precision)[1]) / 2
+        means = covariances @ gradient
+        evidence = (means @ gradient - np.linalg.slogdet(precision)[1]) / 2
         chances = special.softmax(prior + evidence, axis=0)
         mean = chances @ means
         covariance = np.tensordot(chances, covariances, 1)

@@ -32,9 +32,9 @@ _SPELT_OUT = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)
 
 
 class _Excel(Code):
-    """A gap is an error value, which spreads by itself."""
+    """A missing value is an error value, which spreads by itself."""
 
-    gap, is_missing = "NA()", "IF(ISERROR({}),1,0)"
+    missing, is_missing = "NA()", "IF(ISERROR({}),1,0)"
     forms = Code.forms | {
         **{sign: f"IF({{}}{sign.replace('!=', '<>')}{{}},1,0)" for sign in COMPARISONS},
         **{name: f"{name.upper()}({{}})" for name in ("ln", "exp", "sqrt")},
@@ -88,7 +88,7 @@ def as_text(cell: Any, text: str) -> Any:
 
 
 def _lay_out(sheet: Worksheet, program: Program, rows: int, advice: str) -> None:
-    """The inputs, the outputs, and then the steps, folded away."""
+    """Write the inputs, the outputs, and then the steps, which are folded away."""
     inputs, shown = len(program.columns), len(program.columns) + len(program.outputs)
     for row, text in enumerate([*program.about[:2], advice], 1):
         _put(sheet, row, 1, visible(text)).font = _font(bold=row == 1)
@@ -136,7 +136,7 @@ def _formulas(program: Program) -> Iterator[tuple[str, str]]:
 
 
 def _texts(column: Column) -> list[Any]:
-    """What the drop-down offers comes first."""
+    """The texts that a column takes. Those that the drop-down offers come first."""
     if isinstance(item := column.input, Category):
         return list(dict.fromkeys([*map(str, item.levels), *filter(None, column.codes or ())]))
     return [item.low, item.high] if item.two_valued else []
@@ -163,8 +163,9 @@ def _range(place: int, count: int) -> str:
 
 
 def _put(sheet: Worksheet, row: int, place: int, value: Any) -> Any:
-    cell = sheet.cell(row, place)
-    return as_text(cell, value) if isinstance(value, str) else sheet.cell(row, place, value)
+    if isinstance(value, str):
+        return as_text(sheet.cell(row, place), value)
+    return sheet.cell(row, place, value)
 
 
 def _put_column(sheet: Worksheet, place: int, values: Iterable[Any]) -> None:

@@ -18,9 +18,9 @@ from varsure.equation.expression import Expression, IsMissing, Quantity, call, n
 from varsure.equation.links import link, score_labels
 from varsure.equation.model import ShortModel
 from varsure.equation.printer import Printer, numeral, quoted
-from varsure.equation.terms import UNLIMITED, Category, Input, Number, evaluate, read
+from varsure.equation.terms import UNLIMITED, Category, Input, Number
 from varsure.equation.text import legend
-from varsure.export.steps import GAP, Steps
+from varsure.export.steps import MISSING, Steps
 from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.tables.reading.column import ColumnReading
 
@@ -32,17 +32,17 @@ _NUMBER = r"[-+]?\d+(\.\d+)?"
 _TRUTHS = {"true": ("True", "TRUE", "true", "1"), "false": ("False", "FALSE", "false", "0")}
 
 Case = tuple[dict[str, Any], dict[str, Any]]
-"""A patient, and the answer in each output. None is a gap."""
+"""A patient, and the answer in each output. None is a missing value."""
 
 
 @dataclass(frozen=True)
 class Column:
-    """A printer reads it into `variable`: a finite number, or the code of its text, or a gap."""
+    """A printer reads it into `variable`: a finite number, its text's code, or a missing value."""
 
     input: Input
     variable: str
     codes: dict[str, int] | None
-    """None for a number. A text that is not here has the code 0."""
+    """The code of each text, or None for a number. A text that is not here has the code 0."""
     legend: str
 
     @property
@@ -53,11 +53,11 @@ class Column:
 @dataclass(frozen=True)
 class Program:
     about: list[str]
-    """Paragraphs. They hold the user's text, which must stay a comment."""
+    """The opening paragraphs. They hold the user's text, which must stay a comment."""
     columns: list[Column]
     steps: dict[str, Expression]
     outputs: dict[str, str]
-    """The variable of each, under the name that `varsure predict` gives it."""
+    """Each output's variable, under the name that `varsure predict` gives it."""
     classes: tuple[str, ...]
     """If there are any, the variable of `prediction` is a position among them, from 1."""
     cases: list[Case]
@@ -66,15 +66,15 @@ class Program:
 class Code(Printer):
     """What the printers of all languages share. Each gives `forms` and these two."""
 
-    gap: ClassVar[str]
+    missing: ClassVar[str]
     is_missing: ClassVar[str]
     binding: ClassVar[Mapping[str, int]] = {"+": 1, "-": 1, "*": 2, "/": 2, "negative": 3}
 
     def __call__(self, expression: Expression) -> str:
         if isinstance(expression, IsMissing):
             return self.is_missing.format(self(Quantity(expression.name)))
-        is_gap = isinstance(expression, float) and math.isnan(expression)
-        return self.gap if is_gap else super().__call__(expression)
+        is_nan = isinstance(expression, float) and math.isnan(expression)
+        return self.missing if is_nan else super().__call__(expression)
 
 
 def program_of(
@@ -85,7 +85,7 @@ def program_of(
     codebook: Codebook | None = None,
     readings: Mapping[str, ColumnReading] | None = None,
 ) -> Program:
-    """`names` are the classes'. Each of `horizons` gets an output of its own."""
+    """`names` are those of the classes. Each of `horizons` gets an output of its own."""
     steps, columns, scope = Steps(), [], {}
     for item in model.inputs:
         reading, raw = (readings or {}).get(item.name, ColumnReading()), steps.variable(item.name)
@@ -106,7 +106,7 @@ def program_of(
 
 
 def visible(text: str) -> str:
-    """With escapes for whatever could end a line or hide itself."""
+    """Escape whatever could end a line or hide itself."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
@@ -123,18 +123,18 @@ def _codes(item: Category, reading: ColumnReading) -> dict[str, int]:
     for text, code in list(codes.items()):
         others = (f"{text}.0",) if re.fullmatch(r"-?\d+", text) else _TRUTHS.get(text.lower(), ())
         codes |= {other: code for other in others if other not in codes}
-    gaps = ("", "NA", *reading.missing) if item.open else ()
-    return codes | {text: -1 for text in gaps if text not in codes}
+    blanks = ("", "NA", *reading.missing) if item.open else ()
+    return codes | {text: -1 for text in blanks if text not in codes}
 
 
 def _usable(steps: Steps, item: Input, raw: Quantity, reading: ColumnReading) -> Expression:
-    """Within its limits, and a gap for an unseen level or one of the study's codes for missing."""
+    """An input within its limits. An unseen level, or a study's code for missing, is missing."""
     if isinstance(item, Category):
-        return call("if", call(">=" if item.open else ">", raw, 0), raw, GAP)
+        return call("if", call(">=" if item.open else ">", raw, 0), raw, MISSING)
     value: Expression = raw
     for code in reading.missing:
         if re.fullmatch(_NUMBER, code):
-            value = steps.bind(call("if", call("=", raw, float(code)), GAP, value), item.name)
+            value = steps.bind(call("if", call("=", raw, float(code)), MISSING, value), item.name)
     if item.low > -UNLIMITED:
         value = steps.extreme("max", value, item.low)
     return steps.extreme("min", value, item.high) if item.high < UNLIMITED else value
@@ -153,9 +153,9 @@ def _predictions(
         scope[label] = steps.bind(score, label)
 
     def linked(*times: float) -> list[Quantity]:
-        for label, line in (lines := link(model.likelihood, horizons=times)).items():
-            scope[label] = steps.bind(steps.lowered(line, scope, is_link=True), label)
-        return [scope[label] for label in lines]
+        for label, formula in (formulas := link(model.likelihood, horizons=times)).items():
+            scope[label] = steps.bind(steps.lowered(formula, scope, is_link=True), label)
+        return [scope[label] for label in formulas]
 
     if not classes:
         return {PREDICTION: linked()[-1]} | {f"risk_{t:.10g}": linked(t)[-1] for t in horizons}
@@ -165,7 +165,7 @@ def _predictions(
 
 
 def _likeliest(steps: Steps, shares: Sequence[Quantity]) -> Quantity:
-    """The first, of those that tie."""
+    """The position of the likeliest class, from 1. Of classes that tie, it is the first."""
     highest = steps.bind(reduce(partial(steps.extreme, "max"), cast(Any, shares)), "highest")
     place: Expression = len(shares)
     for k in reversed(range(len(shares) - 1)):
@@ -180,16 +180,14 @@ def _described(model: ShortModel, columns: Sequence[Column], outputs: list[str])
     for column in columns:
         item, facts = column.input, [column.legend]
         if isinstance(item, Category):
-            levels = [
-                json.dumps(str(text), ensure_ascii=False) for text in item.levels[item.open :]
-            ]
-            rest = ", and any other text, even a misspelling, counts as the reference" * item.open
-            facts.append(f"one of {', '.join(levels)}{rest}")
+            named = (json.dumps(str(text), ensure_ascii=False) for text in item.levels[item.open :])
+            rest = ", and any other text, even a misspelling, counts as the reference"
+            facts.append(f"one of {', '.join(named)}{rest if item.open else ''}")
         elif item.two_valued:
             facts.append(f"{numeral(item.low)} or {numeral(item.high)}")
         else:
             limits = f", limited to between {numeral(item.low)} and {numeral(item.high)}"
-            facts.append("a number" + limits * item.is_limited)
+            facts.append(f"a number{limits}" if item.is_limited else "a number")
         yield f"  {quoted(item.name)}: {'; '.join(filter(None, facts))}"
     if any(isinstance(c.input, Number) and not c.legend for c in columns):
         yield "A number without a unit here is in the unit in which the model was made."
@@ -198,26 +196,28 @@ def _described(model: ShortModel, columns: Sequence[Column], outputs: list[str])
     fate = "gives no prediction"
     if any(isinstance(part, IsMissing) for part in parts):
         fate = "scores as the card says" if is_card(model) else f"{fate}, unless the score tests it"
-    is_closed = any(isinstance(item, Category) and not item.open for item in model.inputs)
-    yield f"A missing value{', or a level that is not spelt as above,' * is_closed} {fate}."
+    if any(isinstance(item, Category) and not item.open for item in model.inputs):
+        yield f"A missing value, or a level that is not spelt as above, {fate}."
+    else:
+        yield f"A missing value {fate}."
     yield "Unlike varsure predict, this gives no interval, refers no one and flags no odd value."
 
 
 def _cases(
     model: ShortModel, outputs: list[str], classes: tuple[str, ...], horizons: Sequence[float]
 ) -> Iterator[Case]:
-    """Answered by the model itself, and not by the steps. The last patient lacks a value."""
+    """Test cases, answered by the model and not by the steps. The last patient lacks a value."""
     patients = invented(model, CASES).astype(object)
     patients.iloc[-1:, :1] = None
-    forecast = model.predict(patients)
-    terms = evaluate(model.terms, read(model.inputs, patients), CASES)
+    forecast, terms = model.predict(patients), model.term_values(patients)
     answers: list[Any] = [forecast.value]
     if classes:
         answers = [np.array(classes)[forecast.value.argmax(axis=1)], *forecast.value.T]
     if isinstance(model.likelihood, Survival):
         answers += list(model.likelihood.risk(forecast.parameters, horizons).T)
-    answers += [terms.sum(axis=1)] * is_card(model)
+    if is_card(model):
+        answers.append(terms.sum(axis=1))
     for row in range(CASES):
         is_known = not np.isnan(terms[row]).any()
-        own = [answer[row].item() if is_known else None for answer in answers]
-        yield patients.iloc[row].to_dict(), dict(zip(outputs, own, strict=True))
+        expected = [answer[row].item() if is_known else None for answer in answers]
+        yield patients.iloc[row].to_dict(), dict(zip(outputs, expected, strict=True))

@@ -13,7 +13,7 @@ _PUBLIC = '''
 import math
 import operator
 
-GAP = math.nan
+MISSING = math.nan
 
 
 def predict(patient):
@@ -22,31 +22,31 @@ def predict(patient):
 
 
 def predict_all(patient):
-    """The same, and every further output, by name."""'''
+    """The prediction and every further output, by name."""'''
 _HELPERS = '''
 
 def _number(value):
     try:
-        return float(value) if math.isfinite(float(value)) else GAP
+        return float(value) if math.isfinite(float(value)) else MISSING
     except (TypeError, ValueError, OverflowError):
-        return GAP
+        return MISSING
 
 
 def _code(value, codes):
     is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
-    return GAP if is_missing else codes.get(str(value), 0)
+    return MISSING if is_missing else codes.get(str(value), 0)
 
 
 def _strict(function, a, b):
-    """A gap in gives a gap out."""
+    """The result is missing if either argument is."""
     try:
-        return GAP if math.isnan(a) or math.isnan(b) else float(function(a, b))
+        return MISSING if math.isnan(a) or math.isnan(b) else float(function(a, b))
     except OverflowError:
-        return GAP
+        return MISSING
 
 
 def _choose(test, then, otherwise):
-    return GAP if math.isnan(test) else then if test else otherwise
+    return MISSING if math.isnan(test) else then if test else otherwise
 
 
 def _known(number, classes=None):
@@ -72,7 +72,7 @@ TEST_CASES = ['''
 
 
 class _Python(Code):
-    gap, is_missing = "GAP", "math.isnan({})"
+    missing, is_missing = "MISSING", "math.isnan({})"
     forms = Code.forms | {
         **{sign: f"_strict(operator.{word}, {{}}, {{}})" for sign, word in _TESTS.items()},
         **{name: f"_strict({name}, {{}}, {{}})" for name in ("min", "max")},

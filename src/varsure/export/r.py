@@ -16,7 +16,7 @@ _PUBLIC = """
 # One prediction for each row of a data frame, and NA where there is none.
 predict_patients <- function(data) predict_all(data)[["prediction"]]
 
-# The same, and every further output, as a data frame.
+# The prediction and every further output, as a data frame.
 predict_all <- function(data) {
   column <- function(name) {
     place <- match(name, names(data))
@@ -44,7 +44,7 @@ _CHECK = """\
 
 
 class _R(Code):
-    gap, is_missing = "NA", "is.na({})"
+    missing, is_missing = "NA", "is.na({})"
     forms = Code.forms | {
         **{sign: f"({{}} {sign} {{}})" for sign in ("<", "<=", ">", ">=", "!=")},
         "=": "({} == {})",
@@ -69,10 +69,10 @@ def r_code(program: Program) -> str:
         outputs[PREDICTION] = f"{_c(program.classes)}[{outputs[PREDICTION]}]"
     frame = 'structure(outputs, class = "data.frame", row.names = seq_len(nrow(data)))'
     lines += [f"  outputs <- {_list(outputs)}", f"  {frame}", "}", ""]
+    patients, expected = zip(*program.cases, strict=True)
     lines += ["# Invented patients, with the answers that varsure gave."]
     lines += ["check_model <- function() {"]
-    for name, rows in zip(("patients", "expected"), zip(*program.cases, strict=True), strict=True):
-        lines.append(f"  {name} <- {_columns(rows)}")
+    lines += [f"  patients <- {_columns(patients)}", f"  expected <- {_columns(expected)}"]
     return "\n".join([*lines, _CHECK])
 
 

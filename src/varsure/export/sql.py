@@ -22,7 +22,7 @@ _OPENING = """\
 class _Sql(Code):
     """LEAST and GREATEST pass over a NULL, and SQLite lacks them."""
 
-    gap, is_missing = "NULL", "(1e0 * CAST({} IS NULL AS INTEGER))"
+    missing, is_missing = "NULL", "(1e0 * CAST({} IS NULL AS INTEGER))"
     forms = Code.forms | {
         **{sign: f"(1e0 * CAST({{}} {sign} {{}} AS INTEGER))" for sign in COMPARISONS},
         "^": "power({}, {})",
@@ -34,20 +34,17 @@ class _Sql(Code):
     def __call__(self, expression: Expression) -> str:
         """The commonest shapes have shorter forms, for whoever must read the query."""
         match expression:
-            case Call(
-                "min", (Call("max", (x, (float() | int()) as low)), (float() | int()) as high)
-            ):
-                if low <= high:
-                    form = "CASE WHEN {0} < {1} THEN {1} WHEN {0} > {2} THEN {2} ELSE {0} END"
-                    return form.format(*map(self, (x, low, high)))
-            case Call("max", (x, (float() | int()) as low)):
+            case Call("min", (Call("max", (x, int(a) | float(a))), int(b) | float(b))) if a <= b:
+                form = "CASE WHEN {0} < {1} THEN {1} WHEN {0} > {2} THEN {2} ELSE {0} END"
+                return form.format(*map(self, (x, a, b)))
+            case Call("max", (x, int(low) | float(low))):
                 return "CASE WHEN {0} < {1} THEN {1} ELSE {0} END".format(self(x), self(low))
-            case Call("if", (Call(sign, (a, b)), then, float(otherwise))) if math.isnan(otherwise):
-                return f"CASE WHEN {self(a)} {sign} {self(b)} THEN {self(then)} END"
+            case Call("if", (Call(sign, (x, y)), then, float(otherwise))) if math.isnan(otherwise):
+                return f"CASE WHEN {self(x)} {sign} {self(y)} THEN {self(then)} END"
         return super().__call__(expression)
 
     def number(self, number: float) -> str:
-        """With an exponent, or it would be an integer or a decimal, which divide differently."""
+        """A number gets an exponent, as integers and decimals divide differently."""
         return text if "e" in (text := numeral(number)) else f"{text}e0"
 
 
@@ -74,7 +71,7 @@ def sql_code(program: Program) -> str:
 
 
 def _output(program: Program, name: str, variable: str) -> Iterator[str]:
-    """A subquery, so that its steps do not become columns of the result."""
+    """One output as a subquery, so that its steps do not become columns of the result."""
     needed = {variable}
     for own, step in reversed(program.steps.items()):
         needed |= _read_by(step) if own in needed else set()
@@ -111,8 +108,8 @@ def _read(column: Column) -> str:
 
 
 def _read_by(step: Expression) -> set[str]:
-    own = [node for node in nodes(step) if isinstance(node, Quantity | IsMissing)]
-    return {node.label if isinstance(node, Quantity) else node.name for node in own}
+    leaves = [node for node in nodes(step) if isinstance(node, Quantity | IsMissing)]
+    return {node.label if isinstance(node, Quantity) else node.name for node in leaves}
 
 
 def _name(name: str) -> str:

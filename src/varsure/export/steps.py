@@ -1,9 +1,9 @@
 """A model's trees as a list of small steps that every language works out alike.
 
 Languages part ways at a logarithm of 0, a division by 0 or a huge exponent: they stop, warn or
-go on with infinity. So each of those is guarded here, once, and gives a gap. What is left for a
-printer: `+ - * /`, `negative`, `ln`, `exp`, `sqrt`, `min`, `max`, `if`, the comparisons, `^` to a
-fixed power, `Quantity`, `IsMissing` of a step, and `GAP`.
+go on with infinity. So each of those is guarded here, once, and gives a missing value. What is
+left for a printer: `+ - * /`, `negative`, `ln`, `exp`, `sqrt`, `min`, `max`, `if`, the comparisons,
+`^` to a fixed power, `Quantity`, `IsMissing` of a step, and `MISSING`.
 """
 
 import math
@@ -26,27 +26,27 @@ from varsure.equation.expression import (
     spline,
 )
 
-__all__ = ["GAP", "Steps"]
+__all__ = ["MISSING", "Steps"]
 
-GAP = math.nan
+MISSING = math.nan
 LONGEST = 24
 """An operand with more nodes becomes a step, as parsers and cells take only so much."""
 SUMMANDS = 50
 EXPONENTS = (-600.0, 709.0)
 """Above them `exp` overflows, and not far below PostgreSQL stops at the underflow."""
 LINK_EXPONENT = 100.0
-"""As in `likelihoods.base.bounded_exp`."""
+"""A link's exponents are bounded as in `likelihoods.base.bounded_exp`."""
 
 
 class Steps:
     def __init__(self) -> None:
         self.steps: dict[str, Expression] = {}
-        """By variable. Each reads the inputs' variables and the steps above it."""
+        """Each variable's expression, which reads the inputs' variables and the steps above it."""
         self._count = 0
         self._bound: dict[Expression, Quantity] = {}
 
     def variable(self, hint: str) -> Quantity:
-        """ASCII, and with a number that no keyword or other variable has."""
+        """A new name in ASCII. Its number sets it apart from keywords and other variables."""
         self._count += 1
         words = re.findall(r"[a-z][a-z0-9]*", hint.lower())
         return Quantity(f"{'_'.join(words)[:24].rstrip('_') or 'x'}_{self._count}")
@@ -81,24 +81,26 @@ class Steps:
             case IsLevel(name, _, position):
                 return call("=", scope[name], position + 1)
             case Call(operator, arguments):
-                own = [self._short(self.lowered(a, scope, is_link), LONGEST) for a in arguments]
-                return self._in_link(operator, *own) if is_link else self._guarded(operator, *own)
+                parts = [self._short(self.lowered(a, scope, is_link), LONGEST) for a in arguments]
+                return (self._in_link if is_link else self._guarded)(operator, *parts)
         return expression
 
     def extreme(self, operator: str, *pair: Expression) -> Call:
         """SQL writes each operand of `min` and `max` several times."""
         return call(operator, *(self._short(operand, 3) for operand in pair))
 
-    def _in_link(self, operator: str, *own: Expression) -> Expression:
+    def _in_link(self, operator: str, *operands: Expression) -> Expression:
         if operator == "^":
-            return self._in_link("exp", math.log(cast(float, own[0])) * own[1])
+            return self._in_link("exp", math.log(cast(float, operands[0])) * operands[1])
         if operator != "exp":
-            return call(operator, *own)
-        bounded = self.extreme("min", self.extreme("max", own[0], -LINK_EXPONENT), LINK_EXPONENT)
+            return call(operator, *operands)
+        bounded = self.extreme(
+            "min", self.extreme("max", operands[0], -LINK_EXPONENT), LINK_EXPONENT
+        )
         return self.bind(call("exp", bounded), "exp")
 
-    def _guarded(self, operator: str, *own: Expression) -> Expression:
-        first, last = own[0], own[-1]
+    def _guarded(self, operator: str, *operands: Expression) -> Expression:
+        first, last = operands[0], operands[-1]
         match operator:
             case "ln" | "sqrt":
                 return call(operator, self._only(first, ">" if operator == "ln" else ">=", 0))
@@ -110,13 +112,13 @@ class Steps:
             case "^":
                 return self._power(first, last)
             case "min" | "max":
-                return self.extreme(operator, *own)
+                return self.extreme(operator, *operands)
             case "spline":
-                a, b, c = cast(tuple[float, ...], own[1:])
+                a, b, c = cast(tuple[float, ...], operands[1:])
                 return spline(self.bind(first), a, b, c, partial(self.extreme, "max"))
             case "if" if not _is_test(first):
-                return call("if", call("!=", first, 0), *own[1:])
-        return call(operator, *own)
+                return call("if", call("!=", first, 0), *operands[1:])
+        return call(operator, *operands)
 
     def _power(self, base: Expression, power: Expression) -> Expression:
         """A negative number has only whole powers, and here only those that are fixed."""
@@ -132,9 +134,9 @@ class Steps:
         return call("^", self._only(base, "!=", 0) if power < 0 else base, power)
 
     def _only(self, operand: Expression, comparison: str, bound: float) -> Call:
-        """A gap where the comparison fails."""
+        """The operand where the comparison holds, and a missing value where it fails."""
         operand = self._short(operand, 3)
-        return call("if", call(comparison, operand, bound), operand, GAP)
+        return call("if", call(comparison, operand, bound), operand, MISSING)
 
     def _short(self, expression: Expression, most: int) -> Expression:
         return self.bind(expression) if len(list(nodes(expression))) > most else expression

@@ -21,8 +21,8 @@ DATASET = Dataset(pd.DataFrame({"x": X, "z": X[::-1]}), Y, outcome_with(("no", "
 def predicted(rows=ROWS, risk=None, split=0, method="shortlist", **more):
     risk = expit(2 * X[rows]) if risk is None else risk
     columns = {"row": rows, "y": Y[rows], "prediction": risk, "uncertainty": risk * (1 - risk)}
-    own = {"method": method, "split": split, **columns, "n_features": 1, "features": "x"}
-    return pd.DataFrame(own | more)
+    plain = {"method": method, "split": split, **columns, "n_features": 1, "features": "x"}
+    return pd.DataFrame(plain | more)
 
 
 def table(name, dataset=DATASET, patient_rows=True, **raw):
@@ -85,8 +85,8 @@ def test_a_gain_is_that_of_the_named_feature():
     gains = table(
         "feature_gains", shortlist_steps=steps.assign(split=-1), trace=trace, without=without
     )
-    own = roc_auc_score(Y, X) - roc_auc_score(Y, blind)
-    assert gains["gain"][1:].tolist() == pytest.approx([0, own])
+    gain = roc_auc_score(Y, X) - roc_auc_score(Y, blind)
+    assert gains["gain"][1:].tolist() == pytest.approx([0, gain])
     assert gains["agreement"][1:].tolist() == [0, 1]
     steps = steps.drop(index=1).assign(added=["", "z|x"], split=-1)
     apart = table("feature_gains", shortlist_steps=steps, trace=trace, without=without)
@@ -134,7 +134,7 @@ def test_a_shared_table_names_no_patient():
 def test_no_shared_point_rests_on_fewer_than_five(name):
     predictions = predicted(risk=np.where(ROWS < 2, 0.99, 0.5 * expit(X)))
     whole, shared = (
-        table(name, patient_rows=own, predictions=predictions) for own in (True, False)
+        table(name, patient_rows=rows, predictions=predictions) for rows in (True, False)
     )
     assert whole["patients"].between(1, 4).any() and not shared["patients"].between(1, 4).any()
 

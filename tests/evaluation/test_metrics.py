@@ -22,11 +22,11 @@ def unweighted(statistic, rows):
 def test_weighted_ranking_scores_equal_those_of_repeated_rows(rows):
     y, score, counts = np.array([(0, 2, 1), (1, 3, 1), *rows], dtype=float).T
     same_y, same_score = (np.repeat(column, counts.astype(int)) for column in (y, score))
-    gap = ks_2samp(same_score[same_y == 0], same_score[same_y == 1], "greater", method="asymp")
+    largest = ks_2samp(same_score[same_y == 0], same_score[same_y == 1], "greater", method="asymp")
     expected = {
         metrics.auc_roc: peer.roc_auc_score(same_y, same_score),
         metrics.average_precision: peer.average_precision_score(same_y, same_score),
-        metrics.ks: gap.statistic,
+        metrics.ks: largest.statistic,
     }
     for metric, value in expected.items():
         assert metric(y, score)(counts[None])[0] == pytest.approx(value)
@@ -36,20 +36,20 @@ def test_binary_summary_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     p, uncertainty = rng.uniform(size=(2, 200))
     y = (rng.uniform(size=200) < p).astype(int)
-    called = p > 0.5
-    kept_errors = (called != y)[np.argsort(uncertainty)]
+    predicted = p > 0.5
+    kept_errors = (predicted != y)[np.argsort(uncertainty)]
     expected = {
         "auc_roc": peer.roc_auc_score(y, p),
         "average_precision_negative": peer.average_precision_score(1 - y, 1 - p),
-        "errors": peer.zero_one_loss(y, called, normalize=False),
-        "sensitivity": peer.recall_score(y, called),
-        "specificity": peer.recall_score(y, called, pos_label=0),
+        "errors": peer.zero_one_loss(y, predicted, normalize=False),
+        "sensitivity": peer.recall_score(y, predicted),
+        "specificity": peer.recall_score(y, predicted, pos_label=0),
         "brier": peer.brier_score_loss(y, p),
         "density": np.exp(-peer.log_loss(y, p)),
         "observed_to_expected": y.sum() / p.sum(),
         "aurc": np.mean([kept_errors[:k].mean() for k in range(1, 201)]),
-        "error_auroc": peer.roc_auc_score(called != y, uncertainty),
-        "margin_error_auroc": peer.roc_auc_score(called != y, -abs(p - 0.5)),
+        "error_auroc": peer.roc_auc_score(predicted != y, uncertainty),
+        "margin_error_auroc": peer.roc_auc_score(predicted != y, -abs(p - 0.5)),
     }
     ours = scorer(outcome_of("binary"), Cases(y, p, uncertainty)).scores()
     assert {name: unweighted(ours[name], 200) for name in expected} == pytest.approx(expected)

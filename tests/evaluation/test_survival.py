@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from statsmodels.duration.hazard_regression import PHReg
 
+from varsure.core.follow_up import FollowUp
 from varsure.evaluation.scoring import scorer
 from varsure.evaluation.scoring.concordance import c_index
 from varsure.outcomes.censoring import incidence, pseudo_values
@@ -108,7 +109,7 @@ def test_the_slope_and_its_error_are_those_of_rs_coxph_ended_at_the_horizon():
     assert np.linalg.norm(each_left_out - value) == pytest.approx(0.27849931)
 
 
-def test_pseudo_values_are_each_rows_pull_on_the_incidence():
+def test_pseudo_values_are_each_rows_influence_on_the_incidence():
     (time, event, _), at = arrays("competing"), np.array([10.0])
     weights = np.random.default_rng(0).uniform(0.5, 2, len(time))
     whole = incidence(time, event, weights, 1, at)
@@ -153,7 +154,8 @@ def test_rileys_sample_size_does_not_grow_as_the_horizon_shortens():
     time, gone = rng.exponential(1 / rate), rng.uniform(0, 2, 3000)
     y = np.column_stack([np.minimum(time, gone), time < gone])
     sizes = [scored(*y.T, -np.expm1(-rate * at), at).sample_size(y, 20) for at in (1.0, 0.3, 0.05)]
-    cox = PHReg(y[:, 0], np.log(rate)[:, None], y[:, 1])
+    time, cause = FollowUp.of(y)
+    cox = PHReg(time, np.log(rate)[:, None], cause)
     r2 = -np.expm1(2 * (cox.loglike(np.zeros(1)) - cox.loglike(np.ones(1))) / 3000)
     assert [size.r2 for size in sizes] == pytest.approx([r2] * 3)
     assert len({size.needed["shrinkage"] for size in sizes}) == 1

@@ -71,5 +71,5 @@ def test_referral_beats_random_only_if_the_uncertainty_finds_mistakes(scored_ris
     y, risk = patients(1000)
     tested = scored_risks(y, risk)
     for uncertainty, beats in [(risk * (1 - risk), True), (np.arange(1000) % 7, False), (0, False)]:
-        own = replace(tested, predictions=tested.predictions.assign(uncertainty=uncertainty))
-        assert verdicts.referral(scored(own)[0], "linear").beats_random == beats
+        ranked = replace(tested, predictions=tested.predictions.assign(uncertainty=uncertainty))
+        assert verdicts.referral(scored(ranked)[0], "linear").beats_random == beats

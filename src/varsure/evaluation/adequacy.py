@@ -14,12 +14,12 @@ _COLUMNS = ["method", "parameters", "patients", "events", "r2", "r2_assumed", "c
 
 def sample_size(tested: Tested) -> pd.DataFrame:
     """A row for each method and criterion, from its R² on development rows that it left out."""
-    data, own, found = tested.dataset, development_rows(tested.dataset), []
-    y, patients, events = data.y[own], data.patients[own], tested.outcome.events(data.y[own])
-    parameters = max(sum(_parameters(column) for _, column in data.features[own].items()), 1)
+    data, used, found = tested.dataset, development_rows(tested.dataset), []
+    y, patients, events = data.y[used], data.patients[used], tested.outcome.events(data.y[used])
+    parameters = max(sum(_parameters(column) for _, column in data.features[used].items()), 1)
     with_event = np.nan if events is None else len(np.unique(patients[events]))
     study = parameters, len(np.unique(patients)), with_event
-    weights, scale = None if data.weights is None else data.weights[own], 1.0
+    weights, scale = None if data.weights is None else data.weights[used], 1.0
     if weights is not None and events is not None:
         # The criteria are for a cohort. A sample rich in events needs as many events, not patients.
         scale = np.average(events, weights=weights) * study[1] / with_event
@@ -32,6 +32,6 @@ def sample_size(tested: Tested) -> pd.DataFrame:
 
 
 def _parameters(column: pd.Series) -> int:
-    """One for a number, and one less than its levels for a category."""
+    """A number has one parameter, and a category one less than its levels."""
     contrasts = max(column.nunique() - 1, 0)
     return contrasts if isinstance(column.dtype, pd.CategoricalDtype) else min(contrasts, 1)

@@ -20,27 +20,24 @@ _TAIL = 0.01
 
 
 def calibration_bins(tested: Tested) -> pd.DataFrame:
-    """Of a risk, of the most probable class, or for a number of its central intervals."""
+    """Observed against predicted: a risk, the likeliest class, or a number's central intervals."""
     found = []
     for method in tested.rows:
         scorer = tested.scorer(method)
-        for said, inside, events in scorer.calibration_bins():
+        for predicted, inside, events in scorer.calibration_bins():
             mass, patients = scorer.mass[inside], tested.count(method, inside)
             share = float(np.clip(np.average(events, weights=mass), 0, 1))
             spread = np.average((events - share) ** 2, weights=mass)
             # Uneven weights (Kish) and censoring each leave the worth of fewer patients.
-            known = (
-                share * (1 - share) / spread
-                if 0 < share < 1
-                else np.mean(scorer.cases.mass[inside] > 0)
-            )
+            if 0 < share < 1:
+                known = share * (1 - share) / spread
+            else:
+                known = np.mean(scorer.cases.mass[inside] > 0)
             if counted := patients * mass.mean() ** 2 / np.mean(mass**2) * min(known, 1):
-                found.append(
-                    (method, said, *wilson_interval(share, counted), len(events), patients)
-                )
-    return pd.DataFrame(
-        found, columns=["method", "predicted", "observed", "low", "high", "cases", "patients"]
-    )
+                observed = wilson_interval(share, counted)
+                found.append((method, predicted, *observed, len(events), patients))
+    columns = ["method", "predicted", "observed", "low", "high", "cases", "patients"]
+    return pd.DataFrame(found, columns=columns)
 
 
 def incidence_by_group(tested: Tested) -> pd.DataFrame:
@@ -51,12 +48,13 @@ def incidence_by_group(tested: Tested) -> pd.DataFrame:
         rows = pd.DataFrame({"risk": cases.value, **cases.own})
         rows = rows.groupby(tested.rows[method]["row"].to_numpy()).mean()
         third = np.ceil(len(_THIRDS) * rows["risk"].rank(pct=True)).astype(int) - 1
-        for group, own in rows.groupby(third):
-            time, event, weights = (own[name].to_numpy() for name in ("time", "event", "weight"))
+        for group, members in rows.groupby(third):
+            time, event, weights = members[["time", "event", "weight"]].to_numpy().T
+            curves = members.filter(like="curve_")
             curve = {
                 "time": times,
                 "observed": incidence(time, event, weights, outcome.cause, times),
-                "predicted": [0, *np.average(own.filter(like="curve_"), axis=0, weights=weights)],
+                "predicted": [0, *np.average(curves, axis=0, weights=weights)],
                 "at_risk": (time >= times[:, None]).sum(axis=1),
             }
             parts.append(pd.DataFrame({"method": method, "group": _THIRDS[group], **curve}))
@@ -76,5 +74,5 @@ def calibration_curve(tested: Tested) -> pd.DataFrame:
         curve = fits.curve(at)
         limits = Range(0, 1) if tested.outcome.predicts_probability else Range()
         points = zip(at, tested.bootstrap(tested.rows[method]).replicates(curve).T, strict=True)
-        found += [(method, said, *interval(each.within(limits))) for said, each in points]
+        found += [(method, predicted, *interval(each.within(limits))) for predicted, each in points]
     return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high"])

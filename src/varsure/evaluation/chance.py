@@ -11,7 +11,7 @@ from varsure.evaluation.tested import Tested
 __all__ = ["EVIDENCE_NEEDED", "FOUND", "NO_SIGNAL", "TOO_FEW", "Agreement", "agreement", "chance"]
 
 EVIDENCE_NEEDED = 2.5
-"""In standard errors: 5% one-sided, shared among eight tries that have nothing in common."""
+"""The standard errors needed: 5% one-sided, shared among eight unrelated tries."""
 USEFUL = 0.4
 """An agreement that a study must rule out to say that there is no signal. It is an AUC of 0.7."""
 FOUND, NO_SIGNAL, TOO_FEW = "found", "no signal", "too few to say"
@@ -19,11 +19,11 @@ FOUND, NO_SIGNAL, TOO_FEW = "found", "no signal", "too few to say"
 
 class Agreement(NamedTuple):
     value: float
-    """Of the ranks of predictions and outcomes: 2 AUC − 1, or for a number Spearman's ρ."""
+    """The rank correlation of predictions and outcomes: 2 AUC − 1, or else Spearman's ρ."""
     error: float
-    """Its standard error if there is no signal."""
+    """The standard error of `value` if there is no signal."""
     resolution: float
-    """The same for a method that ranks a patient alike in every split, as a good one would."""
+    """That error for a method that ranks a patient alike in every split, as a good one would."""
 
     @property
     def evidence(self) -> float:
@@ -38,22 +38,23 @@ class Agreement(NamedTuple):
 
 
 def chance(tested: Tested, development: Tested, finding: pd.DataFrame | None) -> pd.DataFrame:
-    """From predictions for the `development` rows. A method that has none takes the first one's.
+    """Each method's verdict, from its predictions for the `development` rows.
 
-    A method that judged its own final fit keeps that `finding` as its verdict.
+    One that has none takes the first method's. One that judged its final fit keeps that `finding`.
     """
-    own = {}
+    agreements = {}
     for method, rows in development.rows.items():
         cases = development.cases[method]
         tests = rows[["split", "row"]].assign(patient=development.patients(rows))
-        own[method] = agreement(tested.outcome.targets(cases.y), cases.value, tests, cases.weights)
-    verdicts = {method: each.verdict for method, each in own.items()}
+        targets = tested.outcome.targets(cases.y)
+        agreements[method] = agreement(targets, cases.value, tests, cases.weights)
+    verdicts = {method: each.verdict for method, each in agreements.items()}
     for row in () if finding is None else finding.itertuples():
         verdicts[row.method] = FOUND if row.found else TOO_FEW if row.too_few else NO_SIGNAL
     found = []
     for method in tested.rows:
-        verdict = verdicts.get(method, verdicts[next(iter(own))])
-        evidence = own[method].evidence if method in own else np.nan
+        verdict = verdicts.get(method, verdicts[next(iter(agreements))])
+        evidence = agreements[method].evidence if method in agreements else np.nan
         found.append((method, evidence, verdict == FOUND, verdict))
     return pd.DataFrame(found, columns=["method", "evidence", "beats_chance", "verdict"])
 
@@ -68,25 +69,25 @@ def agreement(
     split, row, patient = (pd.factorize(tests[key])[0] for key in ("split", "row", "patient"))
     mass = np.ones((len(y), 1)) if weights is None else weights[:, None]
     sizes = np.bincount(split)[split, None]
-    truth, said = (_centred_ranks(values, split, mass) / sizes for values in (y, value))
+    truth, ranks = (_centred_ranks(values, split, mass) / sizes for values in (y, value))
     perfect, truth = np.sum(mass * truth**2), mass * truth
     if perfect < 1e-12:
         return Agreement(0.0, np.inf, np.inf)
 
     # Ties count as if broken: a rare value that met a rare class by luck would else be a finding.
     untied = np.mean((sizes + 1) / (12 * sizes))
-    spread = np.maximum(said.std(axis=0), 1e-6)
-    own = _null_variance(truth, said / spread, row, patient)
+    spread = np.maximum(ranks.std(axis=0), 1e-6)
+    variance = _null_variance(truth, ranks / spread, row, patient)
     steady = np.sum(_totals(truth, patient) ** 2)
     scale = untied * (1 + Overlap(patient, split).reciprocity) / perfect**2
-    errors = np.sqrt(scale * np.array([own, max(own, steady)]))
-    return Agreement(float(np.sum(truth * said) / perfect), *errors.tolist())
+    errors = np.sqrt(scale * np.array([variance, max(variance, steady)]))
+    return Agreement(float(np.sum(truth * ranks) / perfect), *errors.tolist())
 
 
 def _null_variance(
-    truth: np.ndarray, said: np.ndarray, row: np.ndarray, patient: np.ndarray
+    truth: np.ndarray, ranks: np.ndarray, row: np.ndarray, patient: np.ndarray
 ) -> float:
-    """Of Σ truth · said, when predictions of unit variance are dealt to patients at random.
+    """The variance of Σ truth · ranks, when unit-variance ranks are dealt to patients at random.
 
     Two predictions have one covariance if they are of the same row, another if they are of
     different rows of one patient, and none otherwise.
@@ -96,15 +97,14 @@ def _null_variance(
         sums = values, _totals(values, row), _totals(values, patient)
         return np.diff([each.T @ each for each in sums], axis=0, prepend=0)
 
-    products = (over_pairs(truth) * over_pairs(said)).sum(axis=(1, 2))
+    products = (over_pairs(truth) * over_pairs(ranks)).sum(axis=(1, 2))
     alone, *together = products / np.maximum(over_pairs(np.ones((len(row), 1))).ravel(), 1)
     return float(max(alone, np.sum(truth**2)) + max(sum(together), 0))
 
 
 def _centred_ranks(values: np.ndarray, split: np.ndarray, mass: np.ndarray) -> np.ndarray:
-    ranks = (
-        pd.DataFrame(values.reshape(len(split), -1)).astype(float).groupby(split).rank().to_numpy()
-    )
+    columns = pd.DataFrame(values.reshape(len(split), -1), dtype=float)
+    ranks = columns.groupby(split).rank().to_numpy()
     return ranks - (_totals(mass * ranks, split) / _totals(mass, split))[split]
 
 

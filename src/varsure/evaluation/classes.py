@@ -1,4 +1,4 @@
-"""With more than two classes: scores for each, and which are mistaken for which."""
+"""The scores of each of several classes, and which are mistaken for which."""
 
 from typing import cast
 
@@ -16,13 +16,13 @@ __all__ = ["by_class", "confusion"]
 def by_class(tested: Tested) -> pd.DataFrame:
     outcome, found = cast(Categorical, tested.outcome), []
     for method, cases in tested.cases.items():
-        calls = outcome.calls(cases.value)
+        classified = outcome.calls(cases.value)
         for k, label in enumerate(outcome.classes):
-            member, called = cases.y == k, calls == k
+            member, predicted = cases.y == k, classified == k
             statistics = {
                 "auc_roc": metrics.auc_roc(member, cases.value[:, k]),
-                "sensitivity": metrics.quotient(member & called, member),
-                "ppv": metrics.quotient(member & called, called),
+                "sensitivity": metrics.quotient(member & predicted, member),
+                "ppv": metrics.quotient(member & predicted, predicted),
                 "observed_to_expected": metrics.quotient(member, cases.value[:, k]),
             }
             weighted = {name: metrics.weighted(s, cases.weights) for name, s in statistics.items()}
@@ -43,6 +43,5 @@ def confusion(tested: Tested) -> pd.DataFrame:
         patients = pd.Series(tested.patients(tested.rows[method])).groupby(cell).nunique()
         counts["patients"] = patients.reindex(range(len(pairs)), fill_value=0).to_numpy()
         parts.append(pd.DataFrame({"method": method, **counts}).reset_index())
-    return pd.concat(parts, ignore_index=True)[
-        ["method", "y", "call", "cases", "share", "patients"]
-    ]
+    columns = ["method", "y", "call", "cases", "share", "patients"]
+    return pd.concat(parts, ignore_index=True)[columns]

@@ -24,12 +24,10 @@ def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataF
     score = predictions["row"].map(dataset.compare)
     known = predictions[score.notna()]
     rows = known[known["method"] == predictions["method"].iloc[0]]
+    value = score[rows.index]
     # Points are ranked as risks are. Their size says nothing, so no metric that reads it is kept.
-    value = (
-        score[rows.index]
-        if dataset.outcome.is_prediction(dataset.compare)
-        else score[rows.index].rank(pct=True)
-    )
+    if not dataset.outcome.is_prediction(dataset.compare):
+        value = value.rank(pct=True)
     existing = rows.assign(method=COMPARE, prediction=value, **{f"{OWN}spread": np.nan})
     return pd.concat([known, existing], ignore_index=True)
 

@@ -37,20 +37,18 @@ def net_benefit(tested: Tested) -> pd.DataFrame:
     found: list[tuple] = []
     for method, rows in tested.rows.items():
         scorer = cast(RiskScorer, tested.scorer(method))
-        own, everyone, gain = (
+        model, everyone, gain = (
             map(interval, tested.bootstrap(rows).replicates(metrics.weighted(each, scorer.mass)).T)
             for each in scorer.net_benefits(_THRESHOLDS).values()
         )
-        for t, benefit, more in zip(_THRESHOLDS, own, gain, strict=True):
+        for t, benefit, more in zip(_THRESHOLDS, model, gain, strict=True):
             found.append((method, t, *benefit, *more, tested.count(method, scorer.value >= t)))
     unknown = (*[np.nan] * 3, tested.count(method))
     found += [
         (ACT_ON_ALL, t, *each, *unknown) for t, each in zip(_THRESHOLDS, everyone, strict=True)
     ]
-    return pd.DataFrame(
-        found,
-        columns=["method", "threshold", *INTERVAL, "gain", "gain_low", "gain_high", "patients"],
-    )
+    columns = ["method", "threshold", *INTERVAL, "gain", "gain_low", "gain_high", "patients"]
+    return pd.DataFrame(found, columns=columns)
 
 
 def gains(deferral: pd.DataFrame, metric: str) -> pd.DataFrame:

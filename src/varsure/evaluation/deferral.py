@@ -1,17 +1,56 @@
-"""What deferring the most uncertain cases to an expert is worth, at each rate."""
+"""What deferring the most uncertain cases to an expert is worth, at each rate.
+
+At deferral rate r the first floor(r·n) cases get the expert's answer, and all n are scored again.
+Chance enters through weights and not through draws: a deferred case counts as right with weight
+1 − e and as wrong with weight e, and the random ranking defers a share of every case.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from varsure.core.errors import InputError
-from varsure.evaluation.deferred_scores import Deferrals, deferred
+from varsure.evaluation.scoring import metrics, scorer
 from varsure.outcomes import Outcome, outcome_with
 from varsure.outcomes.cases import Cases
 
-__all__ = ["deferral_curve", "deferral_table"]
+__all__ = ["Deferrals", "deferral_curve", "deferral_table", "deferred"]
 
 RATES = np.array([0, 1, 5, *range(10, 500, 10), *range(500, 1001, 50)]) / 1000
+
+
+def deferred(rate: np.ndarray | float, cases: np.ndarray | int) -> np.ndarray:
+    # 0.29 * 100 is 28.999999999999996 in floating point.
+    return np.floor(rate * cases * (1 + 1e-14))
+
+
+class Deferrals:
+    """One method's cases, before an expert who names a wrong class at the rate `expert_error`."""
+
+    def __init__(self, outcome: Outcome, cases: Cases, expert_error: float = 0.0) -> None:
+        self.size, self.expert_error = len(cases.y), expert_error
+        self.weights = cases.weights
+        scoring = scorer(outcome, cases)
+        self.statistics = scoring.deferral_scores()
+        self.rankings = {
+            name: None if score is None else metrics.deferral_order(score)
+            for name, score in scoring.rankings().items()
+        }
+        """The cases in the order in which they are deferred. The random ranking has none."""
+        self._kind_of_case = scoring.answers()
+
+    def scores(self, names: Sequence[str], ranking: str, rate: float) -> metrics.Statistic:
+        """A column for each of `names`. Each draw of weights ranks the drawn cases again."""
+
+        def statistic(weights: np.ndarray) -> np.ndarray:
+            gone = _deferred_weights(weights, self.rankings[ranking], rate)
+            answers, error = gone @ self._kind_of_case, self.expert_error
+            after = np.hstack([weights - gone, answers * (1 - error), answers * error])
+            return np.column_stack([self.statistics[name](after) for name in names])
+
+        return metrics.weighted(statistic, self.weights)
 
 
 def deferral_curve(
@@ -24,14 +63,22 @@ def deferral_curve(
 ) -> pd.DataFrame:
     """Scores after an expert has answered the most uncertain cases, one row per rate.
 
-    Args:
-        y: 0 or 1 for a binary target, positions from 0 for more classes, or any numbers.
-        prediction: P(y = 1), a column of probabilities per class, or the predicted number.
-        uncertainty: Larger means ask sooner. Ties keep their order.
-        query_rates: Fractions from 0 to 1.
-        expert_error: How often the expert names a wrong class. Scores are then expected values.
+    Parameters
+    ----------
+    y
+        0 or 1 for a binary target, positions from 0 for more classes, or any numbers.
+    prediction
+        P(y = 1), a column of probabilities per class, or the predicted number.
+    uncertainty
+        One number for each case. Larger means ask sooner, and ties keep their order.
+    query_rates
+        The fractions of the cases that the expert answers, from 0 to 1.
+    expert_error
+        How often the expert names a wrong class. Scores are then expected values.
 
-    Returns:
+    Returns
+    -------
+    DataFrame
         `query_rate` and `queried`. For a binary target also `auc_roc`, `average_precision`, `ks`,
         `squared_error` and `errors`; for more classes the last two; for regression
         `squared_error` and `rmse`.
@@ -61,14 +108,23 @@ def deferral_table(
     return pd.concat(parts)[["method", "ranking", "query_rate", "metric", "value", "gain"]]
 
 
+def _deferred_weights(weights: np.ndarray, order: np.ndarray | None, rate: float) -> np.ndarray:
+    """How much of each case's weight is deferred."""
+    total = weights.sum(axis=1, keepdims=True)
+    most = deferred(rate, total)
+    if order is None:
+        return weights * most / total
+    ahead = np.empty_like(weights)
+    ahead[:, order] = weights.take(order, axis=1).cumsum(axis=1)
+    return np.clip(most - (ahead - weights), 0, weights)
+
+
 def _curve(deferrals: Deferrals, ranking: str, rates: np.ndarray) -> pd.DataFrame:
     names, once = list(deferrals.statistics), np.ones((1, deferrals.size))
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.vstack([deferrals.scores(names, ranking, rate)(once) for rate in rates])
-    counts = [int(deferred(rate, deferrals.size)) for rate in rates]
-    curve = pd.DataFrame({"query_rate": rates, "queried": counts}).join(
-        pd.DataFrame(scores, columns=names)
-    )
+    curve = pd.DataFrame({"query_rate": rates, "queried": deferred(rates, deferrals.size)})
+    curve = curve.astype({"queried": int}).join(pd.DataFrame(scores, columns=names))
     is_certain = ranking != "random" and not deferrals.expert_error and deferrals.weights is None
     return curve.astype({"errors": int}) if "errors" in curve and is_certain else curve
 
@@ -107,7 +163,5 @@ def _checked_cases(
         raise InputError(f"Code the classes in y as whole numbers from 0 to {classes - 1}.")
     if not are_probabilities:
         raise InputError("y holds classes, so prediction must hold probabilities from 0 to 1.")
-    outcome = outcome_with(tuple(map(str, range(classes))))
-    return outcome, Cases(
-        truth.astype(int), value[:, 1] if value.shape[1:] == (2,) else value, score
-    )
+    value = value[:, 1] if value.shape[1:] == (2,) else value
+    return outcome_with(tuple(map(str, range(classes)))), Cases(truth.astype(int), value, score)

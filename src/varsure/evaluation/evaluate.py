@@ -41,17 +41,13 @@ def evaluate(
     """
     dataset = replace(dataset, outcome=dataset.outcome.acting_at(threshold))
     tested = Tested(raw["predictions"], dataset, design or Design.of(dataset), settings.draws, seed)
-    scored, outcome = (
-        cache(lambda: scores.scored(tested, raw.get("further_predictions"), in_full)),
-        dataset.outcome,
-    )
+    outcome = dataset.outcome
+    scored = cache(lambda: scores.scored(tested, raw.get("further_predictions"), in_full))
+    by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full), threshold))
 
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
-    by_site = cache(
-        lambda: sites.site_tables(sites.site_scores(tested, in_full=in_full), threshold)
-    )
 
     @cache
     def deferral() -> pd.DataFrame:

@@ -81,7 +81,7 @@ class Bootstrap:
         common = stratum == np.bincount(members).argmax()
         self._sides = [side for side in (common, ~common) if side.any()]
         self.patients_by_side = np.array([len(np.unique(patient[side])) for side in self._sides])
-        """In the commonest stratum, and then outside it."""
+        """The number of patients in the commonest stratum, and then outside it."""
 
     @classmethod
     def of(
@@ -92,7 +92,7 @@ class Bootstrap:
         draws: int = DRAWS,
         seed: int = 0,
     ) -> Self:
-        """For a table with `split`, `row` and `y`. Without `patients`, each `row` is one."""
+        """Resample a table with `split`, `row` and `y`. Without `patients`, each `row` is one."""
         return cls(
             rows["row"] if patients is None else patients,
             draws,
@@ -103,14 +103,14 @@ class Bootstrap:
         )
 
     def weights(self) -> Iterator[np.ndarray]:
-        """Ones, the draws, the overlap's probes, and each side alone."""
+        """Yield row weights: all ones, the draws, the overlap's probes, and each side alone."""
         patient = self.overlap.patient_of_row
         counts = _times_drawn(len(self.overlap.times_tested), self.draws, self._seed)
         drawn = (times.take(patient) for times in counts)
         return chain(drawn, self.overlap.probes(self._seed), self._sides)
 
     def replicates(self, statistic: Statistic) -> Replicates:
-        """NaN where the statistic is undefined."""
+        """The statistic under each of the weights, and NaN where it is undefined."""
         weights, found = self.weights(), []
         step = max(1, _WEIGHTS_AT_ONCE // len(self.overlap.patient_of_row))
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -121,7 +121,7 @@ class Bootstrap:
         return replicates
 
     def each(self, statistics: Mapping[str, Statistic]) -> dict[str, Replicates]:
-        """Named metrics in one pass over the weights, each within its range."""
+        """The replicates of named metrics in one pass over the weights, each within its range."""
         columns = self.replicates(
             lambda weights: np.column_stack([each(weights) for each in statistics.values()])
         )
@@ -161,10 +161,9 @@ def interval(replicates: np.ndarray) -> Interval:
     counted = bootstrap.patients_by_side[np.isfinite(sides)].sum()
     patients = min(counted or bootstrap.patients_by_side.min(), most)
     unseen = limits.unseen * betaincinv(0.5, patients + 0.5, 1 - _TAIL)
-    low, high = _reach(value, -below, limits), _reach(value, above, limits)
-    return Interval(
-        value, float(min(low, limits.high - unseen)), float(max(high, limits.low + unseen))
-    )
+    low = min(_reach(value, -below, limits), limits.high - unseen)
+    high = max(_reach(value, above, limits), limits.low + unseen)
+    return Interval(value, float(low), float(high))
 
 
 def _reach(value: float, half: float, limits: Range) -> float:
@@ -197,9 +196,9 @@ def split_interval(values: ArrayLike, test_to_train: float = 0.0) -> Interval:
 
 def wilson_interval(share: float, patients: float) -> Interval:
     """Wilson's interval, which unlike the bootstrap has a width at a share of 0 or 1."""
-    pull = _Z**2 / patients
-    centre = (share + pull / 2) / (1 + pull)
-    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    shrink = _Z**2 / patients
+    centre = (share + shrink / 2) / (1 + shrink)
+    half = np.sqrt(shrink * share * (1 - share) + shrink**2 / 4) / (1 + shrink)
     return Interval(share, max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half)))
 
 

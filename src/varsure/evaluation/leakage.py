@@ -13,7 +13,7 @@ from varsure.outcomes.cases import Cases
 __all__ = ["leakage_table"]
 
 LEAK_MARGIN = 0.02
-"""In nats a row: the mask must raise the probability of the truth by 2% to count as a leak.
+"""A mask leaks if it adds this many nats a row, which raises the truth's probability by 2%.
 
 The evaluator is imperfect, so even a mask that cannot leak corrects it a little.
 """

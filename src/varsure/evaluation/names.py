@@ -55,7 +55,7 @@ METRICS = {
 
 
 def approach_name(approach: str) -> str:
-    """For a way to choose features, as the alternatives table has it."""
+    """The name of a way to choose features, from its key in the alternatives table."""
     first, _, rest = approach.partition("_")
     joint = ", " if first in ("projection", "lindley") else " "
     words = joint.join(filter(None, [first, rest.replace("_", " ")]))

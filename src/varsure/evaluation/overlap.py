@@ -16,12 +16,12 @@ __all__ = ["Overlap"]
 _SWAPS = 40
 _STEP = 0.25
 _MOST_ADDED = 15.0
-"""Times the test variance. A method's own randomness passes for chance in training, and far
-overstates it, so an interval is made four times as wide at most."""
+"""Training adds at most this multiple of the test variance, so four times an interval's width.
+A method's random numbers pass for chance in training, and far overstate it."""
 
 
 class Overlap:
-    """From the patient and the split of each scored row. A test is one patient in one split."""
+    """It takes the patient and the split of each scored row. A test is a patient in a split."""
 
     def __init__(self, patients: ArrayLike, splits: ArrayLike) -> None:
         self.patient_of_row = np.unique(np.asarray(patients), return_inverse=True)[1]
@@ -51,7 +51,7 @@ class Overlap:
         return _SWAPS + self.splits if self.splits > 1 else 0
 
     def probes(self, seed: int) -> Iterator[np.ndarray]:
-        """Weights moved at random among each patient's own tests, then toward each split."""
+        """Weights moved at random among each patient's tests, then toward each split."""
         if self.splits == 1:
             return
         rng, patient = np.random.default_rng(derive_seed(seed, "probes")), self._patient_of_test
@@ -64,7 +64,7 @@ class Overlap:
             yield 1 + _STEP * (inside - inside.mean())
 
     def training_variance(self, changes: np.ndarray, test_variance: float) -> tuple[float, float]:
-        """From a score's `changes` under the probes: the variance by patient, and that by split."""
+        """The variance by patient and that by split, from a score's `changes` under the probes."""
         if not len(changes):
             return 0.0, 0.0
         swaps, by_split = np.split(np.nan_to_num(changes) / _STEP, [_SWAPS])

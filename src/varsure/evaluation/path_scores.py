@@ -17,7 +17,7 @@ _SIZES_WITHOUT_REFITS = 12
 
 
 def spread_out(sizes: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` of the sorted `sizes`: the first and the last, and densest at the start."""
+    """Pick at most `most` of the sorted `sizes`, with both ends and densest at the start."""
     if len(sizes) <= most:
         return sizes
     skipped = np.rint(np.linspace(0, 1, most) ** 4 * (len(sizes) - most)).astype(int)
@@ -33,25 +33,22 @@ def quality_by_cost(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
             scores = _replicates(rows, tested, tested.outcome.path_metric, "density")
             spent = rows["n_features"].mean(), rows["cost"].mean()
             found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
-    return pd.DataFrame(
-        found, columns=["method", "level", "n_features", "cost", "metric", *INTERVAL]
-    )
+    columns = ["method", "level", "n_features", "cost", "metric", *INTERVAL]
+    return pd.DataFrame(found, columns=columns)
 
 
 def feature_gains(
     steps: pd.DataFrame, trace: pd.DataFrame, without: pd.DataFrame | None, tested: Tested
 ) -> pd.DataFrame:
-    """The saved list's steps, each with the test score of the splits' own lists of its size.
+    """The saved list's steps, each with the test score of the splits' lists of that size.
 
-    The saved list itself has no test rows, since all rows chose it. `gain` is the named feature's
-    own: the score with it less the score without it, in the splits whose search reached it.
+    The saved list itself has no test rows, since all rows chose it. `gain` is the score with
+    the named feature less the score without it, in the splits whose search reached it.
     `agreement` is the share of the splits that listed it. A step of several features that no
     split took together has a row for each.
     """
-    metric, method = (
-        tested.outcome.headline,
-        next(m for m in tested.rows if METHODS[m].is_recommended),
-    )
+    metric = tested.outcome.headline
+    method = next(m for m in tested.rows if METHODS[m].is_recommended)
     path, found = trace[trace["method"] == method], []
     lists = feature_lists(tested.rows[method].drop_duplicates("split")["features"])
     pairs = {} if without is None else dict(iter(without.groupby("feature")))
@@ -72,8 +69,9 @@ def feature_gains(
             score = interval(_replicates(_at_most(path, step.size), tested, metric)[metric])
         added = split_features(step.added)
         is_whole = step.added in pairs or len(added) < 2
-        for own in [added] if is_whole else [[name] for name in added]:
-            name, agreement = join_features(own), np.mean([set(own) <= set(it) for it in lists])
+        for group in [added] if is_whole else [[name] for name in added]:
+            name = join_features(group)
+            agreement = np.mean([set(group) <= set(listed) for listed in lists])
             about = step.size, name, step.cost, step.chosen, agreement, metric
             found.append((*about, *score, *gain(name)))
     columns = ["size", "added", "cost", "chosen", "agreement", "metric", *INTERVAL]
@@ -81,7 +79,7 @@ def feature_gains(
 
 
 def densities(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
-    """At the full size and at those that every split refitted, or else at a spread of sizes."""
+    """Test densities at the full size and at those that all splits refitted, or else at a few."""
     projected, refit = (trace[trace["method"] == name] for name in ("gp_projected", "gp_refit"))
     columns = ["size", "quantity", *INTERVAL]
     if projected.empty:
@@ -111,18 +109,13 @@ def alternatives_summary(alternatives: pd.DataFrame, tested: Tested) -> pd.DataF
     overlap, keys = tested.test_to_train, ["split", "size"]
     projection = alternatives[alternatives["approach"] == "projection"].set_index(keys)["lpd"]
     paired = alternatives.join(projection.rename("lpd_projection"), on=keys)
-    found = [
-        (
-            approach,
-            size,
-            *np.exp(split_interval(rows["lpd"], overlap)),
-            *np.exp(split_interval(rows["lpd"] - rows["lpd_projection"], overlap)),
-            rows["seconds"].mean(),
-        )
-        for (approach, size), rows in paired.groupby(["approach", "size"], sort=False)
-    ]
-    ratio = ["ratio", "ratio_low", "ratio_high"]
-    return pd.DataFrame(found, columns=["approach", "size", *INTERVAL, *ratio, "seconds"])
+    found = []
+    for (approach, size), rows in paired.groupby(["approach", "size"], sort=False):
+        density = np.exp(split_interval(rows["lpd"], overlap))
+        ratio = np.exp(split_interval(rows["lpd"] - rows["lpd_projection"], overlap))
+        found.append((approach, size, *density, *ratio, rows["seconds"].mean()))
+    columns = ["approach", "size", *INTERVAL, "ratio", "ratio_low", "ratio_high", "seconds"]
+    return pd.DataFrame(found, columns=columns)
 
 
 def _reached_by_all(path: pd.DataFrame) -> np.ndarray:

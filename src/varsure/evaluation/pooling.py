@@ -2,7 +2,7 @@
 
 τ² is by restricted maximum likelihood. The mean's variance is Hartung and Knapp's, but never below
 the plain one, and the prediction interval is that of Higgins, Thompson and Spiegelhalter. Theirs
-covers too seldom when τ² comes out near 0 by chance, so there τ² is at least what its own standard
+covers too seldom when τ² comes out near 0 by chance, so there τ² is at least what its standard
 error would be if the sites were alike.
 """
 
@@ -15,13 +15,13 @@ from scipy.special import ndtri, stdtrit
 __all__ = ["FEWEST_SITES", "RandomEffects", "random_effects", "stand_apart"]
 
 FEWEST_SITES = 3
-"""For a prediction interval: two sites are used up by the mean and the spread."""
+"""A prediction interval needs this many, as the mean and the spread use up two."""
 
 
 class RandomEffects(NamedTuple):
     mean: float
     variance: float
-    """Of the mean."""
+    """The variance of the mean."""
     between: float
     """τ², the variance of the sites' true values."""
     sites: int
@@ -34,9 +34,8 @@ class RandomEffects(NamedTuple):
 
     def next_site(self) -> np.ndarray:
         t = stdtrit(self.sites - 2, 0.975) if self.sites >= FEWEST_SITES else np.nan
-        return self.mean + t * np.sqrt(max(self.between, self.unseen) + self.variance) * np.array(
-            [-1, 1]
-        )
+        spread = np.sqrt(max(self.between, self.unseen) + self.variance)
+        return self.mean + t * spread * np.array([-1, 1])
 
 
 def random_effects(estimates: np.ndarray, variances: np.ndarray) -> RandomEffects:
@@ -53,9 +52,8 @@ def random_effects(estimates: np.ndarray, variances: np.ndarray) -> RandomEffect
 
     def deviance(between: float) -> float:
         weights, mean = weighted(between)
-        return float(
-            weights @ (estimates - mean) ** 2 - np.log(weights).sum() + np.log(weights.sum())
-        )
+        squares = weights @ (estimates - mean) ** 2
+        return float(squares - np.log(weights).sum() + np.log(weights.sum()))
 
     # The likelihood can have a peak at 0 and another beyond it.
     most = 4 * (np.ptp(estimates) ** 2 + variances.max())
@@ -73,7 +71,7 @@ def random_effects(estimates: np.ndarray, variances: np.ndarray) -> RandomEffect
 
 
 def stand_apart(estimates: np.ndarray, variances: np.ndarray, tries: int = 1) -> np.ndarray:
-    """True for a site that the others, with their own spread, would not lead one to expect.
+    """True for a site that the others, with their spread, would not lead one to expect.
 
     It is the deleted residual, at 5% shared among the sites and the `tries` that each gets.
     """

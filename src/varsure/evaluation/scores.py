@@ -13,10 +13,10 @@ from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
 
-__all__ = ["differences", "replicates_of", "score_replicates", "scored", "subgroups", "summary"]
+__all__ = ["differences", "replicates_of", "scored", "subgroups", "summary"]
 
 Scores = dict[str, dict[str, Replicates]]
-"""By method, then by metric."""
+"""Replicates by method, and then by metric."""
 
 _OF_THE_TABLE = ("mean_observed", "net_benefit_all")
 _BY_SUBGROUP = (
@@ -34,50 +34,42 @@ def scored(
     """
     parts = [tested.predictions]
     for name, rows in () if further is None else further.groupby("method"):
-        own, rows = (
-            tested.rows.get(METHODS[name].saved_with or name),
-            rows.sort_values(["split", "row"]),
-        )
-        if own is not None and not np.array_equal(rows["uncertainty"], own["uncertainty"]):
+        usual = tested.rows.get(METHODS[name].saved_with or name)
+        rows = rows.sort_values(["split", "row"])
+        if usual is not None and not np.array_equal(rows["uncertainty"], usual["uncertainty"]):
             parts.append(rows)
-    replicates = score_replicates(
-        replace(tested, predictions=pd.concat(parts, ignore_index=True)), in_full
-    )
-    tables = [summary(replicates), differences(replicates)]
+    scores = _scores(replace(tested, predictions=pd.concat(parts, ignore_index=True)), in_full)
+    tables = {"method": summary(scores), "reference": differences(scores)}
     if tested.dataset.compare is not None:
         beside = with_existing_score(tested.predictions, tested.dataset)
-        replicates = score_replicates(replace(tested, predictions=beside), in_full)
-        theirs = {"method": summary(replicates), "reference": differences(replicates)}
-        for at, (key, rows) in enumerate(theirs.items()):
-            rows = rows[
-                (rows[key] == COMPARE) & rows["metric"].isin(compared_metrics(tested.dataset))
-            ]
-            tables[at] = pd.concat(
-                [tables[at], rows] if len(tables[at]) else [rows], ignore_index=True
-            )
+        scores = _scores(replace(tested, predictions=beside), in_full)
+        kept = compared_metrics(tested.dataset)
+        for key, rows in (("method", summary(scores)), ("reference", differences(scores))):
+            rows = rows[(rows[key] == COMPARE) & rows["metric"].isin(kept)]
+            parts = [tables[key], rows] if len(tables[key]) else [rows]
+            tables[key] = pd.concat(parts, ignore_index=True)
     cut_offs = tested.scorer(next(iter(tested.rows))).cut_offs
-    first, second = (t.assign(cut_off=t["metric"].map(cut_offs).astype(float)) for t in tables)
-    return first, second
+    for table in tables.values():
+        table["cut_off"] = table["metric"].map(cut_offs).astype(float)
+    return tables["method"], tables["reference"]
 
 
-def score_replicates(tested: Tested, in_full: Collection[str] | None = None) -> Scores:
+def _scores(tested: Tested, in_full: Collection[str] | None) -> Scores:
     """A method that is not wanted `in_full` gets its headline score and its features alone."""
     found = {}
     for method, rows in tested.rows.items():
+        scorer, headline = tested.scorer(method), tested.outcome.headline
         if in_full is None or method in in_full:
-            every = tested.scorer(method).scores()
+            every = scorer.scores()
         else:
-            headline = metrics.weighted(
-                tested.scorer(method).headline(), tested.cases[method].weights
-            )
-            every = {tested.outcome.headline: headline}
+            every = {headline: metrics.weighted(scorer.headline(), scorer.cases.weights)}
         every["n_features"] = metrics.mean(rows["n_features"].to_numpy())
         found[method] = tested.bootstrap(rows).each(every)
     return found
 
 
 def replicates_of(tested: Tested, method: str, names: Iterable[str]) -> dict[str, Replicates]:
-    """Of those of the named metrics that the outcome has."""
+    """A method's replicates of those of the named metrics that the outcome has."""
     every = tested.scorer(method).scores()
     return tested.bootstrap(tested.rows[method]).each({n: every[n] for n in names if n in every})
 
@@ -92,7 +84,7 @@ def summary(scores: Scores) -> pd.DataFrame:
 
 
 def differences(scores: Scores) -> pd.DataFrame:
-    """Paired, since every method predicts the same rows and so meets the same draws."""
+    """Differences are paired, as every method predicts the same rows and meets the same draws."""
     ranked = in_order(scores)
     pairs = [(a, b) for a, b in combinations(ranked, 2) if METHODS[b].is_yardstick]
     pairs += [(a, b) for a in ranked for b in METHODS[a].compared_with if b in scores]
@@ -108,14 +100,14 @@ def differences(scores: Scores) -> pd.DataFrame:
 def subgroups(tested: Tested, subgroup: pd.Series) -> pd.DataFrame:
     """`fewest` counts the patients on the outcome's rarer side."""
     found = []
-    for name, own in tested.by_group(subgroup):
-        for method in own.rows:
-            fewest = min(own.count(method, side) for side in own.scorer(method).sides().values())
-            about = "(missing)" if name is None else name, own.count(method), method
-            scores = replicates_of(own, method, _BY_SUBGROUP).items()
+    for name, group in tested.by_group(subgroup):
+        for method in group.rows:
+            sides = group.scorer(method).sides().values()
+            fewest = min(group.count(method, side) for side in sides)
+            about = "(missing)" if name is None else name, group.count(method), method
+            scores = replicates_of(group, method, _BY_SUBGROUP).items()
             found += [(*about, metric, *interval(each), fewest) for metric, each in scores]
-    table = pd.DataFrame(
-        found, columns=["subgroup", "patients", "method", "metric", *INTERVAL, "fewest"]
-    )
+    columns = ["subgroup", "patients", "method", "metric", *INTERVAL, "fewest"]
+    table = pd.DataFrame(found, columns=columns)
     place = {method: at for at, method in enumerate(tested.rows)}
     return table.sort_values("method", key=lambda m: m.map(place), kind="stable", ignore_index=True)

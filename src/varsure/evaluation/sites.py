@@ -1,6 +1,6 @@
 """Each site's scores, and their summary over the sites.
 
-A `Site` is all that pooling needs, so a table with a column of sites and the sites' own files give
+A `Site` is all that pooling needs, so a table with a column of sites and a file from each site give
 the same result. It holds nothing that rests on fewer than `FEWEST` patients.
 """
 
@@ -30,25 +30,21 @@ class _Scale(NamedTuple):
     steepness: Callable[[float], float]
 
 
-_SCALES = {
-    "logit": _Scale(logit, expit, lambda value: 1 / (value * (1 - value))),
-    "log": _Scale(np.log, np.exp, lambda value: 1 / value),
-    "log of 1 - value": _Scale(
-        lambda v: -np.log1p(-v), lambda z: -np.expm1(-z), lambda v: 1 / (1 - v)
-    ),
-    "plain": _Scale(float, np.asarray, lambda value: 1.0),
-}
+_LOGIT = _Scale(logit, expit, lambda value: 1 / (value * (1 - value)))
+_LOG = _Scale(np.log, np.exp, lambda value: 1 / value)
+_LOG_COMPLEMENT = _Scale(lambda v: -np.log1p(-v), lambda z: -np.expm1(-z), lambda v: 1 / (1 - v))
+_PLAIN = _Scale(float, np.asarray, lambda value: 1.0)
 POOLED = {
-    "auc_roc": "logit",
-    "c_index": "logit",
-    "r2": "log of 1 - value",
-    "rmse": "log",
-    "observed_to_expected": "log",
-    "calibration_slope": "plain",
-    "calibration_intercept": "plain",
-    "scaled_brier": "log of 1 - value",
-    "net_benefit": "plain",
-    "net_benefit_gain": "plain",
+    "auc_roc": _LOGIT,
+    "c_index": _LOGIT,
+    "r2": _LOG_COMPLEMENT,
+    "rmse": _LOG,
+    "observed_to_expected": _LOG,
+    "calibration_slope": _PLAIN,
+    "calibration_intercept": _PLAIN,
+    "scaled_brier": _LOG_COMPLEMENT,
+    "net_benefit": _PLAIN,
+    "net_benefit_gain": _PLAIN,
 }
 """The metrics that are pooled, and the scale on which each is nearest to normal."""
 _IN_UNITS = ("rmse", "calibration_intercept")
@@ -61,10 +57,10 @@ class Score(Settings):
     estimate: FiniteFloat
     """The value on the scale on which it is pooled."""
     variance: FiniteFloat = Field(gt=0)
-    """Of the estimate."""
+    """The variance of the estimate."""
     low: FiniteFloat | None = None
     high: FiniteFloat | None = None
-    """The site's own 95% interval, as its summary has it. Pooling does not read it."""
+    """The site's 95% interval, as its summary has it. Pooling does not read it."""
 
 
 class Site(Settings):
@@ -72,14 +68,14 @@ class Site(Settings):
     rows: PositiveInt | None = None
     events: PositiveInt | None = None
     note: str = ""
-    """Why it has no scores."""
+    """Why the site has no scores."""
     absent: tuple[str, ...] = ()
     """The model's features that were never measured there."""
     scores: dict[str, Score] = Field(default_factory=dict)
 
 
 def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = POOLED) -> Site:
-    """From predictions that are all of one site."""
+    """Score predictions that are all of one site."""
     scorer, rows = tested.scorer(method), tested.rows[method]["row"]
     sides = scorer.sides()
     counts = {words: tested.count(method, side) for words, side in sides.items()}
@@ -93,7 +89,7 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
         if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
             metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
     scores = {
-        metric: _with_interval(score, replicates)
+        metric: score
         for metric, replicates in replicates_of(tested, method, metrics).items()
         if (score := _score(replicates, metric, counts[fewest]))
     }
@@ -101,40 +97,36 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     return Site(name=name, rows=size, events=events, scores=scores)
 
 
-def _with_interval(score: Score, replicates: Replicates) -> Score:
-    _, low, high = interval(replicates)
-    return score.model_copy(update={"low": low, "high": high}) if np.isfinite(high - low) else score
-
-
 def _score(replicates: Replicates, metric: str, fewest: int) -> Score | None:
     """The bootstrap's variance, carried to the scale by the delta method."""
     value, draws = float(replicates[0]), np.asarray(replicates[1 : 1 + replicates.bootstrap.draws])
     if not np.isfinite(value) or np.isfinite(draws).sum() < 2:
         return None
-    if (scale := POOLED[metric]) == "logit" and not 1e-9 < value < 1 - 1e-9:
+    _, low, high = interval(replicates)
+    ends = {"low": low, "high": high} if np.isfinite(high - low) else {}
+    score = partial(Score, value=value, **ends)
+    if (scale := POOLED[metric]) is _LOGIT and not 1e-9 < value < 1 - 1e-9:
         # A perfect order has no logit. It counts as if half a patient more were ranked by a guess.
         half = 0.25 / (fewest + 1)
-        return Score(value=value, estimate=logit(np.clip(value, half, 1 - half)), variance=2)
+        return score(estimate=logit(np.clip(value, half, 1 - half)), variance=2)
     spread = draws[np.isfinite(draws)].std(ddof=1)
     if metric not in _IN_UNITS and spread < 1e-9:
         # A score that no draw moves, as when nobody is acted on, is still known only to a patient.
         spread = 1 / replicates.bootstrap.patients_by_side.sum()
     with np.errstate(all="ignore"):
-        estimate = _SCALES[scale].to(value)
+        estimate = scale.to(value)
     if not (np.isfinite(estimate) and spread):
         return None
-    return Score(
-        value=value, estimate=estimate, variance=(spread * _SCALES[scale].steepness(value)) ** 2
-    )
+    return score(estimate=estimate, variance=(spread * scale.steepness(value)) ** 2)
 
 
 def site_scores(tested: Tested, in_full: Collection[str] | None = None) -> dict[str, list[Site]]:
-    """By method. One that is not wanted `in_full` gets its headline score alone."""
+    """Each method's sites. A method that is not wanted `in_full` gets its headline score alone."""
     found: dict[str, list[Site]] = {method: [] for method in tested.rows}
-    for name, own in tested.by_group(tested.dataset.sites):
-        for method in own.rows:
+    for name, at_site in tested.by_group(tested.dataset.sites):
+        for method in at_site.rows:
             wanted = POOLED if in_full is None or method in in_full else [tested.outcome.headline]
-            found[method].append(site_of(str(name), own, method, wanted))
+            found[method].append(site_of(str(name), at_site, method, wanted))
     for sites in found.values():
         untested = set(pd.Categorical(tested.dataset.sites).categories) - {s.name for s in sites}
         sites += [Site(name=name, note="no patient has a prediction") for name in sorted(untested)]
@@ -167,7 +159,7 @@ def site_tables(
 
 
 def _back(metric: str, threshold: float | None, estimates: np.ndarray) -> np.ndarray:
-    values = _SCALES[POOLED[metric]].back(estimates)
+    values = POOLED[metric].back(estimates)
     if threshold is None or not metric.startswith("net_benefit"):
         return values
     odds = threshold / (1 - threshold)

@@ -50,21 +50,14 @@ def instability(tested: Tested) -> pd.DataFrame:
             value = value[np.arange(len(row)), likeliest]
         by_row = pd.Series(value).groupby(row)
         mean, times = by_row.transform("mean"), by_row.transform("size")
-        # A row's own mean lies nearer to its predictions than that of all fits would.
+        # A row's mean lies nearer to its predictions than that of all fits would.
         moves = ((value - mean) * np.sqrt(times / (times - 1)))[times > 1]
-        for _, own in moves.groupby(np.ceil(_BANDS * mean[times > 1].rank(pct=True))):
-            centre = mean[own.index].mean()
-            ends = centre + own.quantile([0.025, 0.975]).to_numpy()
+        for _, band in moves.groupby(np.ceil(_BANDS * mean[times > 1].rank(pct=True))):
+            centre = mean[band.index].mean()
+            ends = centre + band.quantile([0.025, 0.975]).to_numpy()
             ends = ends.clip(0, 1) if tested.outcome.predicts_probability else ends
-            found.append(
-                (
-                    method,
-                    centre,
-                    *ends,
-                    np.sqrt(np.mean(own**2)),
-                    tested.count(method, own.index.to_numpy()),
-                )
-            )
+            patients = tested.count(method, band.index.to_numpy())
+            found.append((method, centre, *ends, np.sqrt(np.mean(band**2)), patients))
     return pd.DataFrame(found, columns=["method", "predicted", "low", "high", "sd", "patients"])
 
 

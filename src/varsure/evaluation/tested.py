@@ -29,7 +29,7 @@ def development_rows(dataset: Dataset) -> np.ndarray:
 class Tested:
     predictions: pd.DataFrame
     dataset: Dataset
-    """It holds every row that was tested. A fixed model's holds no others."""
+    """The dataset holds every row that was tested. A fixed model's holds no others."""
     design: Design
     draws: int
     seed: int
@@ -51,7 +51,7 @@ class Tested:
         return scorer(self.outcome, self.cases[method], self._patients[method])
 
     def by_group(self, labels: pd.Series) -> Iterator[tuple[str | None, "Tested"]]:
-        """The predictions for each label of the dataset's rows, and under None for its gaps.
+        """The predictions for each label of the dataset's rows, and under None where it is missing.
 
         Censoring is then estimated within the group.
         """

@@ -36,9 +36,9 @@ Grade = Literal["faulty", "good", "unclear", "vague", "undefined"]
 CLOSE = (0.8, 1.25)
 """Slopes, and ratios of observed to expected, that count as near 1."""
 SMALL_SHIFT = 0.1
-"""Of observed over expected, or for a number as a share of its error."""
+"""A shift that is too small to name: in observed over expected, or as a share of the RMSE."""
 _LEAST_GAIN = 0.01
-"""As a share of the net benefit of acting on everyone."""
+"""The least gain that counts, as a share of the net benefit of acting on everyone."""
 _VAGUE = 2.0
 """The width of a slope's interval beyond which it says nothing."""
 
@@ -65,7 +65,7 @@ class Calibration(NamedTuple):
     """Observed over expected, for a risk."""
     predicted: float
     observed: float
-    """The two means, or NaN."""
+    """The mean prediction and the mean outcome, or NaN."""
     level: Level
     spread: Spread
     slight: bool
@@ -92,9 +92,8 @@ def calibration(summary: pd.DataFrame, method: str) -> Calibration | None:
         grade = "vague"
     elif slope.lies_within(CLOSE) and (not ratio or ratio.lies_within(CLOSE)):
         grade = "good"
-    predicted, observed = (
-        scores.get(f"mean_{n}", unknown).value for n in ("predicted", "observed")
-    )
+    predicted = scores.get("mean_predicted", unknown).value
+    observed = scores.get("mean_observed", unknown).value
     slight = CLOSE[0] <= slope.value <= CLOSE[1]
     return Calibration(slope, shift, ratio, predicted, observed, level, spread, slight, grade)
 
@@ -104,7 +103,7 @@ class Use(NamedTuple):
     benefit: Interval
     everyone: Interval
     gain: Interval
-    """Over the `rival`, which is the better of acting on everyone and on no one."""
+    """The gain over the `rival`, which is the better of acting on everyone and on no one."""
     rival: Literal["everyone", "no one"]
     flagged: float
     """The share of the patients who are acted on."""
@@ -115,14 +114,14 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
     scores = scores_of(summary, method)
     if "net_benefit_gain" not in scores:
         return None
-    own = summary[(summary["method"] == method) & (summary["metric"] == "net_benefit")]
+    rows = summary[(summary["method"] == method) & (summary["metric"] == "net_benefit")]
     everyone, gain = scores["net_benefit_all"], scores["net_benefit_gain"]
     # A few spared patients who all lack the event would pass for a sure gain, however tiny.
     is_sizeable = gain.value > _LEAST_GAIN * everyone.value or scores["flagged"].value < 0.95
     is_none, is_clear = not gain.value > 1e-12, gain.low > 0 and is_sizeable
     is_worse = gain.high < 0
     return Use(
-        float(own["cut_off"].iloc[0]),
+        float(rows["cut_off"].iloc[0]),
         scores["net_benefit"],
         everyone,
         gain,
@@ -149,7 +148,7 @@ class Referring(NamedTuple):
 
 
 def referral(summary: pd.DataFrame, method: str) -> Referring | None:
-    """None also for a method that made no mistake."""
+    """Whether uncertainty finds mistakes. It is None also for a method that made none."""
     gain = scores_of(summary, method).get("referral_gain")
     return None if gain is None or np.isnan(gain.value) else Referring(gain, gain.low > 0)
 
@@ -165,24 +164,24 @@ class Across(NamedTuple):
     next_site: tuple[float, float] | None
     """The 95% prediction interval. It takes three sites."""
     sites: int
-    """Those that were pooled."""
+    """The number of sites that were pooled."""
     unscored: tuple[str, ...]
     apart: tuple[Apart, ...]
-    """On any metric."""
+    """The sites that stand apart on any metric."""
 
 
 def across_sites(
     sites: pd.DataFrame, pooled: pd.DataFrame, method: str, metric: str
 ) -> Across | None:
-    """None if no site has that score."""
-    own = pooled[(pooled["method"] == method) & (pooled["metric"] == metric)]
-    if own.empty:
+    """A metric's summary over the sites, or None if no site has that score."""
+    summaries = pooled[(pooled["method"] == method) & (pooled["metric"] == metric)]
+    if summaries.empty:
         return None
-    summary, rows = own.iloc[0], sites[sites["method"] == method]
+    summary, rows = summaries.iloc[0], sites[sites["method"] == method]
     unscored = rows.loc[(rows["metric"] == metric) & rows["value"].isna(), "site"]
     apart = rows.loc[rows["apart"].astype(bool), list(Apart._fields)].astype({"site": str})
     return Across(
-        scores_of(own, method)[metric],
+        scores_of(summaries, method)[metric],
         None if np.isnan(summary["next_low"]) else (summary["next_low"], summary["next_high"]),
         int(summary["sites"]),
         tuple(map(str, unscored)),
@@ -191,11 +190,11 @@ def across_sites(
 
 
 def sites_off(sites: pd.DataFrame, method: str) -> dict[str, list[str]]:
-    """Where it is "too high" or "too low", which can cancel in an average. The sites share 5%."""
-    own = sites[sites["method"] == method].dropna(subset="value").set_index("site")
-    is_risk = (own["metric"] == "observed_to_expected").any()
+    """The sites with predictions "too high" or "too low", which can cancel. They share the 5%."""
+    scored = sites[sites["method"] == method].dropna(subset="value").set_index("site")
+    is_risk = (scored["metric"] == "observed_to_expected").any()
     metric = "observed_to_expected" if is_risk else "calibration_intercept"
-    rows, rmse = (own[own["metric"] == name] for name in (metric, "rmse"))
+    rows, rmse = (scored[scored["metric"] == name] for name in (metric, "rmse"))
     shift = np.log(rows["value"]) if is_risk else rows["value"]
     least = SMALL_SHIFT * (1 if is_risk else rmse["value"].reindex(rows.index))
     reach = np.maximum(rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1)), least)
@@ -208,23 +207,16 @@ class Adequacy(NamedTuple):
     events: int | None
     parameters: int
     needed: int
-    """By the strictest of Riley's criteria."""
+    """The patients needed by the strictest of Riley's criteria."""
     met: bool
     assumed: bool
-    """The study's own R² was not above 0, so this is for a modest signal."""
+    """The study's R² was not above 0, so this is for a modest signal."""
 
 
 def adequacy(sample_size: pd.DataFrame, method: str) -> Adequacy | None:
     rows = sample_size[sample_size["method"] == method]
     if rows.empty:
         return None
-    most = rows.sort_values("needed").iloc[-1]
+    most = next(rows.sort_values("needed").tail(1).itertuples())
     events = None if pd.isna(most.events) else int(most.events)
-    return Adequacy(
-        int(most.patients),
-        events,
-        int(most.parameters),
-        int(most.needed),
-        bool(most.met),
-        bool(most.r2_assumed),
-    )
+    return Adequacy(most.patients, events, most.parameters, most.needed, most.met, most.r2_assumed)

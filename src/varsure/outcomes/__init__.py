@@ -15,11 +15,11 @@ __all__ = ["OUTCOMES", "Outcome", "outcome_of", "outcome_with"]
 
 _KINDS = (Binary, Multiclass, Ordinal, Continuous, Count, Positive, Survival)
 OUTCOMES: dict[str, type[Outcome]] = {kind.task: kind for kind in _KINDS}
-"""By the name that `--task`, configs and saved models use."""
+"""Each kind of outcome, by the name that `--task`, configs and saved models use."""
 
 
 def outcome_of(task: str, **fields: Any) -> Outcome:
-    """From what `Outcome.to_json` gave."""
+    """Rebuild an outcome from what `Outcome.to_json` gave."""
     given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
     return OUTCOMES[task](**given)
 

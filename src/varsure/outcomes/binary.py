@@ -19,7 +19,7 @@ __all__ = ["Binary", "log_odds", "log_odds_spread"]
 @dataclass(frozen=True)
 class Binary(Categorical):
     threshold: float | None = None
-    """The risk from which a case is called positive. Without one, the likelier class is called."""
+    """The risk from which the predicted class is positive. Without one, it is the likelier."""
 
     task, output, path_metric = "binary", "bernoulli", "auc_roc"
     risks = ("error", "missed_positive")

@@ -24,7 +24,7 @@ class Prediction:
     selected: np.ndarray
     """(rows, features), true where the prediction used the feature."""
     distribution: Distribution | None = None
-    """Of the outcome. A number without one has the Gaussian with that mean and variance."""
+    """The predictive distribution. For a number it defaults to N(`value`, `uncertainty`)."""
 
     @classmethod
     def of(cls, forecast: Forecast, selected: np.ndarray) -> Self:
@@ -40,18 +40,14 @@ class Prediction:
 
     @property
     def _of_a_number(self) -> Distribution:
-        return self.distribution or Gaussian(
-            self.value.astype(float), self.uncertainty.astype(float)
-        )
+        mean, variance = self.value.astype(float), self.uncertainty.astype(float)
+        return self.distribution or Gaussian(mean, variance)
 
     def own_interval(self, level: float) -> np.ndarray | None:
         """(2, rows): how far off `value` itself may be, if the model can say."""
-        own = self.distribution
-        return (
-            np.array(own.interval(level))
-            if isinstance(own, Forecast) and own.covariance.any()
-            else None
-        )
+        if isinstance(self.distribution, Forecast) and self.distribution.covariance.any():
+            return np.array(self.distribution.interval(level))
+        return None
 
 
 @dataclass(frozen=True)
@@ -61,15 +57,15 @@ class Cases:
     value: np.ndarray
     uncertainty: np.ndarray
     own: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """What the method's own distribution says of each true value, where `value` cannot tell."""
+    """What the predictive distribution says of each true value, where `value` cannot tell."""
     weights: np.ndarray | None = None
-    """For sampling and censoring, where the cases do not count alike."""
+    """The weights for sampling and censoring, where the cases do not count alike."""
 
     @property
     def mass(self) -> np.ndarray:
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
     def __getitem__(self, rows: np.ndarray) -> "Cases":
-        own = {name: values[rows] for name, values in self.own.items()}
+        columns = {name: values[rows] for name, values in self.own.items()}
         weights = None if self.weights is None else self.weights[rows]
-        return Cases(self.y[rows], self.value[rows], self.uncertainty[rows], own, weights)
+        return Cases(self.y[rows], self.value[rows], self.uncertainty[rows], columns, weights)

@@ -1,4 +1,4 @@
-"""What outcomes with classes share: each case is called, rightly or wrongly."""
+"""What outcomes with classes share: each case gets a predicted class, right or wrong."""
 
 from abc import abstractmethod
 from typing import ClassVar
@@ -21,7 +21,7 @@ class Categorical(Outcome):
 
     @abstractmethod
     def probabilities(self, value: np.ndarray) -> np.ndarray:
-        """(rows, classes)."""
+        """Each class's probability, (rows, classes)."""
 
     @abstractmethod
     def margin(self, value: np.ndarray) -> np.ndarray:

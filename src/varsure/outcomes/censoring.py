@@ -44,24 +44,20 @@ def pseudo_values(
     They are those of the infinitesimal jackknife, so their spread is that of the estimate.
     """
     followed = still_followed(time, event, weights, time)
-    own = np.divide(
-        1, followed, out=np.zeros(len(time)), where=(event == cause) & (time <= horizon)
-    )
+    is_case = (event == cause) & (time <= horizon)
+    inverse = np.divide(1, followed, out=np.zeros(len(time)), where=is_case)
     _, place, hazard, later = _censoring(time, event, weights)
-    to_come = np.divide(
-        _after(np.bincount(place, weights * own)), later, out=0 * later, where=later > 0
-    )
+    later_cases = _after(np.bincount(place, weights * inverse))
+    to_come = np.divide(later_cases, later, out=0 * later, where=later > 0)
     expected = np.append(0, (to_come * hazard).cumsum())
-    return own + (event == 0) * to_come[place] - expected[place + (event == 0)]
+    return inverse + (event == 0) * to_come[place] - expected[place + (event == 0)]
 
 
 def _censoring(time: np.ndarray, event: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """The distinct times, each row's, the hazard of censoring at each, and the weight after it."""
     times, place = np.unique(time, return_inverse=True)
-    censored, later = (
-        np.bincount(place, weights * (event == 0)),
-        _after(np.bincount(place, weights)),
-    )
+    censored = np.bincount(place, weights * (event == 0))
+    later = _after(np.bincount(place, weights))
     hazard = np.divide(censored, later + censored, out=np.zeros(len(times)), where=censored > 0)
     return times, place, hazard, later
 

@@ -41,11 +41,10 @@ class Laplace(_OfMoments):
         return self.mean + z * np.sqrt(self.variance / 2)
 
 
-@dataclass(frozen=True)
 class StudentT(_OfMoments):
     """With scale s and ν degrees of freedom, the variance is s² ν / (ν − 2)."""
 
-    degrees_of_freedom: float = 4.0
+    degrees_of_freedom = 4.0
 
     def log_density(self, y: np.ndarray) -> np.ndarray:
         nu = self.degrees_of_freedom
@@ -63,4 +62,4 @@ SHAPES: dict[str, type[Gaussian | Laplace | StudentT]] = {
     "laplace": Laplace,
     "student_t": StudentT,
 }
-"""By the name that settings and stored models use."""
+"""Each distribution, by the name that settings and stored models use."""

@@ -24,5 +24,5 @@ def bernoulli_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:
 
 
 def categorical_kl(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """Over the last axis, of probabilities that a network gave."""
+    """The divergence over the last axis, between probabilities that a network gave."""
     return (p * np.log((p + SINGLE_FLOOR) / (q + SINGLE_FLOOR))).sum(axis=-1)

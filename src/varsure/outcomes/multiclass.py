@@ -15,7 +15,7 @@ __all__ = ["Multiclass"]
 class Multiclass(Categorical):
     task, output, path_metric = "multiclass", "categorical", "error_rate"
     takes_score = False
-    calibration_axes = ("Probability of the predicted class", "Share called rightly")
+    calibration_axes = ("Probability of the predicted class", "Share classified correctly")
 
     def hint(self, target: str, y: np.ndarray) -> str | None:
         # Three numbered classes are as often kinds as grades.

@@ -1,4 +1,4 @@
-"""Classes in a rising order, where a call that is far off is worse than a near miss."""
+"""Classes in a rising order, where a prediction that is far off is worse than a near miss."""
 
 import numpy as np
 

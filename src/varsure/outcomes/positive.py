@@ -24,7 +24,7 @@ class Positive(Continuous):
         return likelihoods.Positive.of(y)
 
     def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
-        """Quantiles, since the mean and variance cannot give a skewed interval back."""
+        """Record quantiles too, since the mean and variance cannot give a skewed interval back."""
         ends = {f"q{share}": prediction.quantile(share) for share in RECORDED}
         return super()._own(y, prediction) | ends
 

@@ -22,7 +22,6 @@ _SCORERS: dict[type, type[Scorer]] = {
 
 
 def scorer(outcome: Outcome, cases: Cases, patients: np.ndarray | None = None) -> Scorer:
-    """An outcome with no scorer of its own has that of the one which it extends."""
-    return next(_SCORERS[k] for k in type(outcome).__mro__ if k in _SCORERS)(
-        outcome, cases, patients
-    )
+    """An outcome that has no scorer takes that of the outcome which it extends."""
+    kind = next(kind for kind in type(outcome).__mro__ if kind in _SCORERS)
+    return _SCORERS[kind](outcome, cases, patients)

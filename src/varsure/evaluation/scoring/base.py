@@ -46,18 +46,18 @@ class Scorer(ABC):
 
     @property
     def cut_offs(self) -> dict[str, float]:
-        """For each metric that rests on calling a risk positive, from which risk it is."""
+        """For each metric that needs a predicted class, the risk from which it is positive."""
         return {}
 
     @property
     def recalibration(self) -> Recalibration | None:
-        """Of a prediction that is one number."""
+        """The regressions of the truth on the prediction, if that is one number."""
         return None
 
     def sample_size(
         self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
     ) -> SampleSize | None:
-        """To fit that many parameters to rows like `y`, for a model as good as on these cases."""
+        """The patients needed to fit `parameters` to rows like `y`, for a model this good."""
         return None
 
     def rankings(self) -> dict[str, np.ndarray | None]:
@@ -80,4 +80,4 @@ class Scorer(ABC):
 
     @abstractmethod
     def deferral_scores(self) -> dict[str, Statistic]:
-        """Over the cases, then each kind of right answer, then each kind of wrong one."""
+        """Scores that weigh the cases, then each kind of right answer, then each wrong one."""

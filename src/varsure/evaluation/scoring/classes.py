@@ -55,10 +55,11 @@ class ClassScorer(Scorer):
         return self.outcome.loss(self.cases)[inside] == 0
 
     def calibration_bins(self) -> Iterator[Bin]:
-        said = self._stated()
-        bin_of_case = np.digitize(said, _BIN_EDGES)
+        stated = self._stated()
+        bin_of_case = np.digitize(stated, _BIN_EDGES)
         for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
-            yield np.average(said[inside], weights=self.mass[inside]), inside, self.observed(inside)
+            mean = np.average(stated[inside], weights=self.mass[inside])
+            yield mean, inside, self.observed(inside)
 
     def rankings(self) -> dict[str, np.ndarray | None]:
         first = {"uncertainty": self.cases.uncertainty, "margin": self.outcome.margin(self.value)}
@@ -73,5 +74,5 @@ class ClassScorer(Scorer):
 class OrdinalScorer(ClassScorer):
     def _scores(self) -> dict[str, Statistic]:
         """The ranked probability score is the mean Brier score of "at most k", over the cuts k."""
-        gaps = (self.value - self.outcome.targets(self.y)).cumsum(axis=1)[:, :-1]
-        return super()._scores() | {"rps": metrics.mean((gaps**2).mean(axis=1))}
+        errors = (self.value - self.outcome.targets(self.y)).cumsum(axis=1)[:, :-1]
+        return super()._scores() | {"rps": metrics.mean((errors**2).mean(axis=1))}

@@ -51,8 +51,8 @@ def _pairs(stage: np.ndarray, risk: np.ndarray, first: np.ndarray, second: np.nd
         is_late, start = (stage >> bit) & 1 == 1, (stage >> (bit + 1)) * len(levels)
         early, late = np.flatnonzero((first > 0) & ~is_late), np.flatnonzero((second > 0) & is_late)
         late = late[np.argsort((start + rank)[late])]
-        own = rank[early]
-        bounds = start[early] + [0 * own, own, own + 1, 0 * own + len(levels)]
+        level = rank[early]
+        bounds = start[early] + [0 * level, level, level + 1, 0 * level + len(levels)]
         halves.append((early, late, np.searchsorted((start + rank)[late], bounds)))
 
     def sums(draws: np.ndarray) -> np.ndarray:
@@ -60,9 +60,9 @@ def _pairs(stage: np.ndarray, risk: np.ndarray, first: np.ndarray, second: np.nd
         for early, late, bounds in halves:
             before = np.pad(seconds.take(late, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
             start, below, up_to, end = (before.take(each, axis=1) for each in bounds)
-            own = firsts.take(early, axis=1)
-            found[0] += np.einsum("ij,ij->i", own, (below + up_to) / 2 - start)
-            found[1] += np.einsum("ij,ij->i", own, end - start)
+            mass = firsts.take(early, axis=1)
+            found[0] += np.einsum("ij,ij->i", mass, (below + up_to) / 2 - start)
+            found[1] += np.einsum("ij,ij->i", mass, end - start)
         return found
 
     return sums

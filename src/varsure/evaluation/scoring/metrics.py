@@ -25,12 +25,12 @@ __all__ = [
 
 
 Statistic = Callable[[np.ndarray], np.ndarray]
-"""From weights (draws, rows) to values (draws,) or (draws, k)."""
+"""A function from weights (draws, rows) to values (draws,) or (draws, k)."""
 
 
-def weighted(statistic: Statistic, own: np.ndarray | None) -> Statistic:
-    """With each row's `own` weight as well as that of the draw."""
-    return statistic if own is None else lambda weights: statistic(weights * own)
+def weighted(statistic: Statistic, mass: np.ndarray | None) -> Statistic:
+    """Weigh each row by its `mass` as well as by the draw."""
+    return statistic if mass is None else lambda weights: statistic(weights * mass)
 
 
 def total(values: np.ndarray) -> Statistic:
@@ -39,7 +39,7 @@ def total(values: np.ndarray) -> Statistic:
 
 
 def mean(values: np.ndarray) -> Statistic:
-    """Of (rows,) or of each column of (rows, k)."""
+    """The weighted mean of (rows,), or of each column of (rows, k)."""
     summed = total(values)
     return lambda weights: (summed(weights).T / weights.sum(axis=1)).T
 
@@ -108,21 +108,21 @@ def auc_roc(y: np.ndarray, score: np.ndarray) -> Statistic:
 
 
 def average_precision(y: np.ndarray, score: np.ndarray) -> Statistic:
-    """The mean, over positives, of the precision at each one's own score."""
+    """The mean, over positives, of the precision at each one's score."""
     positives, negatives = _Sorted(y == 1, score), _Sorted(y == 0, score)
     true_at, false_at = (side.at_least(positives.scores) for side in (positives, negatives))
 
     def statistic(weights: np.ndarray) -> np.ndarray:
         positive = weights.take(positives.rows, axis=1)
         true = positives.cumulative(weights).take(true_at, axis=1)
-        called = true + negatives.cumulative(weights).take(false_at, axis=1)
-        return np.einsum("ij,ij->i", positive, _ratio(true, called)) / positive.sum(axis=1)
+        flagged = true + negatives.cumulative(weights).take(false_at, axis=1)
+        return np.einsum("ij,ij->i", positive, _ratio(true, flagged)) / positive.sum(axis=1)
 
     return statistic
 
 
 def ks(y: np.ndarray, score: np.ndarray) -> Statistic:
-    """The largest gap, over thresholds, between the true and the false positive rate."""
+    """The largest difference, over thresholds, between the true and the false positive rate."""
     positives, negatives = _Sorted(y == 1, score), _Sorted(y == 0, score)
     thresholds = np.append(positives.scores, -np.inf)
     true_at, false_at = positives.at_least(thresholds), negatives.at_least(thresholds)
@@ -160,7 +160,7 @@ def quotient(above: np.ndarray, below: np.ndarray) -> Statistic:
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """0 where the whole has no weight."""
+    """The ratio, which is 0 where the whole has no weight."""
     return part / np.maximum(whole, np.finfo(float).tiny)
 
 

@@ -30,10 +30,9 @@ _RANGES = {
 
 
 def ranges_of(outcome: Outcome) -> dict[str, Range]:
-    """By metric. One that is not here can take any value."""
+    """Each metric's range. A metric that is not here can take any value."""
     probability = Range(0, 1 if outcome.classes else inf)
     brier = Range(0, 1 if isinstance(outcome, Binary) else 2)
-    means = dict.fromkeys(
-        ("mean_predicted", "mean_observed"), probability if outcome.classes else Range()
-    )
+    mean = probability if outcome.classes else Range()
+    means = {"mean_predicted": mean, "mean_observed": mean}
     return _RANGES | means | {"density": probability, "aurc": probability, "brier": brier}

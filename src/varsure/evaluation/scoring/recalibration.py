@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 
 from varsure import likelihoods
 from varsure.core import special
+from varsure.equation.expression import spline
 from varsure.evaluation.scoring.metrics import Statistic
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 
@@ -24,7 +25,7 @@ _FLAT = 1e3
 
 @dataclass(frozen=True)
 class Recalibration:
-    """Of a number, by least squares. x is the linked prediction. Nothing is done until used."""
+    """Recalibrates a number by least squares, when first asked. x is the linked prediction."""
 
     y: np.ndarray
     value: np.ndarray
@@ -41,7 +42,7 @@ class Recalibration:
         """b in link(E y) = a + b x."""
         if not self.has_slope:
             return undefined(draws)
-        return self._line(draws)[:, 1] * _FLAT / self._x.std()
+        return self._linear_fit(draws)[:, 1] * _FLAT / self._x.std()
 
     def intercept(self, draws: np.ndarray) -> np.ndarray:
         """a in link(E y) = a + x, which is calibration in the large."""
@@ -50,13 +51,13 @@ class Recalibration:
     def curve(self, at: np.ndarray) -> Statistic:
         """E y at these predictions, by a natural cubic spline in x with four knots.
 
-        A risk's bends have a N(0, 1) prior, so that with few events it is nearly the slope's line.
+        A risk's bends have a N(0, 1) prior, so that with few events it is nearly straight.
         """
         knots = np.unique(np.quantile(self._x, _KNOTS))
         on_rows = self._basis(self._x, knots)
         if np.linalg.matrix_rank(on_rows) < on_rows.shape[1]:
             knots, on_rows = knots[:0], on_rows[:, :2]
-        # The bends become orthogonal to the line and to each other, and of unit variance.
+        # The bends become orthogonal to the linear term and to each other, and of unit variance.
         mixing = np.linalg.pinv(np.linalg.qr(on_rows, mode="r")) * np.sqrt(len(on_rows))
         mixing[:, 1] *= _FLAT
         fit, wanted = self._fit(on_rows @ mixing), self._basis(self._link(at), knots) @ mixing
@@ -73,14 +74,13 @@ class Recalibration:
         return self._link(self.value)
 
     @cached_property
-    def _line(self) -> Statistic:
+    def _linear_fit(self) -> Statistic:
         return self._fit(self._basis(self._x, np.empty(0)) * [1, _FLAT])
 
     def _basis(self, x: np.ndarray, knots: np.ndarray) -> np.ndarray:
         z, knots = ((each - self._x.mean()) / self._x.std() for each in (x, knots))
-        cubes = np.maximum(z[:, None] - knots, 0) ** 3
-        bends = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1:] - knots[:-1])
-        return np.column_stack([np.ones(len(z)), z, bends[:, :-1] - bends[:, -1:]])
+        bends = (spline(z, knot, *knots[-2:]) * (knots[-1] - knot) for knot in knots[:-2])
+        return np.column_stack([np.ones(len(z)), z, *bends])
 
     def _fit(self, basis: np.ndarray) -> Statistic:
         root = np.sqrt(self.mass)
@@ -89,7 +89,7 @@ class Recalibration:
 
 
 class RiskRecalibration(Recalibration):
-    """By logistic regression on the log odds."""
+    """Recalibrates a risk by logistic regression on its log odds."""
 
     def scores(self) -> dict[str, Statistic]:
         return super().scores() | {"ici": lambda draws: self._ici(draws)}
@@ -107,7 +107,7 @@ class RiskRecalibration(Recalibration):
 
     @cached_property
     def has_slope(self) -> bool:
-        """Not where the risks separate the classes."""
+        """There is no slope where the risks separate the classes."""
         no, yes = (self._x[side & (self.mass > 0)] for side in (self.y < 0.5, self.y >= 0.5))
         return bool(len(no) and len(yes) and no.max() > yes.min() and yes.max() > no.min())
 
@@ -136,9 +136,8 @@ class RiskRecalibration(Recalibration):
         self, beta: np.ndarray, basis: np.ndarray, offset: np.ndarray | float = 0
     ) -> Statistic:
         risk, prior = special.expit(offset + basis @ beta), np.arange(len(beta)) > 0
-        return linearised(
-            beta, basis, self.mass * (self.y - risk), self.mass * risk * (1 - risk), prior
-        )
+        score, information = self.mass * (self.y - risk), self.mass * risk * (1 - risk)
+        return linearised(beta, basis, score, information, prior)
 
 
 def undefined(draws: np.ndarray) -> np.ndarray:

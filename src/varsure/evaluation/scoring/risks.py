@@ -14,7 +14,7 @@ from varsure.outcomes.binary import Binary
 
 __all__ = ["RiskScorer"]
 
-_OF_CALLS = (
+_AT_A_CUT_OFF = (
     *("sensitivity", "specificity", "ppv", "npv", "errors", "error_rate", "flagged"),
     *("net_benefit", "net_benefit_all", "net_benefit_gain"),
 )
@@ -25,7 +25,7 @@ class RiskScorer(ClassScorer):
 
     @property
     def cut_offs(self) -> dict[str, float]:
-        return dict.fromkeys(_OF_CALLS, self.outcome.threshold or 0.5)
+        return dict.fromkeys(_AT_A_CUT_OFF, self.outcome.threshold or 0.5)
 
     def sides(self) -> dict[str, np.ndarray]:
         return {
@@ -50,9 +50,8 @@ class RiskScorer(ClassScorer):
             benefits = self.net_benefits(np.array([threshold]))
             of_all |= {name: _first_column(each) for name, each in benefits.items()}
             of_all["flagged"] = metrics.mean(value >= threshold)
-        return super().scores() | {
-            name: metrics.weighted(s, self.mass) for name, s in of_all.items()
-        }
+        weighted = {name: metrics.weighted(each, self.mass) for name, each in of_all.items()}
+        return super().scores() | weighted
 
     def net_benefits(self, thresholds: np.ndarray) -> dict[str, Statistic]:
         """(TP − FP · t / (1 − t)) / n for acting from each risk t, in a column each.
@@ -63,26 +62,26 @@ class RiskScorer(ClassScorer):
         for column, t in zip(worth.T, thresholds, strict=True):
             if (acted := self.value >= t).any():
                 column[acted] = (self.observed(acted) - t) / (1 - t)
-        own, share = metrics.mean(worth), metrics.mean(self.observed(np.ones(len(self.y), bool)))
+        model, share = metrics.mean(worth), metrics.mean(self.observed(np.ones(len(self.y), bool)))
 
         def everyone(weights: np.ndarray) -> np.ndarray:
             return (share(weights)[:, None] - thresholds) / (1 - thresholds)
 
         return {
-            "net_benefit": own,
+            "net_benefit": model,
             "net_benefit_all": everyone,
-            "net_benefit_gain": lambda weights: own(weights) - np.maximum(everyone(weights), 0),
+            "net_benefit_gain": lambda weights: model(weights) - np.maximum(everyone(weights), 0),
         }
 
     def _scores(self) -> dict[str, Statistic]:
         y, right = self.y, self.outcome.loss(self.cases) == 0
-        called = self.outcome.calls(self.value) == 1
+        flagged = self.outcome.calls(self.value) == 1
         return super()._scores() | {
             **_ranking_scores(y, self.value),
             "sensitivity": metrics.quotient((y == 1) & right, y == 1),
             "specificity": metrics.quotient((y == 0) & right, y == 0),
-            "ppv": metrics.quotient(called & right, called),
-            "npv": metrics.quotient(~called & right, ~called),
+            "ppv": metrics.quotient(flagged & right, flagged),
+            "npv": metrics.quotient(~flagged & right, ~flagged),
             "scaled_brier": metrics.r2(y, self.value),
         }
 
@@ -93,20 +92,17 @@ class RiskScorer(ClassScorer):
     def sample_size(
         self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
     ) -> SampleSize:
-        return for_a_risk(
-            parameters,
-            self._cox_snell(),
-            float(np.average(self.outcome.events(y), weights=weights)),
-        )
+        prevalence = float(np.average(self.outcome.events(y), weights=weights))
+        return for_a_risk(parameters, self._cox_snell(), prevalence)
 
     def _cox_snell(self) -> float:
         share = np.average(self.y, weights=self.cases.mass)
         null = special.xlogy(share, share) + special.xlogy(1 - share, 1 - share)
-        own = np.average(self.outcome.log_density(self.cases), weights=self.cases.mass)
-        return float(-np.expm1(2 * (null - own)))
+        fitted = np.average(self.outcome.log_density(self.cases), weights=self.cases.mass)
+        return float(-np.expm1(2 * (null - fitted)))
 
     def rankings(self) -> dict[str, np.ndarray | None]:
-        """Away from a threshold of a half, the largest errors are not the wrong calls."""
+        """Away from a threshold of a half, the largest errors are not the misclassifications."""
         wrong = (self.outcome.threshold is not None) * self.outcome.loss(self.cases)
         return super().rankings() | {"oracle": self.outcome.squared_error(self.cases) + wrong}
 

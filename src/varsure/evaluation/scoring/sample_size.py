@@ -14,7 +14,7 @@ from varsure.core import special
 __all__ = ["ASSUMED", "SampleSize", "for_a_number", "for_a_risk", "for_time_to_event"]
 
 ASSUMED = 0.15
-"""The share of the largest possible R² that is assumed where a study's own is not above 0."""
+"""The share of the largest possible R² that is assumed where a study's R² is not above 0."""
 _SHRINKAGE, _OPTIMISM, _RISK_MARGIN, _RELATIVE_MARGIN = 0.9, 0.05, 0.05, 0.1
 _Z = 1.96
 _DEGREES_FOR_SPREAD = 234
@@ -24,7 +24,7 @@ class SampleSize(NamedTuple):
     r2: float
     is_assumed: bool
     needed: dict[str, int]
-    """Patients, by criterion."""
+    """The patients that each criterion asks for."""
 
 
 def for_a_risk(parameters: int, r2: float, prevalence: float) -> SampleSize:
@@ -36,7 +36,7 @@ def for_a_risk(parameters: int, r2: float, prevalence: float) -> SampleSize:
 def for_time_to_event(
     parameters: int, r2: float, rate: float, follow_up: float, horizon: float
 ) -> SampleSize:
-    """For a constant `rate` of events, and a mean `follow_up`."""
+    """The patients needed at a constant `rate` of events and a mean `follow_up`."""
 
     def is_precise(patients: int) -> bool:
         error = _Z * sqrt(rate / (patients * follow_up))

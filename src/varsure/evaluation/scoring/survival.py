@@ -39,7 +39,7 @@ class SurvivalScorer(RiskScorer):
         return self.cases.own["time"], self.cases.own["event"], self.mass
 
     def observed(self, inside: np.ndarray) -> np.ndarray:
-        """Their mean is Aalen and Johansen's estimate among those cases alone."""
+        """Pseudo-values, whose mean is Aalen and Johansen's estimate among those cases alone."""
         time, event, mass = (each[inside] for each in self._follow_up)
         return pseudo_values(time, event, mass, self.outcome.cause, self.outcome.horizons[0])
 
@@ -49,7 +49,7 @@ class SurvivalScorer(RiskScorer):
 
     @cached_property
     def recalibration(self) -> Recalibration:
-        cox = _Cox(self._follow_up[0], self.y == 1, self.mass, _log_hazard(self.value))
+        cox = _Cox(self.cases.own["time"], self.y == 1, self.mass, _log_hazard(self.value))
         observed = self.observed(np.ones(len(self.y), bool))
         return _AtHorizon(observed, self.value, self.mass, cox, len(self.outcome.names) > 1)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from varsure.evaluation.curves import GAIN_RATES
-from varsure.evaluation.deferred_scores import Deferrals, deferred
+from varsure.evaluation.deferral import Deferrals, deferred
 from varsure.evaluation.intervals import Bootstrap, Interval, interval
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases
@@ -75,12 +75,12 @@ def shaping_claim(study: PublishedStudy) -> Claim:
     return Claim(
         "shaping",
         "Reward shaping makes the variance a better sign of errors",
-        "AUROC of σ² for telling wrong calls from right, shaped less unshaped",
+        "AUROC of σ² for telling errors from correct predictions, shaped less unshaped",
         "better",
         study.interval("differences", metric="error_auroc", **pair),
         above=0,
         guessed="The source argues from a scatter plot. We score it by the AUROC of σ² for "
-        "telling wrong calls from right, shaped less unshaped.",
+        "telling errors from correct predictions, shaped less unshaped.",
         decimals=3,
     )
 
@@ -110,10 +110,8 @@ def _around_peak(sigma: np.ndarray, level: float) -> list[int]:
     """The first and last position of the run of large σ that holds the peak."""
     small = np.flatnonzero(sigma < sigma.min() + level * np.ptp(sigma))
     peak = sigma.argmax()
-    return [
-        small[small < peak].max(initial=-1) + 1,
-        small[small > peak].min(initial=len(sigma)) - 1,
-    ]
+    before, after = small[small < peak], small[small > peak]
+    return [before.max(initial=-1) + 1, after.min(initial=len(sigma)) - 1]
 
 
 class _Deferral:
@@ -135,10 +133,9 @@ class _Deferral:
     def share(self, metric: str, ranking: str, rate: float, of: tuple[str, float]) -> np.ndarray:
         """The gain, in percent of the gain of another ranking and rate."""
         base = self.score(metric, "random", 0)
+        gain, most = self.score(metric, ranking, rate) - base, self.score(metric, *of) - base
         with np.errstate(divide="ignore", invalid="ignore"):
-            return (
-                100 * (self.score(metric, ranking, rate) - base) / (self.score(metric, *of) - base)
-            )
+            return 100 * gain / most
 
 
 def _base_claims(study: PublishedStudy) -> list[Claim]:
@@ -174,7 +171,7 @@ def _headline_claims(deferral: _Deferral) -> list[Claim]:
         Claim(
             "errors_found",
             f"{_HEADLINE_RATE:.0%} queries find the great majority of errors",
-            "share of the wrong calls queried (%)",
+            "share of the errors queried (%)",
             "great majority",
             removed("errors"),
             above=75,

@@ -19,7 +19,7 @@ DEFAULTS = ReferralSettings()
 GRID = (np.arange(4000) + 0.5) / 4000
 TRIALS = 500
 MOST_FAILURES = binom.ppf(0.99, TRIALS, 1 - DEFAULTS.confidence)
-# The chance of a wrong call, given an uncertainty that is uniform on (0, 1).
+# The chance of a misclassification, given an uncertainty that is uniform on (0, 1).
 WORLDS = {
     "rising": lambda u: 0.3 * u**3,
     "just too high everywhere": lambda u: np.full_like(u, 0.052),
@@ -35,7 +35,7 @@ def calibrate(y, value, uncertainty, *others):
 
 
 def rule_for(wrong, uncertainty, patients=None, settings=DEFAULTS, seed=0):
-    """Half of the cases are positive, so that no one call would do for all."""
+    """Half of the cases are positive, so that no one decision would do for all."""
     patients = np.arange(len(wrong)) if patients is None else patients
     y = np.arange(len(wrong)) % 2
     value = np.where(wrong, 1.0 - y, y)
@@ -89,7 +89,7 @@ def test_missed_positives_are_counted_among_positives():
     chance = WORLDS["rising"]
     for seed in range(TRIALS):
         y, u = rng.uniform(size=400) < 0.3, rng.uniform(size=400)
-        # Every negative is called wrongly, which must not count.
+        # Every negative is misclassified, which must not count.
         value = np.where(y, rng.uniform(size=400) > chance(u), 1.0)
         rule = calibrate(y.astype(int), value, u, np.arange(400), outcome_of("binary"), asked, seed)
         assert rule.patients == y.sum()

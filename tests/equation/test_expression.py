@@ -36,11 +36,11 @@ def test_brackets_stand_where_they_are_needed(expression, text):
         1 / (1 / Feature("zero")),
     ],
 )
-def test_a_gap_or_an_impossible_step_never_becomes_a_number(expression):
+def test_a_missing_value_or_an_impossible_step_never_becomes_a_number(expression):
     assert np.isnan(value_of(expression, {"x": np.array([np.nan]), "zero": np.zeros(1)})).all()
 
 
-def test_a_condition_can_score_a_gap():
+def test_a_condition_can_score_a_missing_value():
     scored = value_of(call("if", IsMissing("x"), 7, x), {"x": np.array([1, np.nan])})
     assert scored.tolist() == [1, 7]
 

@@ -44,7 +44,7 @@ def test_with_nothing_measured_the_prediction_is_near_the_average(study):
     np.testing.assert_allclose(blank, fit.shortlist.predict(table).value.mean(axis=0), rtol=0.15)
 
 
-def test_an_unseen_level_is_a_gap(study):
+def test_an_unseen_level_counts_as_missing(study):
     table, _, fit = study
     unseen, absent = table.assign(ward="new"), table.drop(columns="ward")
     np.testing.assert_array_equal(*(fit.shortlist.predict(t).value for t in (unseen, absent)))
@@ -57,13 +57,13 @@ def test_no_rows_give_no_predictions(study):
 
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.integers(1, 4))
-def test_gaps_are_filled_as_by_least_squares_on_the_training_rows(seed, lost):
+def test_missing_terms_are_filled_as_by_least_squares_on_the_training_rows(seed, lost):
     rng = np.random.default_rng(seed)
     terms = rng.normal(size=(60, 5)) @ (np.eye(5) + 0.5) * rng.lognormal(0, 3, 5) + 7
     coefficients = rng.normal(size=(5, 2))
-    gappy = np.where(np.arange(5) < lost, np.nan, terms)
+    partial = np.where(np.arange(5) < lost, np.nan, terms)
     moments = TermMoments.of(terms, np.ones(60))
-    centred, left = moments.condition(gappy, np.einsum("pk,ql->pqkl", coefficients, coefficients))
+    centred, left = moments.condition(partial, np.einsum("pk,ql->pqkl", coefficients, coefficients))
     x, scores = np.c_[np.ones(60), terms[:, lost:]], terms @ coefficients
     fitted = x @ np.linalg.lstsq(x, scores, rcond=None)[0]
     assert (centred + moments.mean) @ coefficients == pytest.approx(fitted, abs=1e-4 * scores.std())

@@ -81,7 +81,7 @@ def test_the_legend_has_the_codebooks_words_on_one_line():
     assert "\n  age: Age at entry, in years\n" in text and "\n  sex: m = male\n" in text
 
 
-def test_it_says_what_to_do_at_a_gap():
+def test_it_says_what_to_do_if_a_value_is_missing():
     model = small(Binary())
     assert "without age, add 3.6 to score" in equation_text(model)
     assert "There is no prediction" in equation_text(replace(model, error=None, moments=None))

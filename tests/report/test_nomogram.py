@@ -73,7 +73,7 @@ def numbers(ruler):
 def read_off(rulers, patient, answer):
     """As a person would: straight between the printed labels."""
     ages = (ruler for name, ruler in rulers.items() if name.startswith("age, "))
-    age = next(own for own in map(numbers, ages) if own[0, 0] <= patient.age <= own[0, -1])
+    age = next(run for run in map(numbers, ages) if run[0, 0] <= patient.age <= run[0, -1])
     places = [
         np.interp(patient.age, *age),
         np.interp(patient.lab, *numbers(rulers["lab"])),

@@ -114,7 +114,7 @@ def _strict(function: Callable[..., Any]) -> Callable[..., np.ndarray]:
     return strict
 
 
-COMPARISONS = {
+COMPARISONS: dict[str, Any] = {
     "<": np.less,
     "<=": np.less_equal,
     ">": np.greater,

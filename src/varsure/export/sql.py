@@ -73,15 +73,15 @@ def sql_code(program: Program) -> str:
 def _output(program: Program, name: str, variable: str) -> Iterator[str]:
     """One output as a subquery, so that its steps do not become columns of the result."""
     needed = {variable}
-    for own, step in reversed(program.steps.items()):
-        needed |= _read_by(step) if own in needed else set()
+    for assigned, step in reversed(program.steps.items()):
+        needed |= _read_by(step) if assigned in needed else set()
     depths = {column.variable: 0 for column in program.columns}
     stages = defaultdict(list)
     stages[0] = [f"{_read(c)} AS {c.variable}" for c in program.columns if c.variable in needed]
-    for own, step in program.steps.items():
-        depths[own] = 1 + max((depths[read] for read in _read_by(step)), default=0)
-        if own in needed:
-            stages[depths[own]].append(f"{_Sql()(step)} AS {own}")
+    for assigned, step in program.steps.items():
+        depths[assigned] = 1 + max((depths[read] for read in _read_by(step)), default=0)
+        if assigned in needed:
+            stages[depths[assigned]].append(f"{_Sql()(step)} AS {assigned}")
     yield "  ("
     for depth, made in sorted(stages.items()):
         yield f"    {', ' if depth else 'WITH '}stage_{depth} AS (SELECT{' *,' if depth else ''}"

@@ -13,21 +13,11 @@ _SCORES = ["problem", "method", "seed", "tpr", "fdr", "seconds"]
 # Ellinson, Afshar and Cripps's medians of 20 seeds for Hide&Seek, in percent. With 100 inputs
 # they give F1.
 _CITED = pd.DataFrame(
-    [
-        ("syn1", 100, 0, None),
-        ("syn2", 100, 0, None),
-        ("syn3", 99, 0, None),
-        ("syn4", 99, 4, None),
-        ("syn5", 97, 3, None),
-        ("syn6", 98, 4, None),
-        ("syn1_100", None, None, 100),
-        ("syn2_100", None, None, 100),
-        ("syn3_100", None, None, 99),
-        ("syn4_100", None, None, 73),
-        ("syn5_100", None, None, 79),
-        ("syn6_100", None, None, 75),
-    ],
-    columns=["problem", "cited_tpr", "cited_fdr", "cited_f1"],
+    {
+        "cited_tpr": {"syn1": 100, "syn2": 100, "syn3": 99, "syn4": 99, "syn5": 97, "syn6": 98},
+        "cited_fdr": {"syn1": 0, "syn2": 0, "syn3": 0, "syn4": 4, "syn5": 3, "syn6": 4},
+        "cited_f1": {f"syn{k}_100": f1 for k, f1 in enumerate((100, 100, 99, 73, 79, 75), 1)},
+    }
 )
 
 
@@ -67,7 +57,7 @@ def benchmark_medians(scores: pd.DataFrame) -> pd.DataFrame:
     f1 = (2 * precision * scores["tpr"] / (precision + scores["tpr"])).fillna(0)
     seeds = scores.assign(f1=f1).groupby(["problem", "method"], sort=False)
     medians = seeds[["tpr", "fdr", "f1", "seconds"]].median().assign(seeds=seeds.size())
-    table = medians.reset_index().merge(_CITED, on="problem", how="left")
+    table = medians.reset_index().join(_CITED, on="problem")
     rounded = table[["tpr", "fdr", "f1"]].round()
     by_rates = (rounded["tpr"] >= table["cited_tpr"]) & (rounded["fdr"] <= table["cited_fdr"])
     return table.assign(matches_cited=by_rates | (rounded["f1"] >= table["cited_f1"]))

@@ -37,17 +37,17 @@ def estimates(rows: pd.DataFrame, decimals: int) -> pd.Series:
 
 
 def plain(value: float) -> str:
-    """Four digits at most, and no exponent for a large number."""
+    """A number with four digits at most, and no exponent if it is large."""
     return number(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
 
 
 def significant(value: float, low: float, high: float, is_ratio: bool = False) -> str:
-    """With the digits that its interval's width calls for."""
+    """An estimate and its interval, with the digits that the interval's width needs."""
     if not np.isfinite(value):
         return "–"
     if not low < high:
         return plain(value)
-    # The ends of a ratio that span a multiple each need their own digits, or the lower reads as 0.
+    # The ends of a ratio that span a multiple are rounded separately, or the lower reads as 0.
     if (is_ratio and low < 0.1 and high > 2 * low) or not 1e-6 < high - low < 1e6:
         ends = (plain(float(f"{each:.3g}")) for each in (value, low, high))
         return "{} ({} to {})".format(*ends)
@@ -61,7 +61,7 @@ def ratios(values: pd.Series, table: pd.DataFrame, are_ratios: bool = True) -> p
 
 
 def with_scores(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """With each row's score named, where the equation has one for each class or cause."""
+    """Name each row's score, where the equation has one for each class or cause."""
     if table["predictor"].nunique() > 1:
         cells.insert(1, "For", table["predictor"])
     return cells

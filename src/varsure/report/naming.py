@@ -23,7 +23,7 @@ class Names:
     codebook: Codebook = field(default_factory=Codebook)
     subgroup: str = "Subgroup"
     classes: tuple[str, ...] = ()
-    """The one whose risk is predicted comes first."""
+    """The class whose risk is predicted comes first."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
@@ -35,7 +35,7 @@ class Names:
         return self._told_apart(self.codebook.label(column), column)
 
     def titled(self, column: str) -> str:
-        """With its unit."""
+        """A column's label with its unit."""
         return self._told_apart(self.codebook.titled(column), column)
 
     def level(self, column: str, value: object) -> str:
@@ -44,7 +44,7 @@ class Names:
         return f"{name} [{value}]" if is_shared else name
 
     def having(self, column: str, value: object) -> str:
-        """Such as "Sex = female"."""
+        """A column and one of its levels, such as "Sex = female"."""
         level = self.level(column, value)
         return f"{self.label(column)} {'' if level.startswith(_SIGNS) else '= '}{level}"
 
@@ -56,7 +56,7 @@ class Names:
         return table.assign(predictor=[named.get(label, label) for label in table["predictor"]])
 
     def outcome(self, outcome: Outcome) -> Outcome:
-        """With its classes under their names, for its own words."""
+        """The outcome with its classes renamed as the reader knows them."""
         return replace(outcome, classes=tuple(self.level(self.target, c) for c in outcome.classes))
 
     def _told_apart(self, words: str, column: str) -> str:

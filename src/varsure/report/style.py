@@ -11,9 +11,9 @@ from noto_cjk_sans_jp_regular import FONT_PATH
 from varsure.methods.registry import METHODS, method_name
 
 WIDTH = 6.7
-"""Inches: the text width of an A4 page with 2 cm margins."""
+"""The width in inches, which is the text width of an A4 page with 2 cm margins."""
 NARROW = 3.6
-"""Inches, for a phone."""
+"""The width in inches on a phone."""
 GREY = "#777777"
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 
@@ -60,13 +60,13 @@ def line_of(method: str, marked: bool = False) -> dict[str, Any]:
 
 
 def shorten(text: str, limit: int = 30) -> str:
-    """On one line, cut in the middle: similar names tend to differ at either end."""
+    """Put text on one line and cut it in the middle, as similar names differ at either end."""
     text = " ".join(text.split())
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def styled(width: float = WIDTH) -> AbstractContextManager:
-    """Build and save figures inside this. It also shuts out the user's own matplotlibrc."""
+    """Build and save figures inside this. It also shuts out the user's matplotlibrc."""
     import matplotlib as mpl
     from matplotlib.font_manager import FontEntry, fontManager
 
@@ -80,7 +80,7 @@ def styled(width: float = WIDTH) -> AbstractContextManager:
 
 
 def png_of(figure: Any) -> bytes:
-    """This also fixes the figure's layout."""
+    """Draw the figure as a PNG, which also fixes its layout."""
     import matplotlib as mpl
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
@@ -99,7 +99,7 @@ def png_of(figure: Any) -> bytes:
 
 
 def save(figure: Any, stem: Path, as_pdf: bool = True) -> None:
-    """As PNG and PDF, with no date, so that the same figure gives the same bytes."""
+    """Write a PNG and a PDF with no date, so that the same figure gives the same bytes."""
     stem.with_suffix(".png").write_bytes(png_of(figure))
     if as_pdf:
         figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

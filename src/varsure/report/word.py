@@ -1,4 +1,4 @@
-"""A document as a Word file in Word's own styles, with the same bytes each time."""
+"""A document as a Word file in Word's built-in styles, with the same bytes each time."""
 
 import io
 import re
@@ -91,7 +91,7 @@ def _add(word: Any, block: Block) -> None:
 
 
 def _add_caption(word: Any, kind: str, block: Captioned) -> Any:
-    """Its number is a field, so Word renumbers the rest when an author drops one."""
+    """A caption's number is a field, so Word renumbers the rest when an author drops one."""
     caption = word.add_paragraph(f"{kind} ", "Caption")
     field = OxmlElement("w:fldSimple", {qn("w:instr"): f"SEQ {kind} \\* ARABIC"})
     number = caption.add_run(str(block.number))._r
@@ -111,13 +111,14 @@ def _add_table(word: Any, rows: list[list[str]], has_header: bool) -> None:
     style = word.styles["Table Text"].style_id
     for at, texts in enumerate(rows):
         row = table.add_row()
-        marks = ["w:cantSplit", "w:tblHeader"][: 1 + (has_header and not at)]
+        is_header = has_header and not at
+        marks = ["w:cantSplit", "w:tblHeader"] if is_header else ["w:cantSplit"]
         row._tr.get_or_add_trPr().extend(map(OxmlElement, marks))
         for cell, text in zip(row.cells, texts, strict=True):
             paragraph = cell.paragraphs[0]
             # By its id: looking a style up by its name is most of the time of a long table.
             paragraph._p.style = style
-            paragraph.add_run(_clean(text)).bold = (has_header and not at) or None
+            paragraph.add_run(_clean(text)).bold = is_header or None
     word.add_paragraph(style="Table Text")
 
 

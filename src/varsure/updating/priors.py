@@ -19,7 +19,7 @@ Scales = dict[float, float]
 LEVEL: Scales = {0.1: 2, 0.4: 1, 1.2: 0.6}
 FAR_LEVEL: Scales = {20: 0.03}
 OF_SITE_SPREAD: Scales = {0.5: 1, 1: 1, 1.6: 0.6}
-"""The scales as multiples of the spread between the development sites, which is itself an estimate."""
+"""These multiply the spread between the development sites, which is itself an estimate."""
 SLOPE: Scales = {0.08: 1, 0.25: 1, 1.5: 0.02}
 EFFECT: Scales = {0.04: 2, 0.15: 1, 0.35: 0.5, 1.5: 0.03}
 MARKER: Scales = {0.03: 1, 0.25: 1, 0.8: 1}

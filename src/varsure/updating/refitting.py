@@ -25,7 +25,7 @@ from varsure.updating.start import Start
 __all__ = ["Refit", "refit"]
 
 _POISSON = Survival(1.0, 1, [0.0, 1.0], [[1.0]], 1.0)
-"""Its targets are the events that were expected, and those that came."""
+"""A Poisson likelihood, whose targets are the events that were expected, and those that came."""
 _OLD_NOISE_ROWS = 10
 """The old model's noise counts as this many rows."""
 _UNBOUNDED = 10
@@ -48,7 +48,7 @@ class _Cells:
 
     likelihood: Likelihood
     sample: Sample
-    """Its `rows` are positions among the patients' rows."""
+    """The sample's `rows` are positions among the patients' rows."""
     intervals: np.ndarray
     """(cells, intervals), which marks the interval of follow-up that a cell is."""
     baseline: np.ndarray

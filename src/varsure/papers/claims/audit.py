@@ -12,7 +12,7 @@ __all__ = ["audit", "claims"]
 
 
 def audit(results: Path) -> dict[str, list[Claim]]:
-    """By source. Only the studies `wdbc` and `friedman` count, never the published protocol's."""
+    """Each source's claims. Only `wdbc` and `friedman` count, never the published protocol."""
     wdbc, friedman = (PublishedStudy(Path(results, name)) for name in ("wdbc", "friedman"))
     return {
         invase.SOURCE: [

@@ -46,7 +46,7 @@ def own_claims(study: PublishedStudy) -> list[Claim]:
 def agreement(study: PublishedStudy, method: str) -> pd.DataFrame:
     """By split, the share of the features that `method` used that are in the GP's subset.
 
-    `same` counts the subset's own features and `stand_in` their stand-ins too. The `_by_chance`
+    `same` counts the subset's features and `stand_in` their stand-ins too. The `_by_chance`
     columns are those shares for features picked at random.
     """
     features = study.rows("tables/excursion")["size"].max()
@@ -89,7 +89,7 @@ def _margin_claim(study: PublishedStudy) -> Claim:
     return _is_positive(
         "margin_wins",
         "The margin finds errors better than the learned variance",
-        "AUROC for telling wrong calls from right, margin less σ²",
+        "AUROC for telling errors from correct predictions, margin less σ²",
         interval(margin - variance),
         decimals=3,
     )

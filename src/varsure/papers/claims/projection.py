@@ -4,6 +4,7 @@ They are judged on the plain downward excursion that the slides describe, not on
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -46,41 +47,36 @@ def densities(
 def density_claims(study: PublishedStudy) -> list[Claim]:
     """Another split moves every density at once, so submodels are compared by what they lose."""
     full, smallest = densities(study, "projected"), min(DENSITIES["projected"])
-    base = Claim(
+    density_claim = partial(Claim, guessed=_GUESSED, decimals=3)
+    base = density_claim(
         "density_full",
         f"The full model's predictive density is {FULL_DENSITY:.3f}",
         "predictive density",
         FULL_DENSITY,
         study.over_splits(full, (0, 1)),
         above=FULL_DENSITY - _DENSITY_MARGIN,
-        guessed=_GUESSED,
-        decimals=3,
     )
     losses = [
-        Claim(
+        density_claim(
             f"loss_{kind}_{size}",
             f"{_NAMES[kind]}, {size} features lose at most {FULL_DENSITY - published:.3f}",
             "the full model's predictive density less the submodel's",
             FULL_DENSITY - published,
             study.over_splits(full - densities(study, kind, size), (-1, 1)),
             below=FULL_DENSITY - published + _LOSS_MARGIN,
-            guessed=_GUESSED,
-            decimals=3,
         )
         for kind, by_size in DENSITIES.items()
         for size, published in by_size.items()
     ]
     projected, refit = (densities(study, kind, smallest) for kind in ("projected", "refit"))
     lead = DENSITIES["projected"][smallest] - DENSITIES["refit"][smallest]
-    advantage = Claim(
+    advantage = density_claim(
         "projecting_wins",
         f"At {smallest} features, projecting beats refitting",
         "predictive density, projected less refitted",
         lead,
         study.over_splits(projected - refit, (-1, 1)),
         above=0,
-        guessed=_GUESSED,
-        decimals=3,
     )
     its_size = replace(
         advantage,

@@ -13,13 +13,13 @@ Verdict = Literal["holds", "does not hold", "cannot tell", "cannot be compared"]
 
 @dataclass(frozen=True)
 class Claim:
-    """It is true if `measure` lies between `above` and `below`."""
+    """A claim is true if `measure` lies between `above` and `below`."""
 
     key: str
     claim: str
     measure: str
     published: float | str
-    """In the units of `measure`, or in words where the source gives no number."""
+    """The source's figure in the units of `measure`, or its words where it gives no number."""
     ours: Interval
     above: float = -math.inf
     below: float = math.inf

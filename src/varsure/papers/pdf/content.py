@@ -74,11 +74,10 @@ def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
 
 def _printed(claim: Claim) -> dict[str, str]:
     published, decimals = claim.published, claim.decimals
+    shown = number(published, decimals) if isinstance(published, float) else str(published)
     return {
         "claim": claim.claim,
-        "published": number(published, decimals)
-        if isinstance(published, float)
-        else str(published),
+        "published": shown,
         "value": number(claim.ours.value, decimals),
         "estimate": with_interval(*claim.ours, decimals),
         "rule": claim.rule,

@@ -98,7 +98,7 @@ With no queries, the shaped model's AUC-ROC is #claims.auc_roc.estimate, which
 A _query_ replaces a prediction by the true label (@fig-deferral). Querying the fifth of cases with
 the largest variance removes #claims.bias_removed.estimate percent of the squared error.
 #by-verdict(claims.bias_removed)[That bears out the paper's "almost all".][That falls short of the
-  paper's "almost all".][We cannot tell whether that is the paper's "almost all".] Those queries reach #claims.errors_found.estimate percent of the wrong calls,
+  paper's "almost all".][We cannot tell whether that is the paper's "almost all".] Those queries reach #claims.errors_found.estimate percent of the errors,
 #by-verdict(claims.errors_found)[which is][which is not][which may or may not be] the great
 majority. At 10% queries the variance #by-verdict(claims.beats_random)[gains more than][gains no
   more than][cannot be told from] a random ranking.
@@ -113,7 +113,7 @@ query a handful of cases. Where one lucky query would move a share by more than 
 gains _cannot be compared_, whichever is larger.
 
 Any classifier can rank its cases by the margin $p(1 - p)$ at no cost, a comparison that the paper
-leaves out. At telling wrong calls from right, the margin
+leaves out. At telling errors from correct predictions, the margin
 #by-verdict(claims.margin_wins)[is better than][is no better than][cannot be told from] the learned
 variance: its AUROC less the variance's is #claims.margin_wins.estimate.
 

@@ -28,7 +28,7 @@ projected GP needs #results.features.gp_projected, and its AUC #against-linear("
   #results.features.shortlist features, and its AUC #against-linear("shortlist").]
 
 #sheet(results.tables.methods)[Every method on WDBC. "Finds errors" is the AUROC of a method's
-  uncertainty for telling its wrong calls from right. Errors are counted in the
+  uncertainty for telling its errors from correct predictions. Errors are counted in the
   #results.sizes.wdbc.pooled pooled predictions, before and after queries by its own uncertainty or by
   margin.] <tab-methods>
 
@@ -48,7 +48,7 @@ projected GP needs #results.features.gp_projected, and its AUC #against-linear("
   #if missed != () [The recipe falls short of them on #listed(missed).]
   At this size vanilla INVASE trains in stages that we chose on other draws of these problems: its
   predictor learns first, and a fading bonus on the mask's entropy keeps its selector exploring. By
-  default the variants with a variance do not, so the gap to them does not measure the variance.
+  default the variants with a variance do not, so the difference from them does not measure the variance.
 
   #sheet(results.benchmark.table)[True positive rate / false discovery rate of the selected inputs
     in percent, or F1 for the problems with 100 inputs. Medians over the number of seeds in square

@@ -51,7 +51,7 @@ def gains(study: PublishedStudy, metric: str) -> Rows:
 
 
 def densities(study: PublishedStudy) -> Rows:
-    """The slides' table, beside our excursion and our own search."""
+    """The slides' table, beside our excursion and our search."""
     kinds, full = list(projection.DENSITIES), int(study.rows("tables/excursion")["size"].max())
 
     def cells(size: int) -> list[float]:
@@ -86,7 +86,7 @@ def methods(study: PublishedStudy) -> Rows:
         ]
 
     header = ["Method", "AUC-ROC (%)", "Features", "Density", "Finds\nerrors", "Errors"]
-    header += [f"Left at {_DEFERRAL_RATE:.0%},\n{ranking}" for ranking in ("own", "margin")]
+    header += [f"Left at {_DEFERRAL_RATE:.0%},\n{name}" for name in ("uncertainty", "margin")]
     return [header, *map(row, in_order(study.rows("tables/summary")["method"]))]
 
 
@@ -102,21 +102,18 @@ def leakage(study: PublishedStudy) -> Rows:
             study.rows("tables/leakage", measure="mask_adds", **of)["verdict"].iloc[0],
         ]
 
-    header = ["Method", "Own AUC", "Evaluator's", "Mask alone", "Mask adds (nats)", "Verdict"]
+    header = ["Method", "Its AUC", "Evaluator's", "Mask alone", "Mask adds (nats)", "Verdict"]
     return [header, *map(row, in_order(study.rows("tables/leakage")["method"]))]
 
 
 def agreement(study: PublishedStudy) -> Rows:
     def row(method: str) -> list[str]:
         shares = 100 * own.agreement(study, method)
-        cells = (
-            (
-                with_interval(*study.over_splits(shares[kind], (0, 100)), 0),
-                number(shares[f"{kind}_by_chance"].mean(), 0),
-            )
-            for kind in ("same", "stand_in")
-        )
-        return [method_name(method), *(cell for pair in cells for cell in pair)]
+        cells = [method_name(method)]
+        for kind in ("same", "stand_in"):
+            cells.append(with_interval(*study.over_splits(shares[kind], (0, 100)), 0))
+            cells.append(number(shares[f"{kind}_by_chance"].mean(), 0))
+        return cells
 
     header = ["Method", "In the subset (%)", "By chance", "Or a stand-in (%)", "By chance"]
     return [header, *map(row, own.SELECTORS)]

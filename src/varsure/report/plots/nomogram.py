@@ -26,11 +26,11 @@ GRID = 801
 BEYOND = np.array([0.1, 0.25])
 """A ruler ends at a round number within these shares of the range's width past it."""
 FLAT = 1.0
-"""A turn in a curve of fewer points than this gets no ruler of its own."""
+"""A turn in a curve of fewer points than this gets no further ruler."""
 COARSE = 0.15
 """A point that is worth more, in log odds, moves a risk by 4 in 100."""
 PERCENTS = (50, 10, 90, 30, 70, 20, 80, 5, 95, 1, 99, 40, 60, 2, 0.1, 0.5, 0.2, 15, 3, 98)
-"""In the order in which they claim room."""
+"""The risks that a ruler may show, in the order in which they claim room."""
 
 Curve = Callable[[np.ndarray], np.ndarray]
 
@@ -65,7 +65,7 @@ def nomogram(
             off = math.sqrt(max(each.weights @ lost @ each.weights, 0)) / unit
             page.paragraph(
                 "This is not the published equation, whose products of features no nomogram can "
-                f"show. Totals here differ from its own by about {off:.{int(off < 3)}f} points "
+                f"show. Totals here differ from its totals by about {off:.{int(off < 3)}f} points "
                 "(root mean square), and by more for unusual patients."
             )
         if each.slack:
@@ -88,9 +88,7 @@ def _impossible(model: ShortModel) -> str | None:
     if any(isinstance(term, Bump | Formula) for term in model.terms):
         return "the model is a Gaussian process or was typed in."
     if isinstance(model.likelihood, Multiclass) and model.likelihood.predictors > MOST_SUMS:
-        return (
-            f"each of {model.likelihood.predictors} classes would need its own. See equation.txt."
-        )
+        return f"each of {model.likelihood.predictors} classes would need one. See equation.txt."
     if len(model.inputs) > MOST_FEATURES:
         return f"{len(model.inputs)} features are too many to add up by hand."
     return None
@@ -110,7 +108,7 @@ def _within(item: Input, ranges: Mapping[str, tuple[float, float]]) -> Input:
 
 
 def _draw(page: Page, each: Sum, outcome: Outcome, codebook: Codebook) -> float:
-    """Gives what one point is worth."""
+    """Draw the rulers of one sum, and return what one point is worth."""
     grids = {item: _grid(item) for item in each.model.inputs}
     parts = {item: each.part(item, grid) for item, grid in grids.items() if len(grid)}
     unit = max(np.ptp(part) for part in parts.values()) / 100 or 1.0
@@ -163,7 +161,7 @@ def _useful(each: Sum, sums: np.ndarray, totals: np.ndarray, is_risk: bool) -> t
 
 
 def _scale(page: Page, name: str, low: float, high: float) -> tuple[float, float]:
-    """Evenly spaced, between ends that are rounded outward."""
+    """Draw an evenly spaced ruler, and return its ends, which are rounded outward."""
     step = next(s for s in (1, 2, 5, 10, 20, 50, 100, 200, 500) if (high - low) / s <= 14)
     low, high = step * math.floor(low / step), step * math.ceil(high / step)
     labelled = np.arange(low, high + 1, step)
@@ -187,25 +185,25 @@ def _feature(page: Page, item: Input, grid: np.ndarray, place: Curve, codebook: 
         return
     runs = list(_runs(across))
     for first, last in runs:
-        values, own = grid[first : last + 1], across[first : last + 1]
+        values, places = grid[first : last + 1], across[first : last + 1]
         near = min(np.ptp(grid) / 50, *(np.ptp(grid[a : b + 1]) / 4 for a, b in runs))
         ends = [
             end if end in (item.low, item.high) else roundest(end - near, end + near)
             for end in values[[0, -1]]
         ]
-        inner = [value for value, _ in _round_ones(values, own)]
+        inner = [value for value, _ in _round_ones(values, places)]
         if _is_grade(item):
             inner = [value for value in inner if value.is_integer()]
         marks: list[Mark] = [
             (float(x), _label(value))
             for x, value in zip(place(np.array(ends + inner)), ends + inner, strict=True)
         ]
-        part = f", {marks[0][1]} to {marks[1][1]}" * (len(runs) > 1)
-        page.ruler(shorten(name, 44) + part, (own.min(), own.max()), marks[:2], marks[2:])
+        part = f", {marks[0][1]} to {marks[1][1]}" if len(runs) > 1 else ""
+        page.ruler(shorten(name, 44) + part, (places.min(), places.max()), marks[:2], marks[2:])
 
 
 def _grid(item: Input) -> np.ndarray:
-    """Close enough for a curve on the scale of the values, and on that of their logarithm."""
+    """A feature's values, close enough for a curve on their scale and on that of their log."""
     if isinstance(item, Category):
         return np.arange(float(len(item.levels)))
     if item.two_valued:
@@ -221,7 +219,8 @@ def _runs(across: np.ndarray) -> Iterator[tuple[int, int]]:
         if way * (x - across[extreme]) > 0:
             extreme = k
         elif abs(x - across[extreme]) > flat:
-            turns += [extreme] * bool(way)
+            if way:
+                turns.append(extreme)
             way, extreme = np.sign(x - across[extreme]), k
     return pairwise([*turns, len(across) - 1])
 

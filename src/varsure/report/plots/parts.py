@@ -15,7 +15,7 @@ else:
     Axes = Figure = Any
 
 MOST_FEATURES = 40
-"""Rows of a grid of features. More would not fit a page at a size that can be read."""
+"""A grid of features has at most this many rows. More could not be read on one page."""
 ROW_HEIGHT = 0.145
 _STEPS = (1, 2, 5, 10)
 _RATIO_STEPS = ((1, 1.1, 1.2, 1.5, 2, 3, 5, 7, 8, 9), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
@@ -113,7 +113,7 @@ def count_axis(axes: Axes, largest: float, label: str = "Features in the submode
 
 
 def plain_log_y(axes: Axes, largest: float) -> None:
-    """Logarithmic above 1 and linear down to 0, with ticks that need no mathtext."""
+    """Make the y axis logarithmic above 1 and linear below, with ticks that need no mathtext."""
     if largest > 10:
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
         axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -122,7 +122,7 @@ def plain_log_y(axes: Axes, largest: float) -> None:
 
 
 def name_rows(axes: Axes, names: Sequence[str], below: Sequence[str] = ()) -> None:
-    """From the top down. `below` gives each a second line."""
+    """Label the rows from the top down. `below` gives each a second line."""
     limit = 28 if is_narrow() else 34
     lines = zip(names, below, strict=True) if below else zip(names)
     labels = ["\n".join(shorten(line, limit) for line in each if line) for each in lines]

@@ -19,13 +19,13 @@ LEFT, RIGHT = 1.75, WIDTH - 0.3
 SIZE, LINE, TICK, APART = 7, 0.125, 0.04, 0.07
 
 Mark = tuple[float, str]
-"""Where on the page, and its label."""
+"""A tick's place across the page, and its label."""
 
 
 @dataclass
 class Page:
     top: float = 0.1
-    """How far down it is filled."""
+    """How far down the page is filled."""
     lines: list[tuple[float, float, float, float]] = field(default_factory=list)
     guides: list[tuple[float, float, float, float]] = field(default_factory=list)
     """Faint lines, for the eye to follow."""
@@ -58,7 +58,8 @@ class Page:
                 span = centre - half - APART / 2, centre + half + APART / 2
                 free = (k for k, lane in enumerate([*lanes, []]) if _has_room(lane, span))
                 if (lane := next(free)) < sides or may_move:
-                    lanes += [[]] * (lane == len(lanes))
+                    if lane == len(lanes):
+                        lanes.append([])
                     lanes[lane].append(span)
                     placed.append((lane, x, centre, label))
         heading = _wrapped(shorten(name, 60), LEFT - 0.42, 7.5)

@@ -23,8 +23,10 @@ from varsure.equation.printer import printed
 __all__ = [
     "OTHER",
     "UNLIMITED",
+    "Bands",
     "Bump",
     "Category",
+    "Choices",
     "Factor",
     "Formula",
     "Gap",
@@ -34,6 +36,7 @@ __all__ = [
     "Product",
     "Spline",
     "Term",
+    "Total",
     "Value",
     "Values",
     "evaluate",
@@ -57,7 +60,7 @@ class Number(Part):
     """The range of the middle 98% of the training rows."""
     two_valued: bool = False
     quartiles: tuple[float, float] | None = None
-    """The lower and the upper one, rounded."""
+    """The lower and the upper quartile, rounded."""
 
     @property
     def is_limited(self) -> bool:
@@ -71,7 +74,7 @@ class Number(Part):
 class Category(Part):
     name: str
     levels: tuple[str, ...]
-    """The commonest comes first and is the reference. Any other level is a gap."""
+    """The commonest comes first and is the reference. Any other level counts as missing."""
     open: bool = False
     """The reference is `OTHER`, and any level that is not named counts as it."""
 
@@ -130,6 +133,8 @@ class Level(Term):
 
 @dataclass(frozen=True)
 class Gap(Term):
+    """1 where the feature is missing, and 0 where it is known."""
+
     feature: str
 
     @property
@@ -174,7 +179,7 @@ class Bump(Term):
         return call("exp", -0.5 * reduce(add, ((t / width) ** 2 for t, width in distances)))
 
     def __call__(self, values: Values) -> np.ndarray:
-        """The same in one step, as a fit works out hundreds of them."""
+        """Evaluate the kernel without its tree, as a fit works out hundreds of them."""
         centred = np.array([f(values) for f in self.factors]) - np.array(self.centres)[:, None]
         return np.exp(-0.5 * np.power(self.widths, -2.0) @ centred**2)
 
@@ -194,8 +199,61 @@ class Formula(Term):
         return np.where(np.isinf(value), np.nan, value)
 
 
+@dataclass(frozen=True)
+class Bands(Term):
+    """The points of a number on a card. Each band starts at its cut-off, and the first has none."""
+
+    feature: str
+    cut_offs: tuple[float, ...]
+    points: tuple[int, ...]
+    missing: int
+    values: tuple[float, ...] = ()
+    """If the number takes only two values, they name the bands."""
+    is_whole: bool = False
+    """Every value was a whole number, so a band of width 1 is named by its one value."""
+
+    @property
+    def expression(self) -> Expression:
+        known: Expression = self.points[0]
+        for cut_off, points in zip(self.cut_offs, self.points[1:], strict=True):
+            known = call("if", call(">=", Feature(self.feature), cut_off), points, known)
+        return call("if", IsMissing(self.feature), self.missing, known)
+
+
+@dataclass(frozen=True)
+class Choices(Term):
+    """The points of each level of a category on a card. Any other level counts as missing."""
+
+    feature: str
+    levels: tuple[str, ...]
+    points: tuple[int, ...]
+    missing: int
+
+    @property
+    def expression(self) -> Expression:
+        scoring = [
+            points * IsLevel(self.feature, level, position)
+            for position, (level, points) in enumerate(zip(self.levels, self.points, strict=True))
+            if points
+        ]
+        known = reduce(add, scoring) if scoring else 0
+        return call("if", IsMissing(self.feature), self.missing, known)
+
+
+@dataclass(frozen=True)
+class Total(Term):
+    scales: tuple[Bands | Choices, ...]
+
+    @property
+    def expression(self) -> Expression:
+        return reduce(add, (scale.expression for scale in self.scales))
+
+    def __str__(self) -> str:
+        return "total"
+
+
 def read(inputs: tuple[Input, ...], table: pd.DataFrame) -> Values:
-    """A column that `table` lacks is a gap throughout."""
+    """A column that `table` lacks is missing throughout."""
     absent = np.full(len(table), np.nan)
     return {i.name: i.read(table[i.name]) if i.name in table else absent for i in inputs}
 

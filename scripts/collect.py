@@ -8,7 +8,6 @@ from varsure.outcomes.cases import OWN
 from varsure.pipeline.bundle import Bundle, write_bundle
 from varsure.pipeline.collect import collect, spread_over_test_sets
 from varsure.pipeline.job import job
-from varsure.pipeline.results import drafted
 
 with job(snakemake):
     bundles = [Bundle(path) for path in snakemake.input.fits]
@@ -16,8 +15,7 @@ with job(snakemake):
     tables = collect(bundles, snakemake.params.methods)
     if snakemake.params.protocol == "published":
         tables["predictions"] = spread_over_test_sets(tables["predictions"], roles)
-    with drafted(Path(snakemake.output.splits).parent) as folder:
-        write_csv(roles, folder / "splits.csv")
-        write_csv(tables["predictions"].filter(regex=f"^(?!{OWN})"), folder / "predictions.csv")
+    write_csv(roles, Path(snakemake.output.splits))
+    write_csv(tables["predictions"].filter(regex=f"^(?!{OWN})"), Path(snakemake.output.predictions))
     versions = {name: number for bundle in bundles for name, number in bundle.versions().items()}
     write_bundle(MethodResult(tables), snakemake.output.raw, versions)

@@ -2,7 +2,6 @@ from pathlib import Path
 
 from varsure.fitting.conventional import conventional
 from varsure.methods.base.results import MethodResult
-from varsure.methods.shortlist.inference import restore
 from varsure.pipeline.bundle import Bundle, write_bundle
 from varsure.pipeline.job import job
 from varsure.tables.storage import load_folds
@@ -10,7 +9,7 @@ from varsure.tables.storage import load_folds
 with job(snakemake):
     fold = load_folds(Path(snakemake.input.folds))[0][0].on_all_rows()
     table = conventional(
-        restore(Bundle(snakemake.input.fit[0]).models()["equation"]),
+        Bundle(snakemake.input.fit[0]).models()["equation"].equation,
         fold.table_train,
         fold.y_train,
         patients=fold.train_patients,

@@ -11,6 +11,6 @@ with job(snakemake):
         manifest,
         snakemake.params.about,
         Bundle(snakemake.input.raw).versions() | {"snakemake": snakemake.params.snakemake_version},
-        load_dataset_file(Path(snakemake.input.dataset)).reading,
+        load_dataset_file(Path(snakemake.input.dataset)).reading.files,
         results,
     )

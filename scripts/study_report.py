@@ -1,22 +1,24 @@
 from pathlib import Path
 
-from varsure.evaluation.design import Design
-from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.data.csvfiles import read_csv
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
 from varsure.pipeline.manifest import provenance
+from varsure.pipeline.scoring import Scoring
+from varsure.report.answer import Answer
 from varsure.report.documents import write_study
 from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
-    write_study(
-        Path(snakemake.output.page).parent,
-        load_dataset_file(Path(snakemake.input.dataset)),
-        Bundle(snakemake.input.raw).table("predictions"),
-        frozenset(snakemake.params.facts),
-        snakemake.params.left_out,
-        provenance(Path(snakemake.input.manifest)),
-        EvaluationSettings(**snakemake.params.settings),
-        Design(snakemake.params.design),
-        snakemake.params.imputations,
+    given, params, scoring = snakemake.input, snakemake.params, Scoring(**snakemake.params.scoring)
+    results = scoring.results(
+        Path(given.scores),
+        Bundle(given.raw),
+        load_dataset_file(Path(given.dataset)),
+        imputations=params.imputations,
+        provenance=provenance(Path(given.manifest)),
+        methods_left_out=params.left_out,
     )
+    results.tables["splits"] = read_csv(Path(given.splits))
+    answer = Answer.model_validate_json(Path(given.answer, "answer.json").read_bytes())
+    write_study(results, answer, frozenset(scoring.facts), Path(snakemake.output.page).parent)

@@ -7,7 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from varsure.cli import _COMMANDS
+from varsure.cli import COMMANDS
+from varsure.commands.flags import add_flags
 from varsure.pipeline.config import Config, Shared
 
 ROOT = Path(__file__).parents[1]
@@ -27,12 +28,12 @@ def schema() -> dict[str, Any]:
 def flags() -> dict[str, dict[str, list[str]]]:
     """The commands that take each flag, by its usage and its help."""
     found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for command, (module, _) in _COMMANDS.items():
+    for command, (request, _) in COMMANDS.items():
         parser = argparse.ArgumentParser(add_help=False)
-        module.add_arguments(parser)
+        add_flags(parser, request)
         for action in parser._actions:
             if action.option_strings:
-                values = action.metavar or "|".join(action.choices or ()) or action.dest.upper()
+                values = action.metavar or ""
                 values = values if isinstance(values, str) else " ".join(values)
                 usage = f" {values}{'...' * (action.nargs == '+')}" * (action.nargs != 0)
                 found[action.option_strings[0] + usage][str(action.help)].append(command)

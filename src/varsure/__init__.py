@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "DataWarning": "core.errors",
     "FitError": "core.errors",
     "GPProjection": "estimators.gp",
     "GPProjectionClassifier": "estimators.gp",
@@ -23,10 +24,12 @@ _HOMES = {
     "ShortlistClassifier": "estimators.shortlist",
     "ShortlistRegressor": "estimators.shortlist",
     "ShortlistSurvival": "estimators.shortlist",
+    "analyze": "api.study",
     "deferral_curve": "evaluation.deferral",
+    "inspect": "api.study",
     "load": "estimators.loaded",
-    "update": "updating.api",
-    "validate": "validation.api",
+    "update": "api.cohort",
+    "validate": "api.cohort",
 }
 __all__ = list(_HOMES)
 

@@ -4,57 +4,68 @@ import argparse
 import logging
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 
-from varsure.commands import analyze, ask, export, inspect, pool, predict, rebuild, update, validate
-from varsure.core.arguments import Parser
-from varsure.core.errors import VarsureError
+from varsure.commands.console import Console
+from varsure.commands.flags import add_flags
+from varsure.core.base_settings import checked
+from varsure.core.errors import RunError, VarsureError
+from varsure.services import requests
 
-__all__ = ["main"]
+__all__ = ["COMMANDS", "main"]
 
-_COMMANDS = {
-    "inspect": (inspect, "say how a table is read"),
-    "analyze": (analyze, "run a study on your own table"),
-    "predict": (predict, "predict for new patients with a saved model"),
-    "ask": (ask, "interview for one patient with a saved model"),
-    "validate": (validate, "score a model, as it is, on another table"),
-    "update": (update, "adapt a model to another hospital's patients"),
-    "pool": (pool, "combine several hospitals' validations"),
-    "export": (export, "write a model in R, Python, SQL or Excel"),
-    "rebuild": (rebuild, "rebuild the results of both papers"),
+COMMANDS: dict[str, tuple[type[requests.Request], str]] = {
+    "example": (requests.Example, "services.example"),
+    "inspect": (requests.Inspect, "services.inspect"),
+    "analyze": (requests.Analyze, "services.analyze"),
+    "predict": (requests.Predict, "services.predict"),
+    "ask": (requests.Ask, "commands.ask"),
+    "validate": (requests.Validate, "services.validate"),
+    "update": (requests.Update, "services.update"),
+    "pool": (requests.Pool, "services.pool"),
+    "export": (requests.Export, "services.export"),
+    "rebuild": (requests.Rebuild, "services.rebuild"),
 }
+"""Each command's request, and the module that runs it, which is loaded only then."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     cut = words.index("--") if "--" in words else len(words)
     parser = _parser()
-    arguments = parser.parse_args(words[:cut])
-    if words[cut + 1 :] and not hasattr(arguments, "snakemake"):
-        parser.error("only analyze and rebuild pass the words after -- to Snakemake")
-    arguments.snakemake = words[cut + 1 :]
+    given = vars(parser.parse_args(words[:cut]))
+    request, module = COMMANDS[given.pop("command")]
+    if words[cut + 1 :]:
+        if "snakemake" not in request.model_fields:
+            parser.error("only analyze and rebuild pass the words after -- to Snakemake")
+        given["snakemake"] = words[cut + 1 :]
     logging.basicConfig(format="%(message)s")
     # As on stderr, a character that the terminal lacks must not end the command.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        return int(arguments.run(arguments))
+        asked = checked(request, given)
+        import_module(f"varsure.{module}").run(asked, Console())
+    except RunError as error:
+        print(error, file=sys.stderr)
+        return error.status
     except (VarsureError, OSError) as error:
         print(f"varsure: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = Parser(
+    parser = argparse.ArgumentParser(
         prog="varsure",
         description="Which measurements do we need, and which cases should go to an expert?",
     )
     parser.add_argument("--version", action="version", version=version("varsure"))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (module, summary) in _COMMANDS.items():
-        sentence = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, help=summary, description=sentence)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
+    for name, (request, _) in COMMANDS.items():
+        add_flags(
+            commands.add_parser(name, help=request.__doc__, description=request.__doc__), request
+        )
     return parser

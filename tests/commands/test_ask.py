@@ -167,7 +167,7 @@ def test_a_first_format_model_asks_in_turn(ask, predict, capsys):
 @pytest.mark.parametrize("task", ["regression", "multiclass"])
 def test_any_other_model_asks_for_all_that_it_needs(task, ask):
     model, said = load_model(KEPT / task), ask(KEPT / task, "skip\n" * 9, "--method", "varsure")
-    assert said.count(")?\n") == len(model.needed("varsure"))
+    assert said.count(")?\n") == len(model.schema("varsure").features)
     assert "unsure? Yes" in said
 
 

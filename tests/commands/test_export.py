@@ -61,8 +61,8 @@ def test_it_says_what_it_predicts_in_which_units_and_from_which_model(typed, tmp
 def test_where_predict_would_use_a_gaussian_process_it_says_so():
     saved = load_model(KEPT / "regression")
     assert cautions(saved, "equation") == []
-    process = replace(saved.short("shortlist"), terms=(Bump((Value("x"),), (0,), (1,)),))
-    saved.shorts["shortlist"] = process
+    process = replace(saved.equation("shortlist"), terms=(Bump((Value("x"),), (0,), (1,)),))
+    saved.equations["shortlist"] = process
     assert "add --method shortlist" in cautions(saved, "equation")[0]
     assert cautions(saved, "shortlist") == []
 

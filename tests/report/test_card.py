@@ -20,7 +20,7 @@ def pages(page):
 
 def test_the_card_prints_on_one_page_and_says_when_to_act(described, visit, tmp_path):
     saved = described(threshold=0.3)
-    page, risks = shown(saved, visit, tmp_path), risk_table(saved.short("points"))
+    page, risks = shown(saved, visit, tmp_path), risk_table(saved.equation("points"))
     assert pages(page) == {1}
     first = risks["total"][risks["prediction"] >= 0.3].min()
     assert page.inner_text("#action").startswith(f"Act at a total of {first} or more")
@@ -47,7 +47,7 @@ def test_a_rejected_card_calls_for_no_action(described, visit, tmp_path):
 def test_a_card_of_twelve_features_still_fits(described, visit, tmp_path):
     saved, names = described(), [f"x{number}" for number in range(12)]
     long = replace(
-        saved.short("points"),
+        saved.equation("points"),
         inputs=tuple(Number(name, 0, 9, 4, (0, 9)) for name in names),
         terms=(Total(tuple(Bands(name, (2, 4, 6), (0, 2, 3, 7), 1) for name in names)),),
     )

@@ -9,8 +9,8 @@ from varsure.saved.migration import upgraded
 from varsure.saved.model import FORMAT_VERSION, load_model, save_model
 from varsure.saved.predicting import predict_table
 from varsure.saved.question import questions_of
+from varsure.tables.layout import Layout
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.conform import Layout
 
 KEPT = Path(__file__).parent / "format_1"
 
@@ -43,7 +43,7 @@ def test_a_format_2_model_keeps_its_rules_and_saved_again_predicts_the_same(fold
     save_model(old := load_model(folder), tmp_path)
     new, cases = load_model(tmp_path), folder.parents[1] / "cases.csv"
     for method, entry in json.loads(folder.read_bytes())["methods"].items():
-        assert new.referral[method].items() >= entry["referral"].items()
+        assert new.rules[method].to_json().items() >= entry["referral"].items()
         assert new.checksum(method) == old.checksum(method)
     assert predict_table(new, cases).rows.equals(predict_table(old, cases).rows)
 

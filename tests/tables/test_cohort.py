@@ -14,9 +14,9 @@ from varsure.core.errors import InputError
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.survival import Survival
 from varsure.tables.cohort import load_cohort
+from varsure.tables.layout import Layout
 from varsure.tables.preparation import Preparation, PreparedFeature
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.conform import Layout
 from varsure.tables.units import unit_doubts
 
 

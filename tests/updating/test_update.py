@@ -160,7 +160,7 @@ def test_in_python_the_old_model_is_unchanged_and_a_card_keeps_its_points(kind):
     new = varsure.update(old, x, here["binary"].map({0: "no", 1: "yes"}))
     assert np.array_equal(old.predict_proba(x), before)
     assert new.predict_proba(x)[:, 1].mean() == pytest.approx(here["binary"].mean(), abs=0.02)
-    assert new.saved.short(new.method).terms == old.model_.terms
+    assert new.saved.equation(new.method).terms == old.model_.terms
 
 
 def test_in_python_rows_with_no_event_lower_the_level_but_give_no_maximum_likelihood(update):

@@ -1,5 +1,6 @@
 # The checked config, the paths and the helpers that the rules share.
 
+import os
 import sys
 from functools import cache
 from importlib.metadata import version
@@ -14,7 +15,7 @@ from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout
 from varsure.pipeline.plan import Plan
-from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES
+from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, accept
 from varsure.report.catalogue import figures_for, tables_for
 
 try:
@@ -92,6 +93,12 @@ def gpus(wildcards):
 
 def downloaded(wildcards):
     return rules.download.output.table if study(wildcards).wdbc else []
+
+
+def user_files(wildcards):
+    """A param holds their checksums, so their times are ignored. Snakemake cannot name a `{`."""
+    paths = map(os.path.relpath, plan(wildcards).files)
+    return [ancient(path) for path in paths if "{" not in path]
 
 
 def stored_dataset(wildcards):
@@ -209,11 +216,26 @@ def published_files(wildcards):
     return files + shared_files(wildcards)
 
 
+def make_way():
+    """Former results go to `earlier/`, once Snakemake has accepted the run."""
+    if workflow.touch:
+        return
+    remade = {Path(path) for job in workflow.dag.needrun_jobs() for path in job.output}
+    kept = {Path(path) for job in workflow.dag.jobs for path in job.output} - remade
+    studies = [Path(of(name, STUDY)) for name in PLANS]
+    for said in accept(studies, kept, remade, workflow.configfiles):
+        logger.info(said)
+
+
 def targets():
     files = [of(name, STUDY / "manifest.json") for name in PLANS]
     for name in studies_for("all"):
         files += of(
-            name, [STUDY / each for each in DOCUMENTS + ("model",) * PLANS[name].saves_model]
+            name,
+            [
+                STUDY / each
+                for each in ("answer.txt", *DOCUMENTS, *["model"] * PLANS[name].saves_model)
+            ],
         )
     if studies_for("benchmark"):
         files.append(BENCHMARK)

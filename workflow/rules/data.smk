@@ -31,6 +31,7 @@ rule downloads:
 rule prepare:
     input:
         downloaded,
+        user_files,
     output:
         dataset=WORK / "dataset.safetensors",
     log:

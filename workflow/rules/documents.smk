@@ -25,48 +25,14 @@ rule manifest:
         "../../scripts/manifest.py"
 
 
-# The answer waits for as few jobs as it can, and its model comes with it. Whether there is a model
-# and an equation depends on the study, and outputs cannot be functions.
-for name in PLANS:
-
-    rule:
-        name:
-            f"answer_{name}"
-        input:
-            cleared=of(name, rules.clear.output.cleared),
-            dataset=of(name, rules.prepare.output.dataset),
-            folds=of(name, first_folds),
-            fits=of(name, answer_fits),
-        output:
-            answer=of(name, STUDY / "answer.txt"),
-            model=[directory(of(name, STUDY / "model"))] * PLANS[name].saves_model,
-            shared=of(name, shared_files),
-        log:
-            of(name, LOGS / "answer.log"),
-        priority: 2 * FIRST
-        localrule: True
-        conda:
-            "../../envs/base.yaml"
-        threads: 1
-        resources:
-            mem_mb=3500,
-            runtime=20,
-        params:
-            methods=PLANS[name].answering,
-            in_full=PLANS[name].answered_in_full,
-            scoring=PLANS[name].scoring,
-            code=code("answer", *PREDICTORS),
-        script:
-            "../../scripts/answer.py"
-
-
 rule study_report:
     input:
         dataset=rules.prepare.output.dataset,
         raw=rules.collect.output.raw,
         manifest=rules.manifest.output.manifest,
-        answer=STUDY / "answer.txt",
-        model_facts=model_facts,
+        answer=rules.answer.output.answer,
+        scores=rules.evaluate.output.scores,
+        splits=rules.collect.output.splits,
         results=published_files,
     output:
         page=report(
@@ -86,10 +52,8 @@ rule study_report:
         mem_mb=2000,
         runtime=10,
     params:
-        facts=lambda wildcards: sorted(plan(wildcards).facts),
+        scoring=lambda wildcards: plan(wildcards).scoring,
         left_out=lambda wildcards: plan(wildcards).left_out,
-        settings=lambda wildcards: study(wildcards).evaluation.model_dump(),
-        design=lambda wildcards: plan(wildcards).design,
         imputations=lambda wildcards: study(wildcards).imputations,
         code=code("study_report"),
     script:

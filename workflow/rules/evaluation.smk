@@ -1,32 +1,36 @@
 # From the jobs' results to predictions, tables, figures and the saved model.
 
 
-rule clear:
-    """Whatever a study publishes waits for this, so two studies' results never stand together."""
+rule answer:
+    """It waits for as few jobs as it can, and comes with a model of the methods that it speaks of."""
     input:
-        stored_dataset,
+        dataset=rules.prepare.output.dataset,
+        folds=first_folds,
+        fits=answer_fits,
     output:
-        cleared=touch(WORK / "cleared"),
+        answer=directory(WORK / "answer"),
     log:
-        LOGS / "clear.log",
-    priority: FIRST + 1
+        LOGS / "answer.log",
+    cache: True
+    priority: 2 * FIRST
     localrule: True
     conda:
         "../../envs/base.yaml"
     threads: 1
     resources:
-        mem_mb=1000,
-        runtime=5,
+        mem_mb=3500,
+        runtime=20,
     params:
-        about=lambda wildcards: plan(wildcards).about,
-        code=lambda wildcards: [code("split"), *map(FIT_CODE.get, plan(wildcards).jobs)],
+        methods=lambda wildcards: plan(wildcards).answering,
+        in_full=lambda wildcards: plan(wildcards).answered_in_full,
+        scoring=lambda wildcards: plan(wildcards).scoring,
+        code=code("answer", *PREDICTORS),
     script:
-        "../../scripts/clear.py"
+        "../../scripts/answer.py"
 
 
 rule collect:
     input:
-        cleared=rules.clear.output.cleared,
         fits=all_fits,
         roles=all_roles,
     output:
@@ -50,36 +54,75 @@ rule collect:
         "../../scripts/collect.py"
 
 
-# Which tables and figures there are depends on the study, and outputs cannot be functions.
+rule evaluate:
+    input:
+        dataset=rules.prepare.output.dataset,
+        raw=rules.collect.output.raw,
+        folds=first_folds,
+        fits=model_fits,
+    output:
+        scores=directory(WORK / "scores"),
+    log:
+        LOGS / "evaluate.log",
+    cache: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=rising(3500),
+        runtime=rising(30),
+    params:
+        methods=lambda wildcards: plan(wildcards).methods,
+        scoring=lambda wildcards: plan(wildcards).scoring,
+        code=code("evaluate", *PREDICTORS),
+    script:
+        "../../scripts/evaluate.py"
+
+
+# Which files there are depends on the study, and outputs cannot be functions. The first two rules
+# copy from work/, so that a user who edits a result does not edit Snakemake's cache.
 for name in PLANS:
 
     rule:
         name:
-            f"evaluate_{name}"
+            f"answer_{name}"
         input:
-            dataset=of(name, rules.prepare.output.dataset),
-            raw=of(name, rules.collect.output.raw),
-            # The model that came with the answer gains the other methods here.
-            model=[of(name, STUDY / "model")] * PLANS[name].saves_model,
-            folds=of(name, first_folds),
-            fits=of(name, model_fits),
+            of(name, rules.answer.output.answer),
         output:
-            tables=table_files(name),
-            facts=of(name, model_facts),
+            of(name, [STUDY / "answer.txt", *shared_files({"study": name})]),
         log:
-            of(name, LOGS / "evaluate.log"),
+            of(name, LOGS / "publish_answer.log"),
+        priority: 2 * FIRST
+        localrule: True
         conda:
             "../../envs/base.yaml"
         threads: 1
         resources:
-            mem_mb=rising(3500),
-            runtime=rising(30),
-        params:
-            methods=PLANS[name].methods,
-            scoring=PLANS[name].scoring,
-            code=code("evaluate", *PREDICTORS),
+            mem_mb=1000,
+            runtime=5,
         script:
-            "../../scripts/evaluate.py"
+            "../../scripts/publish.py"
+
+    rule:
+        name:
+            f"publish_{name}"
+        input:
+            of(name, rules.evaluate.output.scores),
+        output:
+            table_files(name),
+            of(name, model_facts),
+            [directory(of(name, STUDY / "model"))] * PLANS[name].saves_model,
+        log:
+            of(name, LOGS / "publish.log"),
+        localrule: True
+        conda:
+            "../../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=5,
+        script:
+            "../../scripts/publish.py"
 
     rule:
         name:
@@ -87,8 +130,7 @@ for name in PLANS:
         input:
             dataset=of(name, rules.prepare.output.dataset),
             raw=of(name, rules.collect.output.raw),
-            tables=list(map(str, table_files(name))),
-            model=of(name, model_facts) + of(name, shared_files),
+            scores=of(name, rules.evaluate.output.scores),
         output:
             figure_files(name),
         log:
@@ -100,7 +142,7 @@ for name in PLANS:
             mem_mb=rising(3000),
             runtime=rising(15),
         params:
-            facts=sorted(PLANS[name].facts),
+            scoring=PLANS[name].scoring,
             code=code("figures"),
         script:
             "../../scripts/figures.py"

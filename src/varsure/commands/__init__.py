@@ -1,1 +1,1 @@
-"""One module for each subcommand of `varsure`."""
+"""The terminal: flags, printing, and the interview of `varsure ask`."""

@@ -1,33 +1,22 @@
 """Interview for one patient with a saved model."""
 
-from argparse import ArgumentParser, Namespace
-from pathlib import Path
+from varsure.commands.dialogue import Dialogue
+from varsure.commands.verdict import printable, verdict
+from varsure.methods.registry import METHODS, in_order
+from varsure.report.calculator.record import record_of
+from varsure.saved.interview import Interview
+from varsure.saved.model import load_model
+from varsure.services.listener import Listener
+from varsure.services.requests import Ask
 
-from varsure.commands.model_flags import MODEL_HELP
-
-__all__ = ["add_arguments", "run"]
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help=MODEL_HELP)
-    add("--method", help="one of the saved methods (default: the first that saves measurements)")
-    add("--all", action="store_true", help="go on asking after the call is settled")
+__all__ = ["run"]
 
 
-def run(arguments: Namespace) -> int:
-    from varsure.commands.dialogue import Dialogue
-    from varsure.commands.table_flags import warn
-    from varsure.commands.verdict import printable, verdict
-    from varsure.methods.registry import METHODS, in_order
-    from varsure.report.calculator.record import record_of
-    from varsure.saved.interview import Interview
-    from varsure.saved.model import load_model
-
-    model = load_model(arguments.model)
+def run(request: Ask, listener: Listener) -> None:
+    model = load_model(request.model)
     thrifty = (method for method in in_order(model.methods) if METHODS[method].saves_measurements)
-    method = model.checked(arguments.method or next(thrifty, None))
-    warn(model.warnings(method))
+    method = model.checked(request.method or next(thrifty, None))
+    listener.warn(model.findings(method))
     print(
         *map(printable, filter(None, [model.about.title])),
         *(printable(f"{heading}: {text}") for heading, text in record_of(model, method).items()),
@@ -36,7 +25,6 @@ def run(arguments: Namespace) -> int:
         "",
         sep="\n",
     )
-    interview = Interview(model, method, arguments.all)
+    interview = Interview(model, method, request.all)
     Dialogue(interview).hold()
     print("", *verdict(interview), sep="\n")
-    return 0

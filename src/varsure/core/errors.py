@@ -1,6 +1,12 @@
-"""The failures that a user is told about in one message, with no traceback."""
+"""The failures that a user is told about in one message, with no traceback, and their warning."""
 
-__all__ = ["FitError", "InputError", "VarsureError"]
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from varsure.core.findings import Finding
+
+__all__ = ["DataWarning", "FitError", "InputError", "RunError", "VarsureError"]
 
 
 class VarsureError(ValueError):
@@ -8,8 +14,28 @@ class VarsureError(ValueError):
 
 
 class InputError(VarsureError):
-    """A file, a flag or a setting cannot be used."""
+    """A file or a setting cannot be used. `findings` holds those of the checks that stopped it."""
+
+    def __init__(self, message: str, findings: "Iterable[Finding]" = ()) -> None:
+        super().__init__(message)
+        self.findings = tuple(findings)
 
 
 class FitError(VarsureError):
     """A model could not be fitted."""
+
+
+class RunError(FitError):
+    """A study stopped before its end. `status` is Snakemake's."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class DataWarning(UserWarning):
+    """What a command prints as a warning. `finding` has its `code`, `column` and `message`."""
+
+    def __init__(self, finding: "Finding") -> None:
+        super().__init__(finding)
+        self.finding = finding

@@ -9,7 +9,9 @@ from pathlib import Path
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 
-__all__ = ["check_new_folder", "new_folder", "written_whole"]
+__all__ = ["DRAFT", "check_new_file", "check_new_folder", "new_folder", "written_whole"]
+
+DRAFT = ".draft-"
 
 
 @contextmanager
@@ -47,18 +49,27 @@ def new_folder(path: Path) -> Iterator[Path]:
 def check_new_folder(path: Path) -> None:
     if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
         raise InputError(
-            f"--out: {shown(str(path), 300)} exists, and what it holds would be lost. Give a new "
+            f"{shown(str(path), 300)} exists, and what it holds would be lost. Give a new "
             "or empty folder."
         )
+
+
+def check_new_file(path: Path, source: object, called: str) -> None:
+    """It must not take the place of the `source` that it is made from."""
+    name = shown(str(path), 300)
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{name} must be a file in a folder that exists.")
+    if isinstance(source, Path) and path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{name} is {called} itself, which would be lost. Choose another file.")
 
 
 @contextmanager
 def _draft_beside(path: Path) -> Iterator[Path]:
     """An error names the user's path, and not the draft's."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+        with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
             yield Path(folder) / path.name
     except OSError as error:
-        if error.errno and (error.filename is None or ".draft-" in str(error.filename)):
+        if error.errno and (error.filename is None or DRAFT in str(error.filename)):
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,15 +9,17 @@ from collections.abc import Iterable, Sequence
 from varsure.core.errors import InputError
 
 __all__ = [
+    "brief",
     "counted",
     "find_name",
-    "flag_text",
+    "joined",
     "label_key",
     "listed",
     "matched_names",
     "name_key",
     "nearest_name",
     "shown",
+    "unused_name",
 ]
 
 _JOINS = re.compile(r"_|(?<=\w)-(?=\w)")
@@ -59,7 +60,7 @@ def nearest_name(wanted: str, names: Sequence[str]) -> str | None:
     return by_key[nearest[0]] if nearest else None
 
 
-def find_name(wanted: str, names: Sequence[str], flag: str, noun: str = "column") -> str:
+def find_name(wanted: str, names: Sequence[str], given_as: str, noun: str = "column") -> str:
     """Like `matched_names`, but a miss is an error that suggests the nearest name."""
     if wanted in names:
         return wanted
@@ -68,7 +69,8 @@ def find_name(wanted: str, names: Sequence[str], flag: str, noun: str = "column"
     nearest = nearest_name(wanted, names)
     hint = f"Did you mean {shown(nearest)}?" if nearest else ""
     raise InputError(
-        f"{flag}: there is no {noun} {shown(wanted)}. {hint or f'Choose from {listed(names, 40)}.'}"
+        f"{given_as}: there is no {noun} {shown(wanted)}. "
+        f"{hint or f'Choose from {listed(names, 40)}.'}"
     )
 
 
@@ -80,16 +82,28 @@ def shown(value: object, most: int = 80) -> str:
     return "'" + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) + "'"
 
 
+def brief(value: object) -> str:
+    """A level in quotes, or a number to four digits."""
+    return f"{float(f'{value:.4g}'):.15g}" if isinstance(value, float) else shown(value)
+
+
 def listed(values: Iterable[object], most: int = 5) -> str:
-    items = list(values)
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(shown, items[:most])) + rest
+    return joined(list(map(shown, values)), most)
+
+
+def joined(words: Sequence[str], most: int) -> str:
+    """The first of them, and how many more there are."""
+    first = ", ".join(words[:most])
+    return f"{first} and {len(words) - most:,} more" if len(words) > most else first
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def flag_text(flag: str, *values: str) -> str:
-    """A flag as it must be typed in a shell."""
-    return shlex.join([flag, *values])
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """For a column that joins others."""
+    keys = set(map(name_key, taken))
+    while name_key(name) in keys:
+        name = f"the {name}"
+    return name

@@ -2,7 +2,7 @@
 
 import math
 
-__all__ = ["decimals_for", "number", "with_interval"]
+__all__ = ["continued", "decimals_for", "number", "with_interval"]
 
 _ON_THE_TARGETS_SCALE = ("rmse", "squared_error", "aurc", "density")
 _FIXED = {"errors": 0, "n_features": 1}
@@ -21,7 +21,16 @@ def number(value: float, decimals: int = 3) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
-def with_interval(value: float, low: float, high: float, decimals: int = 3) -> str:
+def with_interval(
+    value: float, low: float, high: float, decimals: int = 3, named: bool = False
+) -> str:
+    """A `named` interval says that it is a 95% one."""
     if not low < high:
         return number(value, decimals)
-    return f"{number(value, decimals)} ({number(low, decimals)} to {number(high, decimals)})"
+    lead = "95% interval " if named else ""
+    return f"{number(value, decimals)} ({lead}{number(low, decimals)} to {number(high, decimals)})"
+
+
+def continued(lead: str, sentence: str) -> str:
+    """One sentence that starts with `lead`. There is none without a `sentence`."""
+    return lead + sentence[0].lower() + sentence[1:] if lead and sentence else sentence

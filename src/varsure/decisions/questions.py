@@ -4,15 +4,16 @@ Given the values in hand, a short model's linear predictors are taken to be norm
 removes a share of their variance that depends only on which values are missing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from varsure.core import special
 from varsure.equation.gaps import JITTER
 from varsure.equation.model import ShortModel
+from varsure.methods.base.predictors import Selection
 from varsure.outcomes import Outcome
 
 __all__ = ["FREE", "LEAST_GAIN", "SETTLED", "STRIDE", "Prices", "weigh_questions"]
@@ -30,23 +31,23 @@ _BLOCK_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Prices:
-    own: np.ndarray
+    costs: np.ndarray
     """(features,)"""
     panels: tuple[tuple[float, list[int]], ...]
     """The price of each test, and the positions of the features that come from it."""
 
     @classmethod
-    def of(cls, description: Mapping[str, Any], names: Sequence[str]) -> Self:
+    def of(cls, selection: Selection, names: Sequence[str]) -> Self:
         panels = tuple(
             (price, [at for at, name in enumerate(names) if name in members])
-            for price, members in description["panels"]
+            for price, members in selection.panels
         )
-        return cls(np.array([description["costs"].get(name, 1.0) for name in names]), panels)
+        return cls(np.array([selection.costs.get(name, 1.0) for name in names]), panels)
 
     def paid(self, measured: np.ndarray) -> np.ndarray:
         """What each row of (rows, features) has cost."""
         tests = (price * measured[:, members].any(axis=1) for price, members in self.panels)
-        return measured @ self.own + sum(tests)
+        return measured @ self.costs + sum(tests)
 
     def bought(self, feature: int, measured: np.ndarray) -> np.ndarray:
         """(rows, features): itself, or all of its panel where that is still to be paid for."""
@@ -64,31 +65,31 @@ def weigh_questions(
     outcome: Outcome,
     mean: np.ndarray,
     value: np.ndarray,
-    gaps: np.ndarray,
+    missing: np.ndarray,
     askable: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Per row, the best feature to ask for, and the chance that asking for all changes the call.
 
     The best one removes the most variance for its cost from the margin between the call and its
     nearest rival. A number has no call to settle, so its chance is 1. `mean` and `value` are the
-    forecast's, and `askable` marks those of the `gaps`, (rows, features), that can be filled.
+    forecast's, and `askable` marks those of the `missing`, (rows, features), that can be filled.
     """
-    left = _left_by(model, gaps)
-    removable = left - _left_by(model, gaps & ~askable)
-    chance, slope = np.ones(len(gaps)), np.ones_like(mean)
+    left = _left_by(model, missing)
+    removable = left - _left_by(model, missing & ~askable)
+    chance, slope = np.ones(len(missing)), np.ones_like(mean)
     if outcome.call_labels:
         margins, slopes = _margins(model, outcome, mean, value, removable)
         variance = np.einsum("nck,nkl,ncl->nc", slopes, removable, slopes)
         apart = margins / np.sqrt(np.maximum(variance, 1e-24))
         chance = np.minimum(special.ndtr(-apart).sum(axis=1), 1)
-        slope = slopes[np.arange(len(gaps)), apart.argmin(axis=1)]
+        slope = slopes[np.arange(len(missing)), apart.argmin(axis=1)]
 
-    worth = np.full(gaps.shape, -np.inf)
+    worth = np.full(missing.shape, -np.inf)
     for feature in np.flatnonzero(askable.any(axis=0)).tolist():
         rows = np.flatnonzero(askable[:, feature])
-        measured = ~gaps[rows]
+        measured = ~missing[rows]
         bought = prices.bought(feature, measured) & askable[rows]
-        removed = (1 + LEAST_GAIN) * left[rows] - _left_by(model, gaps[rows] & ~bought)
+        removed = (1 + LEAST_GAIN) * left[rows] - _left_by(model, missing[rows] & ~bought)
         gain = np.einsum("nk,nkl,nl->n", slope[rows], removed, slope[rows])
         cost = prices.paid(measured | bought) - prices.paid(measured)
         worth[rows, feature] = gain / np.maximum(cost, FREE)
@@ -119,16 +120,16 @@ def _margins(
     return margins, slopes.transpose(0, 2, 1)
 
 
-def _left_by(model: ShortModel, gaps: np.ndarray) -> np.ndarray:
-    """The covariance that `TermMoments.condition` gives for these gaps, many patterns at a time.
+def _left_by(model: ShortModel, missing: np.ndarray) -> np.ndarray:
+    """The covariance that `TermMoments.condition` gives for these missing, many patterns at a time.
 
     Given the others, the lost terms' covariance is the inverse of their block of the precision.
     """
-    packed = np.ascontiguousarray(np.packbits(gaps, axis=1))
+    packed = np.ascontiguousarray(np.packbits(missing, axis=1))
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first, pattern_of_row = np.unique(keys, return_index=True, return_inverse=True)
     needs = np.array([[name in term.features for term in model.terms] for name in model.features])
-    lost = gaps[first].astype(float) @ needs > 0
+    lost = missing[first].astype(float) @ needs > 0
 
     assert model.moments is not None
     spread, correlation = model.moments.standardised()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from varsure.core import special
-from varsure.decisions.statements import FLAGS, REJECTED, percent, share
+from varsure.decisions.statements import REJECTED, percent, share
 from varsure.outcomes.binary import Binary, log_odds, log_odds_spread
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.continuous import central
@@ -34,6 +34,10 @@ __all__ = [
 
 EVERYONE = -float(np.finfo(float).max)
 """The `threshold` that refers every case."""
+_REFER, _MARK = "Refer", "The model marks as unsure"
+_TUNING = (
+    "Name the risk at which you act with --threshold, and the misses you accept with --max-missed."
+)
 _IN_OUTPUT = "in the output of varsure predict"
 
 
@@ -74,6 +78,8 @@ class Rule:
     most_missing: int | None = None
     summary: str = ""
     statement: str = ""
+    basis: str = " It may be approximate."
+    """What the promise rests on, as sentences that follow it. An older rule does not say."""
 
     @property
     def refers_everyone(self) -> bool:
@@ -86,7 +92,7 @@ class Rule:
 
     @property
     def level(self) -> float:
-        """Of its intervals."""
+        """The confidence level of its intervals."""
         return self.coverage
 
     @property
@@ -96,10 +102,14 @@ class Rule:
         return "" if is_moot else f"The uncertainty is the column of that name {_IN_OUTPUT}."
 
     @property
+    def short_summary(self) -> str:
+        """The `summary` without its reasons."""
+        return self.summary
+
+    @property
     def described(self) -> str:
         """The `statement`, for where referring is not advised."""
-        marks = self.statement.replace("Refer ", "The model marks as unsure ")
-        return marks.replace("are then missed", "would be missed if those were referred")
+        return self.statement
 
     def decide(self, prediction: Prediction) -> Decision:
         uncertainty, ground = self.uncertainty(prediction), self.ground
@@ -132,11 +142,11 @@ class Rule:
         """Those that would set such a rule afresh."""
         from varsure.decisions.referral_settings import ReferralSettings
 
-        own: dict[str, Any] = self.to_json() | {"threshold": self.acts_at}
+        held: dict[str, Any] = self.to_json() | {"threshold": self.acts_at}
         asked = ["threshold", "coverage", "confidence"] + ["rate", "risk"] * (
             self.bound is not None
         )
-        return ReferralSettings(**{key: own[key] for key in asked if own.get(key) is not None})
+        return ReferralSettings(**{key: held[key] for key in asked if held.get(key) is not None})
 
     def rejecting(self) -> Self:
         """For a model that its study did not show to predict."""
@@ -149,8 +159,8 @@ class Rule:
     def to_json(self) -> dict[str, Any]:
         """A key that does not apply is left out, but for those that have always been there."""
         always = ("threshold", "bound", "acts_at", "rule_out")
-        own = {k: v for k, v in asdict(self).items() if v is not None or k in always}
-        return {"kind": self.kind} | {k: v for k, v in own.items() if v or k != "rejected"}
+        given = {k: v for k, v in asdict(self).items() if v is not None or k in always}
+        return {"kind": self.kind} | {k: v for k, v in given.items() if v or k != "rejected"}
 
     def _bound(self, rounded: Callable[[float], int]) -> str:
         bound = self.bound or 0
@@ -184,56 +194,90 @@ class CallRule(Rule):
         return special.expit(log_odds(prediction.value.astype(float)) + np.array([-reach, reach]))
 
     def _spread(self, prediction: Prediction) -> np.ndarray:
-        """Of the risk's log odds: the model's own, or else that of its calibration line."""
-        if (own := log_odds_spread(prediction)) is not None:
-            return own
+        """The spread of the risk's log odds: the model's own, or that of its calibration line."""
+        if (spread := log_odds_spread(prediction)) is not None:
+            return spread
         (level, both), (_, slope) = np.array(self.line_covariance)
         z = log_odds(prediction.value.astype(float))
         return np.sqrt(level + 2 * both * z + slope * z**2)
 
+    @property
+    def short_summary(self) -> str:
+        return self.summary if self.refers_everyone else self._action(_REFER, "are then missed")
+
+    @property
+    def described(self) -> str:
+        if self.refers_everyone:
+            return self.statement
+        return self._with_promise(self._action(_MARK, "would be missed if those were referred"))
+
+    @property
+    def applying(self) -> str:
+        return (
+            f"{super().applying} {_TUNING}".strip() if self._needs_threshold else super().applying
+        )
+
     def worded(self, basis: str, why_wide: str = "") -> Self:
-        """With a short `summary`, and the whole `statement`."""
-        positive = "positive " * (self.risk == "missed_positive")
-        evidence = f"{self.patients:,} {positive}calibration patients"
-        refusal = self._refusal(f"rate of {percent(self.rate)}", evidence)
-        summary = self._action(f"the {share(self.referred)} of patients")
-        if self.missed is not None:
-            summary += f" Of all events, {share(self.missed)} are then missed."
+        """The rule with its short `summary` and its whole `statement`."""
+        rule, summary = replace(self, basis=basis), self.short_summary
         if self.acts_at is not None and self.referred > 0.5:
-            why = "to keep its promise" if self.bound is not None else ""
-            why = why or f"as {why_wide or 'most risks are too uncertain'}"
-            summary += f" It decides few cases, {why}."
+            why = f"as {why_wide or 'most risks are too uncertain'}"
+            summary += (
+                f" It decides few cases, {why if self.bound is None else 'to keep its promise'}."
+            )
+        statement = rule._with_promise(summary)
         if self.refers_everyone:
             summary = "Nothing useful can be promised, so every case is referred."
-            why = f"{refusal} Nor can a weaker one"
+            why = (
+                f"{self._refusal(f'rate of {percent(self.rate)}', self._evidence)} Nor can a "
+                "weaker one"
+            )
             if self.is_empty:
                 why = (
-                    f"Always calling the commonest class would be wrong in only "
-                    f"{self.base_error:.1%} of cases, so a promise about wrong calls says nothing"
+                    "Always predicting the commonest class would be wrong in only "
+                    f"{self.base_error:.1%} of cases, so a promise about errors says nothing"
                 )
             statement = f"{why}, and every case is referred."
-        elif self.bound is None:
-            statement = f"{summary} No rate of mistakes is promised."
-        else:
-            statement = (
-                f"{f'{refusal} A weaker promise holds. ' * (not self.met)}{summary} With "
-                f"{percent(self.confidence)} confidence, at most {self._bound(math.ceil)} of "
-                f"{self._promised()}, among patients like the {evidence}.{basis}"
-            )
-        is_costly = self.missed is not None and max(self.referred, self.missed) > 0.5
-        if self.acts_at is None and is_costly:
+        if self._needs_threshold:
             summary += " Tune with --threshold and --max-missed."
-            statement += f" {FLAGS}"
-        return replace(self, summary=summary, statement=statement)
+        return replace(rule, summary=summary, statement=statement)
 
-    def _action(self, whom: str) -> str:
+    @property
+    def _needs_threshold(self) -> bool:
+        """Whether it refers or misses most, for want of the risk at which the user acts."""
+        is_costly = self.missed is not None and max(self.referred, self.missed) > 0.5
+        return self.acts_at is None and is_costly
+
+    @property
+    def _evidence(self) -> str:
+        whom = "positive calibration" if self.risk == "missed_positive" else "calibration"
+        return f"{self.patients:,} {whom} patients"
+
+    def _with_promise(self, summary: str) -> str:
+        if self.bound is None:
+            return f"{summary} No rate of mistakes is promised."
+        refusal = self._refusal(f"rate of {percent(self.rate)}", self._evidence)
+        lead = "" if self.met else f"{refusal} A weaker promise holds. "
+        return (
+            f"{lead}{summary} With {percent(self.confidence)} confidence, at most "
+            f"{self._bound(math.ceil)} of {self._promised()}, among patients like the "
+            f"{self._evidence}.{self.basis}"
+        )
+
+    def _action(self, verb: str, missed: str) -> str:
+        said = self._whom(f"{verb} the {share(self.referred)} of patients")
+        return (
+            said if self.missed is None else f"{said} Of all events, {share(self.missed)} {missed}."
+        )
+
+    def _whom(self, lead: str) -> str:
         if self.threshold is None:
-            return "No case is too uncertain to call, so none is referred."
-        return f"Refer {whom} with an uncertainty of {self.threshold!r} or more."
+            return "No case is too uncertain to classify, so none is referred."
+        return f"{lead} with an uncertainty of {self.threshold!r} or more."
 
     def _promised(self) -> str:
         if self.risk == "error":
-            return "the cases that are not referred are called wrongly"
+            return "the cases that are not referred are classed wrongly"
         return "the positive cases that are not referred are missed"
 
 
@@ -262,15 +306,15 @@ class ThresholdRule(CallRule):
             f", and the column of that name {_IN_OUTPUT}."
         )
 
-    def _action(self, whom: str) -> str:
+    def _whom(self, lead: str) -> str:
         limit = percent(self.acts_at)
         acts = f"Act from a risk of {limit}"
         if self.rule_out < self.acts_at:
             return (
-                f"{acts} and rule out below {percent(self.rule_out)}. Refer {whom} whose risk "
+                f"{acts} and rule out below {percent(self.rule_out)}. {lead} whose risk "
                 f"lies between, or could well lie on the other side of {limit}."
             )
-        return f"{acts}. Refer {whom} whose risk could well lie on the other side of {limit}."
+        return f"{acts}. {lead} whose risk could well lie on the other side of {limit}."
 
     def _promised(self) -> str:
         return super()._promised() if self.risk == "error" else "all events are ruled out"
@@ -309,17 +353,29 @@ class IntervalRule(Rule):
     def _figure(self, prediction: Prediction) -> np.ndarray:
         return (self.interval_scale or 0) * np.sqrt(self.uncertainty(prediction))
 
+    @property
+    def described(self) -> str:
+        return self.statement if self.refers_everyone else self._with_promise(self._action(_MARK))
+
     def worded(self, basis: str, why_wide: str = "") -> Self:
-        evidence = f"{self.patients:,} calibration patients"
-        refusal = f"{self._refusal(f'coverage of {percent(self.coverage)}', evidence)} "
+        rule, summary = replace(self, basis=basis), self._action(_REFER)
+        return replace(rule, summary=summary, statement=rule._with_promise(summary))
+
+    def _action(self, verb: str) -> str:
         which = f"whose {percent(self.level)} interval is ± {self.widest:,.10g} or wider"
-        summary = f"Refer the {share(self.referred)} of patients {which}."
-        statement = (
-            f"{refusal * (not self.met)}The interval holds the true value for at least "
-            f"{self._bound(math.floor)} of new cases, on average over patients like the "
-            f"{evidence}.{basis} {summary}"
+        return f"{verb} the {share(self.referred)} of patients {which}."
+
+    def _with_promise(self, summary: str) -> str:
+        evidence = f"{self.patients:,} calibration patients"
+        lead = (
+            ""
+            if self.met
+            else f"{self._refusal(f'coverage of {percent(self.coverage)}', evidence)} "
         )
-        return replace(self, summary=summary, statement=statement)
+        return (
+            f"{lead}The interval holds the true value for at least {self._bound(math.floor)} of "
+            f"new cases, on average over patients like the {evidence}.{self.basis} {summary}"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -346,7 +402,7 @@ class SkewedIntervalRule(IntervalRule):
 
 @dataclass(frozen=True, kw_only=True)
 class NoRule(Rule):
-    """Of a model that came without one. Any interval is the model's own, and is not calibrated."""
+    """Stands in where a model came without a rule. Any interval is not calibrated."""
 
     kind = "none"
     interval_of: str | None = None

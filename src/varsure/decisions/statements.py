@@ -1,20 +1,21 @@
 """Words that the referral rules share."""
 
-__all__ = ["FLAGS", "REJECTED", "SITES", "basis", "percent", "risk_words", "share"]
+__all__ = ["REJECTED", "SITES", "basis", "percent", "risk_words", "share"]
 
-FLAGS = (
-    "Name the risk at which you act with --threshold, and the misses you accept with --max-missed."
-)
 SITES = "its intervals allow for differences between sites. A local varsure update narrows them"
 REJECTED = "The study did not show that this model predicts, so every case is referred."
 
 
 def basis(is_grouped: bool, is_held_out: bool, is_weighted: bool) -> str:
     """What a promise rests on, as sentences that follow it."""
-    whom = " It is about patients, each counted once however many rows they have." * is_grouped
+    whom = (
+        " It is about patients, each counted once however many rows they have."
+        if is_grouped
+        else ""
+    )
     if not is_held_out:
         return f"{whom} It rests on cross-validation, and so is approximate."
-    return whom + " The patients are weighted, so it is approximate." * is_weighted
+    return f"{whom} The patients are weighted, so it is approximate." if is_weighted else whom
 
 
 def percent(share: float) -> str:

@@ -8,18 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import yaml
 
 from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
-from varsure.core.names import flag_text, listed, nearest_name, shown
+from varsure.core.names import listed, nearest_name, shown
 from varsure.equation.model import ShortModel
 from varsure.equation.parser import MistakeError, Score, parse_score
 from varsure.equation.terms import UNLIMITED, Category, Formula, Input, Number
 from varsure.likelihoods import Binary, Gaussian, Likelihood, Survival
 
-__all__ = ["TypedModel", "check_levels", "read_typed"]
+__all__ = ["TypedModel", "read_typed"]
 
 MOST_BYTES = 100_000
 _KEYS = ("name", "population", "task", "score", "baseline_survival", "levels", "limits", "units")
@@ -56,31 +55,6 @@ def read_typed(path: Path) -> TypedModel:
         lines = text[: error.offset].split("\n")
         place = f"line {len(lines)}, column {len(lines[-1]) + 1}"
         raise InputError(f"{source}, {place}: {error}") from None
-
-
-def check_levels(model: ShortModel, features: pd.DataFrame) -> list[str]:
-    """Say which levels count as a reference that the model does not name.
-
-    Several of them, where a level that it names never occurs, are taken for other spellings.
-    """
-    warnings = []
-    for item in model.inputs:
-        if not (isinstance(item, Category) and item.open and item.name in features):
-            continue
-        seen = features[item.name].dropna().astype(object).unique().tolist()
-        others = [level for level in seen if level not in item.levels]
-        absent = [level for level in item.levels[1:] if level not in seen]
-        fact = f"{shown(item.name)} has {listed(others)}, which the model does not name"
-        fix = "list all its levels under 'levels:' in the model's file"
-        if absent:
-            theirs = nearest_name(absent[0], [str(level) for level in others]) or "THEIRS"
-            fact += f", and never {listed(absent)}, which it does"
-            fix = f"add {flag_text('--recode', f'{item.name}:{theirs}={absent[0]}')}, or {fix}"
-        if absent and len(others) > 1:
-            raise InputError(f"{fact}. To say which is which, {fix}.")
-        if len(others) > 1 or (absent and others):
-            warnings.append(f"{fact}. Those rows count as the reference. If that is wrong, {fix}.")
-    return warnings
 
 
 def _typed(text: str, stem: str) -> TypedModel:

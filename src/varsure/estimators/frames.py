@@ -61,11 +61,8 @@ def follow_up(y: Any) -> tuple[np.ndarray, np.ndarray]:
     return time, event.astype(int)
 
 
-def sampling_weights(weights: Any, sample_weight: Any, rows: int) -> np.ndarray | None:
-    """Under either of their names."""
-    if weights is not None and sample_weight is not None:
-        raise InputError("weights and sample_weight are the same thing. Give only one.")
-    if (given := sample_weight if weights is None else weights) is None:
+def sampling_weights(given: Any, rows: int) -> np.ndarray | None:
+    if given is None:
         return None
     given = np.asarray(given, dtype=float)
     if given.shape != (rows,):
@@ -76,7 +73,7 @@ def sampling_weights(weights: Any, sample_weight: Any, rows: int) -> np.ndarray 
 
 
 def _labels(column: pd.Series) -> pd.Categorical:
-    # A gap turns a column of whole numbers into floats, and 1.0 is then still the level 1.
+    # A NaN turns a column of whole numbers into floats, and 1.0 is then still the level 1.
     return pd.Categorical(
         column.astype(object).map(
             lambda v: str(int(v) if isinstance(v, float) and v.is_integer() else v),
@@ -91,10 +88,10 @@ def _numbers(column: pd.Series) -> np.ndarray:
     except (TypeError, ValueError) as error:
         raise InputError(
             f"X: the column {shown(column.name)} held numbers in the fit ({error}). "
-            "Give numbers, with NaN for a gap."
+            "Give numbers, with NaN for a missing value."
         ) from None
     if np.isinf(values).any():
         raise InputError(
-            f"X: the column {shown(column.name)} holds infinity. Give a number, or NaN for a gap."
+            f"X: the column {shown(column.name)} holds infinity. Give a number, or NaN."
         )
     return values

@@ -14,20 +14,21 @@ from varsure.likelihoods import Likelihood
 from varsure.methods.points.fitting import card_of
 from varsure.methods.points.projection import MOST_FEATURES
 from varsure.methods.shortlist.fitting import ShortlistFit
+from varsure.saved.contents import POINTS
 
 __all__ = ["PointsClassifier", "PointsSurvival"]
 
 
 class _Points(_Shortlist):
     def total(self, X: Any) -> np.ndarray:
-        """Each patient's points. A gap or an unseen level scores as `missing` does."""
+        """The points of each row of `X`. An unseen level scores as `missing` does."""
         table = self._listed(X)
         return card.total(self.model_, table)
 
-    def _models(self, fit: ShortlistFit) -> tuple[ShortModel, ShortModel]:
+    def _models(self, fit: ShortlistFit) -> dict[str, ShortModel]:
         model = card_of(fit)
         self.card_, self.risks_ = card.card_table(model), card.risk_table(model)
-        return model, model
+        return {POINTS: model}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -37,7 +38,7 @@ class PointsClassifier(_Points, ShortlistClassifier):
     Attributes
     ----------
     card_
-        A DataFrame of `feature, condition, points`. A gap's `condition` is `missing`.
+        A DataFrame of `feature, condition, points`. A missing value's `condition` is `missing`.
     risks_
         A DataFrame of `total, prediction`: each total's probability of the second class.
     """

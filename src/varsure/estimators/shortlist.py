@@ -8,24 +8,29 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from varsure import likelihoods
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
+from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table
 from varsure.equation.terms import Category
 from varsure.equation.text import equation_text
-from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of
+from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of, seed_of
 from varsure.estimators.frames import coded, follow_up, sampling_weights
+from varsure.estimators.keeping import Keeping
+from varsure.estimators.saving import as_model, outcome_for, target_name
 from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
+from varsure.saved.contents import EQUATION, SHORTLIST, Model
+from varsure.tables.dataset import Dataset
 
 __all__ = ["ShortlistClassifier", "ShortlistRegressor", "ShortlistSurvival"]
 
@@ -36,7 +41,7 @@ _FAMILIES: dict[str, Any] = {
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Shortlist(SelectorMixin, NamingEstimator):
+class _Shortlist(Keeping, SelectorMixin, NamingEstimator):
     """The arguments and attributes that the three estimators share are in `ShortlistClassifier`."""
 
     max_features: int | None = None
@@ -53,18 +58,21 @@ class _Shortlist(SelectorMixin, NamingEstimator):
     random_state: int | np.random.RandomState | None = 0
 
     def fit(
-        self,
-        X: Any,
-        y: Any,
-        groups: Any = None,
-        weights: Any = None,
-        sample_weight: Any = None,
-        sites: Any = None,
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sites: Any = None
     ) -> Self:
-        """Rows with equal `groups` are one patient's. Effects are estimated within `sites`.
+        """Fit the full model, and project it onto a short list.
 
-        `sample_weight`, or `weights`, holds sampling weights: how many of the population each row
-        stands for. Their scale changes nothing, and a row of weight 0 is left out.
+        Parameters
+        ----------
+        X, y
+            The features, which may hold text and missing values, and the outcomes.
+        groups
+            Each row's patient.
+        sample_weight
+            How many of the population each row stands for. Their scale changes nothing, and a row
+            of weight 0 is left out.
+        sites
+            Each row's hospital. Effects are estimated within them.
         """
         given = {k: v for k, v in self.get_params().items() if k in ShortlistSettings.model_fields}
         settings = checked(ShortlistSettings, given)
@@ -73,23 +81,35 @@ class _Shortlist(SelectorMixin, NamingEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         table = coded(self._frame(X, reset=True))
+        target = target_name(y, list(table))
         y, likelihood, names = self._outcome(y)
-        weights = sampling_weights(weights, sample_weight, len(y))
+        weights = sampling_weights(sample_weight, len(y))
         check_consistent_length(table, y, groups, sites)
-        rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
+        dataset = Dataset(
+            table,
+            y,
+            outcome_for(likelihood, names, list(table)),
+            target,
+            patients_of(groups, len(y)),
+            weights=weights,
+            sites=None if sites is None else pd.Series(np.asarray(sites, dtype=object)),
+        )
+        dataset = dataset if weights is None else dataset.only(weights > 0)
         self.fit_ = fit = fit_shortlist(
-            table.iloc[rows],
-            y[rows],
+            dataset.features,
+            dataset.y,
             likelihood,
-            patients=patients_of(groups, len(y))[rows],
-            weights=None if weights is None else weights[rows],
-            sites=None if sites is None else np.asarray(sites, dtype=object)[rows],
+            patients=dataset.patients,
+            weights=dataset.weights,
+            sites=None if dataset.sites is None else dataset.sites.to_numpy(),
             request=self._request(),
             settings=settings,
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            seed=seed_of(self.random_state),
         )
-        self.found_, self.reason_ = fit.found, fit.reason
-        (self.model_, printed), self.names_ = self._models(fit), names
+        self.found_, self.reason_, models = fit.found, fit.reason, self._models(fit)
+        self.model_ = next(iter(models.values()))
+        printed = models.get(EQUATION, self.model_)
+        self._saved = as_model(fit, models, dataset)
         is_listed = fit.evidence["feature"].isin(self.model_.features)
         self.evidence_ = fit.evidence[is_listed].reset_index(drop=True)
         self.equation_ = equation_text(printed, names)
@@ -104,7 +124,7 @@ class _Shortlist(SelectorMixin, NamingEstimator):
         return self
 
     def predict_uncertainty(self, X: Any) -> np.ndarray:
-        """The predictive variance of y, or for more than two classes 1 − max p."""
+        """For each row of `X`, the variance of y, or for more than two classes 1 − max p."""
         return self._forecast(X).uncertainty
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -119,9 +139,14 @@ class _Shortlist(SelectorMixin, NamingEstimator):
         """y as the likelihood takes it, the likelihood, and the names of its classes."""
         raise NotImplementedError
 
-    def _models(self, fit: ShortlistFit) -> tuple[ShortModel, ShortModel]:
-        """The one that predicts, and the one that is printed."""
-        return fit.shortlist, fit.equation
+    def _models(self, fit: ShortlistFit) -> dict[str, ShortModel]:
+        """By method. The first predicts."""
+        return {SHORTLIST: fit.shortlist, EQUATION: fit.equation}
+
+    def _kept(self) -> tuple[Model, None]:
+        if not self.__sklearn_is_fitted__():
+            raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._saved, None
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -175,7 +200,7 @@ class _Shortlist(SelectorMixin, NamingEstimator):
             costs=dict(zip(named(list(costs), "costs"), costs.values(), strict=True)),
             keep=named(self.keep, "keep"),
             together=[named(members, "together") for members in or_empty(self.together)],
-            panels=[(price, named(own, "panels")) for price, own in or_empty(self.panels)],
+            panels=[(price, named(tests, "panels")) for price, tests in or_empty(self.panels)],
             max_features=self.max_features,
             budget=self.budget,
             features=None if self.features is None else named(self.features, "features"),
@@ -228,11 +253,12 @@ class ShortlistClassifier(ClassifierMixin, _Shortlist):
     order: Sequence[Any] | None = None
 
     def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class of each row of `X`."""
         probabilities = self.predict_proba(X)
         return self.classes_[probabilities.argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """A column for each of `classes_`, which are sorted."""
+        """A row for each of `X`, and a column for each of `classes_`, which are sorted."""
         value = self._forecast(X).value
         return (np.column_stack([1 - value, value]) if value.ndim == 1 else value)[:, self._ranks]
 
@@ -259,17 +285,21 @@ class ShortlistClassifier(ClassifierMixin, _Shortlist):
 class ShortlistRegressor(RegressorMixin, _Shortlist):
     """`ShortlistClassifier`'s twin for a number.
 
-    `family` is "gaussian", "count" for whole numbers from 0 up, or "positive" for amounts that
-    cannot be negative, zeros included.
+    Parameters
+    ----------
+    family
+        "gaussian", "count" for whole numbers from 0 up, or "positive" for amounts that cannot be
+        negative, zeros included.
     """
 
     family: str = "gaussian"
 
     def predict(self, X: Any) -> np.ndarray:
+        """The mean for each row of `X`."""
         return self._forecast(X).value
 
     def predict_quantiles(self, X: Any, shares: Sequence[float] = (0.025, 0.975)) -> np.ndarray:
-        """(rows, shares) of each patient's predictive distribution."""
+        """The quantiles at `shares` of the predictive distribution of each row of `X`."""
         if not all(0 < share < 1 for share in shares):
             raise InputError(f"shares={shares!r}: each must lie between 0 and 1.")
         forecast = self._forecast(X)
@@ -287,18 +317,23 @@ class ShortlistSurvival(_Shortlist):
     """`ShortlistClassifier`'s twin for a time to an event, with censoring and competing causes.
 
     `y` is a DataFrame with `time` and `event`, where 0 is censored, or scikit-survival's array.
-    The prediction is the risk of the event `cause` by `horizon`. With none given, `horizon_` is
-    the median time of that cause's events.
+
+    Parameters
+    ----------
+    horizon, cause
+        The prediction is the risk of the event `cause` by `horizon`. With none given, `horizon_`
+        is the median time of that cause's events.
     """
 
     horizon: float | None = None
     cause: int = 1
 
     def predict(self, X: Any) -> np.ndarray:
+        """The risk of each row of `X` by the horizon."""
         return self.predict_risk(X)
 
     def predict_risk(self, X: Any, times: Sequence[float] | None = None) -> np.ndarray:
-        """By the horizon, or (rows, times) by each of `times`."""
+        """The risk of each row of `X` by the horizon, or (rows, times) by each of `times`."""
         forecast = self._forecast(X)
         if times is None:
             return forecast.value
@@ -309,7 +344,7 @@ class ShortlistSurvival(_Shortlist):
         return forecast.likelihood.risk(forecast.parameters, times)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The mean log likelihood of the follow-up. It is not the concordance.
+        """The mean log likelihood of `y` given `X`, by `sample_weight`. It is no concordance.
 
         Higher is better, but it depends on the unit of time: compare it only on the same rows.
         """
@@ -338,4 +373,4 @@ class ShortlistSurvival(_Shortlist):
         return y, likelihood, list(map(str, causes))
 
     def _numbered(self, time: np.ndarray, event: np.ndarray) -> np.ndarray:
-        return np.column_stack([time, np.searchsorted([0, *self.causes_], event)])
+        return FollowUp(time, np.searchsorted([0, *self.causes_], event)).y

@@ -18,14 +18,14 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     """
     features = dataset.features
     is_category = np.array([isinstance(kind, pd.CategoricalDtype) for kind in features.dtypes])
-    own = dataset.outcome.numbers(dataset.target, dataset.y)
-    names = [*own, *features.columns[~is_category]]
+    outcomes = dataset.outcome.numbers(dataset.target, dataset.y)
+    names = [*outcomes, *features.columns[~is_category]]
     numbers = np.vstack(
-        [*own.values(), features.loc[:, ~is_category].to_numpy(float, na_value=np.nan).T]
+        [*outcomes.values(), features.loc[:, ~is_category].to_numpy(float, na_value=np.nan).T]
     )
     is_mark = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=1)
     parts = []
-    for group, inside in _groups(dataset).items():
+    for (group, label), inside in _groups(dataset).items():
         described = _quartiles(numbers[:, inside])
         ones = pd.Series(np.count_nonzero(numbers[:, inside] == 1, axis=1)).where(is_mark)
         tables = [described.assign(feature=names, share=ones / described["count"])]
@@ -37,18 +37,30 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
         ]
         if levels:
             tables.append(pd.DataFrame(levels, columns=["feature", "level", "count", "share"]))
-        parts += [table.assign(group=group, rows=inside.sum()) for table in tables if len(table)]
-    place = {name: at for at, name in enumerate([*own, *features])}
+        about = {"group": group, "rows": inside.sum(), "class": label}
+        parts += [table.assign(**about) for table in tables if len(table)]
+    place = {name: at for at, name in enumerate([*outcomes, *features])}
     table = pd.concat(parts).sort_values(
         "feature", key=lambda names: names.map(place), kind="stable", ignore_index=True
     )
     return table.reindex(
-        columns=["feature", "level", "group", "rows", "count", "share", "median", "q1", "q3"]
+        columns=[
+            "feature",
+            "level",
+            "group",
+            "rows",
+            "count",
+            "share",
+            "median",
+            "q1",
+            "q3",
+            "class",
+        ]
     )
 
 
 def _quartiles(values: np.ndarray) -> pd.DataFrame:
-    """Of each row, without its gaps. `np.nanquantile` would loop over the rows."""
+    """The quartiles of each row's known values. `np.nanquantile` would loop over the rows."""
     counts = np.count_nonzero(~np.isnan(values), axis=1)
     ordered, found = np.sort(values, axis=1), np.full((len(values), 3), np.nan)
     for count in np.unique(counts[counts > 0]):
@@ -58,20 +70,24 @@ def _quartiles(values: np.ndarray) -> pd.DataFrame:
 
 
 def missing_data(dataset: Dataset) -> pd.DataFrame:
-    """Of the development rows, and then of any test table."""
-    gaps, own = dataset.features.isna(), development_rows(dataset)
-    table = {"missing": gaps[own].sum(), "share": gaps[own].mean()}
-    if not own.all():
-        table |= {"test_missing": gaps[~own].sum(), "test_share": gaps[~own].mean()}
+    """The missing values among the development rows, and then in any test table."""
+    missing, is_development = dataset.features.isna(), development_rows(dataset)
+    table = {"missing": missing[is_development].sum(), "share": missing[is_development].mean()}
+    if not is_development.all():
+        table |= {
+            "test_missing": missing[~is_development].sum(),
+            "test_share": missing[~is_development].mean(),
+        }
     return pd.DataFrame(table).rename_axis("feature").reset_index()
 
 
-def _groups(dataset: Dataset) -> dict[str, np.ndarray]:
-    own = development_rows(dataset)
-    groups = {"All": own}
+def _groups(dataset: Dataset) -> dict[tuple[str, str | None], np.ndarray]:
+    """The rows of each group, by its name and its class."""
+    is_development = development_rows(dataset)
+    groups: dict[tuple[str, str | None], np.ndarray] = {("All", None): is_development}
     if len(dataset.outcome.classes) <= _MOST_CLASSES:
         groups |= {
-            f"Class {name}": own & (dataset.outcome.codes(dataset.y) == k)
+            (f"Class {name}", name): is_development & (dataset.outcome.codes(dataset.y) == k)
             for k, name in enumerate(dataset.outcome.classes)
         }
-    return groups if own.all() else groups | {"Test table": ~own}
+    return groups if is_development.all() else groups | {("Test table", None): ~is_development}

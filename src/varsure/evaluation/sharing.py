@@ -61,8 +61,7 @@ def _baseline(table: pd.DataFrame) -> pd.DataFrame:
     is_level, count = table["level"].notna(), table["count"]
     ones = np.rint(count * table["share"])
     is_small = _few(count) | (~is_level & (_few(ones) | _few(count - ones)))
-    is_class = table["group"].str.startswith("Class ")
-    tables = table["group"].mask(is_class, "")
+    tables = table["group"].mask(table["class"].notna(), "")
     withheld = is_small.groupby([table["feature"], tables]).transform("any")
     is_counted = is_level | table["share"].notna()
     table = _emptied(
@@ -81,7 +80,7 @@ def _rare_levels_joined(rows: pd.DataFrame) -> pd.DataFrame:
     usual = [level for level in rare if sizes[level] >= FEWEST]
     name = f"{usual[0]}, or a rare level" if usual else RARE
     levels = rows.assign(level=rows["level"].mask(rows["level"].isin(rare), name))
-    joined = levels.groupby(["feature", "group", "rows", "level"], sort=False, dropna=False)[
-        ["count", "share"]
-    ]
+    joined = levels.groupby(
+        ["feature", "group", "class", "rows", "level"], sort=False, dropna=False
+    )[["count", "share"]]
     return joined.sum().reset_index().reindex(columns=rows.columns)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
+from varsure.core.findings import Finding, option
 from varsure.core.names import listed, shown
 from varsure.equation.card import is_card
 from varsure.equation.examples import invented
@@ -31,7 +32,7 @@ def exported_method(saved: Model, method: str | None) -> str:
 
 def exported(saved: Model, method: str, language: str, times: Sequence[float] = ()) -> bytes:
     """A survival model also gives the risk by each of `times`."""
-    model, about = saved.short(method), saved.about
+    model, about = saved.equation(method), saved.about
     kind = (
         "points card" if is_card(model) else EQUATION if model.is_equation else "Gaussian process"
     )
@@ -42,29 +43,29 @@ def exported(saved: Model, method: str, language: str, times: Sequence[float] = 
         f"varsure predict --method {method} (varsure {version('varsure')}).",
         *([f"For whom: {about.population}"] if about.population else []),
     ]
-    said[0] = " ".join([*saved.warnings(method), said[0]])
+    said[0] = " ".join([*map(str, saved.findings(method)), said[0]])
     names, horizons = saved.outcome.names or None, _horizons(saved, method, times)
     program = program_of(model, said, names, horizons, saved.layout.codebook, saved.layout.readings)
     content = LANGUAGES[language](program)
     return content.encode() if isinstance(content, str) else content
 
 
-def cautions(saved: Model, method: str) -> list[str]:
-    said, usual = saved.warnings(method), saved.default_method
-    if method == EQUATION and usual in saved.shorts and not saved.shorts[usual].is_equation:
+def cautions(saved: Model, method: str) -> list[Finding]:
+    said, usual = [], saved.default_method
+    if method == EQUATION and usual in saved.equations and not saved.equations[usual].is_equation:
         said.append(
             f"By default varsure predict uses {shown(usual)}, which is a Gaussian process here and "
-            "gives other predictions. This is the equation, as with predict --method equation. "
-            f"To export the process itself, which is long, add --method {usual}."
+            f"gives other predictions. This is the equation. To export the process itself, which "
+            f"is long, add {option('method', usual)}."
         )
-    inputs = saved.short(method).inputs
+    inputs = saved.equation(method).inputs
     if unlisted := [item.name for item in inputs if isinstance(item, Category) and item.open]:
         said.append(
             f"In {listed(unlisted)}, any level that the score does not name counts as the "
             "reference, even a misspelt one. To prevent that, list all the levels under 'levels:' "
             "in the model's file."
         )
-    return said
+    return [*saved.findings(method), *(Finding("export", None, message) for message in said)]
 
 
 def _horizons(saved: Model, method: str, times: Sequence[float]) -> list[float]:
@@ -72,7 +73,7 @@ def _horizons(saved: Model, method: str, times: Sequence[float]) -> list[float]:
     if times:
         check_times(saved, method, times)
         saved.outcome.curve_columns(
-            prediction_of(saved, method, invented(saved.short(method), 1)), times
+            prediction_of(saved, method, invented(saved.equation(method), 1)), times
         )
-    own = saved.outcome.horizons
-    return list(dict.fromkeys([*own * (len(own) > 1), *times]))
+    horizons = saved.outcome.horizons
+    return list(dict.fromkeys([*(horizons if len(horizons) > 1 else ()), *times]))

@@ -37,7 +37,7 @@ class Method:
     saved_with: str | None = None
     """It is only a further form of that method's saved model, and has no test predictions."""
     predict: str | None = None
-    """If it is saved: a function of its `ArrayPredictor` and prepared rows, to a `Prediction`."""
+    """If it is saved: a function of its `Predictor` and the rows, to a `Prediction`."""
     compared_with: tuple[str, ...] = ()
     is_recommended: bool = False
     """The answer is about it, and waits only for it and those that it is `compared_with`."""
@@ -53,12 +53,12 @@ class Method:
         return self.picks in ("per_patient", "in_turn")
 
     def refusal(self, task: str, features: int | None = None, weighted: bool = False) -> str | None:
-        """Why it cannot serve such a study."""
+        """Why it cannot serve such a study, in words that follow "it"."""
         if self.tasks is not None and task not in self.tasks:
-            return f"it serves no {task} target"
+            return f"serves no {task} target"
         if self.most_features and (features or 0) > self.most_features:
-            return f"it takes at most {self.most_features:,} features"
-        return "it takes no sampling weights" if weighted and not self.takes_weights else None
+            return f"takes at most {self.most_features:,} features"
+        return "takes no sampling weights" if weighted and not self.takes_weights else None
 
 
 @dataclass(frozen=True)

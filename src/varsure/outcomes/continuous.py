@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
+from varsure.core.findings import option
 from varsure.core.names import shown
 from varsure.core.wording import decimals_for, number
 from varsure.outcomes.cases import Cases, Prediction
@@ -29,10 +30,10 @@ class Continuous(Outcome):
         skewness = np.mean((y - y.mean()) ** 3) / y.std() ** 3
         if y.min() < 0 or skewness < SKEWED or y.mean() > 2 * y.std():
             return None
-        counts = ", or --task count if it counts something" if not (y % 1).any() else ""
+        counts = f", or {option('task')} count if it counts something" if not (y % 1).any() else ""
         return (
             f"The target {shown(target)} is skewed and never negative, but regression will give "
-            f"negative predictions or limits. Add --task positive{counts}."
+            f"negative predictions or limits. Add {option('task')} positive{counts}."
         )
 
     def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:

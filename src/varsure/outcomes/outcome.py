@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.likelihoods import Likelihood
 from varsure.outcomes.cases import OWN, Cases, Prediction
 from varsure.outcomes.divergences import Moments
@@ -153,7 +154,9 @@ class Outcome(ABC):
 
     def curve_columns(self, prediction: Prediction, times: Sequence[float]) -> dict[str, Any]:
         """The risk by each time."""
-        raise InputError(f"--horizon needs a survival model, and this one is {self.task}.")
+        raise InputError(
+            f"{option('horizon')} needs a survival model, and this one is {self.task}."
+        )
 
     def call_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
         """The decision, where the outcome has one."""

@@ -14,6 +14,7 @@ import pandas as pd
 
 from varsure import likelihoods
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import shown
 from varsure.outcomes.binary import Binary
@@ -88,8 +89,8 @@ class Survival(Binary):
         end = cast(likelihoods.Survival, forecast.likelihood).edges[-1]
         if wrong := [time for time in times if not 0 < time <= end]:
             raise InputError(
-                f"--horizon: the model knows nothing of {shown(self.time)} {wrong[0]:.10g}. Give "
-                f"times above 0 and up to {end:.10g}, where follow-up ended."
+                f"{option('horizon')}: the model knows nothing of {shown(self.time)} "
+                f"{wrong[0]:.10g}. Give times above 0 and up to {end:.10g}, where follow-up ended."
             )
         return self._risks_by(prediction, times)
 

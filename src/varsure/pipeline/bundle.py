@@ -5,7 +5,7 @@ import json
 import sys
 import zipfile
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 from safetensors.numpy import load, save
 
-from varsure.methods.base.results import ArrayPredictor, MethodResult
+from varsure.likelihoods import Forecast
+from varsure.methods.base.predictors import EquationPredictor, Predictor, predictor_of
+from varsure.methods.base.results import MethodResult
 
 __all__ = ["Bundle", "write_bundle"]
 
-_PARTS = ("arrays", "left_out")
+_FORECAST = ("parameters", "mean", "covariance")
 _DISTRIBUTIONS = {
     "varsure": "varsure",
     "numpy": "numpy",
@@ -37,14 +39,24 @@ def write_bundle(result: MethodResult, path: str, versions: Mapping[str, str] = 
     loaded = {name: version(name) for key, name in _DISTRIBUTIONS.items() if key in sys.modules}
     models = {method: [model.kind, model.description] for method, model in result.models.items()}
     index = {"tables": list(result.tables), "models": models, "versions": {**loaded, **versions}}
+    left_out = {
+        method: model.left_out
+        for method, model in result.models.items()
+        if isinstance(model, EquationPredictor) and model.left_out
+    }
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("index.json", json.dumps(index))
+        archive.writestr("index.json", json.dumps(index | {"left_out": list(left_out)}))
         for name, table in result.tables.items():
             archive.writestr(f"{name}.parquet", table.to_parquet(index=False))
         for method, model in result.models.items():
-            for part in _PARTS:
-                arrays = {k: np.asarray(v, order="C") for k, v in getattr(model, part).items()}
-                archive.writestr(f"{method}.{part}", save(arrays))
+            archive.writestr(f"{method}.arrays", _packed(model.arrays))
+        for method, forecast in left_out.items():
+            parts = {name: getattr(forecast, name) for name in _FORECAST}
+            archive.writestr(f"{method}.left_out", _packed(parts))
+
+
+def _packed(arrays: Mapping[str, np.ndarray]) -> bytes:
+    return save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
 
 @dataclass(frozen=True)
@@ -59,13 +71,15 @@ class Bundle:
     def table(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(io.BytesIO(self._read(f"{name}.parquet")))
 
-    def models(self) -> dict[str, ArrayPredictor]:
-        return {
-            method: ArrayPredictor(
-                kind, description, *(load(self._read(f"{method}.{part}")) for part in _PARTS)
-            )
-            for method, (kind, description) in self._index()["models"].items()
-        }
+    def models(self) -> dict[str, Predictor]:
+        models, index = {}, self._index()
+        for method, (kind, description) in index["models"].items():
+            model = predictor_of(kind, description, load(self._read(f"{method}.arrays")))
+            if isinstance(model, EquationPredictor) and method in index["left_out"]:
+                parts = load(self._read(f"{method}.left_out"))
+                model = replace(model, left_out=Forecast(model.equation.likelihood, **parts))
+            models[method] = model
+        return models
 
     def versions(self) -> dict[str, str]:
         return self._index()["versions"]

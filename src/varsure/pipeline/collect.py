@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import Predictor
 from varsure.methods.registry import METHODS
 from varsure.pipeline.bundle import Bundle
 
@@ -30,7 +30,7 @@ def collect(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, pd.D
     return tables | {"predictions": ordered.drop(columns="place")}
 
 
-def stored_models(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, ArrayPredictor]:
+def stored_models(bundles: Sequence[Bundle], methods: Sequence[str]) -> dict[str, Predictor]:
     """Those of `methods` that are saved, and the further forms that are saved with them."""
     models = {name: model for bundle in bundles for name, model in bundle.models().items()}
     return {

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from varsure.core.base_settings import Settings
+from varsure.core.base_settings import Settings, reason_for
 from varsure.core.errors import InputError
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.evaluation.evaluation_settings import EvaluationSettings
@@ -173,7 +173,7 @@ class Study(Shared, _OptionalKeys):
     def _is_consistent(self) -> Self:
         if [self.table, self.wdbc, self.generated].count(None) != 2:
             raise ValueError("give exactly one of table, wdbc and generated")
-        if self.table and not (self.reading and self.reading.task):
+        if self.table and not (self.reading and self.reading.task and self.reading.target):
             raise ValueError("a table needs reading.target and reading.task: see `varsure inspect`")
         if not self.table and (self.reading or self.test_table):
             raise ValueError("reading and test_table go with table")
@@ -183,10 +183,10 @@ class Study(Shared, _OptionalKeys):
             raise ValueError("`outputs: benchmark` needs a generated problem")
         if all(self.refusal(name) for name in self.methods):
             why = self.refusal(self.methods[0])
-            raise ValueError(f"none of the methods serves this study. {self.methods[0]}: {why}")
+            raise ValueError(f"none of the methods serves this study. {self.methods[0]} {why}")
         for job in JOBS.values():
             if job.extends and self.asks_for(job) and (why := self.refusal(job.extends)):
-                raise ValueError(f"{job.name} cannot run: {why}")
+                raise ValueError(f"{job.name} cannot run: it {why}")
         request = self.panels or self.max_features or self.budget is not None or self.features
         if request and not any(METHODS[name].takes_request for name in self.methods):
             raise ValueError("a panel, a budget or a limit on features needs the method shortlist")
@@ -257,6 +257,6 @@ def _describe(error: Mapping[str, Any]) -> str:
         near = difflib.get_close_matches(str(error["loc"][-1]), known - {error["loc"][-1]}, 1)
         hint = f" Did you mean {near[0]}?" if near else ""
         return f"The config has an unknown key, {key}.{hint}"
-    reason = error["msg"].removeprefix("Value error, ")
+    reason = reason_for(error)
     given = "" if isinstance(error["input"], Mapping) else f" (it is {error['input']!r})"
     return f"The config is wrong at {key or 'its top'}{given}: {reason}."

@@ -19,7 +19,7 @@ from varsure.pipeline.warm import WarmProcess, preload
 __all__ = ["main"]
 
 # What both the Snakefile and the jobs import.
-_SHARED = ("varsure.pipeline.plan", "varsure.pipeline.results", "snakemake.iocontainers")
+_SHARED = ("varsure.pipeline.plan", "varsure.report.catalogue", "snakemake.iocontainers")
 _SCIENTIFIC = ("pyarrow.parquet", "sklearn.linear_model", "sklearn.tree", "sklearn.model_selection")
 # Torch has a process of its own, so that no other job waits while it loads.
 _TORCH = ("varsure.methods.networks.training", "torch._dynamo")

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import IO, Self
 
 from varsure.core.errors import InputError
@@ -69,8 +70,10 @@ def claim(folder: Path) -> Iterator[IO[str]]:
         # Locks that are still here belong to a bare `snakemake`, and are not ours to remove.
         ours = not any(state.glob("locks/*"))
         lock.truncate(int(ours))
-        yield lock
-        lock.truncate(int(ours and any(state.glob("locks/*"))))
+        try:
+            yield lock
+        finally:
+            lock.truncate(int(ours and any(state.glob("locks/*"))))
 
 
 class Engine:
@@ -136,7 +139,9 @@ def _leaving_signals_to(process: subprocess.Popen) -> Iterator[list[int]]:
         if number == signal.SIGTERM:
             process.send_signal(number)
 
-    handlers = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Python lets only its main thread take signals.
+    taken = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    handlers = {number: signal.signal(number, note) for number in taken}
     try:
         yield signals
     finally:

@@ -16,15 +16,13 @@ def write_manifest(
     path: Path,
     about: Mapping[str, Any],
     versions: Mapping[str, str],
-    reading: Mapping[str, Any],
+    files: Mapping[str, Any],
     results: Sequence[Path],
 ) -> None:
     manifest = {
         **about,
         "versions": dict(sorted({**versions, "python": platform.python_version()}.items())),
-        "data": {
-            key: reading[key] for key in ("source", "sha256", "test", "codebook") if key in reading
-        },
+        "data": files,
         "sha256": {str(file.relative_to(path.parent)): checksum(file) for file in results},
     }
     with written_whole(path) as draft:

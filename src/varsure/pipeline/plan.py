@@ -57,6 +57,7 @@ class Plan:
             "referral": self.study.referral.model_dump(exclude_unset=True),
             "seed": self.seed("evaluation"),
             "design": self.design,
+            "saves_model": self.saves_model,
             **self.study.model_dump(include={"evaluation", "title", "population"}),
         }
 
@@ -78,16 +79,16 @@ class Plan:
         return derive_seed(self.study.seed, self.study.seeds_of or self.name, part)
 
     @cached_property
-    def source(self) -> dict[str, Any]:
-        """All that decides the dataset.
-
-        A user's tables stand here by checksum. As a rule's inputs they would be judged by their
-        times, sorted out of their roles, and searched for wildcards.
-        """
+    def files(self) -> list[Path]:
+        """The user's table, and any test table and codebook."""
         codebook = self.study.reading and self.study.reading.codebook
-        paths = [Path(path) for path in (self.study.table, self.study.test_table, codebook) if path]
+        return [Path(path) for path in (self.study.table, self.study.test_table, codebook) if path]
+
+    @cached_property
+    def source(self) -> dict[str, Any]:
+        """All that decides the dataset. A user's files are judged by checksum, and not by time."""
         source = self.study.model_dump(include={"reading", "generated"})
-        source["tables"] = [(path.name, checksum(path)) for path in paths]
+        source["tables"] = [(path.name, checksum(path)) for path in self.files]
         return source | ({"seeds": self.seeds()} if self.study.generated else {})
 
     def batch(self, batch: str) -> dict[str, Any]:

@@ -1,44 +1,84 @@
 """What a study publishes in its folder, and how earlier results make way for new ones."""
 
+import filecmp
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from varsure.core.files import DRAFT, new_folder, written_whole
+from varsure.pipeline.events import tell
+from varsure.pipeline.running import ASKED_CONFIG, CONFIG
 from varsure.report.catalogue import FIGURES, TABLES
 
-__all__ = ["DOCUMENTS", "EQUATION_FILES", "drafted", "remove_results"]
+__all__ = ["DOCUMENTS", "EQUATION_FILES", "accept", "publish"]
 
 EQUATION_FILES = ("equation.json", "equation.txt", "calculator.html")
 DOCUMENTS = ("report.html", "other_methods.html", "manuscript.docx")
-_OTHERS = ("card.html", "manifest.json", "predictions.csv", "splits.csv", "model_facts.json")
-_DRAFT = ".draft-"
+_FOLDERS = (".", "tables", "figures")
+_RESULTS = (
+    *("answer.txt", *DOCUMENTS, *EQUATION_FILES, "card.html", "model", "model_facts.json"),
+    *("manifest.json", "predictions.csv", "splits.csv"),
+)
 
 
-def remove_results(folder: Path) -> None:
-    """Remove all that a study publishes. Its fits stay, as do files of the user's own."""
-    names = {item.name for item in (*TABLES, *FIGURES)}
-    exhibits = [p for p in (*folder.glob("tables/*"), *folder.glob("figures/*")) if p.stem in names]
-    for path in map(folder.joinpath, ("answer.txt", *DOCUMENTS, *EQUATION_FILES, *_OTHERS)):
-        path.unlink(missing_ok=True)
-    for path in exhibits:
-        path.unlink()
-    for path in (folder / "model", *folder.glob(f"{_DRAFT}*")):
-        shutil.rmtree(path, ignore_errors=True)
+def publish(made: Path, outputs: Iterable[Path], study: Path) -> None:
+    """Copy the `outputs` into the study, each whole. The answer, which vouches, is last."""
+    for path in sorted(outputs, key=lambda path: path.name == "answer.txt"):
+        source = made / path.relative_to(study)
+        with (new_folder if source.is_dir() else written_whole)(path) as draft:
+            _copy(source, draft)
 
 
-@contextmanager
-def drafted(study: Path, into: str = ".") -> Iterator[Path]:
-    """A folder within the `study`'s, whose files each move `into` place whole if nothing fails.
+def accept(
+    studies: Iterable[Path],
+    kept: Collection[Path],
+    remade: Collection[Path],
+    configs: Iterable[Path],
+) -> Iterator[str]:
+    """Make way for a run that is about to start, and say where the former results went.
 
-    A file that vouches for others comes after them, so a model stays usable as it gains methods.
+    `kept` and `remade` are the outputs of its jobs that are up to date, and of the others.
     """
-    with TemporaryDirectory(prefix=_DRAFT, dir=study) as draft:
-        yield Path(draft)
-        made = [path for path in Path(draft).rglob("*") if path.is_file()]
-        for path in sorted(
-            made, key=lambda path: (path.name == "answer.txt", path.stem == "model")
-        ):
-            (target := study / into / path.relative_to(draft)).parent.mkdir(exist_ok=True)
-            path.replace(target)
+    is_asked = ASKED_CONFIG.resolve() in {Path(path).resolve() for path in configs}
+    is_new = is_asked and not (CONFIG.exists() and filecmp.cmp(CONFIG, ASKED_CONFIG, shallow=False))
+    for study in studies:
+        for draft in [d for part in _FOLDERS for d in (study / part).glob(f"{DRAFT}*")]:
+            shutil.rmtree(draft)
+        results = _results_in(study)
+        if any(is_new or path in remade for path in results):
+            said = f"The former results are now in {_put_aside(study, results, kept).resolve()}"
+            tell("note", text=said)
+            yield said
+    if is_new:
+        with written_whole(CONFIG) as draft:
+            _copy(ASKED_CONFIG, draft)
+
+
+def _results_in(study: Path) -> list[Path]:
+    """A file of the user's own is none of them."""
+    names = {item.name for item in (*TABLES, *FIGURES)}
+    exhibits = [p for part in _FOLDERS[1:] for p in (study / part).glob("*") if p.stem in names]
+    return [path for path in map(study.joinpath, _RESULTS) if path.exists()] + exhibits
+
+
+def _put_aside(study: Path, results: Iterable[Path], kept: Collection[Path]) -> Path:
+    """What is kept is copied, so that the new folder under `earlier/` holds a whole study."""
+    now = time.strftime("%Y-%m-%d_%H%M%S")
+    folders = (study / "earlier" / (f"{now}_{n}" if n > 1 else now) for n in count(1))
+    earlier = next(folder for folder in folders if not folder.exists())
+    for path in (*results, *study.glob(CONFIG.name)):
+        (place := earlier / path.relative_to(study)).parent.mkdir(parents=True, exist_ok=True)
+        (_copy if path in kept or path.name == CONFIG.name else shutil.move)(path, place)
+    return earlier
+
+
+def _copy(source: Path, place: Path) -> None:
+    """Without the times and the permissions, which may be those of Snakemake's cache."""
+    if source.is_file():
+        shutil.copyfile(source, place)
+        return
+    place.mkdir(exist_ok=True)
+    for part in source.iterdir():
+        _copy(part, place / part.name)

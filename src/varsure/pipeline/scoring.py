@@ -1,10 +1,10 @@
 """From a study's fits to its tables and its saved model: once for the answer, and once for all."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import pandas as pd
 
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.evaluation.design import Design
@@ -13,14 +13,16 @@ from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.collect import stored_models
 from varsure.report.catalogue import tables_for
-from varsure.saved.model import Model
+from varsure.report.results import Results, Tables
+from varsure.report.tables import read_tables
+from varsure.saved.model import Model, load_model, save_model
 from varsure.saved.writing import calibrated, model_facts
 from varsure.tables.dataset import Dataset
 from varsure.tables.storage import load_folds
 
 __all__ = ["Scoring"]
 
-Tables = dict[str, pd.DataFrame]
+_FACTS = "model_facts.json"
 
 
 class Scoring(NamedTuple):
@@ -33,6 +35,7 @@ class Scoring(NamedTuple):
     design: str
     title: str | None
     population: str | None
+    saves_model: bool
 
     def tables(
         self,
@@ -53,25 +56,37 @@ class Scoring(NamedTuple):
             in_full,
         )
 
-    def model(
-        self,
-        fits: Sequence[str],
-        methods: Sequence[str],
-        folds: str,
-        dataset: Dataset,
-        tables: Tables,
-    ) -> tuple[Model, dict[str, Any]]:
-        """With the content of model_facts.json. `folds` is the file that holds the final one."""
-        fold, preparation = load_folds(Path(folds))[0]
+    def save_model(
+        self, given: Any, methods: Sequence[str], dataset: Dataset, tables: Tables, folder: Path
+    ) -> Model | None:
+        """As model/ and model_facts.json. A rule is `given` its `fits` and the first `folds`."""
+        if not self.saves_model:
+            return None
+        fold, preparation = load_folds(Path(given.folds))[0]
         saved = calibrated(
             dataset,
             fold,
             preparation,
-            stored_models(list(map(Bundle, fits)), methods),
+            stored_models(list(map(Bundle, given.fits)), methods),
             ReferralSettings(**self.referral),
             tables["chance"],
             tables=tables,
             title=self.title,
             population=self.population,
         )
-        return saved, model_facts(saved, fold)
+        save_model(saved, folder / "model")
+        (folder / _FACTS).write_text(json.dumps(model_facts(saved, fold), indent=2))
+        return saved
+
+    def results(self, scores: Path, raw: Bundle, dataset: Dataset, **more: Any) -> Results:
+        """From the folder that the rule `evaluate` wrote."""
+        tables = read_tables(scores / "tables", frozenset(self.facts))
+        tables["predictions"] = raw.table("predictions")
+        more |= {"design": Design(self.design), "settings": EvaluationSettings(**self.evaluation)}
+        results = Results.of(
+            tables, dataset, load_model(scores) if self.saves_model else None, **more
+        )
+        if not results.saved:
+            return results
+        facts = json.loads((scores / _FACTS).read_bytes())["methods"][results.method]
+        return replace(results, fit_rows=facts["fit_rows"])

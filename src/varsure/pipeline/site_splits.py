@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import counted, listed
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_ROWS
@@ -47,8 +48,9 @@ def site_sides(dataset: Dataset, left_out: list[str]) -> Sides:
     if is_flat or (~held).sum() < MIN_ROWS:
         why = "they all have the same outcome" if is_flat else f"a fit needs {MIN_ROWS}"
         raise InputError(
-            f"--site: without {listed(left_out)} only {counted(int((~held).sum()), 'row')} remain, "
-            f"and {why}. Give that column to --subgroup in place of --site."
+            f"{option('site')}: without {listed(left_out)} only "
+            f"{counted(int((~held).sum()), 'row')} remain, and {why}. Give that column to "
+            f"{option('subgroup')} in place of {option('site')}."
         )
     return np.flatnonzero(~held), np.flatnonzero(held)
 

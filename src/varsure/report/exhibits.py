@@ -81,7 +81,7 @@ class Exhibit:
             return None
         caption = self.caption
         if "feature" in rows and rows["feature"].nunique() > _MOST_FEATURES:
-            kept = list(dict.fromkeys([*results.model.get("features", ()), *rows["feature"]]))
+            kept = list(dict.fromkeys([*results.features, *rows["feature"]]))
             rows = rows[rows["feature"].isin(kept[:_MOST_FEATURES])]
             caption += f" This covers {_MOST_FEATURES} features: tables/{self.table}.csv has all."
         if not results.settings.patient_rows:

@@ -4,33 +4,25 @@ import base64
 import re
 from contextlib import suppress
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import Any
 
 from varsure.core.files import written_whole
 from varsure.report.document import Document, Picture
 from varsure.report.style import NARROW, png_of, styled
+from varsure.report.templating import template
 
 __all__ = ["write_html"]
 
 
 def write_html(document: Document, path: Path, for_phones: bool = True) -> None:
     """`for_phones` draws each figure a second time, with its panels one above the other."""
-    templates = Environment(
-        loader=PackageLoader("varsure.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= {
+    filters: dict[str, Any] = {
         "kind": lambda block: type(block).__name__.lower(),
         "base64": lambda content: base64.b64encode(content).decode(),
         "narrow": _narrow if for_phones else lambda picture: None,
         "estimate": _ESTIMATE.fullmatch,
     }
-    page = templates.get_template("page.html").render(document=document)
+    page = template("varsure.report", "page.html", **filters).render(document=document)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""A manuscript for an author to start from: the report's own sections, and gaps for the rest."""
+"""A manuscript for an author to start from: the report's own sections, and prompts for the rest."""
 
 import csv
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _RESULTS = {
 }
 """The report's sections that go into Results, in order, and their headings there."""
 _SOURCE = "Source of data and participants"
-_METHODS_GAPS = {
+_METHODS_PROMPTS = {
     _SOURCE: "the design, setting, centres and dates, who was eligible, and any treatment given",
     "Outcome and predictors": "how and when each was defined and measured, by whom, and whether "
     "blind to the other; why these predictors; any cleaning, recoding or change of units",
@@ -49,18 +49,20 @@ def manuscript(results: Results, title: str) -> Document:
         for block in part.blocks
         if isinstance(block, Heading)
     }
-    opening = [_gap("a title that names the population and the outcome, and the authors")]
-    if unsafe := results.model.get("unsafe"):
+    opening = [_prompt("a title that names the population and the outcome, and the authors")]
+    if unsafe := results.selection.exposes:
         words = f"do not share this: the effect of {listed(unsafe)} rests on fewer than 5 patients."
         opening.append(Paragraph(words, "gap"))
     parts: dict[str, Blocks] = {
-        "Abstract": [_gap("an abstract, by the TRIPOD+AI checklist for abstracts")],
-        "Introduction": [_gap("the clinical need, existing models, who will use it, and the aim")],
+        "Abstract": [_prompt("an abstract, by the TRIPOD+AI checklist for abstracts")],
+        "Introduction": [
+            _prompt("the clinical need, existing models, who will use it, and the aim")
+        ],
         "Methods": methods,
         "Results": findings,
-        "Discussion": [_gap("what the results mean, their limits, and what should come next")],
+        "Discussion": [_prompt("what the results mean, their limits, and what should come next")],
         "Declarations": [
-            _gap(
+            _prompt(
                 "ethics, consent, funding, conflicts, protocol, registration, and how to get the "
                 "data and code; how patients and the public were involved"
             )
@@ -70,12 +72,12 @@ def manuscript(results: Results, title: str) -> Document:
     return Document.of(title, opening, [("", name, blocks) for name, blocks in parts.items()])
 
 
-def _gap(what: str) -> Paragraph:
+def _prompt(what: str) -> Paragraph:
     return Paragraph(f"give {what}.", "gap")
 
 
 def _methods(results: Results) -> Blocks:
-    population = results.model_facts.get("population")
+    population = results.about.population
     parts = {_SOURCE: [f"The model is for: {population}" if population else ""]} | described(
         results
     )
@@ -84,7 +86,7 @@ def _methods(results: Results) -> Blocks:
     for heading, sentences in parts.items():
         yield Heading(heading)
         yield " ".join(filter(None, sentences))
-        yield _gap(_METHODS_GAPS[heading]) if heading in _METHODS_GAPS else None
+        yield _prompt(_METHODS_PROMPTS[heading]) if heading in _METHODS_PROMPTS else None
 
 
 def _findings(results: Results) -> Blocks:

@@ -7,13 +7,17 @@ from typing import Any, Self
 
 import pandas as pd
 
-from varsure.decisions.rules import Rule, rule_of
+from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.methods.base.predictors import Selection
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
+from varsure.saved.about import About
+from varsure.saved.contents import EQUATION, Model
+from varsure.saved.equation import printed
 from varsure.tables.dataset import Dataset
 
 __all__ = ["Results", "Tables"]
@@ -37,14 +41,13 @@ class Results:
     design: Design = Design.FIXED
     dataset: Dataset | None = None
     """A pool has none."""
-    model_facts: Mapping[str, Any] = field(default_factory=dict)
-    """As in model_facts.json."""
-    equation: ShortModel | None = None
-    card: ShortModel | None = None
+    model: Model | None = None
+    """A pool, a column of predictions and a study of unsaved methods have none."""
     figures: Mapping[str, Path] = field(default_factory=dict)
     """The PNG of each figure that was drawn."""
     settings: EvaluationSettings = field(default_factory=EvaluationSettings)
-    equation_text: str = ""
+    fit_rows: int = 0
+    """How many rows fitted the saved model."""
     imputations: int = 0
     provenance: Mapping[str, str] = field(default_factory=dict)
     methods_left_out: Mapping[str, str] = field(default_factory=dict)
@@ -52,10 +55,8 @@ class Results:
     """For a validation, by reason."""
 
     @classmethod
-    def of(
-        cls, tables: Tables, dataset: Dataset, model_facts: Mapping[str, Any], **more: Any
-    ) -> Self:
-        """Of a study."""
+    def of(cls, tables: Tables, dataset: Dataset, model: Model | None, **more: Any) -> Self:
+        """The results of a study, which are about its recommended or best method."""
         method, summary = _answering_method(tables, dataset.outcome), tables["summary"]
         others = [name for name in in_order(summary["method"]) if name in FITTED and name != method]
         others.sort(
@@ -65,7 +66,7 @@ class Results:
         acts_at = next(iter(summary.loc[summary["metric"] == "net_benefit", "cut_off"]), None)
         about = dataset.outcome, Names.of(dataset), method, tuple(others[:MOST_RIVALS]), acts_at
         more = {"design": Design.of(dataset)} | more
-        return cls(tables, *about, dataset=dataset, model_facts=model_facts, **more)
+        return cls(tables, *about, dataset=dataset, model=model, **more)
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -76,17 +77,39 @@ class Results:
         return self.design != Design.FIXED
 
     @property
-    def models(self) -> Mapping[str, Any]:
-        return self.model_facts.get("methods", {})
+    def saved(self) -> Model | None:
+        """The model, if it holds the method in question."""
+        return self.model if self.model and self.method in self.model.methods else None
 
     @property
-    def model(self) -> Mapping[str, Any]:
-        """Empty if it is not saved."""
-        return self.models.get(self.method, {})
+    def features(self) -> list[str]:
+        return self.saved.features(self.method) if self.saved else []
+
+    @property
+    def selection(self) -> Selection:
+        return self.saved.methods[self.method].selection if self.saved else Selection()
 
     @property
     def rule(self) -> Rule | None:
-        return rule_of(self.model["referral"]) if self.model.get("referral") else None
+        return self.saved.rules[self.method] if self.saved else None
+
+    @property
+    def about(self) -> About:
+        return self.model.about if self.model else About()
+
+    @property
+    def equation(self) -> ShortModel | None:
+        """A study's published equation, or the one that was validated."""
+        return self.model.equations.get(self._printed) if self.model else None
+
+    @property
+    def equation_text(self) -> str:
+        is_printable = self.equation and self.equation.is_equation
+        return printed(self.model, self._printed) if self.model and is_printable else ""
+
+    @property
+    def _printed(self) -> str:
+        return EQUATION if self.is_study else self.method
 
     @property
     def is_found(self) -> bool:

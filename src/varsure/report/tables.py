@@ -1,9 +1,7 @@
 """A study's tables on disk: CSV for all, and Markdown and LaTeX for those meant to be read."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -11,6 +9,7 @@ from varsure.data.csvfiles import read_csv, write_csv
 from varsure.report.catalogue import TABLES, tables_for
 from varsure.report.naming import Names
 from varsure.report.results import Results, Tables
+from varsure.saved.contents import Model
 from varsure.tables.dataset import Dataset
 
 __all__ = ["latex", "markdown", "read_tables", "write_study_tables", "write_tables"]
@@ -38,11 +37,11 @@ def write_study_tables(
     tables: Tables,
     predictions: pd.DataFrame,
     dataset: Dataset,
-    model_facts: Mapping[str, Any],
+    model: Model | None,
     folder: Path,
 ) -> None:
     """Those that `evaluate` gave, and those that the sections make of them."""
-    results = Results.of(tables | {"predictions": predictions}, dataset, model_facts)
+    results = Results.of(tables | {"predictions": predictions}, dataset, model)
     made = {item.name: item.make(results) for item in TABLES if item.make}
     write_tables(tables | made, folder, results.names)
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from varsure.core.names import counted, listed, shown
+from varsure.core.names import counted, joined, listed, shown
 from varsure.core.privacy import FEWEST
-from varsure.core.wording import decimals_for, number, with_interval
+from varsure.core.wording import continued, decimals_for, number, with_interval
 from varsure.decisions.rules import Rule
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
@@ -47,8 +47,8 @@ def score_words(summary: pd.DataFrame, method: str, outcome: Outcome, decimals: 
     score = verdicts.scores_of(summary, method).get(outcome.headline)
     if score is None or math.isnan(score.value):
         return ""
-    text = with_interval(*score, decimals or score_decimals(summary, method, outcome))
-    return f"{METRICS[outcome.headline]} {text.replace('(', '(95% interval ')}"
+    text = with_interval(*score, decimals or score_decimals(summary, method, outcome), named=True)
+    return f"{METRICS[outcome.headline]} {text}"
 
 
 def scale_words(outcome: Outcome) -> str:
@@ -64,16 +64,17 @@ def calibration_words(
     if found.grade == "undefined":
         return "Calibration cannot be judged: the predictions are all alike, or never overlap."
     are = "Risks" if outcome.predicts_probability else "Predictions"
-    slope = f": slope {with_interval(*found.slope, 2)}" * figures
+    slope = f": slope {with_interval(*found.slope, 2)}" if figures else ""
     if found.grade != "faulty":
         return f"{_GRADES[found.grade].format(are)}{slope}."
     faults = []
     if found.level:
-        faults.append(f"{are} are {found.level} on average{_level(found, outcome) * figures}.")
+        level = _level(found, outcome) if figures else ""
+        faults.append(f"{are} are {found.level} on average{level}.")
     if found.spread:
         # Beside a shift of them all, neither end need be wrong in the way that the slope says.
         lead, gloss = ("They are also", "") if faults else (f"{are} are", _SPREAD[found.spread])
-        slightly = "slightly " * found.slight
+        slightly = "slightly " if found.slight else ""
         faults.append(f"{lead} {slightly}{found.spread}{gloss and f', so {gloss}'}{slope}.")
     return " ".join(faults)
 
@@ -98,7 +99,7 @@ def calibration_over_sites(
     if found is None or (off and found.grade != "faulty"):
         return off
     said = calibration_words(summary, method, outcome, figures)
-    return f"{off} Over all sites together, {said[0].lower()}{said[1:]}".lstrip()
+    return f"{off} {continued('Over all sites together, ', said)}".lstrip()
 
 
 def class_words(by_class: pd.DataFrame, method: str, names: Names) -> str:
@@ -108,7 +109,7 @@ def class_words(by_class: pd.DataFrame, method: str, names: Names) -> str:
     rows = by_class[(by_class["method"] == method) & (by_class["metric"] == "observed_to_expected")]
     labels = rows["class"].map(lambda label: names.level(names.target, label))
     faults = {"too high": rows["high"] < 1, "too low": rows["low"] > 1}
-    said = [f"{fault} for {listed(labels[own])}" for fault, own in faults.items() if own.any()]
+    said = [f"{fault} for {listed(labels[off])}" for fault, off in faults.items() if off.any()]
     verdict = ", and ".join(said) or "not clearly too high or too low for any class"
     return f"On average its probabilities are {verdict}."
 
@@ -131,11 +132,11 @@ def use_words(summary: pd.DataFrame, method: str, figures: bool = True) -> str:
     rival = "everyone and on no one" if found.grade == "better" else found.rival
     benefits = (
         f": net benefit {number(found.benefit.value)}, against {number(found.everyone.value)} for "
-        f"everyone{' and 0 for no one' * (found.rival == 'no one')}"
+        f"everyone{' and 0 for no one' if found.rival == 'no one' else ''}"
     )
     return (
         f"Acting from a risk of {percent(found.threshold)} flags {share(found.flagged)} of "
-        f"patients, and {_USE[found.grade]} acting on {rival}{benefits * figures}."
+        f"patients, and {_USE[found.grade]} acting on {rival}{benefits if figures else ''}."
     )
 
 
@@ -177,11 +178,12 @@ def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True)
         else f"patients{events}"
     )
     asked = (
-        f": Riley's criteria ask for {found.needed:,}{' to learn a modest signal' * found.assumed}"
+        ": Riley's criteria ask for "
+        f"{found.needed:,}{' to learn a modest signal' if found.assumed else ''}"
     )
     return (
         f"{found.patients:,} {who} are {'enough' if found.met else 'too few'} for "
-        f"{counted(found.parameters, 'candidate parameter')}{asked * figures}."
+        f"{counted(found.parameters, 'candidate parameter')}{asked if figures else ''}."
     )
 
 
@@ -212,14 +214,13 @@ def sites_words(
         f"{shown(site)} ({_in_a_sentence(METRICS[each.metric])} {number(each.value, 2)})"
         for site, each in reversed(apart.items())
     ]
-    more = f" and {len(named) - 2} more" * (len(named) > 2)
     small = len(found.unscored)
     unscored = listed(found.unscored) if small < 3 else f"{small} sites"
     return [
         lead,
         f"{whose} {score_words(pooled, method, outcome)}.",
-        f"{', '.join(named[:2])}{more} stand{'s' * (len(named) == 1)} apart." * bool(named),
-        f"Too few patients or events to score: {unscored}." * bool(small),
+        f"{joined(named, 2)} {'stands' if len(named) == 1 else 'stand'} apart." if named else "",
+        f"Too few patients or events to score: {unscored}." if small else "",
     ]
 
 

@@ -1,155 +1,149 @@
-"""A model as every command holds it, whichever files it came from."""
+"""The one form that a model has in memory, whichever file or fit it came from."""
 
 import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.core.findings import Finding, option
 from varsure.core.names import listed, shown
-from varsure.decisions.row_checks import Expected
 from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category, Input, Number
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import EquationPredictor, Predictor
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.about import About, Summary
 from varsure.saved.words import meaning
+from varsure.tables.layout import Layout
 from varsure.tables.preparation import Preparation, PreparedFeature
-from varsure.tables.reading.conform import Layout
+from varsure.tables.schema import Expected, Schema
 
-__all__ = ["EQUATION", "POINTS", "Model", "predict_stored", "summarised", "values_read"]
+__all__ = ["EQUATION", "POINTS", "SHORTLIST", "Model", "predict_with", "summarised", "values_read"]
 
-EQUATION, POINTS = "equation", "points"
+EQUATION, POINTS, SHORTLIST = "equation", "points", "shortlist"
 _USUAL_SDS = 4.65
 """The width of a normal's middle 98%."""
 
 
 @dataclass(frozen=True)
 class Model:
+    """Each method's predictor and referral rule, and what they need to know of a table."""
+
     outcome: Outcome
     id: str | None
     """The name of the column that identifies a patient."""
     layout: Layout
     preparation: Preparation
-    methods: dict[str, ArrayPredictor]
-    rules: dict[str, Rule]
+    methods: Mapping[str, Predictor]
+    rules: Mapping[str, Rule]
     about: About = field(default_factory=About)
 
     @property
-    def referral(self) -> dict[str, dict[str, Any]]:
-        return {method: rule.to_json() for method, rule in self.rules.items()}
+    def origin(self) -> Literal["typed", "updated", "developed"]:
+        """A typed model knows neither its own error nor its patients, until it is updated."""
+        if any(equation.is_typed for equation in self.equations.values()):
+            return "typed"
+        return "updated" if self.about.parent else "developed"
 
     @property
     def default_method(self) -> str:
         return in_order(self.methods)[0]
 
     @property
-    def task(self) -> str:
-        return self.outcome.task
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.outcome.classes
-
-    @property
     def meaning(self) -> str:
         """What `prediction` holds, in the codebook's words."""
         return meaning(self.outcome, self.layout.target, self.layout.codebook)
 
-    @cached_property
-    def shorts(self) -> dict[str, ShortModel]:
-        """Those of the methods that are a `ShortModel`."""
-        return {
-            method: ShortModel.from_json(stored.description | stored.arrays)
-            for method, stored in self.methods.items()
-            if stored.kind == "shortlist"
-        }
+    @property
+    def equations(self) -> dict[str, ShortModel]:
+        methods = self.methods.items()
+        return {name: p.equation for name, p in methods if isinstance(p, EquationPredictor)}
 
     def checked(self, method: str | None) -> str:
+        """That method if the model has it, or by default the recommended one."""
         if method is not None and method not in self.methods:
             raise InputError(
-                f"--method: this model has no {shown(method)}. It has {listed(self.methods, 20)}."
+                f"{option('method')}: this model has no {shown(method)}. It has "
+                f"{listed(self.methods, 20)}."
             )
         return method or self.default_method
 
-    def short(self, method: str) -> ShortModel:
-        if self.checked(method) not in self.shorts:
-            others = f"Choose from {listed(self.shorts)}." if self.shorts else "Run analyze anew."
-            raise InputError(f"--method: {shown(method)} is not an equation. {others}")
-        return self.shorts[method]
+    def equation(self, method: str) -> ShortModel:
+        if self.checked(method) not in (equations := self.equations):
+            others = f"Choose from {listed(equations)}." if equations else "Run analyze anew."
+            raise InputError(f"{option('method')}: {shown(method)} is not an equation. {others}")
+        return equations[method]
 
     def checksum(self, method: str) -> str:
-        """Of what predicts, so it is the same in every form of the model."""
-        if method in self.shorts:
-            return self.shorts[method].checksum
-        stored = self.methods[method]
-        arrays = {name: array.tolist() for name, array in stored.arrays.items()}
-        whole = [stored.description, arrays, self.preparation.to_json()]
+        """The checksum of what predicts, which is the same in every form of the model."""
+        if isinstance(predictor := self.methods[method], EquationPredictor):
+            return predictor.equation.checksum
+        arrays = {name: array.tolist() for name, array in predictor.arrays.items()}
+        whole = [predictor.description, arrays, self.preparation.to_json()]
         return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
     def short_id(self, method: str) -> str:
         return self.checksum(method)[:8]
 
     def acting(self, method: str) -> Outcome:
-        """The outcome, with calls at the threshold that the method's rule was set for."""
+        """The outcome, with decisions at the threshold that the method's rule was set for."""
         return self.outcome.acting_at(self.rules[method].acts_at)
 
-    def needed(self, method: str) -> tuple[PreparedFeature, ...]:
-        """The features that the method reads, with their range among the rows that fitted it."""
-        description, summaries = self.methods[method].description, self.about.development.features
-        if "ranges" in description:
-            return Preparation.from_json(description["ranges"]).features
-        if summaries and method in self.shorts:
-            return summarised(self.shorts[method], self.layout, summaries)
-        return tuple(self.preparation.features[i] for i in description["features"])
+    def features(self, method: str) -> list[str]:
+        return [self.preparation.features[at].name for at in self.methods[method].features]
+
+    def schema(self, method: str) -> Schema:
+        """What the method expects of a table."""
+        predictor, summaries = self.methods[method], self.about.development.features
+        features = tuple(self.preparation.features[at] for at in predictor.features)
+        if isinstance(predictor, EquationPredictor) and predictor.ranges:
+            features = predictor.ranges.features
+        elif isinstance(predictor, EquationPredictor) and summaries:
+            features = summarised(predictor.equation, self.layout, summaries)
+        inputs, numbers = self.inputs(method), (f for f in features if f.levels is None)
+        expected = {f.name: self._expected(f, inputs.get(f.name)) for f in numbers}
+        return Schema(self.layout, features, self.outcome, expected, self.id)
 
     def inputs(self, method: str) -> dict[str, Input]:
-        """Empty for a method that is no `ShortModel`."""
-        return {i.name: i for i in self.shorts[method].inputs} if method in self.shorts else {}
+        """The equation's inputs by name. Any other method has none."""
+        equation = self.equations.get(method)
+        return {item.name: item for item in equation.inputs} if equation else {}
 
-    def expected(self, method: str) -> dict[str, Expected]:
-        """What each number that the method reads should look like."""
-        inputs, found = self.inputs(method), {}
-        for feature in self.needed(method):
-            if feature.levels is not None:
-                continue
-            summary, item = (
-                self.about.development.features.get(feature.name),
-                inputs.get(feature.name),
-            )
-            low, high = self.layout.codebook.limits(feature.name)
-            # A codebook's own limit overrules what the study happened to see.
-            if low == -np.inf and (summary.never_negative if summary else feature.low >= 0):
-                low = 0.0
-            is_grade, caps = bool(summary and summary.is_grade), (-np.inf, np.inf)
-            if isinstance(item, Number) and item.is_limited:
-                caps = item.low, item.high
-                if item.two_valued and caps in ((0, 1), (1, 2)):
-                    (low, high), is_grade = caps, True
-            is_inward = item is not None and summary is not None
-            found[feature.name] = Expected.of(feature, (low, high), is_grade, caps, is_inward)
-        return found
-
-    def warnings(self, method: str) -> list[str]:
+    def findings(self, method: str) -> list[Finding]:
         """What must be said each time that the model is used."""
-        said = []
+        found = []
         if self.rules[method].rejected:
-            said.append("The study rejected this model. Do not act on its predictions.")
-        if self.methods[method].description.get("edited"):
-            said.append(
+            message = "The study rejected this model. Do not act on its predictions."
+            found.append(Finding("rejected_model", None, message))
+        if self.methods[method].selection.edited:
+            message = (
                 "The equation no longer matches its checksum. It is taken as a new model, without "
                 "the study's referral rule and scores."
             )
-        return said
+            found.append(Finding("edited_model", None, message))
+        return found
+
+    def _expected(self, feature: PreparedFeature, item: Input | None) -> Expected:
+        summary = self.about.development.features.get(feature.name)
+        low, high = self.layout.codebook.limits(feature.name)
+        # A codebook's own limit overrules what the study happened to see.
+        if low == -np.inf and (summary.never_negative if summary else feature.low >= 0):
+            low = 0.0
+        is_grade, caps = bool(summary and summary.is_grade), (-np.inf, np.inf)
+        if isinstance(item, Number) and item.is_limited:
+            caps = item.low, item.high
+            if item.two_valued and caps in ((0, 1), (1, 2)):
+                (low, high), is_grade = caps, True
+        is_inward = item is not None and summary is not None
+        return Expected.of(feature, (low, high), is_grade, caps, is_inward)
 
 
 def summarised(
@@ -171,23 +165,22 @@ def _described(item: Input, layout: Layout, known: Summary, is_fitted: bool) -> 
         shares = tuple(known.shares.get(level, np.nan) for level in levels)
         return PreparedFeature(item.name, levels, shares, shares, (1.0,) * len(levels), 0, 1)
     median = known.quartiles[1] if known.quartiles else None
-    own = np.array([median, known.mean, known.sd, known.low, known.high], dtype=float)
+    summarised = np.array([median, known.mean, known.sd, known.low, known.high], dtype=float)
     ends = (item.low, item.high) if item.is_limited else (np.nan, np.nan)
     spread = np.ptp(item.usual) / _USUAL_SDS or np.nan
     rough = [item.typical, item.typical, spread, *ends] if is_fitted else [*[np.nan] * 3, *ends]
-    fill, centre, scale, low, high = np.where(np.isnan(own), rough, own).tolist()
+    fill, centre, scale, low, high = np.where(np.isnan(summarised), rough, summarised).tolist()
     return PreparedFeature(item.name, None, (fill,), (centre,), (scale,), low, high)
 
 
-def predict_stored(
-    method: str, model: ArrayPredictor, table: pd.DataFrame, x: np.ndarray | None
+def predict_with(
+    method: str, predictor: Predictor, table: pd.DataFrame, preparation: Preparation
 ) -> Prediction:
-    """`x` is `table`, prepared. Only the code of this one method is imported."""
-    return resolve_name(str(METHODS[method].predict))(model, table if model.reads_table else x)
+    """Only the code of this one method is imported."""
+    rows = table if isinstance(predictor, EquationPredictor) else preparation.transform(table)
+    return resolve_name(str(METHODS[method].predict))(predictor, rows)
 
 
-def values_read(method: str, model: ArrayPredictor, prediction: Prediction) -> np.ndarray:
-    """(rows, needed features). Asking in turn never reads what it did not request."""
-    return prediction.selected[:, model.description["features"]] | (
-        METHODS[method].picks != "in_turn"
-    )
+def values_read(method: str, predictor: Predictor, prediction: Prediction) -> np.ndarray:
+    """(rows, its features). Asking in turn never reads what it did not request."""
+    return prediction.selected[:, predictor.features] | (METHODS[method].picks != "in_turn")

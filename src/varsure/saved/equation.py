@@ -1,5 +1,6 @@
 """equation.json and equation.txt: the saved equation as files that may be shared."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,30 +11,34 @@ from pydantic import TypeAdapter
 
 from varsure.core.errors import InputError
 from varsure.core.files import written_whole
+from varsure.core.findings import Finding, option
 from varsure.core.names import listed, shown
 from varsure.core.privacy import FEWEST
+from varsure.data.csvfiles import join_features
 from varsure.decisions.rules import rule_of
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category
 from varsure.equation.text import equation_text
+from varsure.methods.base.predictors import Selection
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.saved.about import About
 from varsure.saved.bare import Part, assembled, layout_of, no_rule
-from varsure.saved.contents import EQUATION, POINTS, Model
+from varsure.saved.contents import EQUATION, POINTS, SHORTLIST, Model
 from varsure.saved.migration import FORMAT_VERSION, check_version
-from varsure.tables.reading.conform import Layout
+from varsure.tables.layout import Layout
 
 __all__ = [
     "equation_json",
     "is_recommended",
-    "privacy_warnings",
+    "printed",
+    "privacy_findings",
     "published_method",
     "read_equation",
     "write_equation",
 ]
 
-_FACTS = ("costs", "panels", "exposes")
-_SHORTLIST = "shortlist"
+_MEANING = ("target", "outcome", "layout")
+"""The keys that say what the numbers mean. They have a checksum apart from the model's id."""
 
 
 def published_method(saved: Model) -> str:
@@ -43,23 +48,24 @@ def published_method(saved: Model) -> str:
 
 def is_recommended(saved: Model) -> bool:
     """False where the shortlist is a Gaussian process, and the equation only comes near it."""
-    own = saved.checksum(published_method(saved))
-    return _SHORTLIST not in saved.methods or saved.checksum(_SHORTLIST) == own
+    published = saved.checksum(published_method(saved))
+    return SHORTLIST not in saved.methods or saved.checksum(SHORTLIST) == published
 
 
 def equation_json(saved: Model) -> dict[str, Any]:
     """All of the model, in the user's units. It holds no patient's row."""
-    method, outcome = published_method(saved), saved.outcome
-    shared = [method, *[POINTS] * (POINTS in saved.methods and method != POINTS)]
-    models = [saved.short(each) for each in shared]
-    horizons = outcome.horizons
-    names = [method, *[_SHORTLIST] * (_SHORTLIST in saved.methods and is_recommended(saved))]
+    method = published_method(saved)
+    shared = [method, POINTS] if POINTS in saved.methods and method != POINTS else [method]
+    models = [saved.equation(each) for each in shared]
+    names = (
+        [method, SHORTLIST] if SHORTLIST in saved.methods and is_recommended(saved) else [method]
+    )
     about = saved.about.only(names + shared, [name for model in models for name in model.features])
-    return {
+    content = {
         "target": saved.layout.target,
         "predicts": saved.meaning,
-        "outcome": outcome.to_json(),
-        "text": equation_text(models[0], outcome.names or None, saved.layout.codebook, horizons),
+        "outcome": saved.outcome.to_json(),
+        "text": printed(saved, method),
         **_entry(saved, method),
         "format_version": FORMAT_VERSION,
         "methods": names,
@@ -68,13 +74,20 @@ def equation_json(saved: Model) -> dict[str, Any]:
         "layout": _shared_layout(saved, models).to_json(),
         **{each: _entry(saved, each) for each in shared[1:]},
     }
+    return content | {"meaning_checksum": _meaning_checksum(content)}
+
+
+def printed(saved: Model, method: str) -> str:
+    """The equation as in equation.txt."""
+    names, horizons = saved.outcome.names or None, saved.outcome.horizons
+    return equation_text(saved.equation(method), names, saved.layout.codebook, horizons)
 
 
 def write_equation(saved: Model, as_json: Path, as_text: Path) -> None:
     content, about = equation_json(saved), saved.about
     head = [
         about.title,
-        *saved.warnings(published_method(saved)),
+        *map(str, saved.findings(published_method(saved))),
         f"It predicts {content['predicts']}.",
         about.population and f"It is for: {about.population}",
         f"Model {saved.short_id(published_method(saved))}"
@@ -90,16 +103,15 @@ def write_equation(saved: Model, as_json: Path, as_text: Path) -> None:
             draft.write_text(text, encoding="utf-8")
 
 
-def privacy_warnings(saved: Model) -> list[str]:
-    facts = (
-        stored.description for name, stored in saved.methods.items() if name in (EQUATION, POINTS)
-    )
-    if not (names := sorted({name for own in facts for name in own.get("exposes", ())})):
+def privacy_findings(saved: Model) -> list[Finding]:
+    shared = (saved.methods[name] for name in (EQUATION, POINTS) if name in saved.methods)
+    if not (names := sorted({name for each in shared for name in each.selection.exposes})):
         return []
-    return [
+    message = (
         f"The effect of {listed(names)} rests on fewer than {FEWEST} patients, whose values could "
         "be worked out from equation.json and calculator.html. These files are not safe to share."
-    ]
+    )
+    return [Finding("unsafe", join_features(names), message)]
 
 
 def read_equation(path: Path) -> Model:
@@ -112,16 +124,22 @@ def read_equation(path: Path) -> Model:
         entries = dict.fromkeys(methods, content) | {
             k: content[k] for k in [POINTS] if k in content
         }
-        if not set(entries) <= {EQUATION, POINTS, _SHORTLIST}:
+        if not set(entries) <= {EQUATION, POINTS, SHORTLIST}:
             raise ValueError(methods)
         parts = {method: _part(entry, outcome) for method, entry in entries.items()}
         if "layout" in content:
-            layout = Layout.from_json(content["layout"])
+            layout = _with_level_names(Layout.from_json(content["layout"]))
         else:
-            layout = layout_of(parts[EQUATION][0], outcome, content["target"])
-        if not all(set(model.features) <= set(layout.readings) for model, *_ in parts.values()):
+            layout = layout_of(parts[EQUATION].equation, outcome, content["target"])
+        if not all(set(p.equation.features) <= set(layout.readings) for p in parts.values()):
             raise ValueError("The layout lacks a feature.")
-        intact = [method for method, (*_, facts) in parts.items() if "edited" not in facts]
+        if not _means_what_it_did(content, outcome, layout):
+            raise InputError(
+                f"In {shown(str(path), 300)}, the outcome or the reading of the columns has been "
+                "edited, so the same id would give other answers. Copy it again. For a table that "
+                f"is coded otherwise, use {option('positive')} or {option('recode')}."
+            )
+        intact = [method for method, part in parts.items() if not part.selection.edited]
         about = About(**content.get("about", {})).only(intact, layout.columns)
         return assembled(parts, outcome, layout, about, content.get("id"))
     except InputError:
@@ -133,16 +151,39 @@ def read_equation(path: Path) -> Model:
         ) from None
 
 
+def _meaning_checksum(content: Mapping[str, Any]) -> str:
+    """It survives a program that rewrites 730.0 as 730."""
+    meaning = json.loads(json.dumps([content[key] for key in _MEANING]), parse_int=float)
+    return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
+
+
+def _means_what_it_did(content: Mapping[str, Any], outcome: Outcome, layout: Layout) -> bool:
+    """A file from before that checksum names its classes a second time, in its layout or text."""
+    if "meaning_checksum" in content:
+        return content["meaning_checksum"] == _meaning_checksum(content)
+    if "layout" in content:
+        return not layout.target or (layout.readings[layout.target].levels or ()) == outcome.classes
+    return outcome.positive is None or f" is {shown(outcome.positive)}" in content["predicts"]
+
+
+def _with_level_names(layout: Layout) -> Layout:
+    """Format 3 may hold the names of a category's codes in its codebook alone."""
+    readings = {
+        name: reading.model_copy(update={"labels": reading.labels or layout.codebook.levels(name)})
+        for name, reading in layout.readings.items()
+    }
+    return layout.model_copy(update={"readings": readings})
+
+
 def _refused(constant: str) -> None:
     raise ValueError(f"{constant} is not JSON.")
 
 
 def _entry(saved: Model, method: str) -> dict[str, Any]:
-    description = saved.methods[method].description
     return (
-        saved.short(method).to_json()
-        | {"checksum": saved.checksum(method), "referral": saved.referral[method]}
-        | {key: description[key] for key in _FACTS if key in description}
+        saved.equation(method).to_json()
+        | {"checksum": saved.checksum(method), "referral": saved.rules[method].to_json()}
+        | saved.methods[method].selection.to_json("costs", "panels", "exposes")
     )
 
 
@@ -150,15 +191,14 @@ def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
     model = ShortModel.from_json(entry)
     # What cannot predict is refused here, and not halfway through a command.
     model.likelihood.value(model.predict(pd.DataFrame(index=[0])).parameters)
-    facts = {key: entry[key] for key in _FACTS if key in entry}
+    selection = Selection(**entry)
     if "referral" not in entry:
-        rule = no_rule(model, outcome)
-        return model, rule if model.features else rule.rejecting(), facts
+        return Part(model, no_rule(model, outcome), selection)
     if entry["checksum"] != model.checksum:
-        return model, no_rule(model, outcome), facts | {"edited": True}
+        return Part(model, no_rule(model, outcome), selection.model_copy(update={"edited": True}))
     # The checksum does not cover the rule, so its fields' types are checked.
     kind = type(rule_of(entry["referral"]))
-    return model, TypeAdapter(kind).validate_python(entry["referral"]), facts
+    return Part(model, TypeAdapter(kind).validate_python(entry["referral"]), selection)
 
 
 def _shared_layout(saved: Model, models: list[ShortModel]) -> Layout:
@@ -171,8 +211,9 @@ def _shared_layout(saved: Model, models: list[ShortModel]) -> Layout:
             known.setdefault(item.name, set()).update(item.levels)
     readings = dict(layout.readings)
     for name, levels in known.items():
-        own = readings[name]
-        kept = tuple(level for level in own.levels or () if level in levels)
-        labels = {code: label for code, label in own.labels.items() if label in levels}
-        readings[name] = own.model_copy(update={"levels": kept, "labels": labels})
+        reading = readings[name]
+        kept = tuple(level for level in reading.levels or () if level in levels)
+        # A level is the label where the file had its own, and the code where a codebook named it.
+        labels = {code: label for code, label in reading.labels.items() if {code, label} & levels}
+        readings[name] = reading.model_copy(update={"levels": kept, "labels": labels})
     return layout.model_copy(update={"readings": readings})

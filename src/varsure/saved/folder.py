@@ -35,13 +35,13 @@ import safetensors.numpy
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.decisions.rules import rule_of
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import predictor_of
 from varsure.outcomes import outcome_of
 from varsure.saved.about import About
 from varsure.saved.contents import Model
 from varsure.saved.migration import FORMAT_VERSION, check_version, upgraded
+from varsure.tables.layout import Layout
 from varsure.tables.preparation import Preparation
-from varsure.tables.reading.conform import Layout
 
 __all__ = ["MANIFEST", "read_folder", "save_model"]
 
@@ -94,7 +94,7 @@ def read_folder(folder: Path) -> Model:
             layout=Layout.from_json(content["layout"]),
             preparation=Preparation.from_json(content["preparation"]),
             methods={
-                method: ArrayPredictor(e["kind"], e["description"], _read_arrays(folder, method, e))
+                method: predictor_of(e["kind"], e["description"], _read_arrays(folder, method, e))
                 for method, e in content["methods"].items()
             },
             rules={method: rule_of(e["referral"]) for method, e in content["methods"].items()},

@@ -23,8 +23,6 @@ class Interview:
 
     def __post_init__(self) -> None:
         self.questions = questions_of(self.model, self.method)
-        short = self.model.shorts.get(self.method)
-        self.knows_typical = short is None or not short.is_typed
         self.rule = self.model.rules[self.method]
 
     def result(self) -> pd.Series:
@@ -33,7 +31,7 @@ class Interview:
 
     def if_typical(self) -> dict[str, pd.Series]:
         """For each answer, the result had it been the typical value."""
-        if not self.knows_typical:
+        if self.model.origin == "typed":
             return {}
         changed = {
             name: self.answers | {name: self.questions[name].typical}

@@ -13,13 +13,17 @@ from varsure.saved.migration import FORMAT_VERSION
 __all__ = ["FORMAT_VERSION", "Model", "load_model", "save_model"]
 
 
-def load_model(folder: Path | str) -> Model:
-    """From a study's folder, its `model/`, an `equation.json`, or a typed `.yaml`."""
+def load_model(folder: Path | str | Model) -> Model:
+    """Open `folder`: a study's, its `model/`, an `equation.json`, or a typed `.yaml`."""
+    if isinstance(folder, Model):
+        return folder
     path = Path(folder)
     path = path.parent if path.name == MANIFEST and path.is_file() else path
-    for own in (path, path / "model"):
-        if (own / MANIFEST).is_file():
-            return read_folder(own)
+    # A study that is still at work has the model that came with its answer.
+    early = [path / "work/answer/model"] if (path / "answer.txt").is_file() else []
+    for place in (path, path / "model", *early):
+        if (place / MANIFEST).is_file():
+            return read_folder(place)
     reader = {".json": read_equation, ".yaml": typed_model, ".yml": typed_model}.get(
         path.suffix.lower()
     )

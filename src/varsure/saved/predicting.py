@@ -10,88 +10,122 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
+from varsure.core.findings import Finding, option
+from varsure.core.names import counted, listed
 from varsure.data.csvfiles import join_features
-from varsure.decisions.row_checks import Checked, check_rows
+from varsure.decisions.row_checks import check_rows
 from varsure.decisions.rules import Decision
 from varsure.equation.card import total
-from varsure.equation.terms import Category
-from varsure.equation.typed import check_levels
 from varsure.likelihoods import Forecast
 from varsure.outcomes.cases import Prediction
-from varsure.saved.cautions import add_cautions
-from varsure.saved.contents import POINTS, Model, predict_stored, values_read
+from varsure.saved.contents import POINTS, Model, predict_with, values_read
 from varsure.saved.requests import NOTHING, requested
-from varsure.tables.mapping import ColumnMap
-from varsure.tables.reading.conform import read_features, read_like
-from varsure.tables.reading.patients import read_ids, warn_of_ids
-from varsure.tables.table_settings import FileSettings
+from varsure.tables.dataset import Dataset
+from varsure.tables.loading import load_dataset
+from varsure.tables.reading.formats import Source
+from varsure.tables.schema import OUT_OF_RANGE, Schema, Use
 
-__all__ = ["Predicted", "check_times", "predict_rows", "predict_table", "prediction_of"]
+__all__ = [
+    "Predicted",
+    "check_times",
+    "predict_rows",
+    "predict_table",
+    "prediction_of",
+    "read_patients",
+]
 
 BLOCK_CELLS = 1_000_000
 BLOCK_ROWS = 4096
-"""A row with a gap is worked out at many nodes, each with all its hazards or classes."""
+"""A row with a missing value is worked out at many nodes, each with all its hazards or classes."""
 
 
 @dataclass(frozen=True)
 class Predicted:
     rows: pd.DataFrame
     notes: list[str]
-    warnings: list[str]
+    findings: list[Finding]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(map(str, self.findings))
 
 
 def predict_table(
     model: Model,
-    path: Path,
+    path: Source | str,
     method: str | None = None,
-    settings: FileSettings | None = None,
+    settings: Settings | None = None,
     horizons: Sequence[float] = (),
-    mapping: ColumnMap | None = None,
 ) -> Predicted:
-    """One row for each row of the table at `path`, which needs only the method's own columns.
+    """The rows that `varsure predict` writes, with its notes and findings.
 
-    A survival model adds the risk by each of `horizons`.
+    Parameters
+    ----------
+    model, method
+        From `load_model`, and one of its methods, by default the recommended one.
+    path
+        A file or a DataFrame, which needs only the method's own columns.
+    settings
+        How to read it.
+    horizons
+        For a survival model, further times by which to give the risk.
     """
     method = model.checked(method)
     check_times(model, method, horizons)
-    names = [feature.name for feature in model.needed(method)]
-    table = read_like(path, settings or FileSettings(), model.layout, names, mapping)
-    features, is_text = read_features(table, names, model.layout)
-    if method in model.shorts:
-        table.warnings.extend(check_levels(model.shorts[method], features))
-    rows, checked = predict_rows(model, method, features, is_text, horizons)
-    table.warnings[:0] = model.warnings(method)
-    add_cautions(model, method, table, features, checked, rows)
+    source = Path(path) if isinstance(path, str) else path
+    dataset = read_patients(source, settings or Settings(), model.schema(method))
+    rows, flags = predict_rows(model, method, dataset.features, dataset.is_text, horizons)
     rows.insert(0, "row", np.arange(len(rows)))
-    if model.id is not None:
-        warn_of_ids(table, model.id)
-    if model.id in table.columns and model.id is not None:
-        rows.insert(1, "id" if model.id in rows else model.id, read_ids(table, model.id))
-    return Predicted(rows, table.notes, table.warnings)
+    if dataset.ids is not None and dataset.ids.name == model.id:
+        rows.insert(1, "id" if model.id in rows else model.id, dataset.ids)
+    notes, findings = (
+        list(dataset.reading.notes),
+        [*model.findings(method), *dataset.reading.findings],
+    )
+    # A few patients of any table lie there, so this alone is no cause for alarm.
+    if names := [name for name in dataset.features if f"{name}: {OUT_OF_RANGE}" in flags]:
+        notes.append(f"Some values lie outside the study's usual range in {listed(names)}.")
+    if flags:
+        notes.append("The column 'flags' says what is odd about each row.")
+    if lost := int(rows["prediction"].isna().sum()):
+        message = (
+            f"There is no prediction for {counted(lost, 'row')}: a typed model needs every value, "
+            "and one for which its score is defined."
+        )
+        findings.append(Finding("no_prediction", None, message))
+    return Predicted(rows, notes, findings)
+
+
+def read_patients(source: Source, settings: Settings, schema: Schema) -> Dataset:
+    """A table of patients whose outcome is still to be predicted."""
+    return load_dataset(source, settings, schema=schema, use=Use.PREDICT)
 
 
 def check_times(model: Model, method: str, times: Sequence[float]) -> None:
-    known = model.shorts[method].only_times if method in model.shorts else None
+    known = model.equations[method].only_times if method in model.equations else None
     if known and (wrong := [time for time in times if time not in known]):
         raise InputError(
-            f"--horizon: the typed model has no baseline survival at {wrong[0]:.10g}. It has one "
-            f"at {', '.join(f'{time:.10g}' for time in known)}."
+            f"{option('horizon')}: the typed model has no baseline survival at {wrong[0]:.10g}. It "
+            f"has one at {', '.join(f'{time:.10g}' for time in known)}."
         )
 
 
 def prediction_of(model: Model, method: str, features: pd.DataFrame) -> Prediction:
-    """For all rows at once. Where a typed model has a gap, the value is NaN."""
+    """For all rows at once. Where a typed model lacks a value, the value is NaN."""
     parts = list(_in_blocks(model, method, features))
 
     def joined(items: Sequence[Any], *names: str) -> list[np.ndarray]:
         return [np.concatenate([getattr(item, name) for item in items]) for name in names]
 
-    own = [part.distribution for part in parts]
-    whole = own[0]
+    forecasts = [part.distribution for part in parts]
+    whole = forecasts[0]
     if whole is not None and len(parts) > 1:
         arrays = [name for name, value in vars(whole).items() if isinstance(value, np.ndarray)]
-        whole = replace(cast(Any, whole), **dict(zip(arrays, joined(own, *arrays), strict=True)))
+        whole = replace(
+            cast(Any, whole), **dict(zip(arrays, joined(forecasts, *arrays), strict=True))
+        )
     value, uncertainty, selected = joined(parts, "value", "uncertainty", "selected")
     return Prediction(value, uncertainty, selected, whole)
 
@@ -104,30 +138,27 @@ def predict_rows(
     horizons: Sequence[float] = (),
     skipped: np.ndarray | None = None,
     asks_all: bool = False,
-) -> tuple[pd.DataFrame, Checked]:
-    """The predictions and decisions for features that have been read.
+) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
+    """The predictions and decisions for features that have been read, and the rows of each flag.
 
     `next` never names a cell that is `skipped`, (rows, needed). With `asks_all` it goes on after
     the call is settled.
     """
-    stored, rule = model.methods[method], model.rules[method]
+    predictor, rule = model.methods[method], model.rules[method]
     parts, grounds, read, means, values = [], [], [], [], []
     for prediction in _in_blocks(model, method, features):
         decision = rule.decide(prediction)
         parts.append(_columns(model, method, prediction, decision, horizons))
         grounds.append(pd.DataFrame(decision.reasons))
-        read.append(values_read(method, stored, prediction))
-        own = prediction.distribution
-        means.append(own.mean if isinstance(own, Forecast) else prediction.value)
+        read.append(values_read(method, predictor, prediction))
+        forecast = prediction.distribution
+        means.append(forecast.mean if isinstance(forecast, Forecast) else prediction.value)
         values.append(prediction.value)
     rows = pd.concat(parts, ignore_index=True)
-    needed, is_read = model.needed(method), np.vstack(read)
+    schema, is_read = model.schema(method), np.vstack(read)
     if is_text is None:
         is_text = pd.DataFrame(False, features.index, features.columns)
-    inputs = model.inputs(method).values()
-    any_level = [item.name for item in inputs if isinstance(item, Category) and item.open]
-    expected = model.expected(method)
-    checked = check_rows(needed, features, is_text, is_read, rule.most_missing, expected, any_level)
+    checked = check_rows(schema, features, is_text, is_read, rule.most_missing)
     doubtful = pd.DataFrame(checked.reasons, rows.index)
     reasons = pd.concat([doubtful, pd.concat(grounds, ignore_index=True)], axis=1)
     rows["refer"] = reasons.to_numpy(dtype=bool).any(axis=1)
@@ -138,7 +169,7 @@ def predict_rows(
         texts = _joined(list(raised), raised.to_numpy(dtype=bool))
         rows[name] = np.where(texts == "", np.array(None), texts)
 
-    names = [feature.name for feature in needed]
+    names = schema.names
     absent = features[names].isna().to_numpy(dtype=bool)
     askable = absent if skipped is None else absent & ~skipped
     # Stopping must not be what refers a patient, as long as further values could still help.
@@ -148,28 +179,29 @@ def predict_rows(
     lacking = np.flatnonzero((askable & is_read).any(axis=1))
     step = _block_rows(model, method)
     for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):
-        forecast = mean[at], value[at]
-        wanted[at] = requested(model, method, features.iloc[at], askable[at], forecast, goes_on[at])
+        predicted = mean[at], value[at]
+        wanted[at] = requested(
+            model, method, features.iloc[at], askable[at], predicted, goes_on[at]
+        )
     rows["next"] = np.array([*names, None], dtype=object)[wanted]
     if method == POINTS:
-        rows["points"] = total(model.short(method), features)
+        rows["points"] = total(model.equation(method), features)
     # Columns that the first format lacked come last, so that the others keep their places.
     return rows[
         sorted(rows, key=lambda name: name in ("call", "reason", "next", "points"))
-    ], checked
+    ], checked.flags
 
 
 def _in_blocks(model: Model, method: str, features: pd.DataFrame) -> Iterator[Prediction]:
-    stored, step = model.methods[method], _block_rows(model, method)
+    step = _block_rows(model, method)
     for start in range(0, len(features), step):
         block = features.iloc[start : start + step]
-        x = None if stored.reads_table else model.preparation.transform(block)
-        yield predict_stored(method, stored, block, x)
+        yield predict_with(method, model.methods[method], block, model.preparation)
 
 
 def _block_rows(model: Model, method: str) -> int:
-    stored = model.methods[method]
-    width = len(stored.description["features"] if stored.reads_table else model.preparation.centre)
+    is_equation = method in model.equations
+    width = len(model.methods[method].features if is_equation else model.preparation.centre)
     return int(np.clip(BLOCK_CELLS // (width + 1), 1, BLOCK_ROWS))
 
 
@@ -193,7 +225,7 @@ def _columns(
     }
     if decision.interval is not None:
         columns["low"], columns["high"] = decision.interval
-    if method in model.shorts and model.shorts[method].is_typed and not outcome.classes:
+    if model.origin == "typed" and not outcome.classes:
         columns["uncertainty"] = np.full(len(prediction.value), np.nan)
     for name, calls in outcome.call_columns(prediction.value).items():
         columns[name] = np.where(pd.isna(columns["prediction"]), np.array(None), calls)

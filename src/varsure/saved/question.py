@@ -9,15 +9,16 @@ import pandas as pd
 import pyarrow as pa
 
 from varsure.core.errors import InputError
-from varsure.core.names import label_key, shown
-from varsure.decisions.row_checks import CAPPED, FAR_OUT, IMPOSSIBLE, OUT_OF_RANGE, Expected
+from varsure.core.names import brief, joined, label_key, shown
 from varsure.equation.terms import OTHER, Category, Input, Number
 from varsure.saved.contents import Model
+from varsure.tables.layout import Layout
 from varsure.tables.preparation import PreparedFeature
-from varsure.tables.reading.conform import Layout, read_features
+from varsure.tables.reading.conform import read_features
 from varsure.tables.reading.grid import Table
+from varsure.tables.schema import CAPPED, FAR_OUT, IMPOSSIBLE, OUT_OF_RANGE, Expected
 
-__all__ = ["Answer", "Question", "Value", "brief", "questions_of"]
+__all__ = ["Answer", "Question", "Value", "questions_of"]
 
 _YES_AND_NO = {"yes": "1", "y": "1", "no": "0", "n": "0"}
 _MOST_LEVELS_SHOWN = 50
@@ -100,19 +101,8 @@ class Question:
         if self.expected is not None and not self.choices:
             return self.span or self.unit or "a number"
         names = self.layout.codebook.levels(self.name)
-        each = [brief(c) + f" = {self.written(c)}" * bool(names) for c in self.choices]
-        rest = len(each) - _MOST_LEVELS_SHOWN
-        joint = " or " if len(each) == 2 else ", "
-        return joint.join(each[:_MOST_LEVELS_SHOWN]) + f" and {rest:,} more" * (rest > 0)
-
-    @property
-    def allowed(self) -> str:
-        """The values that are possible."""
-        assert self.expected is not None
-        low, high = self.expected.possible
-        ends = f" from {brief(low)}" * (low > -np.inf) + f" up to {brief(high)}" * (high < np.inf)
-        ends += " up" * (low > -np.inf and high == np.inf)
-        return f"a {'whole ' * self.expected.is_grade}number{ends}"
+        each = [f"{brief(c)} = {self.written(c)}" if names else brief(c) for c in self.choices]
+        return " or ".join(each) if len(each) == 2 else joined(each, _MOST_LEVELS_SHOWN)
 
     @property
     def remarks(self) -> dict[str, str]:
@@ -121,7 +111,7 @@ class Question:
             return {}
         low, high = (self._with_unit(brief(cap)) for cap in self.expected.caps)
         return {
-            IMPOSSIBLE: f"That cannot be right: it must be {self.allowed}.",
+            IMPOSSIBLE: f"That cannot be right: it must be {self.expected.allowed}.",
             FAR_OUT: f"Clearly outside the study's usual {self.span}. Check it and its unit.",
             OUT_OF_RANGE: f"Outside the study's usual range of {self.span}. Check it.",
             f"{CAPPED} low": f"It is capped: the model counts it as {low}.",
@@ -145,10 +135,10 @@ class Question:
 
     def choice_named(self, text: str) -> Value:
         """The level that is so written, or the code that has this name."""
-        key, levels = label_key(text), [c for c in self.choices if isinstance(c, str)]
-        named = [c for c in self.choices if label_key(self.written(c)) == key]
-        own = [level for level in levels if label_key(level) == key]
-        return text if own else next(iter(named), None)
+        key = label_key(text)
+        if any(isinstance(c, str) and label_key(c) == key for c in self.choices):
+            return text
+        return next((c for c in self.choices if label_key(self.written(c)) == key), None)
 
     def read(self, text: str) -> Answer:
         """Raises `InputError` for an answer that cannot be used at all."""
@@ -186,16 +176,11 @@ class Question:
         return f"{text} {self.unit}" if self.unit else text
 
 
-def brief(value: Value) -> str:
-    """A level in quotes, or a number to four digits."""
-    return f"{float(f'{value:.4g}'):.15g}" if isinstance(value, float) else shown(value)
-
-
 def questions_of(model: Model, method: str) -> dict[str, Question]:
-    inputs, expected = model.inputs(method), model.expected(method)
+    inputs, schema = model.inputs(method), model.schema(method)
     return {
-        each.name: Question.of(each, model.layout, expected.get(each.name), inputs.get(each.name))
-        for each in model.needed(method)
+        f.name: Question.of(f, model.layout, schema.expected.get(f.name), inputs.get(f.name))
+        for f in schema.features
     }
 
 

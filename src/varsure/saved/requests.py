@@ -1,12 +1,14 @@
 """The feature that a saved model wants next, for each row that lacks one."""
 
+from pkgutil import resolve_name
+
 import numpy as np
 import pandas as pd
 
 from varsure.decisions.questions import SETTLED, Prices, weigh_questions
 from varsure.equation import terms
 from varsure.methods.registry import METHODS
-from varsure.saved.contents import POINTS, Model, predict_stored
+from varsure.saved.contents import POINTS, Model
 
 __all__ = ["NOTHING", "requested", "weighs_questions"]
 
@@ -15,8 +17,7 @@ NOTHING = -1
 
 def weighs_questions(model: Model, method: str) -> bool:
     """Whether it knows its features' costs, and what a missing one could change."""
-    is_priced = "panels" in model.methods[method].description
-    return is_priced and method != POINTS and model.short(method).moments is not None
+    return method in model.equations and method != POINTS and model.origin != "typed"
 
 
 def requested(
@@ -32,20 +33,22 @@ def requested(
     `askable` is (rows, needed), and true somewhere in each row. `forecast` holds the linear
     predictors and the predictions. Where `goes_on`, a settled call is no reason to stop.
     """
-    stored = model.methods[method]
+    predictor = model.methods[method]
     if METHODS[method].picks == "in_turn":
         # The model stops at the first value that it requests and finds unknown.
         unknown = np.zeros((len(features), len(model.preparation.features)), dtype=bool)
-        unknown[:, stored.description["features"]] = askable
+        unknown[:, predictor.features] = askable
         x = model.preparation.transform(features)
         x[unknown[:, model.preparation.feature_of_column]] = np.nan
-        selected = predict_stored(method, stored, features, x).selected
-        wanted = askable & selected[:, stored.description["features"]]
+        selected = resolve_name(str(METHODS[method].predict))(predictor, x).selected
+        wanted = askable & selected[:, predictor.features]
         return np.where(wanted.any(axis=1), wanted.argmax(axis=1), NOTHING)
     if not weighs_questions(model, method):
         return askable.argmax(axis=1)
-    short = model.short(method)
-    gaps = np.isnan(np.column_stack(list(terms.read(short.inputs, features).values())))
-    prices = Prices.of(stored.description, short.features)
-    best, chance = weigh_questions(short, prices, model.acting(method), *forecast, gaps, askable)
+    equation = model.equation(method)
+    missing = np.isnan(np.column_stack(list(terms.read(equation.inputs, features).values())))
+    prices = Prices.of(predictor.selection, equation.features)
+    best, chance = weigh_questions(
+        equation, prices, model.acting(method), *forecast, missing, askable
+    )
     return np.where(goes_on | (chance >= SETTLED), best, NOTHING)

@@ -10,6 +10,7 @@ from varsure.decisions import row_checks
 from varsure.decisions.rules import NoRule, Rule
 from varsure.decisions.statements import percent
 from varsure.outcomes import Outcome
+from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
 __all__ = ["Advice", "by_time", "meaning"]
 
@@ -23,8 +24,8 @@ _GROUNDS = {
         "the study rejected this model",
         "Do not act on this result: the study did not show that the model predicts.",
     ),
-    row_checks.IMPOSSIBLE: ("is not a possible value", "Correct the value before you use this."),
-    row_checks.FAR_OUT: ("is far outside the study's range", _CHECK),
+    IMPOSSIBLE: ("is not a possible value", "Correct the value before you use this."),
+    FAR_OUT: ("is far outside the study's range", _CHECK),
     row_checks.UNSEEN: ("is of a kind that the model does not know", _CHECK),
     "no prediction": ("it cannot work out a prediction", "Give every value, or ask an expert."),
     row_checks.TOO_MANY_MISSING: ("too many values are missing", "Add values, or ask an expert."),

@@ -1,15 +1,58 @@
-"""A study's table once it is understood: features, target and who each row is."""
+"""A table once it is understood: its features, its target, who each row is, and how it was read."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
+from varsure.core.base_settings import Settings
 from varsure.core.codebook import Codebook
+from varsure.core.findings import Finding
 from varsure.outcomes import Outcome
+from varsure.tables.layout import Layout
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.table_settings import CohortSettings
 
-__all__ = ["Dataset"]
+__all__ = ["Dataset", "Reading", "SourceFile"]
+
+
+class SourceFile(Settings):
+    source: str
+    sha256: str
+    rows: int | None = None
+    first_row: int | None = None
+    """For a test table, the number of its first row in the results."""
+
+
+class Reading(Settings):
+    """Every choice that was made on the way from a table to its dataset."""
+
+    source: str = "The table"
+    sha256: str = ""
+    test: SourceFile | None = None
+    codebook: SourceFile | None = None
+    settings: CohortSettings = Field(default_factory=CohortSettings)
+    """With each column named as the table names it."""
+    layout: Layout | None = None
+    ignored: dict[str, str] = Field(default_factory=dict)
+    """The reason for each column that was set aside."""
+    rows_without_target: tuple[int, ...] = ()
+    roles: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """The `role` and the `rows` of each way in which follow-up ended."""
+    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def files(self) -> dict[str, Any]:
+        """The name and checksum of each file, as JSON."""
+        names = {"source", "sha256", "test", "codebook"}
+        return dict.fromkeys(sorted(names)) | self.model_dump(include=names, exclude_none=True)
+
+    def said(self, *codes: str) -> str:
+        """The messages of the findings that have one of these codes."""
+        return " ".join(finding.message for finding in self.findings if finding.code in codes)
 
 
 @dataclass(frozen=True)
@@ -19,7 +62,10 @@ class Dataset:
     features: pd.DataFrame
     """float64 columns and pandas categories, in the user's units, NaN where missing."""
     y: np.ndarray
-    """Positions in the outcome's classes, or the regression target in the user's units."""
+    """Positions in the outcome's classes, numbers in the user's units, or a `FollowUp`.
+
+    It has no columns for patients whose outcome is still to be predicted.
+    """
     outcome: Outcome
     target: str
     patients: np.ndarray
@@ -32,8 +78,27 @@ class Dataset:
     """Sampling weights, above 0 and with a mean of 1."""
     compare: pd.Series | None = None
     """An existing score or risk, which is scored beside the methods and is no feature."""
-    reading: dict[str, Any] = field(default_factory=dict)
-    """What was understood, as JSON: `inspect`'s keys, `source`, `sha256` and `warnings`."""
+    reading: Reading = field(default_factory=Reading)
     sites: pd.Series | None = None
     """Each row's hospital, country or study, as a category of text. It is no feature."""
     codebook: Codebook = field(default_factory=Codebook)
+    is_text: pd.DataFrame | None = None
+    """For patients to predict, true where a number's cell held text."""
+
+    @property
+    def layout(self) -> Layout:
+        if self.reading.layout:
+            return self.reading.layout
+        features = {name: ColumnReading.of(column) for name, column in self.features.items()}
+        return Layout.of(features, self.target, self.outcome)
+
+    @property
+    def development(self) -> Self:
+        """The dataset without the rows of an external test table."""
+        return self if self.external is None else self.only(~self.external)
+
+    def only(self, kept: np.ndarray) -> Self:
+        """The rows for which `kept` is true."""
+        by_row = np.ndarray | pd.Series | pd.DataFrame
+        parts = {name: part[kept] for name, part in vars(self).items() if isinstance(part, by_row)}
+        return replace(self, **parts)

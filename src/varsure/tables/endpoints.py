@@ -1,7 +1,7 @@
 """Columns that record how follow-up went, and so are not known when it begins.
 
 They are told by what no honest predictor does, however strong: being bounded by the follow-up time,
-or settling how it ended.
+or settling how it ended. A column's name may raise a question, and never sets it aside.
 """
 
 import re
@@ -10,7 +10,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from varsure.core.names import flag_text, name_key, shown
+from varsure.core.findings import option
+from varsure.core.follow_up import FollowUp
+from varsure.core.names import name_key, shown
 from varsure.tables.reading.calendar import all_dates
 from varsure.tables.reading.events import is_no_event
 from varsure.tables.reading.grid import Table
@@ -30,7 +32,7 @@ DUE_CENSORED = 7.0
 _MOST_STATES, _SAMPLE_ROWS = 5, 20_000
 _FACTORS = [unit**power for unit in (7, 12, 30, 30.4375, 365.25) for power in (1, -1)]
 _NAMED_AS_END = re.compile(
-    r"death|dead|died|vital|(?<![a-z])(os|pfs|dfs|rfs|efs|dss)(status|event)|^cod$|cens|cnsr"
+    r"death|dead|died|vitalstat|^(os|pfs|dfs|rfs|efs|dss)(status|event)|^cod$|(?<!li)cens|cnsr"
     r"|todes|d[ée]c[èe]s|muerte|morte"
 )
 
@@ -44,7 +46,8 @@ def other_endpoints(
 ) -> dict[str, SetAside]:
     """The features to set aside, each with a warning."""
     rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE_ROWS]
-    time, is_event = y[rows, 0], y[rows, 1] > 0
+    time, cause = FollowUp.of(y[rows])
+    is_event = cause > 0
     columns = {name: as_floats(feature.values)[rows] for name, feature in features.items()}
     spans = {name: x for name, x in columns.items() if features[name].reading.levels is None}
     if times.begin is not None:
@@ -65,15 +68,23 @@ def other_endpoints(
             (n for n, at in earlier.items() if _is_status(states, at, is_event)), None
         ):
             why[name] = f"goes with {shown(partner)}, as another endpoint's status does"
-        elif ending.is_settled_by(states, _is_named_as_end(table, name, features[name])):
+        elif ending.is_settled_by(states, _says_alive(table, name, features[name])):
             why[name] = "settles how follow-up ended, as a cause of death does"
+        elif _is_named_as_end(table, name) and ending.is_settled_by(states, is_suspect=True):
+            message = (
+                f"{shown(name)} is named like an outcome, and some of its values come with only "
+                f"one end of follow-up. If it is known only afterwards, add {option('drop', name)}."
+            )
+            table.warn("copy_of_target", name, message)
     aside = {}
     for name in features:
         if name in why and name not in (*settings.number, *settings.category):
-            undo = flag_text("--category" if features[name].reading.levels else "--number", name)
-            table.warnings.append(
+            undo = option("category" if features[name].reading.levels else "number", name)
+            table.warn(
+                "other_endpoint",
+                name,
                 f"{shown(name)} {why[name]}, and is set aside. If it is known when follow-up "
-                f"begins, keep it with {undo}."
+                f"begins, keep it with {undo}.",
             )
             aside[name] = SetAside(f"known only after follow-up (to use it: {undo})")
     return aside
@@ -159,12 +170,13 @@ def _is_status(states: np.ndarray, apart: np.ndarray, is_event: np.ndarray) -> b
     )
 
 
-def _is_named_as_end(table: Table, name: str, feature: Feature) -> bool:
-    levels = [table.codebook.level(name, level) for level in feature.reading.levels or ()]
-    is_alive = any(
-        is_no_event(level) and re.search("(?i)liv|cens|leb|viv", level) for level in levels
-    )
-    return is_alive or bool(_NAMED_AS_END.search(name_key(table.codebook.label(name))))
+def _is_named_as_end(table: Table, name: str) -> bool:
+    return bool(_NAMED_AS_END.search(name_key(table.codebook.label(name))))
+
+
+def _says_alive(table: Table, name: str, feature: Feature) -> bool:
+    levels = (table.codebook.level(name, level) for level in feature.reading.levels or ())
+    return any(is_no_event(level) and re.search("(?i)liv|cens|leb|viv", level) for level in levels)
 
 
 class _Ending:
@@ -179,7 +191,7 @@ class _Ending:
         at_risk = np.cumsum(np.bincount(self.at, among)[::-1])[::-1]
         return np.bincount(self.at, ends & among) / np.maximum(at_risk, 1)
 
-    def is_settled_by(self, states: np.ndarray, is_named: bool) -> bool:
+    def is_settled_by(self, states: np.ndarray, is_suspect: bool) -> bool:
         """Whether some states come only with an event, or only without one.
 
         Patients at very high or very low risk do that too, so more must be true.
@@ -193,8 +205,8 @@ class _Ending:
             if (shares > SLACK).sum() > _MOST_STATES or strays > SLACK * min(size, side.sum()):
                 continue
             chance = (1 - side.mean()) ** size
-            if chance < (1e-3 if is_named else BY_CHANCE) and (
-                is_named or size >= (1 - SLACK) * (~side).sum() or self._is_beyond_risk(group)
+            if chance < (1e-3 if is_suspect else BY_CHANCE) and (
+                is_suspect or size >= (1 - SLACK) * (~side).sum() or self._is_beyond_risk(group)
             ):
                 return True
         return False

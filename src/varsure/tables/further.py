@@ -5,30 +5,31 @@ from dataclasses import replace
 import numpy as np
 
 from varsure.core.errors import InputError
-from varsure.core.names import flag_text, listed, name_key, shown
+from varsure.core.findings import option
+from varsure.core.follow_up import FollowUp
+from varsure.core.names import listed, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
+from varsure.tables.layout import Layout
 from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.censoring import asks_the_opposite
-from varsure.tables.reading.conform import Layout
 from varsure.tables.reading.events import is_lost, is_no_event
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats, value_key
 from varsure.tables.reading.target import Target, check_not_empty, read_target, with_times
 from varsure.tables.reading.times import Times
 from varsure.tables.reading.values import read_levels, read_numbers
-from varsure.tables.table_settings import TableSettings
+from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["check_can_be_scored", "read_target_as_trained", "read_target_like"]
 
 
 def read_target_like(
     table: Table,
-    settings: TableSettings,
+    settings: CohortSettings,
     layout: Layout,
     outcome: Outcome | None,
     times: Times | None,
-    is_recoded: bool,
 ) -> Target:
     """A cohort's target, which may be another column, coded in another way.
 
@@ -38,35 +39,40 @@ def read_target_like(
         outcome = replace(outcome, horizons=settings.horizon or outcome.horizons)
         settings = settings.model_copy(update={"horizon": outcome.horizons})
     elif settings.time and not settings.horizon:
-        raise InputError("Give --horizon, the time by which the risks are predicted.")
+        raise InputError(f"Give {option('horizon')}, the time by which the risks are predicted.")
     if outcome is None or not layout.target:
         task = settings.task if outcome is None else outcome.task
-        own = read_target(table, settings.model_copy(update={"task": task}), times, is_study=False)
-        return _with_cause_first(own)
+        target = read_target(
+            table, settings.model_copy(update={"task": task}), times, is_study=False
+        )
+        return _with_cause_first(target)
     is_told = bool(settings.positive or settings.censored)
-    if outcome.positive is not None and (is_told or not is_recoded):
+    if outcome.positive is not None and (is_told or settings.target not in settings.recode):
         known, unknown = _labels(table, settings.target, layout, outcome)
         is_otherwise_coded = len(outcome.classes) == 2 and unknown and len(known) < 2
         is_opposite = asks_the_opposite(settings.target) != asks_the_opposite(layout.target)
         if is_opposite and times is None and not is_told:
             raise InputError(
                 f"By its name, {shown(settings.target)} asks the opposite of the model's "
-                f"{shown(layout.target)}. Say with --positive which of its values stands for the "
-                f"model's {shown(outcome.positive)}."
+                f"{shown(layout.target)}. Say with {option('positive')} which of its values stands "
+                f"for the model's {shown(outcome.positive)}."
             )
         if is_told or is_opposite or is_otherwise_coded:
             return _read_afresh(table, settings, outcome, times)
         if name_key(settings.target) != name_key(layout.target):
-            is_odd = outcome.positive == "0" or is_no_event(outcome.positive)
-            (table.warnings if is_odd else table.notes).append(
+            said = (
                 f"In {shown(settings.target)}, {shown(outcome.positive)} is read as the event, as "
-                "in the model. For another value, add --positive."
+                f"in the model. For another value, add {option('positive')}."
             )
+            if outcome.positive == "0" or is_no_event(outcome.positive):
+                table.warn("positive_class", settings.target, said)
+            else:
+                table.notes.append(said)
     return read_target_as_trained(table, settings, layout, outcome, times)
 
 
 def read_target_as_trained(
-    table: Table, settings: TableSettings, layout: Layout, outcome: Outcome, times: Times | None
+    table: Table, settings: CohortSettings, layout: Layout, outcome: Outcome, times: Times | None
 ) -> Target:
     name, reading = settings.target, layout.readings[layout.target]
     check_not_empty(table, name)
@@ -81,7 +87,7 @@ def read_target_as_trained(
         raise InputError(
             f"{shown(name)} in {table.source} has classes that the training table lacks: "
             f"{listed(new)}. Use the labels {listed(_known_labels(layout, outcome))}, or leave "
-            f"those rows out with {flag_text('--missing', f'{name}={new[0]}')}."
+            f"those rows out with {option('missing', {name: new[:1]})}."
         )
     known = reading.model_copy(update={"levels": _known_labels(layout, outcome)})
     labels = read_levels(table, name, known)
@@ -98,13 +104,13 @@ def check_can_be_scored(
     if not isinstance(outcome, Survival):
         if len(values := np.unique(y)) < 2 and (needs_both or not outcome.classes):
             label = outcome.classes[int(values[0])] if outcome.classes else float(values[0])
-            lack = "has no events: it " * (outcome.positive not in (None, label))
+            lack = "" if outcome.positive in (None, label) else "has no events: it "
             raise InputError(
                 f"{table.source} {lack}has only one {'class' if outcome.classes else 'value'} of "
                 f"{shown(target)}, {shown(label)}. Scores need at least two different values."
             )
         return
-    time = y[:, 0]
+    time = FollowUp.of(y).time
     at = f"the horizon, {shown(outcome.time)} {outcome.horizons[0]:.10g}"
     units = "check that the time is in the same unit as in training."
     # Where other causes end everyone's follow-up early, the risk by the horizon is known.
@@ -113,20 +119,20 @@ def check_can_be_scored(
     if time.max() < outcome.horizons[0] and is_open.any():
         raise InputError(
             f"Follow-up in {table.source} ends at {time.max():.10g}, before {at}. Give a shorter "
-            f"--horizon, and {units}"
+            f"{option('horizon')}, and {units}"
         )
-    by_then = outcome.events(y) & (time <= outcome.horizons[0])
+    by_then = outcome.events_by(y, outcome.horizons[0])
     if needs_both and not outcome.events(y).any():
         raise InputError(
             f"{table.source} has no events: no row of {shown(target)} is "
-            f"{shown(outcome.positive)}, so nothing can be scored on it. Check --target and "
-            "--censored."
+            f"{shown(outcome.positive)}, so nothing can be scored on it. Check {option('target')} "
+            f"and {option('censored')}."
         )
     if needs_both and (not by_then.any() or by_then.all()):
         raise InputError(
             f"In {table.source}, {'every' if by_then.any() else 'no'} row has the event "
             f"{shown(outcome.positive)} by {at}, so nothing can be scored on it. Give another "
-            f"--horizon, and {units}"
+            f"{option('horizon')}, and {units}"
         )
 
 
@@ -153,13 +159,14 @@ def _labels(
 
 
 def _read_afresh(
-    table: Table, settings: TableSettings, outcome: Outcome, times: Times | None
+    table: Table, settings: CohortSettings, outcome: Outcome, times: Times | None
 ) -> Target:
     """By its own labels, whose event stands for the model's."""
     if outcome.is_censored and settings.positive in set(outcome.names) - {outcome.positive}:
         raise InputError(
-            f"--positive: the model predicts {shown(outcome.positive)}, and not "
-            f"{shown(settings.positive)}. If this table numbers the causes otherwise, use --recode."
+            f"{option('positive')}: the model predicts {shown(outcome.positive)}, and not "
+            f"{shown(settings.positive)}. If this table numbers the causes otherwise, use "
+            f"{option('recode')}."
         )
     update = {"task": outcome.task}
     labels = set(
@@ -170,38 +177,41 @@ def _read_afresh(
     )
     if len(outcome.classes) > 2 and value_key(str(outcome.positive)) in labels:
         update["positive"] = settings.positive or str(outcome.positive)
-    own = read_target(table, settings.model_copy(update=update), times, is_study=False)
-    if own.outcome.positive != outcome.positive:
+    target = read_target(table, settings.model_copy(update=update), times, is_study=False)
+    if target.outcome.positive != outcome.positive:
         table.notes.append(
-            f"{shown(own.outcome.positive)} in {shown(settings.target)} is read as the model's "
+            f"{shown(target.outcome.positive)} in {shown(settings.target)} is read as the model's "
             f"event, {shown(outcome.positive)}."
         )
     if not isinstance(outcome, Survival):
-        return replace(own, outcome=outcome)
+        return replace(target, outcome=outcome)
     rivals = {value_key(name): name for name in outcome.names if name != outcome.positive}
     places = [0]
-    for label in own.outcome.names:
-        ours = outcome.positive if label == own.outcome.positive else rivals.get(value_key(label))
+    for label in target.outcome.names:
+        ours = (
+            outcome.positive if label == target.outcome.positive else rivals.get(value_key(label))
+        )
         if ours is None:
             raise InputError(
                 f"{shown(settings.target)} in {table.source} has an event that the model lacks, "
-                f"{shown(label)}. It knows {listed(outcome.names)}. Name it with --censored beside "
-                "the other censored labels, or use --recode."
+                f"{shown(label)}. It knows {listed(outcome.names)}. Name it with "
+                f"{option('censored')} beside the other censored labels, or use {option('recode')}."
             )
         places.append(outcome.classes.index(ours, 1))
-    return _recoded(own, outcome, places)
+    return _recoded(target, outcome, places)
 
 
 def _with_cause_first(target: Target) -> Target:
     """A typed model has one score, which is for the first cause."""
-    if not isinstance(own := target.outcome, Survival):
+    if not isinstance(read := target.outcome, Survival):
         return target
-    causes = sorted(own.names, key=lambda name: name != own.positive)
-    outcome = replace(own, classes=(own.classes[0], *causes), cause=1)
-    return _recoded(target, outcome, [0, *(1 + causes.index(name) for name in own.names)])
+    causes = sorted(read.names, key=lambda name: name != read.positive)
+    outcome = replace(read, classes=(read.classes[0], *causes), cause=1)
+    return _recoded(target, outcome, [0, *(1 + causes.index(name) for name in read.names)])
 
 
 def _recoded(target: Target, outcome: Outcome, places: list[int]) -> Target:
-    codes = np.array([*places, np.nan])[np.nan_to_num(target.y[:, 1], nan=-1).astype(int)]
+    time, cause = FollowUp.of(target.y)
+    codes = np.array([*places, np.nan])[np.nan_to_num(cause, nan=-1).astype(int)]
     reading = target.reading.model_copy(update={"levels": outcome.classes})
-    return replace(target, outcome=outcome, y=np.c_[target.y[:, 0], codes], reading=reading)
+    return replace(target, outcome=outcome, y=FollowUp(time, codes).y, reading=reading)

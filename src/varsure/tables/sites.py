@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.names import counted, flag_text, listed, name_key, shown
+from varsure.core.findings import option
+from varsure.core.names import counted, listed, name_key, shown
 from varsure.tables.dataset import Dataset
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.patients import read_ids
@@ -29,9 +30,9 @@ def check_sites(dataset: Dataset, table: Table, group: str | None) -> None:
     name = str(sites.name)
     if len(absent := np.flatnonzero(sites.isna())):
         cell = table.cell(name, absent[0])
-        hint = f" If {shown(cell)} is a site, add {flag_text('--category', name)}." * (cell == "NA")
+        hint = f" If NA is a site, add {option('category', name)}." if cell == "NA" else ""
         raise InputError(
-            f"--site: {shown(name)} names no site in {counted(len(absent), 'row')} of "
+            f"{option('site')}: {shown(name)} names no site in {counted(len(absent), 'row')} of "
             f"{table.source}: {table.unit} {listed(table.lines[absent])}. Fill it in, or remove "
             f"those rows.{hint}"
         )
@@ -51,20 +52,24 @@ def check_sites(dataset: Dataset, table: Table, group: str | None) -> None:
             f"{table.source}, {table.place(first)}: the patient {found}. Give each patient one "
             "site, or if sites number their patients alike, put the site into the id."
         )
-    table.warnings.append(
+    table.warn(
+        "id_at_two_sites",
+        who,
         f"The id {found}. If that is one patient, give them one site. If sites number their "
-        "patients alike, all is well."
+        "patients alike, all is well.",
     )
 
 
 def check_study_sites(sites: pd.Series) -> None:
-    count, flag = sites.nunique(), flag_text("--site", str(sites.name))
+    count, flag = sites.nunique(), option("site", str(sites.name))
     if count < 2:
-        raise InputError(f"{flag} finds one site, so none can be left out. Leave --site out.")
+        raise InputError(
+            f"{flag} finds one site, so none can be left out. Leave {option('site')} out."
+        )
     if 2 * count > len(sites):
         raise InputError(
             f"{flag} finds {count:,} sites in {len(sites):,} rows. If it names patients, use "
-            "--group."
+            f"{option('group')}."
         )
 
 
@@ -75,6 +80,6 @@ def suggest_site(table: Table, names: Iterable[str]) -> None:
             if 2 <= count <= len(table) / 4:
                 table.notes.append(
                     f"{shown(name)} has {count:,} values. If they are hospitals, countries or "
-                    f"studies, add {flag_text('--site', name)} to see how a model does at a new "
+                    f"studies, add {option('site', name)} to see how a model does at a new "
                     "one."
                 )

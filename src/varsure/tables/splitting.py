@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import find_name
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import FINAL, Fold
@@ -95,12 +96,14 @@ def prepare_fold(
     preparation = Preparation.fit(training)
     names = preparation.feature_names
 
-    def positions(wanted: Sequence[str], flag: str) -> tuple[int, ...]:
-        return tuple(sorted({names.index(find_name(n, names, flag, "feature")) for n in wanted}))
+    def positions(wanted: Sequence[str], key: str) -> tuple[int, ...]:
+        return tuple(
+            sorted({names.index(find_name(n, names, option(key), "feature")) for n in wanted})
+        )
 
     cost_of_feature = np.ones(len(names))
     for name, cost in (costs or {}).items():
-        cost_of_feature[positions([name], "--cost")] = cost
+        cost_of_feature[positions([name], "cost")] = cost
     rows = dataset.features.index.to_numpy()
     fold = Fold(
         split=split,
@@ -118,8 +121,8 @@ def prepare_fold(
         centre=preparation.centre,
         scale=preparation.scale,
         costs=cost_of_feature,
-        keep=positions(keep, "--keep"),
-        together=tuple(positions(members, "--together") for members in together),
+        keep=positions(keep, "keep"),
+        together=tuple(positions(members, "together") for members in together),
         table_train=training,
         table_test=testing,
         test_patients=dataset.patients[test],

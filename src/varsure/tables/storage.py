@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save
 
 from varsure.core.codebook import Codebook
 from varsure.outcomes import outcome_of
-from varsure.tables.dataset import Dataset
+from varsure.tables.dataset import Dataset, Reading
 from varsure.tables.folds import Fold
 from varsure.tables.preparation import Preparation
 
@@ -59,6 +59,8 @@ def _pack(record: Dataset | Fold, prefix: str, arrays: Arrays) -> dict[str, list
         elif isinstance(value, pd.DataFrame | pd.Series):
             rest = _pack_table(pd.DataFrame(value), prefix + name, arrays)
             entry[name] = [type(value).__name__, rest]
+        elif isinstance(value, Reading):
+            entry[name] = [name, value.model_dump(mode="json", exclude_defaults=True)]
         elif name in ("outcome", "codebook"):
             entry[name] = [name, value.to_json()]
         else:
@@ -73,6 +75,7 @@ def _unpack(entry: dict[str, list[Any]], prefix: str, arrays: Arrays) -> dict[st
         "Series": lambda rest, key: _unpack_table(rest, key, arrays).iloc[:, 0],
         "outcome": lambda rest, _: outcome_of(**rest),
         "codebook": lambda rest, _: Codebook.from_json(rest),
+        "reading": lambda rest, _: Reading(**rest),
         "plain": lambda rest, _: _as_tuples(rest),
     }
     return {name: readers[kind](rest, prefix + name) for name, (kind, rest) in entry.items()}

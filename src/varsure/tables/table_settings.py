@@ -1,89 +1,158 @@
 """What a user may say about a table. Whatever is left unset is worked out from the file."""
 
-from typing import TYPE_CHECKING, Literal
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, PositiveFloat
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, field_validator
 
-from varsure.core.base_settings import Settings
-from varsure.outcomes import OUTCOMES
+from varsure.core.base_settings import SEVERAL, Column, Columns, Settings, Text, pairs
+from varsure.core.names import shown
 
-__all__ = ["FileSettings", "TableSettings"]
+__all__ = ["CohortSettings", "ColumnMap", "ColumnSettings", "FileSettings", "TableSettings"]
 
-
-if TYPE_CHECKING:
-    Task = str
-else:
-    Task = Literal[*OUTCOMES]
+Task = Literal["binary", "multiclass", "ordinal", "regression", "count", "positive", "survival"]
+Horizons = Annotated[tuple[PositiveFloat, ...], SEVERAL, "T..."]
+Labels = Annotated[tuple[Text, ...], SEVERAL]
+MissingCodes = Annotated[
+    dict[Text, Labels],
+    BeforeValidator(lambda given: pairs(given, "Glucose=0", repeats=True)),
+    "COL=VALUE...",
+]
 
 
 class FileSettings(Settings):
-    """How a file's cells are laid out."""
-
-    # YAML reads the column `2` and the label `1` as numbers.
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    """How the file is laid out (seldom needed)."""
 
     header: bool | None = None
     """Whether the first row holds names. Without a header, columns are named 1, 2, 3..."""
-    skip_rows: int | None = Field(default=None, ge=0)
+    skip_rows: Annotated[NonNegativeInt | None, "N"] = None
     """How many lines stand above the table."""
-    separator: str | None = Field(default=None, pattern=r"^([^\r\n\"]|tab|space)$")
+    separator: Annotated[str | None, "CHAR"] = None
     """One character, `tab`, or `space` for columns aligned with spaces."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two then separates thousands."""
-    encoding: str = "utf-8-sig"
-    """The encoding of a text file, or of an SPSS, Stata or SAS file that misstates its own."""
-    sheet: str | None = None
-    """The sheet of a workbook, by name."""
+    encoding: Annotated[str, "NAME"] = "utf-8-sig"
+    """The file's encoding, if it is not UTF-8."""
+    sheet: Annotated[Text | None, "NAME"] = None
+    """The sheet of a workbook."""
+
+    @field_validator("separator")
+    @classmethod
+    def _is_separator(cls, given: str | None) -> str | None:
+        if given not in (None, "tab", "space", r"\t") and (len(given) != 1 or given in '\r\n"'):
+            raise ValueError("it takes one character, tab or space")
+        return "tab" if given == r"\t" else given
 
 
-class TableSettings(FileSettings):
-    """What a table's columns mean."""
+class ColumnSettings(Settings):
+    """What the columns mean."""
 
-    target: str
-    """The column to predict."""
+    target: Annotated[Text, "COL"] = ""
+    """The column of outcomes."""
     task: Task | None = None
     """The kind of target."""
-    positive: str | None = None
-    """The class of a binary target whose probability is predicted, or the event of interest."""
-    time: str | None = None
-    """The column of follow-up times. With it, `target` is the event and `task` is `survival`."""
-    start: str | None = None
-    """The column of the dates from which a dated `time` counts, in days."""
-    last_seen: str | None = None
-    """The column that gives the time of rows whose `time` is empty."""
+    positive: Annotated[Text | None, "LABEL"] = None
+    """The class or event whose probability is predicted."""
+    time: Column = None
+    """The follow-up time or its last date. The target is then the event."""
+    start: Column = None
+    """The date from which a dated `time` counts, in days."""
+    last_seen: Column = None
+    """The time or date for rows whose `time` is empty."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year, where the dates do not show it."""
-    censored: str | tuple[str, ...] | None = None
-    """The value or values of `target` that mark a censored row, or `none` if no row is."""
-    horizon: tuple[PositiveFloat, ...] = ()
-    """The times by which a risk is predicted. The first is scored. If unset, a round one."""
-    order: tuple[str, ...] = ()
-    """The classes of an ordinal target, from the lowest up. Numbers need none."""
-    id: str | None = None
-    """The column that names each row. It is never a feature."""
-    group: str | None = None
-    """The column that names the patient. A patient's rows stay on one side of every split."""
-    group_pattern: str | None = None
-    """A regular expression whose first group, or whole match, is the patient within `group`."""
-    site: str | None = None
-    """The column that names the hospital, country or study. It is never a feature."""
-    subgroup: str | None = None
+    censored: Annotated[Text | Labels | None, "LABEL..."] = None
+    """The target's values for a censored row, or `none` if no row is."""
+    horizon: Horizons = ()
+    """The times by which a risk is predicted. The first is scored."""
+    order: Annotated[Labels, "LABEL..."] = ()
+    """Ordered classes, from the lowest up."""
+    id: Column = None
+    """The column that names each row."""
+    group: Column = None
+    """The patient, whose rows stay on one side of each split."""
+    group_pattern: Annotated[str | None, "REGEX"] = None
+    """Its first group, or whole match, finds the patient within `group`."""
+    site: Column = None
+    """The hospital, country or study. It is no feature."""
+    subgroup: Column = None
     """A column by whose values the results are also reported."""
-    weight: str | None = None
-    """A column of sampling weights, for fits and scores."""
-    compare: str | None = None
-    """A column that holds an existing score or risk. It is scored beside the methods."""
-    drop: tuple[str, ...] = ()
-    """Columns to leave out."""
-    number: tuple[str, ...] = ()
-    """Columns to use as numbers, whatever they look like. Text in them counts as missing."""
-    category: tuple[str, ...] = ()
-    """Columns to use as categories, with each spelling a level of its own, `NA` included."""
-    missing: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """By column, further values that stand for a missing one."""
-    codebook: str | None = None
-    """A file of labels, units, level names and limits, or a REDCap data dictionary."""
+    weight: Column = None
+    """Sampling weights, for fits and scores."""
+    compare: Column = None
+    """An existing score or risk, to be scored beside ours."""
+    number: Columns = ()
+    """Columns to use as numbers, whatever they look like."""
+    category: Columns = ()
+    """Columns to use as categories, with each spelling a level of its own."""
+    missing: MissingCodes = Field(default_factory=dict)
+    """Codes for a missing value."""
+    codebook: Annotated[Text | None, "FILE"] = None
+    """Labels, units, level names and limits, or a REDCap data dictionary."""
 
     @property
     def censored_labels(self) -> tuple[str, ...]:
         return (self.censored,) if isinstance(self.censored, str) else self.censored or ()
+
+
+class TableSettings(FileSettings, ColumnSettings):
+    """How a table is read."""
+
+    drop: Columns = ()
+    """Columns to leave out."""
+
+
+class ColumnMap(Settings):
+    """Other names and units (NAME is the model's)."""
+
+    map: Annotated[dict[Text, Text], "NAME=COL..."] = Field(default_factory=dict)
+    """The table's column for a feature."""
+    scale: Annotated[dict[Text, float], "NAME=FACTOR..."] = Field(default_factory=dict)
+    """Multiplies a feature or the time into the model's unit."""
+    recode: Annotated[dict[Text, dict[Text, Text]], "NAME:THEIRS=OURS..."] = Field(
+        default_factory=dict
+    )
+    """The model's level for one of the table's. An empty one is missing."""
+    absent: Annotated[Labels, "NAME..."] = ()
+    """Features that were never measured here."""
+
+    @field_validator("map", mode="before")
+    @classmethod
+    def _columns(cls, given: Any) -> dict[str, str]:
+        return pairs(given, "age=Alter", ".+?")
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _factors(cls, given: Any) -> dict[str, float]:
+        return {name: _factor(name, each) for name, each in pairs(given, "bili=0.0585").items()}
+
+    @field_validator("recode", mode="before")
+    @classmethod
+    def _levels(cls, given: Any) -> Mapping[str, Any]:
+        if isinstance(given, Mapping):
+            return given
+        levels: dict[str, dict[str, str]] = {}
+        for key, ours in pairs(given, "sex:M=male", "[^:]+:.*?").items():
+            name, _, theirs = key.partition(":")
+            levels.setdefault(name, {})[theirs] = ours
+        return levels
+
+
+class CohortSettings(TableSettings, ColumnMap):
+    """How a table is read for a model. Whatever is left unset is as the model has it."""
+
+    trust_units: bool = False
+    add: Columns = ()
+    risk: Column = None
+
+
+def _factor(name: str, given: object) -> float:
+    above, _, below = str(given).partition("/")
+    with suppress(ValueError, ZeroDivisionError):
+        if 0 < (factor := float(above) / float(below or 1)) < math.inf:
+            return factor
+    raise ValueError(
+        f"{shown(name)} needs a factor above 0, such as 0.0585 or 1/17.1, not {shown(given)}"
+    )

@@ -13,7 +13,7 @@ from varsure.evaluation.intervals import Interval, interval
 from varsure.evaluation.names import METRICS
 from varsure.likelihoods import Survival
 from varsure.report import verdicts as words
-from varsure.report.answer import as_text
+from varsure.report.answer import Answer
 from varsure.updating.update import FOLDS, Update
 
 __all__ = ["changes_table", "update_answer"]
@@ -35,14 +35,14 @@ def changes_table(update: Update) -> pd.DataFrame:
     models lacks has 0 there. For survival the baseline moves too.
     """
     keys, names = ["predictor", "feature", "term"], update.dataset.outcome.names or None
-    old, new = update.parent.short(update.method), update.fit.model
+    old, new = update.parent.equation(update.method), update.fit.model
     if not new.is_equation:
         return pd.DataFrame(columns=[*keys, "before", "after", "change", "low", "high"])
     after = coefficient_table(new, names).set_index(keys)
     before = coefficient_table(old, update.parent.outcome.names or None).set_index(keys)
     if len(old.intercept) < len(new.intercept):
-        own = after.index.unique("predictor")[_predictor(update)]
-        before = before.rename(index=lambda _: own, level="predictor")
+        cause = after.index.unique("predictor")[_predictor(update)]
+        before = before.rename(index=lambda _: cause, level="predictor")
     table = pd.DataFrame(
         {
             "before": before["coefficient"],
@@ -56,15 +56,15 @@ def changes_table(update: Update) -> pd.DataFrame:
     return table.reset_index()[[*keys[1:], *table.columns, "predictor"]]
 
 
-def update_answer(update: Update) -> str:
+def update_answer(update: Update) -> Answer:
     saved, method = update.saved, update.saved.default_method
-    return as_text(
+    return Answer.of(
         {
             "What was updated": _subject(update),
             "What changed": [_level(update), *_effects(update)],
             "What it gains": _gain(update),
-            "Whom to refer": [saved.referral[method]["summary"]],
-            "Warning": update.warnings,
+            "Whom to refer": [saved.rules[method].summary],
+            "Warning": list(map(str, update.fit_findings)),
         }
     )
 
@@ -77,7 +77,7 @@ def _subject(update: Update) -> list[str]:
     if events and dataset.outcome.is_censored:
         used = int(dataset.outcome.events_by(dataset.y, max(dataset.outcome.horizons)).sum())
         had = f" ({used:,} events by the horizon)" * (used >= FEWEST)
-    gone = set(parent.short(update.method).features) - set(update.fit.model.features)
+    gone = set(parent.equation(update.method).features) - set(update.fit.model.features)
     return [
         f"Model {parent.short_id(update.method)}{title} was updated on "
         f"{counted(patients, 'patient')}{had}, and is now "
@@ -108,7 +108,7 @@ def _predictor(update: Update) -> int:
 
 
 def _effects(update: Update) -> list[str]:
-    start, new, old = update.start, update.fit.model, update.parent.short(update.method)
+    start, new, old = update.start, update.fit.model, update.parent.equation(update.method)
     if is_card(new):
         return ["The card keeps its points, and has a new table of risks."]
     k = _predictor(update)
@@ -197,7 +197,7 @@ def _markers(update: Update, gain: Interval) -> str:
 
 
 def _stated(gain: Interval) -> str:
-    return with_interval(*gain).replace("(", "(95% interval ")
+    return with_interval(*gain, named=True)
 
 
 def _labels(update: Update, names: list[str]) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed, shown
 from varsure.core.privacy import FEWEST, rounded_among
@@ -50,7 +51,9 @@ class Start:
         table, y = dataset.features, dataset.y
         patients = numbered(dataset.patients, len(y))
         if is_card(old) and add:
-            raise InputError("--add: a card keeps its points. Add the marker to the equation.")
+            raise InputError(
+                f"{option('add')}: a card keeps its points. Add the marker to the equation."
+            )
         model = old if is_card(old) else _without(old, absent)
         if not (model.terms or add):
             raise InputError("This model has no feature that is measured here, so none to update.")
@@ -110,7 +113,7 @@ def _typed(
         if table[item.name].count() < FEWEST:
             raise InputError(
                 f"{shown(item.name)} has next to no values, and a typed model cannot estimate "
-                "them. If it is not measured here, name it with --absent."
+                f"them. If it is not measured here, name it with {option('absent')}."
             )
         own = describe(item.name, table[item.name], patients)[0]
         if isinstance(item, Number) and isinstance(own, Number):
@@ -141,11 +144,11 @@ def _with_marker(model: ShortModel, column: pd.Series, patients: np.ndarray) -> 
     values = evaluate(own, read((item,), column.to_frame()), len(column))
     known = ~np.isnan(values).any(axis=1)
     if item.name in model.features:
-        raise InputError(f"--add: the model already has {listed([item.name])}.")
+        raise InputError(f"{option('add')}: the model already has {listed([item.name])}.")
     if not own or singling_out(values[known], patients[known]).any():
         raise InputError(
-            f"--add: {shown(item.name)} differs from the rest in fewer than {FEWEST} patients, "
-            "which is too few to learn its effect from."
+            f"{option('add')}: {shown(item.name)} differs from the rest in fewer than {FEWEST} "
+            "patients, which is too few to learn its effect from."
         )
     more = ((0, len(own)), (0, 0))
     return replace(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.names import listed, shown
+from varsure.core.findings import Finding, option
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.equation.model import ShortModel
 from varsure.evaluation import scores
@@ -20,19 +20,19 @@ from varsure.likelihoods import Forecast, Survival
 from varsure.methods.base.results import prediction_rows
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import EQUATION, Model
+from varsure.saved.equation import privacy_findings
 from varsure.saved.predicting import check_times
 from varsure.saved.writing import recalibrated
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS
 from varsure.tables.splitting import Sides, inner_folds, prepare_fold
-from varsure.updating import CHANGES
+from varsure.updating import TASKS, Change
 from varsure.updating.refitting import Refit, refit
 from varsure.updating.start import Start
 
 __all__ = ["FOLDS", "Update", "updatable"]
 
 FOLDS = 10
-_TASKS = ("binary", "survival", "regression")
 _SCORES = (
     *("auc_roc", "c_index", "scaled_brier", "brier", "r2", "rmse", "mean_observed"),
     *("observed_to_expected", "calibration_slope", "calibration_intercept"),
@@ -44,14 +44,15 @@ Scores = dict[str, Replicates]
 
 def updatable(saved: Model, method: str | None) -> str:
     """The method to update: by default the recommended one, in its form as an equation."""
-    if saved.task not in _TASKS:
+    if saved.outcome.task not in TASKS:
         raise InputError(
-            f"Only a binary, survival or regression model can be updated, and this one is "
-            f"{saved.task}. Develop a new one with varsure analyze and --features."
+            "Only a binary, survival or regression model can be updated, and this one is "
+            f"{saved.outcome.task}. Develop a new one with varsure analyze and "
+            f"{option('features')}."
         )
-    own = saved.checked(method)
-    is_process = not saved.short(own).is_equation
-    return EQUATION if is_process and method is None and EQUATION in saved.methods else own
+    asked = saved.checked(method)
+    is_process = not saved.equation(asked).is_equation
+    return EQUATION if is_process and method is None and EQUATION in saved.methods else asked
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Update:
     method: str
     """The parent's."""
     dataset: Dataset
-    change: str
+    change: Change
     start: Start
     fit: Refit
     saved: Model
@@ -76,7 +77,7 @@ class Update:
         parent: Model,
         method: str,
         dataset: Dataset,
-        change: str,
+        change: Change,
         referral: ReferralSettings,
         add: Sequence[str] = (),
         absent: Collection[str] = (),
@@ -84,7 +85,7 @@ class Update:
     ) -> Self:
         _check(dataset, change)
         check_risk(dataset.outcome, referral)
-        old = parent.short(method)
+        old = parent.equation(method)
         if isinstance(old.likelihood, Survival):
             horizons = dataset.outcome.horizons
             check_times(parent, method, horizons)
@@ -100,9 +101,9 @@ class Update:
             tested = Tested(rows.assign(prediction=values), acting, Design.RESAMPLED, DRAWS, seed)
             return scores.replicates_of(tested, EQUATION, _SCORES)
 
-        # A typed model has no prediction of its own for a row with a gap.
-        own, filled = old.predict(table).value, _predicting(start).predict(table).value
-        own = np.where(np.isnan(own), filled, own)
+        # A typed model has no prediction for a row with a missing value.
+        before, filled = old.predict(table).value, _predicting(start).predict(table).value
+        before = np.where(np.isnan(before), filled, before)
         plain = None
         if add and old.terms:
             plain = scored(
@@ -125,7 +126,7 @@ class Update:
             unsafe=fit.model.features if fit.few_events and is_refitted else (),
         )
         return cls(
-            parent, method, dataset, change, start, fit, saved, own, scored(own), after, plain
+            parent, method, dataset, change, start, fit, saved, before, scored(before), after, plain
         )
 
     @property
@@ -137,18 +138,27 @@ class Update:
         return interval(self.after[self.skill] - over[self.skill])
 
     @property
-    def warnings(self) -> list[str]:
-        said = {
-            "Every patient has the same outcome: check its coding.": _is_all_alike(self.dataset),
-            "The likelihood has no maximum on these rows, so some coefficients are far too large. "
-            "Use the change auto.": self.fit.unbounded,
-        }
-        return [text for text, is_so in said.items() if is_so]
+    def findings(self) -> list[Finding]:
+        """Of the old model, the table, the fit and the new model's files."""
+        before = [*self.parent.findings(self.method), *self.dataset.reading.findings]
+        return [*before, *self.fit_findings, *privacy_findings(self.saved)]
+
+    @property
+    def fit_findings(self) -> list[Finding]:
+        found = []
+        if _is_all_alike(self.dataset):
+            message = "Every patient has the same outcome: check its coding."
+            found.append(Finding("one_outcome", self.dataset.target, message))
+        if self.fit.unbounded:
+            message = (
+                "The likelihood has no maximum on these rows, so some coefficients are far too "
+                f"large. Use {option('change', 'auto')}."
+            )
+            found.append(Finding("unbounded_fit", None, message))
+        return found
 
 
-def _check(dataset: Dataset, change: str) -> None:
-    if change not in CHANGES:
-        raise InputError(f"change is {shown(str(change))}. Give one of {listed(CHANGES)}.")
+def _check(dataset: Dataset, change: Change) -> None:
     if (patients := len(np.unique(dataset.patients))) < MIN_PATIENTS:
         raise InputError(f"An update needs at least {MIN_PATIENTS} patients, and has {patients}.")
     if _is_all_alike(dataset) and (change != "auto" or not dataset.outcome.classes):
@@ -162,12 +172,12 @@ def _is_all_alike(dataset: Dataset) -> bool:
 
 
 def _predicting(start: Start) -> ShortModel:
-    """The model before any change, able to predict where there are gaps."""
+    """The model before any change, able to predict where values are missing."""
     shape = 2 * (1 + len(start.model.terms), len(start.model.intercept))
     return replace(start.model, error=np.zeros(shape))
 
 
-def _left_out(start: Start, change: str, table: pd.DataFrame, folds: list[Sides]) -> Forecast:
+def _left_out(start: Start, change: Change, table: pd.DataFrame, folds: list[Sides]) -> Forecast:
     parts = [refit(start, change, fit).model.predict(table.iloc[held]) for fit, held in folds]
     return Forecast.joined(parts[0].likelihood, parts, [held for _, held in folds])
 

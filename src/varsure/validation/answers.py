@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from varsure.core.codebook import Codebook
+from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST
 from varsure.core.wording import number, with_interval
@@ -15,18 +16,18 @@ from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
-from varsure.report.answer import as_text
+from varsure.report.answer import Answer
 from varsure.report.naming import Names
+from varsure.report.results import Tables
 from varsure.saved.words import meaning
+from varsure.updating import TASKS
 from varsure.validation.cohort import Validation
 from varsure.validation.precision import widest
 from varsure.validation.shared_file import SharedFile
 
 __all__ = ["pool_answer", "validation_answer"]
 
-Tables = dict[str, pd.DataFrame]
 
-_UPDATED = ("binary", "survival", "regression")
 _OFTEN_MISSING = 0.2
 _MARGINS = {
     "observed_to_expected": "observed / expected to ±{:.0%}",
@@ -35,7 +36,7 @@ _MARGINS = {
 _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 
 
-def validation_answer(validation: Validation, tables: Tables) -> str:
+def validation_answer(validation: Validation, tables: Tables) -> Answer:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     by_site = (
         words.sites_words(tables["sites"], tables["pooled"], method, outcome)
@@ -47,7 +48,7 @@ def validation_answer(validation: Validation, tables: Tables) -> str:
         off = words.sites_off_words(tables["sites"], method, outcome)
         calibration = words.calibration_over_sites(summary, method, outcome, off)
     together = "All sites together: " if by_site else ""
-    return as_text(
+    return Answer.of(
         {
             "From site to site": by_site,
             "What was validated": _subject(validation),
@@ -66,7 +67,7 @@ def validation_answer(validation: Validation, tables: Tables) -> str:
     )
 
 
-def pool_answer(shared: SharedFile, tables: Tables) -> str:
+def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
     method, outcome, pooled = shared.method, shared.outcome, tables["pooled"]
     model = f"Model {shared.checksum[:8]}" if shared.checksum else "Ready predictions"
     title = f", {shown(shared.title, 200)}," if shared.title else ""
@@ -76,7 +77,7 @@ def pool_answer(shared: SharedFile, tables: Tables) -> str:
     )
     what = meaning(outcome, shared.target, Codebook())
     calibration = words.calibration_words(pooled, method, outcome) if scored else ""
-    return as_text(
+    return Answer.of(
         {
             "From site to site": [
                 *words.sites_words(tables["sites"], pooled, method, outcome),
@@ -128,10 +129,10 @@ def _subject(validation: Validation) -> list[str]:
     )
     what = meaning(tested.outcome, dataset.target, dataset.codebook)
     of = f" of {patients:,} patients" * (rows > patients)
-    absent = dataset.reading.get("absent")
-    read = [feature.name for feature in saved.needed(method)] if saved else []
-    gaps = dataset.features[read].drop(columns=absent or [], errors="ignore").isna().mean()
-    often = gaps[gaps > _OFTEN_MISSING].sort_values(ascending=False)
+    absent = list(dataset.reading.settings.absent)
+    read = saved.features(method) if saved else []
+    missing = dataset.features[read].drop(columns=absent, errors="ignore").isna().mean()
+    often = missing[missing > _OFTEN_MISSING].sort_values(ascending=False)
     lacking = [f"{shown(name)} in {share(part)} of the rows" for name, part in often.head().items()]
     more = f", and {len(often) - len(lacking)} more" * (len(often) > len(lacking))
     return [
@@ -139,7 +140,7 @@ def _subject(validation: Validation) -> list[str]:
         *validation.left_out_words,
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
         f"Often missing here: {', '.join(lacking)}{more}." * bool(lacking),
-        *(saved.warnings(method) if saved else ()),
+        *map(str, saved.findings(method) if saved else ()),
     ]
 
 
@@ -147,19 +148,19 @@ def _separation(validation: Validation, summary: pd.DataFrame) -> str:
     method, outcome, saved = validation.method, validation.tested.outcome, validation.saved
     here = f"{words.score_words(summary, method, outcome)}; {words.scale_words(outcome)}."
     development = saved.about.development if saved else None
-    if not development or not (own := development.score(method, outcome.headline)):
+    if not development or not (then := development.score(method, outcome.headline)):
         return f"{here} Its score at development is not known."
-    if not validation.is_at_own_horizon:
+    if not validation.is_at_model_horizon:
         return f"{here} Its score at development is for another horizon."
     # One site is held against the average site, and several together against all patients.
     where = _DESIGNS.get(development.design or "", "at development")
     pooled = development.score(method, f"pooled_{outcome.headline}")
     if pooled and validation.cohort.sites is None:
-        own = pooled
+        then = pooled
     elif development.design == "sites":
         where = "over all its study's patients"
     decimals = words.score_decimals(summary, method, outcome)
-    figure = with_interval(own.value, own.low or own.value, own.high or own.value, decimals)
+    figure = with_interval(then.value, then.low or then.value, then.high or then.value, decimals)
     return f"{here} It scored {figure} {where}."
 
 
@@ -180,7 +181,7 @@ def _use(validation: Validation, tables: Tables) -> str:
     if "net_benefit" not in tables:
         return ""
     useful = words.range_words(tables["net_benefit"], validation.method)
-    return f"{useful} Name yours with --threshold."
+    return f"{useful} Name yours with {option('threshold')}."
 
 
 def _pooled_use(shared: SharedFile, tables: Tables) -> str:
@@ -201,7 +202,7 @@ def _pooled_use(shared: SharedFile, tables: Tables) -> str:
 
 
 def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
-    if not (saved := validation.saved) or not validation.is_at_own_horizon:
+    if not (saved := validation.saved) or not validation.is_at_model_horizon:
         return []
     scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
     here = share(scores["referred"].value)
@@ -252,12 +253,16 @@ def _advice(validation: Validation, tables: Tables) -> str:
         return (
             "Recalibrate it before use." if is_off else "Nothing shows that it needs much change."
         )
-    can_update = validation.saved and outcome.task in _UPDATED and method in validation.saved.shorts
+    can_update = validation.saved and outcome.task in TASKS and method in validation.saved.equations
+    is_local = "sites" in tables and verdicts.sites_off(tables["sites"], method)
+    where = " at the sites where it is off," if is_local else ""
     how = (
-        "Update it before use, with varsure update." if can_update else "Recalibrate it before use."
+        f"Update it{where} before use, with varsure update."
+        if can_update
+        else f"Recalibrate it{where} before use."
     )
-    if "sites" in tables and verdicts.sites_off(tables["sites"], method):
-        return how.replace("it", "it at the sites where it is off,", 1)
+    if is_local:
+        return how
     is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < SMALL_SHIFT)
     if is_shifted or (found.spread and not found.slight):
         return how

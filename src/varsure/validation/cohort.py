@@ -1,13 +1,14 @@
 """A fixed model's predictions for a cohort, and the tables that a study would make of them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.core.findings import Finding, option
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST
 from varsure.evaluation.comparison import COMPARE, OF_PREDICTIONS
@@ -27,6 +28,7 @@ from varsure.tables.dataset import Dataset
 __all__ = ["SEED", "Validation"]
 
 SEED = 0
+_NO_OUTCOME = "no outcome"
 _DECISIONS = ("refer", "reason")
 
 
@@ -45,7 +47,7 @@ class Validation:
     def of_model(
         cls, saved: Model, method: str, cohort: Dataset, threshold: float | None = None
     ) -> Self:
-        """Calls are made at the `threshold`, or else at the model's own."""
+        """Decisions are made at the `threshold`, or else at the model's."""
         outcome = cohort.outcome
         check_times(saved, method, outcome.horizons)
         if threshold is None and _horizon(outcome) == _horizon(saved.outcome):
@@ -54,11 +56,15 @@ class Validation:
         prediction = _predicted(saved, method, cohort)
         known = np.isfinite(prediction.value.reshape(len(cohort.y), -1)).all(axis=1)
         if not known.any():
-            gaps = cohort.features.columns[cohort.features.isna().any()]
-            why = f"each lacks one of {listed(gaps)}" if len(gaps) else "its score is never defined"
+            lacking = cohort.features.columns[cohort.features.isna().any()]
+            why = (
+                f"each lacks one of {listed(lacking)}"
+                if len(lacking)
+                else "its score is never defined"
+            )
             raise InputError(f"A typed model needs every value, and can score no row here: {why}.")
         if not known.all():
-            dataset = _only(cohort, known)
+            dataset = cohort.only(known)
             prediction = _predicted(saved, method, dataset)
         decided = predict_rows(saved, method, dataset.features)[0]
         values = outcome.value_columns(prediction)
@@ -70,7 +76,7 @@ class Validation:
             **values,
             **outcome.own_columns(dataset.y, prediction),
         }
-        reason = "a gap or an unknown level, for which a typed model has no prediction"
+        reason = "a missing value or an unknown level, for which a typed model has no prediction"
         return cls(
             _tested(dataset, method, columns),
             method,
@@ -85,17 +91,17 @@ class Validation:
         column = pd.Series(cohort.compare)
         given, name = column.dropna(), shown(column.name)
         if given.empty:
-            raise InputError(f"--risk: the column {name} is empty.")
+            raise InputError(f"{option('risk')}: the column {name} is empty.")
         if cohort.outcome.predicts_probability and not given.between(0, 1).all():
             raise InputError(
-                f"--risk: {name} runs from {given.min():.6g} to {given.max():.6g}, and a risk lies "
-                "between 0 and 1. If they are percentages, divide them by 100."
+                f"{option('risk')}: {name} runs from {given.min():.6g} to {given.max():.6g}, and a "
+                "risk lies between 0 and 1. If they are percentages, divide them by 100."
             )
         cohort, known = _acting(cohort, threshold), column.notna().to_numpy()
         columns = {"prediction": given.to_numpy(float), "uncertainty": np.nan, "n_features": np.nan}
         if not cohort.outcome.classes:
             columns |= {f"{OWN}log_density": 0.0, f"{OWN}level": 1.0}
-        tested = _tested(replace(_only(cohort, known), compare=None), COMPARE, columns)
+        tested = _tested(replace(cohort.only(known), compare=None), COMPARE, columns)
         return cls(tested, COMPARE, None, cohort, _left_out(cohort, f"no value in {name}", known))
 
     @property
@@ -103,7 +109,7 @@ class Validation:
         return self.tested.outcome.threshold
 
     @property
-    def is_at_own_horizon(self) -> bool:
+    def is_at_model_horizon(self) -> bool:
         """A model's rule and its scores at development are for its own horizon alone."""
         return self.saved is not None and _horizon(self.saved.outcome) == _horizon(
             self.tested.outcome
@@ -114,10 +120,20 @@ class Validation:
         return [f"Left out: {counted(n, 'row')} with {why}." for why, n in self.left_out.items()]
 
     @property
+    def findings(self) -> list[Finding]:
+        """Of the model, of the table, and of the rows that the model cannot score."""
+        lost = [
+            Finding("no_prediction", None, words)
+            for why, words in zip(self.left_out, self.left_out_words, strict=True)
+            if why != _NO_OUTCOME
+        ]
+        of_model = self.saved.findings(self.method) if self.saved else []
+        return [*of_model, *self.cohort.reading.findings, *lost]
+
+    @property
     def is_fitted(self) -> bool:
         """Whether the model knows its own uncertainty, and its risks at every time."""
-        short = self.saved.shorts.get(self.method) if self.saved else None
-        return self.saved is not None and (short is None or not short.is_typed)
+        return self.saved is not None and self.saved.origin != "typed"
 
     def for_totals(self, unscored: Collection[str]) -> Self:
         """Without those sites, if a total less the other sites' would tell of a few patients."""
@@ -127,23 +143,25 @@ class Validation:
         fewest = min(tested.count(method, side & small) for side in sides)
         if small.all() or not small.any() or fewest >= FEWEST:
             return self
-        rows, dataset = tested.predictions[~small], _only(tested.dataset, ~small)
+        rows, dataset = tested.predictions[~small], tested.dataset.only(~small)
         return replace(
             self,
             tested=replace(tested, predictions=rows, dataset=dataset),
-            cohort=_only(self.cohort, ~pd.Series(self.cohort.sites).isin(unscored).to_numpy()),
+            cohort=self.cohort.only(~pd.Series(self.cohort.sites).isin(unscored).to_numpy()),
             left_out=self.left_out | {"a site that is too small to score": int(small.sum())},
         )
 
     def predictions(self) -> pd.DataFrame:
         """A study's columns, with `id`, `site` and the rule's decision where there are any."""
         rows, dataset = self.tested.predictions.filter(regex=f"^(?!{OWN})"), self.tested.dataset
-        if not self.is_at_own_horizon:
+        if not self.is_at_model_horizon:
             rows = rows.drop(columns=list(_DECISIONS), errors="ignore")
         if not (self.is_fitted or self.tested.outcome.classes):
             rows = rows.assign(uncertainty=np.nan)
         about = {"id": dataset.ids, "site": dataset.sites}
-        return rows.assign(**{k: own.to_numpy() for k, own in about.items() if own is not None})
+        return rows.assign(
+            **{name: each.to_numpy() for name, each in about.items() if each is not None}
+        )
 
     def tables(self, *wanted: str) -> dict[str, pd.DataFrame]:
         raw, dataset = {"predictions": self.tested.predictions}, self.tested.dataset
@@ -155,12 +173,12 @@ class Validation:
         ):
             means_something = tables[name]["metric"].isin(OF_PREDICTIONS)
             tables[name] = tables[name][means_something].reset_index(drop=True)
-        if "summary" in tables and self.is_at_own_horizon:
+        if "summary" in tables and self.is_at_model_horizon:
             tables["summary"] = pd.concat([tables["summary"], self._decisions()], ignore_index=True)
         return tables
 
     def _decisions(self) -> pd.DataFrame:
-        """The shares of patients referred, and of events neither called nor referred."""
+        """The shares of patients referred, and of events neither found nor referred."""
         rows, scorer = self.tested.rows[self.method], self.tested.scorer(self.method)
         referred, outcome = rows["refer"].to_numpy(bool), self.tested.outcome
         shares = {"referred": metrics.weighted(metrics.mean(referred), scorer.mass)}
@@ -194,10 +212,8 @@ def _predicted(saved: Model, method: str, dataset: Dataset) -> Prediction:
 
 def _acting(cohort: Dataset, threshold: float | None) -> Dataset:
     if threshold is not None and cohort.outcome.positive is None:
-        raise InputError(f"--threshold is a risk, and a {cohort.outcome.task} outcome has none.")
-    if threshold is not None and not 0 < threshold < 1:
         raise InputError(
-            f"--threshold is a risk between 0 and 1, not {threshold:g}: write 20% as 0.2."
+            f"{option('threshold')} is a risk, and a {cohort.outcome.task} outcome has none."
         )
     return replace(cohort, outcome=cohort.outcome.acting_at(threshold))
 
@@ -216,7 +232,7 @@ def _tested(dataset: Dataset, method: str, columns: dict[str, Any]) -> Tested:
     tested = Tested(pd.DataFrame(rows), dataset, Design.FIXED, DRAWS, SEED)
     for words, side in tested.scorer(method).sides().items():
         if not side.any():
-            by = " Follow-up must reach the horizon for some." * outcome.is_censored
+            by = " Follow-up must reach the horizon for some." if outcome.is_censored else ""
             raise InputError(
                 f"The {counted(len(index), 'row')} that can be scored hold no {words}, so the "
                 f"model cannot be judged on them.{by}"
@@ -225,14 +241,5 @@ def _tested(dataset: Dataset, method: str, columns: dict[str, Any]) -> Tested:
 
 
 def _left_out(cohort: Dataset, reason: str, known: np.ndarray) -> dict[str, int]:
-    unlabelled = len(cohort.reading.get("rows_without_target", ()))
-    counts = {"no outcome": unlabelled, reason: int((~known).sum())}
+    counts = {_NO_OUTCOME: len(cohort.reading.rows_without_target), reason: int((~known).sum())}
     return {why: rows for why, rows in counts.items() if rows}
-
-
-def _only(dataset: Dataset, kept: np.ndarray) -> Dataset:
-    parts = {each.name: getattr(dataset, each.name) for each in fields(dataset)}
-    by_row = {
-        k: own for k, own in parts.items() if isinstance(own, np.ndarray | pd.Series | pd.DataFrame)
-    }
-    return replace(dataset, **{name: own[kept] for name, own in by_row.items()})

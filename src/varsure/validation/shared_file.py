@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import shown
 from varsure.evaluation.sites import Site
 from varsure.methods.registry import METHODS
@@ -47,7 +48,7 @@ class SharedFile(Settings):
     @classmethod
     def of(cls, validation: Validation, sites: Sequence[Site]) -> Self:
         saved, outcome = validation.saved, validation.tested.outcome
-        absent = {"absent": tuple(validation.cohort.reading.get("absent", ()))}
+        absent = {"absent": validation.cohort.reading.settings.absent}
         return cls(
             varsure=version("varsure"),
             checksum=saved.checksum(validation.method) if saved else None,
@@ -56,7 +57,7 @@ class SharedFile(Settings):
             task=outcome.task,
             target=validation.cohort.target,
             positive=outcome.positive,
-            time=getattr(outcome, "time", None),
+            time=outcome.time or None,
             horizon=next(iter(outcome.horizons), None),
             threshold=validation.threshold,
             sites=tuple(site.model_copy(update=absent) for site in sites),
@@ -102,7 +103,7 @@ def joined(paths: Sequence[Path]) -> SharedFile:
             if twin := seen.get(site.name):
                 raise InputError(
                     f"{twin} and {path} both have a site {shown(site.name)}. Give a site once. If "
-                    "they are different sites, validate one again with another --name."
+                    f"they are different sites, validate one again with another {option('name')}."
                 )
             seen[site.name] = path
         seen |= dict.fromkeys(map(_figures, file.sites), path)
@@ -116,18 +117,13 @@ def _figures(site: Site) -> str:
 
 
 def _check_alike(first: str, one: SharedFile, second: str, other: SharedFile) -> None:
-    keys = {
-        "checksum": "model",
-        "task": "--task",
-        "horizon": "--horizon",
-        "threshold": "--threshold",
-    }
-    for key, flag in keys.items():
+    for key in ("checksum", "task", "horizon", "threshold"):
+        noun, setting = ("model", "model") if key == "checksum" else (key, option(key))
         if (values := (getattr(one, key), getattr(other, key)))[0] != values[1]:
             a, b = (
                 "none" if v is None else v[:8] if key == "checksum" else shown(v) for v in values
             )
             raise InputError(
-                f"{first} and {second} are of different {flag.lstrip('-')}s ({a} and {b}), so "
-                f"their scores cannot be pooled. Validate again with the same {flag}."
+                f"{first} and {second} are of different {noun}s ({a} and {b}), so "
+                f"their scores cannot be pooled. Validate again with the same {setting}."
             )

@@ -4,11 +4,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from varsure.core.files import new_folder
+from varsure.core.findings import findings_table
 from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
+from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.sites import site_of, site_scores, site_tables
+from varsure.report.answer import Answer
 from varsure.report.documents import write_pool, write_validation
 from varsure.report.naming import Names
+from varsure.report.results import Results
 from varsure.report.tables import write_tables
 from varsure.validation.answers import pool_answer, validation_answer
 from varsure.validation.case_mix import case_mix
@@ -18,8 +22,9 @@ from varsure.validation.shared_file import SharedFile
 __all__ = ["write_pooled", "write_validated"]
 
 
-def write_validated(validation: Validation, name: str, out: Path) -> str:
-    """Gives the answer. `name` is that of the site, where the table is of one."""
+def write_validated(validation: Validation, name: str, out: Path) -> Answer:
+    """`name` is that of the site, where the table is of one."""
+    findings = findings_table(validation.findings)
     method, saved, predictions = validation.method, validation.saved, validation.predictions()
     if validation.cohort.sites is None:
         sites = [site_of(name, validation.tested, method)]
@@ -47,43 +52,45 @@ def write_validated(validation: Validation, name: str, out: Path) -> str:
     if dataset.sites is not None:
         tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
     shared, answer = SharedFile.of(validation, sites), validation_answer(validation, tables)
-    about = _provenance(shared) | {"Table": Path(dataset.reading.get("source", name)).name}
+    results = Results(
+        tables,
+        outcome,
+        Names.of(dataset),
+        method,
+        acts_at=validation.threshold,
+        dataset=dataset,
+        model=saved,
+        settings=EvaluationSettings(
+            draws=tested.bootstrap(tested.rows[method]).draws, patient_rows=False
+        ),
+        provenance=_provenance(shared) | {"Table": dataset.reading.source},
+        rows_left_out=validation.left_out,
+    )
     with new_folder(out) as folder:
-        (folder / "answer.txt").write_text(f"{answer}\n", encoding="utf-8")
+        answer.write(folder)
         shared.write(folder)
         write_csv(predictions, folder / "predictions.csv")
-        write_tables(tables, folder / "tables", Names.of(dataset))
-        draws = tested.bootstrap(tested.rows[method]).draws
-        threshold, left_out = validation.threshold, validation.left_out
-        write_validation(
-            folder, answer, tables, dataset, method, saved, about, threshold, left_out, draws
-        )
+        write_tables(tables | {"findings": findings}, folder / "tables", results.names)
+        write_validation(results, answer, folder)
     return answer
 
 
-def write_pooled(shared: SharedFile, out: Path) -> str:
-    """Gives the answer."""
-    tables = dict(
-        zip(
-            ("sites", "pooled"),
-            site_tables({shared.method: shared.sites}, shared.threshold),
-            strict=True,
-        )
+def write_pooled(shared: SharedFile, out: Path) -> Answer:
+    sites, pooled = site_tables({shared.method: shared.sites}, shared.threshold)
+    results = Results(
+        {"sites": sites, "pooled": pooled},
+        shared.outcome,
+        Names(target=shared.target),
+        shared.method,
+        acts_at=shared.threshold,
+        settings=EvaluationSettings(patient_rows=False),
+        provenance=_provenance(shared),
     )
-    answer, about = pool_answer(shared, tables), _provenance(shared)
+    answer = pool_answer(shared, results.tables)
     with new_folder(out) as folder:
-        (folder / "answer.txt").write_text(f"{answer}\n", encoding="utf-8")
-        write_tables(tables, folder / "tables")
-        write_pool(
-            folder,
-            answer,
-            tables,
-            shared.outcome,
-            shared.target,
-            shared.method,
-            about,
-            shared.threshold,
-        )
+        answer.write(folder)
+        write_tables(results.tables, folder / "tables")
+        write_pool(results, answer, folder)
     return answer
 
 

@@ -53,7 +53,7 @@ def test_it_equals_predict_for_a_typed_model_updated_among_sites(
       + exp(-(pulse / 80) ^ 2) + ["</script><script>window.ran=1</script>" = "east"]"""
     (tmp_path / "m.yaml").write_text(f"task: binary\nscore: >\n      -7 + {score}\n")
     parent, dataset = load_model(tmp_path / "m.yaml"), short_model.fitted("binary")[0]
-    typed, ones = parent.short("equation"), np.ones(len(dataset.y))
+    typed, ones = parent.equation("equation"), np.ones(len(dataset.y))
     values = terms.evaluate(typed.terms, terms.read(typed.inputs, dataset.features), len(ones))
     size = 1 + len(typed.terms)
     model = replace(
@@ -86,7 +86,7 @@ def compared(folder, table, calculator, tmp_path, method="equation"):
     table.rename_axis("n").to_csv(new)
     assert not main(["predict", str(folder), str(new), "--method", method, "--out", str(out)])
     rows, model = read_csv(out), load_model(folder)
-    names = [feature.name for feature in model.needed(method)]
+    names = model.features(method)
 
     page = calculator(model)
     enter = f"(text) => ({ENTER})(JSON.parse(text))"
@@ -146,7 +146,7 @@ def test_a_keyboard_is_enough_and_names_stay_text(width, calculator, short_model
     assert page.inner_text("h1") == "Calculator for <u>y"
     assert page.inner_text("#prediction") == ""
     assert page.inner_text("#next") == patient.index[0]
-    for feature in model.needed("equation"):
+    for feature in model.schema("equation").features:
         page.keyboard.press("Tab")
         assert page.evaluate("document.activeElement.labels[0].textContent") == feature.name
         page.keyboard.type(str(patient[feature.name])[:5])

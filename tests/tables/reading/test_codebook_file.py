@@ -5,7 +5,7 @@ import pytest
 
 from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
-from varsure.tables.reading.conform import Layout
+from varsure.tables.layout import Layout
 from varsure.tables.storage import load_dataset_file, save_dataset
 from varsure.tables.summary import describe
 

@@ -1,6 +1,6 @@
 """What every method returns, and the tidy rows made from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,34 +9,13 @@ import pandas as pd
 
 from varsure.core.thinning import thinned
 from varsure.data.csvfiles import join_features
+from varsure.methods.base.predictors import Predictor
 from varsure.outcomes.cases import OWN, Prediction
 from varsure.tables.folds import FINAL, Fold
 
-__all__ = [
-    "ArrayPredictor",
-    "MethodResult",
-    "each_fold",
-    "prediction_rows",
-    "trace_rows",
-]
+__all__ = ["MethodResult", "each_fold", "prediction_rows", "trace_rows"]
 
 TRACE_ROWS = 2000
-
-
-@dataclass(frozen=True)
-class ArrayPredictor:
-    """A fitted model as JSON and arrays, enough to predict with NumPy alone."""
-
-    kind: str
-    description: dict[str, Any]
-    arrays: dict[str, np.ndarray]
-    left_out: dict[str, np.ndarray] = field(default_factory=dict)
-    """Of a model fitted on all rows: their left-out `Forecast`, which is never saved."""
-
-    @property
-    def reads_table(self) -> bool:
-        """It is given the user's features, and not the prepared columns."""
-        return self.description.get("reads_table", False)
 
 
 @dataclass(frozen=True)
@@ -45,14 +24,14 @@ class MethodResult:
 
     tables: dict[str, pd.DataFrame]
     """By name, `predictions` among them. Only `left_out` is of the final fold's rows."""
-    models: dict[str, ArrayPredictor] = field(default_factory=dict)
+    models: Mapping[str, Predictor] = field(default_factory=dict)
     """By method, for the final fold if the batch holds it."""
 
 
 def each_fold(
     method: str,
     folds: Sequence[Fold],
-    fit: Callable[[Fold], tuple[Prediction, ArrayPredictor | None]],
+    fit: Callable[[Fold], tuple[Prediction, Predictor | None]],
 ) -> MethodResult:
     """The job of a plain method, whose `fit` predicts the test rows and may store its model."""
     rows, left_out, models = [], {}, {}

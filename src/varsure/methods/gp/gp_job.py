@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.data.csvfiles import join_features
-from varsure.methods.base.results import ArrayPredictor, MethodResult, prediction_rows, trace_rows
+from varsure.methods.base.predictors import ArrayPredictor
+from varsure.methods.base.results import MethodResult, prediction_rows, trace_rows
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict, store
 from varsure.methods.gp.model.fitting import fit_gp, refit_gp

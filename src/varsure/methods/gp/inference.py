@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.gp.algebra.kernel import Kernel, matern
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.divergences import Moments

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.invase.inference import KIND, predict
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
 from varsure.methods.invase.module import InvaseModule, input_units, plain_output

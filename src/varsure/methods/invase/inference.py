@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.networks.exported import forward, in_chunks
 from varsure.methods.networks.outputs import OUTPUTS, shaped
 from varsure.outcomes import outcome_of

@@ -8,7 +8,8 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.core.thinning import thinned
-from varsure.methods.base.results import ArrayPredictor, MethodResult
+from varsure.methods.base.predictors import ArrayPredictor
+from varsure.methods.base.results import MethodResult
 from varsure.methods.invase.fitting import fit_folds
 from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_settings import PaperSettings

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from varsure.methods.base.results import ArrayPredictor, MethodResult, prediction_rows
+from varsure.methods.base.predictors import ArrayPredictor
+from varsure.methods.base.results import MethodResult, prediction_rows
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
 

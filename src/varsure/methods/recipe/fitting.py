@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.networks.batches import grouped
 from varsure.methods.networks.outputs import Output
 from varsure.methods.networks.training import curve_rows, train

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.networks.exported import in_chunks
 from varsure.methods.networks.outputs import Output
 from varsure.methods.recipe.ensemble import Ensemble, bounded

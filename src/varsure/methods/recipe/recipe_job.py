@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.thinning import thinned
-from varsure.methods.base.results import TRACE_ROWS, ArrayPredictor, MethodResult, trace_rows
+from varsure.methods.base.predictors import ArrayPredictor
+from varsure.methods.base.results import TRACE_ROWS, MethodResult, trace_rows
 from varsure.methods.networks.masks import selection_result
 from varsure.methods.recipe.fitting import fit_folds
 from varsure.methods.recipe.inference import predict

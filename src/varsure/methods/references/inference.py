@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import ArrayPredictor, EquationPredictor, Predictor
 from varsure.methods.shortlist import inference as shortlist
 from varsure.outcomes import outcome_of
 from varsure.outcomes.cases import Prediction
@@ -35,8 +35,8 @@ def store(
     return ArrayPredictor("linear", description, arrays | spread)
 
 
-def predict(model: ArrayPredictor, x: Any) -> Prediction:
-    if model.reads_table:
+def predict(model: Predictor, x: Any) -> Prediction:
+    if isinstance(model, EquationPredictor):
         return shortlist.predict(model, x)
     arrays, description = model.arrays, model.description
     outcome = outcome_of(description["task"])

@@ -7,7 +7,8 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression
 
 from varsure.fitting.penalised_regression import fit_ridge
 from varsure.fitting.training import weighted_sample
-from varsure.methods.base.results import ArrayPredictor, MethodResult, each_fold
+from varsure.methods.base.predictors import Predictor
+from varsure.methods.base.results import MethodResult, each_fold
 from varsure.methods.references.inference import predict, store
 from varsure.methods.references.lasso import fit_on_table
 from varsure.outcomes.cases import Prediction
@@ -20,7 +21,7 @@ def run(folds: Sequence[Fold]) -> MethodResult:
     return each_fold("linear", folds, fit)
 
 
-def fit(fold: Fold) -> tuple[Prediction, ArrayPredictor]:
+def fit(fold: Fold) -> tuple[Prediction, Predictor]:
     """Where scikit-learn has no model for the outcome, it is a ridge on its own likelihood.
 
     So it is where the training rows lack a class, as when the one site that has it is left out.
@@ -39,13 +40,13 @@ def _weights(fold: Fold) -> np.ndarray | None:
     return weighted_sample(y, fold.outcome.likelihood(y), rows, fold.train_weights).weights
 
 
-def _logistic(fold: Fold) -> tuple[Prediction, ArrayPredictor]:
+def _logistic(fold: Fold) -> tuple[Prediction, Predictor]:
     logistic = LogisticRegression(max_iter=1000).fit(fold.x_train, fold.y_train, _weights(fold))
     model = store(fold, logistic.coef_.T, logistic.intercept_)
     return predict(model, fold.x_test), model
 
 
-def _least_squares(fold: Fold) -> tuple[Prediction, ArrayPredictor]:
+def _least_squares(fold: Fold) -> tuple[Prediction, Predictor]:
     # BayesianRidge's hyperpriors assume a target of about unit size.
     unit = fold.y_train.std() or 1.0
     ridge = BayesianRidge().fit(fold.x_train, fold.y_train / unit, _weights(fold))

@@ -1,33 +1,14 @@
-"""A short model inside a saved model, and its predictions."""
-
-from collections.abc import Sequence
-from typing import Any
+"""The predictions of a saved shortlist, equation or card."""
 
 import numpy as np
 import pandas as pd
 
-from varsure.equation.model import ShortModel
-from varsure.methods.base.results import ArrayPredictor
+from varsure.methods.base.predictors import EquationPredictor
 from varsure.outcomes.cases import Prediction
 
-__all__ = ["predict", "restore", "store"]
+__all__ = ["predict"]
 
 
-def store(model: ShortModel, names: Sequence[str], **facts: Any) -> ArrayPredictor:
-    """`names` are all the table's features."""
-    position = {name: at for at, name in enumerate(names)}
-    description = {
-        "features": [position[name] for name in model.features],
-        "feature_count": len(names),
-        "reads_table": True,
-    }
-    return ArrayPredictor("shortlist", model.description | description | facts, model.arrays)
-
-
-def restore(stored: ArrayPredictor) -> ShortModel:
-    return ShortModel.from_json(stored.description | stored.arrays)
-
-
-def predict(model: ArrayPredictor, table: pd.DataFrame) -> Prediction:
-    used = np.isin(np.arange(model.description["feature_count"]), model.description["features"])
-    return Prediction.of(restore(model).predict(table), used)
+def predict(predictor: EquationPredictor, table: pd.DataFrame) -> Prediction:
+    used = np.isin(np.arange(predictor.feature_count), predictor.features)
+    return Prediction.of(predictor.equation.predict(table), used)

@@ -11,14 +11,16 @@ from varsure.data.csvfiles import join_features
 from varsure.equation.card import card_table, risk_table
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table, contrast_table, effects_table
-from varsure.fitting.assembling import exposing_features, site_table
+from varsure.fitting.assembling import site_table
 from varsure.likelihoods import Survival
-from varsure.methods.base.results import ArrayPredictor, MethodResult, prediction_rows, trace_rows
+from varsure.methods.base.predictors import EquationPredictor, Selection
+from varsure.methods.base.results import MethodResult, prediction_rows, trace_rows
 from varsure.methods.points.fitting import card_of, left_out_card
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
 from varsure.methods.shortlist.hazards import proportional_hazards
-from varsure.methods.shortlist.inference import predict, store
+from varsure.methods.shortlist.inference import predict
+from varsure.methods.shortlist.record import selection_of
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
@@ -73,41 +75,12 @@ def _fit(
     return fit, models | ({"points": card_of(fit)} if with_card else {})
 
 
-def _stored(fold: Fold, fit: ShortlistFit, method: str, model: ShortModel) -> ArrayPredictor:
-    constraints, training, listed = fit.constraints, fit.training, list(model.features)
-    names = np.array(fold.feature_names, dtype=object)
-    facts = {
-        "size_reason": fit.reason,
-        "found": bool(fit.found),
-        "too_few": bool(fit.too_few),
-        "is_equation": model.is_equation,
-        "forced": names[constraints.required].tolist(),
-        "stand_ins": [list(pair) for pair in fit.stand_ins if pair[0] in listed],
-        "evidence": fit.evidence[fit.evidence["feature"].isin(listed)].to_dict("records"),
-        "lacking": _lacking(fit, listed),
-        "exposes": exposing_features(model if model.is_equation else fit.equation, training),
-    }
-    if method != "points":
-        costs = zip(names, constraints.units.costs, strict=True)
-        facts["costs"] = {name: float(cost) for name, cost in costs if name in listed}
-        facts["panels"] = [
-            [cost, own]
-            for cost, members in constraints.panels
-            if (own := sorted(set(listed) & set(names[list(members)])))
-        ]
+def _stored(fold: Fold, fit: ShortlistFit, method: str, model: ShortModel) -> EquationPredictor:
     forecast = left_out_card(fit) if method == "points" else fit.left_out
-    left_out = {name: getattr(forecast, name) for name in ("parameters", "mean", "covariance")}
-    return replace(store(model, fold.feature_names, **facts), left_out=left_out)
-
-
-def _lacking(fit: ShortlistFit, listed: list[str]) -> dict[str, list[str]]:
-    """The sites at which most rows have no value, for each feature that has any."""
-    training = fit.training
-    if training.sample.sites is None:
-        return {}
-    sites = np.array(training.site_names, dtype=object)
-    lacks = training.basis_table.missing[listed].groupby(training.sample.sites).mean() > 0.5
-    return {name: sites[lacks[name]].tolist() for name in listed if lacks[name].any()}
+    predictor = EquationPredictor.of(
+        model, fold.feature_names, selection_of(fit, model, fold.feature_names)
+    )
+    return replace(predictor, left_out=forecast)
 
 
 def _steps(fit: ShortlistFit) -> pd.DataFrame:
@@ -152,7 +125,9 @@ def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
 
 def _tables(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
     def tested(model: ShortModel) -> Prediction:
-        return predict(store(model, fold.feature_names), fold.table_test)
+        return predict(
+            EquationPredictor.of(model, fold.feature_names, Selection()), fold.table_test
+        )
 
     full = Prediction.of(fit.full.predict(fold.table_test), fold.selecting())
     yield "predictions", prediction_rows("shortlist", fold, tested(fit.shortlist))

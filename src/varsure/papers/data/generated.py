@@ -2,16 +2,16 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from varsure.papers.data.synthetic import draw, outcome_of_problem
-from varsure.tables.dataset import Dataset
+from varsure.tables.dataset import Dataset, Reading
 from varsure.tables.folds import FINAL, Fold
 from varsure.tables.preparation import Preparation
 from varsure.tables.splitting import prepare_fold
-from varsure.tables.summary import with_reading
 
 __all__ = ["generated_dataset", "generated_fold"]
 
@@ -23,7 +23,8 @@ def generated_dataset(
     reported = {split: seed for split, seed in seeds.items() if split != FINAL}
     dataset = _drawn(problem, reported, train_rows + test_rows)
     digest = hashlib.sha256(dataset.features.to_numpy().tobytes() + dataset.y.tobytes())
-    return with_reading(dataset, f"generated problem {problem}", digest.hexdigest())
+    reading = Reading(source=f"generated problem {problem}", sha256=digest.hexdigest())
+    return replace(dataset, reading=reading)
 
 
 def generated_fold(

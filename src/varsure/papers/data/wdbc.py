@@ -10,8 +10,7 @@ import pandas as pd
 
 from varsure.core.errors import InputError
 from varsure.outcomes.binary import Binary
-from varsure.tables.dataset import Dataset
-from varsure.tables.summary import with_reading
+from varsure.tables.dataset import Dataset, Reading
 
 __all__ = ["fetch_wdbc", "load_wdbc"]
 
@@ -70,15 +69,15 @@ def load_wdbc(path: Path) -> Dataset:
             f"{path} is not the WDBC table: an id, B or M, and 30 numbers in each row."
         )
     x, y = table.iloc[:, 2:].to_numpy(dtype=float), (table[1] == "M").to_numpy(dtype=int)
-    dataset = Dataset(
+    digest = hashlib.sha256(x.tobytes() + y.tobytes()).hexdigest()
+    return Dataset(
         features=pd.DataFrame(x, columns=_FEATURES),
         y=y,
         outcome=Binary(("benign", "malignant")),
         target="diagnosis",
         patients=np.arange(len(y)),
+        reading=Reading(source="Wisconsin Diagnostic Breast Cancer", sha256=digest),
     )
-    digest = hashlib.sha256(x.tobytes() + y.tobytes()).hexdigest()
-    return with_reading(dataset, "Wisconsin Diagnostic Breast Cancer", digest)
 
 
 def _write_bundled_copy(path: Path) -> None:

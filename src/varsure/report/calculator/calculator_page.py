@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varsure.core import special
 from varsure.core.files import written_whole
 from varsure.decisions import questions
 from varsure.decisions.rules import EVERYONE
-from varsure.decisions.statements import FLAGS
 from varsure.equation import parts
 from varsure.equation.gaps import JITTER
 from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of, rule_words
+from varsure.report.card.card_page import write_card
+from varsure.report.templating import template
 from varsure.saved.contents import POINTS, Model
 from varsure.saved.equation import (
     equation_json,
     is_recommended,
-    privacy_warnings,
     published_method,
     write_equation,
 )
@@ -37,37 +36,30 @@ __all__ = ["publish", "write_calculator"]
 _SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "words.js", "form.js")
 
 
-def publish(saved: Model, folder: Path) -> list[str]:
-    """Write the three files that may be shared, and give any warning that these are not safe."""
-    write_equation(saved, folder / "equation.json", folder / "equation.txt")
-    write_calculator(saved, folder / "calculator.html")
-    return privacy_warnings(saved)
+def publish(saved: Model, folder: Path) -> None:
+    """Write the files that may be shared: the equation, its calculator and any card."""
+    if published_method(saved) in saved.equations:
+        write_equation(saved, folder / "equation.json", folder / "equation.txt")
+        write_calculator(saved, folder / "calculator.html")
+    if POINTS in saved.methods:
+        write_card(saved, folder / "card.html")
 
 
 def write_calculator(saved: Model, path: Path) -> None:
     assets = files(__package__) / "templates"
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     style = (assets / "calculator.css").read_text(encoding="utf-8")
-    templates = Environment(
-        loader=PackageLoader(str(__package__)),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     method, published = published_method(saved), equation_json(saved)
     record = record_of(saved, method)
-    page = templates.get_template("calculator.html").render(
+    page = template(str(__package__), "calculator.html").render(
         title=saved.about.title
         or f"Calculator for {saved.layout.codebook.label(saved.layout.target)}",
         record=record,
         text=published["text"],
         data=_data(saved, method) | {"record": record},
-        warnings=saved.warnings(method),
+        warnings=saved.findings(method),
         is_shortlist=is_recommended(saved),
-        # Whoever uses the page has no command line.
-        statement=rule_words(saved, method).replace(FLAGS, ""),
+        statement=rule_words(saved, method),
         script=script,
         script_hash=_hash(script),
         style=style,
@@ -78,12 +70,12 @@ def write_calculator(saved: Model, path: Path) -> None:
 
 
 def _data(saved: Model, method: str) -> dict[str, Any]:
-    model, rule, outcome = saved.short(method), saved.rules[method], saved.outcome
+    model, rule, outcome = saved.equation(method), saved.rules[method], saved.outcome
     asked, book, target = questions_of(saved, method), saved.layout.codebook, saved.layout.target
     prices = None
     if weighs_questions(saved, method):
-        own = questions.Prices.of(saved.methods[method].description, model.features)
-        prices = {"own": own.own.tolist(), "panels": own.panels}
+        known = questions.Prices.of(saved.methods[method].selection, model.features)
+        prices = {"own": known.costs.tolist(), "panels": known.panels}
     terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]
     return {
         "model": model.to_json() | {"terms": terms, "isCard": method == POINTS},

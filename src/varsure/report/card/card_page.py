@@ -1,14 +1,12 @@
 """Writing the card. It has no script, and says of itself what the calculator does."""
 
-from importlib.resources import files
 from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from varsure.core.files import written_whole
 from varsure.decisions.statements import percent, risk_words
 from varsure.equation.card import acting_total, card_table, risk_table
 from varsure.report.calculator.record import record_of
+from varsure.report.templating import template
 from varsure.saved.contents import POINTS, Model
 
 __all__ = ["write_card"]
@@ -18,19 +16,17 @@ LINES_AT_FULL_SIZE = 34
 
 
 def write_card(saved: Model, path: Path) -> None:
-    model, book = saved.short(POINTS), saved.layout.codebook
+    model, book = saved.equation(POINTS), saved.layout.codebook
     threshold = saved.rules[POINTS].acts_at
     lines, risks = card_table(model, book), risk_table(model)
     acting = None if threshold is None else acting_total(model, threshold)
-    template = (files(__package__) / "card.html").read_text(encoding="utf-8")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    page = environment.from_string(template).render(
+    page = template(str(__package__), "card.html").render(
         title=saved.about.title or f"Points card for {book.label(saved.layout.target)}",
         record=record_of(saved, POINTS),
-        warnings=saved.warnings(POINTS),
+        warnings=saved.findings(POINTS),
         features=[
-            (book.titled(name), own[["condition", "points"]].to_numpy().tolist())
-            for name, own in lines.groupby("feature", sort=False)
+            (book.titled(name), rows[["condition", "points"]].to_numpy().tolist())
+            for name, rows in lines.groupby("feature", sort=False)
         ],
         risks=[
             (total, risk_words(risk, threshold)) for total, risk in risks.itertuples(index=False)

@@ -41,7 +41,7 @@ def _blocks(results: Results) -> Blocks:
     tables, left_out = results.tables, results.methods_left_out
     for why in dict.fromkeys(left_out.values()):
         names = "; ".join(method_name(name) for name in in_order(left_out) if left_out[name] == why)
-        yield f"Left out, because {why}: {names}."
+        yield f"Left out, because it {why}: {names}."
     if results.design == Design.TEST_TABLE:
         yield (
             "The shortlist and its card are saved as they were scored. Any other saved method is "
@@ -63,9 +63,10 @@ def _blocks(results: Results) -> Blocks:
         yield exhibit.as_table(results, tables[exhibit.name], folded=True)
     yield QUALITY_BY_COST_FIGURE.as_picture(results)
     yield Heading("Referral")
+    saved = results.model.rules if results.model else {}
     rules = {
-        method_name(name): results.models[name]["referral"]["statement"]
-        for name in in_order(results.models)
+        method_name(name): saved[name].statement
+        for name in in_order(saved)
         if name != results.method and not METHODS[name].saved_with
     }
     yield Facts(rules) if rules else None

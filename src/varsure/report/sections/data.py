@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from varsure.core.findings import findings_table
 from varsure.core.names import listed, shown
 from varsure.core.privacy import FEWEST
 from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.names import CRITERIA
-from varsure.evaluation.tested import development_rows
 from varsure.report.document import Blocks, Bullets, Facts, Heading
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, plain, widened
@@ -17,6 +17,7 @@ from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice,
 from varsure.report.results import Results
 from varsure.report.style import colour
 from varsure.report.verdicts import adequacy_words
+from varsure.saved.equation import privacy_findings
 from varsure.saved.words import by_time
 from varsure.tables.dataset import Dataset
 
@@ -28,7 +29,7 @@ def _blocks(results: Results) -> Blocks:
         return
     yield Heading("Flow of patients")
     yield Facts(_flow(results, dataset))
-    if warnings := dataset.reading.get("warnings"):
+    if warnings := list(map(str, dataset.reading.findings)):
         yield Heading("Warnings")
         yield (
             Bullets(warnings)
@@ -48,52 +49,55 @@ def _blocks(results: Results) -> Blocks:
 
 
 def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
-    """Of the rows and the columns, as label and text."""
+    """What became of the rows and the columns, as label and text."""
     reading, names, is_open = dataset.reading, results.names, results.settings.patient_rows
 
     def count(n: int) -> str:
         return f"{n:,}" if is_open or not 0 < n < FEWEST else f"fewer than {FEWEST}"
 
-    rows = reading["rows"] if results.is_study else len(dataset.y)
-    lost = results.rows_left_out or {"no outcome": len(reading["rows_without_target"])}
+    y = dataset.development.y
+    rows = len(y)
+    lost = results.rows_left_out or {"no outcome": len(reading.rows_without_target)}
     flow = {
         "Rows in the table": count(rows + sum(lost.values())),
         **{f"Left out: {why}": count(n) for why, n in lost.items() if n},
         "Rows analysed": count(rows),
     }
-    y = dataset.y[development_rows(dataset)]
     codes = dataset.outcome.codes(y)
     for code, label in enumerate(dataset.outcome.classes):
-        role = ", censored" * (label == reading.get("censored"))
-        role += ", the event" * (label == dataset.outcome.positive)
-        role = role or ", competing" * dataset.outcome.is_censored
+        role = ", the event" if label == dataset.outcome.positive else ""
+        if dataset.outcome.is_censored and not role:
+            role = ", competing" if code else ", censored"
         if is_open or np.sum(codes == code) >= FEWEST or role:
             flow[names.having(dataset.target, label) + role] = count(np.sum(codes == code))
     if horizons := dataset.outcome.horizons:
-        early = (codes == dataset.outcome.classes.index(dataset.outcome.positive)) & (
-            y[:, 0] <= horizons[0]
-        )
+        early = dataset.outcome.events_by(y, horizons[0])
         flow[f"Events {by_time(dataset.outcome, names.codebook, horizons[0])}"] = count(early.sum())
-    if reading["group"] is not None:
-        flow["Patients"] = f"{len(np.unique(dataset.patients)):,}, from {shown(reading['group'])}"
+    if (group := reading.settings.group) is not None:
+        flow["Patients"] = f"{len(np.unique(dataset.patients)):,}, from {shown(group)}"
     if dataset.sites is not None:
         flow["Sites"] = f"{dataset.sites.nunique():,}"
-    if reading["test"]:
-        flow["Rows in the external test table"] = count(reading["test"]["rows"])
+    if reading.test:
+        flow["Rows in the external test table"] = count(len(dataset.y) - rows)
     if not results.is_study:
         return flow
-    flow["Candidate features"] = f"{len(reading['features']):,}"
-    if ignored := reading["ignored"]:
+    flow["Candidate features"] = f"{dataset.features.shape[1]:,}"
+    if ignored := reading.ignored:
         # A reason may quote a cell.
         reasons = "; ".join(f"{shown(name)} ({why})" for name, why in list(ignored.items())[:40])
         flow["Other columns"] = reasons if is_open and len(ignored) <= 40 else listed(ignored, 40)
     return flow
 
 
+def _findings(results: Results) -> pd.DataFrame:
+    found = list(results.dataset.reading.findings) if results.dataset else []
+    return findings_table(found + (privacy_findings(results.model) if results.model else []))
+
+
 def _middle(median: float, low: float, high: float) -> str:
     if np.isnan(median):
         return _WITHHELD
-    return plain(median) + f" ({plain(low)} to {plain(high)})" * (not np.isnan(low))
+    return plain(median) if np.isnan(low) else f"{plain(median)} ({plain(low)} to {plain(high)})"
 
 
 def _named(feature: str, level: object, names: Names) -> str:
@@ -113,16 +117,15 @@ def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
             return _WITHHELD if np.isnan(row.n) else f"{row.n:,.0f} ({share(row.share)})"
         return _middle(row.median, row.q1, row.q3)
 
-    def heading(group: str, rows: float) -> str:
-        if group.startswith("Class "):
-            group = names.having(names.target, group.removeprefix("Class "))
-        return group + f" (n = {rows:,.0f})" * (not np.isnan(rows))
+    def heading(group: str, label: object, rows: float) -> str:
+        group = group if pd.isna(label) else names.having(names.target, label)
+        return group if np.isnan(rows) else f"{group} (n = {rows:,.0f})"
 
     levels = table["level"].astype(object).mask(is_flag, "1")
     labels = [
         _named(name, level, names) for name, level in zip(table["feature"], levels, strict=True)
     ]
-    keys = [labels, list(map(heading, table["group"], table["rows"]))]
+    keys = [labels, list(map(heading, table["group"], table["class"], table["rows"]))]
     cells = map(cell, table.assign(n=counts, is_flag=is_flag).itertuples())
     index = pd.MultiIndex.from_arrays(keys, names=["Feature", "group"])
     return widened(pd.Series(cells, index).loc[~index.duplicated()], "group").reset_index()
@@ -132,16 +135,19 @@ def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     starts = {"Missing": ""}
     if "test_missing" in table:
         starts = {"In development": "", "In the test table": "test_"}
-    gaps = table[(table[[f"{start}missing" for start in starts.values()]] != 0).any(axis=1)]
-    cells = pd.DataFrame({"Feature": gaps["feature"].map(names.label)})
+    lacking = table[(table[[f"{start}missing" for start in starts.values()]] != 0).any(axis=1)]
+    cells = pd.DataFrame({"Feature": lacking["feature"].map(names.label)})
     for heading, start in starts.items():
         cells[heading] = [
             f"fewer than {FEWEST}" if np.isnan(n) else f"{n:,.0f} ({share(part)})"
-            for n, part in gaps[[f"{start}missing", f"{start}share"]].to_numpy(float)
+            for n, part in lacking[[f"{start}missing", f"{start}share"]].to_numpy(float)
         ]
     cells = cells.astype(object).reset_index(drop=True)
-    if len(gaps) < len(table):
-        cells.loc[len(cells)] = [f"All {'other ' * bool(len(gaps))}features", *["0"] * len(starts)]
+    if len(lacking) < len(table):
+        cells.loc[len(cells)] = [
+            "All other features" if len(lacking) else "All features",
+            *["0"] * len(starts),
+        ]
     return cells
 
 
@@ -150,8 +156,8 @@ def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         value, low, high, missing = (row[side + end] for end in ("", "_low", "_high", "_missing"))
         if np.isnan(value):
             return "–"
-        gaps = f"; {share(missing)} missing" if missing > 0 else ""
-        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + gaps
+        lacking = f"; {share(missing)} missing" if missing > 0 else ""
+        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + lacking
 
     rows = [
         (_named(row["feature"], row["level"], names), cell(row, "development"), cell(row, "here"))
@@ -178,7 +184,7 @@ def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
 
 def _sample_size(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     rows = leading(table, ())
-    r2 = f"R² {number(rows['r2'].iloc[0])}{', assumed' * bool(rows['r2_assumed'].iloc[0])}"
+    r2 = f"R² {number(rows['r2'].iloc[0])}{', assumed' if rows['r2_assumed'].iloc[0] else ''}"
     cells = {
         f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})": rows["criterion"].map(
             CRITERIA
@@ -189,6 +195,12 @@ def _sample_size(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return pd.DataFrame(cells)
 
 
+FINDINGS = Exhibit(
+    "findings",
+    "Findings",
+    "What the checks found in the table. A message may quote its cells.",
+    make=_findings,
+)
 BASELINE = Exhibit(
     "baseline",
     "Characteristics of the patients",

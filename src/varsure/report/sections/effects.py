@@ -152,7 +152,7 @@ def _how_to_read(results: Results) -> str:
 def _blocks(results: Results) -> Blocks:
     if results.is_found:
         yield _how_to_read(results)
-        if not results.model.get("is_equation", True):
+        if not results.selection.is_equation:
             yield "The contrasts are the equation's, and the curves the Gaussian process's."
         yield CONTRASTS.as_picture(results)
         yield CONTRASTS.as_table(results, folded=True)

@@ -7,7 +7,6 @@ from varsure.core.privacy import safe_range
 from varsure.core.wording import number, with_interval
 from varsure.equation.terms import Number
 from varsure.evaluation.names import METRICS
-from varsure.evaluation.tested import development_rows
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks, Heading, Links, Paragraph
 from varsure.report.exhibits import Exhibit, Section
@@ -36,7 +35,7 @@ def _blocks(results: Results) -> Blocks:
 
 
 def _what_it_loses(results: Results) -> str:
-    if results.model.get("is_equation", True):
+    if results.selection.is_equation:
         return ""
     lead = (
         "The model is a Gaussian process, which fitted left-out training rows clearly better than "
@@ -113,7 +112,7 @@ def _nomogram(table: pd.DataFrame, results: Results) -> Figure:
     model, names, dataset = results.equation, results.names, results.dataset
     if model is None or dataset is None:
         return notice("There is no equation to draw.")
-    features = dataset.features[development_rows(dataset)]
+    features = dataset.development.features
     ranges = {i.name: safe_range(features[i.name]) for i in model.inputs if isinstance(i, Number)}
     said = meaning(results.outcome, names.target, names.codebook)
     return nomogram(model, results.outcome, names.codebook, said, ranges)

@@ -25,23 +25,24 @@ from varsure.report.plots.parts import (
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
 
+GRADES = ("firm", "could be chance")
 _MOST_ROWS = 30
 
 
 def firmness(results: Results) -> dict[str, tuple[str, str]]:
     """Each listed feature's grade, and the stand-in with which it is firm only as a pair."""
     return {
-        row["feature"]: ("firm" if row["firm"] else "could be chance", row.get("stand_in") or "")
-        for row in results.model.get("evidence", ())
+        each.feature: (GRADES[not each.firm], each.stand_in or "")
+        for each in results.selection.evidence
     }
 
 
 def lacking_words(results: Results, brief: bool = False) -> str:
-    """Of the listed features that most of some site's patients lack."""
+    """A sentence on each listed feature that most of some site's patients lack."""
     return " ".join(
         f"{shown(results.names.label(feature), 40)} is mostly missing at "
         f"{counted(len(sites), 'site') if brief and len(sites) > 2 else listed(sites, 20)}."
-        for feature, sites in results.model.get("lacking", {}).items()
+        for feature, sites in results.selection.lacking.items()
     )
 
 
@@ -49,22 +50,22 @@ def _blocks(results: Results) -> Blocks:
     if not results.is_study:
         return
     if not results.is_found:
-        yield results.model.get("size_reason")
+        yield results.selection.size_reason
         yield "This study gives no model to use, so no list, equation or effect is shown."
         return
-    name, model = method_name(results.method), results.model
-    if not model:
+    name = method_name(results.method)
+    if not results.saved:
         yield f"The best method, {name}, is not saved. Add the method shortlist for one that is."
         return
-    yield model.get("size_reason")
+    yield results.selection.size_reason
     if firmness(results):
         yield LIST.as_table(results, _listed(results))
     else:
-        features = list(map(results.names.titled, model["features"]))
+        features = list(map(results.names.titled, results.features))
         yield f"{name} reads {counted(len(features), 'feature')}: {listed(features, 40)}."
     yield lacking_words(results)
     label = results.names.label
-    if pairs := model.get("stand_ins"):
+    if pairs := results.selection.stand_ins:
         each = [f"{shown(label(b))} for {shown(label(a))} ({number(r, 2)})" for a, b, r in pairs]
         yield f"These could stand in, with their rank correlation: {'; '.join(each)}."
     yield Heading("What each feature adds")
@@ -78,17 +79,15 @@ def _blocks(results: Results) -> Blocks:
 
 
 def _listed(results: Results) -> pd.DataFrame:
-    marks, forced = firmness(results), results.model.get("forced", ())
-    rows = [
-        (name, *marks.get(name, ("", "")), name in forced) for name in results.model["features"]
-    ]
+    marks, forced = firmness(results), results.selection.forced
+    rows = [(name, *marks.get(name, ("", "")), name in forced) for name in results.features]
     return pd.DataFrame(rows, columns=["feature", "grade", "stand_in", "forced"])
 
 
 def _list_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     def evidence(grade: str, stand_in: str, forced: bool) -> str:
         pair = f", as a pair with {names.label(stand_in)}" if stand_in else ""
-        return grade.capitalize() + pair + "; required" * forced
+        return grade.capitalize() + pair + ("; required" if forced else "")
 
     cells = pd.DataFrame({"Feature": table["feature"].map(names.titled)})
     if (cells["Feature"] != table["feature"]).any():
@@ -124,12 +123,12 @@ def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
     size = table.loc[table["chosen"], "size"].max()
     table = table[table["size"] > 0] if table["size"].max() > 0 else table
     table = table.head(_MOST_ROWS).reset_index(drop=True)
-    own = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
+    own_gains = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
     lengths = table.drop_duplicates("size", ignore_index=True)
     figure, (gains, scores) = panels(2, 2, 0.17 * len(table) + 0.6)
     looks = {"Listed": (colour(results.method), "full"), "Not listed": (GREY, "none")}
     for (label, (color, filled)), is_in in zip(looks.items(), (True, False), strict=True):
-        for axes, rows in ((gains, own), (scores, lengths)):
+        for axes, rows in ((gains, own_gains), (scores, lengths)):
             if len(rows := rows[(rows["size"] <= size) == is_in]):
                 whiskers(axes, rows, rows.index, color, fillstyle=filled, label=label)
     gains.axvline(0, color="black", linewidth=0.7)
@@ -144,7 +143,7 @@ def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
 
 def _shares(results: Results) -> pd.DataFrame:
     rows = results.own("selection_frequency")
-    is_listed = rows["feature"].isin(results.model.get("features", ()))
+    is_listed = rows["feature"].isin(results.features)
     return rows.assign(listed=is_listed).sort_values(["splits", "listed"], ascending=False)
 
 
@@ -177,15 +176,15 @@ def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
     height = max(0.15 * len(rows) + 0.5, 2.2)
     figure, axes = panels(1 + (len(bands) > 0), 2, height)
     color, places = colour(results.method), np.arange(len(rows))
-    for label, own, look in (
+    for label, is_in, look in (
         ("Listed", rows["listed"], color),
         ("Not listed", ~rows["listed"], GREY),
     ):
-        if own.any():
-            axes[0].hlines(places[own], 0, rows.loc[own, "splits"], look, linewidth=1.1)
-            axes[0].plot(rows.loc[own, "splits"], places[own], "o", color=look, label=label)
+        if is_in.any():
+            axes[0].hlines(places[is_in], 0, rows.loc[is_in, "splits"], look, linewidth=1.1)
+            axes[0].plot(rows.loc[is_in, "splits"], places[is_in], "o", color=look, label=label)
     name_rows(axes[0], list(map(results.names.label, rows["feature"])))
-    cut = f"\n({len(rows)} of {len(every):,} features)" * (len(rows) < len(every))
+    cut = f"\n({len(rows)} of {len(every):,} features)" if len(rows) < len(every) else ""
     axes[0].set(xlabel=f"Splits that chose it{cut}", xlim=(-0.03, 1.03))
     in_percent(axes[0].xaxis)
     if len(bands):
@@ -204,8 +203,8 @@ LIST = Exhibit(
     "The features to measure",
     "Firm: beside the others, a likelihood-ratio test of all its terms gives p < 0.05, and "
     "allowing for the search it has at most a 15% chance of being noise. A term's own interval "
-    "allows for shrinkage or for gaps, and so can still hold no effect. Could be chance: it earned "
-    "its place here, but another sample might drop it.",
+    "allows for shrinkage or for missing values, and so can still hold no effect. Could be chance: "
+    "it earned its place here, but another sample might drop it.",
     cells=_list_cells,
     drawn_from="selection_frequency",
 )

@@ -11,11 +11,11 @@ from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.report.document import Blocks, Facts, Heading
 from varsure.report.exhibits import Section
 from varsure.report.results import Results
-from varsure.report.sections.card import CARD
 from varsure.report.verdicts import rule_words
+from varsure.saved.contents import POINTS
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
-from varsure.tables.mapping import ColumnMap
+from varsure.tables.table_settings import ColumnMap
 
 _FULL = "full"
 _PROCESS = "Its form was a Gaussian process, and we also give the closest equation, which is"
@@ -50,7 +50,7 @@ def _blocks(results: Results) -> Blocks:
 
 
 def _outcome(results: Results, dataset: Dataset) -> list[str]:
-    outcome, names, reading = results.outcome, results.names, dataset.reading
+    outcome, names, weight = results.outcome, results.names, dataset.reading.settings.weight
     named, said = names.outcome(outcome), []
     said.append(f"We predicted {meaning(outcome, dataset.target, names.codebook)}.")
     if outcome.is_censored:
@@ -65,10 +65,10 @@ def _outcome(results: Results, dataset: Dataset) -> list[str]:
         said.append(
             f"We considered {counted(len(candidates), 'predictor')}: {listed(candidates, 40)}."
         )
-        if forced := results.model.get("forced"):
+        if forced := results.selection.forced:
             said.append(f"We required {listed(map(names.label, forced), 40)}.")
     if dataset.weights is not None:
-        said.append(f"Rows were weighted by {shown(reading.get('weight') or 'their weights')}.")
+        said.append(f"Rows were weighted by {shown(weight or 'their weights')}.")
     said.append(
         "Rows without an outcome were left out, and classes were not resampled to balance them."
         if outcome.classes and results.is_study
@@ -78,10 +78,10 @@ def _outcome(results: Results, dataset: Dataset) -> list[str]:
 
 
 def _development(results: Results) -> list[str]:
-    method, model = METHODS[results.method], results.model
+    method = METHODS[results.method]
     said = [f"The model ({method.label}) was {method.description}."]
     if results.equation and results.is_found:
-        form = "Its form was" if model.get("is_equation", True) else _PROCESS
+        form = "Its form was" if results.selection.is_equation else _PROCESS
         said.append(f"{form} {_FORMS.get(results.outcome.task, 'an equation')}.")
     if method.is_recommended:
         said.append(f"It started from {METHODS[_FULL].description}.")
@@ -98,9 +98,9 @@ def _development(results: Results) -> list[str]:
 
 def _further(results: Results) -> list[str]:
     ran = [name for name in in_order(results.tables["summary"]["method"]) if name in FITTED]
-    others, said = [name for name in ran if name not in (results.method, CARD)], []
-    if CARD in ran and results.method != CARD:
-        said.append(f"We also fitted {METHODS[CARD].description}. {METHODS[CARD].procedure}")
+    others, said = [name for name in ran if name not in (results.method, POINTS)], []
+    if POINTS in ran and results.method != POINTS:
+        said.append(f"We also fitted {METHODS[POINTS].description}. {METHODS[POINTS].procedure}")
     if len(results.own("conventional")):
         imputed = (
             f" and, where values were missing, on {results.imputations} multiple imputations that "
@@ -108,12 +108,12 @@ def _further(results: Results) -> list[str]:
         )
         said.append(
             "The equation's terms were also fitted without shrinkage, and ignoring the search, on "
-            f"the complete cases{imputed * bool(results.imputations)}."
+            f"the complete cases{imputed if results.imputations else ''}."
         )
     if len(results.own("proportional_hazards")):
         said.append("Proportional hazards were checked by a score test for each feature.")
     compared = "; ".join(METHODS[name].description for name in others)
-    return [*said, f"For comparison we scored {compared}." * bool(others)]
+    return [*said, f"For comparison we scored {compared}." if others else ""]
 
 
 _FORMS = {
@@ -128,21 +128,21 @@ _FORMS = {
 
 
 def _given(results: Results, dataset: Dataset) -> list[str]:
-    mapped = _mapped(ColumnMap(**dataset.reading.get("mapping", {})))
+    mapped = _mapped(dataset.reading.settings)
     if not results.model:
         return ["We scored a column of predictions that had been made beforehand.", *mapped]
-    features = listed(map(results.names.label, results.model["features"]), 40)
-    absent = dataset.reading.get("absent")
-    gaps = (
+    features = listed(map(results.names.label, results.features), 40)
+    absent = [name for name in dataset.reading.settings.absent if name in results.features]
+    missing = (
         "A row that lacked one of them had no prediction, and was left out."
-        if results.equation and results.equation.is_typed
+        if results.model.origin == "typed"
         else "Missing values were handled as the model itself prescribes."
     )
     return [
-        f"We applied the model {results.model['id']} exactly as it was given, with no refitting or "
-        f"recalibration. It reads {features}.",
+        f"We applied the model {results.model.short_id(results.method)} exactly as it was given, "
+        f"with no refitting or recalibration. It reads {features}.",
         *mapped,
-        gaps,
+        missing,
         f"Never measured, and so missing for everyone: {listed(absent, 40)}." if absent else "",
     ]
 
@@ -174,7 +174,7 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
         )
     else:
         said = f"The rows were split at random {times} into {train} training and {test} test rows"
-        if dataset.reading["group"] is not None:
+        if dataset.reading.settings.group is not None:
             said += ", with all of a patient's rows on one side"
         elif dataset.outcome.strata(dataset.y) is not None:
             said += ", stratified by outcome"
@@ -184,8 +184,8 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
     if splits.duplicated(["split", "row"]).any():
         return f"{said} Test rows were also trained on, so the scores are optimistic."
     return (
-        f"{said} The handling of gaps, scaling, the choice of features and every fit used the "
-        "training rows alone."
+        f"{said} The handling of missing values, scaling, the choice of features and every fit "
+        "used the training rows alone."
     )
 
 
@@ -193,8 +193,8 @@ def _design(results: Results, dataset: Dataset) -> list[str]:
     if not results.is_study:
         return [f"All {len(dataset.y):,} rows with a prediction were scored."]
     said = [how_split(dataset, results.design, results.tables["splits"])]
-    if fitted := results.model.get("fit_rows"):
-        rows = dataset.reading["rows"]
+    if fitted := results.fit_rows:
+        rows = len(dataset.development.y)
         said.append(
             f"The final model was fitted on all {fitted:,} development rows."
             if fitted >= rows
@@ -232,7 +232,7 @@ def _measures(results: Results) -> list[str]:
     )
     is_weighted = results.dataset is not None and results.dataset.weights is not None
     is_refitted = results.design in (Design.RESAMPLED, Design.FRESH_DRAWS)
-    widened *= is_refitted
+    widened = widened if is_refitted else ""
     if results.design == Design.SITES:
         widened = (
             ". Over all patients, they were widened by the variance of each score between the "
@@ -245,8 +245,8 @@ def _measures(results: Results) -> list[str]:
     if results.is_study and results.equation and results.is_found:
         said.append(
             "Those of coefficients and effects are normal, with the variance of the unshrunk "
-            f"estimate{' (a sandwich, for the weights)' * is_weighted} plus the square of its "
-            "distance from ours."
+            f"estimate{' (a sandwich, for the weights)' if is_weighted else ''} plus the square of "
+            "its distance from ours."
         )
     return said
 
@@ -256,13 +256,13 @@ def _decisions(results: Results) -> list[str]:
     if results.acts_at is not None:
         said.append(f"The threshold for acting was set at a risk of {percent(results.acts_at)}.")
     elif results.outcome.positive:
-        said.append("No threshold for acting was named, so calls were made at a risk of 50%.")
+        said.append("No threshold for acting was named, so patients were classed at a risk of 50%.")
     if rule := results.rule:
         lead = "The referral rule was set on left-out predictions for the development patients."
-        said.append(lead * bool(rule.patients and not rule.rejected))
+        said.append(lead if rule.patients and not rule.rejected else "")
         if not results.is_study:
-            said.append("Its figures are theirs, not this cohort's." * bool(said[-1]))
-            said.append(rule_words(rule, results.tables["development"], results.method))
+            said.append("Its figures are theirs, not this cohort's." if said[-1] else "")
+            said.append(rule_words(rule, results.about.development.summary(), results.method))
         elif not results.is_found:
             said.append(rule.statement)
         else:
@@ -282,7 +282,9 @@ def _pooling(results: Results) -> list[str]:
         "restricted maximum likelihood and Hartung and Knapp's interval. The 95% prediction "
         "interval for a new site is that of Higgins and colleagues, with the variance between "
         "sites taken as no less than these sites could have failed to detect.",
-        "The sites sent only their summaries, and no patient's row." * (results.dataset is None),
+        "The sites sent only their summaries, and no patient's row."
+        if results.dataset is None
+        else "",
     ]
 
 

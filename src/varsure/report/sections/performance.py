@@ -4,6 +4,7 @@ import pandas as pd
 
 from varsure.core.names import shown
 from varsure.core.privacy import FEWEST
+from varsure.core.wording import continued
 from varsure.decisions.statements import percent
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.design import Design
@@ -13,8 +14,8 @@ from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, score_layout, widened
 from varsure.report.naming import Names
 from varsure.report.results import Results
-from varsure.report.sections.card import CARD
 from varsure.report.verdicts import scale_words, score_words
+from varsure.saved.contents import POINTS
 
 _SCORES = (
     *("auc_roc", "c_index", "r2", "rmse", "rps", "brier", "scaled_brier"),
@@ -26,8 +27,8 @@ _SCORES = (
 
 def tested_on(results: Results) -> str:
     """Which patients a score is about."""
-    if results.design == Design.TEST_TABLE and results.dataset:
-        return f"on the {results.dataset.reading['test']['rows']:,} external test rows"
+    if results.dataset and (test := results.dataset.reading.test):
+        return f"on the {test.rows:,} external test rows"
     if results.design == Design.SITES:
         return "over all patients, predicted without their own site"
     return "on unseen patients (internal validation)" if results.is_study else "on these patients"
@@ -35,9 +36,9 @@ def tested_on(results: Results) -> str:
 
 def about_whom(results: Results, verdict: str) -> str:
     """With a lead where the patients are external, or where the sites' own faults can cancel."""
-    lead = "In the test table, " * (results.design == Design.TEST_TABLE)
-    lead = lead or "Over all sites together, " * ("sites" in results.tables)
-    return lead + verdict[0].lower() + verdict[1:] if lead and verdict else verdict
+    if results.design == Design.TEST_TABLE:
+        return continued("In the test table, ", verdict)
+    return continued("Over all sites together, ", verdict) if "sites" in results.tables else verdict
 
 
 def _blocks(results: Results) -> Blocks:
@@ -49,7 +50,7 @@ def _blocks(results: Results) -> Blocks:
     if not results.settings.patient_rows and _has_few_on_one_side(results):
         rows = rows[rows["cut_off"].isna() & (rows["metric"] != "missed")]
     elif results.is_found:
-        yield _calls(results.own("summary").set_index("metric"))
+        yield _at_threshold(results.own("summary").set_index("metric"))
     yield SCORES.as_table(results, rows)
     yield Heading("Each class")
     yield BY_CLASS.as_table(results)
@@ -57,7 +58,7 @@ def _blocks(results: Results) -> Blocks:
 
 
 def _has_few_on_one_side(results: Results) -> bool:
-    """A score of calls would then count what became of a few patients."""
+    """A score of decisions would then count what became of a few patients."""
     if not results.dataset or (events := results.outcome.events(results.dataset.y)) is None:
         return False
     if results.dataset.external is not None:
@@ -69,10 +70,10 @@ def _scored(results: Results) -> pd.DataFrame:
     """The summary's rows that belong on the model's own page, each with its `column`."""
     summary = results.tables["summary"]
     if not results.is_study:
-        then = results.tables.get("development", summary[:0])
+        then = results.about.development.summary().loc[lambda t: t["method"] == results.method]
         average = then[then["metric"].str.startswith("pooled_")]
         average = average.assign(metric=average["metric"].str.removeprefix("pooled_"))
-        whole = "In development" + ", all patients" * bool(len(average))
+        whole = "In development, all patients" if len(average) else "In development"
         parts = {
             "Here": results.own("summary"),
             "In development, average site": average[average["metric"].isin(summary["metric"])],
@@ -80,20 +81,20 @@ def _scored(results: Results) -> pd.DataFrame:
             method_name(COMPARE): summary[summary["method"] != results.method],
         }
         return pd.concat([rows.assign(column=name) for name, rows in parts.items() if len(rows)])
-    shown_here = dict.fromkeys([results.method, CARD, COMPARE])
+    shown_here = dict.fromkeys([results.method, POINTS, COMPARE])
     rows = pd.concat([summary[summary["method"] == name] for name in shown_here])
     return rows.assign(column=rows["method"].map(method_name))
 
 
 def _scores(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    # A score of calls at another threshold would stand under the wrong heading.
+    # A score of decisions at another threshold would stand under the wrong heading.
     cut_offs = table["cut_off"].fillna(0)
     table = table[cut_offs == cut_offs.groupby(table["metric"]).transform("first")]
     cells = score_layout(table, _SCORES, ("column",)).set_index("Column")
     return cells.T.rename_axis(index="Score", columns=None).reset_index()
 
 
-def _calls(scores: pd.DataFrame) -> str:
+def _at_threshold(scores: pd.DataFrame) -> str:
     """In natural frequencies, which are misread less often than conditional probabilities."""
     values = scores["value"].reindex(["sensitivity", "specificity", "ppv"])
     if values.iloc[:2].isna().any():
@@ -120,7 +121,7 @@ def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     classes = rows[["y", "call"]].map(lambda label: names.level(names.target, label))
     wide = widened(cells.set_axis(pd.MultiIndex.from_frame(classes)), "call")
     title = f"True {shown(names.label(names.target))}"
-    return wide.rename(columns="Called {}".format).rename_axis(title).reset_index()
+    return wide.rename(columns="Predicted {}".format).rename_axis(title).reset_index()
 
 
 SCORES = Exhibit(
@@ -133,14 +134,14 @@ SCORES = Exhibit(
 BY_CLASS = Exhibit(
     "by_class",
     "Scores for each class",
-    "Each class against the rest, with 95% intervals. A call is the likeliest class.",
+    "Each class against the rest, with 95% intervals. The predicted class is the likeliest one.",
     needs="classes",
     cells=_by_class,
 )
 CONFUSION = Exhibit(
     "confusion",
-    "Calls against the truth",
-    "Test predictions by true and called class, and their share of the true class.",
+    "Predicted classes against the truth",
+    "Test predictions by true and predicted class, and their share of the true class.",
     needs="classes",
     cells=_confusion,
 )

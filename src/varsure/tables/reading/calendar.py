@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import listed, shown
 from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.dates import DAY_AND_CLOCK, are_dates, holds_dates, month_number
@@ -65,8 +66,10 @@ def _cells(table: Table, name: str, codes: Sequence[str]) -> tuple[list[str], np
     cells, missing = encoded.dictionary.to_pylist(), NOT_A_NUMBER | set(map(value_key, codes))
     cells = ["" if value_key(cell) in missing else tidy(cell) for cell in cells]
     if words := [cell for cell in cells if cell and not re.search("[1-9]", cell)]:
-        table.warnings.append(
-            f"Among the dates in {shown(name)}, read as missing: {listed(words)}."
+        table.warn(
+            "text_in_dates",
+            name,
+            f"Among the dates in {shown(name)}, read as missing: {listed(words)}.",
         )
     return ["" if cell in words else cell for cell in cells], encoded.indices.to_numpy()
 
@@ -78,12 +81,17 @@ def _order(table: Table, name: str, shows: Mapping[str, str], usual: str | None,
         raise InputError(
             f"The dates in {table.source} mix day first, as in {shown(shows['dmy'])}, with month "
             f"first, as in {shown(shows['mdy'])}, so {shown(name)} cannot be read. Write them all "
-            "as 2024-01-31, or if the year comes first add --date-order ymd."
+            f"as 2024-01-31, or if the year comes first add {option('date_order', 'ymd')}."
         )
     doubt = f"{shown(cell)} in {shown(name)} is ambiguous: the day or the month may come first"
     if usual is None:
-        raise InputError(f"In {table.source}, {doubt}. Add --date-order dmy or --date-order mdy.")
-    table.warnings.append(f"{doubt}. It is read as in training, by --date-order {usual}.")
+        raise InputError(
+            f"In {table.source}, {doubt}. Add {option('date_order', 'dmy')} or "
+            f"{option('date_order', 'mdy')}."
+        )
+    table.warn(
+        "date_order", name, f"{doubt}. It is read as in training, by {option('date_order', usual)}."
+    )
     return usual
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from varsure.core.errors import InputError
-from varsure.core.names import flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.names import listed, shown
 from varsure.tables.reading.events import (
     class_named,
     event_among,
@@ -40,7 +41,9 @@ def censored_among(
     if told == (NOBODY,) and NOBODY not in map(value_key, words.values()):
         return []
     if told:
-        censored = list(dict.fromkeys(class_named(t, classes, names, "--censored") for t in told))
+        censored = list(
+            dict.fromkeys(class_named(t, classes, names, option("censored")) for t in told)
+        )
     else:
         coded = {value_key(code_of(names, label)): label for label in classes}
         censored = _by_name(table, settings.target, words, cause) or _by_values(
@@ -55,10 +58,12 @@ def censored_among(
     causes = [label for label in classes if label not in censored]
     doubtful = [label for label in causes if label != cause and _may_be_censored(words[label])]
     if doubtful and len(causes) > 1:
-        table.warnings.append(
+        table.warn(
+            "censoring",
+            settings.target,
             f"In {shown(settings.target)}, {listed(doubtful)} is read as an event. If it only says "
             f"why follow-up ended, that understates the risk: add "
-            f"{flag_text('--censored', *censored, *doubtful)}."
+            f"{option('censored', [*censored, *doubtful])}.",
         )
     return censored
 
@@ -86,16 +91,18 @@ def _by_name(table: Table, target: str, words: Mapping[str, str], cause: str | N
         return []
     if cause is not None:
         return [label for label in words if label != cause] if cause not in marked else []
-    flag = flag_text("--censored", *marked or [NOBODY])
+    flag = option("censored", marked or NOBODY)
     if is_opposite or not yes:
         raise InputError(
             f"By its name, {shown(target)} marks the rows without the event, and holds "
-            f"{listed(words, 10)}. If so, add {flag}. Otherwise give --censored the value that "
-            "does."
+            f"{listed(words, 10)}. If so, add {flag}. Otherwise give {option('censored')} the "
+            "value that does."
         )
-    table.warnings.append(
+    table.warn(
+        "censoring",
+        target,
         f"In {shown(target)}, {shown(yes)} is read as the event. If it marks a censored row, add "
-        f"{flag}."
+        f"{flag}.",
     )
     return []
 
@@ -115,10 +122,12 @@ def _by_values(
                 return [other, *lost]
             if lost:
                 return lost
-            table.warnings.append(
+            table.warn(
+                "censoring",
+                target,
                 f"In {shown(target)}, {shown(other)} is read as censored. If it is an event that "
                 f"competes with {shown(event)}, as a discharge does with death in hospital, that "
-                f"overstates the risk: add --censored {NOBODY}."
+                f"overstates the risk: add {option('censored', NOBODY)}.",
             )
             return [other]
     well = [label for word, label in rest.items() if is_no_event(word)]
@@ -131,14 +140,16 @@ def _by_values(
         table.notes.append("No row is censored.")
         return []
     if set(coded) == {"1", "2"}:
-        table.warnings.append(
+        table.warn(
+            "censoring",
+            target,
             f"In {shown(target)}, {shown(coded['1'])} is read as censored and "
             f"{shown(coded['2'])} as the event, as in R. For the reverse, add "
-            f"{flag_text('--censored', coded['2'])}."
+            f"{option('censored', coded['2'])}.",
         )
         return [coded["1"]]
     raise InputError(
         f"It is not clear which of {listed(words, 10)} in {shown(target)} marks a row that was "
-        f"censored. Name it with --censored, which takes several, or if no row was, add "
-        f"--censored {NOBODY}."
+        f"censored. Name it with {option('censored')}, which takes several, or if no row was, add "
+        f"{option('censored', NOBODY)}."
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import counted, listed, matched_names, name_key, nearest_name, shown
 from varsure.tables.reading.formats import read_cells
 from varsure.tables.reading.grid import Table, as_text
@@ -52,13 +53,17 @@ def with_codebook(table: Table, settings: TableSettings) -> Table:
             raise InputError(f"{path.name}, {place}: {shown(twice[0])} has two entries. Keep one.")
         entries |= found
     if not entries:
-        raise InputError(f"--codebook: {path.name} describes no column. Give it a row for each.")
+        raise InputError(
+            f"{option('codebook')}: {path.name} describes no column. Give it a row for each."
+        )
     own = matched_names(entries, table.columns)
     if unknown := [name for name in entries if name not in own]:
         near = nearest_name(unknown[0], sorted(set(table.columns) - set(own.values())))
-        table.warnings.append(
+        table.warn(
+            "unused_setting",
+            None,
             f"{path.name} describes {counted(len(unknown), 'column')} that {table.source} lacks: "
-            f"{listed(unknown)}." + (f" Did you mean {shown(near)}?" if near else "")
+            f"{listed(unknown)}." + (f" Did you mean {shown(near)}?" if near else ""),
         )
     merged, orders = dict(table.codebook.entries), dict(table.orders)
     for name, column in own.items():
@@ -87,10 +92,12 @@ def _rows(path: Path, encoding: str) -> Iterator[tuple[str, Row]]:
             if (found := _under_header(cells)) is not None:
                 return iter(found)
     raise InputError(
-        f"--codebook: {problems[0]}"
+        f"{option('codebook')}: {problems[0]}"
         if problems
-        else f"--codebook: {path.name} needs a header with 'column' and any of 'label', 'unit', "
-        "'levels', 'low' and 'high', or must be a REDCap data dictionary."
+        else (
+            f"{option('codebook')}: {path.name} needs a header with 'column' and any of 'label', "
+            "'unit', 'levels', 'low' and 'high', or must be a REDCap data dictionary."
+        )
     )
 
 
@@ -114,8 +121,8 @@ def _under_header(cells: Table) -> list[tuple[str, Row]] | None:
         for k, row in enumerate(rows[i + 1 :], i + 1):
             if cells.widths is not None and any(row[cells.widths[i] :]):
                 raise InputError(
-                    f"--codebook: {cells.source}, {places[k]} has more cells than the header. Put "
-                    "quotes around cells that hold the separator."
+                    f"{option('codebook')}: {cells.source}, {places[k]} has more cells than the "
+                    "header. Put quotes around cells that hold the separator."
                 )
             said = {key: tidy(_CONTROLS.sub("", row[j])) for key, j in at.items()}
             said = {

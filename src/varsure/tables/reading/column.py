@@ -2,9 +2,11 @@
 
 from typing import Self
 
+import pandas as pd
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
+from varsure.core.names import label_key
 from varsure.core.privacy import roundest
 
 __all__ = ["ColumnReading"]
@@ -28,6 +30,14 @@ class ColumnReading(Settings):
     below_range: float | None = None
     """The value of a word such as "not detected". Without one, it is text."""
     above_range: float | None = None
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        """For a column that is already numbers or a category."""
+        if column.dtype != "category":
+            return cls()
+        levels = tuple(column.cat.categories)
+        return cls(levels=levels, exact=len(set(map(label_key, levels))) < len(levels))
 
     def rounded(self) -> Self:
         """Those two may be a patient's value, so they move outward, where a model caps them."""

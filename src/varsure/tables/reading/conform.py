@@ -1,110 +1,59 @@
 """Reading a further table in the way that the training table was read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self
 
 import pandas as pd
-from pydantic import Field
 
-from varsure.core.base_settings import Settings
-from varsure.core.codebook import Codebook
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import (
     counted,
     find_name,
-    flag_text,
     listed,
     matched_names,
     nearest_name,
     shown,
 )
-from varsure.tables.mapping import ColumnMap
-from varsure.tables.reading.column import ColumnReading
+from varsure.tables.layout import Layout
+from varsure.tables.mapping import applied, within
+from varsure.tables.reading.formats import Source
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.table import read_table
-from varsure.tables.reading.times import Timing
 from varsure.tables.reading.values import read_levels, read_numbers
-from varsure.tables.table_settings import FileSettings
+from varsure.tables.table_settings import ColumnMap, FileSettings
 
-__all__ = ["Layout", "read_features", "read_like"]
-
-
-class Layout(Settings):
-    """How the training table was laid out, and how its columns were read."""
-
-    columns: tuple[str, ...]
-    target: str
-    """Empty for a model that was typed in."""
-    header: bool = True
-    separator: str | None = None
-    decimal: str | None = None
-    readings: dict[str, ColumnReading]
-    """Of the target and each feature."""
-    codebook: Codebook = Codebook()
-    timing: Timing | None = None
-    sampling: dict[str, str] = Field(default_factory=dict)
-    """The study's `weight`, `group` and `group_pattern`, where it had them."""
-    array_columns: tuple[str, ...] = ()
-    """For a model fitted in Python, the names of X's columns in their order."""
-
-    def only(self, features: Iterable[str]) -> Self:
-        """For a file that is shared: just these, beside the target and follow-up."""
-        timing = self.timing and (self.timing.time, self.timing.start, self.timing.last_seen)
-        kept = {*features, self.target, *(timing or ())}
-        return self.model_copy(
-            update={
-                # Without a header, a column is known by its place among all of them.
-                "columns": tuple(n for n in self.columns if n in kept or not self.header),
-                "readings": {n: r.rounded() for n, r in self.readings.items() if n in kept},
-                "codebook": self.codebook.only(n for n in self.codebook.entries if n in kept),
-            }
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        readings = {
-            n: r.model_dump(mode="json", exclude_defaults=True) for n, r in self.readings.items()
-        }
-        unset = {name for name in ("sampling", "array_columns") if not getattr(self, name)}
-        content = self.model_dump(mode="json", exclude={"readings", "codebook", "timing", *unset})
-        content["readings"] = readings
-        if self.timing is not None:
-            content["timing"] = self.timing.model_dump(mode="json", exclude_defaults=True)
-        return content | ({"codebook": self.codebook.to_json()} if self.codebook else {})
-
-    @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> Self:
-        given = {key: content[key] for key in cls.model_fields if key in content}
-        return cls.model_validate(given | {"codebook": Codebook.from_json(content.get("codebook"))})
+__all__ = ["read_features", "read_like"]
 
 
 def read_like(
-    path: Path,
+    source: Source,
     settings: FileSettings,
     layout: Layout,
     needed: Sequence[str],
     mapping: ColumnMap | None = None,
     wanted: Sequence[str] = (),
 ) -> Table:
-    """The table at `path` with every column in `needed`, under the training table's names.
+    """The table with every column in `needed`, under the training table's names.
 
     Its columns are there under their own names too. Those `wanted` help to find its header.
     """
-    changes = (mapping or ColumnMap()).within(layout.columns)
+    changes = within(mapping or ColumnMap(), layout.columns)
     needed = [name for name in needed if name not in changes.absent]
     expected = [changes.map.get(name, name) for name in (*needed, *wanted)] or layout.columns
-    table = read_table(path, settings, expected if layout.header or changes.map else ())
+    table = read_table(source, settings, expected if layout.header or changes.map else ())
     if settings.header is None and _starts_with_names(table, layout, needed):
-        table = read_table(path, settings.model_copy(update={"header": True}))
+        table = read_table(source, settings.model_copy(update={"header": True}))
     if table.decimal is None and table.separator == layout.separator:
         # A few rows may not show their decimal mark.
         table = replace(table, decimal=layout.decimal)
     if table.empty_lines:
-        table.warnings.append(
+        table.warn(
+            "lines_left_out",
+            None,
             f"Left out {counted(len(table.empty_lines), f'empty {table.unit}')} among the "
             f"patients: {listed(table.empty_lines)}. The row numbers below have shifted, so match "
-            "results to patients by their id."
+            "results to patients by their id.",
         )
     if table.header is None and not changes.map:
         own = _by_position(table, layout, needed)
@@ -116,7 +65,7 @@ def read_like(
         columns=table.columns | {name: table.columns[column] for name, column in own.items()},
         labels=table.labels | labels,
     )
-    return changes.applied(table, layout.readings)
+    return applied(changes, table, layout.readings)
 
 
 def read_features(
@@ -141,7 +90,9 @@ def _by_name(
     table: Table, layout: Layout, needed: Sequence[str], mapping: ColumnMap, can_map: bool
 ) -> dict[str, str]:
     """The table's own name for each of the training table's that it has."""
-    told = {name: find_name(to, list(table.columns), "--map") for name, to in mapping.map.items()}
+    told = {
+        name: find_name(to, list(table.columns), option("map")) for name, to in mapping.map.items()
+    }
     own = matched_names([name for name in layout.columns if name not in told], table.columns) | told
     if not (absent := [name for name in needed if name not in own]):
         return own
@@ -154,10 +105,10 @@ def _by_name(
     near = nearest_name(absent[0], sorted(set(table.columns) - set(own.values())))
     fix = f"Is {shown(near)} misspelt?" if near else "Add or rename columns."
     if can_map:
-        pair = f"{absent[0]}={near or 'COL'}"
+        pair = {absent[0]: near or "COL"}
         fix += (
-            f" If it has another name here, add {flag_text('--map', pair)}."
-            f" If it was never measured, add {flag_text('--absent', absent[0])}."
+            f" If it has another name here, add {option('map', pair)}."
+            f" If it was never measured, add {option('absent', absent[0])}."
         )
     raise InputError(f"{problem} {fix}")
 
@@ -172,8 +123,8 @@ def _by_position(table: Table, layout: Layout, needed: Sequence[str]) -> dict[st
     raise InputError(
         f"{table.source} has no header that names {listed(needed)}, and its "
         f"{counted(len(own), 'column')} cannot be matched by position with the training table's "
-        f"{len(layout.columns)}. Add a header (with --header if its names are numbers), or keep "
-        "the training table's columns in their order."
+        f"{len(layout.columns)}. Add a header (with {option('header')} if its names are numbers), "
+        "or keep the training table's columns in their order."
     )
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import shown
 from varsure.tables import limits
 from varsure.tables.reading.grid import Table, as_text, by_position
@@ -59,8 +60,8 @@ def _read_text(path: Path, encoding: str) -> str:
     except (UnicodeError, LookupError):
         raise InputError(
             f"{path.name} is not text in the encoding {encoding.removesuffix('-sig')}. Save it as "
-            "UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16. Excel, "
-            "Parquet, SPSS, Stata and SAS files need their usual extension."
+            f"UTF-8, or name its encoding with {option('encoding')}, such as cp1252 or utf-16. "
+            "Excel, Parquet, SPSS, Stata and SAS files need their usual extension."
         ) from None
 
 

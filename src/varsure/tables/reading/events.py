@@ -96,13 +96,13 @@ def names_of(table: Table, column: str) -> Mapping[str, str]:
     return table.labels.get(column) or table.codebook.levels(column)
 
 
-def class_named(told: str, classes: Sequence[str], labels: Mapping[str, str], flag: str) -> str:
+def class_named(told: str, classes: Sequence[str], labels: Mapping[str, str], given_as: str) -> str:
     """By its label or its code, so that a labelled column means what its codes would in a CSV."""
     by_key = {value_key(code_of(labels, label)): label for label in classes}
     by_key |= {value_key(labels[label]): label for label in classes if label in labels}
     by_key |= {value_key(label): label for label in classes}
     found = told if told in classes else by_key.get(value_key(told))
-    return found or find_name(told, classes, flag, "class")
+    return found or find_name(told, classes, given_as, "class")
 
 
 def _words(label: str) -> str:

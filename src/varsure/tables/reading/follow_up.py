@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.names import counted, flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.follow_up import FollowUp
+from varsure.core.names import counted, listed, shown
 from varsure.outcomes.survival import Survival
 from varsure.tables import limits
 from varsure.tables.reading.censoring import NOBODY, censored_among
@@ -37,25 +39,29 @@ def survival_of(
     """
     classes, name, cause = list(labels.categories), settings.target, None
     if settings.positive is not None:
-        cause = class_named(settings.positive, classes, names_of(table, name), "--positive")
+        cause = class_named(settings.positive, classes, names_of(table, name), option("positive"))
     censored = censored_among(table, classes, settings, cause)
     if not (causes := [label for label in classes if label not in censored]):
         raise InputError(
-            f"{table.source} has no events: every row of {shown(name)} is censored. Check --target "
-            "and --censored."
+            f"{table.source} has no events: every row of {shown(name)} is censored. Check "
+            f"{option('target')} and {option('censored')}."
         )
-    limits.CAUSES.check(len(causes), f"The event column {shown(name)}", "Check --censored.")
+    limits.CAUSES.check(
+        len(causes), f"The event column {shown(name)}", f"Check {option('censored')}."
+    )
     if cause in censored:
         raise InputError(
-            f"--positive: {shown(cause)} marks the censored rows. Name an event, or give "
-            "--censored."
+            f"{option('positive')}: {shown(cause)} marks the censored rows. Name an event, or give "
+            f"{option('censored')}."
         )
     if cause is None:
         cause = max(causes, key=labels.value_counts().get)
         if others := [label for label in causes if label != cause]:
-            table.warnings.append(
+            table.warn(
+                "positive_class",
+                name,
                 f"The event of interest is the commonest, {shown(cause)}, and {listed(others)} "
-                f"competes with it. For another, add {flag_text('--positive', others[0])}."
+                f"competes with it. For another, add {option('positive', others[0])}.",
             )
     unused = NOBODY if settings.censored or "0" in causes else "0"
     first = "censored" if len(censored) > 1 else next(iter(censored), unused)
@@ -67,36 +73,40 @@ def survival_of(
 
 def study_horizons(table: Table, outcome: Survival, y: np.ndarray, unit: str) -> tuple[float, ...]:
     """Those that were told, or else a round one in the `unit`, if a study can be run on them."""
-    time, is_event, told = y[:, 0], y[:, 1] == outcome.cause, outcome.horizons
+    time, is_event, told = FollowUp.of(y).time, outcome.events(y), outcome.horizons
     name, last = shown(outcome.time), time.max(initial=0)
     if last == 0:
-        raise InputError(f"--time: {name} has no time above 0 beside a target. Check --time.")
+        raise InputError(
+            f"{option('time')}: {name} has no time above 0 beside a target. Check {option('time')}."
+        )
     horizons = told or (_round_time(time, time[is_event], unit),)
     if max(horizons) > last:
         raise InputError(
-            f"--horizon {max(horizons):.10g} is past the end of follow-up: the longest {name} is "
+            f"The horizon {max(horizons):.10g} is past the end of follow-up: the longest {name} is "
             f"{last:.10g}. Give a shorter one, in the table's unit of time."
         )
     events, reaching = int((time[is_event] <= horizons[0]).sum()), int((time >= horizons[0]).sum())
     if events < FEWEST_EVENTS:
         fix = (
-            "Give a later --horizon."
+            f"Give a later {option('horizon')}."
             if is_event.sum() >= FEWEST_EVENTS
-            else "Check --positive and --censored."
+            else f"Check {option('positive')} and {option('censored')}."
         )
         raise InputError(
             f"There are too few events: {events} by {name} {horizons[0]:.10g}, of "
             f"{is_event.sum():,} in all. A study needs at least {FEWEST_EVENTS}. {fix}"
         )
-    chosen = "" if told else " varsure chose it: for another, add --horizon."
+    chosen = "" if told else f" varsure chose it: for another, add {option('horizon')}."
     table.notes.append(
         f"The horizon is {name} {horizons[0]:.10g}: {counted(events, 'event')} came by then, and "
         f"{counted(reaching, 'row')} reached it.{chosen}"
     )
     if (fewest := int((time >= max(horizons)).sum())) < FEW_AT_RISK:
-        table.warnings.append(
+        table.warn(
+            "few_at_horizon",
+            outcome.time,
             f"Only {counted(fewest, 'row')} reached the horizon {max(horizons):.10g}, so risks and "
-            "scores there are rough. Give a shorter --horizon."
+            f"scores there are rough. Give a shorter {option('horizon')}.",
         )
     return horizons
 

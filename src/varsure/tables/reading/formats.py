@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import find_name, listed, name_key, shown
 from varsure.tables import limits
 from varsure.tables.reading.dates import clock_text, stored_dates
@@ -26,7 +28,9 @@ from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.value_labels import with_labels
 from varsure.tables.table_settings import FileSettings
 
-__all__ = ["read_cells"]
+__all__ = ["Source", "read_cells", "read_frame", "write_frame"]
+
+Source = Path | pd.DataFrame
 
 _HEADER_REACH = 30
 # By extension: the program, and pyreadstat's reader.
@@ -47,7 +51,7 @@ def read_cells(path: Path, settings: FileSettings, expected: Sequence[str]) -> T
         codecs.lookup(settings.encoding)
     except LookupError:
         raise InputError(
-            f"--encoding: there is no text encoding {shown(settings.encoding)}."
+            f"{option('encoding')}: there is no text encoding {shown(settings.encoding)}."
         ) from None
     try:
         if not path.is_file():
@@ -72,7 +76,7 @@ def read_cells(path: Path, settings: FileSettings, expected: Sequence[str]) -> T
         if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
             raise InputError(
                 f"The text in {path.name} is not in the encoding that is stated ({error}). Name "
-                "the right one with --encoding, such as cp1252 or utf-8."
+                f"the right one with {option('encoding')}, such as cp1252 or utf-8."
             ) from None
         raise InputError(
             f"{path.name} cannot be read as a {suffix} file ({' '.join(str(error).split())}). "
@@ -87,7 +91,7 @@ def _read_workbook(path: Path, settings: FileSettings, expected: Sequence[str]) 
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
         if settings.sheet is not None:
-            names = [find_name(settings.sheet, names, "--sheet", "sheet")]
+            names = [find_name(settings.sheet, names, option("sheet"), "sheet")]
         sheets = {name: book.get_sheet_by_name(name) for name in names}
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
 
@@ -101,7 +105,7 @@ def _read_workbook(path: Path, settings: FileSettings, expected: Sequence[str]) 
     if others and sheets[name].height:
         raise InputError(
             f"{path.name} has several sheets that could be the table: "
-            f"{listed([name, *others], 20)}. Choose one with --sheet."
+            f"{listed([name, *others], 20)}. Choose one with {option('sheet')}."
         )
     _check_shape(sheets[name].height, sheets[name].width, path.name)
     skipped = settings.skip_rows or 0
@@ -111,21 +115,53 @@ def _read_workbook(path: Path, settings: FileSettings, expected: Sequence[str]) 
     return Table(path.name, columns, lines, "sheet row", notes=notes)
 
 
+def read_frame(frame: pd.DataFrame) -> Table:
+    _check_shape(len(frame), frame.shape[1], "The table")
+    return _typed_table(_as_arrow(frame), "The table")
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    """As a Parquet file that is read as the frame itself is."""
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(_as_arrow(frame), path)
+
+
+def _as_arrow(frame: pd.DataFrame) -> pa.Table:
+    """A named index counts as columns."""
+    if index := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(index)
+    return pa.table([_as_array(column) for _, column in frame.items()], list(map(str, frame)))
+
+
+def _as_array(column: pd.Series) -> pa.Array:
+    """What is no number becomes text, as in a CSV file. A category keeps its order."""
+    if column.dtype.kind in "iuf":
+        return pa.array(column.to_numpy() if column.dtype == float else column, from_pandas=True)
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "mixed":
+        column = column.map(_cell_text, na_action="ignore")  # A cell may be a list.
+    is_ordered = getattr(column.dtype, "ordered", False)
+    codes, values = pd.factorize(column, sort=is_ordered)
+    places = pa.array(codes, pa.int32(), mask=codes < 0)
+    return pa.DictionaryArray.from_arrays(places, _text_column(values.tolist()), ordered=is_ordered)
+
+
 def _read_parquet(path: Path) -> Table:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
         _check_shape(file.metadata.num_rows, len(file.schema_arrow), path.name)
-        table = file.read()
+        return _typed_table(file.read(), path.name)
+
+
+def _typed_table(table: pa.Table, source: str) -> Table:
     columns = by_position([_typed_column(column.combine_chunks()) for column in table.columns])
     orders = {
         name: as_text(column.combine_chunks().dictionary).to_pylist()
         for name, column in zip(table.column_names, table.columns, strict=True)
         if pa.types.is_dictionary(column.type) and column.type.ordered
     }
-    return Table(
-        path.name, columns, np.arange(len(table)), "row", table.column_names, orders=orders
-    )
+    return Table(source, columns, np.arange(len(table)), "row", table.column_names, orders=orders)
 
 
 def _read_statistical(path: Path, encoding: str, program: str, reader: str) -> Table:
@@ -182,7 +218,7 @@ def _text_column(cells: Sequence[Any]) -> pa.Array:
 
 def _cell_text(cell: Any) -> str:
     if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
+        text = repr(float(cell)).removesuffix(".0")
         # A stored 1.234 must never be taken for thousands, whatever the text cells around it use.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(cell, timedelta):

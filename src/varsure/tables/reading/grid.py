@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.core.codebook import Codebook
+from varsure.core.findings import Finding
 
 __all__ = ["Table", "as_text", "by_position", "is_filled", "matches"]
 
@@ -42,8 +43,8 @@ class Table:
     empty_lines: list[int] = field(default_factory=list)
     """The empty rows that were left out from among the others."""
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    """Whoever reads the columns adds to both lists."""
+    findings: list[Finding] = field(default_factory=list)
+    """Whoever reads the cells adds to both lists what became of odd ones."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -54,9 +55,12 @@ class Table:
     def cell(self, name: str, position: int) -> str:
         return as_text(self.columns[name].slice(position, 1))[0].as_py()
 
+    def warn(self, code: str, column: str | None, message: str) -> None:
+        self.findings.append(Finding(code, column, message))
+
     def quiet(self) -> Self:
         """For a second look at a column, of which nothing more is said."""
-        return replace(self, notes=[], warnings=[])
+        return replace(self, notes=[], findings=[])
 
     def take(self, rows: np.ndarray) -> Self:
         """`rows` are positions, in order. An unbroken run of them is not copied."""

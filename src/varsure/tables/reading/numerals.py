@@ -105,7 +105,7 @@ def looks_like_number(text: str) -> bool:
 
 def decimal_mark(table: Table) -> str | None:
     """The mark that most of the first cells use, among those that can be read only one way."""
-    rows = max(_SAMPLE_CELLS // len(table.columns), 1)
+    rows = max(_SAMPLE_CELLS // max(len(table.columns), 1), 1)
     texts = [column[:rows] for column in table.columns.values() if column.type == pa.string()]
     sample = pa.chunked_array(texts, pa.string()).unique()
     telling = sample.filter(matches(sample, r"[.,]\d")).to_pylist()

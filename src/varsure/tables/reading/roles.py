@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.core.errors import InputError
-from varsure.core.names import flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.names import listed, shown
 from varsure.tables import limits
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.dates import DATE, are_dates, may_be_serial_dates
@@ -33,6 +34,7 @@ __all__ = [
     "Feature",
     "SetAside",
     "as_number",
+    "is_named_as_id",
     "is_number_column",
     "missing_codes",
     "read_column",
@@ -51,6 +53,7 @@ _SEVERAL_NUMBERS = re.compile(r"[\d.,]+( ?[/;|x×] ?[\d.,]+|, [\d.]+)+( ?[^\W\d]
 _MARKS = pa.array(MISSING_MARKS)
 _SAMPLE_ROWS, _HEAD_ROWS = 500, 50_000
 MANY_LEVELS = 20
+_SEVERAL, _SPLIT = "several values in a cell", "split it into a column for each"
 
 
 @dataclass(frozen=True)
@@ -79,13 +82,12 @@ def read_column(table: Table, name: str, settings: TableSettings) -> Feature | S
     measured = as_number(table, name, codes)
     present = measured.values[~np.isnan(measured.values)]
     if is_told and not len(present):
-        raise InputError(f"--number: the column {shown(name)} holds no numbers.")
+        raise InputError(f"{option('number')}: the column {shown(name)} holds no numbers.")
     if not is_told:
         if not len(present) or not is_number_column(measured):
             return _text_aside(table, name) or _category(table, name, codes, exact=False)
         if ticked := _ticked(table, name):
-            what = f"several values in a cell, such as {shown(ticked, 40)}"
-            return _left_out(table, name, what, "split it into a column for each")
+            return _left_out(table, name, _SEVERAL, shown(ticked, 40), _SPLIT)
         if aside := _numeric_id(table, name, present) or _numeric_dates(table, name, present):
             return aside
         _warn_of_leading_zeros(table, name)
@@ -144,14 +146,16 @@ def is_number_column(measured: Measured) -> bool:
 def _category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature | SetAside:
     feature = as_category(table, name, codes, exact)
     levels = len(feature.reading.levels or ())
-    drop = flag_text("--drop", name)
+    drop = option("drop", name)
     limits.LEVELS.check(levels, f"The column {shown(name)}", f"Merge levels, or add {drop}.")
     if levels < 2:
         return _constant(int(pd.notna(feature.values).sum()), len(table))
     if levels > MANY_LEVELS and not exact:
-        table.warnings.append(
+        table.warn(
+            "many_levels",
+            name,
             f"{shown(name)} is read as a category with {levels} levels. If it names patients, add "
-            f"{flag_text('--group', name)}. If it holds numbers, remove the text around them."
+            f"{option('group', name)}. If it holds numbers, remove the text around them.",
         )
     return feature
 
@@ -162,7 +166,7 @@ def _constant(present: int, rows: int) -> SetAside:
     return SetAside("constant" if present else "empty")
 
 
-def _named_like_id(name: str, distinct: int, rows: int) -> bool:
+def is_named_as_id(name: str, distinct: int, rows: int) -> bool:
     squeezed = re.sub(r"[^a-z0-9#]", "", name.lower())
     if _SURE_ID.fullmatch(squeezed):
         return distinct > 2
@@ -178,8 +182,8 @@ def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None
     if present[0] % 1 or (present % 1).any():
         return None
     rows, distinct = len(table), len(pd.unique(present))
-    undo = f"(to use it: {flag_text('--number', name)})"
-    if _named_like_id(name, distinct, rows):
+    undo = f"(to use it: {option('number', name)})"
+    if is_named_as_id(name, distinct, rows):
         return SetAside(f"an id, by its name {undo}", 1 if _UNNAMED.match(name) else 3)
     is_first = name == next(iter(table.columns))
     low, high = present.min(), present.max()
@@ -190,9 +194,11 @@ def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None
             return SetAside(f"an id: long whole numbers that seldom repeat {undo}", 2)
         if are_dates(name, low, high) or may_be_serial_dates(low, high):
             return None
-        table.warnings.append(
+        table.warn(
+            "id_as_feature",
+            name,
             f"{shown(name)} holds long whole numbers that seldom repeat, and is used as a feature. "
-            f"If it is an id, add {flag_text('--id', name)}."
+            f"If it is an id, add {option('id', name)}.",
         )
     return None
 
@@ -200,13 +206,15 @@ def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None
 def _numeric_dates(table: Table, name: str, present: np.ndarray) -> SetAside | None:
     low, high = present.min(), present.max()
     if are_dates(name, low, high):
-        undo = f"(if they are not: {flag_text('--number', name)})"
+        undo = f"(if they are not: {option('number', name)})"
         return SetAside(f"dates stored as numbers, by its name and range {undo}")
     if may_be_serial_dates(low, high):
-        table.warnings.append(
+        table.warn(
+            "date_as_feature",
+            name,
             f"{shown(name)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
-            f"numbers, and is used as a feature. If it holds dates, add {flag_text('--drop', name)}"
-            f"; if not, {flag_text('--number', name)}."
+            f"numbers, and is used as a feature. If it holds dates, add {option('drop', name)}"
+            f"; if not, {option('number', name)}.",
         )
     return None
 
@@ -214,10 +222,12 @@ def _numeric_dates(table: Table, name: str, present: np.ndarray) -> SetAside | N
 def _warn_of_leading_zeros(table: Table, name: str) -> None:
     head = table.columns[name][:_HEAD_ROWS]
     if head.type == pa.string() and (is_padded := matches(head, r"^0\d")).any():
-        table.warnings.append(
+        table.warn(
+            "leading_zeros",
+            name,
             f"{shown(name)} is read as numbers, but has leading zeros as codes do: "
             f"{listed(head.filter(is_padded).unique().to_pylist())}. If they are codes, add "
-            f"{flag_text('--category', name)}; if not, {flag_text('--number', name)}."
+            f"{option('category', name)}; if not, {option('number', name)}.",
         )
 
 
@@ -239,19 +249,18 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
     if not len(text):
         return None
     distinct, cells = len(text.unique()), _sample(text)
-    undo = f"(to use it: {flag_text('--category', name)})"
-    if _named_like_id(name, distinct, len(table)):
+    undo = f"(to use it: {option('category', name)})"
+    if is_named_as_id(name, distinct, len(table)):
         return SetAside(f"an id, by its name {undo}", 1 if _UNNAMED.match(name) else 3)
     dates = sum(count for cell, count in Counter(cells).items() if DATE.fullmatch(cell))
     if dates > 0.8 * len(cells):
         return SetAside("dates or times (to use them, make a number such as an age)")
     is_varied = distinct > max(0.5 * len(text), MANY_LEVELS) or distinct > max(0.9 * len(text), 10)
     if (is_varied or distinct > MANY_LEVELS) and (example := _several_values(cells)):
-        what = f"several values in a cell, such as {shown(example, 40)}"
-        return _left_out(table, name, what, "split it into a column for each")
+        return _left_out(table, name, _SEVERAL, shown(example, 40), _SPLIT)
     if is_varied and len(units := _units(cells)) > 1:
-        what = f"numbers in several units, {listed(units)}"
-        return _left_out(table, name, what, "convert them to one")
+        fix = "convert them to one"
+        return _left_out(table, name, "numbers in several units", listed(units), fix)
     if not is_varied:
         return None
     if distinct > 0.9 * len(table) and not pc.match_substring(text, " ").true_count:
@@ -259,12 +268,14 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
     return SetAside(f"free text: {distinct:,} different values {undo}")
 
 
-def _left_out(table: Table, name: str, what: str, fix: str) -> SetAside:
-    table.warnings.append(
-        f"{shown(name)} has {what}, and is left out. To use them, {fix}; or add "
-        f"{flag_text('--drop', name)}."
+def _left_out(table: Table, name: str, what: str, example: str, fix: str) -> SetAside:
+    table.warn(
+        "column_left_out",
+        name,
+        f"{shown(name)} has {what}, such as {example}, and is left out. To use them, {fix}; or add "
+        f"{option('drop', name)}.",
     )
-    return SetAside(f"{what.partition(',')[0]} (to use them, {fix})")
+    return SetAside(f"{what} (to use them, {fix})")
 
 
 def _units(cells: list[str]) -> list[str]:

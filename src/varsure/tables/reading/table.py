@@ -1,19 +1,21 @@
-"""From a file to a `Table`: the rows of data, under one name for each column."""
+"""From a file or a DataFrame to a `Table`: the rows of data, under one name for each column."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.core.names import counted, label_key, listed, shown
 from varsure.tables.reading.delimited import SPACE
-from varsure.tables.reading.formats import read_cells
+from varsure.tables.reading.formats import Source, read_cells, read_frame
 from varsure.tables.reading.grid import Table, is_filled, matches
 from varsure.tables.reading.header import Sample
 from varsure.tables.reading.labels import tidy
@@ -25,22 +27,14 @@ __all__ = ["read_table"]
 _HEAD_ROWS, _TAIL_ROWS, _SAMPLE_CELLS = 200, 20, 400_000
 
 
-def read_table(path: Path, settings: FileSettings, expected: Sequence[str] = ()) -> Table:
+def read_table(source: Source, settings: FileSettings, expected: Sequence[str] = ()) -> Table:
     """`expected` names columns that the table should have, which helps to find its header."""
-    table = read_cells(path, settings, expected)
-    filled = np.array([is_filled(column) for column in table.columns.values()], ndmin=2)
-    is_empty = ~filled.any(axis=0)
-    rows, header = np.flatnonzero(~is_empty), None
-    if table.header is None and len(rows):
-        header, rows = _find_data(table, rows, settings, expected)
-        table = replace(table, header=None if header is None else _cells(table, [header])[0])
-    if not len(rows):
-        raise InputError(f"{path.name} has no rows of data. Export the table again.")
-    if table.widths is not None:
-        table = _with_widths_checked(table, table.widths, filled[:, rows], header, rows)
-    among = slice(0 if table.unit == "row" else rows[0], rows[-1])
-    table = replace(table, empty_lines=table.lines[among][is_empty[among]].tolist()).take(rows)
-
+    if isinstance(source, pd.DataFrame):
+        table = read_frame(source)
+        if not len(table):
+            raise InputError("The table has no rows.")
+    else:
+        table = _data_rows(read_cells(source, settings, expected), settings, expected)
     if table.header is None:
         table.notes.append("There is no header, so columns are named by position from 1.")
     else:
@@ -50,40 +44,57 @@ def read_table(path: Path, settings: FileSettings, expected: Sequence[str] = ())
     return replace(table, decimal=decimal, is_decimal_sure=decimal is not None)
 
 
+def _data_rows(table: Table, settings: FileSettings, expected: Sequence[str]) -> Table:
+    """A file's cells without its empty rows, titles and footnotes, and with its header apart."""
+    filled = np.array([is_filled(column) for column in table.columns.values()], ndmin=2)
+    is_empty = ~filled.any(axis=0)
+    rows, header = np.flatnonzero(~is_empty), None
+    if table.header is None and len(rows):
+        header, rows = _find_data(table, rows, settings, expected)
+        table = replace(table, header=None if header is None else _cells(table, [header])[0])
+    if not len(rows):
+        raise InputError(f"{table.source} has no rows of data. Export the table again.")
+    if table.widths is not None:
+        table = _with_widths_checked(table, table.widths, filled[:, rows], header, rows)
+    among = slice(0 if table.unit == "row" else rows[0], rows[-1])
+    return replace(table, empty_lines=table.lines[among][is_empty[among]].tolist()).take(rows)
+
+
 def _find_data(
     table: Table, rows: np.ndarray, settings: FileSettings, expected: Sequence[str]
 ) -> tuple[int | None, np.ndarray]:
     """Among the `rows` that are not empty, the header and the data."""
 
-    def leave_out(some: np.ndarray, why: str, messages: list[str]) -> None:
+    def leave_out(some: np.ndarray, why: str, say: Callable[[str], None]) -> None:
         if len(some):
             start = next(filter(None, _cells(table, some[:1])[0]))
-            messages.append(
+            say(
                 f"Left out {counted(len(some), table.unit)} {why}: {listed(table.lines[some])}, "
                 f"starting {shown(start, 40)}."
             )
 
+    warn = partial(table.warn, "lines_left_out", None)
     head = np.clip(_SAMPLE_CELLS // len(table.columns), _TAIL_ROWS, _HEAD_ROWS)
     if settings.skip_rows is None:
         comments = _comments(table, rows, head, expected if settings.header is not False else None)
-        leave_out(rows[:comments], "of comments", table.notes)
+        leave_out(rows[:comments], "of comments", table.notes.append)
         rows = rows[comments:]
     sample = Sample(_cells(table, rows[:head]))
     header, start = sample.top(settings, expected)
     tail = _cells(table, rows[start + 1 :][-_TAIL_ROWS:])
     end = len(rows) - len(list(takewhile(sample.is_footer, reversed(tail))))
     data = again = rows[start:end]
-    leave_out(rows[: start if header is None else header], "above the table", table.notes)
-    leave_out(rows[end:], "below the table", table.warnings)
+    leave_out(rows[: start if header is None else header], "above the table", table.notes.append)
+    leave_out(rows[end:], "below the table", warn)
     if header is None:
         return None, data
 
     table.notes.append(f"The header is {table.place(rows[header])}.")
-    leave_out(rows[header + 1 : start], "under the header, as units", table.warnings)
+    leave_out(rows[header + 1 : start], "under the header, as units", warn)
     for column, name in zip(table.columns.values(), sample.rows[header], strict=True):
         if len(again):
             again = again[pc.equal(column.take(again), name).to_numpy(zero_copy_only=False)]
-    leave_out(again, "repeating the header", table.warnings)
+    leave_out(again, "repeating the header", warn)
     return rows[header], np.setdiff1d(data, again, assume_unique=True)
 
 
@@ -123,12 +134,15 @@ def _with_widths_checked(
         raise InputError(
             f"{table.source}, {table.place(rows[first])} has {counted(widths[first], 'cell')} "
             f"where the table has {counted(width, 'column')}. Put quotes around cells that hold "
-            "the separator and NA in absent ones, or set --separator or --skip-rows."
+            f"the separator and NA in absent ones, or set {option('separator')} or "
+            f"{option('skip_rows')}."
         )
     if too_short.any():
-        table.warnings.append(
+        table.warn(
+            "short_lines",
+            None,
             f"Some lines have too few cells, and their last columns are read as missing: "
-            f"{listed(table.lines[rows[too_short]])}. Check that no cell before those is absent."
+            f"{listed(table.lines[rows[too_short]])}. Check that no cell before those is absent.",
         )
     return replace(table, header=names)
 
@@ -140,7 +154,7 @@ def _named_columns(table: Table, header: list[str], expected: Sequence[str]) -> 
         problem = f"{table.source} has {count} columns named {shown(name)}"
         if label_key(name) in map(label_key, expected):
             raise InputError(f"{problem}. Rename them.")
-        table.warnings.append(f"{problem}, so each is named with its position.")
+        table.warn("repeated_name", name, f"{problem}, so each is named with its position.")
     named: dict[str, pa.Array] = {}
     for name, (position, column) in zip(names, table.columns.items(), strict=True):
         if not name and not is_filled(column).any():

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.names import counted, flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.follow_up import FollowUp
+from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import roundest
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.outcomes.binary import Binary
@@ -17,6 +19,7 @@ from varsure.outcomes.multiclass import Multiclass
 from varsure.outcomes.ordinal import Ordinal
 from varsure.outcomes.survival import Survival
 from varsure.tables import limits
+from varsure.tables.layout import Timing
 from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.events import class_named, event_among, names_of, yes_among
@@ -25,7 +28,7 @@ from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.lab_values import FEW_VALUES, Measured
 from varsure.tables.reading.labels import MISSING_MARKS, as_floats, parse_labels, value_key
 from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
-from varsure.tables.reading.times import TIMES, Times, Timing, check_times_are_known
+from varsure.tables.reading.times import TIMES, Times, check_times_are_known
 from varsure.tables.reading.value_labels import are_levels, code_of
 from varsure.tables.reading.values import accept_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
@@ -51,6 +54,10 @@ class Target:
     timing: Timing | None = None
     roles: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The `role` and the `rows` of each way in which follow-up ended."""
+    times: Times | None = None
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, y=self.y[rows], times=self.times and self.times.take(rows))
 
 
 def read_target(
@@ -74,8 +81,9 @@ def read_target(
     if wants_number or (task is None and is_numeric and not are_classes):
         if not is_numeric or len(distinct) < 2:
             raise InputError(
-                f"--task {task} needs numbers that vary, and the target {shown(name)} has "
-                f"{listed(parse_labels(table.columns[name]).values.categories)}. Leave --task out."
+                f"{option('task', task)} needs numbers that vary, and the target {shown(name)} has "
+                f"{listed(parse_labels(table.columns[name]).values.categories)}. Leave "
+                f"{option('task')} out."
             )
         _refuse_positive(settings, task or "regression")
         y = accept_numbers(table, name, measured)
@@ -98,7 +106,9 @@ def read_target(
     classes = list(labels.categories)
     outcome: Outcome
     if times is not None:
-        limits.CLASSES.check(len(classes), f"The event column {shown(name)}", "Check --target.")
+        limits.CLASSES.check(
+            len(classes), f"The event column {shown(name)}", f"Check {option('target')}."
+        )
         outcome, censored = survival_of(table, labels, times, settings)
         target = with_times(table, settings, outcome, labels, censored, reading, times)
         return _with_horizons(table, target, outcome, times) if is_study else target
@@ -137,7 +147,7 @@ def with_times(
     columns = settings.model_dump(include=set(TIMES))
     timing = Timing(**columns, date_order=times.date_order, censored=censored)
     reading = reading.model_copy(update={"levels": outcome.classes})
-    return Target(outcome, np.c_[times.values, codes], reading, timing, roles)
+    return Target(outcome, FollowUp(times.values, codes).y, reading, timing, roles, times)
 
 
 def _with_horizons(table: Table, target: Target, outcome: Survival, times: Times) -> Target:
@@ -145,8 +155,8 @@ def _with_horizons(table: Table, target: Target, outcome: Survival, times: Times
     y = target.y[~np.isnan(target.y).any(axis=1)]
     unit = times.unit or table.codebook.titled(times.name)
     outcome = replace(outcome, horizons=study_horizons(table, outcome, y, unit))
-    early = np.mean(outcome.events(y) & (y[:, 0] <= outcome.horizons[0]))
-    pace = {"long": np.quantile(y[:, 0], 0.9), "early": early}
+    early = np.mean(outcome.events_by(y, outcome.horizons[0]))
+    pace = {"long": np.quantile(FollowUp.of(y).time, 0.9), "early": early}
     rough = {key: roundest(0.9 * value, 1.1 * value) for key, value in pace.items()}
     return replace(
         target, outcome=outcome, timing=target.timing and target.timing.model_copy(update=rough)
@@ -157,19 +167,24 @@ def check_not_empty(table: Table, name: str) -> None:
     cells = as_text(table.columns[name]).unique()
     if len(cells) <= len(MISSING_MARKS) and set(map(value_key, cells.to_pylist())) <= MISSING_MARKS:
         raise InputError(
-            f"The target {shown(name)} is empty in {table.source}. Fill it in, or check --target."
+            f"The target {shown(name)} is empty in {table.source}. Fill it in, or check "
+            f"{option('target')}."
         )
 
 
 def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
     """True where a row has a target. The table warns of the others."""
-    if (absent := np.isnan(y).reshape(len(y), -1).any(axis=1)).any():
+    if (absent := np.isnan(np.column_stack([y])).any(axis=1)).any():
         lacking = "a target or a time" if y.ndim > 1 else "a target"
         if absent.all():
-            raise InputError(f"Every row of {table.source} lacks {lacking}. Check --missing.")
-        table.warnings.append(
+            raise InputError(
+                f"Every row of {table.source} lacks {lacking}. Check {option('missing')}."
+            )
+        table.warn(
+            "no_outcome",
+            None,
             f"Left out {counted(int(absent.sum()), 'row')} without {lacking}: "
-            f"{table.unit} {listed(table.lines[absent])}."
+            f"{table.unit} {listed(table.lines[absent])}.",
         )
     return ~absent
 
@@ -183,16 +198,20 @@ def _without_non_answer(
     if not vague or len(keys) == 2:
         return labels
     if yes_among([label for label in labels.categories if label not in vague]):
-        table.warnings.append(
+        table.warn(
+            "unknown_outcome",
+            name,
             f"In the target, {listed(vague)} is read as missing. If it is a class, add "
-            f"{flag_text('--category', name)}."
+            f"{option('category', name)}.",
         )
         return labels.remove_categories(vague)
     if task == Ordinal.task and "unknown" not in keys:
         return labels
-    table.warnings.append(
+    table.warn(
+        "unknown_outcome",
+        name,
         f"In the target, {listed(vague)} is read as a class. If it stands for a missing value, add "
-        f"{flag_text('--missing', *(f'{name}={label}' for label in vague))}."
+        f"{option('missing', {name: vague})}.",
     )
     return labels
 
@@ -201,32 +220,36 @@ def _checked_classes(name: str, classes: list[str], task: str | None) -> list[st
     if len(classes) < 2:
         found = f"only one class, {shown(classes[0])}" if classes else "no values"
         raise InputError(
-            f"The target {shown(name)} has {found}. It needs at least two classes: check --target."
+            f"The target {shown(name)} has {found}. It needs at least two classes: check "
+            f"{option('target')}."
         )
-    fix = "Check --target, or merge rare classes."
+    fix = f"Check {option('target')}, or merge rare classes."
     limits.CLASSES.check(len(classes), f"The target {shown(name)}", fix)
     if task is not None and (task == "binary") != (len(classes) == 2):
         raise InputError(
-            f"--task {task} does not fit the target {shown(name)}, which has "
-            f"{counted(len(classes), 'value')}: {listed(classes, 10)}. Leave --task out, or name "
-            "the values that are no class with --missing."
+            f"{option('task', task)} does not fit the target {shown(name)}, which has "
+            f"{counted(len(classes), 'value')}: {listed(classes, 10)}. Leave {option('task')} out, "
+            f"or name the values that are no class with {option('missing')}."
         )
     return classes
 
 
 def _task(settings: TableSettings) -> str | None:
     """The task that was named, or that another flag implies."""
-    task = settings.task
-    for flag, implied in {"time": Survival.task, "order": Ordinal.task}.items():
-        if getattr(settings, flag):
+    task: str | None = settings.task
+    for key, implied in {"time": Survival.task, "order": Ordinal.task}.items():
+        if getattr(settings, key):
             if task not in (None, implied):
-                raise InputError(f"--{flag} makes the task {implied}, and not {task}. Choose one.")
+                raise InputError(
+                    f"{option(key)} makes the task {implied}, and not {task}. Choose one."
+                )
             task = implied
     told = settings.censored, settings.horizon, settings.start, settings.last_seen
     if not settings.time and (any(told) or task == Survival.task):
         raise InputError(
-            "--censored, --horizon, --start, --last-seen and --task survival need --time, the "
-            "column of follow-up times."
+            f"{option('censored')}, {option('horizon')}, {option('start')}, {option('last_seen')} "
+            f"and {option('task', 'survival')} need {option('time')}, the column of follow-up "
+            "times."
         )
     return task
 
@@ -235,9 +258,11 @@ def _order(table: Table, classes: list[str], settings: TableSettings) -> tuple[s
     """As given, or else that of the classes' numbers or codes, or the one that the file stores."""
     labels, stored = names_of(table, settings.target), table.orders.get(settings.target, [])
     if settings.order:
-        order = tuple(class_named(told, classes, labels, "--order") for told in settings.order)
+        order = tuple(
+            class_named(told, classes, labels, option("order")) for told in settings.order
+        )
         if sorted(order) != sorted(classes):
-            raise InputError(f"--order must name each class once: {listed(classes, 20)}.")
+            raise InputError(f"{option('order')} must name each class once: {listed(classes, 20)}.")
         return order
     codes = pd.to_numeric([code_of(labels, label) for label in classes], errors="coerce")
     if not np.isnan(codes).any():
@@ -246,10 +271,10 @@ def _order(table: Table, classes: list[str], settings: TableSettings) -> tuple[s
     if set(map(value_key, classes)) <= set(keys):
         return tuple(sorted(classes, key=lambda label: keys.index(value_key(label))))
     usual = _usual_order(classes)
-    example = flag_text("--order", *usual) if usual else "--order LOWEST ... HIGHEST"
+    example = option("order", usual or ["LOWEST", "...", "HIGHEST"])
     raise InputError(
-        f"--task ordinal needs the order of the classes of {shown(settings.target)}, which are "
-        f"{listed(usual or classes, 20)}. Give them from the lowest up, as in {example}."
+        f"{option('task', 'ordinal')} needs the order of the classes of {shown(settings.target)}, "
+        f"which are {listed(usual or classes, 20)}. Give them from the lowest up, as in {example}."
     )
 
 
@@ -266,7 +291,7 @@ def _usual_order(classes: list[str]) -> list[str] | None:
 def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, guess: bool) -> str:
     classes, own = list(labels.categories), names_of(table, settings.target)
     if settings.positive is not None:
-        return class_named(settings.positive, classes, own, "--positive")
+        return class_named(settings.positive, classes, own, option("positive"))
     # The class of each code, so that a labelled target means what its codes would in a CSV file.
     coded = {code_of(own, label): label for label in classes}
     words = {table.codebook.level(settings.target, label): label for label in classes}
@@ -276,15 +301,17 @@ def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, gue
     if not (named or by_code or guess):
         raise InputError(
             f"It is not clear which of {listed(classes)} in {shown(settings.target)} is the event "
-            "whose risk is predicted. Name it with --positive."
+            f"whose risk is predicted. Name it with {option('positive')}."
         )
     counts = labels.value_counts()
     positive = named or by_code or min(reversed(classes), key=counts.get)
-    other = flag_text("--positive", next(label for label in classes if label != positive))
+    other = option("positive", next(label for label in classes if label != positive))
     if by_code and by_code != positive:
-        table.warnings.append(
+        table.warn(
+            "positive_class",
+            settings.target,
             f"The positive class is {shown(positive)}, though the file codes {shown(by_code)} as "
-            f"1. For that, add {other}."
+            f"1. For that, add {other}.",
         )
     elif not yes_among(classes):
         why = "the event" if named else "the one coded 1" if by_code else "the rarer"
@@ -297,6 +324,6 @@ def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, gue
 def _refuse_positive(settings: TableSettings, task: str) -> None:
     if settings.positive is not None:
         raise InputError(
-            f"--positive needs a binary target, and {shown(settings.target)} is {task}. "
-            "Leave --positive out."
+            f"{option('positive')} needs a binary target, and {shown(settings.target)} is {task}. "
+            f"Leave {option('positive')} out."
         )

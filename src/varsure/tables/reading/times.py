@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
-from varsure.core.names import counted, flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.names import counted, listed, shown
+from varsure.tables.layout import Timing
 from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.calendar import read_dates
 from varsure.tables.reading.column import ColumnReading
@@ -19,7 +20,7 @@ from varsure.tables.reading.roles import as_number, is_number_column, missing_co
 from varsure.tables.reading.values import read_numbers
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["TIMES", "Times", "Timing", "check_times_are_known", "read_times"]
+__all__ = ["TIMES", "Times", "check_times_are_known", "read_times"]
 
 TIMES = ("time", "start", "last_seen")
 """The settings that name a column of follow-up."""
@@ -27,21 +28,6 @@ DAYS = "days"
 _MOST_WORDS, _FEWEST_LOST = 3, 5
 _LONGEST = 5_000
 """No study's shortest follow-up is so many days."""
-
-
-class Timing(Settings):
-    """How the training table gave follow-up. It is saved, and other tables are read by it."""
-
-    time: str
-    start: str | None = None
-    last_seen: str | None = None
-    date_order: str | None = None
-    censored: tuple[str, ...] = ()
-    """The target's labels that were read as censored."""
-    long: float | None = None
-    """About how long a tenth of the patients were followed, to check another table's unit by."""
-    early: float | None = None
-    """About what share of the patients had the event by the horizon."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +60,7 @@ def read_times(
     codes = {name: missing_codes(table, name, settings) for name in names.values()}
     filled = [name for name in codes if is_filled(table.columns[name]).any()]
     if time not in filled and settings.last_seen not in filled:
-        raise InputError(f"--time: the column {shown(time)} in {table.source} is empty.")
+        raise InputError(f"{option('time')}: the column {shown(time)} in {table.source} is empty.")
     dated = {name: codes[name] for name in filled if holds_dates(table.columns[name])}
     _check_dates_have_a_start(table, settings, filled, list(dated))
     usual = trained.date_order if trained else None
@@ -107,7 +93,7 @@ def read_times(
     if is_dated and begin is None:
         raise InputError(
             f"{shown(time)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
-            "numbers. Add --start with the column of the date on which follow-up began."
+            f"numbers. Add {option('start')} with the column of the date on which follow-up began."
         )
     unit = DAYS if is_dated or time not in readings else None
     if begin is None:
@@ -130,14 +116,15 @@ def check_times_are_known(
         lost = rows & (np.isnan(time) | is_zero)
         if lost.sum() < min(_FEWEST_LOST, 0.1 * len(time)) or 2 * lost.sum() <= rows.sum():
             continue
-        zero = f"{flag_text('--missing', f'{settings.time}=0')} " if is_zero[lost].all() else ""
+        zero = f"{option('missing', {settings.time: [0]})} and " if is_zero[lost].all() else ""
         fix = (
-            f"Add {zero}--last-seen with the column of the time at which they were last seen"
+            f"Add {zero}{option('last_seen')} with the column of the time at which they were last "
+            "seen"
             if settings.last_seen is None
             else f"Fill in {listed(getattr(settings, k) for k in TIMES if getattr(settings, k))}"
         )
         if settings.last_seen is None and (other := _filled_instead(table, settings, lost, time)):
-            fix += f", such as {flag_text('--last-seen', other)}"
+            fix += f", such as {option('last_seen', other)}"
         raise InputError(
             f"In {table.source}, {lost.sum():,} of the {rows.sum():,} {whom} have no time in "
             f"{shown(settings.time)}, such as {table.place(int(lost.argmax()))}. Leaving them out "
@@ -167,17 +154,19 @@ def _check_dates_have_a_start(
         ]
         raise InputError(
             f"{shown(dated[0])} in {table.source} holds dates. To count the days between two "
-            "dates, add --start with the column of the date on which follow-up began"
+            f"dates, add {option('start')} with the column of the date on which follow-up began"
             + (f": one of {listed(others)}." if others else ".")
         )
     if settings.start is not None and settings.start not in filled:
-        raise InputError(f"--start: the column {shown(settings.start)} in {table.source} is empty.")
+        raise InputError(
+            f"{option('start')}: the column {shown(settings.start)} in {table.source} is empty."
+        )
     if dated and (plain := [name for name in filled if name not in dated]):
         cell = table.cell(plain[0], int(is_filled(table.columns[plain[0]]).argmax()))
         raise InputError(
             f"In {table.source}, {shown(dated[0])} holds dates, and {shown(plain[0])} does not: "
-            f"{shown(cell)}. Write both as 2024-01-31. If --time is the length of follow-up "
-            "already, leave --start out."
+            f"{shown(cell)}. Write both as 2024-01-31. If {option('time')} is the length of "
+            f"follow-up already, leave {option('start')} out."
         )
 
 
@@ -188,7 +177,7 @@ def _reading(table: Table, key: str, name: str, codes: tuple[str, ...]) -> Colum
     is_sparse = len(words) <= _MOST_WORDS and not np.isnan(measured.values).all()
     if words and not is_sparse and not is_number_column(measured):
         raise InputError(
-            f"--{key.replace('_', '-')} needs a column of numbers, durations or dates, and "
+            f"{option(key)} needs a column of numbers, durations or dates, and "
             f"{shown(name)} in {table.source} holds {shown(words[0])}. Write dates as 2024-01-31."
         )
     return measured.reading

@@ -8,7 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from varsure.core.names import flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.names import listed, shown
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import MISSING_MARKS, tidy, value_key
 from varsure.tables.reading.numerals import looks_like_number
@@ -56,16 +57,18 @@ def are_levels(table: Table, name: str, missing: Sequence[str]) -> bool:
     stray = sum(rows[code] for code in bare) <= 0.02 * len(table)
     if named and (not bare or (len(named) > 1 and (len(bare) == 1 or stray))):
         if bare:
-            table.warnings.append(
+            table.warn(
+                "missing_code",
+                name,
                 f"In {shown(name)}, {listed(bare)} has no label, and is a level of its own. If it "
-                f"stands for a missing value, add {_missing_flag(name, bare)}."
+                f"stands for a missing value, add {option('missing', {name: bare})}.",
             )
         return True
     said = listed(f"{code} = {_label(labels, code)}" for code in named)
     said = f"Only some values of {shown(name)} have labels ({said}), so its codes are used."
     if doubtful := [c for c in named if _NO_ANSWER.search(value_key(_label(labels, c) or ""))]:
-        flag = _missing_flag(name, doubtful)
-        table.warnings.append(f"{said} If they stand for missing values, add {flag}.")
+        flag = option("missing", {name: doubtful})
+        table.warn("missing_code", name, f"{said} If they stand for missing values, add {flag}.")
     elif named:
         table.notes.append(said)
     return False
@@ -130,7 +133,3 @@ def recoded(column: pa.Array, recode: Callable[[str], str]) -> pa.Array:
     encoded = as_text(column).dictionary_encode()
     cells = [recode(cell) for cell in encoded.dictionary.to_pylist()]
     return pa.array(cells, pa.string()).take(encoded.indices)
-
-
-def _missing_flag(name: str, codes: Sequence[str]) -> str:
-    return flag_text("--missing", *(f"{name}={code}" for code in codes))

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from varsure.core.errors import InputError
-from varsure.core.names import counted, flag_text, listed, shown
+from varsure.core.findings import option
+from varsure.core.names import counted, joined, listed, shown
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.grid import Table, matches
 from varsure.tables.reading.lab_values import PERCENT, Measured, common_unit, doubts_of_units
-from varsure.tables.reading.labels import parse_labels, value_key
+from varsure.tables.reading.labels import NOT_A_NUMBER, parse_labels, value_key
 from varsure.tables.reading.numerals import Numbers, parse_numbers
 from varsure.tables.reading.value_labels import as_codes, as_levels
 
@@ -22,7 +24,7 @@ _EXAMPLES = 5
 
 def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
     """A further table's column, read as the training table's was."""
-    column = as_codes(table.columns[name], reading.labels)
+    column = as_codes(table.columns[name], reading.labels or _truths(table.columns[name]))
     numbers = parse_numbers(replace(table, columns={name: column}), name, reading.missing)
     if factor := table.scales.get(name):
         own = common_unit(numbers) if numbers.cells else None
@@ -35,9 +37,11 @@ def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
     has_sign = any(cell.unit == PERCENT for cell in numbers.cells)
     if had_sign != has_sign and not np.isnan(measured.values).all():
         where = "in the training table but not here" if had_sign else "here but not in training"
-        table.warnings.append(
+        table.warn(
+            "percent_sign",
+            name,
             f"{shown(name)} has % signs {where}. 55% is read as 55, and a workbook stores it as "
-            "0.55. Check that both tables use one scale."
+            "0.55. Check that both tables use one scale.",
         )
     return measured
 
@@ -49,14 +53,13 @@ def read_levels(table: Table, name: str, reading: ColumnReading) -> pd.Categoric
     missing = [*reading.missing, *(reading.labels.get(value_key(c), c) for c in reading.missing)]
     labels = parse_labels(column, missing, known, reading.exact)
     if labels.merged:
-        pairs = ", ".join(f"{shown(own)} as {shown(level)}" for own, level in labels.merged[:5])
-        rest = f" and {len(labels.merged) - 5} more" if len(labels.merged) > 5 else ""
-        undo = "" if known else f" To keep them apart, add {flag_text('--category', name)}."
-        table.warnings.append(f"In {shown(name)}, read {pairs}{rest}.{undo}")
+        pairs = joined([f"{shown(cell)} as {shown(level)}" for cell, level in labels.merged], 5)
+        undo = "" if known else f" To keep them apart, add {option('category', name)}."
+        table.warn("merged_levels", name, f"In {shown(name)}, read {pairs}.{undo}")
     levels = labels.values.categories
     if reading.exact and len(alike := levels[levels.map(value_key).duplicated(keep=False)]):
-        table.notes.append(f"In {shown(name)}, --category keeps apart {listed(alike)}.")
-    hint = f" If NA is a level, add {flag_text('--category', name)}."
+        table.notes.append(f"In {shown(name)}, {option('category')} keeps apart {listed(alike)}.")
+    hint = f" If NA is a level, add {option('category', name)}."
     _note_marks(table, name, labels.marks, hint if "NA" in labels.marks and not known else "")
     return labels.values
 
@@ -71,16 +74,28 @@ def accept_numbers(table: Table, name: str, measured: Measured) -> np.ndarray:
                 for i in rows[:_EXAMPLES]:
                     places.setdefault(shown(table.cell(name, i), 40), table.place(i))
                 examples = ", ".join(f"{cell} ({place})" for cell, place in places.items())
-                table.warnings.append(
+                table.warn(
+                    "text_in_numbers",
+                    name,
                     f"The number column {shown(name)} has {counted(len(rows), kind)}, such as "
-                    f"{examples}. Each is read as {fate}."
+                    f"{examples}. Each is read as {fate}.",
                 )
         doubts += doubts_of_units(measured)
-    table.warnings.extend(f"The column {shown(name)} {doubt}" for doubt in doubts)
+    for doubt in doubts:
+        table.warn("ambiguous_number", name, f"The column {shown(name)} {doubt}")
     if measured.reading.unit not in (None, PERCENT):
         table.notes.append(f"{shown(name)} is read as numbers in {shown(measured.reading.unit)}.")
     _note_marks(table, name, measured.numbers.marks)
     return measured.values
+
+
+def _truths(column: pa.Array) -> dict[str, str]:
+    """Where a model has 0 and 1, a column of False and True or of No and Yes stands for them."""
+    if column.type != pa.string() or matches(column[:1000], r"\d").any():
+        return {}
+    words = set(map(value_key, column.unique().to_pylist())) - NOT_A_NUMBER
+    pairs = (("false", "true"), ("no", "yes"))
+    return next(({"0": no, "1": yes} for no, yes in pairs if words <= {no, yes}), {})
 
 
 def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]:
@@ -92,7 +107,7 @@ def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]
         raise InputError(
             f"{table.source}, {table.place(first)}: the comma in {shown(table.cell(name, first))} "
             f"(column {shown(name)}) could mark decimals or thousands. Name the decimal mark with "
-            "--decimal , or --decimal ."
+            f"{option('decimal', ',')} or {option('decimal', '.')}"
         )
     if {cell.mark for cell in numbers.cells} >= {".", ","}:
         yield "has both decimal points and decimal commas. Check its range."
@@ -110,7 +125,7 @@ def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]
             meant, mark = ("has decimals", ".") if abs(value) >= 1000 else ("is thousands", ",")
             yield (
                 f"has {shown(table.cell(name, i))} ({table.place(i)}), which is read as {value:g}. "
-                f"If it {meant}, add --decimal {mark}"
+                f"If it {meant}, add {option('decimal', mark)}"
             )
 
 

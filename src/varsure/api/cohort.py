@@ -1,0 +1,143 @@
+"""`varsure.validate` and `varsure.update`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.base_settings import checked
+from varsure.core.errors import InputError
+from varsure.core.findings import as_arguments
+from varsure.core.names import listed, unused_name
+from varsure.estimators.frames import follow_up
+from varsure.estimators.loaded import LoadedModel
+from varsure.evaluation.tested import INTERVAL
+from varsure.saved.contents import Model
+from varsure.services import update as updating
+from varsure.services import validate as validating
+from varsure.services.listener import Listener
+from varsure.services.requests import Update, Validate
+from varsure.tables.layout import Timing
+
+__all__ = ["update", "validate"]
+
+
+@as_arguments()
+def validate(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Score a model as it is, as `varsure validate` does.
+
+    Parameters
+    ----------
+    model
+        From `varsure.load` or `varsure.update`, a fitted `Shortlist…` or `Points…`, or a path.
+    X
+        The new patients: a DataFrame, or the path of a table.
+    y
+        Their outcomes as the estimators take them, or the name of that column of `X`. By default
+        the column that the model was developed on.
+    sample_weight, groups
+        Each row's sampling weight and its patient, or the names of those columns.
+    **settings
+        The command's other flags with `_` for `-`, such as `threshold=0.2`, `trust_units=True` or
+        `scale={"bili": 0.0585}`. With `out`, the command's folder is written too.
+
+    Returns
+    -------
+    `metric`, `value`, and the 95% interval's `low` and `high`.
+    """
+    request = checked(Validate, _given(model, X, y, sample_weight, groups, settings))
+    validation = validating.run(request, Listener())
+    summary = validation.tables("summary")["summary"]
+    return summary.loc[summary["method"] == validation.method, ["metric", *INTERVAL]]
+
+
+@as_arguments()
+def update(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    change: str = "auto",
+    *,
+    add: Sequence[str] = (),
+    sample_weight: Any = None,
+    groups: Any = None,
+    **settings: Any,
+) -> LoadedModel:
+    """A new model, moved towards these patients as `varsure update` does. The old one is unchanged.
+
+    Parameters
+    ----------
+    model, X, y, sample_weight, groups, **settings
+        As in `varsure.validate`.
+    change
+        `auto` moves only as far as the rows justify. `intercept`, `slope` (with the intercept) and
+        `coefficients` are refitted by maximum likelihood.
+    add
+        Further columns of `X`, to try as new markers.
+    """
+    given = _given(model, X, y, sample_weight, groups, settings) | {"change": change, "add": add}
+    return LoadedModel(updating.run(checked(Update, given), Listener()).saved)
+
+
+def _given(
+    model: Any, X: Any, y: Any, weights: Any, groups: Any, settings: dict[str, Any]
+) -> dict[str, Any]:
+    """The request. Whatever came as values joins the table, as a column that a setting names."""
+    loaded = LoadedModel.of(model)
+    saved, table = loaded.saved, loaded.table(X)
+    given = {"model": saved, "method": loaded.asked, "out": None}
+    values = {"target": y, "weight": weights, "group": groups}
+    usual = {"target": saved.layout.target, "time": saved.outcome.time, **saved.layout.sampling}
+    if saved.outcome.is_censored and not isinstance(y, str | None):
+        timing = saved.layout.timing or Timing(time=str(saved.outcome.time))
+        values["time"], values["target"] = _as_follow_up(y, saved, timing)
+        usual["time"] = timing.time
+        # The times are ready, so no dates must be taken from them.
+        table = _frame(table).drop(columns=[timing.start, timing.last_seen], errors="ignore")
+    for key, column in values.items():
+        if column is None:
+            continue
+        if key in settings:
+            raise InputError(f"{key}= is also given as another argument. Choose one.")
+        if not isinstance(column, str):
+            table, cells = _frame(table), pd.DataFrame(column).reset_index(drop=True)
+            if cells.shape != (len(table), 1):
+                raise InputError(
+                    f"X has {len(table):,} rows, and the {key} has shape {cells.shape}."
+                )
+            column = usual.get(key) or (
+                cells.columns[0] if isinstance(cells.columns[0], str) else key
+            )
+            column = unused_name(column, saved.features(loaded.method))
+            table = table.assign(**{column: cells.iloc[:, 0].array})
+        given[key] = column
+    return given | settings | {"table": table}
+
+
+def _frame(table: Any) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("X is a file, so give y, sample_weight and groups as its columns' names.")
+    return table
+
+
+def _as_follow_up(y: Any, saved: Model, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
+    """An event is the model's own number for a cause, or else its place among them."""
+    (time, event), causes = follow_up(y), saved.outcome.names
+    labels = np.array([next(iter(timing.censored), saved.outcome.classes[0]), *causes])
+    if set(map(str, np.unique(event))) <= {"0", *causes}:
+        event = pd.Index(["0", *causes]).get_indexer(event.astype(str))
+    elif event.max() > len(causes):
+        raise InputError(
+            f"y has the event {event.max()}. Give 0 for censored, and from 1 up the model's "
+            f"causes: {listed(causes)}."
+        )
+    return time, labels[event]

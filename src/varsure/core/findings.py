@@ -1,0 +1,111 @@
+"""What a check found in a table, and how a message names the setting that settles it."""
+
+import shlex
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from inspect import currentframe
+from itertools import takewhile
+from traceback import walk_stack
+from typing import Any, Literal
+
+from varsure.core.errors import DataWarning
+
+__all__ = ["CODES", "Finding", "as_arguments", "findings_table", "flag_of", "option", "warn"]
+
+CODES: dict[str | None, tuple[str, ...]] = {
+    "missing": ("missing_code", "implausible_value", "rare_class", "unknown_outcome"),
+    "drop": ("copy_of_target", "mostly_missing", "date_as_feature", "column_left_out"),
+    "group": ("repeated_id", "many_levels", "no_group"),
+    "category": ("merged_levels", "leading_zeros"),
+    "number": ("other_endpoint",),
+    "id": ("id_as_feature", "id_at_two_sites", "no_id"),
+    "scale": ("other_unit", "percent_sign"),
+    "recode": ("unknown_level",),
+    "weight": ("no_weight",),
+    "time": ("ignored_follow_up", "intervals"),
+    "horizon": ("few_at_horizon",),
+    "censored": ("censoring",),
+    "positive": ("positive_class",),
+    "task": ("skewed_target",),
+    "decimal": ("ambiguous_number",),
+    "date_order": ("date_order",),
+    None: (
+        *("lines_left_out", "short_lines", "repeated_name", "unused_setting", "no_outcome"),
+        *("text_in_numbers", "text_in_dates", "lone_level", "repeated_rows", "seen_in_training"),
+        *("sampling", "capped", "missing_values", "no_prediction"),
+        *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
+    ),
+}
+"""The code of every finding, under the setting that settles it."""
+_IS_PYTHON = ContextVar("is_python", default=False)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something about a table or a model that the user should judge."""
+
+    code: str
+    """The kind of fault, which is the same from every command."""
+    column: str | None
+    """The column concerned. Several are joined with `|`."""
+    message: str
+    severity: Literal["warning", "stop"] = "warning"
+
+    @property
+    def setting(self) -> str | None:
+        """The name of the setting that settles it, unless the table itself must be corrected."""
+        return next(name for name, codes in CODES.items() if self.code in codes)
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def option(name: str, value: Any = None) -> str:
+    """A setting as the user would type it: `--drop age`, or in Python `drop=['age']`."""
+    if _IS_PYTHON.get():
+        return f"{name}=" if value is None else f"{name}={value!r}"
+    return shlex.join([flag_of(name), *_words(value)])
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@contextmanager
+def as_arguments() -> Iterator[None]:
+    """Messages that are made within this name settings as Python's arguments, and not as flags."""
+    token = _IS_PYTHON.set(True)
+    try:
+        yield
+    finally:
+        _IS_PYTHON.reset(token)
+
+
+def warn(findings: Iterable[Finding]) -> None:
+    """Python's form of the warnings that a command prints. They point at the user's own line."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    ours = list(takewhile(lambda module: module.startswith("varsure."), modules))
+    for finding in findings:
+        warnings.warn(DataWarning(finding), stacklevel=len(ours) + 1)
+
+
+def findings_table(findings: Iterable[Finding]) -> Any:
+    """The DataFrame of tables/findings.csv."""
+    import pandas as pd  # The command line loads this module before it needs pandas.
+
+    return pd.DataFrame(map(vars, findings), columns=["code", "column", "message"])
+
+
+def _words(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [
+            f"{key}{':' if isinstance(entry, Mapping) else '='}{word}"
+            for key, entry in value.items()
+            for word in _words(entry)
+        ]
+    if isinstance(value, list | tuple):
+        return list(map(str, value))
+    return [] if value is None or value is True else [str(value)]

@@ -1,0 +1,51 @@
+"""`save` and `export`, for whatever holds a model."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from varsure.core.base_settings import checked
+from varsure.core.files import new_folder
+from varsure.core.findings import as_arguments
+from varsure.saved.model import Model, save_model
+from varsure.services.listener import Listener
+from varsure.services.requests import Export
+
+__all__ = ["Keeping"]
+
+
+class Keeping:
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model as a study's `model/` is, for `varsure.load` and for every command.
+
+        Parameters
+        ----------
+        folder
+            A new or empty one.
+        """
+        saved, _ = self._kept()
+        with new_folder(Path(folder).expanduser()) as draft:
+            save_model(saved, draft)
+
+    @as_arguments()
+    def export(self, to: str, path: str | PathLike[str], **settings: Any) -> None:
+        """Write the model to run without varsure, as `varsure export` does.
+
+        Parameters
+        ----------
+        to
+            `r`, `python`, `sql` or `excel`.
+        path
+            The file to write.
+        **settings
+            `force=True` replaces the file. `horizon` and `method` are the command's flags.
+        """
+        from varsure.services import export  # It loads the writer of workbooks.
+
+        saved, method = self._kept()
+        given = {"model": saved, "method": method, "to": to, "out": path}
+        export.run(checked(Export, given | settings), Listener())
+
+    def _kept(self) -> tuple[Model, str | None]:
+        """The model, and the method that the user chose, if any."""
+        raise NotImplementedError

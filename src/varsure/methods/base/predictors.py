@@ -1,0 +1,121 @@
+"""A method's fitted model as a saved model holds it. Each predicts with NumPy alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import ConfigDict, Field
+
+from varsure.core.base_settings import Settings
+from varsure.equation.model import ShortModel
+from varsure.likelihoods import Forecast
+from varsure.tables.preparation import Preparation
+
+__all__ = ["ArrayPredictor", "EquationPredictor", "Predictor", "Selection", "predictor_of"]
+
+
+class Evidence(Settings):
+    feature: str
+    firm: bool
+    stand_in: str | None = None
+    """The feature with which it is firm only as a pair."""
+
+
+class Selection(Settings):
+    """How a method's features were chosen, and what they cost. None is unknown."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    size_reason: str | None = None
+    good_enough: bool | None = None
+    found: bool | None = None
+    too_few: bool | None = None
+    is_equation: bool = True
+    forced: tuple[str, ...] = ()
+    stand_ins: tuple[tuple[str, str, float], ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    lacking: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For a feature, the sites at which most rows have no value."""
+    exposes: tuple[str, ...] = ()
+    """The features whose effects rest on too few patients to be shared."""
+    costs: dict[str, float] = Field(default_factory=dict)
+    panels: tuple[tuple[float, tuple[str, ...]], ...] = ()
+    edited: bool = False
+    """The equation no longer matches the checksum that it came with."""
+
+    def to_json(self, *only: str) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(only) or None, exclude_unset=True)
+
+
+@dataclass(frozen=True)
+class ArrayPredictor:
+    """A model of the prepared columns. Only its method's `predict` knows what its parts mean."""
+
+    kind: str
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    @property
+    def features(self) -> Sequence[int]:
+        """The positions of those that it reads."""
+        return self.description["features"]
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(**self.description)
+
+
+@dataclass(frozen=True)
+class EquationPredictor:
+    """A shortlist, a card or a typed model, which reads the table's own values."""
+
+    kind: ClassVar[str] = "shortlist"
+
+    equation: ShortModel
+    features: Sequence[int]
+    feature_count: int
+    selection: Selection
+    left_out: Forecast | None = None
+    """Each training row's forecast from a fit that left it out. It is never saved."""
+    ranges: Preparation | None = None
+    """In format 2, the features among the rows that fitted it."""
+
+    @classmethod
+    def of(cls, equation: ShortModel, names: Sequence[str], selection: Selection) -> Self:
+        """`names` are all the table's features."""
+        position = {name: at for at, name in enumerate(names)}
+        return cls(equation, [position[name] for name in equation.features], len(names), selection)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """With `arrays`, its form on the disk."""
+        place = {"features": list(self.features), "feature_count": self.feature_count}
+        ranges = {"ranges": self.ranges.to_json()} if self.ranges else {}
+        return (
+            self.equation.description
+            | place
+            | {"reads_table": True}
+            | ranges
+            | self.selection.to_json()
+        )
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.equation.arrays
+
+
+Predictor = ArrayPredictor | EquationPredictor
+
+
+def predictor_of(kind: str, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Predictor:
+    """From its form on the disk."""
+    if kind != EquationPredictor.kind:
+        return ArrayPredictor(kind, dict(description), dict(arrays))
+    return EquationPredictor(
+        ShortModel.from_json({**description, **arrays}),
+        description["features"],
+        description["feature_count"],
+        Selection(**description),
+        ranges=Preparation.from_json(description["ranges"]) if "ranges" in description else None,
+    )

@@ -1,0 +1,216 @@
+"""A study's answer, about one model: what to measure, how good it is, whom to refer, and how far
+to trust it.
+
+Only one list for everyone and asking in turn are called features to measure. The other selectors
+read every feature before they pick, so their masks explain a prediction and save nothing.
+"""
+
+from functools import cache, partial
+from itertools import product
+from typing import cast
+
+import pandas as pd
+
+from varsure.core.names import counted, listed, shown
+from varsure.core.wording import number
+from varsure.evaluation.chance import TOO_FEW
+from varsure.evaluation.comparison import COMPARE, OF_RANKS
+from varsure.evaluation.design import Design
+from varsure.evaluation.verdicts import scores_of
+from varsure.methods.registry import FITTED, METHODS, in_order, method_name
+from varsure.report import verdicts
+from varsure.report.answer import Answer, Detail, Sections, Verdict
+from varsure.report.results import Results
+from varsure.report.sections.calibration import calibration_verdict
+from varsure.report.sections.card import card_words
+from varsure.report.sections.features import GRADES, firmness, lacking_words
+from varsure.report.sections.performance import about_whom, tested_on
+from varsure.saved.words import meaning
+from varsure.tables.dataset import Dataset
+
+__all__ = ["MOST_WORDS", "TABLES", "study_answer"]
+
+TABLES = (
+    *("summary", "differences", "chance", "selection_frequency", "sample_size"),
+    *("sites", "pooled", "by_class"),
+)
+"""The tables that the answer reads where a study has them."""
+MOST_WORDS = 220
+_NAMED = range(40, 7, -1)
+"""The features that may be named. A short list is the answer itself, and is never cut."""
+
+
+def study_answer(results: Results) -> Answer:
+    """Past `MOST_WORDS` it gives up each `Detail` in turn, and last the end of a long list."""
+    wording = _Wording(results)
+    drafts = [*product(reversed(Detail), [max(_NAMED)]), *product([Detail.NONE], _NAMED)]
+    sections = cache(wording.sections)
+    for detail, named in drafts:
+        answer = Answer.of(sections(named), detail)
+        if len(answer.text.split()) <= MOST_WORDS:
+            break
+    return answer
+
+
+class _Wording:
+    def __init__(self, results: Results) -> None:
+        dataset = cast(Dataset, results.dataset)
+        self.results, self.dataset, self.outcome = results, dataset, results.outcome
+        self.method, self.summary = results.method, results.tables["summary"]
+        differences = results.own("differences").loc[
+            lambda rows: rows["metric"] == self.outcome.headline
+        ]
+        self.differences = differences.set_index("reference")
+        is_close = ((differences["low"] > 0) | (differences["high"] < 0)) & (
+            differences["value"].abs() < 0.02
+        )
+        usual = verdicts.score_decimals(self.summary, self.method, self.outcome)
+        self.decimals = 3 if is_close.any() else usual
+        self.question = meaning(self.outcome, dataset.target, dataset.codebook)
+        if self.outcome.positive is None:
+            self.question += f" ({self.outcome.in_words()})"
+
+    def sections(self, named: int) -> Sections:
+        results, summary, method = self.results, self.summary, self.method
+        warning = {"Warning": [self.dataset.reading.said("ignored_follow_up")]}
+        if not results.is_found:
+            return warning | {"Nothing was found": self._nothing()}
+        sites = []
+        if results.design == Design.SITES:
+            tables = results.tables["sites"], results.tables["pooled"]
+            sites = verdicts.sites_words(*tables, method, self.outcome)
+
+        def use(figures: bool) -> str:
+            said = verdicts.use_words(summary, method, figures)
+            return said if sites else about_whom(results, said)
+
+        score, scale = self._score(), verdicts.scale_words(self.outcome)
+        return {
+            **warning,
+            "At another site": sites,
+            "What to measure": self._features(named),
+            "How good it is": [
+                Verdict(f"{score}; {scale}.", f"{score}.", Detail.ASIDES),
+                Verdict(self._rivals(), "", Detail.RIVALS),
+                card_words(results, self.decimals),
+                Verdict.with_figures(use),
+            ],
+            "Whom to refer": [self._referral()],
+            "How far to trust it": [
+                Verdict.with_figures(partial(calibration_verdict, results)),
+                Verdict.with_figures(self._adequacy),
+                self._near_a_guess(),
+            ],
+        }
+
+    def _referral(self) -> Verdict | str:
+        if not (rule := self.results.rule):
+            return ""
+        is_elsewhere = self.results.design in (Design.TEST_TABLE, Design.SITES)
+        basis = "Internal figures, from the development patients: " if is_elsewhere else ""
+        advice = verdicts.referral_words(self.summary, self.method)
+        return advice or Verdict(basis + rule.summary, basis + rule.short_summary, Detail.REASONS)
+
+    def _near_a_guess(self) -> str:
+        """A finding rests on the development rows, and the test rows need not bear it out."""
+        pooled = self.results.tables.get("pooled", self.summary[:0])
+        metric, by_site = self.outcome.headline, scores_of(pooled, self.method)
+        score = by_site.get(metric) or scores_of(self.summary, self.method)[metric]
+        which = "The sites' average" if metric in by_site else "Its test score"
+        is_near = score.low <= self.outcome.guess
+        return f"{which} is not clearly better than a guess: do not use it yet." if is_near else ""
+
+    def _adequacy(self, figures: bool = True) -> str:
+        return verdicts.adequacy_words(self.results.own("sample_size"), self.method, figures)
+
+    def _nothing(self) -> list[str]:
+        too_few, verdict = (
+            self.results.selection.too_few,
+            self.results.own("chance")["verdict"].item(),
+        )
+        saved = "The saved model refers everyone, and should not be used."
+        why = "These features were not shown to predict"
+        if verdict == TOO_FEW if too_few is None else too_few:
+            why = "There are too few patients or events to say whether these features predict"
+        return [
+            f"{why} {self.question}.",
+            f"{self._score()}, where a guess scores {self.outcome.guess}.",
+            self._adequacy(),
+            f"No features are recommended. {saved if self.results.rule else ''}",
+        ]
+
+    def _features(self, named: int) -> list[str]:
+        results, method = self.results, METHODS[self.method]
+        lead, width = f"To predict {self.question},", self.dataset.features.shape[1]
+        uses = results.own("selection_frequency").query("share > 0")
+        uses = uses.sort_values("share", ascending=False, kind="stable")
+        features = results.features if results.rule else list(uses.query("share >= 0.5")["feature"])
+        if method.picks == "in_turn":
+            usual = listed(map(results.names.label, uses["feature"].head(min(named, 5))))
+            what = f"ask for one feature at a time: {self._used(self.method)} of {width:,} on "
+            what += f"average, most often {usual}"
+        elif method.picks == "one_list":
+            what = f"measure {len(features)} of {counted(width, 'feature')}"
+        else:
+            what = f"it reads {counted(len(features), 'feature')} for every patient"
+        groups: dict[str, list[str]] = {}
+        marks, forced = firmness(results), results.selection.forced
+        for name in features[:named] if method.picks == "one_list" else ():
+            grade, stand_in = marks.get(name, ("", ""))
+            pair = f" (or {shown(results.names.label(stand_in), 40)})" if stand_in else ""
+            required = " (required)" if name in forced and len(forced) < len(features) else ""
+            groups.setdefault(grade, []).append(
+                shown(results.names.label(name), 40) + pair + required
+            )
+        if ungraded := groups.pop("", None):
+            what += f": {', '.join(ungraded)}"
+        more = len(features) - named if method.picks == "one_list" else 0
+        return [
+            f"{lead} {what}.",
+            *(
+                f"{grade.capitalize()}: {', '.join(groups[grade])}."
+                for grade in GRADES
+                if grade in groups
+            ),
+            f"The report names {more} more." if more > 0 else "",
+            lacking_words(results, brief=True),
+            "" if method.is_recommended else self._which_model(),
+        ]
+
+    def _which_model(self) -> str:
+        model = self.results.model
+        is_default = not model or self.method == model.default_method
+        flag = "" if is_default else f" (predict --method {self.method})"
+        unsaved = "" if METHODS[self.method].predict else ", which cannot be saved"
+        is_other = self.results.design == Design.TEST_TABLE and bool(self.results.rule)
+        other = " It is saved from a fit on fewer rows than the one scored." if is_other else ""
+        return f"The best model is {method_name(self.method)}{flag}{unsaved}.{other}"
+
+    def _rivals(self) -> str:
+        present = [m for m in in_order(self.differences.index) if m in FITTED]
+        whole = [m for m in present if METHODS[m].picks == "nothing"]
+        whole.sort(key=lambda name: name not in METHODS[self.method].compared_with)
+        rivals = dict.fromkeys(whole[:1], "All features")
+        for name in present:
+            if METHODS[name].is_yardstick and METHODS[name].picks == "one_list":
+                rivals[name] = f"{method_name(name)}, {self._used(name)} features"
+        if COMPARE in self.differences.index:
+            score = pd.Series(self.dataset.compare)
+            label = shown(self.results.names.label(str(score.name)))
+            rivals[COMPARE] = f"{label}, where given" if score.isna().any() else label
+        return " ".join(f"{words}: {self._against(name)}." for name, words in rivals.items())
+
+    def _used(self, method: str) -> str:
+        return number(scores_of(self.summary, method)["n_features"].value, 1)
+
+    def _score(self) -> str:
+        score = verdicts.score_words(self.summary, self.method, self.outcome, self.decimals)
+        return f"{score or 'No score'} {tested_on(self.results)}"
+
+    def _against(self, rival: str) -> str:
+        low, high = self.differences.loc[rival, ["low", "high"]]
+        verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
+        value, _, best = scores_of(self.summary, rival)[self.outcome.headline]
+        if rival == COMPARE and self.outcome.headline in OF_RANKS and best < self.outcome.guess:
+            verdict = "backwards, so negate it and compare again"
+        return f"{number(value, self.decimals)}, {verdict}"

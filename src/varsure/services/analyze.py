@@ -1,0 +1,67 @@
+"""One study on the user's table, run by the same rules as the papers'."""
+
+from pathlib import Path
+
+from varsure.core.errors import InputError
+from varsure.core.files import written_whole
+from varsure.core.findings import option
+from varsure.pipeline.launch import Engine, claim
+from varsure.pipeline.running import ASKED_CONFIG, CONFIG, is_dry, run_workflow, words_for
+from varsure.services.listener import Listener
+from varsure.services.requests import Analyze
+
+__all__ = ["run"]
+
+_SIGNATURE = "# Written by `varsure analyze`"
+
+
+def run(request: Analyze, listener: Listener) -> None:
+    folder = request.out
+    _check_is_ours(folder)
+    words = words_for(request.snakemake, request.slurm, ASKED_CONFIG)
+    log = None if request.verbose else folder / "logs/run.log"
+
+    def answer() -> None:
+        from varsure.saved.equation import privacy_findings
+        from varsure.saved.model import load_model
+
+        listener.answer((folder / "answer.txt").read_text(encoding="utf-8"))
+        if (folder / "equation.json").exists():
+            listener.warn(privacy_findings(load_model(folder / "equation.json")))
+
+    with Engine() as engine:
+        # Imported only now, so that Snakemake loads meanwhile.
+        from varsure.services.study_config import study_config, write_frames
+        from varsure.tables.loading import load_dataset
+        from varsure.tables.summary import Inspection
+
+        dataset = load_dataset(request.table, request, request.test)
+        config, notes = study_config(request, dataset)
+        listener.note(repr(Inspection(dataset)), *notes)
+        listener.warn(dataset.reading.findings)
+        del dataset
+        with claim(folder) as lock:
+            # The workflow puts a new config in the place of an old one, once it accepts the run.
+            for path in (ASKED_CONFIG, *([] if (folder / CONFIG).exists() else [CONFIG])):
+                with written_whole(folder / path) as draft:
+                    draft.write_text(f"{_SIGNATURE}.\n{config}", encoding="utf-8")
+            write_frames(request)
+            is_built = run_workflow(
+                engine, folder, lock, words, log, None if is_dry(words) else answer
+            )
+    if is_built and (report := folder / "report.html").exists():
+        listener.answer(f"The full report is {report}")
+
+
+def _check_is_ours(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give {option('out')} a new folder.")
+    config = folder / CONFIG
+    ours = config.is_file() and config.read_bytes().startswith(_SIGNATURE.encode())
+    if not ours and any(path.name != ".snakemake" for path in folder.iterdir()):
+        raise InputError(
+            f"{folder} holds files that `varsure analyze` did not write. "
+            f"Give {option('out')} a new or empty folder."
+        )

@@ -1,0 +1,145 @@
+"""The config that `varsure analyze` writes, checked before any job starts."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from varsure.core.base_settings import checked
+from varsure.methods.registry import JOBS, METHODS
+from varsure.methods.shortlist import request_of
+from varsure.methods.shortlist.constraints import Constraints, ListRequest
+from varsure.pipeline.config import Study, load_config, overlay
+from varsure.pipeline.plan import Plan
+from varsure.pipeline.running import QUICK_CONFIG, config_changes
+from varsure.pipeline.site_splits import describe_groups, site_groups, site_sides, usual_groups
+from varsure.services.requests import Analyze
+from varsure.tables.dataset import Dataset
+from varsure.tables.reading.formats import write_frame
+from varsure.tables.splitting import prepare_fold
+from varsure.tables.table_settings import TableSettings
+
+__all__ = ["study_config", "write_frames"]
+
+# The seeds derive from this name, so a table gives the same results whatever its file is called.
+STUDY = "study"
+# Large test sets need few repeats: (up to this many rows, splits).
+SPLITS_BY_ROWS = ((2_000, 20), (5_000, 10), (float("inf"), 3))
+CELLS_PER_JOB = 10_000_000
+_OF_THE_STUDY = {
+    "title",
+    "population",
+    "imputations",
+    "keep",
+    "together",
+    "max_features",
+    "budget",
+    "features",
+}
+
+
+def study_config(request: Analyze, dataset: Dataset) -> tuple[str, list[str]]:
+    """The config as YAML, and sentences on what it will do."""
+    told = {
+        "task": dataset.outcome.task,
+        "codebook": request.codebook and str(Path(request.codebook).resolve()),
+    }
+    reading = request.part(TableSettings).model_copy(update=told)
+    study = {
+        **{key: str(path.resolve()) for key, (_, path) in _tables(request).items()},
+        "reading": reading.model_dump(mode="json", exclude_defaults=True),
+        **request.model_dump(mode="json", include=_OF_THE_STUDY, exclude_defaults=True),
+        **({"costs": request.cost} if request.cost else {}),
+        "table_features": dataset.features.shape[1],
+    }
+    if request.panel:
+        study["panels"] = [{"cost": cost, "features": list(names)} for cost, names in request.panel]
+    shared = overlay(_size(dataset, request), _choices(request))
+    # Checked as one study first, so that a fault is told in the names that the user gave.
+    checked(Study, shared | study)
+    config = shared | {"results": ".", "study_folders": False, "studies": {STUDY: study}}
+    changed = overlay(config, config_changes(request.snakemake))
+    plan = Plan(STUDY, load_config(changed, {}).studies[STUDY])
+    # Preparing a fold finds a misspelt feature now.
+    constraints = plan.study.model_dump(include={"keep", "together", "costs"})
+    rows = np.arange(len(dataset.y))
+    prepare_fold(dataset, (rows, rows[:1]), 0, 0, **constraints)
+    Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
+    notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
+    if plan.study.leaves_out_sites:
+        groups = site_groups(dataset.sites, plan.study.splits)
+        for group in groups:
+            site_sides(dataset, group)
+        notes.append(describe_groups(groups))
+    if refitted := [m for m in plan.methods if plan.study.test_table and _is_refitted(m)]:
+        notes.append(
+            f"For {', '.join(refitted)}, the test table scores a fit on all rows, and not the "
+            "saved one, which holds rows back to set its referral rule."
+        )
+    text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    return text, notes + _left_out_notes(plan.left_out)
+
+
+def write_frames(request: Analyze) -> None:
+    """The jobs read files, so a DataFrame becomes one."""
+    for table, path in _tables(request).values():
+        if table is not path:
+            path.parent.mkdir(exist_ok=True)
+            write_frame(table, path)
+
+
+def _tables(request: Analyze) -> dict[str, tuple[Any, Path]]:
+    """Each table and its file, by its key in the config."""
+    given = {"table": request.table, "test_table": request.test}
+    return {
+        key: (table, table if isinstance(table, Path) else request.out / f"work/{key}.parquet")
+        for key, table in given.items()
+        if table is not None
+    }
+
+
+def _is_refitted(method: str) -> bool:
+    [job] = [job for job in JOBS.values() if METHODS[method] in job.methods]
+    return bool(METHODS[method].predict) and not any(m.is_recommended for m in job.methods)
+
+
+def _left_out_notes(reasons: dict[str, str]) -> list[str]:
+    methods = defaultdict(list)
+    for method, reason in reasons.items():
+        methods[reason].append(method)
+    return [
+        f"{names[0]} is left out: it {reason}."
+        if len(names) == 1
+        else f"{', '.join(names)} are left out: each {reason}."
+        for reason, names in methods.items()
+    ]
+
+
+def _size(dataset: Dataset, request: Analyze) -> dict[str, Any]:
+    rows, columns = dataset.features.shape
+    size = {
+        "splits": next(splits for most, splits in SPLITS_BY_ROWS if rows <= most),
+        "splits_per_job": max(1, min(10, CELLS_PER_JOB // (rows * columns))),
+    }
+    if request.quick:
+        quick = yaml.safe_load(QUICK_CONFIG.read_bytes())
+        size |= {key: quick[key] for key in quick if key in Study.model_fields}
+    if request.test is not None:
+        # Further splits would only repeat the same one.
+        size["splits"] = 1
+    elif dataset.sites is not None:
+        size["splits"] = usual_groups(dataset.sites)
+        # Few sites still fill two cores.
+        size["splits_per_job"] = min(size["splits_per_job"], (size["splits"] + 1) // 2)
+    return size
+
+
+def _choices(request: Analyze) -> dict[str, Any]:
+    choices = request.model_dump(
+        mode="json", include={"splits", "seed", "methods"}, exclude_defaults=True
+    )
+    if request.referral:
+        choices["referral"] = request.referral
+    return choices | ({"evaluation": {"patient_rows": False}} if request.no_patient_rows else {})

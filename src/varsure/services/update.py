@@ -1,0 +1,39 @@
+"""Move a model towards another table of patients."""
+
+from dataclasses import replace
+
+from varsure.core.files import check_new_folder
+from varsure.decisions.referral_settings import ReferralSettings
+from varsure.saved.model import load_model
+from varsure.services import requests
+from varsure.services.listener import Listener
+from varsure.tables.loading import load_dataset
+from varsure.tables.schema import Use
+from varsure.updating.update import Update, updatable
+from varsure.updating.writing import write_updated
+
+__all__ = ["run"]
+
+
+def run(request: requests.Update, listener: Listener) -> Update:
+    if request.out:
+        check_new_folder(request.out)
+    old = load_model(request.model)
+    method = updatable(old, request.method)
+    cohort = load_dataset(request.table, request, schema=old.schema(method), use=Use.UPDATE)
+    listener.note(*cohort.reading.notes)
+    inherited = old.rules[method].settings().model_dump(exclude_unset=True)
+    if cohort.outcome.horizons[:1] != old.outcome.horizons[:1]:
+        inherited = {}  # A threshold for one horizon does not serve another.
+    referral, told = ReferralSettings(**inherited | request.referral), cohort.reading.settings
+    update = Update.of(
+        old, method, cohort, request.change, referral, told.add, told.absent, request.seed
+    )
+    named = request.model_dump(include={"title", "population"}, exclude_none=True)
+    saved = replace(update.saved, about=update.saved.about.model_copy(update=named))
+    update = replace(update, saved=saved)
+    listener.warn(update.findings)
+    if request.out:
+        listener.answer(write_updated(update, request.out).text)
+        listener.note("", f"The new model and its calculator are in {request.out}")
+    return update

@@ -1,0 +1,86 @@
+"""The columns that no model knows yet: which of them can be features, and which names the rows."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from varsure.core.errors import InputError
+from varsure.core.findings import option
+from varsure.core.names import counted, listed, shown
+from varsure.data.csvfiles import join_features
+from varsure.tables import limits
+from varsure.tables.assembly import NO_FEATURES
+from varsure.tables.endpoints import other_endpoints
+from varsure.tables.reading.grid import Table, as_text
+from varsure.tables.reading.labels import MISSING_MARKS, value_key
+from varsure.tables.reading.roles import Feature, SetAside, is_named_as_id, read_column
+from varsure.tables.reading.target import Target
+from varsure.tables.table_settings import CohortSettings
+
+__all__ = ["check_any_feature", "filled_elsewhere", "id_among", "read_candidates"]
+
+
+def read_candidates(
+    table: Table, settings: CohortSettings, names: Iterable[str], target: Target
+) -> tuple[dict[str, Feature], dict[str, SetAside]]:
+    """The features among the columns `names`, and why each of the others is none."""
+    told = dict.fromkeys(settings.drop, SetAside(f"named by {option('drop')}"))
+    told |= {
+        name: SetAside(f"named by {option(key)}")
+        for key in NO_FEATURES
+        if (name := getattr(settings, key))
+    }
+    if settings.group is not None:
+        told[settings.group] = SetAside(f"names the patient ({option('group')})", id_rank=2)
+    if settings.id is not None:
+        told[settings.id] = SetAside(f"the id ({option('id')})", id_rank=9)
+    read = {name: told.get(name) or read_column(table, name, settings) for name in names}
+    ignored = {name: column for name, column in read.items() if isinstance(column, SetAside)}
+    features = {name: column for name, column in read.items() if isinstance(column, Feature)}
+    if features and target.times is not None:
+        ignored |= other_endpoints(table, features, target.y, target.times, settings)
+    return {name: feature for name, feature in features.items() if name not in ignored}, ignored
+
+
+def id_among(table: Table, names: Iterable[str]) -> str | None:
+    """For a model's table, whose other columns are not read: the first that is named as an id."""
+    for name in names:
+        if is_named_as_id(name, len(table), len(table)) and is_named_as_id(
+            name, len(table.columns[name].unique()), len(table)
+        ):
+            return name
+    return None
+
+
+def check_any_feature(
+    table: Table, features: dict[str, Feature], ignored: dict[str, SetAside]
+) -> None:
+    if not features:
+        reasons = "; ".join(f"{shown(n)}: {a.reason}" for n, a in list(ignored.items())[:5])
+        why = reasons or f"It has only one column, so check {option('separator')}"
+        raise InputError(f"{table.source} has no feature to predict from. {why}.")
+    width = sum(len(feature.reading.levels or [None]) for feature in features.values())
+    limits.PREPARED_CELLS.check(
+        len(table) * width, table.source, f"Use fewer rows, or {option('drop')}."
+    )
+
+
+def filled_elsewhere(
+    whole: Table, unlabelled: np.ndarray, ignored: dict[str, SetAside]
+) -> dict[str, SetAside]:
+    """The columns that are empty beside a target but not in other rows, as repeating forms are."""
+    others = {
+        name: as_text(whole.columns[name]).filter(unlabelled).unique().to_pylist()
+        for name, aside in ignored.items()
+        if aside == SetAside("empty")
+    }
+    names = [name for name, cells in others.items() if set(map(value_key, cells)) - MISSING_MARKS]
+    if names:
+        whole.warn(
+            "column_left_out",
+            join_features(names),
+            f"Left out {counted(len(names), 'column')} filled only in rows without a target: "
+            f"{listed(names, 10)}. If those rows are repeating forms or visits, bring each "
+            "patient's values into the row that has the target.",
+        )
+    return dict.fromkeys(names, SetAside("filled only in rows without a target"))

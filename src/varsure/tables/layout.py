@@ -1,0 +1,85 @@
+"""What a model remembers of the table that it was developed on, so that others are read alike."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from pydantic import Field
+
+from varsure.core.base_settings import Settings
+from varsure.core.codebook import Codebook
+from varsure.outcomes import Outcome
+from varsure.tables.reading.column import ColumnReading
+
+__all__ = ["Layout", "Timing"]
+
+
+class Timing(Settings):
+    """How the training table gave follow-up. It is saved, and other tables are read by it."""
+
+    time: str
+    start: str | None = None
+    last_seen: str | None = None
+    date_order: str | None = None
+    censored: tuple[str, ...] = ()
+    """The target's labels that were read as censored."""
+    long: float | None = None
+    """About how long a tenth of the patients were followed, to check another table's unit by."""
+    early: float | None = None
+    """About what share of the patients had the event by the horizon."""
+
+
+class Layout(Settings):
+    """How the training table was laid out, and how its columns were read."""
+
+    columns: tuple[str, ...]
+    target: str
+    """Empty for a model that was typed in."""
+    header: bool = True
+    separator: str | None = None
+    decimal: str | None = None
+    readings: dict[str, ColumnReading]
+    """Of the target and each feature."""
+    codebook: Codebook = Codebook()
+    timing: Timing | None = None
+    sampling: dict[str, str] = Field(default_factory=dict)
+    """The `weight`, `group` and `group_pattern` of its study or update, where it had them."""
+    array_columns: tuple[str, ...] = ()
+    """For a model fitted in Python, the names of X's columns in their order."""
+
+    @classmethod
+    def of(cls, features: Mapping[str, ColumnReading], target: str, outcome: Outcome) -> Self:
+        """For a table that came from no file: its features, and then its outcome."""
+        readings = dict(features)
+        if target:
+            readings[target] = ColumnReading(levels=outcome.classes or None)
+            readings |= {outcome.time: ColumnReading()} if outcome.time else {}
+        return cls(columns=tuple(readings), target=target, readings=readings)
+
+    def only(self, features: Iterable[str]) -> Self:
+        """For a file that is shared: just these, beside the target and follow-up."""
+        timing = self.timing and (self.timing.time, self.timing.start, self.timing.last_seen)
+        kept = {*features, self.target, *(timing or ())}
+        return self.model_copy(
+            update={
+                # Without a header, a column is known by its place among all of them.
+                "columns": tuple(n for n in self.columns if n in kept or not self.header),
+                "readings": {n: r.rounded() for n, r in self.readings.items() if n in kept},
+                "codebook": self.codebook.only(n for n in self.codebook.entries if n in kept),
+            }
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        readings = {
+            n: r.model_dump(mode="json", exclude_defaults=True) for n, r in self.readings.items()
+        }
+        unset = {name for name in ("sampling", "array_columns") if not getattr(self, name)}
+        content = self.model_dump(mode="json", exclude={"readings", "codebook", "timing", *unset})
+        content["readings"] = readings
+        if self.timing is not None:
+            content["timing"] = self.timing.model_dump(mode="json", exclude_defaults=True)
+        return content | ({"codebook": self.codebook.to_json()} if self.codebook else {})
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> Self:
+        given = {key: content[key] for key in cls.model_fields if key in content}
+        return cls.model_validate(given | {"codebook": Codebook.from_json(content.get("codebook"))})

@@ -107,7 +107,7 @@ def short_model(tmp_path_factory):
     def saved(task="binary", found=True, **referral):
         *study, models = fitted(task)
         models = {
-            method: replace(model, description=model.description | {"found": found})
+            method: replace(model, selection=model.selection.model_copy(update={"found": found}))
             for method, model in models.items()
         }
         chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": True})

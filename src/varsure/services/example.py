@@ -60,7 +60,10 @@ def run(request: Example, listener: Listener) -> None:
 
 
 def _binary(rng: np.random.Generator, rows: int = 810) -> Made:
-    age, is_male, smokes = rng.normal(60, 11, rows), *(rng.random((2, rows)) < [[0.55], [0.3]])
+    age, is_male, smokes = (
+        rng.normal(60, 11, rows).clip(30, 90),
+        *(rng.random((2, rows)) < [[0.55], [0.3]]),
+    )
     is_ill = rng.random(rows) < expit(-1.8 + 0.06 * (age - 60) + 0.9 * is_male + 0.7 * smokes)
     table = pd.DataFrame(
         {

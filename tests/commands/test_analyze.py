@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from varsure.cli import main
-from varsure.commands.study_config import _left_out_notes
 from varsure.data.csvfiles import read_csv, split_features
 from varsure.saved.model import load_model
+from varsure.services.study_config import _left_out_notes
 
 NAMES = ["=SUM(A1)", "a|b {x}", '$\\frac{ "q"', "<script>alert(1)</script>"]
 LABELS = ["=ill {0}", "<b>well</b> $"]
@@ -121,11 +121,12 @@ def test_the_model_comes_with_the_answer_and_never_beside_another_studys_results
     assert left - {".snakemake", "config.yaml"} == {
         *("answer.txt", "calculator.html", "equation.json", "equation.txt")
     }
+    assert not (out / "model").exists()
     assert (out / "work/fits/shortlist/0-0.zip").stat().st_mtime_ns == fitted
 
 
 def test_methods_left_out_for_one_reason_share_a_note():
-    assert _left_out_notes({"a": "it is x", "b": "it is y", "c": "it is x"}) == [
+    assert _left_out_notes({"a": "is x", "b": "is y", "c": "is x"}) == [
         "a, c are left out: each is x.",
         "b is left out: it is y.",
     ]
@@ -136,7 +137,7 @@ def test_methods_left_out_for_one_reason_share_a_note():
     [
         (200, ["--target", "stat"], "state"),
         (200, ["--target", "state", "--keep", "=SUM(A2)"], "=SUM(A1)"),
-        (200, ["--target", "state", "--cost", "age"], "COLUMN=NUMBER"),
+        (200, ["--target", "state", "--cost", "age"], "such as age=2.5"),
         (200, ["--target", "state", "--splits", "0"], "--splits"),
         (200, ["--target", "state", "--max-error", "5"], "--max-error"),
         (200, ["--target", "state", "--", "--configfile", "mine.yaml"], "--config KEY=VALUE"),

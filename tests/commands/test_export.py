@@ -6,12 +6,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from varsure.commands import export
+from varsure.commands.console import Console
+from varsure.commands.flags import add_flags
+from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.equation.terms import Bump, Value
 from varsure.export.languages import cautions
 from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table
+from varsure.services import export
+from varsure.services.requests import Export
 
 KEPT = Path(__file__).parents[1] / "saved" / "format_2"
 TYPED = """\
@@ -24,8 +28,9 @@ units: {age: years}
 
 
 def run(*words):
-    export.add_arguments(parser := ArgumentParser())
-    return export.run(parser.parse_args(list(map(str, words))))
+    add_flags(parser := ArgumentParser(), Export)
+    export.run(checked(Export, vars(parser.parse_args(list(map(str, words))))), Console())
+    return 0
 
 
 @pytest.fixture
@@ -62,8 +67,8 @@ def test_where_predict_would_use_a_gaussian_process_it_says_so():
     saved = load_model(KEPT / "regression")
     assert cautions(saved, "equation") == []
     process = replace(saved.equation("shortlist"), terms=(Bump((Value("x"),), (0,), (1,)),))
-    saved.equations["shortlist"] = process
-    assert "add --method shortlist" in cautions(saved, "equation")[0]
+    saved.methods["shortlist"] = replace(saved.methods["shortlist"], equation=process)
+    assert "add --method shortlist" in cautions(saved, "equation")[0].message
     assert cautions(saved, "shortlist") == []
 
 
@@ -90,6 +95,7 @@ def test_nothing_is_replaced_unasked(typed, tmp_path):
     ],
 )
 def test_what_cannot_be_exported_is_refused(flags, message, tmp_path):
+    language = [] if "--to" in flags else ["--to", "r"]
     with pytest.raises(InputError, match=message):
-        run(KEPT / "binary", "--to", "r", "--out", tmp_path / "model.R", *flags)
+        run(KEPT / "binary", *language, "--out", tmp_path / "model.R", *flags)
     assert not list(tmp_path.iterdir())

@@ -2,12 +2,13 @@ import io
 import json
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
 from varsure.cli import main
-from varsure.commands.table_flags import TASKS
 from varsure.outcomes import OUTCOMES
+from varsure.tables.table_settings import Task
 
 HEADER = 'id,"=cost, {$x}",<script>a|b</script>,outcome\n'
 ROWS = [f"{i},{i * 7 % 11},{'ab'[i % 2]},{'yes' if i % 3 else 'no'}\n" for i in range(30)]
@@ -21,7 +22,15 @@ def table(tmp_path):
 
 
 def test_json_goes_to_stdout_and_warnings_to_stderr(table, capsys):
-    flags = ["--target", "outcome", "--json", "--missing", "=cost, {$x}=0", "=cost, {$x}=1"]
+    flags = [
+        "--target",
+        "outcome",
+        "--json",
+        "--missing",
+        "=cost, {$x}=0",
+        "=cost, {$x}=1",
+        "=cost, {$x}=99",
+    ]
     assert main(["inspect", table, *flags]) == 0
     out, err = capsys.readouterr()
     expected = {
@@ -34,7 +43,9 @@ def test_json_goes_to_stdout_and_warnings_to_stderr(table, capsys):
     }
     assert expected.items() <= json.loads(out).items()
     assert list(json.loads(out)["ignored"]) == ["id"]
-    assert err.startswith("Warning: An earlier row")
+    [finding] = json.loads(out)["findings"]
+    assert (finding["code"], finding["column"]) == ("unused_setting", "=cost, {$x}")
+    assert err == f"Warning: {finding['message']}\n"
 
 
 def test_the_account_names_every_column_and_the_positive_class(table, capsys):
@@ -66,7 +77,7 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
         (HEADER + "".join(ROWS).replace("no", "yes", 8), [], "'no' of 'outcome' has too few rows"),
         (HEADER + "".join(ROWS), ["--subgroup", "outcom"], "Did you mean 'outcome'?"),
         ("".join(ROWS), [], "named 1 to 4"),
-        (HEADER, ["--missing", "0"], "COL=VALUE"),
+        (HEADER, ["--missing", "0"], "such as Glucose=0"),
         (HEADER, ["--separator", "::"], "one character"),
         (HEADER, ["--encoding", "klingon"], "no text encoding"),
     ],
@@ -82,7 +93,7 @@ def test_bad_input_ends_with_status_2_and_one_message(text, flags, message, tmp_
 
 
 def test_the_flag_offers_every_task():
-    assert set(TASKS) == set(OUTCOMES)
+    assert set(get_args(Task)) == set(OUTCOMES)
 
 
 def test_inspect_loads_no_library_that_is_slow_to_import(table):

@@ -165,8 +165,8 @@ def test_an_absent_empty_or_repeated_id_draws_a_warning(predict):
     assert "lacks the id column 'id'" in predict(CASES.drop(columns="id"))[1]
     rows, said = predict(CASES.head(5).assign(id=["a1", "", "a1", "NA", "b2"]))
     assert len(rows) == 5
-    assert "'id' is missing in 2 rows: line 3, 5" in said
-    assert "'id' repeats 1 id: 'a1'" in said
+    assert "'id' is missing in 2 rows (line 3, 5)" in said
+    assert "'id' repeats 1 id, such as 'a1'" in said
     assert "'id'" not in predict(CASES)[1]
 
 
@@ -221,8 +221,12 @@ def test_horizons_add_the_curve_within_follow_up(predict, short_model, patients)
     assert rows["risk_300"].equals(rows["prediction"])
     curve = rows[["risk_0.5", "risk_100", "risk_300", "risk_900"]]
     assert (curve.diff(axis=1).iloc[:, 1:] > 0).all(axis=None)
-    for time in ("1e6", "0", "nan"):
-        assert "where follow-up ended" in predict(table, "--horizon", time, model=model)[1]
+    for time, why in {
+        "1e6": "where follow-up ended",
+        "0": "greater than 0",
+        "nan": "finite",
+    }.items():
+        assert why in predict(table, "--horizon", time, model=model)[1]
     assert "needs a survival model" in predict(CASES, "--horizon", "5")[1]
 
 

@@ -272,7 +272,7 @@ def test_a_sites_interval_is_the_same_alone_and_in_a_pool(run, typed):
 def test_what_a_site_lacks_is_said_in_its_answer_and_in_the_pools(run, short_model):
     words, table = ("validate", short_model("binary"), "t.csv"), clinic("binary", 200, 1)
     saved = load_model(words[1])
-    name = saved.needed(saved.checked(None))[0].name
+    name = saved.features(saved.default_method)[0]
     gaps = table.assign(**{name: table[name].where(np.arange(200) < 50)})
     assert re.search(
         r"Often missing here: .* in [78]\d% of the rows", answer(run(*words, table=gaps))

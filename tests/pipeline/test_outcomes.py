@@ -1,5 +1,7 @@
 """Every kind of outcome from its table to its decisions, by the steps that the rules take."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,9 +16,10 @@ from varsure.outcomes import OUTCOMES
 from varsure.pipeline.bundle import Bundle, write_bundle
 from varsure.pipeline.collect import collect
 from varsure.pipeline.scoring import Scoring
-from varsure.report.answer import MOST_WORDS, answer
+from varsure.report.results import Results
+from varsure.report.study_answer import MOST_WORDS, study_answer
 from varsure.report.tables import read_tables, write_study_tables
-from varsure.saved.model import load_model, save_model
+from varsure.saved.model import load_model
 from varsure.saved.predicting import predict_table
 from varsure.tables.folds import FINAL
 from varsure.tables.loading import load_dataset
@@ -69,13 +72,13 @@ def study(folder, table, methods=METHODS, referral=DEFAULTS, **reading):
     raw = collect(list(map(Bundle, fits)), methods)
     facts = frozenset({dataset.outcome.task, *raw})
     given = referral.model_dump(exclude_unset=True)
-    scoring = Scoring(facts, {"draws": 100}, given, 0, "resampled", None, None)
-    made = scoring.tables(raw, dataset)
-    saved, model_facts = scoring.model(fits, methods, folder / "folds", dataset, made)
-    write_study_tables(made, raw["predictions"], dataset, model_facts, folder / "tables")
+    scoring = Scoring(facts, {"draws": 100}, given, 0, "resampled", None, None, True)
+    made, inputs = scoring.tables(raw, dataset), SimpleNamespace(fits=fits, folds=folder / "folds")
+    saved = scoring.save_model(inputs, methods, dataset, made, folder)
+    write_study_tables(made, raw["predictions"], dataset, saved, folder / "tables")
     tables = read_tables(folder / "tables", facts) | {"predictions": raw["predictions"]}
-    save_model(saved, folder / "model")
-    return tables, answer(tables, model_facts, dataset), load_model(folder / "model")
+    saved = load_model(folder / "model")
+    return tables, study_answer(Results.of(tables, dataset, saved)).text, saved
 
 
 def scores(tables, metric):

@@ -1,11 +1,34 @@
-from varsure.pipeline.results import remove_results
+from varsure.pipeline.results import accept
+
+OWN = ["work/raw.zip", "tables/mine.csv", "notes.txt"]
+RESULTS = ["tables/summary.csv", "figures/stability.png", "answer.txt", "model/model.json"]
 
 
-def test_earlier_results_go_while_fits_and_a_users_own_files_stay(tmp_path):
-    stay = ["work/raw.zip", "tables/mine.csv", "notes.txt"]
-    go = ["tables/summary.csv", "figures/stability.png", "answer.txt", "model/model.json"]
-    for name in stay + go:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    remove_results(tmp_path)
-    assert set(tmp_path.rglob("*.*")) == {tmp_path / name for name in stay}
+def study(folder, *more):
+    for name in (*OWN, *RESULTS, *more):
+        (folder / name).parent.mkdir(exist_ok=True, parents=True)
+        (folder / name).write_text(name)
+
+
+def files(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()} - {
+        "work/accepted.json"
+    }
+
+
+def test_former_results_move_whole_while_fits_and_a_users_own_files_stay(tmp_path):
+    for _ in range(2):
+        study(tmp_path)
+        [said] = accept({tmp_path: 1}, {tmp_path / "answer.txt"}, {tmp_path / "model"})
+    first, second = sorted((tmp_path / "earlier").iterdir())
+    assert said.endswith(str(second))
+    assert files(first) == files(second) == set(RESULTS)
+    assert {n for n in files(tmp_path) if not n.startswith("earlier")} == {*OWN, "answer.txt"}
+
+
+def test_a_resumed_run_moves_nothing_and_removes_the_drafts_of_the_killed_one(tmp_path):
+    list(accept({tmp_path: 1}, set(), set()))
+    study(tmp_path, ".draft-a/predictions.csv", "tables/.draft-b/patients.csv")
+    assert not list(accept({tmp_path: 1}, set(), {tmp_path / "report.html"}))
+    assert files(tmp_path) == {*OWN, *RESULTS}
+    assert list(accept({tmp_path: "another plan"}, set(), set()))

@@ -1,6 +1,7 @@
 """Caching, failures and interruptions, on studies that take seconds."""
 
 import http.server
+import json
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -144,3 +146,63 @@ def test_the_workflow_serves_as_a_module_and_gives_the_bytes_of_forked_jobs(
     assert scores[["tpr", "fdr"]].to_numpy().tolist() == [[100, 50], [100, 50]]
     checkout.run(small_config, PREDICTIONS)
     assert (checkout.root / PREDICTIONS).read_bytes() == (project / PREDICTIONS).read_bytes()
+
+
+WATCHED_JOB = """
+import json, os
+from pathlib import Path
+
+def _files():
+    return {str(p): p.stat().st_mtime_ns for p in Path("results").rglob("*") if p.is_file()}
+
+def _exit(status, before=_files(), leave=os._exit):
+    after = _files()
+    changed = [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
+    with open("changes.jsonl", "a") as file:
+        print(json.dumps([snakemake.rule, changed, [*snakemake.output, *snakemake.log]]), file=file)
+    leave(status)
+
+os._exit = _exit
+"""
+
+
+def test_no_job_changes_a_file_that_is_not_its_own_and_each_fit_and_score_is_cached(checkout):
+    for script in checkout.root.glob("scripts/*.py"):
+        script.write_text(WATCHED_JOB + script.read_text())
+    (cache := checkout.root / "cache").mkdir()
+    checkout.environment["SNAKEMAKE_OUTPUT_CACHE"] = str(cache)
+    x = pd.Series([(37 * i % 61) / 7 for i in range(120)])
+    pd.DataFrame({"x": x, "y": x + x.index % 5 > 6}).to_csv(checkout.root / "t.csv", index=False)
+    study = {"table": str(checkout.root / "t.csv"), "reading": {"target": "y", "task": "binary"}}
+    config = {"splits": 1, "methods": ["shortlist", "points", "linear"], "studies": {"a": study}}
+    assert "input: t.csv" in checkout.run(config, "-n")
+
+    def jobs(out):
+        checkout.run(config, "--cores", "1", "--cache", out=out)
+        return list(
+            map(json.loads, (checkout.root / out / "changes.jsonl").read_text().splitlines())
+        )
+
+    first = jobs(".")
+    for rule, changed, declared in first:
+        assert changed, rule
+        assert all(any(Path(name).is_relative_to(own) for own in declared) for name in changed), (
+            rule
+        )
+    assert "Nothing to be done" in checkout.run(config)
+    assert not (checkout.root / "results/a/earlier").exists()
+    cached = {rule for rule, *_ in first} - {rule for rule, *_ in jobs("elsewhere")}
+    assert cached >= {
+        "prepare",
+        "split",
+        "fit_shortlist",
+        "fit_reference",
+        "conventional",
+        "answer",
+        "evaluate",
+    }
+    assert not any(path.is_symlink() for path in checkout.root.glob("elsewhere/results/a/*"))
+
+    template = next(checkout.root.glob("src/varsure/report/**/card.html"))
+    template.write_text(template.read_text() + "\n")
+    assert "results/a/card.html" in checkout.pending(config)

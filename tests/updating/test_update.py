@@ -11,7 +11,7 @@ from scipy.special import expit
 import varsure
 from varsure.cli import main
 from varsure.data.csvfiles import read_csv
-from varsure.saved.equation import privacy_warnings
+from varsure.saved.equation import privacy_findings
 from varsure.saved.model import load_model
 
 SCORE = '-1 + 0.04 * (age - 60) + 0.7 * [sex = "male"] + 0.5 * ln(lab)'
@@ -132,8 +132,8 @@ def test_with_a_few_events_only_a_forced_refit_is_unsafe_to_share(update, tmp_pa
     assert "Its effects are unchanged" in update("binary", table, "--add", "marker")
     update("binary", table, "--change", "coefficients", out="forced")
     safe, forced = (load_model(tmp_path / out) for out in ("out", "forced"))
-    assert privacy_warnings(forced)
-    assert not privacy_warnings(safe)
+    assert privacy_findings(forced)
+    assert not privacy_findings(safe)
 
 
 def test_no_model_is_overwritten(update, tmp_path):

@@ -15,7 +15,7 @@ from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout
 from varsure.pipeline.plan import Plan
-from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, accept
+from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, accept, take_config
 from varsure.report.catalogue import figures_for, tables_for
 
 try:
@@ -222,9 +222,10 @@ def make_way():
         return
     remade = {Path(path) for job in workflow.dag.needrun_jobs() for path in job.output}
     kept = {Path(path) for job in workflow.dag.jobs for path in job.output} - remade
-    studies = [Path(of(name, STUDY)) for name in PLANS]
-    for said in accept(studies, kept, remade, workflow.configfiles):
+    studies = {Path(of(name, STUDY)): [each.about, each.source] for name, each in PLANS.items()}
+    for said in accept(studies, kept, remade):
         logger.info(said)
+    take_config(workflow.configfiles)
 
 
 def targets():

@@ -22,6 +22,9 @@ from varsure.tables.layout import Timing
 
 __all__ = ["update", "validate"]
 
+_ARGUMENTS = {"target": "y", "time": "time", "weight": "sample_weight", "group": "groups"}
+"""By the setting that names the same column."""
+
 
 @as_arguments()
 def validate(
@@ -94,7 +97,9 @@ def _given(
     """The request. Whatever came as values joins the table, as a column that a setting names."""
     loaded = LoadedModel.of(model)
     saved, table = loaded.saved, loaded.table(X)
-    given = {"model": saved, "method": loaded.asked, "out": None}
+    given = {"model": saved, "method": loaded.asked, "out": None} | loaded.settings.model_dump(
+        exclude_unset=True
+    )
     values = {"target": y, "weight": weights, "group": groups}
     usual = {"target": saved.layout.target, "time": saved.outcome.time, **saved.layout.sampling}
     if saved.outcome.is_censored and not isinstance(y, str | None):
@@ -107,17 +112,15 @@ def _given(
         if column is None:
             continue
         if key in settings:
-            raise InputError(f"{key}= is also given as another argument. Choose one.")
+            raise InputError(f"{key}= and {_ARGUMENTS[key]} say the same. Give one.")
         if not isinstance(column, str):
             table, cells = _frame(table), pd.DataFrame(column).reset_index(drop=True)
             if cells.shape != (len(table), 1):
                 raise InputError(
-                    f"X has {len(table):,} rows, and the {key} has shape {cells.shape}."
+                    f"X has {len(table):,} rows, and {_ARGUMENTS[key]} has shape {cells.shape}."
                 )
-            column = usual.get(key) or (
-                cells.columns[0] if isinstance(cells.columns[0], str) else key
-            )
-            column = unused_name(column, saved.features(loaded.method))
+            name = cells.columns[0] if isinstance(cells.columns[0], str) else _ARGUMENTS[key]
+            column = unused_name(usual.get(key) or name, saved.features(loaded.method))
             table = table.assign(**{column: cells.iloc[:, 0].array})
         given[key] = column
     return given | settings | {"table": table}

@@ -25,7 +25,7 @@ from varsure.services.listener import Listener
 from varsure.services.requests import Analyze, Inspect
 from varsure.tables.assembly import NO_FEATURES
 from varsure.tables.summary import Inspection
-from varsure.tables.table_settings import TableSettings
+from varsure.tables.table_settings import CohortSettings, TableSettings
 
 __all__ = ["Study", "analyze", "inspect"]
 
@@ -121,25 +121,12 @@ class Study:
 
 
 def _given(table: Table, target: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """A pandas category stays one, even if its levels are numbers."""
-    told = checked(
-        TableSettings,
-        {key: value for key, value in settings.items() if key in TableSettings.model_fields},
-    )
-    if isinstance(table, pd.DataFrame):
-        spoken_for = {
-            str(target),
-            *told.number,
-            *told.category,
-            *told.drop,
-            *(getattr(told, key) for key in ("id", "group", *NO_FEATURES)),
-        }
-        coded = [
-            str(name)
-            for name, kind in table.dtypes.items()
-            if isinstance(kind, pd.CategoricalDtype)
-            and kind.categories.dtype.kind in "iuf"
-            and str(name) not in spoken_for
-        ]
-        settings = settings | ({"category": [*told.category, *coded]} if coded else {})
-    return settings | {"table": table, "target": target}
+    """A pandas category stays one even if its levels are numbers, unless a setting names it."""
+    given = settings | {"table": table, "target": target}
+    if not isinstance(table, pd.DataFrame):
+        return given
+    told = checked(CohortSettings, {k: given[k] for k in given.keys() & TableSettings.model_fields})
+    named = {*told.number, *told.drop, *(getattr(told, k) for k in ("target", "id", *NO_FEATURES))}
+    levels = {str(n): c.cat.categories for n, c in table.select_dtypes("category").items()}
+    coded = [name for name in levels if levels[name].dtype.kind in "iuf" and name not in named]
+    return given | {"category": list(dict.fromkeys([*told.category, *coded]))}

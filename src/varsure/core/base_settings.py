@@ -59,8 +59,7 @@ def pairs(given: Any, example: str, key: str = ".+", repeats: bool = False) -> d
         return dict(given)
     found: dict[str, list[str]] = {}
     for word in map(str, _as_list(given)):
-        # The = of a level such as <=20 parts nothing.
-        if not (pair := re.fullmatch(f"({key})(?<![<>])=(.*)", word, re.DOTALL)):
+        if not (pair := re.fullmatch(f"({key})=(.*)", word, re.DOTALL)):
             raise ValueError(f"it takes pairs such as {example}, not {shown(word)}")
         found.setdefault(pair[1], []).append(pair[2])
         if len(set(found[pair[1]])) > 1 and not repeats:

@@ -87,7 +87,7 @@ def as_arguments() -> Iterator[None]:
 def warn(findings: Iterable[Finding]) -> None:
     """Python's form of the warnings that a command prints. They point at the user's own line."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
-    ours = list(takewhile(lambda module: module.startswith("varsure."), modules))
+    ours = list(takewhile(lambda module: module.startswith(("varsure.", "contextlib")), modules))
     for finding in findings:
         warnings.warn(DataWarning(finding), stacklevel=len(ours) + 1)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varsure.core.base_settings import Settings
+from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.core.findings import as_arguments, warn
 from varsure.equation.card import card_table, risk_table, total
@@ -18,13 +18,14 @@ from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS
 from varsure.saved.model import Model, load_model
 from varsure.saved.predicting import check_times, predict_rows, prediction_of, read_patients
+from varsure.services.requests import NewPatients
 from varsure.tables.dataset import Dataset
 
 __all__ = ["LoadedModel", "load"]
 
 
 @as_arguments()
-def load(path: str | PathLike[str], method: str | None = None) -> "LoadedModel":
+def load(path: str | PathLike[str], method: str | None = None, **settings: Any) -> "LoadedModel":
     """Open a model.
 
     Parameters
@@ -33,8 +34,11 @@ def load(path: str | PathLike[str], method: str | None = None) -> "LoadedModel":
         A study's folder, its `model/`, an `equation.json` or a typed `.yaml`.
     method
         One of its saved methods, by default the recommended one.
+    **settings
+        How it is to read your tables: the flags of `varsure predict` with `_` for `-`, such as
+        `map={"age": "Alter"}` or `missing={"age": 999}`.
     """
-    model = LoadedModel(load_model(Path(path).expanduser()), method)
+    model = LoadedModel(load_model(Path(path).expanduser()), method, **settings)
     warn(model.saved.findings(model.method))
     return model
 
@@ -44,8 +48,8 @@ class LoadedModel(Keeping):
 
     Parameters
     ----------
-    saved, method
-        From `load_model`, and one of its methods. `varsure.load` gives both.
+    saved, method, **settings
+        From `load_model`, and as in `varsure.load`.
 
     Attributes
     ----------
@@ -57,7 +61,8 @@ class LoadedModel(Keeping):
         For a card, as in `PointsClassifier`.
     """
 
-    def __init__(self, saved: Model, method: str | None = None) -> None:
+    def __init__(self, saved: Model, method: str | None = None, **settings: Any) -> None:
+        self.settings = checked(NewPatients, settings)
         self.saved, self.asked, self.method = saved, method, saved.checked(method)
         self.features_ = saved.features(self.method)
         self.id_ = saved.short_id(self.method)
@@ -152,7 +157,7 @@ class LoadedModel(Keeping):
     def _patients(self, X: Any) -> Dataset:
         # What comes back is in the order of X, and so needs no ids.
         schema = replace(self.saved.schema(self.method), id=None)
-        patients = read_patients(self.table(X), Settings(), schema)
+        patients = read_patients(self.table(X), self.settings, schema)
         warn(patients.reading.findings)
         return patients
 

@@ -1,18 +1,19 @@
 """What a study publishes in its folder, and how earlier results make way for new ones."""
 
-import filecmp
+import json
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from varsure.core.files import DRAFT, new_folder, written_whole
 from varsure.pipeline.events import tell
 from varsure.pipeline.running import ASKED_CONFIG, CONFIG
 from varsure.report.catalogue import FIGURES, TABLES
 
-__all__ = ["DOCUMENTS", "EQUATION_FILES", "accept", "publish"]
+__all__ = ["DOCUMENTS", "EQUATION_FILES", "accept", "publish", "take_config"]
 
 EQUATION_FILES = ("equation.json", "equation.txt", "calculator.html")
 DOCUMENTS = ("report.html", "other_methods.html", "manuscript.docx")
@@ -32,26 +33,29 @@ def publish(made: Path, outputs: Iterable[Path], study: Path) -> None:
 
 
 def accept(
-    studies: Iterable[Path],
-    kept: Collection[Path],
-    remade: Collection[Path],
-    configs: Iterable[Path],
+    studies: Mapping[Path, Any], kept: Collection[Path], remade: Collection[Path]
 ) -> Iterator[str]:
     """Make way for a run that is about to start, and say where the former results went.
 
-    `kept` and `remade` are the outputs of its jobs that are up to date, and of the others.
+    Each study's folder comes with all that decides its results, as JSON. `kept` holds the outputs
+    of the run's jobs that are up to date, and `remade` those of the others.
     """
-    is_asked = ASKED_CONFIG.resolve() in {Path(path).resolve() for path in configs}
-    is_new = is_asked and not (CONFIG.exists() and filecmp.cmp(CONFIG, ASKED_CONFIG, shallow=False))
-    for study in studies:
+    for study, plan in studies.items():
         for draft in [d for part in _FOLDERS for d in (study / part).glob(f"{DRAFT}*")]:
             shutil.rmtree(draft)
-        results = _results_in(study)
+        record, text, results = study / "work/accepted.json", json.dumps(plan), _results_in(study)
+        is_new = not record.exists() or record.read_text() != text
         if any(is_new or path in remade for path in results):
             said = f"The former results are now in {_put_aside(study, results, kept).resolve()}"
             tell("note", text=said)
             yield said
-    if is_new:
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_text(text)
+
+
+def take_config(given: Iterable[Path]) -> None:
+    """If the run is one of `analyze`, its config becomes that of the folder."""
+    if ASKED_CONFIG.resolve() in {Path(path).resolve() for path in given}:
         with written_whole(CONFIG) as draft:
             _copy(ASKED_CONFIG, draft)
 

@@ -36,6 +36,7 @@ __all__ = [
     "Example",
     "Export",
     "Inspect",
+    "NewPatients",
     "Pool",
     "Predict",
     "Rebuild",
@@ -203,7 +204,14 @@ class Analyze(_Run, _Deciding, _StudyTable):
         return pairs(given, "age=2.5")
 
 
-class Predict(_OfModel, FileSettings, ColumnMap):
+class NewPatients(FileSettings, ColumnMap):
+    """How a table is read for a prediction."""
+
+    missing: MissingCodes = Field(default_factory=dict)
+    """Codes for a missing value."""
+
+
+class Predict(_OfModel, NewPatients):
     """Predict for new patients with a saved model."""
 
     unflagged = ("model", "table")
@@ -215,8 +223,6 @@ class Predict(_OfModel, FileSettings, ColumnMap):
     """Replace a file that holds other than predictions."""
     horizon: Horizons = ()
     """For a survival model, add the risk by each of these times."""
-    missing: MissingCodes = Field(default_factory=dict)
-    """Codes for a missing value."""
 
 
 class Ask(_OfModel):

@@ -121,7 +121,7 @@ class ColumnMap(Settings):
     @field_validator("map", mode="before")
     @classmethod
     def _columns(cls, given: Any) -> dict[str, str]:
-        return pairs(given, "age=Alter", ".+?")
+        return pairs(given, "age=Alter", ".+?(?<![<>])")
 
     @field_validator("scale", mode="before")
     @classmethod
@@ -134,7 +134,8 @@ class ColumnMap(Settings):
         if isinstance(given, Mapping):
             return given
         levels: dict[str, dict[str, str]] = {}
-        for key, ours in pairs(given, "sex:M=male", "[^:]+:.*?").items():
+        # The = of a level such as <=20 parts nothing.
+        for key, ours in pairs(given, "sex:M=male", "[^:]+:.*?(?<![<>])").items():
             name, _, theirs = key.partition(":")
             levels.setdefault(name, {})[theirs] = ours
         return levels

@@ -2,15 +2,16 @@ import sys
 
 import pytest
 
-from varsure.commands.progress import Progress
-from varsure.commands.terminal import Terminal
+from varsure.core.errors import RunError
+from varsure.pipeline.progress import Progress
+from varsure.pipeline.terminal import Terminal
 
 
 @pytest.fixture
 def terminal(tmp_path):
     (tmp_path / "answer.txt").write_text("Measure age.\n")
     (tmp_path / "run.log").write_text("An earlier run.\n")
-    return Terminal(tmp_path, tmp_path / "run.log", tmp_path / "answer.txt")
+    return Terminal(tmp_path, tmp_path / "run.log", lambda: print("Measure age.\n"))
 
 
 def begin(*rules):
@@ -40,18 +41,16 @@ def test_a_fault_in_every_batch_is_told_once_with_its_log(terminal, capsys, tmp_
         fault = {"kind": "fault", "label": f"gp {job}", "log": f"{job}.log", "text": "error: bad"}
         failed = {"kind": "failed", "job": job, "rule": "fit_gp", "logs": [f"{job}.log"]}
         terminal.watch([fault, {"kind": "error", "text": "CalledProcessError"}, failed])
-    terminal.end(1)
-    assert capsys.readouterr().err.splitlines() == [
-        "Fitting the methods",
-        "[gp 0] error: bad",
-        f"Its log is {tmp_path / '0.log'}",
-    ]
+    with pytest.raises(RunError) as failure:
+        terminal.end(1)
+    assert capsys.readouterr().err == "Fitting the methods\n"
+    assert str(failure.value) == f"[gp 0] error: bad\nIts log is {tmp_path / '0.log'}"
 
 
-def test_a_killed_job_is_named(terminal, capsys):
+def test_a_killed_job_is_named(terminal):
     terminal.watch([*begin("fit_gp"), {"kind": "failed", "job": 0, "rule": "fit_gp", "logs": []}])
-    terminal.end(1)
-    assert "[fit_gp] error: the job ended without a message" in capsys.readouterr().err
+    with pytest.raises(RunError, match=r"\[fit_gp\] error: the job ended without a message"):
+        terminal.end(1)
 
 
 def test_a_jobs_warning_still_shows(terminal, capsys):

@@ -1,0 +1,130 @@
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import varsure
+from varsure.cli import main
+from varsure.data.csvfiles import read_csv
+
+pytestmark = pytest.mark.filterwarnings("ignore::varsure.DataWarning")
+FAST = {"trees": 10, "inner_folds": 2}
+
+
+def patients(rows=400, seed=0):
+    rng = np.random.default_rng(seed)
+    x = pd.DataFrame({"age": rng.normal(60, 10, rows), "frail": rng.random(rows) < 0.3})
+    x["ward"] = rng.choice(["icu", "ICU", "day"], rows)
+    score = (x["age"] - 60) / 10 + x["frail"] + (x["ward"] == "icu") - 2
+    ends = rng.exponential(size=(2, rows)) * [300 * np.exp(-score), 0 * score + 3000]
+    timed = pd.DataFrame({"time": ends.min(axis=0), "event": 1 - ends.argmin(axis=0)})
+    return x, pd.Series(rng.random(rows) < expit(score), name="died").astype(int), timed, score
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "ShortlistClassifier",
+        "ShortlistRegressor",
+        "ShortlistSurvival",
+        "PointsClassifier",
+        "PointsSurvival",
+    ],
+)
+def test_a_fitted_estimator_predicts_the_same_once_saved_or_exported(kind, tmp_path):
+    x, died, timed, score = patients()
+    y = timed if "Survival" in kind else score + died if "Regressor" in kind else died
+    fitted = getattr(varsure, kind)(features=list(x), **FAST).fit(x, y)
+    new = patients(60, seed=1)[0]
+    expected = fitted.predict_proba(new)[:, 1] if "Classifier" in kind else fitted.predict(new)
+    fitted.save(tmp_path / "model")
+    new.to_csv(tmp_path / "new.csv", index=False)
+    assert (
+        main(
+            list(
+                map(
+                    str,
+                    [
+                        "predict",
+                        tmp_path / "model",
+                        tmp_path / "new.csv",
+                        "--out",
+                        tmp_path / "p.csv",
+                    ],
+                )
+            )
+        )
+        == 0
+    )
+    assert read_csv(tmp_path / "p.csv")["prediction"].to_numpy() == pytest.approx(expected)
+    for holder in (fitted, varsure.load(tmp_path / "model")):
+        holder.export("python", tmp_path / "model.py", force=True)
+        predict = runpy.run_path(str(tmp_path / "model.py"))["predict"]
+        assert [predict(row) for row in new.to_dict("records")] == pytest.approx(expected)
+    assert varsure.validate(fitted, x, y).equals(varsure.validate(tmp_path / "model", x, y))
+
+
+def ratio(scores):
+    return scores.set_index("metric").loc["observed_to_expected", "value"]
+
+
+def test_an_update_remembers_its_weights_and_patients(tmp_path):
+    x, died, *_ = patients()
+    varsure.ShortlistClassifier(**FAST).fit(x, died).save(tmp_path / "model")
+    x, died, *_ = patients(2000, seed=1)
+    table = x.assign(died=died, w=np.where(died, 1, 5), person=x.index // 2)[
+        (died == 1) | (x.index % 5 == 0)
+    ]
+    table.to_csv(path := tmp_path / "sample.csv", index=False)
+    words = [
+        "update",
+        tmp_path / "model",
+        path,
+        "--weight",
+        "w",
+        "--group",
+        "person",
+        "--out",
+        tmp_path / "new",
+    ]
+    assert main(list(map(str, words))) == 0
+    scores = varsure.validate(tmp_path / "new", path)
+    assert ratio(scores) == pytest.approx(1, abs=0.1)
+
+    features, given = (
+        table[list(x)],
+        {"sample_weight": table["w"], "groups": table["person"].to_numpy()},
+    )
+    updated = varsure.update(tmp_path / "model", features, table["died"], **given)
+    pd.testing.assert_frame_equal(
+        varsure.validate(updated, features, table["died"], **given), scores
+    )
+    with pytest.warns(varsure.DataWarning, match="sampling weights in 'w', which this table lacks"):
+        assert ratio(varsure.validate(updated, features, table["died"])) > 1.5
+
+
+def test_follow_up_in_another_unit_stops_until_it_is_scaled_or_trusted(tmp_path):
+    x, _, timed, _ = patients()
+    model = varsure.analyze(
+        x.join(timed), "event", tmp_path, time="time", horizon=100, methods="shortlist", quick=True
+    ).model
+    hours = timed.assign(time=24 * timed["time"])
+    with pytest.raises(varsure.InputError, match="trust_units=True"):
+        varsure.validate(model, x, hours)
+    assert ratio(varsure.validate(model, x, hours, scale={"time": 1 / 24})) == pytest.approx(
+        1, abs=0.3
+    )
+    assert ratio(varsure.validate(model, x, hours, trust_units=True)) < 0.3
+
+
+def test_a_loaded_model_reads_other_names_and_units(tmp_path):
+    x, died, *_ = patients()
+    (fitted := varsure.ShortlistClassifier(keep=["age"], **FAST).fit(x, died)).save(tmp_path)
+    theirs = x.assign(months=12 * x["age"]).drop(columns="age")
+    model = varsure.load(tmp_path, map={"age": "months"}, scale={"age": 1 / 12})
+    assert model.predict_proba(theirs) == pytest.approx(fitted.predict_proba(x))
+    assert ratio(varsure.validate(model, theirs, died)) == pytest.approx(
+        ratio(varsure.validate(fitted, x, died))
+    )

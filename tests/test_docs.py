@@ -43,7 +43,9 @@ def tutorial(tmp_path_factory):
 @pytest.mark.xdist_group("docs")
 def test_the_tutorial_ends_in_predictions(tutorial):
     predicted = read_csv(tutorial / "predictions.csv")
-    assert list(predicted["prediction"] > 0.5) == [False] * 3 + [True] * 6 + [False]
+    new = read_csv(tutorial / "new_patients.csv")
+    assert list(predicted["id"]) == list(new["id"])
+    assert predicted["prediction"].corr(new["troponin"] * new["calcium"], "spearman") > 0.6
     risks = read_csv(tutorial / "risks.csv")
     assert set(risks["features"]) == {"age|bilirubin"}
     assert (risks["risk_365"] < risks["prediction"]).all()
@@ -75,7 +77,7 @@ def test_the_python_examples_run(page, tutorial, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
 )
 def test_every_link_leads_to_a_file_and_its_heading(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

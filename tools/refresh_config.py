@@ -9,6 +9,7 @@ from typing import Any
 
 from varsure.cli import COMMANDS
 from varsure.commands.flags import add_flags
+from varsure.core.findings import CODES, flag_of
 from varsure.pipeline.config import Config, Shared
 
 ROOT = Path(__file__).parents[1]
@@ -76,6 +77,14 @@ def setting_tables() -> str:
     return f"{table(['Key', 'Means'], rows)}\n{table(['For the papers', 'Keys'], others)}"
 
 
+def finding_table() -> str:
+    rows = [
+        [f"`{flag_of(setting)}`" if setting else "No one flag", ", ".join(f"`{c}`" for c in codes)]
+        for setting, codes in CODES.items()
+    ]
+    return table(["Settled by", "Codes"], rows)
+
+
 def row(key: str, entry: dict[str, Any], opening: str = "") -> list[str]:
     default = entry.get("default")
     shown = "" if default in (None, [], {}) else f": {json.dumps(default)}"
@@ -90,7 +99,8 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 def contents() -> dict[Path, str]:
     page = PAGE.read_text(encoding="utf-8")
-    for name, text in {"flags": flag_tables(), "settings": setting_tables()}.items():
+    parts = {"flags": flag_tables(), "settings": setting_tables(), "findings": finding_table()}
+    for name, text in parts.items():
         head, mark, _, end, tail = re.split(f"(?s)(<!-- {name}: .*?-->\n)(.*?)(<!-- end -->)", page)
         page = f"{head}{mark}\n{text}\n{end}{tail}"
     return {SCHEMA: json.dumps(schema(), indent=2, ensure_ascii=False) + "\n", PAGE: page}

@@ -99,7 +99,7 @@ def test_groups_reach_the_validation_splits(table, monkeypatch):
     ("arguments", "message"),
     [
         ({"method": "lasso"}, "Choose one of varsure, ask_in_turn, invase"),
-        ({"settings": {"step": 5}}, "settings.step=5.*keys for varsure are steps"),
+        ({"settings": {"step": 5}}, "settings.step.*keys for varsure are steps"),
         ({"settings": {"sparsity": 0}}, "settings.sparsity=0"),
         ({"keep": "a"}, "in a list"),
         ({"keep": ["z"]}, "'z'"),

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import varsure
 from varsure.core.errors import InputError
 from varsure.estimators.loaded import LoadedModel, load
 from varsure.estimators.shortlist import ShortlistClassifier
@@ -39,9 +40,10 @@ def test_its_classes_are_sorted_and_its_chances_are_predicts(both):
 def test_numbered_classes_come_back_as_numbers(both):
     model, table, rows = both("ordinal")
     assert model.predict(table).tolist() == rows["call"].astype(int).tolist()
-    assert model.dataset(table[:3], [3.0, 0.0, 1.0]).y.tolist() == [3, 0, 1]
-    with pytest.raises(InputError, match="class '7'"):
-        model.dataset(table[:1], [7])
+    y = np.arange(len(table)) % 4
+    assert varsure.validate(model, table, y).equals(varsure.validate(model, table, 1.0 * y))
+    with pytest.raises(InputError, match="'7'"):
+        varsure.validate(model, table, np.where(y, y, 7))
 
 
 def test_risks_by_any_time_are_the_same_in_blocks(both, monkeypatch):

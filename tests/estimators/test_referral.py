@@ -66,7 +66,7 @@ def test_an_estimator_that_reads_its_task_from_y_gets_the_rule_of_that_task(name
     estimator = getattr(varsure, name)(**quick)
     classifier = Referral(estimator).fit(x, (y == "b").astype(int))
     regressor = Referral(estimator).fit(x, x[:, 0] + np.sin(99 * x[:, 1]))
-    assert is_classifier(classifier) and "called wrongly" in classifier.rule_["statement"]
+    assert is_classifier(classifier) and "classed wrongly" in classifier.rule_["statement"]
     assert is_regressor(regressor) and regressor.predict_interval(x).shape == (60, 2)
     assert not hasattr(classifier, "predict_interval") and not hasattr(regressor, "predict_proba")
 

@@ -17,8 +17,8 @@ REPEATS = {
 class FollowedUp(ShortlistSurvival):
     """The checks make up a plain y. It becomes a time, with every other row censored."""
 
-    def fit(self, X, y, groups=None, weights=None, sample_weight=None, sites=None):
-        return super().fit(X, self.follow_up(y), groups, weights, sample_weight, sites)
+    def fit(self, X, y, groups=None, sample_weight=None, sites=None):
+        return super().fit(X, self.follow_up(y), groups, sample_weight, sites)
 
     def score(self, X, y, sample_weight=None):
         return super().score(X, self.follow_up(y), sample_weight)
@@ -73,15 +73,15 @@ def test_each_listed_feature_has_its_evidence(fitted):
     assert fitted.evidence_.firm.tolist() == [True] * 3
 
 
-def test_weights_go_by_either_name_and_a_row_of_weight_zero_is_left_out(clinic):
+def test_a_row_of_weight_zero_is_left_out(clinic):
     frame, score, rng = clinic
     y, weights = score + rng.logistic(size=400) > 0, np.tile([0, 1, 1, 3], 100)
     first = ShortlistClassifier(**QUICK).fit(frame, y, sample_weight=weights)
     rows = weights > 0
-    second = ShortlistClassifier(**QUICK).fit(frame[rows], y[rows], weights=weights[rows])
+    second = ShortlistClassifier(**QUICK).fit(frame[rows], y[rows], sample_weight=weights[rows])
     np.testing.assert_allclose(first.predict_proba(frame), second.predict_proba(frame))
-    with pytest.raises(InputError, match="Give only one"):
-        first.fit(frame, y, weights=weights, sample_weight=weights)
+    with pytest.raises(InputError, match="one for each of 400 rows"):
+        first.fit(frame, y, sample_weight=weights[1:])
 
 
 def test_only_the_listed_columns_are_read_whatever_their_order_and_dtype(clinic, fitted):

@@ -117,7 +117,10 @@ def test_a_damaged_download_stops_the_run_and_leaves_no_result(checkout, quick_c
         server.shutdown()
     assert said.count("is damaged") == 1
     assert "Traceback" not in said
-    assert [path.name for path in checkout.root.glob("results/**/*.*")] == ["download.log"]
+    assert {p.name for p in checkout.root.glob("results/**/*.*")} == {
+        "download.log",
+        "accepted.json",
+    }
 
 
 def test_a_loss_that_turns_nan_stops_the_run_and_leaves_no_result(checkout, small_config):

@@ -12,10 +12,20 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import as_arguments, option
 from varsure.core.names import nearest_name, shown
 
-__all__ = ["SEVERAL", "Column", "Columns", "Settings", "Text", "checked", "pairs", "reason_for"]
+__all__ = [
+    "SEVERAL",
+    "Column",
+    "Columns",
+    "Settings",
+    "Text",
+    "checked",
+    "checked_arguments",
+    "pairs",
+    "reason_for",
+]
 
 Kind = TypeVar("Kind", bound="Settings")
 
@@ -81,6 +91,10 @@ def checked(kind: type[Kind], values: Any, *within: str, hint: str = "") -> Kind
     given = first["input"] if isinstance(first["input"], str | Number) else None
     lead = f"{option('.'.join(place[: len(within) + 1]), given)}: " if place else ""
     raise InputError(f"{lead}{reason_for(first)}. {hint}".rstrip())
+
+
+checked_arguments = as_arguments()(checked)
+"""For Python, whose messages name arguments and not flags."""
 
 
 def reason_for(error: Mapping[str, Any]) -> str:

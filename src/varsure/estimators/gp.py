@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from varsure.core.base_settings import checked
+from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.estimators.base import Feature, SelectingEstimator, patients_of, seed_of
 from varsure.methods.gp.gp_settings import ProjectionSettings
@@ -91,7 +91,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         """
         given = {k: v for k, v in self.get_params().items() if k in ProjectionSettings.model_fields}
         kernel = kernel_of(given.pop("kernel"))
-        settings = checked(ProjectionSettings, given)
+        settings = checked_arguments(ProjectionSettings, given)
         x, y = self._training_arrays(X, y, groups)
         binary = hasattr(self, "classes_")
         if binary and (count := len(self.classes_)) != 2:

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from varsure.core.base_settings import checked
+from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.core.names import listed
 from varsure.estimators.base import Feature, SelectingEstimator, patients_of, seed_of
@@ -173,7 +173,7 @@ class Invase(SelectingEstimator):
         given = {} if self.settings is None else self.settings
         kind: Any = PaperSettings if self.method in VARIANTS else RecipeSettings
         hint = f"The keys for {self.method} are {', '.join(kind.model_fields)}."
-        return checked(kind, given, "settings", hint=hint)
+        return checked_arguments(kind, given, "settings", hint=hint)
 
     def _fold(self, X: Any, y: Any, groups: Any) -> Fold:
         x, y = self._training_arrays(X, y, groups)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varsure.core.base_settings import checked
+from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.core.findings import as_arguments, warn
 from varsure.equation.card import card_table, risk_table, total
@@ -62,7 +62,7 @@ class LoadedModel(Keeping):
     """
 
     def __init__(self, saved: Model, method: str | None = None, **settings: Any) -> None:
-        self.settings = checked(NewPatients, settings)
+        self.settings = checked_arguments(NewPatients, settings)
         self.saved, self.asked, self.method = saved, method, saved.checked(method)
         self.features_ = saved.features(self.method)
         self.id_ = saved.short_id(self.method)

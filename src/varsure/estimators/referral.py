@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
-from varsure.core.base_settings import checked
+from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings, Risk, check_risk
@@ -168,7 +168,7 @@ class Referral(MetaEstimatorMixin, BaseEstimator):
                 "with predict_uncertainty or predict_proba."
             )
         given = {k: v for k, v in self.get_params().items() if k in ReferralSettings.model_fields}
-        return checked(ReferralSettings, given)
+        return checked_arguments(ReferralSettings, given)
 
     def _wrapped(self) -> BaseEstimator:
         return getattr(self, "estimator_", self.estimator)

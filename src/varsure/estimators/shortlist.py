@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from varsure import likelihoods
-from varsure.core.base_settings import checked
+from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed
@@ -75,7 +75,7 @@ class _Shortlist(Keeping, SelectorMixin, NamingEstimator):
             Each row's hospital. Effects are estimated within them.
         """
         given = {k: v for k, v in self.get_params().items() if k in ShortlistSettings.model_fields}
-        settings = checked(ShortlistSettings, given)
+        settings = checked_arguments(ShortlistSettings, given)
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."

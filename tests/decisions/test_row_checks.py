@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
 
-from varsure.decisions.row_checks import Expected, check_rows
+from varsure.decisions.row_checks import check_rows
+from varsure.tables.layout import Layout
 from varsure.tables.preparation import Preparation
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.schema import Expected, Schema
 
 TRAINING = pd.DataFrame(
     {
@@ -14,11 +17,15 @@ TRAINING = pd.DataFrame(
 )
 NEEDED = Preparation.fit(TRAINING).features
 EXPECTED = {feature.name: Expected.of(feature) for feature in NEEDED if not feature.levels}
+READINGS = {name: ColumnReading.of(column) for name, column in TRAINING.items()}
+SCHEMA = Schema(
+    Layout(columns=tuple(READINGS), target="", readings=READINGS), NEEDED, None, EXPECTED
+)
 
 
 def reasons(rows, allowed=None, is_read=True):
     read = np.broadcast_to(is_read, rows.shape)
-    checked = check_rows(NEEDED, rows, rows.isna() & False, read, allowed, EXPECTED)
+    checked = check_rows(SCHEMA, rows, rows.isna() & False, read, allowed)
     return [[why for why, held in checked.reasons.items() if held[i]] for i in range(len(rows))]
 
 
@@ -40,7 +47,7 @@ def test_an_unseen_level_is_referred():
     assert reasons(usual(2, site=pd.Categorical(["a", "z"]))) == [[], ["site: unseen category"]]
 
 
-def test_gaps_are_referred_beyond_those_that_the_promise_was_made_for():
+def test_missing_values_are_referred_beyond_those_that_the_promise_was_made_for():
     rows = usual(5).mask(np.tri(5, 4, -1, dtype=bool))
     for allowed, referred in {None: 3, 0: 4, 2: 2, 4: 1}.items():
         assert (

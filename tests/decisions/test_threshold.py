@@ -101,7 +101,7 @@ def test_a_promise_that_calling_everyone_negative_would_keep_is_not_made():
     y, risk = draw(np.random.default_rng(3), 2000, -4.8)
     rule = rule_for(y, said(risk))
     assert (rule.met, rule.referred, rule.missed) == (False, 1, 0)
-    assert "--threshold" in rule.statement
+    assert "--threshold" in rule.summary and "--threshold" in rule.applying
     assert "confidence" not in rule.statement
 
 

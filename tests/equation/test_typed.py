@@ -11,7 +11,11 @@ from varsure.equation.expression import ARGUMENTS, Feature, call, value_of
 from varsure.equation.model import ShortModel
 from varsure.equation.parser import MistakeError, parse_score
 from varsure.equation.printer import printed
-from varsure.equation.typed import check_levels, read_typed
+from varsure.equation.typed import read_typed
+from varsure.saved.bare import typed_model
+from varsure.tables.loading import load_dataset
+from varsure.tables.schema import Use
+from varsure.tables.table_settings import CohortSettings
 
 ROTTERDAM = """\
 name: Rotterdam basic model (McLernon et al. 2023)
@@ -80,11 +84,16 @@ def test_listed_levels_and_limits_are_kept_to(typed):
     assert read.codebook.unit("x") == "mg"
 
 
-def test_another_spelling_is_told_from_the_reference_level(typed):
-    model = typed(ROTTERDAM).model
+def test_another_spelling_is_told_from_the_reference_level(tmp_path):
+    (tmp_path / "model.yaml").write_text(ROTTERDAM)
+    schema = typed_model(tmp_path / "model.yaml").schema("equation")
 
     def check(*sizes):
-        return check_levels(model, pd.DataFrame({"size": [*sizes, None]}))
+        table = pd.DataFrame({"size": [*sizes, None], "grade3": 1, "nodes": 2})
+        found = load_dataset(
+            table, CohortSettings(), schema=schema, use=Use.PREDICT
+        ).reading.findings
+        return [each.message for each in found if each.code == "unknown_level"]
 
     assert check("<=20", "20-50", ">50") == []
     assert "'<=20', '>5O'" in check("<=20", "20-50", ">50", ">5O")[0]

@@ -4,12 +4,13 @@ import pyreadstat
 import pytest
 
 from varsure.tables.loading import load_dataset
+from varsure.tables.summary import Inspection
 from varsure.tables.table_settings import TableSettings
 
 
 @pytest.fixture
 def clinic():
-    """A small table with an id, whole and fractional numbers, a gap and a category."""
+    """A small table with an id, whole and fractional numbers, a missing value and a category."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(
         {
@@ -45,9 +46,15 @@ def load(tmp_path):
 
 
 @pytest.fixture
+def inspect(load):
+    """What `inspect --json` prints."""
+    return lambda *table, **settings: Inspection(load(*table, **settings)).to_json()
+
+
+@pytest.fixture
 def warned():
     """All of a dataset's warnings as one text."""
-    return lambda dataset: " ".join(dataset.reading["warnings"])
+    return lambda dataset: " ".join(map(str, dataset.reading.findings))
 
 
 @pytest.fixture

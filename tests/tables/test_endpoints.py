@@ -18,7 +18,7 @@ def relapse(followed):
 
 
 def set_aside(dataset):
-    return {name for name, why in dataset.reading["ignored"].items() if "after follow-up" in why}
+    return {name for name, why in dataset.reading.ignored.items() if "after follow-up" in why}
 
 
 @pytest.mark.parametrize("unit", [1, 30.4375, 365.25])
@@ -87,6 +87,17 @@ def test_strong_honest_predictors_stay(load, unit, is_trial):
     assert list(load(table, "e", time="t").features) == list(features)
 
 
+@pytest.mark.parametrize("name", ["in_region", "licensed_driver", "vital_signs_normal"])
+@pytest.mark.parametrize("protects", [False, True])
+def test_a_flag_is_kept_whatever_it_is_called(load, name, protects):
+    rng = np.random.default_rng(3)
+    flag, seen = rng.random(300) < 0.1, rng.uniform(100, 2000, 300)
+    death = np.where(flag & protects, np.inf, rng.exponential(2500, 300))
+    table = pd.DataFrame({name: flag, "days": np.minimum(death, seen), "dead": death < seen})
+    dataset = load(table.astype(int).assign(age=rng.normal(60, 9, 300)), "dead", time="days")
+    assert dataset.features[name].tolist() == flag.tolist()
+
+
 @pytest.mark.parametrize("column", [lambda t: -np.log(t["days"]), lambda t: t["days"] ** 2])
 def test_a_column_that_orders_the_times_perfectly_is_named(followed, load, warned, column):
     dataset = load(followed.assign(v=column), "dead", time="days")
@@ -122,4 +133,4 @@ def test_start_and_stop_intervals_are_refused(followed, load, ids, step, shuffle
 @pytest.mark.parametrize("name", ["gbsg2", "pbc", "whas500", "flchain"])
 def test_no_clinical_table_loses_a_feature(load, name):
     path = Path(os.environ["VARSURE_TEST_DATA"], "clinical", f"{name}.csv")
-    assert list(load(path, "event", time="time").reading["ignored"]) == ["time"]
+    assert list(load(path, "event", time="time").reading.ignored) == ["time"]

@@ -16,7 +16,7 @@ PEOPLE = [f"p{i // 4}_{i % 4}" for i in range(40)]
 
 
 def warnings_of(dataset):
-    return " ".join(dataset.reading["warnings"])
+    return " ".join(map(str, dataset.reading.findings))
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def warnings_of(dataset):
     ],
 )
 def test_a_column_that_is_no_measurement_is_set_aside(name, values, reason, clinic, load):
-    assert reason in load(clinic.assign(**{name: values})).reading["ignored"][name]
+    assert reason in load(clinic.assign(**{name: values})).reading.ignored[name]
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def test_flags_overrule_what_a_column_looks_like(clinic, load):
         (["a", "b", "Refused", "b"], {"missing": {"x": ["refused"]}}, ["a", "b"]),
     ],
 )
-def test_levels_are_told_from_missing_values(cells, settings, levels, clinic, load):
-    assert load(clinic.assign(x=cells * 10), **settings).reading["columns"]["x"]["levels"] == levels
+def test_levels_are_told_from_missing_values(cells, settings, levels, clinic, inspect):
+    assert inspect(clinic.assign(x=cells * 10), **settings)["columns"]["x"]["levels"] == levels
 
 
 @pytest.mark.parametrize(
@@ -96,16 +96,16 @@ def test_levels_are_told_from_missing_values(cells, settings, levels, clinic, lo
     ],
 )
 def test_the_task_and_positive_class_follow_the_target(
-    values, settings, task, positive, clinic, load
+    values, settings, task, positive, clinic, inspect
 ):
-    reading = load(clinic.assign(outcome=values * 10), **settings).reading
+    reading = inspect(clinic.assign(outcome=values * 10), **settings)
     assert (reading["task"], reading["positive"]) == (task, positive)
 
 
 def test_rows_without_a_target_are_left_out_and_the_rest_keep_their_numbers(clinic, load):
     clinic["outcome"] = ["0", "", "1", "tbc", *["0", "1"] * 18]
     dataset = load(clinic)
-    assert dataset.reading["rows_without_target"] == [1, 3]
+    assert dataset.reading.rows_without_target == (1, 3)
     assert dataset.features.index[:3].tolist() == dataset.ids.index[:3].tolist() == [0, 2, 4]
     assert (dataset.outcome.classes, dataset.y[:3].tolist()) == (("0", "1"), [0, 1, 0])
 
@@ -149,8 +149,8 @@ def test_repeated_ids_rows_and_visits_draw_warnings(clinic, load):
 def test_a_column_of_a_repeating_form_is_not_called_empty(clinic, load):
     visits = pd.DataFrame({"id": clinic["id"], "albumin": np.arange(40) / 2 + 25, "spare": "NA"})
     dataset = load(pd.concat([clinic, visits]))
-    assert dataset.reading["ignored"]["albumin"] == "filled only in rows without a target"
-    assert dataset.reading["ignored"]["spare"] == "empty"
+    assert dataset.reading.ignored["albumin"] == "filled only in rows without a target"
+    assert dataset.reading.ignored["spare"] == "empty"
     assert "only in rows without a target: 'albumin'. If" in warnings_of(dataset)
 
 
@@ -159,7 +159,7 @@ def test_a_column_of_a_repeating_form_is_not_called_empty(clinic, load):
 )
 def test_several_numbers_in_a_cell_draw_advice_that_fits(form, clinic, load):
     dataset = load(clinic.assign(bp=[form.format(100 + i, 99 - i) for i in range(40)]))
-    assert "several values" in dataset.reading["ignored"]["bp"]
+    assert "several values" in dataset.reading.ignored["bp"]
     assert "split it" in warnings_of(dataset)
     assert "--group" not in warnings_of(dataset)
 
@@ -167,15 +167,15 @@ def test_several_numbers_in_a_cell_draw_advice_that_fits(form, clinic, load):
 def test_lists_of_labels_draw_the_same_advice_and_a_few_ratios_are_levels(clinic, load):
     drugs = ["; ".join(d for j, d in enumerate("ABCDEF") if i >> j & 1) for i in range(1, 41)]
     dataset = load(clinic.assign(drugs=drugs, sight=["20/20", "20/40"] * 20))
-    assert "several values" in dataset.reading["ignored"]["drugs"]
-    assert dataset.reading["columns"]["sight"]["levels"] == ["20/20", "20/40"]
+    assert "several values" in dataset.reading.ignored["drugs"]
+    assert list(dataset.features["sight"].cat.categories) == ["20/20", "20/40"]
 
 
 @pytest.mark.parametrize("codes", [["0117", "4280"], ["038.9", "428.5"]])
 def test_codes_with_leading_zeros_draw_a_warning_that_a_flag_settles(codes, clinic, load):
     table = clinic.assign(icd=codes * 20)
     assert f"'{codes[0]}'. If they are codes, add --category icd" in warnings_of(load(table))
-    assert load(table, category=["icd"]).reading["columns"]["icd"]["levels"] == codes
+    assert list(load(table, category=["icd"]).features["icd"].cat.categories) == codes
     assert warnings_of(load(table, number=["icd"])) == ""
 
 
@@ -220,7 +220,7 @@ def test_an_external_table_is_read_like_the_first_and_only_tested_on(clinic, loa
     other["outcome"] = ["Ill", "well", "well"] * 3
     dataset = load(clinic, test=other, missing={"age": ["0"]}, subgroup="site")
     fold, preparation = make_fold(dataset, 0, 0, 0.2)
-    assert (dataset.reading["rows"], len(fold.y_train)) == (40, 40)
+    assert (len(dataset.development.y), len(fold.y_train)) == (40, 40)
     assert (fold.test_rows.tolist(), fold.y_test.tolist()) == (list(range(40, 49)), [1, 0, 0] * 3)
     assert dataset.features["age"][40:].isna().all()
     assert dataset.subgroup[40:42].tolist() == ["west", "south"]
@@ -238,7 +238,7 @@ def test_an_external_table_may_bring_no_new_class_and_no_known_patient(clinic, l
         load(clinic, test=clinic, group="id")
 
 
-def test_gaps_that_follow_the_target_draw_a_warning_and_chance_gaps_do_not(load):
+def test_missing_values_that_follow_the_target_draw_a_warning_and_others_do_not(load):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(200, 3)), columns=["x", "z", "level"])
     table["outcome"] = table["level"] > 0.5
@@ -325,7 +325,8 @@ def test_public_tables_need_only_their_target(name, target, expected, real, load
 
 def test_the_zeros_of_the_pima_table_are_suspected(real, load):
     codes = "Glucose=0 BloodPressure=0 SkinThickness=0 Insulin=0 BMI=0"
-    assert f"--missing {codes}" in warnings_of(load(real / "pima_diabetes.csv", "Outcome"))
+    said = load(real / "pima_diabetes.csv", "Outcome").reading.said("missing_code")
+    assert re.findall(r"--missing (\w+=\d+)", said) == codes.split()
 
 
 def test_tidy_public_tables_draw_no_warning_about_their_numbers(real, load):

@@ -10,6 +10,7 @@ import pytest
 
 from varsure.core.errors import InputError
 from varsure.tables.loading import load_dataset
+from varsure.tables.summary import Inspection
 from varsure.tables.table_settings import TableSettings
 
 ROWS = 120
@@ -78,9 +79,9 @@ def test_a_column_whose_yes_means_no_event_is_never_read_backwards(read, name, v
         ("status", [0, 1], []),
     ],
 )
-def test_a_doubtful_reading_of_who_was_censored_is_told(read, name, values, flags):
-    warnings = read({name: values, "days": TIMES}, target=name, time="days").reading["warnings"]
-    assert re.findall(r"--censored \w+", " ".join(warnings)) == flags
+def test_a_doubtful_reading_of_who_was_censored_is_told(read, warned, name, values, flags):
+    said = warned(read({name: values, "days": TIMES}, target=name, time="days"))
+    assert re.findall(r"--censored \w+", said) == flags
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ def test_an_external_table_must_allow_scores_at_the_horizon(load, events, times,
 def test_the_horizon_is_a_round_time_that_enough_reach_and_is_told(read):
     dataset = survival(read, [0, 1])
     assert dataset.outcome.horizons == (1095,)
-    assert any("1095" in note and "--horizon" in note for note in dataset.reading["notes"])
+    assert any("1095" in note and "--horizon" in note for note in dataset.reading.notes)
 
 
 @pytest.mark.parametrize(
@@ -124,8 +125,8 @@ def test_bad_follow_up_gets_a_clear_message(read, events, times, settings, messa
 
 def test_a_row_without_a_time_is_left_out_with_a_warning(read):
     reading = survival(read, [0, 1], [*TIMES[:-1], ""]).reading
-    assert reading["rows_without_target"] == [ROWS - 1]
-    assert "without a target or a time" in reading["warnings"][0]
+    assert reading.rows_without_target == (ROWS - 1,)
+    assert "without a target or a time" in reading.findings[0].message
 
 
 @pytest.mark.parametrize(
@@ -144,18 +145,16 @@ def test_a_row_without_a_time_is_left_out_with_a_warning(read):
 )
 def test_follow_up_without_time_draws_a_warning_for_either_target(read, time, event):
     for target in (time, event):
-        reading = read({time: TIMES, event: [0, 1, 0]}, target=target).reading
+        reading = Inspection(read({time: TIMES, event: [0, 1, 0]}, target=target)).to_json()
         assert reading["follow_up_warning"] == reading["warnings"][0]
         assert "--time" in reading["follow_up_warning"]
-    assert (
-        read({time: TIMES, event: [0, 1, 0]}, target=event, time=time).reading["follow_up_warning"]
-        is None
-    )
+    told = read({time: TIMES, event: [0, 1, 0]}, target=event, time=time)
+    assert Inspection(told).to_json()["follow_up_warning"] is None
 
 
 @pytest.mark.parametrize("name", ["prothrombin time", "duration", "years", "clotting_time"])
 def test_other_times_draw_none(read, name):
-    assert read({name: TIMES, "ill": [0, 1]}, target="ill").reading["follow_up_warning"] is None
+    assert not read({name: TIMES, "ill": [0, 1]}, target="ill").reading.said("ignored_follow_up")
 
 
 @pytest.mark.skipif("VARSURE_TEST_DATA" not in os.environ, reason="needs VARSURE_TEST_DATA")
@@ -164,7 +163,7 @@ def test_of_the_public_tables_only_those_with_follow_up_warn():
         targets = {"y", "time", "event"} & set(pd.read_csv(path, nrows=1))
         for target in targets:
             reading = load_dataset(path, TableSettings(target=target)).reading
-            assert bool(reading["follow_up_warning"]) == (target != "y"), path.name
+            assert bool(reading.said("ignored_follow_up")) == (target != "y"), path.name
 
 
 @pytest.mark.parametrize(
@@ -209,8 +208,8 @@ def test_what_does_not_fit_the_outcome_is_named(read, columns, settings, message
         (np.exp(3 * np.sin(np.arange(ROWS))), ["--task positive"]),
     ],
 )
-def test_counts_and_skewed_amounts_draw_a_hint(read, values, flags):
-    warnings = " ".join(read({"y": values}, target="y").reading["warnings"])
+def test_counts_and_skewed_amounts_draw_a_hint(read, warned, values, flags):
+    warnings = warned(read({"y": values}, target="y"))
     assert all(flag in warnings for flag in flags)
     assert "--missing y=9" not in warnings
 

@@ -49,7 +49,7 @@ def test_the_registrys_two_endpoints_set_each_other_aside(read):
     for target, other in (both, both[::-1]):
         dataset = read("seer.csv", target, "Survival months")
         assert dataset.outcome.classes[0].startswith("Alive")
-        assert other in dataset.reading["ignored"]
+        assert other in dataset.reading.ignored
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 
 from varsure.core.errors import InputError
+from varsure.tables.summary import Inspection
 
 
 def test_a_site_is_no_feature_and_is_suggested_by_its_name(clinic, load):
     dataset = load(clinic, site="Site", subgroup="site")
     assert dataset.sites.tolist() == clinic["site"].tolist()
     assert "site" not in dataset.features
-    assert dataset.reading["sites"] == {"east": 10, "north": 10, "west": 20}
+    assert Inspection(dataset).to_json()["sites"] == {"east": 10, "north": 10, "west": 20}
     for name in ("site", "Centre", "hospital_id", "STUDYID", "tumour_site", "hospital days"):
-        notes = load(clinic.rename(columns={"site": name}).drop(columns="id")).reading["notes"]
+        notes = load(clinic.rename(columns={"site": name}).drop(columns="id")).reading.notes
         assert ("--site" in " ".join(notes)) == (name not in ("tumour_site", "hospital days"))
 
 

@@ -1,15 +1,16 @@
+import shlex
+
 import numpy as np
 import pytest
 
-from varsure.core.names import flag_text
-from varsure.tables.strays import stray_values
+from varsure.tables.checks.strays import values_apart
 
 RNG = np.random.default_rng(0)
 SCALE = np.arange(110) % 11.0
 
 
 def said(name, usual, odd=()):
-    return " ".join(stray_values({name: np.r_[usual, odd, np.nan]}))
+    return " ".join(map(str, values_apart(name, np.r_[usual, odd, np.nan])))
 
 
 @pytest.mark.parametrize(
@@ -31,7 +32,7 @@ def said(name, usual, odd=()):
     ],
 )
 def test_codes_slips_and_other_units_are_named_with_their_flag(name, usual, odd):
-    flag = flag_text("--missing", *(f"{name}={value}" for value in odd))
+    flag = shlex.join(["--missing", *(f"{name}={value}" for value in odd)])
     assert said(name, usual, odd).endswith(f"{flag}.")
 
 
@@ -55,5 +56,4 @@ def test_skewed_columns_seldom_draw_a_warning(rows):
     rng = np.random.default_rng(1)
     draws = [rng.lognormal(0, spread, (100, rows)) for spread in (0.5, 1, 2)]
     draws += [rng.exponential(1, (100, rows)), rng.standard_t(3, (100, rows))]
-    columns = {f"x{i}": column for i, column in enumerate(np.vstack(draws))}
-    assert len(list(stray_values(columns))) <= 2
+    assert sum(len(list(values_apart("x", column))) for column in np.vstack(draws)) <= 2

@@ -30,10 +30,10 @@ class Continuous(Outcome):
         skewness = np.mean((y - y.mean()) ** 3) / y.std() ** 3
         if y.min() < 0 or skewness < SKEWED or y.mean() > 2 * y.std():
             return None
-        counts = f", or {option('task')} count if it counts something" if not (y % 1).any() else ""
+        counts = "" if (y % 1).any() else f", or {option('task', 'count')} if it counts something"
         return (
             f"The target {shown(target)} is skewed and never negative, but regression will give "
-            f"negative predictions or limits. Add {option('task')} positive{counts}."
+            f"negative predictions or limits. Add {option('task', 'positive')}{counts}."
         )
 
     def numbers(self, target: str, y: np.ndarray) -> dict[str, pd.Series]:

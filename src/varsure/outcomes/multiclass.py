@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
+from varsure.core.findings import option
 from varsure.core.names import shown
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
@@ -23,7 +24,8 @@ class Multiclass(Categorical):
             return None
         return (
             f"The target {shown(target)} is read as {len(self.classes)} classes in no order. If it "
-            "counts something, add --task count. If it is a grade, add --task ordinal."
+            f"counts something, add {option('task', 'count')}. If it is a grade, add "
+            f"{option('task', 'ordinal')}."
         )
 
     def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:

@@ -7,7 +7,7 @@ from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
 from varsure.tables.layout import Layout
 from varsure.tables.storage import load_dataset_file, save_dataset
-from varsure.tables.summary import describe
+from varsure.tables.summary import Inspection
 
 BOOK = pd.DataFrame(
     [
@@ -66,10 +66,10 @@ def test_codes_stay_but_their_names_decide_and_are_saved(read, coded, followed, 
     assert dataset.outcome.classes == ("2", "1")
     assert dataset.y[:, 1].tolist() == followed["dead"].tolist() * 2
     assert dataset.features["sex"].tolist() == ["1", "2", "3"] * 200
-    assert Layout.from_json(dataset.reading["layout"]).codebook == EXPECTED
+    assert Layout.from_json(dataset.layout.to_json()).codebook == EXPECTED
     save_dataset(dataset, tmp_path / "dataset")
     assert load_dataset_file(tmp_path / "dataset").codebook == EXPECTED
-    account = describe(dataset)
+    account = repr(Inspection(dataset))
     assert "'Bilirubin, total (µmol/L)'; allowed from 0.05 up to 900" in account
     assert "'1 = male', '2 = female'" in account
     assert "'2' (Alive)" in account
@@ -131,7 +131,7 @@ def test_a_redcap_dictionary_is_read_as_it_is_exported(read, coded):
     )
     assert (book.level("sex", 3.0), book.unit("sex")) == ("Other, or unsaid", None)
     assert (book.label("had____9"), book.level("smokes", "1")) == ("Has had: None", "Yes")
-    assert not dataset.reading["warnings"]
+    assert not dataset.reading.findings
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ STEPS = np.arange(40) % 4
 
 
 def assert_set_aside(dataset, name="x"):
-    assert "dates" in dataset.reading["ignored"][name]
+    assert "dates" in dataset.reading.ignored[name]
 
 
 @pytest.mark.parametrize(

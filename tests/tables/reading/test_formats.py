@@ -30,15 +30,15 @@ def test_a_damaged_file_is_refused(name, load, tmp_path):
         load(tmp_path / name)
 
 
-def test_the_sheet_is_the_one_with_the_target_or_must_be_named(clinic, load, tmp_path):
+def test_the_sheet_is_the_one_with_the_target_or_must_be_named(clinic, load, inspect, tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         pd.DataFrame({"note": ["Read me"]}).to_excel(book, sheet_name="Notes")
         clinic.to_excel(book, sheet_name="All", index=False)
         clinic.head(30).drop(columns="age").to_excel(book, sheet_name="Early", index=False)
-    assert load(tmp_path / "t.xlsx", target="age").reading["rows"] == 40
+    assert inspect(tmp_path / "t.xlsx", target="age")["rows"] == 40
     with pytest.raises(InputError, match=r"'All', 'Early'.*--sheet"):
         load(tmp_path / "t.xlsx")
-    assert load(tmp_path / "t.xlsx", sheet="early").reading["rows"] == 30
+    assert inspect(tmp_path / "t.xlsx", sheet="early")["rows"] == 30
 
 
 def test_stored_numbers_keep_their_value_among_typed_decimal_commas(clinic, load, tmp_path):
@@ -47,14 +47,14 @@ def test_stored_numbers_keep_their_value_among_typed_decimal_commas(clinic, load
 
 
 @pytest.mark.parametrize("state", ["hidden", "veryHidden"])
-def test_a_hidden_sheet_is_read_only_if_named_or_alone(state, clinic, load, tmp_path):
+def test_a_hidden_sheet_is_read_only_if_named_or_alone(state, clinic, inspect, tmp_path):
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         clinic.drop(columns="age").to_excel(book, sheet_name="Shown", index=False)
         clinic.head(30).to_excel(book, sheet_name="Cache", index=False)
         book.sheets["Cache"].sheet_state = state
-    assert load(tmp_path / "t.xlsx").reading["rows"] == 40
-    assert load(tmp_path / "t.xlsx", sheet="Cache").reading["rows"] == 30
-    assert load(tmp_path / "t.xlsx", target="age").reading["rows"] == 30
+    assert inspect(tmp_path / "t.xlsx")["rows"] == 40
+    assert inspect(tmp_path / "t.xlsx", sheet="Cache")["rows"] == 30
+    assert inspect(tmp_path / "t.xlsx", target="age")["rows"] == 30
 
 
 KEYS = [UUID(int=2**127 + 255 * i) for i in range(40)]

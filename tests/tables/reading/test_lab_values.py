@@ -63,7 +63,7 @@ def test_an_abbreviation_that_may_mean_not_done_is_missing_with_a_warning(clinic
 @pytest.mark.parametrize("levels", [["negative", "positive"], ["neg", "30", "100", "300"]])
 def test_a_test_with_a_few_results_stays_a_category(levels, clinic, load):
     dataset = load(clinic.assign(x=levels * (40 // len(levels))))
-    assert set(dataset.reading["columns"]["x"]["levels"]) == set(levels)
+    assert set(dataset.features["x"].cat.categories) == set(levels)
 
 
 @pytest.mark.parametrize("form", ["{} mg/dL", "{}"])
@@ -100,7 +100,7 @@ def test_a_few_measurements_above_a_common_bound_are_numbers_and_doses_are_level
 
 def test_a_column_with_no_usual_unit_draws_advice_that_fits(clinic, load, warned):
     dataset = load(clinic.assign(x=column("{} mg/dL")[:20] + column("{} umol/L")[20:]))
-    assert "several units, 'mg/dL', 'umol/L', and is left out" in warned(dataset)
+    assert "several units, such as 'mg/dL', 'umol/L', and is left out" in warned(dataset)
 
 
 def test_bare_numbers_unlike_those_with_a_unit_draw_a_warning(clinic, load, warned):

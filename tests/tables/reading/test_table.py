@@ -76,17 +76,17 @@ def test_a_table_reads_the_same_however_it_is_saved(way, clinic, load, assert_is
 def test_without_a_header_columns_are_named_by_position(options, clinic, load, assert_is_clinic):
     dataset = load("A title\n" + text(clinic, header=False, **options), target="6")
     assert_is_clinic(dataset)
-    assert dataset.reading["features"] == ["2", "3", "4", "5"]
+    assert list(dataset.features) == ["2", "3", "4", "5"]
 
 
-def test_a_table_of_labels_alone_is_known_to_have_no_header(clinic, load):
-    assert load(text(clinic[["site", "outcome"]], header=False), target="2").reading["rows"] == 40
+def test_a_table_of_labels_alone_is_known_to_have_no_header(clinic, inspect):
+    assert inspect(text(clinic[["site", "outcome"]], header=False), target="2")["rows"] == 40
 
 
 @pytest.mark.parametrize("names", [["0", "1", "2", "3"], ["400", "455.5", "610", "y"]])
-def test_numbers_can_be_column_names(names, load):
+def test_numbers_can_be_column_names(names, inspect):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=names)
-    reading = load(table, target=names[-1]).reading
+    reading = inspect(table, target=names[-1])
     assert (reading["rows"], reading["features"]) == (30, names[:-1])
 
 
@@ -123,7 +123,7 @@ def test_a_broken_line_is_refused_by_its_number(line, message, clinic, load):
 def test_an_absent_cell_is_refused_between_spaces_and_reported_between_commas(clinic, load):
     with pytest.raises(InputError, match="line 5 has 5 cells"):
         load(clinic.to_string(index=False, na_rep=""))
-    assert "too few cells" in load(with_line(clinic, 7, "7,50,1.5,900")).reading["warnings"][0]
+    assert "too few cells" in load(with_line(clinic, 7, "7,50,1.5,900")).reading.findings[0].message
 
 
 CELLS = st.text('ab1 ,;"\n', max_size=6).map(str.strip)

@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 
 from varsure.core.errors import InputError
-from varsure.tables.summary import describe
+from varsure.tables.summary import Inspection
 
 DATES = {"time": "end", "start": "start"}
 
@@ -97,9 +97,9 @@ def test_a_bad_date_is_named(dated, load, cell, settings, message):
 def test_dates_without_time_draw_a_warning_whatever_their_names(dated, load):
     table = dated("%d.%m.%Y").rename(columns={"start": "a", "end": "b", "dead": "y"})
     reading = load(table.assign(born="01.02.1950", c=table["a"]), "y").reading
-    assert "--start a --time b" in reading["follow_up_warning"]
+    assert "--start a --time b" in reading.said("ignored_follow_up")
     stay = dated(None).assign(end=lambda t: t["start"] + pd.to_timedelta(t.index % 20, "D"))
-    assert load(stay.rename(columns={"dead": "y"}), "y").reading["follow_up_warning"] is None
+    assert not load(stay.rename(columns={"dead": "y"}), "y").reading.said("ignored_follow_up")
 
 
 @pytest.mark.parametrize(
@@ -148,9 +148,9 @@ def coded(followed, name, events, censored):
 def test_the_lost_are_censored_and_no_cause(followed, load, assert_is_followed, event, censored):
     dataset = load(coded(followed, "end", [event], censored), "end", time="days")
     assert_is_followed(dataset)
-    assert all(f"{label!r}: " in describe(dataset) for label in censored)
-    assert describe(dataset).count("rows, censored") == len(censored)
-    assert describe(dataset).count("rows, the event") == 1
+    assert all(f"{label!r}: " in repr(Inspection(dataset)) for label in censored)
+    assert repr(Inspection(dataset)).count("rows, censored") == len(censored)
+    assert repr(Inspection(dataset)).count("rows, the event") == 1
 
 
 @pytest.mark.parametrize("name", ["CNSR", "censor", "Censoring_flag", "zensiert", "cens", "alive"])
@@ -175,7 +175,7 @@ def test_a_censoring_flag_with_many_codes_is_never_read_backwards(
 def test_a_cause_that_may_be_censoring_is_told(followed, load, warned, labels, settings, flag):
     table = coded(followed, "end", ["dead"], labels)
     dataset = load(table, "end", time="days", positive="dead", **settings)
-    assert dataset.reading["roles"][labels[1]]["role"] == "competing"
+    assert dataset.reading.roles[labels[1]]["role"] == "competing"
     assert flag in warned(dataset) if flag else not warned(dataset)
 
 

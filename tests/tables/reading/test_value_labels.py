@@ -99,13 +99,13 @@ def test_codes_declared_missing_are_missing_in_a_csv_copy_too(declared, coded, l
 def test_a_labelled_target_means_what_its_codes_do(labels, told, code, clinic, load, write):
     table = clinic.assign(outcome=[1, 1, 1, 0] * 10)
     dataset = load(write(table, "t", outcome=labels), test=table, positive=told)
-    assert dataset.reading["positive"] == labels[code]
+    assert dataset.outcome.positive == labels[code]
     assert dataset.y.tolist() == load(table, positive=told).y.tolist() * 2
 
 
 def test_an_event_coded_0_is_positive_with_a_warning(clinic, load, write, warned):
     path = write(clinic.assign(outcome=[0, 0, 0, 1] * 10), "t", outcome={0: "dead", 1: "alive"})
-    assert load(path).reading["positive"] == "dead"
+    assert load(path).outcome.positive == "dead"
     assert "codes 'alive' as 1" in warned(load(path))
 
 

@@ -30,6 +30,7 @@ def odd_target(case: Case) -> Iterator[Finding]:
     outcome, y, target = case.dataset.outcome, case.dataset.y, case.settings.target
     if case.use == Use.DEVELOP and (hint := outcome.hint(target, y)):
         yield Finding("skewed_target", target, hint)
+        return  # If they are counts or grades, a rare one is no slip.
     for i, label in enumerate(outcome.classes):
         if 0 < (count := int((outcome.codes(y) == i).sum())) < RARE_CLASS_ROWS:
             message = (

@@ -165,7 +165,8 @@ def _suggested(name: str, ratio: float) -> str:
 
 
 def _scale_option(name: str, factor: float, ratio: float) -> str:
-    return option("scale", {name: float(f"{factor if ratio > 1 else 1 / factor:.6g}")})
+    rounded = float(f"{factor if ratio > 1 else 1 / factor:.6g}")
+    return option("scale", {name: rounded if rounded % 1 else int(rounded)})
 
 
 def _ratio(usual: float, median: float) -> float:

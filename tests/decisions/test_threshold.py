@@ -13,8 +13,7 @@ from varsure.decisions.recorded import referral_of
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.outcomes import outcome_of, outcome_with
 from varsure.outcomes.cases import Prediction
-from varsure.outcomes.count import Count
-from varsure.outcomes.positive import Positive
+from varsure.outcomes.positive import Count, Positive
 
 BINARY = outcome_with(("no", "yes"))
 

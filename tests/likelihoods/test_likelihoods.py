@@ -178,7 +178,7 @@ def test_incidence_solves_the_forward_equations():
 
     times = [30.0, 100.0, 500.0]
     solved = integrate.solve_ivp(flow, (0, 500), [0, 0], t_eval=times, rtol=1e-9, atol=1e-11).y
-    risks = [likelihood.risk(parameters, times, cause)[0] for cause in (1, 2)]
+    risks = [replace(likelihood, cause=cause).risk(parameters, times)[0] for cause in (1, 2)]
     np.testing.assert_allclose(risks, solved, atol=1e-6)
 
 

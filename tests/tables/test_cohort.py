@@ -226,7 +226,7 @@ def test_a_typed_model_and_ready_risks_take_the_tables_own_classes(followed, coh
     assert "'male', which the model does not name, and never 'M'" in warned(
         cohort(other[other["sex"] == "male"], binary, target="dead")
     )
-    with pytest.raises(InputError, match="never 'M'.*--recode sex:THEIRS=M"):
+    with pytest.raises(InputError, match=r"never 'M'.*--recode sex:THEIRS=M"):
         cohort(other, binary, target="dead")
     with pytest.raises(InputError, match=r"^--risk: there is no column"):
         cohort(followed, None, target="dead", risk="p")

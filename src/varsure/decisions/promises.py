@@ -161,9 +161,8 @@ def _effective(mass: np.ndarray) -> np.ndarray:
 
 def _printable(limit: float, above: float, digits: int = 4) -> float:
     """`limit` rounded down, so that what is printed is what is applied. It stays `above`."""
-    rounded = (
-        float(Context(n, ROUND_FLOOR).create_decimal(repr(float(limit)))) for n in range(digits, 18)
-    )
+    exact = repr(float(limit))
+    rounded = (float(Context(n, ROUND_FLOOR).create_decimal(exact)) for n in range(digits, 18))
     return next((number for number in rounded if number > above), float(limit))
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
 from varsure.outcomes import Outcome
+from varsure.outcomes.binary import Binary
 
 __all__ = ["ReferralSettings", "Risk", "check_risk"]
 
@@ -36,9 +37,7 @@ class ReferralSettings(Settings):
 
 def check_risk(outcome: Outcome, settings: ReferralSettings) -> None:
     """Refuse a risk that the task does not have. Cheap enough to call before any fit."""
-    if settings.threshold is not None and outcome.acting_at(
-        settings.threshold
-    ) == outcome.acting_at(None):
+    if settings.threshold is not None and not isinstance(outcome, Binary):
         raise InputError(
             f"A threshold is a risk, so it needs a binary or survival target, and this one is "
             f"{outcome.task}. Leave it out."

@@ -44,10 +44,8 @@ def check_rows(
         absent = column.isna().to_numpy()
         if feature.levels is None:
             x, text = column.to_numpy(), is_text[name].to_numpy()
-            noted = schema.expected[name].flags(x) | {
-                "not a number": text,
-                "missing": absent & ~text,
-            }
+            noted = schema.expected[name].flags(x)
+            noted |= {"not a number": text, "missing": absent & ~text}
             if schema.expected[name].is_shifted(x):
                 noted[SHIFTED] = ~absent
         else:

@@ -140,21 +140,17 @@ class Rule:
 
     def settings(self) -> "ReferralSettings":
         """Those that would set such a rule afresh."""
-        from varsure.decisions.referral_settings import ReferralSettings
+        from varsure.decisions.referral_settings import ReferralSettings  # It loads pydantic.
 
         held: dict[str, Any] = self.to_json() | {"threshold": self.acts_at}
-        asked = ["threshold", "coverage", "confidence"] + ["rate", "risk"] * (
-            self.bound is not None
-        )
+        asked = ["threshold", "coverage", "confidence"]
+        asked += [] if self.bound is None else ["rate", "risk"]
         return ReferralSettings(**{key: held[key] for key in asked if held.get(key) is not None})
 
     def rejecting(self) -> Self:
         """For a model that its study did not show to predict."""
-        words: dict[str, Any] = {
-            "summary": REJECTED,
-            "statement": f"{REJECTED} It should not be used.",
-        }
-        return replace(self, rejected=True, met=False, threshold=EVERYONE, **words)
+        rule = replace(self, summary=REJECTED, statement=f"{REJECTED} It should not be used.")
+        return replace(rule, rejected=True, met=False, threshold=EVERYONE)
 
     def to_json(self) -> dict[str, Any]:
         """A key that does not apply is left out, but for those that have always been there."""
@@ -213,25 +209,21 @@ class CallRule(Rule):
 
     @property
     def applying(self) -> str:
-        return (
-            f"{super().applying} {_TUNING}".strip() if self._needs_threshold else super().applying
-        )
+        how = super().applying
+        return f"{how} {_TUNING}".strip() if self._needs_threshold else how
 
     def worded(self, basis: str, why_wide: str = "") -> Self:
         """The rule with its short `summary` and its whole `statement`."""
         rule, summary = replace(self, basis=basis), self.short_summary
         if self.acts_at is not None and self.referred > 0.5:
             why = f"as {why_wide or 'most risks are too uncertain'}"
-            summary += (
-                f" It decides few cases, {why if self.bound is None else 'to keep its promise'}."
-            )
+            why = why if self.bound is None else "to keep its promise"
+            summary += f" It decides few cases, {why}."
         statement = rule._with_promise(summary)
         if self.refers_everyone:
             summary = "Nothing useful can be promised, so every case is referred."
-            why = (
-                f"{self._refusal(f'rate of {percent(self.rate)}', self._evidence)} Nor can a "
-                "weaker one"
-            )
+            refusal = self._refusal(f"rate of {percent(self.rate)}", self._evidence)
+            why = f"{refusal} Nor can a weaker one"
             if self.is_empty:
                 why = (
                     "Always predicting the commonest class would be wrong in only "
@@ -266,9 +258,9 @@ class CallRule(Rule):
 
     def _action(self, verb: str, missed: str) -> str:
         said = self._whom(f"{verb} the {share(self.referred)} of patients")
-        return (
-            said if self.missed is None else f"{said} Of all events, {share(self.missed)} {missed}."
-        )
+        if self.missed is None:
+            return said
+        return f"{said} Of all events, {share(self.missed)} {missed}."
 
     def _whom(self, lead: str) -> str:
         if self.threshold is None:
@@ -367,11 +359,8 @@ class IntervalRule(Rule):
 
     def _with_promise(self, summary: str) -> str:
         evidence = f"{self.patients:,} calibration patients"
-        lead = (
-            ""
-            if self.met
-            else f"{self._refusal(f'coverage of {percent(self.coverage)}', evidence)} "
-        )
+        refusal = self._refusal(f"coverage of {percent(self.coverage)}", evidence)
+        lead = "" if self.met else f"{refusal} "
         return (
             f"{lead}The interval holds the true value for at least {self._bound(math.floor)} of "
             f"new cases, on average over patients like the {evidence}.{self.basis} {summary}"

@@ -8,11 +8,8 @@ REJECTED = "The study did not show that this model predicts, so every case is re
 
 def basis(is_grouped: bool, is_held_out: bool, is_weighted: bool) -> str:
     """What a promise rests on, as sentences that follow it."""
-    whom = (
-        " It is about patients, each counted once however many rows they have."
-        if is_grouped
-        else ""
-    )
+    once = " It is about patients, each counted once however many rows they have."
+    whom = once if is_grouped else ""
     if not is_held_out:
         return f"{whom} It rests on cross-validation, and so is approximate."
     return f"{whom} The patients are weighted, so it is approximate." if is_weighted else whom

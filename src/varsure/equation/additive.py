@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from varsure.likelihoods import Multiclass, Ordinal, Survival
 
 __all__ = ["Sum", "best_additive", "sums_of"]
 
+Readings = dict[str, Callable[[np.ndarray], np.ndarray]]
+
 
 @dataclass(frozen=True)
 class Sum:
@@ -20,7 +23,7 @@ class Sum:
     model: ShortModel
     weights: np.ndarray
     """The weight of each of the model's scores in that number."""
-    readings: dict[str, Callable[[np.ndarray], np.ndarray]]
+    readings: Readings
     """The predictions as functions of that number, by label. Each rises with it."""
     slack: float = 0.0
     """How far off a reading may be for 19 patients in 20, were their scores normal."""
@@ -81,16 +84,12 @@ def sums_of(
         weights = _folded(likelihood, mean)
         slopes = covariance @ weights / max(weights @ covariance @ weights, 1e-300)
 
-    def reading(label: str) -> Callable[[np.ndarray], np.ndarray]:
+    def reading(label: str, at: np.ndarray) -> np.ndarray:
         """The prediction at the scores that are to be expected, given the number."""
-        return lambda at: linked(formulas, labels, mean + np.outer(at - mean @ weights, slopes))[
-            label
-        ]
+        return linked(formulas, labels, mean + np.outer(at - mean @ weights, slopes))[label]
 
-    shown = (
-        list(formulas)[: likelihood.classes - 1] if isinstance(likelihood, Ordinal) else formulas
-    )
-    readings = {label: reading(label) for label in shown}
+    shown = list(formulas)[: likelihood.classes - 1 if isinstance(likelihood, Ordinal) else None]
+    readings: Readings = {label: partial(reading, label) for label in shown}
     if len(weights) == 1:
         return [Sum(model, weights, readings)]
     scores = np.random.default_rng(0).multivariate_normal(mean, covariance, 2000)

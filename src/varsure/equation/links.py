@@ -42,9 +42,8 @@ def link(
             total = reduce(add, odds, 1)
             odds.insert(reference, 1)
             pairs = zip(_quoted(names, range(classes)), odds, strict=True)
-            return {"total": total} | {
-                f"P({name})": each / Quantity("total") for name, each in pairs
-            }
+            shares = {f"P({name})": each / Quantity("total") for name, each in pairs}
+            return {"total": total, **shares}
         case Ordinal(classes, cuts):
             levels = _quoted(names, range(classes))
             cumulative: Formulas = {
@@ -52,8 +51,8 @@ def link(
                 for name, cut in zip(levels[1:], cuts, strict=True)
             }
             later = [Quantity(label) for label in cumulative]
-            shares = [1 - later[0], *(a - b for a, b in pairwise(later)), later[-1]]
-            return cumulative | {f"P({name})": p for name, p in zip(levels, shares, strict=True)}
+            parts = [1 - later[0], *(a - b for a, b in pairwise(later)), later[-1]]
+            return cumulative | {f"P({name})": p for name, p in zip(levels, parts, strict=True)}
         case Survival():
             times = horizons or [likelihood.horizon]
             return {f"risk by {numeral(t)}": _incidence(likelihood, scores, t) for t in times}
@@ -70,8 +69,7 @@ def linked(formulas: Formulas, labels: Sequence[str], scores: np.ndarray) -> dic
 
 def baseline_spent(likelihood: Survival, time: float) -> np.ndarray:
     """Hazard × width in each interval up to `time`, where the scores are 0: (intervals, causes)."""
-    starts = np.array(likelihood.edges[:-1])
-    widths = np.clip(time - starts, 0, np.diff(starts, append=np.inf))
+    widths = likelihood.exposure(np.array([time]))[0]
     return (likelihood.baseline * widths).T[widths > 0]
 
 

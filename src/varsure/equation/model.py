@@ -138,13 +138,6 @@ class ShortModel:
             moments = TermMoments(array("term_mean", terms), array("term_covariance", terms, terms))
         if "site_variance" in entry:
             between = array("site_variance", predictors, predictors)
-        return cls(
-            likelihood,
-            parts.from_json(entry["inputs"]),
-            parts.from_json(entry["terms"]),
-            array("intercept", predictors),
-            array("coefficients", terms, predictors),
-            error,
-            moments,
-            between,
-        )
+        inputs, expressions = parts.from_json(entry["inputs"]), parts.from_json(entry["terms"])
+        estimates = array("intercept", predictors), array("coefficients", terms, predictors)
+        return cls(likelihood, inputs, expressions, *estimates, error, moments, between)

@@ -35,23 +35,21 @@ def coefficient_table(model: ShortModel, names: Sequence[str] | None = None) -> 
     ends = _with_interval(model, estimates, back)
     steps, words = zip((1.0, ""), *(_step(model, term) for term in model.terms), strict=True)
     values = _ratios(ends * np.array(steps)[:, None]) if model.likelihood.ratio else ends
-    tables = [
-        pd.DataFrame(
-            {
-                "feature": ["", *(" * ".join(term.features) for term in model.terms)],
-                "term": ["intercept", *map(str, model.terms)],
-                "coefficient": estimates[:, k],
-                "ratio": values[0, :, k] if model.likelihood.ratio else np.nan,
-                "low": values[1, :, k],
-                "high": values[2, :, k],
-                "predictor": label,
-                "per": words if model.likelihood.ratio else "",
-                "coefficient_low": ends[1, :, k],
-                "coefficient_high": ends[2, :, k],
-            }
-        )
-        for k, label in enumerate(score_labels(model.likelihood, names))
-    ]
+    tables = []
+    for k, label in enumerate(score_labels(model.likelihood, names)):
+        columns = {
+            "feature": ["", *(" * ".join(term.features) for term in model.terms)],
+            "term": ["intercept", *map(str, model.terms)],
+            "coefficient": estimates[:, k],
+            "ratio": values[0, :, k] if model.likelihood.ratio else np.nan,
+            "low": values[1, :, k],
+            "high": values[2, :, k],
+            "predictor": label,
+            "per": words if model.likelihood.ratio else "",
+            "coefficient_low": ends[1, :, k],
+            "coefficient_high": ends[2, :, k],
+        }
+        tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
 
 

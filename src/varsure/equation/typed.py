@@ -79,13 +79,10 @@ def _typed(text: str, stem: str) -> TypedModel:
     terms = tuple(map(Formula, score.terms))
     names = list(dict.fromkeys(name for term in terms for name in term.features))
     numbers = [name for name in names if name not in score.levels]
-    for section, allowed, kind in (
-        (levels, list(score.levels), "category"),
-        (limits, numbers, "number"),
-        (units, numbers, "number"),
-    ):
+    allowed = {"category": list(score.levels), "number": numbers}
+    for section, kind in ((levels, "category"), (limits, "number"), (units, "number")):
         for name, (where, _) in section.items():
-            if name not in allowed:
+            if name not in allowed[kind]:
                 raise _at(where, f"the score has no {kind} {shown(name)}.")
     inputs: list[Input] = [
         Category(name, tuple(score.levels[name]), open=name not in levels)
@@ -98,14 +95,10 @@ def _typed(text: str, stem: str) -> TypedModel:
     if task == "survival":
         likelihood, horizons = _baseline(given["baseline_survival"])
     coefficients = np.array([[b] for b in score.terms.values()])
-    return TypedModel(
-        ShortModel(likelihood, tuple(inputs), terms, np.array([score.intercept]), coefficients),
-        task,
-        _line(given.get("name")) or stem,
-        _line(given.get("population")),
-        horizons,
-        Codebook({name: Entry(unit=_line(node)) for name, (_, node) in units.items()}),
-    )
+    model = ShortModel(likelihood, tuple(inputs), terms, np.array([score.intercept]), coefficients)
+    title, population = _line(given.get("name")) or stem, _line(given.get("population"))
+    codebook = Codebook({name: Entry(unit=_line(node)) for name, (_, node) in units.items()})
+    return TypedModel(model, task, title, population, horizons, codebook)
 
 
 def _composed(text: str) -> yaml.Node:

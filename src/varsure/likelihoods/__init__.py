@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from varsure.likelihoods.amounts import Count, Positive
 from varsure.likelihoods.base import Derivatives, Forecast, Likelihood
-from varsure.likelihoods.binary import Binary
-from varsure.likelihoods.classes import Multiclass, Ordinal
-from varsure.likelihoods.count import Count
+from varsure.likelihoods.classes import Binary, Multiclass, Ordinal
 from varsure.likelihoods.gaussian import Gaussian
-from varsure.likelihoods.positive import Positive
 from varsure.likelihoods.survival import Survival
 
 __all__ = [

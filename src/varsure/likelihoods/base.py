@@ -62,9 +62,9 @@ class Likelihood(ABC):
     @abstractmethod
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives: ...
 
-    @abstractmethod
     def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         """The targets that `f` expects of rows that were followed as long as these."""
+        return self.parameters(f)
 
     def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """Refit the parameters that shape the mean: cut-points and baseline hazards."""

@@ -1,4 +1,4 @@
-"""One of several classes, with or without an order. The parameters are their probabilities."""
+"""One of two classes or more, with or without an order. The parameters are probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,42 @@ import numpy as np
 from varsure.core import special
 from varsure.likelihoods.base import Derivatives, Likelihood
 
-__all__ = ["Multiclass", "Ordinal"]
+__all__ = ["Binary", "Multiclass", "Ordinal"]
 
 EMPTY = 0.05
 """A class counts as this many rows more than it has, so that its cut-points stay apart."""
+
+
+@dataclass(frozen=True)
+class Binary(Likelihood):
+    """Logistic regression's likelihood. The parameter is the risk."""
+
+    name = "binary"
+    ratio = "odds ratio"
+
+    @classmethod
+    def of(cls, y: np.ndarray) -> Self:
+        return cls()
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return np.asarray(y, dtype=int)
+
+    def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return (np.logaddexp(0, f) - targets * f)[:, 0]
+
+    def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
+        risk = special.expit(f)
+        return targets - risk, (risk * special.expit(-f))[:, :, None]
+
+    def parameters(self, f: np.ndarray) -> np.ndarray:
+        return special.expit(f)
+
+    def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
+        return (parameters * (1 - parameters))[:, 0]
+
+    def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        risk = parameters[:, 0]
+        return np.log(np.maximum(np.where(y == 1, risk, 1 - risk), 1e-16))
 
 
 @dataclass(frozen=True)
@@ -32,9 +64,6 @@ class _Classes(Likelihood):
 
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         return -np.einsum("nk,nk->n", targets, self.log_probabilities(f))
-
-    def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
-        return self.parameters(f)
 
     def parameters(self, f: np.ndarray) -> np.ndarray:
         return np.exp(self.log_probabilities(f))

@@ -81,7 +81,7 @@ class Survival(Likelihood):
         time = np.maximum(time - (event > 0) * self.tick / 2, self.tick / 4)
         within = np.searchsorted(self.edges[1:-1], time)[:, None] == np.arange(len(self.edges) - 1)
         events = (event[:, None] == np.arange(1, self.causes + 1))[:, :, None] & within[:, None]
-        return np.hstack([self._exposure(time), events.reshape(len(time), np.size(self.baseline))])
+        return np.hstack([self.exposure(time), events.reshape(len(time), np.size(self.baseline))])
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return FollowUp.of(np.asarray(y)).cause.astype(int)
@@ -118,7 +118,7 @@ class Survival(Likelihood):
         """
         exposure, events = self._split(targets)
         expected = weights[:, None, None] * exposure * self._hazards(f)
-        spent = self.baseline * self._exposure(np.array([self.horizon]))
+        spent = self.baseline * self.exposure(np.array([self.horizon]))
         held = self._flat(np.eye(self.causes)[:, :, None] * spent / spent.sum(axis=1)[:, None])
         free = np.linalg.svd(held)[2][self.causes :].T
         by_cell = free.reshape(*spent.shape, free.shape[1])
@@ -141,14 +141,17 @@ class Survival(Likelihood):
         overall = np.maximum(-special.logsumexp(at_risk - spent, axis=0), 1e-300) / widths
         return self._flat(overall * (failing / failing.sum(axis=1, keepdims=True)))
 
-    def risk(
-        self, parameters: np.ndarray, times: Sequence[float], cause: int | None = None
-    ) -> np.ndarray:
+    def exposure(self, time: np.ndarray) -> np.ndarray:
+        """The time at risk in each interval, (times, intervals)."""
+        starts = np.array(self.edges[:-1])
+        return np.clip(time[:, None] - starts, 0, np.diff(starts, append=np.inf))
+
+    def risk(self, parameters: np.ndarray, times: Sequence[float]) -> np.ndarray:
         """The cumulative incidence of `cause` by each time, (rows, times)."""
         hazards = self._shaped(parameters)
         total = hazards.sum(axis=1)[:, None]
-        spent = total * self._exposure(np.asarray(times, dtype=float))
-        share = hazards[:, None, (cause or self.cause) - 1] / total
+        spent = total * self.exposure(np.asarray(times, dtype=float))
+        share = hazards[:, None, self.cause - 1] / total
         before = np.cumsum(np.insert(spent[..., :-1], 0, 0, axis=2), axis=2)
         return np.minimum((share * np.exp(-before) * -np.expm1(-spent)).sum(axis=2), 1)
 
@@ -174,10 +177,6 @@ class Survival(Likelihood):
         if not self.varying:
             return self.baseline * bounded_exp(by_cause[:, 0, :, None])
         return self.baseline * bounded_exp(np.tensordot(by_cause, self._trends, (1, 0)))
-
-    def _exposure(self, time: np.ndarray) -> np.ndarray:
-        starts = np.array(self.edges[:-1])
-        return np.clip(time[:, None] - starts, 0, np.diff(starts, append=np.inf))
 
     def _rates(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The best baseline at `f`. An interval that nobody reaches goes on as the one before."""

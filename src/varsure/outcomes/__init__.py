@@ -1,14 +1,12 @@
-"""The kinds of outcome, one module each. No other package needs to ask which kind it has."""
+"""The kinds of outcome. No other package needs to ask which kind it has."""
 
 from typing import Any
 
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
-from varsure.outcomes.count import Count
-from varsure.outcomes.multiclass import Multiclass
-from varsure.outcomes.ordinal import Ordinal
+from varsure.outcomes.multiclass import Multiclass, Ordinal
 from varsure.outcomes.outcome import Outcome
-from varsure.outcomes.positive import Positive
+from varsure.outcomes.positive import Count, Positive
 from varsure.outcomes.survival import Survival
 
 __all__ = ["OUTCOMES", "Outcome", "outcome_of", "outcome_with"]

@@ -1,4 +1,4 @@
-"""Three classes or more, in no order. A prediction is a probability for each."""
+"""Three classes or more, with or without an order. A prediction is a probability for each."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.divergences import Moments, categorical_kl
 
-__all__ = ["Multiclass"]
+__all__ = ["Multiclass", "Ordinal"]
 
 
 class Multiclass(Categorical):
@@ -70,3 +70,19 @@ class Multiclass(Categorical):
 
     def as_text(self, rows: pd.DataFrame) -> dict[str, pd.Series]:
         return {"Outcome": rows["y"].map(str), "Prediction": rows["prediction"].map(str)}
+
+
+class Ordinal(Multiclass):
+    """Classes in a rising order, where a prediction that is far off is worse than a near miss."""
+
+    task = "ordinal"
+    scores_in_words = "the ranked probability score, " + Multiclass.scores_in_words
+
+    def hint(self, target: str, y: np.ndarray) -> None:
+        return None
+
+    def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
+        return likelihoods.Ordinal.of(y, classes=len(self.classes))
+
+    def in_words(self) -> str:
+        return f"{len(self.classes)} ordered classes"

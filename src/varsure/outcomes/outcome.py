@@ -77,7 +77,7 @@ class Outcome(ABC):
         return None
 
     def acting_at(self, threshold: float | None) -> Self:
-        """With its calls made at the user's threshold, if it is a risk."""
+        """With its classes predicted at the user's threshold, if it is a risk."""
         return self
 
     def to_json(self) -> dict[str, Any]:
@@ -154,9 +154,8 @@ class Outcome(ABC):
 
     def curve_columns(self, prediction: Prediction, times: Sequence[float]) -> dict[str, Any]:
         """The risk by each time."""
-        raise InputError(
-            f"{option('horizon')} needs a survival model, and this one is {self.task}."
-        )
+        flag = option("horizon")
+        raise InputError(f"{flag} needs a survival model, and this one is {self.task}.")
 
     def call_columns(self, value: np.ndarray) -> dict[str, np.ndarray]:
         """The decision, where the outcome has one."""
@@ -214,11 +213,11 @@ class Outcome(ABC):
         """True for the rows that had the event by then."""
         raise NotImplementedError
 
-    # Calls
+    # Predicted classes
 
     @property
     def call_labels(self) -> tuple[object, ...]:
-        """What `call` may hold. A number has no call."""
+        """What `call` may hold. A number has no predicted class."""
         return ()
 
     def call_scores(self, value: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""An amount that cannot be negative, such as a cost. Its intervals are skewed as it is."""
+"""An amount or a count, which cannot be negative. Its intervals are skewed as it is."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from varsure import likelihoods
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.continuous import Continuous
 
-__all__ = ["RECORDED", "Positive"]
+__all__ = ["RECORDED", "Count", "Positive"]
 
 RECORDED = (0.005, 0.025, 0.05, 0.1, 0.2, 0.8, 0.9, 0.95, 0.975, 0.995)
 
@@ -30,3 +30,18 @@ class Positive(Continuous):
 
     def in_words(self) -> str:
         return "an amount from 0 up"
+
+
+class Count(Positive):
+    """An interval ends at whole numbers, so it holds at least its level, and often more."""
+
+    task = "count"
+
+    def impossible(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {"negative count": y < 0, "count that is not whole": y % 1 > 0}
+
+    def likelihood(self, y: np.ndarray) -> likelihoods.Likelihood:
+        return likelihoods.Count.of(y)
+
+    def in_words(self) -> str:
+        return "a count"

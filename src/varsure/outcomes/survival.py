@@ -1,7 +1,7 @@
 """Time to an event, right-censored, where other causes may come first.
 
 y is a `FollowUp`, whose cause is a position in `classes`. A prediction is the
-risk of `cause` by the first horizon. It is scored and called as a binary outcome is, with weights
+risk of `cause` by the first horizon. It is scored and classed as a binary outcome is, with weights
 that make up for the patients who were censored before then.
 """
 
@@ -111,12 +111,10 @@ class Survival(Binary):
 
     def _as_scored(self, cases: Cases) -> Cases:
         time, event = FollowUp.of(cases.y).time, self.codes(cases.y)
-        at_horizon = replace(
-            cases,
-            y=((event == self.cause) & (time <= self.horizons[0])).astype(int),
-            own={**cases.own, "time": time, "event": event, "weight": cases.mass},
-            weights=horizon_weights(time, event, cases.mass, self.horizons[0]),
-        )
+        horizon, follow_up = self.horizons[0], {"time": time, "event": event, "weight": cases.mass}
+        y = ((event == self.cause) & (time <= horizon)).astype(int)
+        weights = horizon_weights(time, event, cases.mass, horizon)
+        at_horizon = replace(cases, y=y, own={**cases.own, **follow_up}, weights=weights)
         return super()._as_scored(at_horizon)
 
     def events(self, y: np.ndarray) -> np.ndarray:

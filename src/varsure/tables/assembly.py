@@ -10,23 +10,23 @@ from varsure.core.findings import option
 from varsure.core.names import find_name, listed, shown
 from varsure.tables import limits
 from varsure.tables.dataset import Dataset, Reading
+from varsure.tables.design import check_sites
 from varsure.tables.layout import Layout
-from varsure.tables.reading.amounts import SIDES, read_side
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.events import names_of
 from varsure.tables.reading.grid import Table
-from varsure.tables.reading.patients import patient_keys, read_ids
+from varsure.tables.reading.lab_values import Measured
+from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.target import Target
 from varsure.tables.reading.times import TIMES
 from varsure.tables.reading.value_labels import code_of
-from varsure.tables.reading.values import read_levels
+from varsure.tables.reading.values import patient_keys, read_ids, read_levels, read_numbers
 from varsure.tables.schema import Schema
-from varsure.tables.sites import check_sites
 from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["NO_FEATURES", "assembled", "with_exact_names"]
 
-NO_FEATURES = (*TIMES, *SIDES, "site")
+_NUMBERS = ("weight", "compare", "risk")
+NO_FEATURES = (*TIMES, *_NUMBERS, "site")
 """The settings that name a column which is no feature, beside the target and the ids."""
 
 
@@ -52,7 +52,7 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
     update["missing"] = {}
     for name, codes in settings.missing.items():
         column = exact(name, "missing")
-        codes = tuple(code_of(names_of(table, column), code) for code in codes)
+        codes = tuple(code_of(table.level_names(column), code) for code in codes)
         update["missing"][column] = update["missing"].get(column, ()) + codes
 
     if update["target"] and update["target"] in (update["id"], update["group"], *update["drop"]):
@@ -64,18 +64,14 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
     for key in ("target", *NO_FEATURES, "group"):
         is_twice = update[key] is not None and first.setdefault(update[key], key) != key
         if is_twice and (key != "group" or update[key] == update["site"]):
-            raise InputError(
-                f"{option(first[update[key]])} and {option(key)} must name different columns."
-            )
+            both_keys = f"{option(first[update[key]])} and {option(key)}"
+            raise InputError(f"{both_keys} must name different columns.")
     if both := sorted(set(update["number"]) & set(update["category"])):
-        raise InputError(
-            f"{option('number')} and {option('category')} both name {listed(both)}. Choose one."
-        )
+        kinds = f"{option('number')} and {option('category')}"
+        raise InputError(f"{kinds} both name {listed(both)}. Choose one.")
     if settings.group_pattern is not None and settings.group is None:
-        raise InputError(
-            f"{option('group_pattern')} needs {option('group')}, to name the column that it "
-            "searches."
-        )
+        pattern, group = option("group_pattern"), option("group")
+        raise InputError(f"{pattern} needs {group}, to name the column that it searches.")
     return settings.model_copy(update=update)
 
 
@@ -87,26 +83,23 @@ def assembled(
     patients = np.arange(len(table))
     if settings.group is not None:
         patients = pd.factorize(patient_keys(table, settings.group, settings.group_pattern))[0]
-    weights, compared, risks = (read_side(table, key, settings) for key in SIDES)
-    score = compared if risks is None else risks
+    weights, compared, risks = (_read_side(table, key, settings) for key in _NUMBERS)
+    score, key = (compared, "compare") if risks is None else (risks, "risk")
     if score is not None and not target.outcome.takes_score:
-        key = option("risk" if settings.risk else "compare")
-        raise InputError(f"{key} takes one score, which cannot rank several classes. Leave it out.")
+        problem = "takes one score, which cannot rank several classes"
+        raise InputError(f"{option(key)} {problem}. Leave it out.")
 
     def labels(name: str | None, cells: Table) -> pd.Series | None:
         if name is None:
             return None
-        told = ColumnReading(
-            exact=name in settings.category, missing=settings.missing.get(name, ())
-        )
+        codes = settings.missing.get(name, ())
+        told = ColumnReading(exact=name in settings.category, missing=codes)
         return pd.Series(read_levels(cells, name, schema.strata.get(name, told)), rows, name=name)
 
     # A subgroup's warnings are given once, where it is read as a feature.
     if (subgroup := labels(settings.subgroup, table.quiet())) is not None:
-        count, subject = (
-            len(subgroup.cat.categories),
-            f"{option('subgroup')}: {shown(subgroup.name)}",
-        )
+        count = len(subgroup.cat.categories)
+        subject = f"{option('subgroup')}: {shown(subgroup.name)}"
         limits.SUBGROUPS.check(count, subject, "Make a column of bands.")
         if not count:
             raise InputError(f"{subject} is empty.")
@@ -119,12 +112,30 @@ def assembled(
         ids=None if settings.id is None else read_ids(table, settings.id).set_axis(rows),
         subgroup=subgroup,
         weights=None if weights is None else weights / weights.mean(),
-        compare=None
-        if score is None
-        else pd.Series(score, rows, name=settings.risk or settings.compare),
+        compare=None if score is None else pd.Series(score, rows, name=getattr(settings, key)),
         reading=reading,
         sites=labels(settings.site, table),
         codebook=layout.codebook,
     )
     check_sites(dataset, table, settings.group)
     return dataset
+
+
+def _read_side(table: Table, key: str, settings: CohortSettings) -> np.ndarray | None:
+    """NaN where a score is missing. A weight never is."""
+    if (name := getattr(settings, key)) is None:
+        return None
+    measured = Measured.first_read(table, name, missing_codes(table, name, settings))
+    if not measured.is_numeric:
+        example = shown(table.cell(name, int(measured.is_text.argmax())))
+        raise InputError(
+            f"{option(key)} needs a column of numbers, and {shown(name)} in {table.source} holds "
+            f"{example}."
+        )
+    values = read_numbers(table, name, measured.reading).values
+    if key == "weight":
+        table.refuse(name, None, {"weight that is not above 0": ~(values > 0)})
+    elif len(np.unique(values[~np.isnan(values)])) < 2:
+        problem = f"{shown(name)} does not vary in {table.source}"
+        raise InputError(f"{option(key)}: {problem}. Name another column.")
+    return values

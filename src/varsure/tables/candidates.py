@@ -25,11 +25,9 @@ def read_candidates(
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     """The features among the columns `names`, and why each of the others is none."""
     told = dict.fromkeys(settings.drop, SetAside(f"named by {option('drop')}"))
-    told |= {
-        name: SetAside(f"named by {option(key)}")
-        for key in NO_FEATURES
-        if (name := getattr(settings, key))
-    }
+    for key in NO_FEATURES:
+        if name := getattr(settings, key):
+            told[name] = SetAside(f"named by {option(key)}")
     if settings.group is not None:
         told[settings.group] = SetAside(f"names the patient ({option('group')})", id_rank=2)
     if settings.id is not None:
@@ -44,12 +42,9 @@ def read_candidates(
 
 def id_among(table: Table, names: Iterable[str]) -> str | None:
     """For a model's table, whose other columns are not read: the first that is named as an id."""
-    for name in names:
-        if is_named_as_id(name, len(table), len(table)) and is_named_as_id(
-            name, len(table.columns[name].unique()), len(table)
-        ):
-            return name
-    return None
+    rows = len(table)
+    likely = (name for name in names if is_named_as_id(name, rows, rows))
+    return next((n for n in likely if is_named_as_id(n, len(table.distinct(n)), rows)), None)
 
 
 def check_any_feature(
@@ -60,27 +55,22 @@ def check_any_feature(
         why = reasons or f"It has only one column, so check {option('separator')}"
         raise InputError(f"{table.source} has no feature to predict from. {why}.")
     width = sum(len(feature.reading.levels or [None]) for feature in features.values())
-    limits.PREPARED_CELLS.check(
-        len(table) * width, table.source, f"Use fewer rows, or {option('drop')}."
-    )
+    fix = f"Use fewer rows, or {option('drop')}."
+    limits.PREPARED_CELLS.check(len(table) * width, table.source, fix)
 
 
 def filled_elsewhere(
     whole: Table, unlabelled: np.ndarray, ignored: dict[str, SetAside]
 ) -> dict[str, SetAside]:
     """The columns that are empty beside a target but not in other rows, as repeating forms are."""
-    others = {
-        name: as_text(whole.columns[name]).filter(unlabelled).unique().to_pylist()
-        for name, aside in ignored.items()
-        if aside == SetAside("empty")
-    }
-    names = [name for name, cells in others.items() if set(map(value_key, cells)) - MISSING_MARKS]
+    empty = [name for name, aside in ignored.items() if aside == SetAside("empty")]
+    cells = {name: as_text(whole.columns[name]).filter(unlabelled).unique() for name in empty}
+    names = [name for name in empty if set(map(value_key, cells[name].to_pylist())) - MISSING_MARKS]
     if names:
-        whole.warn(
-            "column_left_out",
-            join_features(names),
+        message = (
             f"Left out {counted(len(names), 'column')} filled only in rows without a target: "
             f"{listed(names, 10)}. If those rows are repeating forms or visits, bring each "
-            "patient's values into the row that has the target.",
+            "patient's values into the row that has the target."
         )
+        whole.warn("column_left_out", join_features(names), message)
     return dict.fromkeys(names, SetAside("filled only in rows without a target"))

@@ -7,8 +7,7 @@ from varsure.core.findings import option
 from varsure.core.names import matched_names, name_key, shown
 from varsure.outcomes.survival import Survival
 from varsure.tables.layout import Layout, Timing
-from varsure.tables.mapping import renamed, within
-from varsure.tables.reading.conform import read_like
+from varsure.tables.reading.conform import read_like, renamed, within
 from varsure.tables.reading.dates import holds_dates
 from varsure.tables.reading.formats import Source
 from varsure.tables.reading.grid import Table
@@ -62,12 +61,8 @@ def _as_test_table(
 
 def _with_outcome_columns(settings: CohortSettings, schema: Schema) -> CohortSettings:
     """The target and the time keep the table's names, and the mapping is made to use those."""
-    layout, outcome, features, timing = (
-        schema.layout,
-        schema.outcome,
-        schema.names,
-        schema.layout.timing,
-    )
+    layout, outcome, features = schema.layout, schema.outcome, schema.names
+    timing = layout.timing
     if isinstance(outcome, Survival) and timing is None and layout.target:
         timing = Timing(time=outcome.time)
     roles = {"target": {layout.target}} | {key: {getattr(timing, key, None)} for key in TIMES}
@@ -81,25 +76,17 @@ def _with_outcome_columns(settings: CohortSettings, schema: Schema) -> CohortSet
         usual = {"target": layout.target, "time": timing and timing.time}.get(key)
         if column := getattr(settings, key) or next(iter(mapped), usual):
             update[key] = column
-            columns |= dict.fromkeys(
-                keys | {name_key(column)} - set(map(name_key, features)), column
-            )
+            keys |= {name_key(column)} - set(map(name_key, features))
+            columns |= dict.fromkeys(keys, column)
+    target, time, task = map(option, ("target", "time", "task"))
     if "target" not in update:
-        raise InputError(
-            f"Name the column of outcomes with {option('target')}. The model does not know it."
-        )
+        raise InputError(f"Name the column of outcomes with {target}. The model does not know it.")
     if isinstance(outcome, Survival) and "time" not in update:
-        raise InputError(
-            f"The model predicts survival, so name the follow-up time with {option('time')}."
-        )
+        raise InputError(f"The model predicts survival, so name the follow-up time with {time}.")
     if outcome is not None and (settings.task or outcome.task) != outcome.task:
-        raise InputError(
-            f"{option('task')}: the model is {outcome.task}. Leave {option('task')} out."
-        )
+        raise InputError(f"{task}: the model is {outcome.task}. Leave {task} out.")
     if outcome is not None and settings.time and not isinstance(outcome, Survival):
-        raise InputError(
-            f"{option('time')} needs a survival model, and this one is {outcome.task}."
-        )
+        raise InputError(f"{time} needs a survival model, and this one is {outcome.task}.")
     settings = renamed(settings, lambda name, _: columns.get(name_key(name), name))
     kept = {name: column for name, column in settings.map.items() if name not in update.values()}
     return settings.model_copy(update=update | {"map": kept})
@@ -121,9 +108,8 @@ def _with_follow_up(
         return told
     is_same = told.time == timing.time or holds_dates(table.columns[told.time])
     usual = {"start": timing.start if is_same else None, "last_seen": timing.last_seen}
-    return told.model_copy(
-        update={k: n for k, n in usual.items() if n in table.columns and not getattr(told, k)}
-    )
+    unset = {k: name for k, name in usual.items() if name in table.columns and not getattr(told, k)}
+    return told.model_copy(update=unset)
 
 
 def _with_sampling(told: CohortSettings, layout: Layout, table: Table) -> CohortSettings:
@@ -151,5 +137,5 @@ def with_missing_codes(layout: Layout, settings: CohortSettings) -> Layout:
     for name, reading in layout.readings.items():
         keys = name_key(name), name_key(settings.map.get(name, name))
         codes = [c for told, cs in settings.missing.items() if name_key(told) in keys for c in cs]
-        readings[name] = reading.model_copy(update={"missing": (*reading.missing, *codes)})
+        readings[name] = reading.also_missing(codes)
     return layout.model_copy(update={"readings": readings})

@@ -13,7 +13,7 @@ import pandas as pd
 from varsure.core.findings import option
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import name_key, shown
-from varsure.tables.reading.calendar import all_dates
+from varsure.tables.reading.dates import all_dates
 from varsure.tables.reading.events import is_no_event
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats
@@ -52,10 +52,8 @@ def other_endpoints(
     spans = {name: x for name, x in columns.items() if features[name].reading.levels is None}
     if times.begin is not None:
         # Dates are no features, but a date of relapse gives away the column that says 'relapsed'.
-        own = {settings.time, settings.start, settings.last_seen, *features}
-        dates = all_dates(
-            table, (name for name in table.columns if name not in own), times.date_order
-        )
+        known = {settings.time, settings.start, settings.last_seen, *features}
+        dates = all_dates(table, (n for n in table.columns if n not in known), times.date_order)
         spans |= {name: (days - times.begin)[rows] for name, days in dates.items()}
     earlier = {name: at for name, x in spans.items() if (at := _ends_apart(x, time)) is not None}
     why = dict.fromkeys(earlier, "is bounded by the follow-up time, as another endpoint's time is")
@@ -64,9 +62,8 @@ def other_endpoints(
         if name in why:
             continue
         states = _states(x, is_category=features[name].reading.levels is not None)
-        if partner := next(
-            (n for n, at in earlier.items() if _is_status(states, at, is_event)), None
-        ):
+        partners = (other for other, at in earlier.items() if _is_status(states, at, is_event))
+        if partner := next(partners, None):
             why[name] = f"goes with {shown(partner)}, as another endpoint's status does"
         elif ending.is_settled_by(states, _says_alive(table, name, features[name])):
             why[name] = "settles how follow-up ended, as a cause of death does"
@@ -80,12 +77,11 @@ def other_endpoints(
     for name in features:
         if name in why and name not in (*settings.number, *settings.category):
             undo = option("category" if features[name].reading.levels else "number", name)
-            table.warn(
-                "other_endpoint",
-                name,
+            message = (
                 f"{shown(name)} {why[name]}, and is set aside. If it is known when follow-up "
-                f"begins, keep it with {undo}.",
+                f"begins, keep it with {undo}."
             )
+            table.warn("other_endpoint", name, message)
             aside[name] = SetAside(f"known only after follow-up (to use it: {undo})")
     return aside
 
@@ -93,41 +89,43 @@ def other_endpoints(
 def _ends_apart(x: np.ndarray, time: np.ndarray) -> np.ndarray | None:
     """If `x` is a second time, in any unit, the rows in which it ends apart from the first."""
     known = x > 0
-    own, first = x[known], time[known]
-    if len(own) < FEWEST_ROWS or len(np.unique(own)) <= _MOST_STATES or (x < 0).mean() > SLACK:
+    other, first = x[known], time[known]
+    if len(other) < FEWEST_ROWS or len(np.unique(other)) <= _MOST_STATES or (x < 0).mean() > SLACK:
         return None
     # Most of a wide table's columns end here.
-    if known.all() and (own - own.mean()) @ first < 0.1 * len(own) * own.std() * first.std():
+    if (
+        known.all()
+        and (other - other.mean()) @ first < 0.1 * len(other) * other.std() * first.std()
+    ):
         return None
-    own_step, step, by_chance = _step(own), _step(first), np.roll(first, 1)
+    other_step, step, by_chance = _step(other), _step(first), np.roll(first, 1)
 
     def sides(factor: float, against: np.ndarray) -> np.ndarray:
         """-1, 0 or 1, as `x` comes before, with or after. Each may be rounded in its own way."""
-        margin = (own_step * factor + step) / 2 + 0.002 * against
+        margin = (other_step * factor + step) / 2 + 0.002 * against
         if factor == 1:
-            margin = 1e-9 + (own_step != step) * max(own_step, step) / 2
-        return np.sign(gap := own * factor - against) * (np.abs(gap) > margin)
+            margin = 1e-9 + (other_step != step) * max(other_step, step) / 2
+        return np.sign(lead := other * factor - against) * (np.abs(lead) > margin)
 
-    factor = max(
-        _FACTORS, key=lambda f: (sides(f, first) == 0).sum() - (sides(f, by_chance) == 0).sum()
-    )
+    def extra_ties(factor: float) -> int:
+        return (sides(factor, first) == 0).sum() - (sides(factor, by_chance) == 0).sum()
+
+    factor = max(_FACTORS, key=extra_ties)
     for unit in dict.fromkeys((1, factor)):
         side, due = sides(unit, first), sides(unit, by_chance)
         way = np.sign(side.sum()) or -1
         broken, due_broken = (side == -way).sum(), (due == -way).sum()
-        if broken > min(SLACK * len(own), due_broken / 8):
+        if broken > min(SLACK * len(other), due_broken / 8):
             continue
         # A study that ends on one day for everyone makes many times equal, whatever they are.
         is_last = first == first.max()
         equal, due_equal = (side == 0) & ~is_last, ((due == 0) & ~is_last).sum()
-        is_tied = len(np.unique(first[equal])) >= FEWEST_ROWS and equal.sum() >= max(
-            0.05 * (~is_last).sum(), 4 * due_equal
-        )
-        ends_with_it = (
-            unit == 1 and own.max() == first.max() and (side[is_last] == 0).sum() >= FEWEST_ROWS
-        )
+        fewest_equal = max(0.05 * (~is_last).sum(), 4 * due_equal)
+        is_tied = len(np.unique(first[equal])) >= FEWEST_ROWS and equal.sum() >= fewest_equal
+        ends_alike = unit == 1 and other.max() == first.max()
+        ends_with_it = ends_alike and (side[is_last] == 0).sum() >= FEWEST_ROWS
         # The time of a relapse may be given only for those who had one.
-        fewest_due = max(10, (0.05 if known.mean() < 0.8 else 0.2) * len(own))
+        fewest_due = max(10, (0.05 if known.mean() < 0.8 else 0.2) * len(other))
         is_within = unit == 1 and way < 0 and not broken and due_broken >= fewest_due
         if is_tied or ends_with_it or is_within:
             apart = np.zeros(len(x), dtype=bool)
@@ -138,16 +136,14 @@ def _ends_apart(x: np.ndarray, time: np.ndarray) -> np.ndarray | None:
 
 def _step(values: np.ndarray) -> float:
     """To what the values are rounded."""
-    steps = (
-        step
-        for step in (1, 0.1, 0.01)
-        if np.allclose(values / step, np.round(values / step), 0, 1e-6)
-    )
-    return next(steps, 0.001)
+    for step in (1, 0.1, 0.01):
+        if np.allclose(values / step, np.round(values / step), 0, 1e-6):
+            return step
+    return 0.001
 
 
 def _states(x: np.ndarray, is_category: bool) -> np.ndarray:
-    """Codes from 0, where a gap is a state too. Of a measurement, only whether it is filled in."""
+    """Codes from 0, where missing is a state too. Of a measurement, only whether it is known."""
     codes, distinct = pd.factorize(x)
     is_coded = is_category or len(distinct) <= 4 * _MOST_STATES
     return codes + 1 if is_coded else np.where(np.isnan(x), 0, 1 + (x != 0))
@@ -201,8 +197,8 @@ class _Ending:
                 continue
             shares = np.bincount(states[side], minlength=states.max() + 1) / side.sum()
             group = (shares <= SLACK)[states]
-            strays, size = (group & side).sum(), (group & ~side).sum()
-            if (shares > SLACK).sum() > _MOST_STATES or strays > SLACK * min(size, side.sum()):
+            slips, size = (group & side).sum(), (group & ~side).sum()
+            if (shares > SLACK).sum() > _MOST_STATES or slips > SLACK * min(size, side.sum()):
                 continue
             chance = (1 - side.mean()) ** size
             if chance < (1e-3 if is_suspect else BY_CHANCE) and (

@@ -10,11 +10,12 @@ from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
 from varsure.core.names import counted, listed, shown
 from varsure.tables.checks import Case
+from varsure.tables.checks.repeats import hashed
 from varsure.tables.dataset import Dataset, SourceFile
 from varsure.tables.preparation import Preparation
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
-from varsure.tables.reading.patients import patient_keys
+from varsure.tables.reading.values import patient_keys
 from varsure.tables.schema import Schema
 
 __all__ = ["schema_of", "with_test_table"]
@@ -54,14 +55,13 @@ def with_test_table(training: Case, testing: Case) -> Dataset:
         weights = np.append(weights, np.ones(len(rows)) if test.weights is None else test.weights)
     found = [*test.reading.findings, *_overlap(training, testing)]
     found = [replace(finding, message=f"{source}: {finding}") for finding in found]
-    file = SourceFile(
-        source=source, sha256=test.reading.sha256, rows=len(rows), first_row=first_row
-    )
+    sha256 = test.reading.sha256
+    file = SourceFile(source=source, sha256=sha256, rows=len(rows), first_row=first_row)
+    added = {"test": file, "findings": (*dataset.reading.findings, *found)}
+    features = {name: joined(dataset.features[name], test.features[name]) for name in test.features}
     return replace(
         dataset,
-        features=pd.DataFrame(
-            {n: joined(dataset.features[n], c) for n, c in test.features.items()}
-        ),
+        features=pd.DataFrame(features),
         y=np.concatenate([dataset.y, test.y]),
         patients=np.concatenate([dataset.patients, dataset.patients.max() + 1 + test.patients]),
         ids=joined(dataset.ids, test.ids),
@@ -70,9 +70,7 @@ def with_test_table(training: Case, testing: Case) -> Dataset:
         weights=weights,
         compare=joined(dataset.compare, test.compare),
         external=np.repeat([False, True], [len(dataset.y), len(rows)]),
-        reading=dataset.reading.model_copy(
-            update={"test": file, "findings": (*dataset.reading.findings, *found)}
-        ),
+        reading=dataset.reading.model_copy(update=added),
     )
 
 
@@ -97,10 +95,7 @@ def _overlap(training: Case, testing: Case) -> Iterator[Finding]:
                 f"they flatter every method. {option('group', name)} refuses any overlap."
             )
             yield Finding("seen_in_training", name, message)
-    trained, tested = (
-        pd.util.hash_pandas_object(case.dataset.features, index=False)
-        for case in (training, testing)
-    )
+    trained, tested = (hashed(case.dataset.features) for case in (training, testing))
     if copies := int(tested.isin(trained).sum()):
         message = (
             f"The features of {counted(copies, 'row')} also stand in the training table. If they "

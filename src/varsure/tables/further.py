@@ -11,9 +11,8 @@ from varsure.core.names import listed, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables.layout import Layout
-from varsure.tables.reading.amounts import refuse
-from varsure.tables.reading.censoring import asks_the_opposite
 from varsure.tables.reading.events import is_lost, is_no_event
+from varsure.tables.reading.follow_up import asks_the_opposite
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats, value_key
 from varsure.tables.reading.target import Target, check_not_empty, read_target, with_times
@@ -42,10 +41,8 @@ def read_target_like(
         raise InputError(f"Give {option('horizon')}, the time by which the risks are predicted.")
     if outcome is None or not layout.target:
         task = settings.task if outcome is None else outcome.task
-        target = read_target(
-            table, settings.model_copy(update={"task": task}), times, is_study=False
-        )
-        return _with_cause_first(target)
+        settings = settings.model_copy(update={"task": task})
+        return _with_cause_first(read_target(table, settings, times, is_study=False))
     is_told = bool(settings.positive or settings.censored)
     if outcome.positive is not None and (is_told or settings.target not in settings.recode):
         known, unknown = _labels(table, settings.target, layout, outcome)
@@ -76,12 +73,10 @@ def read_target_as_trained(
 ) -> Target:
     name, reading = settings.target, layout.readings[layout.target]
     check_not_empty(table, name)
-    reading = reading.model_copy(
-        update={"missing": (*reading.missing, *settings.missing.get(name, ()))}
-    )
+    reading = reading.also_missing(settings.missing.get(name, ()))
     if reading.levels is None:
         y = read_numbers(table, name, reading).values
-        refuse(table, name, y, outcome.impossible(y))
+        table.refuse(name, y, outcome.impossible(y))
         return Target(outcome, y, reading)
     if new := _labels(table, name, layout, outcome, reading.missing)[1]:
         raise InputError(
@@ -152,9 +147,8 @@ def _labels(
     known, reading = _known_labels(layout, outcome), layout.readings[layout.target]
     reading = reading.model_copy(update={"levels": known, "missing": missing or reading.missing})
     seen = read_levels(table.quiet(), name, reading).remove_unused_categories().categories
-    placed = [
-        s for s in seen if s in known or (outcome.is_censored and (is_lost(s) or is_no_event(s)))
-    ]
+    ends = {word for word in seen if outcome.is_censored and (is_lost(word) or is_no_event(word))}
+    placed = [label for label in seen if label in known or label in ends]
     return placed, [label for label in seen if label not in placed]
 
 
@@ -169,12 +163,7 @@ def _read_afresh(
             f"{option('recode')}."
         )
     update = {"task": outcome.task}
-    labels = set(
-        map(
-            value_key,
-            table.columns[settings.target].cast("string").drop_null().unique().to_pylist(),
-        )
-    )
+    labels = set(map(value_key, table.distinct(settings.target)))
     if len(outcome.classes) > 2 and value_key(str(outcome.positive)) in labels:
         update["positive"] = settings.positive or str(outcome.positive)
     target = read_target(table, settings.model_copy(update=update), times, is_study=False)
@@ -188,9 +177,8 @@ def _read_afresh(
     rivals = {value_key(name): name for name in outcome.names if name != outcome.positive}
     places = [0]
     for label in target.outcome.names:
-        ours = (
-            outcome.positive if label == target.outcome.positive else rivals.get(value_key(label))
-        )
+        is_event = label == target.outcome.positive
+        ours = outcome.positive if is_event else rivals.get(value_key(label))
         if ours is None:
             raise InputError(
                 f"{shown(settings.target)} in {table.source} has an event that the model lacks, "

@@ -59,24 +59,17 @@ class Layout(Settings):
         """For a file that is shared: just these, beside the target and follow-up."""
         timing = self.timing and (self.timing.time, self.timing.start, self.timing.last_seen)
         kept = {*features, self.target, *(timing or ())}
-        return self.model_copy(
-            update={
-                # Without a header, a column is known by its place among all of them.
-                "columns": tuple(n for n in self.columns if n in kept or not self.header),
-                "readings": {n: r.rounded() for n, r in self.readings.items() if n in kept},
-                "codebook": self.codebook.only(n for n in self.codebook.entries if n in kept),
-            }
-        )
+        # Without a header, a column is known by its place among all of them.
+        columns = tuple(name for name in self.columns if name in kept or not self.header)
+        readings = {name: each.rounded() for name, each in self.readings.items() if name in kept}
+        book = self.codebook.only(name for name in self.codebook.entries if name in kept)
+        return self.model_copy(update={"columns": columns, "readings": readings, "codebook": book})
 
     def to_json(self) -> dict[str, Any]:
-        readings = {
-            n: r.model_dump(mode="json", exclude_defaults=True) for n, r in self.readings.items()
-        }
+        terse = {"readings", "timing"}
         unset = {name for name in ("sampling", "array_columns") if not getattr(self, name)}
-        content = self.model_dump(mode="json", exclude={"readings", "codebook", "timing", *unset})
-        content["readings"] = readings
-        if self.timing is not None:
-            content["timing"] = self.timing.model_dump(mode="json", exclude_defaults=True)
+        content = self.model_dump(mode="json", exclude={"codebook", *terse, *unset})
+        content |= self.model_dump(mode="json", include=terse, exclude_defaults=True)
         return content | ({"codebook": self.codebook.to_json()} if self.codebook else {})
 
     @classmethod

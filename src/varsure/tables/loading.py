@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from varsure.tables.candidates import check_any_feature, filled_elsewhere, id_am
 from varsure.tables.checks import Case, findings_of
 from varsure.tables.cohort import conformed, with_missing_codes
 from varsure.tables.dataset import Dataset, Reading, SourceFile
-from varsure.tables.design import check_design, check_rows
+from varsure.tables.design import check_design, check_rows, suggest_site
 from varsure.tables.external import schema_of, with_test_table
 from varsure.tables.further import check_can_be_scored, read_target_as_trained, read_target_like
 from varsure.tables.layout import Layout
@@ -37,7 +37,6 @@ from varsure.tables.reading.table import read_table
 from varsure.tables.reading.target import Target, labelled_rows, read_target
 from varsure.tables.reading.times import read_times
 from varsure.tables.schema import Schema, Use
-from varsure.tables.sites import suggest_site
 from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["load_dataset"]
@@ -83,41 +82,36 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
         if settings.site is None:
             suggest_site(table, (name for name in others if name not in settings.drop))
     else:
+        add = option("add")
         if used := [name for name in settings.add if name not in others]:
-            raise InputError(
-                f"{option('add')}: the model uses {listed(used)} already. Leave it out."
-            )
+            raise InputError(f"{add}: the model uses {listed(used)} already. Leave it out.")
         fresh, ignored = read_candidates(table, settings, settings.add, target)
         for name, aside in ignored.items():
-            raise InputError(f"{option('add')}: {shown(name)} cannot be a feature: {aside.reason}.")
+            raise InputError(f"{add}: {shown(name)} cannot be a feature: {aside.reason}.")
         id_name = settings.id or (schema.id if schema.id in others else id_among(table, others))
     if fresh:
         added = pd.DataFrame({name: feature.values for name, feature in fresh.items()})
         features = pd.concat([features, added], axis=1, copy=False)
     features.index = pd.Index(rows)
     readings = {name: feature.reading for name, feature in fresh.items()}
+    book = Path(settings.codebook) if settings.codebook else None
     reading = Reading(
         source=table.source,
         sha256="" if use == Use.PREDICT or not isinstance(source, Path) else checksum(source),
-        codebook=_described_file(settings.codebook),
+        codebook=SourceFile(source=book.name, sha256=checksum(book)) if book else None,
         settings=settings.model_copy(update={"id": id_name}),
         layout=_extended(layout, table, settings, readings, target),
         ignored={name: aside.reason for name, aside in ignored.items()},
         rows_without_target=tuple(np.flatnonzero(~labelled).tolist()),
         roles=target.roles,
     )
-    case = Case(
-        assembled(table, features, target, reading, schema), table, schema, use, target.times
-    )
+    dataset = assembled(table, features, target, reading, schema)
+    case = Case(dataset, table, schema, use, target.times)
     found = {"findings": tuple(findings_of(case)), "notes": tuple(table.notes)}
     if use not in (Use.DEVELOP, Use.PREDICT):
         check_can_be_scored(table, target.outcome, settings.target, target.y, use != Use.UPDATE)
-    dataset = replace(
-        case.dataset,
-        reading=reading.model_copy(update=found),
-        is_text=is_text if use == Use.PREDICT else None,
-    )
-    return replace(case, dataset=dataset)
+    reading, is_text = reading.model_copy(update=found), is_text if use == Use.PREDICT else None
+    return replace(case, dataset=replace(dataset, reading=reading, is_text=is_text))
 
 
 def _opened(
@@ -160,14 +154,9 @@ def _layout_of(table: Table, ignored: Mapping[str, SetAside]) -> Layout:
     names = list(table.columns)
     while table.header is None and ignored.get(names[-1]) == SetAside("empty"):
         names.pop()
-    return Layout(
-        columns=tuple(names),
-        target="",
-        header=table.header is not None,
-        separator=table.separator,
-        decimal=table.decimal,
-        readings={},
-    )
+    marks: dict[str, Any] = {"separator": table.separator, "decimal": table.decimal}
+    has_header = table.header is not None
+    return Layout(columns=tuple(names), target="", header=has_header, readings={}, **marks)
 
 
 def _extended(
@@ -192,18 +181,13 @@ def _extended(
     if times and times.unit and times.name == settings.time and times.name not in settings.scale:
         entries[times.name] = Entry(unit=times.unit)
     sampling = settings.model_dump(include={"weight", "group", "group_pattern"}, exclude_none=True)
-    return layout.model_copy(
-        update={
-            "columns": tuple(dict.fromkeys([*layout.columns, *readings])),
-            "readings": layout.readings | readings,
-            "codebook": Codebook(entries | layout.codebook.entries),
-            "sampling": sampling,
-        }
-    )
-
-
-def _described_file(path: str | None) -> SourceFile | None:
-    return None if path is None else SourceFile(source=Path(path).name, sha256=checksum(Path(path)))
+    added = {
+        "columns": tuple(dict.fromkeys([*layout.columns, *readings])),
+        "readings": layout.readings | readings,
+        "codebook": Codebook(entries | layout.codebook.entries),
+        "sampling": sampling,
+    }
+    return layout.model_copy(update=added)
 
 
 def _warn_of_unused_codes(table: Table, settings: CohortSettings) -> None:
@@ -216,9 +200,6 @@ def _warn_of_unused_codes(table: Table, settings: CohortSettings) -> None:
         else:
             unused = parse_numbers(table, name, codes).unused_codes
         if unused:
-            table.warn(
-                "unused_setting",
-                name,
-                f"{option('missing')}: no cell of {shown(name)} in {table.source} holds "
-                f"{listed(unused)}. Write each code as the table does.",
-            )
+            fact = f"no cell of {shown(name)} in {table.source} holds {listed(unused)}"
+            message = f"{option('missing')}: {fact}. Write each code as the table does."
+            table.warn("unused_setting", name, message)

@@ -37,30 +37,19 @@ class Preparation:
     @classmethod
     def fit(cls, training: pd.DataFrame) -> Self:
         levels = [_seen_levels(column) for _, column in training.items()]
-        blocks = [
-            _encode(column, seen)
-            for (_, column), seen in zip(training.items(), levels, strict=True)
-        ]
-        fills = [_fill(block) for block in blocks]
+        blocks = list(map(_encode, (column for _, column in training.items()), levels))
+        fills = list(map(_fill, blocks))
         x = np.hstack([np.where(np.isnan(b), f, b) for b, f in zip(blocks, fills, strict=True)])
         centre, variance, low, high = x.mean(axis=0), x.var(axis=0), x.min(axis=0), x.max(axis=0)
         features, start = [], 0
         for name, seen, fill in zip(training.columns, levels, fills, strict=True):
-            own = slice(start, start + len(fill))
-            varies = (high[own] > low[own]).any()
-            scale = float(np.sqrt(variance[own].sum())) if varies else 1.0
-            features.append(
-                PreparedFeature(
-                    name=name,
-                    levels=seen,
-                    fill=tuple(fill.tolist()),
-                    centre=tuple(centre[own].tolist()),
-                    scale=(scale or 1.0,) * len(fill),
-                    low=float(low[start]),
-                    high=float(high[start]),
-                )
-            )
-            start = own.stop
+            block = slice(start, start + len(fill))
+            varies = (high[block] > low[block]).any()
+            scale = float(np.sqrt(variance[block].sum())) if varies else 1.0
+            filling, means = tuple(fill.tolist()), tuple(centre[block].tolist())
+            scales, ends = (scale or 1.0,) * len(fill), (float(low[start]), float(high[start]))
+            features.append(PreparedFeature(name, seen, filling, means, scales, *ends))
+            start = block.stop
         return cls(tuple(features))
 
     def transform(self, table: pd.DataFrame) -> np.ndarray:
@@ -68,13 +57,13 @@ class Preparation:
         x = np.empty((len(self.centre), len(table)))
         start = 0
         for feature in self.features:
-            own = x[start : start + len(feature.fill)]
+            block = x[start : start + len(feature.fill)]
             # No model has learned what to make of a column that never varied in training.
-            varied = len(own) > 1 or feature.low < feature.high
+            varied = len(block) > 1 or feature.low < feature.high
             known = varied and feature.name in table
-            own[:] = _encode(table[feature.name], feature.levels).T if known else np.nan
-            np.copyto(own, np.array(feature.fill)[:, None], where=np.isnan(own))
-            start += len(own)
+            block[:] = _encode(table[feature.name], feature.levels).T if known else np.nan
+            np.copyto(block, np.array(feature.fill)[:, None], where=np.isnan(block))
+            start += len(block)
         x -= self.centre[:, None]
         x /= self.scale[:, None]
         return np.ascontiguousarray(x.T)
@@ -102,11 +91,8 @@ class Preparation:
     @classmethod
     def from_json(cls, entries: Sequence[dict[str, Any]]) -> Self:
         def restored(entry: dict[str, Any]) -> PreparedFeature:
-            fields: dict[str, Any] = {
-                key: tuple(value) if isinstance(value, list) else value
-                for key, value in entry.items()
-            }
-            return PreparedFeature(**fields)
+            tuples: dict[str, Any] = {k: tuple(v) for k, v in entry.items() if isinstance(v, list)}
+            return PreparedFeature(**entry | tuples)
 
         return cls(tuple(map(restored, entries)))
 

@@ -66,9 +66,8 @@ class Expected:
         is_inward: bool = False,
     ) -> Self:
         sds, below = FAR_FROM_USUAL if is_inward else (FAR_BEYOND, FAR_BELOW)
-        low, high = np.where(
-            np.isnan([feature.low, feature.high]), _ANY, [feature.low, feature.high]
-        ).tolist()
+        seen = [feature.low, feature.high]
+        low, high = np.where(np.isnan(seen), _ANY, seen).tolist()
         margin = float(np.nan_to_num(sds * feature.scale[0], nan=np.inf))
         least = low / below if 0 < low < high else -np.inf
         return cls((low, high), (max(low - margin, least), high + margin), possible, is_grade, caps)

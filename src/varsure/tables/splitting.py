@@ -71,13 +71,13 @@ def make_fold(
     the external ones. The `FINAL` split holds out its own rows for calibration in either case.
     """
     external = np.zeros(len(dataset.y), bool) if dataset.external is None else dataset.external
-    own = np.flatnonzero(~external)
+    rows = np.flatnonzero(~external)
     if external.any() and split != FINAL:
-        sides = own, np.flatnonzero(external)
+        sides = rows, np.flatnonzero(external)
     else:
-        strata = dataset.outcome.strata(dataset.y[own])
-        fit, held = holdout(strata, dataset.patients[own], test_fraction, seed)
-        sides = own[fit], own[held]
+        strata = dataset.outcome.strata(dataset.y[rows])
+        fit, held = holdout(strata, dataset.patients[rows], test_fraction, seed)
+        sides = rows[fit], rows[held]
     return prepare_fold(dataset, sides, split, seed, keep, together, costs)
 
 
@@ -97,9 +97,8 @@ def prepare_fold(
     names = preparation.feature_names
 
     def positions(wanted: Sequence[str], key: str) -> tuple[int, ...]:
-        return tuple(
-            sorted({names.index(find_name(n, names, option(key), "feature")) for n in wanted})
-        )
+        found = {find_name(name, names, option(key), "feature") for name in wanted}
+        return tuple(sorted(map(names.index, found)))
 
     cost_of_feature = np.ones(len(names))
     for name, cost in (costs or {}).items():

@@ -41,13 +41,9 @@ def save_folds(folds: Sequence[tuple[Fold, Preparation]], path: Path) -> None:
 
 def load_folds(path: Path) -> list[tuple[Fold, Preparation]]:
     entries, arrays = _load(path)
-    return [
-        (
-            Fold(**_unpack(entry["fold"], f"{i}/", arrays)),
-            Preparation.from_json(entry["preparation"]),
-        )
-        for i, entry in enumerate(entries)
-    ]
+    folds = [Fold(**_unpack(entry["fold"], f"{i}/", arrays)) for i, entry in enumerate(entries)]
+    preparations = [Preparation.from_json(entry["preparation"]) for entry in entries]
+    return list(zip(folds, preparations, strict=True))
 
 
 def _pack(record: Dataset | Fold, prefix: str, arrays: Arrays) -> dict[str, list[Any]]:

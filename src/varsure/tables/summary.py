@@ -14,6 +14,7 @@ from varsure.tables.dataset import Dataset
 __all__ = ["Inspection"]
 
 _ROLES = {"censored": ", censored", "event": ", the event", "competing": ", a competing event"}
+_AS_READ = {"ignored", "rows_without_target", "roles", "notes"}
 _NAMED = ("id", "group", "time", "start", "last_seen", "weight", "compare", "site")
 
 
@@ -47,9 +48,7 @@ class Inspection:
             "columns": columns,
             **{name: getattr(reading.settings, name) for name in _NAMED},
             "sites": {site: rows for site, rows in sites.items() if rows},
-            **reading.model_dump(
-                mode="json", include={"ignored", "rows_without_target", "roles", "notes"}
-            ),
+            **reading.model_dump(mode="json", include=_AS_READ),
             "layout": {
                 **layout.to_json(),
                 "missing": {name: list(each.missing) for name, each in readings if each.missing},
@@ -89,14 +88,11 @@ class Inspection:
         if unlabelled := reading.rows_without_target:
             lines.append(f"Rows left out for want of a target (from 0): {listed(unlabelled, 20)}")
         if (group := reading.settings.group) is not None:
-            lines.append(
-                f"Splits keep together {summary['patients']:,} patients, from {shown(group)}"
-            )
+            patients = f"{summary['patients']:,} patients"
+            lines.append(f"Splits keep together {patients}, from {shown(group)}")
         if test := reading.test:
-            lines.append(
-                f"Test table: {test.source}, {test.rows:,} rows, numbered from {test.first_row:,} "
-                "in the results"
-            )
+            numbers = f"numbered from {test.first_row:,} in the results"
+            lines.append(f"Test table: {test.source}, {test.rows:,} rows, {numbers}")
         width = min(max(len(shown(name)) for name in [*summary["columns"], *reading.ignored]), 40)
         lines.append("Features:")
         for name, column in summary["columns"].items():

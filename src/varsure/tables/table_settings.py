@@ -15,6 +15,7 @@ __all__ = ["CohortSettings", "ColumnMap", "ColumnSettings", "FileSettings", "Tab
 Task = Literal["binary", "multiclass", "ordinal", "regression", "count", "positive", "survival"]
 Horizons = Annotated[tuple[PositiveFloat, ...], SEVERAL, "T..."]
 Labels = Annotated[tuple[Text, ...], SEVERAL]
+Recoding = dict[Text, dict[Text, Text]]
 MissingCodes = Annotated[
     dict[Text, Labels],
     BeforeValidator(lambda given: pairs(given, "Glucose=0", repeats=True)),
@@ -111,9 +112,7 @@ class ColumnMap(Settings):
     """The table's column for a feature."""
     scale: Annotated[dict[Text, float], "NAME=FACTOR..."] = Field(default_factory=dict)
     """Multiplies a feature or the time into the model's unit."""
-    recode: Annotated[dict[Text, dict[Text, Text]], "NAME:THEIRS=OURS..."] = Field(
-        default_factory=dict
-    )
+    recode: Annotated[Recoding, "NAME:THEIRS=OURS..."] = Field(default_factory=dict)
     """The model's level for one of the table's. An empty one is missing."""
     absent: Annotated[Labels, "NAME..."] = ()
     """Features that were never measured here."""

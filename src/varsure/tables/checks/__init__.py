@@ -7,28 +7,28 @@ from collections.abc import Callable, Iterable
 
 from varsure.core.errors import InputError
 from varsure.core.findings import Finding
-from varsure.tables.checks import cells, follow_up, intervals, repeats, strays, target, units
+from varsure.tables.checks import cells, follow_up, repeats, strays, target, units
 from varsure.tables.checks.case import Case
 from varsure.tables.schema import Use
 
 __all__ = ["CHECKS", "Case", "findings_of"]
 
-_EVERY = frozenset(Use)
+_EVERY = set(Use)
 _WITH_OUTCOMES = _EVERY - {Use.PREDICT}
 
-CHECKS: dict[Callable[[Case], Iterable[Finding]], frozenset[Use]] = {
-    follow_up.ignored_follow_up: frozenset({Use.DEVELOP}),
-    intervals.start_and_stop: _WITH_OUTCOMES,
+CHECKS: dict[Callable[[Case], Iterable[Finding]], set[Use]] = {
+    follow_up.ignored_follow_up: {Use.DEVELOP},
+    follow_up.start_and_stop: _WITH_OUTCOMES,
     units.other_units: _EVERY,
     target.odd_target: _WITH_OUTCOMES,
     target.copies_of_target: _WITH_OUTCOMES,
-    repeats.missing_ids: frozenset({Use.PREDICT}),
+    repeats.missing_ids: {Use.PREDICT},
     repeats.repeated_ids: _EVERY,
     repeats.repeated_rows: _WITH_OUTCOMES,
     strays.codes_and_slips: _EVERY,
     cells.implausible_values: _EVERY,
     cells.mostly_missing: _EVERY,
-    cells.missing_or_capped: frozenset({Use.PREDICT}),
+    cells.missing_or_capped: {Use.PREDICT},
     cells.unknown_levels: _EVERY,
     cells.lone_levels: _EVERY,
 }

@@ -33,19 +33,14 @@ def implausible_values(case: Case) -> Iterator[Finding]:
         if expected := case.schema.expected.get(name):
             span, flags = " to ".join(map(brief, expected.seen)), expected.flags(x)
             if expected.is_shifted(x):
-                message = (
-                    f"Most values of {shown(name)} lie outside the study's range of {span}. Check "
-                    f"its units.{fate}"
-                )
-                yield Finding("other_unit", name, message)
+                fault = f"Most values of {shown(name)} lie outside the study's range of {span}"
+                yield Finding("other_unit", name, f"{fault}. Check its units.{fate}")
                 continue
             if np.isfinite(expected.caps).all():
                 span += " (the model caps it at {} and {})".format(*map(brief, expected.caps))
-            faults |= {
-                f"that cannot be right, for it must be {expected.allowed}": flags[IMPOSSIBLE]
-                & ~is_beyond,
-                f"clearly outside the study's usual range of {span}": flags[FAR_OUT],
-            }
+            impossible = flags[IMPOSSIBLE] & ~is_beyond
+            faults[f"that cannot be right, for it must be {expected.allowed}"] = impossible
+            faults[f"clearly outside the study's usual range of {span}"] = flags[FAR_OUT]
         for why, is_odd in faults.items():
             if len(rows := np.flatnonzero(is_odd)):
                 codes = sorted({table.cell(name, row) for row in rows[:1000]})[:10]
@@ -75,10 +70,8 @@ def mostly_missing(case: Case) -> Iterator[Finding]:
 def missing_or_capped(case: Case) -> Iterator[Finding]:
     """The cells for which a prediction rests on another value than the patient's own."""
     features, expected = case.dataset.features, case.schema.expected.items()
-    capped = [
-        name for name, each in expected if each.flags(features[name].to_numpy())[CAPPED].any()
-    ]
-    if capped:
+    flags = {name: each.flags(features[name].to_numpy()) for name, each in expected}
+    if capped := [name for name in flags if flags[name][CAPPED].any()]:
         message = f"Some values are capped, and count as the model's limit, in {listed(capped)}."
         yield Finding("capped", join_features(capped), message)
     if len(missing := features.columns[features.isna().any()]):
@@ -102,11 +95,10 @@ def unknown_levels(case: Case) -> Iterator[Finding]:
             )
             if case.use != Use.TEST:
                 message += f" If they are other names for those, add {option('recode', recode)}."
-            if case.use.judges_model and 2 * rows > column.count():
+            stops = case.use.judges_model and 2 * rows > column.count()
+            if stops:
                 message += f" To do without it, add {option('absent', name)}."
-                yield Finding("unknown_level", name, message, "stop")
-            else:
-                yield Finding("unknown_level", name, message)
+            yield Finding("unknown_level", name, message, "stop" if stops else "warning")
 
 
 def _unnamed_levels(name: str, named: tuple[str, ...], seen: list[str]) -> Iterator[Finding]:

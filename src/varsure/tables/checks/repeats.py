@@ -15,7 +15,7 @@ from varsure.tables.reading.grid import as_text
 from varsure.tables.reading.labels import MISSING_MARKS
 from varsure.tables.schema import Use
 
-__all__ = ["missing_ids", "repeated_ids", "repeated_rows"]
+__all__ = ["hashed", "missing_ids", "repeated_ids", "repeated_rows"]
 
 _SAMPLE_ROWS = 5_000
 _VISIT = r"^(.+)[-_./ ][A-Za-z]{0,5}\d+$"
@@ -28,10 +28,8 @@ def missing_ids(case: Case) -> Iterator[Finding]:
     if ids is None or ids.name != name:
         fault = f"{table.source} lacks the id column {shown(name)}"
     elif len(lines := table.lines[~_is_given(ids)]):
-        fault = (
-            f"The id {shown(name)} is missing in {counted(len(lines), 'row')} ({table.unit} "
-            f"{listed(lines)})"
-        )
+        rows = f"{counted(len(lines), 'row')} ({table.unit} {listed(lines)})"
+        fault = f"The id {shown(name)} is missing in {rows}"
     else:
         return
     fix = "match results to patients by 'row', which counts them from 0"
@@ -49,10 +47,8 @@ def repeated_ids(case: Case) -> Iterator[Finding]:
     if len(repeated := ids[again & is_given].unique()):
         fix = f"To {aim}, add {option('group', name)}."
         fix = "Each row has a result of its own." if case.use == Use.PREDICT else fix
-        fault = (
-            f"{shown(name)} repeats {counted(len(repeated), 'id')}, such as {listed(repeated[:3])}."
-        )
-        yield Finding("repeated_id", name, f"{fault} {fix}")
+        fault = f"repeats {counted(len(repeated), 'id')}, such as {listed(repeated[:3])}"
+        yield Finding("repeated_id", name, f"{shown(name)} {fault}. {fix}")
     elif case.use != Use.PREDICT:
         stems = ids[is_given].iloc[:_SAMPLE_ROWS].str.extract(_VISIT)[0]
         if stems.notna().all() and MIN_PATIENTS <= stems.nunique() <= 0.7 * len(stems):
@@ -68,21 +64,15 @@ def repeated_rows(case: Case) -> Iterator[Finding]:
     dataset, settings = case.dataset, case.settings
     y = pd.DataFrame(dataset.y, dataset.features.index)
     rows = pd.concat([dataset.features, y], axis=1, ignore_index=True)
-    if not _hashed(rows).duplicated().any():
+    if not hashed(rows).duplicated().any():
         return
     # A model's few features can agree by accident, so the columns that it ignores must agree too.
-    read = {
-        *dataset.features,
-        *dataset.reading.ignored,
-        settings.target,
-        settings.time,
-        settings.id,
-    }
-    for name in case.table.columns.keys() - read:
+    read = {*dataset.features, *dataset.reading.ignored, settings.target, settings.time}
+    for name in case.table.columns.keys() - read - {settings.id}:
         cells = as_text(case.table.columns[name]).dictionary_encode()
         if len(cells.dictionary) < len(rows):  # Otherwise it may only number the rows.
             rows[name] = cells.indices.to_numpy()
-    hashes = _hashed(rows).to_frame().assign(patient=dataset.patients)
+    hashes = hashed(rows).to_frame().assign(patient=dataset.patients)
     # Copies within one patient never straddle a split.
     repeats = rows.index[hashes.duplicated(0) & ~hashes.duplicated()]
     shares = (column.value_counts(normalize=True, dropna=False) for _, column in rows.items())
@@ -96,7 +86,8 @@ def repeated_rows(case: Case) -> Iterator[Finding]:
         yield Finding("repeated_rows", None, message)
 
 
-def _hashed(rows: pd.DataFrame) -> pd.Series:
+def hashed(rows: pd.DataFrame) -> pd.Series:
+    """Equal for rows that hold the same values."""
     return pd.util.hash_pandas_object(rows, index=False)
 
 

@@ -105,11 +105,9 @@ def _far_group(ordered: np.ndarray) -> np.ndarray:
         inward = scaled[::step]
         gaps = np.abs(inward[:most] - inward[1 : most + 1])
         spreads = np.abs(inward[1 : most + 1] - inward[-1])
-        wide = np.flatnonzero(
-            gaps > (np.maximum(1.2 * spreads, 0.55) if is_amount else 10 * spreads)
-        )
+        wide = gaps > (np.maximum(1.2 * spreads, 0.55) if is_amount else 10 * spreads)
         # The innermost gap that leaves a scale, since odd values may be far from each other too.
-        for end in wide[::-1] + 1:
+        for end in np.flatnonzero(wide)[::-1] + 1:
             if len(np.unique(inward[end:])) > 5:
                 return ordered[::step][:end]
     return ordered[:0]

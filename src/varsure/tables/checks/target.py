@@ -51,9 +51,8 @@ def copies_of_target(case: Case) -> Iterator[Finding]:
         known = ~np.isnan(x)
         order = np.flatnonzero(known)[np.argsort(x[known], kind="stable")]
         in_order = ((kind, y[order][~np.isnan(y[order])]) for kind, y in ends)
-        if any(
-            len(y) >= MIN_ROWS and kind.unexplained(y) <= ALMOST_PERFECT for kind, y in in_order
-        ):
+        unexplained = (kind.unexplained(y) for kind, y in in_order if len(y) >= MIN_ROWS)
+        if any(share <= ALMOST_PERFECT for share in unexplained):
             sign = f"{shown(name)} predicts the target almost perfectly"
         elif outcome.is_censored and _comes_first(x[known], sample[known], outcome):
             sign = f"{shown(name)} separates the events perfectly, so its hazard ratio has no bound"

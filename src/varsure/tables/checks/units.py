@@ -64,12 +64,10 @@ def other_units(case: Case) -> Iterator[Finding]:
         outcome = replace(cast(Survival, dataset.outcome), horizons=schema.outcome.horizons)
         if doubt := _time_doubt(dataset.y, outcome, schema.layout.timing):
             doubts[outcome.time] = doubt
+    stops = case.use.judges_model and not case.settings.trust_units
+    fix = f" If all is as it should be, add {option('trust_units', True)}." if stops else ""
     for name, doubt in doubts.items():
-        if case.use.judges_model and not case.settings.trust_units:
-            doubt += f" If all is as it should be, add {option('trust_units', True)}."
-            yield Finding("other_unit", name, doubt, "stop")
-        else:
-            yield Finding("other_unit", name, doubt)
+        yield Finding("other_unit", name, doubt + fix, "stop" if stops else "warning")
 
 
 def unit_doubts(
@@ -136,9 +134,8 @@ def _doubt(feature: PreparedFeature, values: np.ndarray, can_scale: bool) -> str
     distance = abs(median - usual) / np.clip(values.std(), spread / 2, spread)
     is_far = distance > FAR or (is_outside and abs(median - usual) > FAR / 2 * spread)
     is_multiple = not ratio or _apart(ratio, 1) > math.log(LEAST_FACTOR)
-    if not (is_far and is_multiple) and not (
-        is_stretched and (is_outside or len(codes) >= 2 * FEWEST_VALUES)
-    ):
+    is_telling = is_outside or len(codes) >= 2 * FEWEST_VALUES
+    if not (is_far and is_multiple) and not (is_stretched and is_telling):
         return None
     if abs(min(usual, median) - 37) < 3 and abs(max(usual, median) - 99) < 5:
         fix = "If one is °F and the other °C, convert the column."
@@ -160,7 +157,7 @@ def _suggested(name: str, ratio: float) -> str:
     ten = 10.0 ** round(math.log10(size))
     known = [factor for part, factor in _FACTORS.items() if re.search(part, name.lower())]
     near = [factor for factor in known if _apart(factor, size) < min(0.9, math.log(factor) / 2)]
-    near += [ten] * (_apart(ten, size) < 0.25)
+    near += [ten] if _apart(ten, size) < 0.25 else []
     return _scale_option(name, near[0] if near else float(f"{size:.2g}"), ratio)
 
 

@@ -3,8 +3,9 @@
 import html
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path
 
 from varsure.core.codebook import Codebook, Entry
@@ -35,6 +36,7 @@ _HEADINGS = {
 }
 _FIXED_LEVELS = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _HEADER_REACH = 30
 
 
@@ -53,20 +55,18 @@ def with_codebook(table: Table, settings: TableSettings) -> Table:
             raise InputError(f"{path.name}, {place}: {shown(twice[0])} has two entries. Keep one.")
         entries |= found
     if not entries:
-        raise InputError(
-            f"{option('codebook')}: {path.name} describes no column. Give it a row for each."
-        )
-    own = matched_names(entries, table.columns)
-    if unknown := [name for name in entries if name not in own]:
-        near = nearest_name(unknown[0], sorted(set(table.columns) - set(own.values())))
-        table.warn(
-            "unused_setting",
-            None,
+        problem = f"{path.name} describes no column"
+        raise InputError(f"{option('codebook')}: {problem}. Give it a row for each.")
+    columns = matched_names(entries, table.columns)
+    if unknown := [name for name in entries if name not in columns]:
+        near = nearest_name(unknown[0], sorted(set(table.columns) - set(columns.values())))
+        message = (
             f"{path.name} describes {counted(len(unknown), 'column')} that {table.source} lacks: "
-            f"{listed(unknown)}." + (f" Did you mean {shown(near)}?" if near else ""),
+            f"{listed(unknown)}." + (f" Did you mean {shown(near)}?" if near else "")
         )
+        table.warn("unused_setting", None, message)
     merged, orders = dict(table.codebook.entries), dict(table.orders)
-    for name, column in own.items():
+    for name, column in columns.items():
         given = {k: v for k, v in asdict(entries[name]).items() if v not in (None, {})}
         if levels := given.get("levels"):
             orders.setdefault(column, [*levels, *levels.values()])
@@ -74,37 +74,31 @@ def with_codebook(table: Table, settings: TableSettings) -> Table:
     return replace(table, codebook=Codebook(merged), orders=orders)
 
 
-def _rows(path: Path, encoding: str) -> Iterator[tuple[str, Row]]:
+def _rows(path: Path, encoding: str) -> list[tuple[str, Row]]:
     """Bars and commas within `levels` hide the separator, so it is the one that parts the header.
 
     `--encoding` speaks first of the table, which seldom comes from the same program.
     """
     problems = []
-    for own in dict.fromkeys((FileSettings().encoding, encoding)):
-        for separator in (",", ";", "tab", "|"):
-            try:
-                cells = read_cells(
-                    path, FileSettings(encoding=own, separator=separator), ["column"]
-                )
-            except InputError as error:
-                problems.append(error)
-                continue
-            if (found := _under_header(cells)) is not None:
-                return iter(found)
-    raise InputError(
-        f"{option('codebook')}: {problems[0]}"
-        if problems
-        else (
-            f"{option('codebook')}: {path.name} needs a header with 'column' and any of 'label', "
-            "'unit', 'levels', 'low' and 'high', or must be a REDCap data dictionary."
-        )
+    encodings = dict.fromkeys((FileSettings().encoding, encoding))
+    for tried, separator in product(encodings, (",", ";", "tab", "|")):
+        try:
+            cells = read_cells(path, FileSettings(encoding=tried, separator=separator), ["column"])
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        if (found := _under_header(cells)) is not None:
+            return found
+    problems.append(
+        f"{path.name} needs a header with 'column' and any of 'label', 'unit', 'levels', 'low' and "
+        "'high', or must be a REDCap data dictionary."
     )
+    raise InputError(f"{option('codebook')}: {problems[0]}")
 
 
 def _under_header(cells: Table) -> list[tuple[str, Row]] | None:
-    rows = list(
-        zip(*(as_text(column).to_pylist() for column in cells.columns.values()), strict=True)
-    )
+    columns = [as_text(column).to_pylist() for column in cells.columns.values()]
+    rows = list(zip(*columns, strict=True))
     places = [cells.place(i) for i in range(len(rows))]
     if cells.header is not None:
         rows, places = [tuple(cells.header), *rows], ["", *places]
@@ -125,10 +119,7 @@ def _under_header(cells: Table) -> list[tuple[str, Row]] | None:
                     "header. Put quotes around cells that hold the separator."
                 )
             said = {key: tidy(_CONTROLS.sub("", row[j])) for key, j in at.items()}
-            said = {
-                k: "" if v.lower() in MISSING_MARKS and k != "column" else v
-                for k, v in said.items()
-            }
+            said |= {k: "" for k in at.keys() - {"column"} if said[k].lower() in MISSING_MARKS}
             if said["column"] and row != names:
                 found.append((places[k], said))
         return found
@@ -143,10 +134,8 @@ def _entry(row: Row, parting: str) -> Entry:
         code, *name = map(str.strip, re.split(rf"(?<![<>]){parting}", pair, maxsplit=1))
         code = re.sub(r"(?<=\d)\.0+$", "", code)
         if not code or not any(name) or code in levels:
-            raise InputError(
-                f"{shown(pair.strip())} is no level. Write each once, as in "
-                f"1{parting}male|2{parting}female."
-            )
+            form = f"1{parting}male|2{parting}female"
+            raise InputError(f"{shown(pair.strip())} is no level. Write each once, as in {form}.")
         levels[code] = name[0]
     low, high = (_limit(row.get(key, "")) for key in ("low", "high"))
     if low is not None and high is not None and low > high:
@@ -169,9 +158,7 @@ def _from_redcap(row: Row, table: Table) -> dict[str, Entry]:
     name, kind = row["column"], row["type"].lower()
     if kind in ("descriptive", "file"):
         return {}
-    said = {
-        key: tidy(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", " ", v))) for key, v in row.items()
-    }
+    said = {key: tidy(html.unescape(_TAG.sub(" ", cell))) for key, cell in row.items()}
     if kind not in ("radio", "dropdown", "checkbox"):
         said["levels"] = _FIXED_LEVELS.get(kind, "")
     if re.search("date|time", said.get("format", "")):

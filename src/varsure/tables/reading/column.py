@@ -1,5 +1,6 @@
 """What was decided about a column."""
 
+from collections.abc import Iterable
 from typing import Self
 
 import pandas as pd
@@ -39,11 +40,12 @@ class ColumnReading(Settings):
         levels = tuple(column.cat.categories)
         return cls(levels=levels, exact=len(set(map(label_key, levels))) < len(levels))
 
+    def also_missing(self, codes: Iterable[str]) -> Self:
+        return self.model_copy(update={"missing": (*self.missing, *codes)})
+
     def rounded(self) -> Self:
         """Those two may be a patient's value, so they move outward, where a model caps them."""
         low, high = self.below_range, self.above_range
-        ends = {
-            "below_range": low and roundest(1.2 * low, low),
-            "above_range": high and roundest(high, high + 0.2 * abs(high)),
-        }
-        return self.model_copy(update=ends)
+        below = low and roundest(1.2 * low, low)
+        above = high and roundest(high, high + 0.2 * abs(high))
+        return self.model_copy(update={"below_range": below, "above_range": above})

@@ -1,29 +1,29 @@
-"""Reading a further table in the way that the training table was read."""
+"""Reading a further table as the training table was read, under its names, units and levels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import pandas as pd
+import pyarrow as pa
 
 from varsure.core.errors import InputError
 from varsure.core.findings import option
-from varsure.core.names import (
-    counted,
-    find_name,
-    listed,
-    matched_names,
-    nearest_name,
-    shown,
-)
+from varsure.core.names import counted, find_name, listed, matched_names, nearest_name, shown
 from varsure.tables.layout import Layout
-from varsure.tables.mapping import applied, within
+from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.events import class_named
 from varsure.tables.reading.formats import Source
-from varsure.tables.reading.grid import Table, as_text
+from varsure.tables.reading.grid import Table
+from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.table import read_table
+from varsure.tables.reading.value_labels import recoded
 from varsure.tables.reading.values import read_levels, read_numbers
 from varsure.tables.table_settings import ColumnMap, FileSettings
 
-__all__ = ["read_features", "read_like"]
+__all__ = ["read_features", "read_like", "renamed", "within"]
+
+Map = TypeVar("Map", bound=ColumnMap)
 
 
 def read_like(
@@ -48,24 +48,20 @@ def read_like(
         # A few rows may not show their decimal mark.
         table = replace(table, decimal=layout.decimal)
     if table.empty_lines:
-        table.warn(
-            "lines_left_out",
-            None,
+        message = (
             f"Left out {counted(len(table.empty_lines), f'empty {table.unit}')} among the "
             f"patients: {listed(table.empty_lines)}. The row numbers below have shifted, so match "
-            "results to patients by their id.",
+            "results to patients by their id."
         )
+        table.warn("lines_left_out", None, message)
     if table.header is None and not changes.map:
-        own = _by_position(table, layout, needed)
+        found = _by_position(table, layout, needed)
     else:
-        own = _by_name(table, layout, needed, changes, can_map=mapping is not None)
-    labels = {name: table.labels.get(column, {}) for name, column in own.items()}
-    table = replace(
-        table,
-        columns=table.columns | {name: table.columns[column] for name, column in own.items()},
-        labels=table.labels | labels,
-    )
-    return applied(changes, table, layout.readings)
+        found = _by_name(table, layout, needed, changes, can_map=mapping is not None)
+    columns = table.columns | {name: table.columns[column] for name, column in found.items()}
+    labels = table.labels | {name: table.labels.get(column, {}) for name, column in found.items()}
+    table = replace(table, columns=columns, labels=labels)
+    return _mapped(changes, table, layout.readings)
 
 
 def read_features(
@@ -90,39 +86,35 @@ def _by_name(
     table: Table, layout: Layout, needed: Sequence[str], mapping: ColumnMap, can_map: bool
 ) -> dict[str, str]:
     """The table's own name for each of the training table's that it has."""
-    told = {
-        name: find_name(to, list(table.columns), option("map")) for name, to in mapping.map.items()
-    }
-    own = matched_names([name for name in layout.columns if name not in told], table.columns) | told
-    if not (absent := [name for name in needed if name not in own]):
-        return own
+    names = list(table.columns)
+    told = {name: find_name(to, names, option("map")) for name, to in mapping.map.items()}
+    found = matched_names([name for name in layout.columns if name not in told], names) | told
+    if not (absent := [name for name in needed if name not in found]):
+        return found
     problem = f"{table.source} lacks {counted(len(absent), 'column')}: {listed(absent, 10)}."
     if not layout.header:
         raise InputError(
             f"{problem} The training table had no header, so its columns are named by position. "
             "Name them so, or remove the header and keep the training table's order."
         )
-    near = nearest_name(absent[0], sorted(set(table.columns) - set(own.values())))
+    near = nearest_name(absent[0], sorted(set(table.columns) - set(found.values())))
     fix = f"Is {shown(near)} misspelt?" if near else "Add or rename columns."
     if can_map:
-        pair = {absent[0]: near or "COL"}
-        fix += (
-            f" If it has another name here, add {option('map', pair)}."
-            f" If it was never measured, add {option('absent', absent[0])}."
-        )
+        fix += f" If it has another name here, add {option('map', {absent[0]: near or 'COL'})}."
+        fix += f" If it was never measured, add {option('absent', absent[0])}."
     raise InputError(f"{problem} {fix}")
 
 
 def _by_position(table: Table, layout: Layout, needed: Sequence[str]) -> dict[str, str]:
-    own = list(table.columns)
-    while len(own) > len(layout.columns) and not any(as_text(table.columns[own[-1]]).tolist()):
-        own.pop()
+    found = list(table.columns)
+    while len(found) > len(layout.columns) and not any(table.distinct(found[-1])):
+        found.pop()
     for names in (layout.columns, [name for name in layout.columns if name != layout.target]):
-        if len(names) == len(own) and set(needed) <= set(names):
-            return dict(zip(names, own, strict=True))
+        if len(names) == len(found) and set(needed) <= set(names):
+            return dict(zip(names, found, strict=True))
     raise InputError(
         f"{table.source} has no header that names {listed(needed)}, and its "
-        f"{counted(len(own), 'column')} cannot be matched by position with the training table's "
+        f"{counted(len(found), 'column')} cannot be matched by position with the training table's "
         f"{len(layout.columns)}. Add a header (with {option('header')} if its names are numbers), "
         "or keep the training table's columns in their order."
     )
@@ -134,3 +126,55 @@ def _starts_with_names(table: Table, layout: Layout, needed: Sequence[str]) -> b
         return False
     first = {table.cell(name, 0) for name in table.columns}
     return len(first) == len(table.columns) and set(needed) <= first <= set(layout.columns)
+
+
+def renamed(mapping: Map, name_for: Callable[[str, str], str]) -> Map:
+    """With each key replaced by `name_for(key, given_as)`."""
+    update: dict[str, object] = {}
+    update["absent"] = tuple(name_for(name, option("absent")) for name in mapping.absent)
+    for key in ("map", "scale", "recode"):
+        update[key] = {name_for(n, option(key)): v for n, v in getattr(mapping, key).items()}
+    return mapping.model_copy(update=update)
+
+
+def within(mapping: Map, names: Sequence[str]) -> Map:
+    """With each key spelt as in the model's `names`."""
+    return renamed(mapping, lambda name, given_as: find_name(name, names, given_as, "model column"))
+
+
+def _mapped(mapping: ColumnMap, table: Table, readings: Mapping[str, ColumnReading]) -> Table:
+    """`table` has the model's names already. Numbers are scaled when they are read."""
+    changed = mapping.map | mapping.scale | mapping.recode
+    if both := [name for name in mapping.absent if name in changed]:
+        raise InputError(
+            f"{option('absent')} names {listed(both)}, and so does another setting. Choose one."
+        )
+    if wrong := [n for n in mapping.scale if n in readings and readings[n].levels is not None]:
+        fix = f"Use {option('recode')} for its levels."
+        raise InputError(f"{option('scale')}: {listed(wrong)} is a category. {fix}")
+    blank = dict.fromkeys(mapping.absent, pa.repeat("", len(table)))
+    table = replace(table, columns=table.columns | blank, scales=mapping.scale)
+    for name, pairs in mapping.recode.items():
+        if name in table.columns:
+            table = _recoded(table, name, pairs, readings.get(name, ColumnReading()))
+    return table
+
+
+def _recoded(table: Table, name: str, pairs: Mapping[str, str], reading: ColumnReading) -> Table:
+    """A cell is matched by its text or by the label that its file gives it."""
+    ours, flag = {value_key(theirs): level for theirs, level in pairs.items()}, option("recode")
+    if reading.levels and not reading.open:
+        for key, level in ours.items():
+            ours[key] = level and class_named(level, reading.levels, reading.labels, flag)
+    labels = table.labels.get(name, {})
+    cells = table.distinct(name)
+    keys = {cell: (value_key(cell), value_key(labels.get(cell, cell))) for cell in cells}
+    new = {cell: ours[key] for cell, both in keys.items() for key in both if key in ours}
+    held = {key for both in keys.values() for key in both}
+    if unused := [theirs for theirs in pairs if value_key(theirs) not in held]:
+        said = f"{flag}: no cell of {shown(name)} holds {listed(unused)}. It holds {listed(cells)}."
+        table.warn("unused_setting", name, said)
+    column = recoded(table.columns[name], lambda cell: new.get(cell, cell))
+    kept = {code: label for code, label in labels.items() if code not in new.values()}
+    columns = table.columns | {name: column}
+    return replace(table, columns=columns, labels=table.labels | {name: kept})

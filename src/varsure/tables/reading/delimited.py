@@ -49,9 +49,8 @@ def read_delimited(path: Path, settings: FileSettings) -> Table:
     columns = [as_text(pc.utf8_trim_whitespace(column).combine_chunks()) for column in cells]
     word = {"\t": "tabs", SPACE: "spaces"}.get(separator, shown(separator))
     notes = [f"Cells are separated by {word}."]
-    return Table(
-        path.name, by_position(columns), lines, "line", None, separator, widths, notes=notes
-    )
+    named = by_position(columns)
+    return Table(path.name, named, lines, "line", separator=separator, widths=widths, notes=notes)
 
 
 def _read_text(path: Path, encoding: str) -> str:
@@ -78,9 +77,8 @@ def _separator(text: str) -> str:
     # CleverCSV knows only single characters, so one stands in for the gaps between aligned cells.
     sample = re.sub(r"(?<=[^\s,;|])  +(?=[^\s,;|])", "¦", _sample(text).replace("\0", ""))
     lines = sample.splitlines()
-    found = [
-        mark for mark in "\t;|,¦ " if sum(mark in line for line in lines) >= min(len(lines), 2)
-    ]
+    least = min(len(lines), 2)
+    found = [mark for mark in "\t;|,¦ " if sum(mark in line for line in lines) >= least]
     if {"¦", SPACE} & set(found) and all(map(looks_like_number, re.findall(r"[^\s¦]+", sample))):
         found = [character for character in found if character != ","]  # It marks decimals.
     if len(found) > 1:

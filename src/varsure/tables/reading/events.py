@@ -4,19 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from varsure.core.names import find_name
-from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.value_labels import code_of
 
-__all__ = [
-    "class_named",
-    "event_among",
-    "is_event",
-    "is_lost",
-    "is_no_event",
-    "names_of",
-    "yes_among",
-]
+__all__ = ["class_named", "event_among", "is_event", "is_lost", "is_no_event", "yes_among"]
 
 _NO_AND_YES = (
     ("0", "1"),
@@ -89,11 +80,6 @@ def is_no_event(label: str) -> bool:
 def is_lost(label: str) -> bool:
     """True for a reason why follow-up ended that says nothing of the event."""
     return bool(_LOST.search(key := _words(label))) and not _COMPETING.search(key)
-
-
-def names_of(table: Table, column: str) -> Mapping[str, str]:
-    """The label of each code, from the file or else from the codebook."""
-    return table.labels.get(column) or table.codebook.levels(column)
 
 
 def class_named(told: str, classes: Sequence[str], labels: Mapping[str, str], given_as: str) -> str:

@@ -50,9 +50,8 @@ def read_cells(path: Path, settings: FileSettings, expected: Sequence[str]) -> T
     try:
         codecs.lookup(settings.encoding)
     except LookupError:
-        raise InputError(
-            f"{option('encoding')}: there is no text encoding {shown(settings.encoding)}."
-        ) from None
+        problem = f"there is no text encoding {shown(settings.encoding)}"
+        raise InputError(f"{option('encoding')}: {problem}.") from None
     try:
         if not path.is_file():
             problem = "is not a file" if path.exists() else "does not exist"
@@ -187,10 +186,9 @@ def _read_statistical(path: Path, encoding: str, program: str, reader: str) -> T
 def _entry(label: str) -> Entry:
     """These files have no place for a unit but the label's end."""
     found = re.fullmatch(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]", tidy(label))
-    is_told = (
-        found and is_unit(found[2]) and not re.fullmatch(r"(?i)y(es)?/no?|m/f|\d/\d", found[2])
-    )
-    return Entry(found[1], found[2]) if found and is_told else Entry(tidy(label) or None)
+    if found and is_unit(found[2]) and not re.fullmatch(r"(?i)y(es)?/no?|m/f|\d/\d", found[2]):
+        return Entry(found[1], found[2])
+    return Entry(tidy(label) or None)
 
 
 def _check_shape(rows: int, columns: int, source: str) -> None:

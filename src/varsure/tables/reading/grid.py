@@ -1,5 +1,6 @@
 """A file's cells, column by column."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.core.codebook import Codebook
-from varsure.core.findings import Finding
+from varsure.core.errors import InputError
+from varsure.core.findings import Finding, option
+from varsure.core.names import counted, shown
 
 __all__ = ["Table", "as_text", "by_position", "is_filled", "matches"]
 
@@ -55,8 +58,31 @@ class Table:
     def cell(self, name: str, position: int) -> str:
         return as_text(self.columns[name].slice(position, 1))[0].as_py()
 
+    def distinct(self, name: str) -> list[str]:
+        return as_text(self.columns[name]).unique().to_pylist()
+
+    def level_names(self, name: str) -> dict[str, str]:
+        """The label of each code, from the file or else from the codebook."""
+        return dict(self.labels.get(name) or self.codebook.levels(name))
+
     def warn(self, code: str, column: str | None, message: str) -> None:
         self.findings.append(Finding(code, column, message))
+
+    def refuse(
+        self, name: str, values: np.ndarray | None, faults: Mapping[str, np.ndarray]
+    ) -> None:
+        """`faults` gives the rows of each. Without `values`, a cell may not be declared missing."""
+        for what, wrong in faults.items():
+            for first in np.flatnonzero(wrong)[:1]:
+                fix = "remove the row"
+                if values is not None:
+                    code = option("missing", {name: [f"{values[first]:.10g}"]})
+                    fix = f"if it stands for a missing value add {code}"
+                raise InputError(
+                    f"{self.source}, {self.place(first)}: {shown(name)} holds a {what}, "
+                    f"{shown(self.cell(name, first))} ({counted(int(wrong.sum()), 'such row')}). "
+                    f"Correct it, or {fix}."
+                )
 
     def quiet(self) -> Self:
         """For a second look at a column, of which nothing more is said."""

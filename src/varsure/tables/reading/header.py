@@ -46,8 +46,7 @@ class Sample:
         first = next(i for i, row in enumerate(self.rows) if 2 * _fill(row) > self.usual_fill)
         header = None if settings.header is False else self.row_with_names(expected)
         if header is None and settings.header is not False:
-            is_header = settings.header or self._is_names(first)
-            header = first if is_header else None
+            header = first if settings.header or self._is_names(first) else None
         if settings.skip_rows is not None:
             first, header = 0, None if header is None else 0
         if header is None:

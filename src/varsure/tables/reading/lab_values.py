@@ -7,23 +7,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from varsure.core.names import label_key, shown
 from varsure.tables.reading.column import ColumnReading
+from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import value_key
-from varsure.tables.reading.numerals import Numbers
+from varsure.tables.reading.numerals import Numbers, parse_numbers
 
-__all__ = [
-    "FEW_VALUES",
-    "PERCENT",
-    "Measured",
-    "common_unit",
-    "doubts_of_units",
-    "is_above_range",
-    "is_below_range",
-    "is_result_word",
-    "is_unit",
-]
+__all__ = ["FEW_VALUES", "PERCENT", "Measured", "common_unit", "is_result_word", "is_unit"]
 
 FEW_VALUES = 10
 PERCENT = "%"
@@ -73,16 +65,45 @@ class Measured:
             lambda cell: unit_key(cell.unit) not in units and (reading.unit or not cell.is_bound)
         )
         values = np.where(is_foreign, np.nan, numbers.values)
-        if reading.below_range is not None and numbers.is_text.any():
-            is_below = numbers.is_text & numbers.where(lambda cell: is_below_range(cell.text))
-            values[is_below] = reading.below_range
-        if reading.above_range is not None and numbers.is_text.any():
-            is_above = numbers.is_text & numbers.where(lambda cell: is_above_range(cell.text))
-            values[is_above] = reading.above_range
+        ends = (reading.below_range, _is_below_range), (reading.above_range, _is_above_range)
+        for end, says_so in ends:
+            if end is not None and numbers.is_text.any():
+                is_word = [says_so(cell.text) for cell in numbers.cells]
+                values[numbers.is_text & np.take(is_word, numbers.cell_of_row)] = end
         is_beyond = numbers.is_text & ~np.isnan(values)
         is_bound = is_number & ~is_foreign & numbers.where(lambda cell: cell.is_bound)
         is_text = is_foreign | (numbers.is_text & ~is_beyond)
         return cls(reading, numbers, values, is_text, is_bound, is_beyond)
+
+    @classmethod
+    def first_read(cls, table: Table, name: str, codes: tuple[str, ...]) -> Self:
+        """A column that has no reading yet, as numbers, whatever it looks like."""
+        numbers = parse_numbers(table, name, codes)
+        low, high = float(np.fmin.reduce(numbers.values)), float(np.fmax.reduce(numbers.values))
+        words = [cell.text for cell in numbers.cells if np.isnan(cell.value(None))]
+        # Zero is below any amount, and takes nothing from rows that a split will test on.
+        below = 0.0 if low >= 0 else low if low < 0 and any(map(_is_below_range, words)) else None
+        reading = ColumnReading(
+            missing=codes,
+            labels=table.level_names(name),
+            unit=common_unit(numbers),
+            below_range=below,
+            above_range=high if high >= low and any(map(_is_above_range, words)) else None,
+        )
+        return cls.of(numbers, reading)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Measurements stay numbers among much text. Grades only among a few slips."""
+        text, bounds = int(self.is_text.sum()), int(self.is_bound.sum())
+        if not (odd := text + bounds + int(self.is_beyond.sum())):
+            return True
+        plain = self.values[~np.isnan(self.values) & ~self.is_bound & ~self.is_beyond]
+        distinct = len(pd.unique(plain))
+        # An assay may detect something in only a few patients, whose values then differ.
+        if distinct > FEW_VALUES or (not text and distinct > max(2, 0.8 * len(plain))):
+            return len(plain) + bounds > text
+        return odd <= max(2, 0.02 * len(plain)) and 2 * odd < len(plain)
 
     def changes(self) -> list[tuple[np.ndarray, str, str]]:
         """Each kind of odd cell: its rows, its name, and what it is read as."""
@@ -96,31 +117,32 @@ class Measured:
             (self.is_beyond, "word", f"{beyond}, for it lies beyond what the assay measures"),
         ]
 
-
-def doubts_of_units(measured: Measured) -> Iterator[str]:
-    numbers, unit = measured.numbers, measured.reading.unit
-    if unit:
-        is_number = ~np.isnan(numbers.values) & ~measured.is_text
-        has_unit = numbers.where(lambda cell: cell.unit)
-        signed, bare = numbers.values[is_number & has_unit], numbers.values[is_number & ~has_unit]
-        if len(signed) and len(bare) and unit == PERCENT:
-            yield "has a % sign on only some numbers. 12% is read as 12, so check its range."
-        elif len(signed) and len(bare) and not _are_alike(np.median(signed), np.median(bare)):
-            yield f"has numbers without a unit that are unlike those in {shown(unit)}. Check them."
-    told = set(map(value_key, measured.reading.missing))
-    if {"nd", "n.d"} & set(map(value_key, numbers.marks)) - told:
-        yield "has 'ND', which is read as missing. If it means 'not detected', write that."
+    def doubts(self) -> Iterator[str]:
+        """What may be wrong with the column's units and marks, to follow its name."""
+        numbers, unit = self.numbers, self.reading.unit
+        if unit:
+            is_number = ~np.isnan(numbers.values) & ~self.is_text
+            has_unit = numbers.where(lambda cell: cell.unit)
+            signed, bare = (numbers.values[is_number & rows] for rows in (has_unit, ~has_unit))
+            if len(signed) and len(bare) and unit == PERCENT:
+                yield "has a % sign on only some numbers. 12% is read as 12, so check its range."
+            elif len(signed) and len(bare) and not _are_alike(np.median(signed), np.median(bare)):
+                unlike = f"unlike those in {shown(unit)}"
+                yield f"has numbers without a unit that are {unlike}. Check them."
+        told = set(map(value_key, self.reading.missing))
+        if {"nd", "n.d"} & set(map(value_key, numbers.marks)) - told:
+            yield "has 'ND', which is read as missing. If it means 'not detected', write that."
 
 
 def _are_alike(first: float, second: float) -> bool:
     return max(abs(first), abs(second)) <= 3 * min(abs(first), abs(second))
 
 
-def is_below_range(text: str) -> bool:
+def _is_below_range(text: str) -> bool:
     return bool(_BELOW.fullmatch(_without_limit(text)))
 
 
-def is_above_range(text: str) -> bool:
+def _is_above_range(text: str) -> bool:
     return bool(_ABOVE.fullmatch(_without_limit(text)))
 
 
@@ -132,7 +154,7 @@ def _without_limit(text: str) -> str:
 def is_result_word(text: str) -> bool:
     """True for what stands in a patient's row for want of a number, such as "pending"."""
     is_awaited = len(text.split()) <= 3 and _AWAITED.search(value_key(text))
-    return bool(is_awaited) or is_below_range(text) or is_above_range(text)
+    return bool(is_awaited) or _is_below_range(text) or _is_above_range(text)
 
 
 def is_unit(text: str) -> bool:
@@ -147,10 +169,11 @@ def unit_key(unit: str) -> str:
 
 def common_unit(numbers: Numbers) -> str | None:
     """The unit of a column of measurements. A few values that repeat, as doses do, are labels."""
+    if not numbers.cells:
+        return None
     bare, *counts = np.bincount(numbers.cell_of_row[~np.isnan(numbers.values)] + 1, minlength=1)
-    found = [
-        (cell.unit, n) for cell, n in zip(numbers.cells, counts, strict=False) if cell.unit and n
-    ]
+    cells = zip(numbers.cells, counts, strict=False)
+    found = [(cell.unit, count) for cell, count in cells if cell.unit and count]
     if any(unit == PERCENT for unit, _ in found):
         return PERCENT
     rows: Counter[str] = Counter()

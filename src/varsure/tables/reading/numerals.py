@@ -88,9 +88,9 @@ def read_cell(text: str) -> Cell:
     digits = re.sub("[ '’]", "", found["digits"])
 
     def value(form: re.Pattern[str], bare: str) -> float:
-        number = (
-            float(found["sign"] + bare + (found["power"] or "")) if form.fullmatch(digits) else nan
-        )
+        if not form.fullmatch(digits):
+            return nan
+        number = float(found["sign"] + bare + (found["power"] or ""))
         return number if abs(number) <= LARGEST else nan
 
     point = value(_WITH_POINT, digits.replace(",", ""))
@@ -125,8 +125,8 @@ def parse_numbers(table: Table, name: str, codes: Sequence[str] = ()) -> Numbers
         cell_of_row[written] = encoded.indices.to_numpy()
 
     # A cell such as 1,234 follows its column, or else the table.
-    own = {cell.mark for cell in cells} - {None}
-    decimal = own.pop() if len(own) == 1 else table.decimal
+    used = {cell.mark for cell in cells} - {None}
+    decimal = used.pop() if len(used) == 1 else table.decimal
     missing = NOT_A_NUMBER | set(map(value_key, codes))
     is_mark = np.array([value_key(cell.text) in missing for cell in cells], dtype=bool)
     cell_values = np.where(is_mark, nan, [cell.value(decimal) for cell in cells])

@@ -16,29 +16,14 @@ from varsure.tables import limits
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.dates import DATE, are_dates, may_be_serial_dates
 from varsure.tables.reading.grid import Table, as_text, matches
-from varsure.tables.reading.lab_values import (
-    FEW_VALUES,
-    Measured,
-    common_unit,
-    is_above_range,
-    is_below_range,
-    is_unit,
-)
+from varsure.tables.reading.lab_values import Measured, is_unit
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
-from varsure.tables.reading.numerals import parse_numbers, read_cell
+from varsure.tables.reading.numerals import read_cell
 from varsure.tables.reading.value_labels import are_levels, as_levels
 from varsure.tables.reading.values import accept_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
-__all__ = [
-    "Feature",
-    "SetAside",
-    "as_number",
-    "is_named_as_id",
-    "is_number_column",
-    "missing_codes",
-    "read_column",
-]
+__all__ = ["Feature", "SetAside", "is_named_as_id", "missing_codes", "read_column"]
 
 _PERSON = "patient|pat|pt|subject|subj|usubj|participant|person|respondent|individual"
 _RECORD = "case|record|sample|specimen|row|obs|observation|serial|study|sl|sr|s|encounter"
@@ -79,12 +64,12 @@ def read_column(table: Table, name: str, settings: TableSettings) -> Feature | S
     if not is_told and _is_long_text(table.columns[name]) and (aside := _text_aside(table, name)):
         return aside
 
-    measured = as_number(table, name, codes)
+    measured = Measured.first_read(table, name, codes)
     present = measured.values[~np.isnan(measured.values)]
     if is_told and not len(present):
         raise InputError(f"{option('number')}: the column {shown(name)} holds no numbers.")
     if not is_told:
-        if not len(present) or not is_number_column(measured):
+        if not len(present) or not measured.is_numeric:
             return _text_aside(table, name) or _category(table, name, codes, exact=False)
         if ticked := _ticked(table, name):
             return _left_out(table, name, _SEVERAL, shown(ticked, 40), _SPLIT)
@@ -102,62 +87,24 @@ def missing_codes(table: Table, name: str, settings: TableSettings) -> tuple[str
     return (*settings.missing.get(name, ()), *table.declared_missing.get(name, ()))
 
 
-def as_number(table: Table, name: str, codes: tuple[str, ...]) -> Measured:
-    """The column as numbers, whatever it looks like."""
-    numbers = parse_numbers(table, name, codes)
-    low, high = np.fmin.reduce(numbers.values), np.fmax.reduce(numbers.values)
-    words = [cell.text for cell in numbers.cells if np.isnan(cell.value(None))]
-    # Zero is below any amount, and takes nothing from rows that a split will test on.
-    below = 0.0 if low >= 0 else float(low) if low < 0 and any(map(is_below_range, words)) else None
-    reading = ColumnReading(
-        missing=codes,
-        labels=table.labels.get(name) or table.codebook.levels(name),
-        unit=common_unit(numbers) if numbers.cells else None,
-        below_range=below,
-        above_range=float(high) if high >= low and any(map(is_above_range, words)) else None,
-    )
-    return Measured.of(numbers, reading)
-
-
-def as_category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature:
+def _category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature | SetAside:
     reading = ColumnReading(exact=exact, missing=codes, labels=table.labels.get(name, {}))
     values = read_levels(table, name, reading)
-    levels = tuple(values.categories)
+    levels, count = tuple(values.categories), len(values.categories)
+    drop = option("drop", name)
+    limits.LEVELS.check(count, f"The column {shown(name)}", f"Merge levels, or add {drop}.")
+    if count < 2:
+        return _constant(int(pd.notna(values).sum()), len(table))
+    if count > MANY_LEVELS and not exact:
+        message = (
+            f"{shown(name)} is read as a category with {count} levels. If it names patients, add "
+            f"{option('group', name)}. If it holds numbers, remove the text around them."
+        )
+        table.warn("many_levels", name, message)
     # SPSS and Stata store truth values as 0 and 1.
     is_truth = list(map(value_key, levels)) == ["false", "true"]
-    truths = {"0": levels[0], "1": levels[1]} if is_truth else {}
-    decided = {"levels": levels, "labels": reading.labels or table.codebook.levels(name) or truths}
-    return Feature(reading.model_copy(update=decided), values)
-
-
-def is_number_column(measured: Measured) -> bool:
-    """Measurements stay numbers among much text. Grades such as 1, 2, 3 only among a few slips."""
-    text, bounds = int(measured.is_text.sum()), int(measured.is_bound.sum())
-    if not (odd := text + bounds + int(measured.is_beyond.sum())):
-        return True
-    plain = measured.values[~np.isnan(measured.values) & ~measured.is_bound & ~measured.is_beyond]
-    distinct = len(pd.unique(plain))
-    # An assay may detect something in only a few patients, whose values then differ.
-    if distinct > FEW_VALUES or (not text and distinct > max(2, 0.8 * len(plain))):
-        return len(plain) + bounds > text
-    return odd <= max(2, 0.02 * len(plain)) and 2 * odd < len(plain)
-
-
-def _category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature | SetAside:
-    feature = as_category(table, name, codes, exact)
-    levels = len(feature.reading.levels or ())
-    drop = option("drop", name)
-    limits.LEVELS.check(levels, f"The column {shown(name)}", f"Merge levels, or add {drop}.")
-    if levels < 2:
-        return _constant(int(pd.notna(feature.values).sum()), len(table))
-    if levels > MANY_LEVELS and not exact:
-        table.warn(
-            "many_levels",
-            name,
-            f"{shown(name)} is read as a category with {levels} levels. If it names patients, add "
-            f"{option('group', name)}. If it holds numbers, remove the text around them.",
-        )
-    return feature
+    labels = table.level_names(name) or ({"0": levels[0], "1": levels[1]} if is_truth else {})
+    return Feature(reading.model_copy(update={"levels": levels, "labels": labels}), values)
 
 
 def _constant(present: int, rows: int) -> SetAside:
@@ -194,12 +141,11 @@ def _numeric_id(table: Table, name: str, present: np.ndarray) -> SetAside | None
             return SetAside(f"an id: long whole numbers that seldom repeat {undo}", 2)
         if are_dates(name, low, high) or may_be_serial_dates(low, high):
             return None
-        table.warn(
-            "id_as_feature",
-            name,
+        message = (
             f"{shown(name)} holds long whole numbers that seldom repeat, and is used as a feature. "
-            f"If it is an id, add {option('id', name)}.",
+            f"If it is an id, add {option('id', name)}."
         )
+        table.warn("id_as_feature", name, message)
     return None
 
 
@@ -209,26 +155,24 @@ def _numeric_dates(table: Table, name: str, present: np.ndarray) -> SetAside | N
         undo = f"(if they are not: {option('number', name)})"
         return SetAside(f"dates stored as numbers, by its name and range {undo}")
     if may_be_serial_dates(low, high):
-        table.warn(
-            "date_as_feature",
-            name,
+        message = (
             f"{shown(name)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
             f"numbers, and is used as a feature. If it holds dates, add {option('drop', name)}"
-            f"; if not, {option('number', name)}.",
+            f"; if not, {option('number', name)}."
         )
+        table.warn("date_as_feature", name, message)
     return None
 
 
 def _warn_of_leading_zeros(table: Table, name: str) -> None:
     head = table.columns[name][:_HEAD_ROWS]
     if head.type == pa.string() and (is_padded := matches(head, r"^0\d")).any():
-        table.warn(
-            "leading_zeros",
-            name,
+        message = (
             f"{shown(name)} is read as numbers, but has leading zeros as codes do: "
             f"{listed(head.filter(is_padded).unique().to_pylist())}. If they are codes, add "
-            f"{option('category', name)}; if not, {option('number', name)}.",
+            f"{option('category', name)}; if not, {option('number', name)}."
         )
+        table.warn("leading_zeros", name, message)
 
 
 def _sample(text: pa.Array) -> list[str]:
@@ -259,8 +203,8 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
     if (is_varied or distinct > MANY_LEVELS) and (example := _several_values(cells)):
         return _left_out(table, name, _SEVERAL, shown(example, 40), _SPLIT)
     if is_varied and len(units := _units(cells)) > 1:
-        fix = "convert them to one"
-        return _left_out(table, name, "numbers in several units", listed(units), fix)
+        what = "numbers in several units"
+        return _left_out(table, name, what, listed(units), "convert them to one")
     if not is_varied:
         return None
     if distinct > 0.9 * len(table) and not pc.match_substring(text, " ").true_count:
@@ -269,12 +213,11 @@ def _text_aside(table: Table, name: str) -> SetAside | None:
 
 
 def _left_out(table: Table, name: str, what: str, example: str, fix: str) -> SetAside:
-    table.warn(
-        "column_left_out",
-        name,
+    message = (
         f"{shown(name)} has {what}, such as {example}, and is left out. To use them, {fix}; or add "
-        f"{option('drop', name)}.",
+        f"{option('drop', name)}."
     )
+    table.warn("column_left_out", name, message)
     return SetAside(f"{what} (to use them, {fix})")
 
 

@@ -138,12 +138,11 @@ def _with_widths_checked(
             f"{option('skip_rows')}."
         )
     if too_short.any():
-        table.warn(
-            "short_lines",
-            None,
+        message = (
             f"Some lines have too few cells, and their last columns are read as missing: "
-            f"{listed(table.lines[rows[too_short]])}. Check that no cell before those is absent.",
+            f"{listed(table.lines[rows[too_short]])}. Check that no cell before those is absent."
         )
+        table.warn("short_lines", None, message)
     return replace(table, header=names)
 
 

@@ -15,19 +15,17 @@ from varsure.core.privacy import roundest
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
-from varsure.outcomes.multiclass import Multiclass
-from varsure.outcomes.ordinal import Ordinal
+from varsure.outcomes.multiclass import Multiclass, Ordinal
 from varsure.outcomes.survival import Survival
 from varsure.tables import limits
 from varsure.tables.layout import Timing
-from varsure.tables.reading.amounts import refuse
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.events import class_named, event_among, names_of, yes_among
+from varsure.tables.reading.events import class_named, event_among, yes_among
 from varsure.tables.reading.follow_up import study_horizons, survival_of
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.lab_values import FEW_VALUES, Measured
 from varsure.tables.reading.labels import MISSING_MARKS, as_floats, parse_labels, value_key
-from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
+from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.times import TIMES, Times, check_times_are_known
 from varsure.tables.reading.value_labels import are_levels, code_of
 from varsure.tables.reading.values import accept_numbers, read_levels
@@ -70,11 +68,11 @@ def read_target(
     name, task = settings.target, _task(settings)
     check_not_empty(table, name)
     codes = told = missing_codes(table, name, settings)
-    measured = as_number(table, name, codes)
+    measured = Measured.first_read(table, name, codes)
     wants_number = task is not None and issubclass(OUTCOMES[task], Continuous)
     is_labelled = not wants_number and are_levels(table, name, codes)
     is_numeric = name in settings.number or (
-        name not in settings.category and not is_labelled and is_number_column(measured)
+        name not in settings.category and not is_labelled and measured.is_numeric
     )
     distinct = np.unique(measured.values[~np.isnan(measured.values)])
     are_classes = len(distinct) <= 2 or (len(distinct) <= FEW_VALUES and not (distinct % 1).any())
@@ -88,7 +86,7 @@ def read_target(
         _refuse_positive(settings, task or "regression")
         y = accept_numbers(table, name, measured)
         number = OUTCOMES[task or "regression"]()
-        refuse(table, name, y, number.impossible(y))
+        table.refuse(name, y, number.impossible(y))
         return Target(number, y, measured.reading)
 
     if is_numeric:
@@ -98,17 +96,16 @@ def read_target(
         codes = (*codes, *sorted(words | numbers.marks))
         if words:
             accept_numbers(table, name, Measured.of(numbers, ColumnReading()))
-    exact, own = name in settings.category, table.labels.get(name, {})
-    labels = read_levels(table, name, ColumnReading(exact=exact, missing=codes, labels=own))
+    exact, stored = name in settings.category, table.labels.get(name, {})
+    labels = read_levels(table, name, ColumnReading(exact=exact, missing=codes, labels=stored))
     if not exact:
         labels = _without_non_answer(table, name, labels, task)
-    reading = ColumnReading(exact=exact, missing=told, labels=dict(names_of(table, name)))
+    reading = ColumnReading(exact=exact, missing=told, labels=table.level_names(name))
     classes = list(labels.categories)
     outcome: Outcome
     if times is not None:
-        limits.CLASSES.check(
-            len(classes), f"The event column {shown(name)}", f"Check {option('target')}."
-        )
+        fix = f"Check {option('target')}."
+        limits.CLASSES.check(len(classes), f"The event column {shown(name)}", fix)
         outcome, censored = survival_of(table, labels, times, settings)
         target = with_times(table, settings, outcome, labels, censored, reading, times)
         return _with_horizons(table, target, outcome, times) if is_study else target
@@ -117,10 +114,9 @@ def read_target(
         outcome = Binary((*(c for c in classes if c != positive), positive))
     else:
         _refuse_positive(settings, f"{task or 'multiclass'}, with {listed(classes)}")
-        is_ordered = task == Ordinal.task
-        outcome = (
-            Ordinal(_order(table, classes, settings)) if is_ordered else Multiclass(tuple(classes))
-        )
+        outcome = Multiclass(tuple(classes))
+        if task == Ordinal.task:
+            outcome = Ordinal(_order(table, classes, settings))
     y = as_floats(labels.set_categories(outcome.classes))
     return Target(outcome, y, reading.model_copy(update={"levels": outcome.classes}))
 
@@ -158,18 +154,15 @@ def _with_horizons(table: Table, target: Target, outcome: Survival, times: Times
     early = np.mean(outcome.events_by(y, outcome.horizons[0]))
     pace = {"long": np.quantile(FollowUp.of(y).time, 0.9), "early": early}
     rough = {key: roundest(0.9 * value, 1.1 * value) for key, value in pace.items()}
-    return replace(
-        target, outcome=outcome, timing=target.timing and target.timing.model_copy(update=rough)
-    )
+    timing = target.timing and target.timing.model_copy(update=rough)
+    return replace(target, outcome=outcome, timing=timing)
 
 
 def check_not_empty(table: Table, name: str) -> None:
     cells = as_text(table.columns[name]).unique()
     if len(cells) <= len(MISSING_MARKS) and set(map(value_key, cells.to_pylist())) <= MISSING_MARKS:
-        raise InputError(
-            f"The target {shown(name)} is empty in {table.source}. Fill it in, or check "
-            f"{option('target')}."
-        )
+        fix = f"Fill it in, or check {option('target')}."
+        raise InputError(f"The target {shown(name)} is empty in {table.source}. {fix}")
 
 
 def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
@@ -177,15 +170,10 @@ def labelled_rows(table: Table, y: np.ndarray) -> np.ndarray:
     if (absent := np.isnan(np.column_stack([y])).any(axis=1)).any():
         lacking = "a target or a time" if y.ndim > 1 else "a target"
         if absent.all():
-            raise InputError(
-                f"Every row of {table.source} lacks {lacking}. Check {option('missing')}."
-            )
-        table.warn(
-            "no_outcome",
-            None,
-            f"Left out {counted(int(absent.sum()), 'row')} without {lacking}: "
-            f"{table.unit} {listed(table.lines[absent])}.",
-        )
+            fix = f"Check {option('missing')}."
+            raise InputError(f"Every row of {table.source} lacks {lacking}. {fix}")
+        rows, lines = counted(int(absent.sum()), "row"), listed(table.lines[absent])
+        table.warn("no_outcome", None, f"Left out {rows} without {lacking}: {table.unit} {lines}.")
     return ~absent
 
 
@@ -198,21 +186,13 @@ def _without_non_answer(
     if not vague or len(keys) == 2:
         return labels
     if yes_among([label for label in labels.categories if label not in vague]):
-        table.warn(
-            "unknown_outcome",
-            name,
-            f"In the target, {listed(vague)} is read as missing. If it is a class, add "
-            f"{option('category', name)}.",
-        )
-        return labels.remove_categories(vague)
-    if task == Ordinal.task and "unknown" not in keys:
+        fate = f"missing. If it is a class, add {option('category', name)}"
+        labels = labels.remove_categories(vague)
+    elif task == Ordinal.task and "unknown" not in keys:
         return labels
-    table.warn(
-        "unknown_outcome",
-        name,
-        f"In the target, {listed(vague)} is read as a class. If it stands for a missing value, add "
-        f"{option('missing', {name: vague})}.",
-    )
+    else:
+        fate = f"a class. If it stands for a missing value, add {option('missing', {name: vague})}"
+    table.warn("unknown_outcome", name, f"In the target, {listed(vague)} is read as {fate}.")
     return labels
 
 
@@ -238,12 +218,9 @@ def _task(settings: TableSettings) -> str | None:
     """The task that was named, or that another flag implies."""
     task: str | None = settings.task
     for key, implied in {"time": Survival.task, "order": Ordinal.task}.items():
-        if getattr(settings, key):
-            if task not in (None, implied):
-                raise InputError(
-                    f"{option(key)} makes the task {implied}, and not {task}. Choose one."
-                )
-            task = implied
+        if getattr(settings, key) and task not in (None, implied):
+            raise InputError(f"{option(key)} makes the task {implied}, and not {task}. Choose one.")
+        task = implied if getattr(settings, key) else task
     told = settings.censored, settings.horizon, settings.start, settings.last_seen
     if not settings.time and (any(told) or task == Survival.task):
         raise InputError(
@@ -256,11 +233,9 @@ def _task(settings: TableSettings) -> str | None:
 
 def _order(table: Table, classes: list[str], settings: TableSettings) -> tuple[str, ...]:
     """As given, or else that of the classes' numbers or codes, or the one that the file stores."""
-    labels, stored = names_of(table, settings.target), table.orders.get(settings.target, [])
+    labels, stored = table.level_names(settings.target), table.orders.get(settings.target, [])
     if settings.order:
-        order = tuple(
-            class_named(told, classes, labels, option("order")) for told in settings.order
-        )
+        order = tuple(class_named(n, classes, labels, option("order")) for n in settings.order)
         if sorted(order) != sorted(classes):
             raise InputError(f"{option('order')} must name each class once: {listed(classes, 20)}.")
         return order
@@ -289,11 +264,11 @@ def _usual_order(classes: list[str]) -> list[str] | None:
 
 
 def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, guess: bool) -> str:
-    classes, own = list(labels.categories), names_of(table, settings.target)
+    classes, names = list(labels.categories), table.level_names(settings.target)
     if settings.positive is not None:
-        return class_named(settings.positive, classes, own, option("positive"))
+        return class_named(settings.positive, classes, names, option("positive"))
     # The class of each code, so that a labelled target means what its codes would in a CSV file.
-    coded = {code_of(own, label): label for label in classes}
+    coded = {code_of(names, label): label for label in classes}
     words = {table.codebook.level(settings.target, label): label for label in classes}
     words = words if len(words) == 2 else dict(zip(classes, classes, strict=True))
     by_code = coded.get(yes_among(list(coded)) or "")
@@ -307,23 +282,19 @@ def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, gue
     positive = named or by_code or min(reversed(classes), key=counts.get)
     other = option("positive", next(label for label in classes if label != positive))
     if by_code and by_code != positive:
-        table.warn(
-            "positive_class",
-            settings.target,
+        message = (
             f"The positive class is {shown(positive)}, though the file codes {shown(by_code)} as "
-            f"1. For that, add {other}.",
+            f"1. For that, add {other}."
         )
+        table.warn("positive_class", settings.target, message)
     elif not yes_among(classes):
         why = "the event" if named else "the one coded 1" if by_code else "the rarer"
-        table.notes.append(
-            f"The positive class is {why}, {shown(positive)}. For the other, add {other}."
-        )
+        said = f"The positive class is {why}, {shown(positive)}. For the other, add {other}."
+        table.notes.append(said)
     return positive
 
 
 def _refuse_positive(settings: TableSettings, task: str) -> None:
     if settings.positive is not None:
-        raise InputError(
-            f"{option('positive')} needs a binary target, and {shown(settings.target)} is {task}. "
-            f"Leave {option('positive')} out."
-        )
+        flag, name = option("positive"), shown(settings.target)
+        raise InputError(f"{flag} needs a binary target, and {name} is {task}. Leave {flag} out.")

@@ -11,12 +11,17 @@ from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
 from varsure.tables.layout import Timing
-from varsure.tables.reading.amounts import refuse
-from varsure.tables.reading.calendar import read_dates
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.dates import DURATION, are_dates, holds_dates, may_be_serial_dates
+from varsure.tables.reading.dates import (
+    DURATION,
+    are_dates,
+    holds_dates,
+    may_be_serial_dates,
+    read_dates,
+)
 from varsure.tables.reading.grid import Table, as_text, is_filled, matches
-from varsure.tables.reading.roles import as_number, is_number_column, missing_codes
+from varsure.tables.reading.lab_values import Measured
+from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.values import read_numbers
 from varsure.tables.table_settings import TableSettings
 
@@ -50,8 +55,8 @@ class Times:
 def read_times(
     table: Table,
     settings: TableSettings,
-    known: Mapping[str, ColumnReading] | None = None,
-    trained: Timing | None = None,
+    known: Mapping[str, ColumnReading],
+    trained: Timing | None,
 ) -> Times | None:
     """A further table is read by the `known` readings, and with dates as they were `trained` on."""
     if (time := settings.time) is None:
@@ -70,7 +75,7 @@ def read_times(
         if name not in columns and (days := _durations(table, name)) is not None:
             columns[name] = days
         elif name not in columns:
-            readings[name] = (known or {}).get(name) or _reading(table, key, name, codes[name])
+            readings[name] = known.get(name) or _reading(table, key, name, codes[name])
             columns[name] = read_numbers(table, name, readings[name]).values
     end, begin = columns[time], columns.get(settings.start or "")
     source = {time: ~np.isnan(end)}
@@ -81,15 +86,12 @@ def read_times(
         table.notes.append(f"{shown(last_seen)} gives the time of {rows} without {shown(time)}.")
     values = end if begin is None else (end - begin).round(9)
     fault = "negative time" if begin is None else f"time before {shown(settings.start)}"
-    for name, own in source.items():
-        refuse(table, name, None if name in dated else end, {fault: own & (values < 0)})
+    for name, gives in source.items():
+        table.refuse(name, None if name in dated else end, {fault: gives & (values < 0)})
     # A spreadsheet, Stata and SAS all store a date as a count of days.
     low, high = np.fmin.reduce(end), np.fmax.reduce(end)
-    is_dated = (
-        bool(dated)
-        or may_be_serial_dates(low, high)
-        or (low > _LONGEST and are_dates(time, low, high))
-    )
+    is_serial = may_be_serial_dates(low, high) or (low > _LONGEST and are_dates(time, low, high))
+    is_dated = bool(dated) or is_serial
     if is_dated and begin is None:
         raise InputError(
             f"{shown(time)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
@@ -97,7 +99,8 @@ def read_times(
         )
     unit = DAYS if is_dated or time not in readings else None
     if begin is None:
-        table.notes.extend([f"The durations in {shown(time)} are read as days."] * bool(unit))
+        if unit:
+            table.notes.append(f"The durations in {shown(time)} are read as days.")
         return Times(time, values, None, unit, None, readings)
     span = f"the {unit or 'time'} from {shown(settings.start)} to {shown(time)}"
     table.notes.append(f"Follow-up is {span}.")
@@ -116,15 +119,14 @@ def check_times_are_known(
         lost = rows & (np.isnan(time) | is_zero)
         if lost.sum() < min(_FEWEST_LOST, 0.1 * len(time)) or 2 * lost.sum() <= rows.sum():
             continue
-        zero = f"{option('missing', {settings.time: [0]})} and " if is_zero[lost].all() else ""
-        fix = (
-            f"Add {zero}{option('last_seen')} with the column of the time at which they were last "
-            "seen"
-            if settings.last_seen is None
-            else f"Fill in {listed(getattr(settings, k) for k in TIMES if getattr(settings, k))}"
-        )
-        if settings.last_seen is None and (other := _filled_instead(table, settings, lost, time)):
-            fix += f", such as {option('last_seen', other)}"
+        if settings.last_seen is None:
+            zero = f"{option('missing', {settings.time: [0]})} and " if is_zero[lost].all() else ""
+            column = "the column of the time at which they were last seen"
+            fix = f"Add {zero}{option('last_seen')} with {column}"
+            if other := _filled_instead(table, settings, lost, time):
+                fix += f", such as {option('last_seen', other)}"
+        else:
+            fix = f"Fill in {listed(getattr(settings, k) for k in TIMES if getattr(settings, k))}"
         raise InputError(
             f"In {table.source}, {lost.sum():,} of the {rows.sum():,} {whom} have no time in "
             f"{shown(settings.time)}, such as {table.place(int(lost.argmax()))}. Leaving them out "
@@ -140,27 +142,23 @@ def _filled_instead(
     for name in table.columns.keys() - {settings.time, settings.target} if (time > 0).any() else ():
         has_digits = matches(as_text(table.columns[name]), r"\d")
         lead[name] = has_digits[lost].mean() - has_digits[time > 0].mean()
-    return max(
-        (name for name in sorted(lead) if lead[name] > 0.5), key=lead.__getitem__, default=None
-    )
+    likely = (name for name in sorted(lead) if lead[name] > 0.5)
+    return max(likely, key=lead.__getitem__, default=None)
 
 
 def _check_dates_have_a_start(
     table: Table, settings: TableSettings, filled: list[str], dated: list[str]
 ) -> None:
     if dated and settings.start is None:
-        others = [
-            n for n, column in table.columns.items() if n not in dated and holds_dates(column)
-        ]
+        others = [n for n in table.columns if n not in dated and holds_dates(table.columns[n])]
         raise InputError(
             f"{shown(dated[0])} in {table.source} holds dates. To count the days between two "
             f"dates, add {option('start')} with the column of the date on which follow-up began"
             + (f": one of {listed(others)}." if others else ".")
         )
     if settings.start is not None and settings.start not in filled:
-        raise InputError(
-            f"{option('start')}: the column {shown(settings.start)} in {table.source} is empty."
-        )
+        column = f"the column {shown(settings.start)} in {table.source}"
+        raise InputError(f"{option('start')}: {column} is empty.")
     if dated and (plain := [name for name in filled if name not in dated]):
         cell = table.cell(plain[0], int(is_filled(table.columns[plain[0]]).argmax()))
         raise InputError(
@@ -171,11 +169,11 @@ def _check_dates_have_a_start(
 
 
 def _reading(table: Table, key: str, name: str, codes: tuple[str, ...]) -> ColumnReading:
-    measured = as_number(table, name, codes)
+    measured = Measured.first_read(table, name, codes)
     words = as_text(table.columns[name]).filter(measured.is_text).unique().to_pylist()
     # A time of death says "not applicable" for the living, however many they are.
     is_sparse = len(words) <= _MOST_WORDS and not np.isnan(measured.values).all()
-    if words and not is_sparse and not is_number_column(measured):
+    if words and not is_sparse and not measured.is_numeric:
         raise InputError(
             f"{option(key)} needs a column of numbers, durations or dates, and "
             f"{shown(name)} in {table.source} holds {shown(words[0])}. Write dates as 2024-01-31."
@@ -192,5 +190,5 @@ def _durations(table: Table, name: str) -> np.ndarray | None:
     days = np.full(len(text), np.nan)
     spans = pd.to_timedelta(text.filter(is_duration).to_pylist(), errors="coerce")
     days[is_duration] = spans / pd.Timedelta(days=1)
-    refuse(table, name, None, {"duration that cannot be read": has_digits & np.isnan(days)})
+    table.refuse(name, None, {"duration that cannot be read": has_digits & np.isnan(days)})
     return days

@@ -31,8 +31,8 @@ def with_labels(
     """`table` with a file's labels and its ranges of `missing` codes, as pyreadstat gives them."""
     columns, kept, declared = dict(table.columns), {}, {}
     for position, name in zip(table.columns, table.header or (), strict=True):
-        own = by_name.get(name, {})
-        labels = {_code_text(code): tidy(label) for code, label in own.items() if tidy(label)}
+        given = by_name.get(name, {})
+        labels = {_code_text(code): tidy(label) for code, label in given.items() if tidy(label)}
         if _are_values(labels, columns[position]):
             columns[position] = as_levels(columns[position], labels, {}, ())
         elif labels:
@@ -47,22 +47,21 @@ def are_levels(table: Table, name: str, missing: Sequence[str]) -> bool:
 
     The table says which codes need a second look.
     """
-    if not (labels := table.labels.get(name) or table.codebook.levels(name)):
+    if not (labels := table.level_names(name)):
         return False
     counted = as_text(table.columns[name]).value_counts().to_pylist()
     skipped = MISSING_MARKS | set(map(value_key, missing))
     rows = {c["values"]: c["counts"] for c in counted if value_key(c["values"]) not in skipped}
     named = [code for code in rows if _label(labels, code)]
     bare = [code for code in rows if code not in named]
-    stray = sum(rows[code] for code in bare) <= 0.02 * len(table)
-    if named and (not bare or (len(named) > 1 and (len(bare) == 1 or stray))):
+    are_few = sum(rows[code] for code in bare) <= 0.02 * len(table)
+    if named and (not bare or (len(named) > 1 and (len(bare) == 1 or are_few))):
         if bare:
-            table.warn(
-                "missing_code",
-                name,
+            message = (
                 f"In {shown(name)}, {listed(bare)} has no label, and is a level of its own. If it "
-                f"stands for a missing value, add {option('missing', {name: bare})}.",
+                f"stands for a missing value, add {option('missing', {name: bare})}."
             )
+            table.warn("missing_code", name, message)
         return True
     said = listed(f"{code} = {_label(labels, code)}" for code in named)
     said = f"Only some values of {shown(name)} have labels ({said}), so its codes are used."
@@ -75,18 +74,18 @@ def are_levels(table: Table, name: str, missing: Sequence[str]) -> bool:
 
 
 def as_levels(
-    column: pa.Array, own: CodeLabels, trained: CodeLabels, levels: Sequence[str]
+    column: pa.Array, stored: CodeLabels, trained: CodeLabels, levels: Sequence[str]
 ) -> pa.Array:
     """Each cell by its label or its code, whichever is among `levels`.
 
-    A file's `own` labels come before those that the model was `trained` with.
+    A file's `stored` labels come before those that the model was `trained` with.
     """
-    if not own and not trained:
+    if not stored and not trained:
         return column
     known = set(map(value_key, levels))
 
     def level(cell: str) -> str:
-        label = _label(own, cell)
+        label = _label(stored, cell)
         choices = [label, cell] if label else [cell, _label(trained, cell)]
         choices.append(code_of(trained, label or cell))
         found = (choice for choice in choices if choice and value_key(choice) in known)

@@ -1,5 +1,6 @@
-"""A column's values under its reading, with a word to the user wherever a cell was changed."""
+"""A column as numbers, levels or ids, with a word to the user wherever a cell was changed."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,13 +12,13 @@ from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.core.names import counted, joined, listed, shown
 from varsure.tables.reading.column import ColumnReading
-from varsure.tables.reading.grid import Table, matches
-from varsure.tables.reading.lab_values import PERCENT, Measured, common_unit, doubts_of_units
-from varsure.tables.reading.labels import NOT_A_NUMBER, parse_labels, value_key
+from varsure.tables.reading.grid import Table, as_text, matches
+from varsure.tables.reading.lab_values import PERCENT, Measured, common_unit
+from varsure.tables.reading.labels import MISSING_MARKS, NOT_A_NUMBER, parse_labels, value_key
 from varsure.tables.reading.numerals import Numbers, parse_numbers
 from varsure.tables.reading.value_labels import as_codes, as_levels
 
-__all__ = ["accept_numbers", "read_levels", "read_numbers"]
+__all__ = ["accept_numbers", "patient_keys", "read_ids", "read_levels", "read_numbers"]
 
 _EXAMPLES = 5
 
@@ -27,8 +28,7 @@ def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
     column = as_codes(table.columns[name], reading.labels or _truths(table.columns[name]))
     numbers = parse_numbers(replace(table, columns={name: column}), name, reading.missing)
     if factor := table.scales.get(name):
-        own = common_unit(numbers) if numbers.cells else None
-        reading = reading.model_copy(update={"unit": own})
+        reading = reading.model_copy(update={"unit": common_unit(numbers)})
         numbers = replace(numbers, values=numbers.values * factor)
         table.notes.append(f"{shown(name)} is multiplied by {factor:.6g}.")
     measured = Measured.of(numbers, reading)
@@ -37,12 +37,11 @@ def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
     has_sign = any(cell.unit == PERCENT for cell in numbers.cells)
     if had_sign != has_sign and not np.isnan(measured.values).all():
         where = "in the training table but not here" if had_sign else "here but not in training"
-        table.warn(
-            "percent_sign",
-            name,
+        message = (
             f"{shown(name)} has % signs {where}. 55% is read as 55, and a workbook stores it as "
-            "0.55. Check that both tables use one scale.",
+            "0.55. Check that both tables use one scale."
         )
+        table.warn("percent_sign", name, message)
     return measured
 
 
@@ -74,13 +73,12 @@ def accept_numbers(table: Table, name: str, measured: Measured) -> np.ndarray:
                 for i in rows[:_EXAMPLES]:
                     places.setdefault(shown(table.cell(name, i), 40), table.place(i))
                 examples = ", ".join(f"{cell} ({place})" for cell, place in places.items())
-                table.warn(
-                    "text_in_numbers",
-                    name,
+                message = (
                     f"The number column {shown(name)} has {counted(len(rows), kind)}, such as "
-                    f"{examples}. Each is read as {fate}.",
+                    f"{examples}. Each is read as {fate}."
                 )
-        doubts += doubts_of_units(measured)
+                table.warn("text_in_numbers", name, message)
+        doubts += measured.doubts()
     for doubt in doubts:
         table.warn("ambiguous_number", name, f"The column {shown(name)} {doubt}")
     if measured.reading.unit not in (None, PERCENT):
@@ -132,3 +130,30 @@ def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]
 def _note_marks(table: Table, name: str, marks: set[str], hint: str = "") -> None:
     if marks:
         table.notes.append(f"In {shown(name)}, read as missing: {listed(sorted(marks))}.{hint}")
+
+
+def read_ids(table: Table, name: str) -> pd.Series:
+    """As written, so that 007 stays 007."""
+    return as_text(table.columns[name]).to_pandas(deduplicate_objects=False).rename(name)
+
+
+def patient_keys(table: Table, name: str, pattern: str | None) -> np.ndarray:
+    """Text that is equal for one patient's rows, in this table or another."""
+    try:
+        expression = re.compile(pattern if pattern is not None else r"(?s).*")
+    except re.error as error:
+        problem = f"{shown(pattern)} is not a regular expression ({error})"
+        raise InputError(f"{option('group_pattern')}: {problem}.") from None
+    cell_of_row, cells = pd.factorize(read_ids(table, name))
+    keys = []
+    for i, cell in enumerate(cells):
+        match = expression.search(cell)
+        key = value_key(match[min(expression.groups, 1)] or "") if match else ""
+        if not key or value_key(cell) in MISSING_MARKS:
+            fix = "Fill it in" if pattern is None else f"Correct it or {option('group_pattern')}"
+            raise InputError(
+                f"{table.source}, {table.place(int(np.argmax(cell_of_row == i)))}: "
+                f"{option('group', name)} finds no patient in {shown(cell)}. {fix}."
+            )
+        keys.append(key)
+    return np.array(keys, dtype=object)[cell_of_row]

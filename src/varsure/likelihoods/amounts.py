@@ -1,9 +1,4 @@
-"""An amount that cannot be negative, such as a cost or a length of stay.
-
-One linear predictor gives the logarithm of the mean, zeros included, and is fitted by
-quasi-likelihood. About that mean the amount is 0 with some chance and otherwise gamma. The
-parameters are the mean, the chance of 0 and the gamma's shape.
-"""
+"""Counts and amounts that cannot be negative. The linear predictor is the log of their mean."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,19 +11,100 @@ from varsure.core.errors import InputError
 from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
 from varsure.likelihoods.small_fits import maximise_each
 
-__all__ = ["Positive"]
+__all__ = ["Count", "Positive"]
 
+LOG_DISPERSIONS = (-16.0, 6.0)
 POWER_WITH_ZEROS = 1.5
 LEAST_NOISE = 1e-6
 
 
 @dataclass(frozen=True)
-class Positive(Likelihood):
-    name = "positive"
-    ratio = "ratio of means"
+class _LogLink(Likelihood):
     has_dispersion = True
 
     log_mean: float
+
+    @property
+    def origin(self) -> float:
+        return self.log_mean
+
+
+@dataclass(frozen=True)
+class Count(_LogLink):
+    """Negative binomial. The parameters are its mean and dispersion."""
+
+    name = "count"
+    ratio = "rate ratio"
+
+    dispersion: float
+    """The variance is mean + dispersion × mean². Near 0 it is Poisson's."""
+
+    @classmethod
+    def of(cls, y: np.ndarray) -> Self:
+        if (y < 0).any() or (y != np.round(y)).any():
+            raise InputError("A count is a whole number from 0 up. Choose another kind of outcome.")
+        start = cls(float(np.log(max(np.mean(y), 0.1 / len(y)))), 1.0)
+        return start.dispersed(y, np.full((len(y), 1), start.origin), np.ones(len(y)))
+
+    def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        y, f, alpha = targets[:, 0], f[:, 0], self.dispersion
+        excess = np.log1p(alpha * np.exp(f)) - np.log1p(alpha * y)
+        return special.xlogy(y, y) - y * f + (y + 1 / alpha) * excess
+
+    def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
+        mean = bounded_exp(f)
+        inflation = 1 + self.dispersion * mean
+        return (targets - mean) / inflation, (mean / inflation)[:, :, None]
+
+    def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return bounded_exp(f)
+
+    def dispersed(self, y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
+        from scipy.optimize import minimize_scalar  # Prediction does without it.
+
+        def loss(log_dispersion: float) -> float:
+            trial = replace(self, dispersion=np.exp(log_dispersion))
+            return -weights @ trial.log_density(y, trial.parameters(f))
+
+        best = minimize_scalar(loss, bounds=LOG_DISPERSIONS, options={"xatol": 0.01})
+        return replace(self, dispersion=float(np.exp(best.x)))
+
+    def parameters(self, f: np.ndarray) -> np.ndarray:
+        return np.column_stack([bounded_exp(f), np.full(len(f), self.dispersion)])
+
+    def mixed(self, parameters: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        means = parameters[:, :, 0]
+        mean = shares @ means
+        return np.column_stack([mean, (1 + self.dispersion) * (shares @ (means / mean) ** 2) - 1])
+
+    def uncertainty(self, parameters: np.ndarray) -> np.ndarray:
+        mean, dispersion = parameters.T
+        return mean + dispersion * mean**2
+
+    def log_density(self, y: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+        mean, dispersion = parameters.T
+        size, odds = 1 / dispersion, dispersion * mean
+        ways = -special.betaln(size, y + 1) - np.log(y + size)
+        return ways + special.xlogy(y, odds) - (y + size) * np.log1p(odds)
+
+    def quantile(self, parameters: np.ndarray, share: float) -> np.ndarray:
+        from scipy.stats import nbinom  # It is slow to load.
+
+        mean, dispersion = parameters.T
+        return nbinom.ppf(share, 1 / dispersion, 1 / (1 + dispersion * mean))
+
+
+@dataclass(frozen=True)
+class Positive(_LogLink):
+    """An amount such as a cost or a length of stay, fitted by quasi-likelihood.
+
+    The mean includes the zeros. About it the amount is 0 with some chance and otherwise gamma. The
+    parameters are the mean, the chance of 0 and the gamma's shape.
+    """
+
+    name = "positive"
+    ratio = "ratio of means"
+
     has_zeros: bool
     noise: float = 1.0
     """The fit takes the variance to be noise × mean² (mean^1.5 with zeros), in units of the
@@ -43,10 +119,6 @@ class Positive(Likelihood):
             raise InputError("An amount cannot be negative. Choose another kind of outcome.")
         start = cls(float(np.log(np.mean(y) or 1.0)), bool((y == 0).any()))
         return start.dispersed(y, np.full((len(y), 1), start.origin), np.ones(len(y)))
-
-    @property
-    def origin(self) -> float:
-        return self.log_mean
 
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         y, mean = (part[:, 0] for part in self._relative(targets, f))

@@ -13,8 +13,7 @@ from varsure.decisions.recorded import referral_of
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.outcomes import outcome_of, outcome_with
 from varsure.outcomes.cases import Prediction
-from varsure.outcomes.count import Count
-from varsure.outcomes.positive import Positive
+from varsure.outcomes.positive import Count, Positive
 
 BINARY = outcome_with(("no", "yes"))
 
@@ -101,7 +100,7 @@ def test_a_promise_that_calling_everyone_negative_would_keep_is_not_made():
     y, risk = draw(np.random.default_rng(3), 2000, -4.8)
     rule = rule_for(y, said(risk))
     assert (rule.met, rule.referred, rule.missed) == (False, 1, 0)
-    assert "--threshold" in rule.statement
+    assert "--threshold" in rule.summary and "--threshold" in rule.applying
     assert "confidence" not in rule.statement
 
 

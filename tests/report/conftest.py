@@ -1,9 +1,8 @@
 """Studies to report on: a cheap stand-in for every other method, and real ones of the shortlist."""
 
-import json
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -11,25 +10,27 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
-from varsure.data.csvfiles import join_features, write_csv
+from varsure.core.findings import Finding
+from varsure.data.csvfiles import join_features
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings
-from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods import registry
+from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.base.results import prediction_rows, trace_rows
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
-from varsure.report.answer import answer
-from varsure.report.catalogue import tables_for
+from varsure.report.catalogue import figures_for, tables_for
 from varsure.report.documents import write_study
-from varsure.report.figures import write_figures
+from varsure.report.figures import draw_all
+from varsure.report.results import Results
+from varsure.report.study_answer import study_answer
 from varsure.report.tables import read_tables, write_study_tables
-from varsure.tables.dataset import Dataset
+from varsure.saved.contents import Model
+from varsure.tables.dataset import Dataset, Reading
 from varsure.tables.folds import FINAL
 from varsure.tables.splitting import make_fold
-from varsure.tables.summary import with_reading
 
 MARKUP = ("</script><script>window.ran=1</script>", r"$\frac{a|b$ & 50%", "=SUM(A1)_{{ 7*7 }}")
 LABELS = ("<img src=x onerror=window.ran=1>", "01", "$x^$")
@@ -49,7 +50,8 @@ class Study:
     dataset: Dataset
     raw: dict
     facts: frozenset
-    model_facts: dict
+    model: Model | None
+    fit_rows: int
     threshold: float | None = None
 
     @property
@@ -63,26 +65,40 @@ class Study:
 
     def write_tables(self, folder):
         predictions = self.raw["predictions"]
-        write_study_tables(self.evaluate(), predictions, self.dataset, self.model_facts, folder)
+        write_study_tables(self.evaluate(), predictions, self.dataset, self.model, folder)
 
     def publish(self, folder):
         """As the workflow does it, with each step reading the files of the one before."""
         self.write_tables(folder / "tables")
-        write_csv(self.raw["splits"], folder / "splits.csv")
-        tables = read_tables(folder / "tables", self.facts)
-        (folder / "answer.txt").write_text(self.answer(tables), encoding="utf-8")
-        tables["predictions"] = self.raw["predictions"]
-        write_figures(tables, self.dataset, self.facts, folder / "figures")
+        results = self.results(read_tables(folder / "tables", self.facts))
+        draw_all(figures_for(self.facts), results, folder / "figures")
         return folder
 
-    def answer(self, tables, model_facts=None):
-        return answer(tables, model_facts or self.model_facts, self.dataset)
+    def results(self, tables=None, **more):
+        raw = {name: self.raw[name] for name in ("predictions", "splits")}
+        return Results.of(raw | (tables or self.evaluate()), self.dataset, self.model, **more)
+
+    def with_model(self, features=None, rule=None, **selection):
+        """Each saved method gets these features, changes to its rule and facts of its selection."""
+        if features is not None:
+            selection["features"] = [*map(self.dataset.features.columns.get_loc, features)]
+        methods = {
+            name: replace(predictor, description=predictor.description | selection)
+            for name, predictor in self.model.methods.items()
+        }
+        rules = {name: replace(each, **rule or {}) for name, each in self.model.rules.items()}
+        return replace(self, model=replace(self.model, methods=methods, rules=rules))
 
     def page(self, folder, **settings):
-        (folder / "model_facts.json").write_text(json.dumps(self.model_facts))
-        predictions, left_out = self.raw["predictions"], {"invase": "it takes no sampling weights"}
-        about = {"Seed": "0", "File": MARKUP[0]}, EvaluationSettings(**settings), Design.RESAMPLED
-        write_study(folder, self.dataset, predictions, self.facts, left_out, *about, 20)
+        results = self.results(
+            read_tables(folder / "tables", self.facts),
+            settings=EvaluationSettings(**settings),
+            fit_rows=self.fit_rows,
+            imputations=20,
+            provenance={"Seed": "0", "File": MARKUP[0]},
+            methods_left_out={"invase": "it takes no sampling weights"},
+        )
+        write_study(results, study_answer(results), self.facts, folder)
         return folder / "report.html"
 
 
@@ -104,7 +120,9 @@ def make_dataset(task, rows, features, signal):
     dataset = Dataset(
         frame, y, outcome_with(classes), "<b>outcome</b>", np.arange(rows), ids, subgroup
     )
-    return with_reading(dataset, "table.csv", "0" * 64, warnings=["The id patient-4 repeats."])
+    repeated = Finding("repeated_id", None, "The id patient-4 repeats.")
+    reading = Reading(source="table.csv", sha256="0" * 64, findings=(repeated,))
+    return replace(dataset, reading=reading)
 
 
 def predict(fold, kept):
@@ -185,7 +203,7 @@ def study_of(
         for name, table in raw_tables(make_fold(dataset, split, split, 0.2)[0], methods):
             parts.setdefault(name, []).append(table)
     raw = {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
-    fold = make_fold(dataset, FINAL, 0, 0.5)[0]
+    fold, preparation = make_fold(dataset, FINAL, 0, 0.5)
     rule = calibrate(
         fold.y_test,
         predict(fold, [0, 2]),
@@ -193,15 +211,16 @@ def study_of(
         fold.outcome,
         ReferralSettings(**{"threshold": threshold} if threshold else {"rate": 0.1}),
         seed=0,
-    ).to_json()
-    rule["summary"] = "Refer one in ten."
-    model = {"features": [MARKUP[0], MARKUP[2]], "fit_rows": len(fold.y_train), "referral": rule}
-    saved = {method: model for method in methods if registry.METHODS[method].predict}
+    )
+    predictor = ArrayPredictor("linear", {"features": [0, 2]}, {})
+    saved = {method: predictor for method in methods if registry.METHODS[method].predict}
+    rules = dict.fromkeys(saved, replace(rule, summary="Refer one in ten."))
+    model = Model(dataset.outcome, None, dataset.layout, preparation, saved, rules)
     facts = frozenset(
         {task, "subgroup", *methods, *raw}
         | {"selections" for m in methods if m in ("varsure", "ask_in_turn", "invase_shaped")}
     )
-    return Study(dataset, raw, facts, {"methods": saved}, threshold)
+    return Study(dataset, raw, facts, model if saved else None, len(fold.y_train), threshold)
 
 
 @pytest.fixture(scope="session")

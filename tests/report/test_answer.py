@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from varsure.report.answer import MOST_WORDS
+from varsure.core.findings import Finding
+from varsure.report.study_answer import MOST_WORDS, study_answer
+from varsure.tables.dataset import Reading, SourceFile
 
 
 def sections(study, tables=None, **model):
-    saved = {name: facts | model for name, facts in study.model_facts["methods"].items()}
-    text = study.answer(tables or study.evaluate(), {"methods": saved})
+    study = study.with_model(**model) if model else study
+    text = study_answer(study.results(tables)).text
     assert len(text.split()) <= MOST_WORDS
     return dict(paragraph.split("\n", 1) for paragraph in text.split("\n\n"))
 
@@ -50,7 +52,7 @@ def test_a_finding_that_its_test_rows_do_not_bear_out_is_not_to_be_used(study, l
 
 
 def test_with_a_test_table_each_figure_is_called_external_or_internal(study):
-    reading = study.dataset.reading | {"test": {"rows": 30}}
+    reading = Reading(test=SourceFile(source="test.csv", sha256="", rows=30))
     dataset = replace(study.dataset, external=np.arange(150) >= 120, reading=reading)
     tables = study.evaluate()
     tables["summary"].loc[tables["summary"]["metric"] == "referral_gain", "low"] = 0.1
@@ -81,7 +83,7 @@ def test_a_selectors_mask_is_never_offered_as_features_to_measure(make_study):
 
 
 def test_unheeded_follow_up_is_said_before_anything_is_recommended(study):
-    reading = study.dataset.reading | {"follow_up_warning": "Use --time days."}
+    reading = Reading(findings=(Finding("ignored_follow_up", "days", "Use --time days."),))
     said = sections(replace(study, dataset=replace(study.dataset, reading=reading)))
     assert next(iter(said.items())) == ("Warning", "- Use --time days.")
 
@@ -95,8 +97,7 @@ def test_nothing_is_found_in_noise_and_only_there(make_study, task, signal, foun
 
 
 def test_the_saved_models_verdict_is_the_only_one(study):
-    rule = study.model_facts["methods"]["gp_projected"]["referral"]
-    assert list(sections(study, referral=rule | {"rejected": True})) == ["Nothing was found"]
+    assert list(sections(study, rule={"rejected": True})) == ["Nothing was found"]
     tables = study.evaluate()
     tables["chance"] = tables["chance"].assign(beats_chance=False)
     assert "What to measure" in sections(study, tables)
@@ -105,12 +106,12 @@ def test_the_saved_models_verdict_is_the_only_one(study):
 @pytest.mark.parametrize("signal", [0.0, 2.0])
 def test_a_study_that_saves_no_model_speaks_of_none(make_study, signal):
     study = make_study(methods=("boosting",), splits=2, signal=signal)
-    text = study.answer(study.evaluate(), {"methods": {}})
+    text = study_answer(study.results()).text
     assert "saved model" not in text
     assert ("cannot be saved" in text) == bool(signal)
 
 
 def test_a_short_list_is_named_whole_however_long_the_rest(study, monkeypatch):
-    monkeypatch.setattr("varsure.report.answer.MOST_WORDS", 20)
+    monkeypatch.setattr("varsure.report.study_answer.MOST_WORDS", 20)
     said = sections(study, features=["3", "4", "5"])["What to measure"]
     assert all(f"'{name}'" in said for name in "345") and "more" not in said

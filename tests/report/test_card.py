@@ -5,7 +5,7 @@ import numpy as np
 
 from varsure.equation.card import Bands, Total, risk_table
 from varsure.equation.terms import Number
-from varsure.methods.shortlist.inference import store
+from varsure.methods.base.predictors import EquationPredictor, Selection
 from varsure.report.card.card_page import write_card
 
 
@@ -51,5 +51,5 @@ def test_a_card_of_twelve_features_still_fits(described, visit, tmp_path):
         inputs=tuple(Number(name, 0, 9, 4, (0, 9)) for name in names),
         terms=(Total(tuple(Bands(name, (2, 4, 6), (0, 2, 3, 7), 1) for name in names)),),
     )
-    saved = replace(saved, methods={"points": store(long, names)})
+    saved = replace(saved, methods={"points": EquationPredictor.of(long, names, Selection())})
     assert pages(shown(saved, visit, tmp_path)) == {1}

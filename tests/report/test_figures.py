@@ -25,8 +25,8 @@ NAMED = {item.name: item for item in FIGURES}
 
 def drawer(study, folder):
     """Draws one of the study's figures, by name."""
-    tables = read_tables(folder / "tables", study.facts) | {"predictions": study.raw["predictions"]}
-    return lambda name, **changed: NAMED[name].draw(Results.of(tables | changed, study.dataset, {}))
+    tables = read_tables(folder / "tables", study.facts)
+    return lambda name, **changed: NAMED[name].draw(study.results(tables | changed))
 
 
 @pytest.fixture(scope="module")
@@ -95,10 +95,10 @@ def test_patients_who_use_no_feature_and_an_empty_table_are_still_drawn(
 @pytest.mark.parametrize(("task", "features"), [("multiclass", 3), ("regression", 300)])
 def test_every_figure_fits_a_page_with_nothing_cut_off(make_study, task, features):
     study = make_study(task, make_study().methods, rows=500, features=features, splits=2)
-    tables = study.evaluate() | {"predictions": study.raw["predictions"]}
+    results = study.results()
     with styled():
         for item in figures_for(study.facts):
-            figure = item.draw(Results.of(tables, study.dataset, {}))
+            figure = item.draw(results)
             renderer = FigureCanvasAgg(figure).get_renderer()
             figure.get_layout_engine().execute(figure)
             ink, height = figure.get_tightbbox(renderer), figure.get_figheight()

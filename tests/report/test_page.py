@@ -14,10 +14,13 @@ import pytest
 from varsure.data.csvfiles import join_features, read_csv
 from varsure.evaluation.cohort import baseline
 from varsure.evaluation.design import Design
+from varsure.methods.base.predictors import Selection
 from varsure.report.document import Widget
-from varsure.report.results import Results
 from varsure.report.sections import data, equation, patients
 from varsure.report.sections.methods import how_split
+from varsure.saved.model import load_model
+from varsure.tables.folds import FINAL
+from varsure.tables.splitting import make_fold
 
 
 @pytest.fixture(scope="module")
@@ -25,11 +28,9 @@ def report(published, make_study):
     return make_study().page(published)
 
 
-def results_of(study, dataset=None, predictions=None, **model):
-    tables = study.evaluate()
-    tables["predictions"] = study.raw["predictions"] if predictions is None else predictions
-    saved = {name: facts | model for name, facts in study.model_facts["methods"].items()}
-    return Results.of(tables, dataset or study.dataset, {"methods": saved})
+def results_of(study, dataset=None, predictions=None):
+    tables = study.evaluate() | ({} if predictions is None else {"predictions": predictions})
+    return replace(study, dataset=dataset or study.dataset).results(tables)
 
 
 def assert_slider_equals_deferral(page, folder, metric, choices):
@@ -69,13 +70,15 @@ def test_in_a_browser_it_fits_keeps_markup_as_text_and_slides(visit, report, mar
 def test_a_wide_table_is_described_for_the_models_features_and_the_first(make_study):
     study, names = make_study(methods=("linear",)), [f"gene {number}" for number in range(900)]
     wide = replace(study.dataset, features=pd.DataFrame(1.5, study.dataset.features.index, names))
-    table = data.BASELINE.as_table(results_of(study, features=["gene 899"]), baseline(wide))
+    model = replace(study.model, preparation=make_fold(wide, FINAL, 0, 0.5)[1])
+    model = replace(study, dataset=wide, model=model).with_model(["gene 899"]).model
+    table = data.BASELINE.as_table(replace(study.results(), model=model), baseline(wide))
     assert "200 features" in table.caption
     assert len(table.cells) == 200
     assert table.cells["Feature"].iloc[-1] == "gene 899"
 
 
-def test_what_the_equation_loses_is_said_only_of_a_gaussian_process(make_study):
+def test_what_the_equation_loses_is_said_only_of_a_gaussian_process(make_study, short_model):
     gap = {"method": ["equation"], "reference": "shortlist", "metric": "auc_roc"}
     tables = {"differences": pd.DataFrame(gap | {"value": -0.02, "low": -0.03, "high": -0.01})}
     results = replace(
@@ -83,19 +86,19 @@ def test_what_the_equation_loses_is_said_only_of_a_gaussian_process(make_study):
     )
 
     def said(is_equation):
-        facts = {"methods": {"shortlist": {"is_equation": is_equation}}}
-        own = replace(results, model_facts=facts, equation_text="y = x", design=Design.FIXED)
-        return next(iter(equation.SECTION.blocks(own)))
+        model = load_model(short_model())
+        shortlist = replace(
+            model.methods["shortlist"], selection=Selection(is_equation=is_equation)
+        )
+        model = replace(model, methods=model.methods | {"shortlist": shortlist})
+        return next(iter(equation.SECTION.blocks(replace(results, model=model))))
 
     assert "it loses 0.020 (0.010 to 0.030) of AUC-ROC" in said(False)
     assert said(True) == ""
 
 
 def test_a_rejected_model_gets_no_list_and_no_verdict(make_study, tmp_path):
-    study = make_study(methods=("linear",), features=3)
-    model = study.model_facts["methods"]["linear"]
-    model = model | {"referral": model["referral"] | {"rejected": True}}
-    study = replace(study, model_facts={"methods": {"linear": model}})
+    study = make_study(methods=("linear",), features=3).with_model(rule={"rejected": True})
     text = study.page(study.publish(tmp_path)).read_text("utf-8")
     assert "Nothing was found" in text
     assert "gives no model to use" in text
@@ -167,8 +170,8 @@ def test_other_tasks_have_a_working_page(visit, make_study, tmp_path, task, metr
 
 
 def marked(study, predictions=None, **changes):
-    rule = study.model_facts["methods"]["linear"]["referral"] | changes
-    blocks = patients.SECTION.blocks(results_of(study, predictions=predictions, referral=rule))
+    results = results_of(study.with_model(rule=changes), predictions=predictions)
+    blocks = patients.SECTION.blocks(results)
     (table,) = (block.data for block in blocks if isinstance(block, Widget))
     return pd.DataFrame(table["rows"], columns=table["header"])
 
@@ -183,11 +186,11 @@ def test_an_uncertainty_just_under_the_threshold_does_not_read_as_on_it(make_stu
 
 def test_a_number_is_referred_just_where_its_interval_reaches_the_stated_limit(make_study):
     study = make_study("regression", ("linear",), features=3, splits=1)
-    rule = study.model_facts["methods"]["linear"]["referral"]
+    rule = study.model.rules["linear"]
     table = marked(study)
     widths = table["Interval, ±"].astype(float).to_numpy()
-    assert 0 < (widths >= rule["widest"]).sum() < len(table)
-    assert list(table["Referred"] == "yes") == list(widths >= rule["widest"])
+    assert 0 < (widths >= rule.widest).sum() < len(table)
+    assert list(table["Referred"] == "yes") == list(widths >= rule.widest)
     rows = study.raw["predictions"].set_index("row").loc[table["Row"].astype(int)]
     outside = abs(rows["y"] - rows["prediction"]) > widths
     assert list(table.filter(like="Outside its").squeeze() == "yes") == list(outside)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from varsure.data.csvfiles import read_csv
-from varsure.report.answer import MOST_WORDS
+from varsure.report.study_answer import MOST_WORDS
 
 
 def table(folder, name, method="shortlist"):

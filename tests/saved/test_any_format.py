@@ -14,6 +14,7 @@ from varsure.saved.writing import calibrated
 from varsure.tables.folds import FINAL
 from varsure.tables.loading import load_dataset
 from varsure.tables.splitting import make_fold
+from varsure.tables.summary import Inspection
 from varsure.tables.table_settings import TableSettings
 
 FORMATS = ("csv", "xlsx", "parquet", "sav", "dta")
@@ -82,15 +83,16 @@ def test_every_format_reads_and_predicts_alike(tmp_path_factory, drawn, row):
     first = datasets[0]
     np.testing.assert_array_equal(first.features[["marker", "pain"]], table[["marker", "pain"]])
     assert first.features["site"].astype(object).equals(table["site"].map(labels["site"]))
-    assert (first.y.tolist(), first.reading["positive"]) == (table["outcome"].tolist(), "died")
-    assert set(first.reading["ignored"]) == {"id", "seen"}
+    assert (first.y.tolist(), first.outcome.positive) == (table["outcome"].tolist(), "died")
+    assert set(first.reading.ignored) == {"id", "seen"}
 
     expected = predict_table(model_of(first, folder / "first"), whole[0], "gp_projected").rows
     assert expected["prediction"].nunique() > ROWS / 2
     for suffix, dataset in zip(FORMATS, datasets, strict=True):
         pd.testing.assert_frame_equal(dataset.features, first.features, check_exact=True)
+        reading, expected_reading = (Inspection(each).to_json() for each in (dataset, first))
         for key in ("classes", "positive", "ignored", "columns", "id", "warnings"):
-            assert dataset.reading[key] == first.reading[key]
+            assert reading[key] == expected_reading[key]
         model = model_of(dataset, folder / suffix)
         for every, one in zip(whole, alone, strict=True):
             assert predict_table(model, every, "gp_projected").rows.equals(expected)

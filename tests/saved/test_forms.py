@@ -10,9 +10,19 @@ import pytest
 from scipy.special import expit
 
 from varsure.core.errors import InputError
+from varsure.decisions.referral_settings import ReferralSettings
+from varsure.methods.shortlist.constraints import ListRequest
+from varsure.methods.shortlist.shortlist_job import run
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.report.calculator.calculator_page import publish
-from varsure.saved.model import load_model
+from varsure.saved.equation import privacy_findings
+from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
+from varsure.saved.writing import calibrated
+from varsure.tables.folds import FINAL
+from varsure.tables.loading import load_dataset
+from varsure.tables.splitting import make_fold
+from varsure.tables.table_settings import TableSettings
 
 SECOND = Path(__file__).parent / "format_2"
 SCORE = 'score: >\n  -2 + 0.03 * age + 0.5 * ln(lab) + 0.7 * [size = "big"]\n'
@@ -23,7 +33,8 @@ ROWS = "age,lab,size\n50,2,big\n60,1,small\n,1,big\n70,-1,big\n"
 def published(short_model, tmp_path):
     def write(*task, **referral):
         shutil.copytree(short_model(*task, **referral), tmp_path / "model")
-        assert publish(load_model(tmp_path), tmp_path) == []
+        publish(model := load_model(tmp_path), tmp_path)
+        assert privacy_findings(model) == []
         return tmp_path / "equation.json"
 
     return write
@@ -92,7 +103,68 @@ def test_an_edited_equation_is_a_new_model_that_says_so(published):
     after = load_model(path)
     assert after.checksum("equation") != before.checksum("equation")
     assert (after.rules["equation"].kind, after.about.development.scores) == ("none", {})
-    assert "no longer matches" in after.warnings("equation")[0]
+    assert "no longer matches" in after.findings("equation")[0].message
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [None, "format_3/binary/equation.json", "format_2/equations/binary.json"],
+    ids=["current", "format_3", "format_2"],
+)
+def test_swapped_classes_are_refused_and_never_flip_the_answer(kept, published, tmp_path):
+    path = SECOND.parent / kept if kept else published()
+    content = json.loads(path.read_bytes())
+    content["outcome"]["classes"].reverse()
+    (tmp_path / "swapped.json").write_text(json.dumps(content))
+    with pytest.raises(InputError, match=r"the outcome .* has been edited"):
+        load_model(tmp_path / "swapped.json")
+
+
+def test_the_checksum_of_the_meaning_is_no_part_of_the_id(tmp_path):
+    path = SECOND.with_name("format_3") / "survival" / "equation.json"
+    publish(load_model(path.with_name("model")), tmp_path)
+    old, new = (json.loads(each.read_bytes()) for each in (path, tmp_path / "equation.json"))
+    assert set(new) - set(old) == {"meaning_checksum"}
+    # Many programs write 730.0 back as 730.
+    new["outcome"]["horizons"] = list(map(int, new["outcome"]["horizons"]))
+    (tmp_path / "equation.json").write_text(json.dumps(new))
+    model = load_model(tmp_path / "equation.json")
+    assert (model.checksum("equation"), model.findings("equation")) == (old["checksum"], [])
+
+
+def test_a_levels_name_gives_its_codes_answer_in_every_form(tmp_path):
+    rng = np.random.default_rng(0)
+    ward, smokes, pain = (rng.integers(count, size=300) for count in (3, 2, 11))
+    risk = expit(ward + 1.5 * smokes + 0.3 * pain - 3)
+    table = pd.DataFrame({"ward": ward + 1, "smokes": smokes, "pain": pain})
+    (tmp_path / "codebook.csv").write_text(
+        "column,levels\nward,1=east|2=north|3=west\nsmokes,0=never|1=daily\npain,0=free|10=worst\n"
+    )
+    settings = TableSettings(target="y", codebook=tmp_path / "codebook.csv")
+    dataset = load_dataset(table.assign(y=rng.binomial(1, risk)), settings)
+    fold, preparation = make_fold(dataset, FINAL, 0, 0.25)
+    search = ShortlistSettings(inner_folds=2, trees=10, equation_only=True)
+    models = run([fold], search, ListRequest(keep=list(table))).models
+    chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": True})
+    saved = calibrated(dataset, fold, preparation, models, ReferralSettings(), chance)
+    save_model(saved, tmp_path / "model")
+    publish(saved, tmp_path)
+
+    # Before the meaning had a checksum, a category's names were in the codebook alone.
+    older = json.loads((tmp_path / "equation.json").read_bytes())
+    del older["meaning_checksum"], older["layout"]["readings"]["ward"]["labels"]
+    (tmp_path / "older.json").write_text(json.dumps(older))
+
+    (tmp_path / "codes.csv").write_text("ward,smokes,pain\n1,0,0\n2,1,10\n3,0,4\n")
+    (tmp_path / "names.csv").write_text(
+        "ward,smokes,pain\neast,never,free\nnorth,daily,worst\nwest,never,4\n"
+    )
+    expected = predict_table(saved, tmp_path / "codes.csv", "equation").rows
+    assert expected["flags"].isna().all()
+    assert expected["prediction"].nunique() == 3
+    for form in ("model", "equation.json", "older.json"):
+        rows = predict_table(load_model(tmp_path / form), tmp_path / "names.csv", "equation").rows
+        pd.testing.assert_frame_equal(rows, expected, check_exact=True, obj=form)
 
 
 @pytest.mark.parametrize(
@@ -143,9 +215,6 @@ def test_a_typed_model_has_no_interval_and_no_prediction_for_a_gap(typed):
 
 
 def test_a_shortlist_is_judged_by_its_own_verdict_alone(short_model):
-    from varsure.decisions.referral_settings import ReferralSettings
-    from varsure.saved.writing import calibrated
-
     chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": False})
     saved = calibrated(*short_model.fitted("binary"), ReferralSettings(), chance)
     assert not any(rule.rejected for rule in saved.rules.values())

@@ -13,6 +13,7 @@ from varsure.methods.shortlist.shortlist_job import run
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.report.calculator.calculator_page import publish
 from varsure.saved.about import Summary
+from varsure.saved.equation import privacy_findings
 from varsure.saved.writing import calibrated
 from varsure.tables.folds import FINAL
 from varsure.tables.loading import load_dataset
@@ -43,9 +44,9 @@ def shared(table, folder, keep):
     settings = ShortlistSettings(inner_folds=2, trees=10, equation_only=True)
     models = run([fold], settings, ListRequest(keep=keep)).models
     chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": True})
-    return publish(
-        calibrated(dataset, fold, preparation, models, ReferralSettings(), chance), folder
-    )
+    saved = calibrated(dataset, fold, preparation, models, ReferralSettings(), chance)
+    publish(saved, folder)
+    return list(map(str, privacy_findings(saved)))
 
 
 def test_no_patient_can_be_found_or_worked_out(table, tmp_path):

@@ -9,6 +9,7 @@ from sklearn.datasets import load_breast_cancer
 
 from varsure.core.errors import InputError
 from varsure.papers.data.wdbc import fetch_wdbc, load_wdbc
+from varsure.tables.summary import Inspection
 
 BUNDLED = load_breast_cancer()
 BODY = "".join(
@@ -50,8 +51,9 @@ def test_the_download_and_the_stated_fallback_give_one_dataset(server, tmp_path,
     downloaded, bundled = load_wdbc(tmp_path / "a"), load_wdbc(tmp_path / "b")
     pd.testing.assert_frame_equal(downloaded.features, bundled.features, check_exact=True)
     assert downloaded.reading == bundled.reading
-    assert bundled.reading["classes"] == {"benign": 357, "malignant": 212}
-    assert bundled.reading["features"] == list(BUNDLED.feature_names)
+    reading = Inspection(bundled).to_json()
+    assert reading["classes"] == {"benign": 357, "malignant": 212}
+    assert reading["features"] == list(BUNDLED.feature_names)
 
 
 @pytest.mark.parametrize("damage", ["altered", "cut"])

@@ -33,14 +33,12 @@ def exported_method(saved: Model, method: str | None) -> str:
 def exported(saved: Model, method: str, language: str, times: Sequence[float] = ()) -> bytes:
     """A survival model also gives the risk by each of `times`."""
     model, about = saved.equation(method), saved.about
-    kind = (
-        "points card" if is_card(model) else EQUATION if model.is_equation else "Gaussian process"
-    )
-    parent = f", updated from model {about.parent}" if about.parent else ""
+    form = EQUATION if model.is_equation else "Gaussian process"
+    kind = "points card" if is_card(model) else form
     said = [
         f"{about.title + '. ' if about.title else ''}It predicts {saved.meaning}.",
-        f"The {kind} of model {saved.short_id(method)}{parent}. It gives the same prediction as "
-        f"varsure predict --method {method} (varsure {version('varsure')}).",
+        f"The {kind} of model {saved.short_id(method)}{about.lineage}. It gives the same "
+        f"prediction as varsure predict --method {method} (varsure {version('varsure')}).",
         *([f"For whom: {about.population}"] if about.population else []),
     ]
     said[0] = " ".join([*map(str, saved.findings(method)), said[0]])
@@ -72,8 +70,7 @@ def _horizons(saved: Model, method: str, times: Sequence[float]) -> list[float]:
     """Those that `predict` gives a column to. It also refuses the same ones."""
     if times:
         check_times(saved, method, times)
-        saved.outcome.curve_columns(
-            prediction_of(saved, method, invented(saved.equation(method), 1)), times
-        )
+        patient = invented(saved.equation(method), 1)
+        saved.outcome.curve_columns(prediction_of(saved, method, patient), times)
     horizons = saved.outcome.horizons
     return list(dict.fromkeys([*(horizons if len(horizons) > 1 else ()), *times]))

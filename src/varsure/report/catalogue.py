@@ -22,8 +22,8 @@ PACKAGES = ("varsure.report.sections", "varsure.papers.sections")
 
 
 def _exhibits(module: ModuleType) -> list[Exhibit]:
-    own = (each for each in vars(module).values() if isinstance(each, Exhibit))
-    return [replace(each, category=module.SECTION.title) for each in own]
+    declared = (each for each in vars(module).values() if isinstance(each, Exhibit))
+    return [replace(each, category=module.SECTION.title) for each in declared]
 
 
 _MODULES = [
@@ -46,8 +46,8 @@ def figures_for(facts: frozenset[str]) -> list[Exhibit]:
 
 def figures_of(results: Results) -> list[Exhibit]:
     """For a validation or a pool: those of the report's own sections whose table is at hand."""
-    own = (module for module in _MODULES if not module.SECTION.is_about_others)
-    return [e for module in own for e in _exhibits(module) if e.plot and len(results.own(e.table))]
+    titles = {module.SECTION.title for module in _MODULES if not module.SECTION.is_about_others}
+    return [each for each in FIGURES if each.category in titles and len(results.rows(each.table))]
 
 
 def parts_of(results: Results, about_others: bool = False) -> Iterator[tuple[str, str, Blocks]]:

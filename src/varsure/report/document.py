@@ -21,7 +21,7 @@ class Heading:
 class Paragraph:
     text: str
     style: str = "plain"
-    """Or `aside`, `notice`, `printed` (with its own line breaks), or `gap` for authors to fill."""
+    """Or `aside`, `notice`, `printed` (with its own line breaks), or `prompt` for the authors."""
     anchor: str = ""
 
 
@@ -59,7 +59,7 @@ class Captioned:
 
     @property
     def heading(self) -> str:
-        return self.title + "." * (not self.title.endswith("?"))
+        return self.title if self.title.endswith("?") else f"{self.title}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,9 +109,9 @@ class Document:
             kept = [settled(block) for block in blocks if block]
             # From the end, so that a heading whose only content was an empty heading goes too.
             for at in reversed(range(len(kept))):
-                own, after = kept[at], kept[at + 1] if at + 1 < len(kept) else Heading("", 1)
-                if isinstance(own, Heading) and isinstance(after, Heading):
-                    kept[at : at + 1] = [own] if after.level > own.level else []
+                block, after = kept[at], kept[at + 1] if at + 1 < len(kept) else Heading("", 1)
+                if isinstance(block, Heading) and isinstance(after, Heading):
+                    kept[at : at + 1] = [block] if after.level > block.level else []
             return kept
 
         first = tidy(opening)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -12,7 +13,10 @@ from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
 from varsure.report.results import Results
 
-__all__ = ["Exhibit", "Section"]
+__all__ = ["Cells", "Exhibit", "Section"]
+
+Cells = pd.DataFrame | dict[str, Any]
+"""A table laid out for a reader, or its columns by their headings."""
 
 _EMPTY = "This study gave no such result."
 _MOST_FEATURES = 200
@@ -29,7 +33,7 @@ class Exhibit:
     """Words that must all be among a study's facts. `a|b` is met by either."""
     make: Callable[[Results], pd.DataFrame] | None = None
     """For a table that neither a method nor `evaluate` gives."""
-    cells: Callable[[pd.DataFrame, Names], pd.DataFrame] | None = None
+    cells: Callable[[pd.DataFrame, Names], Cells] | None = None
     plot: Callable[[pd.DataFrame, Results], Figure] | None = None
     drawn_from: str = ""
     """For an exhibit with no CSV file of its own, the table behind it."""
@@ -55,7 +59,7 @@ class Exhibit:
     def layout(self, table: pd.DataFrame, names: Names) -> pd.DataFrame:
         if table.empty or not self.cells:
             return pd.DataFrame({"Note": [_EMPTY]})
-        return self.cells(table, names).fillna("–").astype(str).reset_index(drop=True)
+        return pd.DataFrame(self.cells(table, names)).fillna("–").astype(str).reset_index(drop=True)
 
     def draw(self, results: Results) -> Figure:
         """Call it inside `styled()`. No point of a summary rests on fewer than five patients."""
@@ -66,17 +70,15 @@ class Exhibit:
         is_allowed = results.settings.patient_rows or not self.shows_patients
         if not (self.plot and is_allowed and self.name in results.figures):
             return None
-        png, draw = (
-            results.figures[self.name],
-            None if self.keeps_width else partial(self.draw, results),
-        )
+        png = results.figures[self.name]
+        draw = None if self.keeps_width else partial(self.draw, results)
         return Picture(name=self.name, title=self.title, caption=self.caption, png=png, draw=draw)
 
     def as_table(
         self, results: Results, rows: pd.DataFrame | None = None, folded: bool = False
     ) -> Table | None:
         """Of the model's own rows, unless others are given."""
-        rows = results.own(self.table) if rows is None else rows
+        rows = results.rows(self.table) if rows is None else rows
         if rows.empty or not self.cells:
             return None
         caption = self.caption

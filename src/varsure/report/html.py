@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from varsure.core.files import written_whole
 from varsure.report.document import Document, Picture
 from varsure.report.style import NARROW, png_of, styled
-from varsure.report.templating import template
+from varsure.report.templating import write_page
 
 __all__ = ["write_html"]
 
@@ -20,14 +19,9 @@ def write_html(document: Document, path: Path, for_phones: bool = True) -> None:
         "kind": lambda block: type(block).__name__.lower(),
         "base64": lambda content: base64.b64encode(content).decode(),
         "narrow": _narrow if for_phones else lambda picture: None,
-        "estimate": _ESTIMATE.fullmatch,
+        "estimate": re.compile(r"(\S+) (\(\S+ to \S+\))").fullmatch,
     }
-    page = template("varsure.report", "page.html", **filters).render(document=document)
-    with written_whole(path) as draft:
-        draft.write_text(page, encoding="utf-8")
-
-
-_ESTIMATE = re.compile(r"(\S+) (\(\S+ to \S+\))")
+    write_page("varsure.report", "page.html", {"document": document}, path, **filters)
 
 
 def _narrow(picture: Picture) -> bytes | None:

@@ -1,6 +1,6 @@
 """What the tables' layouts share. A layout is a frame in which every cell is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -60,10 +60,11 @@ def ratios(values: pd.Series, table: pd.DataFrame, are_ratios: bool = True) -> p
     return pd.Series([significant(*each, is_ratio=are_ratios) for each in ends], table.index)
 
 
-def with_scores(cells: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+def with_scores(columns: Mapping[str, object], scores: pd.Series) -> pd.DataFrame:
     """Name each row's score, where the equation has one for each class or cause."""
-    if table["predictor"].nunique() > 1:
-        cells.insert(1, "For", table["predictor"])
+    cells = pd.DataFrame(columns)
+    if scores.nunique() > 1:
+        cells.insert(1, "For", scores)
     return cells
 
 
@@ -74,7 +75,7 @@ def widened(cells: pd.Series, column: str) -> pd.DataFrame:
     return wide.rename_axis(columns=None)
 
 
-def leading(table: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+def leading(table: pd.DataFrame, methods: Sequence[str] = ()) -> pd.DataFrame:
     """The rows of these methods or, if the study has none of them, of its first."""
     present = in_order(table["method"])
     return table[table["method"].isin(set(methods).intersection(present) or present[:1])]

@@ -1,7 +1,6 @@
 """A manuscript for an author to start from: the report's own sections, and prompts for the rest."""
 
 import csv
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
 
@@ -29,6 +28,11 @@ _RESULTS = {
 }
 """The report's sections that go into Results, in order, and their headings there."""
 _SOURCE = "Source of data and participants"
+_INTRODUCTION = "the clinical need, existing models, who will use it, and the aim"
+_DECLARATIONS = (
+    "ethics, consent, funding, conflicts, protocol, registration, and how to get the data and "
+    "code; how patients and the public were involved"
+)
 _METHODS_PROMPTS = {
     _SOURCE: "the design, setting, centres and dates, who was eligible, and any treatment given",
     "Outcome and predictors": "how and when each was defined and measured, by whom, and whether "
@@ -52,40 +56,30 @@ def manuscript(results: Results, title: str) -> Document:
     opening = [_prompt("a title that names the population and the outcome, and the authors")]
     if unsafe := results.selection.exposes:
         words = f"do not share this: the effect of {listed(unsafe)} rests on fewer than 5 patients."
-        opening.append(Paragraph(words, "gap"))
+        opening.append(Paragraph(words, "prompt"))
     parts: dict[str, Blocks] = {
         "Abstract": [_prompt("an abstract, by the TRIPOD+AI checklist for abstracts")],
-        "Introduction": [
-            _prompt("the clinical need, existing models, who will use it, and the aim")
-        ],
+        "Introduction": [_prompt(_INTRODUCTION)],
         "Methods": methods,
         "Results": findings,
         "Discussion": [_prompt("what the results mean, their limits, and what should come next")],
-        "Declarations": [
-            _prompt(
-                "ethics, consent, funding, conflicts, protocol, registration, and how to get the "
-                "data and code; how patients and the public were involved"
-            )
-        ],
+        "Declarations": [_prompt(_DECLARATIONS)],
         "TRIPOD+AI checklist": [_checklist(places)],
     }
     return Document.of(title, opening, [("", name, blocks) for name, blocks in parts.items()])
 
 
 def _prompt(what: str) -> Paragraph:
-    return Paragraph(f"give {what}.", "gap")
+    return Paragraph(f"give {what}.", "prompt")
 
 
 def _methods(results: Results) -> Blocks:
     population = results.about.population
-    parts = {_SOURCE: [f"The model is for: {population}" if population else ""]} | described(
-        results
-    )
-    parts.setdefault("Sample size", [])
+    parts = {_SOURCE: f"The model is for: {population}" if population else "", **described(results)}
+    parts.setdefault("Sample size", "")
     parts["Software"] = parts.pop("Software")
-    for heading, sentences in parts.items():
-        yield Heading(heading)
-        yield " ".join(filter(None, sentences))
+    for heading, text in parts.items():
+        yield from (Heading(heading), text)
         yield _prompt(_METHODS_PROMPTS[heading]) if heading in _METHODS_PROMPTS else None
 
 
@@ -98,18 +92,16 @@ def _findings(results: Results) -> Blocks:
 
 
 def _checklist(places: set[str]) -> Table:
-    def rows() -> Iterator[tuple[str, str, str]]:
-        text = files("varsure.report").joinpath("templates/tripod.csv").read_text("utf-8")
-        for item in csv.DictReader(text.splitlines()):
-            found = "; ".join(place for place in item["places"].split("|") if place in places)
-            rest = f". Only the authors can give {item['authors']}" if item["authors"] else ""
-            otherwise = item["otherwise"] or "Only the authors can answer"
-            yield item["item"], item["topic"], f"{found}{rest}" if found else otherwise
-
+    rows, text = [], files("varsure.report").joinpath("templates/tripod.csv").read_text("utf-8")
+    for item in csv.DictReader(text.splitlines()):
+        found = "; ".join(place for place in item["places"].split("|") if place in places)
+        rest = f". Only the authors can give {item['authors']}" if item["authors"] else ""
+        otherwise = item["otherwise"] or "Only the authors can answer"
+        rows.append((item["item"], item["topic"], f"{found}{rest}" if found else otherwise))
     return Table(
         name="tripod",
         title="TRIPOD+AI items",
         caption='Numbered as by Collins and colleagues, "TRIPOD+AI statement", and put in our own '
         "words. Check them against the statement before you submit.",
-        cells=pd.DataFrame(rows(), columns=["Item", "What to report", "Where it is answered"]),
+        cells=pd.DataFrame(rows, columns=["Item", "What to report", "Where it is answered"]),
     )

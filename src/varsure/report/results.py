@@ -59,10 +59,8 @@ class Results:
         """The results of a study, which are about its recommended or best method."""
         method, summary = _answering_method(tables, dataset.outcome), tables["summary"]
         others = [name for name in in_order(summary["method"]) if name in FITTED and name != method]
-        others.sort(
-            key=lambda name: (name in METHODS[method].compared_with, METHODS[name].is_yardstick),
-            reverse=True,
-        )
+        compared = METHODS[method].compared_with
+        others.sort(key=lambda name: (name in compared, METHODS[name].is_yardstick), reverse=True)
         acts_at = next(iter(summary.loc[summary["metric"] == "net_benefit", "cut_off"]), None)
         about = dataset.outcome, Names.of(dataset), method, tuple(others[:MOST_RIVALS]), acts_at
         more = {"design": Design.of(dataset)} | more
@@ -116,11 +114,11 @@ class Results:
         """The one verdict: that with which the model was saved, or else its test rows'."""
         if not self.is_study:
             return True
-        return (
-            not self.rule.rejected if self.rule else bool(self.own("chance")["beats_chance"].all())
-        )
+        if self.rule:
+            return not self.rule.rejected
+        return bool(self.rows("chance")["beats_chance"].all())
 
-    def own(self, name: str) -> pd.DataFrame:
+    def rows(self, name: str) -> pd.DataFrame:
         """A table's rows about the model in question. It is empty if there is no such table."""
         table = self.tables.get(name, pd.DataFrame())
         return table[table["method"] == self.method] if "method" in table else table

@@ -57,13 +57,10 @@ class _Wording:
         dataset = cast(Dataset, results.dataset)
         self.results, self.dataset, self.outcome = results, dataset, results.outcome
         self.method, self.summary = results.method, results.tables["summary"]
-        differences = results.own("differences").loc[
-            lambda rows: rows["metric"] == self.outcome.headline
-        ]
-        self.differences = differences.set_index("reference")
-        is_close = ((differences["low"] > 0) | (differences["high"] < 0)) & (
-            differences["value"].abs() < 0.02
-        )
+        rows = results.rows("differences")
+        self.differences = rows[rows["metric"] == self.outcome.headline].set_index("reference")
+        is_clear = (self.differences["low"] > 0) | (self.differences["high"] < 0)
+        is_close = is_clear & (self.differences["value"].abs() < 0.02)
         usual = verdicts.score_decimals(self.summary, self.method, self.outcome)
         self.decimals = 3 if is_close.any() else usual
         self.question = meaning(self.outcome, dataset.target, dataset.codebook)
@@ -121,13 +118,11 @@ class _Wording:
         return f"{which} is not clearly better than a guess: do not use it yet." if is_near else ""
 
     def _adequacy(self, figures: bool = True) -> str:
-        return verdicts.adequacy_words(self.results.own("sample_size"), self.method, figures)
+        return verdicts.adequacy_words(self.results.rows("sample_size"), self.method, figures)
 
     def _nothing(self) -> list[str]:
-        too_few, verdict = (
-            self.results.selection.too_few,
-            self.results.own("chance")["verdict"].item(),
-        )
+        too_few = self.results.selection.too_few
+        verdict = self.results.rows("chance")["verdict"].item()
         saved = "The saved model refers everyone, and should not be used."
         why = "These features were not shown to predict"
         if verdict == TOO_FEW if too_few is None else too_few:
@@ -142,7 +137,7 @@ class _Wording:
     def _features(self, named: int) -> list[str]:
         results, method = self.results, METHODS[self.method]
         lead, width = f"To predict {self.question},", self.dataset.features.shape[1]
-        uses = results.own("selection_frequency").query("share > 0")
+        uses = results.rows("selection_frequency").query("share > 0")
         uses = uses.sort_values("share", ascending=False, kind="stable")
         features = results.features if results.rule else list(uses.query("share >= 0.5")["feature"])
         if method.picks == "in_turn":
@@ -153,24 +148,23 @@ class _Wording:
             what = f"measure {len(features)} of {counted(width, 'feature')}"
         else:
             what = f"it reads {counted(len(features), 'feature')} for every patient"
-        groups: dict[str, list[str]] = {}
+        groups: dict[str, list[str]] = {grade: [] for grade in ("", *GRADES)}
         marks, forced = firmness(results), results.selection.forced
         for name in features[:named] if method.picks == "one_list" else ():
             grade, stand_in = marks.get(name, ("", ""))
             pair = f" (or {shown(results.names.label(stand_in), 40)})" if stand_in else ""
             required = " (required)" if name in forced and len(forced) < len(features) else ""
-            groups.setdefault(grade, []).append(
-                shown(results.names.label(name), 40) + pair + required
-            )
-        if ungraded := groups.pop("", None):
+            groups[grade].append(shown(results.names.label(name), 40) + pair + required)
+        if ungraded := groups.pop(""):
             what += f": {', '.join(ungraded)}"
+        graded = [grade for grade in GRADES if groups[grade]]
         more = len(features) - named if method.picks == "one_list" else 0
         return [
             f"{lead} {what}.",
             *(
-                f"{grade.capitalize()}: {', '.join(groups[grade])}."
-                for grade in GRADES
-                if grade in groups
+                f"{grade.capitalize()}: {', '.join(each)}."
+                for grade, each in groups.items()
+                if each
             ),
             f"The report names {more} more." if more > 0 else "",
             lacking_words(results, brief=True),

@@ -34,11 +34,7 @@ _LATEX = str.maketrans(
 
 
 def write_study_tables(
-    tables: Tables,
-    predictions: pd.DataFrame,
-    dataset: Dataset,
-    model: Model | None,
-    folder: Path,
+    tables: Tables, predictions: pd.DataFrame, dataset: Dataset, model: Model | None, folder: Path
 ) -> None:
     """Those that `evaluate` gave, and those that the sections make of them."""
     results = Results.of(tables | {"predictions": predictions}, dataset, model)

@@ -1,14 +1,19 @@
-"""The templates of every page, in which a user's text stays text."""
+"""Writing a page from its template, in which a user's text stays text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-__all__ = ["template"]
+from varsure.core.files import written_whole
+
+__all__ = ["write_page"]
 
 
-def template(package: str, name: str, **filters: Callable[..., object]) -> Template:
-    """From the folder `templates` of that package."""
+def write_page(
+    package: str, name: str, values: Mapping[str, object], path: Path, **filters: Callable
+) -> None:
+    """From the template `name` in the folder `templates` of that package."""
     templates = Environment(
         loader=PackageLoader(package),
         autoescape=True,
@@ -18,4 +23,6 @@ def template(package: str, name: str, **filters: Callable[..., object]) -> Templ
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters |= filters
-    return templates.get_template(name)
+    page = templates.get_template(name).render(values)
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8", newline="\n")

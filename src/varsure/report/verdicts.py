@@ -172,15 +172,10 @@ def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True)
     events = "" if found.events is None else f" ({found.events:,} events)"
     events = f" (under {FEWEST} events)" if found.events in range(1, FEWEST) else events
     # Only where `--group` names matched sets, or patients with many visits.
-    who = (
-        "groups of rows (each with an event)"
-        if found.events == found.patients
-        else f"patients{events}"
-    )
-    asked = (
-        ": Riley's criteria ask for "
-        f"{found.needed:,}{' to learn a modest signal' if found.assumed else ''}"
-    )
+    is_grouped = found.events == found.patients
+    who = "groups of rows (each with an event)" if is_grouped else f"patients{events}"
+    aim = " to learn a modest signal" if found.assumed else ""
+    asked = f": Riley's criteria ask for {found.needed:,}{aim}"
     return (
         f"{found.patients:,} {who} are {'enough' if found.met else 'too few'} for "
         f"{counted(found.parameters, 'candidate parameter')}{asked if figures else ''}."
@@ -191,10 +186,8 @@ def sites_words(
     sites: pd.DataFrame, pooled: pd.DataFrame, method: str, outcome: Outcome
 ) -> list[str]:
     """What to expect at a new site, then the average, the sites apart and those not scored."""
-    found, ratio = (
-        verdicts.across_sites(sites, pooled, method, metric)
-        for metric in (outcome.headline, "observed_to_expected")
-    )
+    found = verdicts.across_sites(sites, pooled, method, outcome.headline)
+    ratio = verdicts.across_sites(sites, pooled, method, "observed_to_expected")
     if found is None:
         return ["No site has enough patients or events for scores of its own, so none are pooled."]
     decimals = score_decimals(pooled, method, outcome)

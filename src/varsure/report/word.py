@@ -67,7 +67,7 @@ def _add(word: Any, block: Block) -> None:
     match block:
         case Heading(text, level):
             word.add_heading(_clean(text), level)
-        case Paragraph(text, "gap"):
+        case Paragraph(text, "prompt"):
             run = word.add_paragraph().add_run(f"[Authors: {_clean(text)}]")
             run.font.highlight_color = WD_COLOR_INDEX.YELLOW
         case Paragraph(text, style):

@@ -33,7 +33,7 @@ class Score(Settings):
 
 
 class Summary(Settings):
-    """Of one feature, among the development rows."""
+    """The distribution of one feature among the development rows."""
 
     missing: float | None = None
     mean: float | None = None
@@ -61,36 +61,31 @@ class Summary(Settings):
         # Where all but a few have one value, the mean would give theirs away.
         if not len(x) or len(np.unique(patients[x != np.median(x)])) < FEWEST:
             return cls(missing=missing)
-        own = pd.Series(x).groupby(patients)
+        by_patient = pd.Series(x).groupby(patients)
         decimals = 2 - math.floor(math.log10(x.std()))
-        quartiles = rounded_among(own.first().to_numpy(), np.quantile(x, [0.25, 0.5, 0.75]))
+        quartiles = rounded_among(by_patient.first().to_numpy(), np.quantile(x, [0.25, 0.5, 0.75]))
         lower, median, upper = sorted(_short(each, decimals) for each in quartiles.tolist())
         return cls(
             missing=missing,
             mean=round(x.mean(), decimals),
             sd=round(x.std(), decimals),
             quartiles=(lower, median, upper),
-            low=safe_range(own.min().to_numpy())[0],
-            high=safe_range(own.max().to_numpy())[1],
+            low=safe_range(by_patient.min().to_numpy())[0],
+            high=safe_range(by_patient.max().to_numpy())[1],
             never_negative=bool(x.min() >= 0),
             is_grade=bool(np.ptp(x) <= GRADE_STEPS and not (x % 1).any()),
         )
 
     def with_range_of(self, other: "Summary") -> Self:
         """For a model that has learned from both tables."""
-        lows, highs = (
-            [e for e in ends if e is not None]
-            for ends in ((self.low, other.low), (self.high, other.high))
-        )
         is_known = other.mean is not None
-        return self.model_copy(
-            update={
-                "low": min(lows, default=None),
-                "high": max(highs, default=None),
-                "never_negative": self.never_negative and (other.never_negative or not is_known),
-                "is_grade": self.is_grade and (other.is_grade or not is_known),
-            }
-        )
+        joint = {
+            "low": min((s.low for s in (self, other) if s.low is not None), default=None),
+            "high": max((s.high for s in (self, other) if s.high is not None), default=None),
+            "never_negative": self.never_negative and (other.never_negative or not is_known),
+            "is_grade": self.is_grade and (other.is_grade or not is_known),
+        }
+        return self.model_copy(update=joint)
 
 
 class Development(Settings):
@@ -126,13 +121,17 @@ class About(Settings):
     """The short id of the model that this one was updated from."""
     development: Development = Development()
 
+    @property
+    def lineage(self) -> str:
+        """The words that follow the id of an updated model."""
+        return f", updated from model {self.parent}" if self.parent else ""
+
     def only(self, methods: Collection[str], features: Collection[str]) -> Self:
-        own = self.development
-        kept = {
-            "scores": {name: each for name, each in own.scores.items() if name in methods},
-            "features": {name: each for name, each in own.features.items() if name in features},
-        }
-        return self.model_copy(update={"development": own.model_copy(update=kept)})
+        whole = self.development
+        scores = {name: each for name, each in whole.scores.items() if name in methods}
+        summaries = {name: each for name, each in whole.features.items() if name in features}
+        kept = whole.model_copy(update={"scores": scores, "features": summaries})
+        return self.model_copy(update={"development": kept})
 
 
 def _short(value: float, decimals: int) -> float:

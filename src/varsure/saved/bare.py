@@ -43,10 +43,8 @@ def assembled(
     id_column: str | None = None,
 ) -> Model:
     """`parts` are by method."""
-    summaries = about.development.features
-    features = {
-        f.name: f for p in parts.values() for f in summarised(p.equation, layout, summaries)
-    }
+    described = (summarised(p.equation, layout, about.development.features) for p in parts.values())
+    features = {feature.name: feature for each in described for feature in each}
     features = {name: features[name] for name in (*layout.columns, *features) if name in features}
     methods = {
         method: EquationPredictor.of(part.equation, list(features), part.selection)

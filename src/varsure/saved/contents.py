@@ -70,10 +70,8 @@ class Model:
     def checked(self, method: str | None) -> str:
         """That method if the model has it, or by default the recommended one."""
         if method is not None and method not in self.methods:
-            raise InputError(
-                f"{option('method')}: this model has no {shown(method)}. It has "
-                f"{listed(self.methods, 20)}."
-            )
+            others = f"It has {listed(self.methods, 20)}."
+            raise InputError(f"{option('method')}: this model has no {shown(method)}. {others}")
         return method or self.default_method
 
     def equation(self, method: str) -> ShortModel:
@@ -158,10 +156,8 @@ def summarised(
 
 def _described(item: Input, layout: Layout, known: Summary, is_fitted: bool) -> PreparedFeature:
     if isinstance(item, Category):
-        in_table = layout.readings[item.name].levels or ()
-        levels = tuple(
-            level for level in dict.fromkeys(in_table + item.levels) if level in item.levels
-        )
+        in_order_of_table = dict.fromkeys((layout.readings[item.name].levels or ()) + item.levels)
+        levels = tuple(level for level in in_order_of_table if level in item.levels)
         shares = tuple(known.shares.get(level, np.nan) for level in levels)
         return PreparedFeature(item.name, levels, shares, shares, (1.0,) * len(levels), 0, 1)
     median = known.quartiles[1] if known.quartiles else None

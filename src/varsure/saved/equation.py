@@ -57,9 +57,8 @@ def equation_json(saved: Model) -> dict[str, Any]:
     method = published_method(saved)
     shared = [method, POINTS] if POINTS in saved.methods and method != POINTS else [method]
     models = [saved.equation(each) for each in shared]
-    names = (
-        [method, SHORTLIST] if SHORTLIST in saved.methods and is_recommended(saved) else [method]
-    )
+    is_shortlist = SHORTLIST in saved.methods and is_recommended(saved)
+    names = [method, SHORTLIST] if is_shortlist else [method]
     about = saved.about.only(names + shared, [name for model in models for name in model.features])
     content = {
         "target": saved.layout.target,
@@ -83,24 +82,20 @@ def printed(saved: Model, method: str) -> str:
     return equation_text(saved.equation(method), names, saved.layout.codebook, horizons)
 
 
-def write_equation(saved: Model, as_json: Path, as_text: Path) -> None:
-    content, about = equation_json(saved), saved.about
+def write_equation(saved: Model, folder: Path) -> None:
+    content, about, method = equation_json(saved), saved.about, published_method(saved)
     head = [
         about.title,
-        *map(str, saved.findings(published_method(saved))),
+        *map(str, saved.findings(method)),
         f"It predicts {content['predicts']}.",
         about.population and f"It is for: {about.population}",
-        f"Model {saved.short_id(published_method(saved))}"
-        + (f", updated from model {about.parent}." if about.parent else "."),
+        f"Model {saved.short_id(method)}{about.lineage}.",
     ]
     lines = [" ".join(line.split()) for line in head if line]
-    texts = {
-        as_json: json.dumps(content, indent=1, allow_nan=False) + "\n",
-        as_text: "\n".join([*lines, "", content["text"]]),
-    }
-    for path, text in texts.items():
-        with written_whole(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+    with written_whole(folder / "equation.json") as draft:
+        draft.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+    with written_whole(folder / "equation.txt") as draft:
+        draft.write_text("\n".join([*lines, "", content["text"]]), encoding="utf-8")
 
 
 def privacy_findings(saved: Model) -> list[Finding]:
@@ -121,9 +116,9 @@ def read_equation(path: Path) -> Model:
         check_version(content.get("format_version", 2), path)
         kind, methods = OUTCOMES[content["outcome"]["task"]], content.get("methods", [EQUATION])
         outcome = TypeAdapter(kind).validate_python(content["outcome"])
-        entries = dict.fromkeys(methods, content) | {
-            k: content[k] for k in [POINTS] if k in content
-        }
+        entries = dict.fromkeys(methods, content)
+        if POINTS in content:
+            entries[POINTS] = content[POINTS]
         if not set(entries) <= {EQUATION, POINTS, SHORTLIST}:
             raise ValueError(methods)
         parts = {method: _part(entry, outcome) for method, entry in entries.items()}
@@ -180,11 +175,9 @@ def _refused(constant: str) -> None:
 
 
 def _entry(saved: Model, method: str) -> dict[str, Any]:
-    return (
-        saved.equation(method).to_json()
-        | {"checksum": saved.checksum(method), "referral": saved.rules[method].to_json()}
-        | saved.methods[method].selection.to_json("costs", "panels", "exposes")
-    )
+    record = {"checksum": saved.checksum(method), "referral": saved.rules[method].to_json()}
+    selection = saved.methods[method].selection.to_json("costs", "panels", "exposes")
+    return saved.equation(method).to_json() | record | selection
 
 
 def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
@@ -205,13 +198,10 @@ def _shared_layout(saved: Model, models: list[ShortModel]) -> Layout:
     """A level that is too rare for a model to know stays out of it: it could name a patient."""
     inputs = [item for model in models for item in model.inputs]
     layout = saved.layout.only([item.name for item in inputs] + ([saved.id] if saved.id else []))
-    known: dict[str, set[str]] = {}
-    for item in inputs:
-        if isinstance(item, Category):
-            known.setdefault(item.name, set()).update(item.levels)
-    readings = dict(layout.readings)
-    for name, levels in known.items():
+    categories, readings = [i for i in inputs if isinstance(i, Category)], dict(layout.readings)
+    for name in {item.name for item in categories}:
         reading = readings[name]
+        levels = {level for item in categories if item.name == name for level in item.levels}
         kept = tuple(level for level in reading.levels or () if level in levels)
         # A level is the label where the file had its own, and the code where a codebook named it.
         labels = {code: label for code, label in reading.labels.items() if {code, label} & levels}

@@ -61,6 +61,8 @@ def save_model(model: Model, folder: Path) -> None:
             "referral": model.rules[method].to_json(),
             "sha256": hashlib.sha256(weights).hexdigest(),
         }
+    # JSON has no NaN for what a typed model does not know of its features.
+    preparation = json.loads(json.dumps(model.preparation.to_json()), parse_constant=lambda _: None)
     outcome = model.outcome.to_json()
     content = {
         "format_version": FORMAT_VERSION,
@@ -71,8 +73,7 @@ def save_model(model: Model, folder: Path) -> None:
         "id": model.id,
         "about": model.about.model_dump(mode="json", exclude_defaults=True),
         "layout": model.layout.to_json(),
-        # JSON has no NaN for what a typed model does not know of its features.
-        "preparation": json.loads(json.dumps(model.preparation.to_json()), parse_constant=_null),
+        "preparation": preparation,
         "methods": methods,
     }
     # As it will be read, where every key is text.
@@ -86,10 +87,9 @@ def read_folder(folder: Path) -> Model:
     found = content["format_version"]
     try:
         content = upgraded(content)
+        further = content.get("outcome", {})
         return Model(
-            outcome=outcome_of(
-                content["task"], classes=content["classes"], **content.get("outcome", {})
-            ),
+            outcome=outcome_of(content["task"], classes=content["classes"], **further),
             id=content["id"],
             layout=Layout.from_json(content["layout"]),
             preparation=Preparation.from_json(content["preparation"]),
@@ -128,10 +128,6 @@ def _read_arrays(folder: Path, method: str, entry: dict[str, Any]) -> dict[str, 
     if hashlib.sha256(weights).hexdigest() != entry["sha256"]:
         raise _damaged(folder, f"{path.name} does not match its checksum")
     return safetensors.numpy.load(weights)
-
-
-def _null(constant: str) -> None:
-    return None
 
 
 def _checksum(content: dict[str, Any]) -> str:

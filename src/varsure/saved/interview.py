@@ -31,14 +31,12 @@ class Interview:
 
     def if_typical(self) -> dict[str, pd.Series]:
         """For each answer, the result had it been the typical value."""
-        if self.model.origin == "typed":
-            return {}
         changed = {
             name: self.answers | {name: self.questions[name].typical}
             for name, value in self.answers.items()
             if value is not None and self.questions[name].typical is not None
         }
-        if not changed:
+        if not changed or self.model.origin == "typed":
             return {}
         rows = self._predicted(list(changed.values()))
         return {name: rows.iloc[at] for at, name in enumerate(changed)}

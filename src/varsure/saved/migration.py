@@ -33,12 +33,12 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     levels[layout["target"]] = content["classes"] or None
     readings = {
         name: {
-            "levels": own,
+            "levels": column_levels,
             "exact": name in layout.get("exact", ()),
             "missing": layout["missing"].get(name, ()),
             "unit": layout["units"].get(name),
         }
-        for name, own in levels.items()
+        for name, column_levels in levels.items()
     }
     return content | {"format_version": 2, "layout": layout | {"readings": readings}}
 

@@ -12,6 +12,8 @@ from varsure.saved.migration import FORMAT_VERSION
 
 __all__ = ["FORMAT_VERSION", "Model", "load_model", "save_model"]
 
+_READERS = {".json": read_equation, ".yaml": typed_model, ".yml": typed_model}
+
 
 def load_model(folder: Path | str | Model) -> Model:
     """Open `folder`: a study's, its `model/`, an `equation.json`, or a typed `.yaml`."""
@@ -24,10 +26,7 @@ def load_model(folder: Path | str | Model) -> Model:
     for place in (path, path / "model", *early):
         if (place / MANIFEST).is_file():
             return read_folder(place)
-    reader = {".json": read_equation, ".yaml": typed_model, ".yml": typed_model}.get(
-        path.suffix.lower()
-    )
-    if reader and path.is_file():
+    if (reader := _READERS.get(path.suffix.lower())) and path.is_file():
         return reader(path)
     why = f"it has no {MANIFEST}" if path.is_dir() else "it is of no known kind"
     why = why if path.exists() else "it does not exist"

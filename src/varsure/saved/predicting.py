@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,10 +80,8 @@ def predict_table(
     rows.insert(0, "row", np.arange(len(rows)))
     if dataset.ids is not None and dataset.ids.name == model.id:
         rows.insert(1, "id" if model.id in rows else model.id, dataset.ids)
-    notes, findings = (
-        list(dataset.reading.notes),
-        [*model.findings(method), *dataset.reading.findings],
-    )
+    notes = list(dataset.reading.notes)
+    findings = [*model.findings(method), *dataset.reading.findings]
     # A few patients of any table lie there, so this alone is no cause for alarm.
     if names := [name for name in dataset.features if f"{name}: {OUT_OF_RANGE}" in flags]:
         notes.append(f"Some values lie outside the study's usual range in {listed(names)}.")
@@ -116,18 +114,15 @@ def prediction_of(model: Model, method: str, features: pd.DataFrame) -> Predicti
     """For all rows at once. Where a typed model lacks a value, the value is NaN."""
     parts = list(_in_blocks(model, method, features))
 
-    def joined(items: Sequence[Any], *names: str) -> list[np.ndarray]:
-        return [np.concatenate([getattr(item, name) for item in items]) for name in names]
+    def joined(items: Sequence[Any]) -> Any:
+        """The first of these records, with the arrays of them all."""
+        names = [name for name, value in vars(items[0]).items() if isinstance(value, np.ndarray)]
+        arrays = {name: np.concatenate([getattr(item, name) for item in items]) for name in names}
+        return replace(items[0], **arrays)
 
-    forecasts = [part.distribution for part in parts]
-    whole = forecasts[0]
-    if whole is not None and len(parts) > 1:
-        arrays = [name for name, value in vars(whole).items() if isinstance(value, np.ndarray)]
-        whole = replace(
-            cast(Any, whole), **dict(zip(arrays, joined(forecasts, *arrays), strict=True))
-        )
-    value, uncertainty, selected = joined(parts, "value", "uncertainty", "selected")
-    return Prediction(value, uncertainty, selected, whole)
+    if parts[0].distribution is None or len(parts) == 1:
+        return joined(parts)
+    return replace(joined(parts), distribution=joined([part.distribution for part in parts]))
 
 
 def predict_rows(
@@ -162,10 +157,7 @@ def predict_rows(
     doubtful = pd.DataFrame(checked.reasons, rows.index)
     reasons = pd.concat([doubtful, pd.concat(grounds, ignore_index=True)], axis=1)
     rows["refer"] = reasons.to_numpy(dtype=bool).any(axis=1)
-    for name, raised in {
-        "flags": pd.DataFrame(checked.flags, rows.index),
-        "reason": reasons,
-    }.items():
+    for name, raised in (("flags", pd.DataFrame(checked.flags, rows.index)), ("reason", reasons)):
         texts = _joined(list(raised), raised.to_numpy(dtype=bool))
         rows[name] = np.where(texts == "", np.array(None), texts)
 
@@ -179,17 +171,14 @@ def predict_rows(
     lacking = np.flatnonzero((askable & is_read).any(axis=1))
     step = _block_rows(model, method)
     for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):
-        predicted = mean[at], value[at]
-        wanted[at] = requested(
-            model, method, features.iloc[at], askable[at], predicted, goes_on[at]
-        )
+        block, forecasts = features.iloc[at], (mean[at], value[at])
+        wanted[at] = requested(model, method, block, askable[at], forecasts, goes_on[at])
     rows["next"] = np.array([*names, None], dtype=object)[wanted]
     if method == POINTS:
         rows["points"] = total(model.equation(method), features)
     # Columns that the first format lacked come last, so that the others keep their places.
-    return rows[
-        sorted(rows, key=lambda name: name in ("call", "reason", "next", "points"))
-    ], checked.flags
+    order = sorted(rows, key=lambda name: name in ("call", "reason", "next", "points"))
+    return rows[order], checked.flags
 
 
 def _in_blocks(model: Model, method: str, features: pd.DataFrame) -> Iterator[Prediction]:
@@ -206,11 +195,7 @@ def _block_rows(model: Model, method: str) -> int:
 
 
 def _columns(
-    model: Model,
-    method: str,
-    prediction: Prediction,
-    decision: Decision,
-    horizons: Sequence[float],
+    model: Model, method: str, prediction: Prediction, decision: Decision, horizons: Sequence[float]
 ) -> pd.DataFrame:
     outcome = model.acting(method)
     values = outcome.value_columns(prediction)

@@ -64,7 +64,8 @@ class Question:
             return cls(name, layout, None, levels, levels[place] if levels else None)
         # A variance reaches this bound only if every value lies at an end (Bhatia and Davis).
         bound = (feature.high - feature.centre[0]) * (feature.centre[0] - feature.low)
-        choices = expected.seen * (item is None and math.isclose(feature.scale[0] ** 2, bound))
+        is_two_valued = item is None and math.isclose(feature.scale[0] ** 2, bound)
+        choices: tuple[float, ...] = expected.seen if is_two_valued else ()
         if isinstance(item, Number) and item.two_valued:
             choices = (item.low, item.high)
         if expected.is_grade and (named := layout.codebook.levels(name)):
@@ -72,13 +73,8 @@ class Question:
             low, high = np.clip(expected.seen, -99, 99)
             if set(codes) >= set(range(math.ceil(low), int(high) + 1)):
                 choices = tuple(codes)
-        return cls(
-            name,
-            layout,
-            expected,
-            choices,
-            None if math.isnan(fill[0]) else float(f"{fill[0]:.6g}"),
-        )
+        typical = None if math.isnan(fill[0]) else float(f"{fill[0]:.6g}")
+        return cls(name, layout, expected, choices, typical)
 
     @property
     def label(self) -> str:
@@ -124,7 +120,8 @@ class Question:
             return ""
         raised = [flag for flag, rows in self.expected.flags(np.array([value])).items() if rows[0]]
         low, high = self.expected.caps
-        raised += [f"{CAPPED} low"] * bool(value < low) + [f"{CAPPED} high"] * bool(value > high)
+        if value < low or value > high:
+            raised.append(f"{CAPPED} {'low' if value < low else 'high'}")
         return " ".join(self.remarks[flag] for flag in raised if flag != CAPPED)
 
     def written(self, value: Value) -> str:
@@ -145,7 +142,8 @@ class Question:
         name, choice = self.name, self.choice_named(text)
         if choice is None and text.casefold() == "skip":
             return Answer(None)
-        if choice is not None and choice != text and not _is_numeral(text):
+        # A code that is typed counts as that code, even if another has it as its name.
+        if choice is not None and choice != text and not text.removeprefix("-").isdecimal():
             return Answer(choice)
         if self.choices == (0, 1):
             text = _YES_AND_NO.get(text.casefold(), text)
@@ -182,8 +180,3 @@ def questions_of(model: Model, method: str) -> dict[str, Question]:
         f.name: Question.of(f, model.layout, schema.expected.get(f.name), inputs.get(f.name))
         for f in schema.features
     }
-
-
-def _is_numeral(text: str) -> bool:
-    """A code that is typed counts as that code, even if another has it as its name."""
-    return text.removeprefix("-").isdecimal()

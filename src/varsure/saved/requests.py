@@ -48,7 +48,6 @@ def requested(
     equation = model.equation(method)
     missing = np.isnan(np.column_stack(list(terms.read(equation.inputs, features).values())))
     prices = Prices.of(predictor.selection, equation.features)
-    best, chance = weigh_questions(
-        equation, prices, model.acting(method), *forecast, missing, askable
-    )
+    outcome = model.acting(method)
+    best, chance = weigh_questions(equation, prices, outcome, *forecast, missing, askable)
     return np.where(goes_on | (chance >= SETTLED), best, NOTHING)

@@ -47,32 +47,25 @@ def calibrated(
 
     `chance` judges the methods that do not say themselves whether they found anything.
     """
-    model = Model(
-        dataset.outcome, dataset.reading.settings.id, dataset.layout, preparation, predictors, {}
-    )
+    id_column = dataset.reading.settings.id
+    model = Model(dataset.outcome, id_column, dataset.layout, preparation, predictors, {})
     beats_chance, rules = set(chance.loc[chance["beats_chance"], "method"]), {}
     scores = {method: scored for method in predictors if (scored := scores_in(tables, method))}
     for method, predictor in predictors.items():
         source = METHODS[method].saved_with or method
         if (is_found := predictor.selection.found) is None:
             is_found = source in beats_chance
-        rules[method] = _study_rule(
-            model, method, fold, referral, not (is_found and predictor.features)
-        )
+        rejected = not (is_found and predictor.features)
+        rules[method] = _study_rule(model, method, fold, referral, rejected)
         # The equation is scored only where it differs from the shortlist.
-        if (
-            source != method
-            and source in scores
-            and model.checksum(method) == model.checksum(source)
-        ):
+        is_derived = source != method and source in scores
+        if is_derived and model.checksum(method) == model.checksum(source):
             scores[method] = scores[source]
     names = {name for equation in model.equations.values() for name in equation.features}
-    development = development_of(
-        dataset.development, names, design=Design.of(dataset).value, scores=scores
-    )
-    return replace(
-        model, rules=rules, about=About(title=title, population=population, development=development)
-    )
+    design = Design.of(dataset).value
+    development = development_of(dataset.development, names, design=design, scores=scores)
+    about = About(title=title, population=population, development=development)
+    return replace(model, rules=rules, about=about)
 
 
 def recalibrated(
@@ -105,9 +98,9 @@ def recalibrated(
         final=Prediction.of(model.predict(table), prediction.selected),
     )
     rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, widens=name != POINTS)
-    scores = (
-        {} if summary is None else {name: scores_in({"summary": summary.assign(method=name)}, name)}
-    )
+    scores = {}
+    if summary is not None:
+        scores[name] = scores_in({"summary": summary.assign(method=name)}, name)
     development = development_of(dataset, model.features, design="cross-validation", scores=scores)
     before = _summaries_of(parent, method)
     features = {
@@ -115,16 +108,13 @@ def recalibrated(
         for name, summary in development.features.items()
     }
     development = development.model_copy(update={"features": features})
-    about = parent.about.model_copy(
-        update={"parent": parent.short_id(method), "development": development}
-    )
+    history = {"parent": parent.short_id(method), "development": development}
+    about = parent.about.model_copy(update=history)
     old = parent.methods[method].selection
     exposes = tuple(sorted({*old.exposes, *unsafe} & set(model.features)))
-    parts = {
-        name: Part(model, rule, Selection(costs=old.costs, panels=old.panels, exposes=exposes))
-    }
+    part = Part(model, rule, Selection(costs=old.costs, panels=old.panels, exposes=exposes))
     id_column = dataset.reading.settings.id or parent.id
-    return assembled(parts, dataset.outcome, dataset.layout, about, id_column)
+    return assembled({name: part}, dataset.outcome, dataset.layout, about, id_column)
 
 
 def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
@@ -181,9 +171,8 @@ def _bounded(rule: Rule, missing: np.ndarray, y: np.ndarray, widens: bool) -> Ru
         rule = replace(rule, floor=0.0)
     # Where nothing is promised, an interval that widens with missing values answers for them.
     is_free = rule.bound is None and widens
-    return replace(
-        rule, most_missing=missing.shape[1] if is_free else most_missing(missing.sum(axis=1))
-    )
+    most = missing.shape[1] if is_free else most_missing(missing.sum(axis=1))
+    return replace(rule, most_missing=most)
 
 
 def development_of(dataset: Dataset, names: Iterable[str], **known: Any) -> Development:

@@ -15,11 +15,7 @@ def audit(results: Path) -> dict[str, list[Claim]]:
     """Each source's claims. Only `wdbc` and `friedman` count, never the published protocol."""
     wdbc, friedman = (PublishedStudy(Path(results, name)) for name in ("wdbc", "friedman"))
     return {
-        invase.SOURCE: [
-            *invase.scoring_claims(wdbc),
-            invase.shaping_claim(wdbc),
-            *invase.profile_claims(wdbc),
-        ],
+        invase.SOURCE: invase.all_claims(wdbc),
         projection.SOURCE: [projection.friedman_claim(friedman), *projection.density_claims(wdbc)],
     }
 

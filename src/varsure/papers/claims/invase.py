@@ -12,15 +12,7 @@ from varsure.outcomes.cases import Cases
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim
 
-__all__ = [
-    "METHOD",
-    "OUTCOME",
-    "SOURCE",
-    "TABLES",
-    "profile_claims",
-    "scoring_claims",
-    "shaping_claim",
-]
+__all__ = ["METHOD", "OUTCOME", "SOURCE", "TABLES", "all_claims", "scoring_claims"]
 
 SOURCE = "Zhong and Zhang"
 METHOD = "invase_shaped"
@@ -58,16 +50,16 @@ _RADIUS_UNITS = 2
 _LARGE_SIGMA = (0.25, 0.15, 0.35)
 
 
+def all_claims(study: PublishedStudy) -> list[Claim]:
+    return [*scoring_claims(study), shaping_claim(study), *profile_claims(study)]
+
+
 def scoring_claims(study: PublishedStudy, rates: Collection[float] = GAIN_RATES) -> list[Claim]:
     """The claims about the shaped model's test predictions, under any protocol."""
     rows = study.rows("predictions", method=METHOD)
     deferral = _Deferral(OUTCOME.cases_in(rows), Bootstrap.of(rows, OUTCOME))
-    return [
-        *_base_claims(study),
-        *_headline_claims(deferral),
-        _random_claim(deferral),
-        *_gain_claims(deferral, rates),
-    ]
+    headlines = [*_headline_claims(deferral), _random_claim(deferral)]
+    return [*_base_claims(study), *headlines, *_gain_claims(deferral, rates)]
 
 
 def shaping_claim(study: PublishedStudy) -> Claim:
@@ -183,10 +175,8 @@ def _headline_claims(deferral: _Deferral) -> list[Claim]:
 def _random_claim(deferral: _Deferral) -> Claim:
     rate, metric = 0.1, "auc_roc"
     gains = {ranking: row[GAIN_RATES.index(rate)] for ranking, row in TABLES[metric][1].items()}
-    ours, random = (
-        deferral.share(metric, ranking, rate, of=("oracle", rate))
-        for ranking in ("uncertainty", "random")
-    )
+    ours = deferral.share(metric, "uncertainty", rate, of=("oracle", rate))
+    random = deferral.share(metric, "random", rate, of=("oracle", rate))
     return Claim(
         "beats_random",
         f"At {rate:.0%} queries the variance beats a random ranking",
@@ -218,9 +208,7 @@ def _gain_claims(deferral: _Deferral, rates: Collection[float]) -> list[Claim]:
             above=100 * gain / oracle * (1 - _SHARE_OF_GAIN),
             comparable=_resolves(gain / oracle * _SHARE_OF_GAIN, rate, deferral.cases),
         )
-        for metric, (_, gains) in TABLES.items()
-        for rate, gain, oracle in zip(
-            GAIN_RATES, gains["uncertainty"], gains["oracle"], strict=True
-        )
+        for metric, (_, rows) in TABLES.items()
+        for rate, gain, oracle in zip(GAIN_RATES, rows["uncertainty"], rows["oracle"], strict=True)
         if rate in rates
     ]

@@ -28,10 +28,8 @@ def own_claims(study: PublishedStudy) -> list[Claim]:
         for method in (*SELECTORS, "gp_projected", *ran.intersection(["shortlist"]))
     ]
     smallest = min(projection.DENSITIES["projected"])
-    projected, refit = (
-        projection.densities(study, kind, smallest, "projection_path")
-        for kind in ("projected", "refit")
-    )
+    projected = projection.densities(study, "projected", smallest, "projection_path")
+    refit = projection.densities(study, "refit", smallest, "projection_path")
     search = _is_positive(
         "searched_projection_wins",
         f"With our search, projecting beats refitting at {smallest} features",

@@ -39,6 +39,7 @@ _PROTOCOL_RATES = (0.05, 0.1)
 def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
     """A part that rests on a study that was not run is None."""
     wdbc, friedman = (PublishedStudy(results / name) for name in ("wdbc", "friedman"))
+    others = PublishedStudy(results / "wdbc_alternatives")
     sources = audit(results)
     audited = [claim for claims in sources.values() for claim in claims]
     scores = results / "selection_benchmark.csv"
@@ -53,22 +54,10 @@ def content(results: Path, studies: Collection[str]) -> dict[str, Any]:
         "features": _features_per_case(wdbc),
         "leaks": _leaks(wdbc),
         "referral": _referral(wdbc),
-        "tables": {
-            "gain_auc_roc": tables.gains(wdbc, "auc_roc"),
-            "gain_average_precision": tables.gains(wdbc, "average_precision_negative"),
-            "densities": tables.densities(wdbc),
-            "methods": tables.methods(wdbc),
-            "leakage": tables.leakage(wdbc),
-            "agreement": tables.agreement(wdbc),
-            "favourites": tables.favourites(wdbc),
-        },
+        "tables": tables.of_wdbc(wdbc),
         "protocols": _protocols(results) if set(_PROTOCOLS) <= set(studies) else None,
         "benchmark": _benchmark(scores) if scores.exists() else None,
-        "alternatives": (
-            tables.alternatives(PublishedStudy(results / "wdbc_alternatives"))
-            if "wdbc_alternatives" in studies
-            else None
-        ),
+        "alternatives": tables.alternatives(others) if others.folder.name in studies else None,
     }
 
 
@@ -125,12 +114,10 @@ def _referral(study: PublishedStudy) -> dict[str, Any]:
 
 def _protocols(results: Path) -> dict[str, dict[str, dict[str, str]]]:
     """The claims about test predictions, judged again under each protocol."""
+    studies = {name: PublishedStudy(results / name) for name in _PROTOCOLS}
     return {
-        name: {
-            c.key: _printed(c)
-            for c in invase.scoring_claims(PublishedStudy(results / name), _PROTOCOL_RATES)
-        }
-        for name in _PROTOCOLS
+        name: {c.key: _printed(c) for c in invase.scoring_claims(study, _PROTOCOL_RATES)}
+        for name, study in studies.items()
     }
 
 

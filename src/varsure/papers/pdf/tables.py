@@ -14,21 +14,25 @@ from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.sections.projection import alternatives_layout
 from varsure.report.naming import Names
 
-__all__ = [
-    "agreement",
-    "alternatives",
-    "benchmark",
-    "densities",
-    "favourites",
-    "gains",
-    "leakage",
-    "methods",
-]
+__all__ = ["alternatives", "benchmark", "of_wdbc"]
 
 Rows = list[list[str]]
 
 _DEFERRAL_RATE = 0.2
 _FAVOURITES = 10
+
+
+def of_wdbc(study: PublishedStudy) -> dict[str, Rows]:
+    """The tables of the main study, under the names that the templates use."""
+    return {
+        "gain_auc_roc": gains(study, "auc_roc"),
+        "gain_average_precision": gains(study, "average_precision_negative"),
+        "densities": densities(study),
+        "methods": methods(study),
+        "leakage": leakage(study),
+        "agreement": agreement(study),
+        "favourites": favourites(study),
+    }
 
 
 def gains(study: PublishedStudy, metric: str) -> Rows:

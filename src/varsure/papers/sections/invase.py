@@ -12,31 +12,26 @@ from varsure.methods.registry import method_name
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, widened
 from varsure.report.naming import Names
-from varsure.report.plots.parts import Figure, legend_below, panels
+from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections.referral import deferral_curves
 from varsure.report.style import colour, shorten
 
-_MOST_POINTS = 3000
-
-_MOST_PROFILES = 9
-
+_MOST_POINTS, _MOST_PROFILES = 3000, 9
 _DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "alpha": 0.35, "ms": 3, "mew": 0}
 
 
 def _gains(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     rows = leading(table, ("varsure", "invase_shaped"))
-    rows = pd.DataFrame(
-        {
-            "Method": rows["method"].map(method_name),
-            **({"Positive": rows["positive"]} if "positive" in rows else {}),
-            "Ranking": rows["ranking"].map(RANKINGS),
-            "Base (%)": rows["base"].map(lambda base: number(100 * base, 2)),
-            "rate": rows["query_rate"].map(lambda rate: f"{100 * rate:g}%"),
-            "gain": rows["gain"].map(lambda gain: number(100 * gain, 2)),
-        }
-    )
-    return widened(rows.set_index(list(rows.columns[:-1]))["gain"], "rate").reset_index()
+    keys = {
+        "Method": rows["method"].map(method_name),
+        **({"Positive": rows["positive"]} if "positive" in rows else {}),
+        "Ranking": rows["ranking"].map(RANKINGS),
+        "Base (%)": rows["base"].map(lambda base: number(100 * base, 2)),
+        "rate": rows["query_rate"].map(lambda rate: f"{100 * rate:g}%"),
+    }
+    gains = pd.DataFrame(keys).assign(gain=[number(100 * gain, 2) for gain in rows["gain"]])
+    return widened(gains.set_index(list(keys))["gain"], "rate").reset_index()
 
 
 def _deferral(table: pd.DataFrame, results: Results) -> Figure:
@@ -59,8 +54,7 @@ def _feature_profiles(table: pd.DataFrame, results: Results) -> Figure:
         panel.fill_between(curve["value"], low, high, color=color, alpha=0.3, linewidth=0)
         panel.set_xlabel(shorten(feature))
     figure.supylabel("Outcome and prediction")
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def _error_by_variance(predictions: pd.DataFrame, results: Results) -> Figure:

@@ -10,24 +10,10 @@ from varsure.evaluation.stability import feature_lists, stability
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import estimates, widened
 from varsure.report.naming import Names
-from varsure.report.plots.parts import (
-    MOST_FEATURES,
-    Figure,
-    count_axis,
-    legend_below,
-    panels,
-)
+from varsure.report.plots.parts import MOST_FEATURES, Figure, count_axis, panels, with_legend
 from varsure.report.results import Results
-from varsure.report.sections.projection import (
-    by_size,
-    draw_density,
-    draw_divergence,
-    say_if_cut,
-    size_grid,
-)
-from varsure.report.style import PALETTE, colour
-
-_PROJECTED = colour("gp_projected")
+from varsure.report.sections import projection as search
+from varsure.report.style import PALETTE
 
 _DENSITIES = {
     "projected": "Projected",
@@ -59,36 +45,36 @@ def alternatives_layout(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 def _excursion(path: pd.DataFrame, results: Results) -> Figure:
     lists = feature_lists(path.sort_values("size", ascending=False)["features"])
     features = list(dict.fromkeys(name for names in lists for name in names))
-    shares = by_size(stability(path, features), "share")
-    figure, axes = size_grid(shares.iloc[:MOST_FEATURES, ::-1], "#555555")
-    say_if_cut(axes, min(len(shares), MOST_FEATURES), len(shares))
+    shares = search.by_size(stability(path, features), "share")
+    figure, axes = search.size_grid(shares.iloc[:MOST_FEATURES, ::-1], "#555555")
+    search.say_if_cut(axes, min(len(shares), MOST_FEATURES), len(shares))
     return figure
 
 
 def _divergence(path: pd.DataFrame, results: Results) -> Figure:
     figure, (axes,) = panels(1, 1, 2.0)
-    draw_divergence(axes, path)
+    search.draw_divergence(axes, path)
     return figure
 
 
 def _density_by_size(path: pd.DataFrame, results: Results) -> Figure:
     figure, (axes,) = panels(1, 1, 2.2)
-    draw_density(axes, path)
-    legend_below(figure)
-    return figure
+    search.draw_density(axes, path)
+    return with_legend(figure)
 
 
 def _alternatives(table: pd.DataFrame, results: Results) -> Figure:
     figure, (axes,) = panels(1, 1, 3.4)
     # With one feature or none, all approaches are far below the sizes at which they differ.
     table = table[table["size"] >= min(2, table["size"].max())]
-    others, markers = cycle(color for color in PALETTE if color != _PROJECTED), cycle("Dos^vP<X>*")
+    others = cycle(color for color in PALETTE if color != search.PROJECTED)
+    markers = cycle("Dos^vP<X>*")
     for approach, rows in table.sort_values("size", kind="stable").groupby("approach", sort=False):
         is_variant = approach.startswith("projection_")
         axes.plot(
             rows["size"],
             rows["value"],
-            color=_PROJECTED if approach.startswith("projection") else next(others),
+            color=search.PROJECTED if approach.startswith("projection") else next(others),
             linestyle=":" if is_variant else "-",
             marker=next(markers),
             fillstyle="none" if is_variant else "full",
@@ -96,8 +82,7 @@ def _alternatives(table: pd.DataFrame, results: Results) -> Figure:
         )
     axes.set_ylabel(METRICS["density"])
     count_axis(axes, table["size"].max())
-    legend_below(figure, columns=3)
-    return figure
+    return with_legend(figure, columns=3)
 
 
 EXCURSION = Exhibit(

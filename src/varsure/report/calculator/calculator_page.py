@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from varsure.core import special
-from varsure.core.files import written_whole
 from varsure.decisions import questions
 from varsure.decisions.rules import EVERYONE
 from varsure.equation import parts
@@ -19,14 +18,9 @@ from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of, rule_words
 from varsure.report.card.card_page import write_card
-from varsure.report.templating import template
+from varsure.report.templating import write_page
 from varsure.saved.contents import POINTS, Model
-from varsure.saved.equation import (
-    equation_json,
-    is_recommended,
-    published_method,
-    write_equation,
-)
+from varsure.saved.equation import is_recommended, printed, published_method, write_equation
 from varsure.saved.question import Question, questions_of
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time
@@ -39,7 +33,7 @@ _SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "wor
 def publish(saved: Model, folder: Path) -> None:
     """Write the files that may be shared: the equation, its calculator and any card."""
     if published_method(saved) in saved.equations:
-        write_equation(saved, folder / "equation.json", folder / "equation.txt")
+        write_equation(saved, folder)
         write_calculator(saved, folder / "calculator.html")
     if POINTS in saved.methods:
         write_card(saved, folder / "card.html")
@@ -49,24 +43,20 @@ def write_calculator(saved: Model, path: Path) -> None:
     assets = files(__package__) / "templates"
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     style = (assets / "calculator.css").read_text(encoding="utf-8")
-    method, published = published_method(saved), equation_json(saved)
+    method, target = published_method(saved), saved.layout.codebook.label(saved.layout.target)
     record = record_of(saved, method)
-    page = template(str(__package__), "calculator.html").render(
-        title=saved.about.title
-        or f"Calculator for {saved.layout.codebook.label(saved.layout.target)}",
-        record=record,
-        text=published["text"],
-        data=_data(saved, method) | {"record": record},
-        warnings=saved.findings(method),
-        is_shortlist=is_recommended(saved),
-        statement=rule_words(saved, method),
-        script=script,
-        script_hash=_hash(script),
-        style=style,
-        style_hash=_hash(style),
-    )
-    with written_whole(path) as draft:
-        draft.write_text(page, encoding="utf-8", newline="\n")
+    values = {
+        "title": saved.about.title or f"Calculator for {target}",
+        "record": record,
+        "text": printed(saved, method),
+        "data": _data(saved, method) | {"record": record},
+        "warnings": saved.findings(method),
+        "is_shortlist": is_recommended(saved),
+        "statement": rule_words(saved, method),
+        "script": script,
+        "style": style,
+    }
+    write_page(str(__package__), "calculator.html", values, path, hashed=_hash)
 
 
 def _data(saved: Model, method: str) -> dict[str, Any]:
@@ -75,7 +65,7 @@ def _data(saved: Model, method: str) -> dict[str, Any]:
     prices = None
     if weighs_questions(saved, method):
         known = questions.Prices.of(saved.methods[method].selection, model.features)
-        prices = {"own": known.costs.tolist(), "panels": known.panels}
+        prices = {"costs": known.costs.tolist(), "panels": known.panels}
     terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]
     return {
         "model": model.to_json() | {"terms": terms, "isCard": method == POINTS},

@@ -1,11 +1,17 @@
 """What the calculator and `ask` tell a stranger of a model, in the words of its study's answer."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from varsure.core.names import counted, listed
 from varsure.core.wording import number
+from varsure.decisions import row_checks
+from varsure.decisions.rules import NoRule
+from varsure.decisions.statements import percent
 from varsure.methods.registry import METHODS
 from varsure.report import verdicts
 from varsure.saved.contents import Model
-from varsure.saved.words import Advice
+from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
 __all__ = ["advice_of", "record_of", "rule_words"]
 
@@ -16,11 +22,55 @@ _TESTED = {
     "sites": "Over all patients, predicted without their own site",
 }
 
+_CHECK = "Check the value. If it is right, ask an expert: the study had few or none like it."
+_EXPERT = "Ask an expert before you decide."
+_GROUNDS = {
+    "the study rejected this model": (
+        "the study rejected this model",
+        "Do not act on this result: the study did not show that the model predicts.",
+    ),
+    IMPOSSIBLE: ("is not a possible value", "Correct the value before you use this."),
+    FAR_OUT: ("is far outside the study's range", _CHECK),
+    row_checks.UNSEEN: ("is of a kind that the model does not know", _CHECK),
+    "no prediction": ("it cannot work out a prediction", "Give every value, or ask an expert."),
+    row_checks.TOO_MANY_MISSING: ("too many values are missing", "Add values, or ask an expert."),
+    "nothing is promised": ("it is too often wrong to decide any case alone", _EXPERT),
+    "cannot be ruled out": ("the risk is too high to rule the event out", _EXPERT),
+    "near the threshold": ("the true risk could well lie across the threshold", _EXPERT),
+    "uncertain": ("this is among its least certain predictions", _EXPERT),
+}
+"""Each reason for referring in plain words, and what to do about it. The gravest comes first."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    calls: list[str]
+    """Each predicted class or decision in words."""
+    actions: list[str]
+    """What to do about each, or about a number, for a patient who is not referred."""
+    grounds: dict[str, tuple[str, str]]
+    """An empty action leaves that of the decision."""
+    labels: dict[str, str]
+    no_doubt: str
+
+    def action(self, call: int, reasons: Sequence[str]) -> str:
+        held = {reason.rpartition(": ")[2] for reason in reasons}
+        instead = (action for ground, (_, action) in self.grounds.items() if ground in held)
+        return next(filter(None, instead), None) or self.actions[call]
+
+    def doubt(self, reasons: Sequence[str]) -> str:
+        """The answer to whether the model is unsure."""
+        parts = (reason.rpartition(": ") for reason in reasons)
+        why = [
+            f"{self.labels.get(name, '')} {self.grounds[ground][0]}".strip()
+            for name, _, ground in parts
+        ]
+        return f"Yes: {'; '.join(why)}." if why else self.no_doubt
+
 
 def record_of(saved: Model, method: str) -> dict[str, str]:
     """Each heading and its text."""
     about, summary = saved.about, saved.about.development.summary()
-    parent = f", updated from model {about.parent}" if about.parent else ""
     is_usable = not saved.rules[method].rejected
     record = {
         "Predicts": _predicts(saved),
@@ -28,7 +78,7 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
         "How well": _how_well(saved, method),
         "Calibration": _calibration(saved, method) if is_usable else "",
         "Is it of use": verdicts.use_words(summary, method) if is_usable else "",
-        "Model": f"{saved.short_id(method)} ({method}){parent}",
+        "Model": f"{saved.short_id(method)} ({method}){about.lineage}",
     }
     return {heading: text for heading, text in record.items() if text}
 
@@ -39,14 +89,33 @@ def rule_words(saved: Model, method: str) -> str:
 
 
 def advice_of(saved: Model, method: str) -> Advice:
-    return Advice.of(
-        saved.outcome,
-        saved.rules[method],
-        saved.layout.target,
-        saved.layout.codebook,
-        saved.features(method),
-        is_referral_of_use=not verdicts.referral_words(saved.about.development.summary(), method),
-    )
+    outcome, rule = saved.outcome, saved.rules[method]
+    target, codebook = saved.layout.target, saved.layout.codebook
+    name = codebook.label(target) or "The outcome"
+    calls = [f"{name} is {codebook.level(target, label)}" for label in outcome.classes]
+    grounds = dict(_GROUNDS)
+    if verdicts.referral_words(saved.about.development.summary(), method):
+        grounds |= {key: (grounds[key][0], "") for key in ("uncertain", "near the threshold")}
+    if not outcome.classes:
+        actions = ["Plan for any value within the interval, and not only for the prediction."]
+    elif outcome.positive is None:
+        actions = [f"Take it that {decision}, but mind the other chances." for decision in calls]
+        calls = [f"{decision} (the likeliest)" for decision in calls]
+    elif rule.acts_at is None:
+        if outcome.is_censored:
+            calls = ["No event by then", "The event by then"]
+        calls = [f"{decision} (more likely than not)" for decision in calls]
+        actions = ["Act if this risk reaches your own threshold. The study set none."] * 2
+    else:
+        limit = percent(rule.acts_at)
+        calls = [f"Low risk (below {limit})", f"High risk (at or above {limit})"]
+        actions = [
+            f"No action is advised: the risk is below the study's threshold of {limit}.",
+            f"Act: the risk reaches the study's threshold of {limit}.",
+        ]
+    labels = {name: codebook.label(name) for name in saved.features(method)}
+    no_doubt = "Not known: it came with no rule for that." if isinstance(rule, NoRule) else "No."
+    return Advice(calls, actions, grounds, labels, no_doubt)
 
 
 def _predicts(saved: Model) -> str:
@@ -55,10 +124,8 @@ def _predicts(saved: Model) -> str:
         return f"{meaning[0].upper()}{meaning[1:]}."
     if not saved.outcome.classes:
         return f"The value of {meaning}."
-    classes = listed(
-        (layout.codebook.level(layout.target, label) for label in saved.outcome.classes), 10
-    )
-    return f"The probability that {meaning} is each of {classes}."
+    classes = (layout.codebook.level(layout.target, label) for label in saved.outcome.classes)
+    return f"The probability that {meaning} is each of {listed(classes, 10)}."
 
 
 def _for_whom(saved: Model) -> str:
@@ -68,12 +135,9 @@ def _for_whom(saved: Model) -> str:
         return whom
     patients = counted(development.patients or development.rows, "patient")
     # Events are counted by rows.
-    events = (
-        f", {development.events:,} of them with the event"
-        if development.events and not development.patients
-        else ""
-    )
-    events += " during follow-up" if events and saved.outcome.is_censored else ""
+    events, when = "", " during follow-up" if saved.outcome.is_censored else ""
+    if development.events and not development.patients:
+        events = f", {development.events:,} of them with the event{when}"
     sites = f" at {counted(development.sites, 'site')}" if development.sites else ""
     return f"{whom} It was {saved.origin} on {patients}{sites}{events}."
 

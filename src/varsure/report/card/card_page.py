@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from varsure.core.files import written_whole
 from varsure.decisions.statements import percent, risk_words
 from varsure.equation.card import acting_total, card_table, risk_table
 from varsure.report.calculator.record import record_of
-from varsure.report.templating import template
+from varsure.report.templating import write_page
 from varsure.saved.contents import POINTS, Model
 
 __all__ = ["write_card"]
@@ -20,23 +19,20 @@ def write_card(saved: Model, path: Path) -> None:
     threshold = saved.rules[POINTS].acts_at
     lines, risks = card_table(model, book), risk_table(model)
     acting = None if threshold is None else acting_total(model, threshold)
-    page = template(str(__package__), "card.html").render(
-        title=saved.about.title or f"Points card for {book.label(saved.layout.target)}",
-        record=record_of(saved, POINTS),
-        warnings=saved.findings(POINTS),
-        features=[
+    values = {
+        "title": saved.about.title or f"Points card for {book.label(saved.layout.target)}",
+        "record": record_of(saved, POINTS),
+        "warnings": saved.findings(POINTS),
+        "features": [
             (book.titled(name), rows[["condition", "points"]].to_numpy().tolist())
             for name, rows in lines.groupby("feature", sort=False)
         ],
-        risks=[
-            (total, risk_words(risk, threshold)) for total, risk in risks.itertuples(index=False)
-        ],
-        acting=acting,
-        action=_action(threshold, acting, int(risks["total"].min())),
-        size=round(10 * min(LINES_AT_FULL_SIZE / max(len(lines), 1), 1) ** 0.8, 1),
-    )
-    with written_whole(path) as draft:
-        draft.write_text(page, encoding="utf-8", newline="\n")
+        "risks": [(row.total, risk_words(row.prediction, threshold)) for row in risks.itertuples()],
+        "acting": acting,
+        "action": _action(threshold, acting, int(risks["total"].min())),
+        "size": round(10 * min(LINES_AT_FULL_SIZE / max(len(lines), 1), 1) ** 0.8, 1),
+    }
+    write_page(str(__package__), "card.html", values, path)
 
 
 def _action(threshold: float | None, acting: int | None, least: int) -> str:

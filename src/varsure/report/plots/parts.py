@@ -57,8 +57,8 @@ def notice(text: str) -> Figure:
     return figure
 
 
-def legend_below(figure: Figure, columns: int = 5) -> None:
-    """One entry for each label on any of the axes."""
+def with_legend(figure: Figure, columns: int = 5) -> Figure:
+    """The figure with a legend below it, of one entry for each label on any of the axes."""
     handles: dict[str, Any] = {}
     for axes in figure.axes:
         drawn, labels = axes.get_legend_handles_labels()
@@ -68,6 +68,7 @@ def legend_below(figure: Figure, columns: int = 5) -> None:
         figure.legend(
             handles.values(), handles, loc="outside lower center", ncols=columns, columnspacing=1.1
         )
+    return figure
 
 
 def band(axes: Axes, x: pd.Series, low: pd.Series, high: pd.Series, colour: str) -> None:

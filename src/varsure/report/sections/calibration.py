@@ -30,24 +30,21 @@ def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
     is_apart = len(curve) > 0 and not results.outcome.predicts_probability
     rivals = () if is_narrow() else results.rivals
     figure, axes = panels(1 + (is_apart or bool(rivals)), 2, 3.1)
-    own, color = axes[is_apart], colour(results.method)
-    own.vlines(groups["predicted"], groups["low"], groups["high"], color, linewidth=0.8, alpha=0.6)
-    own.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
+    dots, color = axes[is_apart], colour(results.method)
+    dots.vlines(groups["predicted"], groups["low"], groups["high"], color, lw=0.8, alpha=0.6)
+    dots.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
     if len(curve):
         axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
         band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
-    axes[0].set_title(method_name(results.method) * results.is_study)
+    axes[0].set_title(method_name(results.method) if results.is_study else "")
     if is_apart:
         _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
-        _square(own, groups, results.outcome.calibration_axes)
-        own.set_title("Its intervals")
+        _square(dots, groups, results.outcome.calibration_axes)
+        dots.set_title("Its intervals")
         return figure
+    drawn = pd.concat([rows for rows in (curve, groups) if len(rows)])
     for panel in axes:
-        _square(
-            panel,
-            pd.concat([rows for rows in (curve, groups) if len(rows)]),
-            results.outcome.calibration_axes,
-        )
+        _square(panel, drawn, results.outcome.calibration_axes)
     for method in rivals:
         rows = (curves if len(curve) else bins).loc[lambda t, method=method: t["method"] == method]
         axes[1].plot(rows["predicted"], rows["observed"], **line_of(method, marked=curve.empty))
@@ -65,7 +62,7 @@ def _square(
         return
     seen = rows[["predicted", "observed"]].to_numpy()
     if np.ptp(seen) < (rows["high"] - rows["low"]).median():
-        # Any closer, and a gap that is only noise would fill the panel.
+        # Any closer, and a difference that is only noise would fill the panel.
         seen = rows[["predicted", "low", "high"]].to_numpy()
     margin = 0.15 * (np.nanmax(seen) - np.nanmin(seen) or 1)
     ends = np.array([np.nanmin(seen) - margin, np.nanmax(seen) + margin])
@@ -88,31 +85,22 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
         depth = -51 - 11 * line
         axes.annotate(f"{group.capitalize()} risk", (0, 0), (-4, depth), color=color, **beside)
         for time, count in rows[["time", "at_risk"]].to_numpy()[::2]:
-            axes.annotate(
-                "<5" if np.isnan(count) else f"{count:,.0f}",
-                (time, 0),
-                (0, depth),
-                color=color,
-                ha="center",
-                **below,
-            )
+            text = "<5" if np.isnan(count) else f"{count:,.0f}"
+            axes.annotate(text, (time, 0), (0, depth), color=color, ha="center", **below)
     axes.plot([], [], "o-", color="black", markersize=3, label="Observed")
     axes.plot([], [], "--", color="black", label="Predicted")
     axes.legend(loc="upper left")
     times = table["time"].unique()[::2]
     axes.set_xticks(times, [f"{time:,.0f}" if time >= 100 else f"{time:.3g}" for time in times])
-    axes.set(
-        xlabel=shorten(results.names.titled(results.outcome.time or "Time"), 40),
-        ylabel="Cumulative incidence",
-        ylim=(0, None),
-    )
+    follow_up = shorten(results.names.titled(results.outcome.time or "Time"), 40)
+    axes.set(xlabel=follow_up, ylabel="Cumulative incidence", ylim=(0, None))
     in_percent(axes.yaxis)
     return figure
 
 
 def calibration_verdict(results: Results, figures: bool = True) -> str:
     about = results.tables["summary"], results.method, results.outcome
-    classes = class_words(results.own("by_class"), results.method, results.names)
+    classes = class_words(results.rows("by_class"), results.method, results.names)
     if "sites" in results.tables and not classes:
         off = sites_off_words(results.tables["sites"], *about[1:])
         return calibration_over_sites(*about, off, figures)

@@ -10,7 +10,7 @@ from varsure.equation.model import ShortModel
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
 from varsure.report.document import Blocks, Links
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section
 from varsure.report.naming import Names
 from varsure.report.results import Results
 from varsure.report.verdicts import score_decimals
@@ -23,15 +23,12 @@ def card_words(results: Results, decimals: int = 0) -> str:
     if differences is None or results.method == POINTS or not card or not card.features:
         return ""
     metric = results.outcome.headline
-    difference = scores_of(differences[differences["reference"] == results.method], POINTS).get(
-        metric
-    )
-    if difference is None:
+    paired = differences[differences["reference"] == results.method]
+    if (difference := scores_of(paired, POINTS).get(metric)) is None:
         return ""
     decimals = decimals or score_decimals(summary, results.method, results.outcome)
-    score, other = (
-        round(scores_of(summary, m)[metric].value, decimals) for m in (POINTS, results.method)
-    )
+    score = round(scores_of(summary, POINTS)[metric].value, decimals)
+    other = round(scores_of(summary, results.method)[metric].value, decimals)
     # The difference is that of the two scores as they are printed.
     change, sign = ("loses", -1) if difference.value < 0 else ("gains", 1)
     low, _, high = sorted(sign * each for each in (difference.low, difference.high, score - other))
@@ -56,18 +53,17 @@ def _blocks(results: Results) -> Blocks:
         acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."
         yield f"No total reaches a risk of {risk}." if total is None else acts
     yield CARD_LINES.as_table(results, card_table(card, results.names.codebook))
-    risks = results.own(POINTS_RISK.name).assign(threshold=results.acts_at)
+    risks = results.rows(POINTS_RISK.name).assign(threshold=results.acts_at)
     yield POINTS_RISK.as_table(results, risks, folded=True)
     yield Links({"card.html": "Print the card"})
 
 
-def _points(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    cells = {
+def _points(table: pd.DataFrame, names: Names) -> Cells:
+    return {
         "Feature": table["feature"].map(names.titled).mask(table["feature"].duplicated(), ""),
         "If": table["condition"],
         "Points": table["points"],
     }
-    return pd.DataFrame(cells)
 
 
 def _risks(table: pd.DataFrame, names: Names) -> pd.DataFrame:

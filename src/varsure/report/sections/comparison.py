@@ -10,26 +10,17 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.report.document import Blocks, Facts, Heading, Table
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section
 from varsure.report.layouts import score_layout
 from varsure.report.naming import Names
-from varsure.report.plots.parts import (
-    Figure,
-    band,
-    count_axis,
-    in_percent,
-    legend_below,
-    name_rows,
-    panels,
-)
+from varsure.report.plots import parts
+from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections import referral
 from varsure.report.style import colour, line_of
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
 _HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features")
-
-
 _FURTHER = {
     "Calls": ("average_precision", "sensitivity", "specificity", "ppv", "npv", "error_rate"),
     "Calibration": ("brier", "calibration_slope", "calibration_intercept", "observed_to_expected"),
@@ -38,7 +29,7 @@ _FURTHER = {
 
 
 def _blocks(results: Results) -> Blocks:
-    tables, left_out = results.tables, results.methods_left_out
+    tables, summary, left_out = results.tables, results.tables["summary"], results.methods_left_out
     for why in dict.fromkeys(left_out.values()):
         names = "; ".join(method_name(name) for name in in_order(left_out) if left_out[name] == why)
         yield f"Left out, because it {why}: {names}."
@@ -48,17 +39,11 @@ def _blocks(results: Results) -> Blocks:
             "scored by a fit on all development rows, and saved from a fit on a part of them."
         )
     yield SUMMARY.as_picture(results)
-    yield SUMMARY.as_table(results, tables["summary"])
+    yield SUMMARY.as_table(results, summary)
     for title, metrics in _FURTHER.items():
-        if tables["summary"]["metric"].isin(metrics).any():
-            cells, caption = score_layout(tables["summary"], metrics), "With 95% intervals."
-            yield Table(
-                name=title.lower(),
-                title=title,
-                caption=caption,
-                cells=cells.fillna("–"),
-                folded=True,
-            )
+        if summary["metric"].isin(metrics).any():
+            cells, caption = score_layout(summary, metrics).fillna("–"), "With 95% intervals."
+            yield Table(name=title.lower(), title=title, caption=caption, cells=cells, folded=True)
     for exhibit in (DIFFERENCES, CHANCE):
         yield exhibit.as_table(results, tables[exhibit.name], folded=True)
     yield QUALITY_BY_COST_FIGURE.as_picture(results)
@@ -76,14 +61,12 @@ def _blocks(results: Results) -> Blocks:
     yield from referral.slider_blocks(results, list(dict.fromkeys(methods)))
 
 
-def _chance(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Method": table["method"].map(method_name),
-            "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
-            "Verdict": table["verdict"],
-        }
-    )
+def _chance(table: pd.DataFrame, names: Names) -> Cells:
+    return {
+        "Method": table["method"].map(method_name),
+        "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
+        "Verdict": table["verdict"],
+    }
 
 
 def _summary(table: pd.DataFrame, results: Results) -> Figure:
@@ -101,7 +84,7 @@ def _summary(table: pd.DataFrame, results: Results) -> Figure:
         panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5))
         across = panel.get_yaxis_transform()
         panel.hlines(range(len(methods)), 0, 1, "0.92", lw=0.8, transform=across, zorder=0)
-    name_rows(axes[0], [method_name(method) for method in methods])
+    parts.name_rows(axes[0], [method_name(method) for method in methods])
     axes[-1].set_xlim(left=0)
     return figure
 
@@ -117,12 +100,11 @@ def _quality_by_cost(table: pd.DataFrame, results: Results) -> Figure:
             rows = table[(table["method"] == method) & (table["metric"] == metric)]
             rows = rows.sort_values("cost", kind="stable")
             panel.plot(rows["cost"], rows["value"], **line_of(method, marked=True), markersize=3)
-            band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
+            parts.band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
         panel.set(xlabel="Mean cost per case", ylabel=METRICS[metric])
         if in_features:
-            count_axis(panel, table["cost"].max(), "Features measured per case")
-    legend_below(figure)
-    return figure
+            parts.count_axis(panel, table["cost"].max(), "Features measured per case")
+    return with_legend(figure)
 
 
 def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
@@ -133,9 +115,8 @@ def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
     risk = results.outcome.loss_name
     axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk}\namong cases kept", xlim=(0, 1))
     axes.set_ylim(bottom=0)
-    in_percent(axes.xaxis)
-    legend_below(figure, columns=4)
-    return figure
+    parts.in_percent(axes.xaxis)
+    return with_legend(figure, columns=4)
 
 
 SUMMARY = Exhibit(

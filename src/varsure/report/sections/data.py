@@ -10,7 +10,7 @@ from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.names import CRITERIA
 from varsure.report.document import Blocks, Bullets, Facts, Heading
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section
 from varsure.report.layouts import leading, plain, widened
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice, panels
@@ -44,7 +44,7 @@ def _blocks(results: Results) -> Blocks:
     yield CASE_MIX.as_picture(results)
     yield CASE_MIX.as_table(results, folded=True)
     yield Heading("Sample size")
-    yield adequacy_words(results.own("sample_size"), results.method)
+    yield adequacy_words(results.rows("sample_size"), results.method)
     yield SAMPLE_SIZE.as_table(results, folded=True)
 
 
@@ -100,14 +100,13 @@ def _middle(median: float, low: float, high: float) -> str:
     return plain(median) if np.isnan(low) else f"{plain(median)} ({plain(low)} to {plain(high)})"
 
 
-def _named(feature: str, level: object, names: Names) -> str:
+def _named(names: Names, feature: str, level: object) -> str:
     return names.titled(feature) if pd.isna(level) else names.having(feature, level)
 
 
 def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    is_flag = table["level"].isna() & table["share"].notna().groupby(table["feature"]).transform(
-        "any"
-    )
+    has_share = table["share"].notna().groupby(table["feature"]).transform("any")
+    is_flag = table["level"].isna() & has_share
     counts = table["count"].astype(float).mask(is_flag, table["share"] * table["count"])
 
     def cell(row: pd.Series) -> str:
@@ -122,9 +121,7 @@ def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         return group if np.isnan(rows) else f"{group} (n = {rows:,.0f})"
 
     levels = table["level"].astype(object).mask(is_flag, "1")
-    labels = [
-        _named(name, level, names) for name, level in zip(table["feature"], levels, strict=True)
-    ]
+    labels = [_named(names, *pair) for pair in zip(table["feature"], levels, strict=True)]
     keys = [labels, list(map(heading, table["group"], table["class"], table["rows"]))]
     cells = map(cell, table.assign(n=counts, is_flag=is_flag).itertuples())
     index = pd.MultiIndex.from_arrays(keys, names=["Feature", "group"])
@@ -144,10 +141,8 @@ def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         ]
     cells = cells.astype(object).reset_index(drop=True)
     if len(lacking) < len(table):
-        cells.loc[len(cells)] = [
-            "All other features" if len(lacking) else "All features",
-            *["0"] * len(starts),
-        ]
+        rest = "All other features" if len(lacking) else "All features"
+        cells.loc[len(cells)] = [rest, *["0"] * len(starts)]
     return cells
 
 
@@ -160,7 +155,7 @@ def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + lacking
 
     rows = [
-        (_named(row["feature"], row["level"], names), cell(row, "development"), cell(row, "here"))
+        (_named(names, row["feature"], row["level"]), cell(row, "development"), cell(row, "here"))
         for _, row in table.iterrows()
     ]
     return pd.DataFrame(rows, columns=["Feature", "In development", "Here"])
@@ -176,23 +171,21 @@ def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
     axes.hlines(places, 0, rows["difference"], color, linewidth=1.1)
     axes.plot(rows["difference"], places, "o", color=color)
     axes.axvline(0, color="black", linewidth=0.7)
-    name_rows(axes, [_named(row.feature, row.level, results.names) for row in rows.itertuples()])
+    name_rows(axes, [_named(results.names, row.feature, row.level) for row in rows.itertuples()])
     reach = 1.1 * max(rows["difference"].abs().max(), 0.5)
     axes.set(xlabel="Standardised difference", xlim=(-reach, reach))
     return figure
 
 
-def _sample_size(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    rows = leading(table, ())
+def _sample_size(table: pd.DataFrame, names: Names) -> Cells:
+    rows = leading(table)
     r2 = f"R² {number(rows['r2'].iloc[0])}{', assumed' if rows['r2_assumed'].iloc[0] else ''}"
-    cells = {
-        f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})": rows["criterion"].map(
-            CRITERIA
-        ),
+    criterion = f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})"
+    return {
+        criterion: rows["criterion"].map(CRITERIA),
         "Patients needed": rows["needed"].map("{:,}".format),
         f"Met by {rows['patients'].iloc[0]:,}": rows["met"].map({True: "yes", False: "no"}),
     }
-    return pd.DataFrame(cells)
 
 
 FINDINGS = Exhibit(

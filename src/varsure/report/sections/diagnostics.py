@@ -8,9 +8,9 @@ from varsure.evaluation.names import METRICS
 from varsure.methods.registry import in_order
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.naming import Names
-from varsure.report.plots.parts import Figure, band, count_axis, legend_below, panels
+from varsure.report.plots.parts import Figure, band, count_axis, panels, with_legend
 from varsure.report.results import Results
-from varsure.report.sections.projection import divergence_and_density
+from varsure.report.sections.projection import PROJECTED, divergence_and_density
 from varsure.report.style import GREY, colour, line_of
 
 
@@ -25,21 +25,17 @@ def _training_curves(table: pd.DataFrame, results: Results) -> Figure:
             panel.plot(steps[0.5], **line_of(method))
             band(panel, steps.index, steps[0.25], steps[0.75], colour(method))
         panel.set(title=metric.replace("_", " ").capitalize(), xlabel="Step")
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def _search_overfit(table: pd.DataFrame, results: Results) -> Figure:
     figure, (axes,) = panels(1, 1, 2.3)
     means = np.exp(table.groupby("size")[["lpd_search", "lpd_validated"]].mean())
     axes.plot(means["lpd_search"], "o--", color=GREY, label="Rows that the search saw")
-    axes.plot(
-        means["lpd_validated"], "D-", color=colour("gp_projected"), label="Search cross-validated"
-    )
+    axes.plot(means["lpd_validated"], "D-", color=PROJECTED, label="Search cross-validated")
     axes.set_ylabel(METRICS["density"])
     count_axis(axes, table["size"].max())
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def _hmc_diagnostics(table: pd.DataFrame, names: Names) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Each feature's effect: as one contrast in its own units, and as a curve."""
 
-from itertools import cycle
 from textwrap import fill
 from typing import Any
 
@@ -15,24 +14,13 @@ from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import ratios, with_scores
 from varsure.report.naming import Names
-from varsure.report.plots.parts import (
-    Axes,
-    Figure,
-    band,
-    in_percent,
-    is_narrow,
-    legend_below,
-    name_rows,
-    panels,
-    ratio_axis,
-    whiskers,
-)
+from varsure.report.plots import parts
+from varsure.report.plots.parts import Axes, Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, PALETTE, colour, shorten
 from varsure.saved.words import meaning
 
 _MOST_PANELS = 16
-
 _MOST_LEVELS = 10
 _MOST_CONTRASTS = 24
 _MOST_SCORES = 4
@@ -51,17 +39,15 @@ def _effects(table: pd.DataFrame, results: Results) -> Figure:
             label = f"Threshold for acting, {100 * results.acts_at:.10g}%"
             panel.axhline(results.acts_at, color=GREY, linestyle="--", linewidth=0.8, label=label)
     if results.outcome.predicts_probability:
-        in_percent(axes[0].yaxis)
+        parts.in_percent(axes[0].yaxis)
         axes[0].set_ylim(bottom=0)
     said = meaning(results.outcome, results.names.target, results.names.codebook)
-    title = (
-        f"Prediction: {'the probability of each class' if 'class' in table else shorten(said, 150)}"
-    )
+    said = "the probability of each class" if "class" in table else shorten(said, 150)
+    title = f"Prediction: {said}"
     if len(drawn) < len(features):
         title += f" (the first {len(drawn)} of {len(features)} features)"
-    figure.suptitle(fill(title, 42 if is_narrow() else 80))
-    legend_below(figure, columns=4)
-    return figure
+    figure.suptitle(fill(title, 42 if parts.is_narrow() else 80))
+    return with_legend(figure, columns=4)
 
 
 def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
@@ -72,36 +58,32 @@ def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
     has_levels = rows["kind"].iloc[0] == "level"
     # Nothing lies between the values of a number that takes only two.
     is_stepped = has_levels or len(values) <= 2
-    for k, ((label, curve), color) in enumerate(
-        zip(curves, cycle(PALETTE if by_class else [colour(results.method)]))
-    ):
-        look: dict[str, Any] = {
-            "color": color,
-            "label": f" {shorten(names.level(names.target, label), 20)}" if by_class else None,
-        }
+    for k, (label, curve) in enumerate(curves):
+        color = PALETTE[k % len(PALETTE)] if by_class else colour(results.method)
+        label = f" {shorten(names.level(names.target, label), 20)}" if by_class else None
         if is_stepped:
             curve = curve.head(_MOST_LEVELS)
             x = np.arange(len(curve)) + 0.4 * ((k + 0.5) / len(curves) - 0.5)
             axes.vlines(x, curve["low"], curve["high"], color, linewidth=1.1)
-            axes.plot(x, curve["prediction"], "o", **look)
+            axes.plot(x, curve["prediction"], "o", color=color, label=label)
         else:
-            x = curve["value"].astype(float)
-            axes.plot(x, curve["prediction"], linestyle=("-", "--")[k // len(PALETTE) % 2], **look)
-            band(axes, x, curve["low"], curve["high"], color)
+            x, dashes = curve["value"].astype(float), ("-", "--")[k // len(PALETTE) % 2]
+            axes.plot(x, curve["prediction"], dashes, color=color, label=label)
+            parts.band(axes, x, curve["low"], curve["high"], color)
     if is_stepped:
         labels = [shorten(names.level(feature, v if has_levels else float(v)), 14) for v in values]
         labels = labels[:_MOST_LEVELS]
         is_crowded = len(labels) * max(map(len, labels)) > 18
         axes.set_xticks(range(len(labels)), labels, **(_SLANTED if is_crowded else {}))
         axes.set_xlim(-0.5, len(labels) - 0.5)
-        name += f"\n({len(labels)} commonest levels)" * (len(labels) < len(values))
+        name += f"\n({len(labels)} commonest levels)" if len(labels) < len(values) else ""
     axes.set_xlabel(name)
 
 
 def _contrast_words(table: pd.DataFrame, names: Names) -> list[str]:
     return [
         " against ".join(names.level(row.feature, end) for end in (row.value, row.reference))
-        + "*" * bool(split_features(row.depends_on))
+        + ("*" if split_features(row.depends_on) else "")
         for row in table.fillna({"depends_on": ""}).itertuples()
     ]
 
@@ -113,7 +95,7 @@ def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         "Contrast": _contrast_words(table, names),
         measure.capitalize(): ratios(table["effect"], table, measure.endswith("ratio")),
     }
-    return with_scores(pd.DataFrame(cells), table)
+    return with_scores(cells, table["predictor"])
 
 
 def _forest(table: pd.DataFrame, results: Results) -> Figure:
@@ -123,14 +105,18 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
     figure, axes = panels(len(drawn), 4, 0.29 * len(first) + 0.5, sharey=True)
     measure = table["measure"].iloc[0]
     for panel, rows in zip(axes, drawn, strict=True):
-        whiskers(panel, rows.assign(value=rows["effect"]), range(len(rows)), colour(results.method))
+        parts.whiskers(
+            panel, rows.assign(value=rows["effect"]), range(len(rows)), colour(results.method)
+        )
         if measure.endswith("ratio"):
-            ratio_axis(panel)
+            parts.ratio_axis(panel)
         else:
             panel.axvline(0, color="black", linewidth=0.7)
         panel.set_xlabel(fill(measure.capitalize(), 20 if len(drawn) > 2 else 40))
-        panel.set_title(fill(shorten(rows["predictor"].iloc[0], 40), 20) * (len(scores) > 1))
-    name_rows(axes[0], list(map(names.titled, first["feature"])), _contrast_words(first, names))
+        panel.set_title(fill(shorten(rows["predictor"].iloc[0], 40), 20) if len(scores) > 1 else "")
+    parts.name_rows(
+        axes[0], list(map(names.titled, first["feature"])), _contrast_words(first, names)
+    )
     if sum(map(len, drawn)) < len(table):
         figure.suptitle(f"The first {sum(map(len, drawn))} of {len(table)} contrasts")
     return figure
@@ -139,8 +125,8 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
 def _how_to_read(results: Results) -> str:
     match results.equation and results.equation.likelihood:
         case Multiclass(reference=reference):
-            own = results.names.having(results.names.target, results.outcome.classes[reference])
-            return f"Each class's odds are against those of the commonest, {own}."
+            usual = results.names.having(results.names.target, results.outcome.classes[reference])
+            return f"Each class's odds are against those of the commonest, {usual}."
         case Ordinal():
             order = (results.names.level(results.names.target, c) for c in results.outcome.classes)
             return f"An odds ratio above 1 favours the later of the classes {listed(order, 20)}."

@@ -9,7 +9,7 @@ from varsure.equation.terms import Number
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks, Heading, Links, Paragraph
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section
 from varsure.report.layouts import ratios, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
@@ -60,11 +60,9 @@ def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     if table["ratio"].notna().any():
         # The ratio of an intercept compares no two patients.
         has_one = table["ratio"].notna() & (table["term"] != "intercept")
-        cells |= {
-            "Ratio": ratios(table["ratio"], table).where(has_one),
-            "Per": table["per"].where(has_one),
-        }
-    return with_scores(pd.DataFrame(cells), table)
+        cells["Ratio"] = ratios(table["ratio"], table).where(has_one)
+        cells["Per"] = table["per"].where(has_one)
+    return with_scores(cells, table["predictor"])
 
 
 def _conventional(table: pd.DataFrame, names: Names) -> pd.DataFrame:
@@ -74,7 +72,7 @@ def _conventional(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     cells = {"Term": terms["term"]}
     for analysis, rows in table.groupby("analysis", sort=False):
         cells[analysis.capitalize()] = terms.merge(rows.drop_duplicates(keys), "left", keys)["cell"]
-    return with_scores(pd.DataFrame(cells), terms)
+    return with_scores(cells, terms["predictor"])
 
 
 def _hazards_words(results: Results) -> str:
@@ -87,23 +85,20 @@ def _hazards_words(results: Results) -> str:
     drifting = rows[rows["p_value"] < _FLAGGED / len(rows)]
     if drifting.empty:
         return "No effect clearly changes over follow-up. The equation assumes that none does."
-    changes = ", ".join(
-        f"that of {shown(results.names.label(row.feature))} {row.trend}"
-        for row in drifting.itertuples()
-    )
+    trends = zip(drifting["feature"].map(results.names.label), drifting["trend"], strict=True)
+    changes = ", ".join(f"that of {shown(label)} {trend}" for label, trend in trends)
     return (
         f"The equation assumes that effects hold over follow-up, but {changes}. Its ratios are "
         "averages, so trust a risk only at a horizon whose calibration has been checked."
     )
 
 
-def _hazards(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    cells = {
+def _hazards(table: pd.DataFrame, names: Names) -> Cells:
+    return {
         "Feature": table["feature"].map(names.label),
         "p-value": table["p_value"].map(lambda p: "below 0.001" if p < 0.001 else number(p)),
         "With time its effect": table["trend"].where(table["p_value"] < _FLAGGED),
     }
-    return pd.DataFrame(cells)
 
 
 def _nomogram(table: pd.DataFrame, results: Results) -> Figure:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from varsure.evaluation.stability import feature_lists
 from varsure.methods.registry import METHODS, in_order, method_name
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section
 from varsure.report.layouts import estimates
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, ROW_HEIGHT, Figure, draw_grid, panels
@@ -13,7 +13,6 @@ from varsure.report.results import Results
 from varsure.report.style import colour
 
 _MOST_PATIENTS = 120
-
 _LEAKAGE = {
     "mask_alone": "Score from the mask alone",
     "evaluator": "Independent evaluator's score",
@@ -21,16 +20,14 @@ _LEAKAGE = {
 }
 
 
-def _leakage(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+def _leakage(table: pd.DataFrame, names: Names) -> Cells:
     table = table.set_index("method").loc[in_order(table["method"])].reset_index()
-    return pd.DataFrame(
-        {
-            "Method": table["method"].map(method_name),
-            "Measure": table["measure"].map(_LEAKAGE),
-            "Value": estimates(table, 3),
-            "Verdict": table["verdict"].fillna(""),
-        }
-    )
+    return {
+        "Method": table["method"].map(method_name),
+        "Measure": table["measure"].map(_LEAKAGE),
+        "Value": estimates(table, 3),
+        "Verdict": table["verdict"].fillna(""),
+    }
 
 
 def _selections(predictions: pd.DataFrame, results: Results) -> Figure:
@@ -38,22 +35,18 @@ def _selections(predictions: pd.DataFrame, results: Results) -> Figure:
     methods = [name for name in in_order(first["method"]) if METHODS[name].varies_by_patient][:3]
     masks = [_mask(first[first["method"] == method]) for method in methods]
     # Ordered by the first method, and by the later ones where it ties.
-    use = (
-        pd.concat([mask.mean(axis=1) for mask in masks], axis=1).fillna(0).set_axis(methods, axis=1)
-    )
+    use = pd.concat([mask.mean(axis=1) for mask in masks], axis=1, keys=methods).fillna(0)
     chosen = use.loc[use.max(axis=1).nlargest(MOST_FEATURES).index]
     features = chosen.sort_values(methods, ascending=False, kind="stable").index
     height = ROW_HEIGHT * max(len(features), 5) + 0.5
     figure, axes = panels(len(methods), 3, height, sharey=True)
     for panel, method, mask in zip(axes, methods, masks, strict=True):
         if len(features):
-            draw_grid(
-                panel,
-                mask.reindex(features, fill_value=0).rename(results.names.label),
-                colour(method),
-            )
+            grid = mask.reindex(features, fill_value=0).rename(results.names.label)
+            draw_grid(panel, grid, colour(method))
         panel.set(title=method_name(method), xticks=[])
-    cut = f"; the {len(features)} most used features of {len(use)}" * (len(features) < len(use))
+    kept, every = len(features), len(use)
+    cut = f"; the {kept} most used features of {every}" if kept < every else ""
     figure.supxlabel(f"{masks[0].shape[1]} patients, by rising prediction{cut}")
     return figure
 

@@ -11,17 +11,10 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, method_name
 from varsure.report.document import Blocks, Heading
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section
 from varsure.report.layouts import estimates
 from varsure.report.naming import Names
-from varsure.report.plots.parts import (
-    Figure,
-    in_percent,
-    legend_below,
-    name_rows,
-    panels,
-    whiskers,
-)
+from varsure.report.plots.parts import Figure, in_percent, name_rows, panels, whiskers, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
 
@@ -31,10 +24,8 @@ _MOST_ROWS = 30
 
 def firmness(results: Results) -> dict[str, tuple[str, str]]:
     """Each listed feature's grade, and the stand-in with which it is firm only as a pair."""
-    return {
-        each.feature: (GRADES[not each.firm], each.stand_in or "")
-        for each in results.selection.evidence
-    }
+    evidence = results.selection.evidence
+    return {each.feature: (GRADES[not each.firm], each.stand_in or "") for each in evidence}
 
 
 def lacking_words(results: Results, brief: bool = False) -> str:
@@ -123,12 +114,12 @@ def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
     size = table.loc[table["chosen"], "size"].max()
     table = table[table["size"] > 0] if table["size"].max() > 0 else table
     table = table.head(_MOST_ROWS).reset_index(drop=True)
-    own_gains = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
+    gain_rows = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
     lengths = table.drop_duplicates("size", ignore_index=True)
     figure, (gains, scores) = panels(2, 2, 0.17 * len(table) + 0.6)
     looks = {"Listed": (colour(results.method), "full"), "Not listed": (GREY, "none")}
     for (label, (color, filled)), is_in in zip(looks.items(), (True, False), strict=True):
-        for axes, rows in ((gains, own_gains), (scores, lengths)):
+        for axes, rows in ((gains, gain_rows), (scores, lengths)):
             if len(rows := rows[(rows["size"] <= size) == is_in]):
                 whiskers(axes, rows, rows.index, color, fillstyle=filled, label=label)
     gains.axvline(0, color="black", linewidth=0.7)
@@ -137,27 +128,25 @@ def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
     metric = METRICS[table["metric"].iloc[0]]
     gains.set_xlabel(f"Its own gain in {metric}")
     scores.set_xlabel(f"{metric} of a list this long")
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def _shares(results: Results) -> pd.DataFrame:
-    rows = results.own("selection_frequency")
+    rows = results.rows("selection_frequency")
     is_listed = rows["feature"].isin(results.features)
     return rows.assign(listed=is_listed).sort_values(["splits", "listed"], ascending=False)
 
 
-def _share_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    cells = {
+def _share_cells(table: pd.DataFrame, names: Names) -> Cells:
+    return {
         "Feature": table["feature"].map(names.label),
         "Listed": table["listed"].map({True: "yes", False: "no"}),
         "Splits that chose it": table["splits"].map("{:.0%}".format),
     }
-    return pd.DataFrame(cells)
 
 
 def _variation(results: Results) -> str:
-    if (rows := results.own("instability")).empty:
+    if (rows := results.rows("instability")).empty:
         return ""
     middle = rows.iloc[len(rows) // 2][["predicted", "low", "high"]]
     decimals = decimals_for("rmse", 10 * (middle["high"] - middle["low"]))
@@ -171,16 +160,13 @@ def _variation(results: Results) -> str:
 
 
 def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
-    every, bands = _shares(results), results.own("instability")
+    every, bands = _shares(results), results.rows("instability")
     rows = every[every["listed"] | (np.arange(len(every)) < _MOST_ROWS)].head(2 * _MOST_ROWS)
     height = max(0.15 * len(rows) + 0.5, 2.2)
     figure, axes = panels(1 + (len(bands) > 0), 2, height)
     color, places = colour(results.method), np.arange(len(rows))
-    for label, is_in, look in (
-        ("Listed", rows["listed"], color),
-        ("Not listed", ~rows["listed"], GREY),
-    ):
-        if is_in.any():
+    for label, is_listed, look in (("Listed", True, color), ("Not listed", False, GREY)):
+        if (is_in := rows["listed"] == is_listed).any():
             axes[0].hlines(places[is_in], 0, rows.loc[is_in, "splits"], look, linewidth=1.1)
             axes[0].plot(rows.loc[is_in, "splits"], places[is_in], "o", color=look, label=label)
     name_rows(axes[0], list(map(results.names.label, rows["feature"])))
@@ -194,8 +180,7 @@ def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
         if results.outcome.predicts_probability:
             in_percent(axes[1].xaxis, axes[1].yaxis)
     figure.suptitle(method_name(results.method))
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 LIST = Exhibit(

@@ -17,12 +17,11 @@ from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 from varsure.tables.table_settings import ColumnMap
 
-_FULL = "full"
 _PROCESS = "Its form was a Gaussian process, and we also give the closest equation, which is"
 
 
-def described(results: Results) -> dict[str, list[str]]:
-    """The sentences under each heading. One that does not apply is empty."""
+def described(results: Results) -> dict[str, str]:
+    """The paragraph under each heading that applies."""
     dataset, parts = results.dataset, {}
     if dataset:
         parts["Outcome and predictors"] = _outcome(results, dataset)
@@ -32,27 +31,34 @@ def described(results: Results) -> dict[str, list[str]]:
         parts["Measures of performance"] = _measures(results)
         parts["Threshold and referral"] = _decisions(results)
     if "sites" in results.tables:
-        parts["Sites"] = _pooling(results)
-    if len(results.own("sample_size")):
+        parts["Sites"] = [
+            "Each site was scored on its own, unless it had fewer than 5 events or non-events. The "
+            "sites' scores were combined by random-effects meta-analysis, on the logit scale for "
+            "the AUC-ROC and the logarithmic one for observed over expected, with bootstrap "
+            "variances, restricted maximum likelihood and Hartung and Knapp's interval. The 95% "
+            "prediction interval for a new site is that of Higgins and colleagues, with the "
+            "variance between sites taken as no less than these sites could have failed to detect.",
+            "" if dataset else "The sites sent only their summaries, and no patient's row.",
+        ]
+    if len(results.rows("sample_size")):
         parts["Sample size"] = [
             "The number of development patients was compared, after the analysis, with Riley and "
             "colleagues' criteria for developing a prediction model."
         ]
     parts["Software"] = [f"The analysis used varsure {version('varsure')}."]
-    return {heading: sentences for heading, sentences in parts.items() if any(sentences)}
+    return {heading: " ".join(filter(None, said)) for heading, said in parts.items() if any(said)}
 
 
 def _blocks(results: Results) -> Blocks:
-    for heading, sentences in described(results).items():
-        yield Heading(heading)
-        yield " ".join(filter(None, sentences))
+    for heading, text in described(results).items():
+        yield from (Heading(heading), text)
     yield Facts(results.provenance) if results.provenance else None
 
 
 def _outcome(results: Results, dataset: Dataset) -> list[str]:
     outcome, names, weight = results.outcome, results.names, dataset.reading.settings.weight
-    named, said = names.outcome(outcome), []
-    said.append(f"We predicted {meaning(outcome, dataset.target, names.codebook)}.")
+    named = names.outcome(outcome)
+    said = [f"We predicted {meaning(outcome, dataset.target, names.codebook)}."]
     if outcome.is_censored:
         said.append(f"Follow-up that ended in {shown(named.classes[0])} was censored.")
         if competing := [name for name in named.names if name != named.positive]:
@@ -61,20 +67,15 @@ def _outcome(results: Results, dataset: Dataset) -> list[str]:
                 "so a risk is a cumulative incidence."
             )
     if results.is_study:
-        candidates = list(map(names.label, dataset.features))
-        said.append(
-            f"We considered {counted(len(candidates), 'predictor')}: {listed(candidates, 40)}."
-        )
+        labels = list(map(names.label, dataset.features))
+        said.append(f"We considered {counted(len(labels), 'predictor')}: {listed(labels, 40)}.")
         if forced := results.selection.forced:
             said.append(f"We required {listed(map(names.label, forced), 40)}.")
     if dataset.weights is not None:
         said.append(f"Rows were weighted by {shown(weight or 'their weights')}.")
-    said.append(
-        "Rows without an outcome were left out, and classes were not resampled to balance them."
-        if outcome.classes and results.is_study
-        else "Rows without an outcome were left out."
-    )
-    return said
+    balance = ", and classes were not resampled to balance them"
+    balance = balance if outcome.classes and results.is_study else ""
+    return [*said, f"Rows without an outcome were left out{balance}."]
 
 
 def _development(results: Results) -> list[str]:
@@ -84,7 +85,7 @@ def _development(results: Results) -> list[str]:
         form = "Its form was" if results.selection.is_equation else _PROCESS
         said.append(f"{form} {_FORMS.get(results.outcome.task, 'an equation')}.")
     if method.is_recommended:
-        said.append(f"It started from {METHODS[_FULL].description}.")
+        said.append(f"It started from {METHODS['full'].description}.")
     said.append(method.procedure)
     if method.is_recommended and results.outcome.is_censored:
         said.append("The projection gave most weight to the follow-up up to the horizon.")
@@ -101,7 +102,7 @@ def _further(results: Results) -> list[str]:
     others, said = [name for name in ran if name not in (results.method, POINTS)], []
     if POINTS in ran and results.method != POINTS:
         said.append(f"We also fitted {METHODS[POINTS].description}. {METHODS[POINTS].procedure}")
-    if len(results.own("conventional")):
+    if len(results.rows("conventional")):
         imputed = (
             f" and, where values were missing, on {results.imputations} multiple imputations that "
             "used the outcome, pooled by Rubin's rules"
@@ -110,7 +111,7 @@ def _further(results: Results) -> list[str]:
             "The equation's terms were also fitted without shrinkage, and ignoring the search, on "
             f"the complete cases{imputed if results.imputations else ''}."
         )
-    if len(results.own("proportional_hazards")):
+    if len(results.rows("proportional_hazards")):
         said.append("Proportional hazards were checked by a score test for each feature.")
     compared = "; ".join(METHODS[name].description for name in others)
     return [*said, f"For comparison we scored {compared}." if others else ""]
@@ -178,9 +179,8 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
             said += ", with all of a patient's rows on one side"
         elif dataset.outcome.strata(dataset.y) is not None:
             said += ", stratified by outcome"
-        said += (
-            f". {splits.loc[splits['role'] == 'test', 'row'].nunique():,} rows were ever tested."
-        )
+        tested = splits.loc[splits["role"] == "test", "row"].nunique()
+        said += f". {tested:,} rows were ever tested."
     if splits.duplicated(["split", "row"]).any():
         return f"{said} Test rows were also trained on, so the scores are optimistic."
     return (
@@ -212,20 +212,19 @@ def _design(results: Results, dataset: Dataset) -> list[str]:
 
 def _measures(results: Results) -> list[str]:
     outcome, draws = results.outcome, results.settings.draws
-    draws = min(draws, 200) if len(results.own("predictions")) > 50_000 else draws
+    draws = min(draws, 200) if len(results.rows("predictions")) > 50_000 else draws
     said = [f"Predictions were judged by {outcome.scores_in_words}."]
     if not outcome.takes_score:
         said.append("The area is the mean over the classes with 5 or more tested patients.")
-    if len(results.own("calibration_curve")):
+    if len(results.rows("calibration_curve")):
         said.append(
             "The calibration curve is a regression of the outcome on a spline of the prediction."
         )
-    if results.is_found and len(results.own("net_benefit")):
+    if results.is_found and len(results.rows("net_benefit")):
         said.append("A decision curve sets net benefit against acting on everyone and on no one.")
-    if len(results.own("subgroups")):
-        said.append(
-            f"Scores were repeated for each {shown(results.names.label(results.names.subgroup))}."
-        )
+    if len(results.rows("subgroups")):
+        subgroup = results.names.label(results.names.subgroup)
+        said.append(f"Scores were repeated for each {shown(subgroup)}.")
     widened = (
         ", each with all of their test predictions, and were widened for the chance in who was "
         "trained on, as estimated from how each patient's predictions differed between splits"
@@ -272,20 +271,6 @@ def _decisions(results: Results) -> list[str]:
             )
             said.append(rule_words(rule, results.tables["summary"], results.method))
     return said
-
-
-def _pooling(results: Results) -> list[str]:
-    return [
-        "Each site was scored on its own, unless it had fewer than 5 events or non-events. The "
-        "sites' scores were combined by random-effects meta-analysis, on the logit scale for the "
-        "AUC-ROC and the logarithmic one for observed over expected, with bootstrap variances, "
-        "restricted maximum likelihood and Hartung and Knapp's interval. The 95% prediction "
-        "interval for a new site is that of Higgins and colleagues, with the variance between "
-        "sites taken as no less than these sites could have failed to detect.",
-        "The sites sent only their summaries, and no patient's row."
-        if results.dataset is None
-        else "",
-    ]
 
 
 def _about(counts: pd.Series) -> str:

@@ -22,7 +22,7 @@ _LONGEST_ID = 40
 
 def _ranked(results: Results) -> pd.DataFrame:
     """Each row's first prediction with its `id`, in the order of the figure that the rule reads."""
-    rows = results.own("predictions").drop_duplicates("row")
+    rows = results.rows("predictions").drop_duplicates("row")
     if results.dataset and results.dataset.ids is not None:
         rows = rows.assign(id=rows["row"].map(results.dataset.ids))
     figure = rows["uncertainty"].to_numpy(float)
@@ -34,7 +34,7 @@ def _ranked(results: Results) -> pd.DataFrame:
 
 
 def _table(results: Results) -> pd.DataFrame:
-    time = ["time"] * results.outcome.is_censored
+    time = ["time"] if results.outcome.is_censored else []
     columns = ["method", "split", "row", "id", "y", *time, "prediction", "uncertainty", "features"]
     return _ranked(results).filter([*columns, "referred"])
 
@@ -48,9 +48,8 @@ def _blocks(results: Results) -> Blocks:
         "tables/patients.csv: the least sure first. Row 0 is the first below the table's header."
     )
     if (rule := results.rule) and not rule.refers_everyone:
-        why = "these come from the splits' fits, which had fewer patients"
         why = {
-            Design.RESAMPLED: why,
+            Design.RESAMPLED: "these come from the splits' fits, which had fewer patients",
             Design.SITES: "each of these comes from a fit that had not seen its site",
         }.get(results.design, "these patients are from elsewhere")
         yield (
@@ -64,9 +63,8 @@ def _blocks(results: Results) -> Blocks:
     untested = features.index.difference(rows["row"])[:_MOST_PATIENTS].to_frame(name="row")
     if "id" in rows:
         untested["id"] = untested["row"].map(results.dataset.ids)
-    cells = _identifiers(held).assign(
-        **results.names.outcome(results.outcome).as_text(held), **_marks(held, results)
-    )
+    outcomes = results.names.outcome(results.outcome).as_text(held)
+    cells = _identifiers(held).assign(**outcomes, **_marks(held, results))
     position = {name: at for at, name in enumerate(features)}
     data = {
         "identifiers": untested.shape[1],
@@ -85,7 +83,7 @@ def _blocks(results: Results) -> Blocks:
 def _identifiers(rows: pd.DataFrame) -> pd.DataFrame:
     cells = pd.DataFrame({"Row": rows["row"].astype(str)})
     if "id" in rows:
-        cells["Id"] = [str(own)[:_LONGEST_ID] if pd.notna(own) else "" for own in rows["id"]]
+        cells["Id"] = [str(id_)[:_LONGEST_ID] if pd.notna(id_) else "" for id_ in rows["id"]]
     return cells
 
 
@@ -93,7 +91,7 @@ def _marks(rows: pd.DataFrame, results: Results) -> dict[str, Any]:
     """The columns that follow a prediction."""
     rule = results.rule or Rule()
     outcome = results.outcome.acting_at(rule.acts_at)
-    raw = results.own("predictions").drop_duplicates("row").set_index("row").loc[rows["row"]]
+    raw = results.rows("predictions").drop_duplicates("row").set_index("row").loc[rows["row"]]
     cases, decision = outcome.cases_in(raw), referral_of(rule, outcome, raw)
     wrong, heading = outcome.is_wrong(cases), outcome.wrong_in_words
     marks: dict[str, Any] = {}

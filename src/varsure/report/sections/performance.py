@@ -50,7 +50,7 @@ def _blocks(results: Results) -> Blocks:
     if not results.settings.patient_rows and _has_few_on_one_side(results):
         rows = rows[rows["cut_off"].isna() & (rows["metric"] != "missed")]
     elif results.is_found:
-        yield _at_threshold(results.own("summary").set_index("metric"))
+        yield _at_threshold(results.rows("summary").set_index("metric"))
     yield SCORES.as_table(results, rows)
     yield Heading("Each class")
     yield BY_CLASS.as_table(results)
@@ -75,7 +75,7 @@ def _scored(results: Results) -> pd.DataFrame:
         average = average.assign(metric=average["metric"].str.removeprefix("pooled_"))
         whole = "In development, all patients" if len(average) else "In development"
         parts = {
-            "Here": results.own("summary"),
+            "Here": results.rows("summary"),
             "In development, average site": average[average["metric"].isin(summary["metric"])],
             whole: then[then["metric"].isin(summary["metric"])],
             method_name(COMPARE): summary[summary["method"] != results.method],
@@ -109,13 +109,13 @@ def _at_threshold(scores: pd.DataFrame) -> str:
 
 
 def _by_class(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    rows = leading(table, ())
+    rows = leading(table)
     rows = rows.assign(**{"class": [names.having(names.target, c) for c in rows["class"]]})
     return score_layout(rows, table["metric"].unique(), ("class",))
 
 
 def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    rows = leading(table, ())
+    rows = leading(table)
     counts = rows["cases"].map(lambda n: "withheld" if pd.isna(n) else f"{n:,.0f}")
     cells = counts + rows["share"].map(lambda part: "" if pd.isna(part) else f" ({part:.0%})")
     classes = rows[["y", "call"]].map(lambda label: names.level(names.target, label))

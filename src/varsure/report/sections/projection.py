@@ -6,25 +6,13 @@ import pandas as pd
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.path_scores import spread_out
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.plots.parts import (
-    MOST_FEATURES,
-    ROW_HEIGHT,
-    Axes,
-    Figure,
-    band,
-    count_axis,
-    draw_grid,
-    legend_below,
-    panels,
-    plain_log_y,
-)
+from varsure.report.plots import parts
+from varsure.report.plots.parts import Axes, Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour, line_of
 
-_PROJECTED = colour("gp_projected")
-
+PROJECTED = colour("gp_projected")
 _MOST_SIZES = 30
-
 _MOST_OF_A_BLOCK = 8
 
 
@@ -32,8 +20,7 @@ def divergence_and_density(path: pd.DataFrame, results: Results) -> Figure:
     figure, (left, right) = panels(2, 2, 2.3)
     draw_divergence(left, path)
     draw_density(right, path)
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def _explanatory_power(path: pd.DataFrame, results: Results) -> Figure:
@@ -46,9 +33,8 @@ def _explanatory_power(path: pd.DataFrame, results: Results) -> Figure:
         bars.set(ylim=(0, 2.2 * counts.max()), ylabel="Splits that suggest the size")
         bars.locator_params(axis="y", nbins=4, integer=True)
         bars.spines["right"].set_visible(True)
-    count_axis(axes, path["size"].max())
-    legend_below(figure)
-    return figure
+    parts.count_axis(axes, path["size"].max())
+    return with_legend(figure)
 
 
 def _stability(table: pd.DataFrame, results: Results) -> Figure:
@@ -61,7 +47,7 @@ def _stability(table: pd.DataFrame, results: Results) -> Figure:
     headers, ends = [], []
     for first, members in blocks.items():
         shown = members[:_MOST_OF_A_BLOCK]
-        if len(rows) + len(shown) + (len(members) > 1) > MOST_FEATURES:
+        if len(rows) + len(shown) + (len(members) > 1) > parts.MOST_FEATURES:
             break
         if len(members) > 1:
             headers.append(len(rows))
@@ -70,7 +56,7 @@ def _stability(table: pd.DataFrame, results: Results) -> Figure:
             ends += [len(rows) - 1, len(rows) + len(shown)]
         labels += map(results.names.label, shown)
         rows += [shares.loc[name] for name in shown]
-    figure, axes = size_grid(pd.DataFrame(rows).set_axis(labels), colour("gp_projected"))
+    figure, axes = size_grid(pd.DataFrame(rows).set_axis(labels), PROJECTED)
     for end in sorted(set(ends)):
         axes.axhline(end - 0.5, color="black", linewidth=0.7)
     for header in headers:
@@ -86,8 +72,8 @@ def by_size(table: pd.DataFrame, column: str) -> pd.DataFrame:
 
 
 def size_grid(shares: pd.DataFrame, color: str) -> tuple[Figure, Axes]:
-    figure, (axes,) = panels(1, 1, ROW_HEIGHT * max(len(shares), 7) + 0.3)
-    image = draw_grid(axes, shares, color)
+    figure, (axes,) = panels(1, 1, parts.ROW_HEIGHT * max(len(shares), 7) + 0.3)
+    image = parts.draw_grid(axes, shares, color)
     step = 1 if shares.shape[1] <= 16 else 2
     places = np.arange(shares.shape[1])[::step]
     axes.set_xticks(places, shares.columns[places], fontsize=7)
@@ -104,22 +90,22 @@ def say_if_cut(axes: Axes, shown: int, features: int) -> None:
 
 def _draw_median(axes: Axes, path: pd.DataFrame, column: str, label: str) -> None:
     sizes = path.groupby("size")[column].agg(["median", "min", "max"])
-    axes.plot(sizes["median"], color=_PROJECTED, marker="D", markersize=3)
-    band(axes, sizes.index, sizes["min"], sizes["max"], _PROJECTED)
+    axes.plot(sizes["median"], color=PROJECTED, marker="D", markersize=3)
+    parts.band(axes, sizes.index, sizes["min"], sizes["max"], PROJECTED)
     axes.set_ylabel(label)
 
 
 def draw_divergence(axes: Axes, path: pd.DataFrame) -> None:
     _draw_median(axes, path, "kl", "KL divergence")
-    plain_log_y(axes, path["kl"].max())
-    count_axis(axes, path["size"].max())
+    parts.plain_log_y(axes, path["kl"].max())
+    parts.count_axis(axes, path["size"].max())
 
 
 def draw_density(axes: Axes, path: pd.DataFrame) -> None:
     sizes = path.groupby("size")
     projected = np.exp(sizes["lpd_projected"].agg(["mean", "min", "max"]))
     axes.plot(projected["mean"], **line_of("gp_projected", marked=True), markersize=3)
-    band(axes, projected.index, projected["min"], projected["max"], _PROJECTED)
+    parts.band(axes, projected.index, projected["min"], projected["max"], PROJECTED)
     if "lpd_refit" in path:
         # A size that only some splits refitted would be a mean over other test rows.
         refit = sizes["lpd_refit"].mean()[sizes["lpd_refit"].count() == sizes.size()]
@@ -127,7 +113,7 @@ def draw_density(axes: Axes, path: pd.DataFrame) -> None:
             axes.plot(np.exp(refit), **line_of("gp_refit", marked=True), linewidth=0, markersize=5)
     axes.axhline(projected["mean"].iloc[-1], **line_of("gp_full"), linewidth=1)
     axes.set_ylabel(METRICS["density"])
-    count_axis(axes, path["size"].max())
+    parts.count_axis(axes, path["size"].max())
 
 
 EXPLANATORY_POWER = Exhibit(

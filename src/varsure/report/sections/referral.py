@@ -10,7 +10,7 @@ from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks, Heading, Paragraph, Widget
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.plots.parts import Figure, in_percent, legend_below, panels
+from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
 from varsure.report.verdicts import referral_words
@@ -23,8 +23,7 @@ def _deferral(table: pd.DataFrame, results: Results) -> Figure:
 
 def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -> Figure:
     curves = table[table["method"] == method]
-    present = set(curves["metric"])
-    metrics = [metric for metric in wanted if metric in present][:4]
+    metrics = [metric for metric in wanted if metric in set(curves["metric"])][:4]
     looks = {
         "oracle": ("black", ":"),
         "uncertainty": (colour(method), "-"),
@@ -44,8 +43,7 @@ def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -
     for panel in axes[-2:]:
         panel.set_xlabel("Cases handed over")
     figure.suptitle(method_name(method))
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
@@ -76,8 +74,9 @@ def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
 def _blocks(results: Results) -> Blocks:
     if not results.is_study:
         return
+    summary = results.tables["summary"]
     if rule := results.rule:
-        advice = referral_words(results.tables["summary"], results.method) * results.is_found
+        advice = referral_words(summary, results.method) if results.is_found else ""
         yield advice and f"{advice} The saved model still marks cases, by this rule."
         words = rule.described if advice else rule.statement
         yield Paragraph(f"{words} {rule.applying}".strip(), anchor="rule")

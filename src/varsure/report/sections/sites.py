@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from varsure.core.privacy import FEWEST
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import method_name
@@ -11,15 +10,8 @@ from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.layouts import leading, score_layout, significant, with_scores
 from varsure.report.naming import Names
-from varsure.report.plots.parts import (
-    MOST_FEATURES,
-    Figure,
-    name_rows,
-    notice,
-    panels,
-    ratio_axis,
-    whiskers,
-)
+from varsure.report.plots import parts
+from varsure.report.plots.parts import Figure, panels
 from varsure.report.results import Results
 from varsure.report.style import GREY, PALETTE, colour
 from varsure.report.verdicts import sites_words
@@ -33,15 +25,12 @@ def _blocks(results: Results) -> Blocks:
         return
     tables = results.tables["sites"], results.tables["pooled"]
     yield " ".join(filter(None, sites_words(*tables, results.method, results.outcome)))
-    if len(results.own("pooled")):
+    if len(results.rows("pooled")):
         yield SITES.as_picture(results)
     yield POOLED.as_table(results)
     yield SITES.as_table(results, folded=results.dataset is not None)
     if results.is_found:
-        rows = results.own(SITE_INTERCEPTS.name)
-        if len(rows) and not results.settings.patient_rows:
-            rows = rows[rows["rows"] >= FEWEST]
-        yield SITE_INTERCEPTS.as_table(results, rows, folded=True)
+        yield SITE_INTERCEPTS.as_table(results, folded=True)
 
 
 def _metrics(rows: pd.DataFrame) -> list[str]:
@@ -52,7 +41,7 @@ def _metrics(rows: pd.DataFrame) -> list[str]:
 
 
 def _sites(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    rows = leading(table, ()).astype({"site": str})
+    rows = leading(table).astype({"site": str})
     sites = rows.drop_duplicates("site").set_index("site")
     cells = pd.DataFrame({"Rows": sites["rows"], "Events": sites["events"]})
     cells = cells.dropna(axis=1, how="all").map(lambda n: "–" if pd.isna(n) else f"{n:,.0f}")
@@ -70,40 +59,40 @@ def _pooled(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         average = with_interval(row.value, row.low, row.high, decimals)
         return METRICS[row.metric], average, "–" if np.isnan(row.next_low) else ends
 
-    rows = map(cells, leading(table, ()).itertuples())
+    rows = map(cells, leading(table).itertuples())
     return pd.DataFrame(rows, columns=["Score", "Average site", "A new site"])
 
 
 def _forest(table: pd.DataFrame, results: Results) -> Figure:
-    rows, pooled = results.own("sites").astype({"site": str}), results.own("pooled")
+    rows, pooled = results.rows("sites").astype({"site": str}), results.rows("pooled")
     if not (metrics := _metrics(pooled)[:4]):
-        return notice("No site has enough patients or events for scores of its own.")
+        return parts.notice("No site has enough patients or events for scores of its own.")
     every = rows.drop_duplicates("site").set_index("site")["rows"].astype(float).fillna(0)
-    sites = every.index[every.index.isin(every.nlargest(MOST_FEATURES).index)]
+    sites = every.index[every.index.isin(every.nlargest(parts.MOST_FEATURES).index)]
     height = 0.17 * (len(sites) + 2) + 0.6
-    figure, axes = panels(
-        len(metrics), 2 if len(metrics) == 4 and height < 3.6 else 4, height, sharey=True
-    )
+    columns = 2 if len(metrics) == 4 and height < 3.6 else 4
+    figure, axes = panels(len(metrics), columns, height, sharey=True)
     color = colour(results.method)
     for panel, metric in zip(axes, metrics, strict=True):
-        own = rows[rows["metric"] == metric].set_index("site").loc[sites].reset_index()
+        scores = rows[rows["metric"] == metric].set_index("site").loc[sites].reset_index()
         for is_apart, look in ((False, color), (True, PALETTE[1])):
-            some = own[own["apart"] == is_apart]
-            whiskers(panel, some, some.index, look, marker="D" if is_apart else "o")
+            some = scores[scores["apart"] == is_apart]
+            parts.whiskers(panel, some, some.index, look, marker="D" if is_apart else "o")
         across = panel.get_yaxis_transform()
-        for place in own.index[own["value"].isna()]:
+        for place in scores.index[scores["value"].isna()]:
             panel.text(0.03, place, "not scored", va="center", transform=across, color=GREY, size=7)
         average = pooled[pooled["metric"] == metric]
-        whiskers(panel, average, [len(sites)], "black", marker="s")
+        parts.whiskers(panel, average, [len(sites)], "black", marker="s")
         panel.hlines(len(sites) + 1, average["next_low"], average["next_high"], GREY, linewidth=5)
         panel.axhline(len(sites) - 0.5, color="0.8", linewidth=0.7)
         if metric == "observed_to_expected":
-            ratio_axis(panel)
+            parts.ratio_axis(panel)
         elif metric in _IDEAL:
             panel.axvline(_IDEAL[metric], color="black", linewidth=0.7)
         panel.set_xlabel(METRICS[metric])
-    name_rows(axes[0], [*sites, "Average", *["A new site"] * bool(pooled["next_low"].count())])
-    cut = f": the {len(sites)} largest of {len(every):,} sites" * (len(sites) < len(every))
+    summaries = ["Average", "A new site"] if pooled["next_low"].count() else ["Average"]
+    parts.name_rows(axes[0], [*sites, *summaries])
+    cut = f": the {len(sites)} largest of {len(every):,} sites" if len(sites) < len(every) else ""
     if cut or results.is_study:
         figure.suptitle(method_name(results.method) + cut)
     return figure
@@ -111,11 +100,9 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
 
 def _intercepts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     shifts = list(map(significant, table["shift"], table["low"], table["high"]))
-    cells = pd.DataFrame({"Site": table["site"], "Add to the score": shifts})
     # The table gives the position of each class's or cause's score.
-    return with_scores(
-        cells, table.assign(predictor=[f"Score {k + 1}" for k in table["predictor"]])
-    )
+    scores = table["predictor"].map(lambda position: f"Score {position + 1}")
+    return with_scores({"Site": table["site"], "Add to the score": shifts}, scores)
 
 
 SITES = Exhibit(

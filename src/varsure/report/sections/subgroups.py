@@ -21,7 +21,7 @@ def _subgroups(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         for value, patients in zip(rows["subgroup"], rows["patients"], strict=True)
     ]
     keys = ("method", "subgroup") if rows["method"].nunique() > 1 else ("subgroup",)
-    errors = ["error_rate"] * ("sensitivity" not in set(rows["metric"]))
+    errors = [] if "sensitivity" in set(rows["metric"]) else ["error_rate"]
     return score_layout(rows.assign(subgroup=groups), [*_BY_SUBGROUP, *errors], keys)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from varsure.evaluation.curves import ACT_ON_ALL
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section
-from varsure.report.plots.parts import Figure, band, in_percent, legend_below, notice, panels
+from varsure.report.plots.parts import Figure, band, in_percent, notice, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
 from varsure.report.style import GREY, colour, line_of
@@ -36,12 +36,11 @@ def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
         axes.axvline(results.acts_at, color=GREY, linestyle="--", lw=0.8, label="Your threshold")
     axes.set(xlabel="Risk at which you act", ylabel="Net benefit", ylim=(-0.15 * top, 1.05 * top))
     in_percent(axes.xaxis)
-    legend_below(figure, columns=3 if results.acts_at else 5)
-    return figure
+    return with_legend(figure, columns=3 if results.acts_at else 5)
 
 
 def _blocks(results: Results) -> Blocks:
-    if results.is_found and len(results.own("net_benefit")):
+    if results.is_found and len(results.rows("net_benefit")):
         yield about_whom(results, use_words(results.tables["summary"], results.method))
         yield range_words(results.tables["net_benefit"], results.method)
         yield NET_BENEFIT.as_picture(results)

@@ -69,7 +69,7 @@ function rowChecks(patient) {
 
 function paid(measured) {
   const tests = prices.panels.map(([price, members]) => price * members.some((at) => measured[at]));
-  return dot(prices.own, measured) + sum(tests);
+  return dot(prices.costs, measured) + sum(tests);
 }
 
 // The chance that the missing values would change the call, and the slope of its narrowest lead.

@@ -108,7 +108,14 @@ class Model:
             features = summarised(predictor.equation, self.layout, summaries)
         inputs, numbers = self.inputs(method), (f for f in features if f.levels is None)
         expected = {f.name: self._expected(f, inputs.get(f.name)) for f in numbers}
-        return Schema(self.layout, features, self.outcome, expected, self.id)
+        # An update's table may have shown every level, where the equation still takes any.
+        readings = self.layout.readings | {
+            name: self.layout.readings[name].model_copy(update={"open": True})
+            for name, item in inputs.items()
+            if isinstance(item, Category) and item.open
+        }
+        layout = self.layout.model_copy(update={"readings": readings})
+        return Schema(layout, features, self.outcome, expected, self.id)
 
     def inputs(self, method: str) -> dict[str, Input]:
         """The equation's inputs by name. Any other method has none."""

@@ -72,7 +72,7 @@ def test_a_wide_table_is_described_for_the_models_features_and_the_first(make_st
     wide = replace(study.dataset, features=pd.DataFrame(1.5, study.dataset.features.index, names))
     model = replace(study.model, preparation=make_fold(wide, FINAL, 0, 0.5)[1])
     model = replace(study, dataset=wide, model=model).with_model(["gene 899"]).model
-    table = data.BASELINE.as_table(replace(study.results(), model=model), baseline(wide))
+    table = data.baseline_table.as_table(replace(study.results(), model=model), baseline(wide))
     assert "200 features" in table.caption
     assert len(table.cells) == 200
     assert table.cells["Feature"].iloc[-1] == "gene 899"

@@ -6,7 +6,7 @@ from varsure.decisions.rules import CallRule
 from varsure.outcomes import outcome_with
 from varsure.report import verdicts
 from varsure.report.naming import Names
-from varsure.report.sections.features import FEATURE_GAINS
+from varsure.report.sections.features import feature_gains_exhibit
 from varsure.saved.about import scores_in
 
 RISK = outcome_with(("no", "yes"))
@@ -87,7 +87,7 @@ def test_few_sites_that_cannot_tell_say_so():
 def test_a_step_of_two_features_has_its_score_on_the_last():
     ends = dict.fromkeys(["value", "low", "high", "gain", "gain_low", "gain_high"], 0.8)
     steps = {"size": [1, 3, 3], "cost": [1, 3, 3], "added": [*"abc"], "chosen": True}
-    cells = FEATURE_GAINS.cells(pd.DataFrame(steps | ends | {"metric": "auc_roc"}), Names())
+    cells = feature_gains_exhibit.cells(pd.DataFrame(steps | ends | {"metric": "auc_roc"}), Names())
     assert cells.iloc[:, -1].tolist() == ["0.800", "with the next", "0.800"]
 
 

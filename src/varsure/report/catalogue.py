@@ -18,7 +18,7 @@ from varsure.report.results import Results
 __all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "figures_of", "parts_of", "tables_for"]
 
 PACKAGES = ("varsure.report.sections", "varsure.papers.sections")
-"""Each module in these declares a `SECTION`, and each of its exhibits as a constant."""
+"""Each module in these declares a `SECTION`, and its exhibits in the order of their showing."""
 
 
 def _exhibits(module: ModuleType) -> list[Exhibit]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -13,10 +13,12 @@ from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
 from varsure.report.results import Results
 
-__all__ = ["Cells", "Exhibit", "Section"]
+__all__ = ["Cells", "Exhibit", "Section", "plotted", "tabulated"]
 
-Cells = pd.DataFrame | dict[str, Any]
+Cells: TypeAlias = pd.DataFrame | dict[str, Any]
 """A table laid out for a reader, or its columns by their headings."""
+Layout = Callable[[pd.DataFrame, Names], Cells]
+Plot = Callable[[pd.DataFrame, Results], Figure]
 
 _EMPTY = "This study gave no such result."
 _MOST_FEATURES = 200
@@ -33,8 +35,8 @@ class Exhibit:
     """Words that must all be among a study's facts. `a|b` is met by either."""
     make: Callable[[Results], pd.DataFrame] | None = None
     """For a table that neither a method nor `evaluate` gives."""
-    cells: Callable[[pd.DataFrame, Names], Cells] | None = None
-    plot: Callable[[pd.DataFrame, Results], Figure] | None = None
+    cells: Layout | None = None
+    plot: Plot | None = None
     drawn_from: str = ""
     """For an exhibit with no CSV file of its own, the table behind it."""
     shows_patients: bool = False
@@ -90,6 +92,20 @@ class Exhibit:
             rows = shareable({self.table: rows})[self.table]
         cells = self.layout(rows, results.names)
         return Table(name=self.name, title=self.title, caption=caption, cells=cells, folded=folded)
+
+
+def plotted(name: str, title: str, **fields: Any) -> Callable[[Plot], Exhibit]:
+    """Make a plot an exhibit, whose caption is the function's docstring."""
+    return lambda plot: Exhibit(name, title, _caption(plot), plot=plot, **fields)
+
+
+def tabulated(name: str, title: str, **fields: Any) -> Callable[[Layout], Exhibit]:
+    """Make a table's layout an exhibit, whose caption is the function's docstring."""
+    return lambda cells: Exhibit(name, title, _caption(cells), cells=cells, **fields)
+
+
+def _caption(function: Plot | Layout) -> str:
+    return " ".join((function.__doc__ or "").split())
 
 
 @dataclass(frozen=True)

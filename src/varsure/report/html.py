@@ -1,16 +1,37 @@
-"""A document as one HTML file that opens offline."""
+"""Pages that are one HTML file and open offline, and in which a user's text stays text."""
 
 import base64
 import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from varsure.core.files import written_whole
 from varsure.report.document import Document, Picture
 from varsure.report.style import NARROW, png_of, styled
-from varsure.report.templating import write_page
 
-__all__ = ["write_html"]
+__all__ = ["write_html", "write_page"]
+
+
+def write_page(
+    package: str, name: str, values: Mapping[str, object], path: Path, **filters: Callable
+) -> None:
+    """From the template `name` in the folder `templates` of that package."""
+    templates = Environment(
+        loader=PackageLoader(package),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters |= filters
+    page = templates.get_template(name).render(values)
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8", newline="\n")
 
 
 def write_html(document: Document, path: Path, for_phones: bool = True) -> None:

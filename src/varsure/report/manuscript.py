@@ -47,12 +47,8 @@ def manuscript(results: Results, title: str) -> Document:
     results = replace(results, settings=results.settings.model_copy(update={"patient_rows": False}))
     methods, findings = list(_methods(results)), list(_findings(results))
     draft = Document.of("", [], [("", "Methods", methods), ("", "Results", findings)])
-    places = {
-        f"{part.title}: {block.text}"
-        for part in draft.parts
-        for block in part.blocks
-        if isinstance(block, Heading)
-    }
+    blocks = ((part.title, block) for part in draft.parts for block in part.blocks)
+    places = {f"{part}: {block.text}" for part, block in blocks if isinstance(block, Heading)}
     opening = [_prompt("a title that names the population and the outcome, and the authors")]
     if unsafe := results.selection.exposes:
         words = f"do not share this: the effect of {listed(unsafe)} rests on fewer than 5 patients."

@@ -161,11 +161,7 @@ class _Wording:
         more = len(features) - named if method.picks == "one_list" else 0
         return [
             f"{lead} {what}.",
-            *(
-                f"{grade.capitalize()}: {', '.join(each)}."
-                for grade, each in groups.items()
-                if each
-            ),
+            *(f"{grade.capitalize()}: {', '.join(groups[grade])}." for grade in graded),
             f"The report names {more} more." if more > 0 else "",
             lacking_words(results, brief=True),
             "" if method.is_recommended else self._which_model(),

@@ -112,7 +112,8 @@ def privacy_findings(saved: Model) -> list[Finding]:
 def read_equation(path: Path) -> Model:
     """Format 2's has no `format_version`, and none of the keys that follow the model's own."""
     try:
-        content = json.loads(path.read_bytes(), parse_constant=_refused)
+        # NaN and Infinity are not JSON, and `int` refuses them.
+        content = json.loads(path.read_bytes(), parse_constant=int)
         check_version(content.get("format_version", 2), path)
         kind, methods = OUTCOMES[content["outcome"]["task"]], content.get("methods", [EQUATION])
         outcome = TypeAdapter(kind).validate_python(content["outcome"])
@@ -168,10 +169,6 @@ def _with_level_names(layout: Layout) -> Layout:
         for name, reading in layout.readings.items()
     }
     return layout.model_copy(update={"readings": readings})
-
-
-def _refused(constant: str) -> None:
-    raise ValueError(f"{constant} is not JSON.")
 
 
 def _entry(saved: Model, method: str) -> dict[str, Any]:

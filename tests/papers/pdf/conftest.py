@@ -13,7 +13,7 @@ from varsure.data.csvfiles import join_features, read_csv, write_csv
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.outcomes import outcome_with
-from varsure.papers.pdf.content import FIGURES
+from varsure.papers.pdf.build import FIGURES
 from varsure.report.catalogue import tables_for
 from varsure.tables.dataset import Dataset
 

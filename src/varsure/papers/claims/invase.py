@@ -1,6 +1,7 @@
 """The claims of Zhong and Zhang, "Uncertainty-aware INVASE", against a study of WDBC."""
 
 from collections.abc import Collection
+from functools import cache, partial
 
 import numpy as np
 
@@ -112,15 +113,12 @@ class _Deferral:
     _METRICS = (*TABLES, "squared_error", "errors")
 
     def __init__(self, cases: Cases, bootstrap: Bootstrap) -> None:
-        self._deferrals, self._bootstrap = Deferrals(OUTCOME, cases), bootstrap
+        statistic = partial(Deferrals(OUTCOME, cases).scores, self._METRICS)
+        self._scores = cache(lambda ranking, rate: bootstrap.replicates(statistic(ranking, rate)))
         self.cases = len(cases.y)
-        self._scores: dict[tuple[str, float], np.ndarray] = {}
 
     def score(self, metric: str, ranking: str, rate: float) -> np.ndarray:
-        if (ranking, rate) not in self._scores:
-            statistic = self._deferrals.scores(self._METRICS, ranking, rate)
-            self._scores[ranking, rate] = self._bootstrap.replicates(statistic)
-        return self._scores[ranking, rate][:, self._METRICS.index(metric)]
+        return self._scores(ranking, rate)[:, self._METRICS.index(metric)]
 
     def share(self, metric: str, ranking: str, rate: float, of: tuple[str, float]) -> np.ndarray:
         """The gain, in percent of the gain of another ranking and rate."""

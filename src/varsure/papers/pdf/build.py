@@ -3,15 +3,41 @@
 import json
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Collection
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import typst
 
+from varsure.core.wording import number, with_interval
+from varsure.data.csvfiles import read_csv
+from varsure.methods.registry import METHODS, in_order, method_name
+from varsure.papers.claims import invase
+from varsure.papers.claims.audit import audit
+from varsure.papers.claims.own import own_claims
 from varsure.papers.claims.published import PublishedStudy
-from varsure.papers.pdf.content import FIGURES, content
+from varsure.papers.claims.verdict import Claim
+from varsure.papers.pdf import tables
+from varsure.papers.selection_benchmark import benchmark_medians
 
-__all__ = ["write_paper"]
+__all__ = ["FIGURES", "write_paper"]
+
+FIGURES = (
+    ("wdbc", "deferral_shaped"),
+    ("wdbc", "feature_profiles"),
+    ("wdbc", "error_by_variance"),
+    ("friedman", "excursion"),
+    ("friedman", "divergence"),
+    ("friedman", "density_by_size"),
+    ("wdbc", "excursion"),
+    ("wdbc", "quality_by_cost"),
+    ("wdbc", "selections"),
+)
+_FULL_RUN_SPLITS = 20
+_PROTOCOLS = ("authors_honest", "authors_published")
+_PROTOCOL_RATES = (0.05, 0.1)
 
 
 def write_paper(results: Path, studies: Collection[str], out: Path) -> None:
@@ -19,7 +45,7 @@ def write_paper(results: Path, studies: Collection[str], out: Path) -> None:
 
     Results reach Typst as JSON strings, which it never reads as markup.
     """
-    data = content(Path(results), studies)
+    data = _content(Path(results), studies)
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         for template in Path(__file__).parent.glob("*.typ"):
@@ -29,3 +55,98 @@ def write_paper(results: Path, studies: Collection[str], out: Path) -> None:
             shutil.copyfile(figure, root / f"{study}-{name}.pdf")
         (root / "results.json").write_text(json.dumps(data), encoding="utf-8")
         Path(out).write_bytes(typst.compile(root / "paper.typ", ignore_system_fonts=True))
+
+
+def _content(results: Path, studies: Collection[str]) -> dict[str, Any]:
+    """All that the templates print or branch on. What rests on a study that did not run is None."""
+    wdbc, friedman = (PublishedStudy(results / name) for name in ("wdbc", "friedman"))
+    others = PublishedStudy(results / "wdbc_alternatives")
+    sources = audit(results)
+    audited = [claim for claims in sources.values() for claim in claims]
+    scores = results / "selection_benchmark.csv"
+    splits = int(wdbc.rows("splits")["split"].nunique())
+    return {
+        "version": version("varsure"),
+        "quick": splits < _FULL_RUN_SPLITS,
+        "sizes": {"wdbc": _sizes(wdbc), "friedman": _sizes(friedman)},
+        "claims": {claim.key: _printed(claim) for claim in (*audited, *own_claims(wdbc))},
+        "sources": {source: [claim.key for claim in claims] for source, claims in sources.items()},
+        "tally": Counter(claim.verdict for claim in audited),
+        "features": _features_per_case(wdbc),
+        "leaks": _leaks(wdbc),
+        "referral": _referral(wdbc),
+        "tables": tables.of_wdbc(wdbc),
+        "protocols": _protocols(results) if set(_PROTOCOLS) <= set(studies) else None,
+        "benchmark": _benchmark(scores) if scores.exists() else None,
+        "alternatives": tables.alternatives(others) if others.folder.name in studies else None,
+    }
+
+
+def _printed(claim: Claim) -> dict[str, str]:
+    published, decimals = claim.published, claim.decimals
+    shown = number(published, decimals) if isinstance(published, float) else str(published)
+    return {
+        "claim": claim.claim,
+        "published": shown,
+        "value": number(claim.ours.value, decimals),
+        "estimate": with_interval(*claim.ours, decimals),
+        "rule": claim.rule,
+        "verdict": claim.verdict,
+        "guessed": claim.guessed,
+    }
+
+
+def _sizes(study: PublishedStudy) -> dict[str, str]:
+    splits = study.rows("splits")
+    count, roles = splits["split"].nunique(), splits["role"].value_counts()
+    sizes = {
+        "splits": count,
+        "train": roles["train"] / count,
+        "test": roles["test"] / count,
+        "pooled": roles["test"],
+        "features": study.rows("tables/excursion")["size"].max(),
+    }
+    return {name: number(size, 0) for name, size in sizes.items()}
+
+
+def _features_per_case(study: PublishedStudy) -> dict[str, str]:
+    rows = study.rows("tables/summary", metric="n_features").set_index("method")
+    return {method: number(value, 1) for method, value in rows["value"].items()}
+
+
+def _leaks(study: PublishedStudy) -> dict[str, list[str]]:
+    """The names of the methods that got each of the audit's verdicts."""
+    rows = study.rows("tables/leakage", measure="mask_adds")
+    return {
+        verdict: [method_name(method) for method in in_order(methods)]
+        for verdict, methods in rows.groupby("verdict")["method"]
+    }
+
+
+def _referral(study: PublishedStudy) -> dict[str, Any]:
+    facts = json.loads(study.path("model_facts.json").read_text(encoding="utf-8"))
+    statements = [
+        [method_name(method), facts["methods"][method]["referral"]["statement"]]
+        for method in in_order(facts["methods"])
+        if not METHODS[method].saved_with
+    ]
+    return {"fit": facts["fit_rows"], "held": facts["calibration_rows"], "statements": statements}
+
+
+def _protocols(results: Path) -> dict[str, dict[str, dict[str, str]]]:
+    """The claims about test predictions, judged again under each protocol."""
+    studies = {name: PublishedStudy(results / name) for name in _PROTOCOLS}
+    return {
+        name: {c.key: _printed(c) for c in invase.scoring_claims(study, _PROTOCOL_RATES)}
+        for name, study in studies.items()
+    }
+
+
+def _benchmark(scores: Path) -> dict[str, Any]:
+    medians = benchmark_medians(read_csv(scores))
+    ours = medians[medians["method"] == "varsure"]
+    return {
+        "table": tables.benchmark(medians),
+        "matched": ours.loc[ours["matches_cited"], "problem"].tolist(),
+        "missed": ours.loc[~ours["matches_cited"], "problem"].tolist(),
+    }

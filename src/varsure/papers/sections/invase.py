@@ -9,7 +9,7 @@ from varsure.core.thinning import thinned
 from varsure.core.wording import number
 from varsure.evaluation.names import RANKINGS
 from varsure.methods.registry import method_name
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted
 from varsure.report.layouts import leading, widened
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, panels, with_legend
@@ -34,13 +34,31 @@ def _gains(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return widened(gains.set_index(list(keys))["gain"], "rate").reset_index()
 
 
-def _deferral(table: pd.DataFrame, results: Results) -> Figure:
-    """Zhong and Zhang's own method and scores."""
+@plotted(
+    "deferral_shaped",
+    "Deferral by INVASE with shaping",
+    needs="invase_shaped",
+    drawn_from="deferral",
+)
+def deferral_shaped_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's
+    Figure 2.
+    """
+    # Zhong and Zhang's own method and scores.
     wanted = ("squared_error", "auc_roc", "average_precision", "ks", "errors", "rmse")
     return deferral_curves(table, "invase_shaped", wanted)
 
 
-def _feature_profiles(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "feature_profiles",
+    "Uncertainty along single features",
+    needs="feature_profiles",
+    shows_patients=True,
+)
+def feature_profiles_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """μ ± σ of a model trained on one feature alone, over the training rows. After Zhong and
+    Zhang's Figure 3.
+    """
     features = table["feature"].unique()[:_MOST_PROFILES]
     figure, axes = panels(len(features), 2 if len(features) < 5 else 3, 1.9, sharey=True)
     color = colour("invase_uncertainty")
@@ -57,7 +75,17 @@ def _feature_profiles(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure)
 
 
-def _error_by_variance(predictions: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "error_by_variance",
+    "Test error against the predicted variance",
+    needs="invase_shaped|invase_uncertainty one_number complete",
+    drawn_from="predictions",
+    shows_patients=True,
+)
+def error_by_variance_figure(predictions: pd.DataFrame, results: Results) -> Figure:
+    """Each point is a test prediction. A useful variance has its large errors on the right. After
+    Zhong and Zhang's Figure 4.
+    """
     titles = {"invase_shaped": "With shaping", "invase_uncertainty": "Without shaping"}
     present = set(predictions["method"])
     methods = [method for method in titles if method in present]
@@ -72,34 +100,6 @@ def _error_by_variance(predictions: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-DEFERRAL_SHAPED = Exhibit(
-    "deferral_shaped",
-    "Deferral by INVASE with shaping",
-    "Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's "
-    "Figure 2.",
-    needs="invase_shaped",
-    plot=_deferral,
-    drawn_from="deferral",
-)
-FEATURE_PROFILES = Exhibit(
-    "feature_profiles",
-    "Uncertainty along single features",
-    "μ ± σ of a model trained on one feature alone, over the training rows. After Zhong and "
-    "Zhang's Figure 3.",
-    needs="feature_profiles",
-    plot=_feature_profiles,
-    shows_patients=True,
-)
-ERROR_BY_VARIANCE = Exhibit(
-    "error_by_variance",
-    "Test error against the predicted variance",
-    "Each point is a test prediction. A useful variance has its large errors on the right. After "
-    "Zhong and Zhang's Figure 4.",
-    needs="invase_shaped|invase_uncertainty one_number complete",
-    plot=_error_by_variance,
-    drawn_from="predictions",
-    shows_patients=True,
-)
 GAIN_AUC_ROC = Exhibit(
     "gain_auc_roc",
     "Gain in AUC-ROC from deferral",

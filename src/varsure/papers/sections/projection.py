@@ -7,7 +7,7 @@ import pandas as pd
 from varsure.core.wording import decimals_for
 from varsure.evaluation.names import METRICS, approach_name
 from varsure.evaluation.stability import feature_lists, stability
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import estimates, widened
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, Figure, count_axis, panels, with_legend
@@ -23,13 +23,6 @@ _DENSITIES = {
 }
 
 
-def _densities(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    decimals = decimals_for("density", table["value"].iloc[0])
-    wide = widened(estimates(table.set_index(["size", "quantity"]), decimals), "quantity")
-    wide = wide.filter(list(_DENSITIES)).rename(columns=_DENSITIES)
-    return wide.rename_axis("Features").reset_index()
-
-
 def alternatives_layout(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     sizes = table.loc[table["size"] > 0, "size"].unique()
     shown = [size for size in (3, 5, 8, 13) if size in sizes] if len(sizes) > 4 else sizes
@@ -42,7 +35,11 @@ def alternatives_layout(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return wide.rename_axis("Approach").reset_index()
 
 
-def _excursion(path: pd.DataFrame, results: Results) -> Figure:
+@plotted("excursion", "The downward excursion", needs="excursion")
+def excursion_figure(path: pd.DataFrame, results: Results) -> Figure:
+    """Features still in the submodel at each size: grey is kept and white is removed, with shades
+    between where splits differ. After Riihimäki and Vehtari.
+    """
     lists = feature_lists(path.sort_values("size", ascending=False)["features"])
     features = list(dict.fromkeys(name for names in lists for name in names))
     shares = search.by_size(stability(path, features), "share")
@@ -51,19 +48,58 @@ def _excursion(path: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _divergence(path: pd.DataFrame, results: Results) -> Figure:
+@plotted("divergence", "Divergence along the excursion", needs="excursion", drawn_from="excursion")
+def divergence_figure(path: pd.DataFrame, results: Results) -> Figure:
+    """Kullback-Leibler divergence from the full model: the median over splits, and their range.
+    After Riihimäki and Vehtari.
+    """
     figure, (axes,) = panels(1, 1, 2.0)
     search.draw_divergence(axes, path)
     return figure
 
 
-def _density_by_size(path: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "density_by_size",
+    "Predictive density along the excursion",
+    needs="excursion",
+    drawn_from="excursion",
+)
+def density_by_size_figure(path: pd.DataFrame, results: Results) -> Figure:
+    """The geometric mean of the density given to the true outcome on test rows. The band spans the
+    splits. After Riihimäki and Vehtari.
+    """
     figure, (axes,) = panels(1, 1, 2.2)
     search.draw_density(axes, path)
     return with_legend(figure)
 
 
-def _alternatives(table: pd.DataFrame, results: Results) -> Figure:
+@tabulated("densities", "Predictive density, projected and refitted", needs="projection_path trace")
+def densities_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """The geometric mean of the density given to the true outcome, with paired 95% intervals. The
+    largest size is the full model. After Riihimäki and Vehtari's table.
+    """
+    decimals = decimals_for("density", table["value"].iloc[0])
+    wide = widened(estimates(table.set_index(["size", "quantity"]), decimals), "quantity")
+    wide = wide.filter(list(_DENSITIES)).rename(columns=_DENSITIES)
+    return wide.rename_axis("Features").reset_index()
+
+
+ALTERNATIVES = Exhibit(
+    "alternatives",
+    "Other ways to choose features, by split",
+    "Each approach's subset at each size, and its test score.",
+    needs="alternatives",
+)
+
+
+@plotted(
+    "alternatives",
+    "Other ways to choose features",
+    needs="alternatives",
+    drawn_from="alternatives_summary",
+)
+def alternatives_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """Test density of each approach's subsets of two features or more, on the same splits."""
     figure, (axes,) = panels(1, 1, 3.4)
     # With one feature or none, all approaches are far below the sizes at which they differ.
     table = table[table["size"] >= min(2, table["size"].max())]
@@ -71,68 +107,15 @@ def _alternatives(table: pd.DataFrame, results: Results) -> Figure:
     markers = cycle("Dos^vP<X>*")
     for approach, rows in table.sort_values("size", kind="stable").groupby("approach", sort=False):
         is_variant = approach.startswith("projection_")
-        axes.plot(
-            rows["size"],
-            rows["value"],
-            color=search.PROJECTED if approach.startswith("projection") else next(others),
-            linestyle=":" if is_variant else "-",
-            marker=next(markers),
-            fillstyle="none" if is_variant else "full",
-            label=approach_name(approach),
-        )
+        line, fill = (":", "none") if is_variant else ("-", "full")
+        color = search.PROJECTED if approach.startswith("projection") else next(others)
+        look, label = next(markers) + line, approach_name(approach)
+        axes.plot(rows["size"], rows["value"], look, color=color, fillstyle=fill, label=label)
     axes.set_ylabel(METRICS["density"])
     count_axis(axes, table["size"].max())
     return with_legend(figure, columns=3)
 
 
-EXCURSION = Exhibit(
-    "excursion",
-    "The downward excursion",
-    "Features still in the submodel at each size: grey is kept and white is removed, with shades "
-    "between where splits differ. After Riihimäki and Vehtari.",
-    needs="excursion",
-    plot=_excursion,
-)
-DIVERGENCE = Exhibit(
-    "divergence",
-    "Divergence along the excursion",
-    "Kullback-Leibler divergence from the full model: the median over splits, and their range. "
-    "After Riihimäki and Vehtari.",
-    needs="excursion",
-    plot=_divergence,
-    drawn_from="excursion",
-)
-DENSITY_BY_SIZE = Exhibit(
-    "density_by_size",
-    "Predictive density along the excursion",
-    "The geometric mean of the density given to the true outcome on test rows. The band spans the "
-    "splits. After Riihimäki and Vehtari.",
-    needs="excursion",
-    plot=_density_by_size,
-    drawn_from="excursion",
-)
-DENSITIES = Exhibit(
-    "densities",
-    "Predictive density, projected and refitted",
-    "The geometric mean of the density given to the true outcome, with paired 95% intervals. The "
-    "largest size is the full model. After Riihimäki and Vehtari's table.",
-    needs="projection_path trace",
-    cells=_densities,
-)
-ALTERNATIVES = Exhibit(
-    "alternatives",
-    "Other ways to choose features, by split",
-    "Each approach's subset at each size, and its test score.",
-    needs="alternatives",
-)
-ALTERNATIVES_FIGURE = Exhibit(
-    "alternatives",
-    "Other ways to choose features",
-    "Test density of each approach's subsets of two features or more, on the same splits.",
-    needs="alternatives",
-    plot=_alternatives,
-    drawn_from="alternatives_summary",
-)
 ALTERNATIVES_SUMMARY = Exhibit(
     "alternatives_summary",
     "Other ways to choose features",

@@ -18,7 +18,7 @@ from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of, rule_words
 from varsure.report.card.card_page import write_card
-from varsure.report.templating import write_page
+from varsure.report.html import write_page
 from varsure.saved.contents import POINTS, Model
 from varsure.saved.equation import is_recommended, printed, published_method, write_equation
 from varsure.saved.question import Question, questions_of

@@ -5,7 +5,7 @@ from pathlib import Path
 from varsure.decisions.statements import percent, risk_words
 from varsure.equation.card import acting_total, card_table, risk_table
 from varsure.report.calculator.record import record_of
-from varsure.report.templating import write_page
+from varsure.report.html import write_page
 from varsure.saved.contents import POINTS, Model
 
 __all__ = ["write_card"]

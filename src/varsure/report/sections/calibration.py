@@ -7,7 +7,7 @@ import pandas as pd
 
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted
 from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow, notice, panels
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
@@ -20,8 +20,47 @@ from varsure.report.verdicts import (
 )
 
 
-def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
-    """The recommended model, and beside it its rivals or, for a number, its intervals."""
+def _square(
+    axes: Axes, rows: pd.DataFrame, labels: tuple[str, str], are_shares: bool = True
+) -> None:
+    """With the diagonal, over the range of `rows`: squeezed into a corner they cannot be read."""
+    if rows.empty:
+        return
+    seen = rows[["predicted", "observed"]].to_numpy()
+    if np.ptp(seen) < (rows["high"] - rows["low"]).median():
+        # Any closer, and a difference that is only noise would fill the panel.
+        seen = rows[["predicted", "low", "high"]].to_numpy()
+    margin = 0.15 * (np.nanmax(seen) - np.nanmin(seen) or 1)
+    ends = np.array([np.nanmin(seen) - margin, np.nanmax(seen) + margin])
+    if are_shares:
+        ends = ends.clip(-0.01, 1.01)
+        in_percent(axes.xaxis, axes.yaxis)
+    axes.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
+    axes.set(xlim=ends, ylim=ends, xlabel=labels[0], ylabel=labels[1], box_aspect=1)
+
+
+def calibration_verdict(results: Results, figures: bool = True) -> str:
+    about = results.tables["summary"], results.method, results.outcome
+    classes = class_words(results.rows("by_class"), results.method, results.names)
+    if "sites" in results.tables and not classes:
+        off = sites_off_words(results.tables["sites"], *about[1:])
+        return calibration_over_sites(*about, off, figures)
+    return about_whom(results, calibration_words(*about, figures) + classes)
+
+
+def _blocks(results: Results) -> Blocks:
+    if results.is_found and "summary" in results.tables:
+        yield calibration_verdict(results)
+    yield calibration_figure.as_picture(results)
+    yield incidence_figure.as_picture(results)
+
+
+@plotted("calibration", "Calibration")
+def calibration_figure(bins: pd.DataFrame, results: Results) -> Figure:
+    """What happened against what was predicted: a smooth curve with its 95% band where the outcome
+    allows one, and groups of patients with 95% intervals. A calibrated model lies on the diagonal.
+    """
+    # The recommended model, and beside it its rivals or, for a number, its intervals.
     curves = results.tables.get("calibration_curve", bins[:0])
     groups, curve = (table[table["method"] == results.method] for table in (bins, curves))
     if groups.empty and curve.empty:
@@ -54,26 +93,20 @@ def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _square(
-    axes: Axes, rows: pd.DataFrame, labels: tuple[str, str], are_shares: bool = True
-) -> None:
-    """With the diagonal, over the range of `rows`: squeezed into a corner they cannot be read."""
-    if rows.empty:
-        return
-    seen = rows[["predicted", "observed"]].to_numpy()
-    if np.ptp(seen) < (rows["high"] - rows["low"]).median():
-        # Any closer, and a difference that is only noise would fill the panel.
-        seen = rows[["predicted", "low", "high"]].to_numpy()
-    margin = 0.15 * (np.nanmax(seen) - np.nanmin(seen) or 1)
-    ends = np.array([np.nanmin(seen) - margin, np.nanmax(seen) + margin])
-    if are_shares:
-        ends = ends.clip(-0.01, 1.01)
-        in_percent(axes.xaxis, axes.yaxis)
-    axes.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
-    axes.set(xlim=ends, ylim=ends, xlabel=labels[0], ylabel=labels[1], box_aspect=1)
+CALIBRATION_CURVE = Exhibit(
+    "calibration_curve",
+    "Smooth calibration curve",
+    "The mean outcome at each prediction, over the range where predictions lie, with 95% "
+    "intervals.",
+    needs="one_number",
+)
 
 
-def _incidence(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("incidence", "Incidence by risk group", needs="follow_up")
+def incidence_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """Observed (Aalen-Johansen) against mean predicted incidence, in thirds of the tested patients
+    by their predicted risk.
+    """
     figure, (axes,) = panels(1, 1, 3.2)
     groups = table[table["method"] == results.method].groupby("group", sort=False)
     below: dict[str, Any] = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
@@ -98,43 +131,4 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def calibration_verdict(results: Results, figures: bool = True) -> str:
-    about = results.tables["summary"], results.method, results.outcome
-    classes = class_words(results.rows("by_class"), results.method, results.names)
-    if "sites" in results.tables and not classes:
-        off = sites_off_words(results.tables["sites"], *about[1:])
-        return calibration_over_sites(*about, off, figures)
-    return about_whom(results, calibration_words(*about, figures) + classes)
-
-
-def _blocks(results: Results) -> Blocks:
-    if results.is_found and "summary" in results.tables:
-        yield calibration_verdict(results)
-    yield CALIBRATION.as_picture(results)
-    yield INCIDENCE.as_picture(results)
-
-
-CALIBRATION = Exhibit(
-    "calibration",
-    "Calibration",
-    "What happened against what was predicted: a smooth curve with its 95% band where the outcome "
-    "allows one, and groups of patients with 95% intervals. A calibrated model lies on the "
-    "diagonal.",
-    plot=_calibration,
-)
-CALIBRATION_CURVE = Exhibit(
-    "calibration_curve",
-    "Smooth calibration curve",
-    "The mean outcome at each prediction, over the range where predictions lie, with 95% "
-    "intervals.",
-    needs="one_number",
-)
-INCIDENCE = Exhibit(
-    "incidence",
-    "Incidence by risk group",
-    "Observed (Aalen-Johansen) against mean predicted incidence, in thirds of the tested patients "
-    "by their predicted risk.",
-    needs="follow_up",
-    plot=_incidence,
-)
 SECTION = Section("Can its predictions be taken at face value?", 40, _blocks)

@@ -10,7 +10,7 @@ from varsure.equation.model import ShortModel
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
 from varsure.report.document import Blocks, Links
-from varsure.report.exhibits import Cells, Exhibit, Section
+from varsure.report.exhibits import Cells, Section, tabulated
 from varsure.report.naming import Names
 from varsure.report.results import Results
 from varsure.report.verdicts import score_decimals
@@ -52,13 +52,15 @@ def _blocks(results: Results) -> Blocks:
         total, risk = acting_total(card, results.acts_at), percent(results.acts_at)
         acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."
         yield f"No total reaches a risk of {risk}." if total is None else acts
-    yield CARD_LINES.as_table(results, card_table(card, results.names.codebook))
-    risks = results.rows(POINTS_RISK.name).assign(threshold=results.acts_at)
-    yield POINTS_RISK.as_table(results, risks, folded=True)
+    yield points_table.as_table(results, card_table(card, results.names.codebook))
+    risks = results.rows(points_risk_table.name).assign(threshold=results.acts_at)
+    yield points_risk_table.as_table(results, risks, folded=True)
     yield Links({"card.html": "Print the card"})
 
 
-def _points(table: pd.DataFrame, names: Names) -> Cells:
+@tabulated("points", "The points card", needs="points_risk")
+def points_table(table: pd.DataFrame, names: Names) -> Cells:
+    """Score one line for each feature, and add the points."""
     return {
         "Feature": table["feature"].map(names.titled).mask(table["feature"].duplicated(), ""),
         "If": table["condition"],
@@ -66,24 +68,12 @@ def _points(table: pd.DataFrame, names: Names) -> Cells:
     }
 
 
-def _risks(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("points_risk", "The risk for each total", needs="points_risk")
+def points_risk_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """For every total that a patient can have."""
     threshold = next(iter(table.get("threshold", ())), None)
     risks = [risk_words(risk, threshold) for risk in table["prediction"]]
     return pd.DataFrame({"Total": table["total"], "Risk": risks})
 
 
-CARD_LINES = Exhibit(
-    "points",
-    "The points card",
-    "Score one line for each feature, and add the points.",
-    needs="points_risk",
-    cells=_points,
-)
-POINTS_RISK = Exhibit(
-    "points_risk",
-    "The risk for each total",
-    "For every total that a patient can have.",
-    needs="points_risk",
-    cells=_risks,
-)
 SECTION = Section("The points card", 25, _blocks)

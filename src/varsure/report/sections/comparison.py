@@ -10,7 +10,7 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.report.document import Blocks, Facts, Heading, Table
-from varsure.report.exhibits import Cells, Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import score_layout
 from varsure.report.naming import Names
 from varsure.report.plots import parts
@@ -38,15 +38,15 @@ def _blocks(results: Results) -> Blocks:
             "The shortlist and its card are saved as they were scored. Any other saved method is "
             "scored by a fit on all development rows, and saved from a fit on a part of them."
         )
-    yield SUMMARY.as_picture(results)
-    yield SUMMARY.as_table(results, summary)
+    yield summary_exhibit.as_picture(results)
+    yield summary_exhibit.as_table(results, summary)
     for title, metrics in _FURTHER.items():
         if summary["metric"].isin(metrics).any():
             cells, caption = score_layout(summary, metrics).fillna("–"), "With 95% intervals."
             yield Table(name=title.lower(), title=title, caption=caption, cells=cells, folded=True)
-    for exhibit in (DIFFERENCES, CHANCE):
+    for exhibit in (DIFFERENCES, chance_table):
         yield exhibit.as_table(results, tables[exhibit.name], folded=True)
-    yield QUALITY_BY_COST_FIGURE.as_picture(results)
+    yield quality_by_cost_figure.as_picture(results)
     yield Heading("Referral")
     saved = results.model.rules if results.model else {}
     rules = {
@@ -55,21 +55,20 @@ def _blocks(results: Results) -> Blocks:
         if name != results.method and not METHODS[name].saved_with
     }
     yield Facts(rules) if rules else None
-    yield referral.DEFERRAL.as_picture(results)
-    yield RISK_COVERAGE.as_picture(results)
+    yield referral.deferral_figure.as_picture(results)
+    yield risk_coverage_figure.as_picture(results)
     methods = [results.method, *in_order(tables["deferral"]["method"])]
     yield from referral.slider_blocks(results, list(dict.fromkeys(methods)))
 
 
-def _chance(table: pd.DataFrame, names: Names) -> Cells:
-    return {
-        "Method": table["method"].map(method_name),
-        "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
-        "Verdict": table["verdict"],
-    }
-
-
-def _summary(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "summary", "Every method at a glance", cells=lambda table, names: score_layout(table, _HEADLINE)
+)
+def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """Test predictions pooled over the splits, with 95% intervals that allow for the chance in who
+    was tested and who was trained on. Predictive density is the geometric mean of the probability
+    or density given to the true outcome: higher is better.
+    """
     methods, present = in_order(table["method"]), set(table["metric"])
     wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features")
     metrics = [metric for metric in wanted if metric in present]
@@ -89,7 +88,42 @@ def _summary(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _quality_by_cost(table: pd.DataFrame, results: Results) -> Figure:
+DIFFERENCES = Exhibit(
+    "differences",
+    "Paired differences between methods",
+    "A method's score less its reference's, on the same patients, with 95% intervals.",
+    cells=lambda table, names: score_layout(table, _PAIRED, ("method", "reference")),
+)
+
+
+@tabulated("chance", "Does anything beat chance?")
+def chance_table(table: pd.DataFrame, names: Names) -> Cells:
+    """How many standard errors separate the agreement of predictions and outcomes from none."""
+    return {
+        "Method": table["method"].map(method_name),
+        "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
+        "Verdict": table["verdict"],
+    }
+
+
+QUALITY_BY_COST = Exhibit(
+    "quality_by_cost",
+    "Quality against cost",
+    "Test scores and mean cost at each subset size and each stopping level.",
+    needs="trace",
+)
+
+
+@plotted(
+    "quality_by_cost",
+    "Quality against cost",
+    needs="trace ask_in_turn|gp_projected",
+    drawn_from="quality_by_cost",
+)
+def quality_by_cost_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """What each further measurement buys, for the methods that save measurements, with 95%
+    intervals. A feature costs 1 unless costs were given.
+    """
     # With no features every method is at chance, which would flatten the part that matters.
     table = table[table["n_features"] > 0] if table["n_features"].max() > 0 else table
     metrics = table["metric"].unique()
@@ -107,7 +141,11 @@ def _quality_by_cost(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure)
 
 
-def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("risk_coverage", "Risk against coverage")
+def risk_coverage_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """The risk among the cases that a method keeps, when it defers the rest by its own uncertainty.
+    Lower is better.
+    """
     figure, (axes,) = panels(1, 1, 2.4)
     for method in results.methods:
         rows = table[table["method"] == method]
@@ -119,47 +157,4 @@ def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure, columns=4)
 
 
-SUMMARY = Exhibit(
-    "summary",
-    "Every method at a glance",
-    "Test predictions pooled over the splits, with 95% intervals that allow for the chance in who "
-    "was tested and who was trained on. Predictive density is the geometric mean of the "
-    "probability or density given to the true outcome: higher is better.",
-    cells=lambda table, names: score_layout(table, _HEADLINE),
-    plot=_summary,
-)
-DIFFERENCES = Exhibit(
-    "differences",
-    "Paired differences between methods",
-    "A method's score less its reference's, on the same patients, with 95% intervals.",
-    cells=lambda table, names: score_layout(table, _PAIRED, ("method", "reference")),
-)
-CHANCE = Exhibit(
-    "chance",
-    "Does anything beat chance?",
-    "How many standard errors separate the agreement of predictions and outcomes from none.",
-    cells=_chance,
-)
-QUALITY_BY_COST = Exhibit(
-    "quality_by_cost",
-    "Quality against cost",
-    "Test scores and mean cost at each subset size and each stopping level.",
-    needs="trace",
-)
-QUALITY_BY_COST_FIGURE = Exhibit(
-    "quality_by_cost",
-    "Quality against cost",
-    "What each further measurement buys, for the methods that save measurements, with 95% "
-    "intervals. A feature costs 1 unless costs were given.",
-    needs="trace ask_in_turn|gp_projected",
-    plot=_quality_by_cost,
-    drawn_from="quality_by_cost",
-)
-RISK_COVERAGE = Exhibit(
-    "risk_coverage",
-    "Risk against coverage",
-    "The risk among the cases that a method keeps, when it defers the rest by its own "
-    "uncertainty. Lower is better.",
-    plot=_risk_coverage,
-)
 SECTION = Section("Every method", 100, _blocks, is_about_others=True)

@@ -10,7 +10,7 @@ from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.names import CRITERIA
 from varsure.report.document import Blocks, Bullets, Facts, Heading
-from varsure.report.exhibits import Cells, Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import leading, plain, widened
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice, panels
@@ -38,14 +38,14 @@ def _blocks(results: Results) -> Blocks:
             "left out here: varsure inspect prints them."
         )
     yield Heading("Characteristics")
-    yield BASELINE.as_table(results, folded=True)
-    yield MISSING_DATA.as_table(results, folded=True)
+    yield baseline_table.as_table(results, folded=True)
+    yield missing_data_table.as_table(results, folded=True)
     yield Heading("How they differ from the development patients")
-    yield CASE_MIX.as_picture(results)
-    yield CASE_MIX.as_table(results, folded=True)
+    yield case_mix_exhibit.as_picture(results)
+    yield case_mix_exhibit.as_table(results, folded=True)
     yield Heading("Sample size")
     yield adequacy_words(results.rows("sample_size"), results.method)
-    yield SAMPLE_SIZE.as_table(results, folded=True)
+    yield sample_size_table.as_table(results, folded=True)
 
 
 def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
@@ -104,7 +104,34 @@ def _named(names: Names, feature: str, level: object) -> str:
     return names.titled(feature) if pd.isna(level) else names.having(feature, level)
 
 
-def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    def cell(row: pd.Series, side: str) -> str:
+        value, low, high, missing = (row[side + end] for end in ("", "_low", "_high", "_missing"))
+        if np.isnan(value):
+            return "–"
+        lacking = f"; {share(missing)} missing" if missing > 0 else ""
+        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + lacking
+
+    rows = [
+        (_named(names, row["feature"], row["level"]), cell(row, "development"), cell(row, "here"))
+        for _, row in table.iterrows()
+    ]
+    return pd.DataFrame(rows, columns=["Feature", "In development", "Here"])
+
+
+FINDINGS = Exhibit(
+    "findings",
+    "Findings",
+    "What the checks found in the table. A message may quote its cells.",
+    make=_findings,
+)
+
+
+@tabulated("baseline", "Characteristics of the patients")
+def baseline_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Median (quartiles) of each number, and n (%) of each category or flag, among the rows in
+    which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.
+    """
     has_share = table["share"].notna().groupby(table["feature"]).transform("any")
     is_flag = table["level"].isna() & has_share
     counts = table["count"].astype(float).mask(is_flag, table["share"] * table["count"])
@@ -128,7 +155,9 @@ def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return widened(pd.Series(cells, index).loc[~index.duplicated()], "group").reset_index()
 
 
-def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("missing_data", "Missing data")
+def missing_data_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Rows without a value, n (%)."""
     starts = {"Missing": ""}
     if "test_missing" in table:
         starts = {"In development": "", "In the test table": "test_"}
@@ -146,22 +175,13 @@ def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return cells
 
 
-def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    def cell(row: pd.Series, side: str) -> str:
-        value, low, high, missing = (row[side + end] for end in ("", "_low", "_high", "_missing"))
-        if np.isnan(value):
-            return "–"
-        lacking = f"; {share(missing)} missing" if missing > 0 else ""
-        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + lacking
-
-    rows = [
-        (_named(names, row["feature"], row["level"]), cell(row, "development"), cell(row, "here"))
-        for _, row in table.iterrows()
-    ]
-    return pd.DataFrame(rows, columns=["Feature", "In development", "Here"])
-
-
-def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "case_mix", "These patients beside the development ones", needs="case_mix", cells=_case_mix
+)
+def case_mix_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """The table has the median (quartiles) or share, and the figure the standardised difference:
+    above 0 is higher here, and beyond 0.5 is large.
+    """
     rows = table.dropna(subset="difference")
     if rows.empty:
         return notice("The model does not describe its development patients.")
@@ -177,7 +197,11 @@ def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _sample_size(table: pd.DataFrame, names: Names) -> Cells:
+@tabulated("sample_size", "Are there enough patients?", needs="one_number")
+def sample_size_table(table: pd.DataFrame, names: Names) -> Cells:
+    """The patients that each of Riley and colleagues' criteria asks for, given the candidate
+    parameters and the model's R², which for a risk is Cox and Snell's.
+    """
     rows = leading(table)
     r2 = f"R² {number(rows['r2'].iloc[0])}{', assumed' if rows['r2_assumed'].iloc[0] else ''}"
     criterion = f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})"
@@ -188,37 +212,4 @@ def _sample_size(table: pd.DataFrame, names: Names) -> Cells:
     }
 
 
-FINDINGS = Exhibit(
-    "findings",
-    "Findings",
-    "What the checks found in the table. A message may quote its cells.",
-    make=_findings,
-)
-BASELINE = Exhibit(
-    "baseline",
-    "Characteristics of the patients",
-    "Median (quartiles) of each number, and n (%) of each category or flag, among the rows in "
-    "which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.",
-    cells=_baseline,
-)
-MISSING_DATA = Exhibit(
-    "missing_data", "Missing data", "Rows without a value, n (%).", cells=_missing_data
-)
-CASE_MIX = Exhibit(
-    "case_mix",
-    "These patients beside the development ones",
-    "The table has the median (quartiles) or share, and the figure the standardised difference: "
-    "above 0 is higher here, and beyond 0.5 is large.",
-    needs="case_mix",
-    cells=_case_mix,
-    plot=_draw_case_mix,
-)
-SAMPLE_SIZE = Exhibit(
-    "sample_size",
-    "Are there enough patients?",
-    "The patients that each of Riley and colleagues' criteria asks for, given the candidate "
-    "parameters and the model's R², which for a risk is Cox and Snell's.",
-    needs="one_number",
-    cells=_sample_size,
-)
 SECTION = Section("The data", 70, _blocks)

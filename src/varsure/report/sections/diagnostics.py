@@ -6,7 +6,7 @@ import pandas as pd
 from varsure.core.wording import number
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import in_order
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted, tabulated
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, band, count_axis, panels, with_legend
 from varsure.report.results import Results
@@ -14,7 +14,9 @@ from varsure.report.sections.projection import PROJECTED, divergence_and_density
 from varsure.report.style import GREY, colour, line_of
 
 
-def _training_curves(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("training_curves", "Training curves", needs="training_curves")
+def training_curves_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """The median over splits of what each network logged, and the quartiles."""
     metrics = table["metric"].unique()
     values = table.groupby(["metric", "method", "step"])["value"]
     quartiles = values.quantile([0.25, 0.5, 0.75]).unstack()
@@ -28,7 +30,11 @@ def _training_curves(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure)
 
 
-def _search_overfit(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("search_overfit", "How much the search overfits", needs="search_overfit")
+def search_overfit_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """Density on the rows that the search saw, and with the search cross-validated inside the
+    training rows. The difference is the overfit.
+    """
     figure, (axes,) = panels(1, 1, 2.3)
     means = np.exp(table.groupby("size")[["lpd_search", "lpd_validated"]].mean())
     axes.plot(means["lpd_search"], "o--", color=GREY, label="Rows that the search saw")
@@ -38,7 +44,9 @@ def _search_overfit(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure)
 
 
-def _hmc_diagnostics(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("hmc_diagnostics", "HMC diagnostics", needs="hmc_diagnostics")
+def hmc_diagnostics_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Convergence of the chains. Distrust an R-hat above 1.01 or any divergence."""
     splits = table.groupby("split")
     columns = {
         "Largest R-hat": splits["r_hat"].max().map(number),
@@ -48,28 +56,6 @@ def _hmc_diagnostics(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("Split").reset_index()
 
 
-TRAINING_CURVES = Exhibit(
-    "training_curves",
-    "Training curves",
-    "The median over splits of what each network logged, and the quartiles.",
-    needs="training_curves",
-    plot=_training_curves,
-)
-SEARCH_OVERFIT = Exhibit(
-    "search_overfit",
-    "How much the search overfits",
-    "Density on the rows that the search saw, and with the search cross-validated inside the "
-    "training rows. The gap is the overfit.",
-    needs="search_overfit",
-    plot=_search_overfit,
-)
-HMC_DIAGNOSTICS = Exhibit(
-    "hmc_diagnostics",
-    "HMC diagnostics",
-    "Convergence of the chains. Distrust an R-hat above 1.01 or any divergence.",
-    needs="hmc_diagnostics",
-    cells=_hmc_diagnostics,
-)
 HMC_PATH = Exhibit(
     "hmc_path",
     "The search path under HMC",

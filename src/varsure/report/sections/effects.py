@@ -11,7 +11,7 @@ from varsure.data.csvfiles import split_features
 from varsure.evaluation.design import Design
 from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.report.document import Blocks
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Section, plotted
 from varsure.report.layouts import ratios, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots import parts
@@ -25,29 +25,6 @@ _MOST_LEVELS = 10
 _MOST_CONTRASTS = 24
 _MOST_SCORES = 4
 _SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor", "size": 7}
-
-
-def _effects(table: pd.DataFrame, results: Results) -> Figure:
-    features = table["feature"].unique()
-    drawn = features[:_MOST_PANELS]
-    columns = 4 if len(drawn) > 3 and len(drawn) not in (5, 6, 9) else 3
-    height = (1.5 if len(drawn) > 2 else 2.0) + 0.3 * (table["kind"] == "level").any()
-    figure, axes = panels(len(drawn), columns, height, sharey=True)
-    for panel, feature in zip(axes, drawn, strict=True):
-        _draw_effect(panel, table[table["feature"] == feature], results)
-        if results.acts_at is not None:
-            label = f"Threshold for acting, {100 * results.acts_at:.10g}%"
-            panel.axhline(results.acts_at, color=GREY, linestyle="--", linewidth=0.8, label=label)
-    if results.outcome.predicts_probability:
-        parts.in_percent(axes[0].yaxis)
-        axes[0].set_ylim(bottom=0)
-    said = meaning(results.outcome, results.names.target, results.names.codebook)
-    said = "the probability of each class" if "class" in table else shorten(said, 150)
-    title = f"Prediction: {said}"
-    if len(drawn) < len(features):
-        title += f" (the first {len(drawn)} of {len(features)} features)"
-    figure.suptitle(fill(title, 42 if parts.is_narrow() else 80))
-    return with_legend(figure, columns=4)
 
 
 def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
@@ -98,7 +75,38 @@ def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return with_scores(cells, table["predictor"])
 
 
-def _forest(table: pd.DataFrame, results: Results) -> Figure:
+def _how_to_read(results: Results) -> str:
+    match results.equation and results.equation.likelihood:
+        case Multiclass(reference=reference):
+            usual = results.names.having(results.names.target, results.outcome.classes[reference])
+            return f"Each class's odds are against those of the commonest, {usual}."
+        case Ordinal():
+            order = (results.names.level(results.names.target, c) for c in results.outcome.classes)
+            return f"An odds ratio above 1 favours the later of the classes {listed(order, 20)}."
+        case Survival(causes=causes) if causes > 1:
+            return "Each cause has its own hazard ratios. The first is the one that is predicted."
+    return ""
+
+
+def _blocks(results: Results) -> Blocks:
+    if results.is_found:
+        yield _how_to_read(results)
+        if not results.selection.is_equation:
+            yield "The contrasts are the equation's, and the curves the Gaussian process's."
+        yield contrasts_exhibit.as_picture(results)
+        yield contrasts_exhibit.as_table(results, folded=True)
+        if results.design == Design.SITES:
+            yield "Effects are those within sites. The bands below add the spread between sites."
+        yield effects_figure.as_picture(results)
+
+
+@plotted("contrasts", "Each feature's effect, as one contrast", needs="contrasts", cells=_contrasts)
+def contrasts_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """The upper against the lower quartile of a number (a wider span where those are equal), or a
+    level against its reference, with a 95% interval. These are associations: changing a feature
+    need not change the outcome. * marks an effect that depends on other features, which are held at
+    their median or commonest level.
+    """
     table = results.names.by_score(table)
     scores = [rows.head(_MOST_CONTRASTS) for _, rows in table.groupby("predictor", sort=False)]
     drawn, first, names = scores[:_MOST_SCORES], scores[0], results.names
@@ -122,47 +130,31 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _how_to_read(results: Results) -> str:
-    match results.equation and results.equation.likelihood:
-        case Multiclass(reference=reference):
-            usual = results.names.having(results.names.target, results.outcome.classes[reference])
-            return f"Each class's odds are against those of the commonest, {usual}."
-        case Ordinal():
-            order = (results.names.level(results.names.target, c) for c in results.outcome.classes)
-            return f"An odds ratio above 1 favours the later of the classes {listed(order, 20)}."
-        case Survival(causes=causes) if causes > 1:
-            return "Each cause has its own hazard ratios. The first is the one that is predicted."
-    return ""
+@plotted("effects", "Each feature's effect on the prediction", needs="effects")
+def effects_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """As one feature varies, with the others at their median or commonest level, with a 95%
+    band.
+    """
+    features = table["feature"].unique()
+    drawn = features[:_MOST_PANELS]
+    columns = 4 if len(drawn) > 3 and len(drawn) not in (5, 6, 9) else 3
+    height = (1.5 if len(drawn) > 2 else 2.0) + 0.3 * (table["kind"] == "level").any()
+    figure, axes = panels(len(drawn), columns, height, sharey=True)
+    for panel, feature in zip(axes, drawn, strict=True):
+        _draw_effect(panel, table[table["feature"] == feature], results)
+        if results.acts_at is not None:
+            label = f"Threshold for acting, {100 * results.acts_at:.10g}%"
+            panel.axhline(results.acts_at, color=GREY, linestyle="--", linewidth=0.8, label=label)
+    if results.outcome.predicts_probability:
+        parts.in_percent(axes[0].yaxis)
+        axes[0].set_ylim(bottom=0)
+    said = meaning(results.outcome, results.names.target, results.names.codebook)
+    said = "the probability of each class" if "class" in table else shorten(said, 150)
+    title = f"Prediction: {said}"
+    if len(drawn) < len(features):
+        title += f" (the first {len(drawn)} of {len(features)} features)"
+    figure.suptitle(fill(title, 42 if parts.is_narrow() else 80))
+    return with_legend(figure, columns=4)
 
 
-def _blocks(results: Results) -> Blocks:
-    if results.is_found:
-        yield _how_to_read(results)
-        if not results.selection.is_equation:
-            yield "The contrasts are the equation's, and the curves the Gaussian process's."
-        yield CONTRASTS.as_picture(results)
-        yield CONTRASTS.as_table(results, folded=True)
-        if results.design == Design.SITES:
-            yield "Effects are those within sites. The bands below add the spread between sites."
-        yield EFFECTS.as_picture(results)
-
-
-CONTRASTS = Exhibit(
-    "contrasts",
-    "Each feature's effect, as one contrast",
-    "The upper against the lower quartile of a number (a wider span where those are equal), or a "
-    "level against its reference, with a 95% interval. These are associations: changing a feature "
-    "need not change the outcome. * marks an effect that depends on other features, which are "
-    "held at their median or commonest level.",
-    needs="contrasts",
-    cells=_contrasts,
-    plot=_forest,
-)
-EFFECTS = Exhibit(
-    "effects",
-    "Each feature's effect on the prediction",
-    "As one feature varies, with the others at their median or commonest level, with a 95% band.",
-    needs="effects",
-    plot=_effects,
-)
 SECTION = Section("Effects", 20, _blocks)

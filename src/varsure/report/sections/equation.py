@@ -9,7 +9,7 @@ from varsure.equation.terms import Number
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks, Heading, Links, Paragraph
-from varsure.report.exhibits import Cells, Exhibit, Section
+from varsure.report.exhibits import Cells, Section, plotted, tabulated
 from varsure.report.layouts import ratios, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
@@ -24,14 +24,14 @@ def _blocks(results: Results) -> Blocks:
         return
     yield _what_it_loses(results)
     yield Paragraph(results.equation_text.strip(), "printed", "equation-text")
-    yield EQUATION.as_table(results, folded=True)
-    yield NOMOGRAM.as_picture(results)
+    yield equation_table.as_table(results, folded=True)
+    yield nomogram_figure.as_picture(results)
     if results.is_study:
         yield Links({"calculator.html": "Try it for one patient", "equation.json": "As data"})
     yield Heading("Checks")
     yield _hazards_words(results)
-    yield PROPORTIONAL_HAZARDS.as_table(results, folded=True)
-    yield CONVENTIONAL.as_table(results, folded=True)
+    yield proportional_hazards_table.as_table(results, folded=True)
+    yield conventional_table.as_table(results, folded=True)
 
 
 def _what_it_loses(results: Results) -> str:
@@ -53,33 +53,10 @@ def _what_it_loses(results: Results) -> str:
     )
 
 
-def _equation(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    table = names.by_score(table)
-    ends = table["coefficient_low"], table["coefficient_high"]
-    cells = {"Term": table["term"], "Coefficient": list(map(significant, table.coefficient, *ends))}
-    if table["ratio"].notna().any():
-        # The ratio of an intercept compares no two patients.
-        has_one = table["ratio"].notna() & (table["term"] != "intercept")
-        cells["Ratio"] = ratios(table["ratio"], table).where(has_one)
-        cells["Per"] = table["per"].where(has_one)
-    return with_scores(cells, table["predictor"])
-
-
-def _conventional(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    keys, table = ["predictor", "term"], names.by_score(table)
-    table = table.assign(cell=list(map(significant, table.coefficient, table.low, table.high)))
-    terms = table[keys].drop_duplicates(ignore_index=True)
-    cells = {"Term": terms["term"]}
-    for analysis, rows in table.groupby("analysis", sort=False):
-        cells[analysis.capitalize()] = terms.merge(rows.drop_duplicates(keys), "left", keys)["cell"]
-    return with_scores(cells, terms["predictor"])
-
-
 def _hazards_words(results: Results) -> str:
-    if PROPORTIONAL_HAZARDS.name not in results.tables:
+    if (tests := results.tables.get("proportional_hazards")) is None:
         return ""
-    rows = results.tables[PROPORTIONAL_HAZARDS.name].dropna(subset="p_value")
-    if rows.empty:
+    if (rows := tests.dropna(subset="p_value")).empty:
         return "There were too few events to check that hazards are proportional."
     # Bonferroni's, since each feature is one more try.
     drifting = rows[rows["p_value"] < _FLAGGED / len(rows)]
@@ -93,15 +70,26 @@ def _hazards_words(results: Results) -> str:
     )
 
 
-def _hazards(table: pd.DataFrame, names: Names) -> Cells:
-    return {
-        "Feature": table["feature"].map(names.label),
-        "p-value": table["p_value"].map(lambda p: "below 0.001" if p < 0.001 else number(p)),
-        "With time its effect": table["trend"].where(table["p_value"] < _FLAGGED),
-    }
+@tabulated("equation", "The equation's terms", needs="equation")
+def equation_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Each term's coefficient in the table's own units, with a 95% interval that allows for
+    shrinkage and search. A curve's terms have no ratio, and those of a product and its features
+    mean little apart: read such a feature from the effects.
+    """
+    table = names.by_score(table)
+    ends = table["coefficient_low"], table["coefficient_high"]
+    cells = {"Term": table["term"], "Coefficient": list(map(significant, table.coefficient, *ends))}
+    if table["ratio"].notna().any():
+        # The ratio of an intercept compares no two patients.
+        has_one = table["ratio"].notna() & (table["term"] != "intercept")
+        cells["Ratio"] = ratios(table["ratio"], table).where(has_one)
+        cells["Per"] = table["per"].where(has_one)
+    return with_scores(cells, table["predictor"])
 
 
-def _nomogram(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("nomogram", "Nomogram", needs="equation", keeps_width=True, drawn_from="equation")
+def nomogram_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """For working out a prediction with a ruler. To print it, use figures/nomogram.pdf."""
     from varsure.report.plots.nomogram import nomogram
 
     model, names, dataset = results.equation, results.names, results.dataset
@@ -113,39 +101,31 @@ def _nomogram(table: pd.DataFrame, results: Results) -> Figure:
     return nomogram(model, results.outcome, names.codebook, said, ranges)
 
 
-EQUATION = Exhibit(
-    "equation",
-    "The equation's terms",
-    "Each term's coefficient in the table's own units, with a 95% interval that allows for "
-    "shrinkage and search. A curve's terms have no ratio, and those of a product and its features "
-    "mean little apart: read such a feature from the effects.",
-    needs="equation",
-    cells=_equation,
-)
-NOMOGRAM = Exhibit(
-    "nomogram",
-    "Nomogram",
-    "For working out a prediction with a ruler. To print it, use figures/nomogram.pdf.",
-    needs="equation",
-    plot=_nomogram,
-    keeps_width=True,
-    drawn_from="equation",
-)
-PROPORTIONAL_HAZARDS = Exhibit(
-    "proportional_hazards",
-    "Check of proportional hazards",
-    "A score test of whether each effect changes with time. A small p-value says that it does. "
-    "The text names a feature if its p-value is below 0.05 divided by their number.",
-    needs="proportional_hazards",
-    cells=_hazards,
-)
-CONVENTIONAL = Exhibit(
-    "conventional",
-    "The same terms, fitted conventionally",
-    "Our coefficients beside unshrunk fits on the complete cases, and on multiple imputations "
-    "pooled by Rubin's rules, with 95% intervals. Those two ignore the search that chose the "
-    "terms, so their coefficients tend to be too large and their intervals too narrow.",
-    needs="conventional",
-    cells=_conventional,
-)
+@tabulated("proportional_hazards", "Check of proportional hazards", needs="proportional_hazards")
+def proportional_hazards_table(table: pd.DataFrame, names: Names) -> Cells:
+    """A score test of whether each effect changes with time. A small p-value says that it does. The
+    text names a feature if its p-value is below 0.05 divided by their number.
+    """
+    return {
+        "Feature": table["feature"].map(names.label),
+        "p-value": table["p_value"].map(lambda p: "below 0.001" if p < 0.001 else number(p)),
+        "With time its effect": table["trend"].where(table["p_value"] < _FLAGGED),
+    }
+
+
+@tabulated("conventional", "The same terms, fitted conventionally", needs="conventional")
+def conventional_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Our coefficients beside unshrunk fits on the complete cases, and on multiple imputations
+    pooled by Rubin's rules, with 95% intervals. Those two ignore the search that chose the terms,
+    so their coefficients tend to be too large and their intervals too narrow.
+    """
+    keys, table = ["predictor", "term"], names.by_score(table)
+    table = table.assign(cell=list(map(significant, table.coefficient, table.low, table.high)))
+    terms = table[keys].drop_duplicates(ignore_index=True)
+    cells = {"Term": terms["term"]}
+    for analysis, rows in table.groupby("analysis", sort=False):
+        cells[analysis.capitalize()] = terms.merge(rows.drop_duplicates(keys), "left", keys)["cell"]
+    return with_scores(cells, terms["predictor"])
+
+
 SECTION = Section("The equation", 22, _blocks)

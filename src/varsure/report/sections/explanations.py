@@ -5,7 +5,7 @@ import pandas as pd
 
 from varsure.evaluation.stability import feature_lists
 from varsure.methods.registry import METHODS, in_order, method_name
-from varsure.report.exhibits import Cells, Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import estimates
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, ROW_HEIGHT, Figure, draw_grid, panels
@@ -20,17 +20,26 @@ _LEAKAGE = {
 }
 
 
-def _leakage(table: pd.DataFrame, names: Names) -> Cells:
-    table = table.set_index("method").loc[in_order(table["method"])].reset_index()
-    return {
-        "Method": table["method"].map(method_name),
-        "Measure": table["measure"].map(_LEAKAGE),
-        "Value": estimates(table, 3),
-        "Verdict": table["verdict"].fillna(""),
-    }
+def _mask(rows: pd.DataFrame) -> pd.DataFrame:
+    """(features that were used at all, patients)."""
+    rows = rows.sort_values(["prediction", "row"]).iloc[:: (len(rows) - 1) // _MOST_PATIENTS + 1]
+    lists = feature_lists(rows["features"])
+    names = pd.Index(sorted({name for used in lists for name in used}), dtype=object)
+    return pd.DataFrame(np.array([names.isin(used) for used in lists], dtype=float).T, names)
 
 
-def _selections(predictions: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "selections",
+    "Which features each patient's prediction used",
+    needs="selections",
+    drawn_from="predictions",
+    shows_patients=True,
+)
+def selections_figure(predictions: pd.DataFrame, results: Results) -> Figure:
+    """The first split's test patients by features, ordered by prediction. Solid stripes mean that
+    all patients get the same features. Only ask in turn saves measurements: the other selectors
+    read every feature before they pick.
+    """
     first = predictions[predictions["split"] == predictions["split"].min()]
     methods = [name for name in in_order(first["method"]) if METHODS[name].varies_by_patient][:3]
     masks = [_mask(first[first["method"] == method]) for method in methods]
@@ -51,36 +60,25 @@ def _selections(predictions: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _mask(rows: pd.DataFrame) -> pd.DataFrame:
-    """(features that were used at all, patients)."""
-    rows = rows.sort_values(["prediction", "row"]).iloc[:: (len(rows) - 1) // _MOST_PATIENTS + 1]
-    lists = feature_lists(rows["features"])
-    names = pd.Index(sorted({name for used in lists for name in used}), dtype=object)
-    return pd.DataFrame(np.array([names.isin(used) for used in lists], dtype=float).T, names)
-
-
-SELECTIONS = Exhibit(
-    "selections",
-    "Which features each patient's prediction used",
-    "The first split's test patients by features, ordered by prediction. Solid stripes mean that "
-    "all patients get the same features. Only ask in turn saves measurements: the other selectors "
-    "read every feature before they pick.",
-    needs="selections",
-    plot=_selections,
-    drawn_from="predictions",
-    shows_patients=True,
-)
 SELECTION_FREQUENCY = Exhibit(
     "selection_frequency",
     "How often each feature is used",
     "The share of each method's test predictions that use each feature.",
 )
-LEAKAGE = Exhibit(
-    "leakage",
-    "Leakage audit",
-    "Scores are AUC-ROC, or R² for regression, with 95% intervals. A method leaks only if its "
-    "mask says more about the outcome than the selected values do.",
-    needs="leakage_scores",
-    cells=_leakage,
-)
+
+
+@tabulated("leakage", "Leakage audit", needs="leakage_scores")
+def leakage_table(table: pd.DataFrame, names: Names) -> Cells:
+    """Scores are AUC-ROC, or R² for regression, with 95% intervals. A method leaks only if its mask
+    says more about the outcome than the selected values do.
+    """
+    table = table.set_index("method").loc[in_order(table["method"])].reset_index()
+    return {
+        "Method": table["method"].map(method_name),
+        "Measure": table["measure"].map(_LEAKAGE),
+        "Value": estimates(table, 3),
+        "Verdict": table["verdict"].fillna(""),
+    }
+
+
 SECTION = Section("What each prediction used", 130, is_about_others=True)

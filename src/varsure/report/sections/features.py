@@ -11,7 +11,7 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, method_name
 from varsure.report.document import Blocks, Heading
-from varsure.report.exhibits import Cells, Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import estimates
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, in_percent, name_rows, panels, whiskers, with_legend
@@ -50,7 +50,7 @@ def _blocks(results: Results) -> Blocks:
         return
     yield results.selection.size_reason
     if firmness(results):
-        yield LIST.as_table(results, _listed(results))
+        yield list_table.as_table(results, _listed(results))
     else:
         features = list(map(results.names.titled, results.features))
         yield f"{name} reads {counted(len(features), 'feature')}: {listed(features, 40)}."
@@ -60,31 +60,19 @@ def _blocks(results: Results) -> Blocks:
         each = [f"{shown(label(b))} for {shown(label(a))} ({number(r, 2)})" for a, b, r in pairs]
         yield f"These could stand in, with their rank correlation: {'; '.join(each)}."
     yield Heading("What each feature adds")
-    yield FEATURE_GAINS.as_picture(results)
-    yield FEATURE_GAINS.as_table(results, folded=True)
+    yield feature_gains_exhibit.as_picture(results)
+    yield feature_gains_exhibit.as_table(results, folded=True)
     yield Heading("Stability")
     yield _variation(results)
-    yield LIST_STABILITY.as_picture(results)
+    yield list_stability_figure.as_picture(results)
     if results.design != Design.TEST_TABLE and METHODS[results.method].picks == "one_list":
-        yield SHARES.as_table(results, _shares(results), folded=True)
+        yield shares_table.as_table(results, _shares(results), folded=True)
 
 
 def _listed(results: Results) -> pd.DataFrame:
     marks, forced = firmness(results), results.selection.forced
     rows = [(name, *marks.get(name, ("", "")), name in forced) for name in results.features]
     return pd.DataFrame(rows, columns=["feature", "grade", "stand_in", "forced"])
-
-
-def _list_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    def evidence(grade: str, stand_in: str, forced: bool) -> str:
-        pair = f", as a pair with {names.label(stand_in)}" if stand_in else ""
-        return grade.capitalize() + pair + ("; required" if forced else "")
-
-    cells = pd.DataFrame({"Feature": table["feature"].map(names.titled)})
-    if (cells["Feature"] != table["feature"]).any():
-        cells["Column"] = table["feature"]
-    cells["Evidence"] = list(map(evidence, table.grade, table.stand_in, table.forced))
-    return cells
 
 
 def _added(table: pd.DataFrame, names: Names) -> list[str]:
@@ -109,8 +97,52 @@ def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return laid_out
 
 
-def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
-    """The two panels have rows of their own, since each split added features in its own order."""
+def _shares(results: Results) -> pd.DataFrame:
+    rows = results.rows("selection_frequency")
+    is_listed = rows["feature"].isin(results.features)
+    return rows.assign(listed=is_listed).sort_values(["splits", "listed"], ascending=False)
+
+
+def _variation(results: Results) -> str:
+    if (rows := results.rows("instability")).empty:
+        return ""
+    middle = rows.iloc[len(rows) // 2][["predicted", "low", "high"]]
+    decimals = decimals_for("rmse", 10 * (middle["high"] - middle["low"]))
+    is_risk = results.outcome.predicts_probability
+    mean, low, high = (share(each) if is_risk else number(each, decimals) for each in middle)
+    return (
+        f"A patient whose {'risk' if is_risk else 'prediction'} averages {mean} gets between {low} "
+        f"and {high} from most of the splits' fits. Those fits share most of their patients, so a "
+        "wholly new sample would move it about twice as far."
+    )
+
+
+@tabulated("list", "The features to measure", drawn_from="selection_frequency")
+def list_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Firm: beside the others, a likelihood-ratio test of all its terms gives p < 0.05, and
+    allowing for the search it has at most a 15% chance of being noise. A term's own interval allows
+    for shrinkage or for missing values, and so can still hold no effect. Could be chance: it earned
+    its place here, but another sample might drop it.
+    """
+
+    def evidence(grade: str, stand_in: str, forced: bool) -> str:
+        pair = f", as a pair with {names.label(stand_in)}" if stand_in else ""
+        return grade.capitalize() + pair + ("; required" if forced else "")
+
+    cells = pd.DataFrame({"Feature": table["feature"].map(names.titled)})
+    if (cells["Feature"] != table["feature"]).any():
+        cells["Column"] = table["feature"]
+    cells["Evidence"] = list(map(evidence, table.grade, table.stand_in, table.forced))
+    return cells
+
+
+@plotted("feature_gains", "What each feature adds", needs="shortlist_steps", cells=_gain_cells)
+def feature_gains_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """A feature's own gain is the score on unseen patients with it, less that without it, in the
+    splits whose search reached it. One whose 95% interval crosses zero may be none. The score by
+    length is that of each split's own list, whichever features it held.
+    """
+    # The two panels have rows of their own, since each split added features in its own order.
     size = table.loc[table["chosen"], "size"].max()
     table = table[table["size"] > 0] if table["size"].max() > 0 else table
     table = table.head(_MOST_ROWS).reset_index(drop=True)
@@ -131,35 +163,25 @@ def _draw_gains(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure)
 
 
-def _shares(results: Results) -> pd.DataFrame:
-    rows = results.rows("selection_frequency")
-    is_listed = rows["feature"].isin(results.features)
-    return rows.assign(listed=is_listed).sort_values(["splits", "listed"], ascending=False)
+INSTABILITY = Exhibit(
+    "instability",
+    "How much one patient's prediction varies",
+    "Between the fits that tested the patient, in fifths of the patients by their mean prediction.",
+    needs="one_number",
+)
 
 
-def _share_cells(table: pd.DataFrame, names: Names) -> Cells:
-    return {
-        "Feature": table["feature"].map(names.label),
-        "Listed": table["listed"].map({True: "yes", False: "no"}),
-        "Splits that chose it": table["splits"].map("{:.0%}".format),
-    }
-
-
-def _variation(results: Results) -> str:
-    if (rows := results.rows("instability")).empty:
-        return ""
-    middle = rows.iloc[len(rows) // 2][["predicted", "low", "high"]]
-    decimals = decimals_for("rmse", 10 * (middle["high"] - middle["low"]))
-    is_risk = results.outcome.predicts_probability
-    mean, low, high = (share(each) if is_risk else number(each, decimals) for each in middle)
-    return (
-        f"A patient whose {'risk' if is_risk else 'prediction'} averages {mean} gets between {low} "
-        f"and {high} from most of the splits' fits. Those fits share most of their patients, so a "
-        "wholly new sample would move it about twice as far."
-    )
-
-
-def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "list_stability",
+    "Stability of the list and of its predictions",
+    needs="shortlist_steps",
+    drawn_from="selection_frequency",
+)
+def list_stability_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """How often a split's own list held each feature, and where patients were tested more than
+    once, the range of 95% of one patient's predictions. Splits mostly share their patients, so they
+    can agree on an accident: a high share does not make a feature firm.
+    """
     every, bands = _shares(results), results.rows("instability")
     rows = every[every["listed"] | (np.arange(len(every)) < _MOST_ROWS)].head(2 * _MOST_ROWS)
     height = max(0.15 * len(rows) + 0.5, 2.2)
@@ -183,47 +205,14 @@ def _draw_stability(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure)
 
 
-LIST = Exhibit(
-    "list",
-    "The features to measure",
-    "Firm: beside the others, a likelihood-ratio test of all its terms gives p < 0.05, and "
-    "allowing for the search it has at most a 15% chance of being noise. A term's own interval "
-    "allows for shrinkage or for missing values, and so can still hold no effect. Could be chance: "
-    "it earned its place here, but another sample might drop it.",
-    cells=_list_cells,
-    drawn_from="selection_frequency",
-)
-FEATURE_GAINS = Exhibit(
-    "feature_gains",
-    "What each feature adds",
-    "A feature's own gain is the score on unseen patients with it, less that without it, in the "
-    "splits whose search reached it. One whose 95% interval crosses zero may be none. The score by "
-    "length is that of each split's own list, whichever features it held.",
-    needs="shortlist_steps",
-    cells=_gain_cells,
-    plot=_draw_gains,
-)
-INSTABILITY = Exhibit(
-    "instability",
-    "How much one patient's prediction varies",
-    "Between the fits that tested the patient, in fifths of the patients by their mean prediction.",
-    needs="one_number",
-)
-LIST_STABILITY = Exhibit(
-    "list_stability",
-    "Stability of the list and of its predictions",
-    "How often a split's own list held each feature, and where patients were tested more than "
-    "once, the range of 95% of one patient's predictions. Splits mostly share their patients, "
-    "so they can agree on an accident: a high share does not make a feature firm.",
-    needs="shortlist_steps",
-    plot=_draw_stability,
-    drawn_from="selection_frequency",
-)
-SHARES = Exhibit(
-    "shares",
-    "How often each feature was chosen",
-    "Every candidate, listed or not.",
-    cells=_share_cells,
-    drawn_from="selection_frequency",
-)
+@tabulated("shares", "How often each feature was chosen", drawn_from="selection_frequency")
+def shares_table(table: pd.DataFrame, names: Names) -> Cells:
+    """Every candidate, listed or not."""
+    return {
+        "Feature": table["feature"].map(names.label),
+        "Listed": table["listed"].map({True: "yes", False: "no"}),
+        "Splits that chose it": table["splits"].map("{:.0%}".format),
+    }
+
+
 SECTION = Section("What to measure", 10, _blocks)

@@ -1,5 +1,6 @@
 """What was done, in words that an author can keep."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 
 import pandas as pd
@@ -17,12 +18,15 @@ from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 from varsure.tables.table_settings import ColumnMap
 
-_PROCESS = "Its form was a Gaussian process, and we also give the closest equation, which is"
+Sentences = Iterable[str]
+"""One that does not apply is empty."""
+
+_GP_FORM = "Its form was a Gaussian process, and we also give the closest equation, which is"
 
 
 def described(results: Results) -> dict[str, str]:
     """The paragraph under each heading that applies."""
-    dataset, parts = results.dataset, {}
+    dataset, parts = results.dataset, dict[str, Sentences]()
     if dataset:
         parts["Outcome and predictors"] = _outcome(results, dataset)
         parts["The model"] = _development(results) if results.is_study else _given(results, dataset)
@@ -46,7 +50,8 @@ def described(results: Results) -> dict[str, str]:
             "colleagues' criteria for developing a prediction model."
         ]
     parts["Software"] = [f"The analysis used varsure {version('varsure')}."]
-    return {heading: " ".join(filter(None, said)) for heading, said in parts.items() if any(said)}
+    texts = {heading: " ".join(filter(None, sentences)) for heading, sentences in parts.items()}
+    return {heading: text for heading, text in texts.items() if text}
 
 
 def _blocks(results: Results) -> Blocks:
@@ -55,66 +60,65 @@ def _blocks(results: Results) -> Blocks:
     yield Facts(results.provenance) if results.provenance else None
 
 
-def _outcome(results: Results, dataset: Dataset) -> list[str]:
+def _outcome(results: Results, dataset: Dataset) -> Sentences:
     outcome, names, weight = results.outcome, results.names, dataset.reading.settings.weight
     named = names.outcome(outcome)
-    said = [f"We predicted {meaning(outcome, dataset.target, names.codebook)}."]
+    yield f"We predicted {meaning(outcome, dataset.target, names.codebook)}."
     if outcome.is_censored:
-        said.append(f"Follow-up that ended in {shown(named.classes[0])} was censored.")
+        yield f"Follow-up that ended in {shown(named.classes[0])} was censored."
         if competing := [name for name in named.names if name != named.positive]:
-            said.append(
+            yield (
                 f"We treated {listed(competing)} as competing with the event and not as censoring, "
                 "so a risk is a cumulative incidence."
             )
     if results.is_study:
         labels = list(map(names.label, dataset.features))
-        said.append(f"We considered {counted(len(labels), 'predictor')}: {listed(labels, 40)}.")
+        yield f"We considered {counted(len(labels), 'predictor')}: {listed(labels, 40)}."
         if forced := results.selection.forced:
-            said.append(f"We required {listed(map(names.label, forced), 40)}.")
+            yield f"We required {listed(map(names.label, forced), 40)}."
     if dataset.weights is not None:
-        said.append(f"Rows were weighted by {shown(weight or 'their weights')}.")
-    balance = ", and classes were not resampled to balance them"
-    balance = balance if outcome.classes and results.is_study else ""
-    return [*said, f"Rows without an outcome were left out{balance}."]
+        yield f"Rows were weighted by {shown(weight or 'their weights')}."
+    is_classifier = outcome.classes and results.is_study
+    balance = ", and classes were not resampled to balance them" if is_classifier else ""
+    yield f"Rows without an outcome were left out{balance}."
 
 
-def _development(results: Results) -> list[str]:
+def _development(results: Results) -> Sentences:
     method = METHODS[results.method]
-    said = [f"The model ({method.label}) was {method.description}."]
+    yield f"The model ({method.label}) was {method.description}."
     if results.equation and results.is_found:
-        form = "Its form was" if results.selection.is_equation else _PROCESS
-        said.append(f"{form} {_FORMS.get(results.outcome.task, 'an equation')}.")
+        form = "Its form was" if results.selection.is_equation else _GP_FORM
+        yield f"{form} {_FORMS.get(results.outcome.task, 'an equation')}."
     if method.is_recommended:
-        said.append(f"It started from {METHODS['full'].description}.")
-    said.append(method.procedure)
+        yield f"It started from {METHODS['full'].description}."
+    yield method.procedure
     if method.is_recommended and results.outcome.is_censored:
-        said.append("The projection gave most weight to the follow-up up to the horizon.")
+        yield "The projection gave most weight to the follow-up up to the horizon."
     if results.design == Design.SITES and method.is_recommended:
-        said.append(
+        yield (
             "Effects were estimated within sites, each with its own intercept or baseline, and the "
             "published equation is for a new, average site."
         )
-    return said
 
 
-def _further(results: Results) -> list[str]:
+def _further(results: Results) -> Sentences:
     ran = [name for name in in_order(results.tables["summary"]["method"]) if name in FITTED]
-    others, said = [name for name in ran if name not in (results.method, POINTS)], []
+    others = [name for name in ran if name not in (results.method, POINTS)]
     if POINTS in ran and results.method != POINTS:
-        said.append(f"We also fitted {METHODS[POINTS].description}. {METHODS[POINTS].procedure}")
+        yield f"We also fitted {METHODS[POINTS].description}. {METHODS[POINTS].procedure}"
     if len(results.rows("conventional")):
         imputed = (
             f" and, where values were missing, on {results.imputations} multiple imputations that "
             "used the outcome, pooled by Rubin's rules"
         )
-        said.append(
+        yield (
             "The equation's terms were also fitted without shrinkage, and ignoring the search, on "
             f"the complete cases{imputed if results.imputations else ''}."
         )
     if len(results.rows("proportional_hazards")):
-        said.append("Proportional hazards were checked by a score test for each feature.")
+        yield "Proportional hazards were checked by a score test for each feature."
     compared = "; ".join(METHODS[name].description for name in others)
-    return [*said, f"For comparison we scored {compared}." if others else ""]
+    yield f"For comparison we scored {compared}." if others else ""
 
 
 _FORMS = {
@@ -128,7 +132,7 @@ _FORMS = {
 }
 
 
-def _given(results: Results, dataset: Dataset) -> list[str]:
+def _given(results: Results, dataset: Dataset) -> Sentences:
     mapped = _mapped(dataset.reading.settings)
     if not results.model:
         return ["We scored a column of predictions that had been made beforehand.", *mapped]
@@ -148,13 +152,12 @@ def _given(results: Results, dataset: Dataset) -> list[str]:
     ]
 
 
-def _mapped(mapping: ColumnMap) -> list[str]:
-    said = [f"We took {shown(a)} from our column {shown(b)}." for a, b in mapping.map.items()]
-    said += [f"We multiplied our {shown(a)} by {b:.10g}." for a, b in mapping.scale.items()]
+def _mapped(mapping: ColumnMap) -> Sentences:
+    yield from (f"We took {shown(a)} from our column {shown(b)}." for a, b in mapping.map.items())
+    yield from (f"We multiplied our {shown(a)} by {b:.10g}." for a, b in mapping.scale.items())
     for name, pairs in mapping.recode.items():
         each = (f"{shown(a)} as {shown(b) if b else 'missing'}" for a, b in pairs.items())
-        said.append(f"In {shown(name)} we read {', '.join(each)}.")
-    return said
+        yield f"In {shown(name)} we read {', '.join(each)}."
 
 
 def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
@@ -189,42 +192,35 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
     )
 
 
-def _design(results: Results, dataset: Dataset) -> list[str]:
+def _design(results: Results, dataset: Dataset) -> Sentences:
     if not results.is_study:
-        return [f"All {len(dataset.y):,} rows with a prediction were scored."]
-    said = [how_split(dataset, results.design, results.tables["splits"])]
+        yield f"All {len(dataset.y):,} rows with a prediction were scored."
+        return
+    yield how_split(dataset, results.design, results.tables["splits"])
     if fitted := results.fit_rows:
         rows = len(dataset.development.y)
-        said.append(
-            f"The final model was fitted on all {fitted:,} development rows."
-            if fitted >= rows
-            else f"The final model was fitted on {fitted:,} rows, and {rows - fitted:,} were kept "
-            "to set its referral rule."
-        )
-        is_scored = results.design == Design.TEST_TABLE and METHODS[results.method].is_recommended
-        said.append(
-            "It is the fit that was scored."
-            if is_scored
-            else "The scores are those of the procedure that made it, and not of that one fit."
-        )
-    return said
+        some = f"{fitted:,} rows, and {rows - fitted:,} were kept to set its referral rule"
+        which = f"all {fitted:,} development rows" if fitted >= rows else some
+        yield f"The final model was fitted on {which}."
+        if results.design == Design.TEST_TABLE and METHODS[results.method].is_recommended:
+            yield "It is the fit that was scored."
+        else:
+            yield "The scores are those of the procedure that made it, and not of that one fit."
 
 
-def _measures(results: Results) -> list[str]:
+def _measures(results: Results) -> Sentences:
     outcome, draws = results.outcome, results.settings.draws
     draws = min(draws, 200) if len(results.rows("predictions")) > 50_000 else draws
-    said = [f"Predictions were judged by {outcome.scores_in_words}."]
+    yield f"Predictions were judged by {outcome.scores_in_words}."
     if not outcome.takes_score:
-        said.append("The area is the mean over the classes with 5 or more tested patients.")
+        yield "The area is the mean over the classes with 5 or more tested patients."
     if len(results.rows("calibration_curve")):
-        said.append(
-            "The calibration curve is a regression of the outcome on a spline of the prediction."
-        )
+        yield "The calibration curve is a regression of the outcome on a spline of the prediction."
     if results.is_found and len(results.rows("net_benefit")):
-        said.append("A decision curve sets net benefit against acting on everyone and on no one.")
+        yield "A decision curve sets net benefit against acting on everyone and on no one."
     if len(results.rows("subgroups")):
         subgroup = results.names.label(results.names.subgroup)
-        said.append(f"Scores were repeated for each {shown(subgroup)}.")
+        yield f"Scores were repeated for each {shown(subgroup)}."
     widened = (
         ", each with all of their test predictions, and were widened for the chance in who was "
         "trained on, as estimated from how each patient's predictions differed between splits"
@@ -237,40 +233,38 @@ def _measures(results: Results) -> list[str]:
             ". Over all patients, they were widened by the variance of each score between the "
             "left-out sites, where that was more than chance explains"
         )
-    said.append(
+    yield (
         f"The scores' 95% intervals come from {draws:,} bootstrap samples of the patients"
         f"{widened}. Those of the groups in the calibration plot are Wilson's."
     )
     if results.is_study and results.equation and results.is_found:
-        said.append(
+        yield (
             "Those of coefficients and effects are normal, with the variance of the unshrunk "
             f"estimate{' (a sandwich, for the weights)' if is_weighted else ''} plus the square of "
             "its distance from ours."
         )
-    return said
 
 
-def _decisions(results: Results) -> list[str]:
-    said = []
+def _decisions(results: Results) -> Sentences:
     if results.acts_at is not None:
-        said.append(f"The threshold for acting was set at a risk of {percent(results.acts_at)}.")
+        yield f"The threshold for acting was set at a risk of {percent(results.acts_at)}."
     elif results.outcome.positive:
-        said.append("No threshold for acting was named, so patients were classed at a risk of 50%.")
+        yield "No threshold for acting was named, so patients were classed at a risk of 50%."
     if rule := results.rule:
         lead = "The referral rule was set on left-out predictions for the development patients."
-        said.append(lead if rule.patients and not rule.rejected else "")
+        is_set = rule.patients and not rule.rejected
+        yield lead if is_set else ""
         if not results.is_study:
-            said.append("Its figures are theirs, not this cohort's." if said[-1] else "")
-            said.append(rule_words(rule, results.about.development.summary(), results.method))
+            yield "Its figures are theirs, not this cohort's." if is_set else ""
+            yield rule_words(rule, results.about.development.summary(), results.method)
         elif not results.is_found:
-            said.append(rule.statement)
+            yield rule.statement
         else:
-            said.append(
+            yield (
                 "Referral was held against chance by the share of all error that lay in the least "
                 "sure fifth of the test predictions."
             )
-            said.append(rule_words(rule, results.tables["summary"], results.method))
-    return said
+            yield rule_words(rule, results.tables["summary"], results.method)
 
 
 def _about(counts: pd.Series) -> str:

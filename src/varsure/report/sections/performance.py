@@ -10,7 +10,7 @@ from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.design import Design
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks, Heading
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Section, tabulated
 from varsure.report.layouts import leading, score_layout, widened
 from varsure.report.naming import Names
 from varsure.report.results import Results
@@ -51,10 +51,10 @@ def _blocks(results: Results) -> Blocks:
         rows = rows[rows["cut_off"].isna() & (rows["metric"] != "missed")]
     elif results.is_found:
         yield _at_threshold(results.rows("summary").set_index("metric"))
-    yield SCORES.as_table(results, rows)
+    yield scores_table.as_table(results, rows)
     yield Heading("Each class")
-    yield BY_CLASS.as_table(results)
-    yield CONFUSION.as_table(results)
+    yield by_class_table.as_table(results)
+    yield confusion_table.as_table(results)
 
 
 def _has_few_on_one_side(results: Results) -> bool:
@@ -86,14 +86,6 @@ def _scored(results: Results) -> pd.DataFrame:
     return rows.assign(column=rows["method"].map(method_name))
 
 
-def _scores(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    # A score of decisions at another threshold would stand under the wrong heading.
-    cut_offs = table["cut_off"].fillna(0)
-    table = table[cut_offs == cut_offs.groupby(table["metric"]).transform("first")]
-    cells = score_layout(table, _SCORES, ("column",)).set_index("Column")
-    return cells.T.rename_axis(index="Score", columns=None).reset_index()
-
-
 def _at_threshold(scores: pd.DataFrame) -> str:
     """In natural frequencies, which are misread less often than conditional probabilities."""
     values = scores["value"].reindex(["sensitivity", "specificity", "ppv"])
@@ -108,13 +100,27 @@ def _at_threshold(scores: pd.DataFrame) -> str:
     return text if pd.isna(right) else f"{text} Of 100 who are flagged, {right:.0f} have it."
 
 
-def _by_class(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("scores", "The model's scores", drawn_from="summary")
+def scores_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """With 95% intervals. A calibrated model has a slope of 1 and an intercept of 0."""
+    # A score of decisions at another threshold would stand under the wrong heading.
+    cut_offs = table["cut_off"].fillna(0)
+    table = table[cut_offs == cut_offs.groupby(table["metric"]).transform("first")]
+    cells = score_layout(table, _SCORES, ("column",)).set_index("Column")
+    return cells.T.rename_axis(index="Score", columns=None).reset_index()
+
+
+@tabulated("by_class", "Scores for each class", needs="classes")
+def by_class_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Each class against the rest, with 95% intervals. The predicted class is the likeliest one."""
     rows = leading(table)
     rows = rows.assign(**{"class": [names.having(names.target, c) for c in rows["class"]]})
     return score_layout(rows, table["metric"].unique(), ("class",))
 
 
-def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("confusion", "Predicted classes against the truth", needs="classes")
+def confusion_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Test predictions by true and predicted class, and their share of the true class."""
     rows = leading(table)
     counts = rows["cases"].map(lambda n: "withheld" if pd.isna(n) else f"{n:,.0f}")
     cells = counts + rows["share"].map(lambda part: "" if pd.isna(part) else f" ({part:.0%})")
@@ -124,25 +130,4 @@ def _confusion(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return wide.rename(columns="Predicted {}".format).rename_axis(title).reset_index()
 
 
-SCORES = Exhibit(
-    "scores",
-    "The model's scores",
-    "With 95% intervals. A calibrated model has a slope of 1 and an intercept of 0.",
-    cells=_scores,
-    drawn_from="summary",
-)
-BY_CLASS = Exhibit(
-    "by_class",
-    "Scores for each class",
-    "Each class against the rest, with 95% intervals. The predicted class is the likeliest one.",
-    needs="classes",
-    cells=_by_class,
-)
-CONFUSION = Exhibit(
-    "confusion",
-    "Predicted classes against the truth",
-    "Test predictions by true and predicted class, and their share of the true class.",
-    needs="classes",
-    cells=_confusion,
-)
 SECTION = Section("How good it is", 30, _blocks)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.path_scores import spread_out
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted
 from varsure.report.plots import parts
 from varsure.report.plots.parts import Axes, Figure, panels, with_legend
 from varsure.report.results import Results
@@ -21,48 +21,6 @@ def divergence_and_density(path: pd.DataFrame, results: Results) -> Figure:
     draw_divergence(left, path)
     draw_density(right, path)
     return with_legend(figure)
-
-
-def _explanatory_power(path: pd.DataFrame, results: Results) -> Figure:
-    figure, (axes,) = panels(1, 1, 2.4)
-    _draw_median(axes, path, "explanatory_power", "Explanatory power")
-    axes.set_ylim(0, 1.03)
-    if len(size_choice := results.tables.get("size_choice", path[:0])):
-        counts, bars = size_choice["size"].value_counts(), axes.twinx()
-        bars.bar(counts.index, counts, 0.6, color=GREY, alpha=0.5, label="Suggested size")
-        bars.set(ylim=(0, 2.2 * counts.max()), ylabel="Splits that suggest the size")
-        bars.locator_params(axis="y", nbins=4, integer=True)
-        bars.spines["right"].set_visible(True)
-    parts.count_axis(axes, path["size"].max())
-    return with_legend(figure)
-
-
-def _stability(table: pd.DataFrame, results: Results) -> Figure:
-    shares, of_blocks = by_size(table, "share"), by_size(table, "block_share")
-    blocks = table.drop_duplicates("feature").groupby("block", sort=False)["feature"].agg(list)
-    # The blocks that the search can least do without come first.
-    blocks = blocks[of_blocks.loc[blocks.index].mean(axis=1).nlargest(len(blocks)).index]
-    labels: list[str] = []
-    rows: list[pd.Series] = []
-    headers, ends = [], []
-    for first, members in blocks.items():
-        shown = members[:_MOST_OF_A_BLOCK]
-        if len(rows) + len(shown) + (len(members) > 1) > parts.MOST_FEATURES:
-            break
-        if len(members) > 1:
-            headers.append(len(rows))
-            labels.append(f"Any of these {len(members)}:")
-            rows.append(of_blocks.loc[first])
-            ends += [len(rows) - 1, len(rows) + len(shown)]
-        labels += map(results.names.label, shown)
-        rows += [shares.loc[name] for name in shown]
-    figure, axes = size_grid(pd.DataFrame(rows).set_axis(labels), PROJECTED)
-    for end in sorted(set(ends)):
-        axes.axhline(end - 0.5, color="black", linewidth=0.7)
-    for header in headers:
-        axes.get_yticklabels()[header].set_fontweight("bold")
-    say_if_cut(axes, len(rows) - len(headers), len(shares))
-    return figure
 
 
 def by_size(table: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -116,23 +74,61 @@ def draw_density(axes: Axes, path: pd.DataFrame) -> None:
     parts.count_axis(axes, path["size"].max())
 
 
-EXPLANATORY_POWER = Exhibit(
+@plotted(
     "explanatory_power",
     "Explanatory power and the suggested size",
-    "How much of the full model each subset size keeps: the median over splits, and their range. "
-    "The bars count the splits that suggest each size.",
     needs="projection_path",
-    plot=_explanatory_power,
     drawn_from="projection_path",
 )
-STABILITY = Exhibit(
-    "stability",
-    "Stability of the projected GP's subsets",
-    "How often each feature is kept at each size. Features in one block are strongly correlated "
-    "with its first and stand in for it; the row above them counts any of them.",
-    needs="projection_path",
-    plot=_stability,
-)
+def explanatory_power_figure(path: pd.DataFrame, results: Results) -> Figure:
+    """How much of the full model each subset size keeps: the median over splits, and their range.
+    The bars count the splits that suggest each size.
+    """
+    figure, (axes,) = panels(1, 1, 2.4)
+    _draw_median(axes, path, "explanatory_power", "Explanatory power")
+    axes.set_ylim(0, 1.03)
+    if len(size_choice := results.tables.get("size_choice", path[:0])):
+        counts, bars = size_choice["size"].value_counts(), axes.twinx()
+        bars.bar(counts.index, counts, 0.6, color=GREY, alpha=0.5, label="Suggested size")
+        bars.set(ylim=(0, 2.2 * counts.max()), ylabel="Splits that suggest the size")
+        bars.locator_params(axis="y", nbins=4, integer=True)
+        bars.spines["right"].set_visible(True)
+    parts.count_axis(axes, path["size"].max())
+    return with_legend(figure)
+
+
+@plotted("stability", "Stability of the projected GP's subsets", needs="projection_path")
+def stability_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """How often each feature is kept at each size. Features in one block are strongly correlated
+    with its first and stand in for it; the row above them counts any of them.
+    """
+    shares, of_blocks = by_size(table, "share"), by_size(table, "block_share")
+    blocks = table.drop_duplicates("feature").groupby("block", sort=False)["feature"].agg(list)
+    # The blocks that the search can least do without come first.
+    blocks = blocks[of_blocks.loc[blocks.index].mean(axis=1).nlargest(len(blocks)).index]
+    labels: list[str] = []
+    rows: list[pd.Series] = []
+    headers, ends = [], []
+    for first, members in blocks.items():
+        shown = members[:_MOST_OF_A_BLOCK]
+        if len(rows) + len(shown) + (len(members) > 1) > parts.MOST_FEATURES:
+            break
+        if len(members) > 1:
+            headers.append(len(rows))
+            labels.append(f"Any of these {len(members)}:")
+            rows.append(of_blocks.loc[first])
+            ends += [len(rows) - 1, len(rows) + len(shown)]
+        labels += map(results.names.label, shown)
+        rows += [shares.loc[name] for name in shown]
+    figure, axes = size_grid(pd.DataFrame(rows).set_axis(labels), PROJECTED)
+    for end in sorted(set(ends)):
+        axes.axhline(end - 0.5, color="black", linewidth=0.7)
+    for header in headers:
+        axes.get_yticklabels()[header].set_fontweight("bold")
+    say_if_cut(axes, len(rows) - len(headers), len(shares))
+    return figure
+
+
 PROJECTION_PATH = Exhibit(
     "projection_path",
     "Divergence and density along the search",

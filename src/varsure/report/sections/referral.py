@@ -9,16 +9,11 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks, Heading, Paragraph, Widget
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Section, plotted
 from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
 from varsure.report.verdicts import referral_words
-
-
-def _deferral(table: pd.DataFrame, results: Results) -> Figure:
-    wanted = results.outcome.deferral_metric, results.outcome.headline
-    return deferral_curves(table, results.method, wanted)
 
 
 def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -> Figure:
@@ -87,11 +82,13 @@ def _blocks(results: Results) -> Blocks:
         yield from slider_blocks(results, [results.method])
 
 
-DEFERRAL = Exhibit(
-    "deferral",
-    "Scores as more cases are handed over",
-    "The model's scores when an expert answers the first cases of a ranking. The oracle knows the "
-    "errors, and the margin needs only the prediction.",
-    plot=_deferral,
-)
+@plotted("deferral", "Scores as more cases are handed over")
+def deferral_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """The model's scores when an expert answers the first cases of a ranking. The oracle knows the
+    errors, and the margin needs only the prediction.
+    """
+    wanted = results.outcome.deferral_metric, results.outcome.headline
+    return deferral_curves(table, results.method, wanted)
+
+
 SECTION = Section("Whom to refer", 60, _blocks)

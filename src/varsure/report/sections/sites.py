@@ -7,7 +7,7 @@ from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Section, plotted, tabulated
 from varsure.report.layouts import leading, score_layout, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots import parts
@@ -26,11 +26,11 @@ def _blocks(results: Results) -> Blocks:
     tables = results.tables["sites"], results.tables["pooled"]
     yield " ".join(filter(None, sites_words(*tables, results.method, results.outcome)))
     if len(results.rows("pooled")):
-        yield SITES.as_picture(results)
-    yield POOLED.as_table(results)
-    yield SITES.as_table(results, folded=results.dataset is not None)
+        yield sites_exhibit.as_picture(results)
+    yield pooled_table.as_table(results)
+    yield sites_exhibit.as_table(results, folded=results.dataset is not None)
     if results.is_found:
-        yield SITE_INTERCEPTS.as_table(results, folded=True)
+        yield site_intercepts_table.as_table(results, folded=True)
 
 
 def _metrics(rows: pd.DataFrame) -> list[str]:
@@ -52,18 +52,12 @@ def _sites(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return cells.rename_axis("Site").reset_index()
 
 
-def _pooled(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    def cells(row: pd.Series) -> tuple[str, ...]:
-        decimals = decimals_for(row.metric, max(abs(row.low), abs(row.high)))
-        ends = " to ".join(number(end, decimals) for end in (row.next_low, row.next_high))
-        average = with_interval(row.value, row.low, row.high, decimals)
-        return METRICS[row.metric], average, "–" if np.isnan(row.next_low) else ends
-
-    rows = map(cells, leading(table).itertuples())
-    return pd.DataFrame(rows, columns=["Score", "Average site", "A new site"])
-
-
-def _forest(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("sites", "Scores at each site", needs="sites", cells=_sites)
+def sites_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """With 95% intervals. A site with under 5 events or non-events has no scores, and is not in the
+    average. One that stands apart (an orange diamond) differs from the others by more than chance
+    and their own spread explain.
+    """
     rows, pooled = results.rows("sites").astype({"site": str}), results.rows("pooled")
     if not (metrics := _metrics(pooled)[:4]):
         return parts.notice("No site has enough patients or events for scores of its own.")
@@ -98,38 +92,32 @@ def _forest(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-def _intercepts(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("pooled", "Over all sites", needs="sites")
+def pooled_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """The random-effects average with its 95% interval, and the 95% prediction interval: where the
+    true score of a new site like these should lie. That takes three sites.
+    """
+
+    def cells(row: pd.Series) -> tuple[str, ...]:
+        decimals = decimals_for(row.metric, max(abs(row.low), abs(row.high)))
+        ends = " to ".join(number(end, decimals) for end in (row.next_low, row.next_high))
+        average = with_interval(row.value, row.low, row.high, decimals)
+        return METRICS[row.metric], average, "–" if np.isnan(row.next_low) else ends
+
+    rows = map(cells, leading(table).itertuples())
+    return pd.DataFrame(rows, columns=["Score", "Average site", "A new site"])
+
+
+@tabulated("site_intercepts", "The known sites' own intercepts", needs="site_intercepts")
+def site_intercepts_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """The equation is for a new, average site. This is how far each known site lies from that, on
+    the scale of the score, with a 95% interval. Several scores are numbered as the equation prints
+    them.
+    """
     shifts = list(map(significant, table["shift"], table["low"], table["high"]))
     # The table gives the position of each class's or cause's score.
     scores = table["predictor"].map(lambda position: f"Score {position + 1}")
     return with_scores({"Site": table["site"], "Add to the score": shifts}, scores)
 
 
-SITES = Exhibit(
-    "sites",
-    "Scores at each site",
-    "With 95% intervals. A site with under 5 events or non-events has no scores, and is not in the "
-    "average. One that stands apart (an orange diamond) differs from the others by more than "
-    "chance and their own spread explain.",
-    needs="sites",
-    cells=_sites,
-    plot=_forest,
-)
-POOLED = Exhibit(
-    "pooled",
-    "Over all sites",
-    "The random-effects average with its 95% interval, and the 95% prediction interval: where the "
-    "true score of a new site like these should lie. That takes three sites.",
-    needs="sites",
-    cells=_pooled,
-)
-SITE_INTERCEPTS = Exhibit(
-    "site_intercepts",
-    "The known sites' own intercepts",
-    "The equation is for a new, average site. This is how far each known site lies from that, on "
-    "the scale of the score, with a 95% interval. Several scores are numbered as the equation "
-    "prints them.",
-    needs="site_intercepts",
-    cells=_intercepts,
-)
 SECTION = Section("From site to site", 5, _blocks)

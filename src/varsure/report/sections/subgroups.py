@@ -4,7 +4,7 @@ import pandas as pd
 
 from varsure.core.names import counted
 from varsure.methods.registry import METHODS
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Section, tabulated
 from varsure.report.layouts import leading, score_layout
 from varsure.report.naming import Names
 
@@ -14,7 +14,11 @@ _BY_SUBGROUP = (
 )
 
 
-def _subgroups(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("subgroups", "Results by subgroup", needs="subgroup")
+def subgroups_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """The same predictions, scored within each subgroup, with 95% intervals. Calls are made as in
+    the table of scores. A dash is a score that is undefined, or rests on too few patients.
+    """
     rows = leading(table, [name for name, method in METHODS.items() if method.predict])
     groups = [
         f"{names.having(names.subgroup, value)} ({counted(int(patients), 'patient')})"
@@ -25,12 +29,4 @@ def _subgroups(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return score_layout(rows.assign(subgroup=groups), [*_BY_SUBGROUP, *errors], keys)
 
 
-SUBGROUPS = Exhibit(
-    "subgroups",
-    "Results by subgroup",
-    "The same predictions, scored within each subgroup, with 95% intervals. Calls are made as in "
-    "the table of scores. A dash is a score that is undefined, or rests on too few patients.",
-    needs="subgroup",
-    cells=_subgroups,
-)
-SECTION = Section("Subgroups", 55, lambda results: [SUBGROUPS.as_table(results)])
+SECTION = Section("Subgroups", 55, lambda results: [subgroups_table.as_table(results)])

@@ -4,7 +4,7 @@ import pandas as pd
 
 from varsure.evaluation.curves import ACT_ON_ALL
 from varsure.report.document import Blocks
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Section, plotted
 from varsure.report.plots.parts import Figure, band, in_percent, notice, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
@@ -12,7 +12,19 @@ from varsure.report.style import GREY, colour, line_of
 from varsure.report.verdicts import range_words, use_words
 
 
-def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
+def _blocks(results: Results) -> Blocks:
+    if results.is_found and len(results.rows("net_benefit")):
+        yield about_whom(results, use_words(results.tables["summary"], results.method))
+        yield range_words(results.tables["net_benefit"], results.method)
+        yield net_benefit_figure.as_picture(results)
+
+
+@plotted("net_benefit", "Decision curve", needs="risk")
+def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """True positives per case, less false positives weighed by the odds of the threshold. A model
+    helps where it lies above both acting on all and acting on none. The band is the model's 95%
+    interval.
+    """
     ours = table[table["method"] == results.method]
     if ours.empty:
         return notice("There are too few patients to draw a decision curve.")
@@ -39,20 +51,4 @@ def _net_benefit(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure, columns=3 if results.acts_at else 5)
 
 
-def _blocks(results: Results) -> Blocks:
-    if results.is_found and len(results.rows("net_benefit")):
-        yield about_whom(results, use_words(results.tables["summary"], results.method))
-        yield range_words(results.tables["net_benefit"], results.method)
-        yield NET_BENEFIT.as_picture(results)
-
-
-NET_BENEFIT = Exhibit(
-    "net_benefit",
-    "Decision curve",
-    "True positives per case, less false positives weighed by the odds of the threshold. A model "
-    "helps where it lies above both acting on all and acting on none. The band is the "
-    "model's 95% interval.",
-    needs="risk",
-    plot=_net_benefit,
-)
 SECTION = Section("Is it of use?", 50, _blocks)

@@ -62,8 +62,8 @@ function rowChecks(patient) {
       .filter((flag) => flag in advice.grounds)
       .map((flag) => `${question.name}: ${flag}`),
   );
-  const gaps = patient.filter((value) => value === null).length;
-  const isTooMany = gaps > 0 && (gaps > rule.most_missing || gaps === patient.length);
+  const missing = patient.filter((value) => value === null).length;
+  const isTooMany = missing > 0 && (missing > rule.most_missing || missing === patient.length);
   return isTooMany ? [...odd, TOO_MANY] : odd;
 }
 

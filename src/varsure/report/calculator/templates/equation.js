@@ -1,5 +1,5 @@
 // The twin of varsure.equation.model. A patient is a list of numbers and levels, in the
-// order of the inputs, with null for a gap.
+// order of the inputs, with null for a missing value.
 
 const { model, rule, outcome, advice, record, questions, prices, constants } = JSON.parse(
   document.getElementById("data").textContent,
@@ -8,7 +8,7 @@ const link = LIKELIHOODS[model.likelihood.name](model.likelihood);
 const predictors = range(model.intercept.length);
 const inputAt = new Map(model.inputs.map((input, at) => [input.name, at]));
 
-// As in varsure.equation.expression, a gap spreads, and what has no finite value is a gap.
+// As in varsure.equation.expression, a missing value spreads, and what is not finite is missing.
 const OPERATORS = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
@@ -59,8 +59,8 @@ const spreads = model.term_covariance?.map((row, t) => Math.sqrt(row[t]) || 1);
 const correlation = (s, t) =>
   model.term_covariance[s][t] / (spreads[s] * spreads[t]) + (s === t) * constants.jitter;
 
-// The terms less their mean, each gap at its regression on the others, and the covariance of the
-// linear predictors that the gaps leave.
+// The terms less their mean, each missing one at its regression on the others, and the covariance
+// of the linear predictors that the missing ones leave.
 function conditioned(terms) {
   const centred = along(terms, -1, model.term_mean);
   const held = range(centred.length).filter((t) => !Number.isNaN(centred[t]));
@@ -85,7 +85,7 @@ function axesOf(covariance) {
   return predictors.map((k) => lower.map((row) => row[k]));
 }
 
-// The linear predictors' mean, and their covariance from the gaps and from all else.
+// The linear predictors' mean, and their covariance from missing values and from all else.
 function linearPredictors(terms) {
   const scores = (own) => model.intercept.map((start, k) => start + dot(own, model.coefficients.map((b) => b[k])));
   const none = square(predictors.length, () => 0);

@@ -70,10 +70,8 @@ class Model:
     def checked(self, method: str | None) -> str:
         """That method if the model has it, or by default the recommended one."""
         if method is not None and method not in self.methods:
-            raise InputError(
-                f"{option('method')}: this model has no {shown(method)}. It has "
-                f"{listed(self.methods, 20)}."
-            )
+            others = f"It has {listed(self.methods, 20)}."
+            raise InputError(f"{option('method')}: this model has no {shown(method)}. {others}")
         return method or self.default_method
 
     def equation(self, method: str) -> ShortModel:
@@ -110,7 +108,14 @@ class Model:
             features = summarised(predictor.equation, self.layout, summaries)
         inputs, numbers = self.inputs(method), (f for f in features if f.levels is None)
         expected = {f.name: self._expected(f, inputs.get(f.name)) for f in numbers}
-        return Schema(self.layout, features, self.outcome, expected, self.id)
+        # An update's table may have shown every level, where the equation still takes any.
+        readings = self.layout.readings | {
+            name: self.layout.readings[name].model_copy(update={"open": True})
+            for name, item in inputs.items()
+            if isinstance(item, Category) and item.open
+        }
+        layout = self.layout.model_copy(update={"readings": readings})
+        return Schema(layout, features, self.outcome, expected, self.id)
 
     def inputs(self, method: str) -> dict[str, Input]:
         """The equation's inputs by name. Any other method has none."""
@@ -158,10 +163,8 @@ def summarised(
 
 def _described(item: Input, layout: Layout, known: Summary, is_fitted: bool) -> PreparedFeature:
     if isinstance(item, Category):
-        in_table = layout.readings[item.name].levels or ()
-        levels = tuple(
-            level for level in dict.fromkeys(in_table + item.levels) if level in item.levels
-        )
+        in_order_of_table = dict.fromkeys((layout.readings[item.name].levels or ()) + item.levels)
+        levels = tuple(level for level in in_order_of_table if level in item.levels)
         shares = tuple(known.shares.get(level, np.nan) for level in levels)
         return PreparedFeature(item.name, levels, shares, shares, (1.0,) * len(levels), 0, 1)
     median = known.quartiles[1] if known.quartiles else None

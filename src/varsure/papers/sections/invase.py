@@ -9,43 +9,56 @@ from varsure.core.thinning import thinned
 from varsure.core.wording import number
 from varsure.evaluation.names import RANKINGS
 from varsure.methods.registry import method_name
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted
 from varsure.report.layouts import leading, widened
 from varsure.report.naming import Names
-from varsure.report.plots.parts import Figure, legend_below, panels
+from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections.referral import deferral_curves
 from varsure.report.style import colour, shorten
 
-_MOST_POINTS = 3000
-
-_MOST_PROFILES = 9
-
+_MOST_POINTS, _MOST_PROFILES = 3000, 9
 _DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "alpha": 0.35, "ms": 3, "mew": 0}
 
 
 def _gains(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     rows = leading(table, ("varsure", "invase_shaped"))
-    rows = pd.DataFrame(
-        {
-            "Method": rows["method"].map(method_name),
-            **({"Positive": rows["positive"]} if "positive" in rows else {}),
-            "Ranking": rows["ranking"].map(RANKINGS),
-            "Base (%)": rows["base"].map(lambda base: number(100 * base, 2)),
-            "rate": rows["query_rate"].map(lambda rate: f"{100 * rate:g}%"),
-            "gain": rows["gain"].map(lambda gain: number(100 * gain, 2)),
-        }
-    )
-    return widened(rows.set_index(list(rows.columns[:-1]))["gain"], "rate").reset_index()
+    keys = {
+        "Method": rows["method"].map(method_name),
+        **({"Positive": rows["positive"]} if "positive" in rows else {}),
+        "Ranking": rows["ranking"].map(RANKINGS),
+        "Base (%)": rows["base"].map(lambda base: number(100 * base, 2)),
+        "rate": rows["query_rate"].map(lambda rate: f"{100 * rate:g}%"),
+    }
+    gains = pd.DataFrame(keys).assign(gain=[number(100 * gain, 2) for gain in rows["gain"]])
+    return widened(gains.set_index(list(keys))["gain"], "rate").reset_index()
 
 
-def _deferral(table: pd.DataFrame, results: Results) -> Figure:
-    """Zhong and Zhang's own method and scores."""
+@plotted(
+    "deferral_shaped",
+    "Deferral by INVASE with shaping",
+    needs="invase_shaped",
+    drawn_from="deferral",
+)
+def deferral_shaped_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's
+    Figure 2.
+    """
+    # Zhong and Zhang's own method and scores.
     wanted = ("squared_error", "auc_roc", "average_precision", "ks", "errors", "rmse")
     return deferral_curves(table, "invase_shaped", wanted)
 
 
-def _feature_profiles(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "feature_profiles",
+    "Uncertainty along single features",
+    needs="feature_profiles",
+    shows_patients=True,
+)
+def feature_profiles_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """μ ± σ of a model trained on one feature alone, over the training rows. After Zhong and
+    Zhang's Figure 3.
+    """
     features = table["feature"].unique()[:_MOST_PROFILES]
     figure, axes = panels(len(features), 2 if len(features) < 5 else 3, 1.9, sharey=True)
     color = colour("invase_uncertainty")
@@ -59,11 +72,20 @@ def _feature_profiles(table: pd.DataFrame, results: Results) -> Figure:
         panel.fill_between(curve["value"], low, high, color=color, alpha=0.3, linewidth=0)
         panel.set_xlabel(shorten(feature))
     figure.supylabel("Outcome and prediction")
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
-def _error_by_variance(predictions: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "error_by_variance",
+    "Test error against the predicted variance",
+    needs="invase_shaped|invase_uncertainty one_number complete",
+    drawn_from="predictions",
+    shows_patients=True,
+)
+def error_by_variance_figure(predictions: pd.DataFrame, results: Results) -> Figure:
+    """Each point is a test prediction. A useful variance has its large errors on the right. After
+    Zhong and Zhang's Figure 4.
+    """
     titles = {"invase_shaped": "With shaping", "invase_uncertainty": "Without shaping"}
     present = set(predictions["method"])
     methods = [method for method in titles if method in present]
@@ -78,34 +100,6 @@ def _error_by_variance(predictions: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-DEFERRAL_SHAPED = Exhibit(
-    "deferral_shaped",
-    "Deferral by INVASE with shaping",
-    "Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's "
-    "Figure 2.",
-    needs="invase_shaped",
-    plot=_deferral,
-    drawn_from="deferral",
-)
-FEATURE_PROFILES = Exhibit(
-    "feature_profiles",
-    "Uncertainty along single features",
-    "μ ± σ of a model trained on one feature alone, over the training rows. After Zhong and "
-    "Zhang's Figure 3.",
-    needs="feature_profiles",
-    plot=_feature_profiles,
-    shows_patients=True,
-)
-ERROR_BY_VARIANCE = Exhibit(
-    "error_by_variance",
-    "Test error against the predicted variance",
-    "Each point is a test prediction. A useful variance has its large errors on the right. After "
-    "Zhong and Zhang's Figure 4.",
-    needs="invase_shaped|invase_uncertainty one_number complete",
-    plot=_error_by_variance,
-    drawn_from="predictions",
-    shows_patients=True,
-)
 GAIN_AUC_ROC = Exhibit(
     "gain_auc_roc",
     "Gain in AUC-ROC from deferral",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Exhibit, Section, plotted
 from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow, notice, panels
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
@@ -20,43 +20,6 @@ from varsure.report.verdicts import (
 )
 
 
-def _calibration(bins: pd.DataFrame, results: Results) -> Figure:
-    """The recommended model, and beside it its rivals or, for a number, its intervals."""
-    curves = results.tables.get("calibration_curve", bins[:0])
-    groups, curve = (table[table["method"] == results.method] for table in (bins, curves))
-    if groups.empty and curve.empty:
-        return notice("There are too few patients to draw calibration.")
-    # A number's curve is in its own units, and its groups are the levels of intervals.
-    is_apart = len(curve) > 0 and not results.outcome.predicts_probability
-    rivals = () if is_narrow() else results.rivals
-    figure, axes = panels(1 + (is_apart or bool(rivals)), 2, 3.1)
-    own, color = axes[is_apart], colour(results.method)
-    own.vlines(groups["predicted"], groups["low"], groups["high"], color, linewidth=0.8, alpha=0.6)
-    own.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
-    if len(curve):
-        axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
-        band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
-    axes[0].set_title(method_name(results.method) * results.is_study)
-    if is_apart:
-        _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
-        _square(own, groups, results.outcome.calibration_axes)
-        own.set_title("Its intervals")
-        return figure
-    for panel in axes:
-        _square(
-            panel,
-            pd.concat([rows for rows in (curve, groups) if len(rows)]),
-            results.outcome.calibration_axes,
-        )
-    for method in rivals:
-        rows = (curves if len(curve) else bins).loc[lambda t, method=method: t["method"] == method]
-        axes[1].plot(rows["predicted"], rows["observed"], **line_of(method, marked=curve.empty))
-    if rivals:
-        axes[1].set_title("For comparison")
-        axes[1].legend(loc="upper left")
-    return figure
-
-
 def _square(
     axes: Axes, rows: pd.DataFrame, labels: tuple[str, str], are_shares: bool = True
 ) -> None:
@@ -65,7 +28,7 @@ def _square(
         return
     seen = rows[["predicted", "observed"]].to_numpy()
     if np.ptp(seen) < (rows["high"] - rows["low"]).median():
-        # Any closer, and a gap that is only noise would fill the panel.
+        # Any closer, and a difference that is only noise would fill the panel.
         seen = rows[["predicted", "low", "high"]].to_numpy()
     margin = 0.15 * (np.nanmax(seen) - np.nanmin(seen) or 1)
     ends = np.array([np.nanmin(seen) - margin, np.nanmax(seen) + margin])
@@ -76,7 +39,74 @@ def _square(
     axes.set(xlim=ends, ylim=ends, xlabel=labels[0], ylabel=labels[1], box_aspect=1)
 
 
-def _incidence(table: pd.DataFrame, results: Results) -> Figure:
+def calibration_verdict(results: Results, figures: bool = True) -> str:
+    about = results.tables["summary"], results.method, results.outcome
+    classes = class_words(results.rows("by_class"), results.method, results.names)
+    if "sites" in results.tables and not classes:
+        off = sites_off_words(results.tables["sites"], *about[1:])
+        return calibration_over_sites(*about, off, figures)
+    return about_whom(results, calibration_words(*about, figures) + classes)
+
+
+def _blocks(results: Results) -> Blocks:
+    if results.is_found and "summary" in results.tables:
+        yield calibration_verdict(results)
+    yield calibration_figure.as_picture(results)
+    yield incidence_figure.as_picture(results)
+
+
+@plotted("calibration", "Calibration")
+def calibration_figure(bins: pd.DataFrame, results: Results) -> Figure:
+    """What happened against what was predicted: a smooth curve with its 95% band where the outcome
+    allows one, and groups of patients with 95% intervals. A calibrated model lies on the diagonal.
+    """
+    # The recommended model, and beside it its rivals or, for a number, its intervals.
+    curves = results.tables.get("calibration_curve", bins[:0])
+    groups, curve = (table[table["method"] == results.method] for table in (bins, curves))
+    if groups.empty and curve.empty:
+        return notice("There are too few patients to draw calibration.")
+    # A number's curve is in its own units, and its groups are the levels of intervals.
+    is_apart = len(curve) > 0 and not results.outcome.predicts_probability
+    rivals = () if is_narrow() else results.rivals
+    figure, axes = panels(1 + (is_apart or bool(rivals)), 2, 3.1)
+    dots, color = axes[is_apart], colour(results.method)
+    dots.vlines(groups["predicted"], groups["low"], groups["high"], color, lw=0.8, alpha=0.6)
+    dots.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
+    if len(curve):
+        axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
+        band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
+    axes[0].set_title(method_name(results.method) if results.is_study else "")
+    if is_apart:
+        _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
+        _square(dots, groups, results.outcome.calibration_axes)
+        dots.set_title("Its intervals")
+        return figure
+    drawn = pd.concat([rows for rows in (curve, groups) if len(rows)])
+    for panel in axes:
+        _square(panel, drawn, results.outcome.calibration_axes)
+    for method in rivals:
+        rows = (curves if len(curve) else bins).loc[lambda t, method=method: t["method"] == method]
+        axes[1].plot(rows["predicted"], rows["observed"], **line_of(method, marked=curve.empty))
+    if rivals:
+        axes[1].set_title("For comparison")
+        axes[1].legend(loc="upper left")
+    return figure
+
+
+CALIBRATION_CURVE = Exhibit(
+    "calibration_curve",
+    "Smooth calibration curve",
+    "The mean outcome at each prediction, over the range where predictions lie, with 95% "
+    "intervals.",
+    needs="one_number",
+)
+
+
+@plotted("incidence", "Incidence by risk group", needs="follow_up")
+def incidence_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """Observed (Aalen-Johansen) against mean predicted incidence, in thirds of the tested patients
+    by their predicted risk.
+    """
     figure, (axes,) = panels(1, 1, 3.2)
     groups = table[table["method"] == results.method].groupby("group", sort=False)
     below: dict[str, Any] = {"xycoords": axes.get_xaxis_transform(), "textcoords": "offset points"}
@@ -88,65 +118,17 @@ def _incidence(table: pd.DataFrame, results: Results) -> Figure:
         depth = -51 - 11 * line
         axes.annotate(f"{group.capitalize()} risk", (0, 0), (-4, depth), color=color, **beside)
         for time, count in rows[["time", "at_risk"]].to_numpy()[::2]:
-            axes.annotate(
-                "<5" if np.isnan(count) else f"{count:,.0f}",
-                (time, 0),
-                (0, depth),
-                color=color,
-                ha="center",
-                **below,
-            )
+            text = "<5" if np.isnan(count) else f"{count:,.0f}"
+            axes.annotate(text, (time, 0), (0, depth), color=color, ha="center", **below)
     axes.plot([], [], "o-", color="black", markersize=3, label="Observed")
     axes.plot([], [], "--", color="black", label="Predicted")
     axes.legend(loc="upper left")
     times = table["time"].unique()[::2]
     axes.set_xticks(times, [f"{time:,.0f}" if time >= 100 else f"{time:.3g}" for time in times])
-    axes.set(
-        xlabel=shorten(results.names.titled(results.outcome.time or "Time"), 40),
-        ylabel="Cumulative incidence",
-        ylim=(0, None),
-    )
+    follow_up = shorten(results.names.titled(results.outcome.time or "Time"), 40)
+    axes.set(xlabel=follow_up, ylabel="Cumulative incidence", ylim=(0, None))
     in_percent(axes.yaxis)
     return figure
 
 
-def calibration_verdict(results: Results, figures: bool = True) -> str:
-    about = results.tables["summary"], results.method, results.outcome
-    classes = class_words(results.own("by_class"), results.method, results.names)
-    if "sites" in results.tables and not classes:
-        off = sites_off_words(results.tables["sites"], *about[1:])
-        return calibration_over_sites(*about, off, figures)
-    return about_whom(results, calibration_words(*about, figures) + classes)
-
-
-def _blocks(results: Results) -> Blocks:
-    if results.is_found and "summary" in results.tables:
-        yield calibration_verdict(results)
-    yield CALIBRATION.as_picture(results)
-    yield INCIDENCE.as_picture(results)
-
-
-CALIBRATION = Exhibit(
-    "calibration",
-    "Calibration",
-    "What happened against what was predicted: a smooth curve with its 95% band where the outcome "
-    "allows one, and groups of patients with 95% intervals. A calibrated model lies on the "
-    "diagonal.",
-    plot=_calibration,
-)
-CALIBRATION_CURVE = Exhibit(
-    "calibration_curve",
-    "Smooth calibration curve",
-    "The mean outcome at each prediction, over the range where predictions lie, with 95% "
-    "intervals.",
-    needs="one_number",
-)
-INCIDENCE = Exhibit(
-    "incidence",
-    "Incidence by risk group",
-    "Observed (Aalen-Johansen) against mean predicted incidence, in thirds of the tested patients "
-    "by their predicted risk.",
-    needs="follow_up",
-    plot=_incidence,
-)
 SECTION = Section("Can its predictions be taken at face value?", 40, _blocks)

@@ -10,7 +10,7 @@ from varsure.equation.model import ShortModel
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
 from varsure.report.document import Blocks, Links
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Section, tabulated
 from varsure.report.naming import Names
 from varsure.report.results import Results
 from varsure.report.verdicts import score_decimals
@@ -23,15 +23,12 @@ def card_words(results: Results, decimals: int = 0) -> str:
     if differences is None or results.method == POINTS or not card or not card.features:
         return ""
     metric = results.outcome.headline
-    difference = scores_of(differences[differences["reference"] == results.method], POINTS).get(
-        metric
-    )
-    if difference is None:
+    paired = differences[differences["reference"] == results.method]
+    if (difference := scores_of(paired, POINTS).get(metric)) is None:
         return ""
     decimals = decimals or score_decimals(summary, results.method, results.outcome)
-    score, other = (
-        round(scores_of(summary, m)[metric].value, decimals) for m in (POINTS, results.method)
-    )
+    score = round(scores_of(summary, POINTS)[metric].value, decimals)
+    other = round(scores_of(summary, results.method)[metric].value, decimals)
     # The difference is that of the two scores as they are printed.
     change, sign = ("loses", -1) if difference.value < 0 else ("gains", 1)
     low, _, high = sorted(sign * each for each in (difference.low, difference.high, score - other))
@@ -55,39 +52,28 @@ def _blocks(results: Results) -> Blocks:
         total, risk = acting_total(card, results.acts_at), percent(results.acts_at)
         acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."
         yield f"No total reaches a risk of {risk}." if total is None else acts
-    yield CARD_LINES.as_table(results, card_table(card, results.names.codebook))
-    risks = results.own(POINTS_RISK.name).assign(threshold=results.acts_at)
-    yield POINTS_RISK.as_table(results, risks, folded=True)
+    yield points_table.as_table(results, card_table(card, results.names.codebook))
+    risks = results.rows(points_risk_table.name).assign(threshold=results.acts_at)
+    yield points_risk_table.as_table(results, risks, folded=True)
     yield Links({"card.html": "Print the card"})
 
 
-def _points(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    cells = {
+@tabulated("points", "The points card", needs="points_risk")
+def points_table(table: pd.DataFrame, names: Names) -> Cells:
+    """Score one line for each feature, and add the points."""
+    return {
         "Feature": table["feature"].map(names.titled).mask(table["feature"].duplicated(), ""),
         "If": table["condition"],
         "Points": table["points"],
     }
-    return pd.DataFrame(cells)
 
 
-def _risks(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("points_risk", "The risk for each total", needs="points_risk")
+def points_risk_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """For every total that a patient can have."""
     threshold = next(iter(table.get("threshold", ())), None)
     risks = [risk_words(risk, threshold) for risk in table["prediction"]]
     return pd.DataFrame({"Total": table["total"], "Risk": risks})
 
 
-CARD_LINES = Exhibit(
-    "points",
-    "The points card",
-    "Score one line for each feature, and add the points.",
-    needs="points_risk",
-    cells=_points,
-)
-POINTS_RISK = Exhibit(
-    "points_risk",
-    "The risk for each total",
-    "For every total that a patient can have.",
-    needs="points_risk",
-    cells=_risks,
-)
 SECTION = Section("The points card", 25, _blocks)

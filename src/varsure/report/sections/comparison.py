@@ -10,26 +10,17 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, in_order, method_name
 from varsure.report.document import Blocks, Facts, Heading, Table
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import score_layout
 from varsure.report.naming import Names
-from varsure.report.plots.parts import (
-    Figure,
-    band,
-    count_axis,
-    in_percent,
-    legend_below,
-    name_rows,
-    panels,
-)
+from varsure.report.plots import parts
+from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections import referral
 from varsure.report.style import colour, line_of
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
 _HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features")
-
-
 _FURTHER = {
     "Calls": ("average_precision", "sensitivity", "specificity", "ppv", "npv", "error_rate"),
     "Calibration": ("brier", "calibration_slope", "calibration_intercept", "observed_to_expected"),
@@ -38,7 +29,7 @@ _FURTHER = {
 
 
 def _blocks(results: Results) -> Blocks:
-    tables, left_out = results.tables, results.methods_left_out
+    tables, summary, left_out = results.tables, results.tables["summary"], results.methods_left_out
     for why in dict.fromkeys(left_out.values()):
         names = "; ".join(method_name(name) for name in in_order(left_out) if left_out[name] == why)
         yield f"Left out, because it {why}: {names}."
@@ -47,21 +38,15 @@ def _blocks(results: Results) -> Blocks:
             "The shortlist and its card are saved as they were scored. Any other saved method is "
             "scored by a fit on all development rows, and saved from a fit on a part of them."
         )
-    yield SUMMARY.as_picture(results)
-    yield SUMMARY.as_table(results, tables["summary"])
+    yield summary_exhibit.as_picture(results)
+    yield summary_exhibit.as_table(results, summary)
     for title, metrics in _FURTHER.items():
-        if tables["summary"]["metric"].isin(metrics).any():
-            cells, caption = score_layout(tables["summary"], metrics), "With 95% intervals."
-            yield Table(
-                name=title.lower(),
-                title=title,
-                caption=caption,
-                cells=cells.fillna("–"),
-                folded=True,
-            )
-    for exhibit in (DIFFERENCES, CHANCE):
+        if summary["metric"].isin(metrics).any():
+            cells, caption = score_layout(summary, metrics).fillna("–"), "With 95% intervals."
+            yield Table(name=title.lower(), title=title, caption=caption, cells=cells, folded=True)
+    for exhibit in (DIFFERENCES, chance_table):
         yield exhibit.as_table(results, tables[exhibit.name], folded=True)
-    yield QUALITY_BY_COST_FIGURE.as_picture(results)
+    yield quality_by_cost_figure.as_picture(results)
     yield Heading("Referral")
     saved = results.model.rules if results.model else {}
     rules = {
@@ -70,23 +55,20 @@ def _blocks(results: Results) -> Blocks:
         if name != results.method and not METHODS[name].saved_with
     }
     yield Facts(rules) if rules else None
-    yield referral.DEFERRAL.as_picture(results)
-    yield RISK_COVERAGE.as_picture(results)
+    yield referral.deferral_figure.as_picture(results)
+    yield risk_coverage_figure.as_picture(results)
     methods = [results.method, *in_order(tables["deferral"]["method"])]
     yield from referral.slider_blocks(results, list(dict.fromkeys(methods)))
 
 
-def _chance(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Method": table["method"].map(method_name),
-            "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
-            "Verdict": table["verdict"],
-        }
-    )
-
-
-def _summary(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "summary", "Every method at a glance", cells=lambda table, names: score_layout(table, _HEADLINE)
+)
+def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """Test predictions pooled over the splits, with 95% intervals that allow for the chance in who
+    was tested and who was trained on. Predictive density is the geometric mean of the probability
+    or density given to the true outcome: higher is better.
+    """
     methods, present = in_order(table["method"]), set(table["metric"])
     wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features")
     metrics = [metric for metric in wanted if metric in present]
@@ -101,12 +83,47 @@ def _summary(table: pd.DataFrame, results: Results) -> Figure:
         panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5))
         across = panel.get_yaxis_transform()
         panel.hlines(range(len(methods)), 0, 1, "0.92", lw=0.8, transform=across, zorder=0)
-    name_rows(axes[0], [method_name(method) for method in methods])
+    parts.name_rows(axes[0], [method_name(method) for method in methods])
     axes[-1].set_xlim(left=0)
     return figure
 
 
-def _quality_by_cost(table: pd.DataFrame, results: Results) -> Figure:
+DIFFERENCES = Exhibit(
+    "differences",
+    "Paired differences between methods",
+    "A method's score less its reference's, on the same patients, with 95% intervals.",
+    cells=lambda table, names: score_layout(table, _PAIRED, ("method", "reference")),
+)
+
+
+@tabulated("chance", "Does anything beat chance?")
+def chance_table(table: pd.DataFrame, names: Names) -> Cells:
+    """How many standard errors separate the agreement of predictions and outcomes from none."""
+    return {
+        "Method": table["method"].map(method_name),
+        "Standard errors": table["evidence"].map(lambda value: number(value, 1)),
+        "Verdict": table["verdict"],
+    }
+
+
+QUALITY_BY_COST = Exhibit(
+    "quality_by_cost",
+    "Quality against cost",
+    "Test scores and mean cost at each subset size and each stopping level.",
+    needs="trace",
+)
+
+
+@plotted(
+    "quality_by_cost",
+    "Quality against cost",
+    needs="trace ask_in_turn|gp_projected",
+    drawn_from="quality_by_cost",
+)
+def quality_by_cost_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """What each further measurement buys, for the methods that save measurements, with 95%
+    intervals. A feature costs 1 unless costs were given.
+    """
     # With no features every method is at chance, which would flatten the part that matters.
     table = table[table["n_features"] > 0] if table["n_features"].max() > 0 else table
     metrics = table["metric"].unique()
@@ -117,15 +134,18 @@ def _quality_by_cost(table: pd.DataFrame, results: Results) -> Figure:
             rows = table[(table["method"] == method) & (table["metric"] == metric)]
             rows = rows.sort_values("cost", kind="stable")
             panel.plot(rows["cost"], rows["value"], **line_of(method, marked=True), markersize=3)
-            band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
+            parts.band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
         panel.set(xlabel="Mean cost per case", ylabel=METRICS[metric])
         if in_features:
-            count_axis(panel, table["cost"].max(), "Features measured per case")
-    legend_below(figure)
-    return figure
+            parts.count_axis(panel, table["cost"].max(), "Features measured per case")
+    return with_legend(figure)
 
 
-def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
+@plotted("risk_coverage", "Risk against coverage")
+def risk_coverage_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """The risk among the cases that a method keeps, when it defers the rest by its own uncertainty.
+    Lower is better.
+    """
     figure, (axes,) = panels(1, 1, 2.4)
     for method in results.methods:
         rows = table[table["method"] == method]
@@ -133,52 +153,8 @@ def _risk_coverage(table: pd.DataFrame, results: Results) -> Figure:
     risk = results.outcome.loss_name
     axes.set(xlabel="Cases kept (coverage)", ylabel=f"{risk}\namong cases kept", xlim=(0, 1))
     axes.set_ylim(bottom=0)
-    in_percent(axes.xaxis)
-    legend_below(figure, columns=4)
-    return figure
+    parts.in_percent(axes.xaxis)
+    return with_legend(figure, columns=4)
 
 
-SUMMARY = Exhibit(
-    "summary",
-    "Every method at a glance",
-    "Test predictions pooled over the splits, with 95% intervals that allow for the chance in who "
-    "was tested and who was trained on. Predictive density is the geometric mean of the "
-    "probability or density given to the true outcome: higher is better.",
-    cells=lambda table, names: score_layout(table, _HEADLINE),
-    plot=_summary,
-)
-DIFFERENCES = Exhibit(
-    "differences",
-    "Paired differences between methods",
-    "A method's score less its reference's, on the same patients, with 95% intervals.",
-    cells=lambda table, names: score_layout(table, _PAIRED, ("method", "reference")),
-)
-CHANCE = Exhibit(
-    "chance",
-    "Does anything beat chance?",
-    "How many standard errors separate the agreement of predictions and outcomes from none.",
-    cells=_chance,
-)
-QUALITY_BY_COST = Exhibit(
-    "quality_by_cost",
-    "Quality against cost",
-    "Test scores and mean cost at each subset size and each stopping level.",
-    needs="trace",
-)
-QUALITY_BY_COST_FIGURE = Exhibit(
-    "quality_by_cost",
-    "Quality against cost",
-    "What each further measurement buys, for the methods that save measurements, with 95% "
-    "intervals. A feature costs 1 unless costs were given.",
-    needs="trace ask_in_turn|gp_projected",
-    plot=_quality_by_cost,
-    drawn_from="quality_by_cost",
-)
-RISK_COVERAGE = Exhibit(
-    "risk_coverage",
-    "Risk against coverage",
-    "The risk among the cases that a method keeps, when it defers the rest by its own "
-    "uncertainty. Lower is better.",
-    plot=_risk_coverage,
-)
 SECTION = Section("Every method", 100, _blocks, is_about_others=True)

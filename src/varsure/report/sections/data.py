@@ -10,7 +10,7 @@ from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.names import CRITERIA
 from varsure.report.document import Blocks, Bullets, Facts, Heading
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import leading, plain, widened
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice, panels
@@ -38,14 +38,14 @@ def _blocks(results: Results) -> Blocks:
             "left out here: varsure inspect prints them."
         )
     yield Heading("Characteristics")
-    yield BASELINE.as_table(results, folded=True)
-    yield MISSING_DATA.as_table(results, folded=True)
+    yield baseline_table.as_table(results, folded=True)
+    yield missing_data_table.as_table(results, folded=True)
     yield Heading("How they differ from the development patients")
-    yield CASE_MIX.as_picture(results)
-    yield CASE_MIX.as_table(results, folded=True)
+    yield case_mix_exhibit.as_picture(results)
+    yield case_mix_exhibit.as_table(results, folded=True)
     yield Heading("Sample size")
-    yield adequacy_words(results.own("sample_size"), results.method)
-    yield SAMPLE_SIZE.as_table(results, folded=True)
+    yield adequacy_words(results.rows("sample_size"), results.method)
+    yield sample_size_table.as_table(results, folded=True)
 
 
 def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
@@ -100,14 +100,40 @@ def _middle(median: float, low: float, high: float) -> str:
     return plain(median) if np.isnan(low) else f"{plain(median)} ({plain(low)} to {plain(high)})"
 
 
-def _named(feature: str, level: object, names: Names) -> str:
+def _named(names: Names, feature: str, level: object) -> str:
     return names.titled(feature) if pd.isna(level) else names.having(feature, level)
 
 
-def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    is_flag = table["level"].isna() & table["share"].notna().groupby(table["feature"]).transform(
-        "any"
-    )
+def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    def cell(row: pd.Series, side: str) -> str:
+        value, low, high, missing = (row[side + end] for end in ("", "_low", "_high", "_missing"))
+        if np.isnan(value):
+            return "–"
+        lacking = f"; {share(missing)} missing" if missing > 0 else ""
+        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + lacking
+
+    rows = [
+        (_named(names, row["feature"], row["level"]), cell(row, "development"), cell(row, "here"))
+        for _, row in table.iterrows()
+    ]
+    return pd.DataFrame(rows, columns=["Feature", "In development", "Here"])
+
+
+FINDINGS = Exhibit(
+    "findings",
+    "Findings",
+    "What the checks found in the table. A message may quote its cells.",
+    make=_findings,
+)
+
+
+@tabulated("baseline", "Characteristics of the patients")
+def baseline_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Median (quartiles) of each number, and n (%) of each category or flag, among the rows in
+    which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.
+    """
+    has_share = table["share"].notna().groupby(table["feature"]).transform("any")
+    is_flag = table["level"].isna() & has_share
     counts = table["count"].astype(float).mask(is_flag, table["share"] * table["count"])
 
     def cell(row: pd.Series) -> str:
@@ -122,16 +148,16 @@ def _baseline(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         return group if np.isnan(rows) else f"{group} (n = {rows:,.0f})"
 
     levels = table["level"].astype(object).mask(is_flag, "1")
-    labels = [
-        _named(name, level, names) for name, level in zip(table["feature"], levels, strict=True)
-    ]
+    labels = [_named(names, *pair) for pair in zip(table["feature"], levels, strict=True)]
     keys = [labels, list(map(heading, table["group"], table["class"], table["rows"]))]
     cells = map(cell, table.assign(n=counts, is_flag=is_flag).itertuples())
     index = pd.MultiIndex.from_arrays(keys, names=["Feature", "group"])
     return widened(pd.Series(cells, index).loc[~index.duplicated()], "group").reset_index()
 
 
-def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+@tabulated("missing_data", "Missing data")
+def missing_data_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """Rows without a value, n (%)."""
     starts = {"Missing": ""}
     if "test_missing" in table:
         starts = {"In development": "", "In the test table": "test_"}
@@ -144,29 +170,18 @@ def _missing_data(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         ]
     cells = cells.astype(object).reset_index(drop=True)
     if len(lacking) < len(table):
-        cells.loc[len(cells)] = [
-            "All other features" if len(lacking) else "All features",
-            *["0"] * len(starts),
-        ]
+        rest = "All other features" if len(lacking) else "All features"
+        cells.loc[len(cells)] = [rest, *["0"] * len(starts)]
     return cells
 
 
-def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    def cell(row: pd.Series, side: str) -> str:
-        value, low, high, missing = (row[side + end] for end in ("", "_low", "_high", "_missing"))
-        if np.isnan(value):
-            return "–"
-        lacking = f"; {share(missing)} missing" if missing > 0 else ""
-        return (_middle(value, low, high) if pd.isna(row["level"]) else share(value)) + lacking
-
-    rows = [
-        (_named(row["feature"], row["level"], names), cell(row, "development"), cell(row, "here"))
-        for _, row in table.iterrows()
-    ]
-    return pd.DataFrame(rows, columns=["Feature", "In development", "Here"])
-
-
-def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
+@plotted(
+    "case_mix", "These patients beside the development ones", needs="case_mix", cells=_case_mix
+)
+def case_mix_exhibit(table: pd.DataFrame, results: Results) -> Figure:
+    """The table has the median (quartiles) or share, and the figure the standardised difference:
+    above 0 is higher here, and beyond 0.5 is large.
+    """
     rows = table.dropna(subset="difference")
     if rows.empty:
         return notice("The model does not describe its development patients.")
@@ -176,56 +191,25 @@ def _draw_case_mix(table: pd.DataFrame, results: Results) -> Figure:
     axes.hlines(places, 0, rows["difference"], color, linewidth=1.1)
     axes.plot(rows["difference"], places, "o", color=color)
     axes.axvline(0, color="black", linewidth=0.7)
-    name_rows(axes, [_named(row.feature, row.level, results.names) for row in rows.itertuples()])
+    name_rows(axes, [_named(results.names, row.feature, row.level) for row in rows.itertuples()])
     reach = 1.1 * max(rows["difference"].abs().max(), 0.5)
     axes.set(xlabel="Standardised difference", xlim=(-reach, reach))
     return figure
 
 
-def _sample_size(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    rows = leading(table, ())
+@tabulated("sample_size", "Are there enough patients?", needs="one_number")
+def sample_size_table(table: pd.DataFrame, names: Names) -> Cells:
+    """The patients that each of Riley and colleagues' criteria asks for, given the candidate
+    parameters and the model's R², which for a risk is Cox and Snell's.
+    """
+    rows = leading(table)
     r2 = f"R² {number(rows['r2'].iloc[0])}{', assumed' if rows['r2_assumed'].iloc[0] else ''}"
-    cells = {
-        f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})": rows["criterion"].map(
-            CRITERIA
-        ),
+    criterion = f"Criterion ({rows['parameters'].iloc[0]:,} parameters, {r2})"
+    return {
+        criterion: rows["criterion"].map(CRITERIA),
         "Patients needed": rows["needed"].map("{:,}".format),
         f"Met by {rows['patients'].iloc[0]:,}": rows["met"].map({True: "yes", False: "no"}),
     }
-    return pd.DataFrame(cells)
 
 
-FINDINGS = Exhibit(
-    "findings",
-    "Findings",
-    "What the checks found in the table. A message may quote its cells.",
-    make=_findings,
-)
-BASELINE = Exhibit(
-    "baseline",
-    "Characteristics of the patients",
-    "Median (quartiles) of each number, and n (%) of each category or flag, among the rows in "
-    "which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.",
-    cells=_baseline,
-)
-MISSING_DATA = Exhibit(
-    "missing_data", "Missing data", "Rows without a value, n (%).", cells=_missing_data
-)
-CASE_MIX = Exhibit(
-    "case_mix",
-    "These patients beside the development ones",
-    "The table has the median (quartiles) or share, and the figure the standardised difference: "
-    "above 0 is higher here, and beyond 0.5 is large.",
-    needs="case_mix",
-    cells=_case_mix,
-    plot=_draw_case_mix,
-)
-SAMPLE_SIZE = Exhibit(
-    "sample_size",
-    "Are there enough patients?",
-    "The patients that each of Riley and colleagues' criteria asks for, given the candidate "
-    "parameters and the model's R², which for a risk is Cox and Snell's.",
-    needs="one_number",
-    cells=_sample_size,
-)
 SECTION = Section("The data", 70, _blocks)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from varsure.evaluation.stability import feature_lists
 from varsure.methods.registry import METHODS, in_order, method_name
-from varsure.report.exhibits import Exhibit, Section
+from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import estimates
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, ROW_HEIGHT, Figure, draw_grid, panels
@@ -13,49 +13,11 @@ from varsure.report.results import Results
 from varsure.report.style import colour
 
 _MOST_PATIENTS = 120
-
 _LEAKAGE = {
     "mask_alone": "Score from the mask alone",
     "evaluator": "Independent evaluator's score",
     "mask_adds": "Mask adds to the values (nats)",
 }
-
-
-def _leakage(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    table = table.set_index("method").loc[in_order(table["method"])].reset_index()
-    return pd.DataFrame(
-        {
-            "Method": table["method"].map(method_name),
-            "Measure": table["measure"].map(_LEAKAGE),
-            "Value": estimates(table, 3),
-            "Verdict": table["verdict"].fillna(""),
-        }
-    )
-
-
-def _selections(predictions: pd.DataFrame, results: Results) -> Figure:
-    first = predictions[predictions["split"] == predictions["split"].min()]
-    methods = [name for name in in_order(first["method"]) if METHODS[name].varies_by_patient][:3]
-    masks = [_mask(first[first["method"] == method]) for method in methods]
-    # Ordered by the first method, and by the later ones where it ties.
-    use = (
-        pd.concat([mask.mean(axis=1) for mask in masks], axis=1).fillna(0).set_axis(methods, axis=1)
-    )
-    chosen = use.loc[use.max(axis=1).nlargest(MOST_FEATURES).index]
-    features = chosen.sort_values(methods, ascending=False, kind="stable").index
-    height = ROW_HEIGHT * max(len(features), 5) + 0.5
-    figure, axes = panels(len(methods), 3, height, sharey=True)
-    for panel, method, mask in zip(axes, methods, masks, strict=True):
-        if len(features):
-            draw_grid(
-                panel,
-                mask.reindex(features, fill_value=0).rename(results.names.label),
-                colour(method),
-            )
-        panel.set(title=method_name(method), xticks=[])
-    cut = f"; the {len(features)} most used features of {len(use)}" * (len(features) < len(use))
-    figure.supxlabel(f"{masks[0].shape[1]} patients, by rising prediction{cut}")
-    return figure
 
 
 def _mask(rows: pd.DataFrame) -> pd.DataFrame:
@@ -66,28 +28,57 @@ def _mask(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(np.array([names.isin(used) for used in lists], dtype=float).T, names)
 
 
-SELECTIONS = Exhibit(
+@plotted(
     "selections",
     "Which features each patient's prediction used",
-    "The first split's test patients by features, ordered by prediction. Solid stripes mean that "
-    "all patients get the same features. Only ask in turn saves measurements: the other selectors "
-    "read every feature before they pick.",
     needs="selections",
-    plot=_selections,
     drawn_from="predictions",
     shows_patients=True,
 )
+def selections_figure(predictions: pd.DataFrame, results: Results) -> Figure:
+    """The first split's test patients by features, ordered by prediction. Solid stripes mean that
+    all patients get the same features. Only ask in turn saves measurements: the other selectors
+    read every feature before they pick.
+    """
+    first = predictions[predictions["split"] == predictions["split"].min()]
+    methods = [name for name in in_order(first["method"]) if METHODS[name].varies_by_patient][:3]
+    masks = [_mask(first[first["method"] == method]) for method in methods]
+    # Ordered by the first method, and by the later ones where it ties.
+    use = pd.concat([mask.mean(axis=1) for mask in masks], axis=1, keys=methods).fillna(0)
+    chosen = use.loc[use.max(axis=1).nlargest(MOST_FEATURES).index]
+    features = chosen.sort_values(methods, ascending=False, kind="stable").index
+    height = ROW_HEIGHT * max(len(features), 5) + 0.5
+    figure, axes = panels(len(methods), 3, height, sharey=True)
+    for panel, method, mask in zip(axes, methods, masks, strict=True):
+        if len(features):
+            grid = mask.reindex(features, fill_value=0).rename(results.names.label)
+            draw_grid(panel, grid, colour(method))
+        panel.set(title=method_name(method), xticks=[])
+    kept, every = len(features), len(use)
+    cut = f"; the {kept} most used features of {every}" if kept < every else ""
+    figure.supxlabel(f"{masks[0].shape[1]} patients, by rising prediction{cut}")
+    return figure
+
+
 SELECTION_FREQUENCY = Exhibit(
     "selection_frequency",
     "How often each feature is used",
     "The share of each method's test predictions that use each feature.",
 )
-LEAKAGE = Exhibit(
-    "leakage",
-    "Leakage audit",
-    "Scores are AUC-ROC, or R² for regression, with 95% intervals. A method leaks only if its "
-    "mask says more about the outcome than the selected values do.",
-    needs="leakage_scores",
-    cells=_leakage,
-)
+
+
+@tabulated("leakage", "Leakage audit", needs="leakage_scores")
+def leakage_table(table: pd.DataFrame, names: Names) -> Cells:
+    """Scores are AUC-ROC, or R² for regression, with 95% intervals. A method leaks only if its mask
+    says more about the outcome than the selected values do.
+    """
+    table = table.set_index("method").loc[in_order(table["method"])].reset_index()
+    return {
+        "Method": table["method"].map(method_name),
+        "Measure": table["measure"].map(_LEAKAGE),
+        "Value": estimates(table, 3),
+        "Verdict": table["verdict"].fillna(""),
+    }
+
+
 SECTION = Section("What each prediction used", 130, is_about_others=True)

@@ -9,22 +9,16 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks, Heading, Paragraph, Widget
-from varsure.report.exhibits import Exhibit, Section
-from varsure.report.plots.parts import Figure, in_percent, legend_below, panels
+from varsure.report.exhibits import Section, plotted
+from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
 from varsure.report.verdicts import referral_words
 
 
-def _deferral(table: pd.DataFrame, results: Results) -> Figure:
-    wanted = results.outcome.deferral_metric, results.outcome.headline
-    return deferral_curves(table, results.method, wanted)
-
-
 def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -> Figure:
     curves = table[table["method"] == method]
-    present = set(curves["metric"])
-    metrics = [metric for metric in wanted if metric in present][:4]
+    metrics = [metric for metric in wanted if metric in set(curves["metric"])][:4]
     looks = {
         "oracle": ("black", ":"),
         "uncertainty": (colour(method), "-"),
@@ -44,8 +38,7 @@ def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -
     for panel in axes[-2:]:
         panel.set_xlabel("Cases handed over")
     figure.suptitle(method_name(method))
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
@@ -76,8 +69,9 @@ def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
 def _blocks(results: Results) -> Blocks:
     if not results.is_study:
         return
+    summary = results.tables["summary"]
     if rule := results.rule:
-        advice = referral_words(results.tables["summary"], results.method) * results.is_found
+        advice = referral_words(summary, results.method) if results.is_found else ""
         yield advice and f"{advice} The saved model still marks cases, by this rule."
         words = rule.described if advice else rule.statement
         yield Paragraph(f"{words} {rule.applying}".strip(), anchor="rule")
@@ -88,11 +82,13 @@ def _blocks(results: Results) -> Blocks:
         yield from slider_blocks(results, [results.method])
 
 
-DEFERRAL = Exhibit(
-    "deferral",
-    "Scores as more cases are handed over",
-    "The model's scores when an expert answers the first cases of a ranking. The oracle knows the "
-    "errors, and the margin needs only the prediction.",
-    plot=_deferral,
-)
+@plotted("deferral", "Scores as more cases are handed over")
+def deferral_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """The model's scores when an expert answers the first cases of a ranking. The oracle knows the
+    errors, and the margin needs only the prediction.
+    """
+    wanted = results.outcome.deferral_metric, results.outcome.headline
+    return deferral_curves(table, results.method, wanted)
+
+
 SECTION = Section("Whom to refer", 60, _blocks)

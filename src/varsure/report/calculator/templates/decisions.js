@@ -62,14 +62,14 @@ function rowChecks(patient) {
       .filter((flag) => flag in advice.grounds)
       .map((flag) => `${question.name}: ${flag}`),
   );
-  const gaps = patient.filter((value) => value === null).length;
-  const isTooMany = gaps > 0 && (gaps > rule.most_missing || gaps === patient.length);
+  const missing = patient.filter((value) => value === null).length;
+  const isTooMany = missing > 0 && (missing > rule.most_missing || missing === patient.length);
   return isTooMany ? [...odd, TOO_MANY] : odd;
 }
 
 function paid(measured) {
   const tests = prices.panels.map(([price, members]) => price * members.some((at) => measured[at]));
-  return dot(prices.own, measured) + sum(tests);
+  return dot(prices.costs, measured) + sum(tests);
 }
 
 // The chance that the missing values would change the call, and the slope of its narrowest lead.

@@ -1,7 +1,7 @@
 """What the interview saves, and how often it changes the call: `interview.py FOLDER_OF_TABLES`.
 
 Each binary table is split once. A shortlist is fitted and saved as `analyze` would, and each
-held-out patient answers what `next` names, or skips it where the table has a gap.
+held-out patient answers what `next` names, or skips it where the value is missing.
 """
 
 import argparse
@@ -14,10 +14,11 @@ from clinical_tables import has_outcome, usual_task
 
 from varsure.decisions.questions import Prices
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.decisions.row_checks import check_rows
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_job import run
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.saved.model import Model
+from varsure.saved.contents import Model
 from varsure.saved.predicting import predict_rows
 from varsure.saved.writing import calibrated
 from varsure.tables.folds import FINAL
@@ -39,7 +40,7 @@ class Study:
         self.fold, self.preparation = make_fold(self.dataset, FINAL, seed, 0.25)
         self.models = run([self.fold], ShortlistSettings(), request).models
         assert len(self.fold.on_all_rows().y_train) + len(held) == len(whole.y)
-        self.names = [item["name"] for item in self.models[METHOD].description["inputs"]]
+        self.names = list(self.models[METHOD].equation.features)
         self.patients = whole.features.iloc[held][self.names].reset_index(drop=True)
         self.prevalence = float(np.delete(whole.y, held).mean())
 
@@ -54,15 +55,18 @@ class Study:
 def interviewed(study: Study, threshold: float | None) -> tuple[pd.Series, pd.DataFrame]:
     """The figures, and for each patient the whole list's risk and what was asked."""
     model, patients = study.saved(threshold), study.patients
-    no_text = pd.DataFrame(False, patients.index, patients.columns)
-    whole, checked = predict_rows(model, METHOD, patients, no_text)
+    whole = predict_rows(model, METHOD, patients)[0]
+    is_text = pd.DataFrame(False, patients.index, patients.columns)
+    is_read = np.ones(patients.shape, dtype=bool)
+    most_missing = model.rules[METHOD].most_missing
+    checked = check_rows(model.schema(METHOD), patients, is_text, is_read, most_missing)
     asked = np.zeros(patients.shape, dtype=bool)
     while True:
-        rows = predict_rows(model, METHOD, patients.where(asked), no_text, skipped=asked)[0]
+        rows = predict_rows(model, METHOD, patients.where(asked), skipped=asked)[0]
         if rows["next"].isna().all():
             break
         asked |= rows["next"].to_numpy()[:, None] == np.array(study.names)
-    prices = Prices.of(model.methods[METHOD].description, study.names)
+    prices = Prices.of(model.methods[METHOD].selection, study.names)
     figures = {
         "patients": len(patients),
         "features": len(study.names),

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,11 @@ from varsure.methods.shortlist.fitting import fit_shortlist
 from varsure.tables.dataset import Dataset
 from varsure.tables.loading import load_dataset
 from varsure.tables.table_settings import TableSettings
-from varsure.updating import CHANGES
+from varsure.updating import Change
 from varsure.updating.refitting import refit
 from varsure.updating.start import Start
 
+CHANGES = get_args(Change)
 HORIZON = 1826
 TABLES = {
     "heart4": {"target": "y"},

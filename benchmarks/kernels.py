@@ -29,7 +29,6 @@ from varsure.methods.networks.outputs import Gaussian
 from varsure.methods.networks.training import StackedModule, train
 from varsure.methods.recipe.predictor import PredictorTraining
 from varsure.methods.recipe.problem import problem_of
-from varsure.selection.units import units_of
 
 SPLITS, STEPS = 20, 100
 Kernels = Iterator[tuple[str, float, float]]
@@ -68,7 +67,7 @@ def network_kernels() -> Kernels:
     folds, settings = wdbc_folds(SPLITS), PaperSettings(steps=STEPS)
     price = plan_of(folds[0], settings).sparsity_weight
     reward, output = Reward(settings.shaping_weight, price), Gaussian(True)
-    paper = partial(InvaseModule, "", folds, units_of(folds[0]), settings, output, reward)
+    paper = partial(InvaseModule, "", folds, settings, output, reward)
     yield f"INVASE's training step, {SPLITS} splits", *training_step(paper)
     problems = [problem_of(fold, 5) for fold in folds]
     recipe = partial(PredictorTraining, problems, STEPS)

@@ -74,7 +74,7 @@ def test_a_fallible_expert_gives_the_mean_over_every_pattern_of_mistakes():
 
 
 def test_the_random_ranking_leaves_the_mean_error_over_all_choices_of_cases():
-    table = deferral_table("m", outcome_of("binary"), Cases(Y, P, P), 0.0)
+    table = deferral_table(outcome_of("binary"), {"m": Cases(Y, P, P)}, 0.0)
     ours = table.query("ranking == 'random' and query_rate == 0.5").set_index("metric")
     choices = itertools.combinations(range(6), 3)
     errors = [((P > 0.5) != Y)[list(kept)].sum() for kept in choices]

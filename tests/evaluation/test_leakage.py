@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import r2_score, roc_auc_score
 
+from varsure.evaluation.intervals import Bootstrap
 from varsure.evaluation.leakage import leakage_table
 from varsure.outcomes import outcome_of
 
@@ -18,8 +19,12 @@ def scores():
     )
 
 
-def by_measure(scores, task, *arguments):
-    return leakage_table(scores.assign(split=0), outcome_of(task), *arguments).set_index("measure")
+def by_measure(scores, task, patients=None):
+    outcome = outcome_of(task)
+    table = leakage_table(
+        scores.assign(split=0), outcome, lambda rows: Bootstrap.of(rows, outcome, patients)
+    )
+    return table.set_index("measure")
 
 
 @pytest.mark.parametrize(("task", "score"), [("binary", roc_auc_score), ("regression", r2_score)])

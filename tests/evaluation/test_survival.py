@@ -153,7 +153,9 @@ def test_rileys_sample_size_does_not_grow_as_the_horizon_shortens():
     rate = np.exp(0.5 * rng.normal(size=3000))
     time, gone = rng.exponential(1 / rate), rng.uniform(0, 2, 3000)
     y = np.column_stack([np.minimum(time, gone), time < gone])
-    sizes = [scored(*y.T, -np.expm1(-rate * at), at).sample_size(y, 20) for at in (1.0, 0.3, 0.05)]
+    sizes = [
+        scored(*y.T, -np.expm1(-rate * at), at).sample_size(y, 20, None) for at in (1.0, 0.3, 0.05)
+    ]
     time, cause = FollowUp.of(y)
     cox = PHReg(time, np.log(rate)[:, None], cause)
     r2 = -np.expm1(2 * (cox.loglike(np.zeros(1)) - cox.loglike(np.ones(1))) / 3000)

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from varsure.fitting.assembling import exposing_features
 from varsure.fitting.exposure import singling_out
 from varsure.likelihoods import Gaussian, Survival
 
@@ -43,15 +42,15 @@ def test_one_patients_flag_has_no_term_unless_it_is_kept_and_then_that_is_known(
     table, y, likelihood = ward(transplant=rare)
     model, training = plain(table, y, likelihood, parts=["product"])
     assert "transplant" not in str(model.to_json())
-    assert not gives_away(model, table) and exposing_features(model, training) == []
+    assert not gives_away(model, table) and training.exposing_features(model) == []
     model, training = plain(table, y, likelihood, keep=["transplant"])
-    assert gives_away(model, table) and exposing_features(model, training) == ["transplant"]
+    assert gives_away(model, table) and training.exposing_features(model) == ["transplant"]
 
 
 def test_a_kept_rare_flag_has_its_effect_though_it_has_missing_values(plain):
     table, y, likelihood = ward(transplant=np.where(np.arange(ROWS) > 250, np.nan, FIRST))
     model, training = plain(table, y + 9 * FIRST, likelihood, keep=["transplant"])
-    assert model.coefficients[-1, 0] > 6 and exposing_features(model, training) == ["transplant"]
+    assert model.coefficients[-1, 0] > 6 and training.exposing_features(model) == ["transplant"]
 
 
 def test_patients_are_counted_and_not_their_visits(plain):
@@ -74,14 +73,14 @@ def test_no_product_or_curve_rests_on_a_cell_of_a_few(plain):
     model, training = plain(table, y, likelihood, parts=["plain", "curve", "product"])
     joined = [term.features for term in model.terms]
     assert ("age", "a") in joined and ("a", "b") not in joined and joined.count(("grade",)) == 1
-    assert exposing_features(model, training) == []
+    assert training.exposing_features(model) == []
 
 
 def test_two_flags_that_differ_in_one_patient_are_known_to_expose_them(plain):
     common = np.arange(ROWS) % 3 == 1
     table, y, likelihood = ward(a=(common | FIRST) * 1.0, b=common * 1.0)
     model, training = plain(table, y, likelihood)
-    assert gives_away(model, table) and exposing_features(model, training) == ["a", "b"]
+    assert gives_away(model, table) and training.exposing_features(model) == ["a", "b"]
 
 
 def test_the_one_patient_with_a_missing_value_leaves_no_trace_in_the_moments_and_error(plain):

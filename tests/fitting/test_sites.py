@@ -79,4 +79,8 @@ def test_one_site_is_none_and_a_row_without_one_is_refused(plain):
 def test_a_site_lacks_what_most_of_its_rows_do(plain):
     table, score, site, _ = hospitals(4, 30)
     table.loc[:50, "marker"] = np.nan
-    assert plain(table, (score > 0) * 1, Binary(), sites=site)[1].lacking.tolist() == [0, 0.5, 0]
+    assert plain(table, (score > 0) * 1, Binary(), sites=site)[1].lacking.mean().tolist() == [
+        0,
+        0.5,
+        0,
+    ]

@@ -1,12 +1,14 @@
-"""Who is in the table: baseline characteristics and missing data."""
+"""Who is in the table, and whether they are as many as Riley and colleagues' criteria ask for."""
+
+import math
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.tested import development_rows
+from varsure.evaluation.tested import Tested, development_rows
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "missing_data"]
+__all__ = ["baseline", "missing_data", "sample_size"]
 
 _MOST_CLASSES = 4
 
@@ -20,9 +22,8 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     is_category = np.array([isinstance(kind, pd.CategoricalDtype) for kind in features.dtypes])
     outcomes = dataset.outcome.numbers(dataset.target, dataset.y)
     names = [*outcomes, *features.columns[~is_category]]
-    numbers = np.vstack(
-        [*outcomes.values(), features.loc[:, ~is_category].to_numpy(float, na_value=np.nan).T]
-    )
+    measured = features.loc[:, ~is_category].to_numpy(float, na_value=np.nan)
+    numbers = np.vstack([*outcomes.values(), measured.T])
     is_mark = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=1)
     parts = []
     for (group, label), inside in _groups(dataset).items():
@@ -40,23 +41,9 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
         about = {"group": group, "rows": inside.sum(), "class": label}
         parts += [table.assign(**about) for table in tables if len(table)]
     place = {name: at for at, name in enumerate([*outcomes, *features])}
-    table = pd.concat(parts).sort_values(
-        "feature", key=lambda names: names.map(place), kind="stable", ignore_index=True
-    )
-    return table.reindex(
-        columns=[
-            "feature",
-            "level",
-            "group",
-            "rows",
-            "count",
-            "share",
-            "median",
-            "q1",
-            "q3",
-            "class",
-        ]
-    )
+    table = pd.concat(parts).sort_values("feature", key=lambda f: f.map(place), kind="stable")
+    columns = ["feature", "level", "group", "rows", "count", "share", "median", "q1", "q3", "class"]
+    return table.reset_index(drop=True).reindex(columns=columns)
 
 
 def _quartiles(values: np.ndarray) -> pd.DataFrame:
@@ -73,11 +60,8 @@ def missing_data(dataset: Dataset) -> pd.DataFrame:
     """The missing values among the development rows, and then in any test table."""
     missing, is_development = dataset.features.isna(), development_rows(dataset)
     table = {"missing": missing[is_development].sum(), "share": missing[is_development].mean()}
-    if not is_development.all():
-        table |= {
-            "test_missing": missing[~is_development].sum(),
-            "test_share": missing[~is_development].mean(),
-        }
+    if len(of_test := missing[~is_development]):
+        table |= {"test_missing": of_test.sum(), "test_share": of_test.mean()}
     return pd.DataFrame(table).rename_axis("feature").reset_index()
 
 
@@ -86,8 +70,32 @@ def _groups(dataset: Dataset) -> dict[tuple[str, str | None], np.ndarray]:
     is_development = development_rows(dataset)
     groups: dict[tuple[str, str | None], np.ndarray] = {("All", None): is_development}
     if len(dataset.outcome.classes) <= _MOST_CLASSES:
-        groups |= {
-            (f"Class {name}", name): is_development & (dataset.outcome.codes(dataset.y) == k)
-            for k, name in enumerate(dataset.outcome.classes)
-        }
+        for k, name in enumerate(dataset.outcome.classes):
+            groups[f"Class {name}", name] = is_development & (dataset.outcome.codes(dataset.y) == k)
     return groups if is_development.all() else groups | {("Test table", None): ~is_development}
+
+
+def sample_size(tested: Tested) -> pd.DataFrame:
+    """A row for each method and criterion, from its R² on development rows that it left out."""
+    data, used, found = tested.dataset, development_rows(tested.dataset), []
+    y, patients, events = data.y[used], data.patients[used], tested.outcome.events(data.y[used])
+    parameters = max(sum(_parameters(column) for _, column in data.features[used].items()), 1)
+    with_event = np.nan if events is None else len(np.unique(patients[events]))
+    study = parameters, len(np.unique(patients)), with_event
+    weights, scale = None if data.weights is None else data.weights[used], 1.0
+    if weights is not None and events is not None:
+        # The criteria are for a cohort. A sample rich in events needs as many events, not patients.
+        scale = np.average(events, weights=weights) * study[1] / with_event
+    for method in tested.cases:
+        if size := tested.scorer(method).sample_size(y, parameters, weights):
+            needed = [(name, math.ceil(scale * n)) for name, n in size.needed.items()]
+            found += [(method, *study, *size[:2], *each) for each in needed]
+    about = ["method", "parameters", "patients", "events", "r2", "r2_assumed"]
+    table = pd.DataFrame(found, columns=[*about, "criterion", "needed"])
+    return table.assign(met=table["patients"] >= table["needed"])
+
+
+def _parameters(column: pd.Series) -> int:
+    """A number has one parameter, and a category one less than its levels."""
+    contrasts = max(column.nunique() - 1, 0)
+    return contrasts if isinstance(column.dtype, pd.CategoricalDtype) else min(contrasts, 1)

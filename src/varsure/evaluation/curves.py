@@ -44,9 +44,8 @@ def net_benefit(tested: Tested) -> pd.DataFrame:
         for t, benefit, more in zip(_THRESHOLDS, model, gain, strict=True):
             found.append((method, t, *benefit, *more, tested.count(method, scorer.value >= t)))
     unknown = (*[np.nan] * 3, tested.count(method))
-    found += [
-        (ACT_ON_ALL, t, *each, *unknown) for t, each in zip(_THRESHOLDS, everyone, strict=True)
-    ]
+    for t, benefit in zip(_THRESHOLDS, everyone, strict=True):
+        found.append((ACT_ON_ALL, t, *benefit, *unknown))
     columns = ["method", "threshold", *INTERVAL, "gain", "gain_low", "gain_high", "patients"]
     return pd.DataFrame(found, columns=columns)
 

@@ -5,7 +5,7 @@ Chance enters through weights and not through draws: a deferred case counts as r
 1 − e and as wrong with weight e, and the random ranking defers a share of every case.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -95,17 +95,17 @@ def deferral_curve(
     return curve.drop(columns="average_precision_negative", errors="ignore")
 
 
-def deferral_table(
-    method: str, outcome: Outcome, cases: Cases, expert_error: float
-) -> pd.DataFrame:
-    """The method's rows of deferral.csv. `gain` is the change from rate 0."""
-    deferrals, parts = Deferrals(outcome, cases, expert_error), []
-    for ranking in deferrals.rankings:
-        curve = _curve(deferrals, ranking, RATES).set_index("query_rate")
-        both = {"value": curve, "gain": curve - curve.iloc[0]}
-        rows = pd.concat(both, axis=1, names=[None, "metric"]).stack(future_stack=True)
-        parts.append(rows.reset_index().assign(method=method, ranking=ranking))
-    return pd.concat(parts)[["method", "ranking", "query_rate", "metric", "value", "gain"]]
+def deferral_table(outcome: Outcome, cases: Mapping[str, Cases], error: float) -> pd.DataFrame:
+    """deferral.csv, from each method's `cases` and the expert's `error`. `gain` is from rate 0."""
+    parts, columns = [], ["method", "ranking", "query_rate", "metric", "value", "gain"]
+    for method in cases:
+        deferrals = Deferrals(outcome, cases[method], error)
+        for ranking in deferrals.rankings:
+            curve = _curve(deferrals, ranking, RATES).set_index("query_rate")
+            both = {"value": curve, "gain": curve - curve.iloc[0]}
+            rows = pd.concat(both, axis=1, names=[None, "metric"]).stack(future_stack=True)
+            parts.append(rows.reset_index().assign(method=method, ranking=ranking))
+    return pd.concat(parts, ignore_index=True)[columns]
 
 
 def _deferred_weights(weights: np.ndarray, order: np.ndarray | None, rate: float) -> np.ndarray:

@@ -8,9 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation import calibration, cohort, curves, path_scores, scores, sites
-from varsure.evaluation.adequacy import sample_size
 from varsure.evaluation.chance import chance
-from varsure.evaluation.classes import by_class, confusion
 from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
@@ -45,18 +43,11 @@ def evaluate(
     scored = cache(lambda: scores.scored(tested, raw.get("further_predictions"), in_full))
     by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full), threshold))
 
+    deferral = cache(lambda: deferral_table(outcome, tested.cases, settings.expert_error))
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
 
-    @cache
-    def deferral() -> pd.DataFrame:
-        parts = [
-            deferral_table(m, outcome, c, settings.expert_error) for m, c in tested.cases.items()
-        ]
-        return pd.concat(parts, ignore_index=True)
-
-    patients = pd.Series(dataset.patients, dataset.features.index)
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "baseline": lambda: cohort.baseline(dataset),
         "missing_data": lambda: cohort.missing_data(dataset),
@@ -69,11 +60,11 @@ def evaluate(
         "chance": lambda: chance(tested, development, raw.get("finding")),
         "calibration": lambda: calibration.calibration_bins(tested),
         "calibration_curve": lambda: calibration.calibration_curve(tested),
-        "sample_size": lambda: sample_size(development),
+        "sample_size": lambda: cohort.sample_size(development),
         "net_benefit": lambda: curves.net_benefit(tested),
         "deferral": deferral,
-        "by_class": lambda: by_class(tested),
-        "confusion": lambda: confusion(tested),
+        "by_class": lambda: scores.by_class(tested),
+        "confusion": lambda: scores.confusion(tested),
         "incidence": lambda: calibration.incidence_by_group(tested),
         "effects": lambda: _effects(raw["effects"]),
         "feature_gains": lambda: path_scores.feature_gains(
@@ -83,9 +74,7 @@ def evaluate(
         "gain_average_precision": lambda: _gains_for_either_class(deferral(), outcome.classes),
         "risk_coverage": lambda: curves.risk_coverage(tested),
         "selection_frequency": lambda: selection_frequency(tested),
-        "leakage": lambda: leakage_table(
-            raw["leakage_scores"], outcome, patients, settings.draws, seed
-        ),
+        "leakage": lambda: leakage_table(raw["leakage_scores"], outcome, tested.bootstrap),
         "projection_path": lambda: raw["projection_path"][_PATH],
         "excursion": lambda: raw["excursion"][_PATH],
         "stability": lambda: stability(
@@ -93,9 +82,7 @@ def evaluate(
         ),
         "quality_by_cost": lambda: path_scores.quality_by_cost(raw["trace"], tested),
         "densities": lambda: path_scores.densities(raw["trace"], tested),
-        "alternatives_summary": lambda: path_scores.alternatives_summary(
-            raw["alternatives"], tested
-        ),
+        "alternatives_summary": lambda: path_scores.alternatives(raw["alternatives"], tested),
     }
     tables = {name: makers[name]() if name in makers else raw[name] for name in wanted}
     return tables if settings.patient_rows else shareable(tables)

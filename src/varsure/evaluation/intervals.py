@@ -93,14 +93,9 @@ class Bootstrap:
         seed: int = 0,
     ) -> Self:
         """Resample a table with `split`, `row` and `y`. Without `patients`, each `row` is one."""
-        return cls(
-            rows["row"] if patients is None else patients,
-            draws,
-            seed,
-            splits=rows["split"],
-            strata=pd.factorize(rows["y"], sort=True)[0] if outcome.classes else None,
-            ranges=ranges_of(outcome),
-        )
+        patients, ranges = rows["row"] if patients is None else patients, ranges_of(outcome)
+        strata = pd.factorize(rows["y"], sort=True)[0] if outcome.classes else None
+        return cls(patients, draws, seed, splits=rows["split"], strata=strata, ranges=ranges)
 
     def weights(self) -> Iterator[np.ndarray]:
         """Yield row weights: all ones, the draws, the overlap's probes, and each side alone."""
@@ -122,13 +117,9 @@ class Bootstrap:
 
     def each(self, statistics: Mapping[str, Statistic]) -> dict[str, Replicates]:
         """The replicates of named metrics in one pass over the weights, each within its range."""
-        columns = self.replicates(
-            lambda weights: np.column_stack([each(weights) for each in statistics.values()])
-        )
-        return {
-            name: column.within(self._ranges.get(name, Range()))
-            for name, column in zip(statistics, columns.T, strict=True)
-        }
+        stacked = self.replicates(lambda w: np.column_stack([f(w) for f in statistics.values()]))
+        columns = zip(statistics, stacked.T, strict=True)
+        return {name: column.within(self._ranges.get(name, Range())) for name, column in columns}
 
     def interval(self, statistic: Statistic, metric: str = "") -> Interval:
         return interval(self.each({metric: statistic})[metric])

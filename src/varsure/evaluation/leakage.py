@@ -1,9 +1,10 @@
 """The leakage audit's table: three measures for each instance-wise method, and their verdicts."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.intervals import Bootstrap, Interval
 from varsure.evaluation.scoring import scorer
 from varsure.evaluation.scoring.metrics import Statistic, mean
@@ -22,21 +23,16 @@ ENTROPY_SHARE = 0.05
 
 
 def leakage_table(
-    scores: pd.DataFrame,
-    outcome: Outcome,
-    patients: pd.Series | None = None,
-    draws: int = DRAWS,
-    seed: int = 0,
+    scores: pd.DataFrame, outcome: Outcome, bootstrap_of: Callable[[pd.DataFrame], Bootstrap]
 ) -> pd.DataFrame:
     """`method, measure, value, low, high, verdict` from the audit's `leakage_scores`.
 
     `mask_alone` and `evaluator` are AUC-ROC, or R² for regression. `mask_adds` is the mean gain
-    in log density. `patients` gives the patient of each `row`; without it a row is a patient.
+    in log density. `bootstrap_of` resamples the patients behind a method's rows.
     """
     rows = []
     for method, scored in scores.groupby("method", sort=False):
-        units = scored["row"] if patients is None else patients.loc[scored["row"]]
-        bootstrap = Bootstrap.of(scored, outcome, units, draws, seed)
+        bootstrap = bootstrap_of(scored)
         for measure, source in (("mask_alone", "mask"), ("evaluator", "evaluator")):
             quality = bootstrap.interval(_quality(scored, source, outcome), outcome.headline)
             verdict = "predicts the outcome" if quality.low > outcome.guess else "not above chance"

@@ -27,9 +27,8 @@ class Overlap:
         self.patient_of_row = np.unique(np.asarray(patients), return_inverse=True)[1]
         self._split_of_row = np.unique(np.asarray(splits), return_inverse=True)[1]
         self.splits = int(self._split_of_row.max()) + 1
-        tests, self._test_of_row = np.unique(
-            self.patient_of_row * self.splits + self._split_of_row, return_inverse=True
-        )
+        pairs = self.patient_of_row * self.splits + self._split_of_row
+        tests, self._test_of_row = np.unique(pairs, return_inverse=True)
         self._patient_of_test = tests // self.splits
         self.times_tested = times = np.bincount(self._patient_of_test)
         self.retested = float(times @ (times - 1) / max(times.sum() * (self.splits - 1), 1))

@@ -10,7 +10,7 @@ from varsure.evaluation.stability import feature_lists
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
 
-__all__ = ["alternatives_summary", "densities", "feature_gains", "quality_by_cost", "spread_out"]
+__all__ = ["alternatives", "densities", "feature_gains", "quality_by_cost", "spread_out"]
 
 _MOST_LEVELS = 20
 _SIZES_WITHOUT_REFITS = 12
@@ -104,11 +104,11 @@ def densities(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     return pd.DataFrame(found, columns=columns)
 
 
-def alternatives_summary(alternatives: pd.DataFrame, tested: Tested) -> pd.DataFrame:
+def alternatives(paths: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     """Each approach's density, and its ratio to the projection's, paired by split."""
     overlap, keys = tested.test_to_train, ["split", "size"]
-    projection = alternatives[alternatives["approach"] == "projection"].set_index(keys)["lpd"]
-    paired = alternatives.join(projection.rename("lpd_projection"), on=keys)
+    projection = paths[paths["approach"] == "projection"].set_index(keys)["lpd"]
+    paired = paths.join(projection.rename("lpd_projection"), on=keys)
     found = []
     for (approach, size), rows in paired.groupby(["approach", "size"], sort=False):
         density = np.exp(split_interval(rows["lpd"], overlap))

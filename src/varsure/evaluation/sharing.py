@@ -36,19 +36,16 @@ def _withheld(name: str, table: pd.DataFrame) -> pd.DataFrame:
         return _emptied(table, ~(table["fewest"] >= FEWEST), "value", "low", "high", "fewest")
     if name == "confusion":
         # A row's shares add up to 1, so one withheld cell would follow from the others.
-        rows = _few(table["patients"]).groupby([table["method"], table["y"]]).transform("any")
-        return _emptied(
-            _emptied(table, rows, "share"), _few(table["patients"]), "cases", "patients"
-        )
+        cells = _few(table["patients"])
+        rows = cells.groupby([table["method"], table["y"]]).transform("any")
+        return _emptied(_emptied(table, rows, "share"), cells, "cases", "patients")
     if name == "incidence":
         group = table.groupby(["method", "group"])["at_risk"].transform("max")
         table = table[group >= FEWEST].reset_index(drop=True)
         return _emptied(table, _few(table["at_risk"]), "observed", "at_risk")
     if name == "missing_data":
-        for start in ("", "test_") if "test_missing" in table else ("",):
-            table = _emptied(
-                table, _few(table[f"{start}missing"]), f"{start}missing", f"{start}share"
-            )
+        for count, share in (("missing", "share"), ("test_missing", "test_share")):
+            table = _emptied(table, _few(table[count]), count, share) if count in table else table
     return _baseline(table) if name == "baseline" else table
 
 
@@ -63,10 +60,8 @@ def _baseline(table: pd.DataFrame) -> pd.DataFrame:
     is_small = _few(count) | (~is_level & (_few(ones) | _few(count - ones)))
     tables = table["group"].mask(table["class"].notna(), "")
     withheld = is_small.groupby([table["feature"], tables]).transform("any")
-    is_counted = is_level | table["share"].notna()
-    table = _emptied(
-        table, (withheld & is_counted) | _few(count), "count", "share", "median", "q1", "q3"
-    )
+    is_hidden = (withheld & (is_level | table["share"].notna())) | _few(count)
+    table = _emptied(table, is_hidden, "count", "share", "median", "q1", "q3")
     table = _emptied(table, count < 2 * FEWEST, "median")
     return _emptied(_emptied(table, count < 4 * FEWEST, "q1", "q3"), _few(table["rows"]), "rows")
 
@@ -80,7 +75,6 @@ def _rare_levels_joined(rows: pd.DataFrame) -> pd.DataFrame:
     usual = [level for level in rare if sizes[level] >= FEWEST]
     name = f"{usual[0]}, or a rare level" if usual else RARE
     levels = rows.assign(level=rows["level"].mask(rows["level"].isin(rare), name))
-    joined = levels.groupby(
-        ["feature", "group", "class", "rows", "level"], sort=False, dropna=False
-    )[["count", "share"]]
+    keys = ["feature", "group", "class", "rows", "level"]
+    joined = levels.groupby(keys, sort=False, dropna=False)[["count", "share"]]
     return joined.sum().reset_index().reindex(columns=rows.columns)

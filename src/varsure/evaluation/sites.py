@@ -88,11 +88,8 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
         acted = scorer.value >= threshold
         if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
             metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
-    scores = {
-        metric: score
-        for metric, replicates in replicates_of(tested, method, metrics).items()
-        if (score := _score(replicates, metric, counts[fewest]))
-    }
+    replicates = replicates_of(tested, method, metrics).items()
+    scores = {m: score for m, each in replicates if (score := _score(each, m, counts[fewest]))}
     events = rows[sides["events"]].nunique() if "events" in sides else None
     return Site(name=name, rows=size, events=events, scores=scores)
 

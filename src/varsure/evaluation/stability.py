@@ -29,10 +29,8 @@ def selection_frequency(tested: Tested) -> pd.DataFrame:
         for joined, counts in zip(lists.index, lists.to_numpy(), strict=True):
             for name in split_features(joined):
                 uses[name] += counts
-        found += [
-            (method, name, n / len(rows), round(of_splits, 12))
-            for name, (n, of_splits) in uses.items()
-        ]
+        for name, (count, of_splits) in uses.items():
+            found.append((method, name, count / len(rows), round(of_splits, 12)))
     return pd.DataFrame(found, columns=["method", "feature", "share", "splits"])
 
 

@@ -3,30 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import Term, evaluate
 from varsure.fitting.bases import Basis, BasisTable, design, spans
 from varsure.fitting.errors import unshrunk_error
-from varsure.fitting.exposure import safe_moments, singling_out
+from varsure.fitting.exposure import safe_moments
 from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances, within_sites
 from varsure.fitting.sites import SiteEffects, site_effects
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
 
-__all__ = [
-    "PROJECTION_VARIANCE",
-    "assemble",
-    "exposing_features",
-    "project",
-    "site_table",
-    "terms_at",
-    "weak_ridge",
-]
+__all__ = ["PROJECTION_VARIANCE", "assemble", "project", "site_table", "weak_ridge"]
 
 PROJECTION_VARIANCE = 25.0
 """The prior variance of the weak ridge on a projection's standardised coefficients."""
@@ -68,7 +59,7 @@ def assemble(
     for basis, columns in zip(bases, spans(bases), strict=True):
         rotation[np.ix_([places[term] for term in basis.terms], columns)] = basis.rotation
 
-    raw, patients = terms_at(basis_table, terms, sample.rows), basis_table.patients[sample.rows]
+    raw, patients = basis_table.terms_at(terms, sample.rows), basis_table.patients[sample.rows]
     moments, filled = safe_moments(raw, sample.weights, patients)
     x = design([filled - moments.mean], len(raw)) @ rotation
     within = design([within_sites(x[:, 1:], sample.sites)], len(x))
@@ -96,7 +87,7 @@ def site_table(model: ShortModel, training: Training) -> pd.DataFrame:
     `low` and `high` bound its `shift` from the model's, which is the average site's.
     """
     sample, names, predictors = training.sample, training.site_names, len(model.intercept)
-    f = model.linear_predictors(terms_at(training.basis_table, model.terms, sample.rows))[0]
+    f = model.linear_predictors(training.basis_table.terms_at(model.terms, sample.rows))[0]
     sites = site_effects(model.likelihood, f, sample)
     shifts, errors = ((part[: len(names)]) for part in (sites.mean + sites.shifts, sites.errors))
     rows = np.bincount(sample.sites) if sample.sites is not None else np.zeros(0, dtype=int)
@@ -111,23 +102,6 @@ def site_table(model: ShortModel, training: Training) -> pd.DataFrame:
             "high": (shifts + 1.96 * errors).ravel(),
         }
     )
-
-
-def exposing_features(model: ShortModel, training: Training) -> list[str]:
-    """The features whose terms single out a few patients, so that the model is unsafe to share.
-
-    One feature does so only if the user kept it. Two do if they differ in just a few patients.
-    """
-    terms = terms_at(training.basis_table, model.terms, training.sample.rows)
-    usual = pd.DataFrame(terms).median().fillna(0).to_numpy()
-    involved = singling_out(np.where(np.isnan(terms), usual, terms), training.patients)
-    names = set(chain(*(term.features for term in compress(model.terms, involved))))
-    return [name for name in model.features if name in names]
-
-
-def terms_at(basis_table: BasisTable, terms: tuple[Term, ...], rows: np.ndarray) -> np.ndarray:
-    names = set(chain(*(term.features for term in terms)))
-    return evaluate(terms, {name: basis_table.values[name][rows] for name in names}, len(rows))
 
 
 def _error(fit: Fit, x: np.ndarray, observed: Sample, sites: SiteEffects) -> np.ndarray:

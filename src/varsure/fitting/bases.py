@@ -9,18 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.privacy import FEWEST, rounded_among
-from varsure.equation.terms import (
-    Bump,
-    Factor,
-    Gap,
-    Product,
-    Spline,
-    Term,
-    Value,
-    Values,
-    evaluate,
-    read,
-)
+from varsure.equation.terms import Bump, Gap, Product, Spline, Term, Value, Values, evaluate, read
 from varsure.fitting.exposure import singling_out
 from varsure.fitting.inputs import describe, one_each, rounded
 from varsure.fitting.newton import within_sites
@@ -98,6 +87,10 @@ class BasisTable:
         """The features that have a linear term. The others are in no other basis either."""
         for feature in set(range(len(self.inputs))).difference(self.varying):
             self._factors[feature] = ()
+
+    def terms_at(self, terms: tuple[Term, ...], rows: np.ndarray) -> np.ndarray:
+        names = {name for term in terms for name in term.features}
+        return evaluate(terms, {name: self.values[name][rows] for name in names}, len(rows))
 
     def each(self, part: Part, features: Iterable[int]) -> list[Basis]:
         """The bases of a `part` that reads one feature, for those of `features` that have one."""
@@ -186,8 +179,7 @@ class BasisTable:
         return self._basis("product", (first, second), (Product(factors, centres),), np.eye(1))
 
     def _value(self, feature: int) -> Value | None:
-        factors: Sequence[Factor] = self._factors[feature]
-        return factors[0] if factors and isinstance(factors[0], Value) else None
+        return next((term for term in self._factors[feature] if isinstance(term, Value)), None)
 
     def _basis(
         self, part: Part, features: tuple[int, ...], terms: tuple[Term, ...], rotation: np.ndarray

@@ -18,9 +18,8 @@ def unshrunk_error(
     """
     f, size = fit(x), fit.coefficients.size
     score, information = sample.derivatives(fit.likelihood, f)
-    by_shape, across, among = fit.likelihood.shape_derivatives(
-        sample.targets, sample.at(f), sample.weights
-    )
+    shifted, targets = sample.at(f), sample.targets
+    by_shape, across, among = fit.likelihood.shape_derivatives(targets, shifted, sample.weights)
     across = np.tensordot(x, across, (0, 0)).reshape(size, len(among))
     prior = np.diag(np.append(1 / variances, np.full(len(among), 1e-2)))
     matrix = np.block([[information_matrix(x, information), across], [across.T, among]]) + prior

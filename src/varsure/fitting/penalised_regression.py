@@ -47,9 +47,8 @@ def fit_lasso(training: Training, likelihood: Likelihood) -> ShortModel:
     largest = max(abs(x.T @ score).max() / sample.weights.sum(), 1e-12 / likelihood.unit)
     penalties = largest * np.geomspace(1, 1e-2 if x.shape[1] > len(x) else 1e-3, PENALTIES)
 
-    paths = [
-        lasso_fits(x[rows], sample.take(rows), likelihood, penalties) for rows, _ in training.folds
-    ]
+    fitted = (rows for rows, _ in training.folds)
+    paths = [lasso_fits(x[rows], sample.take(rows), likelihood, penalties) for rows in fitted]
     best, losses = list[tuple[Fit, np.ndarray]](), []
     for fit, *fits in zip(lasso_fits(x, sample, likelihood, penalties), *paths, strict=True):
         f, loss = fit(x), 0.0

@@ -2,13 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import chain, compress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.equation.model import ShortModel
 from varsure.fitting.bases import BasisTable, training_design
+from varsure.fitting.exposure import singling_out
 from varsure.fitting.laplace import fit_ridge_posterior
 from varsure.fitting.newton import Sample, fit_intercept
 from varsure.fitting.sites import site_effects
@@ -64,12 +67,23 @@ class Training:
         return cls(basis_table, sample, patients, sides, names)
 
     @property
-    def lacking(self) -> np.ndarray:
-        """For each feature, the share of the sites at which most rows have no value."""
+    def lacking(self) -> pd.DataFrame:
+        """(sites, features): most of the site's rows have no value. A lone site lacks nothing."""
         is_missing, sites = self.basis_table.missing, self.sample.sites
         if sites is None:
-            return np.zeros(is_missing.shape[1])
-        return (is_missing.groupby(sites).mean() > 0.5).mean().to_numpy()
+            return pd.DataFrame(False, [0], is_missing.columns)
+        return is_missing.groupby(sites).mean() > 0.5
+
+    def exposing_features(self, model: ShortModel) -> list[str]:
+        """The features whose terms single out a few patients, so that `model` is unsafe to share.
+
+        One feature does so only if the user kept it. Two do if they differ in just a few patients.
+        """
+        terms = self.basis_table.terms_at(model.terms, self.sample.rows)
+        usual = pd.DataFrame(terms).median().fillna(0).to_numpy()
+        involved = singling_out(np.where(np.isnan(terms), usual, terms), self.patients)
+        names = set(chain(*(term.features for term in compress(model.terms, involved))))
+        return [name for name in model.features if name in names]
 
     def noise(self, differences: np.ndarray) -> float:
         """The standard error of the weighted sum of a value for each row, counting patients."""

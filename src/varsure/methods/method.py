@@ -21,7 +21,7 @@ class Method:
         "Missing numbers were filled with the training median, categories were coded as "
         "indicators, and columns were standardised."
     )
-    """For that paragraph, if it is the answer: its gaps, transforms and choice of size."""
+    """For that paragraph, if it is the answer: missing values, transforms and choice of size."""
     rank: float = 50
     """Readers meet the lowest first, and it is a saved model's default."""
     look: tuple[str, str, str] = ("#777777", ":", ".")

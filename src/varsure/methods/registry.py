@@ -9,9 +9,8 @@ from varsure.methods.method import Job, Method
 
 __all__ = ["FITTED", "JOBS", "METHODS", "in_order", "method_name"]
 
-_MODULES = [
-    import_module(f"varsure.methods.{each.name}") for each in iter_modules(methods.__path__)
-]
+_NAMES = [module.name for module in iter_modules(methods.__path__)]
+_MODULES = [import_module(f"varsure.methods.{name}") for name in _NAMES]
 _DECLARED = [job for module in _MODULES for job in getattr(module, "JOBS", ())]
 
 JOBS: dict[str, Job] = {job.name: job for job in sorted(_DECLARED, key=lambda job: job.place)}

@@ -62,9 +62,8 @@ class LinearProjection(Projectable):
         terms = self._terms(start.subset.union(*subsets))
         hessian, gradient = self._newton_system(self.design[:, terms], start.parameters[terms])
         places = [np.searchsorted(terms, self._terms(subset)) for subset in subsets]
-        return np.array(
-            [-0.5 * gradient[p] @ np.linalg.solve(hessian[p][:, p], gradient[p]) for p in places]
-        )
+        steps = ((gradient[p], np.linalg.solve(hessian[p][:, p], gradient[p])) for p in places)
+        return np.array([-0.5 * slope @ step for slope, step in steps])
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self.units.totals(candidate.parameters[1:] ** 2)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from scipy.stats import norm, spearmanr
 
-from varsure.methods.gp.gp_job import COLUMNS, fit_full, run
+from varsure.methods.gp.gp_job import fit_full, run
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict
 from varsure.methods.gp.projection.path import Projector
@@ -19,6 +19,20 @@ from varsure.selection.units import units_of
 from varsure.tables.folds import FINAL
 
 DEFAULT = ProjectionSettings()
+PREDICTED = ["method", "split", "row", "y", "prediction", "uncertainty", "n_features"]
+PATH = [
+    *("split", "size", "features", "kl", "explanatory_power"),
+    *("lpd_projected", "lpd_refit", "cost", "suggested"),
+]
+COLUMNS = {
+    "predictions": [*PREDICTED, "features"],
+    "trace": [*PREDICTED, "level", "cost"],
+    "projection_path": PATH,
+    "excursion": PATH,
+    "size_choice": ["split", "size", "features", "good_enough", "rule", "reason"],
+    "stand_ins": ["split", "feature", "stand_in", "correlation"],
+    "search_overfit": ["split", "size", "lpd_search", "lpd_validated"],
+}
 
 
 def noisy(rows, count, effect, seed=0):
@@ -120,10 +134,13 @@ def test_test_rows_change_no_model_and_the_saved_one_reads_only_its_columns(tabl
     assert np.isfinite(predict(model, fold.x_test * 1e200).value).all()
 
 
-def test_the_final_fold_alone_gives_empty_tables_with_their_columns(table_fold):
-    fold = table_fold(*noisy(40, 2, lambda x: x[:, 0]), 30, split=FINAL)
-    tables = run([fold], ProjectionSettings(slides=True, validate_search=True)).tables
-    assert {name: list(table) for name, table in tables.items() if table.empty} == COLUMNS
+def test_the_final_fold_gives_its_model_and_no_row_of_any_table(table_fold):
+    fold = table_fold(*noisy(40, 2, lambda x: x[:, 0]), 30)
+    settings = ProjectionSettings(slides=True, validate_search=True)
+    result = run([replace(fold, split=FINAL), fold], settings)
+    assert list(result.models) == ["gp_projected"] and result.tables["stand_ins"].empty
+    assert {name: list(t.filter(regex="^(?!own_)")) for name, t in result.tables.items()} == COLUMNS
+    assert all((table["split"] == 0).all() for table in result.tables.values())
 
 
 @pytest.mark.parametrize("search", ["swaps", "forward", "stochastic", "branch_and_bound"])

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from scipy.special import ndtr
 from sklearn.metrics import roc_auc_score
 
+from varsure.evaluation.intervals import Bootstrap
 from varsure.evaluation.leakage import leakage_table
 from varsure.methods.invase import audit
 from varsure.methods.networks.masks import selection_rows
@@ -34,7 +36,9 @@ def audited(request, toy_fold):
     fold = toy_fold(request.param, rows=600, test_rows=2000)
     shuffled = selections(fold).sample(frac=1, random_state=0)
     scores = audit.run([replace(fold, split=FINAL), fold], shuffled).tables["leakage_scores"]
-    table = leakage_table(scores, fold.outcome, draws=100)
+    table = leakage_table(
+        scores, fold.outcome, partial(Bootstrap.of, outcome=fold.outcome, draws=100)
+    )
     return fold, scores, table.set_index(["method", "measure"])
 
 
@@ -86,4 +90,4 @@ def test_a_large_table_is_thinned_and_probed_in_parts(toy_fold, monkeypatch):
 def test_nothing_to_audit_gives_an_empty_table(toy_fold):
     final = toy_fold(split=FINAL)
     scores = audit.run([final], selections(final)).tables["leakage_scores"]
-    assert leakage_table(scores, "binary").empty
+    assert leakage_table(scores, "binary", Bootstrap.of).empty

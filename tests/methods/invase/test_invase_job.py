@@ -8,9 +8,8 @@ import pytest
 from scipy.stats import laplace
 
 from varsure.core.errors import FitError, InputError
-from varsure.methods.invase.fitting import fit_folds
 from varsure.methods.invase.inference import predict
-from varsure.methods.invase.invase_job import fit, profiles, run
+from varsure.methods.invase.invase_job import fit, fit_folds, profiles, run
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.tables.folds import FINAL
 

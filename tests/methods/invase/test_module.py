@@ -10,7 +10,6 @@ from varsure.methods.invase.module import InvaseModule
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.outputs import Gaussian, Point
 from varsure.methods.networks.training import train
-from varsure.selection.units import units_of
 
 GAUSSIAN = Gaussian(labels=True, min_variance=0.01, max_variance=0.25)
 SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu", learning_rate=1.25e-3)
@@ -18,7 +17,7 @@ SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu", learn
 
 def module_of(folds, output, shaping_weight):
     reward = Reward(shaping_weight, SETTINGS.sparsity_weight)
-    return InvaseModule("test", folds, units_of(folds[0]), SETTINGS, output, reward)
+    return InvaseModule("test", folds, SETTINGS, output, reward)
 
 
 def plain_copy(network):

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from varsure.methods.invase.fitting import fit_folds
 from varsure.methods.invase.inference import predict
-from varsure.methods.invase.invase_job import fit
+from varsure.methods.invase.invase_job import fit, fit_folds
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.invase.plan import plan_of
 from varsure.methods.invase.reward import Reward

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from varsure.evaluation.intervals import Bootstrap
 from varsure.evaluation.leakage import leakage_table
 from varsure.methods.invase import audit
 from varsure.methods.networks.masks import selected_features
@@ -70,7 +72,9 @@ def test_the_audit_clears_requests_that_differ_between_patients(toy_fold):
     ]
     assert selections["mask"].nunique() > 1
     scores = audit.run([fold], selections, "cpu").tables["leakage_scores"]
-    verdicts = leakage_table(scores, fold.outcome, draws=200).set_index("measure")["verdict"]
+    verdicts = leakage_table(
+        scores, fold.outcome, partial(Bootstrap.of, outcome=fold.outcome, draws=200)
+    ).set_index("measure")["verdict"]
     assert verdicts["mask_adds"] == "no leak found"
 
 

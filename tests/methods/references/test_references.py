@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
+from varsure.methods.base.predictors import EquationPredictor
 from varsure.methods.references import boosting, inference, lasso, linear
 from varsure.outcomes import outcome_with
 from varsure.papers.data.generated import generated_fold
@@ -60,7 +61,8 @@ def test_each_reference_learns_and_its_stored_model_predicts_the_same(method, cl
     prediction, model = method.fit(fold)
     assert gain(fold, prediction) > 0.25
     if model is not None:
-        again = inference.predict(model, fold.table_test if model.reads_table else fold.x_test)
+        rows = fold.table_test if isinstance(model, EquationPredictor) else fold.x_test
+        again = inference.predict(model, rows)
         np.testing.assert_allclose(again.value, prediction.value)
         np.testing.assert_allclose(again.uncertainty, prediction.uncertainty)
 

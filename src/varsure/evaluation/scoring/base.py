@@ -55,7 +55,7 @@ class Scorer(ABC):
         return None
 
     def sample_size(
-        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
+        self, y: np.ndarray, parameters: int, weights: np.ndarray | None
     ) -> SampleSize | None:
         """The patients needed to fit `parameters` to rows like `y`, for a model this good."""
         return None

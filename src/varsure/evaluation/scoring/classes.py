@@ -46,16 +46,13 @@ class ClassScorer(Scorer):
         common = self.y == np.bincount(self.y).argmax()
         return {"patients in any class": common, "patients outside the commonest class": ~common}
 
-    def _stated(self) -> np.ndarray:
-        """The probability whose calibration is drawn."""
-        return self.value.max(axis=1)
-
     def observed(self, inside: np.ndarray) -> np.ndarray:
         """For these cases, values whose mean is how often what was stated came true."""
         return self.outcome.loss(self.cases)[inside] == 0
 
     def calibration_bins(self) -> Iterator[Bin]:
-        stated = self._stated()
+        """Bins of a risk, or else of the likeliest class's probability."""
+        stated = self.value if self.value.ndim == 1 else self.value.max(axis=1)
         bin_of_case = np.digitize(stated, _BIN_EDGES)
         for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
             mean = np.average(stated[inside], weights=self.mass[inside])

@@ -37,9 +37,7 @@ class NumberScorer(Scorer):
     def recalibration(self) -> Recalibration:
         return Recalibration(self.y, self.value, self.cases.mass)
 
-    def sample_size(
-        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
-    ) -> SampleSize:
+    def sample_size(self, y: np.ndarray, parameters: int, weights: np.ndarray | None) -> SampleSize:
         with np.errstate(divide="ignore", invalid="ignore"):
             r2 = float(self.headline()(self.cases.mass[None])[0])
         return for_a_number(parameters, r2, float(y.std() / y.mean()) if y.min() >= 0 else None)

@@ -8,7 +8,7 @@ from varsure.core import special
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.classes import ClassScorer
 from varsure.evaluation.scoring.metrics import Statistic
-from varsure.evaluation.scoring.recalibration import Recalibration, RiskRecalibration
+from varsure.evaluation.scoring.recalibration import RiskRecalibration
 from varsure.evaluation.scoring.sample_size import SampleSize, for_a_risk
 from varsure.outcomes.binary import Binary
 
@@ -28,13 +28,8 @@ class RiskScorer(ClassScorer):
         return dict.fromkeys(_AT_A_CUT_OFF, self.outcome.threshold or 0.5)
 
     def sides(self) -> dict[str, np.ndarray]:
-        return {
-            "events": self.y == 1,
-            "patients without the event": (self.y == 0) & (self.cases.mass > 0),
-        }
-
-    def _stated(self) -> np.ndarray:
-        return self.value
+        without = (self.y == 0) & (self.cases.mass > 0)
+        return {"events": self.y == 1, "patients without the event": without}
 
     def observed(self, inside: np.ndarray) -> np.ndarray:
         return self.y[inside]
@@ -86,12 +81,10 @@ class RiskScorer(ClassScorer):
         }
 
     @cached_property
-    def recalibration(self) -> Recalibration:
+    def recalibration(self) -> RiskRecalibration:
         return RiskRecalibration(self.y, self.value, self.cases.mass)
 
-    def sample_size(
-        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
-    ) -> SampleSize:
+    def sample_size(self, y: np.ndarray, parameters: int, weights: np.ndarray | None) -> SampleSize:
         prevalence = float(np.average(self.outcome.events(y), weights=weights))
         return for_a_risk(parameters, self._cox_snell(), prevalence)
 

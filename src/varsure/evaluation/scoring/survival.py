@@ -14,12 +14,7 @@ from scipy.optimize import brentq, least_squares
 from varsure.core.follow_up import FollowUp
 from varsure.evaluation.scoring.concordance import c_index
 from varsure.evaluation.scoring.metrics import Statistic
-from varsure.evaluation.scoring.recalibration import (
-    Recalibration,
-    RiskRecalibration,
-    linearised,
-    undefined,
-)
+from varsure.evaluation.scoring.recalibration import RiskRecalibration, linearised, undefined
 from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.evaluation.scoring.sample_size import SampleSize, for_time_to_event
 from varsure.outcomes.censoring import pseudo_values
@@ -48,14 +43,12 @@ class SurvivalScorer(RiskScorer):
         return super().scores() | {"c_index": c_index(*self._follow_up, self.value, cause, horizon)}
 
     @cached_property
-    def recalibration(self) -> Recalibration:
+    def recalibration(self) -> RiskRecalibration:
         cox = _Cox(self.cases.own["time"], self.y == 1, self.mass, _log_hazard(self.value))
         observed = self.observed(np.ones(len(self.y), bool))
         return _AtHorizon(observed, self.value, self.mass, cox, len(self.outcome.names) > 1)
 
-    def sample_size(
-        self, y: np.ndarray, parameters: int, weights: np.ndarray | None = None
-    ) -> SampleSize:
+    def sample_size(self, y: np.ndarray, parameters: int, weights: np.ndarray | None) -> SampleSize:
         """The R² is that of Cox's likelihood over all follow-up, whatever the horizon."""
         time, event, mass = self._follow_up
         cox = _Cox(time, event == self.outcome.cause, mass, _log_hazard(self.value))

@@ -91,14 +91,8 @@ class EquationPredictor:
     def description(self) -> dict[str, Any]:
         """With `arrays`, its form on the disk."""
         place = {"features": list(self.features), "feature_count": self.feature_count}
-        ranges = {"ranges": self.ranges.to_json()} if self.ranges else {}
-        return (
-            self.equation.description
-            | place
-            | {"reads_table": True}
-            | ranges
-            | self.selection.to_json()
-        )
+        reading = {"reads_table": True} | ({"ranges": self.ranges.to_json()} if self.ranges else {})
+        return self.equation.description | place | reading | self.selection.to_json()
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -112,10 +106,7 @@ def predictor_of(kind: str, description: Mapping[str, Any], arrays: Mapping[str,
     """From its form on the disk."""
     if kind != EquationPredictor.kind:
         return ArrayPredictor(kind, dict(description), dict(arrays))
-    return EquationPredictor(
-        ShortModel.from_json({**description, **arrays}),
-        description["features"],
-        description["feature_count"],
-        Selection(**description),
-        ranges=Preparation.from_json(description["ranges"]) if "ranges" in description else None,
-    )
+    equation, selection = ShortModel.from_json({**description, **arrays}), Selection(**description)
+    features, count = description["features"], description["feature_count"]
+    ranges = Preparation.from_json(description["ranges"]) if "ranges" in description else None
+    return EquationPredictor(equation, features, count, selection, ranges=ranges)

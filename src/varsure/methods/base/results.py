@@ -1,6 +1,6 @@
 """What every method returns, and the tidy rows made from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from varsure.methods.base.predictors import Predictor
 from varsure.outcomes.cases import OWN, Prediction
 from varsure.tables.folds import FINAL, Fold
 
-__all__ = ["MethodResult", "each_fold", "prediction_rows", "trace_rows"]
+__all__ = ["MethodResult", "each_fold", "joined", "prediction_rows", "trace_rows"]
 
 TRACE_ROWS = 2000
 
@@ -28,21 +28,29 @@ class MethodResult:
     """By method, for the final fold if the batch holds it."""
 
 
+def joined(parts: Iterable[tuple[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """The parts of each name as one table. An empty part has no say in the columns' types."""
+    by_name: dict[str, list[pd.DataFrame]] = {}
+    for name, rows in parts:
+        by_name.setdefault(name, []).append(rows)
+    return {
+        name: pd.concat([rows for rows in tables if len(rows)] or tables, ignore_index=True)
+        for name, tables in by_name.items()
+    }
+
+
 def each_fold(
-    method: str,
-    folds: Sequence[Fold],
-    fit: Callable[[Fold], tuple[Prediction, Predictor | None]],
+    method: str, folds: Sequence[Fold], fit: Callable[[Fold], tuple[Prediction, Predictor | None]]
 ) -> MethodResult:
     """The job of a plain method, whose `fit` predicts the test rows and may store its model."""
-    rows, left_out, models = [], {}, {}
+    parts, models = [], {}
     for fold in folds:
         prediction, model = fit(fold)
-        if fold.split != FINAL:
-            rows.append(prediction_rows(method, fold, prediction))
-            continue
-        left_out = {"left_out": prediction_rows(method, fold, prediction)}
-        models = {method: model} if model else {}
-    return MethodResult({"predictions": pd.concat(rows, ignore_index=True), **left_out}, models)
+        name = "left_out" if fold.split == FINAL else "predictions"
+        parts.append((name, prediction_rows(method, fold, prediction)))
+        if fold.split == FINAL and model:
+            models[method] = model
+    return MethodResult(joined(parts), models)
 
 
 def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:
@@ -58,10 +66,8 @@ def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) ->
 
     A path has many levels, so a large test set is thinned evenly to `TRACE_ROWS`.
     """
-    rows = _rows(
-        method, fold, prediction, level=float(level), cost=prediction.selected @ fold.costs
-    )
-    return thinned(rows, TRACE_ROWS)
+    cost = prediction.selected @ fold.costs
+    return thinned(_rows(method, fold, prediction, level=float(level), cost=cost), TRACE_ROWS)
 
 
 def _rows(method: str, fold: Fold, prediction: Prediction, **further: Any) -> pd.DataFrame:

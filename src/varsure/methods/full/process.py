@@ -17,7 +17,7 @@ from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
 from varsure.methods.full.scores import excess_scores
 
-__all__ = ["GaussianProcess", "fit_processes", "joint_bases"]
+__all__ = ["GaussianProcess", "fit_processes"]
 
 SPARSE = (0.25, 0.5, 1.0)
 """The breadths of `SparsityPrior`."""
@@ -50,11 +50,8 @@ class GaussianProcess:
 
     def refinements(self, features: Sequence[int]) -> list[Basis]:
         """The bases of other scales, curves and products that read only these features."""
-        return [
-            basis
-            for basis in self.bases
-            if basis.part in ("plain", "curve", "product") and set(basis.features) <= set(features)
-        ]
+        refining = (basis for basis in self.bases if basis.part in ("plain", "curve", "product"))
+        return [basis for basis in refining if set(basis.features) <= set(features)]
 
     def relevance(self, features: int) -> np.ndarray:
         """The standard deviation of each feature's effects, were they independent."""
@@ -64,6 +61,17 @@ class GaussianProcess:
                 effect = basis.training[:2000] @ self.posterior.fit.coefficients[columns]
                 squares[list(basis.features)] += (effect**2).sum() / len(effect)
         return np.sqrt(squares)
+
+    def joint_bases(
+        self, basis_table: BasisTable, features: Sequence[int], sample: Sample, seed: int
+    ) -> list[Basis]:
+        """The joint basis of the `features` that matter most, about rows where it is unsure."""
+        relevance = self.relevance(len(basis_table.inputs))
+        leading = sorted(features, key=lambda feature: -relevance[feature])[:JOINED]
+        information = sample.derivatives(self.likelihood, self.at(sample.rows))[1]
+        emphasis = np.zeros(basis_table.rows)
+        emphasis[sample.rows] = np.sqrt(np.trace(information, axis1=1, axis2=2))
+        return basis_table.joint({f: relevance[f] for f in leading}, emphasis, CENTRES, seed)
 
     def extended(self, more: Sequence[Basis], sample: Sample, rounds: int) -> "GaussianProcess":
         """Refit with `more` bases, whose prior variances start small."""
@@ -99,30 +107,11 @@ def fit_processes(
     ]
     additive = ridge.extended(more, sample, 5)
 
-    relevance = additive.relevance(features)
-    leading = np.argsort(-relevance, kind="stable").tolist()
+    leading = np.argsort(-additive.relevance(features), kind="stable").tolist()
     pairs = [*combinations(sorted(leading[:PAIRED]), 2), *_striking_pairs(ranked, sample, additive)]
-    more = [
-        *basis_table.bases("product", dict.fromkeys(pairs)),
-        *joint_bases(basis_table, additive, leading, sample, seed),
-    ]
-    return ridge, additive.extended(more, sample, 6)
-
-
-def joint_bases(
-    basis_table: BasisTable,
-    process: GaussianProcess,
-    features: Sequence[int],
-    sample: Sample,
-    seed: int,
-) -> list[Basis]:
-    """The joint basis of the `features` that matter most, about rows where the fit is unsure."""
-    relevance = process.relevance(len(basis_table.inputs))
-    leading = sorted(features, key=lambda feature: -relevance[feature])[:JOINED]
-    information = sample.derivatives(process.likelihood, process.at(sample.rows))[1]
-    emphasis = np.zeros(basis_table.rows)
-    emphasis[sample.rows] = np.sqrt(np.trace(information, axis1=1, axis2=2))
-    return basis_table.joint({f: relevance[f] for f in leading}, emphasis, CENTRES, seed)
+    products = basis_table.bases("product", dict.fromkeys(pairs))
+    joint = additive.joint_bases(basis_table, leading, sample, seed)
+    return ridge, additive.extended([*products, *joint], sample, 6)
 
 
 def _striking(bases: Sequence[Basis], sample: Sample, process: GaussianProcess) -> list[Basis]:

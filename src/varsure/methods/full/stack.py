@@ -18,7 +18,11 @@ from varsure.methods.full.forest import Forest, grow_forest, local_fit
 from varsure.methods.full.horizon import focused, prediction_loss
 from varsure.methods.full.process import GaussianProcess, fit_processes
 
-__all__ = ["FullFit", "FullModel", "Stack", "Teacher", "fit_stack", "recalibrate"]
+__all__ = ["FINDING", "FullFit", "FullModel", "Stack", "Teacher", "fit_stack", "recalibrate"]
+
+FINDING = np.log(100)
+"""Nats by which the full model's left-out predictions must beat a constant's. Folds share their
+training rows, so noise passes a likelihood ratio of 10 in about one study of 12."""
 
 STACK_PRIOR = (1.0, 2.0, 1.0)
 """The Dirichlet prior on the shares of the ridge, the Gaussian process and the forest."""
@@ -88,8 +92,8 @@ class FullFit:
     fold_teachers: tuple[Teacher, ...]
     left_out: np.ndarray
     """The linear predictors of each training row, from the fold that left it out."""
-    evidence: float
-    """The nats by which those beat the best constant, before their strength was set."""
+    found: bool
+    """Those beat the best constant by `FINDING`, before their strength was set."""
 
 
 def fit_stack(training: Training, likelihood: Likelihood, trees: int, seed: int) -> Stack:
@@ -105,29 +109,26 @@ def fit_stack(training: Training, likelihood: Likelihood, trees: int, seed: int)
     forest_bases = (*basis_table.linear_terms, *basis_table.each("missing", basis_table.varying))
     x = design((basis.training for basis in forest_bases), len(everyone)).astype(np.float32)
 
-    forests, neighbours, of_fold = [], [], []
+    grown, neighbours, of_fold = list[tuple](), [], []
     left_out = np.zeros((3, len(everyone), null.likelihood.predictors))
     for number, (fitted, held) in enumerate(folds):
         fold_sample, fold_seed = sample.take(fitted), derive_seed(seed, number)
-        ridge, process = fit_processes(
-            basis_table, fit_intercept(null.likelihood, fold_sample), fold_sample, fold_seed
-        )
+        fold_null = fit_intercept(null.likelihood, fold_sample)
+        ridge, process = fit_processes(basis_table, fold_null, fold_sample, fold_seed)
         forest, unseen = grow_forest(x, null, fold_sample, -(-trees // len(folds)), fold_seed)
         alike = np.empty((len(everyone), unseen.shape[1]))
         alike[fitted], alike[held] = unseen, forest.neighbours(x[held])
         members = np.array([ridge.at(everyone), process.at(everyone), local_fit(start, alike)])
         left_out[:, held] = members[:, held]
-        forests.append(forest)
+        grown += forest.trees
         neighbours.append(alike)
         of_fold.append((process, members))
 
     likelihood = sample.dispersed(start.likelihood, left_out[1])
     shares = _stack(likelihood, sample, left_out)
     likelihood = sample.dispersed(likelihood, np.tensordot(shares, left_out, 1))
-    forest = Forest(tuple(tree for forest in forests for tree in forest.trees))
-    model = FullModel(
-        likelihood, basis_table.inputs, processes, forest, forest_bases, start, shares
-    )
+    forest, inputs = Forest(tuple(grown)), basis_table.inputs
+    model = FullModel(likelihood, inputs, processes, forest, forest_bases, start, shares)
     forest_f = local_fit(start, np.mean(neighbours, axis=0))
     members = np.array([*(process.at(everyone) for process in processes), forest_f])
     return Stack(model, members, of_fold, left_out)
@@ -137,7 +138,7 @@ def recalibrate(stack: Stack, training: Training) -> FullFit:
     """Set the calibration slope and intercept, from every row, for the folds' teachers too."""
     model, sample = stack.model, training.sample
     left_out = model.combined(stack.left_out)
-    evidence = _evidence(model.likelihood, sample, left_out)
+    found = _evidence(model.likelihood, sample, left_out) > FINDING
     model = replace(model, shares=model.shares * _strength(model.likelihood, sample, left_out))
     likelihood, shift = _levelled(model.likelihood, sample, model.combined(stack.members))
     model = replace(model, shift=shift)
@@ -150,7 +151,7 @@ def recalibrate(stack: Stack, training: Training) -> FullFit:
         plain = model.linear_predictors(training.basis_table.values, len(sample.rows))
         shift = shift + site_effects(likelihood, plain, sample).mean
     model = replace(model, likelihood=likelihood, shift=shift)
-    return FullFit(model, teacher, teachers, left_out, evidence)
+    return FullFit(model, teacher, teachers, left_out, found)
 
 
 def _stack(likelihood: Likelihood, sample: Sample, members: np.ndarray) -> np.ndarray:

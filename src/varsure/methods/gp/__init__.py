@@ -7,6 +7,7 @@ from varsure.methods.method import Job, Key, Method
 
 _Method = partial(Method, tasks=("binary", "regression"))
 _Job = partial(Job, environment="gpflow", place=30, minutes=240)
+_ALTERNATIVES = "Also compare projection with other ways to select."
 
 JOBS = (
     _Job(
@@ -62,11 +63,7 @@ JOBS = (
     _Job(
         "alternatives",
         "varsure.methods.gp.alternatives.alternatives_job:run",
-        key=Key(
-            "alternatives",
-            AlternativesSettings,
-            "Also compare projection with other ways to select.",
-        ),
+        key=Key("alternatives", AlternativesSettings, _ALTERNATIVES),
         arguments=lambda study, _: {"gp": study.gp, "settings": study.alternatives},
         tables=lambda *_: ["alternatives"],
         rule="compare_selections",

@@ -1,8 +1,7 @@
 """The Gaussian-process job of a study: `gp_full`, `gp_projected` and `gp_refit` on each fold."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 
 from varsure.data.csvfiles import join_features
 from varsure.methods.base.predictors import ArrayPredictor
-from varsure.methods.base.results import MethodResult, prediction_rows, trace_rows
+from varsure.methods.base.results import MethodResult, joined, prediction_rows, trace_rows
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict, store
 from varsure.methods.gp.model.fitting import fit_gp, refit_gp
@@ -31,21 +30,13 @@ PATH_COLUMNS = [
     *("split", "size", "features", "kl", "explanatory_power"),
     *("lpd_projected", "lpd_refit", "cost", "suggested"),
 ]
-PREDICTION_COLUMNS = ["method", "split", "row", "y", "prediction"]
-COLUMNS = {
-    "predictions": [*PREDICTION_COLUMNS, "uncertainty", "n_features", "features"],
-    "trace": [*PREDICTION_COLUMNS, "uncertainty", "n_features", "level", "cost"],
-    "projection_path": PATH_COLUMNS,
-    "excursion": PATH_COLUMNS,
-    "size_choice": ["split", "size", "features", "good_enough", "rule", "reason"],
-    "stand_ins": ["split", "feature", "stand_in", "correlation"],
-    "search_overfit": ["split", "size", "lpd_search", "lpd_validated"],
-}
+CHOICE_COLUMNS = ["split", "size", "features", "good_enough", "rule", "reason"]
+
+Tables = Iterator[tuple[str, pd.DataFrame]]
 
 
 def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
-    pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    models = {}
+    parts, models = list[tuple[str, pd.DataFrame]](), {}
     for fold in folds:
         full = fit_full(fold, settings)
         x_new = None if fold.split == FINAL else fold.x_test
@@ -55,15 +46,8 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
         if fold.split == FINAL:
             models["gp_projected"] = _stored(fold, selection)
         else:
-            for name, table in _tables(fold, projector, selection).items():
-                pieces[name] += [table] if len(table) else []
-    asked = {"excursion": settings.slides, "search_overfit": settings.validate_search}
-    tables = {
-        name: pd.concat(pieces[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
-        for name, columns in COLUMNS.items()
-        if asked.get(name, True)
-    }
-    return MethodResult(tables, models)
+            parts += _tables(fold, projector, selection)
+    return MethodResult(joined(parts), models)
 
 
 def fit_full(fold: Fold, settings: ProjectionSettings) -> FullModel:
@@ -76,7 +60,7 @@ def _stored(fold: Fold, selection: Selection) -> ArrayPredictor:
     return store(selection.predictor, choice.step.link, fold.feature_of_column, **facts)
 
 
-def _tables(fold: Fold, projector: Projector, selection: Selection) -> dict[str, pd.DataFrame]:
+def _tables(fold: Fold, projector: Projector, selection: Selection) -> Tables:
     full, settings = projector.full, projector.settings
     path, choice, chosen = selection.path, selection.choice, selection.choice.step
 
@@ -98,40 +82,30 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> dict[str,
     def is_refitted(step: GPStep) -> bool:
         return step is chosen or step.size in (path[0].size, *settings.refit_sizes)
 
-    def path_table(steps: list[GPStep]) -> pd.DataFrame:
-        rows = [
-            (
-                *(fold.split, step.size, names(step), step.kl, step.explanatory_power),
-                lpd(step.predicted),
-                lpd(refitted(step.features)) if is_refitted(step) else np.nan,
-                *(step.cost, step is chosen),
-            )
-            for step in steps
-        ]
-        return pd.DataFrame(rows, columns=PATH_COLUMNS)
+    def path_row(step: GPStep) -> tuple:
+        lpd_refit = lpd(refitted(step.features)) if is_refitted(step) else np.nan
+        figures = step.kl, step.explanatory_power, lpd(step.predicted), lpd_refit, step.cost
+        return fold.split, step.size, names(step), *figures, step is chosen
 
     predictions = {
         "gp_full": prediction(path[0], refitted(path[0].features)),
         "gp_projected": predict(_stored(fold, selection), fold.x_test),
         "gp_refit": prediction(chosen, refitted(chosen.features)),
     }
+    yield "predictions", pd.concat(prediction_rows(m, fold, p) for m, p in predictions.items())
     trace = [("gp_projected", step, step.predicted) for step in path]
     trace += [("gp_refit", step, refitted(step.features)) for step in path if is_refitted(step)]
+    yield "trace", pd.concat(trace_rows(m, fold, s.size, prediction(s, p)) for m, s, p in trace)
+    yield "projection_path", pd.DataFrame(map(path_row, path), columns=PATH_COLUMNS)
     summary = fold.split, chosen.size, names(chosen), choice.good_enough, choice.rule, choice.reason
+    yield "size_choice", pd.DataFrame([summary], columns=CHOICE_COLUMNS)
     pairs = [
         (fold.split, fold.feature_names[feature], fold.feature_names[other], correlation)
         for feature, other, correlation in stand_ins(fold.x_train, fold.feature_of_column)
     ]
-    tables = {
-        "predictions": pd.concat(prediction_rows(m, fold, p) for m, p in predictions.items()),
-        "trace": pd.concat(trace_rows(m, fold, s.size, prediction(s, p)) for m, s, p in trace),
-        "projection_path": path_table(path),
-        "size_choice": pd.DataFrame([summary], columns=COLUMNS["size_choice"]),
-        "stand_ins": pd.DataFrame(pairs, columns=COLUMNS["stand_ins"]),
-    }
+    yield "stand_ins", pd.DataFrame(pairs, columns=["split", "feature", "stand_in", "correlation"])
     if settings.slides:
-        tables["excursion"] = path_table(projector.excursion())
+        yield "excursion", pd.DataFrame(map(path_row, projector.excursion()), columns=PATH_COLUMNS)
     if settings.validate_search:
         overfit = validate_search(projector, path, fold.train_patients, fold.seed)
-        tables["search_overfit"] = overfit.assign(split=fold.split)[COLUMNS["search_overfit"]]
-    return tables
+        yield "search_overfit", overfit.assign(split=fold.split)[["split", *overfit]]

@@ -73,11 +73,9 @@ class LatentPredictor:
 def store(
     predictor: LatentPredictor, link: Link, feature_of_column: np.ndarray, **facts: Any
 ) -> ArrayPredictor:
-    description = {
-        "features": np.unique(feature_of_column[predictor.columns]).tolist(),
-        "feature_count": int(feature_of_column.max()) + 1,
-        "link": asdict(link),
-    }
+    features = np.unique(feature_of_column[predictor.columns]).tolist()
+    count = int(feature_of_column.max()) + 1
+    description = {"features": features, "feature_count": count, "link": asdict(link)}
     arrays = {name: np.ascontiguousarray(array) for name, array in vars(predictor).items()}
     if predictor.kernel == np.inf:
         del arrays["kernel"]

@@ -5,9 +5,8 @@ from functools import partial
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.method import Job, Key, Method
 
-_Method = partial(
-    Method, picks="per_patient", tasks=("binary", "multiclass", "ordinal", "regression")
-)
+_TASKS = ("binary", "multiclass", "ordinal", "regression")
+_Method = partial(Method, picks="per_patient", tasks=_TASKS)
 _VARIANTS = (
     _Method(
         "invase",

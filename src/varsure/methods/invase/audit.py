@@ -64,11 +64,8 @@ def run(folds: Sequence[Fold], selections: pd.DataFrame, accelerator: str = "cpu
     predictions from the mask alone and from the selected values, one for each target.
     """
     selected = set(selections["split"]) - {FINAL}
-    scores = [
-        rows
-        for stack in stackable([fold for fold in folds if fold.split in selected], BATCH_ROWS)
-        for rows in _audit(stack, selections, accelerator)
-    ]
+    stacks = stackable([fold for fold in folds if fold.split in selected], BATCH_ROWS)
+    scores = [rows for stack in stacks for rows in _audit(stack, selections, accelerator)]
     nothing = pd.DataFrame(columns=["method", "split", "row", "y", "gain"])
     return MethodResult({"leakage_scores": pd.concat(scores or [nothing], ignore_index=True)})
 
@@ -97,12 +94,9 @@ def _evaluate(
         mask = selected_features(by_row.loc[rows], evaluator.features)
         return _Side(rows, y, mask, evaluator.raw(member, x, mask))
 
-    return _Selection(
-        method,
-        fold,
-        side("train", fold.train_rows, fold.x_train, fold.y_train),
-        side("test", fold.test_rows, fold.x_test, fold.y_test),
-    )
+    training = side("train", fold.train_rows, fold.x_train, fold.y_train)
+    test = side("test", fold.test_rows, fold.x_test, fold.y_test)
+    return _Selection(method, fold, training, test)
 
 
 def _probe(audited: list[_Selection], output: Output, accelerator: str) -> Iterator[pd.DataFrame]:

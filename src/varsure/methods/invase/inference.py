@@ -1,7 +1,5 @@
 """Predictions of a stored paper variant, with NumPy alone."""
 
-from functools import partial
-
 import numpy as np
 
 from varsure.methods.base.predictors import ArrayPredictor
@@ -17,12 +15,10 @@ KIND = "invase_paper"
 
 def predict(model: ArrayPredictor, x: np.ndarray) -> Prediction:
     """`x` is (rows, columns), prepared as the training rows were."""
-    return shaped(model.description["output"], *in_chunks(partial(_predict_chunk, model), x))
+    return shaped(model.description["output"], *in_chunks(lambda rows: _chunk(model, rows), x))
 
 
-def _predict_chunk(
-    model: ArrayPredictor, x: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _chunk(model: ArrayPredictor, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     arrays, description = model.arrays, model.description
     output = OUTPUTS[description["output"]](**description["output_options"])
     x = x * arrays["scale"] + arrays["centre"]

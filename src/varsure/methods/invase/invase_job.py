@@ -1,7 +1,9 @@
-"""The workflow's entry points for the paper's variants."""
+"""The workflow's entry points for the paper's variants, which train on stacks of folds."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,18 +12,29 @@ from varsure.core.errors import InputError
 from varsure.core.thinning import thinned
 from varsure.methods.base.predictors import ArrayPredictor
 from varsure.methods.base.results import MethodResult
-from varsure.methods.invase.fitting import fit_folds
-from varsure.methods.invase.inference import predict
-from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.methods.invase.inference import KIND, predict
+from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
+from varsure.methods.invase.module import InvaseModule, input_units, plain_output
+from varsure.methods.invase.plan import Plan, plan_of
+from varsure.methods.invase.reward import Reward
+from varsure.methods.networks.batches import grouped, stackable
 from varsure.methods.networks.masks import selection_result
+from varsure.methods.networks.outputs import OUTPUTS
+from varsure.methods.networks.training import curve_rows, train
+from varsure.selection.units import units_of
 from varsure.tables.folds import Fold
 
-__all__ = ["fit", "profiles", "run"]
+__all__ = ["fit", "fit_folds", "profiles", "run"]
+
+logger = logging.getLogger(__name__)
 
 _PROFILE_COLUMNS = ["feature", "kind", "value", "y", "sd"]
 _PANELS = 4
 _CURVE_POINTS = 200
 _TRAINING_POINTS = 2000
+# No 0/1 label varies more than the first. The second is four times the target's own variance.
+_MAX_LABEL_VARIANCE = 0.25
+_MAX_TARGET_VARIANCE = 4.0
 
 
 def fit(
@@ -60,7 +73,72 @@ def profiles(
     # The only feature is always selected, so shaping would change nothing.
     models, _ = fit_folds(panels, settings, "invase_uncertainty", accelerator)
     rows = [_profile_rows(panel, models[panel.split]) for panel in panels]
-    return MethodResult({"feature_profiles": pd.concat(rows, ignore_index=True)[_PROFILE_COLUMNS]})
+    return MethodResult({"feature_profiles": pd.concat(rows, ignore_index=True)})
+
+
+def fit_folds(
+    folds: Sequence[Fold], settings: PaperSettings, method: str, accelerator: str
+) -> tuple[dict[int, ArrayPredictor], pd.DataFrame]:
+    """A model for each split, from its training rows alone, and the training curves."""
+    settings = settings.for_variant(method)
+    models, curves = {}, []
+    alike = grouped(folds, lambda fold: plan_of(fold, settings))
+    stacks = (stackable(group, plan_of(group[0], settings).batch_rows) for group in alike)
+    for stack in chain(*stacks):
+        plan = plan_of(stack[0], settings)
+        name, options = _output_of(method, settings, stack[0], plan)
+        output = OUTPUTS[name](**options)
+        reward = Reward(settings.shaping_weight, plan.sparsity_weight, _ceiling(stack[0]))
+        module = InvaseModule(method, stack, settings, output, reward)
+        logger.info("%s: training %d models for %d steps", method, len(stack), module.steps)
+        train(module, accelerator)
+        curves.append(curve_rows(method, module, [fold.split for fold in stack]))
+        for member, fold in enumerate(stack):
+            models[fold.split] = _stored(fold, settings, name, options, module.export(member))
+    return models, pd.concat(curves, ignore_index=True)
+
+
+def _output_of(method: str, settings: PaperSettings, fold: Fold, plan: Plan) -> tuple[str, dict]:
+    if not VARIANTS[method].variance_branch:
+        return plain_output(fold, plan)
+    ceiling = _ceiling(fold) if settings.variance_ceiling else None
+    bounds = {"min_variance": settings.min_variance, "max_variance": ceiling}
+    return settings.distribution, {"labels": fold.outcome.output is not None, **bounds}
+
+
+def _ceiling(fold: Fold) -> float:
+    return _MAX_LABEL_VARIANCE if fold.outcome.output else _MAX_TARGET_VARIANCE
+
+
+def _stored(
+    fold: Fold, settings: PaperSettings, output: str, options: dict, weights: dict[str, np.ndarray]
+) -> ArrayPredictor:
+    gates = units_of(fold)
+    scale, centre = input_units(fold, settings)
+    target_centre, target_sd = fold.outcome.scale(fold.y_train)
+    description = {
+        "task": fold.outcome.task,
+        # The selector reads every feature before it picks.
+        "features": list(range(len(fold.feature_names))),
+        "activation": settings.activation,
+        "output": output,
+        "output_options": options,
+        "target_centre": target_centre,
+        "target_scale": target_sd,
+        "residual_variance": 1.0,
+    }
+    layout = {
+        "scale": scale,
+        "centre": centre,
+        "kept": gates.kept,
+        "gate_of_feature": gates.of_feature,
+        "gate_of_column": gates.of_column,
+    }
+    model = ArrayPredictor(KIND, description, weights | layout)
+    value = predict(model, fold.x_train).value
+    residuals = (fold.outcome.value(fold.outcome.targets(fold.y_train)) - value) / target_sd
+    variance = max(float(np.mean(residuals**2)), np.finfo(np.float32).eps.item())
+    return replace(model, description=description | {"residual_variance": variance})
 
 
 def _profiled_columns(fold: Fold, features: Sequence[str]) -> list[int]:
@@ -102,15 +180,11 @@ def _one_column(fold: Fold, column: int) -> Fold:
 
 
 def _profile_rows(panel: Fold, model: ArrayPredictor) -> pd.DataFrame:
-    curve = predict(model, panel.x_test)
+    def rows(kind: str, x: np.ndarray, y: np.ndarray, sd: np.ndarray | float) -> pd.DataFrame:
+        name, value = panel.feature_names[0], x[:, 0] * panel.scale + panel.centre
+        return pd.DataFrame({"feature": name, "kind": kind, "value": value, "y": y, "sd": sd})
+
+    predicted = predict(model, panel.x_test)
+    curve = rows("curve", panel.x_test, predicted.value, np.sqrt(predicted.uncertainty))
     x, y = (thinned(part, _TRAINING_POINTS) for part in (panel.x_train, panel.y_train))
-    parts = [
-        ("curve", panel.x_test, curve.value, np.sqrt(curve.uncertainty)),
-        ("training", x, y, np.nan),
-    ]
-    return pd.concat(
-        pd.DataFrame(
-            {"kind": kind, "value": x[:, 0] * panel.scale + panel.centre, "y": y, "sd": sd}
-        )
-        for kind, x, y, sd in parts
-    ).assign(feature=panel.feature_names[0])
+    return pd.concat([curve, rows("training", x, y, np.nan)])

@@ -15,7 +15,7 @@ from varsure.methods.networks.batches import Minibatches, Streams, encode_target
 from varsure.methods.networks.layers import StackedMLP
 from varsure.methods.networks.outputs import OUTPUTS, Output
 from varsure.methods.networks.training import StackedModule
-from varsure.selection.units import Units
+from varsure.selection.units import units_of
 from varsure.tables.folds import Fold
 
 __all__ = ["InvaseModule", "input_units", "plain_output"]
@@ -47,21 +47,16 @@ class InvaseModule(StackedModule):
     kept: Tensor
 
     def __init__(
-        self,
-        label: str,
-        folds: Sequence[Fold],
-        gates: Units,
-        settings: PaperSettings,
-        output: Output,
-        reward: Reward,
+        self, label: str, folds: list[Fold], settings: PaperSettings, output: Output, reward: Reward
     ) -> None:
-        plan = plan_of(folds[0], settings)
+        plan, gates = plan_of(folds[0], settings), units_of(folds[0])
         super().__init__(label, plan.steps)
         self.plan, self.output, self.reward = plan, output, reward
         name, options = plain_output(folds[0], plan)
         self.baseline_output = OUTPUTS[name](**options)
         seeds = [fold.seed for fold in folds]
-        inputs = [_training_inputs(fold, settings) for fold in folds]
+        units = [(fold.x_train, *input_units(fold, settings)) for fold in folds]
+        inputs = [x * scale + centre for x, scale, centre in units]
         targets = [encode_target(fold, fold.y_train) for fold in folds]
         self.minibatches = Minibatches(seeds, plan.batch_rows, inputs, targets)
         self.streams = Streams("masks", seeds)
@@ -76,9 +71,8 @@ class InvaseModule(StackedModule):
         width, norm = targets[0].shape[1], settings.batch_norm
         self.selector = network("selector", settings.selector_layers, len(gates), False)
         self.baseline = network("baseline", settings.predictor_layers, width, norm)
-        self.branches = torch.nn.ModuleList(
-            [network("mean", settings.predictor_layers, width, norm)]
-        )
+        mean = network("mean", settings.predictor_layers, width, norm)
+        self.branches = torch.nn.ModuleList([mean])
         if output.spreads:
             self.branches.append(network("spread", settings.variance_layers, output.spreads, norm))
 
@@ -130,8 +124,3 @@ class InvaseModule(StackedModule):
         """One member's selector and predictor. The baseline serves training only."""
         networks: list[Any] = [self.selector, *self.branches]
         return {name: array for each in networks for name, array in each.export(member).items()}
-
-
-def _training_inputs(fold: Fold, settings: PaperSettings) -> np.ndarray:
-    scale, centre = input_units(fold, settings)
-    return (fold.x_train * scale + centre).astype(np.float32)

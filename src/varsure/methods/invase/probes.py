@@ -79,11 +79,7 @@ class Probes(_Annealed):
     """
 
     def __init__(
-        self,
-        seeds: Sequence[int],
-        rows: Sequence[np.ndarray],
-        targets: Sequence[np.ndarray],
-        output: Output,
+        self, seeds: list[int], rows: list[np.ndarray], targets: list[np.ndarray], output: Output
     ) -> None:
         super().__init__("the audit's probes", 200, 3.0, output)
         self.minibatches = Minibatches(seeds, BATCH_ROWS // 2, rows, targets)

@@ -86,10 +86,8 @@ class Minibatches(nn.Module):
         """The next minibatch of each array, (members, rows, width)."""
         positions = np.stack([self._next_rows(member) for member in range(len(self.lengths))])
         index = torch.from_numpy((positions + self.starts).ravel())
-        return tuple(
-            pooled.index_select(0, index.to(pooled.device)).unflatten(0, positions.shape)
-            for pooled in self.buffers()
-        )
+        drawn = (pooled.index_select(0, index.to(pooled.device)) for pooled in self.buffers())
+        return tuple(rows.unflatten(0, positions.shape) for rows in drawn)
 
     def _next_rows(self, member: int) -> np.ndarray:
         waiting = self.waiting[member]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.methods.base.predictors import ArrayPredictor
-from varsure.methods.base.results import MethodResult, prediction_rows
+from varsure.methods.base.results import MethodResult, joined, prediction_rows
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
 
@@ -20,17 +20,15 @@ def selection_result(
     **further: pd.DataFrame,
 ) -> MethodResult:
     """`predictions`, `selections` and any `further` tables, from `models` by method and split."""
-    predictions, selections = [], []
+    parts = []
     for method, by_split in models.items():
         for fold in folds:
             train, test = (predict(by_split[fold.split], x) for x in (fold.x_train, fold.x_test))
-            predictions.append(prediction_rows(method, fold, test))
-            selections.append(selection_rows(method, fold, train.selected, test.selected))
-    tables = {"predictions": pd.concat(predictions), "selections": pd.concat(selections), **further}
-    return MethodResult(
-        {name: t[t["split"] != FINAL].reset_index(drop=True) for name, t in tables.items()},
-        {method: by_split[FINAL] for method, by_split in models.items() if FINAL in by_split},
-    )
+            masks = selection_rows(method, fold, train.selected, test.selected)
+            parts += [("predictions", prediction_rows(method, fold, test)), ("selections", masks)]
+    tables = joined((name, t[t["split"] != FINAL]) for name, t in [*parts, *further.items()])
+    final = {method: by_split[FINAL] for method, by_split in models.items() if FINAL in by_split}
+    return MethodResult(tables, final)
 
 
 def selection_rows(method: str, fold: Fold, train: np.ndarray, test: np.ndarray) -> pd.DataFrame:

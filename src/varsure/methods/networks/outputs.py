@@ -20,18 +20,7 @@ from varsure.outcomes.distributions import SHAPES
 if TYPE_CHECKING:
     from torch import Tensor
 
-__all__ = [
-    "OUTPUTS",
-    "Bernoulli",
-    "Categorical",
-    "Gaussian",
-    "Hazards",
-    "Laplace",
-    "Output",
-    "Point",
-    "StudentT",
-    "shaped",
-]
+__all__ = ["OUTPUTS", "Gaussian", "Hazards", "Output", "shaped"]
 
 _MOST_LOG_RATIO = 12.0
 
@@ -138,9 +127,8 @@ class StudentT(_LocationScale):
     def loss(self, raw: Tensor, y: Tensor) -> Tensor:
         residual, log_variance = self._residual_and_log_variance(raw, y)
         nu = self.degrees_of_freedom
-        constant = (
-            math.lgamma(nu / 2) - math.lgamma((nu + 1) / 2) + math.log(math.pi * (nu - 2)) / 2
-        )
+        log_gamma_ratio = math.lgamma(nu / 2) - math.lgamma((nu + 1) / 2)
+        constant = log_gamma_ratio + math.log(math.pi * (nu - 2)) / 2
         tail = (residual.square() * (-log_variance).exp() / (nu - 2)).log1p()
         return (constant + log_variance / 2 + (nu + 1) / 2 * tail).sum(-1)
 
@@ -248,9 +236,8 @@ OUTPUTS: dict[str, type[Output]] = {
 def shaped(output: str, value: np.ndarray, uncertainty: np.ndarray, used: np.ndarray) -> Prediction:
     """A prediction with the distribution that the networks were trained for."""
     shape = SHAPES.get(output, SHAPES["gaussian"])
-    return Prediction(
-        value, uncertainty, used, shape(value.astype(float), uncertainty.astype(float))
-    )
+    distribution = shape(value.astype(float), uncertainty.astype(float))
+    return Prediction(value, uncertainty, used, distribution)
 
 
 def _probabilities(raw: np.ndarray) -> np.ndarray:

@@ -105,16 +105,14 @@ def train(module: StackedModule, accelerator: str = "cpu") -> None:
 
 def curve_rows(method: str, module: StackedModule, splits: Sequence[int]) -> pd.DataFrame:
     """Rows of `training_curves`. `splits` has one entry a member; an ensemble is averaged."""
-    rows = pd.DataFrame(
-        [
-            (method, split, step, metric, float(value))
-            for step, metrics in module.curves.items()
-            for metric, values in metrics.items()
-            for split, value in zip(splits, values, strict=True)
-        ],
-        columns=["method", "split", "step", "metric", "value"],
-    )
-    return rows.groupby(["method", "split", "step", "metric"], as_index=False).mean()
+    keys = ["method", "split", "step", "metric"]
+    rows = [
+        (method, split, step, metric, float(value))
+        for step, metrics in module.curves.items()
+        for metric, values in metrics.items()
+        for split, value in zip(splits, values, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=[*keys, "value"]).groupby(keys, as_index=False).mean()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from varsure.core.privacy import FEWEST
 from varsure.equation.card import Bands, Choices, Total
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category, Input
-from varsure.fitting.assembling import project, terms_at
+from varsure.fitting.assembling import project
 from varsure.fitting.bases import Basis, BasisTable, training_design
 from varsure.fitting.newton import Sample
 from varsure.likelihoods import Forecast, Likelihood, Survival
@@ -63,13 +63,13 @@ def project_card(
     """
     if not equation.terms:
         return equation
-    terms = terms_at(basis_table, equation.terms, reference_targets.rows)
+    terms = basis_table.terms_at(equation.terms, reference_targets.rows)
     forecast = Forecast.of(equation.likelihood, *equation.linear_predictors(terms))
     scales = _scales(basis_table, features, bases, forecast, reference_targets, kept)
     if not scales:
         return project(basis_table, (), (), likelihood, reference_targets)
     points = Total(tuple(scales.values()))
-    totals = terms_at(basis_table, (points,), np.arange(basis_table.rows))
+    totals = basis_table.terms_at((points,), np.arange(basis_table.rows))
     mean, rotation = totals.mean(axis=0), np.eye(1) / (totals.std() or 1)
     basis = Basis("linear", tuple(scales), (points,), mean, rotation, (totals - mean) @ rotation)
     return project(basis_table, basis.features, [basis], likelihood, reference_targets)
@@ -92,10 +92,8 @@ def _scales(
     ends = np.cumsum([1, *(sum(basis.width for basis in bases) for bases in by_feature)])
     effects = [x[:, start:end] @ coefficients[start:end] for start, end in pairwise(ends)]
     inputs = [basis_table.inputs[feature] for feature in features]
-    ladders = [
-        _ladder(item, basis_table.values[item.name][sample.rows], effect)
-        for item, effect in zip(inputs, effects, strict=True)
-    ]
+    values = [basis_table.values[item.name][sample.rows] for item in inputs]
+    ladders = list(map(_ladder, inputs, values, effects))
     steps, gain = _steps(ladders, score, effects, weights)
     most = MOST_STEPS * max(len(features), MOST_FEATURES) // MOST_FEATURES
     needed = [place for place, feature in enumerate(features) if feature in kept]
@@ -147,10 +145,7 @@ def _on_the_link(forecast: Forecast) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _steps(
-    ladders: Sequence[_Ladder],
-    score: np.ndarray,
-    effects: Sequence[np.ndarray],
-    weights: np.ndarray,
+    ladders: list[_Ladder], score: np.ndarray, effects: list[np.ndarray], weights: np.ndarray
 ) -> tuple[Steps, float]:
     """The candidate steps, and what the smooth `score` itself gains."""
     centred = score - np.average(score, weights=weights)

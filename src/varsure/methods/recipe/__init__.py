@@ -12,6 +12,7 @@ _Method = partial(
     tasks=("binary", "multiclass", "ordinal", "regression", "survival"),
 )
 
+_TABLES = ("selections", "training_curves")
 JOBS = (
     Job(
         "recipe",
@@ -40,11 +41,7 @@ JOBS = (
             "methods": methods,
             "accelerator": study.accelerator,
         },
-        tables=lambda _, methods: [
-            "selections",
-            "training_curves",
-            *(["trace"] if "ask_in_turn" in methods else []),
-        ],
+        tables=lambda _, methods: [*_TABLES, "trace"] if "ask_in_turn" in methods else [*_TABLES],
         place=20,
         rule="train_recipe",
         environment="torch",

@@ -36,6 +36,9 @@ class AskerTraining(StudentModule):
 
     title = "ask-in-turn"
     learning_rate = 0.015
+    share_of_steps = 0.5
+    share_of_price = 0.25
+    """An interview stops well below the price at which a gate opens for everyone."""
 
     def build(self, problem: Problem) -> None:
         sizes = (problem.seen_room, WIDTH, WIDTH, problem.room[1] + 1)

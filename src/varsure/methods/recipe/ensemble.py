@@ -5,7 +5,7 @@ Everything here sees only the columns and gates that passed screening.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -105,9 +105,8 @@ class Ensemble:
         It stops when neither that gate nor all the closed gates together promise `level` nats
         per unit of cost. The second plan covers features that tell only jointly.
         """
-        log_gains = _in_blocks(
-            lambda *block: forward(self.arrays, "asker", self._seen(*block)), x, mask
-        )
+        asker = partial(forward, self.arrays, "asker")
+        log_gains = _in_blocks(lambda *block: asker(self._seen(*block)), x, mask)
         costs = np.maximum(self.arrays["costs"], FLOOR).astype(np.float32)
         one = np.where(mask, -np.inf, log_gains[:, :-1] - np.log(costs))
         rest = log_gains[:, -1] - np.log((~mask * costs).sum(axis=1))

@@ -31,10 +31,9 @@ logger = logging.getLogger(__name__)
 DISTILLED_ROWS = range(30, 5000)
 ROWS_FOR_LABELS = 500
 DISTILLED_SHARE = 2 / 3
-SELECTOR_SHARE = 0.4
-ASKER_SHARE = 0.5
-ASKER_PRICE = 0.25
-"""An interview stops well below the price at which a gate opens for everyone."""
+
+Student = type[SelectorTraining | AskerTraining]
+Rivals = tuple[Problem | None, Problem | None]
 
 
 @dataclass
@@ -59,16 +58,14 @@ def fit_folds(
 
     `output` is a distribution of the caller's own, which `predict` must then be given too.
     """
-    problems = {
-        fold.split: problem_of(fold, settings.members, settings.distribution, output)
-        for fold in folds
-    }
+    members, distribution = settings.members, settings.distribution
+    problems = {fold.split: problem_of(fold, members, distribution, output) for fold in folds}
     if any(len(problem.parts) < 2 for problem in problems.values()):
         raise InputError("The training rows hold one patient, and validating needs two or more.")
     stages = _Stages(settings, accelerator)
     candidates = {fold.split: _candidates(problems[fold.split], fold) for fold in folds}
     fits = stages.predictors(candidates)
-    stages.students(fits, SelectorTraining, SELECTOR_SHARE, 1.0)
+    stages.students(fits, SelectorTraining)
     models = {}
     for method in (method for method in METHODS if method in methods):
         # The askers replace the selectors, so `varsure` is stored first.
@@ -79,7 +76,7 @@ def fit_folds(
     return models, curves.assign(method=next(iter(models)))
 
 
-def _candidates(problem: Problem, fold: Fold) -> tuple[Problem | None, Problem | None]:
+def _candidates(problem: Problem, fold: Fold) -> Rivals:
     """The problem with soft targets, and with labels. Each is None if not worth training.
 
     Labels can teach what `full` cannot: a number's spread, and on enough rows a sharp switch.
@@ -105,9 +102,7 @@ class _Stages:
     settings: RecipeSettings
     accelerator: str
 
-    def predictors(
-        self, pairs: dict[int, tuple[Problem | None, Problem | None]]
-    ) -> dict[int, _Fit]:
+    def predictors(self, pairs: dict[int, Rivals]) -> dict[int, _Fit]:
         """Where the features gain nothing on the validation rows, refit on the kept ones alone."""
         with_teacher, with_labels = (
             self._predictors({key: p for key, pair in pairs.items() if (p := pair[side])})
@@ -127,11 +122,12 @@ class _Stages:
             arrays = {k: v for k, v in fit.ensemble.arrays.items() if not k.startswith("selector.")}
             arrays |= {"kept": kept, "costs": fit.problem.costs}
             fit.ensemble = replace(fit.ensemble, arrays=arrays)
-        self.students(fits, AskerTraining, ASKER_SHARE, ASKER_PRICE)
+        self.students(fits, AskerTraining)
 
     def stored(self, kind: str, fold: Fold, fit: _Fit) -> ArrayPredictor:
         problem, validation = fit.problem, fit.validation
-        stop = partial(thresholds.stopping_level, least=ASKER_PRICE * self._price(fit))
+        least = AskerTraining.share_of_price * self._price(fit)
+        stop = partial(thresholds.stopping_level, least=least)
         choose = thresholds.tolerance if kind == "varsure" else stop
         feature_of_column = fold.feature_of_column[problem.columns]
         features, first_column = np.unique(feature_of_column, return_index=True)
@@ -145,11 +141,9 @@ class _Stages:
             "level": choose(problem, fit.ensemble, self.settings.sparsity * validation.information),
             "variance_factor": validation.variance_factor,
         }
-        layout = {
-            "columns": problem.columns,
-            "gate_of_feature": problem.gate_of_column[first_column],
-        }
-        return ArrayPredictor(kind, description, {**fit.ensemble.arrays, **layout})
+        gates = problem.gate_of_column[first_column]
+        arrays = {**fit.ensemble.arrays, "columns": problem.columns, "gate_of_feature": gates}
+        return ArrayPredictor(kind, description, arrays)
 
     def _price(self, fit: _Fit) -> float:
         return self.settings.sparsity * thresholds.price(fit.problem, fit.validation.information)
@@ -167,25 +161,17 @@ class _Stages:
                 curve = {"split": split, "step": list(losses), "metric": "validation_loss"}
                 rows = pd.DataFrame({"method": "", **curve, "value": list(losses.values())})
                 steps = int(module.chosen_step[position])
-                validation = thresholds.validate(problem, ensemble)
+                validation = thresholds.Validation.of(problem, ensemble)
                 fits[split] = _Fit(problem, ensemble, validation, steps, [rows])
         return fits
 
-    def students(
-        self,
-        fits: dict[int, _Fit],
-        training: type[SelectorTraining | AskerTraining],
-        share_of_steps: float,
-        share_of_price: float,
-    ) -> None:
+    def students(self, fits: dict[int, _Fit], training: Student) -> None:
         for splits in grouped(_undecided(fits), lambda split: fits[split].problem.shape):
             stack = [fits[split] for split in splits]
-            module = training(
-                [fit.problem for fit in stack],
-                round(share_of_steps * self.settings.steps * stack[0].problem.lengthening),
-                [fit.ensemble for fit in stack],
-                [share_of_price * self._price(fit) for fit in stack],
-            )
+            problems, ensembles = [fit.problem for fit in stack], [fit.ensemble for fit in stack]
+            steps = round(training.share_of_steps * self.settings.steps * problems[0].lengthening)
+            prices = [training.share_of_price * self._price(fit) for fit in stack]
+            module = training(problems, steps, ensembles, prices)
             logger.info("Training %s on splits %s.", module.label, splits)
             train(module, self.accelerator)
             curves = curve_rows("", module, splits).query("metric != 'loss'")

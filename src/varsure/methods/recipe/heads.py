@@ -31,12 +31,8 @@ class Head:
         return self.outcome.output is None
 
     def description(self) -> dict[str, Any]:
-        return {
-            "task": self.outcome.task,
-            "output": self.name,
-            "target_centre": self.centre,
-            "target_scale": self.scale,
-        }
+        units = {"target_centre": self.centre, "target_scale": self.scale}
+        return {"task": self.outcome.task, "output": self.name, **units}
 
     def targets(self, statistics: np.ndarray) -> np.ndarray:
         """The networks' targets, from `Likelihood.targets`, whether observed or expected."""
@@ -72,9 +68,7 @@ class _HazardHead(Head):
         return Prediction.of(forecast, selected)
 
 
-def head_of(
-    outcome: Outcome, y: np.ndarray, distribution: str, custom: Output | None = None
-) -> Head:
+def head_of(outcome: Outcome, y: np.ndarray, distribution: str, custom: Output | None) -> Head:
     """Build the head from the training rows. `distribution` serves a numeric outcome."""
     name = outcome.output or distribution
     if name == "hazards":

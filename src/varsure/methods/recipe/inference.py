@@ -18,22 +18,18 @@ def predict(model: ArrayPredictor, x: np.ndarray, output: Output | None = None) 
     Under ask-in-turn a value may be NaN. If it is requested, the row stops there: its prediction
     is NaN, and `selected` holds that request. `output` is for a model fitted with one's own.
     """
-    head = restored_head(model.description, output)
+    description, head = model.description, restored_head(model.description, output)
     ensemble = Ensemble(model.arrays, head.output, head.outcome)
-    mean, variance, selected = in_chunks(lambda rows: _predict_chunk(model, ensemble, rows), x)
-    return head.prediction((mean, variance * model.description["variance_factor"]), selected)
 
+    def chunk(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rows = bounded(rows.take(model.arrays["columns"], axis=1))
+        if model.kind == "varsure":
+            mask, answer = ensemble.select(rows, description["level"])
+            return mask, *answer
+        mask = ensemble.ask(rows, description["level"])
+        return mask, *ensemble.answer(rows, mask)
 
-def _predict_chunk(
-    model: ArrayPredictor, ensemble: Ensemble, x: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    description = model.description
-    x = bounded(x.take(model.arrays["columns"], axis=1))
-    if model.kind == "varsure":
-        mask, (mean, variance) = ensemble.select(x, description["level"])
-    else:
-        mask = ensemble.ask(x, description["level"])
-        mean, variance = ensemble.answer(x, mask)
+    mask, mean, variance = in_chunks(chunk, x)
     selected = np.zeros((len(x), description["n_features"]), dtype=bool)
     selected[:, description["features"]] = mask[:, model.arrays["gate_of_feature"]]
-    return mean, variance, selected
+    return head.prediction((mean, variance * description["variance_factor"]), selected)

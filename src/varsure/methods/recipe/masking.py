@@ -27,20 +27,17 @@ class Masking(nn.Module):
         super().__init__()
         columns, gates = problems[0].room
         self.has_contrasts = bool(problems[0].contrasts)
-        contrasts = [
-            (name, columns, torch.from_numpy(array).dtype, [p.contrasts[name] for p in problems])
-            for name, array in problems[0].contrasts.items()
-        ]
-        for name, width, dtype, rows in [
-            *contrasts,
-            ("gate_of_column", columns, torch.int64, [p.gate_of_column for p in problems]),
-            ("real_column", columns, torch.float32, [np.ones(len(p.columns)) for p in problems]),
-            ("kept", gates, torch.float32, [p.kept for p in problems]),
-            ("free", gates, torch.float32, [~p.kept for p in problems]),
-            ("costs", gates, torch.float32, [p.costs for p in problems]),
-        ]:
-            stacked = np.stack([padded(row, width) for row in rows])[:, None]
-            self.register_buffer(name, torch.from_numpy(stacked).to(dtype))
+        self._stack("gate_of_column", [p.gate_of_column for p in problems], columns)
+        self._stack("real_column", [np.ones(len(p.columns)) for p in problems], columns)
+        self._stack("kept", [p.kept for p in problems], gates)
+        self._stack("free", [~p.kept for p in problems], gates)
+        self._stack("costs", [p.costs for p in problems], gates)
+        for name in problems[0].contrasts:
+            self._stack(name, [p.contrasts[name] for p in problems], columns)
+
+    def _stack(self, name: str, rows: list[np.ndarray], width: int) -> None:
+        stacked = torch.from_numpy(np.stack([padded(row, width) for row in rows])[:, None])
+        self.register_buffer(name, stacked.long() if rows[0].dtype.kind == "i" else stacked.float())
 
     def allowed(self, mask: Tensor) -> Tensor:
         """`mask` with the kept gates open and spare room closed."""

@@ -119,7 +119,6 @@ class PredictorTraining(StackedModule):
         self.output = problems[0].head.output
         owners = [problem for problem in problems for _ in problem.parts]
         seeds = [derive_seed(p.seed, member) for p in problems for member in range(self.members)]
-        columns = problems[0].room[0]
         start = np.stack([best_constant(self.output, problem.target) for problem in problems])
         self.start = torch.from_numpy(start.repeat(self.members, axis=0))[:, None]
         self.network = Predictor(seeds, problems[0].seen_room, self.start)
@@ -127,12 +126,9 @@ class PredictorTraining(StackedModule):
         self.chosen = copy.deepcopy(self.average)
         self.masking = Masking(owners)
         self.streams = Streams("masks", seeds)
-        self.batches = Minibatches(
-            seeds,
-            problems[0].batch_rows,
-            [padded(x, columns) for p in problems for x, _ in p.training_pairs],
-            [target for p in problems for _, target in p.training_pairs],
-        )
+        xs, targets = zip(*(pair for p in problems for pair in p.training_pairs), strict=True)
+        inputs = [padded(x, problems[0].room[0]) for x in xs]
+        self.batches = Minibatches(seeds, problems[0].batch_rows, inputs, targets)
         decay, noise = torch.tensor([regularisation(p) for p in owners]).T[..., None, None]
         self.register_buffer("shrinkage", 1 - LEARNING_RATE * decay)
         self.register_buffer("noise", noise * 12**0.5)

@@ -1,6 +1,6 @@
 """The workflow's entry point for `varsure` and `ask_in_turn`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -36,13 +36,9 @@ def run(
     return selection_result(folds, models, predict, **further)
 
 
-def _trace(fold: Fold, model: ArrayPredictor) -> list[pd.DataFrame]:
-    rows = thinned(np.arange(len(fold.y_test)), TRACE_ROWS)
-    fold = replace(
-        fold, x_test=fold.x_test[rows], y_test=fold.y_test[rows], test_rows=fold.test_rows[rows]
-    )
-    traces = []
+def _trace(fold: Fold, model: ArrayPredictor) -> Iterator[pd.DataFrame]:
+    x, y, rows = (thinned(part, TRACE_ROWS) for part in (fold.x_test, fold.y_test, fold.test_rows))
+    fold = replace(fold, x_test=x, y_test=y, test_rows=rows)
     for level in TRACE_LEVELS:
         at_level = replace(model, description=model.description | {"level": level})
-        traces.append(trace_rows(model.kind, fold, level, predict(at_level, fold.x_test)))
-    return traces
+        yield trace_rows(model.kind, fold, level, predict(at_level, x))

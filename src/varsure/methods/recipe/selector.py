@@ -41,6 +41,7 @@ def expected_gain_loss(logits: Tensor, advantage: Tensor) -> Tensor:
 class SelectorTraining(StudentModule):
     title = "the varsure selector"
     learning_rate = 0.04
+    share_of_steps = 0.4
 
     def build(self, problem: Problem) -> None:
         columns, gates = problem.room

@@ -1,7 +1,5 @@
 """What the selector and the asker share: they learn from frozen ensembles, never from labels."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -23,25 +21,20 @@ class StudentModule(StackedModule):
 
     title: str
     learning_rate: float
+    share_of_steps: float
+    share_of_price: float = 1.0
     prices: Tensor
 
     def __init__(
-        self,
-        problems: Sequence[Problem],
-        steps: int,
-        ensembles: Sequence[Ensemble],
-        prices: Sequence[float],
+        self, problems: list[Problem], steps: int, ensembles: list[Ensemble], prices: list[float]
     ) -> None:
         super().__init__(self.title, steps)
         self.problems, self.ensembles = problems, ensembles
         self.seeds = [problem.seed for problem in problems]
         self.masking = Masking(problems)
         self.streams = Streams(self.title, self.seeds)
-        self.batches = Minibatches(
-            self.seeds,
-            min(problems[0].batch_rows, MOST_ROWS),
-            [padded(problem.x, problem.room[0]) for problem in problems],
-        )
+        inputs = [padded(problem.x, problem.room[0]) for problem in problems]
+        self.batches = Minibatches(self.seeds, min(problems[0].batch_rows, MOST_ROWS), inputs)
         self.register_buffer("prices", torch.tensor(prices, dtype=torch.float32)[:, None, None])
         self.build(problems[0])
 

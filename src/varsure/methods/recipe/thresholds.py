@@ -11,15 +11,7 @@ from varsure.methods.recipe.ensemble import Ensemble, mixture
 from varsure.methods.recipe.predictor import best_constant
 from varsure.methods.recipe.problem import Problem
 
-__all__ = [
-    "Validation",
-    "opening",
-    "price",
-    "stands_out",
-    "stopping_level",
-    "tolerance",
-    "validate",
-]
+__all__ = ["Validation", "opening", "price", "stands_out", "stopping_level", "tolerance"]
 
 ROWS = 2000
 PRICE = 0.21
@@ -31,6 +23,8 @@ DISTILLED_SHORTFALL = 0.25
 OPENING_ROWS = 256
 OPENING_PRICE = 0.6
 RARE = 0.1
+
+Masks = Callable[[np.ndarray, float], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -44,26 +38,26 @@ class Validation:
     gains: np.ndarray
     """The nats of each row."""
 
-
-def validate(problem: Problem, ensemble: Ensemble) -> Validation:
-    held = _held(problem)
-    rows = np.concatenate(held)
-    x, target = problem.x[rows], problem.target[rows]
-    raw = ensemble.raw(x, ensemble.every_gate(x))
-    held_out = np.repeat(np.arange(len(held)), [len(part) for part in held]), np.arange(len(rows))
-    constant = np.tile(best_constant(ensemble.output, problem.target), (len(rows), 1))
-    before, after = (
-        ensemble.output.loss(torch.from_numpy(outputs), torch.from_numpy(target)).numpy()
-        for outputs in (constant, raw[held_out])
-    )
-    gain = before - after
-    information = float(gain.mean()) if stands_out(problem, gain, 1) else 0.0
-    if not problem.head.has_spread:
-        return Validation(information, 1.0, gain)
-    means, variances = ensemble.output.moments(raw.astype(float))
-    variance = mixture((means, variances))[1]
-    factor = float(np.mean((target - means[held_out])[:, 0] ** 2 / variance))
-    return Validation(information, factor, gain)
+    @classmethod
+    def of(cls, problem: Problem, ensemble: Ensemble) -> "Validation":
+        held = _held(problem)
+        rows = np.concatenate(held)
+        x, target = problem.x[rows], problem.target[rows]
+        raw = ensemble.raw(x, ensemble.every_gate(x))
+        held_out = np.repeat(np.arange(len(held)), list(map(len, held))), np.arange(len(rows))
+        constant = np.tile(best_constant(ensemble.output, problem.target), (len(rows), 1))
+        before, after = (
+            ensemble.output.loss(torch.from_numpy(outputs), torch.from_numpy(target)).numpy()
+            for outputs in (constant, raw[held_out])
+        )
+        gain = before - after
+        information = float(gain.mean()) if stands_out(problem, gain, 1) else 0.0
+        if not problem.head.has_spread:
+            return cls(information, 1.0, gain)
+        means, variances = ensemble.output.moments(raw.astype(float))
+        variance = mixture((means, variances))[1]
+        factor = float(np.mean((target - means[held_out])[:, 0] ** 2 / variance))
+        return cls(information, factor, gain)
 
 
 def stands_out(problem: Problem, gains: np.ndarray, errors: float) -> bool:
@@ -80,10 +74,8 @@ def price(problem: Problem, information: float) -> float:
 def tolerance(problem: Problem, ensemble: Ensemble, information: float) -> float:
     """The largest shortfall allowed to one row. The last candidate is sure to keep the mean."""
     budget = _budget(problem, SELECTION_SHORTFALL * information)
-    candidates = budget * 2 ** np.linspace(4, 0, 17)
-    return _first_within(
-        problem, ensemble, budget, candidates, lambda x, t: ensemble.select(x, t)[0]
-    )
+    limits = budget * 2 ** np.linspace(4, 0, 17)
+    return _first_within(problem, ensemble, budget, limits, lambda x, t: ensemble.select(x, t)[0])
 
 
 def opening(problem: Problem, ensemble: Ensemble, price: float) -> np.ndarray:
@@ -129,11 +121,7 @@ def _held(problem: Problem) -> list[np.ndarray]:
 
 
 def _first_within(
-    problem: Problem,
-    ensemble: Ensemble,
-    budget: float,
-    candidates: np.ndarray,
-    masks: Callable[[np.ndarray, float], np.ndarray],
+    problem: Problem, ensemble: Ensemble, budget: float, candidates: np.ndarray, masks: Masks
 ) -> float:
     """The first candidate whose masks fall short by at most `budget` on average, or the last."""
     x = thinned(problem.x, ROWS)

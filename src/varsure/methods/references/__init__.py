@@ -36,14 +36,5 @@ _REFERENCES = (
     ),
 )
 
-JOBS = tuple(
-    Job(
-        method.name,
-        f"varsure.methods.references.{method.name}:run",
-        (method,),
-        place=40,
-        rule="fit_reference",
-        mem_mb=2000,
-    )
-    for method in _REFERENCES
-)
+_Job = partial(Job, place=40, rule="fit_reference", mem_mb=2000)
+JOBS = tuple(_Job(m.name, f"varsure.methods.references.{m.name}:run", (m,)) for m in _REFERENCES)

@@ -94,7 +94,6 @@ def _hazards(trees: _Trees, likelihood: Survival) -> Forecast:
     at_risk = expected[owner, cell]
     rows = x, events[owner, cell] / at_risk, at_risk * trees.weights[owner], owner
     model = trees.fit(HistGradientBoostingRegressor, rows, loss="poisson")
-    ratios = [
-        model.predict(np.hstack([fold.x_test, np.tile(c, (len(fold.x_test), 1))])) for c in cells
-    ]
+    in_cell = (np.tile(cell, (len(fold.x_test), 1)) for cell in cells)
+    ratios = [model.predict(np.hstack([fold.x_test, columns])) for columns in in_cell]
     return Forecast.given(likelihood, np.column_stack(ratios) * baseline)

@@ -17,22 +17,14 @@ __all__ = ["predict", "store"]
 _INVERSE_LINKS = {"bernoulli": expit, "categorical": partial(softmax, axis=1), None: np.asarray}
 
 
-def store(
-    fold: Fold,
-    weights: np.ndarray,
-    intercept: np.ndarray,
-    noise: float = 0.0,
-    covariance: np.ndarray | None = None,
-) -> ArrayPredictor:
-    """`weights` is (columns, targets). A number's variance is `noise` + xᵀ `covariance` x."""
-    description = {
-        "task": fold.outcome.task,
-        "features": list(range(len(fold.feature_names))),
-        "noise": noise,
-    }
-    arrays = {"weights": weights, "intercept": intercept}
-    spread = {} if covariance is None else {"covariance": covariance}
-    return ArrayPredictor("linear", description, arrays | spread)
+def store(fold: Fold, noise: float = 0.0, **arrays: np.ndarray) -> ArrayPredictor:
+    """`arrays` are `weights`, (columns, targets), `intercept` and for a number `covariance`.
+
+    A number's variance is `noise` + xᵀ `covariance` x.
+    """
+    features = list(range(len(fold.feature_names)))
+    description = {"task": fold.outcome.task, "features": features, "noise": noise}
+    return ArrayPredictor("linear", description, arrays)
 
 
 def predict(model: Predictor, x: Any) -> Prediction:

@@ -6,7 +6,7 @@ from varsure.core.seeds import derive_seed
 from varsure.equation.model import ShortModel
 from varsure.fitting.penalised_regression import fit_lasso
 from varsure.fitting.training import Training
-from varsure.methods.base.predictors import EquationPredictor, Selection
+from varsure.methods.base.predictors import EquationPredictor, Predictor, Selection
 from varsure.methods.base.results import MethodResult, each_fold
 from varsure.methods.shortlist.inference import predict
 from varsure.outcomes.cases import Prediction
@@ -19,13 +19,11 @@ def run(folds: Sequence[Fold]) -> MethodResult:
     return each_fold("lasso", folds, fit)
 
 
-def fit(fold: Fold) -> tuple[Prediction, EquationPredictor]:
+def fit(fold: Fold) -> tuple[Prediction, Predictor]:
     return fit_on_table(fit_lasso, fold)
 
 
-def fit_on_table(
-    fitting: Callable[..., ShortModel], fold: Fold
-) -> tuple[Prediction, EquationPredictor]:
+def fit_on_table(fitting: Callable[..., ShortModel], fold: Fold) -> tuple[Prediction, Predictor]:
     table, y, seed = fold.table_train, fold.y_train, derive_seed(fold.seed, "lasso")
     likelihood = fold.outcome.likelihood(y)
     training = Training.of(table, y, likelihood, fold.train_patients, fold.train_weights, 5, seed)

@@ -42,7 +42,7 @@ def _weights(fold: Fold) -> np.ndarray | None:
 
 def _logistic(fold: Fold) -> tuple[Prediction, Predictor]:
     logistic = LogisticRegression(max_iter=1000).fit(fold.x_train, fold.y_train, _weights(fold))
-    model = store(fold, logistic.coef_.T, logistic.intercept_)
+    model = store(fold, weights=logistic.coef_.T, intercept=logistic.intercept_)
     return predict(model, fold.x_test), model
 
 
@@ -52,5 +52,6 @@ def _least_squares(fold: Fold) -> tuple[Prediction, Predictor]:
     ridge = BayesianRidge().fit(fold.x_train, fold.y_train / unit, _weights(fold))
     mean, sd = ridge.predict(fold.x_test, return_std=True)
     weights, intercept = unit * ridge.coef_[:, None], np.array([unit * ridge.intercept_])
-    model = store(fold, weights, intercept, unit**2 / ridge.alpha_, unit**2 * ridge.sigma_)
+    noise, covariance = unit**2 / ridge.alpha_, unit**2 * ridge.sigma_
+    model = store(fold, noise, weights=weights, intercept=intercept, covariance=covariance)
     return Prediction(mean * unit, (sd * unit) ** 2, fold.selecting()), model

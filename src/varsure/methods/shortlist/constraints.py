@@ -54,13 +54,11 @@ class Constraints:
 
         costs, panels, paneled = np.ones(len(names)), [], set[int]()
         for price, members in request.panels:
-            own = frozenset(positions(members, "panel"))
-            if twice := sorted(own & paneled):
-                raise InputError(
-                    f"panel: {listed(names[f] for f in twice)} can come from one panel only."
-                )
-            paneled |= own
-            panels.append((_amount(price, "panel: the price"), own))
+            panel = frozenset(positions(members, "panel"))
+            if twice := [names[feature] for feature in sorted(panel & paneled)]:
+                raise InputError(f"panel: {listed(twice)} can come from one panel only.")
+            paneled |= panel
+            panels.append((_amount(price, "panel: the price"), panel))
         costs[list(paneled)] = 0
         for name, cost in request.costs.items():
             costs[positions([name], "costs")] = _amount(cost, f"costs: {shown(name)}")
@@ -72,14 +70,10 @@ class Constraints:
         most, budget = request.max_features, request.budget
         if most is not None and not (isinstance(most, int | np.integer) and most >= 1):
             raise InputError(f"max_features is {most!r}. Give a whole number from 1 up.")
-        constraints = cls(
-            units,
-            tuple(panels),
-            offered,
-            request.features is not None,
-            np.inf if most is None else most,
-            np.inf if budget is None else _amount(budget, "budget"),
-        )
+        longest = np.inf if most is None else most
+        dearest = np.inf if budget is None else _amount(budget, "budget")
+        is_exact = request.features is not None
+        constraints = cls(units, tuple(panels), offered, is_exact, longest, dearest)
         needed = constraints.required
         if not constraints.allows(needed):
             limit = "max_features" if len(needed) > constraints.max_features else "budget"

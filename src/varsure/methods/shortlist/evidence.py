@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, expit, ndtri, softmax
 
-from varsure.fitting.assembling import PROJECTION_VARIANCE, terms_at, weak_ridge
+from varsure.fitting.assembling import PROJECTION_VARIANCE, weak_ridge
 from varsure.fitting.bases import Basis, BasisTable, spans, training_design
 from varsure.fitting.exposure import singling_out
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
 from varsure.methods.full.scores import excess_scores
+from varsure.selection.stand_ins import stand_ins
 
 __all__ = ["FIRM", "evidence_table", "noise_chances", "z_values"]
 
@@ -42,17 +43,18 @@ def noise_chances(z: np.ndarray) -> np.ndarray:
 
 
 def evidence_table(
-    training: Training,
-    likelihood: Likelihood,
-    listed: Sequence[int],
-    bases: Sequence[Basis],
-    pairs: Sequence[tuple[int, int, float]],
-) -> pd.DataFrame:
-    """`pairs` are stand-ins. The data cannot say which of two matters, so both count as one."""
-    basis_table, ranked = training.basis_table, sorted(pairs, key=lambda pair: -abs(pair[2]))
-    mates = {
-        feature: [other for first, other, _ in ranked if first == feature] for feature in listed
-    }
+    training: Training, likelihood: Likelihood, listed: Sequence[int], bases: Sequence[Basis]
+) -> tuple[pd.DataFrame, tuple[tuple[str, str, float], ...]]:
+    """`ShortlistFit.evidence` and its `stand_ins`, which are numbers or two-level categories.
+
+    The data cannot say whether a feature or its stand-in matters, so both count as one.
+    """
+    basis_table = training.basis_table
+    single = [basis for basis in basis_table.linear_terms if basis.width == 1]
+    x = training_design(single, np.arange(basis_table.rows))[:, 1:]
+    pairs = stand_ins(x, np.array([basis.features[0] for basis in single]), listed)
+    ranked = sorted(pairs, key=lambda pair: -abs(pair[2]))
+    mates = {f: [other for first, other, _ in ranked if first == f] for f in listed}
     z = z_values(basis_table, likelihood, training.sample, bases)
     if any(other in listed for _, other, _ in pairs):
         z = np.fmax(z, z_values(basis_table, likelihood, training.sample, bases, mates))
@@ -60,12 +62,13 @@ def evidence_table(
     firm = (noise_chances(z) <= FIRM) & (z > ndtri(0.975))
     for basis in basis_table.each("linear", listed):
         # A flag that was kept may rest on a patient or two, and no test holds for so few.
-        terms = terms_at(basis_table, basis.terms, training.sample.rows)
+        terms = basis_table.terms_at(basis.terms, training.sample.rows)
         known = ~np.isnan(terms).any(axis=1)
         firm[basis.features] &= not singling_out(terms[known], training.patients[known]).all()
     names = [item.name for item in basis_table.inputs]
     rows = [(names[f], firm[f], names[mates[f][0]] if mates[f] else "") for f in listed]
-    return pd.DataFrame(rows, columns=["feature", "firm", "stand_in"]).astype({"firm": bool})
+    table = pd.DataFrame(rows, columns=["feature", "firm", "stand_in"]).astype({"firm": bool})
+    return table, tuple((names[f], names[other], r) for f, other, r in pairs if other not in listed)
 
 
 def z_values(

@@ -30,10 +30,8 @@ def expanded(fit: Fit, x: np.ndarray, sample: Sample) -> list[Expansion]:
             # Each class against the rest, where it was against the reference.
             coefficients = np.pad(coefficients, ((0, 0), (0, 1)))
             coefficients = coefficients - coefficients.mean(axis=1, keepdims=True)
-        parts = [
-            (score[:, [k]], information[:, [k], None], coefficients[:, [k]])
-            for k in range(score.shape[1])
-        ]
+        columns = ([k] for k in range(score.shape[1]))
+        parts = [(score[:, k], information[:, k, None], coefficients[:, k]) for k in columns]
     expansions = []
     for score, information, current in parts:
         matrix = information_matrix(x, information)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from varsure.equation.model import ShortModel
 from varsure.fitting.assembling import project
-from varsure.fitting.bases import Basis, BasisTable, training_design
+from varsure.fitting.bases import Basis
 from varsure.fitting.newton import Sample
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
@@ -20,7 +20,6 @@ from varsure.methods.shortlist.evidence import evidence_table
 from varsure.methods.shortlist.inner_searches import InnerSearches, Projection, process_bases
 from varsure.methods.shortlist.search import EquationSearch
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
-from varsure.selection.stand_ins import stand_ins
 
 __all__ = ["ShortlistFit", "Step", "fit_shortlist"]
 
@@ -82,14 +81,6 @@ class ShortlistFit:
     def equation(self) -> ShortModel:
         return self.path[self.chosen].model
 
-    def projected(self, step: int, projection: Projection) -> ShortModel:
-        """Another kind of model on the features of that step."""
-        return self._on(self.path[step].features, self.path[step].bases, projection)
-
-    def left_out_of(self, step: int, projection: Projection) -> Forecast:
-        """Predict each training row by `projection` in the inner fold that left the row out."""
-        return self.inner.forecast(step, self.path[step].model.likelihood, projection)
-
     def without_and_with(self, step: Step, names: Collection[str]) -> tuple[ShortModel, ShortModel]:
         """The equation refitted without some features that `step` added, or else with them."""
         chosen, inputs = self.path[self.chosen], self.training.basis_table.inputs
@@ -99,18 +90,18 @@ class ShortlistFit:
 
         if set(names) <= set(chosen.features):
             rest = [name for name in chosen.features if name not in names]
-            return self._on(rest, [b for b in chosen.bases if reads(b) <= set(rest)]), chosen.model
+            return self.on(rest, [b for b in chosen.bases if reads(b) <= set(rest)]), chosen.model
         longer = [*chosen.features, *names]
         more = [b for b in step.bases if reads(b) <= set(longer) and reads(b) & set(names)]
-        return chosen.model, self._on(longer, [*chosen.bases, *more])
+        return chosen.model, self.on(longer, [*chosen.bases, *more])
 
-    def _on(
+    def on(
         self, names: Sequence[str], bases: Sequence[Basis], projection: Projection = project
     ) -> ShortModel:
-        basis_table = self.training.basis_table
+        """The full model's projection onto these features and their `bases`."""
+        basis_table, likelihood = self.training.basis_table, self.equation.likelihood
         position = {item.name: feature for feature, item in enumerate(basis_table.inputs)}
         features = [position[name] for name in names]
-        likelihood = self.equation.likelihood
         return projection(basis_table, features, bases, likelihood, self.reference_targets)
 
 
@@ -137,21 +128,15 @@ def fit_shortlist(
     training = Training.of(
         features, y, likelihood, patients, weights, settings.inner_folds, seed, sites, keep
     )
-    constraints = replace(constraints, lacking=dict(enumerate(training.lacking)))
+    constraints = replace(constraints, lacking=dict(enumerate(training.lacking.mean())))
     basis_table, sample = training.basis_table, training.sample
     full = recalibrate(fit_stack(training, likelihood, settings.trees, seed), training)
-    likelihood = sample.dispersed(likelihood, full.left_out)
-    found = full.evidence > list_length.FINDING
+    likelihood, found = sample.dispersed(likelihood, full.left_out), full.found
 
     search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)
-    left = sample.loss(full.model.likelihood, full.left_out)
-    price = list_length.price_of_a_feature(settings.worth, search.gain, left)
-    equations, chosen = list_length.path_and_choice(
-        search, training, likelihood, price, settings.longest, found
-    )
+    equations, chosen = list_length.path_and_choice(search, training, full, settings)
     lists = [search.features(equation.subset) for equation in equations[: chosen + 1 + BEYOND]]
-    relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
-    inner = InnerSearches(training, full, likelihood, constraints, relative_costs, len(lists[-1]))
+    inner = InnerSearches(training, full, search, lists)
 
     reference_targets, order, path = full.teacher.reference_targets(sample), list[int](), []
     for place, (equation, members) in enumerate(zip(equations, lists, strict=False)):
@@ -179,8 +164,7 @@ def fit_shortlist(
         reason = list_length.why_this_list(len(listed), step.kept, constraints, is_limited)
     else:
         reason = list_length.why_nothing(len(listed), too_few)
-    pairs = _stand_ins(basis_table, listed)
-    evidence = evidence_table(training, likelihood, listed, step.bases, pairs)
+    evidence, stand_ins = evidence_table(training, likelihood, listed, step.bases)
     return ShortlistFit(
         full.model,
         tuple(path),
@@ -190,17 +174,10 @@ def fit_shortlist(
         reason,
         shortlist,
         left_out,
-        tuple((names[one], names[other], r) for one, other, r in pairs if other not in listed),
+        stand_ins,
         evidence.assign(firm=evidence["firm"] & found),
         constraints,
         training,
         reference_targets,
         inner,
     )
-
-
-def _stand_ins(basis_table: BasisTable, listed: list[int]) -> list[tuple[int, int, float]]:
-    """For each listed number or two-level category, the others that could take its place."""
-    linear_terms = [basis for basis in basis_table.linear_terms if basis.width == 1]
-    x = training_design(linear_terms, np.arange(basis_table.rows))[:, 1:]
-    return stand_ins(x, np.array([basis.features[0] for basis in linear_terms]), listed)

@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from varsure.equation.model import ShortModel
-from varsure.fitting.assembling import project, terms_at
+from varsure.fitting.assembling import project
 from varsure.fitting.bases import Basis, BasisTable
 from varsure.fitting.newton import Sample, fit_intercept
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.full.process import joint_bases
 from varsure.methods.full.stack import FullFit, Teacher
-from varsure.methods.shortlist.constraints import Constraints
 from varsure.methods.shortlist.search import EquationSearch
 
 __all__ = ["InnerSearches", "Projection", "process_bases"]
@@ -25,14 +23,11 @@ class InnerSearches:
     """Each step of the final path is matched with the step of nearest cost in each fold."""
 
     def __init__(
-        self,
-        training: Training,
-        full: FullFit,
-        likelihood: Likelihood,
-        constraints: Constraints,
-        relative_costs: np.ndarray,
-        longest: int,
+        self, training: Training, full: FullFit, final: EquationSearch, lists: Sequence[list[int]]
     ) -> None:
+        """`lists` are the features at each step of the `final` search's path."""
+        likelihood, constraints = final.likelihood, final.constraints
+        relative_costs = np.array([constraints.relative_cost(listed) for listed in lists])
         self._training, self._teachers, self._likelihood = training, full.fold_teachers, likelihood
         basis_table, sample = training.basis_table, training.sample
         shape = len(relative_costs), len(training.patients)
@@ -52,7 +47,7 @@ class InnerSearches:
             self._null_losses[held] = unseen.losses(null.likelihood, constant)
             self._null_divergences[held] = expected.losses(null.likelihood, constant) - floor
             search = EquationSearch(basis_table, teacher, likelihood, fold_sample, constraints)
-            path = search.path(longest, -np.inf)
+            path = search.path(len(lists[-1]), -np.inf)
             reached = np.array([constraints.relative_cost(search.features(s.subset)) for s in path])
             steps = [path[i] for i in abs(reached - relative_costs[:, None]).argmin(axis=1)]
             for place, step in enumerate(steps):
@@ -86,18 +81,16 @@ class InnerSearches:
         It is for an average site, as a new patient's will be.
         """
         basis_table, sample = self._training.basis_table, self._training.sample
-        parts = []
-        for teacher, lists, (fitted, held) in zip(
-            self._teachers, self._lists, self._training.folds, strict=True
-        ):
+        folds, parts = self._training.folds, []
+        for teacher, lists, (fitted, held) in zip(self._teachers, self._lists, folds, strict=True):
             features, bases = lists[step]
             reference_targets = teacher.reference_targets(sample.take(fitted))
             if process is not None:
                 bases = process_bases(basis_table, teacher, features, reference_targets, process)
             model = projection(basis_table, features, bases, likelihood, reference_targets)
-            predictors = model.linear_predictors(terms_at(basis_table, model.terms, held))
+            predictors = model.linear_predictors(basis_table.terms_at(model.terms, held))
             parts.append(Forecast.of(model.likelihood, *predictors))
-        return Forecast.joined(likelihood, parts, [held for _, held in self._training.folds])
+        return Forecast.joined(likelihood, parts, [held for _, held in folds])
 
     def clearly_better(self, rival: Forecast, holder: Forecast, share: float) -> bool:
         """Whether `rival` leads by `share` of the full model's gain, and by two standard errors."""
@@ -115,5 +108,5 @@ def process_bases(
     basis_table: BasisTable, teacher: Teacher, features: Sequence[int], sample: Sample, seed: int
 ) -> list[Basis]:
     """The bases of a Gaussian process on `features`: its linear, additive and joint parts."""
-    joint = joint_bases(basis_table, teacher.process, features, sample, seed)
+    joint = teacher.process.joint_bases(basis_table, features, sample, seed)
     return [*basis_table.each("linear", features), *teacher.process.refinements(features), *joint]

@@ -6,25 +6,16 @@ from varsure.core.names import counted
 from varsure.fitting.newton import Sample, fit_intercept
 from varsure.fitting.training import Training
 from varsure.likelihoods import Likelihood
+from varsure.methods.full.stack import FINDING, FullFit
 from varsure.methods.shortlist.constraints import Constraints
 from varsure.methods.shortlist.evidence import FIRM, noise_chances, z_values
-from varsure.methods.shortlist.search import CHANCE_NATS, Equation, EquationSearch
+from varsure.methods.shortlist.search import Equation, EquationSearch
+from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
-__all__ = [
-    "FINDING",
-    "path_and_choice",
-    "price_of_a_feature",
-    "too_few",
-    "why_nothing",
-    "why_this_list",
-]
-
-FINDING = np.log(100)
-"""Nats by which the full model's left-out predictions must beat a constant's. Folds share their
-training rows, so noise passes a likelihood ratio of 10 in about one study of 12."""
+__all__ = ["path_and_choice", "too_few", "why_nothing", "why_this_list"]
 
 
-def price_of_a_feature(worth: float, gain: float, left: float) -> float:
+def _price_of_a_feature(worth: float, gain: float, left: float) -> float:
     """The share `worth` of the full model's gain, or down to a quarter of that where it has little
     loss `left`. Where one feature explains 99% of the variance, the next may still halve the error.
     """
@@ -32,31 +23,26 @@ def price_of_a_feature(worth: float, gain: float, left: float) -> float:
 
 
 def path_and_choice(
-    search: EquationSearch,
-    training: Training,
-    likelihood: Likelihood,
-    price: float,
-    longest: int,
-    found: bool,
+    search: EquationSearch, training: Training, full: FullFit, settings: ShortlistSettings
 ) -> tuple[list[Equation], int]:
     """The step with the least divergence from the full model, plus the price of its features.
 
-    A feature of average cost pays `price`. On top of that it pays `CHANCE_NATS` for each linear
-    predictor, times the chance that it is noise.
+    A feature of average cost pays `_price_of_a_feature`. On top of that it pays `CHANCE_NATS` for
+    each linear predictor, times the chance that it is noise.
     """
-    constraints = search.constraints
+    constraints, likelihood = search.constraints, search.likelihood
     if constraints.exact:
         path = search.path(np.inf, -np.inf)
         return path, len(path) - 1
-    most = constraints.max_features
-    path = search.path(longest if np.isinf(most) else most, price)
-    if not found:
+    left = training.sample.loss(full.model.likelihood, full.left_out)
+    price = _price_of_a_feature(settings.worth, search.gain, left)
+    most = settings.longest if np.isinf(constraints.max_features) else constraints.max_features
+    path = search.path(most, price)
+    if not full.found:
         return path, 0
     # Noise bears on the outcome neither alone nor beside the others.
     beside = z_values(training.basis_table, likelihood, training.sample, search.bases_of(path[-1]))
-    doubts = (
-        CHANCE_NATS * likelihood.predictors * np.fmin(search.noise_chances, noise_chances(beside))
-    )
+    doubts = search.chance_price * np.fmin(search.noise_chances, noise_chances(beside))
     totals = []
     for step in path:
         listed = search.features(step.subset)
@@ -79,11 +65,9 @@ def too_few(likelihood: Likelihood, sample: Sample, noise_chances: np.ndarray) -
 
 
 def why_nothing(listed: int, few: bool) -> str:
-    cause = (
-        "there are too few patients or events to say whether the features help"
-        if few
-        else "the features predict left-out patients no better than a constant does, beyond chance"
-    )
+    cause = "the features predict left-out patients no better than a constant does, beyond chance"
+    if few:
+        cause = "there are too few patients or events to say whether the features help"
     rest = ", so the list holds only what was asked for" if listed else ""
     return f"Nothing was found: {cause}{rest}."
 

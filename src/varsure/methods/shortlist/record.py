@@ -6,7 +6,6 @@ import numpy as np
 
 from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
-from varsure.fitting.assembling import exposing_features
 from varsure.methods.base.predictors import Selection
 from varsure.methods.shortlist.fitting import ShortlistFit
 
@@ -17,6 +16,7 @@ def selection_of(fit: ShortlistFit, model: ShortModel, candidates: Sequence[str]
     """`model` is the fit's shortlist, its equation or its card."""
     constraints, training, listed = fit.constraints, fit.training, list(model.features)
     names = np.array(candidates, dtype=object)
+    sites, lacks = np.array(training.site_names, dtype=object), training.lacking
     facts = {
         "size_reason": fit.reason,
         "found": bool(fit.found),
@@ -25,25 +25,12 @@ def selection_of(fit: ShortlistFit, model: ShortModel, candidates: Sequence[str]
         "forced": names[constraints.required].tolist(),
         "stand_ins": [list(pair) for pair in fit.stand_ins if pair[0] in listed],
         "evidence": fit.evidence[fit.evidence["feature"].isin(listed)].to_dict("records"),
-        "lacking": _lacking(fit, listed),
-        "exposes": exposing_features(model if model.is_equation else fit.equation, training),
+        "lacking": {name: sites[lacks[name]].tolist() for name in listed if lacks[name].any()},
+        "exposes": training.exposing_features(model if model.is_equation else fit.equation),
     }
     if not is_card(model):
         costs = zip(names, constraints.units.costs, strict=True)
         facts["costs"] = {name: float(cost) for name, cost in costs if name in listed}
-        facts["panels"] = [
-            [cost, in_list]
-            for cost, members in constraints.panels
-            if (in_list := sorted(set(listed) & set(names[list(members)])))
-        ]
+        panels = ((cost, set(listed) & set(names[list(of)])) for cost, of in constraints.panels)
+        facts["panels"] = [[cost, sorted(members)] for cost, members in panels if members]
     return Selection.model_validate(facts)
-
-
-def _lacking(fit: ShortlistFit, listed: list[str]) -> dict[str, list[str]]:
-    """The sites at which most rows have no value, for each feature that has any."""
-    training = fit.training
-    if training.sample.sites is None:
-        return {}
-    sites = np.array(training.site_names, dtype=object)
-    lacks = training.basis_table.missing[listed].groupby(training.sample.sites).mean() > 0.5
-    return {name: sites[lacks[name]].tolist() for name in listed if lacks[name].any()}

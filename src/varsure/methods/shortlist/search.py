@@ -19,7 +19,7 @@ from varsure.selection.projectable import Candidate, Projectable
 from varsure.selection.searches import additions, ascent
 from varsure.selection.units import Subset
 
-__all__ = ["CHANCE_NATS", "Equation", "EquationSearch"]
+__all__ = ["Equation", "EquationSearch"]
 
 POOL = 80
 """The units that a search chooses among, on a table that has more."""
@@ -68,18 +68,15 @@ class EquationSearch(Projectable[Equation]):
         f = self._null.constant(len(sample.rows))
         self.gain = max(self.sample.loss(self._null.likelihood, f) - self._floor, 1e-12)
         """What the full model gains over no features, in nats over the sample."""
-        self._doubt = CHANCE_NATS * likelihood.predictors
-        self._price = max(self._doubt, TERM_SHARE * self.gain)
+        self.likelihood, self.chance_price = likelihood, CHANCE_NATS * likelihood.predictors
+        self._price = max(self.chance_price, TERM_SHARE * self.gain)
 
         self._relevance = self.units.totals(teacher.process.relevance(len(basis_table.inputs)))
         self.pool = constraints.offered if constraints.exact else self._pool(basis_table, f)
         features = self.units.features(self.pool)
         self._members = {unit: np.flatnonzero(self.units.of_feature == unit) for unit in self.pool}
         self._kept = frozenset(self.units.features(frozenset()))
-        self.bases = [
-            *basis_table.each("linear", features),
-            *teacher.process.refinements(features),
-        ]
+        self.bases = [*basis_table.each("linear", features), *teacher.process.refinements(features)]
         self._of_feature: dict[int, list[int]] = {feature: [] for feature in features}
         for place, basis in enumerate(self.bases):
             for feature in basis.features:
@@ -115,7 +112,7 @@ class EquationSearch(Projectable[Equation]):
         """The penalty on a category's further levels, times its chance of being noise."""
         linear_terms = (self.bases[place] for place in form if self.bases[place].part == "linear")
         levels = ((b.width - 1) * self.noise_chances[b.features[0]] for b in linear_terms)
-        return self._doubt * sum(levels)
+        return self.chance_price * sum(levels)
 
     def relevance(self, candidate: Candidate) -> np.ndarray:
         return self._relevance

@@ -14,7 +14,7 @@ from varsure.equation.publishing import coefficient_table, contrast_table, effec
 from varsure.fitting.assembling import site_table
 from varsure.likelihoods import Survival
 from varsure.methods.base.predictors import EquationPredictor, Selection
-from varsure.methods.base.results import MethodResult, prediction_rows, trace_rows
+from varsure.methods.base.results import MethodResult, joined, prediction_rows, trace_rows
 from varsure.methods.points.fitting import card_of, left_out_card
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
@@ -39,22 +39,19 @@ def run(
     request: ListRequest,
     with_card: bool = False,
 ) -> MethodResult:
-    parts: dict[str, list[pd.DataFrame]] = {}
-    stored, final = {}, None
+    parts, stored, final = [], {}, None
     for fold in folds:
         if fold.split == FINAL:
             fold = fold.on_all_rows(tested=True)
         # A test table scores the very model that is saved.
         fit, models = final if final and fold.external else _fit(fold, settings, request, with_card)
         logger.info("Shortlist, %s: %s", fold.name, fit.reason)
-        parts.setdefault("shortlist_steps", []).append(_steps(fit).assign(split=fold.split))
+        parts.append(("shortlist_steps", _steps(fit).assign(split=fold.split)))
         if fold.split == FINAL:
             final = fit, models
             stored = {name: _stored(fold, fit, name, model) for name, model in models.items()}
-        for name, rows in (_published if fold.split == FINAL else _tables)(fold, fit, models):
-            parts.setdefault(name, []).append(rows)
-    tables = {name: pd.concat(rows, ignore_index=True) for name, rows in parts.items()}
-    return MethodResult(tables, stored)
+        parts += (_published if fold.split == FINAL else _tables)(fold, fit, models)
+    return MethodResult(joined(parts), stored)
 
 
 def _fit(
@@ -77,24 +74,15 @@ def _fit(
 
 def _stored(fold: Fold, fit: ShortlistFit, method: str, model: ShortModel) -> EquationPredictor:
     forecast = left_out_card(fit) if method == "points" else fit.left_out
-    predictor = EquationPredictor.of(
-        model, fold.feature_names, selection_of(fit, model, fold.feature_names)
-    )
-    return replace(predictor, left_out=forecast)
+    selection = selection_of(fit, model, fold.feature_names)
+    return replace(EquationPredictor.of(model, fold.feature_names, selection), left_out=forecast)
 
 
 def _steps(fit: ShortlistFit) -> pd.DataFrame:
     """What each further feature or panel buys, judged within the training rows."""
-    return pd.DataFrame(
-        {
-            "size": len(step.features),
-            "added": join_features(step.added),
-            "cost": step.cost,
-            "skill": step.skill,
-            "chosen": place == fit.chosen,
-        }
-        for place, step in enumerate(fit.path)
-    )
+    rows = [(len(s.features), join_features(s.added), s.cost, s.skill) for s in fit.path]
+    table = pd.DataFrame(rows, columns=["size", "added", "cost", "skill"])
+    return table.assign(chosen=table.index == fit.chosen)
 
 
 def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
@@ -125,9 +113,8 @@ def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
 
 def _tables(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
     def tested(model: ShortModel) -> Prediction:
-        return predict(
-            EquationPredictor.of(model, fold.feature_names, Selection()), fold.table_test
-        )
+        predictor = EquationPredictor.of(model, fold.feature_names, Selection())
+        return predict(predictor, fold.table_test)
 
     full = Prediction.of(fit.full.predict(fold.table_test), fold.selecting())
     yield "predictions", prediction_rows("shortlist", fold, tested(fit.shortlist))

@@ -55,9 +55,8 @@ def site_normalisers(
     mean, variance = cavities(covariance, sites)
     total = variance + sites.variances
     tilted = log_ndtr(signs * (mean + offset) / np.sqrt(1 + variance))
-    return float(
-        (tilted + 0.5 * (np.log(2 * np.pi * total) + (sites.means - mean) ** 2 / total)).sum()
-    )
+    surprise = 0.5 * (np.log(2 * np.pi * total) + (sites.means - mean) ** 2 / total)
+    return float((tilted + surprise).sum())
 
 
 def propagate(

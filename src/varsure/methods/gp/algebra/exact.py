@@ -63,10 +63,9 @@ class ExactCovariance:
     def slope(self, q: Gaussian) -> tuple[float, Slope]:
         """H(q, C) and its slope, whose matrix is the lower triangle of G."""
         whitened = self._whitened_moment(q)
+        solved = self._unwhiten(whitened)
         precision = lapack.dlauum(self.inverse_factor, lower=True)[0]
-        lower = blas.dsyrk(
-            -0.5, self._unwhiten(whitened), 0.5, precision, lower=True, overwrite_c=True
-        )
+        lower = blas.dsyrk(-0.5, solved, 0.5, precision, lower=True, overwrite_c=True)
         return self._value((whitened**2).sum()), Slope(lower, lower.diagonal())
 
     def basis(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -61,9 +61,8 @@ class FicCovariance:
         matrix = solved_root - solved @ (moment.T @ solved_root)
         if q.diagonal.any():
             matrix -= self.solve(q.diagonal[:, None] * solved_root)
-        diagonal = (
-            self.precision_diagonal - row_dots(solved, solved) - self.sandwich_diagonal(q.diagonal)
-        )
+        sandwich = self.sandwich_diagonal(q.diagonal)
+        diagonal = self.precision_diagonal - row_dots(solved, solved) - sandwich
         return self._value(q, float(np.vdot(moment, solved))), Slope(0.5 * matrix, 0.5 * diagonal)
 
     def basis(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -86,10 +86,8 @@ def _approaches(
         return projected([frozenset(ranking[:count].tolist()) for count in counts])
 
     def compared() -> Path:
-        latent = full.predictor()
-        size = predictive_comparison(
-            lambda x: full.link(*latent(x))[0], x, units, rng["comparison"]
-        )
+        latent, stream = full.predictor(), rng["comparison"]
+        size = predictive_comparison(lambda x: full.link(*latent(x))[0], x, units, stream)
         return nested(np.argsort(-size, kind="stable"))
 
     def lindley() -> Path:

@@ -27,11 +27,8 @@ SMALLEST_ESS = 400
 
 def diagnose(chains: Chains, names: Sequence[str]) -> pd.DataFrame:
     """A row for each sampled entry of `theta`. `divergences` counts those of all the chains."""
-    rows = [
-        (names[entry], float(arviz.rhat(draws)), float(arviz.ess(draws, method="bulk")))
-        for entry in np.flatnonzero(chains.free)
-        for draws in [chains.theta[..., entry]]
-    ]
+    sampled = [(names[entry], chains.theta[..., entry]) for entry in np.flatnonzero(chains.free)]
+    rows = [(name, float(arviz.rhat(x)), float(arviz.ess(x, method="bulk"))) for name, x in sampled]
     table = pd.DataFrame(rows, columns=["parameter", "r_hat", "ess_bulk"])
     return table.assign(divergences=int(chains.divergent.sum()))
 
@@ -45,10 +42,8 @@ def complaints(table: pd.DataFrame) -> list[str]:
     if r_hat.max() > LARGEST_R_HAT:
         found += [f"R-hat is {r_hat.max():.3f} for {names[r_hat.idxmax()]} (over {LARGEST_R_HAT})"]
     if ess.min() < SMALLEST_ESS:
-        found += [
-            f"the effective sample size is {ess.min():.0f} for {names[ess.idxmin()]} "
-            f"(under {SMALLEST_ESS})"
-        ]
+        least = f"{ess.min():.0f} for {names[ess.idxmin()]}"
+        found += [f"the effective sample size is {least} (under {SMALLEST_ESS})"]
     if divergences:
         found += [f"{divergences} of the trajectories diverged"]
     return found

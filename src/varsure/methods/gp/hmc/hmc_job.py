@@ -44,12 +44,8 @@ def run(folds: Sequence[Fold], gp: ProjectionSettings, settings: HmcSettings) ->
             )
         diagnostics += [(fold.split, *row) for row in table.itertuples(index=False)]
         path += _path_rows(fold, full, chains.thinned(settings.projected_draws), gp)
-    return MethodResult(
-        {
-            "hmc_diagnostics": pd.DataFrame(diagnostics, columns=DIAGNOSTIC_COLUMNS),
-            "hmc_path": pd.DataFrame(path, columns=PATH_COLUMNS),
-        }
-    )
+    tables = {"hmc_diagnostics": pd.DataFrame(diagnostics, columns=DIAGNOSTIC_COLUMNS)}
+    return MethodResult(tables | {"hmc_path": pd.DataFrame(path, columns=PATH_COLUMNS)})
 
 
 def _parameter_names(fold: Fold) -> list[str]:
@@ -66,9 +62,8 @@ def _path_rows(
     fold: Fold, full: FullModel, draws: np.ndarray, gp: ProjectionSettings
 ) -> list[tuple]:
     evidence, units = evidence_on(full, full.inputs), units_of(fold)
-    projectors = [
-        Projector(evidence.model_at(theta), units, gp, fold.seed, fold.x_test) for theta in draws
-    ]
+    models = map(evidence.model_at, draws)
+    projectors = [Projector(model, units, gp, fold.seed, fold.x_test) for model in models]
     rows = []
     for candidate in downward(MeanObjective([projector.latent for projector in projectors])):
         steps = [p.step(p.latent.project(candidate.subset)) for p in projectors]

@@ -63,9 +63,8 @@ def sample(full: FullModel, settings: HmcSettings, seed: int) -> Chains:
     if guide is not full.inputs:
         sampler.judges = [evidence_on(full, full.inputs) for _ in range(settings.chains)]
     positions, log_ratios = sampler.advance(settings.draws, adapt=False)
-    theta = [
-        [sampler.coordinates.unfold(z)[0] for z in chain] for chain in positions.swapaxes(0, 1)
-    ]
+    unfold = sampler.coordinates.unfold
+    theta = [[unfold(position)[0] for position in chain] for chain in positions.swapaxes(0, 1)]
     acceptance = float(np.exp(np.minimum(log_ratios, 0)).mean())
     return Chains(np.array(theta), coordinates.free, log_ratios.T < -DIVERGENT_ENERGY, acceptance)
 
@@ -120,12 +119,8 @@ class _Sampler:
     def _loop(
         self, start: tf.Tensor, step: tf.Tensor, leapfrogs: Any, count: Any, adapted: Any, seed: Any
     ) -> Any:
-        proposal = _JudgedProposal(
-            self._judge,
-            target_log_prob_fn=self._guide,
-            step_size=step,
-            num_leapfrog_steps=leapfrogs,
-        )
+        leapfrog = {"step_size": step, "num_leapfrog_steps": leapfrogs}
+        proposal = _JudgedProposal(self._judge, target_log_prob_fn=self._guide, **leapfrog)
         kernel = tfp.mcmc.DualAveragingStepSizeAdaptation(
             tfp.mcmc.MetropolisHastings(proposal),
             adapted,

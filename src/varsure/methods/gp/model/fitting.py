@@ -56,9 +56,8 @@ def refit_gp(full: FullModel, columns: np.ndarray, settings: ProjectionSettings)
     rows, theta = _pilot_rows(y, binary), restrict(full.theta, columns)
     if _is_wide(len(rows), len(columns)):
         return fit_gp(x, y, binary, settings)
-    optimiser = Optimiser(
-        binary, full.inputs.kernel, len(y) <= settings.exact_rows, settings.inducing_points
-    )
+    is_exact = len(y) <= settings.exact_rows
+    optimiser = Optimiser(binary, full.inputs.kernel, is_exact, settings.inducing_points)
     if len(rows) == len(y):
         return optimiser.fit(x, y, theta, full.sites)[0]
     return optimiser.polish(x, y, optimiser.fit(x[rows], y[rows], theta, None)[0].theta)

@@ -14,7 +14,7 @@ from varsure.outcomes.binary import Binary
 from varsure.outcomes.cases import Cases
 from varsure.outcomes.divergences import Moments
 
-__all__ = ["FullModel", "condition", "log_densities"]
+__all__ = ["FullModel", "Submodel", "log_densities"]
 
 EXACT_ROWS = 120
 """The number of rows up to which the exact model is as quick as a sketch."""
@@ -29,30 +29,34 @@ def log_densities(y: np.ndarray, predicted: Moments, link: Link) -> np.ndarray:
     return distributions.Gaussian(*predicted).log_density(y)
 
 
-def condition(
-    gram: Gram,
-    covariance: Covariance,
-    q: Gaussian,
-    theta: np.ndarray,
-    columns: np.ndarray,
-    noise: float,
-) -> LatentPredictor:
-    """The predictor for new rows when the training rows' latent values are known as q = N(μ, Σ).
+@dataclass(frozen=True)
+class Submodel:
+    """Some columns at some hyperparameters, with C = K + a diagonal factorised."""
 
-    The mean is kᵀC⁻¹μ and the variance k(x, x) + noise − kᵀC⁻¹k + kᵀC⁻¹ΣC⁻¹k. In an ordinary GP, q
-    is a point at the sites and C holds their variances.
-    """
-    whitener, solved, explained = covariance.basis()
-    spread = q.root.T @ solved
-    explained = explained - spread.T @ spread
-    if q.diagonal.any():
-        explained -= solved.T @ (q.diagonal[:, None] * solved)
-    variances = np.array([np.exp(theta[VARIANCE]), noise])
-    inverse_scales, weights = np.exp(-theta[SCALES]), q.mean @ solved
-    kernel = gram.kernel.smoothness or gram.kernel
-    return LatentPredictor(
-        columns, inverse_scales, gram.centres, whitener, weights, explained, variances, kernel
-    )
+    columns: np.ndarray
+    theta: np.ndarray
+    gram: Gram
+    covariance: Covariance
+
+    @property
+    def noise(self) -> float:
+        return float(np.exp(self.theta[NOISE]))
+
+    def condition(self, q: Gaussian, noise: float) -> LatentPredictor:
+        """The predictor for new rows when the training rows' latent values are q = N(μ, Σ).
+
+        The mean is kᵀC⁻¹μ and the variance k(x, x) + noise − kᵀC⁻¹k + kᵀC⁻¹ΣC⁻¹k. In an ordinary
+        GP, q is a point at the sites and C holds their variances.
+        """
+        whitener, solved, explained = self.covariance.basis()
+        spread = q.root.T @ solved
+        explained = explained - spread.T @ spread
+        if q.diagonal.any():
+            explained -= solved.T @ (q.diagonal[:, None] * solved)
+        variances = np.array([np.exp(self.theta[VARIANCE]), noise])
+        inputs = self.columns, np.exp(-self.theta[SCALES]), self.gram.centres
+        kernel = self.gram.kernel.smoothness or self.gram.kernel
+        return LatentPredictor(*inputs, whitener, q.mean @ solved, explained, variances, kernel)
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ class FullModel:
             columns = np.arange(self.inputs.x.shape[1])
         gram = self.inputs.gram(self.theta)
         covariance, known = gram.plus(self.sites.variances), Gaussian.point(self.sites.means)
-        return condition(gram, covariance, known, self.theta, columns, self.noise)
+        return Submodel(columns, self.theta, gram, covariance).condition(known, self.noise)
 
     def left_out(self) -> Moments:
         """The moments of each y_i given the other rows, with the hyperparameters held."""

@@ -48,10 +48,8 @@ def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[F
     # SciPy's tolerance is relative to the loss, which grows with rows and columns.
     ftol = max(0.05 / (len(evidence.y) + 3 * len(entries)), 1e-5)
     options = {"ftol": ftol, "maxiter": steps, "maxcor": 30}
-    start = np.append(theta, extra)[entries]
-    result = minimize(
-        loss, start, method="L-BFGS-B", jac=True, bounds=bounds[entries], options=options
-    )
+    start, limits = np.append(theta, extra)[entries], bounds[entries]
+    result = minimize(loss, start, method="L-BFGS-B", jac=True, bounds=limits, options=options)
     return evidence.model_at(unfolded(result.x)), -float(result.fun)
 
 

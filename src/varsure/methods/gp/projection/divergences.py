@@ -3,39 +3,25 @@
 Each is built from the cross-entropy H(q, C) of `algebra/exact.py`, and is zero for the full model.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy.optimize import minimize
 
 from varsure.methods.gp.algebra.gaussian import Gaussian, Slope, row_dots
-from varsure.methods.gp.algebra.inputs import Covariance, Gram, Inputs
+from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.algebra.kernel import NOISE, restrict, theta_bounds
 from varsure.methods.gp.inference import LatentPredictor
-from varsure.methods.gp.model.full import FullModel, condition
+from varsure.methods.gp.model.full import FullModel, Submodel
 from varsure.outcomes.divergences import Moments
 
-__all__ = ["Divergence", "PosteriorDivergence", "PriorDivergence", "Submodel"]
+__all__ = ["Divergence", "PosteriorDivergence", "PriorDivergence"]
 
 LATENT_NOISE_SHARE = 0.1
 """The share of the full model's noise that counts as latent, which keeps C well conditioned."""
 TOLERANCE = 0.05
 """A projection stops when a step gains less than this many nats over all rows."""
-
-
-@dataclass(frozen=True)
-class Submodel:
-    """Some columns at some hyperparameters, with C = K + noise I factorised."""
-
-    columns: np.ndarray
-    theta: np.ndarray
-    gram: Gram
-    covariance: Covariance
-
-    @property
-    def noise(self) -> float:
-        return float(np.exp(self.theta[NOISE]))
 
 
 class Divergence:
@@ -126,10 +112,7 @@ class Divergence:
         return mean, variance + self.outer_noise
 
     def predictor(self, submodel: Submodel) -> LatentPredictor:
-        noise = submodel.noise + self.outer_noise
-        return condition(
-            submodel.gram, submodel.covariance, self.known, submodel.theta, submodel.columns, noise
-        )
+        return submodel.condition(self.known, submodel.noise + self.outer_noise)
 
 
 class PriorDivergence(Divergence):

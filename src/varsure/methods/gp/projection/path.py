@@ -9,18 +9,13 @@ from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import LatentPredictor, Link
 from varsure.methods.gp.model.full import FullModel
 from varsure.methods.gp.projection.calibration import PredictiveScale
-from varsure.methods.gp.projection.divergences import (
-    Divergence,
-    PosteriorDivergence,
-    PriorDivergence,
-)
+from varsure.methods.gp.projection.divergences import PosteriorDivergence, PriorDivergence
 from varsure.methods.gp.projection.objectives import LatentObjective, PredictiveObjective
 from varsure.outcomes.divergences import Moments
 from varsure.selection.linear import LinearProjection
 from varsure.selection.projectable import Candidate
-from varsure.selection.searches import SEARCHES, downward
+from varsure.selection.searches import SEARCHES, cheapen, downward, swaps
 from varsure.selection.sizes import Choice, Step, choose, explanatory_power, finds_nothing
-from varsure.selection.swaps import cheapen, swaps
 from varsure.selection.units import Subset, Units
 
 __all__ = ["GPStep", "Projector", "Selection"]
@@ -69,7 +64,8 @@ class Projector:
         self.rng = np.random.default_rng(seed)
         self.sketch = full.sketch(settings.inducing_points) if settings.sketch else full
         self.rows, self.weights = full.sketch_rows(settings.exact_rows, self.rng)
-        self.latent = LatentObjective(units, PosteriorDivergence(self.sketch, self.rows))
+        self._rough = PosteriorDivergence(self.sketch, self.rows)
+        self.latent = LatentObjective(units, self._rough)
         self.divergence, even = PosteriorDivergence(full), np.full(len(full.y), 1 / len(full.y))
         self.scale, self._whole_loss = self._scale(self.divergence, even)
         self._measured: dict[bytes, tuple[float, Moments, Moments]] = {}
@@ -137,14 +133,13 @@ class Projector:
 
     def _search(self) -> list[Candidate]:
         """The best candidate of each size, and with unequal costs the cheapest good ones."""
-        rough = self.latent.divergence
-        scale, whole_loss = self._scale(rough, self.weights)
+        scale, whole_loss = self._scale(self._rough, self.weights)
         judged = PredictiveObjective(self.latent, scale)
         allowed = (1 - self.settings.explanatory_power) * whole_loss
         if self.settings.search == "swaps":
-            link, mean = self.full.link, scale.target[0]
+            link, mean, x = self.full.link, scale.target[0], self._rough.inputs.x
             target = mean if link.probit else (mean - link.offset) / link.slope
-            linear = LinearProjection(self.units, rough.inputs.x, target, self.weights, link.probit)
+            linear = LinearProjection(self.units, x, target, self.weights, link.probit)
             swaps(judged, self.latent, linear, allowed)
             found = list(judged.best().values())
         else:
@@ -156,12 +151,11 @@ class Projector:
             judged.project(candidate.subset)
         return found + cheapen(judged, allowed)[:CHEAP_CANDIDATES]
 
-    def _scale(self, divergence: Divergence, weights: np.ndarray) -> tuple[PredictiveScale, float]:
+    def _scale(self, kl: PosteriorDivergence, weights: np.ndarray) -> tuple[PredictiveScale, float]:
         """The scale of the full model's predictions, and the loss on it with no features."""
-        link = self.full.link
-        scale = PredictiveScale(link, link(*divergence.left_out(divergence.whole)), weights)
-        empty = divergence.submodel(np.arange(0), self.latent.divergence.nothing[0])
-        return scale, scale.least_loss(divergence.left_out(empty))
+        scale = PredictiveScale(self.full.link, self.full.link(*kl.left_out(kl.whole)), weights)
+        empty = kl.submodel(np.arange(0), self._rough.nothing[0])
+        return scale, scale.least_loss(kl.left_out(empty))
 
     def _small_predictor(self, step: GPStep) -> LatentPredictor:
         inputs = self.full.inputs.select(step.columns)

@@ -71,9 +71,7 @@ FAULTS = {
         "urea",
         STUDY + COHORT,
     ),
-    "rows without an outcome": Fault(
-        with_cells("died", None), "no_outcome", "died", STUDY + COHORT
-    ),
+    "rows without an outcome": Fault(with_cells("died", None), "no_outcome", None, STUDY + COHORT),
     # These are faults only beside what a model expects. A typed one knows no usual values.
     "an unknown level": Fault(
         with_cells("ward", "theatre"), "unknown_level", "ward", ("predict", *COHORT)

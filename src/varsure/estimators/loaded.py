@@ -17,7 +17,13 @@ from varsure.estimators.keeping import Keeping
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS
 from varsure.saved.model import Model, load_model
-from varsure.saved.predicting import check_times, predict_rows, prediction_of, read_patients
+from varsure.saved.predicting import (
+    check_times,
+    predict_rows,
+    prediction_of,
+    read_patients,
+    unpredicted,
+)
 from varsure.services.requests import NewPatients
 from varsure.tables.dataset import Dataset
 
@@ -147,7 +153,9 @@ class LoadedModel(Keeping):
         return self.saved, self.asked
 
     def _prediction(self, X: Any) -> Prediction:
-        return prediction_of(self.saved, self.method, self._patients(X).features)
+        prediction = prediction_of(self.saved, self.method, self._patients(X).features)
+        warn(unpredicted(prediction.value))
+        return prediction
 
     def _rows(self, X: Any) -> pd.DataFrame:
         patients = self._patients(X)

@@ -34,6 +34,7 @@ __all__ = [
     "predict_table",
     "prediction_of",
     "read_patients",
+    "unpredicted",
 ]
 
 BLOCK_CELLS = 1_000_000
@@ -87,13 +88,17 @@ def predict_table(
         notes.append(f"Some values lie outside the study's usual range in {listed(names)}.")
     if flags:
         notes.append("The column 'flags' says what is odd about each row.")
-    if lost := int(rows["prediction"].isna().sum()):
-        message = (
-            f"There is no prediction for {counted(lost, 'row')}: a typed model needs every value, "
-            "and one for which its score is defined."
-        )
-        findings.append(Finding("no_prediction", None, message))
-    return Predicted(rows, notes, findings)
+    return Predicted(rows, notes, findings + unpredicted(rows["prediction"]))
+
+
+def unpredicted(predictions: Any) -> list[Finding]:
+    if not (lost := int(pd.isna(predictions).sum())):
+        return []
+    message = (
+        f"There is no prediction for {counted(lost, 'row')}: a typed model needs every value, and "
+        "one for which its score is defined."
+    )
+    return [Finding("no_prediction", None, message)]
 
 
 def read_patients(source: Source, settings: Settings, schema: Schema) -> Dataset:

@@ -88,10 +88,12 @@ def unknown_levels(case: Case) -> Iterator[Finding]:
         if (reading := case.schema.layout.readings[name]).open:
             yield from _unnamed_levels(name, reading.levels or (), seen)
         elif new := [level for level in seen if level not in feature.levels]:
-            rows, recode = int(column.isin(new).sum()), {name: dict.fromkeys(new[:3], "LEVEL")}
+            at, recode = np.flatnonzero(column.isin(new)), {name: dict.fromkeys(new[:3], "LEVEL")}
+            rows, first = len(at), f"{shown(column.iloc[at[0]])} ({case.table.place(at[0])})"
             message = (
                 f"{shown(name)} has levels that the model does not know in {counted(rows, 'row')}, "
-                f"which count as missing: {listed(new)}. It knows {listed(feature.levels, 10)}."
+                f"which count as missing: {listed(new)}. The first is {first}. It knows "
+                f"{listed(feature.levels, 10)}."
             )
             if case.use != Use.TEST:
                 message += f" If they are other names for those, add {option('recode', recode)}."

@@ -23,12 +23,12 @@ CODES: dict[str | None, tuple[str, ...]] = {
     "number": ("other_endpoint",),
     "id": ("id_as_feature", "id_at_two_sites", "no_id"),
     "scale": ("other_unit", "percent_sign"),
-    "recode": ("unknown_level",),
+    "recode": ("unknown_level", "reversed_feature", "other_labels"),
     "weight": ("no_weight",),
     "time": ("ignored_follow_up", "intervals"),
     "horizon": ("few_at_horizon",),
     "censored": ("censoring",),
-    "positive": ("positive_class",),
+    "positive": ("positive_class", "reversed_outcome"),
     "task": ("skewed_target",),
     "decimal": ("ambiguous_number",),
     "date_order": ("date_order",),
@@ -36,6 +36,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
         *("lines_left_out", "short_lines", "repeated_name", "unused_setting", "no_outcome"),
         *("text_in_numbers", "text_in_dates", "lone_level", "repeated_rows", "seen_in_training"),
         *("sampling", "capped", "missing_values", "no_prediction"),
+        *("reversed_score", "uncentred_score", "certain_risks", "rows_left_out"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
     ),
 }
@@ -52,7 +53,8 @@ class Finding:
     column: str | None
     """The column concerned. Several are joined with `|`."""
     message: str
-    severity: Literal["warning", "stop"] = "warning"
+    severity: Literal["warning", "question", "stop"] = "warning"
+    """While a question is open, `validate` gives no verdict and `update` stops."""
 
     @property
     def setting(self) -> str | None:

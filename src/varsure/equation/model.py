@@ -81,6 +81,10 @@ class ShortModel:
         """(rows, terms), NaN where a term needs a value that is missing."""
         return evaluate(self.terms, read(self.inputs, table), len(table))
 
+    def scores(self, table: pd.DataFrame) -> np.ndarray:
+        """Each row's first linear predictor."""
+        return self.linear_predictors(self.term_values(table))[0][:, 0]
+
     def predict(self, table: pd.DataFrame) -> Forecast:
         """An absent column, an empty cell and an unseen level all count as missing values."""
         return Forecast.of(self.likelihood, *self.linear_predictors(self.term_values(table)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from varsure.decisions.row_checks import check_rows
 from varsure.decisions.rules import Decision
 from varsure.equation.card import total
 from varsure.likelihoods import Forecast
+from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS, Model, predict_with, values_read
 from varsure.saved.requests import NOTHING, requested
@@ -32,6 +33,7 @@ __all__ = [
     "check_times",
     "predict_rows",
     "predict_table",
+    "prediction_by",
     "prediction_of",
     "read_patients",
     "unpredicted",
@@ -113,6 +115,19 @@ def check_times(model: Model, method: str, times: Sequence[float]) -> None:
             f"{option('horizon')}: the typed model has no baseline survival at {wrong[0]:.10g}. It "
             f"has one at {', '.join(f'{time:.10g}' for time in known)}."
         )
+
+
+def prediction_by(
+    model: Model, method: str, features: pd.DataFrame, outcome: Outcome
+) -> Prediction:
+    """By the first horizon of a cohort's `outcome`, which need not be the model's."""
+    prediction = prediction_of(model, method, features)
+    if (horizon := outcome.horizons[:1]) == model.outcome.horizons[:1]:
+        return prediction
+    outcome.curve_columns(prediction, horizon)  # It refuses a time beyond the study's.
+    forecast = cast(Any, prediction.distribution)
+    moved = replace(forecast, likelihood=replace(forecast.likelihood, horizon=horizon[0]))
+    return Prediction.of(moved, prediction.selected)
 
 
 def prediction_of(model: Model, method: str, features: pd.DataFrame) -> Prediction:

@@ -151,7 +151,7 @@ class _Cohort(_OfModel, FileSettings, ColumnMap, ColumnSettings):
     out: Annotated[Place | None, "DIR"]
     """A new or empty folder."""
     trust_units: bool = False
-    """Go on although a column lies far from its development values."""
+    """Go on although the units or codes of the table are in question."""
 
 
 class Inspect(_StudyTable):
@@ -239,9 +239,11 @@ class Validate(_Cohort):
     """Score a model, as it is, on another table."""
 
     model: Annotated[Any, BeforeValidator(_path), "MODEL"] = None
-    """A study's folder, its model/ or equation.json, or a typed .yaml. None with --risk."""
+    """A study's folder, its model/ or equation.json, or a typed .yaml. None for a column."""
     risk: Column = None
     """Score this column of ready predictions, and no model."""
+    score: Column = None
+    """Score this column of points or of an index by its ranks, and no model."""
     threshold: Annotated[Share, "RISK"] = None
     """The risk at which you act (default: the model's)."""
     name: Words = None
@@ -249,13 +251,12 @@ class Validate(_Cohort):
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:
-        risk, site = option("risk"), option("site")
-        if (self.model is None) == (self.risk is None):
-            raise ValueError(f"Give a MODEL and a TABLE, or a TABLE and {option('risk', 'COL')}")
-        if self.risk and (self.method or self.compare):
-            raise ValueError(
-                f"{risk} has no model, so it takes no {option('method')} or {option('compare')}"
-            )
+        risk, score, site = option("risk", "COL"), option("score", "COL"), option("site")
+        if [self.model, self.risk, self.score].count(None) != 2:
+            raise ValueError(f"Give a MODEL and a TABLE, or a TABLE and either {risk} or {score}")
+        if self.model is None and (self.method or self.compare):
+            others = f"{option('method')} or {option('compare')}"
+            raise ValueError(f"A column of predictions has no model, so it takes no {others}")
         if self.name and self.site:
             raise ValueError(
                 f"{option('name')} is for a table of one site. With {site}, that column names them"

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from varsure.core.errors import InputError
 from varsure.core.files import check_new_folder
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.questions.asking import with_questions
 from varsure.saved.model import load_model
 from varsure.services import requests
 from varsure.services.listener import Listener
@@ -21,7 +23,11 @@ def run(request: requests.Update, listener: Listener) -> Update:
     old = load_model(request.model)
     method = updatable(old, request.method)
     cohort = load_dataset(request.table, request, schema=old.schema(method), use=Use.UPDATE)
+    cohort = with_questions(cohort, old, method)
     listener.note(*cohort.reading.notes)
+    if questions := cohort.reading.questions:
+        said = " ".join(map(str, questions))
+        raise InputError(f"{cohort.reading.source}: {said}", cohort.reading.findings)
     inherited = old.rules[method].settings().model_dump(exclude_unset=True)
     if cohort.outcome.horizons[:1] != old.outcome.horizons[:1]:
         inherited = {}  # A threshold for one horizon does not serve another.

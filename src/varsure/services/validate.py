@@ -1,6 +1,7 @@
 """Score a model, as it is, on another table of patients."""
 
 from varsure.core.files import check_new_folder
+from varsure.questions.asking import with_questions
 from varsure.saved.model import load_model
 from varsure.services.listener import Listener
 from varsure.services.requests import Validate
@@ -16,12 +17,14 @@ def run(request: Validate, listener: Listener) -> Validation:
         check_new_folder(request.out)
     if request.model is None:
         cohort = load_dataset(request.table, request, use=Use.VALIDATE)
-        validation = Validation.of_column(cohort, request.threshold)
+        validation = Validation.of_column(with_questions(cohort), request.threshold)
     else:
         saved = load_model(request.model)
         method = saved.checked(request.method)
         cohort = load_dataset(request.table, request, schema=saved.schema(method), use=Use.VALIDATE)
-        validation = Validation.of_model(saved, method, cohort, request.threshold)
+        validation = Validation.of_model(
+            saved, method, with_questions(cohort, saved, method), request.threshold
+        )
     listener.note(*cohort.reading.notes)
     listener.warn(validation.findings)
     if request.out:

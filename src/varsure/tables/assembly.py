@@ -14,7 +14,7 @@ from varsure.tables.design import check_sites
 from varsure.tables.layout import Layout
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.grid import Table
-from varsure.tables.reading.lab_values import Measured
+from varsure.tables.reading.lab_values import PERCENT, Measured
 from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.target import Target
 from varsure.tables.reading.times import TIMES
@@ -25,7 +25,7 @@ from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["NO_FEATURES", "assembled", "with_exact_names"]
 
-_NUMBERS = ("weight", "compare", "risk")
+_NUMBERS = ("weight", "compare", "risk", "score")
 NO_FEATURES = (*TIMES, *_NUMBERS, "site")
 """The settings that name a column which is no feature, beside the target and the ids."""
 
@@ -83,8 +83,8 @@ def assembled(
     patients = np.arange(len(table))
     if settings.group is not None:
         patients = pd.factorize(patient_keys(table, settings.group, settings.group_pattern))[0]
-    weights, compared, risks = (_read_side(table, key, settings) for key in _NUMBERS)
-    score, key = (compared, "compare") if risks is None else (risks, "risk")
+    key = next((key for key in ("risk", "score") if getattr(settings, key)), "compare")
+    weights, score = (_read_side(table, each, settings, target) for each in ("weight", key))
     if score is not None and not target.outcome.takes_score:
         problem = "takes one score, which cannot rank several classes"
         raise InputError(f"{option(key)} {problem}. Leave it out.")
@@ -121,7 +121,9 @@ def assembled(
     return dataset
 
 
-def _read_side(table: Table, key: str, settings: CohortSettings) -> np.ndarray | None:
+def _read_side(
+    table: Table, key: str, settings: CohortSettings, target: Target
+) -> np.ndarray | None:
     """NaN where a score is missing. A weight never is."""
     if (name := getattr(settings, key)) is None:
         return None
@@ -133,6 +135,9 @@ def _read_side(table: Table, key: str, settings: CohortSettings) -> np.ndarray |
             f"{example}."
         )
     values = read_numbers(table, name, measured.reading).values
+    if measured.reading.unit == PERCENT and key != "weight" and target.outcome.predicts_probability:
+        table.notes.append(f"The percentages in {shown(name)} are read as shares.")
+        values = values / 100
     if key == "weight":
         table.refuse(name, None, {"weight that is not above 0": ~(values > 0)})
     elif len(np.unique(values[~np.isnan(values)])) < 2:

@@ -56,6 +56,7 @@ def _as_test_table(
     optional = trained.model_dump(include={"id", "weight", "site", "last_seen"})
     named |= {key: name for key, name in optional.items() if name in table.columns}
     missing = {name: codes for name, codes in trained.missing.items() if name in named.values()}
+    alike["censored"] = [""] if "" in trained.censored_labels else None
     return table, CohortSettings(**alike, **named, missing=missing)
 
 

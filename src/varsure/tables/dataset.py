@@ -39,6 +39,8 @@ class Reading(Settings):
     ignored: dict[str, str] = Field(default_factory=dict)
     """The reason for each column that was set aside."""
     rows_without_target: tuple[int, ...] = ()
+    classes: tuple[str, ...] = ()
+    """The target's labels in this table. The second of two is the event."""
     roles: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """The `role` and the `rows` of each way in which follow-up ended."""
     notes: tuple[str, ...] = ()
@@ -49,6 +51,10 @@ class Reading(Settings):
         """The name and checksum of each file, as JSON."""
         names = {"source", "sha256", "test", "codebook"}
         return dict.fromkeys(sorted(names)) | self.model_dump(include=names, exclude_none=True)
+
+    @property
+    def questions(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "question"]
 
     def said(self, *codes: str) -> str:
         """The messages of the findings that have one of these codes."""

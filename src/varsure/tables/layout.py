@@ -43,6 +43,8 @@ class Layout(Settings):
     timing: Timing | None = None
     sampling: dict[str, str] = Field(default_factory=dict)
     """The `weight`, `group` and `group_pattern` of its study or update, where it had them."""
+    scales: dict[str, float] = Field(default_factory=dict)
+    """The factors that the table of its update needed, to be in the model's units."""
     array_columns: tuple[str, ...] = ()
     """For a model fitted in Python, the names of X's columns in their order."""
 
@@ -67,7 +69,9 @@ class Layout(Settings):
 
     def to_json(self) -> dict[str, Any]:
         terse = {"readings", "timing"}
-        unset = {name for name in ("sampling", "array_columns") if not getattr(self, name)}
+        unset = {
+            name for name in ("sampling", "scales", "array_columns") if not getattr(self, name)
+        }
         content = self.model_dump(mode="json", exclude={"codebook", *terse, *unset})
         content |= self.model_dump(mode="json", include=terse, exclude_defaults=True)
         return content | ({"codebook": self.codebook.to_json()} if self.codebook else {})

@@ -21,6 +21,7 @@ from varsure.tables.candidates import check_any_feature, filled_elsewhere, id_am
 from varsure.tables.checks import Case, findings_of
 from varsure.tables.cohort import conformed, with_missing_codes
 from varsure.tables.dataset import Dataset, Reading, SourceFile
+from varsure.tables.declared import as_declared
 from varsure.tables.design import check_design, check_rows, suggest_site
 from varsure.tables.external import schema_of, with_test_table
 from varsure.tables.further import check_can_be_scored, read_target_as_trained, read_target_like
@@ -28,6 +29,11 @@ from varsure.tables.layout import Layout
 from varsure.tables.reading.codebook_file import with_codebook
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import read_features
+from varsure.tables.reading.empty_status import (
+    check_empty_status,
+    with_empty_status,
+    with_named_status,
+)
 from varsure.tables.reading.formats import Source
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import parse_labels, tidy
@@ -67,6 +73,7 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
     whole, settings = _opened(source, settings, schema, use)
     layout = with_missing_codes(schema.layout, settings)
     target = _target(whole, settings, layout, schema.outcome, use)
+    check_empty_status(whole, settings, target)
     rows = np.flatnonzero(labelled := labelled_rows(whole, target.y))
     table, target = whole.take(rows), target.take(rows)
     features, is_text = read_features(table, schema.names, layout)
@@ -103,6 +110,7 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
         layout=_extended(layout, table, settings, readings, target),
         ignored={name: aside.reason for name, aside in ignored.items()},
         rows_without_target=tuple(np.flatnonzero(~labelled).tolist()),
+        classes=target.reading.levels or (),
         roles=target.roles,
     )
     dataset = assembled(table, features, target, reading, schema)
@@ -126,6 +134,7 @@ def _opened(
         limits.STUDY_ROWS.check(len(table), table.source, "Use a sample of them.")
     table = with_codebook(table, settings)
     settings = with_exact_names(settings, table)
+    table = with_empty_status(as_declared(table, settings, schema), settings)
     if use == Use.DEVELOP:
         check_rows(len(table), table.source, "")
     if use != Use.TEST:
@@ -143,6 +152,7 @@ def _target(
     if times and factor:
         table.notes.append(f"The follow-up time is multiplied by {factor:.6g}.")
         times = replace(times, values=times.values * factor)
+    settings = with_named_status(settings)
     if use == Use.DEVELOP:
         return read_target(table, settings, times)
     if use == Use.TEST:
@@ -180,11 +190,19 @@ def _extended(
             entries[name] = replace(entries.get(name, Entry()), unit=reading.unit)
     if times and times.unit and times.name == settings.time and times.name not in settings.scale:
         entries[times.name] = Entry(unit=times.unit)
+    scales = {name: factor for name, factor in settings.scale.items() if factor != 1}
+    for name, factor in scales.items():
+        if not (entry := layout.codebook.entries.get(name, Entry())).unit:
+            unit = table.codebook.unit(settings.map.get(name, name)) or "the hospital's unit"
+            entries[name] = replace(entry, unit=f"{unit} × {factor:.6g}")
     sampling = settings.model_dump(include={"weight", "group", "group_pattern"}, exclude_none=True)
     added = {
         "columns": tuple(dict.fromkeys([*layout.columns, *readings])),
         "readings": layout.readings | readings,
-        "codebook": Codebook(entries | layout.codebook.entries),
+        "codebook": Codebook(
+            entries | layout.codebook.entries | {n: entries[n] for n in scales if n in entries}
+        ),
+        "scales": scales,
         "sampling": sampling,
     }
     return layout.model_copy(update=added)
@@ -199,7 +217,7 @@ def _warn_of_unused_codes(table: Table, settings: CohortSettings) -> None:
             unused = [code for code in codes if tidy(code) not in marks]
         else:
             unused = parse_numbers(table, name, codes).unused_codes
-        if unused:
+        if unused := [code for code in unused if code]:
             fact = f"no cell of {shown(name)} in {table.source} holds {listed(unused)}"
             message = f"{option('missing')}: {fact}. Write each code as the table does."
             table.warn("unused_setting", name, message)

@@ -146,6 +146,7 @@ class CohortSettings(TableSettings, ColumnMap):
     trust_units: bool = False
     add: Columns = ()
     risk: Column = None
+    score: Column = None
 
 
 def _factor(name: str, given: object) -> float:

@@ -14,6 +14,7 @@ from varsure.evaluation.names import METRICS
 from varsure.likelihoods import Survival
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
+from varsure.tables.checks.units import scale_option
 from varsure.updating.update import FOLDS, Update
 
 __all__ = ["changes_table", "update_answer"]
@@ -24,6 +25,8 @@ _HOW = {
     "slope": "Its level and slope were refitted by maximum likelihood.",
     "coefficients": "Its coefficients were refitted by maximum likelihood.",
 }
+_MISLEADING = ("copy_of_target", "repeated_rows", "repeated_id", "seen_in_training")
+"""The findings that make a gain look larger or surer than it is."""
 _SKILLS = {"scaled_brier": "scaled Brier score", "r2": "R²"}
 _NOTABLE, _NOTABLE_SHARE = 0.05, 0.2
 """A feature is named if its effect strays by so much: in `Likelihood.unit`, and of itself."""
@@ -64,7 +67,7 @@ def update_answer(update: Update) -> Answer:
             "What changed": [_level(update), *_effects(update)],
             "What it gains": _gain(update),
             "Whom to refer": [saved.rules[method].summary],
-            "Warning": list(map(str, update.fit_findings)),
+            "Warning": [update.dataset.reading.said(*_MISLEADING), *map(str, update.fit_findings)],
         }
     )
 
@@ -83,6 +86,11 @@ def _subject(update: Update) -> list[str]:
         f"{counted(patients, 'patient')}{had}, and is now "
         f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
         _HOW[update.change],
+        *(
+            f"It still takes {shown(name)} in the old model's unit, which is this table's times "
+            f"{factor:.6g}. Give {scale_option(name, factor)} with each such table."
+            for name, factor in saved.layout.scales.items()
+        ),
         f"It no longer asks for {_labels(update, sorted(gone))}." * bool(gone),
     ]
 

@@ -90,6 +90,13 @@ class Update:
             horizons = dataset.outcome.horizons
             check_times(parent, method, horizons)
             old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
+        if (
+            not np.isfinite(old.scores(dataset.features)).any()
+            and dataset.features.notna().all(axis=1).any()
+        ):
+            raise InputError(
+                "The model's score is defined for no row here. Check its formula, and the table's units."
+            )
         start = Start.of(old, dataset, add, absent)
         # Folds that kept the events in proportion would tell each update the local prevalence.
         folds = inner_folds(None, dataset.patients, FOLDS, seed)

@@ -38,6 +38,8 @@ _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's 
 
 def validation_answer(validation: Validation, tables: Tables) -> Answer:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
+    if validation.questions or validation.ranks_only:
+        return _without_verdict(validation, tables)
     by_site = (
         words.sites_words(tables["sites"], tables["pooled"], method, outcome)
         if "sites" in tables
@@ -67,6 +69,34 @@ def validation_answer(validation: Validation, tables: Tables) -> Answer:
     )
 
 
+def _without_verdict(validation: Validation, tables: Tables) -> Answer:
+    """The figures alone: a fault may lie in the table, or there are no risks to judge."""
+    scores, questions = (
+        verdicts.scores_of(tables["summary"], validation.method),
+        validation.questions,
+    )
+    figures = "Only its ranks were scored, so nothing is known of its calibration or its use."
+    if "mean_predicted" in scores:
+        written = share if validation.tested.outcome.predicts_probability else number
+        predicted, observed = (
+            written(scores[f"mean_{side}"].value) for side in ("predicted", "observed")
+        )
+        slope = with_interval(*scores["calibration_slope"], 2)
+        figures = f"As the table stands, it predicts {predicted} where {observed} was observed, with a calibration slope of {slope}."
+    advice = "Settle what is asked above, and validate again. Until then, neither rely on the model nor change it."
+    return Answer.of(
+        {
+            "Check the table first": list(map(str, questions)),
+            "What was validated": _subject(validation),
+            "How good it is here": [
+                _separation(validation, tables["summary"]),
+                figures if "mean_predicted" in scores or validation.ranks_only else "",
+            ],
+            "What to do": [advice if questions else _size(validation, tables["summary"])],
+        }
+    )
+
+
 def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
     method, outcome, pooled = shared.method, shared.outcome, tables["pooled"]
     model = f"Model {shared.checksum[:8]}" if shared.checksum else "Ready predictions"
@@ -87,9 +117,10 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
             "At the average site": [calibration, _pooled_use(shared, tables)],
             "What was pooled": [
                 f"{model}{title} for {what}, at {counted(len(shared.sites), 'site')}.",
-                f"Those with scores have {counts}." * bool(scored),
-                "Nothing shows that the sites' predictions came from one model: check that."
-                * (not shared.checksum),
+                f"Those with scores have {counts}." if scored else "",
+                ""
+                if shared.checksum
+                else "Nothing shows that the sites' predictions came from one model: check that.",
             ],
         }
     )
@@ -116,7 +147,7 @@ def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") 
 def _subject(validation: Validation) -> list[str]:
     tested, saved, method = validation.tested, validation.saved, validation.method
     dataset, events = tested.dataset, tested.scorer(method).sides().get("events")
-    model = f"The column {shown(pd.Series(validation.cohort.compare).name)}"
+    model = f"The column {shown(dataset.reading.settings.risk or dataset.reading.settings.score)}"
     if saved:
         title = f", {shown(saved.about.title, 200)}," if saved.about.title else ""
         model = f"Model {saved.short_id(method)}{title}"
@@ -137,9 +168,10 @@ def _subject(validation: Validation) -> list[str]:
     more = f", and {len(often) - len(lacking)} more" * (len(often) > len(lacking))
     return [
         f"{model} predicts {what}. It was scored on {who}{of}.",
-        *validation.left_out_words,
+        *(each.words for each in validation.left_out),
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
         f"Often missing here: {', '.join(lacking)}{more}." * bool(lacking),
+        dataset.reading.said("seen_in_training", "copy_of_target"),
         *map(str, saved.findings(method) if saved else ()),
     ]
 
@@ -225,6 +257,8 @@ def _is_tiny(validation: Validation) -> bool:
 
 
 def _size(validation: Validation, summary: pd.DataFrame) -> str:
+    if repeats := validation.cohort.reading.said("repeated_rows", "repeated_id"):
+        return f"The intervals may be too narrow, so the cohort's size cannot be judged. {repeats}"
     worst = widest(summary, validation.method)
     if worst is None or _is_tiny(validation):
         return "There are far too few patients or events to judge it: trust none of these figures."
@@ -242,7 +276,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
 def _advice(validation: Validation, tables: Tables) -> str:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     found = verdicts.calibration(summary, method)
-    if _is_tiny(validation):
+    if _is_tiny(validation) or validation.cohort.reading.said("seen_in_training"):
         return ""
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."

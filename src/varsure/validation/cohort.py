@@ -1,8 +1,8 @@
 """A fixed model's predictions for a cohort, and the tables that a study would make of them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, cast
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST
-from varsure.evaluation.comparison import COMPARE, OF_PREDICTIONS
+from varsure.evaluation.comparison import COMPARE, OF_PREDICTIONS, OF_RANKS
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import DRAWS, EvaluationSettings
@@ -19,16 +19,17 @@ from varsure.evaluation.intervals import interval
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.outcomes import Outcome
-from varsure.outcomes.cases import OWN, Prediction
+from varsure.outcomes.cases import OWN
 from varsure.outcomes.survival import Survival
 from varsure.saved.model import Model
-from varsure.saved.predicting import check_times, predict_rows, prediction_of
+from varsure.saved.predicting import check_times, predict_rows, prediction_by
 from varsure.tables.dataset import Dataset
+from varsure.validation.left_out import LeftOut
 
 __all__ = ["SEED", "Validation"]
 
 SEED = 0
-_NO_OUTCOME = "no outcome"
+_UNSCORED = "a missing value or an unknown level, for which a typed model has no prediction"
 _DECISIONS = ("refer", "reason")
 
 
@@ -40,8 +41,10 @@ class Validation:
     saved: Model | None
     """None for a column of ready predictions."""
     cohort: Dataset
-    """With the rows that have no prediction too. `left_out` counts rows by reason."""
-    left_out: dict[str, int] = field(default_factory=dict)
+    """With the rows that have no prediction too."""
+    left_out: Sequence[LeftOut] = ()
+    scores: pd.Series | None = None
+    """Where there are no risks to judge, the score that ranks the cohort's rows."""
 
     @classmethod
     def of_model(
@@ -49,11 +52,16 @@ class Validation:
     ) -> Self:
         """Decisions are made at the `threshold`, or else at the model's."""
         outcome = cohort.outcome
+        if outcome.positive and any(
+            each.code == "uncentred_score" for each in cohort.reading.questions
+        ):
+            score = saved.equation(method).scores(cohort.features)
+            return cls.of_ranks(cohort, pd.Series(score, cohort.features.index), saved, method)
         check_times(saved, method, outcome.horizons)
         if threshold is None and _horizon(outcome) == _horizon(saved.outcome):
             threshold = saved.rules[method].acts_at
         dataset = cohort = _acting(cohort, threshold)
-        prediction = _predicted(saved, method, cohort)
+        prediction = prediction_by(saved, method, cohort.features, outcome)
         known = np.isfinite(prediction.value.reshape(len(cohort.y), -1)).all(axis=1)
         if not known.any():
             lacking = cohort.features.columns[cohort.features.isna().any()]
@@ -65,7 +73,7 @@ class Validation:
             raise InputError(f"A typed model needs every value, and can score no row here: {why}.")
         if not known.all():
             dataset = cohort.only(known)
-            prediction = _predicted(saved, method, dataset)
+            prediction = prediction_by(saved, method, dataset.features, outcome)
         decided = predict_rows(saved, method, dataset.features)[0]
         values = outcome.value_columns(prediction)
         columns = {
@@ -76,33 +84,53 @@ class Validation:
             **values,
             **outcome.own_columns(dataset.y, prediction),
         }
-        reason = "a missing value or an unknown level, for which a typed model has no prediction"
-        return cls(
-            _tested(dataset, method, columns),
-            method,
-            saved,
-            cohort,
-            _left_out(cohort, reason, known),
-        )
+        left_out = LeftOut.of(cohort, _UNSCORED, known)
+        return cls(_tested(dataset, method, columns), method, saved, cohort, left_out)
 
     @classmethod
     def of_column(cls, cohort: Dataset, threshold: float | None = None) -> Self:
         """The predictions are the cohort's `compare`."""
         column = pd.Series(cohort.compare)
         given, name = column.dropna(), shown(column.name)
-        if given.empty:
-            raise InputError(f"{option('risk')}: the column {name} is empty.")
+        if cohort.reading.settings.score:
+            if threshold is not None:
+                raise InputError(f"{option('threshold')} is a risk, and {name} holds only ranks.")
+            return cls.of_ranks(replace(cohort, compare=None), column)
         if cohort.outcome.predicts_probability and not given.between(0, 1).all():
             raise InputError(
                 f"{option('risk')}: {name} runs from {given.min():.6g} to {given.max():.6g}, and a "
-                "risk lies between 0 and 1. If they are percentages, divide them by 100."
+                "risk lies between 0 and 1. If they are percentages, divide them by 100. For points, "
+                f"use {option('score')}."
             )
         cohort, known = _acting(cohort, threshold), column.notna().to_numpy()
         columns = {"prediction": given.to_numpy(float), "uncertainty": np.nan, "n_features": np.nan}
         if not cohort.outcome.classes:
             columns |= {f"{OWN}log_density": 0.0, f"{OWN}level": 1.0}
         tested = _tested(replace(cohort.only(known), compare=None), COMPARE, columns)
-        return cls(tested, COMPARE, None, cohort, _left_out(cohort, f"no value in {name}", known))
+        return cls(tested, COMPARE, None, cohort, LeftOut.of(cohort, f"no value in {name}", known))
+
+    @classmethod
+    def of_ranks(
+        cls, cohort: Dataset, score: pd.Series, saved: Model | None = None, method: str = COMPARE
+    ) -> Self:
+        """For points, an index, or a typed score that gives no risks. Higher means a higher risk."""
+        if cohort.outcome.positive is None:
+            raise InputError(
+                f"{option('score')} ranks risks, and a {cohort.outcome.task} outcome has none. Use {option('risk')}."
+            )
+        known, cohort = np.isfinite(score.to_numpy()), replace(cohort, compare=None)
+        ranks = score[known].rank().to_numpy() / (known.sum() + 1)
+        columns = {"prediction": ranks, "uncertainty": np.nan, "n_features": np.nan}
+        left_out = LeftOut.of(
+            cohort, _UNSCORED if saved else f"no value in {shown(score.name)}", known
+        )
+        return cls(
+            _tested(cohort.only(known), method, columns), method, saved, cohort, left_out, score
+        )
+
+    @property
+    def ranks_only(self) -> bool:
+        return self.scores is not None
 
     @property
     def threshold(self) -> float | None:
@@ -111,24 +139,21 @@ class Validation:
     @property
     def is_at_model_horizon(self) -> bool:
         """A model's rule and its scores at development are for its own horizon alone."""
-        return self.saved is not None and _horizon(self.saved.outcome) == _horizon(
-            self.tested.outcome
-        )
-
-    @property
-    def left_out_words(self) -> list[str]:
-        return [f"Left out: {counted(n, 'row')} with {why}." for why, n in self.left_out.items()]
+        if self.saved is None or self.ranks_only:
+            return False
+        return _horizon(self.saved.outcome) == _horizon(self.tested.outcome)
 
     @property
     def findings(self) -> list[Finding]:
         """Of the model, of the table, and of the rows that the model cannot score."""
-        lost = [
-            Finding("no_prediction", None, words)
-            for why, words in zip(self.left_out, self.left_out_words, strict=True)
-            if why != _NO_OUTCOME
-        ]
         of_model = self.saved.findings(self.method) if self.saved else []
+        lost = (finding for each in self.left_out for finding in each.findings)
         return [*of_model, *self.cohort.reading.findings, *lost]
+
+    @property
+    def questions(self) -> list[Finding]:
+        """While there is any, the scores are given without a verdict."""
+        return [finding for finding in self.findings if finding.severity == "question"]
 
     @property
     def is_fitted(self) -> bool:
@@ -148,7 +173,10 @@ class Validation:
             self,
             tested=replace(tested, predictions=rows, dataset=dataset),
             cohort=self.cohort.only(~pd.Series(self.cohort.sites).isin(unscored).to_numpy()),
-            left_out=self.left_out | {"a site that is too small to score": int(small.sum())},
+            left_out=[
+                *self.left_out,
+                LeftOut(int(small.sum()), "a site that is too small to score"),
+            ],
         )
 
     def predictions(self) -> pd.DataFrame:
@@ -158,6 +186,8 @@ class Validation:
             rows = rows.drop(columns=list(_DECISIONS), errors="ignore")
         if not (self.is_fitted or self.tested.outcome.classes):
             rows = rows.assign(uncertainty=np.nan)
+        if self.scores is not None:
+            rows = rows.assign(prediction=rows["row"].map(self.scores))
         about = {"id": dataset.ids, "site": dataset.sites}
         return rows.assign(
             **{name: each.to_numpy() for name, each in about.items() if each is not None}
@@ -168,11 +198,12 @@ class Validation:
         tables = evaluate(
             raw, dataset, EvaluationSettings(), wanted, SEED, self.threshold, Design.FIXED
         )
-        for name in (
-            tables.keys() & {"summary", "subgroups", "differences"} if not self.is_fitted else ()
-        ):
-            means_something = tables[name]["metric"].isin(OF_PREDICTIONS)
-            tables[name] = tables[name][means_something].reset_index(drop=True)
+        if not self.is_fitted:
+            kept = OF_RANKS if self.ranks_only else OF_PREDICTIONS
+            for name in tables.keys() & {"summary", "subgroups", "differences"}:
+                tables[name] = tables[name][tables[name]["metric"].isin(kept)].reset_index(
+                    drop=True
+                )
         if "summary" in tables and self.is_at_model_horizon:
             tables["summary"] = pd.concat([tables["summary"], self._decisions()], ignore_index=True)
         return tables
@@ -197,17 +228,6 @@ class Validation:
 
 def _horizon(outcome: Outcome) -> float | None:
     return outcome.horizons[0] if isinstance(outcome, Survival) else None
-
-
-def _predicted(saved: Model, method: str, dataset: Dataset) -> Prediction:
-    """By the dataset's horizon, which need not be the model's."""
-    prediction, horizon = prediction_of(saved, method, dataset.features), _horizon(dataset.outcome)
-    if horizon is None or horizon == _horizon(saved.outcome):
-        return prediction
-    dataset.outcome.curve_columns(prediction, [horizon])  # It refuses a time beyond the study's.
-    forecast = cast(Any, prediction.distribution)
-    moved = replace(forecast, likelihood=replace(forecast.likelihood, horizon=horizon))
-    return Prediction.of(moved, prediction.selected)
 
 
 def _acting(cohort: Dataset, threshold: float | None) -> Dataset:
@@ -238,8 +258,3 @@ def _tested(dataset: Dataset, method: str, columns: dict[str, Any]) -> Tested:
                 f"model cannot be judged on them.{by}"
             )
     return tested
-
-
-def _left_out(cohort: Dataset, reason: str, known: np.ndarray) -> dict[str, int]:
-    counts = {_NO_OUTCOME: len(cohort.reading.rows_without_target), reason: int((~known).sum())}
-    return {why: rows for why, rows in counts.items() if rows}

@@ -64,7 +64,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
             draws=tested.bootstrap(tested.rows[method]).draws, patient_rows=False
         ),
         provenance=_provenance(shared) | {"Table": dataset.reading.source},
-        rows_left_out=validation.left_out,
+        rows_left_out={each.why: each.rows for each in validation.left_out},
     )
     with new_folder(out) as folder:
         answer.write(folder)

@@ -11,7 +11,7 @@ from varsure.tables.checks.case import Case
 from varsure.tables.limits import MIN_ROWS
 from varsure.tables.schema import Use
 
-__all__ = ["codes_and_slips", "values_apart"]
+__all__ = ["codes_and_slips", "codes_in", "values_apart"]
 
 _SENTINEL = re.compile(r"-[1-9]|-?(9+[5-8]?|88+|77+)(\.9+)?")
 _AGE = re.compile(r"(?i:(^|[\W_])age([\W_]*(in.)?(y|yrs?|years?))?\W*$)")
@@ -33,18 +33,12 @@ def values_apart(name: str, column: np.ndarray, factor: float = 1) -> Iterator[F
     """The values are given as the table holds them, before any `factor`."""
     ordered = np.sort(column)[: np.count_nonzero(~np.isnan(column))]
     ordered = ordered if factor == 1 else np.round(ordered / factor, 9)
-    values = ordered[np.r_[True, ordered[1:] != ordered[:-1]]] if len(ordered) else ordered
-    if len(values) < 3:
-        return
-    codes = sorted([*_zero_below_a_gap(values, np.mean(column == 0)), *_sentinels(values)])
-    if is_short := len(column) < MIN_ROWS:
-        # Among a few patients, a pulse of 99 lies apart by accident.
-        codes = [code for code in codes if code < 0 or code >= 999]
+    codes, is_short = codes_in(ordered), len(ordered) < MIN_ROWS
     if codes:
         message = (
-            f"In {shown(name)}, {listed(_plain(codes))} lies apart from the other values, as a "
+            f"In {shown(name)}, {listed(codes)} lies apart from the other values, as a "
             "code for a missing value does. If that is what it is, add "
-            f"{option('missing', {name: _plain(codes)})}."
+            f"{option('missing', {name: codes})}."
         )
         yield Finding("missing_code", name, message)
     rest = ordered[~np.isin(ordered, codes)] if codes else ordered
@@ -56,6 +50,16 @@ def values_apart(name: str, column: np.ndarray, factor: float = 1) -> Iterator[F
             f"{option('missing', {name: odd[:10]})}."
         )
         yield Finding("implausible_value", name, message)
+
+
+def codes_in(column: np.ndarray) -> list[float]:
+    """The values that look like codes for a missing value."""
+    column = column[~np.isnan(column)]
+    if len(values := np.unique(column)) < 3:
+        return []
+    codes = sorted([*_zero_below_a_gap(values, np.mean(column == 0)), *_sentinels(values)])
+    # Among a few patients, a pulse of 99 lies apart by accident.
+    return _plain(code for code in codes if len(column) >= MIN_ROWS or code < 0 or code >= 999)
 
 
 def _plain(values: Iterable[float]) -> list[float]:

@@ -19,10 +19,19 @@ from varsure.core.thinning import thinned
 from varsure.outcomes.survival import Survival
 from varsure.tables.checks.case import Case
 from varsure.tables.layout import Timing
+from varsure.tables.limits import MIN_ROWS
 from varsure.tables.preparation import PreparedFeature
 from varsure.tables.schema import Use
 
-__all__ = ["other_units", "unit_doubts"]
+__all__ = [
+    "FACTORS",
+    "TIME_FACTORS",
+    "TIME_UNITS",
+    "factors_for",
+    "other_units",
+    "scale_option",
+    "unit_doubts",
+]
 
 FEWEST_VALUES = 5
 LEAST_FACTOR = 1.5
@@ -35,9 +44,10 @@ MOST_GRADES = 5
 """A few whole numbers are grades, which have no unit."""
 TIME_STRETCH, RISK_STRETCH = 5.0, 3.0
 _SAMPLE_ROWS = 100_000
-_TIME_FACTORS = (7, 12, 24, 30.4375, 52.18, 365.25)
+TIME_FACTORS = (4.348, 7, 12, 24, 30.4375, 52.18, 365.25)
+TIME_UNITS = "a year is 365.25 days or 12 months, and a month is 30.4375 days or 4.348 weeks"
 # Between conventional and SI units, by a part of the feature's name.
-_FACTORS = {
+_BY_NAME = {
     "bili": 17.1,
     "[ck]rea": 88.4,
     "glu[ck]": 18.02,
@@ -54,6 +64,8 @@ _FACTORS = {
     "^age": 365.25,
     "^(age|alter)": 12,
 }
+FACTORS = (2.2, 2.8, 4, 7, 10, 18, 38, 60, 100, 365, 1000)
+"""Near enough to any usual one, for a column whose name says nothing."""
 
 
 def other_units(case: Case) -> Iterator[Finding]:
@@ -64,6 +76,7 @@ def other_units(case: Case) -> Iterator[Finding]:
         outcome = replace(cast(Survival, dataset.outcome), horizons=schema.outcome.horizons)
         if doubt := _time_doubt(dataset.y, outcome, schema.layout.timing):
             doubts[outcome.time] = doubt
+    doubts |= dict(_not_scaled_as_before(case))
     stops = case.use.judges_model and not case.settings.trust_units
     fix = f" If all is as it should be, add {option('trust_units', True)}." if stops else ""
     for name, doubt in doubts.items():
@@ -78,9 +91,14 @@ def unit_doubts(
     for feature in needed:
         if feature.levels is None and feature.low < feature.high:
             values = features[feature.name].dropna().to_numpy()
-            is_known = np.isfinite([feature.low, feature.high, *feature.fill, *feature.scale]).all()
-            if is_known and len(values) >= FEWEST_VALUES:
-                doubts[feature.name] = _doubt(feature, thinned(values, _SAMPLE_ROWS), can_scale)
+            if len(values := thinned(values, _SAMPLE_ROWS)) < FEWEST_VALUES:
+                continue
+            if np.isfinite([*feature.fill, *feature.scale]).all():
+                doubts[feature.name] = _doubt(feature, values, can_scale)
+            else:
+                doubts[feature.name] = _other_codes(feature, values) or _beyond_limits(
+                    feature, values
+                )
     return {name: doubt for name, doubt in doubts.items() if doubt}
 
 
@@ -103,28 +121,71 @@ def _time_doubt(y: np.ndarray, outcome: Survival, timing: Timing | None) -> str 
         is_fast = time.max() < horizon
     if not ((ratio * TIME_STRETCH < 1 and is_slow) or (ratio > TIME_STRETCH and is_fast)):
         return None
-    factor = min(_TIME_FACTORS, key=lambda known: _apart(known, max(ratio, 1 / ratio)))
+    factor = min(TIME_FACTORS, key=lambda known: _apart(known, max(ratio, 1 / ratio)))
     return (
         f"A tenth of the patients were followed beyond {long:.4g}, {then}. Is the time in another "
-        f"unit? If so, add {_scale_option(outcome.time, factor, ratio)} (a year is 365.25 days or "
-        "12 months, and a month is 30.4375 days)."
+        f"unit? If so, add {_scale_option(outcome.time, factor, ratio)} ({TIME_UNITS})."
+    )
+
+
+def _not_scaled_as_before(case: Case) -> Iterator[tuple[str, str]]:
+    """The hospital that updated a model is likely to use it on tables like the one that it gave."""
+    for feature in case.schema.features:
+        factor = case.schema.layout.scales.get(name := feature.name)
+        if not factor or name in case.settings.scale or name in case.settings.absent:
+            continue
+        values = case.dataset.features[name].dropna()
+        ratio = _ratio(feature.centre[0], values.mean()) if len(values) >= MIN_ROWS else 0
+        if not ratio or _apart(ratio, factor) < _apart(ratio, 1):
+            yield (
+                name,
+                (
+                    f"The model takes {shown(name)} in another unit than the table that updated it, "
+                    f"which needed {scale_option(name, factor)}. If this table is like that one, add "
+                    f"the same, and if not, {scale_option(name, 1)}."
+                ),
+            )
+
+
+def _other_codes(feature: PreparedFeature, values: np.ndarray) -> str | None:
+    """For a flag, such as 1 and 2 in place of 0 and 1."""
+    name, codes, low, high = feature.name, np.unique(values), feature.low, feature.high
+    is_flag = high - low == 1 and len(codes) <= 2 and len(values) >= 2 * FEWEST_VALUES
+    if not (is_flag and _are_grades(feature, codes)) or set(codes) <= {low, high}:
+        return None
+    return (
+        f"{shown(name)} holds {listed(f'{code:g}' for code in codes)}, and the model knows "
+        f"{low:g} and {high:g}. Is it coded in another way? If so, add "
+        f"{option('recode', {name: {'THEIRS': 'OURS'}})} for each code."
+    )
+
+
+def _are_grades(feature: PreparedFeature, codes: np.ndarray) -> bool:
+    low, high = feature.low, feature.high
+    is_whole = not (np.r_[codes, low, high] % 1).any()
+    return is_whole and high - low <= MOST_GRADES and low - 2 <= codes[0] and codes[-1] <= high + 2
+
+
+def _beyond_limits(feature: PreparedFeature, values: np.ndarray) -> str | None:
+    """A typed model knows no usual values, but may know where it caps them."""
+    name, low, high = feature.name, feature.low, feature.high
+    if (share := np.mean((values < low) | (values > high))) <= 0.5:
+        return None
+    ratio = _ratio(math.sqrt(low * high) if low > 0 else (low + high) / 2, float(np.median(values)))
+    fix = (
+        f"add {_suggested(name, ratio)}, or whatever the exact factor is" if ratio else "convert it"
+    )
+    return (
+        f"{share:.0%} of {shown(name)} lies beyond the model's limits of {low:g} to {high:g}, and "
+        f"would be capped. Is it in another unit? If so, {fix}."
     )
 
 
 def _doubt(feature: PreparedFeature, values: np.ndarray, can_scale: bool) -> str | None:
     name, usual, median = feature.name, feature.fill[0], float(np.median(values))
     codes, low, high = np.unique(values), feature.low, feature.high
-    is_whole = not (np.r_[codes, low, high] % 1).any()
-    if is_whole and high - low <= MOST_GRADES and low - 2 <= codes[0] and codes[-1] <= high + 2:
-        is_flag = high - low == 1 and len(codes) <= 2 and len(values) >= 2 * FEWEST_VALUES
-        if not is_flag or set(codes) <= {low, high}:
-            return None
-        recode = {name: {"THEIRS": "OURS"}}
-        return (
-            f"{shown(name)} holds {listed(f'{code:g}' for code in codes)}, and the model knows "
-            f"{low:g} and {high:g}. Is it coded in another way? If so, add "
-            f"{option('recode', recode)} for each code."
-        )
+    if _are_grades(feature, codes):
+        return _other_codes(feature, values)
     of_means, spread = _ratio(feature.centre[0], values.mean()), feature.scale[0]
     ratio = _ratio(usual, median) or of_means
     ratios = [ratio, of_means, _ratio(spread, values.std())]
@@ -155,14 +216,26 @@ def _suggested(name: str, ratio: float) -> str:
     """A usual conversion if one is near, since the patients differ too."""
     size = max(ratio, 1 / ratio)
     ten = 10.0 ** round(math.log10(size))
-    known = [factor for part, factor in _FACTORS.items() if re.search(part, name.lower())]
-    near = [factor for factor in known if _apart(factor, size) < min(0.9, math.log(factor) / 2)]
+    near = [
+        factor
+        for factor in factors_for(name)
+        if _apart(factor, size) < min(0.9, math.log(factor) / 2)
+    ]
     near += [ten] if _apart(ten, size) < 0.25 else []
     return _scale_option(name, near[0] if near else float(f"{size:.2g}"), ratio)
 
 
 def _scale_option(name: str, factor: float, ratio: float) -> str:
-    rounded = float(f"{factor if ratio > 1 else 1 / factor:.6g}")
+    return scale_option(name, factor if ratio > 1 else 1 / factor)
+
+
+def factors_for(name: str) -> list[float]:
+    """Between the units that a column of this name is usually given in."""
+    return [factor for part, factor in _BY_NAME.items() if re.search(part, name.lower())]
+
+
+def scale_option(name: str, factor: float) -> str:
+    rounded = float(f"{factor:.6g}")
     return option("scale", {name: rounded if rounded % 1 else int(rounded)})
 
 

@@ -27,7 +27,7 @@ from varsure.tables.reading.lab_values import FEW_VALUES, Measured
 from varsure.tables.reading.labels import MISSING_MARKS, as_floats, parse_labels, value_key
 from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.times import TIMES, Times, check_times_are_known
-from varsure.tables.reading.value_labels import are_levels, code_of
+from varsure.tables.reading.value_labels import NO_ANSWER, are_levels, code_of
 from varsure.tables.reading.values import accept_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
@@ -182,13 +182,13 @@ def _without_non_answer(
 ) -> pd.Categorical:
     """Beside yes and no, "None" is no answer. Beside "mild" and "severe" it is a class."""
     keys = {value_key(label): label for label in labels.categories}
-    vague = [keys[key] for key in ("none", "unknown") if key in keys]
+    vague = [keys[key] for key in keys if key == "none" or NO_ANSWER.search(key)]
     if not vague or len(keys) == 2:
         return labels
     if yes_among([label for label in labels.categories if label not in vague]):
         fate = f"missing. If it is a class, add {option('category', name)}"
         labels = labels.remove_categories(vague)
-    elif task == Ordinal.task and "unknown" not in keys:
+    elif task == Ordinal.task and vague == [keys.get("none")]:
         return labels
     else:
         fate = f"a class. If it stands for a missing value, add {option('missing', {name: vague})}"

@@ -14,12 +14,21 @@ from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import MISSING_MARKS, tidy, value_key
 from varsure.tables.reading.numerals import looks_like_number
 
-__all__ = ["CodeLabels", "are_levels", "as_codes", "as_levels", "code_of", "recoded", "with_labels"]
+__all__ = [
+    "NO_ANSWER",
+    "CodeLabels",
+    "are_levels",
+    "as_codes",
+    "as_levels",
+    "code_of",
+    "recoded",
+    "with_labels",
+]
 
 CodeLabels = Mapping[str, str]
 """The label of each code."""
 _MOST_CODES = 100
-_NO_ANSWER = re.compile(
+NO_ANSWER = re.compile(
     r"refus|declin|unknown|know|missing|^n/?a$|^d/?k$|^no(answer|response|data)|unsure"
     r"|^not(appl|asked|ans|avail|done|stated|rec|meas|ass|test|sure)"
 )
@@ -65,7 +74,7 @@ def are_levels(table: Table, name: str, missing: Sequence[str]) -> bool:
         return True
     said = listed(f"{code} = {_label(labels, code)}" for code in named)
     said = f"Only some values of {shown(name)} have labels ({said}), so its codes are used."
-    if doubtful := [c for c in named if _NO_ANSWER.search(value_key(_label(labels, c) or ""))]:
+    if doubtful := [c for c in named if NO_ANSWER.search(value_key(_label(labels, c) or ""))]:
         flag = option("missing", {name: doubtful})
         table.warn("missing_code", name, f"{said} If they stand for missing values, add {flag}.")
     elif named:

@@ -1,0 +1,167 @@
+"""Where a result is too bad for a change of population, the one repair that would explain it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.findings import Finding, option
+from varsure.core.names import counted, shown
+from varsure.core.privacy import FEWEST
+from varsure.core.wording import number
+from varsure.questions.repairs import Repair, Subject, repairs_of
+from varsure.questions.surprise import Agreement
+from varsure.saved.about import Summary
+from varsure.saved.contents import Model
+from varsure.saved.predicting import prediction_by
+from varsure.tables.dataset import Dataset
+from varsure.tables.limits import MIN_ROWS
+
+__all__ = ["with_questions"]
+
+CONVINCING = 4.5
+"""In nats: the repaired table must be about 90 times as believable as the table itself."""
+_FINGERPRINT = {"mean", "sd", "shares"}
+_ROWS = 10_000
+_BACKWARDS = 3.0
+"""Standard errors of the slope below 0."""
+
+
+def with_questions(cohort: Dataset, saved: Model | None = None, method: str = "") -> Dataset:
+    """The cohort, with any questions among its findings. `trust_units` makes them mere warnings.
+
+    They are about the `saved` model's `method`, or else the cohort's column of predictions.
+    """
+    if cohort.reading.settings.score:
+        asked = list(_of_ranks(cohort, pd.Series(cohort.compare)))
+    else:
+        asked = list(_questions(_of_model(cohort, saved, method) if saved else _of_column(cohort)))
+    fix = f" If all is as it should be, add {option('trust_units', True)}."
+    if not cohort.reading.settings.trust_units:
+        asked = [replace(each, message=each.message + fix, severity="question") for each in asked]
+    asked += _own_rows(cohort, saved) if saved else []
+    answered = {(each.code, each.column) for each in asked}
+    others = [each for each in cohort.reading.findings if (each.code, each.column) not in answered]
+    return replace(
+        cohort, reading=cohort.reading.model_copy(update={"findings": (*asked, *others)})
+    )
+
+
+def _own_rows(cohort: Dataset, saved: Model) -> list[Finding]:
+    """A model's record of its patients is their fingerprint, in whatever order they come."""
+    record = saved.about.development
+    names = [name for name in record.features if name in cohort.features]
+    if record.rows != len(cohort.y) or not names:
+        return []
+    if any(
+        Summary.of(cohort.features[n], cohort.patients).model_dump(include=_FINGERPRINT)
+        != record.features[n].model_dump(include=_FINGERPRINT)
+        for n in names
+    ):
+        return []
+    message = (
+        "The model was fitted on these very rows, so its scores here flatter it, and say nothing "
+        "of other patients. Give a table that it has not seen."
+    )
+    return [Finding("seen_in_training", None, message)]
+
+
+def _of_model(cohort: Dataset, saved: Model, method: str) -> Subject:
+    def predict(table: pd.DataFrame) -> np.ndarray:
+        return prediction_by(saved, method, table, cohort.outcome).value
+
+    cohort, typed = replace(cohort, features=cohort.features[saved.features(method)]), None
+    if saved.origin == "typed":
+        typed = saved.equation(method)
+    return Subject(cohort, predict, saved.about.development.features, saved.layout.timing, typed)
+
+
+def _of_column(cohort: Dataset) -> Subject:
+    column = pd.Series(cohort.compare)
+    cohort, name = replace(cohort, features=column.to_frame()), str(column.name)
+    return Subject(cohort, lambda table: table[name].to_numpy(), column=name)
+
+
+def _questions(subject: Subject) -> Iterator[Finding]:
+    rows = len(subject.dataset.y)
+    if rows > _ROWS:
+        subject = replace(
+            subject,
+            dataset=subject.dataset.only(np.random.default_rng(0).permutation(rows) < _ROWS),
+        )
+    repairs = list(repairs_of(subject))
+    # With a code among the values, no other figure means much.
+    if codes := [repair for repair in repairs if repair.doubt == -np.inf]:
+        yield from (Finding(repair.code, repair.column, repair.question) for repair in codes)
+    elif as_read := _agreement(subject):
+        yield from _best(subject, as_read, repairs)
+        if subject.column:
+            yield from _certain_risks(subject, as_read)
+
+
+def _best(subject: Subject, as_read: Agreement, repairs: Iterable[Repair]) -> Iterator[Finding]:
+    best, most = None, CONVINCING
+    for repair in repairs:
+        # Most of the many factors could not be convincing, and need no predictions.
+        if repair.code == "other_unit" and as_read.surprise - repair.doubt < CONVINCING / 2:
+            continue
+        if repaired := _agreement(repair.repaired()):
+            gain = as_read.surprise - repaired.surprise - repair.doubt
+            gain += repaired.separation - as_read.separation if repair.reorders else 0
+            # It must also leave less to be explained than it explains.
+            if gain > max(most, repaired.surprise):
+                best, most = repair, gain
+    if best:
+        said = "These results are too far off for a change of population, and one repair fits them."
+        yield Finding(best.code, best.column, f"{said} {best.question}")
+    elif as_read.slope < -_BACKWARDS * as_read.error:
+        yield _backwards(subject.column)
+
+
+def _agreement(subject: Subject) -> Agreement | None:
+    """None where nothing can be told from it."""
+    dataset, outcome = subject.dataset, subject.dataset.outcome
+    if not outcome.takes_score:
+        return None
+    with np.errstate(all="ignore"):
+        value = subject.predict(dataset.features)
+        dataset, value = dataset.only(is_known := np.isfinite(value)), value[is_known]
+        is_event = outcome.events(dataset.y)
+        fewest = (
+            len(value) if is_event is None else min(is_event.sum(), (~is_event).sum() or len(value))
+        )
+        if len(value) < MIN_ROWS or fewest < FEWEST:
+            return None
+        found = Agreement.of(outcome, dataset.y, value, dataset.weights)
+    return found if np.isfinite(found).all() else None
+
+
+def _certain_risks(subject: Subject, as_read: Agreement) -> Iterator[Finding]:
+    """Their log odds have no bound, so a few of them set the slope."""
+    dataset, name = subject.dataset, str(subject.column)
+    is_certain = dataset.features[name].isin([0, 1]).to_numpy()
+    if dataset.outcome.predicts_probability and is_certain.any():
+        without = _agreement(replace(subject, dataset=dataset.only(~is_certain)))
+        if without and abs(without.slope - as_read.slope) > 0.1:
+            message = (
+                f"{shown(name)} is exactly 0 or 1 in {counted(int(is_certain.sum()), 'row')}, and "
+                f"those rows set the calibration slope. Without them it is "
+                f"{number(without.slope, 2)}. If the risks were rounded, give more digits."
+            )
+            yield Finding("certain_risks", name, message)
+
+
+def _of_ranks(cohort: Dataset, score: pd.Series) -> Iterator[Finding]:
+    shares = score.rank(pct=True).clip(0.01, 0.99).to_numpy()
+    found = _agreement(Subject(cohort, lambda _: shares))
+    if found and found.slope < -_BACKWARDS * found.error:
+        yield _backwards(None if score.name is None else str(score.name))
+
+
+def _backwards(column: str | None) -> Finding:
+    message = (
+        f"{shown(column) if column else 'The score'} runs backwards: where it is higher, the "
+        "outcome is lower. Check its sign, and how the outcome is coded."
+    )
+    return Finding("reversed_score", column, message)

@@ -76,7 +76,7 @@ def _by_label(table: Table, name: str, theirs: dict[str, str], ours: dict[str, s
         if new.keys() & set(map(value_key, ours)):
             message = (
                 f"{shown(name)} has the labels {pairs}, and the model {known}. It is read by its "
-                f"codes. If they mean other things, add {option('recode', {name: {'THEIRS': 'OURS'}})}."
+                f"codes. If they mean other things, add {option('recode')}."
             )
             table.warn("other_labels", name, message)
         return table

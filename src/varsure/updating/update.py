@@ -95,7 +95,7 @@ class Update:
             and dataset.features.notna().all(axis=1).any()
         ):
             raise InputError(
-                "The model's score is defined for no row here. Check its formula, and the table's units."
+                "The model's score is defined for no row here. Check its formula and the units."
             )
         start = Start.of(old, dataset, add, absent)
         # Folds that kept the events in proportion would tell each update the local prevalence.

@@ -82,8 +82,13 @@ def _without_verdict(validation: Validation, tables: Tables) -> Answer:
             written(scores[f"mean_{side}"].value) for side in ("predicted", "observed")
         )
         slope = with_interval(*scores["calibration_slope"], 2)
-        figures = f"As the table stands, it predicts {predicted} where {observed} was observed, with a calibration slope of {slope}."
-    advice = "Settle what is asked above, and validate again. Until then, neither rely on the model nor change it."
+        figures = (
+            f"As the table stands, it predicts {predicted} where {observed} was observed, with a "
+            f"calibration slope of {slope}."
+        )
+    advice = (
+        "Settle that first, and validate again. Until then, these figures say nothing of the model."
+    )
     return Answer.of(
         {
             "Check the table first": list(map(str, questions)),

@@ -99,8 +99,8 @@ class Validation:
         if cohort.outcome.predicts_probability and not given.between(0, 1).all():
             raise InputError(
                 f"{option('risk')}: {name} runs from {given.min():.6g} to {given.max():.6g}, and a "
-                "risk lies between 0 and 1. If they are percentages, divide them by 100. For points, "
-                f"use {option('score')}."
+                "risk lies between 0 and 1. If they are percentages, divide them by 100. For "
+                f"points, use {option('score')}."
             )
         cohort, known = _acting(cohort, threshold), column.notna().to_numpy()
         columns = {"prediction": given.to_numpy(float), "uncertainty": np.nan, "n_features": np.nan}
@@ -113,10 +113,11 @@ class Validation:
     def of_ranks(
         cls, cohort: Dataset, score: pd.Series, saved: Model | None = None, method: str = COMPARE
     ) -> Self:
-        """For points, an index, or a typed score that gives no risks. Higher means a higher risk."""
+        """For points, an index, or a typed score without risks. Higher means a higher risk."""
         if cohort.outcome.positive is None:
             raise InputError(
-                f"{option('score')} ranks risks, and a {cohort.outcome.task} outcome has none. Use {option('risk')}."
+                f"{option('score')} ranks risks, and a {cohort.outcome.task} outcome has none. "
+                f"Use {option('risk')}."
             )
         known, cohort = np.isfinite(score.to_numpy()), replace(cohort, compare=None)
         ranks = score[known].rank().to_numpy() / (known.sum() + 1)

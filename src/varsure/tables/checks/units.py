@@ -140,9 +140,9 @@ def _not_scaled_as_before(case: Case) -> Iterator[tuple[str, str]]:
             yield (
                 name,
                 (
-                    f"The model takes {shown(name)} in another unit than the table that updated it, "
-                    f"which needed {scale_option(name, factor)}. If this table is like that one, add "
-                    f"the same, and if not, {scale_option(name, 1)}."
+                    f"The model takes {shown(name)} in another unit than the table that updated "
+                    f"it, which needed {scale_option(name, factor)}. If this table is like that "
+                    f"one, add the same, and if not, {scale_option(name, 1)}."
                 ),
             )
 

@@ -48,6 +48,6 @@ def check_empty_status(table: Table, settings: TableSettings, target: Target) ->
         return
     unknown = option("missing", {settings.target: [""]})
     raise InputError(
-        f"In {table.source}, {fact}, and fewer rows than that are censored. {fix} If the outcome is "
-        f"unknown there, add {unknown}."
+        f"In {table.source}, {fact}, and fewer rows than that are censored. {fix} If the outcome "
+        f"is unknown there, add {unknown}."
     )

@@ -33,7 +33,7 @@ def flags() -> dict[str, dict[str, list[str]]]:
         parser = argparse.ArgumentParser(add_help=False)
         add_flags(parser, request)
         for action in parser._actions:
-            if action.option_strings:
+            if action.option_strings and action.help != argparse.SUPPRESS:
                 values = action.metavar or ""
                 values = values if isinstance(values, str) else " ".join(values)
                 usage = f" {values}{'...' * (action.nargs == '+')}" * (action.nargs != 0)

@@ -50,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(error, file=sys.stderr)
         return error.status
     except (VarsureError, OSError) as error:
+        # A writer that has failed, as a workbook's may, would complain again at the exit.
+        sys.unraisablehook = lambda _: None
         print(f"varsure: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

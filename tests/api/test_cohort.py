@@ -128,3 +128,25 @@ def test_a_loaded_model_reads_other_names_and_units(tmp_path):
     assert ratio(varsure.validate(model, theirs, died)) == pytest.approx(
         ratio(varsure.validate(fitted, x, died))
     )
+
+
+def test_levels_that_look_alike_stay_apart_once_saved(tmp_path):
+    x, died, *_ = patients()
+    x["ward"] = x["ward"].map({"icu": "01", "ICU": "1", "day": " 2"})
+    (fitted := varsure.ShortlistClassifier(features=list(x), **FAST).fit(x, died)).save(tmp_path)
+    assert varsure.load(tmp_path).predict_proba(x) == pytest.approx(fitted.predict_proba(x))
+
+
+def test_a_chosen_method_is_the_one_that_is_saved(short_model, tmp_path):
+    (card := varsure.load(short_model(), "points")).save(tmp_path)
+    assert varsure.load(tmp_path).id_ == card.id_ != varsure.load(short_model()).id_
+
+
+def test_weights_may_be_made_from_y_and_risks_need_no_model():
+    x, died, *_ = patients()
+    fitted, weights = varsure.ShortlistClassifier(**FAST).fit(x, died), died.map({0: 5, 1: 1})
+    table = x.assign(died=died, w=weights, risk=fitted.predict_proba(x)[:, 1])
+    ready = varsure.validate(None, table, "died", sample_weight="w", risk="risk")
+    assert ratio(varsure.validate(fitted, x, died, sample_weight=weights)) == pytest.approx(
+        ratio(ready)
+    )

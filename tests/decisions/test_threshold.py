@@ -12,8 +12,8 @@ from varsure.decisions.promises import calibrate
 from varsure.decisions.recorded import referral_of
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.outcomes import outcome_of, outcome_with
+from varsure.outcomes.amounts import Count, Positive
 from varsure.outcomes.cases import Prediction
-from varsure.outcomes.positive import Count, Positive
 
 BINARY = outcome_with(("no", "yes"))
 

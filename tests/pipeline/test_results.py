@@ -1,6 +1,6 @@
 from varsure.pipeline.results import accept
 
-OWN = ["work/raw.zip", "tables/mine.csv", "notes.txt"]
+OWN = ["work/raw.zip", "tables/mine.csv", "tables/summary.xlsx", "notes.txt"]
 RESULTS = ["tables/summary.csv", "figures/stability.png", "answer.txt", "model/model.json"]
 
 
@@ -17,9 +17,9 @@ def files(folder):
 
 
 def test_former_results_move_whole_while_fits_and_a_users_own_files_stay(tmp_path):
-    for _ in range(2):
+    for plan in range(2):
         study(tmp_path)
-        [said] = accept({tmp_path: 1}, {tmp_path / "answer.txt"}, {tmp_path / "model"})
+        [said] = accept({tmp_path: plan}, {tmp_path / "answer.txt"}, {tmp_path / "model"})
     first, second = sorted((tmp_path / "earlier").iterdir())
     assert said.endswith(str(second))
     assert files(first) == files(second) == set(RESULTS)
@@ -27,8 +27,17 @@ def test_former_results_move_whole_while_fits_and_a_users_own_files_stay(tmp_pat
 
 
 def test_a_resumed_run_moves_nothing_and_removes_the_drafts_of_the_killed_one(tmp_path):
-    list(accept({tmp_path: 1}, set(), set()))
+    list(accept({tmp_path: 1}, set(), {tmp_path / "answer.txt"}))
     study(tmp_path, ".draft-a/predictions.csv", "tables/.draft-b/patients.csv")
     assert not list(accept({tmp_path: 1}, set(), {tmp_path / "report.html"}))
     assert files(tmp_path) == {*OWN, *RESULTS}
-    assert list(accept({tmp_path: "another plan"}, set(), set()))
+
+
+def test_under_the_same_plan_only_what_is_made_again_leaves(tmp_path):
+    list(accept({tmp_path: 1}, set(), {tmp_path / "answer.txt"}))
+    study(tmp_path)
+    assert not list(accept({tmp_path: 2}, set(), {tmp_path.parent / "another study"}))
+    assert list(accept({tmp_path: 1}, set(), {tmp_path / "answer.txt"}))
+    [earlier] = (tmp_path / "earlier").iterdir()
+    assert files(earlier) == set(RESULTS)
+    assert {*OWN, *RESULTS} - files(tmp_path) == {"answer.txt"}

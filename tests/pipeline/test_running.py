@@ -150,6 +150,11 @@ def test_the_workflow_serves_as_a_module_and_gives_the_bytes_of_forked_jobs(
     checkout.run(small_config, PREDICTIONS)
     assert (checkout.root / PREDICTIONS).read_bytes() == (project / PREDICTIONS).read_bytes()
 
+    (project / "config.yaml").write_text(yaml.safe_dump(small_config | {"seed": 1}))
+    subprocess.run([sys.executable, "-m", "snakemake", "--cores", "1"], cwd=project, check=True)
+    [former] = project.glob("results/a/earlier/*/predictions.csv")
+    assert former.read_bytes() == (checkout.root / PREDICTIONS).read_bytes()
+
 
 WATCHED_JOB = """
 import json, os

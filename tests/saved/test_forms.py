@@ -63,7 +63,7 @@ def test_every_form_has_one_checksum_and_gives_the_same_rows(task, published, pa
         assert model.checksum("equation") == first.checksum("equation")
         predicted = predict_table(model, tmp_path / "new.csv", "equation")
         pd.testing.assert_frame_equal(predicted.rows, expected.rows, check_exact=True)
-        assert predicted.warnings == expected.warnings
+        assert predicted.findings == expected.findings
         assert model.about.only(["equation"], table) == first.about.only(["equation"], table)
     assert first.about.development.rows == 500
     assert first.short_id("equation") in (tmp_path / "equation.txt").read_text(encoding="utf-8")
@@ -202,7 +202,7 @@ def test_a_typed_model_has_no_interval_and_no_prediction_for_a_gap(typed):
     assert predicted.rows["refer"].tolist() == [False, False, True, True]
     assert predicted.rows["call"].tolist() == ["1", "0", None, None]
     assert "low" not in predicted.rows
-    assert "no prediction for 2 rows" in predicted.warnings[-1]
+    assert "no prediction for 2 rows" in predicted.findings[-1].message
 
     rows = typed("task: regression").rows
     np.testing.assert_allclose(rows["prediction"], scores)

@@ -98,7 +98,7 @@ def test_a_saved_model_remembers_exact_labels_and_percent_signs(study, write_mod
     assert predicted.rows["flags"].tolist() == ["ef: far out"] * 3 + [
         "gene: unseen category|ef: far out"
     ]
-    assert "'ef' has % signs" in predicted.warnings[0]
+    assert "'ef' has % signs" in predicted.findings[0].message
 
 
 def test_the_same_model_is_the_same_bytes(study, write_model, tmp_path):

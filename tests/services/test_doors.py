@@ -72,7 +72,11 @@ FAULTS = {
         STUDY + COHORT,
     ),
     "rows without an outcome": Fault(with_cells("died", None), "no_outcome", None, STUDY + COHORT),
+    "no events": Fault(lambda t: t.assign(died=0), "one_outcome", "died", STUDY + COHORT),
     # These are faults only beside what a model expects. A typed one knows no usual values.
+    "a column under another name": Fault(
+        lambda t: t.rename(columns={"urea": "bun"}), "missing_column", "urea", ("predict", *COHORT)
+    ),
     "an unknown level": Fault(
         with_cells("ward", "theatre"), "unknown_level", "ward", ("predict", *COHORT)
     ),
@@ -169,6 +173,12 @@ def test_each_door_gives_the_same_finding(fault, command, model, models, tmp_pat
         assert (about.code, about.column) in {found[:2] for found in of_file}
     if (written := tmp_path / "out/tables/findings.csv").exists():
         assert set(read_csv(written)["code"]) == {code for code, *_ in of_file}
+
+
+def test_a_setting_without_effect_is_told(models):
+    with pytest.warns(varsure.DataWarning) as told:
+        varsure.validate(models["folder"], clean(1), horizon=5, category="age", sheet="a")
+    assert [str(each.message).split()[0] for each in told] == ["category=", "horizon=", "sheet="]
 
 
 def test_a_setting_is_named_as_its_door_takes_it(tmp_path, capsys):

@@ -216,16 +216,20 @@ def published_files(wildcards):
     return files + shared_files(wildcards)
 
 
-def make_way():
+def make_way(log, then=workflow._onstart):
     """Former results go to `earlier/`, once Snakemake has accepted the run."""
-    if workflow.touch:
-        return
-    remade = {Path(path) for job in workflow.dag.needrun_jobs() for path in job.output}
-    kept = {Path(path) for job in workflow.dag.jobs for path in job.output} - remade
-    studies = {Path(of(name, STUDY)): [each.about, each.source] for name, each in PLANS.items()}
-    for said in accept(studies, kept, remade):
-        logger.info(said)
-    take_config(workflow.configfiles)
+    if not workflow.touch:
+        remade = {Path(path) for job in workflow.dag.needrun_jobs() for path in job.output}
+        kept = {Path(path) for job in workflow.dag.jobs for path in job.output} - remade
+        studies = {Path(of(name, STUDY)): [each.about, each.source] for name, each in PLANS.items()}
+        for said in accept(studies, kept, remade):
+            logger.info(said)
+        take_config(workflow.configfiles)
+    then(log)
+
+
+# The directive `onstart` is ignored where this workflow is another's module.
+workflow._onstart = make_way
 
 
 def targets():

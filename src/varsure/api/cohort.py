@@ -42,6 +42,7 @@ def validate(
     ----------
     model
         From `varsure.load` or `varsure.update`, a fitted `Shortlist…` or `Points…`, or a path.
+        None, with `risk=`, for a column of predictions. All columns then go by their names.
     X
         The new patients: a DataFrame, or the path of a table.
     y
@@ -57,7 +58,12 @@ def validate(
     -------
     `metric`, `value`, and the 95% interval's `low` and `high`.
     """
-    request = checked(Validate, _given(model, X, y, sample_weight, groups, settings))
+    if model is None:
+        named = {"target": y, "weight": sample_weight, "group": groups}
+        given = {key: name for key, name in named.items() if name is not None}
+        request = checked(Validate, {"table": X, "out": None} | given | settings)
+    else:
+        request = checked(Validate, _given(model, X, y, sample_weight, groups, settings))
     validation = validating.run(request, Listener())
     summary = validation.tables("summary")["summary"]
     return summary.loc[summary["method"] == validation.method, ["metric", *INTERVAL]]
@@ -120,7 +126,12 @@ def _given(
                     f"X has {len(table):,} rows, and {_ARGUMENTS[key]} has shape {cells.shape}."
                 )
             name = cells.columns[0] if isinstance(cells.columns[0], str) else _ARGUMENTS[key]
-            column = unused_name(usual.get(key) or name, saved.features(loaded.method))
+            taken = [
+                *loaded.features_,
+                *(given[k] for k in values if k in given),
+                *(n for k, n in usual.items() if n and k != key),
+            ]
+            column = unused_name(usual.get(key) or name, taken)
             table = table.assign(**{column: cells.iloc[:, 0].array})
         given[key] = column
     return given | settings | {"table": table}

@@ -70,8 +70,7 @@ def analyze(
         out = tempfile.mkdtemp(prefix="varsure-")
         atexit.register(shutil.rmtree, out, ignore_errors=True)
     request = checked(Analyze, _given(table, target, settings) | {"out": out})
-    analyzing.run(request, Listener())
-    return Study(request.out.resolve())
+    return Study(request.out.resolve(), analyzing.run(request, Listener()))
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,17 +78,13 @@ class Study:
     """The results in a study's `folder`. It prints as its answer."""
 
     folder: Path
+    findings: list[Finding]
+    """Each has a `code`, a `column`, a `message`, and the `setting` that settles it."""
 
     @property
     def answer(self) -> str:
         """The text of answer.txt."""
         return (self.folder / "answer.txt").read_text(encoding="utf-8")
-
-    @property
-    def findings(self) -> list[Finding]:
-        """Each has a `code`, a `column`, a `message`, and the `setting` that settles it."""
-        rows = self.tables["findings"].astype(object)
-        return [Finding(**row) for row in rows.where(rows.notna(), None).to_dict("records")]
 
     @cached_property
     def tables(self) -> Mapping[str, pd.DataFrame]:
@@ -107,9 +102,16 @@ class Study:
         return LoadedModel(load_model(self.folder))
 
     def __repr__(self) -> str:
-        return self.answer
+        return self.answer if self._is_answered else f"<varsure study in {self.folder}>"
 
-    def _repr_html_(self) -> str:
+    @property
+    def _is_answered(self) -> bool:
+        """After a dry run it is not."""
+        return (self.folder / "answer.txt").exists()
+
+    def _repr_html_(self) -> str | None:
+        if not self._is_answered:
+            return None
         answer = Answer.model_validate_json((self.folder / "work/answer/answer.json").read_bytes())
         # A notebook would take the text between two dollar signs for mathematics.
         parts = ['<div class="tex2jax_ignore mathjax_ignore">']

@@ -36,7 +36,8 @@ def add_flags(parser: ArgumentParser, request: type[Request]) -> None:
             title = next((kind.__doc__ for kind in kinds if name in kind.model_fields), None)
             place = group(title.rstrip(".")) if title else parser
             flag = flag_of(field.alias or name)
-            place.add_argument(flag, required=field.is_required(), **_usage(field))
+            usage = _usage(field) | ({"help": SUPPRESS} if name in request.refused else {})
+            place.add_argument(flag, required=field.is_required(), **usage)
 
 
 def _usage(field: FieldInfo) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def verdict(interview: Interview) -> Iterator[str]:
         if remark := question.remark(value):
             yield printable(f"{question.label} = {question.written(value)}. {remark}")
     if why := uncovered(interview, result):
-        yield why + " To be asked for the rest, add --all." * can_be_covered(interview)
+        yield f"{why} To be asked for the rest, add --all." if can_be_covered(interview) else why
     yield from _effects(interview, result) if is_known else ()
     yield ""
     yield rule_words(interview.model, interview.method)
@@ -97,7 +97,8 @@ def _prediction(interview: Interview, result: pd.Series) -> Iterator[str]:
     elif outcome.classes:
         names = {label: layout.codebook.level(layout.target, label) for label in outcome.classes}
         each = (
-            f"{shown(name)} {_worded(result, result[f'p_{own}'])}" for own, name in names.items()
+            f"{shown(name)} {_worded(result, result[f'p_{label}'])}"
+            for label, name in names.items()
         )
         yield f"Probabilities: {', '.join(each)}"
     else:

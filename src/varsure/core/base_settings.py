@@ -53,6 +53,8 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 

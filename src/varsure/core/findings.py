@@ -11,9 +11,18 @@ from itertools import takewhile
 from traceback import walk_stack
 from typing import Any, Literal
 
-from varsure.core.errors import DataWarning
+from varsure.core.errors import DataWarning, InputError
 
-__all__ = ["CODES", "Finding", "as_arguments", "findings_table", "flag_of", "option", "warn"]
+__all__ = [
+    "CODES",
+    "Finding",
+    "as_arguments",
+    "findings_table",
+    "flag_of",
+    "option",
+    "refusal",
+    "warn",
+]
 
 CODES: dict[str | None, tuple[str, ...]] = {
     "missing": ("missing_code", "implausible_value", "rare_class", "unknown_outcome"),
@@ -23,6 +32,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
     "number": ("other_endpoint",),
     "id": ("id_as_feature", "id_at_two_sites", "no_id"),
     "scale": ("other_unit", "percent_sign"),
+    "map": ("missing_column",),
     "recode": ("unknown_level",),
     "weight": ("no_weight",),
     "time": ("ignored_follow_up", "intervals"),
@@ -61,6 +71,11 @@ class Finding:
 
     def __str__(self) -> str:
         return self.message
+
+
+def refusal(code: str, column: str | None, message: str) -> InputError:
+    """For a fault beyond which a table cannot be read."""
+    return InputError(message, [Finding(code, column, message, "stop")])
 
 
 def option(name: str, value: Any = None) -> str:

@@ -2,7 +2,7 @@
 
 import math
 
-__all__ = ["continued", "decimals_for", "number", "with_interval"]
+__all__ = ["decimals_for", "number", "with_interval"]
 
 _ON_THE_TARGETS_SCALE = ("rmse", "squared_error", "aurc", "density")
 _FIXED = {"errors": 0, "n_features": 1}
@@ -29,8 +29,3 @@ def with_interval(
         return number(value, decimals)
     lead = "95% interval " if named else ""
     return f"{number(value, decimals)} ({lead}{number(low, decimals)} to {number(high, decimals)})"
-
-
-def continued(lead: str, sentence: str) -> str:
-    """One sentence that starts with `lead`. There is none without a `sentence`."""
-    return lead + sentence[0].lower() + sentence[1:] if lead and sentence else sentence

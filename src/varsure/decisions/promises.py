@@ -35,11 +35,11 @@ from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.decisions.rules import EVERYONE, CallRule, IntervalRule, Rule
 from varsure.decisions.statements import SITES, basis
 from varsure.outcomes import Outcome
+from varsure.outcomes.amounts import Positive
 from varsure.outcomes.binary import Binary, log_odds
 from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.continuous import Continuous, central
-from varsure.outcomes.positive import Positive
 
 __all__ = ["calibrate"]
 

@@ -9,9 +9,9 @@ import pandas as pd
 from varsure.core import special
 from varsure.decisions.rules import Decision, Rule
 from varsure.outcomes import Outcome
+from varsure.outcomes.amounts import RECORDED
 from varsure.outcomes.binary import log_odds
 from varsure.outcomes.cases import Prediction
-from varsure.outcomes.positive import RECORDED
 
 __all__ = ["referral_of"]
 

@@ -9,6 +9,7 @@ from pandas.api.types import infer_dtype
 
 from varsure.core.errors import InputError
 from varsure.core.names import shown
+from varsure.tables.reading.labels import tidy
 
 __all__ = ["coded", "follow_up", "sampling_weights"]
 
@@ -76,7 +77,7 @@ def _labels(column: pd.Series) -> pd.Categorical:
     # A NaN turns a column of whole numbers into floats, and 1.0 is then still the level 1.
     return pd.Categorical(
         column.astype(object).map(
-            lambda v: str(int(v) if isinstance(v, float) and v.is_integer() else v),
+            lambda v: tidy(str(int(v) if isinstance(v, float) and v.is_integer() else v)) or None,
             na_action="ignore",
         )
     )

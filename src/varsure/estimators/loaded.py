@@ -13,7 +13,7 @@ from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.core.findings import as_arguments, warn
 from varsure.equation.card import card_table, risk_table, total
-from varsure.estimators.keeping import Keeping
+from varsure.estimators.saveable import Saveable
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS
 from varsure.saved.model import Model, load_model
@@ -49,7 +49,7 @@ def load(path: str | PathLike[str], method: str | None = None, **settings: Any) 
     return model
 
 
-class LoadedModel(Keeping):
+class LoadedModel(Saveable):
     """A saved model. `X` is a DataFrame or a file, and is read as `varsure predict` reads it.
 
     Parameters
@@ -87,7 +87,7 @@ class LoadedModel(Keeping):
             return model
         if isinstance(model, str | PathLike):
             return cls(load_model(Path(model).expanduser()))
-        if not isinstance(model, Keeping):
+        if not isinstance(model, Saveable):
             raise InputError(
                 f"model: this {type(model).__name__} is neither from varsure.load nor a fitted "
                 "Shortlist or Points estimator."

@@ -23,7 +23,7 @@ from varsure.equation.terms import Category
 from varsure.equation.text import equation_text
 from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of, seed_of
 from varsure.estimators.frames import coded, follow_up, sampling_weights
-from varsure.estimators.keeping import Keeping
+from varsure.estimators.saveable import Saveable
 from varsure.estimators.saving import as_model, outcome_for, target_name
 from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.shortlist.constraints import ListRequest
@@ -41,7 +41,7 @@ _FAMILIES: dict[str, Any] = {
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Shortlist(Keeping, SelectorMixin, NamingEstimator):
+class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
     """The arguments and attributes that the three estimators share are in `ShortlistClassifier`."""
 
     max_features: int | None = None

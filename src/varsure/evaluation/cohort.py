@@ -1,14 +1,12 @@
-"""Who is in the table, and whether they are as many as Riley and colleagues' criteria ask for."""
-
-import math
+"""Who is in the table: the baseline characteristics, and what is missing."""
 
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.tested import Tested, development_rows
+from varsure.evaluation.tested import development_rows
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "missing_data", "sample_size"]
+__all__ = ["baseline", "missing_data"]
 
 _MOST_CLASSES = 4
 
@@ -73,29 +71,3 @@ def _groups(dataset: Dataset) -> dict[tuple[str, str | None], np.ndarray]:
         for k, name in enumerate(dataset.outcome.classes):
             groups[f"Class {name}", name] = is_development & (dataset.outcome.codes(dataset.y) == k)
     return groups if is_development.all() else groups | {("Test table", None): ~is_development}
-
-
-def sample_size(tested: Tested) -> pd.DataFrame:
-    """A row for each method and criterion, from its R² on development rows that it left out."""
-    data, used, found = tested.dataset, development_rows(tested.dataset), []
-    y, patients, events = data.y[used], data.patients[used], tested.outcome.events(data.y[used])
-    parameters = max(sum(_parameters(column) for _, column in data.features[used].items()), 1)
-    with_event = np.nan if events is None else len(np.unique(patients[events]))
-    study = parameters, len(np.unique(patients)), with_event
-    weights, scale = None if data.weights is None else data.weights[used], 1.0
-    if weights is not None and events is not None:
-        # The criteria are for a cohort. A sample rich in events needs as many events, not patients.
-        scale = np.average(events, weights=weights) * study[1] / with_event
-    for method in tested.cases:
-        if size := tested.scorer(method).sample_size(y, parameters, weights):
-            needed = [(name, math.ceil(scale * n)) for name, n in size.needed.items()]
-            found += [(method, *study, *size[:2], *each) for each in needed]
-    about = ["method", "parameters", "patients", "events", "r2", "r2_assumed"]
-    table = pd.DataFrame(found, columns=[*about, "criterion", "needed"])
-    return table.assign(met=table["patients"] >= table["needed"])
-
-
-def _parameters(column: pd.Series) -> int:
-    """A number has one parameter, and a category one less than its levels."""
-    contrasts = max(column.nunique() - 1, 0)
-    return contrasts if isinstance(column.dtype, pd.CategoricalDtype) else min(contrasts, 1)

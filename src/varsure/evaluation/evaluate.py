@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation import calibration, cohort, curves, path_scores, scores, sites
+from varsure.evaluation import adequacy, calibration, cohort, curves, path_scores, scores, sites
 from varsure.evaluation.chance import chance
 from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
@@ -60,7 +60,7 @@ def evaluate(
         "chance": lambda: chance(tested, development, raw.get("finding")),
         "calibration": lambda: calibration.calibration_bins(tested),
         "calibration_curve": lambda: calibration.calibration_curve(tested),
-        "sample_size": lambda: cohort.sample_size(development),
+        "sample_size": lambda: adequacy.sample_size(development),
         "net_benefit": lambda: curves.net_benefit(tested),
         "deferral": deferral,
         "by_class": lambda: scores.by_class(tested),

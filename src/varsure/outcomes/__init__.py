@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from varsure.outcomes.amounts import Count, Positive
 from varsure.outcomes.binary import Binary
 from varsure.outcomes.continuous import Continuous
 from varsure.outcomes.multiclass import Multiclass, Ordinal
 from varsure.outcomes.outcome import Outcome
-from varsure.outcomes.positive import Count, Positive
 from varsure.outcomes.survival import Survival
 
 __all__ = ["OUTCOMES", "Outcome", "outcome_of", "outcome_with"]

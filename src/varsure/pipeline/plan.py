@@ -132,8 +132,8 @@ class Plan:
         """The methods that the answer waits for."""
         for method in map(METHODS.__getitem__, self.methods):
             if method.is_recommended:
-                [own] = [names for names in self.jobs.values() if method.name in names]
-                named = [m for m in self.methods if m in (*own, *method.compared_with)]
+                [of_its_job] = [names for names in self.jobs.values() if method.name in names]
+                named = [m for m in self.methods if m in (*of_its_job, *method.compared_with)]
                 has_all_features = any(METHODS[m].picks == "nothing" for m in named)
                 others = [
                     m for m in self.methods if METHODS[m].is_yardstick and not has_all_features
@@ -144,8 +144,8 @@ class Plan:
     @cached_property
     def answered_in_full(self) -> list[str] | None:
         """Of its rivals, the answer needs only the headline score."""
-        own = [m for m in self.methods if METHODS[m].is_recommended]
-        return [m for m in METHODS if (METHODS[m].saved_with or m) in own] or None
+        recommended = [m for m in self.methods if METHODS[m].is_recommended]
+        return [m for m in METHODS if (METHODS[m].saved_with or m) in recommended] or None
 
     @cached_property
     def audited_jobs(self) -> list[str]:

@@ -41,12 +41,16 @@ def accept(
     of the run's jobs that are up to date, and `remade` those of the others.
     """
     for study, plan in studies.items():
+        if not any(path.is_relative_to(study) for path in remade):
+            continue
         for draft in [d for part in _FOLDERS for d in (study / part).glob(f"{DRAFT}*")]:
             shutil.rmtree(draft)
         record, text, results = study / "work/accepted.json", json.dumps(plan), _results_in(study)
         is_new = not record.exists() or record.read_text() != text
-        if any(is_new or path in remade for path in results):
-            said = f"The former results are now in {_put_aside(study, results, kept).resolve()}"
+        if outdated := [
+            path for path in results if path in remade or (is_new and path not in kept)
+        ]:
+            said = f"The former results are now in {_put_aside(study, results, outdated).resolve()}"
             tell("note", text=said)
             yield said
         record.parent.mkdir(parents=True, exist_ok=True)
@@ -62,19 +66,19 @@ def take_config(given: Iterable[Path]) -> None:
 
 def _results_in(study: Path) -> list[Path]:
     """A file of the user's own is none of them."""
-    names = {item.name for item in (*TABLES, *FIGURES)}
-    exhibits = [p for part in _FOLDERS[1:] for p in (study / part).glob("*") if p.stem in names]
-    return [path for path in map(study.joinpath, _RESULTS) if path.exists()] + exhibits
+    tables = (f"tables/{item.name}.{kind}" for item in TABLES for kind in ("csv", "md", "tex"))
+    figures = (f"figures/{item.name}.{kind}" for item in FIGURES for kind in ("png", "pdf"))
+    return [path for path in map(study.joinpath, (*_RESULTS, *tables, *figures)) if path.exists()]
 
 
-def _put_aside(study: Path, results: Iterable[Path], kept: Collection[Path]) -> Path:
-    """What is kept is copied, so that the new folder under `earlier/` holds a whole study."""
+def _put_aside(study: Path, results: Iterable[Path], outdated: Collection[Path]) -> Path:
+    """What is not `outdated` is copied, so that the new folder holds a whole study."""
     now = time.strftime("%Y-%m-%d_%H%M%S")
     folders = (study / "earlier" / (f"{now}_{n}" if n > 1 else now) for n in count(1))
     earlier = next(folder for folder in folders if not folder.exists())
     for path in (*results, *study.glob(CONFIG.name)):
         (place := earlier / path.relative_to(study)).parent.mkdir(parents=True, exist_ok=True)
-        (_copy if path in kept or path.name == CONFIG.name else shutil.move)(path, place)
+        (shutil.move if path in outdated else _copy)(path, place)
     return earlier
 
 

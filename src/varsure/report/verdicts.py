@@ -10,7 +10,7 @@ import pandas as pd
 
 from varsure.core.names import counted, joined, listed, shown
 from varsure.core.privacy import FEWEST
-from varsure.core.wording import continued, decimals_for, number, with_interval
+from varsure.core.wording import decimals_for, number, with_interval
 from varsure.decisions.rules import Rule
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
@@ -99,7 +99,7 @@ def calibration_over_sites(
     if found is None or (off and found.grade != "faulty"):
         return off
     said = calibration_words(summary, method, outcome, figures)
-    return f"{off} {continued('Over all sites together, ', said)}".lstrip()
+    return f"{off} All sites together: {said}".lstrip() if said else off
 
 
 def class_words(by_class: pd.DataFrame, method: str, names: Names) -> str:

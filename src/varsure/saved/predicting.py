@@ -48,10 +48,6 @@ class Predicted:
     notes: list[str]
     findings: list[Finding]
 
-    @property
-    def warnings(self) -> list[str]:
-        return list(map(str, self.findings))
-
 
 def predict_table(
     model: Model,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from varsure.core.errors import InputError
 from varsure.core.files import written_whole
-from varsure.core.findings import option
+from varsure.core.findings import Finding, option
 from varsure.pipeline.launch import Engine, claim
 from varsure.pipeline.running import ASKED_CONFIG, CONFIG, is_dry, run_workflow, words_for
 from varsure.services.listener import Listener
@@ -15,7 +15,8 @@ __all__ = ["run"]
 _SIGNATURE = "# Written by `varsure analyze`"
 
 
-def run(request: Analyze, listener: Listener) -> None:
+def run(request: Analyze, listener: Listener) -> list[Finding]:
+    """The results are in the request's folder."""
     folder = request.out
     _check_is_ours(folder)
     words = words_for(request.snakemake, request.slurm, ASKED_CONFIG)
@@ -27,30 +28,34 @@ def run(request: Analyze, listener: Listener) -> None:
 
         listener.answer((folder / "answer.txt").read_text(encoding="utf-8"))
         if (folder / "equation.json").exists():
-            listener.warn(privacy_findings(load_model(folder / "equation.json")))
+            listener.warn(unsafe := privacy_findings(load_model(folder / "equation.json")))
+            findings.extend(unsafe)
 
     with Engine() as engine:
         # Imported only now, so that Snakemake loads meanwhile.
-        from varsure.services.study_config import study_config, write_frames
+        from varsure.services.study_config import study_config
         from varsure.tables.loading import load_dataset
         from varsure.tables.summary import Inspection
 
         dataset = load_dataset(request.table, request, request.test)
-        config, notes = study_config(request, dataset)
-        listener.note(repr(Inspection(dataset)), *notes)
-        listener.warn(dataset.reading.findings)
+        config = study_config(request, dataset)
+        listener.note(repr(Inspection(dataset)), *config.notes)
+        listener.warn(findings := [*dataset.reading.findings, *config.findings])
         del dataset
         with claim(folder) as lock:
             # The workflow puts a new config in the place of an old one, once it accepts the run.
-            for path in (ASKED_CONFIG, *([] if (folder / CONFIG).exists() else [CONFIG])):
-                with written_whole(folder / path) as draft:
-                    draft.write_text(f"{_SIGNATURE}.\n{config}", encoding="utf-8")
-            write_frames(request)
+            names = [ASKED_CONFIG] if (folder / CONFIG).exists() else [ASKED_CONFIG, CONFIG]
+            files = {folder / name: f"{_SIGNATURE}.\n{config.text}".encode() for name in names}
+            for path, content in (files | config.frames).items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with written_whole(path) as draft:
+                    draft.write_bytes(content)
             is_built = run_workflow(
                 engine, folder, lock, words, log, None if is_dry(words) else answer
             )
     if is_built and (report := folder / "report.html").exists():
         listener.answer(f"The full report is {report}")
+    return findings
 
 
 def _check_is_ours(folder: Path) -> None:

@@ -1,7 +1,6 @@
 """Write a model in R, Python, SQL or Excel, to run without varsure."""
 
 import errno
-import sys
 
 from lxml.etree import SerialisationError
 
@@ -38,8 +37,6 @@ def run(request: Export, listener: Listener) -> None:
     try:
         content = exported(saved, method, request.to, request.horizon)
     except SerialisationError as error:
-        # A sheet goes to a temporary file first, whose writer would complain again at exit.
-        sys.unraisablehook = lambda _: None
         raise OSError(errno.EIO, f"The workbook could not be written ({error})") from None
     with written_whole(out) as draft:
         draft.write_bytes(content)

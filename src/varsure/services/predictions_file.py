@@ -4,7 +4,6 @@ import csv
 import errno
 import io
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -90,9 +89,6 @@ def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
             sheet.append([cell(value) for value in row])
         sheet.close()
     except SerialisationError as error:
-        # The sheet goes to a temporary file first, whose writer would complain again at exit.
-        with suppress(SerialisationError):
-            sheet._writer.close()
         raise OSError(errno.EIO, f"The workbook could not be written ({error})") from None
     book.save(content := io.BytesIO())
     path.write_bytes(content.getbuffer())

@@ -89,6 +89,8 @@ Words = Annotated[Text | None, "TEXT"]
 class Request(Settings):
     unflagged: ClassVar[tuple[str, ...]] = ()
     """The fields that the command line takes by their place."""
+    refused: ClassVar[tuple[str, ...]] = ()
+    """Those that the command has only to say why it does not take them."""
 
 
 class _OfModel(Request):
@@ -266,6 +268,7 @@ class Validate(_Cohort):
 class Update(_Deciding, _Cohort):
     """Adapt a model to another hospital's patients."""
 
+    refused = ("site", "subgroup", "compare")
     change: Change = "auto"
     """`auto` moves as far as the rows justify. The others refit by maximum likelihood."""
     add: Columns = ()
@@ -275,11 +278,11 @@ class Update(_Deciding, _Cohort):
     population: Words = None
     """The patients that it is for (default: as before)."""
     seed: Annotated[NonNegativeInt, "N"] = 0
-    """Of the cross-validation. By default 0."""
+    """The seed of the cross-validation. By default 0."""
 
     @model_validator(mode="after")
     def _has_one_stratum(self) -> Self:
-        for name in self.model_dump(include={"site", "subgroup", "compare"}, exclude_none=True):
+        for name in self.model_dump(include=set(self.refused), exclude_none=True):
             raise ValueError(
                 f"An update fits one model to all rows, so {option(name)} is for validate"
             )

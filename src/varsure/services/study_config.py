@@ -1,13 +1,16 @@
 """The config that `varsure analyze` writes, checked before any job starts."""
 
+import hashlib
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import yaml
 
 from varsure.core.base_settings import checked
+from varsure.core.findings import Finding
 from varsure.methods.registry import JOBS, METHODS
 from varsure.methods.shortlist import request_of
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
@@ -17,11 +20,11 @@ from varsure.pipeline.running import QUICK_CONFIG, config_changes
 from varsure.pipeline.site_splits import describe_groups, site_groups, site_sides, usual_groups
 from varsure.services.requests import Analyze
 from varsure.tables.dataset import Dataset
-from varsure.tables.reading.formats import write_frame
+from varsure.tables.reading.formats import as_parquet
 from varsure.tables.splitting import prepare_fold
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["study_config", "write_frames"]
+__all__ = ["StudyConfig", "study_config"]
 
 # The seeds derive from this name, so a table gives the same results whatever its file is called.
 STUDY = "study"
@@ -40,15 +43,29 @@ _OF_THE_STUDY = {
 }
 
 
-def study_config(request: Analyze, dataset: Dataset) -> tuple[str, list[str]]:
-    """The config as YAML, and sentences on what it will do."""
+class StudyConfig(NamedTuple):
+    text: str
+    """In YAML."""
+    frames: dict[Path, bytes]
+    """The jobs read files, so a DataFrame becomes one. Its checksum keeps it from any other's."""
+    notes: list[str]
+    findings: list[Finding]
+
+
+def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
+    tables, frames = {"table": request.table, "test_table": request.test}, {}
+    for key, table in tables.items():
+        if isinstance(table, pd.DataFrame):
+            digest = hashlib.sha256(content := as_parquet(table)).hexdigest()[:12]
+            tables[key] = request.out / "work/tables" / digest / f"{key}.parquet"
+            frames[tables[key]] = content
     told = {
         "task": dataset.outcome.task,
         "codebook": request.codebook and str(Path(request.codebook).resolve()),
     }
     reading = request.part(TableSettings).model_copy(update=told)
     study = {
-        **{key: str(path.resolve()) for key, (_, path) in _tables(request).items()},
+        **{key: str(path.resolve()) for key, path in tables.items() if path},
         "reading": reading.model_dump(mode="json", exclude_defaults=True),
         **request.model_dump(mode="json", include=_OF_THE_STUDY, exclude_defaults=True),
         **({"costs": request.cost} if request.cost else {}),
@@ -79,25 +96,12 @@ def study_config(request: Analyze, dataset: Dataset) -> tuple[str, list[str]]:
             "saved one, which holds rows back to set its referral rule."
         )
     text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-    return text, notes + _left_out_notes(plan.left_out)
-
-
-def write_frames(request: Analyze) -> None:
-    """The jobs read files, so a DataFrame becomes one."""
-    for table, path in _tables(request).values():
-        if table is not path:
-            path.parent.mkdir(exist_ok=True)
-            write_frame(table, path)
-
-
-def _tables(request: Analyze) -> dict[str, tuple[Any, Path]]:
-    """Each table and its file, by its key in the config."""
-    given = {"table": request.table, "test_table": request.test}
-    return {
-        key: (table, table if isinstance(table, Path) else request.out / f"work/{key}.parquet")
-        for key, table in given.items()
-        if table is not None
-    }
+    left_out = _left_out_notes(plan.left_out)
+    if request.methods:
+        return StudyConfig(
+            text, frames, notes, [Finding("unused_setting", None, said) for said in left_out]
+        )
+    return StudyConfig(text, frames, notes + left_out, [])
 
 
 def _is_refitted(method: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import option, refusal
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed, name_key, shown
 from varsure.outcomes import Outcome
@@ -79,10 +79,12 @@ def read_target_as_trained(
         table.refuse(name, y, outcome.impossible(y))
         return Target(outcome, y, reading)
     if new := _labels(table, name, layout, outcome, reading.missing)[1]:
-        raise InputError(
+        raise refusal(
+            "unknown_outcome",
+            name,
             f"{shown(name)} in {table.source} has classes that the training table lacks: "
             f"{listed(new)}. Use the labels {listed(_known_labels(layout, outcome))}, or leave "
-            f"those rows out with {option('missing', {name: new[:1]})}."
+            f"those rows out with {option('missing', {name: new[:1]})}.",
         )
     known = reading.model_copy(update={"levels": _known_labels(layout, outcome)})
     labels = read_levels(table, name, known)
@@ -100,9 +102,11 @@ def check_can_be_scored(
         if len(values := np.unique(y)) < 2 and (needs_both or not outcome.classes):
             label = outcome.classes[int(values[0])] if outcome.classes else float(values[0])
             lack = "" if outcome.positive in (None, label) else "has no events: it "
-            raise InputError(
+            raise refusal(
+                "one_outcome",
+                target,
                 f"{table.source} {lack}has only one {'class' if outcome.classes else 'value'} of "
-                f"{shown(target)}, {shown(label)}. Scores need at least two different values."
+                f"{shown(target)}, {shown(label)}. Scores need at least two different values.",
             )
         return
     time = FollowUp.of(y).time
@@ -118,10 +122,12 @@ def check_can_be_scored(
         )
     by_then = outcome.events_by(y, outcome.horizons[0])
     if needs_both and not outcome.events(y).any():
-        raise InputError(
+        raise refusal(
+            "one_outcome",
+            target,
             f"{table.source} has no events: no row of {shown(target)} is "
             f"{shown(outcome.positive)}, so nothing can be scored on it. Check {option('target')} "
-            f"and {option('censored')}."
+            f"and {option('censored')}.",
         )
     if needs_both and (not by_then.any() or by_then.all()):
         raise InputError(

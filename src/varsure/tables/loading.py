@@ -1,6 +1,6 @@
 """The one path from a file or a DataFrame to a `Dataset`: read, conform to a model, and check."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -130,6 +130,9 @@ def _opened(
         check_rows(len(table), table.source, "")
     if use != Use.TEST:
         _warn_of_unused_codes(table, settings)
+        for name in _idle(source, settings, schema, use):
+            said = f"{option(name)} has no effect here, for this table and model."
+            table.warn("unused_setting", None, said)
     return table, settings
 
 
@@ -188,6 +191,19 @@ def _extended(
         "sampling": sampling,
     }
     return layout.model_copy(update=added)
+
+
+def _idle(source: Source, settings: CohortSettings, schema: Schema, use: Use) -> Iterator[str]:
+    """The settings that were given, and that a DataFrame or the model's own reading leaves idle."""
+    idle = set() if isinstance(source, Path) else {"header", "skip_rows", "separator", "sheet"}
+    if use.judges_model and schema.layout.target:
+        idle |= (
+            {"order"} if settings.time else {"order", "horizon", "start", "last_seen", "censored"}
+        )
+    idle |= {
+        key for key in ("number", "category") if set(getattr(settings, key)) & set(schema.names)
+    }
+    return (name for name in sorted(idle) if getattr(settings, name) not in (None, ()))
 
 
 def _warn_of_unused_codes(table: Table, settings: CohortSettings) -> None:

@@ -76,14 +76,14 @@ def _subject(update: Update) -> list[str]:
     had = f" ({events:,} events)" if events else ""
     if events and dataset.outcome.is_censored:
         used = int(dataset.outcome.events_by(dataset.y, max(dataset.outcome.horizons)).sum())
-        had = f" ({used:,} events by the horizon)" * (used >= FEWEST)
+        had = f" ({used:,} events by the horizon)" if used >= FEWEST else ""
     gone = set(parent.equation(update.method).features) - set(update.fit.model.features)
     return [
         f"Model {parent.short_id(update.method)}{title} was updated on "
         f"{counted(patients, 'patient')}{had}, and is now "
         f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
         _HOW[update.change],
-        f"It no longer asks for {_labels(update, sorted(gone))}." * bool(gone),
+        f"It no longer asks for {_labels(update, sorted(gone))}." if gone else "",
     ]
 
 
@@ -98,7 +98,7 @@ def _level(update: Update) -> str:
         decimals = max(0, 2 - int(np.floor(np.log10(dataset.y.std()))))
         what, (old, now, seen) = "prediction", (number(mean, decimals) for mean in means)
     moved = f"stays at {now}" if old == now else f"goes from {old} to {now}"
-    observed = f", where {seen} was observed" * (not update.fit.few_events)
+    observed = f", where {seen} was observed" if not update.fit.few_events else ""
     return f"Its mean {what} here {moved}{observed}."
 
 
@@ -115,8 +115,9 @@ def _effects(update: Update) -> list[str]:
     had = dict(zip(old.terms, old.coefficients[:, min(k, len(old.intercept) - 1)], strict=True))
     then, now = np.array([had.get(term, 0) for term in new.terms]), new.coefficients[:, k]
     if np.array_equal(then, now):
-        why = f": under {FEWEST} patients have one of the outcomes" * update.fit.few_events
-        return [f"Its effects are unchanged{why * (update.change == 'auto')}."]
+        why = f": under {FEWEST} patients have one of the outcomes"
+        is_held = update.fit.few_events and update.change == "auto"
+        return [f"Its effects are unchanged{why if is_held else ''}."]
     terms, label = start.filled - start.filled.mean(axis=0), update.dataset.codebook.label
     slope = _times(terms @ then, terms @ (now * ~start.added))
     groups = np.array([" with ".join(map(label, term.features)) for term in new.terms])
@@ -127,14 +128,15 @@ def _effects(update: Update) -> list[str]:
         if size > max(_NOTABLE * new.likelihood.unit, _NOTABLE_SHARE * abs(slope) * np.std(before)):
             apart.append((size, f"{shown(name)} ({_how(before, after, slope)})"))
     named = [text for _, text in sorted(apart, reverse=True)[:_MOST_NAMED]]
-    more = f" and {len(apart) - len(named)} more" * (len(apart) > len(named))
+    more = f" and {len(apart) - len(named)} more" if len(apart) > len(named) else ""
     held = sorted(set(groups[~update.fit.free].tolist()))
     return [
         f"Taken together, its effects are {'reversed, and ' * (slope < 0)}"
         f"{number(abs(slope), 2)} times as strong as before.",
-        f"Beyond that, these moved most: {', '.join(named)}{more}." * bool(named),
+        f"Beyond that, these moved most: {', '.join(named)}{more}." if named else "",
         f"Terms of {listed(held)} were not refitted, as too few patients here show them."
-        * (bool(held) and update.change in ("auto", "coefficients")),
+        if held and update.change in ("auto", "coefficients")
+        else "",
     ]
 
 

@@ -87,9 +87,10 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
             "At the average site": [calibration, _pooled_use(shared, tables)],
             "What was pooled": [
                 f"{model}{title} for {what}, at {counted(len(shared.sites), 'site')}.",
-                f"Those with scores have {counts}." * bool(scored),
-                "Nothing shows that the sites' predictions came from one model: check that."
-                * (not shared.checksum),
+                f"Those with scores have {counts}." if scored else "",
+                ""
+                if shared.checksum
+                else "Nothing shows that the sites' predictions came from one model: check that.",
             ],
         }
     )
@@ -110,7 +111,7 @@ def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") 
     if events is None:
         return counted(rows, noun)
     some = counted(events, "event") if events >= FEWEST else f"fewer than {FEWEST} events"
-    return f"{counted(rows, noun)} ({some}{' by then' * outcome.is_censored})"
+    return f"{counted(rows, noun)} ({some}{' by then' if outcome.is_censored else ''})"
 
 
 def _subject(validation: Validation) -> list[str]:
@@ -128,18 +129,18 @@ def _subject(validation: Validation) -> list[str]:
         "patient" if rows == patients else "row",
     )
     what = meaning(tested.outcome, dataset.target, dataset.codebook)
-    of = f" of {patients:,} patients" * (rows > patients)
+    of = f" of {patients:,} patients" if rows > patients else ""
     absent = list(dataset.reading.settings.absent)
     read = saved.features(method) if saved else []
     missing = dataset.features[read].drop(columns=absent, errors="ignore").isna().mean()
     often = missing[missing > _OFTEN_MISSING].sort_values(ascending=False)
     lacking = [f"{shown(name)} in {share(part)} of the rows" for name, part in often.head().items()]
-    more = f", and {len(often) - len(lacking)} more" * (len(often) > len(lacking))
+    more = f", and {len(often) - len(lacking)} more" if len(often) > len(lacking) else ""
     return [
         f"{model} predicts {what}. It was scored on {who}{of}.",
         *validation.left_out_words,
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
-        f"Often missing here: {', '.join(lacking)}{more}." * bool(lacking),
+        f"Often missing here: {', '.join(lacking)}{more}." if lacking else "",
         *map(str, saved.findings(method) if saved else ()),
     ]
 
@@ -171,7 +172,7 @@ def _against_existing(validation: Validation, tables: Tables) -> str:
     theirs = verdicts.scores_of(tables["summary"], COMPARE)[metric]
     _, low, high = verdicts.scores_of(tables["differences"], validation.method)[metric]
     verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
-    name = shown(column.name) + ", where given" * bool(column.isna().any())
+    name = shown(column.name) + (", where given" if column.isna().any() else "")
     return f"{name}: {number(theirs.value, 2)}, {verdict}."
 
 
@@ -193,7 +194,7 @@ def _pooled_use(shared: SharedFile, tables: Tables) -> str:
     reach = (
         f", and at a new site {' to '.join(map(number, gain.next_site))}" if gain.next_site else ""
     )
-    some = f" (from {counted(gain.sites, 'site')})" * bool(gain.unscored)
+    some = f" (from {counted(gain.sites, 'site')})" if gain.unscored else ""
     return (
         f"Acting from a risk of {percent(shared.threshold)} changes the net benefit "
         f"by {with_interval(*gain.pooled)}{reach}, against the better of acting on "
@@ -206,7 +207,9 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
         return []
     scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
     here = share(scores["referred"].value)
-    said = "It has no referral rule." + f" It refers {here} as doubtful." * (here != share(0))
+    said = "It has no referral rule." + (
+        f" It refers {here} as doubtful." if here != share(0) else ""
+    )
     if rule.patients:
         said = f"It refers {here} of patients here, and {share(rule.referred)} at development."
     if "missed" in scores:

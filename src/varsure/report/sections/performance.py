@@ -4,7 +4,6 @@ import pandas as pd
 
 from varsure.core.names import shown
 from varsure.core.privacy import FEWEST
-from varsure.core.wording import continued
 from varsure.decisions.statements import percent
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.design import Design
@@ -37,8 +36,8 @@ def tested_on(results: Results) -> str:
 def about_whom(results: Results, verdict: str) -> str:
     """With a lead where the patients are external, or where the sites' own faults can cancel."""
     if results.design == Design.TEST_TABLE:
-        return continued("In the test table, ", verdict)
-    return continued("Over all sites together, ", verdict) if "sites" in results.tables else verdict
+        return verdict and f"In the test table: {verdict}"
+    return f"All sites together: {verdict}" if verdict and "sites" in results.tables else verdict
 
 
 def _blocks(results: Results) -> Blocks:

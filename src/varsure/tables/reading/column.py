@@ -7,8 +7,8 @@ import pandas as pd
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
-from varsure.core.names import label_key
 from varsure.core.privacy import roundest
+from varsure.tables.reading.labels import value_key
 
 __all__ = ["ColumnReading"]
 
@@ -38,7 +38,7 @@ class ColumnReading(Settings):
         if column.dtype != "category":
             return cls()
         levels = tuple(column.cat.categories)
-        return cls(levels=levels, exact=len(set(map(label_key, levels))) < len(levels))
+        return cls(levels=levels, exact=len(set(map(value_key, levels))) < len(levels))
 
     def also_missing(self, codes: Iterable[str]) -> Self:
         return self.model_copy(update={"missing": (*self.missing, *codes)})

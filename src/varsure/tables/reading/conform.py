@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import option, refusal
 from varsure.core.names import counted, find_name, listed, matched_names, nearest_name, shown
 from varsure.tables.layout import Layout
 from varsure.tables.reading.column import ColumnReading
@@ -102,7 +102,7 @@ def _by_name(
     if can_map:
         fix += f" If it has another name here, add {option('map', {absent[0]: near or 'COL'})}."
         fix += f" If it was never measured, add {option('absent', absent[0])}."
-    raise InputError(f"{problem} {fix}")
+    raise refusal("missing_column", absent[0], f"{problem} {fix}")
 
 
 def _by_position(table: Table, layout: Layout, needed: Sequence[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """One reader for each kind of file, chosen by its extension."""
 
 import codecs
+import io
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,7 +29,7 @@ from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.value_labels import with_labels
 from varsure.tables.table_settings import FileSettings
 
-__all__ = ["Source", "read_cells", "read_frame", "write_frame"]
+__all__ = ["Source", "as_parquet", "read_cells", "read_frame"]
 
 Source = Path | pd.DataFrame
 
@@ -119,11 +120,12 @@ def read_frame(frame: pd.DataFrame) -> Table:
     return _typed_table(_as_arrow(frame), "The table")
 
 
-def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    """As a Parquet file that is read as the frame itself is."""
+def as_parquet(frame: pd.DataFrame) -> bytes:
+    """A Parquet file that is read as the frame itself is."""
     import pyarrow.parquet
 
-    pyarrow.parquet.write_table(_as_arrow(frame), path)
+    pyarrow.parquet.write_table(_as_arrow(frame), content := io.BytesIO())
+    return content.getvalue()
 
 
 def _as_arrow(frame: pd.DataFrame) -> pa.Table:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import option, refusal
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import roundest
@@ -199,9 +199,11 @@ def _without_non_answer(
 def _checked_classes(name: str, classes: list[str], task: str | None) -> list[str]:
     if len(classes) < 2:
         found = f"only one class, {shown(classes[0])}" if classes else "no values"
-        raise InputError(
+        raise refusal(
+            "one_outcome",
+            name,
             f"The target {shown(name)} has {found}. It needs at least two classes: check "
-            f"{option('target')}."
+            f"{option('target')}.",
         )
     fix = f"Check {option('target')}, or merge rare classes."
     limits.CLASSES.check(len(classes), f"The target {shown(name)}", fix)
@@ -274,9 +276,11 @@ def _positive(table: Table, labels: pd.Categorical, settings: TableSettings, gue
     by_code = coded.get(yes_among(list(coded)) or "")
     named = words.get(yes_among(list(words)) or event_among(list(words)) or "")
     if not (named or by_code or guess):
-        raise InputError(
+        raise refusal(
+            "positive_class",
+            settings.target,
             f"It is not clear which of {listed(classes)} in {shown(settings.target)} is the event "
-            f"whose risk is predicted. Name it with {option('positive')}."
+            f"whose risk is predicted. Name it with {option('positive')}.",
         )
     counts = labels.value_counts()
     positive = named or by_code or min(reversed(classes), key=counts.get)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss
 
-from varsure.evaluation.cohort import sample_size
+from varsure.evaluation.adequacy import sample_size
 from varsure.evaluation.verdicts import adequacy
 
 

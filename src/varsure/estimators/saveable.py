@@ -1,5 +1,6 @@
 """`save` and `export`, for whatever holds a model."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,12 @@ from varsure.saved.model import Model, save_model
 from varsure.services.listener import Listener
 from varsure.services.requests import Export
 
-__all__ = ["Keeping"]
+__all__ = ["Saveable"]
 
 
-class Keeping:
+class Saveable:
+    """A loaded model or a fitted estimator, which can leave Python."""
+
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model as a study's `model/` is, for `varsure.load` and for every command.
 
@@ -23,7 +26,12 @@ class Keeping:
         folder
             A new or empty one.
         """
-        saved, _ = self._kept()
+        saved, method = self._kept()
+        if method and method != saved.default_method:
+            # Whoever opens the folder is to get this method, and not the recommended one.
+            saved = replace(
+                saved, methods={method: saved.methods[method]}, rules={method: saved.rules[method]}
+            )
         with new_folder(Path(folder).expanduser()) as draft:
             save_model(saved, draft)
 

@@ -103,9 +103,11 @@ def _given(
     """The request. Whatever came as values joins the table, as a column that a setting names."""
     loaded = LoadedModel.of(model)
     saved, table = loaded.saved, loaded.table(X)
-    given = {"model": saved, "method": loaded.asked, "out": None} | loaded.settings.model_dump(
-        exclude_unset=True
-    )
+    given: dict[str, Any] = {
+        "model": saved,
+        "method": loaded.asked,
+        "out": None,
+    } | loaded.settings.model_dump(exclude_unset=True)
     values = {"target": y, "weight": weights, "group": groups}
     usual = {"target": saved.layout.target, "time": saved.outcome.time, **saved.layout.sampling}
     if saved.outcome.is_censored and not isinstance(y, str | None):

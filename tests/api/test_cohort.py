@@ -150,3 +150,22 @@ def test_weights_may_be_made_from_y_and_risks_need_no_model():
     assert ratio(varsure.validate(fitted, x, died, sample_weight=weights)) == pytest.approx(
         ratio(ready)
     )
+
+
+def test_other_labels_are_never_matched_the_wrong_way_round():
+    x, died, *_ = patients()
+    fitted = varsure.ShortlistClassifier(**FAST).fit(x, y := np.where(died, "dead", "living"))
+    expected = varsure.validate(fitted, x, y)
+    assert varsure.validate(fitted, x, np.where(died, "dead", "alive")).equals(expected)
+    with pytest.raises(varsure.InputError, match=r"which of .* stands for 'living'"):
+        varsure.validate(fitted, x, died)
+    assert varsure.validate(fitted, x, died, positive=0).equals(expected)
+    with pytest.warns(varsure.DataWarning, match="in another order"):
+        varsure.validate(fitted, x[::-1], pd.Series(y[::-1]))
+
+
+def test_a_typed_model_is_saved_whole(tmp_path):
+    (tmp_path / "m.yaml").write_text("task: binary\nscore: -6 + 0.07 * age")
+    (typed := varsure.load(tmp_path / "m.yaml")).save(tmp_path / "m")
+    x = patients()[0].assign(unused=pd.arrays.SparseArray(np.arange(400) % 2))
+    assert varsure.load(tmp_path / "m").predict_risk(x) == pytest.approx(typed.predict_risk(x))

@@ -93,3 +93,5 @@ def test_a_pandas_category_of_numbers_stays_a_category(frame):
     coded = frame.assign(region=pd.Categorical(frame.index % 4), y=pd.Categorical(1 * frame["y"]))
     assert varsure.inspect(coded, "y").dataset.features["region"].dtype == "category"
     assert varsure.inspect(coded, "y", number="region").dataset.features["region"].dtype == float
+    coded["region"] = coded["region"].cat.rename_categories(["AS", "EU", "NA", "SA"])
+    assert varsure.inspect(coded, "y").dataset.features["region"].notna().all()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
-from varsure.core.findings import as_arguments
+from varsure.core.findings import Finding, as_arguments, warn
 from varsure.core.names import listed, unused_name
 from varsure.estimators.frames import follow_up
 from varsure.estimators.loaded import LoadedModel
@@ -122,7 +122,14 @@ def _given(
         if key in settings:
             raise InputError(f"{key}= and {_ARGUMENTS[key]} say the same. Give one.")
         if not isinstance(column, str):
-            table, cells = _frame(table), pd.DataFrame(column).reset_index(drop=True)
+            table, cells = _frame(table), pd.DataFrame(column)
+            if (
+                hasattr(column, "iloc")
+                and not cells.index.equals(table.index)
+                and set(cells.index) == set(table.index)
+            ):
+                said = f"{_ARGUMENTS[key]} has X's index in another order, and goes by position."
+                warn([Finding("other_order", None, said)])
             if cells.shape != (len(table), 1):
                 raise InputError(
                     f"X has {len(table):,} rows, and {_ARGUMENTS[key]} has shape {cells.shape}."
@@ -146,14 +153,14 @@ def _frame(table: Any) -> pd.DataFrame:
 
 
 def _as_follow_up(y: Any, saved: Model, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
-    """An event is the model's own number for a cause, or else its place among them."""
-    (time, event), causes = follow_up(y), saved.outcome.names
-    labels = np.array([next(iter(timing.censored), saved.outcome.classes[0]), *causes])
-    if set(map(str, np.unique(event))) <= {"0", *causes}:
-        event = pd.Index(["0", *causes]).get_indexer(event.astype(str))
-    elif event.max() > len(causes):
-        raise InputError(
-            f"y has the event {event.max()}. Give 0 for censored, and from 1 up the model's "
-            f"causes: {listed(causes)}."
-        )
-    return time, labels[event]
+    """An event is the model's own label or number for a cause. Otherwise 1 is the predicted one."""
+    if isinstance(y, pd.DataFrame) and "time" in y and "event" in y and y["event"].dtype == object:
+        return y["time"].to_numpy(), y["event"].to_numpy()
+    (time, event), outcome = follow_up(y), saved.outcome
+    censored = next(iter(timing.censored), outcome.classes[0])
+    if set(map(str, np.unique(event))) <= {"0", *outcome.names}:
+        return time, np.where(event, event.astype(str), censored)
+    if event.max() > 1:
+        labels = listed([censored, *outcome.names])
+        raise InputError(f"y has the event {event.max()}. Give the model's labels: {labels}.")
+    return time, np.where(event, str(outcome.positive), censored)

@@ -3,9 +3,6 @@
 import atexit
 import shutil
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -18,6 +15,7 @@ from varsure.core.findings import Finding, as_arguments
 from varsure.data.csvfiles import read_csv
 from varsure.estimators.loaded import LoadedModel
 from varsure.report.answer import Answer
+from varsure.report.catalogue import TABLES
 from varsure.saved.model import load_model
 from varsure.services import analyze as analyzing
 from varsure.services import inspect as inspecting
@@ -73,49 +71,41 @@ def analyze(
     return Study(request.out.resolve(), analyzing.run(request, Listener()))
 
 
-@dataclass(frozen=True, repr=False)
 class Study:
-    """The results in a study's `folder`. It prints as its answer."""
+    """A study's results, read at once so that a rerun cannot mix them. It prints as its answer.
 
-    folder: Path
-    findings: list[Finding]
-    """Each has a `code`, a `column`, a `message`, and the `setting` that settles it."""
+    Parameters
+    ----------
+    folder, findings
+        Where it is, and its warnings. Each has a `code`, `column`, `message` and `setting`.
 
-    @property
-    def answer(self) -> str:
-        """The text of answer.txt."""
-        return (self.folder / "answer.txt").read_text(encoding="utf-8")
+    Attributes
+    ----------
+    answer, model
+        The text of answer.txt, and the recommended model as `varsure.load` gives it, if any.
+    tables, figures
+        By name, each DataFrame of tables/, and the path of each PNG in figures/.
+    """
 
-    @cached_property
-    def tables(self) -> Mapping[str, pd.DataFrame]:
-        """The files of tables/ by name, such as `summary`."""
-        return {path.stem: read_csv(path) for path in sorted(self.folder.glob("tables/*.csv"))}
-
-    @property
-    def figures(self) -> Mapping[str, Path]:
-        """The PNG of each figure by name. Its PDF lies beside it."""
-        return {path.stem: path for path in sorted(self.folder.glob("figures/*.png"))}
-
-    @cached_property
-    def model(self) -> LoadedModel:
-        """The recommended model, as `varsure.load` gives it."""
-        return LoadedModel(load_model(self.folder))
+    def __init__(self, folder: Path, findings: list[Finding]) -> None:
+        self.folder, self.findings, self._answer = folder, findings, Answer(sections={})
+        if (folder / "answer.txt").exists():
+            self._answer = Answer.model_validate_json(
+                (folder / "work/answer/answer.json").read_bytes()
+            )
+        self.answer = f"{self._answer.text}\n"
+        paths = (folder / f"tables/{item.name}.csv" for item in TABLES)
+        self.tables = {path.stem: read_csv(path) for path in paths if path.exists()}
+        self.figures = {path.stem: path for path in sorted(folder.glob("figures/*.png"))}
+        self.model = LoadedModel(load_model(folder)) if (folder / "model").exists() else None
 
     def __repr__(self) -> str:
-        return self.answer if self._is_answered else f"<varsure study in {self.folder}>"
+        return self.answer
 
-    @property
-    def _is_answered(self) -> bool:
-        """After a dry run it is not."""
-        return (self.folder / "answer.txt").exists()
-
-    def _repr_html_(self) -> str | None:
-        if not self._is_answered:
-            return None
-        answer = Answer.model_validate_json((self.folder / "work/answer/answer.json").read_bytes())
+    def _repr_html_(self) -> str:
         # A notebook would take the text between two dollar signs for mathematics.
         parts = ['<div class="tex2jax_ignore mathjax_ignore">']
-        for heading, points in answer.sections.items():
+        for heading, points in self._answer.sections.items():
             items = "".join(f"<li>{escape(point)}</li>" for point in points)
             parts.append(f"<h4>{escape(heading)}</h4><ul>{items}</ul>")
         report = escape(str(self.folder / "report.html"))
@@ -123,12 +113,15 @@ class Study:
 
 
 def _given(table: Table, target: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """A pandas category stays one even if its levels are numbers, unless a setting names it."""
+    """A pandas category stays one with levels that are numbers or NA, unless a setting names it."""
     given = settings | {"table": table, "target": target}
     if not isinstance(table, pd.DataFrame):
         return given
     told = checked(CohortSettings, {k: given[k] for k in given.keys() & TableSettings.model_fields})
     named = {*told.number, *told.drop, *(getattr(told, k) for k in ("target", "id", *NO_FEATURES))}
     levels = {str(n): c.cat.categories for n, c in table.select_dtypes("category").items()}
-    coded = [name for name in levels if levels[name].dtype.kind in "iuf" and name not in named]
+    unlike_text = (
+        name for name, each in levels.items() if each.dtype.kind in "iuf" or "NA" in each
+    )
+    coded = [name for name in unlike_text if name not in named]
     return given | {"category": list(dict.fromkeys([*told.category, *coded]))}

@@ -92,6 +92,7 @@ def checked(kind: type[Kind], values: Any, *within: str, hint: str = "") -> Kind
         raise InputError(f"There is no setting {shown('.'.join(place))}. {hint}".rstrip())
     given = first["input"] if isinstance(first["input"], str | Number) else None
     lead = f"{option('.'.join(place[: len(within) + 1]), given)}: " if place else ""
+    lead = "" if place and place[0] in getattr(kind, "unflagged", ()) and given else lead
     raise InputError(f"{lead}{reason_for(first)}. {hint}".rstrip())
 
 

@@ -45,7 +45,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
     None: (
         *("lines_left_out", "short_lines", "repeated_name", "unused_setting", "no_outcome"),
         *("text_in_numbers", "text_in_dates", "lone_level", "repeated_rows", "seen_in_training"),
-        *("sampling", "capped", "missing_values", "no_prediction"),
+        *("sampling", "other_order", "capped", "missing_values", "no_prediction"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
     ),
 }

@@ -11,7 +11,7 @@ from varsure.core.names import listed, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables.layout import Layout
-from varsure.tables.reading.events import is_lost, is_no_event
+from varsure.tables.reading.events import event_among, is_lost, is_no_event, yes_among
 from varsure.tables.reading.follow_up import asks_the_opposite
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats, value_key
@@ -54,6 +54,9 @@ def read_target_like(
                 f"{shown(layout.target)}. Say with {option('positive')} which of its values stands "
                 f"for the model's {shown(outcome.positive)}."
             )
+        if is_otherwise_coded and not (is_told or is_opposite or outcome.is_censored):
+            positive = _counterpart(table, settings.target, outcome, known, unknown)
+            settings = settings.model_copy(update={"positive": positive})
         if is_told or is_opposite or is_otherwise_coded:
             return _read_afresh(table, settings, outcome, times)
         if name_key(settings.target) != name_key(layout.target):
@@ -156,6 +159,21 @@ def _labels(
     ends = {word for word in seen if outcome.is_censored and (is_lost(word) or is_no_event(word))}
     placed = [label for label in seen if label in known or label in ends]
     return placed, [label for label in seen if label not in placed]
+
+
+def _counterpart(
+    table: Table, name: str, outcome: Outcome, known: list[str], unknown: list[str]
+) -> str | None:
+    """The label for the model's positive class, or None where that is whichever is the event."""
+    if known and not known[0].isdecimal():
+        return known[0] if known[0] == outcome.positive else unknown[0]
+    if (yes_among(outcome.classes) or event_among(outcome.classes)) != outcome.positive:
+        which = f"which of {listed([*known, *unknown])} stands for {shown(outcome.positive)}"
+        fix = f"Say with {option('positive')} {which}."
+        raise refusal(
+            "positive_class", name, f"{table.source} has other labels than the model. {fix}"
+        )
+    return None
 
 
 def _read_afresh(

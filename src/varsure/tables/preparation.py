@@ -90,9 +90,19 @@ class Preparation:
 
     @classmethod
     def from_json(cls, entries: Sequence[dict[str, Any]]) -> Self:
+        def known(value: Any) -> Any:
+            """A figure that a typed model does not know is null in JSON."""
+            return (
+                tuple(map(known, value))
+                if isinstance(value, list)
+                else np.nan
+                if value is None
+                else value
+            )
+
         def restored(entry: dict[str, Any]) -> PreparedFeature:
-            tuples: dict[str, Any] = {k: tuple(v) for k, v in entry.items() if isinstance(v, list)}
-            return PreparedFeature(**entry | tuples)
+            levels = {"levels": None} if entry["levels"] is None else {}
+            return PreparedFeature(**{key: known(value) for key, value in entry.items()} | levels)
 
         return cls(tuple(map(restored, entries)))
 

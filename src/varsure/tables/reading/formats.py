@@ -137,6 +137,7 @@ def _as_arrow(frame: pd.DataFrame) -> pa.Table:
 
 def _as_array(column: pd.Series) -> pa.Array:
     """What is no number becomes text, as in a CSV file. A category keeps its order."""
+    column = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column
     if column.dtype.kind in "iuf":
         return pa.array(column.to_numpy() if column.dtype == float else column, from_pandas=True)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "mixed":

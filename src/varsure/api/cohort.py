@@ -8,7 +8,7 @@ import pandas as pd
 
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
-from varsure.core.findings import as_arguments
+from varsure.core.findings import Finding, as_arguments, warn
 from varsure.core.names import listed, unused_name
 from varsure.estimators.frames import follow_up
 from varsure.estimators.loaded import LoadedModel
@@ -42,6 +42,7 @@ def validate(
     ----------
     model
         From `varsure.load` or `varsure.update`, a fitted `Shortlist…` or `Points…`, or a path.
+        None, with `risk=`, for a column of predictions. All columns then go by their names.
     X
         The new patients: a DataFrame, or the path of a table.
     y
@@ -57,7 +58,12 @@ def validate(
     -------
     `metric`, `value`, and the 95% interval's `low` and `high`.
     """
-    request = checked(Validate, _given(model, X, y, sample_weight, groups, settings))
+    if model is None:
+        named = {"target": y, "weight": sample_weight, "group": groups}
+        given = {key: name for key, name in named.items() if name is not None}
+        request = checked(Validate, {"table": X, "out": None} | given | settings)
+    else:
+        request = checked(Validate, _given(model, X, y, sample_weight, groups, settings))
     validation = validating.run(request, Listener())
     summary = validation.tables("summary")["summary"]
     return summary.loc[summary["method"] == validation.method, ["metric", *INTERVAL]]
@@ -97,9 +103,11 @@ def _given(
     """The request. Whatever came as values joins the table, as a column that a setting names."""
     loaded = LoadedModel.of(model)
     saved, table = loaded.saved, loaded.table(X)
-    given = {"model": saved, "method": loaded.asked, "out": None} | loaded.settings.model_dump(
-        exclude_unset=True
-    )
+    given: dict[str, Any] = {
+        "model": saved,
+        "method": loaded.asked,
+        "out": None,
+    } | loaded.settings.model_dump(exclude_unset=True)
     values = {"target": y, "weight": weights, "group": groups}
     usual = {"target": saved.layout.target, "time": saved.outcome.time, **saved.layout.sampling}
     if saved.outcome.is_censored and not isinstance(y, str | None):
@@ -114,13 +122,25 @@ def _given(
         if key in settings:
             raise InputError(f"{key}= and {_ARGUMENTS[key]} say the same. Give one.")
         if not isinstance(column, str):
-            table, cells = _frame(table), pd.DataFrame(column).reset_index(drop=True)
+            table, cells = _frame(table), pd.DataFrame(column)
+            if (
+                hasattr(column, "iloc")
+                and not cells.index.equals(table.index)
+                and set(cells.index) == set(table.index)
+            ):
+                said = f"{_ARGUMENTS[key]} has X's index in another order, and goes by position."
+                warn([Finding("other_order", None, said)])
             if cells.shape != (len(table), 1):
                 raise InputError(
                     f"X has {len(table):,} rows, and {_ARGUMENTS[key]} has shape {cells.shape}."
                 )
             name = cells.columns[0] if isinstance(cells.columns[0], str) else _ARGUMENTS[key]
-            column = unused_name(usual.get(key) or name, saved.features(loaded.method))
+            taken = [
+                *loaded.features_,
+                *(given[k] for k in values if k in given),
+                *(n for k, n in usual.items() if n and k != key),
+            ]
+            column = unused_name(usual.get(key) or name, taken)
             table = table.assign(**{column: cells.iloc[:, 0].array})
         given[key] = column
     return given | settings | {"table": table}
@@ -133,14 +153,14 @@ def _frame(table: Any) -> pd.DataFrame:
 
 
 def _as_follow_up(y: Any, saved: Model, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
-    """An event is the model's own number for a cause, or else its place among them."""
-    (time, event), causes = follow_up(y), saved.outcome.names
-    labels = np.array([next(iter(timing.censored), saved.outcome.classes[0]), *causes])
-    if set(map(str, np.unique(event))) <= {"0", *causes}:
-        event = pd.Index(["0", *causes]).get_indexer(event.astype(str))
-    elif event.max() > len(causes):
-        raise InputError(
-            f"y has the event {event.max()}. Give 0 for censored, and from 1 up the model's "
-            f"causes: {listed(causes)}."
-        )
-    return time, labels[event]
+    """An event is the model's own label or number for a cause. Otherwise 1 is the predicted one."""
+    if isinstance(y, pd.DataFrame) and "time" in y and "event" in y and y["event"].dtype == object:
+        return y["time"].to_numpy(), y["event"].to_numpy()
+    (time, event), outcome = follow_up(y), saved.outcome
+    censored = next(iter(timing.censored), outcome.classes[0])
+    if set(map(str, np.unique(event))) <= {"0", *outcome.names}:
+        return time, np.where(event, event.astype(str), censored)
+    if event.max() > 1:
+        labels = listed([censored, *outcome.names])
+        raise InputError(f"y has the event {event.max()}. Give the model's labels: {labels}.")
+    return time, np.where(event, str(outcome.positive), censored)

@@ -53,6 +53,8 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> list[Any]:
+    if value is None:
+        return []
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
@@ -90,6 +92,7 @@ def checked(kind: type[Kind], values: Any, *within: str, hint: str = "") -> Kind
         raise InputError(f"There is no setting {shown('.'.join(place))}. {hint}".rstrip())
     given = first["input"] if isinstance(first["input"], str | Number) else None
     lead = f"{option('.'.join(place[: len(within) + 1]), given)}: " if place else ""
+    lead = "" if place and place[0] in getattr(kind, "unflagged", ()) and given else lead
     raise InputError(f"{lead}{reason_for(first)}. {hint}".rstrip())
 
 

@@ -11,9 +11,18 @@ from itertools import takewhile
 from traceback import walk_stack
 from typing import Any, Literal
 
-from varsure.core.errors import DataWarning
+from varsure.core.errors import DataWarning, InputError
 
-__all__ = ["CODES", "Finding", "as_arguments", "findings_table", "flag_of", "option", "warn"]
+__all__ = [
+    "CODES",
+    "Finding",
+    "as_arguments",
+    "findings_table",
+    "flag_of",
+    "option",
+    "refusal",
+    "warn",
+]
 
 CODES: dict[str | None, tuple[str, ...]] = {
     "missing": ("missing_code", "implausible_value", "rare_class", "unknown_outcome"),
@@ -24,6 +33,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
     "id": ("id_as_feature", "id_at_two_sites", "no_id"),
     "scale": ("other_unit", "percent_sign"),
     "recode": ("unknown_level", "reversed_feature", "other_labels"),
+    "map": ("missing_column",),
     "weight": ("no_weight",),
     "time": ("ignored_follow_up", "intervals"),
     "horizon": ("few_at_horizon",),
@@ -35,8 +45,8 @@ CODES: dict[str | None, tuple[str, ...]] = {
     None: (
         *("lines_left_out", "short_lines", "repeated_name", "unused_setting", "no_outcome"),
         *("text_in_numbers", "text_in_dates", "lone_level", "repeated_rows", "seen_in_training"),
-        *("sampling", "capped", "missing_values", "no_prediction"),
         *("reversed_score", "uncentred_score", "certain_risks", "rows_left_out"),
+        *("sampling", "other_order", "capped", "missing_values", "no_prediction"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
     ),
 }
@@ -63,6 +73,11 @@ class Finding:
 
     def __str__(self) -> str:
         return self.message
+
+
+def refusal(code: str, column: str | None, message: str) -> InputError:
+    """For a fault beyond which a table cannot be read."""
+    return InputError(message, [Finding(code, column, message, "stop")])
 
 
 def option(name: str, value: Any = None) -> str:

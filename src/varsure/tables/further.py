@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import option, refusal
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables.layout import Layout
-from varsure.tables.reading.events import is_lost, is_no_event
+from varsure.tables.reading.events import event_among, is_lost, is_no_event, yes_among
 from varsure.tables.reading.follow_up import asks_the_opposite
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats, value_key
@@ -54,6 +54,9 @@ def read_target_like(
                 f"{shown(layout.target)}. Say with {option('positive')} which of its values stands "
                 f"for the model's {shown(outcome.positive)}."
             )
+        if is_otherwise_coded and not (is_told or is_opposite or outcome.is_censored):
+            positive = _counterpart(table, settings.target, outcome, known, unknown)
+            settings = settings.model_copy(update={"positive": positive})
         if is_told or is_opposite or is_otherwise_coded:
             return _read_afresh(table, settings, outcome, times)
         if name_key(settings.target) != name_key(layout.target):
@@ -79,10 +82,12 @@ def read_target_as_trained(
         table.refuse(name, y, outcome.impossible(y))
         return Target(outcome, y, reading)
     if new := _labels(table, name, layout, outcome, reading.missing)[1]:
-        raise InputError(
+        raise refusal(
+            "unknown_outcome",
+            name,
             f"{shown(name)} in {table.source} has classes that the training table lacks: "
             f"{listed(new)}. Use the labels {listed(_known_labels(layout, outcome))}, or leave "
-            f"those rows out with {option('missing', {name: new[:1]})}."
+            f"those rows out with {option('missing', {name: new[:1]})}.",
         )
     known = reading.model_copy(update={"levels": _known_labels(layout, outcome)})
     labels = read_levels(table, name, known)
@@ -100,9 +105,11 @@ def check_can_be_scored(
         if len(values := np.unique(y)) < 2 and (needs_both or not outcome.classes):
             label = outcome.classes[int(values[0])] if outcome.classes else float(values[0])
             lack = "" if outcome.positive in (None, label) else "has no events: it "
-            raise InputError(
+            raise refusal(
+                "one_outcome",
+                target,
                 f"{table.source} {lack}has only one {'class' if outcome.classes else 'value'} of "
-                f"{shown(target)}, {shown(label)}. Scores need at least two different values."
+                f"{shown(target)}, {shown(label)}. Scores need at least two different values.",
             )
         return
     time = FollowUp.of(y).time
@@ -118,10 +125,12 @@ def check_can_be_scored(
         )
     by_then = outcome.events_by(y, outcome.horizons[0])
     if needs_both and not outcome.events(y).any():
-        raise InputError(
+        raise refusal(
+            "one_outcome",
+            target,
             f"{table.source} has no events: no row of {shown(target)} is "
             f"{shown(outcome.positive)}, so nothing can be scored on it. Check {option('target')} "
-            f"and {option('censored')}."
+            f"and {option('censored')}.",
         )
     if needs_both and (not by_then.any() or by_then.all()):
         raise InputError(
@@ -150,6 +159,21 @@ def _labels(
     ends = {word for word in seen if outcome.is_censored and (is_lost(word) or is_no_event(word))}
     placed = [label for label in seen if label in known or label in ends]
     return placed, [label for label in seen if label not in placed]
+
+
+def _counterpart(
+    table: Table, name: str, outcome: Outcome, known: list[str], unknown: list[str]
+) -> str | None:
+    """The label for the model's positive class, or None where that is whichever is the event."""
+    if known and not known[0].isdecimal():
+        return known[0] if known[0] == outcome.positive else unknown[0]
+    if (yes_among(outcome.classes) or event_among(outcome.classes)) != outcome.positive:
+        which = f"which of {listed([*known, *unknown])} stands for {shown(outcome.positive)}"
+        fix = f"Say with {option('positive')} {which}."
+        raise refusal(
+            "positive_class", name, f"{table.source} has other labels than the model. {fix}"
+        )
+    return None
 
 
 def _read_afresh(

@@ -101,7 +101,7 @@ class Preparation:
             )
 
         def restored(entry: dict[str, Any]) -> PreparedFeature:
-            levels = {"levels": None} if entry["levels"] is None else {}
+            levels: dict[str, Any] = {"levels": None} if entry["levels"] is None else {}
             return PreparedFeature(**{key: known(value) for key, value in entry.items()} | levels)
 
         return cls(tuple(map(restored, entries)))

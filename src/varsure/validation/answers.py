@@ -32,6 +32,7 @@ _OFTEN_MISSING = 0.2
 _MARGINS = {
     "observed_to_expected": "observed / expected to ±{:.0%}",
     "calibration_slope": "the slope to ±{}",
+    "net_benefit": "the standardised net benefit to ±{}",
 }
 _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 

@@ -7,20 +7,22 @@ import pytest
 import statsmodels.api as sm
 
 from support.fits import KINDS
+from support.follow_up import tied_causes
+from varsure.equation.terms import evaluate
 from varsure.fitting.conventional import conventional, rubins_rules
 from varsure.likelihoods import Binary, Gaussian, Survival
 
 MICE = {
-    "age": (0.02805, 0.00784, 0.00112),
-    "bili": (0.7146, 0.1001, 0.0245),
-    "albumin": (-0.6410, 0.2200, 0.0421),
-    "copper": (0.3764, 0.1368, 0.0666),
-    "protime": (3.0839, 0.9554, 0.2099),
-    "ascites": (0.3555, 0.2828, 0.1214),
-    "stage": (0.3160, 0.1164, 0.0228),
+    "age": (0.02847, 0.00783, 0.00123),
+    "bili": (0.7248, 0.1000, 0.0250),
+    "albumin": (-0.6389, 0.2206, 0.0441),
+    "copper": (0.3797, 0.1379, 0.0685),
+    "protime": (2.5580, 0.8693, 0.2249),
+    "ascites": (0.3560, 0.2884, 0.1317),
+    "stage": (0.3325, 0.1165, 0.0264),
 }
-"""R's mice with 200 imputations, then coxph for death, on the same logarithms and limits: the
-estimate, its standard error, and its standard deviation between imputations."""
+"""R's mice with 200 imputations, then coxph for death, on the same logarithms: the estimate, its
+standard error, and its standard deviation between imputations."""
 
 
 def part(table, analysis):
@@ -45,16 +47,47 @@ def test_complete_cases_are_least_squares_with_an_intercept_for_each_site(plain)
     assert (ours["rows"] == 32).all()
 
 
-def test_each_cause_has_coxs_estimates(plain):
-    table, rng = pair(150)
-    times = np.ceil(20 * rng.exponential([3 + 0 * table.a, np.exp(-table.a), 4 * np.exp(table.b)]))
-    y = np.column_stack([times.min(axis=0), times.argmin(axis=0)])
-    ours = conventional(plain(table, y, Survival.of(y, 20.0))[0], table, y)
-    ours = part(ours, "imputed")[["low", "high"]].to_numpy()
-    for cause, own in enumerate(np.split(ours, 2), start=1):
-        oracle = sm.PHReg(y[:, 0], table, status=y[:, 1] == cause).fit()
-        np.testing.assert_allclose(own.mean(axis=1), oracle.params, atol=1e-3)
-        np.testing.assert_allclose(np.ptp(own, axis=1) / 2 / 1.976, oracle.bse, rtol=0.005)
+def test_each_cause_has_coxphs_estimates_on_values_beyond_the_limits(plain):
+    table, y, site, _ = tied_causes()
+    model = plain(table, y, Survival.of(y, 10.0), sites=site)[0]
+    ours = part(conventional(model, table, y, sites=site, imputations=0), "complete cases")
+    # confint(coxph(Surv(time, cause == k) ~ a + b + ward + factor(site))), in survival 3.5.3
+    low = [0.914675, -0.134563, -0.108698, -0.623707, -0.182035, -0.205757, -0.099017, -0.127625]
+    high = [1.341335, 0.026884, 0.650311, 0.434544, 0.496840, -0.046125, 1.411255, 1.550232]
+    assert table.b.min() < model.inputs[1].low
+    np.testing.assert_allclose(ours[["low", "high"]].T, [low, high], atol=1e-5)
+
+
+def test_sampling_weights_give_coxphs_robust_intervals(plain):
+    table, y, _, weights = tied_causes()
+    model = plain(table, y, Survival.of(y, 10.0))[0]
+    ours = part(conventional(model, table, y, weights=weights, imputations=0), "complete cases")
+    # confint(coxph(Surv(time, cause == 2) ~ a + b + ward, weights = weights))
+    low, high = (
+        [-0.273547, -0.235132, -0.142951, -0.195485],
+        [0.474546, -0.076605, 1.378388, 1.434034],
+    )
+    np.testing.assert_allclose(ours[["low", "high"]].tail(4).T, [low, high], atol=1e-5)
+
+
+def test_a_logistic_fit_shrinks_neither_a_wild_value_nor_a_splines_terms(plain):
+    table, rng = pair(1000)
+    y = (table.a + rng.logistic(size=1000) > 0).to_numpy().astype(int)
+    table.loc[0, "b"] = -15
+    model = plain(table, y, Binary(), parts=["curve"])[0]
+    terms = evaluate(model.terms, {name: table[name].to_numpy() for name in table}, 1000)
+    oracle = sm.Logit(y, sm.add_constant(terms)).fit(disp=False)
+    ours = part(conventional(model, table, y), "complete cases")
+    np.testing.assert_allclose(ours[["low", "high"]], oracle.conf_int()[1:], atol=1e-4)
+
+
+def test_a_term_that_the_sites_fix_among_complete_cases_has_no_estimate(plain):
+    table, rng = pair(90)
+    site, y = np.arange(90) % 3, (table.a + rng.normal(size=90)).to_numpy()
+    table.loc[:59, "b"], table.loc[60:, "a"] = site[:60], np.nan
+    model = plain(table, y, Gaussian.of(y), sites=site)[0]
+    ours = part(conventional(model, table, y, sites=site, imputations=0), "complete cases")
+    assert ours["coefficient"].isna().tolist() == [False, True]
 
 
 def test_imputation_mends_complete_cases_where_missingness_follows_the_outcome(plain):
@@ -107,7 +140,7 @@ def test_pbc_agrees_with_mice(plain):
     pbc = pd.read_csv(Path(folder, "clinical/pbc.csv"))
     y, table = pbc[["time", "event"]].to_numpy(float), pbc[list(MICE)]
     model = plain(table, y, Survival.of(y, 1825, 2))[0]
-    ours = part(conventional(model, table, y), "imputed").tail(len(MICE))
+    ours = part(conventional(model, table, y, imputations=60), "imputed").tail(len(MICE))
     estimate, error, between = np.transpose(list(MICE.values()))
-    assert (abs(ours["coefficient"] - estimate) < 3 * between * np.sqrt(1 / 20 + 1 / 200)).all()
+    assert (abs(ours["coefficient"] - estimate) < 3 * between * np.sqrt(1 / 60 + 1 / 200)).all()
     np.testing.assert_allclose((ours["high"] - ours["low"]) / 2 / 1.97, error, rtol=0.1)

@@ -1,11 +1,13 @@
 """Our coefficients beside those that a reviewer expects: unshrunk, on complete or imputed rows.
 
-Both other analyses take the equation's terms as given, and so ignore the search that chose them.
+Both other analyses are what `lm`, `glm` or `coxph` would give for the equation's terms, on the
+values as recorded. They take the terms as given, and so ignore the search that chose them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,22 +18,60 @@ from varsure.core.privacy import FEWEST
 from varsure.core.seeds import derive_seed
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table
-from varsure.equation.terms import evaluate, read
+from varsure.equation.terms import Number, Values, evaluate, read
 from varsure.fitting.bases import design
+from varsure.fitting.cox import RiskSets, fit_cox
 from varsure.fitting.errors import unshrunk_error
 from varsure.fitting.imputation import imputed, outcome_columns
 from varsure.fitting.newton import Fit, Sample, fit_penalised, prior_variances
 from varsure.fitting.training import numbered, weighted_sample
 from varsure.likelihoods import Gaussian, Likelihood, Survival
 
-__all__ = ["conventional", "rubins_rules"]
+__all__ = ["FLAT", "Orthogonal", "conventional", "recorded", "rubins_rules", "site_columns"]
 
 COLUMNS = ["analysis", "feature", "term", "coefficient", "low", "high", "predictor", "rows"]
 FLAT = 1e4
 """The prior variance of a standardised coefficient. It only keeps a separated one finite."""
-MOST_INTERVALS = 200
-MOST_CELLS = 2_000_000
-"""The most rows × intervals in a fit of Cox's model."""
+
+Estimates = Iterator[tuple[int, np.ndarray, np.ndarray]]
+"""For each linear predictor that could be fitted: its position, coefficients and covariance."""
+
+
+class Orthogonal(NamedTuple):
+    """Centred columns as `x @ loadings`, where those of `x` are uncorrelated and of variance 1.
+
+    On `x` the prior shrinks nothing, however alike a spline's terms are.
+    """
+
+    x: np.ndarray
+    loadings: np.ndarray
+    kept: np.ndarray
+    """Which columns these are. As in R, one that follows from those before it is left out."""
+
+    @classmethod
+    def of(cls, columns: np.ndarray) -> Self:
+        centred, x = columns - columns.mean(axis=0), np.zeros(columns.shape)
+        kept = np.ptp(columns, axis=0) > 0
+        for place in np.flatnonzero(kept):
+            new = centred[:, place] - x @ (centred[:, place] @ x) / len(x)
+            kept[place] = new.std() > 1e-7 * centred[:, place].std()
+            x[:, place] = new / new.std() if kept[place] else 0
+        return cls(x[:, kept], x[:, kept].T @ centred[:, kept] / len(x), kept)
+
+
+def recorded(model: ShortModel, table: pd.DataFrame) -> Values:
+    """The model's features, without the limits that it puts on numbers."""
+    inputs = (
+        replace(item, low=-np.inf, high=np.inf) if isinstance(item, Number) else item
+        for item in model.inputs
+    )
+    return read(tuple(inputs), table)
+
+
+def site_columns(sites: Any, rows: int) -> np.ndarray:
+    """An indicator for each site but the first."""
+    labels = pd.Series(np.zeros(rows) if sites is None else np.asarray(sites, dtype=object))
+    return pd.get_dummies(labels, drop_first=True).to_numpy(dtype=float)
 
 
 def conventional(
@@ -52,18 +92,18 @@ def conventional(
     """
     if not model.terms:
         return pd.DataFrame(columns=COLUMNS)
-    rows, likelihood, values = len(table), model.likelihood, read(model.inputs, table)
+    rows, likelihood, values = len(table), model.likelihood, recorded(model, table)
     sample = weighted_sample(y, likelihood, numbered(patients, rows), weights)
-    labels = pd.Series(np.zeros(rows) if sites is None else np.asarray(sites, dtype=object))
-    by_site = pd.get_dummies(labels, drop_first=True).to_numpy(dtype=float)
-    terms = evaluate(model.terms, values, rows)
+    by_site, terms = site_columns(sites, rows), evaluate(model.terms, values, rows)
     complete = np.flatnonzero(~np.isnan(terms).any(axis=1))
 
     def pooled(tables: Sequence[np.ndarray], used: np.ndarray) -> dict[str, Any]:
         subsample, count = sample.take(used), len(model.terms)
-        fits = [_unshrunk(likelihood, np.hstack([t, by_site])[used], subsample) for t in tables]
-        estimates, variances = np.moveaxis(np.array(fits)[:, :, :count], 0, 1)
-        ends = rubins_rules(estimates, variances, len(used) - count - by_site.shape[1] - 1)
+        fits = [_unshrunk(likelihood, np.hstack([by_site, t])[used], subsample) for t in tables]
+        estimates, variances = np.moveaxis(np.array(fits)[:, :, -count:], 0, 1)
+        is_wald = len(tables) == 1 and not isinstance(likelihood, Gaussian)
+        freedom = np.inf if is_wald else len(used) - count - by_site.shape[1] - 1
+        ends = rubins_rules(estimates, variances, freedom)
         columns = zip(("coefficient", "low", "high"), ends, strict=True)
         return {name: end.T.ravel() for name, end in columns} | {"rows": len(used)}
 
@@ -98,51 +138,48 @@ def rubins_rules(
     return estimate, estimate - reach, estimate + reach
 
 
-def _as_cox(sample: Sample, cause: int) -> tuple[Survival, Sample]:
-    """Count time in events, so that a hazard for each step gives Cox's estimates (Breslow's ties).
-
-    On a long table, neighbouring steps share one.
-    """
-    time, ended_by = FollowUp.of(sample.y)
-    happened = ended_by == cause
-    steps = np.unique(time[happened])
-    y = FollowUp(np.searchsorted(steps, time, "right"), happened).y
-    count = min(len(steps), MOST_INTERVALS, max(MOST_CELLS // len(y), 20))
-    edges = np.linspace(0, len(steps), count + 1).round().tolist()
-    likelihood = Survival(edges[-1], 1, edges, [[1 / len(y)] * count], 1e-6)
-    return likelihood, replace(sample, y=y, targets=likelihood.targets(y))
-
-
 def _unshrunk(likelihood: Likelihood, columns: np.ndarray, sample: Sample) -> np.ndarray:
     """The maximum-likelihood coefficients and their variances, (2, columns, predictors)."""
-    if not isinstance(likelihood, Survival):
-        return _maximised(columns, likelihood, sample)
-    found = np.full((2, columns.shape[1], likelihood.causes), np.nan)
-    for cause in set(FollowUp.of(sample.y).cause.astype(int)) - {0}:
-        found[..., [cause - 1]] = _maximised(columns, *_as_cox(sample, cause))
-    return found
-
-
-def _maximised(columns: np.ndarray, likelihood: Likelihood, sample: Sample) -> np.ndarray:
     found = np.full((2, columns.shape[1], likelihood.predictors), np.nan)
     if len(columns) < columns.shape[1] + FEWEST or np.isnan(columns).any():
         return found
-    varies = np.ptp(columns, axis=0) > 0
-    spread = columns[:, varies].std(axis=0)
-    x = design([(columns - columns.mean(axis=0))[:, varies] / spread], len(columns))
-    fit = Fit.at_origin(likelihood, x.shape[1])
-    try:
-        for _ in range(3 if likelihood.has_dispersion else 1):
-            fit = fit_penalised(fit, x, sample, FLAT, 1e-7)
-            fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
-        variance, step = unshrunk_error(fit, x, sample, prior_variances(fit, FLAT))
-    except np.linalg.LinAlgError:
+    x, loadings, kept = Orthogonal.of(columns)
+    if not kept.any():
         return found
-    variance = np.diag(variance).reshape(fit.coefficients.shape)
-    if (step**2 > variance.ravel() / 4).any():
-        # It is still climbing, as when a feature ranks the survival times perfectly.
-        return found
-    if isinstance(likelihood, Gaussian) and sample.sampling is None:
-        variance = variance * len(x) / (len(x) - x.shape[1])
-    found[:, varies] = fit.coefficients[1:] / spread[:, None], variance[1:] / spread[:, None] ** 2
+    back = np.linalg.inv(loadings)
+    fits = _by_cause(x, sample) if isinstance(likelihood, Survival) else _glm(likelihood, x, sample)
+    with suppress(np.linalg.LinAlgError):
+        for predictor, coefficients, covariance in fits:
+            found[:, kept, predictor] = back @ coefficients, np.diag(back @ covariance @ back.T)
     return found
+
+
+def _by_cause(x: np.ndarray, sample: Sample) -> Estimates:
+    """Cox's model for each cause, with the robust variance under sampling weights."""
+    time, ended_by = FollowUp.of(sample.y)
+    for cause in set(ended_by.astype(int)) - {0}:
+        if fitted := fit_cox(RiskSets(time, ended_by == cause, sample.weights), x, FLAT):
+            cox, covariance = fitted
+            if sample.sampling is not None:
+                scores = cox.score_residuals() * np.sqrt(sample.sampling / sample.weights)[:, None]
+                covariance = (
+                    covariance @ (scores.T @ scores + np.eye(x.shape[1]) / FLAT) @ covariance
+                )
+            yield cause - 1, cox.coefficients, covariance
+
+
+def _glm(likelihood: Likelihood, columns: np.ndarray, sample: Sample) -> Estimates:
+    x = design([columns], len(columns))
+    fit = Fit.at_origin(likelihood, x.shape[1])
+    for _ in range(3 if likelihood.has_dispersion else 1):
+        fit = fit_penalised(fit, x, sample, FLAT, 1e-7)
+        fit = replace(fit, likelihood=sample.dispersed(fit.likelihood, fit(x)))
+    covariance, step = unshrunk_error(fit, x, sample, prior_variances(fit, FLAT))
+    if (step**2 > np.diag(covariance) / 4).any():
+        # The likelihood is still rising, so this is no maximum.
+        return
+    if isinstance(likelihood, Gaussian) and sample.sampling is None:
+        covariance = covariance * len(x) / (len(x) - x.shape[1])
+    blocks = covariance.reshape(2 * fit.coefficients.shape)
+    for k in range(likelihood.predictors):
+        yield k, fit.coefficients[1:, k], blocks[1:, k, 1:, k]

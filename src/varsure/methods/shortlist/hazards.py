@@ -1,17 +1,22 @@
-"""A check of proportional hazards: whether a listed feature's effect drifts over the follow-up."""
+"""A check of proportional hazards: whether a listed feature's effect drifts over the follow-up.
 
-from collections.abc import Sequence
+It is the score test of `cox.zph` in R's survival 3, for adding x g(t) to Cox's model. g is 1 minus
+the Kaplan-Meier estimate. The information is exact, where Grambsch and Therneau's test of 1994 took
+it to be the same at each event.
+"""
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import pinvh
 from scipy.special import chdtrc
 
-from varsure.fitting.assembling import PROJECTION_VARIANCE, weak_ridge
-from varsure.fitting.bases import Basis, spans, training_design
-from varsure.fitting.errors import unshrunk_error
-from varsure.fitting.newton import Fit, prior_variances
-from varsure.fitting.training import Training
-from varsure.likelihoods import Survival
+from varsure.core.follow_up import FollowUp
+from varsure.core.privacy import FEWEST
+from varsure.equation.model import ShortModel
+from varsure.equation.terms import evaluate
+from varsure.fitting.conventional import FLAT, Orthogonal, recorded, site_columns
+from varsure.fitting.cox import RiskSets, fit_cox
+from varsure.fitting.newton import Sample
 
 __all__ = ["proportional_hazards"]
 
@@ -19,30 +24,38 @@ COLUMNS = ("feature", "statistic", "df", "p_value", "trend")
 
 
 def proportional_hazards(
-    training: Training, likelihood: Survival, bases: Sequence[Basis]
+    model: ShortModel, table: pd.DataFrame, sample: Sample, cause: int
 ) -> pd.DataFrame:
-    """For the predicted cause, a score test of a trend in each feature's own coefficients.
+    """Test the conventional fit of the complete cases, for this `cause`.
 
-    It is Grambsch and Therneau's, on the rank of the baseline's interval, at the unshrunk fit.
-    `trend` says whether the effect `fades` or `grows`.
+    Each feature and each product has a row, whose `trend` says whether the effect `fades` or
+    `grows`. The last row, `GLOBAL`, tests them all at once. With too few events there are no rows.
     """
-    sample, drifting = training.sample, likelihood.flexible()
-    if not drifting.varying:
-        return pd.DataFrame(columns=COLUMNS)
-    x = training_design(bases, sample.rows)
-    steady = weak_ridge(likelihood, sample, x)
-    fit = Fit(steady.likelihood.flexible(), np.c_[steady.coefficients, 0 * steady.coefficients])
-    variance, step = unshrunk_error(fit, x, sample, prior_variances(fit, PROJECTION_VARIANCE))
-    columns: dict[int, list[int]] = {}
-    for basis, span in zip(bases, spans(bases), strict=True):
-        if len(basis.features) == 1:
-            columns.setdefault(basis.features[0], []).extend(span)
-    rows, cause = [], likelihood.cause - 1
-    for feature, listed in columns.items():
-        places = np.array(listed) * drifting.predictors + likelihood.causes + cause
-        drift = step[places]
-        statistic = drift @ np.linalg.solve(variance[np.ix_(places, places)], drift)
-        grows = (x[:, listed] @ drift) @ (x[:, listed] @ fit.coefficients[listed, cause]) > 0
-        name, p_value = training.basis_table.inputs[feature].name, chdtrc(len(listed), statistic)
-        rows.append((name, statistic, len(listed), p_value, "grows" if grows else "fades"))
-    return pd.DataFrame(rows, columns=COLUMNS)
+    untested = pd.DataFrame(columns=COLUMNS)
+    terms = evaluate(model.terms, recorded(model, table), len(table))
+    complete, by_site = ~np.isnan(terms).any(axis=1), site_columns(sample.sites, len(table))
+    time, ended_by = FollowUp.of(sample.y[complete])
+    happened = ended_by == cause
+    if happened.sum() < len(model.terms) + FEWEST or not np.ptp(time[happened]):
+        return untested
+    x, loadings, kept = Orthogonal.of(np.hstack([by_site, terms])[complete])
+    labels = [""] * by_site.shape[1] + [" * ".join(term.features) for term in model.terms]
+    owners, sets = np.array(labels)[kept], RiskSets(time, happened, sample.weights[complete])
+    if not any(owners) or not (fitted := fit_cox(sets, x, FLAT)):
+        return untested
+    cox, covariance = fitted
+    g = sets.survival_before().mean() - sets.survival_before()
+    score, across = cox.score(g), cox.information(g)
+    information = cox.information(g**2) - across @ covariance @ across
+    coefficients = np.linalg.solve(loadings, cox.coefficients)
+
+    def tested(columns: np.ndarray) -> tuple[float, int, float, str]:
+        axes = np.linalg.qr(loadings[:, columns])[0]
+        inverse, df = pinvh(axes.T @ information @ axes, atol=1e-8, return_rank=True)
+        drift = axes @ inverse @ axes.T @ score
+        grows = drift @ loadings[:, columns] @ coefficients[columns] > 0
+        return drift @ score, df, chdtrc(df, drift @ score), "grows" if grows else "fades"
+
+    rows = [(name, *tested(owners == name)) for name in dict.fromkeys(owners.tolist()) if name]
+    overall = ("GLOBAL", *tested(owners != "")[:3], "")
+    return pd.DataFrame([*rows, overall], columns=COLUMNS)

@@ -104,8 +104,11 @@ def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
     if fold.train_sites is not None:
         yield "site_intercepts", site_table(equation, fit.training)
     if isinstance(equation.likelihood, Survival):
-        bases = fit.path[fit.chosen].bases
-        yield "proportional_hazards", proportional_hazards(fit.training, equation.likelihood, bases)
+        sample, cause = fit.training.sample, equation.likelihood.cause
+        yield (
+            "proportional_hazards",
+            proportional_hazards(equation, fold.table_train, sample, cause),
+        )
     if "points" in models:
         yield "points", card_table(models["points"])
         yield "points_risk", risk_table(models["points"])

@@ -57,17 +57,27 @@ def _hazards_words(results: Results) -> str:
     if (tests := results.tables.get("proportional_hazards")) is None:
         return ""
     if (rows := tests.dropna(subset="p_value")).empty:
-        return "There were too few events to check that hazards are proportional."
+        return "The complete cases have too few events to check that hazards are proportional."
+    rows, overall = rows.iloc[:-1], rows["p_value"].iloc[-1]
+    globally = f"The global test has a p-value {'of ' if overall >= 0.001 else ''}{_p(overall)}."
     # Bonferroni's, since each feature is one more try.
     drifting = rows[rows["p_value"] < _FLAGGED / len(rows)]
-    if drifting.empty:
-        return "No effect clearly changes over follow-up. The equation assumes that none does."
+    if drifting.empty and overall >= _FLAGGED:
+        return (
+            "No effect clearly changes over follow-up. The equation assumes that none does. "
+            + globally
+        )
     trends = zip(drifting["feature"].map(results.names.label), drifting["trend"], strict=True)
     changes = ", ".join(f"that of {shown(label)} {trend}" for label, trend in trends)
     return (
-        f"The equation assumes that effects hold over follow-up, but {changes}. Its ratios are "
-        "averages, so trust a risk only at a horizon whose calibration has been checked."
+        f"The equation assumes that effects hold over follow-up, but "
+        f"{changes or 'taken together they do not'}. Its ratios are averages, so trust a risk "
+        f"only at a horizon whose calibration has been checked. {globally}"
     )
+
+
+def _p(p_value: float) -> str:
+    return "below 0.001" if p_value < 0.001 else number(p_value)
 
 
 @tabulated("equation", "The equation's terms", needs="equation")
@@ -103,12 +113,13 @@ def nomogram_figure(table: pd.DataFrame, results: Results) -> Figure:
 
 @tabulated("proportional_hazards", "Check of proportional hazards", needs="proportional_hazards")
 def proportional_hazards_table(table: pd.DataFrame, names: Names) -> Cells:
-    """A score test of whether each effect changes with time. A small p-value says that it does. The
-    text names a feature if its p-value is below 0.05 divided by their number.
+    """A score test of whether each effect changes with time, as R's cox.zph gives for the complete
+    cases. A small p-value says that it does. The text names a feature if its p-value is below 0.05
+    divided by their number. The global test is of all effects at once.
     """
     return {
         "Feature": table["feature"].map(names.label),
-        "p-value": table["p_value"].map(lambda p: "below 0.001" if p < 0.001 else number(p)),
+        "p-value": table["p_value"].map(_p, na_action="ignore"),
         "With time its effect": table["trend"].where(table["p_value"] < _FLAGGED),
     }
 
@@ -116,8 +127,9 @@ def proportional_hazards_table(table: pd.DataFrame, names: Names) -> Cells:
 @tabulated("conventional", "The same terms, fitted conventionally", needs="conventional")
 def conventional_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     """Our coefficients beside unshrunk fits on the complete cases, and on multiple imputations
-    pooled by Rubin's rules, with 95% intervals. Those two ignore the search that chose the terms,
-    so their coefficients tend to be too large and their intervals too narrow.
+    pooled by Rubin's rules, with 95% intervals. Those two take values as recorded, without the
+    equation's limits. They ignore the search that chose the terms, so their coefficients tend to be
+    too large and their intervals too narrow.
     """
     keys, table = ["predictor", "term"], names.by_score(table)
     table = table.assign(cell=list(map(significant, table.coefficient, table.low, table.high)))

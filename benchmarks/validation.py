@@ -1,6 +1,6 @@
 """Do a validation's 95% intervals cover, at one site and for the next?
 
-python benchmarks/validation.py cohort|sites [--studies 1000]
+python benchmarks/validation.py cohort|sites|spreads|size [--studies 1000] [--sites 10]
 """
 
 import argparse
@@ -9,8 +9,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
+from varsure.evaluation import pooling
 from varsure.evaluation.design import Design
 from varsure.evaluation.intervals import interval
 from varsure.evaluation.scores import replicates_of
@@ -19,6 +20,7 @@ from varsure.evaluation.sites import site_of, site_tables
 from varsure.evaluation.tested import Tested
 from varsure.outcomes import outcome_of
 from varsure.tables.dataset import Dataset
+from varsure.validation.precision import widest
 
 METRICS = ("auc_roc", "observed_to_expected", "calibration_slope")
 BINARY = outcome_of("binary", classes=("no", "yes"))
@@ -91,7 +93,7 @@ def drawn_site(
     return cohort(rng, size, -1.4, 1.1 * np.exp(spread), shift, np.exp(slope), draws=200)
 
 
-def next_site(studies: int, sites: int = 10) -> None:
+def next_site(studies: int, sites: int) -> None:
     """Sites differ in their risks' level, the model's slope and their mix of patients."""
     cells = {
         "alike, 300 each": (0.0, (300, 300)),
@@ -111,13 +113,43 @@ def next_site(studies: int, sites: int = 10) -> None:
         print(f"{name}:", _percentages(held), flush=True)
 
 
+def by_spread(studies: int) -> None:
+    """The next site's interval at each true τ, from normal estimates with errors of 0.05 to 0.4."""
+    rng, spreads = np.random.default_rng(0), (0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5)
+    for sites in (3, 4, 5, 6, 10, 30):
+        held = defaultdict(list)
+        for tau in spreads:
+            for errors in np.exp(rng.uniform(*np.log([0.05, 0.4]), (studies, sites))):
+                ends = pooling.next_site(rng.normal(0, np.hypot(errors, tau)), errors**2)
+                held[f"τ={tau}"].append(np.diff(ndtr(ends / tau)))
+        print(f"{sites} sites:", _percentages(held), flush=True)
+
+
+def size_needed(studies: int) -> None:
+    """The size that 800 patients are told to be, over that from pmvalsampsize(lpnormal=…)."""
+    cells = {(-1.4, 1.1): 2989, (-4.5, 2.5): 5031, (0.0, 2.5): 1521, (-1.0, 0.6): 6427}
+    for seed, (score, published) in enumerate(cells.items()):
+        rng, ratios = np.random.default_rng(200 + seed), []
+        for _ in range(studies):
+            each = replicates_of(cohort(rng, 800, *score, 0, 1)[0], "equation", METRICS)
+            rows = [{"method": "", "metric": m, **interval(r)._asdict()} for m, r in each.items()]
+            ratios.append(800 * widest(pd.DataFrame(rows), "").times / published)
+        print(
+            f"{published}: 5th, 50th and 95th centile", np.percentile(ratios, [5, 50, 95]).round(2)
+        )
+
+
 def _percentages(held: dict[str, list]) -> str:
     return ", ".join(f"{metric} {np.mean(each):.1%}" for metric, each in held.items())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["cohort", "sites"])
+    parser.add_argument("what", choices=["cohort", "sites", "spreads", "size"])
     parser.add_argument("--studies", type=int, default=1000)
+    parser.add_argument("--sites", type=int, default=10)
     options = parser.parse_args()
-    {"cohort": one_site, "sites": next_site}[options.what](options.studies)
+    sites = partial(next_site, sites=options.sites)
+    {"cohort": one_site, "sites": sites, "spreads": by_spread, "size": size_needed}[options.what](
+        options.studies
+    )

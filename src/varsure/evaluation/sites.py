@@ -17,7 +17,7 @@ from scipy.special import expit, logit, ndtri
 from varsure.core.base_settings import Settings
 from varsure.core.privacy import FEWEST
 from varsure.evaluation.intervals import Replicates, interval
-from varsure.evaluation.pooling import random_effects, stand_apart
+from varsure.evaluation.pooling import PRIOR_SCALE, next_site, random_effects, stand_apart
 from varsure.evaluation.scores import replicates_of
 from varsure.evaluation.tested import INTERVAL, Tested
 
@@ -48,6 +48,8 @@ POOLED = {
 }
 """The metrics that are pooled, and the scale on which each is nearest to normal."""
 _IN_UNITS = ("rmse", "calibration_intercept")
+_PRIOR_SCALES = {"calibration_intercept": 1.5, "net_benefit": 0.15, "net_benefit_gain": 0.15}
+"""Of the spread between sites, where a metric's is larger or smaller than most."""
 _WATCHED = ({"auc_roc", "observed_to_expected"}, {"r2", "calibration_intercept"})
 """For classes and for numbers, the metrics on which a site may be said to stand apart."""
 
@@ -142,7 +144,12 @@ def site_tables(
             scores = {site.name: site.scores[metric] for site in sites if metric in site.scores}
             estimates, variances = np.array([(s.estimate, s.variance) for s in scores.values()]).T
             fit, back = random_effects(estimates, variances), partial(_back, metric, threshold)
-            ends = back(np.r_[fit.mean, fit.interval(), fit.next_site()])
+            (low, high), new = (
+                fit.interval(),
+                next_site(estimates, variances, _prior(metric, sites)),
+            )
+            # A new site is never surer than the average one.
+            ends = back(np.r_[fit.mean, low, high, new.clip([-np.inf, high], [low, np.inf])])
             pooled.append((method, metric, *ends, np.sqrt(fit.between), fit.sites))
             apart = stand_apart(estimates, variances, len(watched)) if metric in watched else ()
             named = set(compress(scores, apart))
@@ -153,6 +160,13 @@ def site_tables(
     table = pd.DataFrame(each, columns=["site", "method", "metric", *INTERVAL, *about])
     columns = ["method", "metric", *INTERVAL, "next_low", "next_high", "tau", "sites"]
     return table.astype({"rows": "Int64", "events": "Int64"}), pd.DataFrame(pooled, columns=columns)
+
+
+def _prior(metric: str, sites: Sequence[Site]) -> float:
+    """The scale of the prior on the spread. A number's intercept is measured in RMSEs."""
+    errors = [site.scores["rmse"].value for site in sites if "rmse" in site.scores]
+    unit = float(np.median(errors)) if errors and metric == "calibration_intercept" else 1
+    return _PRIOR_SCALES.get(metric, PRIOR_SCALE) * unit
 
 
 def _back(metric: str, threshold: float | None, estimates: np.ndarray) -> np.ndarray:

@@ -40,8 +40,9 @@ def described(results: Results) -> dict[str, str]:
             "sites' scores were combined by random-effects meta-analysis, on the logit scale for "
             "the AUC-ROC and the logarithmic one for observed over expected, with bootstrap "
             "variances, restricted maximum likelihood and Hartung and Knapp's interval. The 95% "
-            "prediction interval for a new site is that of Higgins and colleagues, with the "
-            "variance between sites taken as no less than these sites could have failed to detect.",
+            "prediction interval for a new site is the posterior predictive one, with a flat prior "
+            "on the mean and a half-t prior on the standard deviation between sites (3 degrees of "
+            "freedom, and scale 0.5 for those two scores), and no narrower than that of the mean.",
             "" if dataset else "The sites sent only their summaries, and no patient's row.",
         ]
     if len(results.rows("sample_size")):
@@ -112,11 +113,14 @@ def _further(results: Results) -> Sentences:
             "used the outcome, pooled by Rubin's rules"
         )
         yield (
-            "The equation's terms were also fitted without shrinkage, and ignoring the search, on "
-            f"the complete cases{imputed if results.imputations else ''}."
+            "The equation's terms were also fitted without shrinkage or limits on values, and "
+            f"ignoring the search, on the complete cases{imputed if results.imputations else ''}."
         )
     if len(results.rows("proportional_hazards")):
-        yield "Proportional hazards were checked by a score test for each feature."
+        yield (
+            "Proportional hazards were checked in Cox's model of the complete cases, by a score "
+            "test for each feature and a global one, on the Kaplan-Meier scale of time."
+        )
     compared = "; ".join(METHODS[name].description for name in others)
     yield f"For comparison we scored {compared}." if others else ""
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -212,6 +213,67 @@ def test_pool_refuses_files_that_do_not_belong_together(run, typed):
     Path("typed.yaml").write_text(TYPED.replace("0.8", "0.7"))
     assert "different models" in run("pool", first, typed(other))
     assert "is not a validation.json" in run("pool", "t.csv")
+
+
+def test_pool_refuses_the_same_patients_in_another_order(run, typed):
+    table = patients(200)
+    files = typed(table, "--name", "a"), typed(table.sample(frac=1, random_state=0), "--name", "b")
+    assert "the same patients" in run("pool", *files)
+
+
+def test_pool_refuses_another_outcome_or_event_but_not_another_word_for_yes(run, typed):
+    first, other = typed(patients(200), "--name", "first"), patients(200, seed=1)
+    renamed = other.rename(columns={"y": "stroke"})
+    stroke = run("validate", "typed.yaml", "t.csv", "--target", "stroke", table=renamed)
+    assert "different outcomes ('y' and 'stroke')" in run("pool", first, stroke)
+    column = "validate", "t.csv", "--target", "y", "--risk", "risk"
+    one = run(*column, "--name", "one", table=patients(200))
+    opposite = run(*column, "--positive", "0", table=other.eval("risk = 1 - risk"))
+    assert "different positive classes ('1' and '0')" in run("pool", one, opposite)
+    worded = typed(other.assign(y=other["y"].map({0: "No", 1: "Yes"})))
+    assert "at 2 sites" in answer(run("pool", first, worded))
+
+
+def test_pool_refuses_a_fitted_models_event_turned_round(run):
+    model = run("update", "typed.yaml", "t.csv", "--target", "y", table=patients())
+    words = "validate", model / "equation.json", "t.csv"
+    first = run(*words, "--name", "first", table=patients(200, seed=1))
+    turned = run(*words, "--positive", "0", table=patients(200, seed=2).eval("y = 1 - y"))
+    assert "different positive classes ('1' and '0')" in run("pool", first, turned)
+    assert "at 2 sites" in answer(run("pool", first, run(*words, "--recode", "y:0=1", "y:1=0")))
+
+
+def with_events(rows):
+    table = patients(40)
+    return table.assign(y=table.index.isin(rows) * 1)
+
+
+def test_a_validations_documents_do_not_change_with_a_few_events(typed):
+    def documents(table):
+        out = typed(table, "--threshold", "0.3", pages=True)
+        word = zipfile.ZipFile(out / "manuscript.docx").read("word/document.xml")
+        names = "answer.txt", "report.html", "validation.json"
+        return word, *((out / name).read_bytes() for name in names)
+
+    assert documents(with_events([3])) == documents(with_events([5, 20, 31]))
+
+
+@pytest.mark.parametrize("rule", [(), ("--threshold", "0.3"), ("--max-missed", "0.1")])
+def test_an_update_on_a_few_events_states_no_figure_of_them(run, rule):
+    words = "update", "typed.yaml", "t.csv", "--target", "y", *rule
+    out = run(*words, table=with_events([3, 4]))
+    content = json.loads((out / "equation.json").read_bytes())
+    assert not content["about"]["development"].keys() & {"scores", "events"}
+    assert not content["referral"].keys() & {"missed", "base_error"}
+    assert content["referral"]["patients"] in (0, 40)
+    assert not re.search("AUC|Brier|mean risk|missed", answer(out))
+
+
+def test_a_few_rows_that_were_left_out_do_not_follow_from_the_total(typed):
+    table = patients(203)
+    out = typed(table.assign(age=table["age"].mask(table.index < 3)), pages=True)
+    page = re.sub('<[^>]*>|data:[^"]*', " ", (out / "report.html").read_text("utf-8"))
+    assert "fewer than 5 rows" in page and not re.search(r"\s(203|3 rows)\s", page)
 
 
 def test_pool_refuses_another_horizon(run, short_model):

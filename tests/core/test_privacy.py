@@ -1,7 +1,32 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
-from varsure.core.privacy import FEWEST, rounded_among, roundest, safe_range
+from varsure.core.privacy import FEWEST, rounded_among, roundest, safe_range, withheld
+
+
+@pytest.mark.parametrize(
+    ("counts", "stated", "hidden"),
+    [
+        ([111, 188, 1], None, [111, 1]),
+        ([111, 188, 1], 0, [188, 1]),
+        ([19, 0, 1], None, [19, 1]),
+        ([90, 3, 4], None, [3, 4]),
+        ([90, 5, 0], None, []),
+        ([90, 1, 1, 1, 1, 1], None, [90, 1, 1, 1, 1, 1]),
+    ],
+)
+def test_a_small_count_is_withheld_with_what_would_give_it_away(counts, stated, hidden):
+    assert np.array(counts)[withheld(counts, stated)].tolist() == hidden
+
+
+def test_the_total_and_the_shown_parts_always_leave_a_small_one_open():
+    for counts in map(np.array, product([0, 1, 2, 4, 5, 9], repeat=3)):
+        hidden = counts[withheld(counts)]
+        if counts.sum() >= FEWEST and len(hidden):
+            ways = product(range(1, 20), repeat=len(hidden))
+            assert len({way[0] for way in ways if sum(way) == hidden.sum()}) > 1, counts
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
-from varsure.evaluation.sharing import shareable
+from varsure.evaluation.sharing import beside_totals, shareable
 from varsure.outcomes import outcome_with
 from varsure.tables.dataset import Dataset
 
@@ -128,6 +128,34 @@ def test_a_shared_table_names_no_patient():
     ] == np.median(X)
     for name, again in shareable(tables).items():
         pd.testing.assert_frame_equal(again, tables[name])
+
+
+def test_a_few_missing_values_do_not_follow_from_the_counts_beside_them():
+    sex = pd.Categorical(np.where(ROWS < 150, "F", "M"))
+    features = pd.DataFrame({"sex": sex, "flag": (ROWS % 4 == 0) * 1.0, "x": X})
+    dataset = replace(DATASET, features=features.mask(pd.Series(ROWS < 3), axis=0))
+    baseline = table("baseline", dataset, patient_rows=False)
+    counts = baseline.query("group == 'All'").groupby("feature")["count"].sum(min_count=1)
+    assert counts.dropna().to_dict() == {"flag": 400, "sex": 400}
+    assert set(baseline["level"].dropna()) == {"F", "M, or missing"}
+    pd.testing.assert_frame_equal(shareable({"baseline": baseline})["baseline"], baseline)
+
+
+def test_a_few_mistakes_of_one_kind_do_not_follow_from_the_other_kinds():
+    y = ROWS % 3
+    call = np.where(ROWS < 90, (y + 1) % 3, y)
+    call[-1] = 2
+    chances = pd.DataFrame(0.1 + 0.7 * np.eye(3)[call], columns=["p_a", "p_b", "p_c"])
+    predictions = predicted(y=np.array([*"abc"])[y], **chances)
+    dataset = replace(DATASET, y=y, outcome=outcome_with(("a", "b", "c")))
+    shown = table("confusion", dataset, False, predictions=predictions).dropna()
+    assert shown["y"].tolist() == shown["call"].tolist() == [*"abc"]
+
+
+def test_an_unscored_sites_events_do_not_follow_from_a_studys_total():
+    columns = {"site": [*"abc"], "rows": [90, 80, 30], "events": [40, 20, np.nan]}
+    shown = beside_totals(pd.DataFrame(columns | {"value": [0.7, 0.8, np.nan]}))
+    assert shown["events"].dropna().tolist() == [40] and shown["rows"].count() == 3
 
 
 @pytest.mark.parametrize("name", ["calibration", "risk_coverage", "net_benefit"])

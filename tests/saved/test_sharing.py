@@ -79,7 +79,7 @@ def test_keeping_a_feature_of_one_patient_works_with_a_warning(table, tmp_path):
 def test_a_summary_counts_patients_and_not_their_visits():
     patients = np.repeat(np.arange(20), 6)
     assert Summary.of(pd.Series(7.25 * (patients == 3)), patients) == Summary(missing=0)
-    levels = pd.Series(np.where(patients < 4, "rare", "usual"), dtype="category")
-    assert list(Summary.of(levels, patients).shares) == ["usual"]
+    levels = pd.Series(np.repeat(["rare", "next", "usual"], [24, 36, 60]), dtype="category")
+    assert Summary.of(levels, patients).shares == {"usual": 0.5}
     own = Summary.of(pd.Series(patients + 0.5).mask(patients == 9), patients)
     assert (own.missing, own.low >= 4.5, own.high <= 15.5) == (None, True, True)

@@ -32,6 +32,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
     "task": ("skewed_target",),
     "decimal": ("ambiguous_number",),
     "date_order": ("date_order",),
+    "codebook": ("codebook_field",),
     None: (
         *("lines_left_out", "short_lines", "repeated_name", "unused_setting", "no_outcome"),
         *("text_in_numbers", "text_in_dates", "lone_level", "repeated_rows", "seen_in_training"),

@@ -1,13 +1,43 @@
 """Numbers for files that are shared, which must name no patient. This is no formal guarantee."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-__all__ = ["FEWEST", "rounded_among", "roundest", "safe_range"]
+__all__ = ["FEW", "FEWEST", "may_show", "rounded_among", "roundest", "safe_range", "withheld"]
 
 FEWEST = 5
 """No term, count, summary or plotted point that is shared rests on fewer patients."""
+FEW = f"fewer than {FEWEST}"
+
+
+def withheld(counts: Iterable[float], stated: int | None = None) -> np.ndarray:
+    """Which parts of a known total a document must not show. This is the one rule of disclosure.
+
+    A count from 1 to under `FEWEST` is withheld. So are the next smallest, until the total less
+    the parts that are shown no longer gives it away.
+
+    Parameters
+    ----------
+    counts
+        The patients in every part, so for one count also its complement.
+    stated
+        The place of a part that is stated elsewhere, and so is the last to be taken.
+    """
+    parts = np.fromiter(counts, float)
+    hidden = (parts > 0) & (parts < FEWEST)
+    for place in np.lexsort([parts, np.arange(len(parts)) == stated]):
+        # Five parts that add up to five are one patient each.
+        if not hidden.any() or parts[hidden].sum() >= max(FEWEST, hidden.sum() + 1):
+            break
+        hidden[place] |= parts[place] > 0
+    return hidden
+
+
+def may_show(*counts: float) -> bool:
+    """Whether none of these parts is `withheld`. If one is, so is any figure made from them."""
+    return not withheld(counts).any()
 
 
 def roundest(low: float, high: float) -> float:

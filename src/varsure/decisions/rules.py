@@ -234,6 +234,15 @@ class CallRule(Rule):
             summary += " Tune with --threshold and --max-missed."
         return replace(rule, summary=summary, statement=statement)
 
+    def without_outcomes(self) -> Self:
+        """For a rule that was set on a few events, whose count its figures would give away."""
+        rule = replace(self, missed=None, base_error=None, is_empty=False)
+        if self.bound is None:
+            return rule.worded(self.basis)
+        said = "Too few patients have one of the outcomes for a promise, so every case is referred."
+        rule = replace(rule, bound=1.0, met=False, patients=0, summary=said, statement=said)
+        return replace(rule, threshold=EVERYONE, rule_out=self.acts_at, referred=1.0)
+
     @property
     def _needs_threshold(self) -> bool:
         """Whether it refers or misses most, for want of the risk at which the user acts."""

@@ -8,7 +8,7 @@ import pandas as pd
 from varsure.evaluation.tested import Tested, development_rows
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "missing_data", "sample_size"]
+__all__ = ["baseline", "class_sizes", "leaves_out_classes", "missing_data", "sample_size"]
 
 _MOST_CLASSES = 4
 
@@ -44,6 +44,18 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     table = pd.concat(parts).sort_values("feature", key=lambda f: f.map(place), kind="stable")
     columns = ["feature", "level", "group", "rows", "count", "share", "median", "q1", "q3", "class"]
     return table.reset_index(drop=True).reindex(columns=columns)
+
+
+def class_sizes(dataset: Dataset) -> list[int]:
+    """The patients in each class, or with each way in which follow-up ended."""
+    codes, classes = dataset.outcome.codes(dataset.y), range(len(dataset.outcome.classes))
+    return [len(np.unique(dataset.patients[codes == k])) for k in classes]
+
+
+def leaves_out_classes(dataset: Dataset) -> bool:
+    """Whether the rows of a rare class were left out in reading. A rare cause is censored."""
+    reading = dataset.layout.readings.get(dataset.target)
+    return bool(reading and reading.open) and not dataset.outcome.is_censored
 
 
 def _quartiles(values: np.ndarray) -> pd.DataFrame:

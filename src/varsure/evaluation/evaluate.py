@@ -13,7 +13,7 @@ from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.leakage import leakage_table
-from varsure.evaluation.sharing import shareable
+from varsure.evaluation.sharing import beside_totals, shareable
 from varsure.evaluation.stability import instability, selection_frequency, stability
 from varsure.evaluation.tested import Tested
 from varsure.tables.dataset import Dataset
@@ -54,7 +54,7 @@ def evaluate(
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
-        "sites": lambda: by_site()[0],
+        "sites": lambda: by_site()[0] if settings.patient_rows else beside_totals(by_site()[0]),
         "pooled": lambda: by_site()[1],
         "instability": lambda: instability(tested),
         "chance": lambda: chance(tested, development, raw.get("finding")),

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from varsure.core.follow_up import FollowUp
+from varsure.core.privacy import may_show
 from varsure.evaluation.design import Design
 from varsure.evaluation.intervals import Bootstrap
 from varsure.evaluation.scoring import Scorer, scorer
@@ -15,7 +17,7 @@ from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Cases
 from varsure.tables.dataset import Dataset
 
-__all__ = ["INTERVAL", "Tested", "development_rows"]
+__all__ = ["INTERVAL", "Tested", "development_rows", "may_show_scores"]
 
 INTERVAL = ["value", "low", "high"]
 _FEWEST_DRAWS, _ROWS_DRAWN = 200, 2_000_000
@@ -23,6 +25,25 @@ _FEWEST_DRAWS, _ROWS_DRAWN = 200, 2_000_000
 
 def development_rows(dataset: Dataset) -> np.ndarray:
     return np.ones(len(dataset.y), bool) if dataset.external is None else ~dataset.external
+
+
+def may_show_scores(dataset: Dataset) -> bool:
+    """Whether enough of the tested patients lie on each side of the outcome.
+
+    Otherwise a mean is their count, and an AUC their ranks.
+    """
+    rows = slice(None) if dataset.external is None else dataset.external
+    outcome, y, patients = dataset.outcome, dataset.y[rows], dataset.patients[rows]
+    sides = [np.ones(len(y), bool)]
+    if outcome.is_censored:
+        horizon = outcome.horizons[0]
+        is_event = outcome.events_by(y, horizon)
+        is_known = (outcome.codes(y) > 0) | (FollowUp.of(y).time >= horizon)
+        sides = [is_event, is_known & ~is_event]
+    elif outcome.classes:
+        common = y == np.bincount(y).argmax()
+        sides = [common, ~common]
+    return all(side.any() and may_show(len(np.unique(patients[side]))) for side in sides)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from varsure.outcomes import OUTCOMES
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit
 from varsure.report.results import Results
+from varsure.report.verdicts import NO_SCORES
 
 __all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "figures_of", "parts_of", "tables_for"]
 
@@ -54,8 +55,12 @@ def parts_of(results: Results, about_others: bool = False) -> Iterator[tuple[str
     """The anchor, title and blocks of each section of one page."""
     for module in _MODULES:
         if (section := module.SECTION).is_about_others == about_others:
+            anchor = module.__name__.rpartition(".")[2]
+            if section.shows_scores and not results.may_show_scores:
+                yield anchor, section.title, [NO_SCORES] if anchor == "performance" else []
+                continue
             blocks = section.blocks(results) if section.blocks else _each_exhibit(module, results)
-            yield module.__name__.rpartition(".")[2], section.title, blocks
+            yield anchor, section.title, blocks
 
 
 def _each_exhibit(module: ModuleType, results: Results) -> Blocks:

@@ -12,6 +12,7 @@ from varsure.report.figures import draw_all
 from varsure.report.html import write_html
 from varsure.report.manuscript import manuscript
 from varsure.report.results import Results
+from varsure.report.verdicts import NO_SCORES
 from varsure.report.word import write_word
 
 __all__ = ["write_pool", "write_study", "write_validation"]
@@ -54,6 +55,8 @@ def _with_figures(results: Results, folder: Path) -> Results:
 def _write_report(
     results: Results, title: str, answer: Answer, links: Mapping[str, str], folder: Path
 ) -> None:
+    if results.is_study and not results.may_show_scores:
+        answer = Answer.of({"How good it is": [NO_SCORES]})
     first = [*answer.blocks(), Links(links) if links else None]
     parts = [("answer", "The answer", first), *parts_of(results)]
     write_html(Document.of(title, _opening(results), parts), folder / REPORT)

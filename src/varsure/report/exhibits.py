@@ -90,6 +90,8 @@ class Exhibit:
             caption += f" This covers {_MOST_FEATURES} features: tables/{self.table}.csv has all."
         if not results.settings.patient_rows:
             rows = shareable({self.table: rows})[self.table]
+            if rows.empty:
+                return None
         cells = self.layout(rows, results.names)
         return Table(name=self.name, title=self.title, caption=caption, cells=cells, folded=folded)
 
@@ -117,3 +119,5 @@ class Section:
     """What it shows, if not simply each of its exhibits for all methods."""
     is_about_others: bool = False
     """It stands on the page of the other methods."""
+    shows_scores: bool = False
+    """It holds figures that are made from the tested patients' outcomes."""

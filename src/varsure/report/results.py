@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.evaluation.tested import may_show_scores
 from varsure.methods.base.predictors import Selection
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
@@ -73,6 +75,10 @@ class Results:
     @property
     def is_study(self) -> bool:
         return self.design != Design.FIXED
+
+    @cached_property
+    def may_show_scores(self) -> bool:
+        return self.settings.patient_rows or not self.dataset or may_show_scores(self.dataset)
 
     @property
     def saved(self) -> Model | None:

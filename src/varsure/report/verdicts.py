@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from varsure.core.names import counted, joined, listed, shown
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEW, may_show
 from varsure.core.wording import continued, decimals_for, number, with_interval
 from varsure.decisions.rules import Rule
 from varsure.decisions.statements import percent, share
@@ -18,6 +18,10 @@ from varsure.evaluation.names import METRICS
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
 
+NO_SCORES = (
+    f"No score is shown: {FEW} of the tested patients have one of the outcomes, and any score "
+    "would give them away."
+)
 _SPREAD = {
     "too extreme": "high ones are overstated and low ones understated",
     "too moderate": "high ones are understated and low ones overstated",
@@ -169,8 +173,8 @@ def rule_words(rule: Rule, summary: pd.DataFrame, method: str) -> str:
 def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:
     if sample_size.empty or (found := verdicts.adequacy(sample_size, method)) is None:
         return ""
-    events = "" if found.events is None else f" ({found.events:,} events)"
-    events = f" (under {FEWEST} events)" if found.events in range(1, FEWEST) else events
+    is_shown = found.events is not None and may_show(found.events, found.patients - found.events)
+    events = f" ({found.events:,} events)" if is_shown else ""
     # Only where `--group` names matched sets, or patients with many visits.
     is_grouped = found.events == found.patients
     who = "groups of rows (each with an event)" if is_grouped else f"patients{events}"

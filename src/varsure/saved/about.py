@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
-from varsure.core.privacy import FEWEST, rounded_among, safe_range
+from varsure.core.privacy import FEWEST, may_show, rounded_among, safe_range, withheld
 from varsure.evaluation.verdicts import sites_off
 
 __all__ = ["About", "Development", "Score", "Summary", "scores_in"]
@@ -50,19 +50,23 @@ class Summary(Settings):
     @classmethod
     def of(cls, column: pd.Series, patients: np.ndarray) -> Self:
         known = column.notna().to_numpy()
-        lacking = len(np.unique(patients[~known]))
-        missing = None if 0 < lacking < FEWEST else round(1 - known.mean(), 3)
+        lacking, having = (len(np.unique(patients[side])) for side in (~known, known))
+        missing = round(1 - known.mean(), 3) if may_show(lacking, having) else None
+        # Shares of the rows that have a value would tell how many those are.
+        decimals = 3 if missing is not None else _blurring(len(column))
         values, patients = column[known], patients[known]
         if isinstance(column.dtype, pd.CategoricalDtype):
             holders = pd.Series(patients, values.index).groupby(values, observed=True).nunique()
-            shares = values.value_counts(normalize=True)[holders.index[holders >= FEWEST]]
-            return cls(missing=missing, shares=shares.round(3).to_dict())
+            shares = values.value_counts(normalize=True)[holders.index[~withheld(holders)]]
+            return cls(missing=missing, shares=shares.round(decimals).to_dict())
         x = values.to_numpy(float)
         # Where all but a few have one value, the mean would give theirs away.
         if not len(x) or len(np.unique(patients[x != np.median(x)])) < FEWEST:
             return cls(missing=missing)
         by_patient = pd.Series(x).groupby(patients)
-        decimals = 2 - math.floor(math.log10(x.std()))
+        is_grade = bool(np.ptp(x) <= GRADE_STEPS and not (x % 1).any())
+        if missing is not None or not is_grade:
+            decimals = 2 - math.floor(math.log10(x.std()))
         quartiles = rounded_among(by_patient.first().to_numpy(), np.quantile(x, [0.25, 0.5, 0.75]))
         lower, median, upper = sorted(_short(each, decimals) for each in quartiles.tolist())
         return cls(
@@ -73,7 +77,7 @@ class Summary(Settings):
             low=safe_range(by_patient.min().to_numpy())[0],
             high=safe_range(by_patient.max().to_numpy())[1],
             never_negative=bool(x.min() >= 0),
-            is_grade=bool(np.ptp(x) <= GRADE_STEPS and not (x % 1).any()),
+            is_grade=is_grade,
         )
 
     def with_range_of(self, other: "Summary") -> Self:
@@ -132,6 +136,11 @@ class About(Settings):
         summaries = {name: each for name, each in whole.features.items() if name in features}
         kept = whole.model_copy(update={"scores": scores, "features": summaries})
         return self.model_copy(update={"development": kept})
+
+
+def _blurring(rows: int) -> int:
+    """The most decimals at which a share's last digit is worth more than a row."""
+    return int(np.clip(math.ceil(math.log10(rows)) - 1, 1, 3))
 
 
 def _short(value: float, decimals: int) -> float:

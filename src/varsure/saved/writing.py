@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import may_show
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.decisions.row_checks import most_missing
-from varsure.decisions.rules import IntervalRule, Rule
+from varsure.decisions.rules import CallRule, IntervalRule, Rule
 from varsure.equation import terms
 from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
+from varsure.evaluation.tested import may_show_scores
 from varsure.methods.base.predictors import EquationPredictor, Predictor, Selection
 from varsure.methods.registry import METHODS
 from varsure.outcomes.cases import Prediction
@@ -50,6 +51,7 @@ def calibrated(
     id_column = dataset.reading.settings.id
     model = Model(dataset.outcome, id_column, dataset.layout, preparation, predictors, {})
     beats_chance, rules = set(chance.loc[chance["beats_chance"], "method"]), {}
+    tables = tables if may_show_scores(dataset) else {}
     scores = {method: scored for method in predictors if (scored := scores_in(tables, method))}
     for method, predictor in predictors.items():
         source = METHODS[method].saved_with or method
@@ -99,7 +101,9 @@ def recalibrated(
     )
     rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, widens=name != POINTS)
     scores = {}
-    if summary is not None:
+    if not may_show_scores(dataset):
+        rule = rule.without_outcomes() if isinstance(rule, CallRule) else rule
+    elif summary is not None:
         scores[name] = scores_in({"summary": summary.assign(method=name)}, name)
     development = development_of(dataset, model.features, design="cross-validation", scores=scores)
     before = _summaries_of(parent, method)
@@ -179,11 +183,14 @@ def development_of(dataset: Dataset, names: Iterable[str], **known: Any) -> Deve
     """The record of the patients, with a summary of the features `names`."""
     rows, patients = len(dataset.y), len(np.unique(dataset.patients))
     is_event = dataset.outcome.events(dataset.y)
-    events = 0 if is_event is None else int(is_event.sum())
+    events = None
+    if is_event is not None and is_event.any():
+        sides = (len(np.unique(dataset.patients[side])) for side in (is_event, ~is_event))
+        events = int(is_event.sum()) if may_show(*sides) and not is_event.all() else None
     return Development(
         rows=rows,
         patients=patients if patients < rows else None,
-        events=events if min(events, rows - events) >= FEWEST else None,
+        events=events,
         sites=None if dataset.sites is None else dataset.sites.nunique(),
         features={n: Summary.of(dataset.features[n], dataset.patients) for n in sorted(names)},
         **known,

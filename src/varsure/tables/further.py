@@ -11,10 +11,12 @@ from varsure.core.names import listed, name_key, shown
 from varsure.outcomes import Outcome
 from varsure.outcomes.survival import Survival
 from varsure.tables.layout import Layout
+from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.events import is_lost, is_no_event
 from varsure.tables.reading.follow_up import asks_the_opposite
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats, value_key
+from varsure.tables.reading.rare_classes import as_in_training
 from varsure.tables.reading.target import Target, check_not_empty, read_target, with_times
 from varsure.tables.reading.times import Times
 from varsure.tables.reading.values import read_levels, read_numbers
@@ -29,6 +31,7 @@ def read_target_like(
     layout: Layout,
     outcome: Outcome | None,
     times: Times | None,
+    is_update: bool = False,
 ) -> Target:
     """A cohort's target, which may be another column, coded in another way.
 
@@ -42,7 +45,8 @@ def read_target_like(
     if outcome is None or not layout.target:
         task = settings.task if outcome is None else outcome.task
         settings = settings.model_copy(update={"task": task})
-        return _with_cause_first(read_target(table, settings, times, is_study=False))
+        target = read_target(table, settings, times, is_study=False, is_fitted=is_update)
+        return _with_cause_first(target)
     is_told = bool(settings.positive or settings.censored)
     if outcome.positive is not None and (is_told or settings.target not in settings.recode):
         known, unknown = _labels(table, settings.target, layout, outcome)
@@ -55,7 +59,7 @@ def read_target_like(
                 f"for the model's {shown(outcome.positive)}."
             )
         if is_told or is_opposite or is_otherwise_coded:
-            return _read_afresh(table, settings, outcome, times)
+            return _read_afresh(table, settings, outcome, times, layout.readings[layout.target])
         if name_key(settings.target) != name_key(layout.target):
             said = (
                 f"In {shown(settings.target)}, {shown(outcome.positive)} is read as the event, as "
@@ -78,7 +82,8 @@ def read_target_as_trained(
         y = read_numbers(table, name, reading).values
         table.refuse(name, y, outcome.impossible(y))
         return Target(outcome, y, reading)
-    if new := _labels(table, name, layout, outcome, reading.missing)[1]:
+    new = _labels(table, name, layout, outcome, reading.missing)[1]
+    if new and not as_in_training(table, name, reading, new, outcome.is_censored):
         raise InputError(
             f"{shown(name)} in {table.source} has classes that the training table lacks: "
             f"{listed(new)}. Use the labels {listed(_known_labels(layout, outcome))}, or leave "
@@ -87,7 +92,7 @@ def read_target_as_trained(
     known = reading.model_copy(update={"levels": _known_labels(layout, outcome)})
     labels = read_levels(table, name, known)
     if not isinstance(outcome, Survival) or times is None:
-        return Target(outcome, as_floats(labels), reading)
+        return Target(outcome, as_floats(labels.remove_categories(new)), reading)
     censored = tuple(label for label in labels.categories if label not in outcome.names)
     return with_times(table, settings, outcome, labels, censored, reading, times)
 
@@ -153,7 +158,11 @@ def _labels(
 
 
 def _read_afresh(
-    table: Table, settings: CohortSettings, outcome: Outcome, times: Times | None
+    table: Table,
+    settings: CohortSettings,
+    outcome: Outcome,
+    times: Times | None,
+    reading: ColumnReading,
 ) -> Target:
     """By its own labels, whose event stands for the model's."""
     if outcome.is_censored and settings.positive in set(outcome.names) - {outcome.positive}:
@@ -166,7 +175,8 @@ def _read_afresh(
     labels = set(map(value_key, table.distinct(settings.target)))
     if len(outcome.classes) > 2 and value_key(str(outcome.positive)) in labels:
         update["positive"] = settings.positive or str(outcome.positive)
-    target = read_target(table, settings.model_copy(update=update), times, is_study=False)
+    told = settings.model_copy(update=update)
+    target = read_target(table, told, times, is_study=False, is_fitted=reading.open and not times)
     if target.outcome.positive != outcome.positive:
         table.notes.append(
             f"{shown(target.outcome.positive)} in {shown(settings.target)} is read as the model's "
@@ -179,13 +189,13 @@ def _read_afresh(
     for label in target.outcome.names:
         is_event = label == target.outcome.positive
         ours = outcome.positive if is_event else rivals.get(value_key(label))
-        if ours is None:
+        if ours is None and not as_in_training(table, settings.target, reading, [label], True):
             raise InputError(
                 f"{shown(settings.target)} in {table.source} has an event that the model lacks, "
                 f"{shown(label)}. It knows {listed(outcome.names)}. Name it with "
                 f"{option('censored')} beside the other censored labels, or use {option('recode')}."
             )
-        places.append(outcome.classes.index(ours, 1))
+        places.append(0 if ours is None else outcome.classes.index(ours, 1))
     return _recoded(target, outcome, places)
 
 

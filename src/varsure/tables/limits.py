@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from varsure.core.errors import InputError
+from varsure.core.privacy import FEWEST
 
 
 @dataclass(frozen=True)
@@ -30,4 +31,4 @@ SUBGROUPS = Limit(50, "values")
 
 MIN_ROWS = 20
 MIN_PATIENTS = 8
-MIN_CLASS_PATIENTS = 3
+MIN_CLASS_PATIENTS = FEWEST

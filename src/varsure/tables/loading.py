@@ -147,7 +147,7 @@ def _target(
         return read_target(table, settings, times)
     if use == Use.TEST:
         return read_target_as_trained(table, settings, layout, cast(Outcome, outcome), times)
-    return read_target_like(table, settings, layout, outcome, times)
+    return read_target_like(table, settings, layout, outcome, times, use == Use.UPDATE)
 
 
 def _layout_of(table: Table, ignored: Mapping[str, SetAside]) -> Layout:

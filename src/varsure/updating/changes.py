@@ -11,6 +11,7 @@ from varsure.equation.card import is_card
 from varsure.equation.publishing import coefficient_table
 from varsure.evaluation.intervals import Interval, interval
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.tested import may_show_scores
 from varsure.likelihoods import Survival
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
@@ -58,11 +59,12 @@ def changes_table(update: Update) -> pd.DataFrame:
 
 def update_answer(update: Update) -> Answer:
     saved, method = update.saved, update.saved.default_method
+    is_scored = may_show_scores(update.dataset)
     return Answer.of(
         {
             "What was updated": _subject(update),
-            "What changed": [_level(update), *_effects(update)],
-            "What it gains": _gain(update),
+            "What changed": [_level(update) if is_scored else "", *_effects(update)],
+            "What it gains": _gain(update) if is_scored else [words.NO_SCORES],
             "Whom to refer": [saved.rules[method].summary],
             "Warning": list(map(str, update.fit_findings)),
         }

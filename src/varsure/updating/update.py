@@ -113,7 +113,6 @@ class Update:
         summary = scores.summary({EQUATION: after})
         cut_offs = dict.fromkeys(("net_benefit", "sensitivity", "specificity"), referral.threshold)
         # The score equations of a few events all but hold those patients' values.
-        is_refitted = change == "coefficients" or (change != "auto" and bool(add))
         saved = recalibrated(
             fit.model,
             dataset,
@@ -123,7 +122,7 @@ class Update:
             method=method,
             summary=summary.assign(cut_off=summary["metric"].map(cut_offs).astype(float)),
             seed=seed,
-            unsafe=fit.model.features if fit.few_events and is_refitted else (),
+            unsafe=fit.model.features if fit.few_events and change != "auto" else (),
         )
         return cls(
             parent, method, dataset, change, start, fit, saved, before, scored(before), after, plain

@@ -7,12 +7,14 @@ import pandas as pd
 from varsure.core.codebook import Codebook
 from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEW, may_show
 from varsure.core.wording import number, with_interval
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.sharing import shareable
+from varsure.evaluation.tested import may_show_scores
 from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
@@ -33,11 +35,15 @@ _MARGINS = {
     "observed_to_expected": "observed / expected to ±{:.0%}",
     "calibration_slope": "the slope to ±{}",
 }
+_TOO_FEW = "There are far too few patients or events to judge it."
 _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 
 
 def validation_answer(validation: Validation, tables: Tables) -> Answer:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
+    if not may_show_scores(validation.tested.dataset):
+        advice = [_TOO_FEW, words.NO_SCORES]
+        return Answer.of({"What was validated": _subject(validation), "What to do": advice})
     by_site = (
         words.sites_words(tables["sites"], tables["pooled"], method, outcome)
         if "sites" in tables
@@ -56,7 +62,9 @@ def validation_answer(validation: Validation, tables: Tables) -> Answer:
                 together + _separation(validation, summary),
                 _against_existing(validation, tables),
                 calibration
-                or words.class_words(tables["by_class"], method, Names.of(validation.cohort)),
+                or words.class_words(
+                    shareable(tables)["by_class"], method, Names.of(validation.cohort)
+                ),
             ],
             "Is it of use" if outcome.positive else "Whom it refers": [
                 _use(validation, tables),
@@ -109,7 +117,7 @@ def _absences(shared: SharedFile) -> list[str]:
 def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") -> str:
     if events is None:
         return counted(rows, noun)
-    some = counted(events, "event") if events >= FEWEST else f"fewer than {FEWEST} events"
+    some = counted(events, "event")
     return f"{counted(rows, noun)} ({some}{' by then' * outcome.is_censored})"
 
 
@@ -124,7 +132,7 @@ def _subject(validation: Validation) -> list[str]:
     who = _counts(
         tested.outcome,
         rows,
-        None if events is None else int(events.sum()),
+        int(events.sum()) if events is not None and may_show_scores(dataset) else None,
         "patient" if rows == patients else "row",
     )
     what = meaning(tested.outcome, dataset.target, dataset.codebook)
@@ -137,7 +145,12 @@ def _subject(validation: Validation) -> list[str]:
     more = f", and {len(often) - len(lacking)} more" * (len(often) > len(lacking))
     return [
         f"{model} predicts {what}. It was scored on {who}{of}.",
-        *validation.left_out_words,
+        *(
+            said if may_show(rows) else f"Left out: {FEW} rows with {why}."
+            for said, (why, rows) in zip(
+                validation.left_out_words, validation.left_out.items(), strict=True
+            )
+        ),
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
         f"Often missing here: {', '.join(lacking)}{more}." * bool(lacking),
         *map(str, saved.findings(method) if saved else ()),
@@ -219,14 +232,9 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
     return [said, words.referral_words(summary, validation.method) if is_judged else ""]
 
 
-def _is_tiny(validation: Validation) -> bool:
-    sides = validation.tested.scorer(validation.method).sides().values()
-    return min(validation.tested.count(validation.method, side) for side in sides) < FEWEST
-
-
 def _size(validation: Validation, summary: pd.DataFrame) -> str:
     worst = widest(summary, validation.method)
-    if worst is None or _is_tiny(validation):
+    if worst is None:
         return "There are far too few patients or events to judge it: trust none of these figures."
     if worst.times <= 1:
         return "The cohort is large enough to judge it."
@@ -242,8 +250,6 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
 def _advice(validation: Validation, tables: Tables) -> str:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     found = verdicts.calibration(summary, method)
-    if _is_tiny(validation):
-        return ""
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."
     if found is None:

@@ -10,7 +10,7 @@ import pandas as pd
 from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
 from varsure.core.names import counted, listed, shown
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEWEST, withheld
 from varsure.evaluation.comparison import COMPARE, OF_PREDICTIONS
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
@@ -141,7 +141,9 @@ class Validation:
         small = pd.Series(tested.dataset.sites).isin(unscored).to_numpy()
         sides = tested.scorer(method).sides().values()
         fewest = min(tested.count(method, side & small) for side in sides)
-        if small.all() or not small.any() or fewest >= FEWEST:
+        sizes = pd.Series(tested.dataset.sites)[small].value_counts()
+        is_safe = fewest >= FEWEST and not (sizes[withheld(sizes)] >= FEWEST).any()
+        if small.all() or not small.any() or is_safe:
             return self
         rows, dataset = tested.predictions[~small], tested.dataset.only(~small)
         return replace(

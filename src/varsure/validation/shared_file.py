@@ -1,5 +1,6 @@
 """validation.json: what a hospital sends out, and how several such files become one pool."""
 
+import math
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -10,10 +11,13 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
 from varsure.core.findings import option
-from varsure.core.names import shown
+from varsure.core.names import name_key, shown
 from varsure.evaluation.sites import Site
 from varsure.methods.registry import METHODS
 from varsure.outcomes import OUTCOMES, Outcome, outcome_of
+from varsure.tables.reading.events import yes_among
+from varsure.tables.reading.follow_up import asks_the_opposite
+from varsure.tables.reading.labels import value_key
 from varsure.validation.cohort import Validation
 
 __all__ = ["SharedFile", "joined"]
@@ -56,7 +60,7 @@ class SharedFile(Settings):
             method=validation.method,
             task=outcome.task,
             target=validation.cohort.target,
-            positive=outcome.positive,
+            positive=_event_scored(validation),
             time=outcome.time or None,
             horizon=next(iter(outcome.horizons), None),
             threshold=validation.threshold,
@@ -94,26 +98,71 @@ def joined(paths: Sequence[Path]) -> SharedFile:
     """One file with all the sites, in the order of their names."""
     files = [(shown(str(path), 300), SharedFile.read(path)) for path in paths]
     first, common = files[0]
-    seen: dict[str, str] = {}
+    named: dict[str, str] = {}
+    earlier: list[tuple[str, Site]] = []
     for path, file in files:
         _check_alike(first, common, path, file)
+        _check_outcome(first, common, path, file)
         for site in file.sites:
-            if site.scores and (twin := seen.get(_figures(site))):
-                raise InputError(f"{twin} and {path} hold the same validation. Give it once.")
-            if twin := seen.get(site.name):
+            if twin := next((at for at, other in earlier if _is_same_cohort(site, other)), None):
+                raise InputError(
+                    f"{twin} and {path} hold the same validation, of the same patients. Give it "
+                    "once."
+                )
+            if twin := named.get(site.name):
                 raise InputError(
                     f"{twin} and {path} both have a site {shown(site.name)}. Give a site once. If "
                     f"they are different sites, validate one again with another {option('name')}."
                 )
-            seen[site.name] = path
-        seen |= dict.fromkeys(map(_figures, file.sites), path)
+            named[site.name] = path
+        earlier += [(path, site) for site in file.sites]
     sites = sorted((site for _, file in files for site in file.sites), key=lambda site: site.name)
     return common.model_copy(update={"sites": tuple(sites)})
 
 
-def _figures(site: Site) -> str:
-    """Equal for one table that was validated under two names."""
-    return repr((site.rows, sorted(site.scores.items())))
+def _event_scored(validation: Validation) -> str | None:
+    """The model's event, unless the user turned a column of the model's own labels round."""
+    cohort, outcome = validation.cohort, validation.tested.outcome
+    told = cohort.reading.settings
+    if outcome.positive is None or asks_the_opposite(told.target) != asks_the_opposite(
+        cohort.target
+    ):
+        return outcome.positive
+    if value_key(outcome.positive) in map(value_key, told.censored_labels):
+        return outcome.classes[0]
+    labels = {value_key(label): label for label in outcome.classes}
+    return labels.get(value_key(told.positive or ""), outcome.positive)
+
+
+def _is_same_cohort(site: Site, other: Site) -> bool:
+    """By the scores alone: their intervals come from draws that follow the order of the rows."""
+    same = [
+        math.isclose(site.scores[metric].value, other.scores[metric].value, rel_tol=1e-6)
+        for metric in site.scores.keys() & other.scores.keys()
+    ]
+    return bool(same) and all(same)
+
+
+def _check_outcome(first: str, one: SharedFile, second: str, other: SharedFile) -> None:
+    if name_key(one.target) != name_key(other.target):
+        raise InputError(
+            f"{first} and {second} are of different outcomes ({shown(one.target)} and "
+            f"{shown(other.target)}), so their scores cannot be pooled. If it is one outcome, give "
+            f"its column one name, and validate again with that {option('target')}."
+        )
+    if _event_key(one.positive) != _event_key(other.positive):
+        raise InputError(
+            f"{first} and {second} are of different positive classes ({shown(one.positive)} and "
+            f"{shown(other.positive)}), so their scores cannot be pooled. Validate again with the "
+            f"same {option('positive')}. If a site codes the same event otherwise, give it the "
+            f"others' codes with {option('recode')}."
+        )
+
+
+def _event_key(label: str | None) -> str | None:
+    """Yes, True and 1 are one answer."""
+    is_yes = label and any(yes_among([no, label]) == label for no in ("0", "no", "n", "false"))
+    return "1" if is_yes else label and value_key(label)
 
 
 def _check_alike(first: str, one: SharedFile, second: str, other: SharedFile) -> None:

@@ -9,6 +9,7 @@ from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.sites import site_of, site_scores, site_tables
+from varsure.evaluation.tested import may_show_scores
 from varsure.report.answer import Answer
 from varsure.report.documents import write_pool, write_validation
 from varsure.report.naming import Names
@@ -20,6 +21,9 @@ from varsure.validation.cohort import Validation
 from varsure.validation.shared_file import SharedFile
 
 __all__ = ["write_pooled", "write_validated"]
+
+_NO_OUTCOMES = ("baseline", "missing_data", "case_mix")
+"""The tables that are left to draw from where no score may be shown."""
 
 
 def write_validated(validation: Validation, name: str, out: Path) -> Answer:
@@ -52,8 +56,9 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
     if dataset.sites is not None:
         tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
     shared, answer = SharedFile.of(validation, sites), validation_answer(validation, tables)
+    is_scored = may_show_scores(dataset)
     results = Results(
-        tables,
+        tables if is_scored else {name: tables[name] for name in _NO_OUTCOMES if name in tables},
         outcome,
         Names.of(dataset),
         method,

@@ -158,3 +158,39 @@ def test_a_files_own_labels_are_its_codebook(followed, load, tmp_path, suffix):
     book = load(tmp_path / f"t.{suffix}", "dead", time="days").codebook
     assert {name: book.titled(name) for name in labels} == labels
     assert [book.unit(name) for name in labels] == ["mg/dL", None, None]
+
+
+@pytest.mark.parametrize(
+    ("book", "limits"),
+    [
+        ("column;low;high\nbili;0,5;1.000\n", (0.5, 1000)),
+        ("column;low;high\nage;18,5;\nbili;0;1.000\n", (0, 1000)),
+        ('column,low,high\nbili,0.5,"1,000"\n', (0.5, 1000)),
+        ("column,low,high\nbili,0,99.125\n", (0, 99.125)),
+    ],
+)
+def test_the_limits_share_one_decimal_mark(read, book, limits):
+    assert read(book).codebook.limits("bili") == limits
+
+
+def test_a_limit_that_may_be_thousands_is_questioned(read):
+    with pytest.raises(InputError, match=r"'1\.000' is not a plain number"):
+        read("column;low;high\nbili;0;1.000\n")
+
+
+@pytest.mark.parametrize("choices", ["Mr | Ms", "1, Low | 2, | 3, High", '1, <img src="a.png">'])
+def test_the_odd_parts_of_a_redcap_dictionary_are_skipped(read, choices):
+    rows = [
+        ["age", "text", "Age", "", "18", "[limit]"],
+        ["title", "radio", "Title", choices, "", ""],
+        ["sex", "radio", "<b>A</b><LOD or B>9", "1, <ULN | 2, <i>mid</i> | 3, >3xULN", "", ""],
+    ]
+    names = ["field_name", "field_type", "field_label", "select_choices_or_calculations"]
+    dataset = read(
+        pd.DataFrame(rows, columns=[*names, "text_validation_min", "text_validation_max"])
+    )
+    assert dataset.codebook.entries["age"] == Entry("Age")
+    levels = {"1": "<ULN", "2": "mid", "3": ">3xULN"}
+    assert dataset.codebook.entries["sex"] == Entry("A <LOD or B>9", levels=levels)
+    skipped = [each.column for each in dataset.reading.findings if each.code == "codebook_field"]
+    assert skipped == ["age", "title"]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section, plotted
@@ -41,7 +42,10 @@ def _square(
 
 def calibration_verdict(results: Results, figures: bool = True) -> str:
     about = results.tables["summary"], results.method, results.outcome
-    classes = class_words(results.rows("by_class"), results.method, results.names)
+    by_class = results.rows("by_class")
+    if len(by_class) and not results.settings.patient_rows:
+        by_class = shareable({"by_class": by_class})["by_class"]
+    classes = class_words(by_class, results.method, results.names)
     if "sites" in results.tables and not classes:
         off = sites_off_words(results.tables["sites"], *about[1:])
         return calibration_over_sites(*about, off, figures)
@@ -131,4 +135,4 @@ def incidence_figure(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-SECTION = Section("Can its predictions be taken at face value?", 40, _blocks)
+SECTION = Section("Can its predictions be taken at face value?", 40, _blocks, shows_scores=True)

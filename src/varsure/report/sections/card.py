@@ -47,7 +47,7 @@ def _card(results: Results) -> ShortModel | None:
 def _blocks(results: Results) -> Blocks:
     if not (results.is_found and (card := _card(results))):
         return
-    yield card_words(results)
+    yield card_words(results) if results.may_show_scores else None
     if results.acts_at is not None:
         total, risk = acting_total(card, results.acts_at), percent(results.acts_at)
         acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."

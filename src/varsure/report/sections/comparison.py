@@ -157,4 +157,4 @@ def risk_coverage_figure(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure, columns=4)
 
 
-SECTION = Section("Every method", 100, _blocks, is_about_others=True)
+SECTION = Section("Every method", 100, _blocks, is_about_others=True, shows_scores=True)

@@ -5,10 +5,12 @@ import pandas as pd
 
 from varsure.core.findings import findings_table
 from varsure.core.names import listed, shown
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEW, may_show, withheld
 from varsure.core.wording import number
 from varsure.decisions.statements import share
+from varsure.evaluation.cohort import class_sizes, leaves_out_classes
 from varsure.evaluation.names import CRITERIA
+from varsure.evaluation.sharing import OR_MISSING
 from varsure.report.document import Blocks, Bullets, Facts, Heading
 from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import leading, plain, widened
@@ -52,27 +54,39 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
     """What became of the rows and the columns, as label and text."""
     reading, names, is_open = dataset.reading, results.names, results.settings.patient_rows
 
-    def count(n: int) -> str:
-        return f"{n:,}" if is_open or not 0 < n < FEWEST else f"fewer than {FEWEST}"
+    def count(n: int, *others: int) -> str:
+        """`others` are the counts that would follow from it."""
+        if is_open or may_show(n, *others):
+            return f"{n:,}"
+        return _WITHHELD if others else FEW
 
-    y = dataset.development.y
+    outcome, y = dataset.outcome, dataset.development.y
     rows = len(y)
-    lost = results.rows_left_out or {"no outcome": len(reading.rows_without_target)}
+    lost = results.rows_left_out or {_no_outcome(dataset): len(reading.rows_without_target)}
     flow = {
-        "Rows in the table": count(rows + sum(lost.values())),
+        "Rows in the table": count(rows + sum(lost.values()), rows, *lost.values()),
         **{f"Left out: {why}": count(n) for why, n in lost.items() if n},
         "Rows analysed": count(rows),
     }
-    codes = dataset.outcome.codes(y)
-    for code, label in enumerate(dataset.outcome.classes):
-        role = ", the event" if label == dataset.outcome.positive else ""
-        if dataset.outcome.is_censored and not role:
-            role = ", competing" if code else ", censored"
-        if is_open or np.sum(codes == code) >= FEWEST or role:
-            flow[names.having(dataset.target, label) + role] = count(np.sum(codes == code))
-    if horizons := dataset.outcome.horizons:
-        early = dataset.outcome.events_by(y, horizons[0])
-        flow[f"Events {by_time(dataset.outcome, names.codebook, horizons[0])}"] = count(early.sum())
+    sizes, event = class_sizes(dataset.development), outcome.positive
+    hidden = withheld(sizes, outcome.classes.index(event) if event else None) & (not is_open)
+    for code, label in enumerate(outcome.classes):
+        role = ", the event" if label == event else ""
+        if outcome.is_censored and not role:
+            role = ", competing" if code else "" if label == "censored" else ", censored"
+        if is_open or label == event or may_show(sizes[code]):
+            n = np.sum(outcome.codes(y) == code)
+            flow[names.having(dataset.target, label) + role] = (
+                _WITHHELD if hidden[code] else f"{n:,}"
+            )
+    if horizons := outcome.horizons:
+        early, label = (
+            outcome.events_by(y, horizons[0]),
+            by_time(outcome, names.codebook, horizons[0]),
+        )
+        patients = dataset.development.patients
+        sides = (len(np.unique(patients[side])) for side in (early, ~early))
+        flow[f"Events {label}"] = count(early.sum(), *sides)
     if (group := reading.settings.group) is not None:
         flow["Patients"] = f"{len(np.unique(dataset.patients)):,}, from {shown(group)}"
     if dataset.sites is not None:
@@ -89,6 +103,10 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
     return flow
 
 
+def _no_outcome(dataset: Dataset) -> str:
+    return "no outcome, or a rare one" if leaves_out_classes(dataset) else "no outcome"
+
+
 def _findings(results: Results) -> pd.DataFrame:
     found = list(results.dataset.reading.findings) if results.dataset else []
     return findings_table(found + (privacy_findings(results.model) if results.model else []))
@@ -101,7 +119,10 @@ def _middle(median: float, low: float, high: float) -> str:
 
 
 def _named(names: Names, feature: str, level: object) -> str:
-    return names.titled(feature) if pd.isna(level) else names.having(feature, level)
+    if pd.isna(level):
+        return names.titled(feature)
+    name = level.removesuffix(OR_MISSING) if isinstance(level, str) else level
+    return names.having(feature, name) + ("" if name == level else OR_MISSING)
 
 
 def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
@@ -131,6 +152,7 @@ FINDINGS = Exhibit(
 def baseline_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     """Median (quartiles) of each number, and n (%) of each category or flag, among the rows in
     which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.
+    A flag that is missing in fewer than 5 rows is counted as absent there.
     """
     has_share = table["share"].notna().groupby(table["feature"]).transform("any")
     is_flag = table["level"].isna() & has_share
@@ -165,7 +187,7 @@ def missing_data_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     cells = pd.DataFrame({"Feature": lacking["feature"].map(names.label)})
     for heading, start in starts.items():
         cells[heading] = [
-            f"fewer than {FEWEST}" if np.isnan(n) else f"{n:,.0f} ({share(part)})"
+            FEW if np.isnan(n) else f"{n:,.0f} ({share(part)})"
             for n, part in lacking[[f"{start}missing", f"{start}share"]].to_numpy(float)
         ]
     cells = cells.astype(object).reset_index(drop=True)

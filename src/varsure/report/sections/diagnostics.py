@@ -63,4 +63,4 @@ HMC_PATH = Exhibit(
     needs="hmc_path",
     plot=divergence_and_density,
 )
-SECTION = Section("Diagnostics", 140, is_about_others=True)
+SECTION = Section("Diagnostics", 140, is_about_others=True, shows_scores=True)

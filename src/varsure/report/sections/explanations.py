@@ -81,4 +81,4 @@ def leakage_table(table: pd.DataFrame, names: Names) -> Cells:
     }
 
 
-SECTION = Section("What each prediction used", 130, is_about_others=True)
+SECTION = Section("What each prediction used", 130, is_about_others=True, shows_scores=True)

@@ -59,6 +59,8 @@ def _blocks(results: Results) -> Blocks:
     if pairs := results.selection.stand_ins:
         each = [f"{shown(label(b))} for {shown(label(a))} ({number(r, 2)})" for a, b, r in pairs]
         yield f"These could stand in, with their rank correlation: {'; '.join(each)}."
+    if not results.may_show_scores:
+        return
     yield Heading("What each feature adds")
     yield feature_gains_exhibit.as_picture(results)
     yield feature_gains_exhibit.as_table(results, folded=True)

@@ -6,7 +6,9 @@ from importlib.metadata import version
 import pandas as pd
 
 from varsure.core.names import counted, listed, shown
+from varsure.core.privacy import FEW, may_show
 from varsure.decisions.statements import percent
+from varsure.evaluation.cohort import class_sizes, leaves_out_classes
 from varsure.evaluation.design import Design
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.report.document import Blocks, Facts, Heading
@@ -65,11 +67,20 @@ def _outcome(results: Results, dataset: Dataset) -> Sentences:
     named = names.outcome(outcome)
     yield f"We predicted {meaning(outcome, dataset.target, names.codebook)}."
     if outcome.is_censored:
-        yield f"Follow-up that ended in {shown(named.classes[0])} was censored."
+        ended = (
+            "without an event"
+            if (first := named.classes[0]) == "censored"
+            else f"in {shown(first)}"
+        )
+        yield f"Follow-up that ended {ended} was censored."
+        if (reading := dataset.layout.readings.get(dataset.target)) and reading.open:
+            yield f"So was any that ended in a cause of {FEW} development patients."
+        sizes = dict(zip(named.names, class_sizes(dataset)[1:], strict=True))
         if competing := [name for name in named.names if name != named.positive]:
+            is_named = may_show(*(sizes[name] for name in competing))
             yield (
-                f"We treated {listed(competing)} as competing with the event and not as censoring, "
-                "so a risk is a cumulative incidence."
+                f"We treated {listed(competing) if is_named else 'other causes'} as competing with "
+                "the event and not as censoring, so a risk is a cumulative incidence."
             )
     if results.is_study:
         labels = list(map(names.label, dataset.features))
@@ -80,7 +91,8 @@ def _outcome(results: Results, dataset: Dataset) -> Sentences:
         yield f"Rows were weighted by {shown(weight or 'their weights')}."
     is_classifier = outcome.classes and results.is_study
     balance = ", and classes were not resampled to balance them" if is_classifier else ""
-    yield f"Rows without an outcome were left out{balance}."
+    rare = f", or in a class of {FEW} patients," if leaves_out_classes(dataset) else ""
+    yield f"Rows without an outcome{rare} were left out{balance}."
 
 
 def _development(results: Results) -> Sentences:

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from varsure.core.names import shown
-from varsure.core.privacy import FEWEST
 from varsure.core.wording import continued
 from varsure.decisions.statements import percent
 from varsure.evaluation.comparison import COMPARE
@@ -46,24 +45,12 @@ def _blocks(results: Results) -> Blocks:
         return
     if score := score_words(summary, results.method, results.outcome):
         yield f"{score} {tested_on(results)}; {scale_words(results.outcome)}."
-    rows = _scored(results)
-    if not results.settings.patient_rows and _has_few_on_one_side(results):
-        rows = rows[rows["cut_off"].isna() & (rows["metric"] != "missed")]
-    elif results.is_found:
+    if results.is_found:
         yield _at_threshold(results.rows("summary").set_index("metric"))
-    yield scores_table.as_table(results, rows)
+    yield scores_table.as_table(results, _scored(results))
     yield Heading("Each class")
     yield by_class_table.as_table(results)
     yield confusion_table.as_table(results)
-
-
-def _has_few_on_one_side(results: Results) -> bool:
-    """A score of decisions would then count what became of a few patients."""
-    if not results.dataset or (events := results.outcome.events(results.dataset.y)) is None:
-        return False
-    if results.dataset.external is not None:
-        events = events[results.dataset.external]
-    return min(events.sum(), (~events).sum()) < FEWEST
 
 
 def _scored(results: Results) -> pd.DataFrame:
@@ -130,4 +117,4 @@ def confusion_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return wide.rename(columns="Predicted {}".format).rename_axis(title).reset_index()
 
 
-SECTION = Section("How good it is", 30, _blocks)
+SECTION = Section("How good it is", 30, _blocks, shows_scores=True)

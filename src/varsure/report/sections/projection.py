@@ -149,4 +149,4 @@ STAND_INS = Exhibit(
     "Strongly correlated pairs of features in each split's training rows.",
     needs="stand_ins",
 )
-SECTION = Section("The Gaussian process's own search", 110, is_about_others=True)
+SECTION = Section("The Gaussian process's own search", 110, is_about_others=True, shows_scores=True)

@@ -91,4 +91,4 @@ def deferral_figure(table: pd.DataFrame, results: Results) -> Figure:
     return deferral_curves(table, results.method, wanted)
 
 
-SECTION = Section("Whom to refer", 60, _blocks)
+SECTION = Section("Whom to refer", 60, _blocks, shows_scores=True)

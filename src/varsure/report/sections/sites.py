@@ -5,6 +5,7 @@ import pandas as pd
 
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.sharing import beside_totals
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, plotted, tabulated
@@ -28,7 +29,9 @@ def _blocks(results: Results) -> Blocks:
     if len(results.rows("pooled")):
         yield sites_exhibit.as_picture(results)
     yield pooled_table.as_table(results)
-    yield sites_exhibit.as_table(results, folded=results.dataset is not None)
+    is_shared = results.is_study and not results.settings.patient_rows
+    rows = beside_totals(results.rows("sites")) if is_shared else None
+    yield sites_exhibit.as_table(results, rows, folded=results.dataset is not None)
     if results.is_found:
         yield site_intercepts_table.as_table(results, folded=True)
 
@@ -120,4 +123,4 @@ def site_intercepts_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return with_scores({"Site": table["site"], "Add to the score": shifts}, scores)
 
 
-SECTION = Section("From site to site", 5, _blocks)
+SECTION = Section("From site to site", 5, _blocks, shows_scores=True)

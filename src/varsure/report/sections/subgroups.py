@@ -21,7 +21,8 @@ def subgroups_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     """
     rows = leading(table, [name for name, method in METHODS.items() if method.predict])
     groups = [
-        f"{names.having(names.subgroup, value)} ({counted(int(patients), 'patient')})"
+        names.having(names.subgroup, value)
+        + ("" if pd.isna(patients) else f" ({counted(int(patients), 'patient')})")
         for value, patients in zip(rows["subgroup"], rows["patients"], strict=True)
     ]
     keys = ("method", "subgroup") if rows["method"].nunique() > 1 else ("subgroup",)
@@ -29,4 +30,6 @@ def subgroups_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return score_layout(rows.assign(subgroup=groups), [*_BY_SUBGROUP, *errors], keys)
 
 
-SECTION = Section("Subgroups", 55, lambda results: [subgroups_table.as_table(results)])
+SECTION = Section(
+    "Subgroups", 55, lambda results: [subgroups_table.as_table(results)], shows_scores=True
+)

@@ -3,10 +3,11 @@
 import html
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
@@ -36,7 +37,12 @@ _HEADINGS = {
 }
 _FIXED_LEVELS = {"yesno": "1, Yes | 0, No", "truefalse": "1, True | 0, False"}
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
-_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+# Only HTML's own names, since a choice may well read "<ULN" and the next ">3xULN".
+_TAG = re.compile(
+    r"(?i)</?(a|b|big|blockquote|br|center|code|div|em|font|h[1-6r]|i|img|label|li|mark|o:p|ol|p|pre"
+    r"|s|small|span|strong|su[bp]|table|t[dhr]|tbody|thead|u|ul)(\s+[\w-]+\s*=[^<>]*)?\s*/?>"
+)
+_LIMITS = ("low", "high")
 _HEADER_REACH = 30
 
 
@@ -46,11 +52,17 @@ def with_codebook(table: Table, settings: TableSettings) -> Table:
         return table
     path = Path(settings.codebook)
     entries: dict[str, Entry] = {}
-    for place, row in _rows(path, settings.encoding):
+    rows, separator = _rows(path, settings.encoding)
+    decimal = _decimal_mark([row for _, row in rows], separator, table)
+    for place, row in rows:
+        where = f"{path.name}, {place} ({shown(row['column'])})"
         try:
-            found = _from_redcap(row, table) if "type" in row else {row["column"]: _entry(row, "=")}
+            if "type" in row:
+                found = _from_redcap(row, decimal, table, where)
+            else:
+                found = {row["column"]: _entry(row, _levels(row, "="), _limits(row, decimal))}
         except InputError as error:
-            raise InputError(f"{path.name}, {place} ({shown(row['column'])}): {error}") from None
+            raise InputError(f"{where}: {error}") from None
         if twice := [name for name in found if entries.get(name, found[name]) != found[name]]:
             raise InputError(f"{path.name}, {place}: {shown(twice[0])} has two entries. Keep one.")
         entries |= found
@@ -74,8 +86,8 @@ def with_codebook(table: Table, settings: TableSettings) -> Table:
     return replace(table, codebook=Codebook(merged), orders=orders)
 
 
-def _rows(path: Path, encoding: str) -> list[tuple[str, Row]]:
-    """Bars and commas within `levels` hide the separator, so it is the one that parts the header.
+def _rows(path: Path, encoding: str) -> tuple[list[tuple[str, Row]], str]:
+    """With the separator: the one that parts the header, since bars and commas in `levels` hide it.
 
     `--encoding` speaks first of the table, which seldom comes from the same program.
     """
@@ -88,7 +100,7 @@ def _rows(path: Path, encoding: str) -> list[tuple[str, Row]]:
             problems.append(str(error))
             continue
         if (found := _under_header(cells)) is not None:
-            return found
+            return found, cells.separator or ""
     problems.append(
         f"{path.name} needs a header with 'column' and any of 'label', 'unit', 'levels', 'low' and "
         "'high', or must be a REDCap data dictionary."
@@ -126,7 +138,11 @@ def _under_header(cells: Table) -> list[tuple[str, Row]] | None:
     return None
 
 
-def _entry(row: Row, parting: str) -> Entry:
+def _entry(row: Row, levels: dict[str, str], limits: tuple[float | None, ...]) -> Entry:
+    return Entry(row.get("label") or None, row.get("unit") or None, levels, *limits)
+
+
+def _levels(row: Row, parting: str) -> dict[str, str]:
     """`parting` stands between a code and its name."""
     levels: dict[str, str] = {}
     for pair in filter(str.strip, row.get("levels", "").split("|")):
@@ -137,24 +153,43 @@ def _entry(row: Row, parting: str) -> Entry:
             form = f"1{parting}male|2{parting}female"
             raise InputError(f"{shown(pair.strip())} is no level. Write each once, as in {form}.")
         levels[code] = name[0]
-    low, high = (_limit(row.get(key, "")) for key in ("low", "high"))
+    return levels
+
+
+def _decimal_mark(rows: list[Row], separator: str, table: Table) -> str | None:
+    """That of the limits which can be read only one way, which settles 1.000 and 1,000.
+
+    It is None where they disagree or a decimal comma is likely, and empty where nothing tells.
+    """
+    cells = [read_cell(row.get(key, "")) for row in rows for key in _LIMITS]
+    if marks := {cell.mark for cell in cells} - {None}:
+        return marks.pop() if len(marks) == 1 else None
+    return None if separator == ";" or table.decimal == "," else ""
+
+
+def _limits(row: Row, decimal: str | None) -> tuple[float | None, float | None]:
+    low, high = (_limit(row.get(key, ""), decimal) for key in _LIMITS)
     if low is not None and high is not None and low > high:
         raise InputError(f"low, {low:g}, is above high, {high:g}. Correct them.")
-    return Entry(row.get("label") or None, row.get("unit") or None, levels, low, high)
+    return low, high
 
 
-def _limit(text: str) -> float | None:
-    """A comma that may mark decimals or thousands is refused."""
+def _limit(text: str, decimal: str | None) -> float | None:
+    """A mark that may part either decimals or thousands is refused."""
     if text.lower().lstrip("+-") in ("", "inf", "infinity"):
         return None
     cell = read_cell(text)
-    if math.isnan(value := cell.value(".")) or ("," in text and not cell.mark):
+    is_open = not decimal and not cell.mark and ("," in text or decimal is None)
+    if math.isnan(value := cell.value(decimal)) or (is_open and cell.point != cell.comma):
         raise InputError(f"the limit {shown(text)} is not a plain number. Write it as 1234.5.")
     return value
 
 
-def _from_redcap(row: Row, table: Table) -> dict[str, Entry]:
-    """A field of boxes to tick is exported as a column for each."""
+def _from_redcap(row: Row, decimal: str | None, table: Table, where: str) -> dict[str, Entry]:
+    """A field of boxes to tick is exported as a column for each.
+
+    Nobody wrote the dictionary for varsure, so a part that cannot be read is only skipped.
+    """
     name, kind = row["column"], row["type"].lower()
     if kind in ("descriptive", "file"):
         return {}
@@ -165,7 +200,16 @@ def _from_redcap(row: Row, table: Table) -> dict[str, Entry]:
         said["low"] = said["high"] = ""
     if is_unit(note := said.get("note", "").strip("()[]")):
         said["unit"] = note.removeprefix("in ")
-    entry = _entry(said, ",")
+
+    def unless_odd(part: str, read: Callable[[], Any]) -> Any:
+        try:
+            return read()
+        except InputError as error:
+            table.warn("codebook_field", name, f"{where}: its {part} are skipped, as {error}")
+            return {}
+
+    levels = unless_odd("choices", lambda: _levels(said, ","))
+    entry = _entry(said, levels, unless_odd("limits", lambda: _limits(said, decimal)))
     if kind != "checkbox" or name in table.columns:
         return {name: entry}
     return {

@@ -21,7 +21,7 @@ class ColumnReading(Settings):
     exact: bool = False
     """Whether each spelling is a level of its own."""
     open: bool = False
-    """Whether there are further levels, which a typed model need not name."""
+    """Whether there are further levels, which a typed model or a rare outcome leaves unnamed."""
     missing: tuple[str, ...] = ()
     """The user's codes for a missing value."""
     labels: dict[str, str] = Field(default_factory=dict)

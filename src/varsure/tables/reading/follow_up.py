@@ -22,6 +22,7 @@ from varsure.tables.reading.events import (
 )
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import value_key
+from varsure.tables.reading.rare_classes import warn_of_rare
 from varsure.tables.reading.times import Times
 from varsure.tables.reading.value_labels import code_of
 from varsure.tables.table_settings import TableSettings
@@ -48,16 +49,17 @@ _LOWEST_ODD_CODE = 8
 
 
 def survival_of(
-    table: Table, labels: pd.Categorical, times: Times, settings: TableSettings
-) -> tuple[Survival, tuple[str, ...]]:
-    """The outcome, with the horizons that were told, and the labels that are censored.
+    table: Table, labels: pd.Categorical, times: Times, settings: TableSettings, rare: list[str]
+) -> tuple[Survival, tuple[str, ...], list[str]]:
+    """The outcome, with the horizons that were told, the labels that are censored, and those of
+    them that are too `rare` to be named. A rare competing cause is censored too.
 
     Several such labels become the one class `censored`.
     """
     classes, name, cause = list(labels.categories), settings.target, None
     if settings.positive is not None:
         cause = class_named(settings.positive, classes, table.level_names(name), option("positive"))
-    censored = _censored_among(table, classes, settings, cause)
+    censored = _censored_among(table, classes, settings, cause, rare)
     if not (causes := [label for label in classes if label not in censored]):
         raise InputError(
             f"{table.source} has no events: every row of {shown(name)} is censored. Check "
@@ -70,19 +72,23 @@ def survival_of(
             f"{option('positive')}: {shown(cause)} marks the censored rows. Name an event, or give "
             f"{option('censored')}."
         )
-    if cause is None:
-        cause = max(causes, key=labels.value_counts().get)
-        if others := [label for label in causes if label != cause]:
-            message = (
-                f"The event of interest is the commonest, {shown(cause)}, and {listed(others)} "
-                f"competes with it. For another, add {option('positive', others[0])}."
-            )
-            table.warn("positive_class", name, message)
+    size = labels.value_counts().get
+    cause = max(causes, key=size) if cause is None else cause
+    rare = [label for label in rare if label not in (cause, max(censored, key=size, default=None))]
+    if rivals := [label for label in causes if label in rare]:
+        warn_of_rare(table, name, rivals, is_censored=True)
+        censored, causes = censored + rivals, [label for label in causes if label not in rivals]
+    if settings.positive is None and (others := [label for label in causes if label != cause]):
+        message = (
+            f"The event of interest is the commonest, {shown(cause)}, and {listed(others)} "
+            f"competes with it. For another, add {option('positive', others[0])}."
+        )
+        table.warn("positive_class", name, message)
     unused = NOBODY if settings.censored or "0" in causes else "0"
-    first = "censored" if len(censored) > 1 else next(iter(censored), unused)
+    first = "censored" if len(censored) > 1 or rare else next(iter(censored), unused)
     place = 1 + causes.index(cause)
     outcome = Survival((first, *causes), cause=place, horizons=settings.horizon, time=times.name)
-    return outcome, tuple(censored)
+    return outcome, tuple(censored), rare
 
 
 def study_horizons(table: Table, outcome: Survival, y: np.ndarray, unit: str) -> tuple[float, ...]:
@@ -133,7 +139,11 @@ def _round_time(time: np.ndarray, events: np.ndarray, name: str) -> float:
 
 
 def _censored_among(
-    table: Table, classes: Sequence[str], settings: TableSettings, cause: str | None
+    table: Table,
+    classes: Sequence[str],
+    settings: TableSettings,
+    cause: str | None,
+    rare: Sequence[str],
 ) -> list[str]:
     """`cause` is the class that `--positive` names. Whatever is not returned is an event."""
     names = table.level_names(settings.target)
@@ -151,7 +161,7 @@ def _censored_among(
     if dead := [label for label in censored if _OTHER_DEATH.search(words[label])]:
         said = f"{listed(dead)} is censored, so risks are as if no other cause competed."
         table.notes.append(said)
-    causes = [label for label in classes if label not in censored]
+    causes = [label for label in classes if label not in (*censored, *rare)]
     doubtful = [label for label in causes if label != cause and _may_be_censored(words[label])]
     if doubtful and len(causes) > 1:
         message = (

@@ -1,6 +1,7 @@
 """The target column: its task, its classes and which of them is positive."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -25,6 +26,7 @@ from varsure.tables.reading.follow_up import study_horizons, survival_of
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.lab_values import FEW_VALUES, Measured
 from varsure.tables.reading.labels import MISSING_MARKS, as_floats, parse_labels, value_key
+from varsure.tables.reading.rare_classes import rare_labels, warn_of_rare
 from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.times import TIMES, Times, check_times_are_known
 from varsure.tables.reading.value_labels import are_levels, code_of
@@ -59,11 +61,16 @@ class Target:
 
 
 def read_target(
-    table: Table, settings: TableSettings, times: Times | None, is_study: bool = True
+    table: Table,
+    settings: TableSettings,
+    times: Times | None,
+    is_study: bool = True,
+    is_fitted: bool = True,
 ) -> Target:
     """The names in `settings` are the table's own.
 
     Where a model exists already, there is no horizon to choose and no positive class to guess.
+    Where each class `is_fitted`, one of a few patients is left out, and such a cause is censored.
     """
     name, task = settings.target, _task(settings)
     check_not_empty(table, name)
@@ -106,17 +113,29 @@ def read_target(
     if times is not None:
         fix = f"Check {option('target')}."
         limits.CLASSES.check(len(classes), f"The event column {shown(name)}", fix)
-        outcome, censored = survival_of(table, labels, times, settings)
-        target = with_times(table, settings, outcome, labels, censored, reading, times)
+        rare = rare_labels(table, labels, settings, times) if is_fitted else []
+        outcome, censored, rare = survival_of(table, labels, times, settings, rare)
+        reading = reading.model_copy(update={"open": bool(rare)})
+        target = with_times(table, settings, outcome, labels, censored, reading, times, rare)
         return _with_horizons(table, target, outcome, times) if is_study else target
-    if len(_checked_classes(name, classes, task)) == 2:
-        positive = _positive(table, labels, settings, is_study)
-        outcome = Binary((*(c for c in classes if c != positive), positive))
-    else:
+    rare = rare_labels(table, labels, settings) if is_fitted else []
+    common = [label for label in classes if label not in rare]
+    if len(common) < 2 or settings.positive in rare:
+        rare, common = [], classes
+    _check_classes(name, common if task == Binary.task else classes, task)
+    order = _order(table, classes, settings) if task == Ordinal.task else tuple(classes)
+    if rare:
+        warn_of_rare(table, name, rare, is_censored=False)
+        labels, reading = labels.remove_categories(rare), reading.model_copy(update={"open": True})
+        order = tuple(label for label in order if label not in rare)
+    if len(order) > 2:
         _refuse_positive(settings, f"{task or 'multiclass'}, with {listed(classes)}")
-        outcome = Multiclass(tuple(classes))
-        if task == Ordinal.task:
-            outcome = Ordinal(_order(table, classes, settings))
+        outcome = Ordinal(order) if task == Ordinal.task else Multiclass(order)
+    else:
+        positive = (
+            order[1] if task == Ordinal.task else _positive(table, labels, settings, is_study)
+        )
+        outcome = Binary((*(c for c in order if c != positive), positive))
     y = as_floats(labels.set_categories(outcome.classes))
     return Target(outcome, y, reading.model_copy(update={"levels": outcome.classes}))
 
@@ -129,8 +148,12 @@ def with_times(
     censored: tuple[str, ...],
     reading: ColumnReading,
     times: Times,
+    unnamed: Collection[str] = (),
 ) -> Target:
-    """Each of the `labels` is one of the outcome's causes, or is `censored`."""
+    """Each of the `labels` is one of the outcome's causes, or is `censored`.
+
+    The model does not record those of the latter that are `unnamed`.
+    """
     places = [0 if c in censored else outcome.classes.index(c, 1) for c in labels.categories]
     codes = np.array([*places, np.nan])[labels.codes]
     check_times_are_known(table, settings, times.values, codes)
@@ -141,7 +164,8 @@ def with_times(
         for (label, rows), place in zip(counts, places, strict=True)
     }
     columns = settings.model_dump(include=set(TIMES))
-    timing = Timing(**columns, date_order=times.date_order, censored=censored)
+    named = tuple(label for label in censored if label not in unnamed)
+    timing = Timing(**columns, date_order=times.date_order, censored=named)
     reading = reading.model_copy(update={"levels": outcome.classes})
     return Target(outcome, FollowUp(times.values, codes).y, reading, timing, roles, times)
 
@@ -196,7 +220,7 @@ def _without_non_answer(
     return labels
 
 
-def _checked_classes(name: str, classes: list[str], task: str | None) -> list[str]:
+def _check_classes(name: str, classes: list[str], task: str | None) -> None:
     if len(classes) < 2:
         found = f"only one class, {shown(classes[0])}" if classes else "no values"
         raise InputError(
@@ -211,7 +235,6 @@ def _checked_classes(name: str, classes: list[str], task: str | None) -> list[st
             f"{counted(len(classes), 'value')}: {listed(classes, 10)}. Leave {option('task')} out, "
             f"or name the values that are no class with {option('missing')}."
         )
-    return classes
 
 
 def _task(settings: TableSettings) -> str | None:

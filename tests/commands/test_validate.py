@@ -259,14 +259,13 @@ def test_a_validations_documents_do_not_change_with_a_few_events(typed):
 
 
 @pytest.mark.parametrize("rule", [(), ("--threshold", "0.3"), ("--max-missed", "0.1")])
-def test_an_update_on_a_few_events_states_no_figure_of_them(run, rule):
-    words = "update", "typed.yaml", "t.csv", "--target", "y", *rule
-    out = run(*words, table=with_events([3, 4]))
-    content = json.loads((out / "equation.json").read_bytes())
-    assert not content["about"]["development"].keys() & {"scores", "events"}
-    assert not content["referral"].keys() & {"missed", "base_error"}
-    assert content["referral"]["patients"] in (0, 40)
-    assert not re.search("AUC|Brier|mean risk|missed", answer(out))
+def test_an_updates_files_do_not_change_with_a_few_events(run, rule):
+    def files(table):
+        out = run("update", "typed.yaml", "t.csv", "--target", "y", *rule, table=table)
+        return [(out / name).read_text("utf-8") for name in names]
+
+    names = "answer.txt", "equation.json", "calculator.html"
+    assert files(with_events([3])) == files(with_events([5, 20, 31, 32]))
 
 
 def test_a_few_rows_that_were_left_out_do_not_follow_from_the_total(typed):

@@ -15,7 +15,7 @@ from pydantic import Field, FiniteFloat, PositiveInt
 from scipy.special import expit, logit, ndtri
 
 from varsure.core.base_settings import Settings
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEWEST, may_show
 from varsure.evaluation.intervals import Replicates, interval
 from varsure.evaluation.pooling import random_effects, stand_apart
 from varsure.evaluation.scores import replicates_of
@@ -79,14 +79,14 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     scorer, rows = tested.scorer(method), tested.rows[method]["row"]
     sides = scorer.sides()
     counts = {words: tested.count(method, side) for words, side in sides.items()}
-    size = rows.nunique() if tested.count(method) >= FEWEST else None
+    size = rows.nunique() if may_show(tested.count(method)) else None
     fewest, needed = min(counts, key=counts.__getitem__), FEWEST * (2 // len(counts))
     if counts[fewest] < needed:
         # To say which side is short would give a lone patient's outcome away.
         return Site(name=name, rows=size, note="too few patients, or too few with one outcome")
     if threshold := tested.outcome.threshold:
         acted = scorer.value >= threshold
-        if any(0 < tested.count(method, side) < FEWEST for side in (acted, ~acted)):
+        if not may_show(tested.count(method, acted), tested.count(method, ~acted)):
             metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
     replicates = replicates_of(tested, method, metrics).items()
     scores = {m: score for m, each in replicates if (score := _score(each, m, counts[fewest]))}

@@ -87,6 +87,8 @@ def recalibrated(
     `summary` holds its cross-validated scores, and `unsafe` the features that few rows moved.
     """
     name, table = POINTS if is_card(model) else EQUATION, dataset.features[list(model.features)]
+    if not (is_scored := may_show_scores(dataset)):
+        left_out = model.predict(table)  # The folds' forecasts tell which of them held an event.
     prediction = Prediction.of(left_out, np.ones(len(model.features), dtype=bool))
     rule = calibrate(
         dataset.y,
@@ -101,7 +103,7 @@ def recalibrated(
     )
     rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, widens=name != POINTS)
     scores = {}
-    if not may_show_scores(dataset):
+    if not is_scored:
         rule = rule.without_outcomes() if isinstance(rule, CallRule) else rule
     elif summary is not None:
         scores[name] = scores_in({"summary": summary.assign(method=name)}, name)

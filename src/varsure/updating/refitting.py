@@ -81,6 +81,7 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
         if fewest < FEWEST and how == "auto":
             fixed = np.zeros_like(free)
             room = replace(room, free=fixed, added=fixed, baseline=room.baseline[:, :0])
+            cells = _uncounted(cells, len(patients) / (patients.max() + 1)) if fewest else cells
         x = np.hstack([design[cells.sample.rows], cells.intervals])
         known_rows = _OLD_NOISE_ROWS * (how == "auto" and not model.is_typed)
         priors = ways(how, model, start.moments, room)
@@ -108,6 +109,26 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
         site_variance=None,
     )
     return Refit(updated, free, few_events, unbounded)
+
+
+def _uncounted(cells: _Cells, rows_each: float) -> _Cells:
+    """The level would tell how many the few events were. So it learns only that they were few: it
+    is fitted to the count under `FEWEST` that lies nearest to what the old model expects.
+    """
+    sample = cells.sample
+
+    def nearest(expected: np.ndarray) -> np.ndarray:
+        total = max(expected.sum(), 1e-300)
+        return expected / total * np.clip(total, rows_each, (FEWEST - 1) * rows_each)
+
+    if cells.likelihood is _POISSON:
+        targets = np.column_stack([sample.targets[:, 0], nearest(sample.targets[:, 0])])
+    elif len(cells.sides) == 2:
+        risk = special.expit(sample.at(np.zeros_like(sample.targets)))
+        targets = nearest(risk) if sample.y.mean() < 0.5 else 1 - nearest(1 - risk)
+    else:
+        return cells
+    return replace(cells, sample=replace(sample, targets=targets))
 
 
 def _shown_by_enough(terms: np.ndarray, filled: np.ndarray, patients: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ import pandas as pd
 from varsure.core.codebook import Codebook
 from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
-from varsure.core.privacy import FEWEST
 from varsure.core.wording import number, with_interval
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.sharing import shareable
+from varsure.evaluation.tested import may_show_scores
 from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
@@ -34,11 +35,15 @@ _MARGINS = {
     "calibration_slope": "the slope to ±{}",
     "net_benefit": "the standardised net benefit to ±{}",
 }
+_TOO_FEW = "There are far too few patients or events to judge it."
 _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 
 
 def validation_answer(validation: Validation, tables: Tables) -> Answer:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
+    if not may_show_scores(validation.tested.dataset):
+        advice = [_TOO_FEW, words.NO_SCORES]
+        return Answer.of({"What was validated": _subject(validation), "What to do": advice})
     if validation.questions or validation.ranks_only:
         return _without_verdict(validation, tables)
     by_site = (
@@ -59,7 +64,9 @@ def validation_answer(validation: Validation, tables: Tables) -> Answer:
                 together + _separation(validation, summary),
                 _against_existing(validation, tables),
                 calibration
-                or words.class_words(tables["by_class"], method, Names.of(validation.cohort)),
+                or words.class_words(
+                    shareable(tables)["by_class"], method, Names.of(validation.cohort)
+                ),
             ],
             "Is it of use" if outcome.positive else "Whom it refers": [
                 _use(validation, tables),
@@ -146,8 +153,8 @@ def _absences(shared: SharedFile) -> list[str]:
 def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") -> str:
     if events is None:
         return counted(rows, noun)
-    some = counted(events, "event") if events >= FEWEST else f"fewer than {FEWEST} events"
-    return f"{counted(rows, noun)} ({some}{' by then' if outcome.is_censored else ''})"
+    by_then = " by then" if outcome.is_censored else ""
+    return f"{counted(rows, noun)} ({counted(events, 'event')}{by_then})"
 
 
 def _subject(validation: Validation) -> list[str]:
@@ -161,7 +168,7 @@ def _subject(validation: Validation) -> list[str]:
     who = _counts(
         tested.outcome,
         rows,
-        None if events is None else int(events.sum()),
+        int(events.sum()) if events is not None and may_show_scores(dataset) else None,
         "patient" if rows == patients else "row",
     )
     what = meaning(tested.outcome, dataset.target, dataset.codebook)
@@ -259,16 +266,14 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
     return [said, words.referral_words(summary, validation.method) if is_judged else ""]
 
 
-def _is_tiny(validation: Validation) -> bool:
-    sides = validation.tested.scorer(validation.method).sides().values()
-    return min(validation.tested.count(validation.method, side) for side in sides) < FEWEST
-
-
 def _size(validation: Validation, summary: pd.DataFrame) -> str:
-    if repeats := validation.cohort.reading.said("repeated_rows", "repeated_id"):
-        return f"The intervals may be too narrow, so the cohort's size cannot be judged. {repeats}"
+    if validation.cohort.reading.said("repeated_rows", "repeated_id"):
+        return (
+            "Some patients seem to be on several rows, so the intervals may be too narrow, and the "
+            f"cohort's size cannot be judged. Remove any copies, or name patients with {option('group')}."
+        )
     worst = widest(summary, validation.method)
-    if worst is None or _is_tiny(validation):
+    if worst is None:
         return "There are far too few patients or events to judge it: trust none of these figures."
     if worst.times <= 1:
         return "The cohort is large enough to judge it."
@@ -284,7 +289,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
 def _advice(validation: Validation, tables: Tables) -> str:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     found = verdicts.calibration(summary, method)
-    if _is_tiny(validation) or validation.cohort.reading.said("seen_in_training"):
+    if validation.cohort.reading.said("seen_in_training"):
         return ""
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."

@@ -7,7 +7,7 @@ import numpy as np
 
 from varsure.core.findings import Finding
 from varsure.core.names import counted
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEW, may_show
 from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.tables.dataset import Dataset
 
@@ -41,7 +41,11 @@ class LeftOut:
 
     @property
     def words(self) -> str:
-        return f"Left out: {counted(self.rows, 'row')} with {self.why}. {self.events}".rstrip()
+        return f"Left out: {self._rows} with {self.why}. {self.events}".rstrip()
+
+    @property
+    def _rows(self) -> str:
+        return counted(self.rows, "row") if may_show(self.rows) else f"{FEW} rows"
 
     @property
     def findings(self) -> list[Finding]:
@@ -49,7 +53,7 @@ class LeftOut:
         found = [] if self.why == NO_OUTCOME else [Finding("no_prediction", None, self.words)]
         if self.matters:
             message = (
-                f"Leaving out the {counted(self.rows, 'row')} with {self.why} can change the "
+                f"Leaving out {self._rows} with {self.why} can change the "
                 "verdict, so none is given. Fill in their values, and validate again."
             )
             found.append(Finding("rows_left_out", None, message, "question"))
@@ -70,5 +74,5 @@ def _outcomes(cohort: Dataset, is_scored: np.ndarray) -> tuple[str, bool]:
     if is_event is None:
         return "", matters
     events, others = (int((side & ~is_scored).sum()) for side in (is_event, ~is_event))
-    is_safe = min(events, others, is_event.sum() - events) >= FEWEST
+    is_safe = may_show(events, others, int(is_event.sum()) - events)
     return f"They hold {events:,} of the {is_event.sum():,} events." if is_safe else "", matters

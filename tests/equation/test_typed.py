@@ -104,7 +104,7 @@ def test_another_spelling_is_told_from_the_reference_level(tmp_path):
 @pytest.mark.parametrize(
     ("rest", "message"),
     [
-        ("score: >\n  1 + a\n  + 2 * log(b)", "line 4, column 9: .*Write ln"),
+        ("score: >\n  1 + a\n  + 2 * lg(b)", "line 4, column 9: .*ln, log10"),
         ("score: > # 2 b\n  1 + a\n\n  + 2 b", "line 5, column 7: 'b' cannot"),
         ("score: 1 + 0,5 * a", "line 2, column 13: .*decimal mark"),
         ('score: "1 + [s = \\"m\\"] $"', r"line 2, column 25: '\$'"),

@@ -2,9 +2,14 @@
 
 import io
 import json
+import os
 import runpy
+import shutil
 import sqlite3
 import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import duckdb
 import openpyxl
@@ -27,7 +32,8 @@ for (stem in commandArgs(TRUE)) {
   data <- read.csv(paste0(stem, ".csv"), check.names = FALSE, colClasses = "character", na.strings = "")
   for (k in seq_along(data)) {
     is_text <- startsWith(names(data)[k], "t")
-    data[[k]] <- if (is_text) sapply(data[[k]], text, USE.NAMES = FALSE) else as.numeric(data[[k]])
+    convert <- if (startsWith(names(data)[k], "b")) as.logical else as.numeric
+    data[[k]] <- if (is_text) sapply(data[[k]], text, USE.NAMES = FALSE) else convert(data[[k]])
   }
   names(data) <- sapply(substring(names(data), 2), text)
   found <- predict_all(data)
@@ -57,12 +63,14 @@ def in_python(jobs, folder, _):
 
 def in_r(jobs, folder, find):
     def points(text):
-        return "-".join(str(ord(character)) for character in text)
+        return "-".join(str(ord(character)) for character in text) or "0"
 
     for k, (program, table) in enumerate(jobs):
         (folder / f"{k}.R").write_text(r_code(program), encoding="utf-8")
         columns = {
-            "nt"[column.dtype == object] + points(name): column.map(points, na_action="ignore")
+            {"O": "t", "b": "b"}.get(column.dtype.kind, "n") + points(name): column.map(
+                points, na_action="ignore"
+            )
             if column.dtype == object
             else column
             for name, column in table.items()
@@ -77,14 +85,50 @@ def in_r(jobs, folder, find):
         yield [["".join(map(chr, x)) if isinstance(x, list) else x for x in row] for row in rows]
 
 
+def creation(table):
+    """A column's type follows from its dtype, unless the table's `attrs` name one."""
+    kinds = {"O": "TEXT", "i": "INTEGER", "f": "DOUBLE PRECISION", "b": "BOOLEAN"}
+    columns = [
+        '"{}" {}'.format(name.replace('"', '""'), table.attrs.get(name, kinds[dtype.kind]))
+        for name, dtype in table.dtypes.items()
+    ]
+    return f"CREATE TABLE patients (place INTEGER, {', '.join(columns)});"
+
+
+def in_postgresql(jobs, _, find):
+    """A cluster of its own, which listens on a socket in its folder and on no port."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"))  # It is not on the PATH.
+    tools = (debian[-1] if debian else Path(find("postgres")).resolve()).parent
+    user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        run = partial(subprocess.run, cwd=folder, user=user, check=True, stdout=subprocess.PIPE)
+        run([tools / "initdb", "-D", "data", "-E", "UTF8", "--no-locale", "--no-sync"])
+        control = [tools / "pg_ctl", "-D", "data", "-l", "log", "-o", f"-k {folder} -h '' -F"]
+        run([*control, "start"])
+        try:
+            for program, table in jobs:
+                rows = ", ".join(
+                    f"({place}, {', '.join('NULL' if x is None else f'$q${x}$q$' for x in row)})"
+                    for place, row in enumerate(rows_of(table))
+                )
+                script = (
+                    f"BEGIN; {creation(table)} INSERT INTO patients VALUES {rows};"
+                    f"SELECT json_agg(q ORDER BY place) FROM ({sql_code(program)[:-2]}) q; ROLLBACK"
+                )
+                client = [tools / "psql", "-XqAt", "-vON_ERROR_STOP=1", "-h", folder, "postgres"]
+                found = json.loads(run(client, input=script, encoding="utf-8").stdout)
+                yield [[row[name] for name in program.outputs] for row in found]
+        finally:
+            run([*control, "stop", "-m", "immediate"])
+
+
 def in_a_database(connect):
     def run(jobs, *_):
         for program, table in jobs:
-            kinds = {"O": "TEXT", "i": "INTEGER", "f": "DOUBLE"}
-            names = [name.replace('"', '""') for name in table]
-            columns = [f'"{n}" {kinds[t.kind]}' for n, t in zip(names, table.dtypes, strict=True)]
             database = connect(":memory:")
-            database.execute(f"CREATE TABLE patients (place INTEGER, {', '.join(columns)})")
+            database.execute(creation(table))
             rows = [[place, *row] for place, row in enumerate(rows_of(table))]
             marks = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
             database.execute(f"INSERT INTO patients VALUES {marks}", [x for r in rows for x in r])
@@ -106,6 +150,8 @@ def in_a_spreadsheet(jobs, folder, find):
                 cell = book["Patients"].cell(row, place, None if isinstance(value, str) else value)
                 if isinstance(value, str):
                     as_text(cell, value)
+                if isinstance(value, bool):  # Under another format, LibreOffice makes it a number.
+                    cell.number_format = "General"
         book.save(folder / f"{k}.xlsx")
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     command = [find("soffice"), profile, "--headless", "--convert-to", "xlsx", "--outdir", "done"]
@@ -133,6 +179,7 @@ ENGINES = {
     "r": in_r,
     "sqlite": in_a_database(sqlite3.connect),
     "duckdb": in_a_database(duckdb.connect),
+    "postgresql": in_postgresql,
     "spreadsheet": in_a_spreadsheet,
 }
 

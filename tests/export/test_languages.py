@@ -30,6 +30,8 @@ from varsure.export.excel import workbook
 from varsure.export.program import program_of
 from varsure.export.sql import sql_code
 from varsure.likelihoods import Binary, Count, Gaussian, Multiclass, Ordinal, Positive, Survival
+from varsure.saved.model import load_model
+from varsure.saved.predicting import predict_table
 from varsure.tables.reading.column import ColumnReading
 
 AGE, LAB, WARD = "score", 'lab "µg/L"; --\n{0} `x` \\', "=1+1 '); DROP TABLE patients; 病房 😀"
@@ -54,7 +56,8 @@ EDGES, HAZARDS = [0, 1, 2.5, 6], [[0.1, 0.3, 0.2], [0.05, 0.01, 0.2], [0.02, 0.1
 TYPED = """0.3 * [g = "x"] - 0.2 * [g != "y"] + ln(a) + a / b / 10 - sqrt(b + 2) + 1 / 2 * [a >= 3]
     + a ^ 0.5 / 9 - 0.1 * -b ^ 2 + b ^ -1 + 0.01 * (a - 1) ^ b + 0.5 ^ b + a ^ 0 + exp(-200 * a)
     + exp(150 * b) / exp(150 * b) + min(a, max(b, 2)) / 7 + if(b - 1, 0.1, ln(a - 2))
-    + [a > 1] / (1 + [b < 3]) + if(missing(c), 0.3, c / 4) + spline(min(a, 7), 0, 1, 9)"""
+    + [a > 1] / (1 + [b < 3]) + if(missing(c), 0.3, c / 4) + spline(min(a, 7), 0, 1, 9)
+    + round(b / 2) + floor(a * 0.29 * 100) / 99 + abs(b) + log10(a) + rcs_term(a, 2, 0, 2, 5, 9)"""
 
 
 def patients():
@@ -141,11 +144,31 @@ def test_each_engine_gives_the_models_own_answers(answers, name):
         columns += list(model.likelihood.risk(forecast.parameters, more["horizons"]).T)
     columns += [terms.sum(axis=1)] * is_card(model)
     lacks = np.isnan(terms).any(axis=1)
-    assert lacks.any() == (name in ("gaps", "typed")) and not lacks.all()
+    if WARD in model.features:
+        lacks |= table[WARD].notna() & ~table[WARD].isin(LEVELS)
+    assert lacks.any() == ("gaps" in name or name == "typed") and not lacks.all()
     for row, found in zip(range(len(table)), answers[name], strict=True):
         expected = [None if lacks[row] else column[row].item() for column in columns]
         near = [pytest.approx(x, 1e-11, 1e-11) if isinstance(x, float) else x for x in expected]
         assert list(found) == near, table.iloc[row]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "binary\nscore: 2 * (a > 2) + a\nrisks: {<=0: 0.05, 1: 0.1, 2-5: 0.3, 9+: 0.6}",
+        "survival\nscore: a / 9\nbaseline_by: score\n"
+        "baseline_survival: {5: {F: 0.9, M: 0.8}, 2: {F: 0.99, M: 0.85}}",
+    ],
+)
+def test_each_engine_has_a_papers_table_of_risks_and_baselines(engine, rest, tmp_path):
+    (tmp_path / "m.yaml").write_text(f"task: {rest}")
+    saved = load_model(tmp_path / "m.yaml")
+    table = pd.DataFrame({"a": [-1, 1, 3, 4, 8, np.nan], "score": [*"FMMX", "F", "F"]})
+    program = program_of(saved.equation("equation"), horizons=saved.outcome.horizons)
+    expected = predict_table(saved, table).rows[list(program.outputs)]
+    assert expected["prediction"].isna().tolist() == [False, False, False, True, False, True]
+    np.testing.assert_allclose(np.array(engine([(program, table)])[0], float), expected, 1e-11)
 
 
 def in_sqlite(program, *rows):
@@ -159,7 +182,8 @@ def test_values_are_read_as_in_the_study_and_text_is_never_0():
     inputs = Number("x", 0, 10, 5, (0, 10)), Category("g", ("no", "2", "True"))
     terms = Value("x"), Level("g", "2", 1), Level("g", "True", 2)
     model = ShortModel(Gaussian(0, 1, 1), inputs, terms, np.zeros(1), np.array([[1], [20], [40]]))
-    readings = {"x": ColumnReading(missing=("99",)), "g": ColumnReading(labels={"7": "no"})}
+    labels = {"7": "no", "1": "True"}
+    readings = {"x": ColumnReading(missing=("99",)), "g": ColumnReading(labels=labels)}
     rows = [("3", 2.0), (3, True), (50, 7), (99, "no"), ("NA", "no"), ("", "no")]
     assert in_sqlite(program_of(model, readings=readings), *rows) == [23, 43, 10, None, None, None]
 

@@ -14,6 +14,7 @@ __all__ = ["run"]
 
 def run(request: Ask, listener: Listener) -> None:
     model = load_model(request.model)
+    model.check_predicts()
     thrifty = (method for method in in_order(model.methods) if METHODS[method].saves_measurements)
     method = model.checked(request.method or next(thrifty, None))
     listener.warn(model.findings(method))

@@ -17,6 +17,7 @@ from varsure.equation.parts import Part
 __all__ = [
     "ARGUMENTS",
     "COMPARISONS",
+    "SLACK",
     "Call",
     "Expression",
     "Feature",
@@ -27,12 +28,15 @@ __all__ = [
     "Values",
     "call",
     "nodes",
+    "rcs_term",
     "spline",
     "value_of",
 ]
 
 Values = Mapping[str, np.ndarray]
 """Each feature's values: numbers within its limits, or its levels' positions."""
+SLACK = 1e-9
+"""A number so near to a whole one counts as it, as by hand: in binary, 100 * 0.29 is under 29."""
 
 
 def _infix(operator: str, order: int = 1) -> Callable[["Node", "Expression"], "Call"]:
@@ -88,7 +92,9 @@ class Call(Node):
     def __post_init__(self) -> None:
         """A stored tree may come from anyone, and its operators are written into programs."""
         is_sound = all(isinstance(argument, Node | Real) for argument in self.arguments)
-        if not is_sound or len(self.arguments) != ARGUMENTS.get(self.operator):
+        count = len(self.arguments)
+        is_rcs = self.operator == "rcs_term" and count >= 5
+        if not is_sound or not (is_rcs or count == ARGUMENTS.get(self.operator)):
             raise TypeError("an expression has an unknown operator or the wrong arguments")
 
 
@@ -101,6 +107,12 @@ def spline(t: Any, a: float, b: float, c: float, larger: Callable[..., Any] = np
     """A term of a restricted cubic spline: 0 below the first knot and straight above the last."""
     first, second, third = (larger(t - knot, 0) ** 3 for knot in (a, b, c))
     return (first - second * ((c - a) / (c - b)) + third * ((b - a) / (c - b))) / (c - a) ** 2
+
+
+def rcs_term(t: Any, j: float, *knots: float, larger: Callable[..., Any] = np.maximum) -> Any:
+    """The j-th nonlinear term of Harrell's spline, which rms divides by the knots' whole span²."""
+    start, end = knots[int(j) - 1], knots[-1]
+    return spline(t, start, knots[-2], end, larger) * ((end - start) / (end - knots[0])) ** 2
 
 
 def _strict(function: Callable[..., Any]) -> Callable[..., np.ndarray]:
@@ -123,6 +135,7 @@ COMPARISONS: dict[str, Any] = {
     "!=": np.not_equal,
 }
 _RISKY: dict[str, Any] = {"/": np.divide, "^": np.float_power, "ln": np.log, "exp": np.exp}
+_RISKY["log10"] = np.log10
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
@@ -131,13 +144,17 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "sqrt": np.sqrt,
     "min": np.minimum,
     "max": np.maximum,
+    "abs": np.abs,
+    "floor": lambda x: np.floor(x + SLACK),
+    "round": lambda x: np.floor(x + (0.5 + SLACK)),
     "spline": spline,
     "if": lambda test, then, otherwise: np.where(test, then, otherwise) + 0 * test,
     **{operator: _strict(function) for operator, function in (_RISKY | COMPARISONS).items()},
 }
 ARGUMENTS = dict.fromkeys(_OPERATORS, 2) | {"if": 3, "spline": 4}
 """How many arguments each operator takes."""
-ARGUMENTS |= dict.fromkeys(("negative", "ln", "exp", "sqrt"), 1)
+ARGUMENTS |= dict.fromkeys(("negative", "ln", "exp", "sqrt", "log10", "abs", "floor", "round"), 1)
+_OPERATORS["rcs_term"] = rcs_term  # It takes any number of knots.
 
 
 def value_of(expression: Expression, values: Values) -> Any:

@@ -8,10 +8,11 @@ from operator import add
 import numpy as np
 
 from varsure.equation.expression import Expression, Quantity, call, value_of
+from varsure.equation.model import ShortModel
 from varsure.equation.printer import numeral, quoted
 from varsure.likelihoods import Binary, Gaussian, Likelihood, Multiclass, Ordinal, Survival
 
-__all__ = ["Formulas", "baseline_spent", "link", "linked", "score_labels"]
+__all__ = ["Formulas", "baseline_spent", "link", "link_of", "linked", "score_labels"]
 
 Formulas = dict[str, Expression]
 """Expressions by label. Each reads the scores and the formulas before it."""
@@ -57,6 +58,18 @@ def link(
             times = horizons or [likelihood.horizon]
             return {f"risk by {numeral(t)}": _incidence(likelihood, scores, t) for t in times}
     return {"mean": call("exp", scores[0])}
+
+
+def link_of(model: ShortModel, times: Sequence[float] = ()) -> Formulas:
+    """The model's `link`. With strata, its formulas read that feature too."""
+    if not (strata := model.strata):
+        return link(model.likelihood, horizons=times)
+    baselines, ratio = model.baselines(), call("exp", Quantity("score"))
+    spent = {
+        time: strata.chosen([float(baseline_spent(each, time).sum()) for each in baselines])
+        for time in times or [baselines[0].horizon]
+    }
+    return {f"risk by {numeral(t)}": 1 - call("exp", -h * ratio) for t, h in spent.items()}
 
 
 def linked(formulas: Formulas, labels: Sequence[str], scores: np.ndarray) -> dict[str, np.ndarray]:

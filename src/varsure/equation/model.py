@@ -3,16 +3,28 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
 
 from varsure import likelihoods
+from varsure.core.errors import InputError
 from varsure.equation import parts
+from varsure.equation.expression import IsLevel, value_of
 from varsure.equation.gaps import TermMoments
-from varsure.equation.terms import Bump, Input, Term, evaluate, read
+from varsure.equation.terms import (
+    Bump,
+    Category,
+    Formula,
+    Input,
+    Strata,
+    Tabled,
+    Term,
+    evaluate,
+    read,
+)
 from varsure.likelihoods import Forecast, Likelihood, Survival
 
 __all__ = ["ShortModel"]
@@ -36,6 +48,9 @@ class ShortModel:
     """A typed model has neither these nor an error: so no interval, and NaN for a missing value."""
     site_variance: np.ndarray | None = None
     """The covariance of the linear predictors between sites, (predictors, predictors)."""
+    ranks_only: bool = False
+    """A typed survival model that has no baseline: it has a `score`, and refuses to `predict`.
+    Its likelihood's horizon and hazard mean nothing."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -52,6 +67,16 @@ class ShortModel:
         return self.error is None
 
     @property
+    def strata(self) -> Strata | None:
+        """The input that chooses a typed model's baseline survival, if one does."""
+        return next((item for item in self.inputs if isinstance(item, Strata)), None)
+
+    @property
+    def tabled(self) -> Tabled | None:
+        """The points and their risks, if the model was typed as such."""
+        return next((term for term in self.terms if isinstance(term, Tabled)), None)
+
+    @property
     def known_error(self) -> np.ndarray:
         """`error`, or zeros for a typed model."""
         shape = 1 + len(self.terms), len(self.intercept)
@@ -66,7 +91,7 @@ class ShortModel:
     @property
     def only_times(self) -> tuple[float, ...] | None:
         """The times of a typed baseline survival, which says nothing of the times in between."""
-        if self.is_typed and isinstance(self.likelihood, Survival):
+        if self.is_typed and not self.ranks_only and isinstance(self.likelihood, Survival):
             return tuple(self.likelihood.edges[1:])
         return None
 
@@ -83,7 +108,57 @@ class ShortModel:
 
     def predict(self, table: pd.DataFrame) -> Forecast:
         """An absent column, an empty cell and an unseen level all count as missing values."""
-        return Forecast.of(self.likelihood, *self.linear_predictors(self.term_values(table)))
+        self.check_predicts()
+        forecast = Forecast.of(self.likelihood, *self.linear_predictors(self.term_values(table)))
+        if strata := self.strata:
+            ratios = strata.ratios_at(read((strata,), table)[strata.name])
+            return replace(forecast, parameters=forecast.parameters * ratios)
+        return forecast
+
+    def score(self, table: pd.DataFrame) -> np.ndarray:
+        """Each row's first linear predictor. It is NaN where a typed model lacks a value."""
+        return self.linear_predictors(self.term_values(table))[0][:, 0]
+
+    def points(self, table: pd.DataFrame) -> np.ndarray | None:
+        """Each row's points, if the model has a table of risks for them."""
+        return value_of(self.tabled.points, read(self.inputs, table)) if self.tabled else None
+
+    def check_predicts(self) -> None:
+        if self.ranks_only:
+            raise InputError(
+                "This survival model has no baseline, so it ranks patients and gives no risk. Add "
+                "the paper's to its file, as in 'baseline_survival: {5: 0.9}'. Without one, "
+                "varsure validate can still say how well it ranks."
+            )
+
+    def baselines(self) -> list[Survival]:
+        """A survival model's likelihood, or with `strata` that of each level."""
+        hazards = cast(Survival, self.likelihood)
+        if not self.strata:
+            return [hazards]
+        each = np.array(self.strata.ratios)[:, None] * hazards.baseline
+        return [replace(hazards, baseline=baseline.tolist()) for baseline in each]
+
+    def unstratified(self) -> Self:
+        """With terms in place of `strata`, which give the same risks by the horizon."""
+        if not (strata := self.strata):
+            return self
+        spent = [h.exposure(np.array([h.horizon]))[0] @ h.baseline[0] for h in self.baselines()]
+        effects = dict(zip(self.terms, self.coefficients, strict=True))
+        tests = [Formula(IsLevel(strata.name, level, k)) for k, level in enumerate(strata.levels)]
+        # The reference is a level that has no term yet, so that the terms are not collinear.
+        reference = next((k for k, test in enumerate(tests) if test not in effects), 0)
+        for test, own in zip(tests, spent, strict=True):
+            if test is not tests[reference]:
+                effects[test] = effects.get(test, np.zeros(1)) + np.log(own / spent[reference])
+        plain = Category(strata.name, strata.levels)
+        return replace(
+            self,
+            inputs=tuple(plain if item is strata else item for item in self.inputs),
+            terms=tuple(effects),
+            intercept=self.intercept + np.log(spent[reference] / spent[0]),
+            coefficients=np.array(list(effects.values())),
+        )
 
     def linear_predictors(self, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The predictors' mean, and their covariance from missing values and from coefficients."""
@@ -107,7 +182,7 @@ class ShortModel:
             "likelihood": self.likelihood.to_json(),
             "inputs": parts.to_json(self.inputs),
             "terms": parts.to_json(self.terms),
-        }
+        } | ({"ranks_only": True} if self.ranks_only else {})
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -140,4 +215,5 @@ class ShortModel:
             between = array("site_variance", predictors, predictors)
         inputs, expressions = parts.from_json(entry["inputs"]), parts.from_json(entry["terms"])
         estimates = array("intercept", predictors), array("coefficients", terms, predictors)
-        return cls(likelihood, inputs, expressions, *estimates, error, moments, between)
+        ranks_only = bool(entry.get("ranks_only"))
+        return cls(likelihood, inputs, expressions, *estimates, error, moments, between, ranks_only)

@@ -1,10 +1,13 @@
-"""The notation of `equation.txt`, read back into an expression. Nothing in it is run as code."""
+"""The notation of `equation.txt` or of R, read into an expression. Nothing is run as code."""
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial, reduce
+from itertools import pairwise
+from operator import add
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -22,7 +25,7 @@ from varsure.equation.expression import (
     call,
     value_of,
 )
-from varsure.equation.printer import WORD, printed
+from varsure.equation.printer import printed
 from varsure.equation.terms import OTHER
 
 __all__ = ["MistakeError", "Score", "parse_score"]
@@ -33,26 +36,33 @@ MOST_TERMS = 200
 
 _Parsed = Any
 """A `Tree` or a `Token`, whichever the grammar has in that place."""
+_NAME = r"[^\W\d][\w.]*"
 _GRAMMAR = rf"""
 start: product (ADD product)*
 ?sum: product (ADD product)* -> chain
 ?product: signed (MULTIPLY signed)* -> chain
 ?signed: ADD signed -> signed | atom | atom POWER signed -> chain
-?atom: NUMBER | WORD | TEXT | "(" sum ")"
-     | WORD "(" sum ("," sum)* ")" -> function
+?inner: sum | sum COMPARE sum -> test
+?atom: NUMBER | WORD | TEXT | "(" inner ")"
+     | WORD "(" inner ("," inner)* ")" -> function
      | "[" sum COMPARE sum "]" -> test
 ADD: /[-+−–]/
 MULTIPLY: /[*\/×]/
 POWER: "^"
 COMPARE: /[<>=!]=|[<>=≤≥≠]/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
-WORD: /{WORD}/
+WORD: /{_NAME}/
 TEXT: /"([^"\\]|\\.)*"/
 %ignore /\s+/
 """
 _SIGNS = {"−": "-", "–": "-", "×": "*", "≤": "<=", "≥": ">=", "≠": "!=", "==": "="}
 """The signs that come with a score that is copied from a paper, and their plain forms."""
-_FUNCTIONS = ("ln", "exp", "sqrt", "min", "max", "spline", "if", "missing")
+_FUNCTIONS = sorted({*filter(str.isalnum, ARGUMENTS), "rcs_term", "missing"} - {"negative"})
+_IN_R = {"log": "ln", "pmin": "min", "pmax": "max", "ifelse": "if"}
+_WRAPPING = re.compile(r"\A\s*score\s*=|\A\s*(function\s*\([^{]*\)\s*)?\{|\}\s*(<\w+: \w+>\s*)*\Z")
+"""What may be copied along from `equation.txt`, or from a function that R has printed."""
+_TRANSFORM = re.compile(rf"\s*({_NAME})\s*<-\s*(log|log10|sqrt|exp)\(\1\);?")
+"""How rms's `Function` starts, for a model with such as rcs(log(x))."""
 _QUOTE = 'A level, or a name that is not one word, goes in double quotes: ["ph.ecog" = "low"].'
 _HINTS = {
     ",": "A decimal mark is a point.",
@@ -63,7 +73,7 @@ _HINTS = {
     '"': "The quotes are not closed.",
     **dict.fromkeys(
         ("<", "<=", ">", ">=", "=", "!="),
-        "A test is one comparison in square brackets, as in [age >= 65] * [age < 75].",
+        "A test is one comparison in brackets, as in [age >= 65] * [age < 75].",
     ),
 }
 
@@ -85,6 +95,11 @@ class Score:
 
 def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) -> Score:
     """`levels` holds all the levels of those categories for which they are known."""
+    # Spaces keep each later character in its place.
+    text, transforms = _WRAPPING.sub(lambda match: " " * len(match[0]), text), {}
+    while (match := _TRANSFORM.match(text)) and match[1] not in transforms:
+        transforms[match[1]] = _IN_R.get(match[2], match[2])
+        text = " " * match.end() + text[match.end() :]
     try:
         tree = _parser().parse(text)
     except UnexpectedCharacters as error:
@@ -92,7 +107,7 @@ def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) ->
         raise MistakeError(error.pos_in_stream or 0, message) from None
     except UnexpectedToken as error:
         raise _unexpected(error.token, text) from None
-    builder = _Builder(levels or {})
+    builder = _Builder(levels or {}, transforms)
     score, parts = Score(levels=builder.levels), ["+", *tree.children]
     for sign, summand in zip(parts[::2], parts[1::2], strict=True):
         factor, term = _factored(builder.build(summand, 1))
@@ -109,8 +124,8 @@ def parse_score(text: str, levels: Mapping[str, Sequence[str]] | None = None) ->
 
 
 class _Builder:
-    def __init__(self, known: Mapping[str, Sequence[str]]) -> None:
-        self.known = known
+    def __init__(self, known: Mapping[str, Sequence[str]], transforms: Mapping[str, str]) -> None:
+        self.known, self.transforms = known, transforms
         self.levels: dict[str, list[str]] = {}
         self.numbers: set[str] = set()
 
@@ -138,10 +153,17 @@ class _Builder:
             if math.isinf(float(token)):
                 raise _at(token, "this number is too large.")
             return float(token)
-        if (name := _text(token)) in self.levels or name in self.known:
+        codes = self.known.get(name := _text(token), ())
+        if codes and all(re.fullmatch(r"0|-?[1-9][0-9]{0,8}", code) for code in codes):
+            # As is `female`, where a score multiplies it and each of 0 and 1 has a baseline.
+            self.levels[name] = list(codes)
+            tests = {IsLevel(name, code, k): float(code) for k, code in enumerate(codes)}
+            return reduce(add, (code * test for test, code in tests.items() if code))
+        if name in self.levels or codes:
             raise _at(token, f"{shown(name)} has levels, so it cannot be used as a number.")
         self.numbers.add(name)
-        return Feature(name)
+        transform = self.transforms.get(name)
+        return call(transform, Feature(name)) if transform else Feature(name)
 
     def _test(self, left: _Parsed, sign: str, right: _Parsed, depth: int) -> Expression:
         name, level = _bare(left), _bare(right)
@@ -161,22 +183,37 @@ class _Builder:
         return test if sign == "=" else 1 - test
 
     def _function(self, word: Token, given: Sequence[_Parsed], depth: int) -> Expression:
-        if (name := str(word)) not in _FUNCTIONS:
-            hint = "Write ln for the natural logarithm, and ln(x) / ln(10) for that to base 10."
-            if not name.lower().startswith("log"):
-                hint = f"There are {', '.join(_FUNCTIONS)}. To multiply, write *."
+        if (name := _IN_R.get(word, str(word))) not in _FUNCTIONS:
+            hint = f"There are {', '.join(_FUNCTIONS)}. To multiply, write *."
             raise _at(word, f"there is no function {shown(name)}. {hint}")
-        if len(given) != (count := ARGUMENTS.get(name, 1)):
-            raise _at(word, f"{name} takes {count} in its brackets, and has {len(given)} here.")
+        count = ARGUMENTS.get(name, 1)
+        takes_more = word in ("pmin", "pmax", "rcs_term") or (name, len(given)) == ("round", 2)
+        if len(given) < count or (len(given) > count and not takes_more):
+            raise _at(word, f"{word} takes {count} in its brackets, and has {len(given)} here.")
         if name == "missing":
             if not _is_name(feature := _bare(given[0])):
                 raise _at(feature, "missing takes the name of a column.")
             return IsMissing(_text(feature))
-        arguments = [self.build(argument, depth) for argument in given]
-        knots = [knot for knot in arguments[1:] if isinstance(knot, float)]
-        if name == "spline" and not (len(knots) == 3 and knots[0] < knots[1] < knots[2]):
+        depth += len(given) - 2 if name in ("min", "max") else 0
+        first, *rest = (self.build(argument, depth) for argument in given)
+        if name == "spline" and not _are_knots(rest):
             raise _at(given[1], "a spline's three knots are numbers in rising order.")
-        return _folded(word, name, *arguments)
+        if name == "rcs_term" and not (_are_knots(rest[1:]) and rest[0] in range(1, len(rest) - 2)):
+            message = "has all k knots in rising order, 3 or more, and j from 1 to k - 2."
+            raise _at(word, f"rcs_term(x, j, t1, ..., tk) {message}")
+        if name == "round" and rest:
+            if rest[0] not in range(-9, 10):
+                raise _at(given[1], "the decimals to round to are a whole number, up to 9.")
+            scale = _folded(word, "^", 10.0, rest[0])
+            return _folded(word, "/", _folded(word, name, first * scale), scale)
+        if name in ("min", "max"):
+            return reduce(partial(_folded, word, name), rest, first)
+        return _folded(word, name, first, *rest)
+
+
+def _are_knots(given: Sequence[Expression]) -> bool:
+    knots = [knot for knot in given if isinstance(knot, float)]
+    return len(given) == len(knots) >= 3 and all(a < b for a, b in pairwise(knots))
 
 
 @cache

@@ -1,5 +1,7 @@
 """The inputs of an equation, and its terms: each is an expression of the inputs."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add, mul
@@ -8,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.equation.expression import (
+    SLACK,
     Expression,
     Feature,
     IsLevel,
@@ -35,6 +38,8 @@ __all__ = [
     "Number",
     "Product",
     "Spline",
+    "Strata",
+    "Tabled",
     "Term",
     "Total",
     "Value",
@@ -47,6 +52,8 @@ UNLIMITED = 1e300
 """Stands for no limit, since JSON has no infinity."""
 OTHER = "(other)"
 """The reference level of a typed model that does not name it."""
+_LEAST_RISK = 1e-12
+"""A paper's risk of 0 or 1 moves in by this much, to have a log odds."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,24 @@ class Category(Part):
         if self.open:
             return np.where(column.isna(), np.nan, np.maximum(positions, 0))
         return np.where(positions < 0, np.nan, positions)
+
+
+@dataclass(frozen=True)
+class Strata(Category):
+    """A category whose levels each have a baseline survival of their own."""
+
+    ratios: tuple[tuple[float, ...], ...] = ()
+    """Each level's baseline hazard over the likelihood's, (levels, intervals)."""
+
+    def ratios_at(self, positions: np.ndarray) -> np.ndarray:
+        """(rows, intervals), NaN where the level is missing."""
+        ratios = np.array(self.ratios)[np.nan_to_num(positions).astype(int)]
+        return np.where(np.isnan(positions)[:, None], np.nan, ratios)
+
+    def chosen(self, values: Sequence[float]) -> Expression:
+        """The one of `values` that is for the patient's level."""
+        tests = (IsLevel(self.name, level, k) for k, level in enumerate(self.levels))
+        return reduce(add, map(mul, values, tests))
 
 
 Input = Number | Category
@@ -197,6 +222,35 @@ class Formula(Term):
     def __call__(self, values: Values) -> np.ndarray:
         value = super().__call__(values)
         return np.where(np.isinf(value), np.nan, value)
+
+
+@dataclass(frozen=True)
+class Tabled(Term):
+    """The risk that a paper's table gives for some points, on the scale of a score."""
+
+    points: Expression
+    rows: tuple[tuple[float, float, float], ...]
+    """The lowest points, the highest and their risk, in rising order. Other points have no risk."""
+    is_hazard: bool = False
+    """The scale is the log cumulative hazard, and not the log odds."""
+
+    @cached_property
+    def expression(self) -> Expression:
+        return self._found_in(self.rows)
+
+    def __str__(self) -> str:
+        return "ln(-ln(1 - tabled))" if self.is_hazard else "ln(tabled / (1 - tabled))"
+
+    def _found_in(self, rows: Sequence[tuple[float, float, float]]) -> Expression:
+        """By bisection, so that a long table makes no deep tree."""
+        low, high, risk = rows[half := len(rows) // 2]
+        is_reached = call(">=", self.points, low - SLACK)
+        if half:
+            return call("if", is_reached, self._found_in(rows[half:]), self._found_in(rows[:half]))
+        risk = min(max(risk, _LEAST_RISK), 1 - _LEAST_RISK)
+        score = math.log(-math.log1p(-risk) if self.is_hazard else risk / (1 - risk))
+        # Beside the row this divides by 0, and so is missing.
+        return score / (is_reached * call("<=", self.points, high + SLACK))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import compress, pairwise
+from itertools import compress, pairwise, product
 from textwrap import wrap
 
 import numpy as np
@@ -13,8 +13,9 @@ from varsure.equation.examples import invented
 from varsure.equation.expression import COMPARISONS, Call, IsLevel, IsMissing, nodes
 from varsure.equation.links import baseline_spent, link, linked, score_labels
 from varsure.equation.model import ShortModel
-from varsure.equation.printer import Printer, numeral, quoted
+from varsure.equation.printer import Printer, numeral, printed, quoted
 from varsure.equation.terms import (
+    UNLIMITED,
     Category,
     Formula,
     Input,
@@ -22,6 +23,7 @@ from varsure.equation.terms import (
     Number,
     Product,
     Spline,
+    Tabled,
     Term,
     Value,
     evaluate,
@@ -39,6 +41,11 @@ _DEFINITIONS = {
     "ln": "ln is the natural logarithm",
     "spline": "spline(t, a, b, c) = (max(t - a, 0)^3 - max(t - b, 0)^3 * (c - a) / (c - b)"
     " + max(t - c, 0)^3 * (b - a) / (c - b)) / (c - a)^2",
+    "rcs_term": "rcs_term(x, j, t1, ..., tk) = (max(x - tj, 0)^3 - max(x - u, 0)^3 * (tk - tj)"
+    " / (tk - u) + max(x - tk, 0)^3 * (u - tj) / (tk - u)) / (tk - t1)^2, with u the last knot but"
+    " one",
+    "round": "round(x) is the nearest whole number, and takes a half up",
+    "floor": "floor(x) is the largest whole number that is not above x",
     "if": "if(test, a, b) is a where the test is 1, and b where it is 0",
     "missing": "missing(x) is 1 if x is not known and 0 if it is",
 }
@@ -64,7 +71,8 @@ def equation_text(
     """The content of `equation.txt`. `names` are those of the classes or of the causes."""
     check_printable(model)
     codebook = codebook or Codebook()
-    lines = [*_card(model, codebook), *_scores(model, names), *_link(model, names, horizons)]
+    lines = [*_card(model, codebook), *_tabled(model.tabled), *_scores(model, names)]
+    lines += _link(model, names, horizons)
     if notes := list(_notes(model, codebook)):
         lines += ["where", *(f"  {note}" for note in notes)]
     if model.terms:
@@ -106,6 +114,16 @@ def _card(model: ShortModel, codebook: Codebook) -> Iterator[str]:
             yield f"  {points:2} if {quoted(feature)} is {' '.join(condition.split())}"
 
 
+def _tabled(term: Tabled | None) -> Iterator[str]:
+    if term:
+        yield f"points = {printed(term.points)}"
+        yield "tabled = the published risk for those points, and missing for any others"
+        for low, high, risk in term.rows:
+            span = " to ".join(numeral(end) for end in sorted({low, high}) if abs(end) < UNLIMITED)
+            beyond = " or fewer" if low == -UNLIMITED else " or more" if high == UNLIMITED else ""
+            yield f"  {numeral(risk)} for {span}{beyond}"
+
+
 def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
     allowed = PRINT_ERROR * model.likelihood.unit / (1 + len(model.terms))
     sizes = [abs(corners(model, term)).max(initial=0) for term in model.terms]
@@ -124,6 +142,9 @@ def _scores(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]:
 def _link(
     model: ShortModel, names: Sequence[str] | None, horizons: Sequence[float]
 ) -> Iterator[str]:
+    if model.ranks_only:
+        yield "A higher score means a higher risk. Without a baseline, the risk is not known."
+        return
     if isinstance(likelihood := model.likelihood, Survival):
         yield from _survival(model, likelihood, names, horizons or [likelihood.horizon])
         return
@@ -147,8 +168,9 @@ def _notes(model: ShortModel, codebook: Codebook) -> Iterator[str]:
             yield f"the reference level of {name} is {quoted(str(item.levels[0]))}"
         elif isinstance(item, Number) and item.is_limited and item.low < item.high:
             yield f"{name} is limited to between {numeral(item.low)} and {numeral(item.high)}"
-    used, printed = set(), () if is_card(model) else model.terms
-    for node in (node for term in printed for node in nodes(term.expression)):
+    used, terms = set(), () if is_card(model) else model.terms
+    trees = (term.points if isinstance(term, Tabled) else term.expression for term in terms)
+    for node in (node for tree in trees for node in nodes(tree)):
         operator = node.operator if isinstance(node, Call) else ""
         used.add("test" if isinstance(node, IsLevel) or operator in COMPARISONS else operator)
         used.add("missing" if isinstance(node, IsMissing) else "")
@@ -194,13 +216,18 @@ def _example(
     yield from _paragraph(", ".join(entry.replace(" ", "\0") for entry in given))
     if is_card(model):
         yield f"  total is {terms[0]:.0f}"
+    if (points := model.points(patient)) is not None:
+        yield f"  points is {points[0]:.10g}"
     labels = score_labels(model.likelihood, names)
     parts = np.vstack([model.intercept, terms[:, None] * model.coefficients])
     for label, (first, *rest) in zip(labels, parts.T, strict=True):
         steps = [f"{'-' if part < 0 else '+'}\0{_amount(model, abs(part))}" for part in rest]
         total = _amount(model, first + sum(rest))
         yield from _paragraph(f"{label} is {_amount(model, first)} {' '.join(steps)} =\0{total}")
-    formulas = link(model.likelihood, names, horizons)
+    likelihood = model.likelihood
+    if strata := model.strata:
+        likelihood = model.baselines()[strata.levels.index(patient[strata.name][0])]
+    formulas = {} if model.ranks_only else link(likelihood, names, horizons)
     for label, (value,) in linked(formulas, labels, parts.sum(axis=0)[None]).items():
         is_score = isinstance(model.likelihood, Gaussian)
         shown = _amount(model, value) if is_score else numeral(float(f"{value:.3g}"))
@@ -230,7 +257,11 @@ def _survival(
     """From scores to a risk by some time, in a form that can be worked by hand."""
     if hazards.causes == 1:
         yield "risk = 1 - S0 ^ exp(score)"
-        yield from (f"  S0 = {_alive(hazards, t)} for the risk by {t:.10g}" for t in horizons)
+        strata, whom = model.strata, [""]
+        if strata:
+            whom = [f", if {quoted(strata.name)} is {quoted(level)}" for level in strata.levels]
+        for time, (own, said) in product(horizons, zip(model.baselines(), whom, strict=True)):
+            yield f"  S0 = {_alive(own, time)} for the risk by {time:.10g}{said}"
         others = [time for time in hazards.edges[1:] if time not in horizons]
         if others and model.only_times is None:
             yield "  S0 at other times, between which ln(S0) runs straight from 0 at time 0:"

@@ -3,8 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +15,39 @@ import yaml
 
 from varsure.core.codebook import Codebook, Entry
 from varsure.core.errors import InputError
-from varsure.core.names import listed, nearest_name, shown
+from varsure.core.names import listed, nearest_name, shown, unused_name
+from varsure.equation.expression import Expression
 from varsure.equation.model import ShortModel
 from varsure.equation.parser import MistakeError, Score, parse_score
-from varsure.equation.terms import UNLIMITED, Category, Formula, Input, Number
+from varsure.equation.terms import UNLIMITED, Category, Formula, Input, Number, Strata, Tabled, Term
+from varsure.equation.typed_examples import check_example
+from varsure.equation.typed_nodes import (
+    SCORE_HINT,
+    composed,
+    items_of,
+    line_of,
+    mistake_at,
+    pairs_of,
+    places,
+    real_of,
+    text_of,
+)
 from varsure.likelihoods import Binary, Gaussian, Likelihood, Survival
 
 __all__ = ["TypedModel", "read_typed"]
 
 MOST_BYTES = 100_000
-_KEYS = ("name", "population", "task", "score", "baseline_survival", "levels", "limits", "units")
 _TASKS = ("binary", "regression", "survival")
-_SCORE_HINT = "A score is safest indented below a line 'score: >', and other text in double quotes."
+_KEYS = {
+    **dict.fromkeys(("name", "population", "task", "event", "score"), _TASKS),
+    **dict.fromkeys(("baseline_survival", "baseline_by", "time_unit"), ("survival",)),
+    "risks": ("binary", "survival"),
+    **dict.fromkeys(("levels", "limits", "units", "examples"), _TASKS),
+}
+"""Each key, and the tasks that may have it."""
+_POINTS = r"-?\d{1,9}(?:\.\d+)?"
+
+_Given = Mapping[str, yaml.Node]
 
 
 @dataclass(frozen=True)
@@ -35,6 +59,8 @@ class TypedModel:
     horizons: tuple[float, ...]
     """In the file's order. The first is the one that is predicted."""
     codebook: Codebook
+    """The event's label is under the empty name, and the unit of time under `time`."""
+    time: str
 
 
 def read_typed(path: Path) -> TypedModel:
@@ -58,162 +84,198 @@ def read_typed(path: Path) -> TypedModel:
 
 
 def _typed(text: str, stem: str) -> TypedModel:
-    keys = _keys(root := _composed(text))
+    given, task = _given(composed(text))
+    listed_levels = {name: _levels(n) for name, (_, n) in pairs_of(given.get("levels")).items()}
+    likelihood: Likelihood = Binary() if task == "binary" else Gaussian(0.0, 1.0, 1.0)
+    horizons: tuple[float, ...] = ()
+    strata, risks = None, given.get("risks")
+    if "baseline_survival" in given:
+        likelihood, horizons, strata = _baseline(given, listed_levels)
+    elif task == "survival":
+        time, risks = _by_one_time(risks) if risks else (1.0, None)
+        # The cumulative hazard by then is exp(score).
+        likelihood, horizons = Survival(time, 1, [0.0, time], [[1 / time]], time / 1e4), (time,)
+    if strata:
+        listed_levels[strata.name] = list(strata.levels)
+
+    score = _score(given["score"], text, listed_levels)
+    terms: tuple[Term, ...] = tuple(map(Formula, score.terms))
+    intercept, coefficients = score.intercept, list(score.terms.values())
+    if risks:
+        terms = (Tabled(_points(score), _risks(risks), is_hazard=task == "survival"),)
+        intercept, coefficients = 0.0, [1.0]
+    model = ShortModel(
+        likelihood,
+        _inputs(given, score, strata),
+        terms,
+        np.array([intercept]),
+        np.array(coefficients)[:, None],
+        ranks_only=task == "survival" and not (risks or "baseline_survival" in given),
+    )
+    for example in items_of(given["examples"]) if "examples" in given else ():
+        check_example(model, example)
+
+    units = pairs_of(given.get("units"))
+    entries, time_name = {name: Entry(unit=line_of(n)) for name, (_, n) in units.items()}, "time"
+    if event := line_of(given.get("event")):
+        entries[""] = Entry(label=event)
+    if unit := line_of(given.get("time_unit")):
+        entries[time_name := unused_name(time_name, model.features)] = Entry(unit=unit)
+    title, population = line_of(given.get("name")) or stem, line_of(given.get("population"))
+    return TypedModel(model, task, title, population, horizons, Codebook(entries), time_name)
+
+
+def _given(root: yaml.Node) -> tuple[_Given, str]:
+    """The value of each key, once they are seen to go together, and the task."""
+    keys = pairs_of(root)
     for key, (where, _) in keys.items():
         if key not in _KEYS:
-            near = nearest_name(key, _KEYS)
-            hint = f"Did you mean {shown(near)}?" if near else f"The keys are {listed(_KEYS, 9)}."
-            raise _at(where, f"there is no key {shown(key)}. {hint}")
+            near = nearest_name(key, list(_KEYS))
+            hint = f"Did you mean {shown(near)}?" if near else f"The keys are {listed(_KEYS, 20)}."
+            raise mistake_at(where, f"there is no key {shown(key)}. {hint}")
     given = {key: node for key, (_, node) in keys.items()}
     for key in ("task", "score"):
         if key not in given:
-            raise _at(root, f"the key {shown(key)} is missing.")
-    if (task := _scalar(given["task"]).lower()) not in _TASKS:
-        raise _at(given["task"], f"the task is one of {listed(_TASKS)}, not {shown(task)}.")
-    if (task == "survival") != ("baseline_survival" in given):
-        message = "a survival model, and no other, has a line like 'baseline_survival: {365: 0.9}'."
-        raise _at(given["task"], message)
-
-    levels, limits, units = (_keys(given.get(key)) for key in ("levels", "limits", "units"))
-    score = _score(given["score"], text, {name: _levels(n) for name, (_, n) in levels.items()})
-    terms = tuple(map(Formula, score.terms))
-    names = list(dict.fromkeys(name for term in terms for name in term.features))
-    numbers = [name for name in names if name not in score.levels]
-    allowed = {"category": list(score.levels), "number": numbers}
-    for section, kind in ((levels, "category"), (limits, "number"), (units, "number")):
-        for name, (where, _) in section.items():
-            if name not in allowed[kind]:
-                raise _at(where, f"the score has no {kind} {shown(name)}.")
-    inputs: list[Input] = [
-        Category(name, tuple(score.levels[name]), open=name not in levels)
-        if name in score.levels
-        else _number(name, limits[name][1] if name in limits else None)
-        for name in names
-    ]
-    likelihood: Likelihood = Binary() if task == "binary" else Gaussian(0.0, 1.0, 1.0)
-    horizons: tuple[float, ...] = ()
-    if task == "survival":
-        likelihood, horizons = _baseline(given["baseline_survival"])
-    coefficients = np.array([[b] for b in score.terms.values()])
-    model = ShortModel(likelihood, tuple(inputs), terms, np.array([score.intercept]), coefficients)
-    title, population = _line(given.get("name")) or stem, _line(given.get("population"))
-    codebook = Codebook({name: Entry(unit=_line(node)) for name, (_, node) in units.items()})
-    return TypedModel(model, task, title, population, horizons, codebook)
-
-
-def _composed(text: str) -> yaml.Node:
-    """The file's nodes, which keep their places and stay text: no `yes` becomes True."""
-    try:
-        depth = 0
-        for event in yaml.parse(text, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > 3 or getattr(event, "anchor", None) or getattr(event, "tag", None):
-                message = "a typed model has no anchors, aliases, tags or lists within lists."
-                raise _at(event, f"{message} {_SCORE_HINT}")
-        root = yaml.compose(text, yaml.BaseLoader)
-    except yaml.MarkedYAMLError as error:
-        offset = error.problem_mark.index if error.problem_mark else 0
-        raise MistakeError(offset, f"this is not YAML ({error.problem}). {_SCORE_HINT}") from None
-    except yaml.reader.ReaderError as error:
-        raise MistakeError(error.position, "this character is not allowed in YAML.") from None
-    if not isinstance(root, yaml.MappingNode):
-        raise MistakeError(0, "a typed model has the keys 'task' and 'score', each with a colon.")
-    return root
+            raise mistake_at(root, f"the key {shown(key)} is missing.")
+    if (task := text_of(given["task"]).lower()) not in _TASKS:
+        raise mistake_at(given["task"], f"the task is one of {listed(_TASKS)}, not {shown(task)}.")
+    for key, (where, _) in keys.items():
+        if task not in _KEYS[key]:
+            tasks = " or ".join(_KEYS[key])
+            raise mistake_at(where, f"a {tasks} model, and no other, may have {shown(key)}.")
+    if "baseline_by" in given and "baseline_survival" not in given:
+        message = "this needs a line like 'baseline_survival: {10: {F: 0.95, M: 0.88}}'."
+        raise mistake_at(given["baseline_by"], message)
+    if "risks" in given and "baseline_survival" in given:
+        raise mistake_at(given["risks"], "give 'risks' or 'baseline_survival', and not both.")
+    return given, task
 
 
 def _score(node: yaml.Node, text: str, levels: dict[str, list[str]]) -> Score:
     if not isinstance(node, yaml.ScalarNode):
-        raise _at(node, f"YAML takes this for a list. {_SCORE_HINT}")
-    # `equation.txt` starts with these words, so they may be copied along.
-    typed = re.sub(r"^\s*score\s*=", lambda match: " " * len(match[0]), node.value)
+        raise mistake_at(node, f"YAML takes this for a list. {SCORE_HINT}")
     try:
-        score = parse_score(typed, levels)
+        score = parse_score(node.value, levels)
     except MistakeError as error:
-        *_, offset = _places(node, text, node.value[: error.offset + 1])
+        *_, offset = places(node, text, node.value[: error.offset + 1])
         raise MistakeError(offset, str(error)) from None
     if not score.terms:
-        raise _at(node, "the score names no column.")
+        raise mistake_at(node, "the score names no column.")
     return score
 
 
-def _places(node: yaml.ScalarNode, text: str, value: str) -> Iterator[int]:
-    """Where the scalar starts, and each of `value`'s characters but the spaces that YAML folds."""
-    yield (place := node.start_mark.index)
-    if node.style:
-        place = text.find("\n", place) if node.style in ">|" else place + 1
-    for character in "".join(value.split()):
-        if (found := text.find(character, place, node.end_mark.index)) >= 0:
-            place = found + 1
-            yield found
+def _inputs(given: _Given, score: Score, strata: Strata | None) -> tuple[Input, ...]:
+    levels, limits, units = (pairs_of(given.get(key)) for key in ("levels", "limits", "units"))
+    inputs: dict[str, Input] = {
+        name: Category(name, tuple(score.levels[name]), open=name not in levels)
+        if name in score.levels
+        else _number(name, limits[name][1] if name in limits else None)
+        for term in score.terms
+        for name in Formula(term).features
+    }
+    if strata:
+        inputs[strata.name] = strata
+    for section, kind in ((levels, Category), (limits, Number), (units, Number)):
+        for name, (where, _) in section.items():
+            if not isinstance(inputs.get(name), kind):
+                raise mistake_at(where, f"the score has no {kind.__name__.lower()} {shown(name)}.")
+    return tuple(inputs.values())
 
 
-def _baseline(node: yaml.Node) -> tuple[Survival, tuple[float, ...]]:
-    pairs = [(_real(key), _real(value), key) for key, value in _keys(node).values()]
+def _baseline(
+    given: _Given, levels: Mapping[str, list[str]]
+) -> tuple[Survival, tuple[float, ...], Strata | None]:
+    """The likelihood, whose baseline is that of any first level, its times, and the levels."""
+    pairs = list(pairs_of(node := given["baseline_survival"]).values())
     if not pairs:
-        raise _at(node, "give a time and the survival by then, as in {365: 0.9}.")
-    edges, hazards, alive = [0.0], [], 1.0
-    for time, survival, where in sorted(pairs, key=lambda pair: pair[0]):
-        if time <= edges[-1]:
-            raise _at(where, "each time is above 0, and is given once.")
-        if not 0 < survival <= alive or survival == 1:
-            raise _at(where, "a survival lies between 0 and 1, and never rises with time.")
-        hazards.append(max(math.log(alive / survival) / (time - edges[-1]), 1e-100))
-        edges.append(time)
+        raise mistake_at(node, "give a time and the survival by then, as in {365: 0.9}.")
+    horizons = tuple(real_of(key) for key, _ in pairs)
+    pairs.sort(key=lambda pair: real_of(pair[0]))
+    edges = [0.0, *sorted(horizons)]
+    for (start, end), (where, _) in zip(pairwise(edges), pairs, strict=True):
+        if end <= start:
+            raise mistake_at(where, "each time is above 0, and is given once.")
+    survivals, strata = [value for _, value in pairs], None
+    if "baseline_by" in given:
+        name = text_of(given["baseline_by"])
+        names = levels.get(name) or list(pairs_of(survivals[0]))
+        for each in survivals:
+            if len(names) < 2 or set(pairs_of(each)) != set(names):
+                message = f"each time has a survival for every level of {shown(name)}, 2 or more."
+                raise mistake_at(each, message)
+        by_level = [_hazards(edges, [pairs_of(s)[level][1] for s in survivals]) for level in names]
+        hazards, ratios = by_level[0], np.divide(by_level, by_level[0]).tolist()
+        strata = Strata(name, tuple(names), ratios=tuple(map(tuple, ratios)))
+    elif isinstance(survivals[0], yaml.MappingNode):
+        message = "name the column that has these levels, with a line like 'baseline_by: sex'."
+        raise mistake_at(survivals[0], message)
+    else:
+        hazards = _hazards(edges, survivals)
+    return Survival(horizons[0], 1, edges, [hazards], edges[1] / 1e4), horizons, strata
+
+
+def _hazards(edges: list[float], survivals: list[yaml.Node]) -> list[float]:
+    hazards, alive = [], 1.0
+    for (start, end), node in zip(pairwise(edges), survivals, strict=True):
+        if not 0 < (survival := real_of(node)) <= alive or survival == 1:
+            raise mistake_at(node, "a survival lies between 0 and 1, and never rises with time.")
+        hazards.append(max(math.log(alive / survival) / (end - start), 1e-100))
         alive = survival
-    horizons = tuple(time for time, *_ in pairs)
-    return Survival(horizons[0], 1, edges, [hazards], edges[1] / 1e4), horizons
+    return hazards
+
+
+def _by_one_time(risks: yaml.Node) -> tuple[float, yaml.Node]:
+    match list(pairs_of(risks).values()):
+        case [(time, yaml.MappingNode() as table)] if real_of(time) > 0:
+            return real_of(time), table
+    message = "a survival model's risks are by one time, as in {5: {0: 0.06, 1: 0.12}}."
+    raise mistake_at(risks, message)
+
+
+def _points(score: Score) -> Expression:
+    parts: list[Expression] = [term if b == 1 else b * term for term, b in score.terms.items()]
+    return reduce(add, [score.intercept, *parts] if score.intercept else parts)
+
+
+def _risks(node: yaml.Node) -> tuple[tuple[float, float, float], ...]:
+    rows: list[tuple[float, float, float]] = []
+    for where, value in sorted(pairs_of(node).values(), key=lambda pair: _span(pair[0])):
+        low, high = _span(where)
+        if low > high or (rows and low <= rows[-1][1]):
+            raise mistake_at(where, "a range of points rises, and overlaps no other row.")
+        if not 0 <= (risk := real_of(value)) <= 1:
+            raise mistake_at(value, "a risk lies between 0 and 1: write 6% as 0.06.")
+        rows.append((low, high, risk))
+    if len(rows) < 2:
+        raise mistake_at(node, "give the risk for each total, as in {0: 0.06, 1: 0.12}.")
+    return tuple(rows)
+
+
+def _span(node: yaml.Node) -> tuple[float, float]:
+    """The lowest and the highest points of a row of risks."""
+    text = "".join(text_of(node).split()).replace("−", "-")
+    if found := re.fullmatch(rf"({_POINTS})(?:(?:[-–]|to)({_POINTS}))?", text):
+        return float(found[1]), float(found[2] or found[1])
+    if found := re.fullmatch(rf"(?:>=|≥)({_POINTS})|({_POINTS})\+", text):
+        return float(found[1] or found[2]), UNLIMITED
+    if found := re.fullmatch(rf"(?:<=|≤)({_POINTS})", text):
+        return -UNLIMITED, float(found[1])
+    raise mistake_at(node, "points are written as 3, 3-5, 6+ or <=0.")
 
 
 def _number(name: str, limits: yaml.Node | None) -> Number:
     if limits is None:
         return Number(name, -UNLIMITED, UNLIMITED, 0.0, (-UNLIMITED, UNLIMITED))
-    ends = [_real(end) for end in _items(limits)]
+    ends = [real_of(end) for end in items_of(limits)]
     if len(ends) != 2 or ends[0] >= ends[1]:
-        raise _at(limits, "limits are the lowest value and then the highest, as in [18, 90].")
+        raise mistake_at(
+            limits, "limits are the lowest value and then the highest, as in [18, 90]."
+        )
     return Number(name, ends[0], ends[1], sum(ends) / 2, (ends[0], ends[1]))
 
 
 def _levels(node: yaml.Node) -> list[str]:
-    levels = [_scalar(item) for item in _items(node)]
+    levels = [text_of(item) for item in items_of(node)]
     if len(set(levels)) < max(len(levels), 2):
-        raise _at(node, "list two levels or more, each once, with the reference first.")
+        raise mistake_at(node, "list two levels or more, each once, with the reference first.")
     return levels
-
-
-def _keys(node: yaml.Node | None) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-    """By its text, the nodes of each key and its value."""
-    if node is not None and not isinstance(node, yaml.MappingNode):
-        raise _at(node, "pairs belong here, as in {key: value}, with a space after the colon.")
-    keys: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-    for key, value in node.value if node else ():
-        if keys.setdefault(_scalar(key), (key, value))[0] is not key:
-            raise _at(key, f"{shown(key.value)} is given twice. Keep one.")
-    return keys
-
-
-def _items(node: yaml.Node) -> list[yaml.Node]:
-    if not isinstance(node, yaml.SequenceNode):
-        raise _at(node, "a list belongs here, as in [first, second].")
-    return node.value
-
-
-def _scalar(node: yaml.Node) -> str:
-    if not isinstance(node, yaml.ScalarNode) or not node.value.strip():
-        raise _at(node, "one value belongs here. Put it in double quotes if it has brackets.")
-    return node.value
-
-
-def _line(node: yaml.Node | None) -> str | None:
-    return " ".join(_scalar(node).split()) if node and node.value else None
-
-
-def _real(node: yaml.Node) -> float:
-    if not re.fullmatch(r"[-+]?(\d{1,20}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?", text := _scalar(node)):
-        hint = "A colon needs a space after it." if ":" in text else "A decimal mark is a point."
-        raise _at(node, f"{shown(text)} is not a number. {hint}")
-    return float(text)
-
-
-def _at(part: yaml.Node | yaml.Event, message: str) -> MistakeError:
-    return MistakeError(part.start_mark.index if part.start_mark else 0, message)

@@ -15,11 +15,13 @@ from openpyxl.worksheet.worksheet import Worksheet
 from varsure.equation.expression import COMPARISONS, Expression, Quantity
 from varsure.equation.printer import numeral
 from varsure.equation.terms import Category
+from varsure.export.cells import ASCII, IGNORED, NUMERIC, REFERENCE, UNKNOWN
 from varsure.export.program import PREDICTION, Code, Column, Program, visible
 
 __all__ = ["FIRST_ROW", "as_text", "workbook"]
 
 FIRST_ROW, ROWS = 6, 200
+_LONGEST = 100
 _ROW = "@"
 """Stands for the row's number. No formula holds a user's text: levels are cells of their own."""
 _HOW = "Fill in the yellow cells. For more patients, copy a whole row down. See also About."
@@ -37,7 +39,8 @@ class _Excel(Code):
     missing, is_missing = "NA()", "IF(ISERROR({}),1,0)"
     forms = Code.forms | {
         **{sign: f"IF({{}}{sign.replace('!=', '<>')}{{}},1,0)" for sign in COMPARISONS},
-        **{name: f"{name.upper()}({{}})" for name in ("ln", "exp", "sqrt")},
+        **{name: f"{name.upper()}({{}})" for name in ("ln", "log10", "exp", "sqrt", "abs")},
+        "floor": "INT({})",
         "^": "POWER({},{})",
         "min": "MIN({},{})",
         "max": "MAX({},{})",
@@ -62,8 +65,12 @@ def workbook(program: Program) -> bytes:
     for row, paragraph in enumerate(program.about, 1):
         _put(about, row, 1, visible(paragraph)).alignment = Alignment(wrap_text=True)
     for place, column in enumerate(program.columns):
-        _put_column(levels, 2 + 2 * place, [column.name, *_texts(column)])
-        _put_column(levels, 3 + 2 * place, ["code", *map((column.codes or {}).get, _texts(column))])
+        cells, start = column.cells, _start(place)
+        _put_column(levels, start, [column.name, *_offered(column)])
+        _put_column(levels, start + 1, ["text", *_texts(column)])
+        _put_column(levels, start + 2, ["code", *_texts(column).values()])
+        _put_column(levels, start + 3, ["lookalikes", *filter(None, cells.lookalikes or ())])
+    _put_column(levels, 2, ["characters", ASCII, NUMERIC, *IGNORED])
     _put_column(levels, 1, ["classes", *program.classes])
 
     _lay_out(patients, program, ROWS, _HOW)
@@ -105,7 +112,7 @@ def _lay_out(sheet: Worksheet, program: Program, rows: int, advice: str) -> None
         for place, column in enumerate(program.columns, 1):
             cell = sheet.cell(row, place)
             # Or a level such as 1-2 would turn into a date as it is entered.
-            cell.fill, cell.number_format = _TO_FILL, "General" if column.codes is None else "@"
+            cell.fill, cell.number_format = _TO_FILL, "@" if column.is_category else "General"
             cell.border, cell.alignment = _BOXED, _CENTRED
         for place, (_, formula) in formulas.items():
             cell = sheet.cell(row, place, "=" + formula.replace(_ROW, str(row)))
@@ -117,7 +124,7 @@ def _lay_out(sheet: Worksheet, program: Program, rows: int, advice: str) -> None
 
 def _formulas(program: Program) -> Iterator[tuple[str, str]]:
     inputs = len(program.columns)
-    variables = [*(column.variable for column in program.columns), *program.steps]
+    variables = [*(name for c in program.columns for name in (c.code, c.number)), *program.steps]
     start = inputs + len(program.outputs) + 1
     cells = {name: f"{letter(place)}{_ROW}" for place, name in enumerate(variables, start)}
     for name, variable in program.outputs.items():
@@ -127,27 +134,56 @@ def _formulas(program: Program) -> Iterator[tuple[str, str]]:
         value = f'IFERROR({value},"")'
         yield name, f'IF(COUNTA(A{_ROW}:{letter(inputs)}{_ROW})=0,"",{value})' if inputs else value
     for place, column in enumerate(program.columns):
-        cell, count = f"{letter(place + 1)}{_ROW}", len(_texts(column)) or 1
-        # = and MATCH ignore case, and MATCH reads * and ? as wildcards.
-        texts, codes = _range(2 + 2 * place, count), _range(3 + 2 * place, count)
-        code = f'IF({cell}="",NA(),SUMPRODUCT(EXACT({cell},{texts})*{codes}))'
-        yield column.variable, f"IF(ISNUMBER({cell}),{cell},NA())" if column.codes is None else code
+        cell = f"{letter(place + 1)}{_ROW}"
+        yield column.code, _code(column, cell, _start(place))
+        # Text is a number if it is written back as it was, which a date or 12% is not.
+        of_text = f'IF(EXACT(VALUE({cell})&"",{cell}),VALUE({cell}),NA())'
+        yield column.number, f"IF(ISLOGICAL({cell}),NA(),IF(ISNUMBER({cell}),{cell},{of_text}))"
     yield from ((name, _Excel(cells)(step)) for name, step in program.steps.items())
 
 
-def _texts(column: Column) -> list[Any]:
-    """The texts that a column takes. Those that the drop-down offers come first."""
+def _code(column: Column, cell: str, start: int) -> str:
+    cells, count, other = column.cells, len(_texts(column)), str(UNKNOWN)
+    # = and MATCH ignore case, and MATCH reads * and ? as wildcards.
+    listed = f"SUMPRODUCT(EXACT({cell},{_range(start + 1, count)})*{_range(start + 2, count)})"
+    if cells.lookalikes is not None:
+        plain, numeric, *ignored = (f"Levels!$B${row}" for row in range(2, 4 + len(IGNORED)))
+        bare = f"LOWER({cell})"
+        for character in ignored:
+            bare = f'SUBSTITUTE({bare},{character},"")'
+        lookalikes = _range(start + 3, len(cells.lookalikes))  # The last is empty, as "" is one.
+        tests = [_is_made_of(cell, plain), f"SUMPRODUCT(EXACT({bare},{lookalikes})*1)=0"]
+        tests += [f"NOT({_is_made_of(bare, numeric)})"] if cells.has_numbers else []
+        other = f"IF(AND({','.join(tests)}),{REFERENCE},{UNKNOWN})"
+    of_text = f'IF({cell}="",{cells.texts[""]},IF({listed}=0,{other},{listed}))'
+    of_truth = "IF({},{},{})".format(cell, *reversed(cells.truths))
+    code = f"IF(ISLOGICAL({cell}),{of_truth},IF(ISNUMBER({cell}),{UNKNOWN},{of_text}))"
+    return f"IFERROR({code},{UNKNOWN})"
+
+
+def _is_made_of(text: str, characters: str) -> str:
+    """ROW counts through the text's characters. One that is longer fails."""
+    each = f"MID({text},ROW(Levels!$A$1:$A${_LONGEST}),1)"
+    return f"SUMPRODUCT(ISNUMBER(FIND({each},{characters}))*(LEN({each})))=LEN({text})"
+
+
+def _texts(column: Column) -> dict[str, int]:
+    return {text: code for text, code in column.cells.texts.items() if text}
+
+
+def _offered(column: Column) -> list[Any]:
+    """What the drop-down holds."""
     if isinstance(item := column.input, Category):
-        return list(dict.fromkeys([*map(str, item.levels), *filter(None, column.codes or ())]))
+        return list(map(str, item.levels))
     return [item.low, item.high] if item.two_valued else []
 
 
 def _validation(column: Column, place: int) -> DataValidation:
     if isinstance(item := column.input, Category):
-        rule = DataValidation("list", _range(2 + 2 * place, len(item.levels) or 1))
+        rule = DataValidation("list", _range(_start(place), len(item.levels) or 1))
         rule.showErrorMessage, rule.error = not item.open, "Choose one of the listed levels."
     elif item.two_valued:
-        rule = DataValidation("list", _range(2 + 2 * place, 2), showErrorMessage=True)
+        rule = DataValidation("list", _range(_start(place), 2), showErrorMessage=True)
     else:
         low, high = numeral(item.low), numeral(item.high)
         rule = DataValidation("decimal", low, high, showErrorMessage=True, errorStyle="warning")
@@ -156,6 +192,11 @@ def _validation(column: Column, place: int) -> DataValidation:
     rule.allow_blank = True
     rule.add(f"{letter(place + 1)}{FIRST_ROW}:{letter(place + 1)}{FIRST_ROW + ROWS - 1}")
     return rule
+
+
+def _start(place: int) -> int:
+    """The first of the four columns of the sheet Levels that are for this input."""
+    return 3 + 4 * place
 
 
 def _range(place: int, count: int) -> str:

@@ -33,6 +33,7 @@ def exported_method(saved: Model, method: str | None) -> str:
 def exported(saved: Model, method: str, language: str, times: Sequence[float] = ()) -> bytes:
     """A survival model also gives the risk by each of `times`."""
     model, about = saved.equation(method), saved.about
+    model.check_predicts()
     form = EQUATION if model.is_equation else "Gaussian process"
     kind = "points card" if is_card(model) else form
     said = [

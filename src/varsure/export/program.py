@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -10,16 +9,18 @@ from textwrap import wrap
 from typing import Any, ClassVar, cast
 
 import numpy as np
+import pandas as pd
 
 from varsure.core.codebook import Codebook
 from varsure.equation.card import is_card
 from varsure.equation.examples import invented
 from varsure.equation.expression import Expression, IsMissing, Quantity, call, nodes
-from varsure.equation.links import link, score_labels
+from varsure.equation.links import link_of, score_labels
 from varsure.equation.model import ShortModel
 from varsure.equation.printer import Printer, numeral, quoted
 from varsure.equation.terms import UNLIMITED, Category, Input, Number
 from varsure.equation.text import legend
+from varsure.export.cells import Cells
 from varsure.export.steps import MISSING, Steps
 from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.tables.reading.column import ColumnReading
@@ -28,8 +29,6 @@ __all__ = ["PREDICTION", "Code", "Column", "Program", "commented", "program_of",
 
 PREDICTION = "prediction"
 CASES = 5
-_NUMBER = r"[-+]?\d+(\.\d+)?"
-_TRUTHS = {"true": ("True", "TRUE", "true", "1"), "false": ("False", "FALSE", "false", "0")}
 
 Case = tuple[dict[str, Any], dict[str, Any]]
 """A patient, and the answer in each output. None is a missing value."""
@@ -37,17 +36,21 @@ Case = tuple[dict[str, Any], dict[str, Any]]
 
 @dataclass(frozen=True)
 class Column:
-    """A printer reads it into `variable`: a finite number, its text's code, or a missing value."""
+    """A printer reads its cell into two variables: its `code`, and its `number` or else missing."""
 
     input: Input
-    variable: str
-    codes: dict[str, int] | None
-    """The code of each text, or None for a number. A text that is not here has the code 0."""
+    code: str
+    number: str
+    cells: Cells
     legend: str
 
     @property
     def name(self) -> str:
         return self.input.name
+
+    @property
+    def is_category(self) -> bool:
+        return isinstance(self.input, Category)
 
 
 @dataclass(frozen=True)
@@ -86,23 +89,32 @@ def program_of(
     readings: Mapping[str, ColumnReading] | None = None,
 ) -> Program:
     """`names` are those of the classes. Each of `horizons` gets an output of its own."""
-    steps, columns, scope = Steps(), [], {}
+    steps, columns, scope, readable = Steps(), [], {}, []
     for item in model.inputs:
-        reading, raw = (readings or {}).get(item.name, ColumnReading()), steps.variable(item.name)
-        codes = _codes(item, reading) if isinstance(item, Category) else None
-        columns.append(Column(item, raw.label, codes, legend(item, codebook or Codebook())))
-        scope[item.name] = steps.bind(_usable(steps, item, raw, reading), item.name)
+        cells = Cells.of(item, (readings or {}).get(item.name, ColumnReading()))
+        code, number = (steps.variable(f"{kind} {item.name}") for kind in ("code", "number"))
+        said = legend(item, codebook or Codebook())
+        columns.append(Column(item, code.label, number.label, cells, said))
+        value, is_read = cells.read(steps, item, code, number)
+        scope[item.name] = steps.bind(_limited(steps, item, value), item.name)
+        readable.append(is_read)
+    points = model.tabled and steps.bind(steps.lowered(model.tabled.points, scope), "points")
     terms = [steps.bind(steps.lowered(term.expression, scope), "term") for term in model.terms]
     classes: tuple[str, ...] = ()
     if isinstance(model.likelihood, Multiclass | Ordinal):
         classes = tuple(map(str, names or range(model.likelihood.classes)))
-    outputs = _predictions(steps, model, terms, classes, horizons)
-    if is_card(model):
-        outputs["points"] = terms[0]
+    outputs = _predictions(steps, model, terms, scope, classes, horizons)
+    if points or is_card(model):
+        outputs["points"] = points or terms[0]
+    if _scores_missing(model):
+        # Or a cell that could not be read would get what a missing value gets.
+        all_read = steps.bind(reduce(lambda a, b: steps.short(a * b), readable), "readable")
+        for name, output in outputs.items():
+            outputs[name] = steps.bind(call("if", call("=", all_read, 1), output, MISSING), name)
     variables = {name: quantity.label for name, quantity in outputs.items()}
-    said = [*about, *_described(model, columns, list(outputs))]
+    opening = [*about, *_described(model, columns, list(outputs))]
     cases = list(_cases(model, list(outputs), classes, horizons))
-    return Program(said, columns, steps.steps, variables, classes, cases)
+    return Program(opening, columns, steps.steps, variables, classes, cases)
 
 
 def visible(text: str) -> str:
@@ -116,25 +128,13 @@ def commented(paragraphs: Sequence[str], mark: str) -> list[str]:
     return [f"{mark} {line}".rstrip() for p in paragraphs for line in hang(visible(p)) or [""]]
 
 
-def _codes(item: Category, reading: ColumnReading) -> dict[str, int]:
-    """Each level, and the ways in which a program that has read it as a value writes it back."""
-    codes = {str(level): place for place, level in enumerate(item.levels, 1)}
-    codes = {code: codes[label] for code, label in reading.labels.items() if label in codes} | codes
-    for text, code in list(codes.items()):
-        others = (f"{text}.0",) if re.fullmatch(r"-?\d+", text) else _TRUTHS.get(text.lower(), ())
-        codes |= {other: code for other in others if other not in codes}
-    blanks = ("", "NA", *reading.missing) if item.open else ()
-    return codes | {text: -1 for text in blanks if text not in codes}
+def _scores_missing(model: ShortModel) -> bool:
+    return any(isinstance(node, IsMissing) for t in model.terms for node in nodes(t.expression))
 
 
-def _usable(steps: Steps, item: Input, raw: Quantity, reading: ColumnReading) -> Expression:
-    """An input within its limits. An unseen level, or a study's code for missing, is missing."""
+def _limited(steps: Steps, item: Input, value: Expression) -> Expression:
     if isinstance(item, Category):
-        return call("if", call(">=" if item.open else ">", raw, 0), raw, MISSING)
-    value: Expression = raw
-    for code in reading.missing:
-        if re.fullmatch(_NUMBER, code):
-            value = steps.bind(call("if", call("=", raw, float(code)), MISSING, value), item.name)
+        return value
     if item.low > -UNLIMITED:
         value = steps.extreme("max", value, item.low)
     return steps.extreme("min", value, item.high) if item.high < UNLIMITED else value
@@ -144,6 +144,7 @@ def _predictions(
     steps: Steps,
     model: ShortModel,
     terms: Sequence[Quantity],
+    features: Mapping[str, Quantity],
     classes: tuple[str, ...],
     horizons: Sequence[float],
 ) -> dict[str, Quantity]:
@@ -153,8 +154,8 @@ def _predictions(
         scope[label] = steps.bind(score, label)
 
     def linked(*times: float) -> list[Quantity]:
-        for label, formula in (formulas := link(model.likelihood, horizons=times)).items():
-            scope[label] = steps.bind(steps.lowered(formula, scope, is_link=True), label)
+        for label, formula in (formulas := link_of(model, times)).items():
+            scope[label] = steps.bind(steps.lowered(formula, features, scope), label)
         return [scope[label] for label in formulas]
 
     if not classes:
@@ -182,9 +183,9 @@ def _described(model: ShortModel, columns: Sequence[Column], outputs: list[str])
         if isinstance(item, Category):
             named = (json.dumps(str(text), ensure_ascii=False) for text in item.levels[item.open :])
             rest = ", and any other text, even a misspelling, counts as the reference"
-            facts.append(f"one of {', '.join(named)}{rest if item.open else ''}")
+            facts.append(f"text, one of {', '.join(named)}{rest if item.open else ''}")
         elif item.two_valued:
-            facts.append(f"{numeral(item.low)} or {numeral(item.high)}")
+            facts.append(f"a number, {numeral(item.low)} or {numeral(item.high)}")
         else:
             limits = f", limited to between {numeral(item.low)} and {numeral(item.high)}"
             facts.append(f"a number{limits}" if item.is_limited else "a number")
@@ -192,14 +193,14 @@ def _described(model: ShortModel, columns: Sequence[Column], outputs: list[str])
     if any(isinstance(c.input, Number) and not c.legend for c in columns):
         yield "A number without a unit here is in the unit in which the model was made."
     yield ""
-    parts = [node for term in model.terms for node in nodes(term.expression)]
     fate = "gives no prediction"
-    if any(isinstance(part, IsMissing) for part in parts):
+    if _scores_missing(model):
         fate = "scores as the card says" if is_card(model) else f"{fate}, unless the score tests it"
-    if any(isinstance(item, Category) and not item.open for item in model.inputs):
-        yield f"A missing value, or a level that is not spelt as above, {fate}."
-    else:
-        yield f"A missing value {fate}."
+    yield f"A missing value, which is an empty cell or NA, {fate}."
+    yield (
+        "An absent column gives no prediction, nor does a cell that is not as above, such as <3 "
+        "for a number. A decimal mark is a point."
+    )
     yield "Unlike varsure predict, this gives no interval, refers no one and flags no odd value."
 
 
@@ -208,16 +209,18 @@ def _cases(
 ) -> Iterator[Case]:
     """Test cases, answered by the model and not by the steps. The last patient lacks a value."""
     patients = invented(model, CASES).astype(object)
-    patients.iloc[-1:, :1] = None
+    if len(model.inputs) > 1:  # A workbook takes an empty row for no patient.
+        patients.iloc[-1:, :1] = None
     forecast, terms = model.predict(patients), model.term_values(patients)
     answers: list[Any] = [forecast.value]
     if classes:
         answers = [np.array(classes)[forecast.value.argmax(axis=1)], *forecast.value.T]
     if isinstance(model.likelihood, Survival):
         answers += list(model.likelihood.risk(forecast.parameters, horizons).T)
-    if is_card(model):
-        answers.append(terms.sum(axis=1))
+    lacks = np.isnan(terms).any(axis=1)
+    answers = [np.where(lacks, np.array(None), answer) for answer in answers]
+    if is_card(model) or model.tabled:
+        answers.append(terms.sum(axis=1) if is_card(model) else model.points(patients))
     for row in range(CASES):
-        is_known = not np.isnan(terms[row]).any()
-        expected = [answer[row].item() if is_known else None for answer in answers]
+        expected = [None if pd.isna(own := answer.tolist()[row]) else own for answer in answers]
         yield patients.iloc[row].to_dict(), dict(zip(outputs, expected, strict=True))

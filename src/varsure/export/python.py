@@ -1,5 +1,6 @@
 """A program in Python, with the standard library alone."""
 
+from varsure.export.cells import IGNORED, NUMERAL, NUMERIC, REFERENCE, UNKNOWN
 from varsure.export.program import PREDICTION, Code, Program, commented
 
 __all__ = ["python_code"]
@@ -8,12 +9,18 @@ _TESTS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "!=": "ne"}
 _OPENING = '''\
 """A prediction model, exported by varsure. Run this file to check it on its test cases."""
 
+# A patient is a dict with every key below. A number may be text too, and None is a missing value.
+#
 '''
-_PUBLIC = '''
+_PUBLIC = f'''
 import math
 import operator
+import re
 
 MISSING = math.nan
+UNKNOWN, REFERENCE = {UNKNOWN}, {REFERENCE}
+NUMERAL = {NUMERAL!r}
+IGNORED, NUMERIC = {IGNORED!r}, {NUMERIC!r}
 
 
 def predict(patient):
@@ -25,16 +32,21 @@ def predict_all(patient):
     """The prediction and every further output, by name."""'''
 _HELPERS = '''
 
-def _number(value):
-    try:
-        return float(value) if math.isfinite(float(value)) else MISSING
-    except (TypeError, ValueError, OverflowError):
-        return MISSING
-
-
-def _code(value, codes):
-    is_missing = value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
-    return MISSING if is_missing else codes.get(str(value), 0)
+def _read(patient, name, texts, truths, lookalikes=None, has_numbers=False):
+    """A cell's code, and its number if it is a plain one."""
+    if name not in patient:
+        return UNKNOWN, MISSING
+    value = patient[name]
+    text, is_text = str(value), isinstance(value, str)
+    number = float(text) if re.fullmatch(NUMERAL, text) else MISSING
+    if not is_text:
+        codes = dict.fromkeys(("None", "nan", "NaN", "<NA>"), texts[""])
+        return {**codes, "False": truths[0], "True": truths[1]}.get(text, UNKNOWN), number
+    bare = text.lower().translate(dict.fromkeys(map(ord, IGNORED)))
+    is_other = lookalikes and text.isascii() and text.isprintable() and bare not in lookalikes
+    if is_other and has_numbers and not bare.strip(NUMERIC):
+        is_other = False
+    return texts.get(text, REFERENCE if is_other else UNKNOWN), number
 
 
 def _strict(function, a, b):
@@ -80,6 +92,8 @@ class _Python(Code):
         "ln": "math.log({})",
         "exp": "math.exp({})",
         "sqrt": "math.sqrt({})",
+        "log10": "math.log10({})",
+        "floor": "(({}) // 1)",
         "if": "_choose({}, {}, {})",
     }
 
@@ -87,9 +101,11 @@ class _Python(Code):
 def python_code(program: Program) -> str:
     lines = [_OPENING + "\n".join(commented(program.about, "#")), _PUBLIC]
     for column in program.columns:
-        value = f"patient.get({column.name!r})"
-        read = f"_number({value})" if column.codes is None else f"_code({value}, {column.codes!r})"
-        lines.append(f"    {column.variable} = {read}")
+        cells = column.cells
+        given: list[object] = [column.name, cells.texts, cells.truths]
+        given += [] if cells.lookalikes is None else [cells.lookalikes, cells.has_numbers]
+        read = f"_read(patient, {', '.join(map(repr, given))})"
+        lines.append(f"    {column.code}, {column.number} = {read}")
     lines += [f"    {name} = {_Python()(step)}" for name, step in program.steps.items()]
     lines.append("    return {")
     for name, variable in program.outputs.items():

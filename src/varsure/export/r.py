@@ -4,15 +4,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from varsure.equation.printer import numeral
+from varsure.export.cells import IGNORED, NUMERAL, NUMERIC, REFERENCE, UNKNOWN, Cells
 from varsure.export.program import PREDICTION, Code, Program, commented
 
 __all__ = ["r_code"]
 
 _OPENING = """\
 # A prediction model, exported by varsure. source() this file, and check it with check_model().
-# Read a table with check.names = FALSE, or R changes the names that are not one word.
+# A column of numbers may be numeric or character, and one of text character or a factor. Read a
+# file with read_patients(): read.csv() changes names, and turns a column of only F into FALSE.
 #"""
 _PUBLIC = """
+# A CSV file with each name and cell as it is written. Further arguments go to read.csv().
+read_patients <- function(file, ...) {
+  read.csv(file, check.names = FALSE, colClasses = "character", na.strings = character(), ...)
+}
+
 # One prediction for each row of a data frame, and NA where there is none.
 predict_patients <- function(data) predict_all(data)[["prediction"]]
 
@@ -21,15 +28,29 @@ predict_all <- function(data) {
   column <- function(name) {
     place <- match(name, names(data))
     if (!is.na(place)) return(data[[place]])
-    warning("There is no column '", name, "'. It counts as missing.", call. = FALSE)
-    rep(NA, nrow(data))
+    warning("There is no column '", name, "', and so no prediction.", call. = FALSE)
+    NULL
   }
   known <- function(x) rep_len(as.numeric(ifelse(is.finite(x), x, NA)), nrow(data))
-  number <- function(x) known(suppressWarnings(as.numeric(as.vector(x))))
   pick <- function(test, then, otherwise) ifelse(rep_len(test, nrow(data)), then, otherwise)
-  code <- function(x, texts, codes) {
-    text <- if (is.numeric(x)) sprintf("%.15g", x) else as.character(x)
-    ifelse(is.na(x), NA, c(0, codes)[match(text, texts, nomatch = 0) + 1])
+  number <- function(x) {
+    if (is.numeric(x)) return(known(x))
+    text <- rep_len(c(as.character(x), NA), nrow(data))
+    known(as.numeric(ifelse(grepl(NUMERAL, text, perl = TRUE, useBytes = TRUE), text, NA)))
+  }
+  # `converted` has the codes of FALSE, TRUE and NA. A number's code follows from its value.
+  code <- function(x, texts, codes, converted, lookalikes = NULL, has_numbers = FALSE) {
+    if (is.null(x)) return(rep(UNKNOWN, nrow(data)))
+    found <- if (is.logical(x)) converted[x + 1] else rep(UNKNOWN, length(x))
+    if (is.character(x) || is.factor(x)) {
+      text <- as.character(x)
+      is_ascii <- !grepl("[^ -~]", text, perl = TRUE, useBytes = TRUE)
+      bare <- gsub(IGNORED, "", tolower(ifelse(is_ascii, text, "")))
+      is_doubtful <- !is_ascii | bare %in% lookalikes | has_numbers & grepl(NUMERIC, bare)
+      if (length(lookalikes)) found[!is_doubtful] <- REFERENCE
+      found <- ifelse(text %in% texts, codes[match(text, texts)], found)
+    }
+    ifelse(is.na(x), converted[3], found)
   }
 """
 _CHECK = """\
@@ -58,11 +79,17 @@ class _R(Code):
 
 def r_code(program: Program) -> str:
     lines = [_OPENING, *commented(program.about, "#"), _PUBLIC]
+    constants = {"UNKNOWN": UNKNOWN, "REFERENCE": REFERENCE, "NUMERAL": f"^{NUMERAL}\\z"}
+    constants |= {"IGNORED": f"[{IGNORED}]", "NUMERIC": f"^[{NUMERIC.replace('-', '')}-]*$"}
+    lines += [f"  {name} <- {_literal(value)}" for name, value in constants.items()]
     for column in program.columns:
-        read = f"number(column({_literal(column.name)}))"
-        if (codes := column.codes) is not None:
-            read = f"code(column({_literal(column.name)}), {_c(codes)}, {_c(codes.values())})"
-        lines.append(f"  {column.variable} <- {read}")
+        cells = column.cells
+        given = [_c(cells.texts), _c(cells.texts.values()), _c(_converted(cells))]
+        if cells.lookalikes is not None:
+            given += [_c(cells.lookalikes), str(cells.has_numbers).upper()]
+        lines.append(f"  cells <- column({_literal(column.name)})")
+        lines.append(f"  {column.code} <- code(cells, {', '.join(given)})")
+        lines.append(f"  {column.number} <- number(cells)")
     lines += [f"  {name} <- {_R()(step)}" for name, step in program.steps.items()]
     outputs = {name: f"known({variable})" for name, variable in program.outputs.items()}
     if program.classes:
@@ -74,6 +101,12 @@ def r_code(program: Program) -> str:
     lines += ["check_model <- function() {"]
     lines += [f"  patients <- {_columns(patients)}", f"  expected <- {_columns(expected)}"]
     return "\n".join([*lines, _CHECK])
+
+
+def _converted(cells: Cells) -> list[int]:
+    """The codes of FALSE, TRUE and NA. One that read.csv may have made of a level is unknown."""
+    codes = zip((*cells.truths, cells.texts[""]), ("F", "T", "NA"), strict=True)
+    return [code if cells.texts.get(text, code) == code else UNKNOWN for code, text in codes]
 
 
 def _columns(rows: Sequence[Mapping[str, Any]]) -> str:

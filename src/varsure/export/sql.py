@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from varsure.core.errors import InputError
 from varsure.core.names import listed
 from varsure.equation.expression import COMPARISONS, Call, Expression, IsMissing, Quantity, nodes
 from varsure.equation.printer import numeral
+from varsure.export.cells import ASCII, IGNORED, NUMERIC, REFERENCE, UNKNOWN
 from varsure.export.program import PREDICTION, Code, Column, Program, commented, visible
 
 __all__ = ["sql_code"]
@@ -16,7 +18,20 @@ __all__ = ["sql_code"]
 _OPENING = """\
 -- A prediction model, exported by varsure, for SQLite (3.35 or later), DuckDB and PostgreSQL.
 -- It reads the table or view `patients`, and gives NULL where there is no prediction.
+-- A column may be of any numeric or text type, or BOOLEAN for what is 0 or 1, or false or true.
 --"""
+_PADDED = r"-?[0-9]+[.][0-9]*0"
+_DIGITS = "'0123456789'"
+# A plain number, told without a regular expression, which SQLite lacks. PostgreSQL casts a boolean
+# only by way of text, where SQLite would lose digits. So SQLite alone, whose comments do not nest,
+# casts the cell itself.
+_NUMBER = """\
+CASE WHEN length({text}) < 100 AND {text} NOT LIKE '--%' AND {text} NOT LIKE '%..%'
+        AND ltrim({text}, '-') <> ltrim(ltrim({text}, '-'), {digits})
+        AND ({rest} = '' OR (substr({rest}, 1, 2) IN ('e-', 'e+') AND length({rest}) = 4
+          AND ltrim(substr({rest}, 3), {digits}) = ''))
+        THEN CAST(/* /* in SQLite */ {cell} -- and elsewhere */ {text}
+          AS DOUBLE PRECISION) END"""
 
 
 class _Sql(Code):
@@ -75,17 +90,20 @@ def _output(program: Program, name: str, variable: str) -> Iterator[str]:
     needed = {variable}
     for assigned, step in reversed(program.steps.items()):
         needed |= _read_by(step) if assigned in needed else set()
-    depths = {column.variable: 0 for column in program.columns}
-    stages = defaultdict(list)
-    stages[0] = [f"{_read(c)} AS {c.variable}" for c in program.columns if c.variable in needed]
+    depths = {name: 1 for column in program.columns for name in (column.code, column.number)}
+    stages: dict[int, list[str]] = defaultdict(list, {0: [], 1: []})
+    for column in program.columns:
+        if needed & {column.code, column.number}:
+            stages[0] += _cell(column)
+            stages[1] += [f"{sql} AS {name}" for name, sql in _read(column) if name in needed]
     for assigned, step in program.steps.items():
-        depths[assigned] = 1 + max((depths[read] for read in _read_by(step)), default=0)
+        depths[assigned] = 1 + max((depths[read] for read in _read_by(step)), default=1)
         if assigned in needed:
             stages[depths[assigned]].append(f"{_Sql()(step)} AS {assigned}")
     yield "  ("
     for depth, made in sorted(stages.items()):
         yield f"    {', ' if depth else 'WITH '}stage_{depth} AS (SELECT{' *,' if depth else ''}"
-        yield ",\n".join(f"      {line}" for line in made or ["1 AS no_input"])
+        yield ",\n".join(f"      {line}" for line in made or [f"1 AS nothing_{depth}"])
         # Without the OFFSET a planner writes each step out again wherever it is read.
         yield f"    {f'FROM stage_{depth - 1} ' if depth else ''}LIMIT 1 OFFSET 0)"
     if program.classes and name == PREDICTION:
@@ -95,16 +113,33 @@ def _output(program: Program, name: str, variable: str) -> Iterator[str]:
     yield f"  ) AS {name if name == PREDICTION else _name(name)}"
 
 
-def _read(column: Column) -> str:
-    """The table's name stops SQLite from taking an absent column for a piece of text."""
-    value = f"patients.{_name(column.name)}"
-    if column.codes is None:
-        # SQLite casts any text to 0, and the others count NaN as the largest number.
-        number = f"CAST({value} AS DOUBLE PRECISION)"
-        return f"CASE WHEN {number} = {value} AND abs({number}) < 1e300 THEN {number} END"
-    cases = "".join(f" WHEN {_text(text)} THEN {code}" for text, code in column.codes.items())
-    code = f"CASE CAST({value} AS TEXT){cases} ELSE 0 END" if cases else "0"
-    return f"CASE WHEN {value} IS NOT NULL THEN {code} END"
+def _cell(column: Column) -> list[str]:
+    """The cell, its text, and what follows any number at the start of that."""
+    # The table's name stops SQLite from taking an absent column for a piece of text.
+    cell = f"patients.{_name(column.name)}"
+    text = f"coalesce(CAST({cell} AS TEXT), '')"
+    rest = f"ltrim(ltrim(ltrim(ltrim({text}, '-'), {_DIGITS}), '.'), {_DIGITS})"
+    parts = {"cell": cell, "text": text, "rest": rest}
+    return [f"{sql} AS {column.code}_{part}" for part, sql in parts.items()]
+
+
+def _read(column: Column) -> Iterator[tuple[str, str]]:
+    parts = {part: f"{column.code}_{part}" for part in ("cell", "text", "rest")}
+    cells, text, other = column.cells, parts["text"], str(UNKNOWN)
+    if cells.lookalikes is not None:
+        bare = f"lower({text})"
+        for character in IGNORED:
+            bare = f"replace({bare}, {_text(character)}, '')"
+        tests = [f"ltrim({text}, {_text(ASCII)}) = ''"]
+        tests += [f"{bare} NOT IN ({', '.join(map(_text, cells.lookalikes))})"]
+        tests += [f"ltrim({bare}, {_text(NUMERIC)}) <> ''"] if cells.has_numbers else []
+        other = f"CASE WHEN {' AND '.join(tests)} THEN {REFERENCE} ELSE {UNKNOWN} END"
+    codes = dict(zip(("false", "true"), cells.truths, strict=True)) | cells.texts
+    # The level 2.0 may be how the database writes the number 2, so it goes by its value.
+    codes = {each: code for each, code in codes.items() if not re.fullmatch(_PADDED, each)}
+    cases = " ".join(f"WHEN {_text(each)} THEN {code}" for each, code in codes.items())
+    yield column.code, f"CASE {text} {cases} ELSE {other} END"
+    yield column.number, _NUMBER.format(digits=_DIGITS, **parts)
 
 
 def _read_by(step: Expression) -> set[str]:

@@ -2,8 +2,9 @@
 
 Languages part ways at a logarithm of 0, a division by 0 or a huge exponent: they stop, warn or
 go on with infinity. So each of those is guarded here, once, and gives a missing value. What is
-left for a printer: `+ - * /`, `negative`, `ln`, `exp`, `sqrt`, `min`, `max`, `if`, the comparisons,
-`^` to a fixed power, `Quantity`, `IsMissing` of a step, and `MISSING`.
+left for a printer: `+ - * /`, `negative`, `ln`, `log10`, `exp`, `sqrt`, `abs`, `min`, `max`, `if`,
+the comparisons, an exact `floor`, `^` to a fixed power, `Quantity`, `IsMissing` of a step, and
+`MISSING`.
 """
 
 import math
@@ -14,6 +15,7 @@ from typing import cast
 
 from varsure.equation.expression import (
     COMPARISONS,
+    SLACK,
     Call,
     Expression,
     Feature,
@@ -23,6 +25,7 @@ from varsure.equation.expression import (
     Quantity,
     call,
     nodes,
+    rcs_term,
     spline,
 )
 
@@ -59,6 +62,13 @@ class Steps:
             self.steps[self._bound[expression].label] = expression
         return self._bound[expression]
 
+    def short(self, expression: Expression, most: int = LONGEST) -> Expression:
+        """Its step, if it has one or has more than `most` nodes."""
+        is_step = isinstance(expression, Call) and expression in self._bound
+        return (
+            self.bind(expression) if is_step or len(list(nodes(expression))) > most else expression
+        )
+
     def weighted(self, start: float, weights: Sequence[float], parts: Sequence[Node]) -> Expression:
         result: Expression = start
         for place, (weight, part) in enumerate(zip(weights, parts, strict=True), 1):
@@ -67,27 +77,32 @@ class Steps:
         return result
 
     def lowered(
-        self, expression: Expression, scope: Mapping[str, Quantity], is_link: bool = False
+        self,
+        expression: Expression,
+        features: Mapping[str, Quantity],
+        scores: Mapping[str, Quantity] | None = None,
     ) -> Expression:
-        """`scope` has the step of each feature, where a level is its position + 1, or quantity.
+        """`features` has the step of each, where a level is its position + 1.
 
-        A link has a value for any score, so it needs bounds but no guards.
+        A link reads `scores` too. It has a value for any, so it needs bounds but no guards.
         """
         match expression:
-            case Feature(name) | Quantity(name):
-                return scope[name]
+            case Feature(name):
+                return features[name]
+            case Quantity(label) if scores:
+                return scores[label]
             case IsMissing(name):
-                return IsMissing(scope[name].label)
+                return IsMissing(features[name].label)
             case IsLevel(name, _, position):
-                return call("=", scope[name], position + 1)
+                return call("=", features[name], position + 1)
             case Call(operator, arguments):
-                parts = [self._short(self.lowered(a, scope, is_link), LONGEST) for a in arguments]
-                return (self._in_link if is_link else self._guarded)(operator, *parts)
+                parts = [self.short(self.lowered(a, features, scores)) for a in arguments]
+                return (self._in_link if scores else self._guarded)(operator, *parts)
         return expression
 
     def extreme(self, operator: str, *pair: Expression) -> Call:
         """SQL writes each operand of `min` and `max` several times."""
-        return call(operator, *(self._short(operand, 3) for operand in pair))
+        return call(operator, *(self.short(operand, 3) for operand in pair))
 
     def _in_link(self, operator: str, *operands: Expression) -> Expression:
         if operator == "^":
@@ -102,8 +117,10 @@ class Steps:
     def _guarded(self, operator: str, *operands: Expression) -> Expression:
         first, last = operands[0], operands[-1]
         match operator:
-            case "ln" | "sqrt":
-                return call(operator, self._only(first, ">" if operator == "ln" else ">=", 0))
+            case "ln" | "log10" | "sqrt":
+                return call(operator, self._only(first, ">=" if operator == "sqrt" else ">", 0))
+            case "floor" | "round":
+                return call("floor", first + (SLACK if operator == "floor" else 0.5 + SLACK))
             case "/" if isinstance(last, Node):
                 return first / self._only(last, "!=", 0)
             case "exp":
@@ -116,6 +133,9 @@ class Steps:
             case "spline":
                 a, b, c = cast(tuple[float, ...], operands[1:])
                 return spline(self.bind(first), a, b, c, partial(self.extreme, "max"))
+            case "rcs_term":
+                j, *knots = cast(tuple[float, ...], operands[1:])
+                return rcs_term(self.bind(first), j, *knots, larger=partial(self.extreme, "max"))
             case "if" if not _is_test(first):
                 return call("if", call("!=", first, 0), *operands[1:])
         return call(operator, *operands)
@@ -123,7 +143,7 @@ class Steps:
     def _power(self, base: Expression, power: Expression) -> Expression:
         """A negative number has only whole powers, and here only those that are fixed."""
         if isinstance(power, Node):
-            base, power = self._short(base, 1), self.bind(power)
+            base, power = self.short(base, 1), self.bind(power)
             of_zero = call("if", call("=", self._only(power, ">=", 0), 0), 1, 0)
             of_others = self._guarded("exp", power * self._guarded("ln", base))
             return call("if", call("=", base, 0), of_zero, of_others)
@@ -135,11 +155,8 @@ class Steps:
 
     def _only(self, operand: Expression, comparison: str, bound: float) -> Call:
         """The operand where the comparison holds, and a missing value where it fails."""
-        operand = self._short(operand, 3)
+        operand = self.short(operand, 3)
         return call("if", call(comparison, operand, bound), operand, MISSING)
-
-    def _short(self, expression: Expression, most: int) -> Expression:
-        return self.bind(expression) if len(list(nodes(expression))) > most else expression
 
 
 def _is_test(expression: Expression) -> bool:

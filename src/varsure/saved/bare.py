@@ -27,7 +27,7 @@ class Part(NamedTuple):
 
 def typed_model(path: Path) -> Model:
     typed = read_typed(path)
-    horizons = {"horizons": typed.horizons} if typed.horizons else {}
+    horizons = {"horizons": typed.horizons, "time": typed.time} if typed.horizons else {}
     classes = () if typed.task == "regression" else ("0", "1")
     outcome = outcome_of(typed.task, classes=classes, **horizons)
     layout = layout_of(typed.model, outcome).model_copy(update={"codebook": typed.codebook})

@@ -60,7 +60,8 @@ class Model:
     @property
     def meaning(self) -> str:
         """What `prediction` holds, in the codebook's words."""
-        return meaning(self.outcome, self.layout.target, self.layout.codebook)
+        ranks_only = any(equation.ranks_only for equation in self.equations.values())
+        return meaning(self.outcome, self.layout.target, self.layout.codebook, ranks_only)
 
     @property
     def equations(self) -> dict[str, ShortModel]:
@@ -79,6 +80,11 @@ class Model:
             others = f"Choose from {listed(equations)}." if equations else "Run analyze anew."
             raise InputError(f"{option('method')}: {shown(method)} is not an equation. {others}")
         return equations[method]
+
+    def check_predicts(self) -> None:
+        """Refuse a model that only ranks patients."""
+        for equation in self.equations.values():
+            equation.check_predicts()
 
     def checksum(self, method: str) -> str:
         """The checksum of what predicts, which is the same in every form of the model."""

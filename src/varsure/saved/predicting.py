@@ -74,6 +74,7 @@ def predict_table(
         For a survival model, further times by which to give the risk.
     """
     method = model.checked(method)
+    model.check_predicts()
     check_times(model, method, horizons)
     source = Path(path) if isinstance(path, str) else path
     dataset = read_patients(source, settings or Settings(), model.schema(method))
@@ -96,7 +97,7 @@ def unpredicted(predictions: Any) -> list[Finding]:
         return []
     message = (
         f"There is no prediction for {counted(lost, 'row')}: a typed model needs every value, and "
-        "one for which its score is defined."
+        "one for which its score is defined and is in any table of risks that it has."
     )
     return [Finding("no_prediction", None, message)]
 
@@ -181,6 +182,8 @@ def predict_rows(
     rows["next"] = np.array([*names, None], dtype=object)[wanted]
     if method == POINTS:
         rows["points"] = total(model.equation(method), features)
+    elif method in model.equations and model.equations[method].tabled:
+        rows["points"] = model.equations[method].points(features)
     # Columns that the first format lacked come last, so that the others keep their places.
     order = sorted(rows, key=lambda name: name in ("call", "reason", "next", "points"))
     return rows[order], checked.flags

@@ -10,14 +10,16 @@ _LONGEST = 200
 _TIME_UNITS = ("hours", "days", "weeks", "months", "years")
 
 
-def meaning(outcome: Outcome, target: str, codebook: Codebook) -> str:
-    """What `prediction` holds. A typed model has no `target`."""
+def meaning(outcome: Outcome, target: str, codebook: Codebook, ranks_only: bool = False) -> str:
+    """What `prediction` holds. A typed model's `target` is empty, and may have a label."""
     name, times = shown(codebook.titled(target), _LONGEST), outcome.horizons
     if outcome.positive is None:
-        return name if target else "the model's outcome"
-    event = "of the model's event"
+        return name if codebook.label(target) else "the model's outcome"
+    event = f"of {name}" if codebook.label(target) else "of the model's event"
     if target:
         event = f"that {name} is {shown(codebook.level(target, outcome.positive), _LONGEST)}"
+    if ranks_only:
+        return f"a score that rises with the risk {event}"
     if not times:
         return f"the probability {event}"
     return f"the risk {event} {by_time(outcome, codebook, times[0])}"

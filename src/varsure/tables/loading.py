@@ -170,7 +170,13 @@ def _extended(
     times = target.times
     if not layout.target and settings.target:
         readings = readings | (times.readings if times else {}) | {settings.target: target.reading}
-        layout = layout.model_copy(update={"target": settings.target, "timing": target.timing})
+        # A typed model's event and unit of time, which had no columns, pass to these.
+        book = layout.codebook.only(layout.readings).entries
+        for name, entry in layout.codebook.entries.items():
+            if name not in layout.readings:
+                book[times.name if name and times else settings.target] = entry
+        first = {"target": settings.target, "timing": target.timing, "codebook": Codebook(book)}
+        layout = layout.model_copy(update=first)
     # This table's units and codes are not the model's wherever they had to be changed.
     names = [*layout.readings, *readings, settings.compare, settings.subgroup, settings.site]
     alike = (name for name in names if name and name not in settings.scale | settings.recode)

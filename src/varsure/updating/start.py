@@ -54,7 +54,7 @@ class Start:
             raise InputError(
                 f"{option('add')}: a card keeps its points. Add the marker to the equation."
             )
-        model = old if is_card(old) else _without(old, absent)
+        model = old if is_card(old) else _without(old.unstratified(), absent)
         if not (model.terms or add):
             raise InputError("This model has no feature that is measured here, so none to update.")
         if isinstance(model.likelihood, Survival):

@@ -46,12 +46,21 @@ def test_it_equals_predict(task, referral, calculator, short_model, patients, tm
     assert rows["next"].nunique() > 2
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "",
+        """+ round(pulse / 2) / 50 - floor(pulse / 3) / 40 + abs(pulse - 80) / 30 + log10(pulse)
+      + rcs_term(pulse, 2, 60, 70, 80, 100) / 9""",
+        "\nrisks: {<=-2: 0.1, -1.999-0: 0.3, 0.001+: 0.6}",
+    ],
+)
 def test_it_equals_predict_for_a_typed_model_updated_among_sites(
-    calculator, short_model, patients, tmp_path
+    more, calculator, short_model, patients, tmp_path
 ):
     score = """0.1 * min("age=years", 70) + sqrt(__proto__) / 2 - ["age=years" >= 65] * "a|b {{x}}"
       + exp(-(pulse / 80) ^ 2) + ["</script><script>window.ran=1</script>" = "east"]"""
-    (tmp_path / "m.yaml").write_text(f"task: binary\nscore: >\n      -7 + {score}\n")
+    (tmp_path / "m.yaml").write_text(f"task: binary\nscore: >\n      -7 + {score}{more}\n")
     parent, dataset = load_model(tmp_path / "m.yaml"), short_model.fitted("binary")[0]
     typed, ones = parent.equation("equation"), np.ones(len(dataset.y))
     values = terms.evaluate(typed.terms, terms.read(typed.inputs, dataset.features), len(ones))

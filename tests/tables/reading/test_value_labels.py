@@ -87,11 +87,29 @@ def test_truth_values_match_the_0_and_1_that_a_package_stores(coded, load, write
     assert load(coded.assign(x=[True, False] * 20), test=other).features["x"][40] == "True"
 
 
-@pytest.mark.parametrize("declared", [[98, 99], [{"lo": 95, "hi": 99}]])
+@pytest.mark.parametrize(
+    "declared",
+    [
+        [98, 99],
+        [{"lo": 95, "hi": 99}],
+        [{"lo": 97.5, "hi": 9999}],
+        [{"lo": 95, "hi": float("inf")}],
+    ],
+)
 def test_codes_declared_missing_are_missing_in_a_csv_copy_too(declared, coded, load, labelled):
     coded.loc[:1, "age"] = [98, 99]
     dataset = load(labelled(coded, "t.sav", missing_ranges={"age": declared}), test=coded)
     assert dataset.features.index[dataset.features["age"].isna()].tolist() == [0, 1, 40, 41]
+
+
+def test_a_missing_range_holds_fractions_and_a_categorys_codes(coded, load, labelled):
+    coded = coded.astype({"age": float})
+    coded.loc[:1, ["age", "site"]] = [[-0.5, 900], [-4000, 950]]
+    ranges = {"age": [{"lo": float("-inf"), "hi": 0}], "site": [{"lo": 900, "hi": 9999}]}
+    path = labelled(coded, "t.sav", {"site": SITES}, missing_ranges=ranges)
+    features = load(path, test=coded).features
+    for name in ranges:
+        assert features.index[features[name].isna()].tolist() == [0, 1, 40, 41]
 
 
 @pytest.mark.parametrize("labels", [{0: "alive", 1: "died"}, {0: "arm A", 1: "arm B"}])

@@ -13,6 +13,7 @@ from varsure.core import special
 from varsure.decisions import questions
 from varsure.decisions.rules import EVERYONE
 from varsure.equation import parts
+from varsure.equation.expression import SLACK
 from varsure.equation.gaps import JITTER
 from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
@@ -66,9 +67,10 @@ def _data(saved: Model, method: str) -> dict[str, Any]:
     if weighs_questions(saved, method):
         known = questions.Prices.of(saved.methods[method].selection, model.features)
         prices = {"costs": known.costs.tolist(), "panels": known.panels}
+    points = model.tabled and parts.to_json(model.tabled.points)
     terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]
     return {
-        "model": model.to_json() | {"terms": terms, "isCard": method == POINTS},
+        "model": model.to_json() | {"terms": terms, "isCard": method == POINTS, "points": points},
         "rule": rule.to_json() | {"level": rule.level},
         "outcome": {
             "label": book.label(target),
@@ -83,6 +85,7 @@ def _data(saved: Model, method: str) -> dict[str, Any]:
             "nodes": NODES.tolist(),
             "shares": (WEIGHTS / WEIGHTS.sum()).tolist(),
             "jitter": JITTER,
+            "slack": SLACK,
             "reach": float(special.ndtri(0.5 + rule.coverage / 2)),
             "everyone": EVERYONE,
             "settled": questions.SETTLED,
@@ -115,7 +118,7 @@ def _field(question: Question) -> dict[str, Any]:
         "typical": question.typical,
         "expected": limits,
         "remarks": question.remarks,
-        "missing": reading.missing,
+        "missing": reading.missing_spans,
     }
 
 

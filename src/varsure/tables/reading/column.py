@@ -1,6 +1,7 @@
 """What was decided about a column."""
 
 from collections.abc import Iterable
+from math import isnan
 from typing import Self
 
 import pandas as pd
@@ -9,6 +10,8 @@ from pydantic import Field
 from varsure.core.base_settings import Settings
 from varsure.core.names import label_key
 from varsure.core.privacy import roundest
+from varsure.tables.reading.labels import range_of
+from varsure.tables.reading.numerals import read_cell
 
 __all__ = ["ColumnReading"]
 
@@ -23,7 +26,7 @@ class ColumnReading(Settings):
     open: bool = False
     """Whether there are further levels, which a typed model need not name."""
     missing: tuple[str, ...] = ()
-    """The user's codes for a missing value."""
+    """The user's and the file's codes for a missing value. One may be a range: "900 thru 9999"."""
     labels: dict[str, str] = Field(default_factory=dict)
     """The label that the training file gave to each code."""
     unit: str | None = None
@@ -39,6 +42,14 @@ class ColumnReading(Settings):
             return cls()
         levels = tuple(column.cat.categories)
         return cls(levels=levels, exact=len(set(map(label_key, levels))) < len(levels))
+
+    @property
+    def missing_spans(self) -> list[tuple[float, float]]:
+        """The lowest and the highest number of each missing code that is a number or a range."""
+        cells = [read_cell(code) for code in self.missing]
+        values = [cell.value(".") for cell in cells if not cell.is_bound]
+        ranges = filter(None, map(range_of, self.missing))
+        return [*((value, value) for value in values if not isnan(value)), *ranges]
 
     def also_missing(self, codes: Iterable[str]) -> Self:
         return self.model_copy(update={"missing": (*self.missing, *codes)})

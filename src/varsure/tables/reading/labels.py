@@ -14,7 +14,16 @@ import pyarrow as pa
 from varsure.core.names import label_key
 from varsure.tables.reading.grid import as_text
 
-__all__ = ["MISSING_MARKS", "NOT_A_NUMBER", "as_floats", "parse_labels", "tidy", "value_key"]
+__all__ = [
+    "MISSING_MARKS",
+    "NOT_A_NUMBER",
+    "as_floats",
+    "is_within",
+    "parse_labels",
+    "range_of",
+    "tidy",
+    "value_key",
+]
 
 MISSING_MARKS = frozenset(
     {"", "?", "-", "--", "---", "–", "—", "na", "n/a", "n.a", "nan", "nat", "null", "missing"}
@@ -52,7 +61,22 @@ def value_key(cell: str) -> str:
     if not _NUMERAL.fullmatch(key) or _THOUSANDS.fullmatch(key):
         return key
     digits = f"{Decimal(key.replace(',', '.')):f}"
-    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
+    return "0" if digits == "-0" else digits
+
+
+def range_of(code: str) -> tuple[float, float] | None:
+    """The ends of a range of missing codes, written as SPSS does: "900 thru 9999"."""
+    low, _, high = code.partition(" thru ")
+    is_range = all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?", end) for end in (low, high))
+    return (float(low), float(high)) if is_range else None
+
+
+def is_within(cell: str, codes: Collection[str]) -> bool:
+    """Whether the cell is a number in one of the ranges among `codes`."""
+    key, ranges = value_key(cell), filter(None, map(range_of, codes))
+    is_number = _NUMERAL.fullmatch(key) and "," not in key
+    return bool(is_number) and any(low <= float(key) <= high for low, high in ranges)
 
 
 def parse_labels(
@@ -71,6 +95,8 @@ def parse_labels(
     usual = _missing_keys(set(plain), keep_na=exact and not known)
     missing = {key for key, simple in zip(keys, plain, strict=True) if simple in usual}
     missing = missing - set(spelling) | set(map(key_of, codes))
+    if ranges := list(filter(range_of, codes)):
+        missing |= {key for key in keys if is_within(key, ranges)}
 
     merged = []
     commonest: dict[str, str] = {}

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from varsure.tables.reading.grid import Table, as_text, is_filled, matches
-from varsure.tables.reading.labels import NOT_A_NUMBER, value_key
+from varsure.tables.reading.labels import NOT_A_NUMBER, range_of, value_key
 
 __all__ = ["Cell", "Numbers", "decimal_mark", "looks_like_number", "parse_numbers", "read_cell"]
 
@@ -137,9 +137,10 @@ def parse_numbers(table: Table, name: str, codes: Sequence[str] = ()) -> Numbers
     unused = []
     for code, cell in zip(codes, map(read_cell, codes), strict=True):
         value = nan if cell.is_bound else cell.value(decimal if "," in code else ".")
-        if (is_code := values == value).any():
+        low, high = range_of(code) or (value, value)
+        if (is_code := (values >= low) & (values <= high)).any():
             values[is_code] = nan
-            marks.add(f"{value:.15g}")
+            marks.add(f"{value:.15g}" if low == value else code)
         elif value_key(code) not in map(value_key, marks):
             unused.append(code)
     return Numbers(values, is_text, cells, cell_of_row, marks, unused, decimal)

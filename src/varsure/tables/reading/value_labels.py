@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from math import ceil, floor
 from typing import Any
 
 import pyarrow as pa
@@ -11,14 +10,13 @@ import pyarrow as pa
 from varsure.core.findings import option
 from varsure.core.names import listed, shown
 from varsure.tables.reading.grid import Table, as_text
-from varsure.tables.reading.labels import MISSING_MARKS, tidy, value_key
-from varsure.tables.reading.numerals import looks_like_number
+from varsure.tables.reading.labels import MISSING_MARKS, is_within, tidy, value_key
+from varsure.tables.reading.numerals import LARGEST, looks_like_number
 
 __all__ = ["CodeLabels", "are_levels", "as_codes", "as_levels", "code_of", "recoded", "with_labels"]
 
 CodeLabels = Mapping[str, str]
 """The label of each code."""
-_MOST_CODES = 100
 _NO_ANSWER = re.compile(
     r"refus|declin|unknown|know|missing|^n/?a$|^d/?k$|^no(answer|response|data)|unsure"
     r"|^not(appl|asked|ans|avail|done|stated|rec|meas|ass|test|sure)"
@@ -38,7 +36,9 @@ def with_labels(
         elif labels:
             kept[name] = labels
         if ranges := missing.get(name):
-            declared[name] = [_code_text(code) for r in ranges for code in _codes(r["lo"], r["hi"])]
+            codes = [_range_text(each["lo"], each["hi"]) for each in ranges]
+            # Those with a label are listed too, as a copy of the file may hold the label.
+            declared[name] = [*codes, *(code for code in labels if is_within(code, codes))]
     return replace(table, columns=columns, labels=kept, declared_missing=declared)
 
 
@@ -110,11 +110,11 @@ def _code_text(code: Any) -> str:
     return code.strip() if isinstance(code, str) else value_key(repr(code))
 
 
-def _codes(low: Any, high: Any) -> Sequence[Any]:
-    """The whole numbers of a range, if they are few enough to list."""
+def _range_text(low: Any, high: Any) -> str:
+    """One code, or a range. SPSS's LOWEST and HIGHEST come as NaN or as infinite."""
     if low == high:
-        return [low]
-    return range(ceil(low), floor(high) + 1) if high - low <= _MOST_CODES else []
+        return _code_text(low)
+    return f"{max(-LARGEST, low):.15g} thru {min(LARGEST, high):.15g}"
 
 
 def _are_values(labels: CodeLabels, column: pa.Array) -> bool:

@@ -25,11 +25,19 @@ const OPERATORS = {
   ln: Math.log,
   exp: Math.exp,
   sqrt: Math.sqrt,
+  log10: Math.log10,
+  abs: Math.abs,
+  floor: (a) => Math.floor(a + constants.slack),
+  round: (a) => Math.floor(a + (0.5 + constants.slack)),
   min: Math.min,
   max: Math.max,
   spline(t, a, b, c) {
     const above = (knot) => Math.max(t - knot, 0) ** 3;
     return (above(a) + (above(c) * (b - a) - above(b) * (c - a)) / (c - b)) / (c - a) ** 2;
+  },
+  rcs_term(t, j, ...knots) {
+    const [start, end] = [knots[j - 1], knots.at(-1)];
+    return OPERATORS.spline(t, start, knots.at(-2), end) * ((end - start) / (end - knots[0])) ** 2;
   },
 };
 
@@ -98,7 +106,8 @@ function linearPredictors(terms) {
 }
 
 function forecastOf(patient) {
-  const terms = termsOf(valuesOf(patient));
+  const values = valuesOf(patient);
+  const terms = termsOf(values);
   const { mean, left, error } = linearPredictors(terms);
   let parameters = link.parameters(mean);
   if (left.flat().some(Boolean)) {
@@ -111,5 +120,6 @@ function forecastOf(patient) {
   }
   const covariance = square(mean.length, (k, l) => left[k][l] + error[k][l]);
   parameters = link.widened?.(parameters, error[0][0]) ?? parameters;
-  return { terms, mean, covariance, parameters, value: link.value(parameters) };
+  const points = model.isCard ? sum(terms) : model.points && worked(model.points, values);
+  return { points, mean, covariance, parameters, value: link.value(parameters) };
 }

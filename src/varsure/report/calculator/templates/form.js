@@ -20,7 +20,7 @@ function entryOf(question, field) {
   if (!/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text) || !Number.isFinite(value)) {
     return { problem: "Enter a number, without its unit, or leave it blank." };
   }
-  if (question.missing.some((code) => Number.parseFloat(code) === value)) {
+  if (question.missing.some(([low, high]) => low <= value && value <= high)) {
     return { value: null, problem: "In the study this was a code for a missing value, and counts as one." };
   }
   return { value, problem: flagsOf(question, value).map((flag) => question.remarks[flag]).join(" ") };

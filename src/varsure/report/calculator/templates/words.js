@@ -17,7 +17,7 @@ function worded(number, { interval }) {
 }
 
 function headlines(result) {
-  const { value, call, interval, parameters, terms } = result;
+  const { value, call, interval, parameters, points } = result;
   if (isClass) {
     return {
       caption: `Probability that ${outcome.label} is ${outcome.classes[call]}`,
@@ -30,7 +30,7 @@ function headlines(result) {
     caption: record.Predicts.replace(/^The (.)/, (_, first) => first.toUpperCase()).slice(0, -1),
     prediction: worded(value, result) + (outcome.unit && !isRisk ? ` ${outcome.unit}` : ""),
     interval: `${plainPercent(rule.level)} interval ${interval.map((end) => worded(end, result)).join(" to ")}`,
-    also: [...(model.isCard ? [`Points: ${sum(terms)}`] : []), ...later].join("\n"),
+    also: [...(Number.isFinite(points) ? [`Points: ${Number(points.toPrecision(10))}`] : []), ...later].join("\n"),
   };
 }
 

@@ -196,7 +196,7 @@ def _of_feature(
 def _of_typed_score(subject: Subject, model: ShortModel) -> Repair:
     """A paper's score may need its mean or its intercept, or be points with a table of risks."""
     dataset = subject.dataset
-    score = model.scores(dataset.features)
+    score = model.score(dataset.features)
     middle, times = float(np.nanmean(score)), 1.0
     question = (
         f"The score looks uncentred: its mean here is {middle:.3g}. If the paper subtracts each "

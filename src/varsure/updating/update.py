@@ -91,7 +91,7 @@ class Update:
             check_times(parent, method, horizons)
             old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
         if (
-            not np.isfinite(old.scores(dataset.features)).any()
+            not np.isfinite(old.score(dataset.features)).any()
             and dataset.features.notna().all(axis=1).any()
         ):
             raise InputError(

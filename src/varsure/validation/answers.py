@@ -270,7 +270,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
     if validation.cohort.reading.said("repeated_rows", "repeated_id"):
         return (
             "Some patients seem to be on several rows, so the intervals may be too narrow, and the "
-            f"cohort's size cannot be judged. Remove any copies, or name patients with {option('group')}."
+            f"cohort's size cannot be judged. Remove copies, or add {option('group', 'COL')}."
         )
     worst = widest(summary, validation.method)
     if worst is None:

@@ -55,7 +55,7 @@ class Validation:
         if outcome.positive and any(
             each.code == "uncentred_score" for each in cohort.reading.questions
         ):
-            score = saved.equation(method).scores(cohort.features)
+            score = saved.equation(method).score(cohort.features)
             return cls.of_ranks(cohort, pd.Series(score, cohort.features.index), saved, method)
         check_times(saved, method, outcome.horizons)
         if threshold is None and _horizon(outcome) == _horizon(saved.outcome):

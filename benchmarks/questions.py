@@ -7,17 +7,19 @@ import argparse
 import tempfile
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
+from numpy.random import Generator
 from scipy.optimize import brentq
 from scipy.special import expit
 
 import varsure
 from varsure.questions.asking import with_questions
-from varsure.saved.model import load_model
+from varsure.saved.model import Model, load_model
 from varsure.tables.loading import load_dataset
 from varsure.tables.schema import Use
 from varsure.tables.table_settings import CohortSettings
@@ -37,8 +39,15 @@ FAULTS = {
 }
 
 
-def cohort(rng, rows, level, is_timed, shift=(0, 0, 0, 0), ratio=1.0):
-    """Each feature is shifted by so many standard deviations, and observed over expected is `ratio`."""
+def cohort(
+    rng: Generator,
+    rows: int,
+    level: float,
+    is_timed: bool,
+    shift: Sequence[float] = (0, 0, 0, 0),
+    ratio: float = 1.0,
+) -> pd.DataFrame:
+    """Each feature is shifted by so many SDs, and observed over expected is `ratio`."""
     z = rng.normal(size=(3, rows)) + np.array(shift[:3])[:, None]
     table = pd.DataFrame(
         {"age": 62 + 11 * z[0], "urea": 7 * np.exp(0.5 * z[1]), "marker": 5 + 1.5 * z[2]}
@@ -55,7 +64,7 @@ def cohort(rng, rows, level, is_timed, shift=(0, 0, 0, 0), ratio=1.0):
     return table.assign(time=np.minimum(time, end), event=1 * (time < end))
 
 
-def models(rng, folder, level, is_timed):
+def models(rng: Generator, folder: Path, level: float, is_timed: bool) -> dict[str, Model]:
     """The true model typed, and one that a study fitted."""
     typed = {"task": "binary", "score": f"{level} + {SCORE}"}
     if is_timed:
@@ -68,7 +77,7 @@ def models(rng, folder, level, is_timed):
     return {"typed": load_model(folder / "typed.yaml"), "fitted": study.model.saved}
 
 
-def asked(model, table, target="event"):
+def asked(model: Model, table: pd.DataFrame, target: str = "event") -> list[str]:
     """What stops `update`, which is all that `validate` stops at or asks about."""
     method, told = (
         model.default_method,
@@ -81,7 +90,7 @@ def asked(model, table, target="event"):
     return list(map(str, with_questions(read, model, method).reading.questions))
 
 
-def simulate(cohorts, seed):
+def simulate(cohorts: int, seed: int) -> None:
     rng, tried, questioned = np.random.default_rng(seed), Counter(), Counter()
     kinds = [(level, is_timed) for level in (-2.5, -1.0) for is_timed in (False, True)]
     for level, is_timed in kinds:
@@ -99,12 +108,12 @@ def simulate(cohorts, seed):
                     tried[fault, kind] += 1
                     questioned[fault, kind] += bool(said)
                     if said and fault == "honest":
-                        print(f"False alarm, {kind}, {rows} rows: {said[0]}")
+                        print(f"False alarm, {kind}, {rows} rows: {said[0]}", flush=True)
     for key, count in tried.items():
         print(f"{key[0]:18} {key[1]:7} questioned in {questioned[key]} of {count}")
 
 
-def real_sites(folder):
+def real_sites(folder: Path) -> None:
     for name, horizon in SITES.items():
         table = pd.read_csv(folder / f"{name}.csv")
         target, timed = ("event", {"time": "time", "horizon": horizon}) if horizon else ("y", {})

@@ -35,6 +35,8 @@ def with_questions(cohort: Dataset, saved: Model | None = None, method: str = ""
     """
     if cohort.reading.settings.score:
         asked = list(_of_ranks(cohort, pd.Series(cohort.compare)))
+    elif saved and saved.ranks_only:
+        asked = list(_of_ranks(cohort, pd.Series(saved.equation(method).score(cohort.features))))
     else:
         asked = list(_questions(_of_model(cohort, saved, method) if saved else _of_column(cohort)))
     fix = f" If all is as it should be, add {option('trust_units', True)}."

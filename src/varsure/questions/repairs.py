@@ -70,7 +70,7 @@ def repairs_of(subject: Subject) -> Iterator[Repair]:
         elif column.dtype == float and column.nunique() > 2:
             yield from _codes(subject, name, column)
             yield from _factors(subject, name, column)
-    if subject.typed:
+    if subject.typed and not subject.typed.tabled:
         yield _of_typed_score(subject, subject.typed)
 
 
@@ -94,6 +94,7 @@ def _of_outcome(subject: Subject) -> Iterator[Repair]:
                 False,
             )
         misfit = partial(surprise.of_follow_up, horizon=outcome.horizons[0], timing=subject.timing)
+        # Any usual length of follow-up counts alike, so that the outcomes choose the factor.
         for factor in _both_ways(TIME_FACTORS):
             scaled, name = FollowUp(factor * time, cause).y, str(reading.settings.time)
             if factor * time.max() >= outcome.horizons[0]:
@@ -106,7 +107,7 @@ def _of_outcome(subject: Subject) -> Iterator[Repair]:
                     name,
                     question,
                     partial(subject.with_y, scaled),
-                    misfit(scaled) - misfit(y),
+                    max(misfit(scaled) - 0.5, 0) - misfit(y),
                     False,
                 )
     elif outcome.positive is not None:

@@ -60,8 +60,12 @@ class Model:
     @property
     def meaning(self) -> str:
         """What `prediction` holds, in the codebook's words."""
-        ranks_only = any(equation.ranks_only for equation in self.equations.values())
-        return meaning(self.outcome, self.layout.target, self.layout.codebook, ranks_only)
+        return meaning(self.outcome, self.layout.target, self.layout.codebook, self.ranks_only)
+
+    @property
+    def ranks_only(self) -> bool:
+        """For a typed survival model without a baseline."""
+        return any(equation.ranks_only for equation in self.equations.values())
 
     @property
     def equations(self) -> dict[str, ShortModel]:
@@ -121,7 +125,9 @@ class Model:
             if isinstance(item, Category) and item.open
         }
         layout = self.layout.model_copy(update={"readings": readings})
-        return Schema(layout, features, self.outcome, expected, self.id)
+        return Schema(
+            layout, features, self.outcome, expected, self.id, has_horizon=not self.ranks_only
+        )
 
     def inputs(self, method: str) -> dict[str, Input]:
         """The equation's inputs by name. Any other method has none."""

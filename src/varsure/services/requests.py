@@ -211,6 +211,8 @@ class NewPatients(FileSettings, ColumnMap):
 
     missing: MissingCodes = Field(default_factory=dict)
     """Codes for a missing value."""
+    codebook: Annotated[Text | None, "FILE"] = None
+    """Labels, units, level names and limits, or a REDCap data dictionary."""
 
 
 class Predict(_OfModel, NewPatients):

@@ -1,6 +1,8 @@
 """Score a model, as it is, on another table of patients."""
 
+from varsure.core.errors import InputError
 from varsure.core.files import check_new_folder
+from varsure.core.findings import option
 from varsure.questions.asking import with_questions
 from varsure.saved.model import load_model
 from varsure.services.listener import Listener
@@ -21,6 +23,10 @@ def run(request: Validate, listener: Listener) -> Validation:
     else:
         saved = load_model(request.model)
         method = saved.checked(request.method)
+        if saved.ranks_only and not request.horizon:
+            raise InputError(
+                f"The model has no baseline. Give {option('horizon')}, the time to rank by."
+            )
         cohort = load_dataset(request.table, request, schema=saved.schema(method), use=Use.VALIDATE)
         validation = Validation.of_model(
             saved, method, with_questions(cohort, saved, method), request.threshold

@@ -107,7 +107,7 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
         sha256="" if use == Use.PREDICT or not isinstance(source, Path) else checksum(source),
         codebook=SourceFile(source=book.name, sha256=checksum(book)) if book else None,
         settings=settings.model_copy(update={"id": id_name}),
-        layout=_extended(layout, table, settings, readings, target),
+        layout=_extended(layout, table, settings, readings, target, use),
         ignored={name: aside.reason for name, aside in ignored.items()},
         rows_without_target=tuple(np.flatnonzero(~labelled).tolist()),
         classes=target.reading.levels or (),
@@ -178,6 +178,7 @@ def _extended(
     settings: CohortSettings,
     readings: dict[str, ColumnReading],
     target: Target,
+    use: Use,
 ) -> Layout:
     """The layout with what this table adds: new features, its sampling, and any first outcome."""
     times = target.times
@@ -201,7 +202,12 @@ def _extended(
         entries[times.name] = Entry(unit=times.unit)
     scales = {name: factor for name, factor in settings.scale.items() if factor != 1}
     for name, factor in scales.items():
-        if not (entry := layout.codebook.entries.get(name, Entry())).unit:
+        if (
+            use == Use.UPDATE
+            and name in layout.readings
+            and name != settings.time
+            and not (entry := layout.codebook.entries.get(name, Entry())).unit
+        ):
             unit = table.codebook.unit(settings.map.get(name, name)) or "the hospital's unit"
             entries[name] = replace(entry, unit=f"{unit} × {factor:.6g}")
     sampling = settings.model_dump(include={"weight", "group", "group_pattern"}, exclude_none=True)

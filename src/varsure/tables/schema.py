@@ -113,6 +113,8 @@ class Schema:
     id: str | None = None
     strata: Mapping[str, ColumnReading] = field(default_factory=dict)
     """For a test table, how the training table's sites and subgroups were read."""
+    has_horizon: bool = True
+    """False for a typed survival model without a baseline, whose horizon means nothing."""
 
     @property
     def names(self) -> list[str]:

@@ -33,6 +33,7 @@ from varsure.updating.start import Start
 __all__ = ["FOLDS", "Update", "updatable"]
 
 FOLDS = 10
+_LARGEST_SCORE = 1e15
 _SCORES = (
     *("auc_roc", "c_index", "scaled_brier", "brier", "r2", "rmse", "mean_observed"),
     *("observed_to_expected", "calibration_slope", "calibration_intercept"),
@@ -50,6 +51,7 @@ def updatable(saved: Model, method: str | None) -> str:
             f"{saved.outcome.task}. Develop a new one with varsure analyze and "
             f"{option('features')}."
         )
+    saved.check_predicts()
     asked = saved.checked(method)
     is_process = not saved.equation(asked).is_equation
     return EQUATION if is_process and method is None and EQUATION in saved.methods else asked
@@ -90,12 +92,10 @@ class Update:
             horizons = dataset.outcome.horizons
             check_times(parent, method, horizons)
             old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
-        if (
-            not np.isfinite(old.score(dataset.features)).any()
-            and dataset.features.notna().all(axis=1).any()
-        ):
+        sizes = pd.Series(abs(old.score(dataset.features.dropna())))
+        if len(sizes) and not sizes.max() < _LARGEST_SCORE:
             raise InputError(
-                "The model's score is defined for no row here. Check its formula and the units."
+                "The model's score is undefined or vast here. Check its formula and the units."
             )
         start = Start.of(old, dataset, add, absent)
         # Folds that kept the events in proportion would tell each update the local prevalence.

@@ -173,6 +173,7 @@ def _subject(validation: Validation) -> list[str]:
     )
     what = meaning(tested.outcome, dataset.target, dataset.codebook)
     of = f" of {patients:,} patients" if rows > patients else ""
+    does = "ranks patients by" if validation.ranks_only else "predicts"
     absent = list(dataset.reading.settings.absent)
     read = saved.features(method) if saved else []
     missing = dataset.features[read].drop(columns=absent, errors="ignore").isna().mean()
@@ -180,7 +181,7 @@ def _subject(validation: Validation) -> list[str]:
     lacking = [f"{shown(name)} in {share(part)} of the rows" for name, part in often.head().items()]
     more = f", and {len(often) - len(lacking)} more" if len(often) > len(lacking) else ""
     return [
-        f"{model} predicts {what}. It was scored on {who}{of}.",
+        f"{model} {does} {what}. It was scored on {who}{of}.",
         *(each.words for each in validation.left_out),
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
         dataset.reading.said("seen_in_training", "copy_of_target"),
@@ -267,7 +268,7 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
 
 
 def _size(validation: Validation, summary: pd.DataFrame) -> str:
-    if validation.cohort.reading.said("repeated_rows", "repeated_id"):
+    if validation.repeats_patients:
         return (
             "Some patients seem to be on several rows, so the intervals may be too narrow, and the "
             f"cohort's size cannot be judged. Remove copies, or add {option('group', 'COL')}."
@@ -289,7 +290,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
 def _advice(validation: Validation, tables: Tables) -> str:
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     found = verdicts.calibration(summary, method)
-    if validation.cohort.reading.said("seen_in_training"):
+    if validation.repeats_patients or validation.cohort.reading.said("seen_in_training"):
         return ""
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."

@@ -30,6 +30,7 @@ __all__ = ["SEED", "Validation"]
 
 SEED = 0
 _UNSCORED = "a missing value or an unknown level, for which a typed model has no prediction"
+_MANY_REPEATS = 0.05
 _DECISIONS = ("refer", "reason")
 
 
@@ -52,9 +53,8 @@ class Validation:
     ) -> Self:
         """Decisions are made at the `threshold`, or else at the model's."""
         outcome = cohort.outcome
-        if outcome.positive and any(
-            each.code == "uncentred_score" for each in cohort.reading.questions
-        ):
+        is_uncentred = any(each.code == "uncentred_score" for each in cohort.reading.questions)
+        if saved.ranks_only or (outcome.positive and is_uncentred):
             score = saved.equation(method).score(cohort.features)
             return cls.of_ranks(cohort, pd.Series(score, cohort.features.index), saved, method)
         check_times(saved, method, outcome.horizons)
@@ -155,6 +155,20 @@ class Validation:
     def questions(self) -> list[Finding]:
         """While there is any, the scores are given without a verdict."""
         return [finding for finding in self.findings if finding.severity == "question"]
+
+    @property
+    def repeats_patients(self) -> bool:
+        """Whether so many rows seem to repeat a patient that the intervals are too narrow."""
+        cohort, repeats = self.cohort, [0.0]
+        if cohort.reading.said("repeated_id") and cohort.ids is not None:
+            repeats.append(cohort.ids.duplicated().mean() or 1.0)
+        if cohort.reading.said("repeated_rows"):
+            rows = pd.concat(
+                [cohort.features, cohort.compare, pd.DataFrame(cohort.y, cohort.features.index)],
+                axis=1,
+            )
+            repeats.append(rows.duplicated().mean())
+        return max(repeats) > _MANY_REPEATS
 
     @property
     def is_fitted(self) -> bool:

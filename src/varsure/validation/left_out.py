@@ -53,8 +53,8 @@ class LeftOut:
         found = [] if self.why == NO_OUTCOME else [Finding("no_prediction", None, self.words)]
         if self.matters:
             message = (
-                f"Leaving out {self._rows} with {self.why} can change the "
-                "verdict, so none is given. Fill in their values, and validate again."
+                f"To leave out {self._rows} can change the verdict, so none is given. They have "
+                f"{self.why}. Fill in their values."
             )
             found.append(Finding("rows_left_out", None, message, "question"))
         return found

@@ -1,5 +1,6 @@
 """The folders of `validate` and `pool`."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from varsure.core.files import new_folder
 from varsure.core.findings import findings_table
 from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
+from varsure.evaluation.comparison import OF_RANKS
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.sites import site_of, site_scores, site_tables
 from varsure.evaluation.tested import may_show_scores
@@ -35,16 +37,24 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
     else:
         sites = site_scores(validation.tested)[method]
         validation = validation.for_totals([site.name for site in sites if not site.scores])
-    tested = validation.tested
-    dataset, outcome = tested.dataset, tested.outcome
+    tested, has_risks = validation.tested, not validation.ranks_only
+    reading = tested.dataset.reading.model_copy(update={"findings": tuple(validation.findings)})
+    dataset, outcome = replace(tested.dataset, reading=reading), tested.outcome
+    if not has_risks:
+        sites = [
+            site.model_copy(
+                update={"scores": {m: s for m, s in site.scores.items() if m in OF_RANKS}}
+            )
+            for site in sites
+        ]
     served = {
         "summary": True,
         "baseline": dataset.features.shape[1] > 0,
         "differences": dataset.compare is not None,
         "subgroups": dataset.subgroup is not None,
-        "calibration": validation.is_fitted or outcome.predicts_probability,
-        "calibration_curve": outcome.takes_score,
-        "net_benefit": outcome.positive is not None,
+        "calibration": has_risks and (validation.is_fitted or outcome.predicts_probability),
+        "calibration_curve": has_risks and outcome.takes_score,
+        "net_benefit": has_risks and outcome.positive is not None,
         "incidence": outcome.is_censored and validation.is_fitted,
         **dict.fromkeys(("by_class", "confusion"), not outcome.takes_score),
     }

@@ -41,6 +41,8 @@ def _square(
 
 
 def calibration_verdict(results: Results, figures: bool = True) -> str:
+    if results.dataset and results.dataset.reading.questions:
+        return "No verdict is given, since the table is in question: see the answer."
     about = results.tables["summary"], results.method, results.outcome
     by_class = results.rows("by_class")
     if len(by_class) and not results.settings.patient_rows:

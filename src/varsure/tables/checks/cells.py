@@ -20,6 +20,8 @@ __all__ = [
 ]
 
 USUAL_LEVEL_ROWS = 10
+_MOST_CODES = 3
+"""More different values than these are no codes for a missing one."""
 
 
 def implausible_values(case: Case) -> Iterator[Finding]:
@@ -43,12 +45,12 @@ def implausible_values(case: Case) -> Iterator[Finding]:
             faults[f"clearly outside the study's usual range of {span}"] = flags[FAR_OUT]
         for why, is_odd in faults.items():
             if len(rows := np.flatnonzero(is_odd)):
-                codes = sorted({table.cell(name, row) for row in rows[:1000]})[:10]
+                codes = sorted({table.cell(name, row) for row in rows[:1000]})
+                fix = f", or for a missing value add {option('missing', {name: codes})}"
                 message = (
                     f"{shown(name)} has {counted(len(rows), 'value')} {why}, such as "
                     f"{shown(table.cell(name, rows[0]), 40)} ({table.place(rows[0])}).{fate} "
-                    "Correct any slip, or for a missing value add "
-                    f"{option('missing', {name: codes})}."
+                    f"Correct any slip{fix if len(codes) <= _MOST_CODES else ''}."
                 )
                 yield Finding("implausible_value", name, message)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ __all__ = ["with_questions"]
 CONVINCING = 4.5
 """In nats: the repaired table must be about 90 times as believable as the table itself."""
 _FINGERPRINT = {"mean", "sd", "shares"}
+_CLOSE = 1.5
 _ROWS = 10_000
 _BACKWARDS = 3.0
 """Standard errors of the slope below 0."""
@@ -103,22 +105,33 @@ def _questions(subject: Subject) -> Iterator[Finding]:
 
 
 def _best(subject: Subject, as_read: Agreement, repairs: Iterable[Repair]) -> Iterator[Finding]:
-    best, most = None, CONVINCING
-    for repair in repairs:
-        # Most of the many factors could not be convincing, and need no predictions.
-        if repair.code == "other_unit" and as_read.surprise - repair.doubt < CONVINCING / 2:
-            continue
-        if repaired := _agreement(repair.repaired()):
-            gain = as_read.surprise - repaired.surprise - repair.doubt
-            gain += repaired.separation - as_read.separation if repair.reorders else 0
-            # It must also leave less to be explained than it explains.
-            if gain > max(most, repaired.surprise):
-                best, most = repair, gain
-    if best:
-        said = "These results are too far off for a change of population, and one repair fits them."
+    """With the next best, if the table cannot tell the two apart."""
+    weighed = [(_evidence(repair, as_read), repair) for repair in repairs]
+    weighed.sort(key=lambda pair: -pair[0])
+    if weighed and weighed[0][0] > CONVINCING:
+        (most, best), said = weighed[0], "These results are too far off for a change of population."
         yield Finding(best.code, best.column, f"{said} {best.question}")
+        is_rival = (
+            other for nats, other in weighed if nats > most - _CLOSE and other.column != best.column
+        )
+        for rival in islice(is_rival, 1):
+            yield Finding(rival.code, rival.column, f"This fits about as well. {rival.question}")
     elif as_read.slope < -_BACKWARDS * as_read.error:
         yield _backwards(subject.column)
+
+
+def _evidence(repair: Repair, as_read: Agreement) -> float:
+    """In nats. A repair that leaves more to be explained than it explains has none."""
+    # Most of the many factors could not be convincing, and need no predictions.
+    is_hopeless = repair.code == "other_unit" and as_read.surprise - repair.doubt < CONVINCING / 2
+    if is_hopeless or not (repaired := _agreement(repair.repaired())):
+        return -np.inf
+    before, after = (
+        each.level if repair.changes == "time" else each.surprise for each in (as_read, repaired)
+    )
+    gain = before - after - repair.doubt
+    gain += repaired.separation - as_read.separation if repair.changes == "ranks" else 0
+    return gain if gain > after else -np.inf
 
 
 def _agreement(subject: Subject) -> Agreement | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,9 @@ class Subject:
         features = self.dataset.features.assign(**{name: values})
         return replace(self, dataset=replace(self.dataset, features=features))
 
+    def with_factor(self, name: str, factor: float) -> "Subject":
+        return self.with_feature(name, factor * self.dataset.features[name])
+
     def with_y(self, y: np.ndarray) -> "Subject":
         return replace(self, dataset=replace(self.dataset, y=y))
 
@@ -55,8 +59,8 @@ class Repair:
     repaired: Callable[[], Subject]
     doubt: float
     """In nats: how seldom this is needed, less how much more usual it makes the table look."""
-    reorders: bool = True
-    """Whether the same outcomes get other ranks, so that the two fits can be compared."""
+    changes: Literal["ranks", "scale", "time"] = "ranks"
+    """Another time leaves the slope to chance, and only other ranks can separate better."""
 
 
 def repairs_of(subject: Subject) -> Iterator[Repair]:
@@ -91,7 +95,6 @@ def _of_outcome(subject: Subject) -> Iterator[Repair]:
                 question,
                 partial(subject.with_y, swapped),
                 UNLIKELY,
-                False,
             )
         misfit = partial(surprise.of_follow_up, horizon=outcome.horizons[0], timing=subject.timing)
         # Any usual length of follow-up counts alike, so that the outcomes choose the factor.
@@ -108,17 +111,17 @@ def _of_outcome(subject: Subject) -> Iterator[Repair]:
                     question,
                     partial(subject.with_y, scaled),
                     max(misfit(scaled) - 0.5, 0) - misfit(y),
-                    False,
+                    "time",
                 )
     elif outcome.positive is not None:
         question = f"{asked} {option('positive', reading.classes[0])}."
-        yield Repair("reversed_outcome", name, question, partial(subject.with_y, 1 - y), 0, False)
+        yield Repair("reversed_outcome", name, question, partial(subject.with_y, 1 - y), 0, "scale")
     elif not outcome.classes:
         for factor in _both_ways(FACTORS):
             fix = _scaling(subject, name, factor)
             question = f"Is {shown(name)} in another unit? If so, add {fix}."
             yield Repair(
-                "other_unit", name, question, partial(subject.with_y, factor * y), UNLIKELY, False
+                "other_unit", name, question, partial(subject.with_y, factor * y), UNLIKELY, "scale"
             )
 
 
@@ -130,9 +133,9 @@ def _of_column(subject: Subject, name: str) -> Iterator[Repair]:
     if not subject.dataset.outcome.is_censored:
         other = option("positive", subject.dataset.reading.classes[0])
         question += f" Or if it is the other class's risk, add {other}."
-    yield Repair("reversed_score", name, question, partial(repaired, 1 - risks), -0.5, False)
+    yield Repair("reversed_score", name, question, partial(repaired, 1 - risks), -0.5, "scale")
     question = f"Does {shown(name)} hold percentages? If so, divide them by 100."
-    yield Repair("other_unit", name, question, partial(repaired, risks / 100), 0, False)
+    yield Repair("other_unit", name, question, partial(repaired, risks / 100), 0, "scale")
 
 
 def _of_flag(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
@@ -148,7 +151,11 @@ def _of_flag(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]
         question = (
             f"Is {shown(name)} coded in another way? If so, add {option('recode', {name: words})}."
         )
-        yield _of_feature(subject, "reversed_feature", name, question, recoded, doubt)
+        usual = subject.summaries.get(name)
+        doubt += surprise.of_flag(recoded, usual) - surprise.of_flag(column, usual)
+        yield Repair(
+            "reversed_feature", name, question, partial(subject.with_feature, name, recoded), doubt
+        )
 
 
 def _codes(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
@@ -172,26 +179,20 @@ def _codes(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
 
 def _factors(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
     usual = factors_for(name)
-    for factor in _both_ways(dict.fromkeys([*usual, *FACTORS])):
-        is_usual = np.isclose(max(factor, 1 / factor), usual).any()
-        exact = "" if is_usual else ", or whatever the exact factor is"
-        fix = _scaling(subject, name, factor)
-        question = f"Is {shown(name)} in another unit? If so, add {fix}{exact}."
-        yield _of_feature(
-            subject, "other_unit", name, question, factor * column, 0 if is_usual else UNLIKELY
+    factors = _both_ways(dict.fromkeys([*usual, *FACTORS]))
+    before, *after = surprise.of_factors(
+        column, subject.summaries.get(name), np.array([1, *factors])
+    )
+    for factor, left in zip(factors, after, strict=True):
+        is_usual = factor in _both_ways(usual)
+        fix = _scaling(subject, name, factor) + (
+            "" if is_usual else ", or whatever the exact factor is"
         )
-
-
-def _of_feature(
-    subject: Subject, code: str, name: str, question: str, values: pd.Series, doubt: float
-) -> Repair:
-    before, after = (
-        surprise.of_feature(each, subject.summaries.get(name))
-        for each in (subject.dataset.features[name], values)
-    )
-    return Repair(
-        code, name, question, partial(subject.with_feature, name, values), doubt + after - before
-    )
+        question = f"Is {shown(name)} in another unit? If so, add {fix}."
+        doubt = left - before + (0 if is_usual else UNLIKELY)
+        yield Repair(
+            "other_unit", name, question, partial(subject.with_factor, name, factor), doubt
+        )
 
 
 def _of_typed_score(subject: Subject, model: ShortModel) -> Repair:
@@ -203,7 +204,7 @@ def _of_typed_score(subject: Subject, model: ShortModel) -> Repair:
         f"The score looks uncentred: its mean here is {middle:.3g}. If the paper subtracts each "
         "feature's mean, or the mean score, do so in the model's file."
     )
-    level, doubt = 0.0, 1.0
+    level, doubt = 0.0, 0.0
     if not dataset.outcome.is_censored:
         mean = np.average(dataset.y, weights=dataset.weights)
         level = logit(np.clip(mean, 1e-3, 1 - 1e-3)) if dataset.outcome.classes else mean
@@ -216,14 +217,14 @@ def _of_typed_score(subject: Subject, model: ShortModel) -> Repair:
                 "paper's table in the model's file, as in 'risks: {0: 0.06, 1: 0.12}'."
             )
         else:
-            question += " If it has an intercept, add that."
+            question, doubt = f"{question} If it has an intercept, add that.", 1.0
     moved = replace(
         model,
         intercept=level + times * (model.intercept - middle),
         coefficients=times * model.coefficients,
     )
     centred = replace(subject, predict=lambda table: moved.predict(table).value)
-    return Repair("uncentred_score", None, question, lambda: centred, doubt, False)
+    return Repair("uncentred_score", None, question, lambda: centred, doubt, "scale")
 
 
 def _both_ways(factors: Iterable[float]) -> list[float]:

@@ -4,7 +4,7 @@ Each function is a negative log prior density, up to a constant. The spreads are
 expected from 0.5 to 2, or a case mix that is shifted by a standard deviation, costs under 2.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from varsure.outcomes.cases import OWN
 from varsure.saved.about import Summary
 from varsure.tables.layout import Timing
 
-__all__ = ["Agreement", "of_feature", "of_follow_up"]
+__all__ = ["Agreement", "of_factors", "of_flag", "of_follow_up"]
 
 EVENTS, NON_EVENTS = 0.45, 1.0
 """The standard deviations between hospitals of ln(observed / expected)."""
@@ -39,8 +39,10 @@ class Agreement(NamedTuple):
     slope: float
     error: float
     """The slope's standard error."""
+    level: float
+    """The surprise at the mean prediction."""
     surprise: float
-    """At the level and the slope."""
+    """At that and the slope together."""
     separation: float
     """The regression's log likelihood ratio, tempered. It is the same for reversed ranks."""
 
@@ -58,27 +60,33 @@ class Agreement(NamedTuple):
         regress = _of_risks if outcome.predicts_probability else _of_numbers
         slope, error, level, ratio, telling = regress(cases.y.astype(float), cases.value, mass)
         surprise = level + _nats(slope - 1, np.hypot(SLOPE, min(error, 1)))
-        return cls(slope, error, surprise, ratio * min(0.5, TELLING_EVENTS / max(telling, 1)))
+        return cls(
+            slope, error, level, surprise, ratio * min(0.5, TELLING_EVENTS / max(telling, 1))
+        )
 
 
-def of_feature(column: pd.Series, usual: Summary | None) -> float:
-    """Against its development summary. Other patients may shift it, or multiply it."""
-    x = column.dropna()
-    if usual is None or x.empty:
-        return 0.0
-    if usual.shares:
+def of_flag(column: pd.Series, usual: Summary | None) -> float:
+    """At the share of one of its two values, against its development summary."""
+    x = column.dropna().to_numpy()
+    if usual and usual.shares:
         level = max(usual.shares, key=usual.shares.__getitem__)
-        return _of_share(x.to_numpy() == level, usual.shares[level])
-    if not (usual.sd and usual.quartiles) or usual.mean is None or x.dtype != float:
-        return 0.0
-    if usual.low is not None and usual.high == usual.low + 1 and usual.is_grade:
-        return _of_share(x.to_numpy() >= usual.high, usual.mean - usual.low)
-    costs = [_of_shape(x.mean(), x.std(ddof=0), usual.mean, usual.sd, len(x))]
-    quartiles = np.array([x.quantile([0.25, 0.5, 0.75]), usual.quartiles])
-    if quartiles.min() > 0 and np.ptp(quartiles, axis=1).all():
-        here, there = ((q[1], (q[2] - q[0]) / _NORMAL_IQR) for q in np.log(quartiles))
-        costs.append(_of_shape(*here, *there, len(x)))
-    return min(costs)
+        return _of_share(x == level, usual.shares[level])
+    if usual and usual.mean is not None and usual.low is not None and usual.high == usual.low + 1:
+        return _of_share(x == usual.high, usual.mean - usual.low)
+    return 0.0
+
+
+def of_factors(column: pd.Series, usual: Summary | None, factors: np.ndarray) -> np.ndarray:
+    """At a number's middle and spread, times each factor. Other patients may shift or stretch it."""
+    x = column.dropna().to_numpy()
+    if not (usual and usual.sd and usual.quartiles and usual.mean is not None):
+        return np.zeros(len(factors))
+    shifted = _of_shape(factors * x.mean(), factors * x.std(), usual.mean, usual.sd, len(x))
+    quartiles = np.array([np.quantile(x, [0.25, 0.5, 0.75]), usual.quartiles])
+    if quartiles.min() <= 0 or not np.ptp(quartiles, axis=1).all():
+        return shifted
+    (middle, spread), there = ((q[1], (q[2] - q[0]) / _NORMAL_IQR) for q in np.log(quartiles))
+    return np.minimum(shifted, _of_shape(middle + np.log(factors), spread, *there, len(x)))
 
 
 def of_follow_up(y: np.ndarray, horizon: float, timing: Timing | None) -> float:
@@ -122,9 +130,11 @@ def _of_numbers(y: np.ndarray, value: np.ndarray, mass: np.ndarray) -> tuple[flo
     return joint / of_value, error, level, -rows / 2 * np.log(unexplained), rows / 2
 
 
-def _of_shape(middle: float, spread: float, usual: float, usual_spread: float, rows: int) -> float:
+def _of_shape(middle: Any, spread: Any, usual: float, usual_spread: float, rows: int) -> Any:
     shift = _nats((middle - usual) / usual_spread, np.sqrt(SHIFT**2 + 1.5 / rows))
-    return shift + _nats(np.log(max(spread / usual_spread, 1e-3)), np.sqrt(SPREAD**2 + 1.5 / rows))
+    return shift + _nats(
+        np.log(np.maximum(spread / usual_spread, 1e-3)), np.sqrt(SPREAD**2 + 1.5 / rows)
+    )
 
 
 def _of_share(is_so: np.ndarray, usual: float) -> float:
@@ -132,6 +142,6 @@ def _of_share(is_so: np.ndarray, usual: float) -> float:
     return _nats(logit(share) - logit(np.clip(usual, 0.01, 0.99)), FLAG)
 
 
-def _nats(difference: float, sd: float) -> float:
+def _nats(difference: Any, sd: float) -> Any:
     """A normal's, with longer tails."""
-    return float(huber(3, difference / sd))
+    return huber(3, difference / sd)

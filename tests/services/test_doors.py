@@ -123,7 +123,8 @@ def by_command(command, model, path, out, monkeypatch):
     words += ["--target", "died"] if command != "predict" else []
     status = main(list(map(str, words + (["--out", out] if command != "inspect" else []))))
     monkeypatch.setattr(InputError, "__init__", real)
-    assert status == (2 if any(finding.severity == "stop" for finding in told) else 0)
+    stopping_ones = ("stop", "question") if command == "update" else ("stop",)
+    assert status == (2 if any(finding.severity in stopping_ones for finding in told) else 0)
     return told
 
 

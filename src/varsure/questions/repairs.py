@@ -224,7 +224,7 @@ def _of_typed_score(subject: Subject, model: ShortModel) -> Repair:
         coefficients=times * model.coefficients,
     )
     centred = replace(subject, predict=lambda table: moved.predict(table).value)
-    return Repair("uncentred_score", None, question, lambda: centred, doubt, "scale")
+    return Repair("uncentred_score", None, question, lambda: centred, doubt)
 
 
 def _both_ways(factors: Iterable[float]) -> list[float]:

@@ -77,7 +77,7 @@ def of_flag(column: pd.Series, usual: Summary | None) -> float:
 
 
 def of_factors(column: pd.Series, usual: Summary | None, factors: np.ndarray) -> np.ndarray:
-    """At a number's middle and spread, times each factor. Other patients may shift or stretch it."""
+    """At a number's middle and spread, times each factor. A case mix may shift or stretch it."""
     x = column.dropna().to_numpy()
     if not (usual and usual.sd and usual.quartiles and usual.mean is not None):
         return np.zeros(len(factors))

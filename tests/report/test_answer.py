@@ -59,7 +59,7 @@ def test_with_a_test_table_each_figure_is_called_external_or_internal(study):
     said = sections(replace(study, dataset=dataset), tables)
     assert "on the 30 external test rows" in said["How good it is"]
     assert said["Whom to refer"].startswith("- Internal")
-    assert said["How far to trust it"].startswith("- In the test table, ")
+    assert said["How far to trust it"].startswith("- In the test table: ")
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,10 @@ def _stop_with(command: socket.socket) -> None:
     import psutil
 
     command.recv(1)
+    # They are held still first, so that none forks a job after they have been listed.
+    for worker in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            worker.suspend()
     workers = psutil.Process().children(recursive=True)
     os.kill(os.getpid(), signal.SIGINT)
     for worker in workers:

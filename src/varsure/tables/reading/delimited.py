@@ -25,7 +25,7 @@ _NAMED = {"tab": "\t", "space": SPACE}
 _QUOTED = r'"(?:[^"\n]|"")*+"'
 # Between spaces a cell is one word, or else words with single spaces between them.
 _ALIGNED_CELLS = (rf" *({_QUOTED}|\S+)[^\S\n]*", rf" *({_QUOTED}|\S+(?: \S+)*)[^\S\n]*")
-_COMMENTS = re.compile(r"(?:#.*\n|\n)++(?=.+\n+.)")
+_COMMENTS = re.compile(r"(?>(?:#.*\n|\n)+)(?=.+\n+.)")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _BLOCK_BYTES = 100, 20_000, 1 << 24
 
 
@@ -104,7 +104,8 @@ def _lines_within_cells(text: str, separator: str, lines: np.ndarray, source: st
     """The lines that continue a quoted cell. An unclosed quote would swallow the rows below it."""
     end = rf"{re.escape(separator)}\n"
     # What stands before such a cell: no quote, one within a cell, or a pair on one line.
-    before = rf'(?:[^"]++|(?<=[^{end}])"|{_QUOTED})*+'
+    # The last choice never matches. Python before 3.11.5 needs it to step back from a failed pair.
+    before = rf'(?:[^"]++|(?<=[^{end}])"|{_QUOTED}|(?!))*+'
     within: list[int] = []
     line = 0
     for found in re.finditer(rf'({before})(?:("(?:[^"]|"")*+)(" *[{end}])?|\Z)', text):

@@ -55,6 +55,8 @@ class Results:
     methods_left_out: Mapping[str, str] = field(default_factory=dict)
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
     """For a validation, by reason."""
+    ranks_only: bool = False
+    """For a validation of a score that gives no risks."""
 
     @classmethod
     def of(cls, tables: Tables, dataset: Dataset, model: Model | None, **more: Any) -> Self:

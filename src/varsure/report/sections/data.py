@@ -37,7 +37,7 @@ def _blocks(results: Results) -> Blocks:
             Bullets(warnings)
             if results.settings.patient_rows
             else f"Reading the table gave {len(warnings)}. They may quote its cells, so they are "
-            "left out here: varsure inspect prints them."
+            "left out here: tables/findings.csv lists them."
         )
     yield Heading("Characteristics")
     yield baseline_table.as_table(results, folded=True)

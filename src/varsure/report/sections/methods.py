@@ -35,7 +35,7 @@ def described(results: Results) -> dict[str, str]:
         parts["Other models and checks"] = _further(results) if results.is_study else []
         parts["Validation"] = _design(results, dataset)
         parts["Measures of performance"] = _measures(results)
-        parts["Threshold and referral"] = _decisions(results)
+        parts["Threshold and referral"] = [] if results.ranks_only else _decisions(results)
     if "sites" in results.tables:
         parts["Sites"] = [
             "Each site was scored on its own, unless it had fewer than 5 events or non-events. The "
@@ -227,6 +227,12 @@ def _design(results: Results, dataset: Dataset) -> Sentences:
 def _measures(results: Results) -> Sentences:
     outcome, draws = results.outcome, results.settings.draws
     draws = min(draws, 200) if len(results.rows("predictions")) > 50_000 else draws
+    if results.ranks_only:
+        yield (
+            "Only the order of the patients was judged, by measures of discrimination such as the "
+            f"area under the ROC curve, with 95% intervals from {draws:,} bootstrap samples."
+        )
+        return
     yield f"Predictions were judged by {outcome.scores_in_words}."
     if not outcome.takes_score:
         yield "The area is the mean over the classes with 5 or more tested patients."

@@ -265,3 +265,70 @@ def test_the_regression_behind_the_surprise_is_the_usual_one():
     found = Agreement.of(outcome_of("binary", classes=("0", "1")), y, risk, None)
     fit = sm.Logit(y, sm.add_constant(logit(risk))).fit(disp=0)
     assert (found.slope, found.error) == pytest.approx((fit.params[1], fit.bse[1]), rel=0.01)
+
+
+def test_a_code_hides_no_other_question_and_one_patients_value_stays_out_of_the_report(
+    models, tmp_path
+):
+    table = reverse("died")(ward())
+    table.loc[0, "creat"] = 99.9
+    varsure.validate(models["typed"], table, "died", out=tmp_path / "site")
+    assert {"missing_code", "reversed_outcome"} <= set(
+        read_csv(tmp_path / "site/tables/findings.csv")["code"]
+    )
+    assert "99.9" in (tmp_path / "site/answer.txt").read_text()
+    assert "[99.9]" not in (tmp_path / "site/report.html").read_text()
+    assert main(["pool", str(tmp_path / "site"), "--out", str(tmp_path / "pool")]) == 2
+
+
+def test_a_code_in_a_score_is_asked_about(validate):
+    table = coded("points", 99)(ward().assign(points=lambda t: t["marker"].round() + t["frail"]))
+    assert (
+        "--missing points=99" in validate(None, table, "--target", "died", "--score", "points")[0]
+    )
+
+
+def test_an_update_on_the_rows_that_have_an_outcome_gives_no_verdict(models, tmp_path):
+    table = ward(level=0.5)
+    table["died"] = table["died"].mask((table["died"] == 0) & (table.index % 3 == 0))
+    varsure.update(models["typed"], table, "died", out=tmp_path)
+    assert "No verdict is given" in (tmp_path / "answer.txt").read_text()
+
+
+def test_an_estimator_with_a_class_of_few_patients_is_not_saved(tmp_path):
+    table = ward(200)
+    y = table["died"].mask(table.index < 3, 2)
+    fitted = varsure.ShortlistClassifier(trees=10, inner_folds=2).fit(table[FEATURES], y)
+    with pytest.raises(varsure.InputError, match="'2' in fewer than 5"):
+        fitted.export("r", tmp_path / "model.R")
+
+
+def test_a_number_as_the_outcome_may_have_a_code_or_another_unit(validate):
+    expected = validate("number", ward())[2]["value"].tolist()
+    assert "--missing cost=999" in validate("number", coded("cost", 999)(ward()))[0]
+    assert "--missing time=999" in validate("cox", coded("time", 999)(ward()))[0]
+    assert "--scale cost=0.001" in validate("number", table := times("cost", 1000)(ward()))[0]
+    scaled = validate("number", table, "--scale", "cost=0.001")[2]
+    assert scaled["value"].tolist() == pytest.approx(expected)
+
+
+def test_a_fault_at_one_site_is_laid_at_its_door(validate):
+    table = ward(1200).assign(site=lambda t: np.array(list("ABCD"))[t.index % 4])
+    table["died"] = table["died"].mask(table["site"] == "D", 1 - table["died"])
+    answer = validate("typed", table, "--site", "site")[0]
+    assert (
+        answer.count("At the site") == 1 and "At the site 'D'" in answer and "Update" not in answer
+    )
+
+
+def test_a_typed_models_event_chooses_among_competing_causes(tmp_path):
+    typed = {"task": "survival", "event": "Relapse", "score": SCORE, "baseline_survival": {5: 0.87}}
+    (tmp_path / "m.yaml").write_text(yaml.safe_dump(typed))
+    table = ward()
+    table["event"] = np.where(
+        table["event"], "relapse", np.where(table.index % 4, "death", "alive")
+    )
+    scores = varsure.validate(tmp_path / "m.yaml", table, "event", time="time")
+    assert scores.equals(
+        varsure.validate(tmp_path / "m.yaml", table, "event", time="time", positive="relapse")
+    )

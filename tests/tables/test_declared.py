@@ -82,3 +82,10 @@ def test_words_for_a_missing_answer_are_no_class(load):
     answers = ["Yes", "No", "No", "Missing (not done)", "Yes", "No", "Yes", "No", "Not asked", "No"]
     found = load(TABLE.assign(y=answers * 6), "y")
     assert (found.outcome.classes, len(found.y)) == (("No", "Yes"), 48)
+
+
+def test_a_unit_in_the_cells_is_held_against_the_models_too(read):
+    with pytest.raises(InputError, match="--scale crp=10"):
+        read(TABLE.assign(crp=TABLE["crp"].map("{} mg/dL".format)))
+    found = read(TABLE.assign(crp=TABLE["crp"].map("{} mg/L".format)))
+    assert found.features.equals(read(TABLE).features)

@@ -17,6 +17,8 @@ class Entry:
     low: float | None = None
     high: float | None = None
     """The values that are possible, in the column's unit."""
+    factor: float | None = None
+    """Where the unit is unknown, what the table of an update was multiplied by."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Codebook:
         return self._entry(column).label or column
 
     def unit(self, column: str) -> str | None:
+        entry = self._entry(column)
+        return entry.unit or (f"the hospital's unit × {entry.factor:.6g}" if entry.factor else None)
+
+    def declared_unit(self, column: str) -> str | None:
         return self._entry(column).unit
 
     def titled(self, column: str) -> str:

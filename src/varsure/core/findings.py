@@ -66,6 +66,8 @@ class Finding:
     message: str
     severity: Literal["warning", "question", "stop"] = "warning"
     """While a question is open, `validate` gives no verdict and `update` stops."""
+    rows: int | None = None
+    """How many rows it rests on, where it quotes their values or is judged by their number."""
 
     @property
     def setting(self) -> str | None:

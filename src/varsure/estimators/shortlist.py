@@ -17,6 +17,7 @@ from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed
+from varsure.core.privacy import may_show
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table
 from varsure.equation.terms import Category
@@ -25,6 +26,7 @@ from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients
 from varsure.estimators.frames import coded, follow_up, sampling_weights
 from varsure.estimators.saveable import Saveable
 from varsure.estimators.saving import as_model, outcome_for, target_name
+from varsure.evaluation.cohort import class_sizes
 from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
@@ -110,6 +112,10 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
         self.model_ = next(iter(models.values()))
         printed = models.get(EQUATION, self.model_)
         self._saved = as_model(fit, models, dataset)
+        sizes = zip(dataset.outcome.classes, class_sizes(dataset), strict=True)
+        self._rare_classes = [
+            label for label, size in sizes if label in (names or ()) and not may_show(size)
+        ]
         is_listed = fit.evidence["feature"].isin(self.model_.features)
         self.evidence_ = fit.evidence[is_listed].reset_index(drop=True)
         self.equation_ = equation_text(printed, names)

@@ -11,7 +11,7 @@ from varsure.core.findings import Finding, option
 from varsure.core.names import counted, shown
 from varsure.core.privacy import FEWEST
 from varsure.core.wording import number
-from varsure.questions.repairs import Repair, Subject, repairs_of
+from varsure.questions.repairs import Repair, Subject, codes_of, codes_of_outcome, repairs_of
 from varsure.questions.surprise import Agreement
 from varsure.saved.about import Summary
 from varsure.saved.contents import Model
@@ -35,12 +35,7 @@ def with_questions(cohort: Dataset, saved: Model | None = None, method: str = ""
 
     They are about the `saved` model's `method`, or else the cohort's column of predictions.
     """
-    if cohort.reading.settings.score:
-        asked = list(_of_ranks(cohort, pd.Series(cohort.compare)))
-    elif saved and saved.ranks_only:
-        asked = list(_of_ranks(cohort, pd.Series(saved.equation(method).score(cohort.features))))
-    else:
-        asked = list(_questions(_of_model(cohort, saved, method) if saved else _of_column(cohort)))
+    asked = list(_questions(_of_model(cohort, saved, method) if saved else _of_column(cohort)))
     fix = f" If all is as it should be, add {option('trust_units', True)}."
     if not cohort.reading.settings.trust_units:
         asked = [replace(each, message=each.message + fix, severity="question") for each in asked]
@@ -72,35 +67,63 @@ def _own_rows(cohort: Dataset, saved: Model) -> list[Finding]:
 
 
 def _of_model(cohort: Dataset, saved: Model, method: str) -> Subject:
+    typed = saved.equation(method) if saved.origin == "typed" else None
+
     def predict(table: pd.DataFrame) -> np.ndarray:
+        if typed and typed.ranks_only:
+            return _ranks(pd.Series(typed.score(table)))
         return prediction_by(saved, method, table, cohort.outcome).value
 
-    cohort, typed = replace(cohort, features=cohort.features[saved.features(method)]), None
-    if saved.origin == "typed":
-        typed = saved.equation(method)
-    return Subject(cohort, predict, saved.about.development.features, saved.layout.timing, typed)
+    cohort = replace(cohort, features=cohort.features[saved.features(method)])
+    record = saved.about.development.features, saved.layout.timing
+    return Subject(cohort, predict, *record, typed, ranks_only=saved.ranks_only)
 
 
 def _of_column(cohort: Dataset) -> Subject:
-    column = pd.Series(cohort.compare)
+    column, ranks_only = pd.Series(cohort.compare), bool(cohort.reading.settings.score)
     cohort, name = replace(cohort, features=column.to_frame()), str(column.name)
-    return Subject(cohort, lambda table: table[name].to_numpy(), column=name)
+    read = _ranks if ranks_only else pd.Series.to_numpy
+    return Subject(cohort, lambda table: read(table[name]), column=name, ranks_only=ranks_only)
+
+
+def _ranks(score: pd.Series) -> np.ndarray:
+    return score.rank(pct=True).clip(0.01, 0.99).to_numpy()
 
 
 def _questions(subject: Subject) -> Iterator[Finding]:
-    rows = len(subject.dataset.y)
-    if rows > _ROWS:
-        subject = replace(
-            subject,
-            dataset=subject.dataset.only(np.random.default_rng(0).permutation(rows) < _ROWS),
+    # A code is repaired first, since no other figure means much until it is.
+    for repair in codes_of_outcome(subject):
+        yield repair.finding()
+        subject = repair.repaired()
+    for name in subject.dataset.features.select_dtypes(float):
+        for repair in codes_of(subject, name):
+            if repair.doubt == -np.inf:
+                yield repair.finding()
+                subject = repair.repaired()
+    whole, sites = list(_explained(subject)), subject.dataset.sites
+    by_site = {
+        site: list(
+            _explained(replace(subject, dataset=subject.dataset.only((sites == site).to_numpy())))
         )
-    repairs = list(repairs_of(subject))
-    # With a code among the values, no other figure means much.
-    if codes := [repair for repair in repairs if repair.doubt == -np.inf]:
-        yield from (Finding(repair.code, repair.column, repair.question) for repair in codes)
-    elif as_read := _agreement(subject):
-        yield from _best(subject, as_read, repairs)
-        if subject.column:
+        for site in (() if sites is None or sites.nunique() < 2 else sites.dropna().unique())
+    }
+    asking = {site: asked for site, asked in by_site.items() if asked}
+    if not asking or (whole and 2 * len(asking) > len(by_site)):
+        yield from whole
+        return
+    for site, (first, *_) in asking.items():
+        fix = "A flag would change every site, so correct that one's rows, or validate it alone."
+        yield replace(first, message=f"At the site {shown(site)}: {first.message} {fix}")
+
+
+def _explained(subject: Subject) -> Iterator[Finding]:
+    if (rows := len(subject.dataset.y)) > _ROWS:
+        sample = np.random.default_rng(0).permutation(rows) < _ROWS
+        subject = replace(subject, dataset=subject.dataset.only(sample))
+    if as_read := _agreement(subject):
+        # Ranks have no level or slope, by which a repair could be judged.
+        yield from _best(subject, as_read, () if subject.ranks_only else repairs_of(subject))
+        if subject.column and not subject.ranks_only:
             yield from _certain_risks(subject, as_read)
 
 
@@ -110,12 +133,12 @@ def _best(subject: Subject, as_read: Agreement, repairs: Iterable[Repair]) -> It
     weighed.sort(key=lambda pair: -pair[0])
     if weighed and weighed[0][0] > CONVINCING:
         (most, best), said = weighed[0], "These results are too far off for a change of population."
-        yield Finding(best.code, best.column, f"{said} {best.question}")
+        yield best.finding(said)
         is_rival = (
             other for nats, other in weighed if nats > most - _CLOSE and other.column != best.column
         )
         for rival in islice(is_rival, 1):
-            yield Finding(rival.code, rival.column, f"This fits about as well. {rival.question}")
+            yield rival.finding("This fits about as well.")
     elif as_read.slope < -_BACKWARDS * as_read.error:
         yield _backwards(subject.column)
 
@@ -164,14 +187,7 @@ def _certain_risks(subject: Subject, as_read: Agreement) -> Iterator[Finding]:
                 f"those rows set the calibration slope. Without them it is "
                 f"{number(without.slope, 2)}. If the risks were rounded, give more digits."
             )
-            yield Finding("certain_risks", name, message)
-
-
-def _of_ranks(cohort: Dataset, score: pd.Series) -> Iterator[Finding]:
-    shares = score.rank(pct=True).clip(0.01, 0.99).to_numpy()
-    found = _agreement(Subject(cohort, lambda _: shares))
-    if found and found.slope < -_BACKWARDS * found.error:
-        yield _backwards(None if score.name is None else str(score.name))
+            yield Finding("certain_risks", name, message, rows=int(is_certain.sum()))
 
 
 def _backwards(column: str | None) -> Finding:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from varsure.core.findings import option
+from varsure.core.findings import Finding, option
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed, shown
 from varsure.equation.model import ShortModel
@@ -21,7 +21,7 @@ from varsure.tables.checks.units import FACTORS, TIME_FACTORS, TIME_UNITS, facto
 from varsure.tables.dataset import Dataset
 from varsure.tables.layout import Timing
 
-__all__ = ["Repair", "Subject", "repairs_of"]
+__all__ = ["Repair", "Subject", "codes_of", "codes_of_outcome", "repairs_of"]
 
 UNLIKELY, FAR_FETCHED = 2.0, 6.0
 """Doubts, in nats. A repair that a name or the cells suggest has none."""
@@ -38,6 +38,7 @@ class Subject:
     typed: ShortModel | None = None
     column: str | None = None
     """For ready predictions, their name. They are then the only feature."""
+    ranks_only: bool = False
 
     def with_feature(self, name: str, values: pd.Series) -> "Subject":
         features = self.dataset.features.assign(**{name: values})
@@ -61,6 +62,11 @@ class Repair:
     """In nats: how seldom this is needed, less how much more usual it makes the table look."""
     changes: Literal["ranks", "scale", "time"] = "ranks"
     """Another time leaves the slope to chance, and only other ranks can separate better."""
+    rows: int | None = None
+    """Those whose values the question quotes."""
+
+    def finding(self, lead: str = "") -> Finding:
+        return Finding(self.code, self.column, f"{lead} {self.question}".lstrip(), rows=self.rows)
 
 
 def repairs_of(subject: Subject) -> Iterator[Repair]:
@@ -72,8 +78,15 @@ def repairs_of(subject: Subject) -> Iterator[Repair]:
         if column.nunique() == 2:
             yield from _of_flag(subject, name, column)
         elif column.dtype == float and column.nunique() > 2:
-            yield from _codes(subject, name, column)
-            yield from _factors(subject, name, column)
+            yield from codes_of(subject, name)
+            is_fahrenheit = (
+                95 < column.median() < 104 and column.std() < 4 and "temp" in name.lower()
+            )
+            yield from (
+                _in_celsius(subject, name, column)
+                if is_fahrenheit
+                else _factors(subject, name, column)
+            )
     if subject.typed and not subject.typed.tabled:
         yield _of_typed_score(subject, subject.typed)
 
@@ -136,6 +149,9 @@ def _of_column(subject: Subject, name: str) -> Iterator[Repair]:
     yield Repair("reversed_score", name, question, partial(repaired, 1 - risks), -0.5, "scale")
     question = f"Does {shown(name)} hold percentages? If so, divide them by 100."
     yield Repair("other_unit", name, question, partial(repaired, risks / 100), 0, "scale")
+    if risks.max() <= 0.01:
+        question = f"Was {shown(name)} divided by 100 twice? If so, multiply it by 100."
+        yield Repair("other_unit", name, question, partial(repaired, risks * 100), 0, "scale")
 
 
 def _of_flag(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
@@ -143,7 +159,7 @@ def _of_flag(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]
     first, second = sorted(column.dropna().unique())
     codings = {(second, first): UNLIKELY}
     if (first, second) == (1, 2) and subject.typed:
-        codings |= {(0, 1): -1.0, (1, 0): -1.0}
+        codings |= dict.fromkeys([(0, 1), (1, 0)], -2 * UNLIKELY)
     for ours, doubt in codings.items():
         pairs = dict(zip((first, second), ours, strict=True))
         recoded = column.astype(object).map(pairs).astype(column.dtype)
@@ -158,23 +174,52 @@ def _of_flag(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]
         )
 
 
-def _codes(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
+def codes_of(subject: Subject, name: str) -> Iterator[Repair]:
     """A code that lies apart is always asked about. A 0 may well be a value, and needs evidence."""
-    factor = subject.dataset.reading.settings.scale.get(name, 1)
+    column, factor = (
+        subject.dataset.features[name],
+        subject.dataset.reading.settings.scale.get(name, 1),
+    )
     held = (column / factor).round(9)
     codes = codes_in(held.to_numpy())
     doubt = -np.inf if any(codes) else -UNLIKELY
     if not codes and held.min() == 0 and held.nunique() > 10:
         codes, doubt = [0], UNLIKELY
     if codes and not (is_code := held.isin(codes)).all():
-        question = (
-            f"Does {listed(codes)} in {shown(name)} stand for a missing value? If so, add "
-            f"{option('missing', {name: codes})}."
-        )
+        question = _is_code(name, codes)
         filled = column.mask(is_code, column[~is_code].median())
         yield Repair(
-            "missing_code", name, question, partial(subject.with_feature, name, filled), doubt
+            "missing_code",
+            name,
+            question,
+            partial(subject.with_feature, name, filled),
+            doubt,
+            rows=int(is_code.sum()),
         )
+
+
+def codes_of_outcome(subject: Subject) -> Iterator[Repair]:
+    """In an outcome that is a number, or in the follow-up time. Their rows are left out."""
+    dataset, settings = subject.dataset, subject.dataset.reading.settings
+    for column in dataset.outcome.numbers(settings.target, dataset.y).values():
+        name = settings.time or settings.target
+        held = np.round(column.to_numpy() / settings.scale.get(name, 1), 9)
+        if codes := [code for code in codes_in(held) if code]:
+            is_code = np.isin(held, codes)
+            without = partial(replace, subject, dataset=dataset.only(~is_code))
+            yield Repair(
+                "missing_code",
+                name,
+                _is_code(name, codes),
+                without,
+                -np.inf,
+                rows=int(is_code.sum()),
+            )
+
+
+def _is_code(name: str, codes: list[float]) -> str:
+    fix = option("missing", {name: codes})
+    return f"Does {listed(codes)} in {shown(name)} stand for a missing value? If so, add {fix}."
 
 
 def _factors(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
@@ -189,10 +234,18 @@ def _factors(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]
             "" if is_usual else ", or whatever the exact factor is"
         )
         question = f"Is {shown(name)} in another unit? If so, add {fix}."
-        doubt = left - before + (0 if is_usual else UNLIKELY)
+        # A typed model has no usual values to go by, so a name that fits the factor says more.
+        doubt = left - before + (UNLIKELY if not is_usual else -UNLIKELY if subject.typed else 0)
         yield Repair(
             "other_unit", name, question, partial(subject.with_factor, name, factor), doubt
         )
+
+
+def _in_celsius(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
+    question = f"Is {shown(name)} in °F, and the model's in °C? If so, convert the column."
+    yield Repair(
+        "other_unit", name, question, partial(subject.with_feature, name, (column - 32) / 1.8), 0
+    )
 
 
 def _of_typed_score(subject: Subject, model: ShortModel) -> Repair:

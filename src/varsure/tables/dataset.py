@@ -103,6 +103,12 @@ class Dataset:
         """The dataset without the rows of an external test table."""
         return self if self.external is None else self.only(~self.external)
 
+    @property
+    def lacks_many_outcomes(self) -> bool:
+        """If none of those rows had the event, the observed share would be over a tenth lower."""
+        rows = len(self.reading.rows_without_target)
+        return rows > 0.1 * (rows + len(self.y)) and not self.reading.settings.trust_units
+
     def only(self, kept: np.ndarray) -> Self:
         """The rows for which `kept` is true."""
         by_row = np.ndarray | pd.Series | pd.DataFrame

@@ -4,27 +4,36 @@ import math
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from varsure.core.findings import Finding, option
 from varsure.core.names import listed, shown
+from varsure.tables.reading.dates import holds_dates
 from varsure.tables.reading.grid import Table
-from varsure.tables.reading.lab_values import unit_key
+from varsure.tables.reading.lab_values import common_unit, unit_key
 from varsure.tables.reading.labels import value_key
+from varsure.tables.reading.numerals import parse_numbers
 from varsure.tables.reading.value_labels import recoded
 from varsure.tables.schema import Schema
 from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["as_declared"]
 
+_SAMPLE_ROWS = 200
 _PREFIXES = {"k": 1e3, "": 1.0, "d": 0.1, "c": 0.01, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12}
 _METRIC = re.compile(rf"([{''.join(_PREFIXES)}]?)(g|mol|eq|l|m|i?u|pa)")
 _DAYS = {
+    "min|minute": 1 / 1440,
     "h|hr|hour": 1 / 24,
     "d|day": 1.0,
     "wk?|week": 7.0,
     "mo|mth|month": 365.25 / 12,
     "y|yr|year": 365.25,
 }
+_TEMPERATURES = {"c": "°C", "celsius": "°C", "f": "°F", "fahrenheit": "°F"}
 _SYNONYMS = {
+    "celsius": "c",
+    "degc": "c",
     "bpm": "/min",
     "beats/min": "/min",
     "breaths/min": "/min",
@@ -42,12 +51,15 @@ def as_declared(table: Table, settings: CohortSettings, schema: Schema) -> Table
     if settings.time and outcome and outcome.time:
         columns[settings.time] = outcome.time
     for column, name in columns.items():
-        source = next(
-            (n for n in (settings.map.get(column), column) if n in table.codebook.entries), column
-        )
-        theirs, ours = table.codebook.unit(source), layout.codebook.unit(name)
-        if theirs and ours and column not in settings.scale and name not in layout.scales:
+        source = settings.map.get(column, column)
+        source = source if source in table.codebook.entries else column
+        if (ours := layout.codebook.declared_unit(name)) and column not in settings.scale:
+            written = _unit_in_cells(table, column, settings)
+            theirs = table.codebook.declared_unit(source) or written or ours
             table.findings.extend(_other_unit(column, theirs, ours))
+            if written and column != settings.time:
+                # With a factor, a column is read in the unit that its cells have.
+                table = replace(table, scales=table.scales | {column: 1})
         is_told = column == settings.target and (settings.positive or settings.censored)
         if (reading := layout.readings.get(name)) and column not in settings.recode and not is_told:
             known = reading.labels or layout.codebook.levels(name)
@@ -58,6 +70,13 @@ def as_declared(table: Table, settings: CohortSettings, schema: Schema) -> Table
                 table, column, table.labels.get(column) or table.codebook.levels(source), known
             )
     return table
+
+
+def _unit_in_cells(table: Table, name: str, settings: CohortSettings) -> str | None:
+    if name == settings.time and (settings.start or holds_dates(table.columns[name])):
+        return "days"
+    top = table.take(np.arange(min(len(table), _SAMPLE_ROWS))).quiet()
+    return common_unit(parse_numbers(top, name, ()))
 
 
 def _by_label(table: Table, name: str, theirs: dict[str, str], ours: dict[str, str]) -> Table:
@@ -95,6 +114,11 @@ def _other_unit(name: str, theirs: str, ours: str) -> list[Finding]:
     (kind, size), (our_kind, our_size) = _measure(theirs), _measure(ours)
     if kind == our_kind and math.isclose(size, our_size):
         return []
+    if {_TEMPERATURES.get(unit_key(theirs)), _TEMPERATURES.get(unit_key(ours))} == {"°C", "°F"}:
+        said = (
+            f"{shown(name)} is in {shown(theirs)}, and the model takes {shown(ours)}. Convert it."
+        )
+        return [Finding("other_unit", name, said, "stop")]
     factor = float(f"{size / our_size:.6g}") if kind == our_kind else "FACTOR"
     message = (
         f"{shown(name)} is declared in {shown(theirs)}, and the model takes {shown(ours)}. Add "

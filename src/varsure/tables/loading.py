@@ -201,22 +201,15 @@ def _extended(
     if times and times.unit and times.name == settings.time and times.name not in settings.scale:
         entries[times.name] = Entry(unit=times.unit)
     scales = {name: factor for name, factor in settings.scale.items() if factor != 1}
-    for name, factor in scales.items():
-        if (
-            use == Use.UPDATE
-            and name in layout.readings
-            and name != settings.time
-            and not (entry := layout.codebook.entries.get(name, Entry())).unit
-        ):
-            unit = table.codebook.unit(settings.map.get(name, name)) or "the hospital's unit"
-            entries[name] = replace(entry, unit=f"{unit} × {factor:.6g}")
+    entries |= layout.codebook.entries
+    for name in (layout.readings.keys() - {settings.time}) if use == Use.UPDATE else ():
+        if name in entries or name in scales:
+            entries[name] = replace(entries.get(name, Entry()), factor=scales.get(name))
     sampling = settings.model_dump(include={"weight", "group", "group_pattern"}, exclude_none=True)
     added = {
         "columns": tuple(dict.fromkeys([*layout.columns, *readings])),
         "readings": layout.readings | readings,
-        "codebook": Codebook(
-            entries | layout.codebook.entries | {n: entries[n] for n in scales if n in entries}
-        ),
+        "codebook": Codebook(entries),
         "scales": scales,
         "sampling": sampling,
     }

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import chdtrc, ndtri
 
 from varsure.core.names import counted, listed, shown
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import FEWEST, may_show
 from varsure.core.wording import number, with_interval
 from varsure.equation.card import is_card
 from varsure.equation.publishing import coefficient_table
@@ -81,7 +81,11 @@ def _subject(update: Update) -> list[str]:
     had = f" ({events:,} events)" if events else ""
     if events and dataset.outcome.is_censored:
         used = int(dataset.outcome.events_by(dataset.y, max(dataset.outcome.horizons)).sum())
-        had = f" ({used:,} events by the horizon)" if used >= FEWEST else ""
+        had = (
+            f" ({used:,} events by the horizon)"
+            if may_show(used, events - used, patients - used)
+            else ""
+        )
     gone = set(parent.equation(update.method).features) - set(update.fit.model.features)
     return [
         f"Model {parent.short_id(update.method)}{title} was updated on "
@@ -171,6 +175,9 @@ def _gain(update: Update) -> list[str]:
     verdict = "The update is clearly better here." if gain.low > 0 else "No clear gain is shown."
     if gain.high < 0:
         verdict = "So the update does not help here: keep the old model."
+    if update.dataset.lacks_many_outcomes:
+        lost = counted(len(update.dataset.reading.rows_without_target), "row")
+        verdict = f"No verdict is given: {lost} without an outcome were left out, and may differ."
     points = [
         f"On patients left out of the update ({FOLDS}-fold cross-validation), "
         f"the {_SKILLS[update.skill]} goes from {number(before.value)} to {number(after.value)}, "

@@ -7,6 +7,7 @@ import pandas as pd
 from varsure.core.codebook import Codebook
 from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
+from varsure.core.privacy import may_show
 from varsure.core.wording import number, with_interval
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
@@ -29,6 +30,7 @@ from varsure.validation.shared_file import SharedFile
 __all__ = ["pool_answer", "validation_answer"]
 
 
+_LARGE_MISS = 2
 _OFTEN_MISSING = 0.2
 _MARGINS = {
     "observed_to_expected": "observed / expected to ±{:.0%}",
@@ -39,13 +41,14 @@ _TOO_FEW = "There are far too few patients or events to judge it."
 _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 
 
-def validation_answer(validation: Validation, tables: Tables) -> Answer:
+def validation_answer(validation: Validation, tables: Tables, to_share: bool = False) -> Answer:
+    """The one `to_share` quotes no value that only a few patients have."""
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     if not may_show_scores(validation.tested.dataset):
         advice = [_TOO_FEW, words.NO_SCORES]
         return Answer.of({"What was validated": _subject(validation), "What to do": advice})
     if validation.questions or validation.ranks_only:
-        return _without_verdict(validation, tables)
+        return _without_verdict(validation, tables, to_share)
     by_site = (
         words.sites_words(tables["sites"], tables["pooled"], method, outcome)
         if "sites" in tables
@@ -77,37 +80,33 @@ def validation_answer(validation: Validation, tables: Tables) -> Answer:
     )
 
 
-def _without_verdict(validation: Validation, tables: Tables) -> Answer:
+def _without_verdict(validation: Validation, tables: Tables, to_share: bool) -> Answer:
     """The figures alone: a fault may lie in the table, or there are no risks to judge."""
-    scores, questions = (
-        verdicts.scores_of(tables["summary"], validation.method),
-        validation.questions,
-    )
-    figures = "Only its ranks were scored, so nothing is known of its calibration or its use."
-    if "mean_predicted" in scores:
+    summary, questions = tables["summary"], validation.questions
+    scores, figures = verdicts.scores_of(summary, validation.method), ""
+    if validation.ranks_only:
+        figures = "Only its ranks were scored, so nothing is known of its calibration or its use."
+    elif "mean_predicted" in scores:
         written = share if validation.tested.outcome.predicts_probability else number
-        predicted, observed = (
-            written(scores[f"mean_{side}"].value) for side in ("predicted", "observed")
-        )
-        slope = with_interval(*scores["calibration_slope"], 2)
         figures = (
-            f"As the table stands, it predicts {predicted} where {observed} was observed, with a "
-            f"calibration slope of {slope}."
+            f"As the table stands, it predicts {written(scores['mean_predicted'].value)} where "
+            f"{written(scores['mean_observed'].value)} was observed, with a calibration slope of "
+            f"{with_interval(*scores['calibration_slope'], 2)}."
         )
-    advice = (
-        "Settle that first, and validate again. Until then, these figures say nothing of the model."
-    )
-    return Answer.of(
-        {
-            "Check the table first": list(map(str, questions)),
-            "What was validated": _subject(validation),
-            "How good it is here": [
-                _separation(validation, tables["summary"]),
-                figures if "mean_predicted" in scores or validation.ranks_only else "",
-            ],
-            "What to do": [advice if questions else _size(validation, tables["summary"])],
-        }
-    )
+    asked = [
+        f"A few values of {shown(each.column)} are in question: see tables/findings.csv."
+        if to_share and each.rows and not may_show(each.rows)
+        else each.message
+        for each in questions
+    ]
+    advice = "Settle that, and validate again. Until then, these figures say nothing of the model."
+    sections = {
+        "Check the table first": asked,
+        "What was validated": _subject(validation),
+        "How good it is here": [_separation(validation, summary), figures],
+        "What to do": [advice if questions else _size(validation, summary)],
+    }
+    return Answer.of(sections)
 
 
 def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
@@ -275,7 +274,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
         )
     worst = widest(summary, validation.method)
     if worst is None:
-        return "There are far too few patients or events to judge it: trust none of these figures."
+        return f"{_TOO_FEW} Trust none of these figures."
     if worst.times <= 1:
         return "The cohort is large enough to judge it."
     needed = worst.times * validation.tested.count(validation.method)
@@ -292,6 +291,11 @@ def _advice(validation: Validation, tables: Tables) -> str:
     found = verdicts.calibration(summary, method)
     if validation.repeats_patients or validation.cohort.reading.said("seen_in_training"):
         return ""
+    if (
+        outcome.classes
+        and verdicts.scores_of(summary, method)[outcome.headline].high < outcome.guess
+    ):
+        return "It ranks these patients backwards. Check how the outcome is coded."
     if not _separates(verdicts.scores_of(summary, method), outcome):
         return "Do not rely on it here: it is not shown to tell these patients apart."
     if found is None:
@@ -309,6 +313,8 @@ def _advice(validation: Validation, tables: Tables) -> str:
         if can_update
         else f"Recalibrate it{where} before use."
     )
+    if found.ratio and not 1 / _LARGE_MISS < found.ratio.value < _LARGE_MISS:
+        how = f"So large a miss often comes of a unit or a coding, so check those first. {how}"
     if is_local:
         return how
     is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < SMALL_SHIFT)

@@ -29,7 +29,7 @@ from varsure.validation.left_out import LeftOut
 __all__ = ["SEED", "Validation"]
 
 SEED = 0
-_UNSCORED = "a missing value or an unknown level, for which a typed model has no prediction"
+_UNSCORED = "a missing value, an unknown level or a score that the typed model does not cover"
 _MANY_REPEATS = 0.05
 _DECISIONS = ("refer", "reason")
 
@@ -100,7 +100,7 @@ class Validation:
             raise InputError(
                 f"{option('risk')}: {name} runs from {given.min():.6g} to {given.max():.6g}, and a "
                 "risk lies between 0 and 1. If they are percentages, divide them by 100. For "
-                f"points, use {option('score')}."
+                f"points, use {option('score')}, and for a code, {option('missing')}."
             )
         cohort, known = _acting(cohort, threshold), column.notna().to_numpy()
         columns = {"prediction": given.to_numpy(float), "uncertainty": np.nan, "n_features": np.nan}
@@ -159,16 +159,8 @@ class Validation:
     @property
     def repeats_patients(self) -> bool:
         """Whether so many rows seem to repeat a patient that the intervals are too narrow."""
-        cohort, repeats = self.cohort, [0.0]
-        if cohort.reading.said("repeated_id") and cohort.ids is not None:
-            repeats.append(cohort.ids.duplicated().mean() or 1.0)
-        if cohort.reading.said("repeated_rows"):
-            rows = pd.concat(
-                [cohort.features, cohort.compare, pd.DataFrame(cohort.y, cohort.features.index)],
-                axis=1,
-            )
-            repeats.append(rows.duplicated().mean())
-        return max(repeats) > _MANY_REPEATS
+        repeats = (each for each in self.findings if each.code in ("repeated_id", "repeated_rows"))
+        return any((each.rows or 0) > _MANY_REPEATS * len(self.cohort.y) for each in repeats)
 
     @property
     def is_fitted(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from varsure.core.findings import Finding
+from varsure.core.findings import Finding, option
 from varsure.core.names import counted
 from varsure.core.privacy import FEW, may_show
 from varsure.evaluation.verdicts import SMALL_SHIFT
@@ -33,8 +33,7 @@ class LeftOut:
         """Those without an outcome, and those that are not scored for the reason `why`."""
         found = []
         if rows := len(cohort.reading.rows_without_target):
-            # If none had the event, the observed share falls by as much as their share.
-            found.append(cls(rows, NO_OUTCOME, matters=rows > SMALL_SHIFT * (rows + len(cohort.y))))
+            found.append(cls(rows, NO_OUTCOME, matters=cohort.lacks_many_outcomes))
         if not is_scored.all():
             found.append(cls(int((~is_scored).sum()), why, *_outcomes(cohort, is_scored)))
         return found
@@ -54,7 +53,8 @@ class LeftOut:
         if self.matters:
             message = (
                 f"To leave out {self._rows} can change the verdict, so none is given. They have "
-                f"{self.why}. Fill in their values."
+                f"{self.why}. Fill in their values, or if they are like the others, add "
+                f"{option('trust_units', True)}."
             )
             found.append(Finding("rows_left_out", None, message, "question"))
         return found
@@ -71,6 +71,7 @@ def _outcomes(cohort: Dataset, is_scored: np.ndarray) -> tuple[str, bool]:
     error = y.std() * np.sqrt(1 / is_scored.sum() + 1 / (~is_scored).sum())
     size = y.std() if is_event is None else scored
     matters = bool(abs(lost - scored) > _CLEAR * error and abs(whole - scored) > SMALL_SHIFT * size)
+    matters &= not cohort.reading.settings.trust_units
     if is_event is None:
         return "", matters
     events, others = (int((side & ~is_scored).sum()) for side in (is_event, ~is_event))

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
 from varsure.core.findings import option
-from varsure.core.names import name_key, shown
+from varsure.core.names import listed, name_key, shown
 from varsure.evaluation.sites import Site
 from varsure.methods.registry import METHODS
 from varsure.outcomes import OUTCOMES, Outcome, outcome_of
@@ -40,6 +40,8 @@ class SharedFile(Settings):
     time: str | None
     horizon: float | None
     threshold: float | None = Field(gt=0, lt=1)
+    questions: tuple[str, ...] = ()
+    """The codes of those that were open on the table."""
     sites: tuple[Site, ...] = Field(min_length=1)
 
     @field_validator("method", "task")
@@ -64,6 +66,7 @@ class SharedFile(Settings):
             time=outcome.time or None,
             horizon=next(iter(outcome.horizons), None),
             threshold=validation.threshold,
+            questions=tuple(dict.fromkeys(each.code for each in validation.questions)),
             sites=tuple(site.model_copy(update=absent) for site in sites),
         )
 
@@ -101,6 +104,11 @@ def joined(paths: Sequence[Path]) -> SharedFile:
     named: dict[str, str] = {}
     earlier: list[tuple[str, Site]] = []
     for path, file in files:
+        if file.questions:
+            raise InputError(
+                f"The table behind {path} is in question ({listed(file.questions)}), so its scores "
+                "say nothing of the model. Have that site settle it, and validate again."
+            )
         _check_alike(first, common, path, file)
         _check_outcome(first, common, path, file)
         for site in file.sites:

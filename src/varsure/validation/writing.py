@@ -87,7 +87,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         shared.write(folder)
         write_csv(predictions, folder / "predictions.csv")
         write_tables(tables | {"findings": findings}, folder / "tables", results.names)
-        write_validation(results, answer, folder)
+        write_validation(results, validation_answer(validation, tables, to_share=True), folder)
     return answer
 
 

@@ -48,7 +48,9 @@ def repeated_ids(case: Case) -> Iterator[Finding]:
         fix = f"To {aim}, add {option('group', name)}."
         fix = "Each row has a result of its own." if case.use == Use.PREDICT else fix
         fault = f"repeats {counted(len(repeated), 'id')}, such as {listed(repeated[:3])}"
-        yield Finding("repeated_id", name, f"{shown(name)} {fault}. {fix}")
+        yield Finding(
+            "repeated_id", name, f"{shown(name)} {fault}. {fix}", rows=int((again & is_given).sum())
+        )
     elif case.use != Use.PREDICT:
         stems = ids[is_given].iloc[:_SAMPLE_ROWS].str.extract(_VISIT)[0]
         if stems.notna().all() and MIN_PATIENTS <= stems.nunique() <= 0.7 * len(stems):
@@ -57,7 +59,7 @@ def repeated_ids(case: Case) -> Iterator[Finding]:
                 f"{shown(stems.iloc[0])}. To {aim}, add {option('group', name)} "
                 f"{option('group_pattern', _VISIT)}."
             )
-            yield Finding("repeated_id", name, message)
+            yield Finding("repeated_id", name, message, rows=len(stems) - stems.nunique())
 
 
 def repeated_rows(case: Case) -> Iterator[Finding]:
@@ -83,7 +85,7 @@ def repeated_rows(case: Case) -> Iterator[Finding]:
             f"({listed(repeats)}, counted from 0). If they are copies, remove them: they make "
             "every score look surer than it is, and flatter a method that is tested on one."
         )
-        yield Finding("repeated_rows", None, message)
+        yield Finding("repeated_rows", None, message, rows=len(repeats))
 
 
 def hashed(rows: pd.DataFrame) -> pd.Series:

@@ -74,7 +74,9 @@ def other_units(case: Case) -> Iterator[Finding]:
     doubts = unit_doubts(dataset.features, schema.features, can_scale=case.use != Use.TEST)
     if case.use.judges_model and isinstance(schema.outcome, Survival):
         horizons = (schema.outcome if schema.has_horizon else dataset.outcome).horizons
-        outcome = replace(cast(Survival, dataset.outcome), horizons=horizons)
+        outcome = replace(
+            cast(Survival, dataset.outcome), horizons=horizons, time=str(case.settings.time)
+        )
         if doubt := _time_doubt(dataset.y, outcome, schema.layout.timing):
             doubts[outcome.time] = doubt
     doubts |= dict(_not_scaled_as_before(case))

@@ -43,7 +43,7 @@ def check_empty_status(table: Table, settings: TableSettings, target: Target) ->
     fact = f"{shown(settings.target)} is empty in {counted(rows, 'row')} with a follow-up time"
     censored = [label for label, of in target.roles.items() if of["role"] == "censored"]
     fix = f"If that means no event, add {option('censored', [*censored, ''])}."
-    if (FollowUp.of(target.y).cause == 0).sum() >= rows or settings.censored:
+    if (FollowUp.of(target.y).cause == 0).sum() >= rows:
         table.warn("censoring", settings.target, f"{fact}. {fix}")
         return
     unknown = option("missing", {settings.target: [""]})

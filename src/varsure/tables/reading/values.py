@@ -30,7 +30,8 @@ def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
     if factor := table.scales.get(name):
         reading = reading.model_copy(update={"unit": common_unit(numbers)})
         numbers = replace(numbers, values=numbers.values * factor)
-        table.notes.append(f"{shown(name)} is multiplied by {factor:.6g}.")
+        if factor != 1:
+            table.notes.append(f"{shown(name)} is multiplied by {factor:.6g}.")
     measured = Measured.of(numbers, reading)
     accept_numbers(table, name, measured)
     had_sign = reading.unit == PERCENT

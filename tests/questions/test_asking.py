@@ -307,7 +307,8 @@ def test_a_number_as_the_outcome_may_have_a_code_or_another_unit(validate):
     expected = validate("number", ward())[2]["value"].tolist()
     assert "--missing cost=999" in validate("number", coded("cost", 999)(ward()))[0]
     assert "--missing time=999" in validate("cox", coded("time", 999)(ward()))[0]
-    assert "--scale cost=0.001" in validate("number", table := times("cost", 1000)(ward()))[0]
+    table = times("cost", 1000)(ward())
+    assert "--scale cost=0.001" in validate("number", table)[0]
     scaled = validate("number", table, "--scale", "cost=0.001")[2]
     assert scaled["value"].tolist() == pytest.approx(expected)
 

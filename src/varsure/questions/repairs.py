@@ -16,7 +16,7 @@ from varsure.equation.model import ShortModel
 from varsure.outcomes.survival import Survival
 from varsure.questions import surprise
 from varsure.saved.about import Summary
-from varsure.tables.checks.strays import codes_in
+from varsure.tables.checks.strays import codes_in, is_age_in_years
 from varsure.tables.checks.units import FACTORS, TIME_FACTORS, TIME_UNITS, factors_for, scale_option
 from varsure.tables.dataset import Dataset
 from varsure.tables.layout import Timing
@@ -182,7 +182,9 @@ def codes_of(subject: Subject, name: str) -> Iterator[Repair]:
     )
     held = (column / factor).round(9)
     codes = codes_in(held.to_numpy())
-    doubt = -np.inf if any(codes) else -UNLIKELY
+    # One row of -1 may be the low end of the scale.
+    is_plain = any(code and (abs(code) >= 9 or (held == code).sum() > 1) for code in codes)
+    doubt = -np.inf if is_plain else -UNLIKELY
     if not codes and held.min() == 0 and held.nunique() > 10:
         codes, doubt = [0], UNLIKELY
     if codes and not (is_code := held.isin(codes)).all():
@@ -223,6 +225,8 @@ def _is_code(name: str, codes: list[float]) -> str:
 
 
 def _factors(subject: Subject, name: str, column: pd.Series) -> Iterator[Repair]:
+    if is_age_in_years(name, column.dropna().to_numpy()):
+        return
     usual = factors_for(name)
     factors = _both_ways(dict.fromkeys([*usual, *FACTORS]))
     before, *after = surprise.of_factors(

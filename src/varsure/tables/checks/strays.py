@@ -11,7 +11,7 @@ from varsure.tables.checks.case import Case
 from varsure.tables.limits import MIN_ROWS
 from varsure.tables.schema import Use
 
-__all__ = ["codes_and_slips", "codes_in", "values_apart"]
+__all__ = ["codes_and_slips", "codes_in", "is_age_in_years", "values_apart"]
 
 _SENTINEL = re.compile(r"-[1-9]|-?(9+[5-8]?|88+|77+)(\.9+)?")
 _AGE = re.compile(r"(?i:(^|[\W_])age([\W_]*(in.)?(y|yrs?|years?))?\W*$)")
@@ -91,11 +91,13 @@ def _sentinels(values: np.ndarray) -> Iterator[float]:
         yield from inward[:count]
 
 
+def is_age_in_years(name: str, values: np.ndarray) -> bool:
+    """By its name, and by most of the column."""
+    return bool(_AGE.search(name) and np.quantile(values, 0.9) <= 100 and np.median(values) >= 18)
+
+
 def _impossible_ages(name: str, ordered: np.ndarray) -> np.ndarray:
-    """An age in years, which most of the column shows it to be, has a known limit."""
-    if not _AGE.search(name) or np.quantile(ordered, 0.9) > 100 or np.median(ordered) < 18:
-        return ordered[:0]
-    return ordered[ordered > _OLDEST]
+    return ordered[ordered > _OLDEST] if is_age_in_years(name, ordered) else ordered[:0]
 
 
 def _far_group(ordered: np.ndarray) -> np.ndarray:

@@ -45,13 +45,12 @@ def read_target_like(
     if outcome is None or not layout.target:
         task = settings.task if outcome is None else outcome.task
         settings = settings.model_copy(update={"task": task})
-        target = read_target(table, settings, times, is_study=False, is_fitted=is_update)
         # A typed model's `event` may be one of this table's labels.
         labels = {value_key(label): label for label in table.distinct(settings.target) if label}
         if not settings.positive and outcome and outcome.positive:
             event = labels.get(value_key(layout.codebook.label("")))
             settings = settings.model_copy(update={"positive": event})
-        target = target
+        target = read_target(table, settings, times, is_study=False, is_fitted=is_update)
         if not target.outcome.classes:
             return replace(target, y=target.y * settings.scale.get(settings.target, 1))
         return _with_cause_first(target)

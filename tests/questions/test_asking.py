@@ -333,3 +333,14 @@ def test_a_typed_models_event_chooses_among_competing_causes(tmp_path):
     assert scores.equals(
         varsure.validate(tmp_path / "m.yaml", table, "event", time="time", positive="relapse")
     )
+
+
+def test_a_report_keeps_back_the_outcomes_of_the_few_who_are_flagged(tmp_path):
+    table = ward().assign(
+        risk=lambda t: expit(t.eval(SCORE.replace("ln", "log")).astype(float) - 2)
+    )
+    for flagged in (2, 20):
+        threshold, out = table["risk"].nlargest(flagged).min(), tmp_path / str(flagged)
+        varsure.validate(None, table, "died", risk="risk", threshold=threshold, out=out)
+        page = (out / "report.html").read_text(encoding="utf-8")
+        assert ("who are flagged" in page) == (": net benefit" in page) == (flagged == 20)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from varsure.core.files import new_folder
 from varsure.core.findings import findings_table
+from varsure.core.privacy import may_show
 from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
 from varsure.evaluation.comparison import OF_RANKS
@@ -15,7 +16,7 @@ from varsure.evaluation.tested import may_show_scores
 from varsure.report.answer import Answer
 from varsure.report.documents import write_pool, write_validation
 from varsure.report.naming import Names
-from varsure.report.results import Results
+from varsure.report.results import Results, Tables
 from varsure.report.tables import write_tables
 from varsure.validation.answers import pool_answer, validation_answer
 from varsure.validation.case_mix import case_mix
@@ -24,6 +25,10 @@ from varsure.validation.shared_file import SharedFile
 
 __all__ = ["write_pooled", "write_validated"]
 
+_AT_THRESHOLD = (
+    *("sensitivity", "specificity", "ppv", "npv", "flagged", "errors", "error_rate", "missed"),
+    *("net_benefit", "net_benefit_gain"),
+)
 _NO_OUTCOMES = ("baseline", "missing_data", "case_mix")
 """The tables that are left to draw from where no score may be shown."""
 
@@ -66,9 +71,9 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
     if dataset.sites is not None:
         tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
     shared, answer = SharedFile.of(validation, sites), validation_answer(validation, tables)
-    is_scored = may_show_scores(dataset)
+    is_scored, shown = may_show_scores(dataset), _to_share(validation, tables)
     results = Results(
-        tables if is_scored else {name: tables[name] for name in _NO_OUTCOMES if name in tables},
+        shown if is_scored else {name: tables[name] for name in _NO_OUTCOMES if name in tables},
         outcome,
         Names.of(dataset),
         method,
@@ -87,8 +92,22 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         shared.write(folder)
         write_csv(predictions, folder / "predictions.csv")
         write_tables(tables | {"findings": findings}, folder / "tables", results.names)
-        write_validation(results, validation_answer(validation, tables, to_share=True), folder)
+        write_validation(results, validation_answer(validation, shown, to_share=True), folder)
     return answer
+
+
+def _to_share(validation: Validation, tables: Tables) -> Tables:
+    """Where a few patients lie on one side of the threshold, its scores give their outcomes."""
+    tested, method = validation.tested, validation.method
+    if tested.outcome.positive is None:
+        return tables
+    is_flagged = tested.scorer(method).value >= (validation.threshold or 0.5)
+    if may_show(tested.count(method, is_flagged), tested.count(method, ~is_flagged)):
+        return tables
+    scores = tables.keys() & {"summary", "subgroups", "differences"}
+    return tables | {
+        name: tables[name][~tables[name]["metric"].isin(_AT_THRESHOLD)] for name in scores
+    }
 
 
 def write_pooled(shared: SharedFile, out: Path) -> Answer:

@@ -14,7 +14,7 @@ from varsure.tables.reading.lab_values import common_unit, unit_key
 from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.numerals import parse_numbers
 from varsure.tables.reading.value_labels import recoded
-from varsure.tables.schema import Schema
+from varsure.tables.schema import Schema, Use
 from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["as_declared"]
@@ -42,7 +42,7 @@ _SYNONYMS = {
 }
 
 
-def as_declared(table: Table, settings: CohortSettings, schema: Schema) -> Table:
+def as_declared(table: Table, settings: CohortSettings, schema: Schema, use: Use) -> Table:
     """The table with its codes matched to the model's by their labels. Another unit stops it."""
     layout, outcome = schema.layout, schema.outcome
     columns = {name: name for name in schema.names if name not in settings.absent}
@@ -56,7 +56,7 @@ def as_declared(table: Table, settings: CohortSettings, schema: Schema) -> Table
         if (ours := layout.codebook.declared_unit(name)) and column not in settings.scale:
             written = _unit_in_cells(table, column, settings)
             theirs = table.codebook.declared_unit(source) or written or ours
-            table.findings.extend(_other_unit(column, theirs, ours))
+            table.findings.extend(_other_unit(column, theirs, ours, can_scale=use != Use.TEST))
             if written and column != settings.time:
                 # With a factor, a column is read in the unit that its cells have.
                 table = replace(table, scales=table.scales | {column: 1})
@@ -110,20 +110,16 @@ def _by_label(table: Table, name: str, theirs: dict[str, str], ours: dict[str, s
     )
 
 
-def _other_unit(name: str, theirs: str, ours: str) -> list[Finding]:
+def _other_unit(name: str, theirs: str, ours: str, can_scale: bool) -> list[Finding]:
     (kind, size), (our_kind, our_size) = _measure(theirs), _measure(ours)
     if kind == our_kind and math.isclose(size, our_size):
         return []
-    if {_TEMPERATURES.get(unit_key(theirs)), _TEMPERATURES.get(unit_key(ours))} == {"°C", "°F"}:
-        said = (
-            f"{shown(name)} is in {shown(theirs)}, and the model takes {shown(ours)}. Convert it."
-        )
-        return [Finding("other_unit", name, said, "stop")]
-    factor = float(f"{size / our_size:.6g}") if kind == our_kind else "FACTOR"
-    message = (
-        f"{shown(name)} is declared in {shown(theirs)}, and the model takes {shown(ours)}. Add "
-        f"{option('scale', {name: factor})}, or if they are one unit, {option('scale', {name: 1})}."
-    )
+    fix, factor = "Convert it", float(f"{size / our_size:.6g}") if kind == our_kind else "FACTOR"
+    is_heat = {_TEMPERATURES.get(unit_key(unit)) for unit in (theirs, ours)} == {"°C", "°F"}
+    if can_scale and not is_heat:
+        scaled, same = (option("scale", {name: each}) for each in (factor, 1))
+        fix = f"Add {scaled}, or if they are one unit, {same}"
+    message = f"{shown(name)} is in {shown(theirs)}, and the model takes {shown(ours)}. {fix}."
     return [Finding("other_unit", name, message, "stop")]
 
 

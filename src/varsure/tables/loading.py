@@ -134,7 +134,7 @@ def _opened(
         limits.STUDY_ROWS.check(len(table), table.source, "Use a sample of them.")
     table = with_codebook(table, settings)
     settings = with_exact_names(settings, table)
-    table = with_empty_status(as_declared(table, settings, schema), settings)
+    table = with_empty_status(as_declared(table, settings, schema, use), settings)
     if use == Use.DEVELOP:
         check_rows(len(table), table.source, "")
     if use != Use.TEST:

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from varsure.core.errors import InputError
+
 VALUES = np.arange(40) / 4 + 5.5
 
 
@@ -108,7 +110,6 @@ def test_bare_numbers_unlike_those_with_a_unit_draw_a_warning(clinic, load, warn
     assert "without a unit" in warned(load(clinic.assign(x=cells)))
 
 
-def test_a_further_table_in_another_unit_is_not_taken_for_the_first(clinic, load, warned):
-    dataset = load(clinic.assign(x=column("{} kg")), test=clinic.assign(x=column("{} lb")))
-    assert dataset.features["x"][40:].isna().all()
-    assert "the column's unit, 'kg'" in warned(dataset)
+def test_a_further_table_in_another_unit_is_not_taken_for_the_first(clinic, load):
+    with pytest.raises(InputError, match=r"is in 'lb', and the model takes 'kg'\. Convert it"):
+        load(clinic.assign(x=column("{} kg")), test=clinic.assign(x=column("{} lb")))

@@ -86,10 +86,8 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     if counts[fewest] < needed:
         # To say which side is short would give a lone patient's outcome away.
         return Site(name=name, rows=size, note="too few patients, or too few with one outcome")
-    if threshold := tested.outcome.threshold:
-        acted = scorer.value >= threshold
-        if not may_show(tested.count(method, acted), tested.count(method, ~acted)):
-            metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
+    if (threshold := tested.outcome.threshold) and not tested.may_show_decisions(method, threshold):
+        metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
     replicates = replicates_of(tested, method, metrics).items()
     scores = {m: score for m, each in replicates if (score := _score(each, m, counts[fewest]))}
     events = rows[sides["events"]].nunique() if "events" in sides else None

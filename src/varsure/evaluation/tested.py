@@ -85,6 +85,11 @@ class Tested:
         """The different patients behind these of a method's predictions."""
         return len(np.unique(self._patients[method][inside]))
 
+    def may_show_decisions(self, method: str, threshold: float) -> bool:
+        """Whether enough patients lie on each side of it. Its scores give a few ones' outcomes."""
+        is_flagged = self.scorer(method).value >= threshold
+        return may_show(self.count(method, is_flagged), self.count(method, ~is_flagged))
+
     @cached_property
     def _patients(self) -> dict[str, np.ndarray]:
         return {method: self.patients(rows) for method, rows in self.rows.items()}

@@ -42,9 +42,7 @@ def with_questions(cohort: Dataset, saved: Model | None = None, method: str = ""
     asked += _own_rows(cohort, saved) if saved else []
     answered = {(each.code, each.column) for each in asked}
     others = [each for each in cohort.reading.findings if (each.code, each.column) not in answered]
-    return replace(
-        cohort, reading=cohort.reading.model_copy(update={"findings": (*asked, *others)})
-    )
+    return cohort.with_findings([*asked, *others])
 
 
 def _own_rows(cohort: Dataset, saved: Model) -> list[Finding]:
@@ -134,10 +132,10 @@ def _best(subject: Subject, as_read: Agreement, repairs: Iterable[Repair]) -> It
     if weighed and weighed[0][0] > CONVINCING:
         (most, best), said = weighed[0], "These results are too far off for a change of population."
         yield best.finding(said)
-        is_rival = (
+        rivals = (
             other for nats, other in weighed if nats > most - _CLOSE and other.column != best.column
         )
-        for rival in islice(is_rival, 1):
+        for rival in islice(rivals, 1):
             yield rival.finding("This fits about as well.")
     elif as_read.slope < -_BACKWARDS * as_read.error:
         yield _backwards(subject.column)

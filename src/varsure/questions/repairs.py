@@ -110,6 +110,7 @@ def _of_outcome(subject: Subject) -> Iterator[Repair]:
                 UNLIKELY,
             )
         misfit = partial(surprise.of_follow_up, horizon=outcome.horizons[0], timing=subject.timing)
+        as_read = misfit(y)
         # Any usual length of follow-up counts alike, so that the outcomes choose the factor.
         for factor in _both_ways(TIME_FACTORS):
             scaled, name = FollowUp(factor * time, cause).y, str(reading.settings.time)
@@ -123,7 +124,7 @@ def _of_outcome(subject: Subject) -> Iterator[Repair]:
                     name,
                     question,
                     partial(subject.with_y, scaled),
-                    max(misfit(scaled) - 0.5, 0) - misfit(y),
+                    max(misfit(scaled) - 0.5, 0) - as_read,
                     "time",
                 )
     elif outcome.positive is not None:

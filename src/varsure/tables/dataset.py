@@ -1,5 +1,6 @@
 """A table once it is understood: its features, its target, who each row is, and how it was read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -108,6 +109,10 @@ class Dataset:
         """If none of those rows had the event, the observed share would be over a tenth lower."""
         rows = len(self.reading.rows_without_target)
         return rows > 0.1 * (rows + len(self.y)) and not self.reading.settings.trust_units
+
+    def with_findings(self, findings: Iterable[Finding]) -> Self:
+        """In place of those that it has."""
+        return replace(self, reading=self.reading.model_copy(update={"findings": tuple(findings)}))
 
     def only(self, kept: np.ndarray) -> Self:
         """The rows for which `kept` is true."""

@@ -18,9 +18,7 @@ from varsure.evaluation.evaluation_settings import DRAWS, EvaluationSettings
 from varsure.evaluation.intervals import interval
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
-from varsure.outcomes import Outcome
 from varsure.outcomes.cases import OWN
-from varsure.outcomes.survival import Survival
 from varsure.saved.model import Model
 from varsure.saved.predicting import check_times, predict_rows, prediction_by
 from varsure.tables.dataset import Dataset
@@ -58,7 +56,7 @@ class Validation:
             score = saved.equation(method).score(cohort.features)
             return cls.of_ranks(cohort, pd.Series(score, cohort.features.index), saved, method)
         check_times(saved, method, outcome.horizons)
-        if threshold is None and _horizon(outcome) == _horizon(saved.outcome):
+        if threshold is None and outcome.horizons[:1] == saved.outcome.horizons[:1]:
             threshold = saved.rules[method].acts_at
         dataset = cohort = _acting(cohort, threshold)
         prediction = prediction_by(saved, method, cohort.features, outcome)
@@ -95,7 +93,7 @@ class Validation:
         if cohort.reading.settings.score:
             if threshold is not None:
                 raise InputError(f"{option('threshold')} is a risk, and {name} holds only ranks.")
-            return cls.of_ranks(replace(cohort, compare=None), column)
+            return cls.of_ranks(cohort, column)
         if cohort.outcome.predicts_probability and not given.between(0, 1).all():
             raise InputError(
                 f"{option('risk')}: {name} runs from {given.min():.6g} to {given.max():.6g}, and a "
@@ -142,7 +140,7 @@ class Validation:
         """A model's rule and its scores at development are for its own horizon alone."""
         if self.saved is None or self.ranks_only:
             return False
-        return _horizon(self.saved.outcome) == _horizon(self.tested.outcome)
+        return self.saved.outcome.horizons[:1] == self.tested.outcome.horizons[:1]
 
     @property
     def findings(self) -> list[Finding]:
@@ -233,10 +231,6 @@ class Validation:
         return table.assign(
             cut_off=np.where(table["metric"] == "missed", self.threshold or 0.5, np.nan)
         )
-
-
-def _horizon(outcome: Outcome) -> float | None:
-    return outcome.horizons[0] if isinstance(outcome, Survival) else None
 
 
 def _acting(cohort: Dataset, threshold: float | None) -> Dataset:

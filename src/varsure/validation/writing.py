@@ -1,12 +1,10 @@
 """The folders of `validate` and `pool`."""
 
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from varsure.core.files import new_folder
 from varsure.core.findings import findings_table
-from varsure.core.privacy import may_show
 from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
 from varsure.evaluation.comparison import OF_RANKS
@@ -43,8 +41,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         sites = site_scores(validation.tested)[method]
         validation = validation.for_totals([site.name for site in sites if not site.scores])
     tested, has_risks = validation.tested, not validation.ranks_only
-    reading = tested.dataset.reading.model_copy(update={"findings": tuple(validation.findings)})
-    dataset, outcome = replace(tested.dataset, reading=reading), tested.outcome
+    dataset, outcome = tested.dataset.with_findings(validation.findings), tested.outcome
     if not has_risks:
         sites = [
             site.model_copy(
@@ -99,10 +96,8 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
 def _to_share(validation: Validation, tables: Tables) -> Tables:
     """Where a few patients lie on one side of the threshold, its scores give their outcomes."""
     tested, method = validation.tested, validation.method
-    if tested.outcome.positive is None:
-        return tables
-    is_flagged = tested.scorer(method).value >= (validation.threshold or 0.5)
-    if may_show(tested.count(method, is_flagged), tested.count(method, ~is_flagged)):
+    threshold = validation.threshold or 0.5
+    if tested.outcome.positive is None or tested.may_show_decisions(method, threshold):
         return tables
     scores = tables.keys() & {"summary", "subgroups", "differences"}
     return tables | {

@@ -31,9 +31,9 @@ def codes_and_slips(case: Case) -> Iterator[Finding]:
 
 def values_apart(name: str, column: np.ndarray, factor: float = 1) -> Iterator[Finding]:
     """The values are given as the table holds them, before any `factor`."""
-    ordered = np.sort(column)[: np.count_nonzero(~np.isnan(column))]
+    ordered = _in_order(column)
     ordered = ordered if factor == 1 else np.round(ordered / factor, 9)
-    codes, is_short = codes_in(ordered), len(ordered) < MIN_ROWS
+    codes, is_short = _codes_among(ordered), len(ordered) < MIN_ROWS
     if codes:
         message = (
             f"In {shown(name)}, {listed(codes)} lies apart from the other values, as a "
@@ -54,12 +54,20 @@ def values_apart(name: str, column: np.ndarray, factor: float = 1) -> Iterator[F
 
 def codes_in(column: np.ndarray) -> list[float]:
     """The values that look like codes for a missing value."""
-    column = column[~np.isnan(column)]
-    if len(values := np.unique(column)) < 3:
+    return _codes_among(_in_order(column))
+
+
+def _in_order(column: np.ndarray) -> np.ndarray:
+    return np.sort(column)[: np.count_nonzero(~np.isnan(column))]
+
+
+def _codes_among(ordered: np.ndarray) -> list[float]:
+    values = ordered[np.r_[True, ordered[1:] != ordered[:-1]]] if len(ordered) else ordered
+    if len(values) < 3:
         return []
-    codes = sorted([*_zero_below_a_gap(values, np.mean(column == 0)), *_sentinels(values)])
+    codes = sorted([*_zero_below_a_gap(values, np.mean(ordered == 0)), *_sentinels(values)])
     # Among a few patients, a pulse of 99 lies apart by accident.
-    return _plain(code for code in codes if len(column) >= MIN_ROWS or code < 0 or code >= 999)
+    return _plain(code for code in codes if len(ordered) >= MIN_ROWS or code < 0 or code >= 999)
 
 
 def _plain(values: Iterable[float]) -> list[float]:

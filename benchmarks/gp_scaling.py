@@ -13,13 +13,17 @@ from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.model.full import log_densities
 from varsure.methods.gp.projection.path import Projector
 from varsure.selection.units import Units
+from varsure.tables.prices import Prices
 
 
 def prepare(x: np.ndarray, y: np.ndarray, rows: int) -> Callable[[], dict]:
     # Imported late, so that only the measured process holds TensorFlow.
     from varsure.methods.gp.model.fitting import fit_gp
 
-    settings, units = ProjectionSettings(), Units.of(np.arange(x.shape[1]), np.ones(x.shape[1]))
+    settings, units = (
+        ProjectionSettings(),
+        Units.of(np.arange(x.shape[1]), Prices(np.ones(x.shape[1]))),
+    )
 
     def fit() -> dict:
         full = fit_gp(x[:rows], y[:rows], True, settings)

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from clinical_tables import has_outcome, usual_task
 
-from varsure.decisions.questions import Prices
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.decisions.row_checks import check_rows
 from varsure.methods.shortlist.constraints import ListRequest
@@ -66,7 +65,7 @@ def interviewed(study: Study, threshold: float | None) -> tuple[pd.Series, pd.Da
         if rows["next"].isna().all():
             break
         asked |= rows["next"].to_numpy()[:, None] == np.array(study.names)
-    prices = Prices.of(model.methods[METHOD].selection, study.names)
+    prices = model.methods[METHOD].selection.prices(study.names)
     figures = {
         "patients": len(patients),
         "features": len(study.names),

@@ -19,6 +19,7 @@ with job(snakemake):
     saved = scoring.save_model(given, params.methods, dataset, tables, folder)
     if saved and "equation" in scoring.facts:
         publish(saved, folder)
-    answer = study_answer(Results.of(tables, dataset, saved, design=Design(scoring.design)))
+    results = Results.of(tables, dataset, saved, scoring.has_prices, design=Design(scoring.design))
+    answer = study_answer(results)
     answer.write(folder)
     (folder / "answer.json").write_text(answer.model_dump_json(), encoding="utf-8")

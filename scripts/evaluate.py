@@ -12,4 +12,6 @@ with job(snakemake):
     tables, folder = scoring.tables(raw, dataset), Path(snakemake.output.scores)
     folder.mkdir()
     saved = scoring.save_model(given, params.methods, dataset, tables, folder)
-    write_study_tables(tables, raw["predictions"], dataset, saved, folder / "tables")
+    write_study_tables(
+        tables, raw["predictions"], dataset, saved, folder / "tables", scoring.has_prices
+    )

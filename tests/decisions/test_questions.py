@@ -4,11 +4,12 @@ import pytest
 
 from varsure import likelihoods
 from varsure.decisions import questions
-from varsure.decisions.questions import Prices, weigh_questions
+from varsure.decisions.questions import weigh_questions
 from varsure.equation.gaps import TermMoments
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Number, Product, Value
 from varsure.outcomes import outcome_of
+from varsure.tables.prices import Prices
 
 NAMES = tuple("abcd")
 HAZARDS = likelihoods.Survival(1.0, 1, [0, 1], [[0.5], [0.2]], 0.01)

@@ -53,6 +53,13 @@ def test_it_selects_and_predicts_in_a_pipeline():
     assert scores.min() > 0.9
 
 
+def test_a_panel_is_taken_whole_and_paid_for_once():
+    model = GPProjection(panels=[(10, ["age", "pulse"])], costs={"dose": 3}).fit(X, Y)
+    for features, cost in model.path_[["features", "cost"]].to_numpy():
+        assert ("age" in features) == ("pulse" in features)
+        assert cost == 10 * ("age" in features) + 3 * ("dose" in features) + ("height" in features)
+
+
 def test_features_are_named_and_the_dropped_ones_are_not_needed():
     model = GPProjection(keep=["age"], together=[["age", 2]], costs={"pulse": 3}).fit(X, Y)
     assert list(model.get_feature_names_out()) == ["age", "dose", "height"]

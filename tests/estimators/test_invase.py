@@ -26,6 +26,20 @@ def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 
 
+@pytest.mark.parametrize("method", ["varsure", "ask_in_turn", "invase"])
+@pytest.mark.parametrize(("dear", "cheap"), [([0, 1], [2, 3]), ([2, 3], [0, 1])])
+def test_the_cheaper_of_two_panels_that_tell_the_same_is_preferred(method, dear, cheap):
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.normal(size=(400, 2)), 2)
+    y = 2 * X[:, :2].sum(axis=1) > rng.logistic(size=400)
+    settings = {"steps": 1500} if method == "invase" else {"steps": 300, "members": 2}
+    selected = (
+        Invase(method, settings=settings, panels=[(40, dear), (2, cheap)]).fit(X, y).select(X)
+    )
+    np.testing.assert_array_equal(selected[:, [0, 2]], selected[:, [1, 3]])
+    assert selected[:, dear].mean() < 0.5 < selected[:, cheap].mean()
+
+
 @pytest.mark.parametrize(
     ("target", "task"),
     [
@@ -105,7 +119,8 @@ def test_groups_reach_the_validation_splits(table, monkeypatch):
         ({"keep": ["z"]}, "'z'"),
         ({"together": [[0, 6]]}, "position from 0 to 5"),
         ({"costs": {"a": -1}}, "from 0 up"),
-        ({"method": "invase", "costs": {"a": 2}}, "does not use costs"),
+        ({"panels": [(1, ["a"]), (2, ["b", 0])]}, "'a' can come from one panel only"),
+        ({"method": "invase", "output": object()}, "does not use output"),
     ],
 )
 def test_a_bad_argument_is_named(table, arguments, message):

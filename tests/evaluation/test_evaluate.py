@@ -22,6 +22,7 @@ def predicted(rows=ROWS, risk=None, split=0, method="shortlist", **more):
     risk = expit(2 * X[rows]) if risk is None else risk
     columns = {"row": rows, "y": Y[rows], "prediction": risk, "uncertainty": risk * (1 - risk)}
     plain = {"method": method, "split": split, **columns, "n_features": 1, "features": "x"}
+    more = {"cost": 1.0} | more if "level" in more else more
     return pd.DataFrame(plain | more)
 
 
@@ -91,6 +92,42 @@ def test_a_gain_is_that_of_the_named_feature():
     steps = steps.drop(index=1).assign(added=["", "z|x"], split=-1)
     apart = table("feature_gains", shortlist_steps=steps, trace=trace, without=without)
     pd.testing.assert_frame_equal(apart[["added", "gain"]], gains[["added", "gain"]])
+
+
+def test_a_score_stands_beside_the_cost_of_the_lists_that_earned_it():
+    steps = pd.DataFrame({"size": [0, 1], "added": ["", "x"], "cost": [0, 0.1], "chosen": True})
+    # One split listed the cheap feature. The other, whose patients weigh treble, bought a test.
+    halves = [(ROWS[:200], 0.1, 1.0), (ROWS[200:], 100.0, 3.0)]
+
+    def lists(level, paid=0.0, **more):
+        return pd.concat(
+            predicted(rows, split=k, level=level, cost=paid + level * cost, own_weight=weight)
+            for k, (rows, cost, weight) in enumerate(halves)
+        ).assign(**more)
+
+    without = pd.concat(lists(level, paid=7.0, feature="x") for level in (0, 1))
+    raw = {"shortlist_steps": steps.assign(split=-1), "trace": lists(1), "without": without}
+    gains, mean = table("feature_gains", **raw), (0.1 + 3 * 100) / 4
+    assert gains["cost"].tolist() == pytest.approx([0, mean])
+    assert gains.loc[1, ["gain_cost", "saved_cost"]].tolist() == pytest.approx([mean, 0.1])
+    assert table("quality_by_cost", **raw)["cost"].tolist() == pytest.approx([mean] * 2)
+
+
+def test_the_mean_cost_is_weighted_and_paired():
+    cost, weight = np.where(X > 0, 50.0, 2.0), np.where(X > 0, 1.0, 4.0)
+    rows = pd.concat(
+        predicted(method=method, own_cost=paid, own_weight=weight)
+        for method, paid in {"shortlist": cost, "linear": cost + 5}.items()
+    )
+    summary, differences = (
+        table(name, predictions=rows).query("metric == 'mean_cost'").iloc[0]
+        for name in ("summary", "differences")
+    )
+    mean = np.average(cost, weights=weight)
+    error = np.linalg.norm(weight * (cost - mean)) / weight.sum()
+    assert summary["value"] == pytest.approx(mean)
+    assert summary["high"] - summary["low"] == pytest.approx(2 * 1.96 * error, rel=0.25)
+    assert differences[["value", "low", "high"]].tolist() == pytest.approx([-5] * 3)
 
 
 def test_instability_is_the_spread_of_one_patients_predictions():

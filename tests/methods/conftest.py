@@ -3,6 +3,7 @@ import pytest
 
 from varsure.outcomes import outcome_with
 from varsure.tables.folds import Fold
+from varsure.tables.prices import Prices
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +34,7 @@ def toy_fold():
             "feature_of_column": np.arange(features),
             "centre": np.full(features, 10.0),
             "scale": np.full(features, 2.0),
-            "costs": np.ones(features),
+            "prices": Prices(np.ones(features)),
         }
         return Fold(**fields | changes)
 

@@ -26,6 +26,15 @@ def layout(name, table):
     return next(each for each in TABLES if each.name == name).layout(table, Names())
 
 
+def test_a_cost_is_shown_only_where_there_are_prices():
+    scores = {"metric": ["auc_roc", "mean_cost"], "value": [0.8, 41], "low": 0.7, "high": 50}
+    table = pd.DataFrame(scores).assign(method="shortlist", reference="lasso")
+    for exhibit in (each for each in TABLES if each.name in ("summary", "differences")):
+        assert "Mean cost per case" not in exhibit.layout(table, Names())
+        cells = exhibit.layout(table, Names(has_prices=True))
+        assert cells["Mean cost per case"].tolist() == ["41.0 (0.7 to 50.0)"]
+
+
 @pytest.fixture(scope="module")
 def tables(published, make_study):
     return read_tables(published / "tables", make_study().facts)

@@ -91,6 +91,15 @@ def test_a_step_of_two_features_has_its_score_on_the_last():
     assert cells.iloc[:, -1].tolist() == ["0.800", "with the next", "0.800"]
 
 
+def test_each_cost_follows_its_own_score_where_there_are_prices():
+    ends = dict.fromkeys(["value", "low", "high"], 0.8)
+    gains = dict.fromkeys(["gain", "gain_low", "gain_high"], 0.1)
+    step = {"size": [1], "added": "a", "chosen": True, "metric": "auc_roc"} | ends | gains
+    table = pd.DataFrame(step | {"cost": 34.0, "gain_cost": 12.5, "saved_cost": 0.4})
+    cells = feature_gains_exhibit.cells(table, Names(has_prices=True))
+    assert cells.iloc[0, 2:].tolist() == ["0.100", "12.5", "0.800", "34"]
+
+
 def test_classes_that_are_predicted_too_often_are_named():
     rows = {"method": "lasso", "metric": "observed_to_expected", "class": [*"abc"]}
     rows = pd.DataFrame(rows | {"low": [0.5, 0.9, 1.1], "high": [0.8, 1.1, 1.5]})

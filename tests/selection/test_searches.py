@@ -11,10 +11,11 @@ from varsure.methods.gp.projection.objectives import LatentObjective
 from varsure.selection.linear import LinearProjection
 from varsure.selection.searches import SEARCHES, branch_and_bound, downward
 from varsure.selection.units import Units
+from varsure.tables.prices import Prices
 
 
 def plain_units(count):
-    return Units.of(np.arange(count), np.ones(count))
+    return Units.of(np.arange(count), Prices(np.ones(count)))
 
 
 def least_squares(seed, count=10):

@@ -54,7 +54,7 @@ def test_test_rows_change_nothing_that_is_learned(clinic, load):
 
 def test_features_are_kept_joined_and_priced_by_name(clinic, load):
     fold, _ = make_fold(load(clinic), 0, 0, 0.2, ["Site"], [["cells", "age"]], {"marker": 9})
-    assert (fold.keep, fold.together, fold.costs.tolist()) == ((3,), ((0, 2),), [1, 9, 1, 1])
+    assert (fold.keep, fold.together, fold.prices.costs.tolist()) == ((3,), ((0, 2),), [1, 9, 1, 1])
     assert fold.feature_of_column.tolist() == [0, 1, 2, 3, 3, 3]
     with pytest.raises(InputError, match=r"--keep.*Did you mean 'marker'"):
         make_fold(load(clinic), 0, 0, 0.2, ["markr"])

@@ -20,11 +20,13 @@ def test_a_dataset_comes_back_whole_and_saves_to_the_same_bytes(clinic, load, tm
 
 def test_folds_come_back_whole_and_in_order(clinic, load, tmp_path):
     dataset = load(clinic)
-    folds = [make_fold(dataset, k, k + 1, 0.2, ["age"], [["age", "site"]]) for k in range(-1, 11)]
+    given = ["age"], [["age", "site"]], {"age": 3}, [(9, ["marker", "cells"])]
+    folds = [make_fold(dataset, k, k + 1, 0.2, *given) for k in range(-1, 11)]
     save_folds(folds, tmp_path / "a")
     for (fold, preparation), back in zip(folds, load_folds(tmp_path / "a"), strict=True):
         for name, value in vars(fold).items():
             same = pd.testing.assert_frame_equal if "table" in name else np.testing.assert_equal
-            same(getattr(back[0], name), value)
+            kept = getattr(back[0], name)
+            same(*(vars(each) if name == "prices" else each for each in (kept, value)))
         assert back[1] == preparation
         assert back[0].together == ((0, 3),)

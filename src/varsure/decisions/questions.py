@@ -4,19 +4,15 @@ Given the values in hand, a short model's linear predictors are taken to be norm
 removes a share of their variance that depends only on which values are missing.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from varsure.core import special
 from varsure.equation.gaps import JITTER
 from varsure.equation.model import ShortModel
-from varsure.methods.base.predictors import Selection
 from varsure.outcomes import Outcome
+from varsure.tables.prices import Prices
 
-__all__ = ["FREE", "LEAST_GAIN", "SETTLED", "STRIDE", "Prices", "weigh_questions"]
+__all__ = ["FREE", "LEAST_GAIN", "SETTLED", "STRIDE", "weigh_questions"]
 
 SETTLED = 0.02
 """A call is settled once the chance that the remaining values would change it is below this."""
@@ -27,36 +23,6 @@ LEAST_GAIN = 1e-6
 STRIDE = 2.0
 """Slopes are taken over this many standard deviations, as a competing cause bends the lead."""
 _BLOCK_CELLS = 2_000_000
-
-
-@dataclass(frozen=True)
-class Prices:
-    costs: np.ndarray
-    """(features,)"""
-    panels: tuple[tuple[float, list[int]], ...]
-    """The price of each test, and the positions of the features that come from it."""
-
-    @classmethod
-    def of(cls, selection: Selection, names: Sequence[str]) -> Self:
-        panels = tuple(
-            (price, [at for at, name in enumerate(names) if name in members])
-            for price, members in selection.panels
-        )
-        return cls(np.array([selection.costs.get(name, 1.0) for name in names]), panels)
-
-    def paid(self, measured: np.ndarray) -> np.ndarray:
-        """What each row of (rows, features) has cost."""
-        tests = (price * measured[:, members].any(axis=1) for price, members in self.panels)
-        return measured @ self.costs + sum(tests)
-
-    def bought(self, feature: int, measured: np.ndarray) -> np.ndarray:
-        """(rows, features): itself, or all of its panel where that is still to be paid for."""
-        bought = np.zeros_like(measured)
-        for _, members in self.panels:
-            if feature in members:
-                bought[:, members] = ~measured[:, members].any(axis=1, keepdims=True)
-        bought[:, feature] = True
-        return bought
 
 
 def weigh_questions(

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from varsure.core.errors import InputError
 from varsure.core.names import find_name
+from varsure.tables.prices import Prices
 
 __all__ = ["Feature", "NamingEstimator", "SelectingEstimator", "or_empty", "patients_of", "seed_of"]
 
@@ -38,6 +39,20 @@ def seed_of(random_state: int | np.random.RandomState | None) -> int:
 class NamingEstimator(BaseEstimator):
     """An estimator whose arguments give features by position, or by name if `X` is a DataFrame."""
 
+    costs: Mapping[Feature, float] | None
+    panels: Sequence[tuple[float, Sequence[Feature]]] | None
+
+    def _named_prices(self, names: Sequence[str]) -> dict[str, Any]:
+        """Return `costs` and `panels`, with the features by their `names`."""
+        costs, panels = dict(or_empty(self.costs)).items(), or_empty(self.panels)
+        return {
+            "costs": {names[self._position(feature, "costs")]: cost for feature, cost in costs},
+            "panels": [
+                (price, [names[at] for at in self._positions(members, "panels")])
+                for price, members in panels
+            ],
+        }
+
     def _positions(self, features: Sequence[Feature] | None, argument: str) -> tuple[int, ...]:
         if isinstance(features, str | int):
             raise InputError(f"{argument}: put {features!r} in a list of features.")
@@ -60,7 +75,6 @@ class SelectingEstimator(NamingEstimator):
 
     keep: Sequence[Feature] | None
     together: Sequence[Sequence[Feature]] | None
-    costs: Mapping[Feature, float] | None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy for classes, and R² for a number.
@@ -126,12 +140,9 @@ class SelectingEstimator(NamingEstimator):
         return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
 
     def _constraints(self) -> dict[str, Any]:
-        """Return `costs`, `keep` and `together`, with the features by position."""
-        costs = np.ones(self.n_features_in_)
-        for feature, cost in dict(or_empty(self.costs)).items():
-            if not 0 <= cost < np.inf:
-                raise InputError(f"costs: {feature!r} costs {cost}. Give a number from 0 up.")
-            costs[self._position(feature, "costs")] = cost
+        """Return `prices`, `keep` and `together`, with the features by position."""
+        names = list(map(str, self._labels()))
+        prices = Prices.of(names, **self._named_prices(names))
         sets = or_empty(self.together)
         together = tuple(filter(None, (self._positions(s, "together") for s in sets)))
-        return {"costs": costs, "keep": self._positions(self.keep, "keep"), "together": together}
+        return {"prices": prices, "keep": self._positions(self.keep, "keep"), "together": together}

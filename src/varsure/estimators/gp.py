@@ -54,6 +54,8 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         Lists of features that enter and leave as one.
     costs
         The cost of measuring each feature, 1 where none is given.
+    panels
+        Pairs of a price and the features that come from one test. They are selected as one.
     random_state
         Seeds the stochastic search, the validation folds and the rows searched in a long table.
 
@@ -74,6 +76,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
     keep: Sequence[Feature] | None = None
     together: Sequence[Sequence[Feature]] | None = None
     costs: Mapping[Feature, float] | None = None
+    panels: Sequence[tuple[float, Sequence[Feature]]] | None = None
     validate_search: bool = _DEFAULTS.validate_search
     exact_rows: int = _DEFAULTS.exact_rows
     inducing_points: int = _DEFAULTS.inducing_points
@@ -99,7 +102,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
                 f"Only binary classification is supported, and y has {count} "
                 f"{'class' if count == 1 else 'classes'}. Give two labels, or numbers."
             )
-        units = Units.of(np.arange(x.shape[1]), **self._constraints())
+        units = Units.with_whole_panels(np.arange(x.shape[1]), **self._constraints())
         full, seed = fit_gp(x, y, binary, settings, kernel), seed_of(self.random_state)
         projector = Projector(full, units, settings, seed)
         selection = projector.select()

@@ -49,7 +49,9 @@ class Invase(SelectingEstimator):
     together
         Lists of features that are selected as one.
     costs
-        The cost of measuring each feature, 1 where none is given. For the first two methods.
+        The cost of measuring each feature, 1 where none is given.
+    panels
+        Pairs of a price and the features that come from one test. They are selected as one.
     accelerator
         Lightning's name for the device to train on.
     random_state
@@ -72,6 +74,7 @@ class Invase(SelectingEstimator):
     keep: Sequence[Feature] | None = None
     together: Sequence[Sequence[Feature]] | None = None
     costs: Mapping[Feature, float] | None = None
+    panels: Sequence[tuple[float, Sequence[Feature]]] | None = None
     accelerator: str = "cpu"
     random_state: int | np.random.RandomState | None = 0
 
@@ -132,7 +135,7 @@ class Invase(SelectingEstimator):
         """List what to measure next for each row of `X`, where NaN marks a value not measured yet.
 
         A list is empty once the row can be predicted. It holds several features at the opening,
-        which is the same for everyone, and for a `together` set.
+        which is the same for everyone, and for a panel or a `together` set.
         """
         prediction, unmeasured = self._attempt(X)
         return [self._labels()[row].tolist() for row in prediction.selected & unmeasured]
@@ -164,12 +167,11 @@ class Invase(SelectingEstimator):
         if self.method not in (*METHODS, *VARIANTS):
             allowed = ", ".join([*METHODS, *VARIANTS])
             raise InputError(f"method={self.method!r} is not known. Choose one of {allowed}.")
-        for argument in ("output", "costs"):
-            if self.method in VARIANTS and getattr(self, argument) is not None:
-                raise InputError(
-                    f"method={self.method!r} does not use {argument}. "
-                    "Leave it out, or choose 'varsure' or 'ask_in_turn'."
-                )
+        if self.method in VARIANTS and self.output is not None:
+            raise InputError(
+                f"method={self.method!r} does not use output. "
+                "Leave it out, or choose 'varsure' or 'ask_in_turn'."
+            )
         given = {} if self.settings is None else self.settings
         kind: Any = PaperSettings if self.method in VARIANTS else RecipeSettings
         hint = f"The keys for {self.method} are {', '.join(kind.model_fields)}."

@@ -201,12 +201,10 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
         def named(features: Any, argument: str) -> list[str]:
             return [names[position] for position in self._positions(features, argument)]
 
-        costs = dict(or_empty(self.costs))
         return ListRequest(
-            costs=dict(zip(named(list(costs), "costs"), costs.values(), strict=True)),
+            **self._named_prices(names),
             keep=named(self.keep, "keep"),
             together=[named(members, "together") for members in or_empty(self.together)],
-            panels=[(price, named(tests, "panels")) for price, tests in or_empty(self.panels)],
             max_features=self.max_features,
             budget=self.budget,
             features=None if self.features is None else named(self.features, "features"),

@@ -9,6 +9,7 @@ from varsure.evaluation.scoring import scorer
 from varsure.evaluation.stability import feature_lists
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
+from varsure.outcomes.cases import OWN
 
 __all__ = ["alternatives", "densities", "feature_gains", "quality_by_cost", "spread_out"]
 
@@ -31,7 +32,7 @@ def quality_by_cost(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
         for level in spread_out(_reached_by_all(path), _MOST_LEVELS):
             rows = _at_most(path, level)
             scores = _replicates(rows, tested, tested.outcome.path_metric, "density")
-            spent = rows["n_features"].mean(), rows["cost"].mean()
+            spent = rows["n_features"].mean(), _mean_cost(rows)
             found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
     columns = ["method", "level", "n_features", "cost", "metric", *INTERVAL]
     return pd.DataFrame(found, columns=columns)
@@ -42,8 +43,10 @@ def feature_gains(
 ) -> pd.DataFrame:
     """The saved list's steps, each with the test score of the splits' lists of that size.
 
-    The saved list itself has no test rows, since all rows chose it. `gain` is the score with
-    the named feature less the score without it, in the splits whose search reached it.
+    The saved list itself has no test rows, since all rows chose it. So `cost` is the mean of the
+    splits' lists, which earned the score, and the saved list's is `saved_cost`. `gain` is the
+    score with the named feature less the score without it, in the splits whose search reached
+    it, and `gain_cost` is what they paid for that.
     `agreement` is the share of the splits that listed it. A step of several features that no
     split took together has a row for each.
     """
@@ -53,29 +56,29 @@ def feature_gains(
     lists = feature_lists(tested.rows[method].drop_duplicates("split")["features"])
     pairs = {} if without is None else dict(iter(without.groupby("feature")))
 
-    def gain(name: str) -> Interval:
+    def gain(name: str) -> tuple[float, ...]:
         if name not in pairs:
-            return Interval(np.nan, np.nan, np.nan)
-        less, more = (
-            _replicates(rows.sort_values(["split", "row"]), tested, metric)[metric]
-            for _, rows in pairs[name].groupby("level")
-        )
-        return interval(more - less)
+            return (np.nan,) * 4
+        less, more = (r.sort_values(["split", "row"]) for _, r in pairs[name].groupby("level"))
+        before, after = (_replicates(rows, tested, metric)[metric] for rows in (less, more))
+        return *interval(after - before), _mean_cost(more) - _mean_cost(less)
 
     for step in steps[steps["split"] == steps["split"].min()].itertuples():
         # The splits' constants differ, and pooled they would seem worse than a guess.
-        score = Interval(*[tested.outcome.guess] * 3)
+        score, cost = Interval(*[tested.outcome.guess] * 3), 0.0
         if step.size:
-            score = interval(_replicates(_at_most(path, step.size), tested, metric)[metric])
+            rows = _at_most(path, step.size)
+            score, cost = interval(_replicates(rows, tested, metric)[metric]), _mean_cost(rows)
         added = split_features(step.added)
         is_whole = step.added in pairs or len(added) < 2
         for group in [added] if is_whole else [[name] for name in added]:
             name = join_features(group)
             agreement = np.mean([set(group) <= set(listed) for listed in lists])
-            about = step.size, name, step.cost, step.chosen, agreement, metric
-            found.append((*about, *score, *gain(name)))
+            about = step.size, name, cost, step.chosen, agreement, metric
+            found.append((*about, *score, *gain(name), step.cost))
     columns = ["size", "added", "cost", "chosen", "agreement", "metric", *INTERVAL]
-    return pd.DataFrame(found, columns=[*columns, "gain", "gain_low", "gain_high"])
+    columns += ["gain", "gain_low", "gain_high", "gain_cost", "saved_cost"]
+    return pd.DataFrame(found, columns=columns)
 
 
 def densities(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
@@ -128,6 +131,10 @@ def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
     """Each split at its last level up to this one. Features that move together skip sizes."""
     levels = path["level"].where(path["level"] <= level)
     return path[levels == levels.groupby(path["split"].to_numpy()).transform("max")]
+
+
+def _mean_cost(rows: pd.DataFrame) -> float:
+    return float(np.average(rows["cost"], weights=rows.get(f"{OWN}weight")))
 
 
 def _replicates(rows: pd.DataFrame, tested: Tested, *names: str) -> dict[str, Replicates]:

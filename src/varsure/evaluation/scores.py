@@ -13,6 +13,7 @@ from varsure.evaluation.intervals import Replicates, interval
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
+from varsure.outcomes.cases import COST
 from varsure.outcomes.categorical import Categorical
 
 __all__ = ["by_class", "confusion", "replicates_of", "scored", "subgroups", "summary"]
@@ -57,7 +58,7 @@ def scored(
 
 
 def _scores(tested: Tested, in_full: Collection[str] | None) -> Scores:
-    """A method that is not wanted `in_full` gets its headline score and its features alone."""
+    """A method that is not wanted `in_full` gets its headline score, features and cost alone."""
     found = {}
     for method, rows in tested.rows.items():
         scorer, headline = tested.scorer(method), tested.outcome.headline
@@ -66,6 +67,8 @@ def _scores(tested: Tested, in_full: Collection[str] | None) -> Scores:
         else:
             every = {headline: metrics.weighted(scorer.headline(), scorer.cases.weights)}
         every["n_features"] = metrics.mean(rows["n_features"].to_numpy())
+        if COST in rows:
+            every["mean_cost"] = metrics.weighted(metrics.mean(rows[COST].to_numpy()), scorer.mass)
         found[method] = tested.bootstrap(rows).each(every)
     return found
 

@@ -33,7 +33,7 @@ class Method:
     most_features: int | None = 5_000
     takes_weights: bool = False
     takes_request: bool = False
-    """It obeys panels, a budget, a most or an exact list of features."""
+    """It obeys a budget, a most or an exact list of features."""
     saved_with: str | None = None
     """It is only a further form of that method's saved model, and has no test predictions."""
     predict: str | None = None

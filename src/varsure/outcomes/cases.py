@@ -1,7 +1,7 @@
 """A method's predictions, alone and beside the truth."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,10 +9,12 @@ import numpy as np
 from varsure.likelihoods import Forecast
 from varsure.outcomes.distributions import Distribution, Gaussian
 
-__all__ = ["OWN", "Cases", "Prediction"]
+__all__ = ["COST", "OWN", "Cases", "Prediction"]
 
 OWN = "own_"
 """Starts the name of a column that carries an entry of `Cases.own` between jobs."""
+COST = f"{OWN}cost"
+"""The column that holds the price of what each row needed."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,24 @@ class Prediction:
     """(rows, features), true where the prediction used the feature."""
     distribution: Distribution | None = None
     """The predictive distribution. For a number it defaults to N(`value`, `uncertainty`)."""
+    read: np.ndarray | None = None
+    """(rows, features), for a method that reads more features than it then selects."""
+
+    @property
+    def measured(self) -> np.ndarray:
+        """(rows, features), true where the feature had to be measured, and so paid for."""
+        return self.selected if self.read is None else self.read
 
     @classmethod
     def of(cls, forecast: Forecast, selected: np.ndarray) -> Self:
         """`selected` may be one row, for all."""
         used = np.broadcast_to(selected, (len(forecast.parameters), selected.shape[-1]))
         return cls(forecast.value, forecast.uncertainty, used, forecast)
+
+    def after_reading(self, features: Sequence[int]) -> Self:
+        """For a selector, which needs all these `features` before it can pick."""
+        read = np.isin(np.arange(self.selected.shape[1]), features)
+        return replace(self, read=np.broadcast_to(read, self.selected.shape))
 
     def log_density(self, y: np.ndarray) -> np.ndarray:
         return self._of_a_number.log_density(y)

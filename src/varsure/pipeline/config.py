@@ -133,7 +133,7 @@ class Study(Shared, _OptionalKeys):
     costs: dict[str, PositiveFloat] = Field(default_factory=dict)
     """The cost of measuring a feature, by name. The others cost 1."""
     panels: tuple[Panel, ...] = ()
-    """Features that come from one test, which `shortlist` pays for once."""
+    """Features that come from one test, which is paid for once."""
     max_features: PositiveInt | None = None
     """The most features that `shortlist` may list."""
     budget: NonNegativeFloat | None = None
@@ -161,6 +161,12 @@ class Study(Shared, _OptionalKeys):
     def leaves_out_sites(self) -> bool:
         return bool(self.reading and self.reading.site and not self.test_table)
 
+    @property
+    def constraints(self) -> dict[str, Any]:
+        """What every method's selection obeys, as `prepare_fold` takes it."""
+        panels = [(panel.cost, panel.features) for panel in self.panels]
+        return self.model_dump(include={"keep", "together", "costs"}) | {"panels": panels}
+
     def refusal(self, method: str) -> str | None:
         weighted = bool(self.reading and self.reading.weight)
         return METHODS[method].refusal(self.task, self.table_features, weighted)
@@ -187,9 +193,9 @@ class Study(Shared, _OptionalKeys):
         for job in JOBS.values():
             if job.extends and self.asks_for(job) and (why := self.refusal(job.extends)):
                 raise ValueError(f"{job.name} cannot run: it {why}")
-        request = self.panels or self.max_features or self.budget is not None or self.features
+        request = self.max_features or self.budget is not None or self.features
         if request and not any(METHODS[name].takes_request for name in self.methods):
-            raise ValueError("a panel, a budget or a limit on features needs the method shortlist")
+            raise ValueError("a budget or a limit on features needs the method shortlist")
         check_risk(outcome_of(self.task), self.referral)
         return self
 

@@ -100,7 +100,8 @@ class Plan:
         return {
             "splits": splits,
             "by_site": study.splits if study.leaves_out_sites else None,
-            **study.model_dump(include={"generated", "protocol", "keep", "together", "costs"}),
+            **study.model_dump(include={"generated", "protocol"}),
+            **study.constraints,
         }
 
     @cached_property
@@ -168,6 +169,8 @@ class Plan:
             facts.add("sites")
         if self.study.test_table:
             facts.add("test_table")
+        if self.study.costs or self.study.panels:
+            facts.add("prices")
         if "equation" in facts:
             facts.add("conventional")
         return frozenset(facts)

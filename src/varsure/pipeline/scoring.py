@@ -37,6 +37,10 @@ class Scoring(NamedTuple):
     population: str | None
     saves_model: bool
 
+    @property
+    def has_prices(self) -> bool:
+        return "prices" in self.facts
+
     def tables(
         self,
         raw: Tables,
@@ -84,7 +88,11 @@ class Scoring(NamedTuple):
         tables["predictions"] = raw.table("predictions")
         more |= {"design": Design(self.design), "settings": EvaluationSettings(**self.evaluation)}
         results = Results.of(
-            tables, dataset, load_model(scores) if self.saves_model else None, **more
+            tables,
+            dataset,
+            load_model(scores) if self.saves_model else None,
+            self.has_prices,
+            **more,
         )
         if not results.saved:
             return results

@@ -1,6 +1,7 @@
 """What a reader calls the user's columns, levels and classes."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -24,12 +25,19 @@ class Names:
     subgroup: str = "Subgroup"
     classes: tuple[str, ...] = ()
     """The class whose risk is predicted comes first."""
+    has_prices: bool = False
+    """Without them a cost only counts features, and the reader is not told of it."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> Self:
+    def of(cls, dataset: Dataset, has_prices: bool = False) -> Self:
         subgroup = None if dataset.subgroup is None else dataset.subgroup.name
         classes = sorted(dataset.outcome.classes, key=lambda c: c != dataset.outcome.positive)
-        return cls(dataset.target, dataset.codebook, str(subgroup or cls.subgroup), tuple(classes))
+        named = dataset.target, dataset.codebook, str(subgroup or cls.subgroup), tuple(classes)
+        return cls(*named, has_prices)
+
+    def to_show(self, metrics: Iterable[str]) -> list[str]:
+        """Those of the `metrics` that mean something to this reader."""
+        return [metric for metric in metrics if self.has_prices or metric != "mean_cost"]
 
     def label(self, column: str) -> str:
         return self._told_apart(self.codebook.label(column), column)

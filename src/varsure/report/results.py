@@ -59,14 +59,22 @@ class Results:
     """For a validation of a score that gives no risks."""
 
     @classmethod
-    def of(cls, tables: Tables, dataset: Dataset, model: Model | None, **more: Any) -> Self:
+    def of(
+        cls,
+        tables: Tables,
+        dataset: Dataset,
+        model: Model | None,
+        has_prices: bool = False,
+        **more: Any,
+    ) -> Self:
         """The results of a study, which are about its recommended or best method."""
         method, summary = _answering_method(tables, dataset.outcome), tables["summary"]
         others = [name for name in in_order(summary["method"]) if name in FITTED and name != method]
         compared = METHODS[method].compared_with
         others.sort(key=lambda name: (name in compared, METHODS[name].is_yardstick), reverse=True)
         acts_at = next(iter(summary.loc[summary["metric"] == "net_benefit", "cut_off"]), None)
-        about = dataset.outcome, Names.of(dataset), method, tuple(others[:MOST_RIVALS]), acts_at
+        names = Names.of(dataset, has_prices)
+        about = dataset.outcome, names, method, tuple(others[:MOST_RIVALS]), acts_at
         more = {"design": Design.of(dataset)} | more
         return cls(tables, *about, dataset=dataset, model=model, **more)
 

@@ -34,10 +34,15 @@ _LATEX = str.maketrans(
 
 
 def write_study_tables(
-    tables: Tables, predictions: pd.DataFrame, dataset: Dataset, model: Model | None, folder: Path
+    tables: Tables,
+    predictions: pd.DataFrame,
+    dataset: Dataset,
+    model: Model | None,
+    folder: Path,
+    has_prices: bool = False,
 ) -> None:
     """Those that `evaluate` gave, and those that the sections make of them."""
-    results = Results.of(tables | {"predictions": predictions}, dataset, model)
+    results = Results.of(tables | {"predictions": predictions}, dataset, model, has_prices)
     made = {item.name: item.make(results) for item in TABLES if item.make}
     write_tables(tables | made, folder, results.names)
 

@@ -124,7 +124,7 @@ def prediction_by(
     outcome.curve_columns(prediction, horizon)  # It refuses a time beyond the study's.
     forecast = cast(Any, prediction.distribution)
     moved = replace(forecast, likelihood=replace(forecast.likelihood, horizon=horizon[0]))
-    return Prediction.of(moved, prediction.selected)
+    return replace(Prediction.of(moved, prediction.selected), read=prediction.read)
 
 
 def prediction_of(model: Model, method: str, features: pd.DataFrame) -> Prediction:

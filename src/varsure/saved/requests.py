@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 import numpy as np
 import pandas as pd
 
-from varsure.decisions.questions import SETTLED, Prices, weigh_questions
+from varsure.decisions.questions import SETTLED, weigh_questions
 from varsure.equation import terms
 from varsure.methods.registry import METHODS
 from varsure.saved.contents import EQUATION, SHORTLIST, Model
@@ -47,7 +47,7 @@ def requested(
         return askable.argmax(axis=1)
     equation = model.equation(method)
     missing = np.isnan(np.column_stack(list(terms.read(equation.inputs, features).values())))
-    prices = Prices.of(predictor.selection, equation.features)
+    prices = predictor.selection.prices(equation.features)
     outcome = model.acting(method)
     best, chance = weigh_questions(equation, prices, outcome, *forecast, missing, askable)
     return np.where(goes_on | (chance >= SETTLED), best, NOTHING)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from varsure.tables.folds import Fold
+from varsure.tables.prices import Prices
 
 __all__ = ["Subset", "Units", "units_of"]
 
@@ -25,25 +26,36 @@ class Units:
     of_column: np.ndarray
     kept: np.ndarray
     """True for each unit that must stay."""
-    costs: np.ndarray
-    """Each feature's cost."""
+    prices: Prices
 
     @classmethod
     def of(
         cls,
         feature_of_column: np.ndarray,
-        costs: np.ndarray,
+        prices: Prices,
         keep: Iterable[int] = (),
         together: Iterable[Sequence[int]] = (),
     ) -> "Units":
         """Sets of `together` that share a feature merge, and stay if any of their features must."""
-        first = np.arange(len(costs))
+        first = np.arange(len(prices.costs))
         for members in together:
             joined = first[list(members)]
-            first[np.isin(first, joined)] = joined.min(initial=len(costs))
+            first[np.isin(first, joined)] = joined.min(initial=len(first))
         firsts, of_feature = np.unique(first, return_inverse=True)
         kept = np.isin(np.arange(len(firsts)), of_feature[list(keep)])
-        return cls(of_feature, of_feature[feature_of_column], kept, costs)
+        return cls(of_feature, of_feature[feature_of_column], kept, prices)
+
+    @classmethod
+    def with_whole_panels(
+        cls,
+        feature_of_column: np.ndarray,
+        prices: Prices,
+        keep: Iterable[int] = (),
+        together: Iterable[Sequence[int]] = (),
+    ) -> "Units":
+        """As `of`, with each panel in one unit, so that the units' costs add up."""
+        panels = [members for _, members in prices.panels]
+        return cls.of(feature_of_column, prices, keep, [*together, *panels])
 
     def __len__(self) -> int:
         return len(self.kept)
@@ -64,7 +76,13 @@ class Units:
         return np.flatnonzero(self.mask(subset)[self.of_column])
 
     def cost(self, subset: Subset) -> float:
-        return float(self.costs[self.features(subset)].sum())
+        return self.prices.cost(self.features(subset))
+
+    @cached_property
+    def relative_costs(self) -> np.ndarray:
+        """The cost of each unit alone, in features of average cost."""
+        members = (np.flatnonzero(self.of_feature == unit).tolist() for unit in range(len(self)))
+        return np.array(list(map(self.prices.cost, members))) / (self.prices.average or 1)
 
     def totals(self, by_column: np.ndarray) -> np.ndarray:
         """The sum of `by_column` within each unit."""
@@ -72,4 +90,4 @@ class Units:
 
 
 def units_of(fold: Fold) -> Units:
-    return Units.of(fold.feature_of_column, fold.costs, fold.keep, fold.together)
+    return Units.with_whole_panels(fold.feature_of_column, fold.prices, fold.keep, fold.together)

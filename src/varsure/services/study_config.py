@@ -80,9 +80,8 @@ def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
     changed = overlay(config, config_changes(request.snakemake))
     plan = Plan(STUDY, load_config(changed, {}).studies[STUDY])
     # Preparing a fold finds a misspelt feature now.
-    constraints = plan.study.model_dump(include={"keep", "together", "costs"})
     rows = np.arange(len(dataset.y))
-    prepare_fold(dataset, (rows, rows[:1]), 0, 0, **constraints)
+    prepare_fold(dataset, (rows, rows[:1]), 0, 0, **plan.study.constraints)
     Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     if plan.study.leaves_out_sites:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.outcomes import Outcome
+from varsure.tables.prices import Prices
 
 __all__ = ["FINAL", "Fold"]
 
@@ -38,8 +39,7 @@ class Fold:
     centre: np.ndarray
     scale: np.ndarray
     """A number column in the user's units is `x * scale + centre`."""
-    costs: np.ndarray
-    """The cost of measuring each feature."""
+    prices: Prices
     keep: tuple[int, ...] = ()
     """Features that every selection must hold."""
     together: tuple[tuple[int, ...], ...] = ()

@@ -10,6 +10,7 @@ from varsure.core.names import find_name
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import FINAL, Fold
 from varsure.tables.preparation import Preparation
+from varsure.tables.prices import Panels, Prices
 
 __all__ = ["Sides", "holdout", "inner_folds", "make_fold", "prepare_fold"]
 
@@ -64,6 +65,7 @@ def make_fold(
     keep: Sequence[str] = (),
     together: Sequence[Sequence[str]] = (),
     costs: Mapping[str, float] | None = None,
+    panels: Panels = (),
 ) -> tuple[Fold, Preparation]:
     """One split of `dataset`.
 
@@ -78,7 +80,7 @@ def make_fold(
         strata = dataset.outcome.strata(dataset.y[rows])
         fit, held = holdout(strata, dataset.patients[rows], test_fraction, seed)
         sides = rows[fit], rows[held]
-    return prepare_fold(dataset, sides, split, seed, keep, together, costs)
+    return prepare_fold(dataset, sides, split, seed, keep, together, costs, panels)
 
 
 def prepare_fold(
@@ -89,6 +91,7 @@ def prepare_fold(
     keep: Sequence[str] = (),
     together: Sequence[Sequence[str]] = (),
     costs: Mapping[str, float] | None = None,
+    panels: Panels = (),
 ) -> tuple[Fold, Preparation]:
     """The fold whose training and test rows stand at the positions in `sides`."""
     train, test = sides
@@ -100,9 +103,6 @@ def prepare_fold(
         found = {find_name(name, names, option(key), "feature") for name in wanted}
         return tuple(sorted(map(names.index, found)))
 
-    cost_of_feature = np.ones(len(names))
-    for name, cost in (costs or {}).items():
-        cost_of_feature[positions([name], "cost")] = cost
     rows = dataset.features.index.to_numpy()
     fold = Fold(
         split=split,
@@ -119,7 +119,7 @@ def prepare_fold(
         feature_of_column=preparation.feature_of_column,
         centre=preparation.centre,
         scale=preparation.scale,
-        costs=cost_of_feature,
+        prices=Prices.of(names, costs, panels),
         keep=positions(keep, "keep"),
         together=tuple(positions(members, "together") for members in together),
         table_train=training,

@@ -14,6 +14,7 @@ from varsure.outcomes import outcome_of
 from varsure.tables.dataset import Dataset, Reading
 from varsure.tables.folds import Fold
 from varsure.tables.preparation import Preparation
+from varsure.tables.prices import Prices
 
 __all__ = ["load_dataset_file", "load_folds", "save_dataset", "save_folds"]
 
@@ -57,6 +58,8 @@ def _pack(record: Dataset | Fold, prefix: str, arrays: Arrays) -> dict[str, list
             entry[name] = [type(value).__name__, rest]
         elif isinstance(value, Reading):
             entry[name] = [name, value.model_dump(mode="json", exclude_defaults=True)]
+        elif isinstance(value, Prices):
+            entry[name], arrays[prefix + name] = [name, value.panels], value.costs
         elif name in ("outcome", "codebook"):
             entry[name] = [name, value.to_json()]
         else:
@@ -72,6 +75,7 @@ def _unpack(entry: dict[str, list[Any]], prefix: str, arrays: Arrays) -> dict[st
         "outcome": lambda rest, _: outcome_of(**rest),
         "codebook": lambda rest, _: Codebook.from_json(rest),
         "reading": lambda rest, _: Reading(**rest),
+        "prices": lambda rest, key: Prices(arrays[key], _as_tuples(rest)),
         "plain": lambda rest, _: _as_tuples(rest),
     }
     return {name: readers[kind](rest, prefix + name) for name, (kind, rest) in entry.items()}

@@ -18,7 +18,7 @@ from varsure.evaluation.evaluation_settings import DRAWS, EvaluationSettings
 from varsure.evaluation.intervals import interval
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
-from varsure.outcomes.cases import OWN
+from varsure.outcomes.cases import COST, OWN
 from varsure.saved.model import Model
 from varsure.saved.predicting import check_times, predict_rows, prediction_by
 from varsure.tables.dataset import Dataset
@@ -82,6 +82,9 @@ class Validation:
             **values,
             **outcome.own_columns(dataset.y, prediction),
         }
+        if (predictor := saved.methods[method]).selection.costs:
+            prices = predictor.selection.prices(saved.features(method))
+            columns[COST] = prices.paid(prediction.measured[:, predictor.features])
         left_out = LeftOut.of(cohort, _UNSCORED, known)
         return cls(_tested(dataset, method, columns), method, saved, cohort, left_out)
 
@@ -130,6 +133,13 @@ class Validation:
     @property
     def ranks_only(self) -> bool:
         return self.scores is not None
+
+    @property
+    def has_prices(self) -> bool:
+        """Whether the model's features cost anything but 1 each."""
+        if (saved := self.saved) is None:
+            return False
+        return saved.methods[self.method].selection.prices(saved.features(self.method)).are_given
 
     @property
     def threshold(self) -> float | None:

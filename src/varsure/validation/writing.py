@@ -72,7 +72,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
     results = Results(
         shown if is_scored else {name: tables[name] for name in _NO_OUTCOMES if name in tables},
         outcome,
-        Names.of(dataset),
+        Names.of(dataset, validation.has_prices),
         method,
         acts_at=validation.threshold,
         dataset=dataset,

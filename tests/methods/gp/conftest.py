@@ -5,6 +5,7 @@ from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.model.evidence import Evidence, ProbitEvidence
 from varsure.outcomes import outcome_with
 from varsure.tables.folds import Fold
+from varsure.tables.prices import Prices
 
 
 @pytest.fixture(scope="session")
@@ -63,7 +64,7 @@ def table_fold():
             "outcome": outcome_with(("no", "yes") if binary else ()),
             "feature_names": tuple(f"x{i + 1}" for i in range(count)),
             "feature_of_column": np.arange(count),
-            "costs": np.ones(count),
+            "prices": Prices(np.ones(count)),
         }
         return Fold(
             split=split,

@@ -17,6 +17,7 @@ from varsure.methods.gp.projection.path import Projector
 from varsure.papers.data.synthetic import draw
 from varsure.selection.units import units_of
 from varsure.tables.folds import FINAL
+from varsure.tables.prices import Prices
 
 DEFAULT = ProjectionSettings()
 PREDICTED = ["method", "split", "row", "y", "prediction", "uncertainty", "n_features"]
@@ -147,7 +148,7 @@ def test_the_final_fold_gives_its_model_and_no_row_of_any_table(table_fold):
 def test_kept_features_stay_and_groups_move_as_one(table_fold, search):
     x, y = noisy(110, 6, lambda x: 3 * x[:, 0] + 3 * x[:, 1])
     names = {"feature_names": tuple("abcde"), "feature_of_column": np.array([0, 1, 2, 3, 4, 4])}
-    fold = table_fold(x, y, 100, keep=(4,), together=((1, 2),), costs=np.ones(5), **names)
+    fold = table_fold(x, y, 100, keep=(4,), together=((1, 2),), prices=Prices(np.ones(5)), **names)
     path = run([fold], ProjectionSettings(search=search)).tables["projection_path"]
     assert all("e" in kept and ("b" in kept) == ("c" in kept) for kept in path.features)
     assert path.features[path.suggested].item() == "a|b|c|e"
@@ -158,7 +159,7 @@ def test_two_cheap_features_replace_a_dear_one_that_they_add_up_to(table_fold):
     x[:, 0] = (x[:, 1] + x[:, 2]) / 2**0.5
     y = noisy(110, 4, lambda _: 2 * x[:, 0])[1]
     assert choice_of(table_fold(x, y, 100)).features == "x1"
-    costed = choice_of(table_fold(x, y, 100, costs=np.array([10.0, 1, 1, 1])))
+    costed = choice_of(table_fold(x, y, 100, prices=Prices(np.array([10.0, 1, 1, 1]))))
     assert (costed.features, costed.rule) == ("x2|x3", "cheapest")
 
 

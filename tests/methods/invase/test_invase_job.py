@@ -12,6 +12,7 @@ from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_job import fit, fit_folds, profiles, run
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.tables.folds import FINAL
+from varsure.tables.prices import Prices
 
 BRIEF = PaperSettings(steps=10)
 ENOUGH = PaperSettings(steps=150, learning_rate=0.005)
@@ -85,7 +86,7 @@ def test_unstandardised_networks_read_the_tables_own_units(toy_fold):
 
 def test_tables_leave_out_the_final_fold_whose_model_is_kept(toy_fold):
     with_category = {"feature_of_column": np.array([0, 1, 2, 3, 3]), "feature_names": tuple("abcd")}
-    wider = toy_fold(features=5, costs=np.ones(4), **with_category)
+    wider = toy_fold(features=5, prices=Prices(np.ones(4)), **with_category)
     folds = [toy_fold(split=FINAL), wider, toy_fold(split=1)]
     result = run(folds, BRIEF, "invase_shaped")
     assert set(result.tables) == {"predictions", "selections", "training_curves"}

@@ -14,6 +14,7 @@ from varsure.methods.recipe.predictor import PredictorTraining, best_constant
 from varsure.methods.recipe.problem import padded, problem_of
 from varsure.methods.recipe.teacher import contrasts
 from varsure.outcomes import outcome_of
+from varsure.tables.prices import Prices
 
 quick = settings(derandomize=True, max_examples=25, deadline=None)
 
@@ -59,7 +60,7 @@ def test_numpy_predictor_equals_the_one_that_trains(toy_fold, task):
         features=6,
         feature_of_column=np.array([0, 1, 1, 1, 2, 3]),
         feature_names=tuple("abcd"),
-        costs=np.ones(4),
+        prices=Prices(np.ones(4)),
     )
     problem = problem_of(fold, 3).narrowed(np.array([False, True, True, True]))
     if task == "regression":

@@ -10,6 +10,7 @@ from varsure.methods.recipe.inference import predict
 from varsure.methods.recipe.problem import problem_of
 from varsure.papers.data.generated import generated_fold
 from varsure.papers.data.synthetic import relevant_inputs
+from varsure.tables.prices import Prices
 
 
 def relabelled(fold, logit):
@@ -64,7 +65,7 @@ def test_kept_features_stay_and_sets_and_categories_move_as_one(toy_fold, fit):
         features=7,
         feature_of_column=np.array([0, 1, 1, 2, 3, 4, 5]),
         feature_names=tuple("abcdef"),
-        costs=np.ones(6),
+        prices=Prices(np.ones(6)),
         keep=(2,),
         together=((0, 4),),
     )
@@ -78,7 +79,7 @@ def test_kept_features_stay_and_sets_and_categories_move_as_one(toy_fold, fit):
 
 
 def test_the_cheaper_of_two_copies_is_preferred(toy_fold, fit):
-    fold = toy_fold(rows=300, features=2, costs=np.array([10.0, 1.0]))
+    fold = toy_fold(rows=300, features=2, prices=Prices(np.array([10.0, 1.0])))
     copies = replace(fold, x_train=fold.x_train[:, [0, 0]], x_test=fold.x_test[:, [0, 0]])
     fold = relabelled(copies, lambda x: 3 * x[:, 0])
     for model in fit(fold, steps=300).values():

@@ -14,10 +14,11 @@ from varsure.methods.recipe.selector import (
     weighted_vote_loss,
 )
 from varsure.outcomes import outcome_of
+from varsure.tables.prices import Prices
 
 
 def test_flips_give_the_exact_gradient_of_the_expected_objective(toy_fold, fit):
-    fold = toy_fold(features=2, costs=np.array([1.0, 3.0]))
+    fold = toy_fold(features=2, prices=Prices(np.array([1.0, 3.0])))
     problem, price = problem_of(fold, 2), 0.05
     ensemble = Ensemble(fit(fold, ["varsure"])["varsure"].arrays, Bernoulli(), outcome_of("binary"))
     masks = np.array(list(product([False, True], repeat=2)))

@@ -23,7 +23,8 @@ _RANGES = {
     **dict.fromkeys(("auc_roc", "c_index", "error_auroc", "margin_error_auroc"), _CONCORDANCE),
     **dict.fromkeys(("average_precision", "average_precision_negative", "ks"), _SHARE),
     **dict.fromkeys(("sensitivity", "specificity", "ppv", "npv", "error_rate", "coverage"), _SHARE),
-    **dict.fromkeys(("errors", "rmse", "rps", "observed_to_expected", "n_features"), Range(0)),
+    **dict.fromkeys(("errors", "rmse", "rps", "observed_to_expected"), Range(0)),
+    **dict.fromkeys(("n_features", "mean_cost"), Range(0)),
     **dict.fromkeys(("r2", "scaled_brier"), Range(high=1)),
     **dict.fromkeys(("ici", "flagged", "referred", "missed"), Range(0, 1)),
 }

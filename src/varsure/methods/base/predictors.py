@@ -1,6 +1,6 @@
 """A method's fitted model as a saved model holds it. Each predicts with NumPy alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,8 +11,16 @@ from varsure.core.base_settings import Settings
 from varsure.equation.model import ShortModel
 from varsure.likelihoods import Forecast
 from varsure.tables.preparation import Preparation
+from varsure.tables.prices import Prices
 
-__all__ = ["ArrayPredictor", "EquationPredictor", "Predictor", "Selection", "predictor_of"]
+__all__ = [
+    "ArrayPredictor",
+    "EquationPredictor",
+    "Predictor",
+    "Selection",
+    "predictor_of",
+    "price_record",
+]
 
 
 class Evidence(Settings):
@@ -43,6 +51,12 @@ class Selection(Settings):
     panels: tuple[tuple[float, tuple[str, ...]], ...] = ()
     edited: bool = False
     """The equation no longer matches the checksum that it came with."""
+
+    def prices(self, names: Sequence[str]) -> Prices:
+        """The saved prices of these features, in their order."""
+        costs = {name: self.costs[name] for name in names if name in self.costs}
+        panels = [(price, [n for n in members if n in names]) for price, members in self.panels]
+        return Prices.of(names, costs, panels)
 
     def to_json(self, *only: str) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(only) or None, exclude_unset=True)
@@ -100,6 +114,16 @@ class EquationPredictor:
 
 
 Predictor = ArrayPredictor | EquationPredictor
+
+
+def price_record(prices: Prices, names: Sequence[str], features: Iterable[int]) -> dict[str, Any]:
+    """The `costs` and `panels` of a `Selection`, for a model that reads `features` of `names`."""
+    read = set(features)
+    panels = ((price, read.intersection(members)) for price, members in prices.panels)
+    return {
+        "costs": {names[at]: float(prices.costs[at]) for at in sorted(read)},
+        "panels": [[price, sorted(names[at] for at in tests)] for price, tests in panels if tests],
+    }
 
 
 def predictor_of(kind: str, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Predictor:

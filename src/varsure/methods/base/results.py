@@ -1,7 +1,7 @@
 """What every method returns, and the tidy rows made from it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 
 from varsure.core.thinning import thinned
 from varsure.data.csvfiles import join_features
-from varsure.methods.base.predictors import Predictor
-from varsure.outcomes.cases import OWN, Prediction
+from varsure.methods.base.predictors import ArrayPredictor, Predictor, Selection, price_record
+from varsure.outcomes.cases import COST, OWN, Prediction
 from varsure.tables.folds import FINAL, Fold
 
-__all__ = ["MethodResult", "each_fold", "joined", "prediction_rows", "trace_rows"]
+__all__ = ["MethodResult", "each_fold", "joined", "prediction_rows", "priced", "trace_rows"]
 
 TRACE_ROWS = 2000
 
@@ -49,8 +49,18 @@ def each_fold(
         name = "left_out" if fold.split == FINAL else "predictions"
         parts.append((name, prediction_rows(method, fold, prediction)))
         if fold.split == FINAL and model:
-            models[method] = model
+            models[method] = priced(model, fold)
     return MethodResult(joined(parts), models)
+
+
+def priced(model: Predictor, fold: Fold) -> Predictor:
+    """The model with the prices of what it reads, where the study has any, for `validate`."""
+    if not fold.prices.are_given:
+        return model
+    record = price_record(fold.prices, fold.feature_names, model.features)
+    if isinstance(model, ArrayPredictor):
+        return replace(model, description=model.description | record)
+    return replace(model, selection=Selection(**model.selection.to_json() | record))
 
 
 def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataFrame:
@@ -58,7 +68,8 @@ def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataF
     patterns, pattern_of_row = np.unique(prediction.selected, axis=0, return_inverse=True)
     names = np.array(fold.feature_names, dtype=object)
     lists = np.array([join_features(names[pattern]) for pattern in patterns], dtype=object)
-    return _rows(method, fold, prediction, features=lists[pattern_of_row])
+    rows = _rows(method, fold, prediction, features=lists[pattern_of_row])
+    return rows.assign(**{COST: fold.prices.paid(prediction.measured)})
 
 
 def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) -> pd.DataFrame:
@@ -66,7 +77,7 @@ def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) ->
 
     A path has many levels, so a large test set is thinned evenly to `TRACE_ROWS`.
     """
-    cost = prediction.selected @ fold.costs
+    cost = fold.prices.paid(prediction.measured)
     return thinned(_rows(method, fold, prediction, level=float(level), cost=cost), TRACE_ROWS)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from varsure.data.csvfiles import join_features
 from varsure.methods.base.predictors import ArrayPredictor
-from varsure.methods.base.results import MethodResult, joined, prediction_rows, trace_rows
+from varsure.methods.base.results import MethodResult, joined, prediction_rows, priced, trace_rows
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict, store
 from varsure.methods.gp.model.fitting import fit_gp, refit_gp
@@ -44,7 +44,7 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
         selection = projector.select()
         logger.info("GP, %s: %s", fold.name, selection.choice.reason)
         if fold.split == FINAL:
-            models["gp_projected"] = _stored(fold, selection)
+            models["gp_projected"] = priced(_stored(fold, selection), fold)
         else:
             parts += _tables(fold, projector, selection)
     return MethodResult(joined(parts), models)

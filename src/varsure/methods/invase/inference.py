@@ -15,7 +15,8 @@ KIND = "invase_paper"
 
 def predict(model: ArrayPredictor, x: np.ndarray) -> Prediction:
     """`x` is (rows, columns), prepared as the training rows were."""
-    return shaped(model.description["output"], *in_chunks(lambda rows: _chunk(model, rows), x))
+    parts = in_chunks(lambda rows: _chunk(model, rows), x)
+    return shaped(model.description["output"], *parts).after_reading(model.features)
 
 
 def _chunk(model: ArrayPredictor, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -45,6 +45,7 @@ class InvaseModule(StackedModule):
 
     of_column: Tensor
     kept: Tensor
+    costs: Tensor
 
     def __init__(
         self, label: str, folds: list[Fold], settings: PaperSettings, output: Output, reward: Reward
@@ -62,6 +63,8 @@ class InvaseModule(StackedModule):
         self.streams = Streams("masks", seeds)
         self.register_buffer("of_column", torch.from_numpy(gates.of_column))
         self.register_buffer("kept", torch.tensor(gates.kept, dtype=torch.float32))
+        costs = gates.relative_costs / (gates.relative_costs.mean() or 1)
+        self.register_buffer("costs", torch.tensor(costs, dtype=torch.float32))
         self.plain_gates = np.array_equal(gates.of_column, np.arange(len(gates)))
 
         def network(name: str, hidden: Sequence[int], outputs: int, norm: bool) -> StackedMLP:
@@ -92,7 +95,7 @@ class InvaseModule(StackedModule):
         baseline_loss = self.baseline_output.loss(self.baseline(x), y)
         variance = torch.from_numpy(self.output.moments(raw.detach().cpu().numpy())[1]).to(raw)
         advantage = self.reward.advantage(baseline_loss, predictor_loss, variance)
-        selector_loss = self.reward.selector_loss(logits, drawn, advantage)
+        selector_loss = self.reward.selector_loss(logits, drawn, advantage, self.costs)
         if exploration := self.plan.exploration(step):
             selector_loss = selector_loss - exploration * self.reward.entropy_bonus(logits)
         return {

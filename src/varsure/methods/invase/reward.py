@@ -28,14 +28,17 @@ class Reward:
         shaping = self.shaping_weight * variance.clamp(max=self.max_variance)
         return baseline_loss - predictor_loss + shaping
 
-    def selector_loss(self, logits: Tensor, drawn: Tensor, advantage: Tensor) -> Tensor:
+    def selector_loss(
+        self, logits: Tensor, drawn: Tensor, advantage: Tensor, costs: Tensor
+    ) -> Tensor:
         """A loss whose gradient is an unbiased estimate of minus the expected reward's.
 
-        The advantage goes through REINFORCE. The expectation of ‖s‖₀ / d is the mean
-        probability, which is differentiated exactly.
+        The advantage goes through REINFORCE. The expectation of ‖s‖₀ / d is differentiated
+        exactly. In it each gate counts by its entry of `costs`, whose mean is 1.
         """
         surprise = binary_cross_entropy_with_logits(logits, drawn, reduction="none").sum(-1)
-        return advantage.detach() * surprise + self.sparsity_weight * logits.sigmoid().mean(-1)
+        share_paid = (logits.sigmoid() * costs).mean(-1)
+        return advantage.detach() * surprise + self.sparsity_weight * share_paid
 
     def entropy_bonus(self, logits: Tensor) -> Tensor:
         """The mask's entropy, at the price of one feature for a nat."""

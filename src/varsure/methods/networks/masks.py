@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.methods.base.predictors import ArrayPredictor
-from varsure.methods.base.results import MethodResult, joined, prediction_rows
+from varsure.methods.base.results import MethodResult, joined, prediction_rows, priced
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
 
@@ -27,7 +27,12 @@ def selection_result(
             masks = selection_rows(method, fold, train.selected, test.selected)
             parts += [("predictions", prediction_rows(method, fold, test)), ("selections", masks)]
     tables = joined((name, t[t["split"] != FINAL]) for name, t in [*parts, *further.items()])
-    final = {method: by_split[FINAL] for method, by_split in models.items() if FINAL in by_split}
+    final = {
+        method: priced(by_split[FINAL], fold)
+        for method, by_split in models.items()
+        for fold in folds
+        if fold.split == FINAL
+    }
     return MethodResult(tables, final)
 
 

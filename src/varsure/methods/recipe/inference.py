@@ -32,4 +32,5 @@ def predict(model: ArrayPredictor, x: np.ndarray, output: Output | None = None) 
     mask, mean, variance = in_chunks(chunk, x)
     selected = np.zeros((len(x), description["n_features"]), dtype=bool)
     selected[:, description["features"]] = mask[:, model.arrays["gate_of_feature"]]
-    return head.prediction((mean, variance * description["variance_factor"]), selected)
+    prediction = head.prediction((mean, variance * description["variance_factor"]), selected)
+    return prediction.after_reading(model.features) if model.kind == "varsure" else prediction

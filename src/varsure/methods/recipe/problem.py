@@ -22,7 +22,7 @@ LONG_TABLE = 2000
 
 @dataclass(frozen=True)
 class Problem:
-    """A gate opens one feature with all its columns, or one `together` set."""
+    """A gate opens one feature with all its columns, one `together` set or one panel."""
 
     seed: int
     head: Head
@@ -125,7 +125,7 @@ def problem_of(
         columns=np.arange(len(gates.of_column)),
         gate_of_column=gates.of_column,
         kept=gates.kept,
-        costs=np.bincount(gates.of_feature, fold.costs / (fold.costs.mean() or 1)),
+        costs=gates.relative_costs,
         room=(len(gates.of_column), len(gates)),
     )
 

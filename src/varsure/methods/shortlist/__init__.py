@@ -28,9 +28,7 @@ _Method = partial(Method, most_features=None, takes_weights=True)
 
 def request_of(study: Any) -> dict[str, Any]:
     """The fields of `ListRequest`, from a study's settings."""
-    fields = {"costs", "keep", "together", "max_features", "budget", "features"}
-    panels = [(panel.cost, panel.features) for panel in study.panels]
-    return study.model_dump(include=fields) | {"panels": panels}
+    return study.constraints | study.model_dump(include={"max_features", "budget", "features"})
 
 
 def _arguments(study: Any, methods: Sequence[str]) -> dict[str, Any]:

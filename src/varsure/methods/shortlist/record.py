@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
-from varsure.methods.base.predictors import Selection
+from varsure.methods.base.predictors import Selection, price_record
 from varsure.methods.shortlist.fitting import ShortlistFit
 
 __all__ = ["selection_of"]
@@ -28,9 +27,5 @@ def selection_of(fit: ShortlistFit, model: ShortModel, candidates: Sequence[str]
         "lacking": {name: sites[lacks[name]].tolist() for name in listed if lacks[name].any()},
         "exposes": training.exposing_features(model if model.is_equation else fit.equation),
     }
-    if not is_card(model):
-        costs = zip(names, constraints.units.costs, strict=True)
-        facts["costs"] = {name: float(cost) for name, cost in costs if name in listed}
-        panels = ((cost, set(listed) & set(names[list(of)])) for cost, of in constraints.panels)
-        facts["panels"] = [[cost, sorted(members)] for cost, members in panels if members]
+    facts |= price_record(constraints.prices, candidates, map(candidates.index, listed))
     return Selection.model_validate(facts)

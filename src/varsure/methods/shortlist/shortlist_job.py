@@ -129,8 +129,7 @@ def _tables(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
     # There is such a table even where no feature could be tried.
     yield "without", chosen[:0].assign(feature="")
     for step in fit.path:
-        rows = trace_rows("shortlist", fold, len(step.features), tested(step.model))
-        yield "trace", rows.assign(cost=step.cost)
+        yield "trace", trace_rows("shortlist", fold, len(step.features), tested(step.model))
         for names in sorted({step.added, *((name,) for name in step.added)} - {()}):
             for level, model in enumerate(fit.without_and_with(step, names)):
                 is_chosen = model is fit.equation

@@ -11,6 +11,7 @@ from varsure.papers.data.synthetic import draw, outcome_of_problem
 from varsure.tables.dataset import Dataset, Reading
 from varsure.tables.folds import FINAL, Fold
 from varsure.tables.preparation import Preparation
+from varsure.tables.prices import Panels
 from varsure.tables.splitting import prepare_fold
 
 __all__ = ["generated_dataset", "generated_fold"]
@@ -36,11 +37,12 @@ def generated_fold(
     keep: Sequence[str] = (),
     together: Sequence[Sequence[str]] = (),
     costs: Mapping[str, float] | None = None,
+    panels: Panels = (),
 ) -> tuple[Fold, Preparation]:
     """One split's draw. The rows of `FINAL` have negative numbers and are in no dataset."""
     dataset = _drawn(problem, {split: seed}, train_rows + test_rows)
     sides = np.arange(train_rows), train_rows + np.arange(test_rows)
-    return prepare_fold(dataset, sides, split, seed, keep, together, costs)
+    return prepare_fold(dataset, sides, split, seed, keep, together, costs, panels)
 
 
 def _drawn(problem: str, seeds: Mapping[int, int], rows: int) -> Dataset:

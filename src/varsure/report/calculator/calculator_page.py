@@ -65,7 +65,7 @@ def _data(saved: Model, method: str) -> dict[str, Any]:
     asked, book, target = questions_of(saved, method), saved.layout.codebook, saved.layout.target
     prices = None
     if weighs_questions(saved, method):
-        known = questions.Prices.of(saved.methods[method].selection, model.features)
+        known = saved.methods[method].selection.prices(model.features)
         prices = {"costs": known.costs.tolist(), "panels": known.panels}
     points = model.tabled and parts.to_json(model.tabled.points)
     terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]

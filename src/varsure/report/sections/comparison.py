@@ -20,7 +20,7 @@ from varsure.report.sections import referral
 from varsure.report.style import colour, line_of
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
-_HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features")
+_HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features", "mean_cost")
 _FURTHER = {
     "Calls": ("average_precision", "sensitivity", "specificity", "ppv", "npv", "error_rate"),
     "Calibration": ("brier", "calibration_slope", "calibration_intercept", "observed_to_expected"),
@@ -62,7 +62,9 @@ def _blocks(results: Results) -> Blocks:
 
 
 @plotted(
-    "summary", "Every method at a glance", cells=lambda table, names: score_layout(table, _HEADLINE)
+    "summary",
+    "Every method at a glance",
+    cells=lambda table, names: score_layout(table, names.to_show(_HEADLINE)),
 )
 def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """Test predictions pooled over the splits, with 95% intervals that allow for the chance in who
@@ -70,9 +72,9 @@ def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     or density given to the true outcome: higher is better.
     """
     methods, present = in_order(table["method"]), set(table["metric"])
-    wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features")
-    metrics = [metric for metric in wanted if metric in present]
-    figure, axes = panels(len(metrics), 4, 0.2 * len(methods) + 0.4, sharey=True)
+    wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features", "mean_cost")
+    metrics = [metric for metric in results.names.to_show(wanted) if metric in present]
+    figure, axes = panels(len(metrics), 5, 0.2 * len(methods) + 0.4, sharey=True)
     for panel, metric in zip(axes, metrics, strict=True):
         rows = table[table["metric"] == metric]
         places = [methods.index(method) for method in rows["method"]]
@@ -81,10 +83,11 @@ def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
         panel.scatter(rows["value"], places, 16, colours, clip_on=False)
         panel.set_title(fill(METRICS[metric], 18), fontsize=8)
         panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5))
+        if metric in ("n_features", "mean_cost"):
+            panel.set_xlim(left=0)
         across = panel.get_yaxis_transform()
         panel.hlines(range(len(methods)), 0, 1, "0.92", lw=0.8, transform=across, zorder=0)
     parts.name_rows(axes[0], [method_name(method) for method in methods])
-    axes[-1].set_xlim(left=0)
     return figure
 
 
@@ -92,7 +95,9 @@ DIFFERENCES = Exhibit(
     "differences",
     "Paired differences between methods",
     "A method's score less its reference's, on the same patients, with 95% intervals.",
-    cells=lambda table, names: score_layout(table, _PAIRED, ("method", "reference")),
+    cells=lambda table, names: score_layout(
+        table, names.to_show([*_PAIRED, "mean_cost"]), ("method", "reference")
+    ),
 )
 
 
@@ -135,7 +140,7 @@ def quality_by_cost_figure(table: pd.DataFrame, results: Results) -> Figure:
             rows = rows.sort_values("cost", kind="stable")
             panel.plot(rows["cost"], rows["value"], **line_of(method, marked=True), markersize=3)
             parts.band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
-        panel.set(xlabel="Mean cost per case", ylabel=METRICS[metric])
+        panel.set(xlabel=METRICS["mean_cost"], ylabel=METRICS[metric])
         if in_features:
             parts.count_axis(panel, table["cost"].max(), "Features measured per case")
     return with_legend(figure)

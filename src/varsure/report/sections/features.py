@@ -12,7 +12,7 @@ from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, method_name
 from varsure.report.document import Blocks, Heading
 from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
-from varsure.report.layouts import estimates
+from varsure.report.layouts import estimates, plain
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, in_percent, name_rows, panels, whiskers, with_legend
 from varsure.report.results import Results
@@ -82,6 +82,11 @@ def _added(table: pd.DataFrame, names: Names) -> list[str]:
     return [", ".join(map(names.label, step)) for step in steps]
 
 
+def _cost(cost: float) -> str:
+    # A difference of two means can be a rounding error away from zero.
+    return "–" if np.isnan(cost) else plain(round(cost, 9))
+
+
 def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     gains = table.assign(value=table["gain"], low=table["gain_low"], high=table["gain_high"])
     is_listed = table["size"] <= table.loc[table["chosen"], "size"].max()
@@ -89,13 +94,14 @@ def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         "Feature": [added or "None" for added in _added(table, names)],
         "Listed": pd.Series(np.where(is_listed, "yes", "no"), table.index).where(table["size"] > 0),
         "Its own gain": estimates(gains, 3),
-        f"{METRICS[table['metric'].iloc[0]]} of a list this long": estimates(table, 3),
     }
-    if (table["cost"] != table["size"]).any():
-        cells["Cost so far"] = table["cost"].map("{:,.6g}".format)
+    by_length = {f"{METRICS[table['metric'].iloc[0]]} of a list this long": estimates(table, 3)}
+    if names.has_prices:
+        cells["Cost of that gain"] = table["gain_cost"].map(_cost)
+        by_length["Mean cost of those lists"] = table["cost"].map(_cost)
     # Of features that entered in one step, only the last completes a list of that length.
-    laid_out = pd.DataFrame(cells)
-    laid_out.loc[table["size"].duplicated(keep="last"), laid_out.columns[3:]] = "with the next"
+    laid_out = pd.DataFrame(cells | by_length)
+    laid_out.loc[table["size"].duplicated(keep="last"), list(by_length)] = "with the next"
     return laid_out
 
 
@@ -142,7 +148,8 @@ def list_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 def feature_gains_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """A feature's own gain is the score on unseen patients with it, less that without it, in the
     splits whose search reached it. One whose 95% interval crosses zero may be none. The score by
-    length is that of each split's own list, whichever features it held.
+    length is that of each split's own list, whichever features it held. Any cost is the mean that
+    was paid for the score beside it, and need not be the saved list's.
     """
     # The two panels have rows of their own, since each split added features in its own order.
     size = table.loc[table["chosen"], "size"].max()
@@ -157,8 +164,18 @@ def feature_gains_exhibit(table: pd.DataFrame, results: Results) -> Figure:
             if len(rows := rows[(rows["size"] <= size) == is_in]):
                 whiskers(axes, rows, rows.index, color, fillstyle=filled, label=label)
     gains.axvline(0, color="black", linewidth=0.7)
-    name_rows(gains, _added(table, results.names))
-    name_rows(scores, [counted(each, "feature") for each in lengths["size"]])
+    sizes = [counted(each, "feature") for each in lengths["size"]]
+    for axes, labels, costs in (
+        (gains, _added(table, results.names), table["gain_cost"]),
+        (scores, sizes, lengths["cost"]),
+    ):
+        name_rows(axes, labels)
+        if results.names.has_prices:
+            beside = axes.secondary_yaxis("right")
+            beside.set_yticks(costs.index, costs.map(_cost), fontsize=7.5)
+            beside.tick_params(length=0)
+            beside.set_ylabel("Mean cost")
+            axes.locator_params(axis="x", nbins=4)
     metric = METRICS[table["metric"].iloc[0]]
     gains.set_xlabel(f"Its own gain in {metric}")
     scores.set_xlabel(f"{metric} of a list this long")

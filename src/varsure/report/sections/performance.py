@@ -19,7 +19,7 @@ _SCORES = (
     *("auc_roc", "c_index", "r2", "rmse", "rps", "brier", "scaled_brier"),
     *("observed_to_expected", "calibration_slope", "calibration_intercept", "ici", "coverage"),
     *("sensitivity", "specificity", "ppv", "npv", "net_benefit", "net_benefit_all", "error_rate"),
-    *("referred", "missed"),
+    *("referred", "missed", "mean_cost"),
 )
 
 
@@ -92,7 +92,7 @@ def scores_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     # A score of decisions at another threshold would stand under the wrong heading.
     cut_offs = table["cut_off"].fillna(0)
     table = table[cut_offs == cut_offs.groupby(table["metric"]).transform("first")]
-    cells = score_layout(table, _SCORES, ("column",)).set_index("Column")
+    cells = score_layout(table, names.to_show(_SCORES), ("column",)).set_index("Column")
     return cells.T.rename_axis(index="Score", columns=None).reset_index()
 
 

@@ -9,6 +9,7 @@ from varsure.methods.gp.gp_settings import AlternativesSettings, ProjectionSetti
 from varsure.outcomes import outcome_with
 from varsure.papers.data.generated import generated_fold
 from varsure.tables.folds import FINAL
+from varsure.tables.prices import Prices
 
 GP = ProjectionSettings(search="downward")
 SHORT = AlternativesSettings(searches=("downward", "stepwise"), jump_steps=200)
@@ -25,7 +26,7 @@ def small_fold(binary, **changes):
         **{"x_train": x[:50], "y_train": y[:50], "x_test": x[50:], "y_test": y[50:]},
         "feature_names": ("a", "b", "c"),
         "feature_of_column": np.array([0, 0, 1, 2]),
-        "costs": np.ones(3),
+        "prices": Prices(np.ones(3)),
     }
     return replace(fold, **fields | changes)
 

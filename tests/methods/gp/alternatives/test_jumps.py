@@ -10,6 +10,7 @@ from varsure.methods.gp.algebra.kernel import theta_bounds
 from varsure.methods.gp.alternatives.jumps import Inclusion, reversible_jump
 from varsure.methods.gp.model.evidence import evidence_for
 from varsure.selection.units import Units
+from varsure.tables.prices import Prices
 
 
 def log_evidence(x, y, binary, points):
@@ -47,7 +48,7 @@ def test_inclusion_probabilities_match_enumeration(binary, feature_of_column, st
     assert np.ptp(expected) > 0.25
 
     evidence = evidence_for(Inputs(x), y, binary)
-    units = Units.of(np.array(feature_of_column), np.ones(count))
+    units = Units.of(np.array(feature_of_column), Prices(np.ones(count)))
     found = reversible_jump(evidence.model_at(evidence.prior.mode), units, steps, rng)
     np.testing.assert_allclose(found.probability, expected, atol=0.05)
 
@@ -57,7 +58,7 @@ def test_units_that_never_leave_are_ranked_by_their_effect():
     x = rng.normal(size=(40, 3))
     evidence = evidence_for(Inputs(x), x @ [1, 3, 0] + 0.1 * rng.normal(size=40), False)
     full = evidence.model_at(np.array([2.0, -6, 3, 2, 6]))
-    found = reversible_jump(full, Units.of(np.arange(3), np.ones(3)), 400, rng)
+    found = reversible_jump(full, Units.of(np.arange(3), Prices(np.ones(3))), 400, rng)
     assert found.probability[:2].tolist() == [1, 1]
     assert found.ranking().tolist() == [1, 0, 2]
 

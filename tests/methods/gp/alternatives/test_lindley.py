@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression
 from varsure.methods.gp.alternatives import lindley
 from varsure.methods.gp.alternatives.lindley import best_subsets, fit_linear
 from varsure.selection.units import Units
+from varsure.tables.prices import Prices
 
 
 def correlated(seed, rows, columns):
@@ -67,4 +68,4 @@ def test_the_search_finds_the_subsets_that_brute_force_does(seed):
         set(min(combinations(range(7), size), key=lambda kept: model.loss(np.array(kept, int))))
         for size in range(7, -1, -1)
     ]
-    assert best_subsets(model, x, Units.of(np.arange(7), np.ones(7))) == expected
+    assert best_subsets(model, x, Units.of(np.arange(7), Prices(np.ones(7)))) == expected

@@ -9,13 +9,14 @@ from varsure.methods.gp.projection.objectives import MeanObjective
 from varsure.selection.projectable import Candidate, Projectable
 from varsure.selection.searches import downward
 from varsure.selection.units import Units
+from varsure.tables.prices import Prices
 
 
 class Additive(Projectable):
     """Removing a unit costs its weight."""
 
     def __init__(self, weights):
-        super().__init__(Units.of(np.arange(3), np.ones(3)))
+        super().__init__(Units.of(np.arange(3), Prices(np.ones(3))))
         self.weights = np.array(weights, dtype=float)
 
     def _project(self, subset, start):

@@ -10,6 +10,7 @@ from varsure.methods.gp.hmc.hmc_job import run
 from varsure.outcomes import outcome_with
 from varsure.papers.data.generated import generated_fold
 from varsure.tables.folds import FINAL
+from varsure.tables.prices import Prices
 
 GP, SHORT = ProjectionSettings(), HmcSettings(chains=2, draws=20, projected_draws=2)
 
@@ -24,7 +25,7 @@ def fold():
         x_test=fold.x_test[:, :7],
         feature_names=fold.feature_names[:6],
         feature_of_column=np.array([0, 1, 2, 3, 4, 5, 5]),
-        costs=np.ones(6),
+        prices=Prices(np.ones(6)),
         keep=(2,),
         together=((0, 1),),
     )

@@ -8,6 +8,7 @@ from varsure.methods.gp.model import fitting
 from varsure.methods.gp.model.full import log_densities
 from varsure.methods.gp.projection.path import Projector
 from varsure.selection.units import Units
+from varsure.tables.prices import Prices
 
 DEFAULT = ProjectionSettings()
 
@@ -29,7 +30,7 @@ def switched_off(model):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_classifier_suggests_no_feature_for_its_chance_effect(seed):
     full = fitting.fit_gp(*labelled(300, 10, curved, seed), True, DEFAULT)
-    units = Units.of(np.arange(10), np.ones(10))
+    units = Units.of(np.arange(10), Prices(np.ones(10)))
     assert Projector(full, units, DEFAULT, 0).select().choice.step.features == (0, 1, 2)
 
 

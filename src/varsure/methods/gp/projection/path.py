@@ -69,7 +69,7 @@ class Projector:
         self.divergence, even = PosteriorDivergence(full), np.full(len(full.y), 1 / len(full.y))
         self.scale, self._whole_loss = self._scale(self.divergence, even)
         self._measured: dict[bytes, tuple[float, Moments, Moments]] = {}
-        self._costed = bool(np.ptp(units.costs))
+        self._costed = bool(np.ptp(units.prices.costs) or units.prices.panels)
 
     def select(self) -> Selection:
         """The configured search, and the size that it suggests."""

@@ -52,7 +52,7 @@ def test_every_method_is_charged_for_what_it_needed(folder):
     assert bills["ask_in_turn"] < EVERYTHING and bills["varsure"] < EVERYTHING
     bills[["varsure", "invase"]] = EVERYTHING
     assert mean_costs(folder / "out").to_dict() == pytest.approx(bills.to_dict())
-    assert "Mean cost per case" in (folder / "out/tables/summary.md").read_text()
+    assert "Mean cost" in (folder / "out/tables/summary.md").read_text()
 
 
 def test_the_curve_of_quality_shows_what_was_paid(folder):
@@ -90,4 +90,4 @@ def test_a_validation_charges_the_saved_prices(folder, method):
     if method != "ask_in_turn":
         lists = [load_model(folder / "out").features(method)]
     assert mean_costs(out)[method] == pytest.approx(np.mean([bill(each) for each in lists]))
-    assert "Mean cost per case" in (out / "report.html").read_text()
+    assert "Mean cost" in (out / "report.html").read_text()

@@ -27,12 +27,14 @@ def layout(name, table):
 
 
 def test_a_cost_is_shown_only_where_there_are_prices():
-    scores = {"metric": ["auc_roc", "mean_cost"], "value": [0.8, 41], "low": 0.7, "high": 50}
-    table = pd.DataFrame(scores).assign(method="shortlist", reference="lasso")
+    rows = [("full", "auc_roc", 0.8, 0.7, 0.9), ("shortlist", "mean_cost", 273.2, 194.3, 310.1)]
+    rows += [("points", "mean_cost", 0.4, 0.4, 0.4)]
+    table = pd.DataFrame(rows, columns=["method", "metric", "value", "low", "high"])
+    table["reference"] = "lasso"
     for exhibit in (each for each in TABLES if each.name in ("summary", "differences")):
-        assert "Mean cost per case" not in exhibit.layout(table, Names())
+        assert "Mean cost" not in exhibit.layout(table, Names())
         cells = exhibit.layout(table, Names(has_prices=True))
-        assert cells["Mean cost per case"].tolist() == ["41.0 (0.7 to 50.0)"]
+        assert cells["Mean cost"].tolist() == ["–", "273 (194 to 310)", "0.4"]
 
 
 @pytest.fixture(scope="module")

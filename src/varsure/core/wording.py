@@ -4,13 +4,13 @@ import math
 
 __all__ = ["decimals_for", "number", "with_interval"]
 
-_IN_THE_USERS_UNITS = ("rmse", "squared_error", "aurc", "density", "mean_cost")
+_ON_THE_TARGETS_SCALE = ("rmse", "squared_error", "aurc", "density")
 _FIXED = {"errors": 0, "n_features": 1}
 
 
 def decimals_for(metric: str, typical: float) -> int:
-    """3 for a share and 4 for a small one. In the user's units, three digits of `typical`."""
-    if metric not in _IN_THE_USERS_UNITS or not typical or not math.isfinite(typical):
+    """3 for a share and 4 for a small one. In the target's units, three digits of `typical`."""
+    if metric not in _ON_THE_TARGETS_SCALE or not typical or not math.isfinite(typical):
         return _FIXED.get(metric, 4 if abs(typical) < 0.02 else 3)
     return min(max(0, 2 - math.floor(math.log10(abs(typical)))), 15)
 

@@ -51,7 +51,7 @@ METRICS = {
     "margin_error_auroc": "Margin finds errors (AUROC)",
     "referral_gain": "Gain over referring at random",
     "n_features": "Features per case",
-    "mean_cost": "Mean cost per case",
+    "mean_cost": "Mean cost",
 }
 
 

@@ -22,7 +22,11 @@ def score_layout(
             typical = reach.median() if len(reach) else 1.0
             cut_off = rows["cut_off"].max() if "cut_off" in rows else float("nan")
             at = "" if pd.isna(cut_off) else f" at {100 * cut_off:.10g}%"
-            columns[METRICS[metric] + at] = estimates(rows, decimals_for(metric, typical))
+            cells = estimates(rows, decimals_for(metric, typical))
+            if metric == "mean_cost":
+                # Costs differ a thousandfold, and with shared decimals a small one would read as 0.
+                cells = ratios(rows["value"].round(9), rows.round(9), are_ratios=False)
+            columns[METRICS[metric] + at] = cells
     # Columns with different rows would otherwise be joined in alphabetical order.
     order = table[table["metric"].isin(metrics)].set_index(list(keys)).index.unique()
     laid_out = pd.DataFrame(columns, order).reset_index()

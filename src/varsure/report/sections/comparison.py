@@ -74,7 +74,7 @@ def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     methods, present = in_order(table["method"]), set(table["metric"])
     wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features", "mean_cost")
     metrics = [metric for metric in results.names.to_show(wanted) if metric in present]
-    figure, axes = panels(len(metrics), 5, 0.2 * len(methods) + 0.4, sharey=True)
+    figure, axes = panels(len(metrics), max(len(metrics), 4), 0.2 * len(methods) + 0.4, sharey=True)
     for panel, metric in zip(axes, metrics, strict=True):
         rows = table[table["metric"] == metric]
         places = [methods.index(method) for method in rows["method"]]
@@ -140,7 +140,7 @@ def quality_by_cost_figure(table: pd.DataFrame, results: Results) -> Figure:
             rows = rows.sort_values("cost", kind="stable")
             panel.plot(rows["cost"], rows["value"], **line_of(method, marked=True), markersize=3)
             parts.band(panel, rows["cost"], rows["low"], rows["high"], colour(method))
-        panel.set(xlabel=METRICS["mean_cost"], ylabel=METRICS[metric])
+        panel.set(xlabel="Mean cost per case", ylabel=METRICS[metric])
         if in_features:
             parts.count_axis(panel, table["cost"].max(), "Features measured per case")
     return with_legend(figure)

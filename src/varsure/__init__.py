@@ -18,6 +18,8 @@ _HOMES = {
     "InvaseClassifier": "estimators.invase",
     "InvaseRegressor": "estimators.invase",
     "Output": "methods.networks.outputs",
+    "PathwayClassifier": "estimators.pathway",
+    "PathwaySurvival": "estimators.pathway",
     "PointsClassifier": "estimators.points",
     "PointsSurvival": "estimators.points",
     "Referral": "estimators.referral",

@@ -50,6 +50,12 @@ def _usage(field: FieldInfo) -> dict[str, Any]:
     kinds = (field.annotation, *get_args(field.annotation))
     choices = ("|".join(get_args(kind)) for kind in kinds if get_origin(kind) is Literal)
     shown = next(each for each in (*field.metadata, *choices) if isinstance(each, str))
+    if " " in shown and not shown.endswith("..."):
+        return usage | {
+            "metavar": tuple(shown.split()),
+            "nargs": len(shown.split()),
+            "action": _Once,
+        }
     if not shown.endswith("..."):
         return usage | {"metavar": shown, "action": _Once}
     first, *rest = shown.replace("...", "").split()

@@ -47,7 +47,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
         *("lines_left_out", "short_lines", "repeated_name", "unused_setting", "no_outcome"),
         *("text_in_numbers", "text_in_dates", "lone_level", "repeated_rows", "seen_in_training"),
         *("reversed_score", "uncentred_score", "certain_risks", "rows_left_out"),
-        *("sampling", "other_order", "capped", "missing_values", "no_prediction"),
+        *("sampling", "other_order", "capped", "missing_values", "missing_test", "no_prediction"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
     ),
 }

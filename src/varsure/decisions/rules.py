@@ -13,6 +13,7 @@ import numpy as np
 
 from varsure.core import special
 from varsure.decisions.statements import REJECTED, percent, share
+from varsure.equation.pathway import Pathway
 from varsure.outcomes.binary import Binary, log_odds, log_odds_spread
 from varsure.outcomes.cases import Prediction
 from varsure.outcomes.continuous import central
@@ -26,6 +27,7 @@ __all__ = [
     "Decision",
     "IntervalRule",
     "NoRule",
+    "PathwayRule",
     "Rule",
     "SkewedIntervalRule",
     "ThresholdRule",
@@ -418,7 +420,42 @@ class NoRule(Rule):
         return prediction.own_interval(self.coverage) if self.interval_of else None
 
 
-_KINDS = {k.kind: k for k in (CallRule, ThresholdRule, IntervalRule, SkewedIntervalRule, NoRule)}
+@dataclass(frozen=True, kw_only=True)
+class PathwayRule(Rule):
+    """A pathway refers by its last cut-offs, if it has an expert."""
+
+    kind = "pathway"
+    acts_at: float
+
+    @classmethod
+    def of(cls, pathway: Pathway) -> Self:
+        said = "The pathway refers only doubtful rows."
+        if expert := pathway.expert:
+            low, high = pathway.steps[-1].no_action_below, pathway.steps[-1].act_from
+            said = (
+                f"The pathway's last step refers risks from {percent(low)} to under "
+                f"{percent(high)}, assuming that the expert is wrong in {percent(expert.error)} "
+                "of cases."
+            )
+        return cls(acts_at=pathway.threshold, summary=said, statement=said)
+
+    def uncertainty(self, prediction: Prediction) -> np.ndarray:
+        spread = log_odds_spread(prediction)
+        return Binary(threshold=self.acts_at).doubt(
+            prediction.value, 0 if spread is None else spread
+        )
+
+    def interval(self, prediction: Prediction) -> np.ndarray | None:
+        return prediction.own_interval(self.coverage)
+
+    def _also(self, prediction: Prediction) -> dict[str, np.ndarray]:
+        return {"between the last cut-offs": prediction.route.referred} if prediction.route else {}
+
+
+_KINDS = {
+    kind.kind: kind
+    for kind in (CallRule, ThresholdRule, IntervalRule, SkewedIntervalRule, NoRule, PathwayRule)
+}
 
 
 def rule_of(entry: Mapping[str, Any]) -> Rule:

@@ -13,6 +13,7 @@ from varsure.equation.examples import invented
 from varsure.equation.expression import COMPARISONS, Call, IsLevel, IsMissing, nodes
 from varsure.equation.links import baseline_spent, link, linked, score_labels
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.equation.printer import Printer, numeral, printed, quoted
 from varsure.equation.terms import (
     UNLIMITED,
@@ -30,7 +31,7 @@ from varsure.equation.terms import (
 )
 from varsure.likelihoods import Count, Gaussian, Survival
 
-__all__ = ["check_printable", "corners", "equation_text", "legend"]
+__all__ = ["check_printable", "corners", "equation_text", "legend", "pathway_text"]
 
 PRINT_ERROR = 1e-4
 """The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
@@ -78,6 +79,26 @@ def equation_text(
     if model.terms:
         lines += [*_if_missing(model, names), *_example(model, names, horizons)]
     return "\n".join(lines) + "\n"
+
+
+def pathway_text(
+    pathway: Pathway,
+    names: Sequence[str] | None = None,
+    codebook: Codebook | None = None,
+    horizons: Sequence[float] = (),
+) -> str:
+    """Each step's `equation_text`, between what it measures and what its risk leads to."""
+    parts = []
+    for number, step in enumerate(pathway.steps, start=1):
+        low, high = numeral(step.no_action_below), numeral(step.act_from)
+        onward = "refer to the expert" if step is pathway.steps[-1] else f"go to step {number + 1}"
+        parts += [
+            f"Step {number}: measure {', '.join(map(quoted, step.features)) or 'nothing'}",
+            f"No action below a risk of {low}. Act from {high}."
+            + (f" In between, {onward}." if low != high else ""),
+            equation_text(step.equation, names, codebook, horizons),
+        ]
+    return "\n".join(parts)
 
 
 def legend(item: Input, codebook: Codebook) -> str:

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
+import pandas as pd
 
-from varsure.core.errors import InputError
 from varsure.equation import card
 from varsure.equation.model import ShortModel
-from varsure.estimators.shortlist import ShortlistClassifier, ShortlistSurvival, _Shortlist
-from varsure.likelihoods import Likelihood
+from varsure.estimators.shortlist import ShortlistSurvival, _RiskClassifier, _Shortlist
 from varsure.methods.points.fitting import card_of
 from varsure.methods.points.projection import MOST_FEATURES
 from varsure.methods.shortlist.fitting import ShortlistFit
@@ -25,14 +23,14 @@ class _Points(_Shortlist):
         table = self._listed(X)
         return card.total(self.model_, table)
 
-    def _models(self, fit: ShortlistFit) -> dict[str, ShortModel]:
+    def _models(self, fit: ShortlistFit, table: pd.DataFrame) -> dict[str, ShortModel]:
         model = card_of(fit)
         self.card_, self.risks_ = card.card_table(model), card.risk_table(model)
         return {POINTS: model}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class PointsClassifier(_Points, ShortlistClassifier):
+class PointsClassifier(_Points, _RiskClassifier):
     """`ShortlistClassifier` for two classes, projected further onto bands and whole numbers.
 
     Attributes
@@ -44,20 +42,6 @@ class PointsClassifier(_Points, ShortlistClassifier):
     """
 
     max_features: int | None = MOST_FEATURES
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
-        y, likelihood, names = super()._outcome(y)
-        if len(names) > 2:
-            raise InputError(
-                f"Only binary classification is supported. y has {len(names)} classes, and a card "
-                "gives one risk: join them into two, or use ShortlistClassifier."
-            )
-        return y, likelihood, names
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -1,10 +1,11 @@
-"""A fitted shortlist or card as the model that every command takes."""
+"""A fitted shortlist, card or pathway as the model that every command takes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from varsure.core.names import unused_name
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.likelihoods import Likelihood, Survival
 from varsure.methods.shortlist.fitting import ShortlistFit
 from varsure.methods.shortlist.record import selection_of
@@ -18,15 +19,17 @@ from varsure.tables.dataset import Dataset
 __all__ = ["as_model", "outcome_for", "target_name"]
 
 
-def as_model(fit: ShortlistFit, models: Mapping[str, ShortModel], dataset: Dataset) -> Model:
+def as_model(
+    fit: ShortlistFit, models: Mapping[str, ShortModel | Pathway], dataset: Dataset
+) -> Model:
     """It has no referral rule and no scores, since no rows were held out."""
     parts, names = {}, list(dataset.features)
     for method, model in models.items():
         rule = no_rule(model, dataset.outcome)
-        parts[method] = Part(
-            model, rule if fit.found else rule.rejecting(), selection_of(fit, model, names)
-        )
-    about = About(development=development_of(dataset, fit.equation.features))
+        part = Part(model, rule if fit.found else rule.rejecting())
+        parts[method] = part._replace(selection=selection_of(fit, part.equation, names))
+    listed = {name for model in models.values() for name in model.features}
+    about = About(development=development_of(dataset, listed))
     layout = dataset.layout.model_copy(update={"array_columns": tuple(names)})
     return assembled(parts, dataset.outcome, layout, about)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,9 @@ from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed
 from varsure.core.privacy import may_show
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.equation.publishing import coefficient_table
 from varsure.equation.terms import Category
-from varsure.equation.text import equation_text
 from varsure.estimators.base import Feature, NamingEstimator, or_empty, patients_of, seed_of
 from varsure.estimators.frames import coded, follow_up, sampling_weights
 from varsure.estimators.saveable import Saveable
@@ -32,6 +32,7 @@ from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.saved.contents import EQUATION, SHORTLIST, Model
+from varsure.saved.equation import printed, published_method
 from varsure.tables.dataset import Dataset
 
 __all__ = ["ShortlistClassifier", "ShortlistRegressor", "ShortlistSurvival"]
@@ -108,18 +109,17 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
             settings=settings,
             seed=seed_of(self.random_state),
         )
-        self.found_, self.reason_, models = fit.found, fit.reason, self._models(fit)
-        self.model_ = next(iter(models.values()))
-        printed = models.get(EQUATION, self.model_)
-        self._saved = as_model(fit, models, dataset)
+        self.found_, self.reason_ = fit.found, fit.reason
+        self._saved = saved = as_model(fit, self._models(fit, dataset.features), dataset)
+        self.model_ = cast(ShortModel, saved.reader(saved.default_method))
         sizes = zip(dataset.outcome.classes, class_sizes(dataset), strict=True)
         self._rare_classes = [
             label for label, size in sizes if label in (names or ()) and not may_show(size)
         ]
         is_listed = fit.evidence["feature"].isin(self.model_.features)
         self.evidence_ = fit.evidence[is_listed].reset_index(drop=True)
-        self.equation_ = equation_text(printed, names)
-        self.coefficients_ = coefficient_table(printed, names)
+        self.equation_ = printed(saved, published_method(saved))
+        self.coefficients_ = coefficient_table(saved.equations.get(EQUATION, self.model_), names)
         figures = ("added", "features", "cost", "loss", "noise", "skill", "kept")
         self.path_ = pd.DataFrame(
             {"size": len(step.features)}
@@ -145,8 +145,8 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
         """y as the likelihood takes it, the likelihood, and the names of its classes."""
         raise NotImplementedError
 
-    def _models(self, fit: ShortlistFit) -> dict[str, ShortModel]:
-        """By method. The first predicts."""
+    def _models(self, fit: ShortlistFit, table: pd.DataFrame) -> Mapping[str, ShortModel | Pathway]:
+        """By method."""
         return {SHORTLIST: fit.shortlist, EQUATION: fit.equation}
 
     def _kept(self) -> tuple[Model, None]:
@@ -181,12 +181,14 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
         table = self._listed(X)
         return self.model_.predict(table)
 
-    def _listed(self, X: Any) -> pd.DataFrame:
-        """Only the listed columns are read: a DataFrame with names needs no others."""
+    def _listed(self, X: Any, optional: Sequence[Sequence[str]] = ()) -> pd.DataFrame:
+        """A DataFrame with names needs only the listed columns, and may lack an `optional` set."""
         check_is_fitted(self)
         model = self.model_
         if not (hasattr(self, "feature_names_in_") and isinstance(X, pd.DataFrame)):
             X = self._frame(X, reset=False)
+        lacking = (name for test in optional if not X.columns.isin(test).any() for name in test)
+        X = X.assign(**dict.fromkeys(lacking, np.nan)) if optional else X
         if absent := [name for name in model.features if list(X.columns).count(name) != 1]:
             raise InputError(
                 f"X needs one column for each listed feature, but not so for {listed(absent)}. "
@@ -283,6 +285,24 @@ class ShortlistClassifier(ClassifierMixin, _Shortlist):
             return y, likelihoods.Binary.of(y), names
         kind = likelihoods.Multiclass if self.order is None else likelihoods.Ordinal
         return y, kind.of(y, len(classes)), names
+
+
+class _RiskClassifier(ShortlistClassifier):
+    """For a model that gives one risk."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _outcome(self, y: Any) -> tuple[np.ndarray, Likelihood, list[str]]:
+        y, likelihood, names = super()._outcome(y)
+        if len(names) > 2:
+            raise InputError(
+                f"Only binary classification is supported. y has {len(names)} classes, and this "
+                "model gives one risk: join them into two, or use ShortlistClassifier."
+            )
+        return y, likelihood, names
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -172,6 +172,11 @@ class Forecast:
         fields = zip(*((p.parameters, p.mean, p.covariance) for p in parts), strict=True)
         return cls(likelihood, *(np.concatenate(field)[order] for field in fields))
 
+    def take(self, rows: np.ndarray) -> "Forecast":
+        return Forecast(
+            self.likelihood, self.parameters[rows], self.mean[rows], self.covariance[rows]
+        )
+
     @property
     def value(self) -> np.ndarray:
         return self.likelihood.value(self.parameters)

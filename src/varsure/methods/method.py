@@ -34,11 +34,15 @@ class Method:
     takes_weights: bool = False
     takes_request: bool = False
     """It obeys a budget, a most or an exact list of features."""
+    needs_threshold: bool = False
+    """It makes decisions, at a cost. By default it runs only where a study has prices too."""
     saved_with: str | None = None
     """It is only a further form of that method's saved model, and has no test predictions."""
     predict: str | None = None
     """If it is saved: a function of its `Predictor` and the rows, to a `Prediction`."""
     compared_with: tuple[str, ...] = ()
+    brings: tuple[str, ...] = ()
+    """Methods that are fitted on the way to it, and so are in any study that has it."""
     is_recommended: bool = False
     """The answer is about it, and waits only for it and those that it is `compared_with`."""
     is_yardstick: bool = False

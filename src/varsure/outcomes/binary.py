@@ -51,7 +51,17 @@ class Binary(Categorical):
 
     def _own(self, y: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
         spread = log_odds_spread(prediction)
-        return {} if spread is None else {"spread": spread}
+        own = {} if spread is None else {"spread": spread}
+        if route := prediction.route:
+            own |= {"acted": route.acted(y), "reached": route.reached, "referred": route.referred}
+        return {name: column.astype(float) for name, column in own.items()}
+
+    def acted(self, cases: Cases) -> np.ndarray:
+        """The chance that each case is classed as positive. Only an expert's is not 0 or 1."""
+        return cases.own["acted"] if "acted" in cases.own else self.calls(cases.value)
+
+    def loss(self, cases: Cases) -> np.ndarray:
+        return abs(self.acted(cases) - cases.y).astype(float)
 
     def _as_scored(self, cases: Cases) -> Cases:
         if self.threshold is None:

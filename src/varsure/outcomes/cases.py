@@ -1,11 +1,12 @@
 """A method's predictions, alone and beside the truth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
+from varsure.equation.pathway import Route
 from varsure.likelihoods import Forecast
 from varsure.outcomes.distributions import Distribution, Gaussian
 
@@ -29,17 +30,20 @@ class Prediction:
     """The predictive distribution. For a number it defaults to N(`value`, `uncertainty`)."""
     read: np.ndarray | None = None
     """(rows, features), for a method that reads more features than it then selects."""
+    route: Route | None = None
+    """For a pathway, whose decisions and costs do not follow from the other fields."""
 
-    @property
-    def measured(self) -> np.ndarray:
-        """(rows, features), true where the feature had to be measured, and so paid for."""
-        return self.selected if self.read is None else self.read
+    def paid(self, price: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """What each row cost, given the `price` of the (rows, features) that had to be measured."""
+        if self.route:
+            return self.route.cost
+        return price(self.selected if self.read is None else self.read)
 
     @classmethod
-    def of(cls, forecast: Forecast, selected: np.ndarray) -> Self:
+    def of(cls, forecast: Forecast, selected: np.ndarray, route: Route | None = None) -> Self:
         """`selected` may be one row, for all."""
         used = np.broadcast_to(selected, (len(forecast.parameters), selected.shape[-1]))
-        return cls(forecast.value, forecast.uncertainty, used, forecast)
+        return cls(forecast.value, forecast.uncertainty, used, forecast, route=route)
 
     def after_reading(self, features: Sequence[int]) -> Self:
         """For a selector, which needs all these `features` before it can pick."""

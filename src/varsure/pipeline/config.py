@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -17,9 +18,11 @@ from pydantic import (
 
 from varsure.core.base_settings import Settings, reason_for
 from varsure.core.errors import InputError
+from varsure.core.findings import option
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.methods.method import Job
+from varsure.methods.pathway.request import MAX_STEPS, ExpertTerms
 from varsure.methods.registry import FITTED, JOBS, METHODS
 from varsure.outcomes import outcome_of
 from varsure.outcomes.binary import Binary
@@ -61,6 +64,7 @@ else:
 Problem = Annotated[str, Field(pattern=r"^(friedman|syn[1-6](_100)?)$")]
 StudyName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Model = TypeVar("Model", bound=BaseModel)
+_OF_THE_PATHWAY = {"mean_cost", "max_steps", "expert"}
 
 
 class Download(Settings):
@@ -140,6 +144,12 @@ class Study(Shared, _OptionalKeys):
     """The most that `shortlist`'s features may cost."""
     features: tuple[str, ...] | None = None
     """Exactly the features that `shortlist` lists, with those of `keep`."""
+    mean_cost: NonNegativeFloat | None = None
+    """The most that `pathway` may cost for the average patient."""
+    max_steps: NonNegativeInt = MAX_STEPS
+    """The most steps of `pathway` after the first."""
+    expert: ExpertTerms | None = None
+    """The cost and the error rate of an expert, to whom `pathway`'s last step may refer."""
     table_features: PositiveInt | None = None
     """How many features `table` has. Methods that cannot take so many are left out."""
     profiles: tuple[str, ...] = ()
@@ -167,9 +177,34 @@ class Study(Shared, _OptionalKeys):
         panels = [(panel.cost, panel.features) for panel in self.panels]
         return self.model_dump(include={"keep", "together", "costs"}) | {"panels": panels}
 
+    @property
+    def has_prices(self) -> bool:
+        return bool(self.costs or self.panels or self.expert)
+
+    @property
+    def staging(self) -> dict[str, Any]:
+        """The fields of `PathwayRequest`."""
+        rule = self.referral
+        missed = {"max_missed": rule.rate if rule.risk == "missed_positive" else None}
+        return (
+            self.model_dump(include=_OF_THE_PATHWAY)
+            | missed
+            | rule.model_dump(include={"threshold", "confidence"})
+        )
+
     def refusal(self, method: str) -> str | None:
         weighted = bool(self.reading and self.reading.weight)
-        return METHODS[method].refusal(self.task, self.table_features, weighted)
+        if why := METHODS[method].refusal(self.task, self.table_features, weighted):
+            return why
+        if METHODS[method].needs_threshold:
+            is_asked = self.methods != FITTED or self.model_dump(
+                include=_OF_THE_PATHWAY, exclude_defaults=True
+            )
+            if self.referral.threshold is None:
+                return "needs a threshold"
+            if not (self.has_prices or is_asked):
+                return "needs the tests' prices"
+        return None
 
     def asks_for(self, job: Job) -> bool:
         """Of a job that has no method."""
@@ -196,6 +231,16 @@ class Study(Shared, _OptionalKeys):
         request = self.max_features or self.budget is not None or self.features
         if request and not any(METHODS[name].takes_request for name in self.methods):
             raise ValueError("a budget or a limit on features needs the method shortlist")
+        if given := self.model_dump(include=_OF_THE_PATHWAY, exclude_defaults=True):
+            why = (
+                self.refusal("pathway") if "pathway" in self.methods else "is not among the methods"
+            )
+            if why:
+                raise ValueError(f"{option(min(given))} is for the pathway, and that {why}")
+        if self.expert and self.task != Binary.task:
+            raise ValueError(
+                f"{option('expert')} needs a binary outcome, and this one is {self.task}"
+            )
         check_risk(outcome_of(self.task), self.referral)
         return self
 

@@ -31,7 +31,9 @@ class Plan:
 
     @cached_property
     def methods(self) -> list[str]:
-        return [m for m in METHODS if m in self.study.methods and m not in self.left_out]
+        asked = {name for name in self.study.methods if name not in self.left_out}
+        asked.update(*(METHODS[name].brings for name in list(asked)))
+        return [name for name in METHODS if name in asked]
 
     @cached_property
     def reported(self) -> bool:
@@ -146,6 +148,9 @@ class Plan:
     def answered_in_full(self) -> list[str] | None:
         """Of its rivals, the answer needs only the headline score."""
         recommended = [m for m in self.methods if METHODS[m].is_recommended]
+        # A pathway is told by its decisions, beside those of its rivals.
+        for method in (METHODS[m] for m in self.methods if METHODS[m].needs_threshold):
+            recommended += [method.name, *method.compared_with]
         return [m for m in METHODS if (METHODS[m].saved_with or m) in recommended] or None
 
     @cached_property
@@ -169,7 +174,7 @@ class Plan:
             facts.add("sites")
         if self.study.test_table:
             facts.add("test_table")
-        if self.study.costs or self.study.panels:
+        if self.study.has_prices:
             facts.add("prices")
         if "equation" in facts:
             facts.add("conventional")

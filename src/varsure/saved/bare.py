@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from varsure.decisions.rules import NoRule, Rule
+from varsure.decisions.rules import NoRule, PathwayRule, Rule
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.equation.terms import Category
 from varsure.equation.typed import read_typed
-from varsure.methods.base.predictors import EquationPredictor, Selection
+from varsure.methods.base.predictors import Selection, table_predictor
 from varsure.outcomes import Outcome, outcome_of
 from varsure.saved.about import About
 from varsure.saved.contents import EQUATION, Model, summarised
@@ -20,9 +21,14 @@ __all__ = ["Part", "assembled", "layout_of", "no_rule", "typed_model"]
 
 
 class Part(NamedTuple):
-    equation: ShortModel
+    model: ShortModel | Pathway
     rule: Rule
     selection: Selection = Selection()
+
+    @property
+    def equation(self) -> ShortModel:
+        """The one that reads all its features."""
+        return self.model.last if isinstance(self.model, Pathway) else self.model
 
 
 def typed_model(path: Path) -> Model:
@@ -47,7 +53,7 @@ def assembled(
     features = {feature.name: feature for each in described for feature in each}
     features = {name: features[name] for name in (*layout.columns, *features) if name in features}
     methods = {
-        method: EquationPredictor.of(part.equation, list(features), part.selection)
+        method: table_predictor(part.model, list(features), part.selection)
         for method, part in parts.items()
     }
     rules = {method: part.rule for method, part in parts.items()}
@@ -55,8 +61,12 @@ def assembled(
     return Model(outcome, id_column, layout, preparation, methods, rules, about)
 
 
-def no_rule(equation: ShortModel, outcome: Outcome) -> NoRule:
+def no_rule(equation: ShortModel | Pathway, outcome: Outcome) -> Rule:
     """The rule of a model that came without one, which refers only doubtful rows."""
+    rule: Rule
+    if isinstance(equation, Pathway):
+        rule = PathwayRule.of(equation)
+        return rule if equation.features else rule.rejecting()
     if equation.is_typed:
         return NoRule(most_missing=len(equation.features))
     if not outcome.classes:

@@ -15,8 +15,14 @@ from varsure.core.findings import Finding, option
 from varsure.core.names import listed, shown
 from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.equation.terms import Category, Input, Number
-from varsure.methods.base.predictors import EquationPredictor, Predictor
+from varsure.methods.base.predictors import (
+    ArrayPredictor,
+    EquationPredictor,
+    PathwayPredictor,
+    Predictor,
+)
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
@@ -26,9 +32,18 @@ from varsure.tables.layout import Layout
 from varsure.tables.preparation import Preparation, PreparedFeature
 from varsure.tables.schema import Expected, Schema
 
-__all__ = ["EQUATION", "POINTS", "SHORTLIST", "Model", "predict_with", "summarised", "values_read"]
+__all__ = [
+    "EQUATION",
+    "PATHWAY",
+    "POINTS",
+    "SHORTLIST",
+    "Model",
+    "predict_with",
+    "summarised",
+    "values_read",
+]
 
-EQUATION, POINTS, SHORTLIST = "equation", "points", "shortlist"
+EQUATION, PATHWAY, POINTS, SHORTLIST = "equation", "pathway", "points", "shortlist"
 _USUAL_SDS = 4.65
 """The width of a normal's middle 98%."""
 
@@ -72,6 +87,17 @@ class Model:
         methods = self.methods.items()
         return {name: p.equation for name, p in methods if isinstance(p, EquationPredictor)}
 
+    @property
+    def pathway(self) -> Pathway | None:
+        predictor = self.methods.get(PATHWAY)
+        return predictor.pathway if isinstance(predictor, PathwayPredictor) else None
+
+    def reader(self, method: str) -> ShortModel | None:
+        """The equation that reads all of the method's features: for a pathway, its last."""
+        return (
+            self.pathway.last if self.pathway and method == PATHWAY else self.equations.get(method)
+        )
+
     def checked(self, method: str | None) -> str:
         """That method if the model has it, or by default the recommended one."""
         if method is not None and method not in self.methods:
@@ -94,6 +120,8 @@ class Model:
         """The checksum of what predicts, which is the same in every form of the model."""
         if isinstance(predictor := self.methods[method], EquationPredictor):
             return predictor.equation.checksum
+        if isinstance(predictor, PathwayPredictor):
+            return predictor.pathway.checksum
         arrays = {name: array.tolist() for name, array in predictor.arrays.items()}
         whole = [predictor.description, arrays, self.preparation.to_json()]
         return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
@@ -114,8 +142,8 @@ class Model:
         features = tuple(self.preparation.features[at] for at in predictor.features)
         if isinstance(predictor, EquationPredictor) and predictor.ranges:
             features = predictor.ranges.features
-        elif isinstance(predictor, EquationPredictor) and summaries:
-            features = summarised(predictor.equation, self.layout, summaries)
+        elif (equation := self.reader(method)) and summaries:
+            features = summarised(equation, self.layout, summaries)
         inputs, numbers = self.inputs(method), (f for f in features if f.levels is None)
         expected = {f.name: self._expected(f, inputs.get(f.name)) for f in numbers}
         # An update's table may have shown every level, where the equation still takes any.
@@ -125,13 +153,20 @@ class Model:
             if isinstance(item, Category) and item.open
         }
         layout = self.layout.model_copy(update={"readings": readings})
+        later = self.pathway.steps[1:] if self.pathway and method == PATHWAY else ()
         return Schema(
-            layout, features, self.outcome, expected, self.id, has_horizon=not self.ranks_only
+            layout,
+            features,
+            self.outcome,
+            expected,
+            self.id,
+            has_horizon=not self.ranks_only,
+            optional=tuple(step.features for step in later),
         )
 
     def inputs(self, method: str) -> dict[str, Input]:
         """The equation's inputs by name. Any other method has none."""
-        equation = self.equations.get(method)
+        equation = self.reader(method)
         return {item.name: item for item in equation.inputs} if equation else {}
 
     def findings(self, method: str) -> list[Finding]:
@@ -192,7 +227,7 @@ def predict_with(
     method: str, predictor: Predictor, table: pd.DataFrame, preparation: Preparation
 ) -> Prediction:
     """Only the code of this one method is imported."""
-    rows = table if isinstance(predictor, EquationPredictor) else preparation.transform(table)
+    rows = preparation.transform(table) if isinstance(predictor, ArrayPredictor) else table
     return resolve_name(str(METHODS[method].predict))(predictor, rows)
 
 

@@ -17,14 +17,15 @@ from varsure.core.privacy import FEWEST
 from varsure.data.csvfiles import join_features
 from varsure.decisions.rules import rule_of
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.equation.terms import Category
-from varsure.equation.text import equation_text
+from varsure.equation.text import equation_text, pathway_text
 from varsure.methods.base.predictors import Selection
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.saved.about import About
 from varsure.saved.bare import Part, assembled, layout_of, no_rule
-from varsure.saved.contents import EQUATION, POINTS, SHORTLIST, Model
-from varsure.saved.migration import FORMAT_VERSION, check_version
+from varsure.saved.contents import EQUATION, PATHWAY, POINTS, SHORTLIST, Model
+from varsure.saved.migration import check_version, version_for
 from varsure.tables.layout import Layout
 
 __all__ = [
@@ -37,12 +38,14 @@ __all__ = [
     "write_equation",
 ]
 
+_FURTHER = (POINTS, PATHWAY)
+"""The methods that equation.json holds beside the equation, each under its name."""
 _MEANING = ("target", "outcome", "layout")
 """The keys that say what the numbers mean. They have a checksum apart from the model's id."""
 
 
 def published_method(saved: Model) -> str:
-    """The equation, or in a model that is only a card, the card."""
+    """The equation, or in a model that is only a card or a pathway, that."""
     return EQUATION if EQUATION in saved.methods else saved.default_method
 
 
@@ -55,8 +58,8 @@ def is_recommended(saved: Model) -> bool:
 def equation_json(saved: Model) -> dict[str, Any]:
     """All of the model, in the user's units. It holds no patient's row."""
     method = published_method(saved)
-    shared = [method, POINTS] if POINTS in saved.methods and method != POINTS else [method]
-    models = [saved.equation(each) for each in shared]
+    shared = list(dict.fromkeys([method, *filter(saved.methods.__contains__, _FURTHER)]))
+    models = [equation for each in shared if (equation := saved.reader(each))]
     is_shortlist = SHORTLIST in saved.methods and is_recommended(saved)
     names = [method, SHORTLIST] if is_shortlist else [method]
     about = saved.about.only(names + shared, [name for model in models for name in model.features])
@@ -66,7 +69,7 @@ def equation_json(saved: Model) -> dict[str, Any]:
         "outcome": saved.outcome.to_json(),
         "text": printed(saved, method),
         **_entry(saved, method),
-        "format_version": FORMAT_VERSION,
+        "format_version": version_for(shared),
         "methods": names,
         "id": saved.id,
         "about": about.model_dump(mode="json", exclude_defaults=True),
@@ -79,6 +82,8 @@ def equation_json(saved: Model) -> dict[str, Any]:
 def printed(saved: Model, method: str) -> str:
     """The equation as in equation.txt."""
     names, horizons = saved.outcome.names or None, saved.outcome.horizons
+    if saved.pathway and method == PATHWAY:
+        return pathway_text(saved.pathway, names, saved.layout.codebook, horizons)
     return equation_text(saved.equation(method), names, saved.layout.codebook, horizons)
 
 
@@ -99,7 +104,7 @@ def write_equation(saved: Model, folder: Path) -> None:
 
 
 def privacy_findings(saved: Model) -> list[Finding]:
-    shared = (saved.methods[name] for name in (EQUATION, POINTS) if name in saved.methods)
+    shared = (saved.methods[name] for name in (EQUATION, *_FURTHER) if name in saved.methods)
     if not (names := sorted({name for each in shared for name in each.selection.exposes})):
         return []
     message = (
@@ -118,11 +123,10 @@ def read_equation(path: Path) -> Model:
         kind, methods = OUTCOMES[content["outcome"]["task"]], content.get("methods", [EQUATION])
         outcome = TypeAdapter(kind).validate_python(content["outcome"])
         entries = dict.fromkeys(methods, content)
-        if POINTS in content:
-            entries[POINTS] = content[POINTS]
-        if not set(entries) <= {EQUATION, POINTS, SHORTLIST}:
+        entries |= {method: content[method] for method in _FURTHER if method in content}
+        if not set(entries) <= {EQUATION, SHORTLIST, *_FURTHER}:
             raise ValueError(methods)
-        parts = {method: _part(entry, outcome) for method, entry in entries.items()}
+        parts = {method: _part(method, entry, outcome) for method, entry in entries.items()}
         if "layout" in content:
             layout = _with_level_names(Layout.from_json(content["layout"]))
         else:
@@ -174,13 +178,15 @@ def _with_level_names(layout: Layout) -> Layout:
 def _entry(saved: Model, method: str) -> dict[str, Any]:
     record = {"checksum": saved.checksum(method), "referral": saved.rules[method].to_json()}
     selection = saved.methods[method].selection.to_json("costs", "panels", "exposes")
-    return saved.equation(method).to_json() | record | selection
+    model = saved.pathway if saved.pathway and method == PATHWAY else saved.equation(method)
+    return model.to_json() | record | selection
 
 
-def _part(entry: Mapping[str, Any], outcome: Outcome) -> Part:
-    model = ShortModel.from_json(entry)
+def _part(method: str, entry: Mapping[str, Any], outcome: Outcome) -> Part:
+    model = Pathway.from_json(entry) if method == PATHWAY else ShortModel.from_json(entry)
     # What cannot predict is refused here, and not halfway through a command.
-    model.likelihood.value(model.predict(pd.DataFrame(index=[0])).parameters)
+    for equation in [s.equation for s in model.steps] if isinstance(model, Pathway) else [model]:
+        equation.likelihood.value(equation.predict(pd.DataFrame(index=[0])).parameters)
     selection = Selection(**entry)
     if "referral" not in entry:
         return Part(model, no_rule(model, outcome), selection)

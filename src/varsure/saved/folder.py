@@ -7,6 +7,8 @@ columns, which `tables.preparation` makes. By a method's `kind`, the other array
 shortlist
     Those of `equation.json`. It reads the table's own values. A Gaussian process has terms of the
     kind `bump`. In format 2, `description.ranges` takes the place of `preparation` in row checks.
+pathway
+    None. Its `description` is `Pathway.to_json`, in which each step holds an equation.
 linear
     The score is the prepared row × `weights` + `intercept`. A mean's variance is
     `description.noise` + x · `covariance` · xᵀ.
@@ -39,7 +41,7 @@ from varsure.methods.base.predictors import predictor_of
 from varsure.outcomes import outcome_of
 from varsure.saved.about import About
 from varsure.saved.contents import Model
-from varsure.saved.migration import FORMAT_VERSION, check_version, upgraded
+from varsure.saved.migration import check_version, upgraded, version_for
 from varsure.tables.layout import Layout
 from varsure.tables.preparation import Preparation
 
@@ -65,7 +67,7 @@ def save_model(model: Model, folder: Path) -> None:
     preparation = json.loads(json.dumps(model.preparation.to_json()), parse_constant=lambda _: None)
     outcome = model.outcome.to_json()
     content = {
-        "format_version": FORMAT_VERSION,
+        "format_version": version_for(model.methods),
         "written_by": f"varsure {version('varsure')}",
         "task": outcome.pop("task"),
         "classes": outcome.pop("classes"),

@@ -1,5 +1,6 @@
 """Bringing the `model.json` of an earlier format up to the present one, as it is loaded."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,14 @@ from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.decisions.rules import rule_of
 
-__all__ = ["FORMAT_VERSION", "check_version", "upgraded"]
+__all__ = ["FORMAT_VERSION", "check_version", "upgraded", "version_for"]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+
+
+def version_for(methods: Collection[str]) -> int:
+    """Format 4 adds only the pathway. Without one, a file stays open to those who read format 3."""
+    return FORMAT_VERSION if "pathway" in methods else 3
 
 
 def check_version(found: int, path: Path) -> None:

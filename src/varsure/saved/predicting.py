@@ -23,6 +23,7 @@ from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS, Model, predict_with, values_read
 from varsure.saved.requests import NOTHING, requested
+from varsure.saved.routes import route_columns
 from varsure.tables.dataset import Dataset
 from varsure.tables.loading import load_dataset
 from varsure.tables.reading.formats import Source
@@ -87,6 +88,11 @@ def predict_table(
         notes.append(f"Some values lie outside the study's usual range in {listed(names)}.")
     if flags:
         notes.append("The column 'flags' says what is odd about each row.")
+    if "step" in rows and (waiting := int(rows["next"].notna().sum())):
+        notes.append(
+            f"There is no call yet for {counted(waiting, 'row')}. The column 'next' names the test "
+            "that each needs."
+        )
     return Predicted(rows, notes, findings + unpredicted(rows["prediction"]))
 
 
@@ -129,17 +135,17 @@ def prediction_by(
 
 def prediction_of(model: Model, method: str, features: pd.DataFrame) -> Prediction:
     """For all rows at once. Where a typed model lacks a value, the value is NaN."""
-    parts = list(_in_blocks(model, method, features))
+    return _joined_records(list(_in_blocks(model, method, features)))
 
-    def joined(items: Sequence[Any]) -> Any:
-        """The first of these records, with the arrays of them all."""
-        names = [name for name, value in vars(items[0]).items() if isinstance(value, np.ndarray)]
-        arrays = {name: np.concatenate([getattr(item, name) for item in items]) for name in names}
-        return replace(items[0], **arrays)
 
-    if parts[0].distribution is None or len(parts) == 1:
-        return joined(parts)
-    return replace(joined(parts), distribution=joined([part.distribution for part in parts]))
+def _joined_records(parts: Sequence[Any]) -> Any:
+    """The first of these records, with the arrays of them all, and of their inner records."""
+    joined = {}
+    for name, value in vars(parts[0]).items() if len(parts) > 1 else ():
+        if isinstance(value, np.ndarray) or (name in ("distribution", "route") and value):
+            join = np.concatenate if isinstance(value, np.ndarray) else _joined_records
+            joined[name] = join([getattr(part, name) for part in parts])
+    return replace(parts[0], **joined)
 
 
 def predict_rows(
@@ -157,8 +163,14 @@ def predict_rows(
     the call is settled.
     """
     predictor, rule = model.methods[method], model.rules[method]
-    parts, grounds, read, means, values = [], [], [], [], []
+    parts, grounds, read, means, values, routes = [], [], [], [], [], []
     for prediction in _in_blocks(model, method, features):
+        if prediction.route and model.pathway:
+            # A test that is still awaited has not been used.
+            routes.append(prediction.route)
+            used = np.zeros_like(prediction.selected)
+            used[:, predictor.features] = model.pathway.measured(np.maximum(routes[-1].step, 1))
+            prediction = replace(prediction, selected=used)
         decision = rule.decide(prediction)
         parts.append(_columns(model, method, prediction, decision, horizons))
         grounds.append(pd.DataFrame(decision.reasons))
@@ -180,23 +192,32 @@ def predict_rows(
 
     names = schema.names
     absent = features[names].isna().to_numpy(dtype=bool)
-    askable = absent if skipped is None else absent & ~skipped
-    # Stopping must not be what refers a patient, as long as further values could still help.
-    is_unsure = rows["refer"].to_numpy() & ~doubtful.to_numpy(dtype=bool).any(axis=1)
-    goes_on = is_unsure & (not rule.refers_everyone) | absent.all(axis=1) | asks_all
-    mean, value, wanted = np.concatenate(means), np.concatenate(values), np.full(len(rows), NOTHING)
-    lacking = np.flatnonzero((askable & is_read).any(axis=1))
-    step = _block_rows(model, method)
-    for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):
-        block, forecasts = features.iloc[at], (mean[at], value[at])
-        wanted[at] = requested(model, method, block, askable[at], forecasts, goes_on[at])
-    rows["next"] = np.array([*names, None], dtype=object)[wanted]
+    if routes and model.pathway:
+        route = _joined_records(routes)
+        rows = rows.assign(**route_columns(model.pathway, route, model.outcome, absent, skipped))
+    else:
+        askable = absent if skipped is None else absent & ~skipped
+        # Stopping must not be what refers a patient, as long as further values could still help.
+        is_unsure = rows["refer"].to_numpy() & ~doubtful.to_numpy(dtype=bool).any(axis=1)
+        goes_on = is_unsure & (not rule.refers_everyone) | absent.all(axis=1) | asks_all
+        mean, value = np.concatenate(means), np.concatenate(values)
+        wanted, lacking = (
+            np.full(len(rows), NOTHING),
+            np.flatnonzero((askable & is_read).any(axis=1)),
+        )
+        step = _block_rows(model, method)
+        for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):
+            block, forecasts = features.iloc[at], (mean[at], value[at])
+            wanted[at] = requested(model, method, block, askable[at], forecasts, goes_on[at])
+        rows["next"] = np.array([*names, None], dtype=object)[wanted]
     if method == POINTS:
         rows["points"] = total(model.equation(method), features)
     elif method in model.equations and model.equations[method].tabled:
         rows["points"] = model.equations[method].points(features)
     # Columns that the first format lacked come last, so that the others keep their places.
-    order = sorted(rows, key=lambda name: name in ("call", "reason", "next", "points"))
+    order = sorted(
+        rows, key=lambda name: name in ("call", "reason", "next", "points", "step", "cost")
+    )
     return rows[order], checked.flags
 
 
@@ -208,7 +229,7 @@ def _in_blocks(model: Model, method: str, features: pd.DataFrame) -> Iterator[Pr
 
 
 def _block_rows(model: Model, method: str) -> int:
-    is_equation = method in model.equations
+    is_equation = model.reader(method) is not None
     width = len(model.methods[method].features if is_equation else model.preparation.centre)
     return int(np.clip(BLOCK_CELLS // (width + 1), 1, BLOCK_ROWS))
 

@@ -13,13 +13,18 @@ from varsure.core.privacy import may_show
 from varsure.decisions.promises import calibrate
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.decisions.row_checks import most_missing
-from varsure.decisions.rules import CallRule, IntervalRule, Rule
+from varsure.decisions.rules import CallRule, IntervalRule, PathwayRule, Rule
 from varsure.equation import terms
 from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import may_show_scores
-from varsure.methods.base.predictors import EquationPredictor, Predictor, Selection
+from varsure.methods.base.predictors import (
+    EquationPredictor,
+    PathwayPredictor,
+    Predictor,
+    Selection,
+)
 from varsure.methods.registry import METHODS
 from varsure.outcomes.cases import Prediction
 from varsure.saved.about import About, Development, Summary, scores_in
@@ -63,7 +68,7 @@ def calibrated(
         is_derived = source != method and source in scores
         if is_derived and model.checksum(method) == model.checksum(source):
             scores[method] = scores[source]
-    names = {name for equation in model.equations.values() for name in equation.features}
+    names = {name for method in predictors for name in model.inputs(method)}
     design = Design.of(dataset).value
     development = development_of(dataset.development, names, design=design, scores=scores)
     about = About(title=title, population=population, development=development)
@@ -129,7 +134,7 @@ def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
     methods = {
         method: {
             "features": saved.features(method),
-            "fit_rows": sum(rows.values()) if method in saved.equations else rows["fit_rows"],
+            "fit_rows": sum(rows.values()) if saved.reader(method) else rows["fit_rows"],
             "id": saved.short_id(method),
             "checksum": saved.checksum(method),
             "unsafe": predictor.selection.exposes,
@@ -146,13 +151,16 @@ def _study_rule(
 ) -> Rule:
     """An equation was fitted on all rows, so its rule is set on its inner folds' forecasts."""
     predictor, equation = model.methods[method], model.equations.get(method)
+    if isinstance(predictor, PathwayPredictor):
+        rule = PathwayRule.of(predictor.pathway)
+        return rule.rejecting() if rejected else rule
     left_out = predictor.left_out if isinstance(predictor, EquationPredictor) else None
     fold, final = fold.on_all_rows(tested=True) if left_out else fold, None
     if not (left_out and fold.outcome.classes):
         prediction = final = predict_with(method, predictor, fold.table_test, model.preparation)
     if left_out:
         prediction = Prediction.of(left_out, fold.selecting(predictor.features))
-    rule = calibrate(
+    promised = calibrate(
         fold.y_test,
         prediction,
         np.arange(len(fold.y_test)) if fold.test_patients is None else fold.test_patients,
@@ -168,7 +176,7 @@ def _study_rule(
     absent = fold.table_test[model.features(method)].isna().to_numpy(bool)
     missing = absent & values_read(method, predictor, prediction)
     widens = equation is not None and method != POINTS
-    return _bounded(rule, missing, np.concatenate([fold.y_train, fold.y_test]), widens)
+    return _bounded(promised, missing, np.concatenate([fold.y_train, fold.y_test]), widens)
 
 
 def _bounded(rule: Rule, missing: np.ndarray, y: np.ndarray, widens: bool) -> Rule:

@@ -20,6 +20,7 @@ from pydantic import (
 from varsure.core.base_settings import SEVERAL, Column, Columns, Settings, Text, pairs
 from varsure.core.findings import option
 from varsure.core.names import listed
+from varsure.methods.pathway.request import ExpertTerms
 from varsure.tables.table_settings import (
     ColumnMap,
     ColumnSettings,
@@ -195,6 +196,12 @@ class Analyze(_Run, _Deciding, _StudyTable):
     """The most that the shortlist may cost."""
     features: Columns = ()
     """Exactly these features as the shortlist."""
+    mean_cost: Annotated[float | None, "COST"] = None
+    """The most that the pathway may cost for the average patient."""
+    max_steps: Annotated[int | None, "N"] = None
+    """The most steps of the pathway after the first. By default 3."""
+    expert: Annotated[ExpertTerms | None, "COST ERROR"] = None
+    """The price and the error rate of an expert, to whom the pathway's last step may refer."""
     imputations: Annotated[int | None, "N"] = None
     """For tables/conventional.csv. By default 20."""
     no_patient_rows: bool = False

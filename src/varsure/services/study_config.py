@@ -11,6 +11,7 @@ import yaml
 
 from varsure.core.base_settings import checked
 from varsure.core.findings import Finding
+from varsure.methods.pathway.budget import check_mean_cost
 from varsure.methods.registry import JOBS, METHODS
 from varsure.methods.shortlist import request_of
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
@@ -40,6 +41,9 @@ _OF_THE_STUDY = {
     "max_features",
     "budget",
     "features",
+    "mean_cost",
+    "max_steps",
+    "expert",
 }
 
 
@@ -82,7 +86,8 @@ def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
     # Preparing a fold finds a misspelt feature now.
     rows = np.arange(len(dataset.y))
     prepare_fold(dataset, (rows, rows[:1]), 0, 0, **plan.study.constraints)
-    Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
+    limits = Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
+    check_mean_cost(plan.study.mean_cost, limits)
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     if plan.study.leaves_out_sites:
         groups = site_groups(dataset.sites, plan.study.splits)

@@ -36,7 +36,9 @@ def conformed(
     # A time is scaled once it is worked out, which may take several columns.
     scale = {name: factor for name, factor in settings.scale.items() if name != settings.time}
     mapping = settings.model_copy(update={"scale": scale})
-    table = read_like(source, settings, layout, schema.names, mapping, outcome_columns)
+    table = read_like(
+        source, settings, layout, schema.names, mapping, outcome_columns, schema.optional
+    )
     if use.judges_model:
         settings = _with_follow_up(settings, given, layout.timing, table)
         settings = _with_sampling(settings, layout, table)

@@ -115,6 +115,8 @@ class Schema:
     """For a test table, how the training table's sites and subgroups were read."""
     has_horizon: bool = True
     """False for a typed survival model without a baseline, whose horizon means nothing."""
+    optional: tuple[tuple[str, ...], ...] = ()
+    """A pathway's later tests, which only some patients need. A table may lack a whole one."""
 
     @property
     def names(self) -> list[str]:

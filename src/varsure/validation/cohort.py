@@ -84,7 +84,7 @@ class Validation:
         }
         if (predictor := saved.methods[method]).selection.costs:
             prices = predictor.selection.prices(saved.features(method))
-            columns[COST] = prices.paid(prediction.measured[:, predictor.features])
+            columns[COST] = prediction.paid(lambda read: prices.paid(read[:, predictor.features]))
         left_out = LeftOut.of(cohort, _UNSCORED, known)
         return cls(_tested(dataset, method, columns), method, saved, cohort, left_out)
 

@@ -31,6 +31,10 @@ class RiskScorer(ClassScorer):
         without = (self.y == 0) & (self.cases.mass > 0)
         return {"events": self.y == 1, "patients without the event": without}
 
+    @property
+    def acted(self) -> np.ndarray:
+        return self.outcome.acted(self.cases)
+
     def observed(self, inside: np.ndarray) -> np.ndarray:
         return self.y[inside]
 
@@ -44,7 +48,8 @@ class RiskScorer(ClassScorer):
         if (threshold := self.outcome.threshold) is not None:
             benefits = self.net_benefits(np.array([threshold]))
             of_all |= {name: _first_column(each) for name, each in benefits.items()}
-            of_all["flagged"] = metrics.mean(value >= threshold)
+            of_all["flagged"] = metrics.mean(self.acted)
+            of_all |= self._routes()
         weighted = {name: metrics.weighted(each, self.mass) for name, each in of_all.items()}
         return super().scores() | weighted
 
@@ -55,8 +60,9 @@ class RiskScorer(ClassScorer):
         """
         worth = np.zeros((len(self.y), len(thresholds)))
         for column, t in zip(worth.T, thresholds, strict=True):
-            if (acted := self.value >= t).any():
-                column[acted] = (self.observed(acted) - t) / (1 - t)
+            chance = self.acted if t == self.outcome.threshold else self.value >= t
+            if (acted := chance > 0).any():
+                column[acted] = chance[acted] * (self.observed(acted) - t) / (1 - t)
         model, share = metrics.mean(worth), metrics.mean(self.observed(np.ones(len(self.y), bool)))
 
         def everyone(weights: np.ndarray) -> np.ndarray:
@@ -68,15 +74,24 @@ class RiskScorer(ClassScorer):
             "net_benefit_gain": lambda weights: model(weights) - np.maximum(everyone(weights), 0),
         }
 
+    def _routes(self) -> dict[str, Statistic]:
+        """For a pathway, the shares who reach each step after the first, and the expert."""
+        if (reached := self.cases.own.get("reached")) is None:
+            return {}
+        shares = {f"reached_{step}": reached >= step for step in range(2, int(reached.max()) + 1)}
+        if (referred := self.cases.own["referred"]).any():
+            shares["reached_expert"] = referred
+        return {name: metrics.mean(each) for name, each in shares.items()}
+
     def _scores(self) -> dict[str, Statistic]:
-        y, right = self.y, self.outcome.loss(self.cases) == 0
-        flagged = self.outcome.calls(self.value) == 1
+        y, acted = self.y, self.acted
+        found, cleared = y * acted, (1 - y) * (1 - acted)
         return super()._scores() | {
             **_ranking_scores(y, self.value),
-            "sensitivity": metrics.quotient((y == 1) & right, y == 1),
-            "specificity": metrics.quotient((y == 0) & right, y == 0),
-            "ppv": metrics.quotient(flagged & right, flagged),
-            "npv": metrics.quotient(~flagged & right, ~flagged),
+            "sensitivity": metrics.quotient(found, y),
+            "specificity": metrics.quotient(cleared, 1 - y),
+            "ppv": metrics.quotient(found, acted),
+            "npv": metrics.quotient(cleared, 1 - acted),
             "scaled_brier": metrics.r2(y, self.value),
         }
 

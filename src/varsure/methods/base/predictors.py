@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field
 
 from varsure.core.base_settings import Settings
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.likelihoods import Forecast
 from varsure.tables.preparation import Preparation
 from varsure.tables.prices import Prices
@@ -16,10 +17,12 @@ from varsure.tables.prices import Prices
 __all__ = [
     "ArrayPredictor",
     "EquationPredictor",
+    "PathwayPredictor",
     "Predictor",
     "Selection",
     "predictor_of",
     "price_record",
+    "table_predictor",
 ]
 
 
@@ -113,7 +116,37 @@ class EquationPredictor:
         return self.equation.arrays
 
 
-Predictor = ArrayPredictor | EquationPredictor
+@dataclass(frozen=True)
+class PathwayPredictor:
+    """A pathway, which reads the table's own values. Its `features` are in its own order."""
+
+    kind: ClassVar[str] = "pathway"
+
+    pathway: Pathway
+    features: Sequence[int]
+    feature_count: int
+    selection: Selection
+
+    @property
+    def description(self) -> dict[str, Any]:
+        place = {"features": list(self.features), "feature_count": self.feature_count}
+        return self.pathway.to_json() | place | self.selection.to_json()
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {}
+
+
+Predictor = ArrayPredictor | EquationPredictor | PathwayPredictor
+
+
+def table_predictor(
+    model: ShortModel | Pathway, names: Sequence[str], selection: Selection
+) -> EquationPredictor | PathwayPredictor:
+    """`names` are all the table's features."""
+    if isinstance(model, ShortModel):
+        return EquationPredictor.of(model, names, selection)
+    return PathwayPredictor(model, list(map(names.index, model.features)), len(names), selection)
 
 
 def price_record(prices: Prices, names: Sequence[str], features: Iterable[int]) -> dict[str, Any]:
@@ -128,6 +161,9 @@ def price_record(prices: Prices, names: Sequence[str], features: Iterable[int]) 
 
 def predictor_of(kind: str, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Predictor:
     """From its form on the disk."""
+    if kind == PathwayPredictor.kind:
+        place = description["features"], description["feature_count"]
+        return PathwayPredictor(Pathway.from_json(description), *place, Selection(**description))
     if kind != EquationPredictor.kind:
         return ArrayPredictor(kind, dict(description), dict(arrays))
     equation, selection = ShortModel.from_json({**description, **arrays}), Selection(**description)

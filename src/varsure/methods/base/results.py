@@ -69,7 +69,7 @@ def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataF
     names = np.array(fold.feature_names, dtype=object)
     lists = np.array([join_features(names[pattern]) for pattern in patterns], dtype=object)
     rows = _rows(method, fold, prediction, features=lists[pattern_of_row])
-    return rows.assign(**{COST: fold.prices.paid(prediction.measured)})
+    return rows.assign(**{COST: prediction.paid(fold.prices.paid)})
 
 
 def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) ->
 
     A path has many levels, so a large test set is thinned evenly to `TRACE_ROWS`.
     """
-    cost = fold.prices.paid(prediction.measured)
+    cost = prediction.paid(fold.prices.paid)
     return thinned(_rows(method, fold, prediction, level=float(level), cost=cost), TRACE_ROWS)
 
 

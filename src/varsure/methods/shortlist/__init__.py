@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from varsure.methods import points
+from varsure.methods import pathway, points
 from varsure.methods.method import Job, Key, Method
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
@@ -33,7 +33,8 @@ def request_of(study: Any) -> dict[str, Any]:
 
 def _arguments(study: Any, methods: Sequence[str]) -> dict[str, Any]:
     request = request_of(study)
-    return {"settings": study.shortlist, "request": request, "with_card": "points" in methods}
+    arguments = {"settings": study.shortlist, "request": request, "with_card": "points" in methods}
+    return arguments | ({"staging": study.staging} if "pathway" in methods else {})
 
 
 def _tables(study: Any, methods: Sequence[str]) -> list[str]:
@@ -48,6 +49,8 @@ def _tables(study: Any, methods: Sequence[str]) -> list[str]:
             tables += ["proportional_hazards"]
     if "points" in methods and is_saved:
         tables += ["points", "points_risk"]
+    if "pathway" in methods:
+        tables += ["pathway_trace", "pathway_orders", *(["pathway"] if is_saved else [])]
     return [*tables, "finding"] if is_saved and tables else tables
 
 
@@ -81,6 +84,7 @@ JOBS = (
                 predict=_PREDICT,
             ),
             points.METHOD,
+            pathway.METHOD,
             _Method(
                 "full",
                 "Full model",

@@ -13,7 +13,7 @@ from varsure.fitting.bases import Basis
 from varsure.fitting.newton import Sample
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
-from varsure.methods.full.stack import FullModel, fit_stack, recalibrate
+from varsure.methods.full.stack import FullModel, Teacher, fit_stack, recalibrate
 from varsure.methods.shortlist import list_length
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.methods.shortlist.evidence import evidence_table
@@ -76,6 +76,15 @@ class ShortlistFit:
     training: Training = field(repr=False)
     reference_targets: Sample = field(repr=False)
     inner: InnerSearches = field(repr=False)
+    search: EquationSearch = field(repr=False)
+    teachers: tuple[Teacher, ...] = field(repr=False)
+    """The full model of all the rows, and then that of each inner fold."""
+
+    @property
+    def listed(self) -> list[int]:
+        """The positions of the shortlist's features."""
+        inputs = self.training.basis_table.inputs
+        return [at for at, item in enumerate(inputs) if item.name in self.equation.features]
 
     @property
     def equation(self) -> ShortModel:
@@ -180,4 +189,6 @@ def fit_shortlist(
         training,
         reference_targets,
         inner,
+        search,
+        (full.teacher, *full.fold_teachers),
     )

@@ -12,7 +12,7 @@ __all__ = ["selection_of"]
 
 
 def selection_of(fit: ShortlistFit, model: ShortModel, candidates: Sequence[str]) -> Selection:
-    """`model` is the fit's shortlist, its equation or its card."""
+    """`model` is the fit's shortlist, its equation, its card or its pathway's last equation."""
     constraints, training, listed = fit.constraints, fit.training, list(model.features)
     names = np.array(candidates, dtype=object)
     sites, lacks = np.array(training.site_names, dtype=object), training.lacking

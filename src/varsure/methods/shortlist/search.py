@@ -69,7 +69,7 @@ class EquationSearch(Projectable[Equation]):
         self.gain = max(self.sample.loss(self._null.likelihood, f) - self._floor, 1e-12)
         """What the full model gains over no features, in nats over the sample."""
         self.likelihood, self.chance_price = likelihood, CHANCE_NATS * likelihood.predictors
-        self._price = max(self.chance_price, TERM_SHARE * self.gain)
+        self.term_price = max(self.chance_price, TERM_SHARE * self.gain)
 
         self._relevance = self.units.totals(teacher.process.relevance(len(basis_table.inputs)))
         self.pool = constraints.offered if constraints.exact else self._pool(basis_table, f)
@@ -205,7 +205,7 @@ class EquationSearch(Projectable[Equation]):
         bases = [self.bases[place] for place in form]
         straight = [basis.features for basis in bases if basis.part in ("linear", "plain")]
         bends = sum(basis.width for basis in bases if basis.part in ("curve", "product"))
-        return self._price * (bends + len(straight) - len(set(straight))) + self.surcharge(form)
+        return self.term_price * (bends + len(straight) - len(set(straight))) + self.surcharge(form)
 
     def _fit(self, subset: Subset, form: Form, start: Equation | None) -> Equation:
         columns = self._columns_of(form)

@@ -1,4 +1,4 @@
-"""The job of `full`, `shortlist` and `points` in a study."""
+"""The job of `full`, `shortlist`, `points` and `pathway` in a study."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,11 @@ from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table, contrast_table, effects_table
 from varsure.fitting.assembling import site_table
 from varsure.likelihoods import Survival
-from varsure.methods.base.predictors import EquationPredictor, Selection
+from varsure.methods.base.predictors import EquationPredictor, Predictor, Selection, table_predictor
 from varsure.methods.base.results import MethodResult, joined, prediction_rows, trace_rows
+from varsure.methods.pathway.building import fit_pathway
+from varsure.methods.pathway.request import PathwayRequest
+from varsure.methods.pathway.testing import pathway_tables
 from varsure.methods.points.fitting import card_of, left_out_card
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
@@ -38,19 +41,35 @@ def run(
     settings: ShortlistSettings,
     request: ListRequest,
     with_card: bool = False,
+    staging: PathwayRequest | None = None,
 ) -> MethodResult:
-    parts, stored, final = [], {}, None
+    parts, final = [], None
+    stored: dict[str, Predictor] = {}
     for fold in folds:
         if fold.split == FINAL:
             fold = fold.on_all_rows(tested=True)
         # A test table scores the very model that is saved.
-        fit, models = final if final and fold.external else _fit(fold, settings, request, with_card)
+        if final and fold.external:
+            fit, models, staged = final
+        else:
+            fit, models = _fit(fold, settings, request, with_card)
+            staged = staging and fit_pathway(fit, fold.table_train, staging)
         logger.info("Shortlist, %s: %s", fold.name, fit.reason)
         parts.append(("shortlist_steps", _steps(fit).assign(split=fold.split)))
         if fold.split == FINAL:
-            final = fit, models
+            final = fit, models, staged
             stored = {name: _stored(fold, fit, name, model) for name, model in models.items()}
+            if staged:
+                selection = selection_of(fit, staged[0].last, fold.feature_names)
+                stored["pathway"] = table_predictor(staged[0], fold.feature_names, selection)
+            verdict = {
+                "method": list(stored),
+                "found": bool(fit.found),
+                "too_few": bool(fit.too_few),
+            }
+            parts.append(("finding", pd.DataFrame(verdict)))
         parts += (_published if fold.split == FINAL else _tables)(fold, fit, models)
+        parts += pathway_tables(fold, *staged) if staged else ()
     return MethodResult(joined(parts), stored)
 
 
@@ -87,8 +106,6 @@ def _steps(fit: ShortlistFit) -> pd.DataFrame:
 
 def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
     names, equation = fold.outcome.names or None, fit.equation
-    verdict = {"method": list(models), "found": bool(fit.found), "too_few": bool(fit.too_few)}
-    yield "finding", pd.DataFrame(verdict)
     listed = [fold.feature_names.index(name) for name in equation.features]
     left_out = Prediction.of(fit.left_out, fold.selecting(listed))
     yield "left_out", prediction_rows("shortlist", fold, left_out)

@@ -1,6 +1,7 @@
 """Checks of each feature against what a model or a codebook expects of it."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -57,7 +58,8 @@ def implausible_values(case: Case) -> Iterator[Finding]:
 
 def mostly_missing(case: Case) -> Iterator[Finding]:
     """A few patients to predict may well lack most values."""
-    features = case.dataset.features.drop(columns=list(case.settings.absent), errors="ignore")
+    unneeded = [*case.settings.absent, *chain(*case.schema.optional)]
+    features = case.dataset.features.drop(columns=unneeded, errors="ignore")
     shares = features.isna().mean()
     is_telling = len(features) >= MIN_ROWS or case.use != Use.PREDICT
     if is_telling and len(sparse := shares.index[shares > 0.5]):
@@ -76,6 +78,7 @@ def missing_or_capped(case: Case) -> Iterator[Finding]:
     if capped := [name for name in flags if flags[name][CAPPED].any()]:
         message = f"Some values are capped, and count as the model's limit, in {listed(capped)}."
         yield Finding("capped", join_features(capped), message)
+    features = features.drop(columns=list(chain(*case.schema.optional)))
     if len(missing := features.columns[features.isna().any()]):
         message = f"Cells are missing in {listed(missing)}."
         yield Finding("missing_values", join_features(missing), message)

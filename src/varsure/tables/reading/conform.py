@@ -33,10 +33,12 @@ def read_like(
     needed: Sequence[str],
     mapping: ColumnMap | None = None,
     wanted: Sequence[str] = (),
+    optional: Sequence[Sequence[str]] = (),
 ) -> Table:
     """The table with every column in `needed`, under the training table's names.
 
-    Its columns are there under their own names too. Those `wanted` help to find its header.
+    Its columns are there under their own names too. Those `wanted` help to find its header. An
+    `optional` set of columns is empty if the table has none of them.
     """
     changes = within(mapping or ColumnMap(), layout.columns)
     needed = [name for name in needed if name not in changes.absent]
@@ -54,6 +56,11 @@ def read_like(
             "results to patients by their id."
         )
         table.warn("lines_left_out", None, message)
+    if table.header is not None:
+        present = {*matched_names(list(layout.columns), list(table.columns)), *changes.map}
+        lacking = [name for test in optional if present.isdisjoint(test) for name in test]
+        needed = [name for name in needed if name not in lacking]
+        changes = changes.model_copy(update={"absent": (*changes.absent, *lacking)})
     if table.header is None and not changes.map:
         found = _by_position(table, layout, needed)
     else:

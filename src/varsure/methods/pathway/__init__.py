@@ -1,0 +1,26 @@
+"""The full model projected onto a growing series of feature sets. The shortlist's job fits it."""
+
+from varsure.methods.method import Method
+
+METHOD = Method(
+    "pathway",
+    "Pathway",
+    "a testing pathway, which is that projection onto a growing series of tests",
+    "For the pathway, a short list was measured in everyone, and each further test only in "
+    "patients whose risk so far lay between two round cut-offs. Each step's equation was the full "
+    "model's projection onto what had been measured, recalibrated among the patients who reached "
+    "it. The cut-offs were set by backward induction, to maximise the net benefit that the full "
+    "model expects less a price for the tests, and the tests and their order by a local search. A "
+    "patient who lacked a test was charged for it, and was decided on the risk so far.",
+    rank=11.7,
+    look=("#CC3311", "-", "^"),
+    picks="in_turn",
+    tasks=("binary", "survival"),
+    most_features=None,
+    takes_weights=True,
+    takes_request=True,
+    needs_threshold=True,
+    predict="varsure.methods.pathway.inference:predict",
+    compared_with=("shortlist", "full"),
+    brings=("shortlist", "full"),
+)

@@ -1,0 +1,59 @@
+"""The trade-off between a pathway's net benefit and its mean cost."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from varsure.methods.pathway.induction import Policies
+from varsure.methods.pathway.plans import Plan
+
+__all__ = ["KEPT", "Aim"]
+
+KEPT = 0.99
+"""The share of the gain of measuring everything that a pathway keeps, by the full model's risks."""
+NEGLIGIBLE = 0.002
+"""The share of that gain on which a budget is not spent."""
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The first three fields are of measuring everything."""
+
+    benefit: float
+    gain: float
+    """Over the better of acting on everyone and on no one."""
+    cost: float
+    least_share: float
+    """Of the patients, who must reach each step."""
+    budget: float | None
+    has_kept: bool
+    """Some features must stay, so that the first step is never empty."""
+
+    def is_sound(self, plan: Plan, policies: Policies) -> np.ndarray:
+        """At each rate: it measures something, keeps the budget, and has no step for a few."""
+        *steps, expert = policies.reached
+        is_used = (np.min(steps, axis=0) >= self.least_share) & ~(
+            (expert > 0) & (expert < self.least_share)
+        )
+        is_affordable = policies.cost <= (np.inf if self.budget is None else self.budget + 1e-9)
+        return is_used & is_affordable & bool(plan.first or self.has_kept)
+
+    def allows(self, finalists: Mapping[Plan, Policies], but: Plan) -> bool:
+        return any(self.is_sound(*each).any() for each in finalists.items() if each[0] != but)
+
+    def choose(self, finalists: Mapping[Plan, Policies]) -> tuple[Plan, int]:
+        """The plan, and the place of its exchange rate. If none is sound, it is the cheapest."""
+        plans, policies = list(finalists), finalists.values()
+        is_sound = np.array([self.is_sound(*each) for each in finalists.items()])
+        benefit = np.where(is_sound, [each.benefit for each in policies], -np.inf)
+        cost = np.array([each.cost * plan.surcharge for plan, each in finalists.items()])
+        wanted = benefit.max() - NEGLIGIBLE * self.gain
+        if self.budget is None:
+            wanted = min(wanted, self.benefit - (1 - KEPT) * self.gain)
+            # An expert can add to what all tests tell. That is bought where it is as good a buy.
+            cost -= np.maximum(benefit - self.benefit, 0) * self.cost / self.gain
+        plan, rate = np.unravel_index(
+            np.where(benefit >= wanted, cost, np.inf).argmin(), cost.shape
+        )
+        return plans[plan], int(rate)

@@ -1,0 +1,205 @@
+"""The pathway of a fitted shortlist, which reuses its full model and its search."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Expert, Pathway, Step
+from varsure.fitting.assembling import project
+from varsure.fitting.newton import Sample
+from varsure.fitting.recalibrating import CalibrationLine
+from varsure.fitting.sites import site_effects
+from varsure.methods.pathway.choice import Aim
+from varsure.methods.pathway.induction import Induction, Policies, Stage
+from varsure.methods.pathway.plans import Plan, PlanSearch
+from varsure.methods.pathway.projections import Projections
+from varsure.methods.pathway.request import PathwayRequest
+
+__all__ = ["PathwayFit"]
+
+TUNING_ROWS = 5000
+"""The most rows on which cut-offs are set."""
+FEWEST_REACHING = 10
+LEAST_SHARE, LEAST_SHARE_OF_RISK = 0.02, 0.2
+"""A step is for at least this share of the patients, or of the overall risk if that is less."""
+LEVEL_SD, SLOPE_SD = 3.0, 0.5
+"""The priors of a step's calibration line, which matter only where few reach the step."""
+
+
+class PathwayFit:
+    """The pathways that act from one risk, from which an aim picks one."""
+
+    def __init__(
+        self, projections: Projections, request: PathwayRequest, decides_from: float
+    ) -> None:
+        self._projections, self._request, self._decides_from = projections, request, decides_from
+        self._menu, self._training = projections.menu, projections.fit.training
+        self._expert = request.expert and Expert(*request.expert)
+        rows = projections.search_rows
+        self._search = PlanSearch(
+            self._menu,
+            projections.quick,
+            projections.lacking[rows],
+            projections.cost,
+            self._induction(rows),
+        )
+        self._finalists = cache(self._search.finalists)
+        self.best = cache(self._best)
+
+    def _best(self, budget: float | None, is_fixed: bool = False) -> tuple[Pathway, Plan]:
+        """The best within a mean cost, or else the cheapest that is nearly as good as any.
+
+        `is_fixed` allows one list for everyone and nothing more.
+        """
+        finalists = dict(self._finalists(None if is_fixed else self._request.max_steps))
+        rough = self._aim(self._finalists(None)[self._search.everything], budget)
+        exact = self._aim(self._whole, budget)
+        while True:
+            plan = rough.choose(finalists)[0]
+            pathway, is_sound = self._tuned(plan, exact, is_fixed)
+            # The real equations may differ enough from the quick ones to leave a step unused.
+            if is_sound or not rough.allows(finalists, but=plan):
+                return pathway, plan
+            del finalists[plan]
+
+    def left_out(self, pathway: Pathway, plan: Plan) -> list[tuple[np.ndarray, Pathway]]:
+        """For each inner fold, the rows that it left out, and the pathway with its equations."""
+        fit, found = self._projections.fit, []
+        sample, basis_table = self._training.sample, self._training.basis_table
+        for teacher, (fitted, held) in zip(fit.teachers[1:], self._training.folds, strict=True):
+            targets, steps = teacher.reference_targets(sample.take(fitted)), []
+            for step, items, features in zip(
+                pathway.steps, plan.subsets, self._lists(plan), strict=True
+            ):
+                whole = self._projections.equation(items, features)
+                bases = self._projections.bases(items)
+                part = project(basis_table, features, bases, whole.likelihood, targets)
+                moved = {
+                    name: getattr(step.equation, name) + getattr(part, name) - getattr(whole, name)
+                    for name in ("intercept", "coefficients")
+                }
+                steps.append(replace(step, equation=replace(step.equation, **moved)))
+            found.append((held, replace(pathway, steps=tuple(steps))))
+        return found
+
+    def _tuned(self, plan: Plan, aim: Aim, is_fixed: bool) -> tuple[Pathway, bool]:
+        """Fit the plan's equations, set the cut-offs, calibrate each step, and set them again."""
+        steps, expert = self._steps(plan), None if is_fixed else self._expert
+        for is_calibrated in (False, True)[not plan.order :]:
+            policies = self._policies(steps, expert)
+            at = aim.choose({plan: policies})[1]
+            cut_offs = policies.cut_offs[:, :, at]
+            refers = bool(policies.reached[-1, at])
+            if not refers:
+                cut_offs[-1] = self._decides_from
+            steps = [
+                replace(step, no_action_below=float(low), act_from=float(high))
+                for step, (low, high) in zip(steps, cut_offs, strict=True)
+            ]
+            rate = float(self._search.rates[at])
+            pathway = Pathway(
+                tuple(steps),
+                self._request.threshold,
+                self._decides_from,
+                rate,
+                expert if refers else None,
+            )
+            if not is_calibrated:
+                steps = self._calibrated(pathway)
+        return pathway, bool(aim.is_sound(plan, policies)[at])
+
+    def _lists(self, plan: Plan) -> list[tuple[int, ...]]:
+        """The features in hand at each step, in the order of their measurement."""
+        lists = [tuple(self._menu.measured(plan.first))]
+        for test in plan.order:
+            lists.append((*lists[-1], *self._menu.members(test)))
+        return lists
+
+    def _steps(self, plan: Plan) -> list[Step]:
+        """With no cut-offs yet. Later steps take the first one's baseline."""
+        projections, menu, steps = self._projections, self._menu, list[Step]()
+        lists, costs = self._lists(plan), [0.0, *map(projections.cost, plan.subsets)]
+        for items, features, (spent, cost) in zip(
+            plan.subsets, lists, pairwise(costs), strict=True
+        ):
+            equation = projections.equation(items, features)
+            new = list(features[len(steps[-1].equation.features) if steps else 0 :])
+            owners = dict.fromkeys(menu.units.of_feature[new].tolist())
+            tests = [menu.members(item) for item in owners if menu.is_priced and item in menu.tests]
+            named = [tuple(projections.names[each]) for each in [new, *(tests or [new])]]
+            if steps and equation.likelihood != steps[0].equation.likelihood:
+                equation = replace(equation, likelihood=steps[0].equation.likelihood)
+                equation = self._calibrated_among(equation, self._training.sample.rows)
+            steps.append(
+                Step(
+                    equation,
+                    named[0],
+                    tuple(filter(None, named[1:])),
+                    round(cost - spent, 10),
+                    0,
+                    1,
+                )
+            )
+        return steps
+
+    def _calibrated(self, pathway: Pathway) -> list[Step]:
+        done = pathway.follow(self._projections.table)[1].step
+        steps = list(pathway.steps[:1])
+        for before, step in enumerate(pathway.steps[1:], start=1):
+            equation = self._calibrated_among(step.equation, np.flatnonzero(done > before))
+            steps.append(replace(step, equation=equation))
+        return steps
+
+    def _calibrated_among(self, equation: ShortModel, rows: np.ndarray) -> ShortModel:
+        targets: Sample = self._projections.fit.reference_targets
+        f = equation.linear_predictors(equation.term_values(self._projections.table))[0]
+        if targets.sites is not None:
+            shifts = site_effects(equation.likelihood, f, targets).shifts
+            targets = replace(targets, offsets=shifts[targets.sites])
+        line = CalibrationLine.fitted(
+            equation.likelihood, f[rows], targets.take(rows), LEVEL_SD, SLOPE_SD
+        )
+        return line(equation)
+
+    def _policies(self, steps: Sequence[Step], expert: Expert | None) -> Policies:
+        rows = self._tuning_rows
+        induction, table = (
+            replace(self._induction(rows), expert=expert),
+            self._projections.table.iloc[rows],
+        )
+        stuck = steps[0].lacking(table)
+        stages = [
+            Stage(
+                induction.bands(step.equation.predict(table).value),
+                step.cost,
+                stuck | step.lacking(table),
+            )
+            for step in steps
+        ]
+        return induction.policies(stages, self._search.rates)
+
+    @cached_property
+    def _whole(self) -> Policies:
+        return self._policies(self._steps(self._search.everything), None)
+
+    @cached_property
+    def _tuning_rows(self) -> np.ndarray:
+        return self._projections.spread_rows(TUNING_ROWS)
+
+    def _induction(self, rows: np.ndarray) -> Induction:
+        risks, weights = self._projections.risks[rows], self._projections.weights[rows]
+        return Induction(risks, weights / weights.sum(), self._decides_from, self._expert)
+
+    def _aim(self, whole: Policies, budget: float | None) -> Aim:
+        projections = self._projections
+        risk = float(np.average(projections.risks, weights=projections.weights))
+        fewest = FEWEST_REACHING / len(np.unique(self._training.patients))
+        least = max(min(LEAST_SHARE, LEAST_SHARE_OF_RISK * risk), fewest)
+        unaided = max((risk - self._decides_from) / (1 - self._decides_from), 0)
+        benefit, cost = float(whole.benefit[0]), float(whole.cost[0])
+        has_kept = bool(self._menu.units.kept.any())
+        return Aim(benefit, max(benefit - unaided, 1e-9), cost, least, budget, has_kept)

@@ -1,0 +1,83 @@
+"""How many patients leave a pathway at each exit, and how many of them had the event."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.follow_up import FollowUp
+from varsure.core.privacy import withheld
+from varsure.data.csvfiles import join_features
+from varsure.equation.pathway import ACT, NO_ACTION, REFER, Exit, Pathway
+from varsure.likelihoods import Likelihood, Survival
+from varsure.outcomes.censoring import horizon_weights
+
+__all__ = ["at_horizon", "steps_table", "with_flow"]
+
+
+def with_flow(
+    pathway: Pathway, table: pd.DataFrame, y: np.ndarray, weights: np.ndarray, patients: np.ndarray
+) -> Pathway:
+    """The pathway with its `exits` and `reached` among these rows, as if every test could be had.
+
+    Those who had a test stand for all who were sent to it.
+    """
+    forecast, route = pathway.follow(table)
+    decisions = np.where(route.referred, REFER, np.where(route.acts, ACT, NO_ACTION))
+    reached, exits, counts = [1.0], [], []
+    for number in range(1, len(pathway.steps) + 1):
+        scale = reached[-1] / (weights @ (route.step >= number) or np.inf)
+        reached.append(scale * (weights @ (route.reached > number)))
+        for decision in (NO_ACTION, ACT, REFER):
+            rows = (route.step == number) & ~route.waits & (decisions == decision)
+            if not rows.any():
+                continue
+            happened, known = at_horizon(pathway.last.likelihood, y[rows], weights[rows])
+            observed = float(happened @ known / known.sum()) if known.any() else None
+            expected = float(np.average(forecast.value[rows], weights=weights[rows]))
+            share = float(scale * weights[rows].sum())
+            exits.append(Exit(number, decision, share, observed, expected))
+            sides = (np.ones_like(happened), happened, ~happened & (known > 0))
+            counts.append([len(np.unique(patients[rows][side])) for side in sides])
+    is_hidden = [withheld(column) for column in np.reshape(counts, (-1, 3)).T]
+    shown = [_shown(each, *hidden) for each, *hidden in zip(exits, *is_hidden, strict=True)]
+    # The shares before and after a step would give its one withheld exit away.
+    hiding = {each.step for each in shown if each.share is None}
+    shares = [
+        round(share, 2 if hiding & {number - 1, number} else 3)
+        for number, share in enumerate(reached[:-1], start=1)
+    ]
+    return replace(pathway, exits=tuple(shown), reached=tuple(map(float, shares)))
+
+
+def at_horizon(
+    likelihood: Likelihood, y: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Who had the event, and weights that make up for those who were censored before."""
+    if not isinstance(likelihood, Survival):
+        return y == 1, weights
+    time, cause = FollowUp.of(y)
+    happened = (cause == likelihood.cause) & (time <= likelihood.horizon)
+    return happened, horizon_weights(time, cause, weights, likelihood.horizon)
+
+
+def steps_table(pathway: Pathway) -> pd.DataFrame:
+    """The rows of pathway.csv."""
+    rows = [
+        (number, join_features(step.features), step.cost, step.no_action_below, step.act_from)
+        for number, step in enumerate(pathway.steps, start=1)
+    ]
+    table = pd.DataFrame(rows, columns=["step", "features", "cost", "no_action_below", "act_from"])
+    return table.assign(reached=pathway.reached)
+
+
+def _shown(way_out: Exit, is_few: bool, has_few_events: bool, has_few_others: bool) -> Exit:
+    def rounded(value: float | None, is_hidden: bool) -> float | None:
+        return None if is_hidden or value is None else round(value, 3)
+
+    return replace(
+        way_out,
+        share=rounded(way_out.share, is_few),
+        observed=rounded(way_out.observed, is_few or has_few_events or has_few_others),
+        expected=rounded(way_out.expected, is_few),
+    )

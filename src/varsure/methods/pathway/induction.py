@@ -1,0 +1,143 @@
+"""A pathway's cut-offs by backward induction, at many exchange rates at once.
+
+At an exchange rate λ, a pathway is worth its net benefit less λ times its mean cost. Acting on a
+patient whose risk is p is worth (p − t) / (1 − t) at the threshold t, and not acting is worth 0.
+The risks are the full model's and not the outcomes, so the cut-offs are steady on a small table.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from varsure.equation.pathway import Expert
+
+__all__ = ["ROUND_RISKS", "Induction", "Policies", "Stage"]
+
+ROUND_RISKS = np.array(
+    [0.1, 0.2, 0.3, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, *range(15, 96, 5), 98]
+)
+ROUND_RISKS = np.round(ROUND_RISKS / 100, 4)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A step as the induction sees it."""
+
+    bands: np.ndarray
+    """Each patient's risk after this step, by its place among `Induction.edges`."""
+    cost: float
+    lacking: np.ndarray
+    """Those who cannot take it. They pay for it, and are decided on the risk before."""
+
+
+@dataclass(frozen=True)
+class Policies:
+    """One set of cut-offs for each exchange rate, which is the last axis of each array."""
+
+    cut_offs: np.ndarray
+    """(steps, 2, rates): the risk below which there is no action, and that from which one acts."""
+    benefit: np.ndarray
+    cost: np.ndarray
+    reached: np.ndarray
+    """(steps + 1, rates): the shares who reach each step, and last the expert."""
+
+
+@dataclass(frozen=True)
+class Induction:
+    risks: np.ndarray
+    weights: np.ndarray
+    """They sum to 1."""
+    threshold: float
+    expert: Expert | None = None
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """The cut-offs that a step may have. A band runs from each to the next."""
+        return np.unique([0, *ROUND_RISKS, self.threshold, 1])
+
+    @cached_property
+    def acting(self) -> np.ndarray:
+        """Each patient's part of the net benefit, if acted on."""
+        return self.weights * (self.risks - self.threshold) / (1 - self.threshold)
+
+    @property
+    def unaided(self) -> float:
+        """The net benefit of the better of acting on everyone and on no one."""
+        return max(float(self.acting.sum()), 0.0)
+
+    def bands(self, risks: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.edges[1:-1], risks, side="right")
+
+    def worth(self, stages: Sequence[Stage], rates: np.ndarray) -> np.ndarray:
+        """The net benefit less the priced cost of the best cut-offs, at each rate."""
+        return self._backward(stages, rates)[1]
+
+    def policies(self, stages: Sequence[Stage], rates: np.ndarray) -> Policies:
+        places = self._backward(stages, rates)[0]
+        here = np.ones((len(self.risks), len(rates)), bool)
+        benefit, reached = np.zeros(len(rates)), [self.weights @ here]
+        for k, (stage, (low, high)) in enumerate(zip(stages, places, strict=True)):
+            bands = stage.bands[:, None]
+            sent = here & (low <= bands) & (bands < high)
+            goes_on = sent & ~stages[k + 1].lacking[:, None] if k + 1 < len(stages) else sent
+            benefit += self._decided(stage) @ (here & ~goes_on)
+            reached.append(self.weights @ sent)
+            here = goes_on
+        if self.expert:
+            benefit += self._referring @ here
+        costs = [*(stage.cost for stage in stages), self.expert.cost if self.expert else 0]
+        return Policies(self.edges[places], benefit, costs @ np.array(reached), np.array(reached))
+
+    def _backward(
+        self, stages: Sequence[Stage], rates: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The cut-offs' places among the edges, (steps, 2, rates), and what they are worth.
+
+        A step's cut-offs are set on all patients, since the risk so far says nearly all that the
+        earlier steps knew, and few may reach a late step.
+        """
+        places = np.full((len(stages), 2, len(rates)), self._pivot)
+        worth = self._decided(stages[-1])[:, None]
+        for k in reversed(range(len(stages))):
+            decided = self._decided(stages[k])[:, None]
+            if k + 1 < len(stages):
+                onward, cost = (
+                    np.where(stages[k + 1].lacking[:, None], decided, worth),
+                    stages[k + 1].cost,
+                )
+            elif self.expert:
+                onward, cost = self._referring[:, None], self.expert.cost
+            else:
+                continue
+            lead = onward - decided - np.outer(self.weights, cost * rates)
+            low, high = places[k] = self._best_band(stages[k].bands, lead)
+            bands = stages[k].bands[:, None]
+            worth = decided + lead * ((low <= bands) & (bands < high))
+        return places, worth.sum(axis=0) - stages[0].cost * rates
+
+    def _best_band(self, bands: np.ndarray, lead: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far on each side of the threshold going on has a `lead` over deciding."""
+        rows, shape = np.arange(len(bands) + 1), (len(self.edges) - 1, len(bands))
+        by_band = csc_array((np.ones(len(bands)), bands, rows), shape=shape) @ lead
+
+        def reach(outwards: np.ndarray) -> np.ndarray:
+            return np.vstack([0 * by_band[0], outwards.cumsum(axis=0)]).argmax(axis=0)
+
+        pivot = self._pivot
+        return pivot - reach(by_band[:pivot][::-1]), pivot + reach(by_band[pivot:])
+
+    def _decided(self, stage: Stage) -> np.ndarray:
+        return self.acting * (stage.bands >= self._pivot)
+
+    @cached_property
+    def _pivot(self) -> int:
+        return int(np.searchsorted(self.edges, self.threshold))
+
+    @cached_property
+    def _referring(self) -> np.ndarray:
+        """The expert misses events, and raises false alarms, at the error rate."""
+        error, odds = self.expert.error if self.expert else 0, self.threshold / (1 - self.threshold)
+        return self.weights * (self.risks * (1 - error) - (1 - self.risks) * error * odds)

@@ -1,0 +1,92 @@
+"""What a pathway may order: the features that earn a place, grouped into tests."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from varsure.fitting.bases import Basis
+from varsure.methods.shortlist.fitting import ShortlistFit
+from varsure.methods.shortlist.search import Equation
+from varsure.selection.searches import additions
+from varsure.selection.units import Subset, Units
+
+__all__ = ["Menu"]
+
+MOST_FEATURES = 30
+
+
+@dataclass(frozen=True)
+class Menu:
+    """An item is one of `units`: a feature, or those that come from one panel or go together."""
+
+    features: list[int]
+    """Those that must stay, and then the others from the cheapest up."""
+    bases: list[Basis]
+    """The terms of the equation on them all."""
+    units: Units
+    """Its columns are those of `bases`."""
+    items: list[int]
+    tests: Subset
+    """The items that are dear enough to be a step of their own."""
+    is_priced: bool
+    """Some features cost more than others. If not, each item is taken for a test."""
+
+    @classmethod
+    def of(cls, fit: ShortlistFit) -> Self:
+        search, constraints = fit.search, fit.constraints
+        path = _cheapest_first(fit)
+        features = list(dict.fromkeys(chain(*(search.features(step.subset) for step in path))))
+        bases, own = search.bases_of(path[-1]), constraints.units
+        # A product can be worked out once the later of its features is in hand.
+        owners = np.array([max(b.features, key=features.index) for b in bases], dtype=int)
+        panels = [sorted(members.intersection(features)) for _, members in constraints.panels]
+        together = [np.flatnonzero(own.of_feature == unit).tolist() for unit in path[-1].subset]
+        units = Units.of(
+            owners.repeat([basis.width for basis in bases]),
+            own.prices,
+            own.features(frozenset()),
+            [*filter(None, panels), *together],
+        )
+        items = [u for u in dict.fromkeys(units.of_feature[features].tolist()) if not units.kept[u]]
+        alone = np.array([constraints.cost([feature]) for feature in range(len(own.of_feature))])
+        is_dear = alone > alone.min()
+        is_dear[list(chain(*(members for _, members in constraints.panels)))] = True
+        tests = units.of_feature[is_dear].tolist() if is_dear.any() else items
+        return cls(features, bases, units, items, frozenset(tests), bool(is_dear.any()))
+
+    def measured(self, items: Subset) -> list[int]:
+        """The features of these items and of those that must stay, in the order of `features`."""
+        is_measured = self.units.mask(items)[self.units.of_feature]
+        return [feature for feature in self.features if is_measured[feature]]
+
+    def members(self, item: int) -> list[int]:
+        return [feature for feature in self.features if self.units.of_feature[feature] == item]
+
+
+def _cheapest_first(fit: ShortlistFit) -> list[Equation]:
+    """Keep adding the cheapest feature that gains as much as a column of a curve must.
+
+    So a cheap test stays on the menu even if a dear one would make it redundant: it may tell who
+    needs the dear one. Where the shortlist was limited, only its own features are offered.
+    """
+    search, constraints = fit.search, fit.constraints
+    pool, path = search.pool, [search.project(frozenset())]
+    if constraints.exact or np.isfinite(min(constraints.max_features, constraints.budget)):
+        pool = frozenset(u for u in pool if set(search.features(frozenset({u}))) <= set(fit.listed))
+    pairs = [search.units.of_feature[list(b.features)] for b in search.bases if b.part == "product"]
+    while fit.found and len(search.features(path[-1].subset)) < MOST_FEATURES:
+        current = path[-1]
+        joint = (current.subset | pool & set(pair.tolist()) for pair in pairs)
+        moves = [*dict.fromkeys([*additions(current.subset, pool), *joint])]
+        if not (moves := [move for move in moves if move != current.subset]):
+            break
+        added = np.array([len(move - current.subset) for move in moves])
+        gains = (current.value - search.screen(current, moves)) / added - search.term_price
+        if not (gains > 0).any():
+            break
+        costs = np.round([constraints.cost(search.features(move)) for move in moves], 9)
+        best = np.lexsort([-gains, costs, gains <= 0])[0]
+        path.append(search.project(moves[best], current))
+    return path

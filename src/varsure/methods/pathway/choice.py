@@ -31,7 +31,7 @@ class Aim:
     """Some features must stay, so that the first step is never empty."""
 
     def is_sound(self, plan: Plan, policies: Policies) -> np.ndarray:
-        """At each rate: it measures something, keeps the budget, and has no step for a few."""
+        """For each set of cut-offs: it measures something, keeps the budget, and uses each step."""
         *steps, expert = policies.reached
         is_used = (np.min(steps, axis=0) >= self.least_share) & ~(
             (expert > 0) & (expert < self.least_share)
@@ -43,17 +43,17 @@ class Aim:
         return any(self.is_sound(*each).any() for each in finalists.items() if each[0] != but)
 
     def choose(self, finalists: Mapping[Plan, Policies]) -> tuple[Plan, int]:
-        """The plan, and the place of its exchange rate. If none is sound, it is the cheapest."""
-        plans, policies = list(finalists), finalists.values()
-        is_sound = np.array([self.is_sound(*each) for each in finalists.items()])
-        benefit = np.where(is_sound, [each.benefit for each in policies], -np.inf)
-        cost = np.array([each.cost * plan.surcharge for plan, each in finalists.items()])
+        """The plan, and the place of its cut-offs. If none is sound, it is the cheapest."""
+        places = [(plan, at) for plan, each in finalists.items() for at in range(len(each.rates))]
+        is_sound = np.concatenate([self.is_sound(*each) for each in finalists.items()])
+        benefit = np.concatenate([each.benefit for each in finalists.values()])
+        cost = np.concatenate([each.cost * plan.surcharge for plan, each in finalists.items()])
+        if not is_sound.any():
+            return places[cost.argmin()]
+        benefit[~is_sound] = -np.inf
         wanted = benefit.max() - NEGLIGIBLE * self.gain
         if self.budget is None:
             wanted = min(wanted, self.benefit - (1 - KEPT) * self.gain)
             # An expert can add to what all tests tell. That is bought where it is as good a buy.
             cost -= np.maximum(benefit - self.benefit, 0) * self.cost / self.gain
-        plan, rate = np.unravel_index(
-            np.where(benefit >= wanted, cost, np.inf).argmin(), cost.shape
-        )
-        return plans[plan], int(rate)
+        return places[np.where(benefit >= wanted, cost, np.inf).argmin()]

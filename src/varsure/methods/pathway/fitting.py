@@ -16,13 +16,14 @@ from varsure.fitting.sites import site_effects
 from varsure.methods.pathway.choice import Aim
 from varsure.methods.pathway.induction import Induction, Policies, Stage
 from varsure.methods.pathway.plans import Plan, PlanSearch
+from varsure.methods.pathway.population import Population
 from varsure.methods.pathway.projections import Projections
 from varsure.methods.pathway.request import PathwayRequest
 
 __all__ = ["PathwayFit"]
 
 TUNING_ROWS = 5000
-"""The most rows on which cut-offs are set."""
+"""The size of the population on which cut-offs are set."""
 FEWEST_REACHING = 10
 LEAST_SHARE, LEAST_SHARE_OF_RISK = 0.02, 0.2
 """A step is for at least this share of the patients, or of the overall risk if that is less."""
@@ -39,14 +40,7 @@ class PathwayFit:
         self._projections, self._request, self._decides_from = projections, request, decides_from
         self._menu, self._training = projections.menu, projections.fit.training
         self._expert = request.expert and Expert(*request.expert)
-        rows = projections.search_rows
-        self._search = PlanSearch(
-            self._menu,
-            projections.quick,
-            projections.lacking[rows],
-            projections.cost,
-            self._induction(rows),
-        )
+        self._search = PlanSearch(projections, self._induction(projections.searched))
         self._finalists = cache(self._search.finalists)
         self.best = cache(self._best)
 
@@ -100,7 +94,7 @@ class PathwayFit:
                 replace(step, no_action_below=float(low), act_from=float(high))
                 for step, (low, high) in zip(steps, cut_offs, strict=True)
             ]
-            rate = float(self._search.rates[at])
+            rate = float(policies.rates[at])
             pathway = Pathway(
                 tuple(steps),
                 self._request.threshold,
@@ -166,33 +160,32 @@ class PathwayFit:
         return line(equation)
 
     def _policies(self, steps: Sequence[Step], expert: Expert | None) -> Policies:
-        rows = self._tuning_rows
-        induction, table = (
-            replace(self._induction(rows), expert=expert),
-            self._projections.table.iloc[rows],
-        )
-        stuck = steps[0].lacking(table)
-        stages = [
-            Stage(
-                induction.bands(step.equation.predict(table).value),
-                step.cost,
-                stuck | step.lacking(table),
-            )
-            for step in steps
-        ]
-        return induction.policies(stages, self._search.rates)
+        """The best cut-offs for the population, with what they cost in the table itself."""
+        projections, people = self._projections, self._tuning
+        smooth = replace(self._induction(people), expert=expert)
+        shares = projections.weights / projections.weights.sum()
+        actual = replace(smooth, risks=projections.risks, weights=shares)
+        stuck, smooth_stages, stages = steps[0].lacking(projections.table), [], []
+        for step in steps:
+            risks = step.equation.predict(projections.table).value
+            lacking = stuck | step.lacking(projections.table)
+            stages.append(Stage(actual.bands(risks), step.cost, lacking))
+            bands = smooth.bands(people.risks(risks[people.rows]))
+            smooth_stages.append(Stage(bands, step.cost, lacking[people.rows[people.main]]))
+        best = smooth.policies(smooth_stages, self._search.rates)
+        return replace(actual.following(stages, best.cut_offs, best.rates), benefit=best.benefit)
 
     @cached_property
     def _whole(self) -> Policies:
         return self._policies(self._steps(self._search.everything), None)
 
     @cached_property
-    def _tuning_rows(self) -> np.ndarray:
-        return self._projections.spread_rows(TUNING_ROWS)
+    def _tuning(self) -> Population:
+        return Population.of(self._projections.risks, self._projections.weights, TUNING_ROWS)
 
-    def _induction(self, rows: np.ndarray) -> Induction:
-        risks, weights = self._projections.risks[rows], self._projections.weights[rows]
-        return Induction(risks, weights / weights.sum(), self._decides_from, self._expert)
+    def _induction(self, people: Population) -> Induction:
+        risks = people.risks(self._projections.risks[people.rows])
+        return Induction(risks, people.weights, self._decides_from, self._expert)
 
     def _aim(self, whole: Policies, budget: float | None) -> Aim:
         projections = self._projections

@@ -35,14 +35,16 @@ class Stage:
 
 @dataclass(frozen=True)
 class Policies:
-    """One set of cut-offs for each exchange rate, which is the last axis of each array."""
+    """Several sets of cut-offs for one plan, along the last axis of each array."""
 
+    rates: np.ndarray
+    """The exchange rate at which each is the best, or nearly so."""
     cut_offs: np.ndarray
-    """(steps, 2, rates): the risk below which there is no action, and that from which one acts."""
+    """(steps, 2, sets): the risk below which there is no action, and that from which one acts."""
     benefit: np.ndarray
     cost: np.ndarray
     reached: np.ndarray
-    """(steps + 1, rates): the shares who reach each step, and last the expert."""
+    """(steps + 1, sets): the shares who reach each step, and last the expert."""
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,21 @@ class Induction:
         return self._backward(stages, rates)[1]
 
     def policies(self, stages: Sequence[Stage], rates: np.ndarray) -> Policies:
-        places = self._backward(stages, rates)[0]
-        here = np.ones((len(self.risks), len(rates)), bool)
-        benefit, reached = np.zeros(len(rates)), [self.weights @ here]
+        """The best cut-offs at each rate, and those on the way from each to the next.
+
+        A test may be worth much the same across a wide band, so that the best cut-offs leap between
+        two close rates, past the cost that is wanted.
+        """
+        places, source = _one_move_apart(self._backward(stages, rates)[0])
+        return self.following(stages, self.edges[places], rates[source])
+
+    def following(
+        self, stages: Sequence[Stage], cut_offs: np.ndarray, rates: np.ndarray
+    ) -> Policies:
+        """What these `cut_offs`, which are among the `edges`, bring and cost."""
+        places, count = np.searchsorted(self.edges, cut_offs), len(rates)
+        here = np.ones((len(self.risks), count), bool)
+        benefit, reached = np.zeros(count), [self.weights @ here]
         for k, (stage, (low, high)) in enumerate(zip(stages, places, strict=True)):
             bands = stage.bands[:, None]
             sent = here & (low <= bands) & (bands < high)
@@ -89,7 +103,7 @@ class Induction:
         if self.expert:
             benefit += self._referring @ here
         costs = [*(stage.cost for stage in stages), self.expert.cost if self.expert else 0]
-        return Policies(self.edges[places], benefit, costs @ np.array(reached), np.array(reached))
+        return Policies(rates, cut_offs, benefit, costs @ np.array(reached), np.array(reached))
 
     def _backward(
         self, stages: Sequence[Stage], rates: np.ndarray
@@ -141,3 +155,17 @@ class Induction:
         """The expert misses events, and raises false alarms, at the error rate."""
         error, odds = self.expert.error if self.expert else 0, self.threshold / (1 - self.threshold)
         return self.weights * (self.risks * (1 - error) - (1 - self.risks) * error * odds)
+
+
+def _one_move_apart(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A walk through the (steps, 2, rates) `places`, which moves one cut-off by one edge at a time.
+
+    Also, for each point of the walk, the place of the rate that it is heading for.
+    """
+    ends = places.reshape(-1, places.shape[2]).T
+    walk, source = [ends[0]], [0]
+    for rate, end in enumerate(ends):
+        while (left := end - walk[-1]).any():
+            walk.append(walk[-1] + np.sign(left) * (np.arange(len(end)) == abs(left).argmax()))
+            source.append(rate)
+    return np.transpose(walk).reshape(len(places), 2, -1), np.array(source)

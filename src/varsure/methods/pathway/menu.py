@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from varsure.fitting.bases import Basis
+from varsure.methods.shortlist.constraints import Constraints
 from varsure.methods.shortlist.fitting import ShortlistFit
-from varsure.methods.shortlist.search import Equation
+from varsure.methods.shortlist.search import TERM_SHARE, Equation
 from varsure.selection.searches import additions
 from varsure.selection.units import Subset, Units
 
@@ -50,8 +51,7 @@ class Menu:
             [*filter(None, panels), *together],
         )
         items = [u for u in dict.fromkeys(units.of_feature[features].tolist()) if not units.kept[u]]
-        alone = np.array([constraints.cost([feature]) for feature in range(len(own.of_feature))])
-        is_dear = alone > alone.min()
+        is_dear = (prices := _prices(constraints)) > prices.min()
         is_dear[list(chain(*(members for _, members in constraints.panels)))] = True
         tests = units.of_feature[is_dear].tolist() if is_dear.any() else items
         return cls(features, bases, units, items, frozenset(tests), bool(is_dear.any()))
@@ -65,14 +65,21 @@ class Menu:
         return [feature for feature in self.features if self.units.of_feature[feature] == item]
 
 
+def _prices(constraints: Constraints) -> np.ndarray:
+    """What each feature costs on its own."""
+    return np.array([constraints.cost([at]) for at in range(len(constraints.units.of_feature))])
+
+
 def _cheapest_first(fit: ShortlistFit) -> list[Equation]:
-    """Keep adding the cheapest feature that gains as much as a column of a curve must.
+    """Keep adding the cheapest feature that gains enough.
 
     So a cheap test stays on the menu even if a dear one would make it redundant: it may tell who
-    needs the dear one. Where the shortlist was limited, only its own features are offered.
+    needs the dear one. A test must gain more than chance would. What comes at the lowest price need
+    not, since many weak signs add up. A limited shortlist offers only its own features.
     """
     search, constraints = fit.search, fit.constraints
-    pool, path = search.pool, [search.project(frozenset())]
+    pool, path, prices = search.pool, [search.project(frozenset())], _prices(constraints)
+    lowest = prices.min() + 1e-9 if np.ptp(prices) else 0
     if constraints.exact or np.isfinite(min(constraints.max_features, constraints.budget)):
         pool = frozenset(u for u in pool if set(search.features(frozenset({u}))) <= set(fit.listed))
     pairs = [search.units.of_feature[list(b.features)] for b in search.bases if b.part == "product"]
@@ -83,10 +90,11 @@ def _cheapest_first(fit: ShortlistFit) -> list[Equation]:
         if not (moves := [move for move in moves if move != current.subset]):
             break
         added = np.array([len(move - current.subset) for move in moves])
-        gains = (current.value - search.screen(current, moves)) / added - search.term_price
+        costs = np.round([constraints.cost(search.features(move)) for move in moves], 9)
+        is_cheap = costs - constraints.cost(search.features(current.subset)) <= lowest * added
+        least = np.where(is_cheap, TERM_SHARE * search.gain, search.term_price)
+        gains = (current.value - search.screen(current, moves)) / added - least
         if not (gains > 0).any():
             break
-        costs = np.round([constraints.cost(search.features(move)) for move in moves], 9)
-        best = np.lexsort([-gains, costs, gains <= 0])[0]
-        path.append(search.project(moves[best], current))
+        path.append(search.project(moves[np.lexsort([-gains, costs, gains <= 0])[0]], current))
     return path

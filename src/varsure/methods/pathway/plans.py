@@ -1,24 +1,22 @@
 """Which tests, in what order: a local search that weighs plans by quick projections."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from varsure.methods.pathway.induction import Induction, Policies, Stage
-from varsure.methods.pathway.menu import Menu
-from varsure.selection.linear import LinearProjection
+from varsure.methods.pathway.projections import Projections
 from varsure.selection.units import Subset
 
 __all__ = ["Plan", "PlanSearch"]
 
 STEP_SAVING = 0.05
 """A further step must cut the mean cost by this share, or it is not worth its place on the page."""
-SEARCH_RATES, FINE_RATES = 12, 100
+SEARCH_RATES, FINE_RATES = 16, 100
 RUNNERS_UP = 2
 
 
@@ -44,17 +42,11 @@ class PlanSearch:
     A plan is weighed at all the rates at once, so what is found for one serves the others.
     """
 
-    def __init__(
-        self,
-        menu: Menu,
-        projection: LinearProjection,
-        lacking: np.ndarray,
-        cost: Callable[[Subset], float],
-        induction: Induction,
-    ) -> None:
-        """`lacking` is (rows, units), and `cost` the price of measuring some items."""
-        self._menu, self._projection, self._lacking = menu, projection, lacking
-        self._cost, self._induction = cost, induction
+    def __init__(self, projections: Projections, induction: Induction) -> None:
+        """`induction` is on the population that `projections` has `searched`."""
+        menu, cost, people = projections.menu, projections.cost, projections.searched
+        self._projections, self._menu, self._induction = projections, menu, induction
+        self._lacking = projections.lacking[people.rows[people.main]]
         self._bands = cache(self._banded)
         self.everything = Plan(frozenset(menu.items))
         self._alone = alone = replace(induction, expert=None)
@@ -106,12 +98,9 @@ class PlanSearch:
 
     def _stages(self, plan: Plan) -> list[Stage]:
         subsets = plan.subsets
-        costs = np.diff([0, *map(self._cost, subsets)])
+        costs = np.diff([0, *map(self._projections.cost, subsets)])
         lacking = [np.zeros(len(self._lacking), bool), *self._lacking.T[list(plan.order)]]
         return list(map(Stage, map(self._bands, subsets), costs, lacking))
 
     def _banded(self, subset: Subset) -> np.ndarray:
-        projection = self._projection
-        return self._induction.bands(
-            expit(projection.design @ projection.project(subset).parameters)
-        )
+        return self._induction.bands(self._projections.quick_risks(subset))

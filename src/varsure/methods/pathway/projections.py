@@ -4,11 +4,12 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from varsure.core.thinning import thinned
 from varsure.equation.model import ShortModel
 from varsure.fitting.bases import Basis, training_design
 from varsure.methods.pathway.menu import Menu
+from varsure.methods.pathway.population import Population
 from varsure.methods.shortlist.fitting import ShortlistFit
 from varsure.selection.linear import LinearProjection
 from varsure.selection.units import Subset
@@ -16,11 +17,11 @@ from varsure.selection.units import Subset
 __all__ = ["Projections"]
 
 SEARCH_ROWS = 1500
-"""Plans are compared on no more, since the full model's risks hold little noise."""
+"""The size of the population on which plans are compared."""
 
 
 class Projections:
-    """`quick` projects by logistic regression on few rows, `equation` as the shortlist does."""
+    """`quick_risks` serve the search, and each `equation` is projected as the shortlist's is."""
 
     def __init__(self, fit: ShortlistFit, table: pd.DataFrame) -> None:
         self.fit, self.table, self.menu = fit, table, Menu.of(fit)
@@ -29,9 +30,10 @@ class Projections:
         self.weights = np.ones(len(table)) if sample.sampling is None else sample.sampling
         self.names = np.array(table.columns, dtype=object)
         self.cost, self.equation = cache(self._cost), cache(self._equation)
-        self.search_rows = rows = self.spread_rows(SEARCH_ROWS)
+        self.searched = Population.of(self.risks, self.weights, SEARCH_ROWS)
+        rows = self.searched.rows
         x, weights = training_design(self.menu.bases, rows)[:, 1:], self.weights[rows]
-        self.quick = LinearProjection(
+        self._quick = LinearProjection(
             self.menu.units, x, self.risks[rows], weights / weights.sum(), True
         )
         self.lacking = np.zeros((len(table), len(self.menu.units)), bool)
@@ -41,9 +43,10 @@ class Projections:
             ]
             self.lacking[:, item] = np.isnan(values).all(axis=0)
 
-    def spread_rows(self, most: int) -> np.ndarray:
-        """Rows that are evenly spread over the risks."""
-        return np.sort(thinned(np.argsort(self.risks, kind="stable"), most))
+    def quick_risks(self, items: Subset) -> np.ndarray:
+        """Those of the `searched` population, by a logistic regression on the menu's terms."""
+        log_odds = self._quick.design @ self._quick.project(items).parameters
+        return self.searched.risks(expit(log_odds))
 
     def bases(self, items: Subset) -> list[Basis]:
         search = self.fit.search

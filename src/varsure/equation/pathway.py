@@ -16,6 +16,7 @@ from varsure.likelihoods import Forecast
 __all__ = ["ACT", "NO_ACTION", "REFER", "Exit", "Expert", "Pathway", "Route", "Step"]
 
 NO_ACTION, ACT, REFER = "no action", "act", "refer"
+_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,14 @@ class Pathway:
         """(rows, features): what is measured in so many `steps`."""
         sizes = [len(step.features) for step in self.steps]
         return np.repeat(np.arange(len(sizes)), sizes) < steps[:, None]
+
+    def needed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Of the table's shape, and false for the cells of the steps that a row does not reach."""
+        starts = range(0, len(table), _BLOCK_ROWS)
+        routes = (self.follow(table.iloc[at : at + _BLOCK_ROWS])[1] for at in starts)
+        cells = self.measured(np.concatenate([route.reached for route in routes]))
+        needed = pd.DataFrame(cells, table.index, list(self.features))
+        return needed.reindex(columns=table.columns, fill_value=True)
 
     def paid(self, steps: np.ndarray, referred: np.ndarray) -> np.ndarray:
         """What so many `steps` cost, with the expert's fee for those who are `referred`."""

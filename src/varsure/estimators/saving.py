@@ -29,7 +29,8 @@ def as_model(
         part = Part(model, rule if fit.found else rule.rejecting())
         parts[method] = part._replace(selection=selection_of(fit, part.equation, names))
     listed = {name for model in models.values() for name in model.features}
-    about = About(development=development_of(dataset, listed))
+    pathway = next((model for model in models.values() if isinstance(model, Pathway)), None)
+    about = About(development=development_of(dataset, listed, pathway))
     layout = dataset.layout.model_copy(update={"array_columns": tuple(names)})
     return assembled(parts, dataset.outcome, layout, about)
 

@@ -16,6 +16,7 @@ from varsure.questions.surprise import Agreement
 from varsure.saved.about import Summary
 from varsure.saved.contents import Model
 from varsure.saved.predicting import prediction_by
+from varsure.saved.writing import summaries_of
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_ROWS
 
@@ -35,26 +36,31 @@ def with_questions(cohort: Dataset, saved: Model | None = None, method: str = ""
 
     They are about the `saved` model's `method`, or else the cohort's column of predictions.
     """
-    asked = list(_questions(_of_model(cohort, saved, method) if saved else _of_column(cohort)))
+    seen = cohort
+    if saved and (pathway := saved.pathway_of(method)):
+        seen = replace(cohort, features=cohort.features.where(pathway.needed(cohort.features)))
+    asked = list(_questions(_of_model(seen, saved, method) if saved else _of_column(cohort)))
     fix = f" If all is as it should be, add {option('trust_units', True)}."
     if not cohort.reading.settings.trust_units:
         asked = [replace(each, message=each.message + fix, severity="question") for each in asked]
-    asked += _own_rows(cohort, saved) if saved else []
+    asked += _own_rows(cohort, saved, method) if saved else []
     answered = {(each.code, each.column) for each in asked}
     others = [each for each in cohort.reading.findings if (each.code, each.column) not in answered]
     return cohort.with_findings([*asked, *others])
 
 
-def _own_rows(cohort: Dataset, saved: Model) -> list[Finding]:
+def _own_rows(cohort: Dataset, saved: Model, method: str) -> list[Finding]:
     """A model's record of its patients is their fingerprint, in whatever order they come."""
     record = saved.about.development
-    names = [name for name in record.features if name in cohort.features]
+    there = record.measured_by(pathway := saved.pathway_of(method))
+    names = [name for name in there if name in cohort.features]
     if record.rows != len(cohort.y) or not names:
         return []
+    here = summaries_of(cohort, pathway)
     if any(
-        Summary.of(cohort.features[n], cohort.patients).model_dump(include=_FINGERPRINT)
-        != record.features[n].model_dump(include=_FINGERPRINT)
-        for n in names
+        here.get(name, Summary()).model_dump(include=_FINGERPRINT)
+        != there[name].model_dump(include=_FINGERPRINT)
+        for name in names
     ):
         return []
     message = (
@@ -73,7 +79,7 @@ def _of_model(cohort: Dataset, saved: Model, method: str) -> Subject:
         return prediction_by(saved, method, table, cohort.outcome).value
 
     cohort = replace(cohort, features=cohort.features[saved.features(method)])
-    record = saved.about.development.features, saved.layout.timing
+    record = saved.summaries(method), saved.layout.timing
     return Subject(cohort, predict, *record, typed, ranks_only=saved.ranks_only)
 
 

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from varsure.core.base_settings import Settings
 from varsure.core.privacy import FEWEST, may_show, rounded_among, safe_range, withheld
+from varsure.equation.pathway import Pathway
 from varsure.evaluation.verdicts import sites_off
 
 __all__ = ["About", "Development", "Score", "Summary", "scores_in"]
@@ -103,6 +104,15 @@ class Development(Settings):
     scores: dict[str, dict[str, Score]] = Field(default_factory=dict)
     """By method and metric."""
     features: dict[str, Summary] = Field(default_factory=dict)
+    reaching: dict[str, Summary] = Field(default_factory=dict)
+    """A pathway's later tests, among the patients who were sent to them, if those were enough."""
+
+    def measured_by(self, pathway: Pathway | None) -> dict[str, Summary]:
+        """The features that are known among just the patients in whom a pathway measures them."""
+        if pathway is None:
+            return self.features
+        first = (name for name in pathway.steps[0].features if name in self.features)
+        return {name: self.features[name] for name in first} | self.reaching
 
     def score(self, method: str, metric: str) -> Score | None:
         return self.scores.get(method, {}).get(metric)
@@ -134,7 +144,10 @@ class About(Settings):
         whole = self.development
         scores = {name: each for name, each in whole.scores.items() if name in methods}
         summaries = {name: each for name, each in whole.features.items() if name in features}
-        kept = whole.model_copy(update={"scores": scores, "features": summaries})
+        reaching = {name: each for name, each in whole.reaching.items() if name in features}
+        kept = whole.model_copy(
+            update={"scores": scores, "features": summaries, "reaching": reaching}
+        )
         return self.model_copy(update={"development": kept})
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Literal
@@ -92,11 +92,13 @@ class Model:
         predictor = self.methods.get(PATHWAY)
         return predictor.pathway if isinstance(predictor, PathwayPredictor) else None
 
+    def pathway_of(self, method: str) -> Pathway | None:
+        """The pathway, if that is what the method follows."""
+        return self.pathway if method == PATHWAY else None
+
     def reader(self, method: str) -> ShortModel | None:
         """The equation that reads all of the method's features: for a pathway, its last."""
-        return (
-            self.pathway.last if self.pathway and method == PATHWAY else self.equations.get(method)
-        )
+        return pathway.last if (pathway := self.pathway_of(method)) else self.equations.get(method)
 
     def checked(self, method: str | None) -> str:
         """That method if the model has it, or by default the recommended one."""
@@ -136,6 +138,29 @@ class Model:
     def features(self, method: str) -> list[str]:
         return [self.preparation.features[at].name for at in self.methods[method].features]
 
+    def summaries(self, method: str) -> dict[str, Summary]:
+        """Each feature among the development patients in whom the method measures it."""
+        record = self.about.development
+        return record.features | (record.reaching if self.pathway_of(method) else {})
+
+    def check_decides(
+        self, method: str, threshold: float | None, horizons: Sequence[float]
+    ) -> None:
+        """Refuse another threshold or horizon than a pathway's cut-offs were set for."""
+        if not (pathway := self.pathway_of(method)):
+            return
+        asked = {
+            "threshold": (threshold, pathway.threshold),
+            "horizon": (next(iter(horizons), None), next(iter(self.outcome.horizons), None)),
+        }
+        for name, (given, own) in asked.items():
+            if own and given not in (None, own):
+                raise InputError(
+                    f"{option(name)}: the pathway's cut-offs were set for a {name} of {own:.10g}, "
+                    f"and do not serve {given:.10g}. Leave it out, or develop a pathway for that "
+                    "with varsure analyze."
+                )
+
     def schema(self, method: str) -> Schema:
         """What the method expects of a table."""
         predictor, summaries = self.methods[method], self.about.development.features
@@ -153,7 +178,8 @@ class Model:
             if isinstance(item, Category) and item.open
         }
         layout = self.layout.model_copy(update={"readings": readings})
-        later = self.pathway.steps[1:] if self.pathway and method == PATHWAY else ()
+        pathway = self.pathway_of(method)
+        later = pathway.steps[1:] if pathway else ()
         return Schema(
             layout,
             features,
@@ -162,6 +188,8 @@ class Model:
             self.id,
             has_horizon=not self.ranks_only,
             optional=tuple(step.features for step in later),
+            pathway=pathway,
+            reaching=summarised(pathway.last, layout, self.summaries(method)) if pathway else (),
         )
 
     def inputs(self, method: str) -> dict[str, Input]:

@@ -1,6 +1,6 @@
 """Making a fit a saved model: its referral rule, set on rows that it never saw, and its record."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
@@ -17,6 +17,7 @@ from varsure.decisions.rules import CallRule, IntervalRule, PathwayRule, Rule
 from varsure.equation import terms
 from varsure.equation.card import is_card
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import may_show_scores
 from varsure.methods.base.predictors import (
@@ -32,9 +33,17 @@ from varsure.saved.bare import Part, assembled
 from varsure.saved.contents import EQUATION, POINTS, Model, predict_with, values_read
 from varsure.tables.dataset import Dataset
 from varsure.tables.folds import Fold
+from varsure.tables.limits import MIN_ROWS
 from varsure.tables.preparation import Preparation
 
-__all__ = ["calibrated", "development_of", "model_facts", "recalibrated"]
+__all__ = [
+    "calibrated",
+    "development_of",
+    "model_facts",
+    "recalibrated",
+    "successor",
+    "summaries_of",
+]
 
 
 def calibrated(
@@ -70,7 +79,9 @@ def calibrated(
             scores[method] = scores[source]
     names = {name for method in predictors for name in model.inputs(method)}
     design = Design.of(dataset).value
-    development = development_of(dataset.development, names, design=design, scores=scores)
+    development = development_of(
+        dataset.development, names, model.pathway, design=design, scores=scores
+    )
     about = About(title=title, population=population, development=development)
     return replace(model, rules=rules, about=about)
 
@@ -107,23 +118,43 @@ def recalibrated(
         final=Prediction.of(model.predict(table), prediction.selected),
     )
     rule = _bounded(rule, table.isna().to_numpy(bool), dataset.y, widens=name != POINTS)
-    scores = {}
-    if not is_scored:
-        rule = rule.without_outcomes() if isinstance(rule, CallRule) else rule
-    elif summary is not None:
+    if not is_scored and isinstance(rule, CallRule):
+        rule = rule.without_outcomes()
+    return successor(name, Part(model, rule), dataset, parent, method, summary, unsafe)
+
+
+def successor(
+    name: str,
+    part: Part,
+    dataset: Dataset,
+    parent: Model,
+    method: str,
+    summary: pd.DataFrame | None = None,
+    unsafe: Iterable[str] = (),
+) -> Model:
+    """The model whose one method, `name`, is that `part`. The rest is as in `recalibrated`."""
+    model, scores = part.model, {}
+    if summary is not None and may_show_scores(dataset):
         scores[name] = scores_in({"summary": summary.assign(method=name)}, name)
-    development = development_of(dataset, model.features, design="cross-validation", scores=scores)
+    pathway = model if isinstance(model, Pathway) else None
+    development = development_of(
+        dataset, model.features, pathway, design="cross-validation", scores=scores
+    )
     before = _summaries_of(parent, method)
     features = {
         name: summary.with_range_of(before[name]) if name in before else summary
         for name, summary in development.features.items()
     }
+    if pathway:
+        # Only some may have had a later test here, and they do not stand for everyone.
+        later = before.keys() & pathway.features[len(pathway.steps[0].features) :]
+        features |= {name: before[name].with_range_of(features[name]) for name in sorted(later)}
     development = development.model_copy(update={"features": features})
     history = {"parent": parent.short_id(method), "development": development}
     about = parent.about.model_copy(update=history)
     old = parent.methods[method].selection
     exposes = tuple(sorted({*old.exposes, *unsafe} & set(model.features)))
-    part = Part(model, rule, Selection(costs=old.costs, panels=old.panels, exposes=exposes))
+    part = part._replace(selection=Selection(costs=old.costs, panels=old.panels, exposes=exposes))
     id_column = dataset.reading.settings.id or parent.id
     return assembled({name: part}, dataset.outcome, dataset.layout, about, id_column)
 
@@ -189,7 +220,9 @@ def _bounded(rule: Rule, missing: np.ndarray, y: np.ndarray, widens: bool) -> Ru
     return replace(rule, most_missing=most)
 
 
-def development_of(dataset: Dataset, names: Iterable[str], **known: Any) -> Development:
+def development_of(
+    dataset: Dataset, names: Iterable[str], pathway: Pathway | None = None, **known: Any
+) -> Development:
     """The record of the patients, with a summary of the features `names`."""
     rows, patients = len(dataset.y), len(np.unique(dataset.patients))
     is_event = dataset.outcome.events(dataset.y)
@@ -203,13 +236,34 @@ def development_of(dataset: Dataset, names: Iterable[str], **known: Any) -> Deve
         events=events,
         sites=None if dataset.sites is None else dataset.sites.nunique(),
         features={n: Summary.of(dataset.features[n], dataset.patients) for n in sorted(names)},
+        reaching=dict(_reaching(dataset, pathway)) if pathway else {},
         **known,
     )
 
 
+def summaries_of(dataset: Dataset, pathway: Pathway | None = None) -> dict[str, Summary]:
+    """Each feature's. A test of the `pathway` is among those who are sent to it, if any are."""
+    features, patients = dataset.features, dataset.patients
+    if pathway is None:
+        return {name: Summary.of(column, patients) for name, column in features.items()}
+    needed = pathway.needed(features).items()
+    return {n: Summary.of(features[n][rows], patients[rows]) for n, rows in needed if rows.any()}
+
+
+def _reaching(dataset: Dataset, pathway: Pathway) -> Iterator[tuple[str, Summary]]:
+    """Beside the summary of everyone, that of all but a few would give the few away."""
+    for name, is_sent in pathway.needed(dataset.features[list(pathway.features)]).items():
+        column, patients = dataset.features[name], dataset.patients
+        had, others = (
+            len(np.unique(patients[column.notna() & side])) for side in (is_sent, ~is_sent)
+        )
+        if not is_sent.all() and had >= MIN_ROWS and may_show(others):
+            yield name, Summary.of(column[is_sent], patients[is_sent])
+
+
 def _summaries_of(saved: Model, method: str) -> dict[str, Summary]:
     """An older model has none, but its equation holds each number's usual range."""
-    model = saved.equation(method)
+    model = saved.reader(method) or saved.equation(method)
     usual = {
         item.name: Summary(low=item.usual[0], high=item.usual[1])
         for item in model.inputs

@@ -70,7 +70,7 @@ def load_dataset(
 
 
 def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use) -> Case:
-    whole, settings = _opened(source, settings, schema, use)
+    given, (whole, settings) = settings, _opened(source, settings, schema, use)
     layout = with_missing_codes(schema.layout, settings)
     target = _target(whole, settings, layout, schema.outcome, use)
     check_empty_status(whole, settings, target)
@@ -115,11 +115,26 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
     )
     dataset = assembled(table, features, target, reading, schema)
     case = Case(dataset, table, schema, use, target.times)
+    if schema.pathway and use.judges_model:
+        case = _as_followed(case, schema.pathway.needed(dataset.features), source, given)
+        # An update may send a patient further than the old pathway did.
+        dataset = dataset if use == Use.UPDATE else case.dataset
     found = {"findings": tuple(findings_of(case)), "notes": tuple(table.notes)}
     if use not in (Use.DEVELOP, Use.PREDICT):
         check_can_be_scored(table, target.outcome, settings.target, target.y, use != Use.UPDATE)
     reading, is_text = reading.model_copy(update=found), is_text if use == Use.PREDICT else None
     return replace(case, dataset=replace(dataset, reading=reading, is_text=is_text))
+
+
+def _as_followed(case: Case, needed: pd.DataFrame, source: Source, given: CohortSettings) -> Case:
+    """Without the tests that a patient was not sent to, so that it matters not who had them."""
+    features, schema = case.dataset.features.where(needed), case.schema
+    is_lacking = needed.any() & features.isna().all()
+    optional = tuple(test for test in schema.optional if not is_lacking[list(test)].all())
+    if optional != schema.optional:
+        # This refuses a test that someone needs, if the table has no column for it.
+        conformed(source, given, replace(schema, optional=optional), case.use)
+    return replace(case, dataset=replace(case.dataset, features=features), needed=needed)
 
 
 def _opened(

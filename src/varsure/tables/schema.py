@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from varsure.core.names import brief
+from varsure.equation.pathway import Pathway
 from varsure.outcomes import Outcome
 from varsure.tables.layout import Layout
 from varsure.tables.preparation import PreparedFeature
@@ -117,6 +118,9 @@ class Schema:
     """False for a typed survival model without a baseline, whose horizon means nothing."""
     optional: tuple[tuple[str, ...], ...] = ()
     """A pathway's later tests, which only some patients need. A table may lack a whole one."""
+    pathway: Pathway | None = None
+    reaching: tuple[PreparedFeature, ...] = ()
+    """A pathway's `features`, as they were among the patients who were sent to each."""
 
     @property
     def names(self) -> list[str]:

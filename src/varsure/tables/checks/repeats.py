@@ -77,8 +77,9 @@ def repeated_rows(case: Case) -> Iterator[Finding]:
     hashes = hashed(rows).to_frame().assign(patient=dataset.patients)
     # Copies within one patient never straddle a split.
     repeats = rows.index[hashes.duplicated(0) & ~hashes.duplicated()]
-    shares = (column.value_counts(normalize=True, dropna=False) for _, column in rows.items())
-    by_chance = np.prod([share @ share for share in shares]) * len(rows) ** 2 / 2
+    # Those who leave a pathway early have fewer values, and so agree more often.
+    alike = [rows] if case.needed is None else (r for _, r in rows.groupby(case.needed.sum(axis=1)))
+    by_chance = sum(map(_pairs_by_chance, alike))
     if len(repeats) > by_chance + 3 * np.sqrt(by_chance):
         message = (
             f"An earlier row's features and target are repeated in {counted(len(repeats), 'row')} "
@@ -86,6 +87,11 @@ def repeated_rows(case: Case) -> Iterator[Finding]:
             "every score look surer than it is, and flatter a method that is tested on one."
         )
         yield Finding("repeated_rows", None, message, rows=len(repeats))
+
+
+def _pairs_by_chance(rows: pd.DataFrame) -> float:
+    shares = (column.value_counts(normalize=True, dropna=False) for _, column in rows.items())
+    return float(np.prod([share @ share for share in shares]) * len(rows) ** 2 / 2)
 
 
 def hashed(rows: pd.DataFrame) -> pd.Series:

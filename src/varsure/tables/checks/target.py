@@ -48,7 +48,7 @@ def copies_of_target(case: Case) -> Iterator[Finding]:
     ends = _ends(outcome, sample := dataset.y[rows])
     for name, column in dataset.features.items():
         x = as_floats(column)[rows]
-        known = ~np.isnan(x)
+        known, is_sent = ~np.isnan(x), case.needing(name)[rows]
         order = np.flatnonzero(known)[np.argsort(x[known], kind="stable")]
         in_order = ((kind, y[order][~np.isnan(y[order])]) for kind, y in ends)
         unexplained = (kind.unexplained(y) for kind, y in in_order if len(y) >= MIN_ROWS)
@@ -56,7 +56,7 @@ def copies_of_target(case: Case) -> Iterator[Finding]:
             sign = f"{shown(name)} predicts the target almost perfectly"
         elif outcome.is_censored and _comes_first(x[known], sample[known], outcome):
             sign = f"{shown(name)} separates the events perfectly, so its hazard ratio has no bound"
-        elif _missingness_tells(known, outcome.codes(sample), outcome):
+        elif _missingness_tells(known[is_sent], outcome.codes(sample)[is_sent], outcome):
             sign = f"Whether {shown(name)} is filled in gives the target away"
         else:
             continue

@@ -71,7 +71,8 @@ FACTORS = (2.2, 2.8, 4, 7, 10, 18, 38, 60, 100, 365, 1000)
 def other_units(case: Case) -> Iterator[Finding]:
     """Columns that lie far from their development values as a whole."""
     dataset, schema = case.dataset, case.schema
-    doubts = unit_doubts(dataset.features, schema.features, can_scale=case.use != Use.TEST)
+    usual = schema.features if case.needed is None else schema.reaching
+    doubts = unit_doubts(dataset.features, usual, can_scale=case.use != Use.TEST)
     if case.use.judges_model and isinstance(schema.outcome, Survival):
         horizons = (schema.outcome if schema.has_horizon else dataset.outcome).horizons
         outcome = replace(

@@ -41,8 +41,8 @@ def validate(
     Parameters
     ----------
     model
-        From `varsure.load` or `varsure.update`, a fitted `Shortlist…` or `Points…`, or a path.
-        None, with `risk=`, for a column of predictions. All columns then go by their names.
+        From `varsure.load` or `varsure.update`, a fitted `Shortlist…`, `Points…` or `Pathway…`, or
+        a path. None, with `risk=`, for a column of predictions. All columns then go by their names.
     X
         The new patients: a DataFrame, or the path of a table.
     y

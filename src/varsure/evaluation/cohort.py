@@ -66,10 +66,16 @@ def _quartiles(values: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(found, columns=["median", "q1", "q3"]).assign(count=counts)
 
 
-def missing_data(dataset: Dataset) -> pd.DataFrame:
-    """The missing values among the development rows, and then in any test table."""
+def missing_data(dataset: Dataset, needed: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The missing values among the development rows, and then in any test table.
+
+    For a pathway, they are among the cells that are `needed`.
+    """
     missing, is_development = dataset.features.isna(), development_rows(dataset)
     table = {"missing": missing[is_development].sum(), "share": missing[is_development].mean()}
+    if needed is not None:
+        counts = (missing & needed).sum()
+        table = {"missing": counts, "share": counts / needed.sum().clip(lower=1)}
     if len(of_test := missing[~is_development]):
         table |= {"test_missing": of_test.sum(), "test_share": of_test.mean()}
     return pd.DataFrame(table).rename_axis("feature").reset_index()

@@ -75,8 +75,11 @@ def _scores(tested: Tested, in_full: Collection[str] | None) -> Scores:
 
 def replicates_of(tested: Tested, method: str, names: Iterable[str]) -> dict[str, Replicates]:
     """A method's replicates of those of the named metrics that the outcome has."""
-    every = tested.scorer(method).scores()
-    return tested.bootstrap(tested.rows[method]).each({n: every[n] for n in names if n in every})
+    scorer, rows = tested.scorer(method), tested.rows[method]
+    every = scorer.scores()
+    if "reached" in scorer.cases.own:  # A pathway's cost depends on who the patients are.
+        every["mean_cost"] = metrics.weighted(metrics.mean(rows[COST].to_numpy()), scorer.mass)
+    return tested.bootstrap(rows).each({n: every[n] for n in names if n in every})
 
 
 def summary(scores: Scores) -> pd.DataFrame:

@@ -45,6 +45,7 @@ POOLED = {
     "scaled_brier": _LOG_COMPLEMENT,
     "net_benefit": _PLAIN,
     "net_benefit_gain": _PLAIN,
+    "mean_cost": _LOG,
 }
 """The metrics that are pooled, and the scale on which each is nearest to normal."""
 _IN_UNITS = ("rmse", "calibration_intercept")

@@ -22,6 +22,7 @@ _RESULTS = {
     "card": "Points card",
     "performance": "Model performance",
     "calibration": "Calibration",
+    "steps": "The pathway's steps",
     "use": "Clinical utility",
     "sites": "Heterogeneity between sites",
     "subgroups": "Subgroups",

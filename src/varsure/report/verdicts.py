@@ -17,6 +17,7 @@ from varsure.evaluation import verdicts
 from varsure.evaluation.names import METRICS
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
+from varsure.saved.contents import PATHWAY
 
 NO_SCORES = (
     f"No score is shown: {FEW} of the tested patients have one of the outcomes, and any score "
@@ -129,6 +130,18 @@ def _level(found: verdicts.Calibration, outcome: Outcome) -> str:
     return f": {said} predicted, {seen} observed"
 
 
+def cost_words(value: float, low: float = math.nan, high: float = math.nan) -> str:
+    """To three digits, with any interval."""
+    return with_interval(value, low, high, decimals_for("rmse", round(value, 9)))
+
+
+def acting_words(method: str, threshold: float) -> str:
+    """What is done, as a sentence's subject. A pathway acts by its own cut-offs."""
+    if method == PATHWAY:
+        return f"Following the pathway, judged at a threshold of {percent(threshold)},"
+    return f"Acting from a risk of {percent(threshold)}"
+
+
 def use_words(summary: pd.DataFrame, method: str, figures: bool = True) -> str:
     """Against acting on everyone or no one, at the user's threshold."""
     if (found := verdicts.use(summary, method)) is None:
@@ -139,7 +152,7 @@ def use_words(summary: pd.DataFrame, method: str, figures: bool = True) -> str:
         f"everyone{' and 0 for no one' if found.rival == 'no one' else ''}"
     )
     return (
-        f"Acting from a risk of {percent(found.threshold)} flags {share(found.flagged)} of "
+        f"{acting_words(method, found.threshold)} flags {share(found.flagged)} of "
         f"patients, and {_USE[found.grade]} acting on {rival}{benefits if figures else ''}."
     )
 

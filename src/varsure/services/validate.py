@@ -23,6 +23,7 @@ def run(request: Validate, listener: Listener) -> Validation:
     else:
         saved = load_model(request.model)
         method = saved.checked(request.method)
+        saved.check_decides(method, request.threshold, request.horizon or ())
         if saved.ranks_only and not request.horizon:
             raise InputError(
                 f"The model has no baseline. Give {option('horizon')}, the time to rank by."

@@ -11,6 +11,7 @@ from varsure.core.privacy import may_show
 from varsure.core.wording import number, with_interval
 from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
+from varsure.evaluation.cohort import missing_data
 from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.sharing import shareable
@@ -26,6 +27,7 @@ from varsure.updating import TASKS
 from varsure.validation.cohort import Validation
 from varsure.validation.precision import widest
 from varsure.validation.shared_file import SharedFile
+from varsure.validation.steps import accuracy_words, lacking_words, steps_off, steps_words
 
 __all__ = ["pool_answer", "validation_answer"]
 
@@ -75,6 +77,7 @@ def validation_answer(validation: Validation, tables: Tables, to_share: bool = F
                 _use(validation, tables),
                 *_referral(validation, summary),
             ],
+            "Step by step": _steps(validation, tables),
             "What to do": [_size(validation, summary), _advice(validation, tables)],
         }
     )
@@ -126,7 +129,11 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
                 words.sites_off_words(tables["sites"], method, outcome),
                 *_absences(shared),
             ],
-            "At the average site": [calibration, _pooled_use(shared, tables)],
+            "At the average site": [
+                calibration,
+                _pooled_use(shared, tables),
+                _pooled_cost(shared, tables),
+            ],
             "What was pooled": [
                 f"{model}{title} for {what}, at {counted(len(shared.sites), 'site')}.",
                 f"Those with scores have {counts}." if scored else "",
@@ -175,9 +182,14 @@ def _subject(validation: Validation) -> list[str]:
     does = "ranks patients by" if validation.ranks_only else "predicts"
     absent = list(dataset.reading.settings.absent)
     read = saved.features(method) if saved else []
-    missing = dataset.features[read].drop(columns=absent, errors="ignore").isna().mean()
+    missing = missing_data(dataset, validation.needed).set_index("feature")["share"]
+    missing = missing[read].drop(absent, errors="ignore")
+    pathway, route = validation.pathway, validation.route
     often = missing[missing > _OFTEN_MISSING].sort_values(ascending=False)
-    lacking = [f"{shown(name)} in {share(part)} of the rows" for name, part in often.head().items()]
+    rows_of = "the rows that need it" if pathway else "the rows"
+    lacking = [
+        f"{shown(name)} in {share(part)} of {rows_of}" for name, part in often.head().items()
+    ]
     more = f", and {len(often) - len(lacking)} more" if len(often) > len(lacking) else ""
     return [
         f"{model} {does} {what}. It was scored on {who}{of}.",
@@ -185,6 +197,7 @@ def _subject(validation: Validation) -> list[str]:
         f"Never measured here, and so missing for everyone: {listed(absent)}." if absent else "",
         dataset.reading.said("seen_in_training", "copy_of_target"),
         f"Often missing here: {', '.join(lacking)}{more}." if lacking else "",
+        lacking_words(tested, pathway, route) if pathway and route else "",
         *map(str, saved.findings(method) if saved else ()),
     ]
 
@@ -217,7 +230,34 @@ def _against_existing(validation: Validation, tables: Tables) -> str:
     _, low, high = verdicts.scores_of(tables["differences"], validation.method)[metric]
     verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
     name = shown(column.name) + (", where given" if column.isna().any() else "")
-    return f"{name}: {number(theirs.value, 2)}, {verdict}."
+    said = f"{name}: {number(theirs.value, 2)}, {verdict}."
+    return f"{said} {_against_pathway(validation, tables)}" if validation.pathway else said
+
+
+def _against_pathway(validation: Validation, tables: Tables) -> str:
+    """A pathway is made for its decisions, and the other score may need the tests that it skips."""
+    differences = verdicts.scores_of(tables["differences"], validation.method)
+    said, needed, is_given = "", validation.needed, pd.notna(validation.cohort.compare)
+    if lead := differences.get("net_benefit"):
+        said = f"Against acting on it, the pathway changes net benefit by {with_interval(*lead)}."
+    if needed is None or needed.all(axis=None):
+        return said
+    stops_early = ~needed.all(axis=1)
+    if is_given[stops_early].mean() < is_given[~stops_early].mean() - _OFTEN_MISSING:
+        return (
+            f"{said} It is given mostly for those whom the pathway sends to its later tests, so "
+            "this says nothing of the other patients."
+        )
+    return (
+        f"{said} That is fair only if all that it needs was measured in those who stop early too."
+    )
+
+
+def _steps(validation: Validation, tables: Tables) -> list[str]:
+    if not (validation.saved and (pathway := validation.pathway)):
+        return []
+    development = validation.saved.about.development
+    return steps_words(pathway, tables["by_step"], tables["summary"], development)
 
 
 def _use(validation: Validation, tables: Tables) -> str:
@@ -240,13 +280,20 @@ def _pooled_use(shared: SharedFile, tables: Tables) -> str:
     )
     some = f" (from {counted(gain.sites, 'site')})" if gain.unscored else ""
     return (
-        f"Acting from a risk of {percent(shared.threshold)} changes the net benefit "
+        f"{words.acting_words(shared.method, shared.threshold)} changes the net benefit "
         f"by {with_interval(*gain.pooled)}{reach}, against the better of acting on "
         f"everyone and on no one{some}."
     )
 
 
+def _pooled_cost(shared: SharedFile, tables: Tables) -> str:
+    cost = verdicts.scores_of(tables["pooled"], shared.method).get("mean_cost")
+    return f"Its mean cost is {words.cost_words(*cost)}." if cost else ""
+
+
 def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
+    if validation.pathway:
+        return [accuracy_words(summary)]
     if not (saved := validation.saved) or not validation.is_at_model_horizon:
         return []
     scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
@@ -305,17 +352,20 @@ def _advice(validation: Validation, tables: Tables) -> str:
         return (
             "Recalibrate it before use." if is_off else "Nothing shows that it needs much change."
         )
-    can_update = validation.saved and outcome.task in TASKS and method in validation.saved.equations
+    can_update = validation.saved and outcome.task in TASKS and validation.saved.reader(method)
     is_local = "sites" in tables and verdicts.sites_off(tables["sites"], method)
     where = " at the sites where it is off," if is_local else ""
+    command = (
+        f"varsure update {option('method', method)}" if validation.pathway else "varsure update"
+    )
     how = (
-        f"Update it{where} before use, with varsure update."
+        f"Update it{where} before use, with {command}."
         if can_update
         else f"Recalibrate it{where} before use."
     )
     if found.ratio and not 1 / _LARGE_MISS < found.ratio.value < _LARGE_MISS:
         how = f"So large a miss often comes of a unit or a coding, so check those first. {how}"
-    if is_local:
+    if is_local or ("by_step" in tables and len(steps_off(tables["by_step"]))):
         return how
     is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < SMALL_SHIFT)
     if is_shifted or (found.spread and not found.slight):

@@ -1,11 +1,13 @@
 """How a cohort's patients differ from those on whom a model was developed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from varsure.saved.about import Summary
+from varsure.saved.contents import Model
+from varsure.saved.writing import summaries_of
 from varsure.tables.dataset import Dataset
 
 __all__ = ["case_mix"]
@@ -15,16 +17,18 @@ _SIDES = [
 ]
 
 
-def case_mix(development: Mapping[str, Summary], cohort: Dataset) -> pd.DataFrame:
+def case_mix(saved: Model, method: str, cohort: Dataset) -> pd.DataFrame:
     """A number's median and quartiles, or a level's share, and the standardised difference.
 
-    Both sides are summarised alike, so neither names a patient.
+    Both sides are summarised alike, so neither names a patient. A pathway's later test is compared
+    among those who are sent to it, or not at all.
     """
+    development = saved.about.development.measured_by(pathway := saved.pathway_of(method))
     rows = [
         (name, *row)
-        for name, column in cohort.features.items()
+        for name, summary in summaries_of(cohort, pathway).items()
         if name in development
-        for row in _compared(development[name], Summary.of(column, cohort.patients))
+        for row in _compared(development[name], summary)
     ]
     table = pd.DataFrame(rows, columns=["feature", "level", *_SIDES, "difference"])
     return table.astype(dict.fromkeys([*_SIDES, "difference"], float))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST, withheld
+from varsure.equation.pathway import Pathway, Route
 from varsure.evaluation.comparison import COMPARE, OF_PREDICTIONS, OF_RANKS
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluate import evaluate
@@ -20,9 +22,11 @@ from varsure.evaluation.scoring import metrics
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.outcomes.cases import COST, OWN
 from varsure.saved.model import Model
-from varsure.saved.predicting import check_times, predict_rows, prediction_by
+from varsure.saved.predicting import check_times, predict_rows, prediction_by, prediction_of
+from varsure.saved.routes import missing_tests
 from varsure.tables.dataset import Dataset
 from varsure.validation.left_out import LeftOut
+from varsure.validation.steps import by_step
 
 __all__ = ["SEED", "Validation"]
 
@@ -82,7 +86,12 @@ class Validation:
             **values,
             **outcome.own_columns(dataset.y, prediction),
         }
-        if (predictor := saved.methods[method]).selection.costs:
+        if route := prediction.route:
+            # A patient who lacks a test is decided on the risk so far, and charged for it.
+            calls = np.array(outcome.call_labels, dtype=object)[route.acts.astype(int)]
+            columns["call"] = np.where(route.referred, np.array(None), calls)
+            columns |= {"next": decided["next"].to_numpy(), "step": route.step, "cost": route.cost}
+        if (predictor := saved.methods[method]).selection.costs or route:
             prices = predictor.selection.prices(saved.features(method))
             columns[COST] = prediction.paid(lambda read: prices.paid(read[:, predictor.features]))
         left_out = LeftOut.of(cohort, _UNSCORED, known)
@@ -142,6 +151,22 @@ class Validation:
         return saved.methods[self.method].selection.prices(saved.features(self.method)).are_given
 
     @property
+    def pathway(self) -> Pathway | None:
+        return self.saved.pathway_of(self.method) if self.saved else None
+
+    @cached_property
+    def route(self) -> Route | None:
+        """Where a pathway took each of the tested rows."""
+        if not (self.saved and self.pathway):
+            return None
+        return prediction_of(self.saved, self.method, self.tested.dataset.features).route
+
+    @cached_property
+    def needed(self) -> pd.DataFrame | None:
+        """The cohort's cells that a pathway reads."""
+        return self.pathway.needed(self.cohort.features) if self.pathway else None
+
+    @property
     def threshold(self) -> float | None:
         return self.tested.outcome.threshold
 
@@ -156,7 +181,9 @@ class Validation:
     def findings(self) -> list[Finding]:
         """Of the model, of the table, and of the rows that the model cannot score."""
         of_model = self.saved.findings(self.method) if self.saved else []
-        lost = (finding for each in self.left_out for finding in each.findings)
+        lost = [finding for each in self.left_out for finding in each.findings]
+        if self.pathway and self.route:
+            lost += missing_tests(self.pathway, self.route)
         return [*of_model, *self.cohort.reading.findings, *lost]
 
     @property
@@ -221,7 +248,13 @@ class Validation:
                 tables[name] = tables[name][tables[name]["metric"].isin(kept)].reset_index(
                     drop=True
                 )
-        if "summary" in tables and self.is_at_model_horizon:
+        if self.pathway and self.route and "summary" in tables:
+            tables["by_step"] = by_step(self.tested, self.pathway, self.route)
+            if "baseline" in tables:
+                # Those who have a later test are not the cohort. The case mix compares them.
+                later = self.pathway.features[len(self.pathway.steps[0].features) :]
+                tables["baseline"] = tables["baseline"].loc[lambda t: ~t["feature"].isin(later)]
+        elif "summary" in tables and self.is_at_model_horizon:
             tables["summary"] = pd.concat([tables["summary"], self._decisions()], ignore_index=True)
         return tables
 

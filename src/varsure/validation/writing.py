@@ -25,7 +25,7 @@ __all__ = ["write_pooled", "write_validated"]
 
 _AT_THRESHOLD = (
     *("sensitivity", "specificity", "ppv", "npv", "flagged", "errors", "error_rate", "missed"),
-    *("net_benefit", "net_benefit_gain"),
+    *("net_benefit", "net_benefit_gain", "reached_expert"),
 )
 _NO_OUTCOMES = ("baseline", "missing_data", "case_mix")
 """The tables that are left to draw from where no score may be shown."""
@@ -56,14 +56,14 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         "subgroups": dataset.subgroup is not None,
         "calibration": has_risks and (validation.is_fitted or outcome.predicts_probability),
         "calibration_curve": has_risks and outcome.takes_score,
-        "net_benefit": has_risks and outcome.positive is not None,
+        "net_benefit": has_risks and outcome.positive is not None and not validation.pathway,
         "incidence": outcome.is_censored and validation.is_fitted,
         **dict.fromkeys(("by_class", "confusion"), not outcome.takes_score),
     }
     tables = validation.tables(*(table for table, is_served in served.items() if is_served))
     if served["baseline"]:
-        tables["missing_data"] = missing_data(validation.cohort)
-    if saved and len(mix := case_mix(saved.about.development.features, validation.cohort)):
+        tables["missing_data"] = missing_data(validation.cohort, validation.needed)
+    if saved and len(mix := case_mix(saved, method, validation.cohort)):
         tables["case_mix"] = mix
     if dataset.sites is not None:
         tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
@@ -97,6 +97,9 @@ def _to_share(validation: Validation, tables: Tables) -> Tables:
     """Where a few patients lie on one side of the threshold, its scores give their outcomes."""
     tested, method = validation.tested, validation.method
     threshold = validation.threshold or 0.5
+    if "by_step" in tables:
+        hidden = [f"reached_{step}" for step in tables["by_step"].query("reached.isna()")["step"]]
+        tables = tables | {"summary": tables["summary"].loc[lambda t: ~t["metric"].isin(hidden)]}
     if tested.outcome.positive is None or tested.may_show_decisions(method, threshold):
         return tables
     scores = tables.keys() & {"summary", "subgroups", "differences"}

@@ -15,7 +15,7 @@ from varsure.report.document import Blocks, Facts, Heading
 from varsure.report.exhibits import Section
 from varsure.report.results import Results
 from varsure.report.verdicts import rule_words
-from varsure.saved.contents import POINTS
+from varsure.saved.contents import PATHWAY, POINTS
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 from varsure.tables.table_settings import ColumnMap
@@ -148,6 +148,15 @@ _FORMS = {
 }
 
 
+_FOLLOWED = (
+    "It is a testing pathway. Each patient was taken through its steps by their cut-offs, and was "
+    "scored on the risk and the decision at which they stopped.",
+    "A test was ignored in the patients who did not reach it, so its missing values and its case "
+    "mix are among those who did.",
+    "One who reached a test and lacked it was decided on the risk so far, and was charged for it.",
+)
+
+
 def _given(results: Results, dataset: Dataset) -> Sentences:
     mapped = _mapped(dataset.reading.settings)
     if not results.model:
@@ -164,6 +173,7 @@ def _given(results: Results, dataset: Dataset) -> Sentences:
         f"with no refitting or recalibration. It reads {features}.",
         *mapped,
         missing,
+        *(_FOLLOWED if results.model.pathway_of(results.method) else ()),
         f"Never measured, and so missing for everyone: {listed(absent, 40)}." if absent else "",
     ]
 
@@ -268,7 +278,9 @@ def _measures(results: Results) -> Sentences:
 
 
 def _decisions(results: Results) -> Sentences:
-    if results.acts_at is not None:
+    if results.acts_at is not None and results.method == PATHWAY:
+        yield f"The cut-offs and the net benefit are for a threshold of {percent(results.acts_at)}."
+    elif results.acts_at is not None:
         yield f"The threshold for acting was set at a risk of {percent(results.acts_at)}."
     elif results.outcome.positive:
         yield "No threshold for acting was named, so patients were classed at a risk of 50%."

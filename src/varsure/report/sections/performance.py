@@ -13,7 +13,7 @@ from varsure.report.layouts import leading, score_layout, widened
 from varsure.report.naming import Names
 from varsure.report.results import Results
 from varsure.report.verdicts import scale_words, score_words
-from varsure.saved.contents import POINTS
+from varsure.saved.contents import PATHWAY, POINTS
 
 _SCORES = (
     *("auc_roc", "c_index", "r2", "rmse", "rps", "brier", "scaled_brier"),
@@ -45,7 +45,7 @@ def _blocks(results: Results) -> Blocks:
     if score := score_words(summary, results.method, results.outcome):
         yield f"{score} {tested_on(results)}; {scale_words(results.outcome)}."
     if results.is_found:
-        yield _at_threshold(results.rows("summary").set_index("metric"))
+        yield _at_threshold(results.rows("summary").set_index("metric"), results.method)
     yield scores_table.as_table(results, _scored(results))
     yield Heading("Each class")
     yield by_class_table.as_table(results)
@@ -72,16 +72,18 @@ def _scored(results: Results) -> pd.DataFrame:
     return rows.assign(column=rows["method"].map(method_name))
 
 
-def _at_threshold(scores: pd.DataFrame) -> str:
+def _at_threshold(scores: pd.DataFrame, method: str) -> str:
     """In natural frequencies, which are misread less often than conditional probabilities."""
     values = scores["value"].reindex(["sensitivity", "specificity", "ppv"])
     if values.iloc[:2].isna().any():
         return ""
     found, spared, right = 100 * values
+    acting = (
+        f"Acting from a risk of {percent(scores['cut_off']['sensitivity'])}, with nobody referred,"
+    )
     text = (
-        f"Acting from a risk of {percent(scores.loc['sensitivity', 'cut_off'])}, with "
-        f"nobody referred, flags {found:.0f} in 100 patients who have the event, and "
-        f"{100 - spared:.0f} in 100 who do not."
+        f"{'The pathway' if method == PATHWAY else acting} flags {found:.0f} in 100 patients who "
+        f"have the event, and {100 - spared:.0f} in 100 who do not."
     )
     return text if pd.isna(right) else f"{text} Of 100 who are flagged, {right:.0f} have it."
 

@@ -4,36 +4,40 @@ from dataclasses import replace
 
 from varsure.core.errors import InputError
 from varsure.core.files import check_new_folder
+from varsure.core.findings import option
 from varsure.decisions.referral_settings import ReferralSettings
 from varsure.questions.asking import with_questions
-from varsure.saved.model import load_model
+from varsure.saved.model import Model, load_model
 from varsure.services import requests
 from varsure.services.listener import Listener
+from varsure.tables.dataset import Dataset
 from varsure.tables.loading import load_dataset
 from varsure.tables.schema import Use
+from varsure.updating.pathway import PathwayUpdate
 from varsure.updating.update import Update, updatable
 from varsure.updating.writing import write_updated
 
 __all__ = ["run"]
 
 
-def run(request: requests.Update, listener: Listener) -> Update:
+def run(request: requests.Update, listener: Listener) -> Update | PathwayUpdate:
     if request.out:
         check_new_folder(request.out)
     old = load_model(request.model)
     method = updatable(old, request.method)
+    if pathway := old.pathway_of(method):
+        old.check_decides(method, request.threshold, request.horizon or ())
+        _check_for_pathway(request)
     cohort = load_dataset(request.table, request, schema=old.schema(method), use=Use.UPDATE)
     cohort = with_questions(cohort, old, method)
     listener.note(*cohort.reading.notes)
     if questions := cohort.reading.questions:
         said = " ".join(map(str, questions))
         raise InputError(f"{cohort.reading.source}: {said}", cohort.reading.findings)
-    inherited = old.rules[method].settings().model_dump(exclude_unset=True)
-    if cohort.outcome.horizons[:1] != old.outcome.horizons[:1]:
-        inherited = {}  # A threshold for one horizon does not serve another.
-    referral, told = ReferralSettings(**inherited | request.referral), cohort.reading.settings
-    update = Update.of(
-        old, method, cohort, request.change, referral, told.add, told.absent, request.seed
+    update = (
+        PathwayUpdate.of(old, pathway, cohort, request.seed)
+        if pathway
+        else _of_equation(request, old, method, cohort)
     )
     named = request.model_dump(include={"title", "population"}, exclude_none=True)
     saved = replace(update.saved, about=update.saved.about.model_copy(update=named))
@@ -43,3 +47,23 @@ def run(request: requests.Update, listener: Listener) -> Update:
         listener.answer(write_updated(update, request.out).text)
         listener.note("", f"The new model and its calculator are in {request.out}")
     return update
+
+
+def _of_equation(request: requests.Update, old: Model, method: str, cohort: Dataset) -> Update:
+    inherited = old.rules[method].settings().model_dump(exclude_unset=True)
+    if cohort.outcome.horizons[:1] != old.outcome.horizons[:1]:
+        inherited = {}  # A threshold for one horizon does not serve another.
+    referral, told = ReferralSettings(**inherited | request.referral), cohort.reading.settings
+    return Update.of(
+        old, method, cohort, request.change, referral, told.add, told.absent, request.seed
+    )
+
+
+def _check_for_pathway(request: requests.Update) -> None:
+    for name in request.model_dump(
+        include={"change", "add", "max_error", "max_missed"}, exclude_defaults=True
+    ):
+        raise InputError(
+            f"{option(name)}: a pathway's update moves only its steps' levels and cut-offs, as far "
+            "as the rows justify. Leave it out, or develop a new pathway with varsure analyze."
+        )

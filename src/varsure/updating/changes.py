@@ -1,5 +1,8 @@
 """What an update changed, as a table and in words."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtri
@@ -16,9 +19,16 @@ from varsure.likelihoods import Survival
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
 from varsure.tables.checks.units import scale_option
-from varsure.updating.update import FOLDS, Update
+from varsure.updating.update import FOLDS, Update, Updated
 
-__all__ = ["changes_table", "update_answer"]
+__all__ = [
+    "changes_table",
+    "gain_words",
+    "level_words",
+    "subject_words",
+    "update_answer",
+    "warnings_of",
+]
 
 _HOW = {
     "auto": "It moved only as far as these rows justify.",
@@ -65,16 +75,25 @@ def update_answer(update: Update) -> Answer:
     is_scored = may_show_scores(update.dataset)
     return Answer.of(
         {
-            "What was updated": _subject(update),
-            "What changed": [_level(update) if is_scored else "", *_effects(update)],
-            "What it gains": _gain(update) if is_scored else [words.NO_SCORES],
+            "What was updated": subject_words(update, _HOW[update.change]),
+            "What changed": [
+                level_words(update, not update.fit.few_events) if is_scored else "",
+                *_effects(update),
+            ],
+            "What it gains": gain_words(update, partial(_markers, update))
+            if is_scored
+            else [words.NO_SCORES],
             "Whom to refer": [saved.rules[method].summary],
-            "Warning": [update.dataset.reading.said(*_MISLEADING), *map(str, update.fit_findings)],
+            "Warning": warnings_of(update),
         }
     )
 
 
-def _subject(update: Update) -> list[str]:
+def warnings_of(update: Updated) -> list[str]:
+    return [update.dataset.reading.said(*_MISLEADING), *map(str, update.fit_findings)]
+
+
+def subject_words(update: Updated, how: str) -> list[str]:
     dataset, parent, saved = update.dataset, update.parent, update.saved
     title = f", {shown(parent.about.title, 200)}," if parent.about.title else ""
     patients, events = len(np.unique(dataset.patients)), saved.about.development.events
@@ -86,12 +105,12 @@ def _subject(update: Update) -> list[str]:
             if may_show(used, events - used, patients - used)
             else ""
         )
-    gone = set(parent.equation(update.method).features) - set(update.fit.model.features)
+    gone = set(parent.features(update.method)) - set(saved.features(saved.default_method))
     return [
         f"Model {parent.short_id(update.method)}{title} was updated on "
         f"{counted(patients, 'patient')}{had}, and is now "
         f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
-        _HOW[update.change],
+        how,
         *(
             f"It still takes {shown(name)} in the old model's unit, which is this table's times "
             f"{factor:.6g}. Give {scale_option(name, factor)} with each such table."
@@ -101,9 +120,8 @@ def _subject(update: Update) -> list[str]:
     ]
 
 
-def _level(update: Update) -> str:
-    dataset = update.dataset
-    new = update.fit.model.predict(dataset.features).value
+def level_words(update: Updated, with_observed: bool = True) -> str:
+    dataset, new = update.dataset, update.new_predictions
     means = [np.average(each, weights=dataset.weights) for each in (update.old_predictions, new)]
     means.append(interval(update.after["mean_observed"]).value)
     if dataset.outcome.predicts_probability:
@@ -112,7 +130,7 @@ def _level(update: Update) -> str:
         decimals = max(0, 2 - int(np.floor(np.log10(dataset.y.std()))))
         what, (old, now, seen) = "prediction", (number(mean, decimals) for mean in means)
     moved = f"stays at {now}" if old == now else f"goes from {old} to {now}"
-    observed = f", where {seen} was observed" if not update.fit.few_events else ""
+    observed = f", where {seen} was observed" if with_observed else ""
     return f"Its mean {what} here {moved}{observed}."
 
 
@@ -167,7 +185,8 @@ def _how(before: np.ndarray, after: np.ndarray, slope: float) -> str:
     return "reversed" if times < 0 else f"{number(times, 2)} times"
 
 
-def _gain(update: Update) -> list[str]:
+def gain_words(update: Updated, further: Callable[[], str]) -> list[str]:
+    """`further` words what this kind of update gains besides."""
     if update.skill not in update.after or not np.isfinite(update.gain(update.before).value):
         return ["That cannot be measured, since every patient has the same outcome."]
     outcome, gain = update.dataset.outcome, update.gain(update.before)
@@ -187,18 +206,20 @@ def _gain(update: Update) -> list[str]:
         old, new = (interval(each[outcome.headline]) for each in (update.before, update.after))
         name, was = METRICS[outcome.headline], number(old.value, 2)
         points.append(f"{name} was {was} here, and on those patients is {with_interval(*new, 2)}.")
-        now = pd.Series(update.fit.model.predict(update.dataset.features).value)
+        now = pd.Series(update.new_predictions)
         if now.rank().corr(pd.Series(update.old_predictions).rank()) > 0.9999:
             points[-1] = f"{name} is {with_interval(*old, 2)}, which this change leaves alone."
-    if update.without_markers is not None:
-        points.append(_markers(update, update.gain(update.without_markers)))
+    points.append(further())
     if not interval(update.after[outcome.headline]).low > outcome.guess:
         points.append("Even updated, it is not shown to tell these patients apart.")
     return points
 
 
-def _markers(update: Update, gain: Interval) -> str:
+def _markers(update: Update) -> str:
     """Wald's test is the keener, so it says whether they tell anything, and the gain how much."""
+    if update.without_markers is None:
+        return ""
+    gain = update.gain(update.without_markers)
     model, at, k = update.fit.model, np.flatnonzero(update.start.added), _predictor(update)
     names = _labels(update, list(dict.fromkeys(model.terms[each].features[0] for each in at)))
     effects, error = model.coefficients[at, k], np.asarray(model.error)[1:, k, 1:, k]
@@ -219,5 +240,5 @@ def _stated(gain: Interval) -> str:
     return with_interval(*gain, named=True)
 
 
-def _labels(update: Update, names: list[str]) -> str:
+def _labels(update: Updated, names: list[str]) -> str:
     return listed(map(update.dataset.codebook.label, names))

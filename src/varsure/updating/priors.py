@@ -11,13 +11,15 @@ import numpy as np
 from varsure.equation.gaps import TermMoments
 from varsure.equation.model import ShortModel
 
-__all__ = ["Room", "Way", "ways"]
+__all__ = ["FAR_LEVEL", "LEVEL", "STEP_LEVEL", "Room", "Scales", "Way", "ways"]
 
 Scales = dict[float, float]
 """Standard deviations, each with its prior weight. A wide one serves a model that is far off."""
 
 LEVEL: Scales = {0.1: 2, 0.4: 1, 1.2: 0.6}
 FAR_LEVEL: Scales = {20: 0.03}
+STEP_LEVEL: Scales = {0.08: 2, 0.3: 1, 1: 0.2}
+"""Of a pathway's step, beyond the change that all its steps share."""
 OF_SITE_SPREAD: Scales = {0.5: 1, 1: 1, 1.6: 0.6}
 """These multiply the spread between the development sites, which is itself an estimate."""
 SLOPE: Scales = {0.08: 1, 0.25: 1, 1.5: 0.02}

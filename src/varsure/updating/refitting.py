@@ -19,10 +19,10 @@ from varsure.fitting.exposure import singling_out
 from varsure.fitting.newton import Fit, Sample, fit_penalised, information_matrix
 from varsure.fitting.training import numbered, weighted_sample
 from varsure.likelihoods import Gaussian, Likelihood, Survival
-from varsure.updating.priors import Room, Way, ways
+from varsure.updating.priors import FAR_LEVEL, Room, Scales, Way, ways
 from varsure.updating.start import Start
 
-__all__ = ["Refit", "refit"]
+__all__ = ["Refit", "level_change", "refit"]
 
 _POISSON = Survival(1.0, 1, [0.0, 1.0], [[1.0]], 1.0)
 """A Poisson likelihood, whose targets are the events that were expected, and those that came."""
@@ -109,6 +109,24 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
         site_variance=None,
     )
     return Refit(updated, free, few_events, unbounded)
+
+
+def level_change(
+    likelihood: Likelihood, f: np.ndarray, sample: Sample, patients: np.ndarray, scales: Scales
+) -> np.ndarray:
+    """(2, predictors): what to add to the sample's `f`, under these priors, and its variance."""
+    found, sample = [], replace(sample, rows=np.arange(len(f)))
+    for cells in _cells(likelihood, sample, f):
+        fewest = min(len(np.unique(patients[side])) for side in cells.sides)
+        if 0 < fewest < FEWEST:
+            cells = _uncounted(cells, len(patients) / len(np.unique(patients)))
+        # With one outcome only the prior stops the level, so it must not be wide.
+        way = Way(
+            np.ones((1, 1)), {s: w for s, w in scales.items() if fewest or s not in FAR_LEVEL}
+        )
+        mean, error, _ = _posterior(cells, np.ones((len(cells.sample.rows), 1)), [way], 0)
+        found.append((mean[0], error[0, 0]))
+    return np.transpose(found)
 
 
 def _uncounted(cells: _Cells, rows_each: float) -> _Cells:

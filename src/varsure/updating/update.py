@@ -1,6 +1,6 @@
 """An update with its cross-validation, and the whole model that it makes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,6 +11,7 @@ from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Route
 from varsure.evaluation import scores
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import DRAWS
@@ -21,7 +22,7 @@ from varsure.methods.base.results import prediction_rows
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import EQUATION, Model
 from varsure.saved.equation import privacy_findings
-from varsure.saved.predicting import check_times
+from varsure.saved.predicting import check_times, prediction_of
 from varsure.saved.writing import recalibrated
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS
@@ -30,7 +31,15 @@ from varsure.updating import TASKS, Change
 from varsure.updating.refitting import Refit, refit
 from varsure.updating.start import Start
 
-__all__ = ["FOLDS", "Update", "updatable"]
+__all__ = [
+    "FOLDS",
+    "Update",
+    "Updated",
+    "check_cohort",
+    "cross_validated",
+    "summary_of",
+    "updatable",
+]
 
 FOLDS = 10
 _LARGEST_SCORE = 1e15
@@ -38,7 +47,7 @@ _SCORES = (
     *("auc_roc", "c_index", "scaled_brier", "brier", "r2", "rmse", "mean_observed"),
     *("observed_to_expected", "calibration_slope", "calibration_intercept"),
     *("sensitivity", "specificity", "net_benefit", "net_benefit_all", "net_benefit_gain"),
-    *("flagged", "mean_predicted", "referral_gain"),
+    *("flagged", "mean_predicted", "referral_gain", "mean_cost"),
 )
 Scores = dict[str, Replicates]
 
@@ -53,87 +62,27 @@ def updatable(saved: Model, method: str | None) -> str:
         )
     saved.check_predicts()
     asked = saved.checked(method)
-    is_process = not saved.equation(asked).is_equation
+    is_process = not saved.pathway_of(asked) and not saved.equation(asked).is_equation
     return EQUATION if is_process and method is None and EQUATION in saved.methods else asked
 
 
 @dataclass(frozen=True)
-class Update:
+class Updated:
+    """What every update has, whatever it moved."""
+
     parent: Model
     method: str
     """The parent's."""
     dataset: Dataset
-    change: Change
-    start: Start
-    fit: Refit
     saved: Model
     old_predictions: np.ndarray
     before: Scores
     after: Scores
     """Of left-out predictions, under the same draws."""
-    without_markers: Scores | None
 
-    @classmethod
-    def of(
-        cls,
-        parent: Model,
-        method: str,
-        dataset: Dataset,
-        change: Change,
-        referral: ReferralSettings,
-        add: Sequence[str] = (),
-        absent: Collection[str] = (),
-        seed: int = 0,
-    ) -> Self:
-        _check(dataset, change)
-        check_risk(dataset.outcome, referral)
-        old = parent.equation(method)
-        if isinstance(old.likelihood, Survival):
-            horizons = dataset.outcome.horizons
-            check_times(parent, method, horizons)
-            old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
-        sizes = pd.Series(abs(old.score(dataset.features.dropna())))
-        if len(sizes) and not sizes.max() < _LARGEST_SCORE:
-            raise InputError(
-                "The model's score is undefined or vast here. Check its formula and the units."
-            )
-        start = Start.of(old, dataset, add, absent)
-        # Folds that kept the events in proportion would tell each update the local prevalence.
-        folds = inner_folds(None, dataset.patients, FOLDS, seed)
-        left_out, table = _left_out(start, change, dataset.features, folds), dataset.features
-        acting = replace(dataset, outcome=dataset.outcome.acting_at(referral.threshold))
-        rows = _rows(acting, left_out, folds)
-
-        def scored(values: np.ndarray) -> Scores:
-            tested = Tested(rows.assign(prediction=values), acting, Design.RESAMPLED, DRAWS, seed)
-            return scores.replicates_of(tested, EQUATION, _SCORES)
-
-        # A typed model has no prediction for a row with a missing value.
-        before, filled = old.predict(table).value, _predicting(start).predict(table).value
-        before = np.where(np.isnan(before), filled, before)
-        plain = None
-        if add and old.terms:
-            plain = scored(
-                _left_out(Start.of(old, dataset, (), absent), change, table, folds).value
-            )
-        fit, after = refit(start, change), scored(left_out.value)
-        summary = scores.summary({EQUATION: after})
-        cut_offs = dict.fromkeys(("net_benefit", "sensitivity", "specificity"), referral.threshold)
-        # The score equations of a few events all but hold those patients' values.
-        saved = recalibrated(
-            fit.model,
-            dataset,
-            left_out,
-            referral,
-            parent=parent,
-            method=method,
-            summary=summary.assign(cut_off=summary["metric"].map(cut_offs).astype(float)),
-            seed=seed,
-            unsafe=fit.model.features if fit.few_events and change != "auto" else (),
-        )
-        return cls(
-            parent, method, dataset, change, start, fit, saved, before, scored(before), after, plain
-        )
+    @property
+    def new_predictions(self) -> np.ndarray:
+        return prediction_of(self.saved, self.saved.default_method, self.dataset.features).value
 
     @property
     def skill(self) -> str:
@@ -151,10 +100,80 @@ class Update:
 
     @property
     def fit_findings(self) -> list[Finding]:
-        found = []
-        if _is_all_alike(self.dataset):
-            message = "Every patient has the same outcome: check its coding."
-            found.append(Finding("one_outcome", self.dataset.target, message))
+        if not _is_all_alike(self.dataset):
+            return []
+        message = "Every patient has the same outcome: check its coding."
+        return [Finding("one_outcome", self.dataset.target, message)]
+
+
+@dataclass(frozen=True)
+class Update(Updated):
+    """An equation's or a card's."""
+
+    change: Change
+    start: Start
+    fit: Refit
+    without_markers: Scores | None
+
+    @classmethod
+    def of(
+        cls,
+        parent: Model,
+        method: str,
+        dataset: Dataset,
+        change: Change,
+        referral: ReferralSettings,
+        add: Sequence[str] = (),
+        absent: Collection[str] = (),
+        seed: int = 0,
+    ) -> Self:
+        check_cohort(dataset, change)
+        check_risk(dataset.outcome, referral)
+        old = parent.equation(method)
+        if isinstance(old.likelihood, Survival):
+            horizons = dataset.outcome.horizons
+            check_times(parent, method, horizons)
+            old = replace(old, likelihood=replace(old.likelihood, horizon=horizons[0]))
+        sizes = pd.Series(abs(old.score(dataset.features.dropna())))
+        if len(sizes) and not sizes.max() < _LARGEST_SCORE:
+            raise InputError(
+                "The model's score is undefined or vast here. Check its formula and the units."
+            )
+        start = Start.of(old, dataset, add, absent)
+        # Folds that kept the events in proportion would tell each update the local prevalence.
+        folds = inner_folds(None, dataset.patients, FOLDS, seed)
+        left_out, table = _left_out(start, change, dataset.features, folds), dataset.features
+        acting = replace(dataset, outcome=dataset.outcome.acting_at(referral.threshold))
+        scored = cross_validated(acting, left_out, folds, seed)
+
+        # A typed model has no prediction for a row with a missing value.
+        before, filled = old.predict(table).value, _predicting(start).predict(table).value
+        before = np.where(np.isnan(before), filled, before)
+        plain = None
+        if add and old.terms:
+            plain = scored(
+                _left_out(Start.of(old, dataset, (), absent), change, table, folds).value
+            )
+        fit, after = refit(start, change), scored(left_out.value)
+        # The score equations of a few events all but hold those patients' values.
+        saved = recalibrated(
+            fit.model,
+            dataset,
+            left_out,
+            referral,
+            parent=parent,
+            method=method,
+            summary=summary_of(after, referral.threshold),
+            seed=seed,
+            unsafe=fit.model.features if fit.few_events and change != "auto" else (),
+        )
+        return cls(
+            parent, method, dataset, saved, before, scored(before), after, change, start, fit, plain
+        )
+
+    @property
+    def fit_findings(self) -> list[Finding]:
+        found = super().fit_findings
         if self.fit.unbounded:
             message = (
                 "The likelihood has no maximum on these rows, so some coefficients are far too "
@@ -164,7 +183,7 @@ class Update:
         return found
 
 
-def _check(dataset: Dataset, change: Change) -> None:
+def check_cohort(dataset: Dataset, change: Change) -> None:
     if (patients := len(np.unique(dataset.patients))) < MIN_PATIENTS:
         raise InputError(f"An update needs at least {MIN_PATIENTS} patients, and has {patients}.")
     if _is_all_alike(dataset) and (change != "auto" or not dataset.outcome.classes):
@@ -188,11 +207,24 @@ def _left_out(start: Start, change: Change, table: pd.DataFrame, folds: list[Sid
     return Forecast.joined(parts[0].likelihood, parts, [held for _, held in folds])
 
 
-def _rows(dataset: Dataset, left_out: Forecast, folds: list[Sides]) -> pd.DataFrame:
-    """As a study's predictions are, with a fold for each split."""
+def cross_validated(
+    dataset: Dataset, left_out: Forecast, folds: list[Sides], seed: int, route: Route | None = None
+) -> Callable[[np.ndarray], Scores]:
+    """What scores any predictions of these rows as a study's are, with a fold for each split."""
     every = np.arange(len(dataset.y))
     whole = prepare_fold(dataset, (every, every), 0, 0)[0]
-    rows = prediction_rows(EQUATION, whole, Prediction.of(left_out, whole.selecting()))
+    rows = prediction_rows(EQUATION, whole, Prediction.of(left_out, whole.selecting(), route))
     for split, (_, held) in enumerate(folds):
         rows.loc[held, "split"] = split
-    return rows
+
+    def scored(values: np.ndarray) -> Scores:
+        tested = Tested(rows.assign(prediction=values), dataset, Design.RESAMPLED, DRAWS, seed)
+        return scores.replicates_of(tested, EQUATION, _SCORES)
+
+    return scored
+
+
+def summary_of(found: Scores, threshold: float | None) -> pd.DataFrame:
+    summary = scores.summary({EQUATION: found})
+    cut_offs = dict.fromkeys(("net_benefit", "sensitivity", "specificity"), threshold)
+    return summary.assign(cut_off=summary["metric"].map(cut_offs).astype(float))

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from openpyxl import Workbook
@@ -16,7 +17,7 @@ from varsure.equation.expression import COMPARISONS, Expression, Quantity
 from varsure.equation.printer import numeral
 from varsure.equation.terms import Category
 from varsure.export.cells import ASCII, IGNORED, NUMERIC, REFERENCE, UNKNOWN
-from varsure.export.program import PREDICTION, Code, Column, Program, visible
+from varsure.export.program import Code, Column, Program, visible
 
 __all__ = ["FIRST_ROW", "as_text", "workbook"]
 
@@ -71,7 +72,7 @@ def workbook(program: Program) -> bytes:
         _put_column(levels, start + 2, ["code", *_texts(column).values()])
         _put_column(levels, start + 3, ["lookalikes", *filter(None, cells.lookalikes or ())])
     _put_column(levels, 2, ["characters", ASCII, NUMERIC, *IGNORED])
-    _put_column(levels, 1, ["classes", *program.classes])
+    _put_column(levels, 1, ["classes", *chain(*program.labels.values())])
 
     _lay_out(patients, program, ROWS, _HOW)
     for place, column in enumerate(program.columns):
@@ -127,10 +128,12 @@ def _formulas(program: Program) -> Iterator[tuple[str, str]]:
     variables = [*(name for c in program.columns for name in (c.code, c.number)), *program.steps]
     start = inputs + len(program.outputs) + 1
     cells = {name: f"{letter(place)}{_ROW}" for place, name in enumerate(variables, start)}
+    ranges, above = {}, 0
+    for name, labels in program.labels.items():
+        ranges[name] = _range(1, len(labels), above)
+        above += len(labels)
     for name, variable in program.outputs.items():
-        value = cells[variable]
-        if program.classes and name == PREDICTION:
-            value = f"INDEX({_range(1, len(program.classes))},{value})"
+        value = f"INDEX({ranges[name]},{cells[variable]})" if name in ranges else cells[variable]
         value = f'IFERROR({value},"")'
         yield name, f'IF(COUNTA(A{_ROW}:{letter(inputs)}{_ROW})=0,"",{value})' if inputs else value
     for place, column in enumerate(program.columns):
@@ -199,8 +202,9 @@ def _start(place: int) -> int:
     return 3 + 4 * place
 
 
-def _range(place: int, count: int) -> str:
-    return f"Levels!${letter(place)}$2:${letter(place)}${count + 1}"
+def _range(place: int, count: int, above: int = 0) -> str:
+    """So many cells of a column of Levels, after its heading and `above` others."""
+    return f"Levels!${letter(place)}${above + 2}:${letter(place)}${above + count + 1}"
 
 
 def _put(sheet: Worksheet, row: int, place: int, value: Any) -> Any:

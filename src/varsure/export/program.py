@@ -25,11 +25,26 @@ from varsure.export.steps import MISSING, Steps
 from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.tables.reading.column import ColumnReading
 
-__all__ = ["PREDICTION", "Code", "Column", "Program", "commented", "program_of", "visible"]
+__all__ = [
+    "PREDICTION",
+    "Case",
+    "Code",
+    "Column",
+    "Label",
+    "Program",
+    "commented",
+    "described",
+    "prediction_steps",
+    "program_of",
+    "read_inputs",
+    "term_steps",
+    "visible",
+]
 
 PREDICTION = "prediction"
 CASES = 5
 
+Label = str | int | bool
 Case = tuple[dict[str, Any], dict[str, Any]]
 """A patient, and the answer in each output. None is a missing value."""
 
@@ -43,6 +58,8 @@ class Column:
     number: str
     cells: Cells
     legend: str
+    is_optional: bool = False
+    """Only some patients need it, so its absence is no cause for a warning."""
 
     @property
     def name(self) -> str:
@@ -61,8 +78,8 @@ class Program:
     steps: dict[str, Expression]
     outputs: dict[str, str]
     """Each output's variable, under the name that `varsure predict` gives it."""
-    classes: tuple[str, ...]
-    """If there are any, the variable of `prediction` is a position among them, from 1."""
+    labels: Mapping[str, tuple[Label, ...]]
+    """The variable of each of these outputs is a position among its labels, from 1."""
     cases: list[Case]
 
 
@@ -89,21 +106,14 @@ def program_of(
     readings: Mapping[str, ColumnReading] | None = None,
 ) -> Program:
     """`names` are those of the classes. Each of `horizons` gets an output of its own."""
-    steps, columns, scope, readable = Steps(), [], {}, []
-    for item in model.inputs:
-        cells = Cells.of(item, (readings or {}).get(item.name, ColumnReading()))
-        code, number = (steps.variable(f"{kind} {item.name}") for kind in ("code", "number"))
-        said = legend(item, codebook or Codebook())
-        columns.append(Column(item, code.label, number.label, cells, said))
-        value, is_read = cells.read(steps, item, code, number)
-        scope[item.name] = steps.bind(_limited(steps, item, value), item.name)
-        readable.append(is_read)
+    steps = Steps()
+    columns, scope, readable = read_inputs(steps, model.inputs, codebook, readings)
     points = model.tabled and steps.bind(steps.lowered(model.tabled.points, scope), "points")
-    terms = [steps.bind(steps.lowered(term.expression, scope), "term") for term in model.terms]
+    terms = term_steps(steps, model, scope)
     classes: tuple[str, ...] = ()
     if isinstance(model.likelihood, Multiclass | Ordinal):
         classes = tuple(map(str, names or range(model.likelihood.classes)))
-    outputs = _predictions(steps, model, terms, scope, classes, horizons)
+    outputs = prediction_steps(steps, model, terms, scope, classes, horizons)
     if points or is_card(model):
         outputs["points"] = points or terms[0]
     if _scores_missing(model):
@@ -112,9 +122,29 @@ def program_of(
         for name, output in outputs.items():
             outputs[name] = steps.bind(call("if", call("=", all_read, 1), output, MISSING), name)
     variables = {name: quantity.label for name, quantity in outputs.items()}
-    opening = [*about, *_described(model, columns, list(outputs))]
+    opening = [*about, *described(columns, list(outputs)), *_limits_of(model)]
     cases = list(_cases(model, list(outputs), classes, horizons))
-    return Program(opening, columns, steps.steps, variables, classes, cases)
+    labels = {PREDICTION: classes} if classes else {}
+    return Program(opening, columns, steps.steps, variables, labels, cases)
+
+
+def read_inputs(
+    steps: Steps,
+    inputs: Sequence[Input],
+    codebook: Codebook | None,
+    readings: Mapping[str, ColumnReading] | None,
+) -> tuple[list[Column], dict[str, Quantity], list[Expression]]:
+    """Each input's column, the variable of its value, and whether its cell could be read."""
+    columns, scope, readable = [], {}, []
+    for item in inputs:
+        cells = Cells.of(item, (readings or {}).get(item.name, ColumnReading()))
+        code, number = (steps.variable(f"{kind} {item.name}") for kind in ("code", "number"))
+        said = legend(item, codebook or Codebook())
+        columns.append(Column(item, code.label, number.label, cells, said))
+        value, is_read = cells.read(steps, item, code, number)
+        scope[item.name] = steps.bind(_limited(steps, item, value), item.name)
+        readable.append(is_read)
+    return columns, scope, readable
 
 
 def visible(text: str) -> str:
@@ -140,7 +170,11 @@ def _limited(steps: Steps, item: Input, value: Expression) -> Expression:
     return steps.extreme("min", value, item.high) if item.high < UNLIMITED else value
 
 
-def _predictions(
+def term_steps(steps: Steps, model: ShortModel, features: Mapping[str, Quantity]) -> list[Quantity]:
+    return [steps.bind(steps.lowered(term.expression, features), "term") for term in model.terms]
+
+
+def prediction_steps(
     steps: Steps,
     model: ShortModel,
     terms: Sequence[Quantity],
@@ -148,6 +182,7 @@ def _predictions(
     classes: tuple[str, ...],
     horizons: Sequence[float],
 ) -> dict[str, Quantity]:
+    """The variable of each output that the model's link gives."""
     scope = {}
     for k, label in enumerate(score_labels(model.likelihood)):
         score = steps.weighted(float(model.intercept[k]), model.coefficients[:, k].tolist(), terms)
@@ -174,7 +209,8 @@ def _likeliest(steps: Steps, shares: Sequence[Quantity]) -> Quantity:
     return steps.bind(place)
 
 
-def _described(model: ShortModel, columns: Sequence[Column], outputs: list[str]) -> Iterator[str]:
+def described(columns: Sequence[Column], outputs: list[str]) -> Iterator[str]:
+    """The paragraphs on what a program gives and reads."""
     if len(outputs) > 1:
         yield f"Beside {PREDICTION} it gives {', '.join(map(quoted, outputs[1:]))}."
     yield from ("", "It reads:" if columns else "It reads nothing: every patient gets the same.")
@@ -193,6 +229,9 @@ def _described(model: ShortModel, columns: Sequence[Column], outputs: list[str])
     if any(isinstance(c.input, Number) and not c.legend for c in columns):
         yield "A number without a unit here is in the unit in which the model was made."
     yield ""
+
+
+def _limits_of(model: ShortModel) -> Iterator[str]:
     fate = "gives no prediction"
     if _scores_missing(model):
         fate = "scores as the card says" if is_card(model) else f"{fate}, unless the score tests it"

@@ -1,7 +1,7 @@
 """A program in Python, with the standard library alone."""
 
 from varsure.export.cells import IGNORED, NUMERAL, NUMERIC, REFERENCE, UNKNOWN
-from varsure.export.program import PREDICTION, Code, Program, commented
+from varsure.export.program import Code, Program, commented
 
 __all__ = ["python_code"]
 
@@ -9,7 +9,7 @@ _TESTS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "!=": "ne"}
 _OPENING = '''\
 """A prediction model, exported by varsure. Run this file to check it on its test cases."""
 
-# A patient is a dict with every key below. A number may be text too, and None is a missing value.
+# A patient is a dict with {keys} below. A number may be text too, and None is a missing value.
 #
 '''
 _PUBLIC = f'''
@@ -99,7 +99,8 @@ class _Python(Code):
 
 
 def python_code(program: Program) -> str:
-    lines = [_OPENING + "\n".join(commented(program.about, "#")), _PUBLIC]
+    keys = "the keys" if any(column.is_optional for column in program.columns) else "every key"
+    lines = [_OPENING.format(keys=keys) + "\n".join(commented(program.about, "#")), _PUBLIC]
     for column in program.columns:
         cells = column.cells
         given: list[object] = [column.name, cells.texts, cells.truths]
@@ -109,7 +110,7 @@ def python_code(program: Program) -> str:
     lines += [f"    {name} = {_Python()(step)}" for name, step in program.steps.items()]
     lines.append("    return {")
     for name, variable in program.outputs.items():
-        classes = f", {program.classes!r}" if program.classes and name == PREDICTION else ""
-        lines.append(f"        {name!r}: _known({variable}{classes}),")
+        labels = f", {program.labels[name]!r}" if name in program.labels else ""
+        lines.append(f"        {name!r}: _known({variable}{labels}),")
     lines += ["    }", _HELPERS, *(f"    {case!r}," for case in program.cases), "]"]
     return "\n".join([*lines, "", 'if __name__ == "__main__":', "    check()", ""])

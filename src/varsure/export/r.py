@@ -5,7 +5,7 @@ from typing import Any
 
 from varsure.equation.printer import numeral
 from varsure.export.cells import IGNORED, NUMERAL, NUMERIC, REFERENCE, UNKNOWN, Cells
-from varsure.export.program import PREDICTION, Code, Program, commented
+from varsure.export.program import Code, Label, Program, commented
 
 __all__ = ["r_code"]
 
@@ -87,19 +87,20 @@ def r_code(program: Program) -> str:
         given = [_c(cells.texts), _c(cells.texts.values()), _c(_converted(cells))]
         if cells.lookalikes is not None:
             given += [_c(cells.lookalikes), str(cells.has_numbers).upper()]
-        lines.append(f"  cells <- column({_literal(column.name)})")
+        found = "as.list(data)[[match({}, names(data))]]" if column.is_optional else "column({})"
+        lines.append(f"  cells <- {found.format(_literal(column.name))}")
         lines.append(f"  {column.code} <- code(cells, {', '.join(given)})")
         lines.append(f"  {column.number} <- number(cells)")
     lines += [f"  {name} <- {_R()(step)}" for name, step in program.steps.items()]
     outputs = {name: f"known({variable})" for name, variable in program.outputs.items()}
-    if program.classes:
-        outputs[PREDICTION] = f"{_c(program.classes)}[{outputs[PREDICTION]}]"
+    outputs |= {name: f"{_c(labels)}[{outputs[name]}]" for name, labels in program.labels.items()}
     frame = 'structure(outputs, class = "data.frame", row.names = seq_len(nrow(data)))'
     lines += [f"  outputs <- {_list(outputs)}", f"  {frame}", "}", ""]
     patients, expected = zip(*program.cases, strict=True)
     lines += ["# Invented patients, with the answers that varsure gave."]
     lines += ["check_model <- function() {"]
-    lines += [f"  patients <- {_columns(patients)}", f"  expected <- {_columns(expected)}"]
+    lines += [f"  patients <- {_columns(patients, {})}"]
+    lines += [f"  expected <- {_columns(expected, program.labels)}"]
     return "\n".join([*lines, _CHECK])
 
 
@@ -109,8 +110,13 @@ def _converted(cells: Cells) -> list[int]:
     return [code if cells.texts.get(text, code) == code else UNKNOWN for code, text in codes]
 
 
-def _columns(rows: Sequence[Mapping[str, Any]]) -> str:
-    return _list({name: _c(row[name] for row in rows) for name in rows[0]})
+def _columns(rows: Sequence[Mapping[str, Any]], labels: Mapping[str, Sequence[Label]]) -> str:
+    columns = {name: _c(row[name] for row in rows) for name in rows[0]}
+    for name, each in labels.items():
+        # A missing value alone, or among TRUE and FALSE, would make the column numeric.
+        if isinstance(each[0], bool) or all(row[name] is None for row in rows):
+            columns[name] = f"as.vector({columns[name]}, mode({_literal(each[0])}))"
+    return _list(columns)
 
 
 def _list(members: Mapping[str, str]) -> str:
@@ -125,6 +131,8 @@ def _c(values: Iterable[Any]) -> str:
 
 def _literal(value: Any) -> str:
     """Text is written in ASCII, so that it means the same in every locale."""
+    if isinstance(value, bool):
+        return str(value).upper()
     if not isinstance(value, str):
         return "NA_real_" if value is None else numeral(value)
     plain = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{{{ord(c):x}}}" for c in value)

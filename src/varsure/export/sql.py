@@ -11,7 +11,7 @@ from varsure.core.names import listed
 from varsure.equation.expression import COMPARISONS, Call, Expression, IsMissing, Quantity, nodes
 from varsure.equation.printer import numeral
 from varsure.export.cells import ASCII, IGNORED, NUMERIC, REFERENCE, UNKNOWN
-from varsure.export.program import PREDICTION, Code, Column, Program, commented, visible
+from varsure.export.program import PREDICTION, Code, Column, Label, Program, commented, visible
 
 __all__ = ["sql_code"]
 
@@ -106,8 +106,8 @@ def _output(program: Program, name: str, variable: str) -> Iterator[str]:
         yield ",\n".join(f"      {line}" for line in made or [f"1 AS nothing_{depth}"])
         # Without the OFFSET a planner writes each step out again wherever it is read.
         yield f"    {f'FROM stage_{depth - 1} ' if depth else ''}LIMIT 1 OFFSET 0)"
-    if program.classes and name == PREDICTION:
-        cases = (f"WHEN {k} THEN {_text(label)}" for k, label in enumerate(program.classes, 1))
+    if name in program.labels:
+        cases = (f"WHEN {k} THEN {_label(each)}" for k, each in enumerate(program.labels[name], 1))
         variable = f"CASE {variable} {' '.join(cases)} END"
     yield f"    SELECT {variable} FROM stage_{max(stages)}"
     yield f"  ) AS {name if name == PREDICTION else _name(name)}"
@@ -149,6 +149,10 @@ def _read_by(step: Expression) -> set[str]:
 
 def _name(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def _label(label: Label) -> str:
+    return _text(label) if isinstance(label, str) else str(label).upper()
 
 
 def _text(text: str) -> str:

@@ -92,11 +92,13 @@ class Model:
         predictor = self.methods.get(PATHWAY)
         return predictor.pathway if isinstance(predictor, PathwayPredictor) else None
 
+    def pathway_of(self, method: str) -> Pathway | None:
+        """The pathway, if that is what the method follows."""
+        return self.pathway if method == PATHWAY else None
+
     def reader(self, method: str) -> ShortModel | None:
         """The equation that reads all of the method's features: for a pathway, its last."""
-        return (
-            self.pathway.last if self.pathway and method == PATHWAY else self.equations.get(method)
-        )
+        return pathway.last if (pathway := self.pathway_of(method)) else self.equations.get(method)
 
     def checked(self, method: str | None) -> str:
         """That method if the model has it, or by default the recommended one."""

@@ -23,7 +23,7 @@ from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS, Model, predict_with, values_read
 from varsure.saved.requests import NOTHING, requested
-from varsure.saved.routes import route_columns
+from varsure.saved.routes import route_columns, route_notes
 from varsure.tables.dataset import Dataset
 from varsure.tables.loading import load_dataset
 from varsure.tables.reading.formats import Source
@@ -88,11 +88,8 @@ def predict_table(
         notes.append(f"Some values lie outside the study's usual range in {listed(names)}.")
     if flags:
         notes.append("The column 'flags' says what is odd about each row.")
-    if "step" in rows and (waiting := int(rows["next"].notna().sum())):
-        notes.append(
-            f"There is no call yet for {counted(waiting, 'row')}. The column 'next' names the test "
-            "that each needs."
-        )
+    if pathway := model.pathway_of(method):
+        notes += route_notes(pathway, rows, dataset.features)
     return Predicted(rows, notes, findings + unpredicted(rows["prediction"]))
 
 
@@ -163,13 +160,14 @@ def predict_rows(
     the call is settled.
     """
     predictor, rule = model.methods[method], model.rules[method]
+    pathway = model.pathway_of(method)
     parts, grounds, read, means, values, routes = [], [], [], [], [], []
     for prediction in _in_blocks(model, method, features):
-        if prediction.route and model.pathway:
+        if prediction.route and pathway:
             # A test that is still awaited has not been used.
             routes.append(prediction.route)
             used = np.zeros_like(prediction.selected)
-            used[:, predictor.features] = model.pathway.measured(np.maximum(routes[-1].step, 1))
+            used[:, predictor.features] = pathway.measured(np.maximum(routes[-1].step, 1))
             prediction = replace(prediction, selected=used)
         decision = rule.decide(prediction)
         parts.append(_columns(model, method, prediction, decision, horizons))
@@ -182,6 +180,14 @@ def predict_rows(
     schema, is_read = model.schema(method), np.vstack(read)
     if is_text is None:
         is_text = pd.DataFrame(False, features.index, features.columns)
+    names = schema.names
+    absent = features[names].isna().to_numpy(dtype=bool)
+    if pathway:
+        # A cell that is not reached bears on no row. One that keeps its row waiting is flagged.
+        route = _joined_records(routes)
+        is_reached = pathway.measured(route.reached)
+        is_filled = ~absent | is_text.reindex(columns=names, fill_value=False).to_numpy(dtype=bool)
+        features, is_read = features[names].where(is_reached), is_read | is_reached & is_filled
     checked = check_rows(schema, features, is_text, is_read, rule.most_missing)
     doubtful = pd.DataFrame(checked.reasons, rows.index)
     reasons = pd.concat([doubtful, pd.concat(grounds, ignore_index=True)], axis=1)
@@ -190,11 +196,9 @@ def predict_rows(
         texts = _joined(list(raised), raised.to_numpy(dtype=bool))
         rows[name] = np.where(texts == "", np.array(None), texts)
 
-    names = schema.names
-    absent = features[names].isna().to_numpy(dtype=bool)
-    if routes and model.pathway:
-        route = _joined_records(routes)
-        rows = rows.assign(**route_columns(model.pathway, route, model.outcome, absent, skipped))
+    if pathway:
+        labels = model.outcome.call_labels
+        rows = rows.assign(**route_columns(pathway, route, labels, features, skipped))
     else:
         askable = absent if skipped is None else absent & ~skipped
         # Stopping must not be what refers a patient, as long as further values could still help.

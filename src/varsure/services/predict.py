@@ -1,8 +1,7 @@
 """Predict for a new table with a saved model."""
 
 from varsure.core.names import counted
-from varsure.report.calculator.record import rule_words
-from varsure.report.verdicts import referral_words
+from varsure.report.calculator.record import doubts_referral, rule_words
 from varsure.saved.model import load_model
 from varsure.saved.predicting import Predicted, predict_table
 from varsure.services.listener import Listener
@@ -23,8 +22,7 @@ def run(request: Predict, listener: Listener) -> Predicted:
         write_predictions(rows, request.out)
     else:
         listener.rows(rows)
-    is_doubted = referral_words(model.about.development.summary(), method)
-    marked = "marked as unsure" if is_doubted else "to refer"
+    marked = "marked as unsure" if doubts_referral(model, method) else "to refer"
     listener.note(
         *predicted.notes,
         f"Predicted {model.meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} "

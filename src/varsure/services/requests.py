@@ -314,7 +314,7 @@ class Export(_OfModel):
 
     unflagged = ("model",)
     method: Annotated[str | None, "METHOD"] = None
-    """`points` for the card, or another saved equation (default: `equation`)."""
+    """`points` for the card, `pathway`, or another saved equation (default: `equation`)."""
     to: Annotated[
         Literal["r", "python", "sql", "excel"], BeforeValidator(lambda to: str(to).lower())
     ]

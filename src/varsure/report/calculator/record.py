@@ -13,7 +13,7 @@ from varsure.report import verdicts
 from varsure.saved.contents import Model
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
-__all__ = ["advice_of", "record_of", "rule_words"]
+__all__ = ["advice_of", "doubts_referral", "record_of", "rule_words"]
 
 _TESTED = {
     "resampled": "On patients of its study that it had not seen",
@@ -85,7 +85,15 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
 
 def rule_words(saved: Model, method: str) -> str:
     """The referral rule, and the study's doubt of it if it had one."""
+    if not doubts_referral(saved, method):
+        return saved.rules[method].statement
     return verdicts.rule_words(saved.rules[method], saved.about.development.summary(), method)
+
+
+def doubts_referral(saved: Model, method: str) -> bool:
+    """Whether its study found no use in referring the least sure, which a pathway never does."""
+    summary = saved.about.development.summary()
+    return not saved.pathway_of(method) and bool(verdicts.referral_words(summary, method))
 
 
 def advice_of(saved: Model, method: str) -> Advice:
@@ -94,7 +102,7 @@ def advice_of(saved: Model, method: str) -> Advice:
     name = codebook.label(target) or "The outcome"
     calls = [f"{name} is {codebook.level(target, label)}" for label in outcome.classes]
     grounds = dict(_GROUNDS)
-    if verdicts.referral_words(saved.about.development.summary(), method):
+    if doubts_referral(saved, method):
         grounds |= {key: (grounds[key][0], "") for key in ("uncertain", "near the threshold")}
     if not outcome.classes:
         actions = ["Plan for any value within the interval, and not only for the prediction."]

@@ -1,9 +1,12 @@
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import varsure
-from varsure.core.errors import InputError
+from support import stepwise
+from varsure.core.errors import DataWarning, InputError
 from varsure.estimators.loaded import LoadedModel, load
 from varsure.estimators.shortlist import ShortlistClassifier
 from varsure.saved import predicting
@@ -79,3 +82,39 @@ def test_a_risk_curve_may_start_at_0(both):
     curve = model.predict_risk(table, [0, 300])
     assert not curve[:, 0].any()
     np.testing.assert_allclose(curve[:, 1], rows["prediction"])
+
+
+@pytest.mark.parametrize("task", ["binary", "survival"])
+def test_a_pathway_gives_its_decision_and_its_route(task):
+    model, table = LoadedModel(stepwise.saved(task)), stepwise.patients(60).iloc[::-1]
+    rows = predicting.predict_table(model.saved, table).rows
+    assert rows["prediction"].between(0.3, 0.5).any()
+    assert model.predict(table).tolist() == rows["call"].tolist()
+    assert model.paid(table).tolist() == rows["cost"].tolist()
+    assert model.measured(table)["pulse"].equals((rows["step"] > 1).set_axis(table.index))
+    assert model.steps_["cost"].tolist() == stepwise.COSTS
+
+
+def test_a_fitted_pathway_is_the_same_once_saved_and_loaded(tmp_path):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(400, 3)).round(2), columns=["noise", "scan", "age"])
+    y = np.where(X["age"] + 2 * X["scan"] + rng.logistic(size=400) > 0.5, "ill", "well")
+    settings = {"threshold": 0.3, "costs": {"scan": 50}, "inner_folds": 2, "trees": 10}
+    fitted = varsure.PathwayClassifier(**settings, order=["well", "ill"]).fit(X, y)
+    fitted.save(tmp_path / "model")
+    loaded, new = load(tmp_path / "model"), X.drop(columns="scan")
+    assert len(loaded.steps_) == 2 and loaded.steps_.equals(fitted.steps_)
+    assert loaded.measured(X).equals(fitted.measured(X))
+    for name in ("predict", "predict_proba", "paid"):
+        np.testing.assert_array_equal(getattr(loaded, name)(X), getattr(fitted, name)(X))
+    with pytest.warns(DataWarning, match="Step 2 .* is needed and missing"):
+        np.testing.assert_array_equal(loaded.predict(new), fitted.predict(new))
+    fitted.export("python", tmp_path / "m.py")
+    predict_all = runpy.run_path(str(tmp_path / "m.py"))["predict_all"]
+    assert [predict_all(row)["call"] for row in X.to_dict("records")] == list(fitted.predict(X))
+
+
+def test_only_a_pathway_has_steps(both):
+    model, table, _ = both("binary")
+    with pytest.raises(InputError, match="method='pathway'"):
+        model.paid(table)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,10 @@ from varsure.core.base_settings import checked_arguments
 from varsure.core.errors import InputError
 from varsure.core.findings import as_arguments, warn
 from varsure.equation.card import card_table, risk_table, total
+from varsure.equation.pathway import Route
+from varsure.estimators.routed import Routed
 from varsure.estimators.saveable import Saveable
+from varsure.methods.pathway.flow import steps_table
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS
 from varsure.saved.model import Model, load_model
@@ -49,7 +52,7 @@ def load(path: str | PathLike[str], method: str | None = None, **settings: Any) 
     return model
 
 
-class LoadedModel(Saveable):
+class LoadedModel(Saveable, Routed):
     """A saved model. `X` is a DataFrame or a file, and is read as `varsure predict` reads it.
 
     Parameters
@@ -65,6 +68,8 @@ class LoadedModel(Saveable):
         The labels, sorted as scikit-learn's are. They are numbers if all can be read so.
     card_, risks_
         For a card, as in `PointsClassifier`.
+    steps_
+        For a pathway, as in `PathwayClassifier`. It has `paid` and `measured` too.
     """
 
     def __init__(self, saved: Model, method: str | None = None, **settings: Any) -> None:
@@ -79,6 +84,8 @@ class LoadedModel(Saveable):
         if self.method == POINTS:
             model = saved.equation(POINTS)
             self.card_, self.risks_ = card_table(model), risk_table(model)
+        if pathway := saved.pathway_of(self.method):
+            self.pathway_, self.steps_ = pathway, steps_table(pathway)
 
     @classmethod
     def of(cls, model: Any) -> "LoadedModel":
@@ -98,7 +105,13 @@ class LoadedModel(Saveable):
         return f"<varsure model {self.id_}: {self.saved.meaning}>"
 
     def predict(self, X: Any) -> np.ndarray:
-        """For each row of `X`: the likeliest class, the mean, or the risk by the first horizon."""
+        """For each row of `X`: the likeliest class, the mean, or the risk by the first horizon.
+
+        A pathway gives its decision, as `PathwayClassifier` and `PathwaySurvival` do.
+        """
+        if hasattr(self, "pathway_"):
+            acts = self._acts(X)
+            return self._labels[acts.astype(int)] if hasattr(self, "classes_") else acts
         if not hasattr(self, "classes_"):
             return self._prediction(X).value
         chances = self.predict_proba(X)
@@ -156,6 +169,14 @@ class LoadedModel(Saveable):
         prediction = prediction_of(self.saved, self.method, self._patients(X).features)
         warn(unpredicted(prediction.value))
         return prediction
+
+    def _route(self, X: Any) -> Route:
+        if not hasattr(self, "pathway_"):
+            raise InputError("Only a pathway has steps. Load the model with method='pathway'.")
+        return cast(Route, self._prediction(X).route)
+
+    def _names(self) -> Sequence[str]:
+        return self.saved.layout.array_columns or self.saved.preparation.feature_names
 
     def _rows(self, X: Any) -> pd.DataFrame:
         patients = self._patients(X)

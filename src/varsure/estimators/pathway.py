@@ -8,8 +8,9 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from varsure.core.base_settings import checked_arguments
-from varsure.core.findings import as_arguments, warn
+from varsure.core.findings import as_arguments
 from varsure.equation.pathway import Pathway, Route
+from varsure.estimators.routed import Routed
 from varsure.estimators.shortlist import ShortlistSurvival, _RiskClassifier, _Shortlist
 from varsure.likelihoods import Forecast
 from varsure.methods.pathway.building import fit_pathway
@@ -17,32 +18,19 @@ from varsure.methods.pathway.flow import steps_table
 from varsure.methods.pathway.request import MAX_STEPS, PathwayRequest
 from varsure.methods.shortlist.fitting import ShortlistFit
 from varsure.saved.contents import PATHWAY
-from varsure.saved.routes import missing_tests
 
 __all__ = ["PathwayClassifier", "PathwaySurvival"]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Pathway(_Shortlist):
+class _Pathway(_Shortlist, Routed):
     threshold: float = 0.5
     mean_cost: float | None = None
     max_steps: int = MAX_STEPS
     max_missed: float | None = None
 
-    def paid(self, X: Any) -> np.ndarray:
-        """What each row of `X` costs: the steps that it is sent to, and any expert."""
-        return self._follow(X)[1].cost
-
-    def measured(self, X: Any) -> pd.DataFrame:
-        """For each row of `X` and each feature of the fit, whether the row is to have it."""
-        steps, index = self._follow(X)[1].reached, X.index if isinstance(X, pd.DataFrame) else None
-        used = pd.DataFrame(self.pathway_.measured(steps), index, list(self.pathway_.features))
-        return used.reindex(columns=self._names(), fill_value=False)
-
-    def _acts(self, X: Any) -> np.ndarray:
-        route = self._follow(X)[1]
-        warn(missing_tests(self.pathway_, route))
-        return route.acts
+    def _route(self, X: Any) -> Route:
+        return self._follow(X)[1]
 
     def _forecast(self, X: Any) -> Forecast:
         return self._follow(X)[0]
@@ -104,7 +92,7 @@ class PathwayClassifier(_Pathway, _RiskClassifier):
 
     def refer(self, X: Any) -> np.ndarray:
         """True for the rows of `X` that the last step sends to the expert."""
-        return self._follow(X)[1].referred
+        return self._route(X).referred
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

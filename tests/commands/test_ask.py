@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from support import stepwise
 from varsure.cli import main
 from varsure.data.csvfiles import split_features
 from varsure.saved.model import load_model, save_model
@@ -204,3 +205,43 @@ def test_a_typed_model_asks_for_all_and_gives_no_interval(ask, tmp_path):
     assert "Prediction: 6.000\n" in said
     assert "How well: Not known" in said
     assert "There is no prediction." in ask(tmp_path / "m.yaml", "skip\nmale\n")
+
+
+@pytest.fixture
+def in_steps(tmp_path):
+    save_model(stepwise.saved(expert=True), tmp_path / "pathway")
+    return tmp_path / "pathway"
+
+
+def test_a_pathway_asks_step_by_step_and_ends_as_predict_does(ask, predict, in_steps, capsys):
+    table = stepwise.untidy(100).replace({"blurred": None})
+    rows = predict(in_steps, table).drop_duplicates(["step", "call", "next"])
+    assert len(rows) == 10
+    for at, row in rows.iterrows():
+        said = ask(in_steps, person := Person(table.loc[at], capsys))
+        reached, acts = row["step"] + bool(row["next"]), row["prediction"] >= 0.3
+        assert person.asked == stepwise.NAMES[: 2 * reached]
+        assert re.findall(r"Step (\d) of 3", said) == list("123"[:reached])
+        assert f"Risk: {row['prediction']:.1%}" in said
+        assert f"Steps taken: {row['step']} of 3. Cost: {row['cost']:g}." in said
+        action = re.search("What to do: (.*)", said)[1]
+        if row["step"] == 0:  # Half of what it read is missing.
+            assert "Call:" in said and action == "Add values, or ask an expert."
+        elif row["call"] or row["next"]:
+            assert ("Act: " in action) == ("Call: High risk (at or above 30%)" in said) == acts
+            assert ("cannot be had" in action) == bool(row["next"])
+        else:
+            assert action.startswith("Refer to the expert (cost 40)") and "Call:" not in said
+
+
+def test_a_pathway_gives_no_call_if_the_input_ends_before_a_test(ask, in_steps):
+    said = ask(in_steps, "age=60\nsugar=6\n", "--all")
+    assert "Call:" not in said and f"What to do: Go on and measure {stepwise.LAB}, pulse" in said
+    assert "--all has no effect" in said
+
+
+def test_a_pathways_effects_are_those_of_the_step_at_which_it_stopped(ask, in_steps):
+    first = stepwise.pathway().steps[0].equation
+    typical = first.predict(pd.DataFrame({"age": [60], "sugar": [6]})).value[0]
+    said = ask(in_steps, f"age=80\nsugar=6\n{stepwise.LAB}=8\npulse=90\n")
+    assert said.count("raised it") == 1 and f"age = 80 raised it, from {typical:.1%}" in said

@@ -39,6 +39,7 @@ for (stem in commandArgs(TRUE)) {
   found <- predict_all(data)
   stopifnot(identical(found[[1]], predict_patients(data)), length(predict_patients(data[0, , drop = FALSE])) == 0)
   json <- function(x) {
+    if (is.logical(x) && !is.na(x)) return(tolower(x))
     if (is.na(x)) "null" else if (is.numeric(x)) sprintf("%.17g", x) else paste0("[", toString(utf8ToInt(x)), "]")
   }
   columns <- sapply(found, function(column) paste0("[", toString(sapply(column, json)), "]"))

@@ -2,6 +2,7 @@
 
 from varsure.commands.dialogue import Dialogue
 from varsure.commands.verdict import printable, verdict
+from varsure.core.findings import Finding, option
 from varsure.methods.registry import METHODS, in_order
 from varsure.report.calculator.record import record_of
 from varsure.saved.interview import Interview
@@ -18,6 +19,9 @@ def run(request: Ask, listener: Listener) -> None:
     thrifty = (method for method in in_order(model.methods) if METHODS[method].saves_measurements)
     method = model.checked(request.method or next(thrifty, None))
     listener.warn(model.findings(method))
+    if request.all and model.pathway_of(method):
+        said = f"{option('all')} has no effect, for a pathway reads no value beyond its exit."
+        listener.warn([Finding("unused_setting", None, said)])
     print(
         *map(printable, filter(None, [model.about.title])),
         *(printable(f"{heading}: {text}") for heading, text in record_of(model, method).items()),

@@ -3,7 +3,7 @@
 import io
 import sys
 
-from varsure.commands.verdict import can_be_covered, printable, uncovered
+from varsure.commands.verdict import can_be_covered, printable, step_heading, uncovered
 from varsure.core.errors import InputError
 from varsure.core.names import listed, matched_names, shown
 from varsure.saved.interview import Interview
@@ -23,7 +23,11 @@ class Dialogue:
 
     def hold(self) -> None:
         """Fills in the interview's answers."""
+        said: list[str] = []
         while name := self._next():
+            if (heading := step_heading(self.interview, name))[:1] != said[:1]:
+                print(*heading, sep="\n")
+                said = heading
             asked = self.interview.questions[name]
             label = name if asked.label == name else f"{asked.label} [{name}]"
             if (line := self._ask(f"{printable(label)} ({printable(asked.hint)})?")) is None:

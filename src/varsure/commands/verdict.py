@@ -1,6 +1,7 @@
 """The end of an interview, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -11,16 +12,36 @@ from varsure.decisions.questions import SETTLED
 from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
 from varsure.report.calculator.record import advice_of, rule_words
+from varsure.report.calculator.stepwise import price, steps_advice
 from varsure.saved.interview import Interview
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time
 
-__all__ = ["can_be_covered", "printable", "uncovered", "verdict"]
+__all__ = ["can_be_covered", "printable", "step_heading", "uncovered", "verdict"]
 
 
 def printable(text: str) -> str:
     """A user's text, on one line and with no control character for a terminal to obey."""
     return shown(text, 2000)[1:-1]
+
+
+def step_heading(interview: Interview, name: str) -> list[str]:
+    """The step of a pathway that asks for `name`, and why it is taken. Other models have none."""
+    if not (pathway := interview.pathway):
+        return []
+    advised = zip(
+        pathway.steps, steps_advice(pathway, interview.model.layout.codebook), strict=True
+    )
+    advice = next(advice for step, advice in advised if name in step.features)
+    if not advice.why:
+        return [advice.title]
+    result = interview.result()
+    return [
+        f"\n{advice.title}",
+        printable(advice.why),
+        f"Risk so far: {_worded(result, result['prediction'])}",
+        "If the test cannot be had, skip each of its values.",
+    ]
 
 
 def verdict(interview: Interview) -> Iterator[str]:
@@ -36,6 +57,13 @@ def verdict(interview: Interview) -> Iterator[str]:
     position = 0 if call is None else labels.index(call)
     if call is not None:
         yield f"Call: {printable(advice.calls[position])}"
+    if (pathway := interview.pathway) and (route := interview.route()):
+        steps, done = list(steps_advice(pathway, interview.model.layout.codebook)), result["step"]
+        actions = steps[done].without if route.waits[0] else steps[done - 1].exits
+        if route.waits[0] and call is None:
+            actions = (steps[done].why or "Complete step 1.",) * 2
+        advice = replace(advice, actions=list(actions))
+        yield f"Steps taken: {done} of {len(steps)}. Cost: {price(result['cost'])}."
     yield f"Is the model unsure? {printable(advice.doubt(reasons))}"
     yield f"What to do: {printable(advice.action(position, reasons))}"
     for name, value in interview.answers.items():

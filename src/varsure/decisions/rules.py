@@ -425,6 +425,7 @@ class PathwayRule(Rule):
     """A pathway refers by its last cut-offs, if it has an expert."""
 
     kind = "pathway"
+    expert_ground: ClassVar[str] = "between the last cut-offs"
     acts_at: float
 
     @classmethod
@@ -449,7 +450,7 @@ class PathwayRule(Rule):
         return prediction.own_interval(self.coverage)
 
     def _also(self, prediction: Prediction) -> dict[str, np.ndarray]:
-        return {"between the last cut-offs": prediction.route.referred} if prediction.route else {}
+        return {self.expert_ground: prediction.route.referred} if prediction.route else {}
 
 
 _KINDS = {

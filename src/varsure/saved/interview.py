@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from varsure.equation.pathway import Route
 from varsure.saved.contents import Model
 from varsure.saved.predicting import predict_rows
 from varsure.saved.question import Value, questions_of
@@ -24,10 +25,15 @@ class Interview:
     def __post_init__(self) -> None:
         self.questions = questions_of(self.model, self.method)
         self.rule = self.model.rules[self.method]
+        self.pathway = self.model.pathway_of(self.method)
 
     def result(self) -> pd.Series:
         """The row that `predict` gives, with a `next` that was not skipped."""
         return self._predicted([self.answers]).iloc[0]
+
+    def route(self) -> Route | None:
+        """How far the answers lead along the model's pathway, if it follows one."""
+        return self.pathway.follow(self._table([self.answers]))[1] if self.pathway else None
 
     def if_typical(self) -> dict[str, pd.Series]:
         """For each answer, the result had it been the typical value."""
@@ -38,10 +44,21 @@ class Interview:
         }
         if not changed or self.model.origin == "typed":
             return {}
-        rows = self._predicted(list(changed.values()))
+        patients: list[Mapping[str, Value]] = list(changed.values())
+        if self.pathway and (route := self.route()):
+            # Another answer may lead to another step, whose risk would not be comparable.
+            equation = self.pathway.steps[max(route.step[0], 1) - 1].equation
+            rows = pd.DataFrame({"prediction": equation.predict(self._table(patients)).value})
+        else:
+            rows = self._predicted(patients)
         return {name: rows.iloc[at] for at, name in enumerate(changed)}
 
     def _predicted(self, patients: list[Mapping[str, Value]]) -> pd.DataFrame:
+        asked = np.array([[name in self.answers for name in self.questions]], dtype=bool)
+        features = self._table(patients)
+        return predict_rows(self.model, self.method, features, None, (), asked, self.asks_all)[0]
+
+    def _table(self, patients: list[Mapping[str, Value]]) -> pd.DataFrame:
         columns = {
             name: pd.Series(
                 [patient.get(name) for patient in patients],
@@ -49,6 +66,4 @@ class Interview:
             )
             for name, question in self.questions.items()
         }
-        features = pd.DataFrame(columns, pd.RangeIndex(len(patients)))
-        asked = np.array([[name in self.answers for name in self.questions]], dtype=bool)
-        return predict_rows(self.model, self.method, features, None, (), asked, self.asks_all)[0]
+        return pd.DataFrame(columns, pd.RangeIndex(len(patients)))

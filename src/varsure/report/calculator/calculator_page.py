@@ -1,26 +1,30 @@
-"""Writing the page. Its scripts are twins of the Python that `predict --method equation` runs."""
+"""Writing the page. Its scripts are twins of what `predict` runs for the same method."""
 
 import base64
 import hashlib
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from varsure.core import special
+from varsure.core.codebook import Codebook
 from varsure.decisions import questions
-from varsure.decisions.rules import EVERYONE
+from varsure.decisions.rules import EVERYONE, PathwayRule
 from varsure.equation import parts
 from varsure.equation.expression import SLACK
 from varsure.equation.gaps import JITTER
+from varsure.equation.model import ShortModel
+from varsure.equation.pathway import Pathway
 from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of, rule_words
+from varsure.report.calculator.stepwise import steps_advice
 from varsure.report.card.card_page import write_card
 from varsure.report.html import write_page
-from varsure.saved.contents import POINTS, Model
+from varsure.saved.contents import PATHWAY, POINTS, Model
 from varsure.saved.equation import is_recommended, printed, published_method, write_equation
 from varsure.saved.question import Question, questions_of
 from varsure.saved.requests import weighs_questions
@@ -28,12 +32,15 @@ from varsure.saved.words import by_time
 
 __all__ = ["publish", "write_calculator"]
 
-_SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "words.js", "form.js")
+_SCRIPTS = (
+    *("numerics.js", "views.js", "likelihoods.js", "equation.js"),
+    *("decisions.js", "pathway.js", "words.js", "form.js"),
+)
 
 
 def publish(saved: Model, folder: Path) -> None:
     """Write the files that may be shared: the equation, its calculator and any card."""
-    if published_method(saved) in saved.equations:
+    if saved.reader(published_method(saved)):
         write_equation(saved, folder)
         write_calculator(saved, folder / "calculator.html")
     if POINTS in saved.methods:
@@ -44,33 +51,46 @@ def write_calculator(saved: Model, path: Path) -> None:
     assets = files(__package__) / "templates"
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     style = (assets / "calculator.css").read_text(encoding="utf-8")
-    method, target = published_method(saved), saved.layout.codebook.label(saved.layout.target)
-    record = record_of(saved, method)
+    target = saved.layout.codebook.label(saved.layout.target)
+    methods = dict.fromkeys([published_method(saved), *([PATHWAY] if saved.pathway else [])])
     values = {
         "title": saved.about.title or f"Calculator for {target}",
-        "record": record,
-        "text": printed(saved, method),
-        "data": _data(saved, method) | {"record": record},
-        "warnings": saved.findings(method),
-        "is_shortlist": is_recommended(saved),
-        "statement": rule_words(saved, method),
+        "views": [_view(saved, method) for method in methods],
         "script": script,
         "style": style,
     }
     write_page(str(__package__), "calculator.html", values, path, hashed=_hash)
 
 
+def _view(saved: Model, method: str) -> dict[str, Any]:
+    """The page as it is for one method."""
+    record = record_of(saved, method)
+    return {
+        "record": record,
+        "text": printed(saved, method),
+        "data": _data(saved, method) | {"record": record},
+        "warnings": saved.findings(method),
+        "is_shortlist": method == PATHWAY or is_recommended(saved),
+        "statement": rule_words(saved, method),
+    }
+
+
 def _data(saved: Model, method: str) -> dict[str, Any]:
-    model, rule, outcome = saved.equation(method), saved.rules[method], saved.outcome
+    model, rule, outcome = (
+        cast(ShortModel, saved.reader(method)),
+        saved.rules[method],
+        saved.outcome,
+    )
+    pathway = saved.pathway_of(method)
     asked, book, target = questions_of(saved, method), saved.layout.codebook, saved.layout.target
     prices = None
     if weighs_questions(saved, method):
         known = saved.methods[method].selection.prices(model.features)
         prices = {"costs": known.costs.tolist(), "panels": known.panels}
     points = model.tabled and parts.to_json(model.tabled.points)
-    terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]
     return {
-        "model": model.to_json() | {"terms": terms, "isCard": method == POINTS, "points": points},
+        "model": _equation(model) | {"isCard": method == POINTS, "points": points},
+        "pathway": pathway and _pathway(pathway, book),
         "rule": rule.to_json() | {"level": rule.level},
         "outcome": {
             "label": book.label(target),
@@ -93,6 +113,24 @@ def _data(saved: Model, method: str) -> dict[str, Any]:
             "leastGain": questions.LEAST_GAIN,
             "stride": questions.STRIDE,
         },
+    }
+
+
+def _equation(model: ShortModel) -> dict[str, Any]:
+    terms = [{"tree": parts.to_json(t.expression), "features": t.features} for t in model.terms]
+    return model.to_json() | {"terms": terms}
+
+
+def _pathway(pathway: Pathway, codebook: Codebook) -> dict[str, Any]:
+    steps = [
+        vars(step) | {"equation": _equation(step.equation), "advice": asdict(advice)}
+        for step, advice in zip(pathway.steps, steps_advice(pathway, codebook), strict=True)
+    ]
+    return {
+        "steps": steps,
+        "decides_from": pathway.decides_from,
+        "expert": pathway.expert and asdict(pathway.expert),
+        "ground": PathwayRule.expert_ground,
     }
 
 

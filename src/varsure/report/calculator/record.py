@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from varsure.core.names import counted, listed
 from varsure.core.wording import number
 from varsure.decisions import row_checks
-from varsure.decisions.rules import NoRule
+from varsure.decisions.rules import NoRule, PathwayRule
 from varsure.decisions.statements import percent
 from varsure.methods.registry import METHODS
 from varsure.report import verdicts
+from varsure.report.calculator.stepwise import price
 from varsure.saved.contents import Model
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
@@ -101,7 +102,14 @@ def advice_of(saved: Model, method: str) -> Advice:
     target, codebook = saved.layout.target, saved.layout.codebook
     name = codebook.label(target) or "The outcome"
     calls = [f"{name} is {codebook.level(target, label)}" for label in outcome.classes]
-    grounds = dict(_GROUNDS)
+    grounds, pathway = dict(_GROUNDS), saved.pathway_of(method)
+    if pathway and pathway.expert:
+        last = pathway.steps[-1]
+        band = f"between {percent(last.no_action_below)} and {percent(last.act_from)}"
+        grounds[PathwayRule.expert_ground] = (
+            f"after the last step the risk still lies {band}",
+            f"Refer to the expert (cost {price(pathway.expert.cost)}), who makes the call.",
+        )
     if doubts_referral(saved, method):
         grounds |= {key: (grounds[key][0], "") for key in ("uncertain", "near the threshold")}
     if not outcome.classes:
@@ -115,7 +123,7 @@ def advice_of(saved: Model, method: str) -> Advice:
         calls = [f"{decision} (more likely than not)" for decision in calls]
         actions = ["Act if this risk reaches your own threshold. The study set none."] * 2
     else:
-        limit = percent(rule.acts_at)
+        limit = percent(pathway.decides_from if pathway else rule.acts_at)
         calls = [f"Low risk (below {limit})", f"High risk (at or above {limit})"]
         actions = [
             f"No action is advised: the risk is below the study's threshold of {limit}.",

@@ -26,10 +26,12 @@ _MOST_CODES = 3
 
 
 def implausible_values(case: Case) -> Iterator[Finding]:
-    table, fate = case.table, " Such rows are referred." if case.use == Use.PREDICT else ""
+    table, later = case.table, set(chain(*case.schema.optional))
     for name in dict.fromkeys([*case.schema.expected, *case.dataset.codebook.entries]):
         if name not in case.dataset.features or case.dataset.features[name].dtype != float:
             continue
+        fate = f" Such rows are referred{' if they need this test' if name in later else ''}."
+        fate = fate if case.use == Use.PREDICT else ""
         x, (low, high) = case.dataset.features[name].to_numpy(), case.dataset.codebook.limits(name)
         is_beyond = (x < low) | (x > high)
         faults = {f"outside the codebook's limits of {low:g} to {high:g}": is_beyond}

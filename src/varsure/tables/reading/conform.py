@@ -44,7 +44,8 @@ def read_like(
     needed = [name for name in needed if name not in changes.absent]
     expected = [changes.map.get(name, name) for name in (*needed, *wanted)] or layout.columns
     table = read_table(source, settings, expected if layout.header or changes.map else ())
-    if settings.header is None and _starts_with_names(table, layout, needed):
+    always = [name for name in needed if not any(name in test for test in optional)]
+    if settings.header is None and _starts_with_names(table, layout, always):
         table = read_table(source, settings.model_copy(update={"header": True}))
     if table.decimal is None and table.separator == layout.separator:
         # A few rows may not show their decimal mark.
@@ -56,8 +57,10 @@ def read_like(
             "results to patients by their id."
         )
         table.warn("lines_left_out", None, message)
-    if table.header is not None:
-        present = {*matched_names(list(layout.columns), list(table.columns)), *changes.map}
+    if table.header is not None or changes.map:
+        # A column that a setting names is expected to be there.
+        present = {*changes.map, *changes.scale, *changes.recode}
+        present |= set(matched_names(list(layout.columns), list(table.columns)))
         lacking = [name for test in optional if present.isdisjoint(test) for name in test]
         needed = [name for name in needed if name not in lacking]
         changes = changes.model_copy(update={"absent": (*changes.absent, *lacking)})

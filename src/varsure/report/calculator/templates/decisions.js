@@ -10,13 +10,20 @@ function callOf(value) {
   return Number(rule.acts_at === null ? value > actsAt : value >= actsAt);
 }
 
-// The standard deviation of the risk's log odds.
-function spreadOf({ mean, covariance, value }) {
-  if (!covariance.flat().some(Boolean)) return Math.sqrt(quadratic(rule.line_covariance, [1, logOdds(value)]));
+// The range of the risk as the linear predictors move so many standard deviations.
+function ownInterval({ mean, covariance, value }, reach) {
   const moved = axesOf(covariance).flatMap((axis) =>
-    [-1, 1].map((side) => link.value(link.parameters(along(mean, side, axis)))),
+    [-reach, reach].map((side) => link.value(link.parameters(along(mean, side, axis)))),
   );
-  return (logOdds(Math.max(value, ...moved)) - logOdds(Math.min(value, ...moved))) / 2;
+  return [Math.min(value, ...moved), Math.max(value, ...moved)];
+}
+
+// The standard deviation of the risk's log odds.
+function spreadOf(forecast) {
+  const { covariance, value } = forecast;
+  if (!covariance.flat().some(Boolean)) return Math.sqrt(quadratic(rule.line_covariance, [1, logOdds(value)]));
+  const [low, high] = ownInterval(forecast, 1).map(logOdds);
+  return (high - low) / 2;
 }
 
 function decide(forecast) {
@@ -56,14 +63,16 @@ function flagsOf({ expected }, value) {
   return beyond(expected.seen) ? ["out of range", ...capped] : capped;
 }
 
-function rowChecks(patient) {
-  const odd = questions.flatMap((question, at) =>
-    flagsOf(question, patient[at])
+function rowChecks(patient, isRead = () => true) {
+  const read = range(patient.length).filter(isRead);
+  const odd = read.flatMap((at) =>
+    flagsOf(questions[at], patient[at])
       .filter((flag) => flag in advice.grounds)
-      .map((flag) => `${question.name}: ${flag}`),
+      .map((flag) => `${questions[at].name}: ${flag}`),
   );
-  const missing = patient.filter((value) => value === null).length;
-  const isTooMany = missing > 0 && (missing > rule.most_missing || missing === patient.length);
+  const missing = read.filter((at) => patient[at] === null).length;
+  const most = rule.most_missing ?? Math.ceil(read.length / 2) - 1;
+  const isTooMany = missing > 0 && (missing > most || missing === read.length);
   return isTooMany ? [...odd, TOO_MANY] : odd;
 }
 

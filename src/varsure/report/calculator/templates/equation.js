@@ -1,7 +1,7 @@
 // The twin of varsure.equation.model. A patient is a list of numbers and levels, in the
-// order of the inputs, with null for a missing value.
+// order of the inputs, with null for a missing value. An `equation` is `model`, or a pathway's step.
 
-const { model, rule, outcome, advice, record, questions, prices, constants } = JSON.parse(
+const { model, pathway, rule, outcome, advice, record, questions, prices, constants } = JSON.parse(
   document.getElementById("data").textContent,
 );
 const link = LIKELIHOODS[model.likelihood.name](model.likelihood);
@@ -53,24 +53,21 @@ function worked(node, values) {
   return [result, ...given].every(Number.isFinite) ? result : NaN;
 }
 
-const termsOf = (values) => model.terms.map(({ tree }) => worked(tree, values));
-
-function valuesOf(patient) {
-  return model.inputs.map((input, at) => {
+function valuesOf(patient, { inputs } = model) {
+  return inputs.map((input, at) => {
     if (patient[at] === null) return NaN;
     if (input.kind === "number") return clip(patient[at], input.low, input.high);
     return input.levels.includes(patient[at]) ? input.levels.indexOf(patient[at]) : input.open ? 0 : NaN;
   });
 }
 
-const spreads = model.term_covariance?.map((row, t) => Math.sqrt(row[t]) || 1);
-const correlation = (s, t) =>
-  model.term_covariance[s][t] / (spreads[s] * spreads[t]) + (s === t) * constants.jitter;
-
 // The terms less their mean, each missing one at its regression on the others, and the covariance
 // of the linear predictors that the missing ones leave.
-function conditioned(terms) {
-  const centred = along(terms, -1, model.term_mean);
+function conditioned(terms, equation = model) {
+  const spreads = equation.term_covariance.map((row, t) => Math.sqrt(row[t]) || 1);
+  const correlation = (s, t) =>
+    equation.term_covariance[s][t] / (spreads[s] * spreads[t]) + (s === t) * constants.jitter;
+  const centred = along(terms, -1, equation.term_mean);
   const held = range(centred.length).filter((t) => !Number.isNaN(centred[t]));
   const lost = range(centred.length).filter((t) => Number.isNaN(centred[t]));
   const lower = cholesky(held.map((s) => held.map((t) => correlation(s, t))));
@@ -78,10 +75,10 @@ function conditioned(terms) {
   const across = lost.map((s) => forward(lower, held.map((t) => correlation(s, t))));
   lost.forEach((t, i) => (centred[t] = dot(across[i], inHand) * spreads[t]));
   const rest = square(lost.length, (i, j) => correlation(lost[i], lost[j]) - dot(across[i], across[j]));
-  const effects = predictors.map((k) => lost.map((t) => model.coefficients[t][k] * spreads[t]));
+  const effects = predictors.map((k) => lost.map((t) => equation.coefficients[t][k] * spreads[t]));
   const left = square(effects.length, (k, l) => dot(effects[k], rest.map((row) => dot(row, effects[l]))));
   const errorIn = (k, l) => (s, i) =>
-    dot(rest[i], lost.map((t) => model.error[1 + s][k][1 + t][l] * spreads[s] * spreads[t]));
+    dot(rest[i], lost.map((t) => equation.error[1 + s][k][1 + t][l] * spreads[s] * spreads[t]));
   const unsure = square(effects.length, (k, l) => lost.map(errorIn(k, l)).reduce((a, b) => a + b, 0));
   return { centred, left, unsure };
 }
@@ -94,21 +91,21 @@ function axesOf(covariance) {
 }
 
 // The linear predictors' mean, and their covariance from missing values and from all else.
-function linearPredictors(terms) {
-  const scores = (own) => model.intercept.map((start, k) => start + dot(own, model.coefficients.map((b) => b[k])));
+function linearPredictors(terms, equation) {
+  const scores = (own) => equation.intercept.map((start, k) => start + dot(own, equation.coefficients.map((b) => b[k])));
   const none = square(predictors.length, () => 0);
-  const between = model.site_variance ?? none;
-  if (!model.error) return { mean: scores(terms), left: none, error: between };
-  const { centred, left, unsure } = conditioned(terms);
-  const errorOf = (k, l) => model.error.map((row) => row[k].map((entry) => entry[l]));
+  const between = equation.site_variance ?? none;
+  if (!equation.error) return { mean: scores(terms), left: none, error: between };
+  const { centred, left, unsure } = conditioned(terms, equation);
+  const errorOf = (k, l) => equation.error.map((row) => row[k].map((entry) => entry[l]));
   const error = square(none.length, (k, l) => unsure[k][l] + quadratic(errorOf(k, l), [1, ...centred]) + between[k][l]);
-  return { mean: scores(along(centred, 1, model.term_mean)), left, error };
+  return { mean: scores(along(centred, 1, equation.term_mean)), left, error };
 }
 
-function forecastOf(patient) {
-  const values = valuesOf(patient);
-  const terms = termsOf(values);
-  const { mean, left, error } = linearPredictors(terms);
+function forecastOf(patient, equation = model) {
+  const values = valuesOf(patient, equation);
+  const terms = equation.terms.map(({ tree }) => worked(tree, values));
+  const { mean, left, error } = linearPredictors(terms, equation);
   let parameters = link.parameters(mean);
   if (left.flat().some(Boolean)) {
     const stretch = Math.sqrt(mean.length);
@@ -120,6 +117,6 @@ function forecastOf(patient) {
   }
   const covariance = square(mean.length, (k, l) => left[k][l] + error[k][l]);
   parameters = link.widened?.(parameters, error[0][0]) ?? parameters;
-  const points = model.isCard ? sum(terms) : model.points && worked(model.points, values);
+  const points = equation.isCard ? sum(terms) : equation.points && worked(equation.points, values);
   return { points, mean, covariance, parameters, value: link.value(parameters) };
 }

@@ -4,7 +4,14 @@ const byId = (id) => document.getElementById(id);
 const form = byId("patient");
 const fields = questions.map((_, at) => byId(`value${at}`));
 const skips = questions.map((_, at) => byId(`skip${at}`));
-const SHOWN = ["caption", "prediction", "interval", "action", "also", "call", "refer", "next"];
+const SHOWN = ["caption", "prediction", "interval", "action", "also", "call", "refer", "next", "cost"];
+const AT_ONCE = {
+  inView: (entries) => entries,
+  assess,
+  texts: (patient, skipped, result) => ({ next: nextStep(patient, skipped, result) }),
+};
+const guide = pathway ? STEPWISE : AT_ONCE;
+const isInView = (at) => !fields[at].closest("[hidden]");
 // The field that is being typed in, until it is left or Enter is pressed.
 let typing = null;
 
@@ -54,11 +61,12 @@ function printout(patient, texts) {
     document.title,
     `Model ${record.Model}`,
     "",
-    ...questions.map((question, at) => `${question.label}: ${given(question, at)}`),
+    ...questions.map((question, at) => `${question.label}: ${given(question, at)}`).filter((_, at) => isInView(at)),
     "",
     `${texts.caption}: ${texts.prediction}${texts.interval ? ` (${texts.interval})` : ""}`,
     texts.also || null,
     texts.call ? `Call: ${texts.call}` : null,
+    texts.cost ? `Cost so far: ${texts.cost}` : null,
     `Is the model unsure? ${texts.refer}`,
     texts.action,
     texts.check ? `Check: ${texts.check}` : null,
@@ -67,33 +75,37 @@ function printout(patient, texts) {
 }
 
 function update() {
-  const entries = questions.map((question, at) => entryOf(question, fields[at]));
-  const pending = entries.findIndex((entry, at) => isUnfinished(questions[at], fields[at], entry));
+  const typed = questions.map((question, at) => entryOf(question, fields[at]));
+  const pending = typed.findIndex((entry, at) => isUnfinished(questions[at], fields[at], entry));
+  // A pathway goes on after a code for a missing value, as after a value that is not available.
+  const skipped = typed.map(({ value, problem }, at) => skips[at].checked || Boolean(pathway && value === null && problem));
+  const entries = guide.inView(typed, skipped, (at) => at !== pending && typed[at].value !== undefined);
   const problems = entries.map(({ problem }, at) => (at !== pending && problem) || "");
   problems.forEach((problem, at) => {
     byId(`problem${at}`).textContent = problem;
     fields[at].setAttribute("aria-invalid", Boolean(problem));
   });
-  const [patient, skipped] = [entries.map(({ value }) => value), skips.map((box) => box.checked)];
+  const patient = entries.map(({ value }) => value);
   const waiting = pending < 0 ? "" : `Finish typing ${questions[pending].label}, or press Enter.`;
   if (patient.includes(undefined)) {
     return show({ caption: waiting || `Correct ${questions[patient.indexOf(undefined)].label} to see a result.` });
   }
-  const result = assess(patient, skipped);
-  const next = nextStep(patient, skipped, result);
+  const result = guide.assess(patient, skipped);
+  const { actions, ...own } = guide.texts(patient, skipped, result);
   if (patient.length && patient.every((value) => value === null)) {
-    return show({ caption: "Enter a value to begin. Leave blank what you do not have.", next }, { next: result.next });
+    const caption = `Enter a value to begin. ${pathway ? "Mark" : "Leave blank"} what you do not have.`;
+    return show({ caption, next: own.next }, { next: result.next });
   }
   if (waiting) return show({ ...headlines(result), action: waiting });
   const doubted = questions.filter((_, at) => problems[at]).map(({ label }) => label);
   const first = doubted.length && !result.reasons.length ? `First check ${doubted.join(", ")}. ` : "";
   const texts = {
     ...headlines(result),
-    action: `What to do: ${first}${actionOf(result)}`,
+    action: `What to do: ${first}${actionOf(result, actions)}`,
     call: advice.calls[result.call],
     refer: doubtOf(result),
     check: problems.flatMap((problem, at) => (problem ? [`${questions[at].label}. ${problem}`] : [])).join("\n"),
-    next,
+    ...own,
   };
   show(texts, result, effects(patient, result));
   byId("printout").textContent = printout(patient, texts);
@@ -105,7 +117,7 @@ function moveOn(at) {
   typing = null;
   update();
   if (entryOf(questions[at], fields[at]).value === undefined) return;
-  const open = range(fields.length).filter((i) => fields[i].value === "" && !skips[i].checked);
+  const open = range(fields.length).filter((i) => isInView(i) && fields[i].value === "" && !skips[i].checked);
   const following = fields[open.find((i) => i > at) ?? open[0]];
   (form.querySelector(".wanted [id^=value]") ?? following ?? byId("result")).focus();
 }

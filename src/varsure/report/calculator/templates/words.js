@@ -37,10 +37,10 @@ function headlines(result) {
 // The feature that a reason names, if any, and its ground.
 const partsOf = (reason) => reason.match(/^(?:(.*): )?(.*)$/s).slice(1);
 
-function actionOf({ call, reasons }) {
+function actionOf({ call, reasons }, actions = advice.actions) {
   const held = reasons.map((reason) => partsOf(reason)[1]);
   const instead = Object.entries(advice.grounds).map(([ground, [, action]]) => held.includes(ground) && action);
-  return instead.find(Boolean) ?? advice.actions[call ?? 0];
+  return instead.find(Boolean) ?? actions[call ?? 0];
 }
 
 function doubtOf({ reasons }) {
@@ -63,7 +63,8 @@ function nextStep(patient, skipped, { next, reasons }) {
 function effects(patient, result) {
   const shownOf = ({ value }) => (isClass ? value[result.call] : value);
   const now = shownOf(result);
-  const ifTypical = (at) => shownOf(forecastOf(patient.map((own, i) => (i === at ? questions[at].typical : own))));
+  const changed = (at) => patient.map((own, i) => (i === at ? questions[at].typical : own));
+  const ifTypical = (at) => shownOf(forecastOf(changed(at), result.equation));
   return range(patient.length)
     .filter((at) => patient[at] !== null && questions[at].typical !== null)
     .map((at) => ({ question: questions[at], own: patient[at], other: ifTypical(at) }))

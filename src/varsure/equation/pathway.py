@@ -40,8 +40,9 @@ class Step:
 
     def lacking(self, table: pd.DataFrame) -> np.ndarray:
         """True for the rows that cannot take this step. An unknown level is no value."""
-        values, lacks = read(self.equation.inputs, table), np.zeros(len(table), bool)
+        lacks = np.zeros(len(table), bool)
         for test in self.tests:
+            values = read(tuple(i for i in self.equation.inputs if i.name in test), table)
             lacks |= np.isnan([values[name] for name in test]).all(axis=0)
         return lacks
 

@@ -86,7 +86,10 @@ class Category(Part):
     """The reference is `OTHER`, and any level that is not named counts as it."""
 
     def read(self, column: pd.Series) -> np.ndarray:
-        positions = pd.Index(self.levels, dtype=object).get_indexer(column.astype(object))
+        # Each distinct cell is looked up once. The code of a missing one is -1.
+        codes, cells = column.array.factorize()
+        place = {level: position for position, level in enumerate(self.levels)}
+        positions = np.array([*(place.get(cell, -1) for cell in cells), -1])[codes]
         if self.open:
             return np.where(column.isna(), np.nan, np.maximum(positions, 0))
         return np.where(positions < 0, np.nan, positions)

@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from support import stepwise
 from varsure.cli import main
 from varsure.data.csvfiles import split_features
+from varsure.saved.about import About, Development, Score
 from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
 
@@ -238,6 +240,13 @@ def test_a_pathway_gives_no_call_if_the_input_ends_before_a_test(ask, in_steps):
     said = ask(in_steps, "age=60\nsugar=6\n", "--all")
     assert "Call:" not in said and f"What to do: Go on and measure {stepwise.LAB}, pulse" in said
     assert "--all has no effect" in said
+
+
+def test_a_pathway_quotes_the_mean_cost_of_its_study(ask, tmp_path):
+    about = About(development=Development(scores={"pathway": {"mean_cost": Score(value=41.237)}}))
+    save_model(replace(stepwise.saved(expert=True), about=about), tmp_path / "model")
+    said = ask(tmp_path / "model", "")
+    assert "mean cost was 41.24. All the steps cost 112.6, and the expert 40." in said
 
 
 def test_a_pathways_effects_are_those_of_the_step_at_which_it_stopped(ask, in_steps):

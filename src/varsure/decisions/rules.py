@@ -430,7 +430,7 @@ class PathwayRule(Rule):
 
     @classmethod
     def of(cls, pathway: Pathway) -> Self:
-        said = "The pathway refers only doubtful rows."
+        said = "The pathway refers a patient only for a doubtful value, or for too many missing."
         if expert := pathway.expert:
             low, high = pathway.steps[-1].no_action_below, pathway.steps[-1].act_from
             said = (

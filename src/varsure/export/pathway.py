@@ -21,6 +21,7 @@ from varsure.equation.printer import numeral, quoted
 from varsure.export.program import (
     PREDICTION,
     Case,
+    Column,
     Label,
     Program,
     described,
@@ -65,9 +66,8 @@ def pathway_program(
     readings: Mapping[str, ColumnReading] | None = None,
 ) -> Program:
     """`calls` are the labels for no action and for acting."""
-    steps, first = Steps(), pathway.steps[0].features
+    steps = Steps()
     columns, scope, _ = read_inputs(steps, pathway.last.inputs, codebook, readings)
-    columns = [replace(column, is_optional=column.name not in first) for column in columns]
     endings = list(_endings(steps, pathway, scope, calls, horizons))
     names = [PREDICTION, "step", "cost", "call", "next", *(f"risk_{t:.10g}" for t in horizons)]
     names += ["expert"] if pathway.expert else []
@@ -81,7 +81,15 @@ def pathway_program(
     rules = [_RULES[0].format(*map(repr, calls)), _RULES[1].format(pathway.decides_from)]
     opening = [*about, *described(columns, names), *_in_words(pathway), "", *rules, *_RULES[2:]]
     cases = list(_cases(pathway, names, calls, horizons))
-    return Program(opening, columns, steps.steps, outputs, labels, cases)
+    return Program(opening, list(_by_step(pathway, columns)), steps.steps, outputs, labels, cases)
+
+
+def _by_step(pathway: Pathway, columns: Sequence[Column]) -> Iterator[Column]:
+    """Each with its step in its legend, which a workbook shows above it."""
+    numbers = (k for k, step in enumerate(pathway.steps, start=1) for _ in step.features)
+    for column, number in zip(columns, numbers, strict=True):
+        legend = ": ".join(filter(None, [f"Step {number}", column.legend]))
+        yield replace(column, legend=legend, is_optional=number > 1)
 
 
 def _endings(

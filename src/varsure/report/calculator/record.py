@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from varsure.core.names import counted, listed
+from varsure.core.names import brief, counted, listed
 from varsure.core.wording import number
 from varsure.decisions import row_checks
 from varsure.decisions.rules import NoRule, PathwayRule
@@ -79,6 +79,7 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
         "How well": _how_well(saved, method),
         "Calibration": _calibration(saved, method) if is_usable else "",
         "Is it of use": verdicts.use_words(summary, method) if is_usable else "",
+        "What it costs": _cost(saved, method),
         "Model": f"{saved.short_id(method)} ({method}){about.lineage}",
     }
     return {heading: text for heading, text in record.items() if text}
@@ -170,6 +171,17 @@ def _calibration(saved: Model, method: str) -> str:
     off = verdicts.off_words(places, outcome)
     off += " Check them on your own patients first." if off else ""
     return verdicts.calibration_over_sites(development.summary(), method, outcome, off)
+
+
+def _cost(saved: Model, method: str) -> str:
+    pathway, mean = saved.pathway_of(method), saved.about.development.score(method, "mean_cost")
+    if not (pathway and mean):
+        return ""
+    whole = price(sum(step.cost for step in pathway.steps))
+    expert = f", and the expert {price(pathway.expert.cost)}" if pathway.expert else ""
+    return (
+        f"In its study the mean cost was {brief(mean.value)}. All the steps cost {whole}{expert}."
+    )
 
 
 def _how_well(saved: Model, method: str) -> str:

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from varsure.core.names import counted, listed
+from varsure.core.names import brief, counted, listed
 from varsure.core.wording import number
 from varsure.decisions import row_checks
-from varsure.decisions.rules import NoRule
+from varsure.decisions.rules import NoRule, PathwayRule
 from varsure.decisions.statements import percent
 from varsure.methods.registry import METHODS
 from varsure.report import verdicts
+from varsure.report.calculator.stepwise import price
 from varsure.saved.contents import Model
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
-__all__ = ["advice_of", "record_of", "rule_words"]
+__all__ = ["advice_of", "doubts_referral", "record_of", "rule_words"]
 
 _TESTED = {
     "resampled": "On patients of its study that it had not seen",
@@ -78,6 +79,7 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
         "How well": _how_well(saved, method),
         "Calibration": _calibration(saved, method) if is_usable else "",
         "Is it of use": verdicts.use_words(summary, method) if is_usable else "",
+        "What it costs": _cost(saved, method),
         "Model": f"{saved.short_id(method)} ({method}){about.lineage}",
     }
     return {heading: text for heading, text in record.items() if text}
@@ -85,7 +87,15 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
 
 def rule_words(saved: Model, method: str) -> str:
     """The referral rule, and the study's doubt of it if it had one."""
+    if not doubts_referral(saved, method):
+        return saved.rules[method].statement
     return verdicts.rule_words(saved.rules[method], saved.about.development.summary(), method)
+
+
+def doubts_referral(saved: Model, method: str) -> bool:
+    """Whether its study found no use in referring the least sure, which a pathway never does."""
+    summary = saved.about.development.summary()
+    return not saved.pathway_of(method) and bool(verdicts.referral_words(summary, method))
 
 
 def advice_of(saved: Model, method: str) -> Advice:
@@ -93,8 +103,15 @@ def advice_of(saved: Model, method: str) -> Advice:
     target, codebook = saved.layout.target, saved.layout.codebook
     name = codebook.label(target) or "The outcome"
     calls = [f"{name} is {codebook.level(target, label)}" for label in outcome.classes]
-    grounds = dict(_GROUNDS)
-    if verdicts.referral_words(saved.about.development.summary(), method):
+    grounds, pathway = dict(_GROUNDS), saved.pathway_of(method)
+    if pathway and pathway.expert:
+        last = pathway.steps[-1]
+        band = f"between {percent(last.no_action_below)} and {percent(last.act_from)}"
+        grounds[PathwayRule.expert_ground] = (
+            f"after the last step the risk still lies {band}",
+            f"Refer to the expert (cost {price(pathway.expert.cost)}), who makes the call.",
+        )
+    if doubts_referral(saved, method):
         grounds |= {key: (grounds[key][0], "") for key in ("uncertain", "near the threshold")}
     if not outcome.classes:
         actions = ["Plan for any value within the interval, and not only for the prediction."]
@@ -107,7 +124,7 @@ def advice_of(saved: Model, method: str) -> Advice:
         calls = [f"{decision} (more likely than not)" for decision in calls]
         actions = ["Act if this risk reaches your own threshold. The study set none."] * 2
     else:
-        limit = percent(rule.acts_at)
+        limit = percent(pathway.decides_from if pathway else rule.acts_at)
         calls = [f"Low risk (below {limit})", f"High risk (at or above {limit})"]
         actions = [
             f"No action is advised: the risk is below the study's threshold of {limit}.",
@@ -154,6 +171,17 @@ def _calibration(saved: Model, method: str) -> str:
     off = verdicts.off_words(places, outcome)
     off += " Check them on your own patients first." if off else ""
     return verdicts.calibration_over_sites(development.summary(), method, outcome, off)
+
+
+def _cost(saved: Model, method: str) -> str:
+    pathway, mean = saved.pathway_of(method), saved.about.development.score(method, "mean_cost")
+    if not (pathway and mean):
+        return ""
+    whole = price(sum(step.cost for step in pathway.steps))
+    expert = f", and the expert {price(pathway.expert.cost)}" if pathway.expert else ""
+    return (
+        f"In its study the mean cost was {brief(mean.value)}. All the steps cost {whole}{expert}."
+    )
 
 
 def _how_well(saved: Model, method: str) -> str:

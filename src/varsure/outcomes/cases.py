@@ -83,6 +83,11 @@ class Cases:
     def mass(self) -> np.ndarray:
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
+    @property
+    def are_routed(self) -> bool:
+        """Whether a pathway decided them, so that no decision follows from `value`."""
+        return "acted" in self.own
+
     def __getitem__(self, rows: np.ndarray) -> "Cases":
         columns = {name: values[rows] for name, values in self.own.items()}
         weights = None if self.weights is None else self.weights[rows]

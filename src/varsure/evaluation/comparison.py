@@ -28,7 +28,9 @@ def with_existing_score(predictions: pd.DataFrame, dataset: Dataset) -> pd.DataF
     # Points are ranked as risks are. Their size says nothing, so no metric that reads it is kept.
     if not dataset.outcome.is_prediction(dataset.compare):
         value = value.rank(pct=True)
-    existing = rows.assign(method=COMPARE, prediction=value, **{f"{OWN}spread": np.nan})
+    # It borrows the rows' outcomes, and neither their spread nor a pathway's decisions.
+    blank = {f"{OWN}{name}": np.nan for name in ("spread", "acted", "reached", "referred")}
+    existing = rows.assign(method=COMPARE, prediction=value, **blank)
     return pd.concat([known, existing], ignore_index=True)
 
 

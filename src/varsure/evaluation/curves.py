@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from varsure.evaluation.intervals import interval
+from varsure.evaluation.intervals import Interval, interval
 from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.evaluation.tested import INTERVAL, Tested
@@ -21,7 +21,7 @@ _THRESHOLDS = np.array([1, 2, *range(5, 95, 5)]) / 100
 
 def risk_coverage(tested: Tested) -> pd.DataFrame:
     parts = []
-    for method, cases in tested.cases.items():
+    for method, cases in tested.ranked_cases.items():
         order = metrics.deferral_order(cases.uncertainty)[::-1]
         order = order[cases.mass[order] > 0]
         mass, risk = cases.mass[order].cumsum(), (cases.mass * tested.outcome.loss(cases))[order]
@@ -33,21 +33,36 @@ def risk_coverage(tested: Tested) -> pd.DataFrame:
 
 
 def net_benefit(tested: Tested) -> pd.DataFrame:
-    """`gain` is over the better of acting on everyone and on no one. `patients` are acted on."""
+    """`gain` is over the better of acting on everyone and on no one. `patients` are acted on.
+
+    A pathway's cut-offs were set for one threshold, so it has no row at any other.
+    """
     found: list[tuple] = []
-    for method, rows in tested.rows.items():
+    for method in tested.rows:
         scorer = cast(RiskScorer, tested.scorer(method))
-        model, everyone, gain = (
-            map(interval, tested.bootstrap(rows).replicates(metrics.weighted(each, scorer.mass)).T)
-            for each in scorer.net_benefits(_THRESHOLDS).values()
-        )
-        for t, benefit, more in zip(_THRESHOLDS, model, gain, strict=True):
-            found.append((method, t, *benefit, *more, tested.count(method, scorer.value >= t)))
+        own = np.array([scorer.outcome.threshold] if scorer.outcome.threshold else [])
+        thresholds = own if scorer.cases.are_routed else _THRESHOLDS
+        model, gain = _curves(tested, method, thresholds, "net_benefit", "net_benefit_gain")
+        for t, benefit, more in zip(thresholds, model, gain, strict=True):
+            found.append((method, t, *benefit, *more, tested.count(method, scorer.decisions(t)[0])))
+    [everyone] = _curves(tested, method, _THRESHOLDS, "net_benefit_all")
     unknown = (*[np.nan] * 3, tested.count(method))
     for t, benefit in zip(_THRESHOLDS, everyone, strict=True):
         found.append((ACT_ON_ALL, t, *benefit, *unknown))
     columns = ["method", "threshold", *INTERVAL, "gain", "gain_low", "gain_high", "patients"]
     return pd.DataFrame(found, columns=columns)
+
+
+def _curves(
+    tested: Tested, method: str, thresholds: np.ndarray, *names: str
+) -> list[list[Interval]]:
+    scorer, bootstrap = (
+        cast(RiskScorer, tested.scorer(method)),
+        tested.bootstrap(tested.rows[method]),
+    )
+    benefits = scorer.net_benefits(thresholds)
+    drawn = (bootstrap.replicates(metrics.weighted(benefits[name], scorer.mass)) for name in names)
+    return [list(map(interval, replicates.T)) for replicates in drawn]
 
 
 def gains(deferral: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.leakage import leakage_table
+from varsure.evaluation.pathways import frontier, orders
 from varsure.evaluation.sharing import beside_totals, shareable
 from varsure.evaluation.stability import instability, selection_frequency, stability
 from varsure.evaluation.tested import Tested
@@ -43,7 +44,7 @@ def evaluate(
     scored = cache(lambda: scores.scored(tested, raw.get("further_predictions"), in_full))
     by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full), threshold))
 
-    deferral = cache(lambda: deferral_table(outcome, tested.cases, settings.expert_error))
+    deferral = cache(lambda: deferral_table(outcome, tested.ranked_cases, settings.expert_error))
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
@@ -81,6 +82,8 @@ def evaluate(
             raw["projection_path"], list(dataset.features), raw.get("stand_ins")
         ),
         "quality_by_cost": lambda: path_scores.quality_by_cost(raw["trace"], tested),
+        "pathway_frontier": lambda: frontier(raw["pathway_trace"], tested),
+        "pathway_orders": lambda: orders(raw["pathway_orders"]),
         "densities": lambda: path_scores.densities(raw["trace"], tested),
         "alternatives_summary": lambda: path_scores.alternatives(raw["alternatives"], tested),
     }

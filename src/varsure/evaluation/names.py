@@ -1,6 +1,6 @@
 """What rankings and metrics are called in front of a reader, in the order shown."""
 
-__all__ = ["CRITERIA", "METRICS", "RANKINGS", "approach_name"]
+__all__ = ["CRITERIA", "METRICS", "RANKINGS", "REACHED", "approach_name"]
 
 CRITERIA = {
     "shrinkage": "Effects shrink by 10% at most",
@@ -13,6 +13,10 @@ RANKINGS = {
     "uncertainty": "Own uncertainty",
     "margin": "Margin",
     "random": "Random",
+}
+REACHED = {
+    **{f"reached_{step}": f"Share who reach step {step}" for step in range(2, 101)},
+    "reached_expert": "Share who reach the expert",
 }
 METRICS = {
     "auc_roc": "AUC-ROC",
@@ -52,6 +56,7 @@ METRICS = {
     "referral_gain": "Gain over referring at random",
     "n_features": "Features per case",
     "mean_cost": "Mean cost",
+    **REACHED,
 }
 
 

@@ -11,7 +11,15 @@ from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes.cases import OWN
 
-__all__ = ["alternatives", "densities", "feature_gains", "quality_by_cost", "spread_out"]
+__all__ = [
+    "alternatives",
+    "densities",
+    "feature_gains",
+    "mean_cost",
+    "quality_by_cost",
+    "replicates_among",
+    "spread_out",
+]
 
 _MOST_LEVELS = 20
 _SIZES_WITHOUT_REFITS = 12
@@ -31,8 +39,8 @@ def quality_by_cost(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
         path = trace[trace["method"] == method]
         for level in spread_out(_reached_by_all(path), _MOST_LEVELS):
             rows = _at_most(path, level)
-            scores = _replicates(rows, tested, tested.outcome.path_metric, "density")
-            spent = rows["n_features"].mean(), _mean_cost(rows)
+            scores = replicates_among(rows, tested, tested.outcome.path_metric, "density")
+            spent = rows["n_features"].mean(), mean_cost(rows)
             found += [(method, level, *spent, name, *interval(r)) for name, r in scores.items()]
     columns = ["method", "level", "n_features", "cost", "metric", *INTERVAL]
     return pd.DataFrame(found, columns=columns)
@@ -60,15 +68,15 @@ def feature_gains(
         if name not in pairs:
             return (np.nan,) * 4
         less, more = (r.sort_values(["split", "row"]) for _, r in pairs[name].groupby("level"))
-        before, after = (_replicates(rows, tested, metric)[metric] for rows in (less, more))
-        return *interval(after - before), _mean_cost(more) - _mean_cost(less)
+        before, after = (replicates_among(rows, tested, metric)[metric] for rows in (less, more))
+        return *interval(after - before), mean_cost(more) - mean_cost(less)
 
     for step in steps[steps["split"] == steps["split"].min()].itertuples():
         # The splits' constants differ, and pooled they would seem worse than a guess.
         score, cost = Interval(*[tested.outcome.guess] * 3), 0.0
         if step.size:
             rows = _at_most(path, step.size)
-            score, cost = interval(_replicates(rows, tested, metric)[metric]), _mean_cost(rows)
+            score, cost = interval(replicates_among(rows, tested, metric)[metric]), mean_cost(rows)
         added = split_features(step.added)
         is_whole = step.added in pairs or len(added) < 2
         for group in [added] if is_whole else [[name] for name in added]:
@@ -89,7 +97,7 @@ def densities(trace: pd.DataFrame, tested: Tested) -> pd.DataFrame:
         return pd.DataFrame(columns=columns)
 
     def density_at(path: pd.DataFrame, size: int) -> np.ndarray:
-        return _replicates(_at_most(path, size), tested, "density")["density"]
+        return replicates_among(_at_most(path, size), tested, "density")["density"]
 
     *smaller, largest = _reached_by_all(projected).astype(int)
     splits = refit.groupby("level")["split"].nunique()
@@ -133,10 +141,10 @@ def _at_most(path: pd.DataFrame, level: float) -> pd.DataFrame:
     return path[levels == levels.groupby(path["split"].to_numpy()).transform("max")]
 
 
-def _mean_cost(rows: pd.DataFrame) -> float:
+def mean_cost(rows: pd.DataFrame) -> float:
     return float(np.average(rows["cost"], weights=rows.get(f"{OWN}weight")))
 
 
-def _replicates(rows: pd.DataFrame, tested: Tested, *names: str) -> dict[str, Replicates]:
+def replicates_among(rows: pd.DataFrame, tested: Tested, *names: str) -> dict[str, Replicates]:
     every = scorer(tested.outcome, tested.outcome.cases_in(rows), tested.patients(rows)).scores()
     return tested.bootstrap(rows).each({name: every[name] for name in names})

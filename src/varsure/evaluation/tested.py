@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from varsure.core.privacy import may_show
 from varsure.evaluation.design import Design
 from varsure.evaluation.intervals import Bootstrap
 from varsure.evaluation.scoring import Scorer, scorer
+from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.methods.registry import in_order
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Cases
@@ -68,6 +70,11 @@ class Tested:
     def cases(self) -> dict[str, Cases]:
         return {method: self.outcome.cases_in(rows) for method, rows in self.rows.items()}
 
+    @property
+    def ranked_cases(self) -> dict[str, Cases]:
+        """Those of the methods whose least certain cases can be handed over."""
+        return {method: cases for method, cases in self.cases.items() if not cases.are_routed}
+
     def scorer(self, method: str) -> Scorer:
         return scorer(self.outcome, self.cases[method], self._patients[method])
 
@@ -86,9 +93,9 @@ class Tested:
         return len(np.unique(self._patients[method][inside]))
 
     def may_show_decisions(self, method: str, threshold: float) -> bool:
-        """Whether enough patients lie on each side of it. Its scores give a few ones' outcomes."""
-        is_flagged = self.scorer(method).value >= threshold
-        return may_show(self.count(method, is_flagged), self.count(method, ~is_flagged))
+        """Whether enough patients have each decision. Its scores give a few ones' outcomes."""
+        sides = cast(RiskScorer, self.scorer(method)).decisions(threshold)
+        return may_show(*(self.count(method, side) for side in sides))
 
     @cached_property
     def _patients(self) -> dict[str, np.ndarray]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from numpy import inf
 
+from varsure.evaluation.names import REACHED
 from varsure.outcomes import Outcome
 from varsure.outcomes.binary import Binary
 
@@ -26,7 +27,7 @@ _RANGES = {
     **dict.fromkeys(("errors", "rmse", "rps", "observed_to_expected"), Range(0)),
     **dict.fromkeys(("n_features", "mean_cost"), Range(0)),
     **dict.fromkeys(("r2", "scaled_brier"), Range(high=1)),
-    **dict.fromkeys(("ici", "flagged", "referred", "missed"), Range(0, 1)),
+    **dict.fromkeys(("ici", "flagged", "referred", "missed", *REACHED), Range(0, 1)),
 }
 
 

@@ -18,6 +18,8 @@ _AT_A_CUT_OFF = (
     *("sensitivity", "specificity", "ppv", "npv", "errors", "error_rate", "flagged"),
     *("net_benefit", "net_benefit_all", "net_benefit_gain"),
 )
+_OF_UNCERTAINTY = ("aurc", "error_auroc", "margin_error_auroc", "referral_gain")
+"""These judge referring the least certain, and a pathway refers by its cut-offs."""
 
 
 class RiskScorer(ClassScorer):
@@ -35,6 +37,13 @@ class RiskScorer(ClassScorer):
     def acted(self) -> np.ndarray:
         return self.outcome.acted(self.cases)
 
+    def decisions(self, threshold: float) -> list[np.ndarray]:
+        """The cases of each decision. A pathway's are its own, whatever the `threshold`."""
+        if not self.cases.are_routed:
+            return [self.value >= threshold, self.value < threshold]
+        referred, acted = self.cases.own["referred"] > 0, self.acted > 0
+        return [acted & ~referred, ~acted & ~referred, referred]
+
     def observed(self, inside: np.ndarray) -> np.ndarray:
         return self.y[inside]
 
@@ -51,7 +60,8 @@ class RiskScorer(ClassScorer):
             of_all["flagged"] = metrics.mean(self.acted)
             of_all |= self._routes()
         weighted = {name: metrics.weighted(each, self.mass) for name, each in of_all.items()}
-        return super().scores() | weighted
+        left_out = _OF_UNCERTAINTY if self.cases.are_routed else ()
+        return {name: s for name, s in super().scores().items() if name not in left_out} | weighted
 
     def net_benefits(self, thresholds: np.ndarray) -> dict[str, Statistic]:
         """(TP − FP · t / (1 − t)) / n for acting from each risk t, in a column each.
@@ -75,7 +85,10 @@ class RiskScorer(ClassScorer):
         }
 
     def _routes(self) -> dict[str, Statistic]:
-        """For a pathway, the shares who reach each step after the first, and the expert."""
+        """For a pathway, the shares who reach each step after the first, and the expert.
+
+        Nobody reaches a step that the pathway of their split does not have.
+        """
         if (reached := self.cases.own.get("reached")) is None:
             return {}
         shares = {f"reached_{step}": reached >= step for step in range(2, int(reached.max()) + 1)}

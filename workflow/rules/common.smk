@@ -15,7 +15,7 @@ from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout
 from varsure.pipeline.plan import Plan
-from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, accept, take_config
+from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, PAGES, accept, take_config
 from varsure.report.catalogue import figures_for, tables_for
 
 try:
@@ -148,8 +148,9 @@ def model_facts(wildcards):
 
 def shared_files(wildcards):
     names = EQUATION_FILES * ("equation" in plan(wildcards).facts)
-    card = plan(wildcards).saves_model and "points" in plan(wildcards).methods
-    return [STUDY / name for name in (*names, *["card.html"] * card)]
+    saved = plan(wildcards).methods if plan(wildcards).saves_model else []
+    pages = [page for method, page in PAGES.items() if method in saved]
+    return [STUDY / name for name in (*names, *pages)]
 
 
 def shown(path, name, item, kind):

@@ -13,13 +13,15 @@ from varsure.pipeline.events import tell
 from varsure.pipeline.running import ASKED_CONFIG, CONFIG
 from varsure.report.catalogue import FIGURES, TABLES
 
-__all__ = ["DOCUMENTS", "EQUATION_FILES", "accept", "publish", "take_config"]
+__all__ = ["DOCUMENTS", "EQUATION_FILES", "PAGES", "accept", "publish", "take_config"]
 
 EQUATION_FILES = ("equation.json", "equation.txt", "calculator.html")
+PAGES = {"points": "card.html", "pathway": "pathway.html"}
+"""The methods that have a page to print, and its name."""
 DOCUMENTS = ("report.html", "other_methods.html", "manuscript.docx")
 _FOLDERS = (".", "tables", "figures")
 _RESULTS = (
-    *("answer.txt", *DOCUMENTS, *EQUATION_FILES, "card.html", "model", "model_facts.json"),
+    *("answer.txt", *DOCUMENTS, *EQUATION_FILES, *PAGES.values(), "model", "model_facts.json"),
     *("manifest.json", "predictions.csv", "splits.csv"),
 )
 

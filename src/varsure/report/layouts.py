@@ -45,6 +45,11 @@ def plain(value: float) -> str:
     return number(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
 
 
+def cost_words(cost: float) -> str:
+    """A cost in a sentence, to three digits or as a whole number."""
+    return number(cost, 0) if cost >= 100 else plain(float(f"{cost:.3g}"))
+
+
 def significant(value: float, low: float, high: float, is_ratio: bool = False) -> str:
     """An estimate and its interval, with the digits that the interval's width needs."""
     if not np.isfinite(value):

@@ -23,6 +23,7 @@ _RESULTS = {
     "performance": "Model performance",
     "calibration": "Calibration",
     "use": "Clinical utility",
+    "pathway": "Testing pathway",
     "sites": "Heterogeneity between sites",
     "subgroups": "Subgroups",
 }

@@ -70,6 +70,8 @@ class Results:
         """The results of a study, which are about its recommended or best method."""
         method, summary = _answering_method(tables, dataset.outcome), tables["summary"]
         others = [name for name in in_order(summary["method"]) if name in FITTED and name != method]
+        # A pathway has no curve over thresholds, or over the share referred, to draw beside it.
+        others = [name for name in others if not METHODS[name].needs_threshold]
         compared = METHODS[method].compared_with
         others.sort(key=lambda name: (name in compared, METHODS[name].is_yardstick), reverse=True)
         acts_at = next(iter(summary.loc[summary["metric"] == "net_benefit", "cut_off"]), None)

@@ -20,10 +20,12 @@ from varsure.evaluation.verdicts import scores_of
 from varsure.methods.registry import FITTED, METHODS, in_order, method_name
 from varsure.report import verdicts
 from varsure.report.answer import Answer, Detail, Sections, Verdict
+from varsure.report.layouts import cost_words
 from varsure.report.results import Results
 from varsure.report.sections.calibration import calibration_verdict
 from varsure.report.sections.card import card_words
 from varsure.report.sections.features import GRADES, firmness, lacking_words
+from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
 from varsure.report.sections.performance import about_whom, tested_on
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
@@ -89,9 +91,11 @@ class _Wording:
             "How good it is": [
                 Verdict(f"{score}; {scale}.", f"{score}.", Detail.ASIDES),
                 Verdict(self._rivals(), "", Detail.RIVALS),
+                self._tested_cost(),
                 card_words(results, self.decimals),
                 Verdict.with_figures(use),
             ],
+            "Or test in steps (pathway.html)": self._pathway(),
             "Whom to refer": [self._referral()],
             "How far to trust it": [
                 Verdict.with_figures(partial(calibration_verdict, results)),
@@ -99,6 +103,26 @@ class _Wording:
                 self._near_a_guess(),
             ],
         }
+
+    def _pathway(self) -> list[Verdict | str]:
+        if not (self.results.names.has_prices and (pathway := pathway_of(self.results))):
+            return []
+        long, short = (f"Measure {steps_words(self.results, pathway, named)}" for named in (5, 1))
+        return [Verdict(long, short, Detail.ASIDES), trade_words(self.results)]
+
+    def _saved_cost(self) -> str:
+        results = self.results
+        if not (results.names.has_prices and results.saved):
+            return ""
+        prices = results.selection.prices(results.features)
+        return f", at a cost of {cost_words(prices.cost(range(len(results.features))))}"
+
+    def _tested_cost(self) -> str:
+        """The scores are of the splits' own lists. The pathway's lines give their cost too."""
+        cost = scores_of(self.summary, self.method).get("mean_cost")
+        if not (self.results.names.has_prices and cost) or pathway_of(self.results):
+            return ""
+        return f"What was scored cost {cost_words(cost.value)} a patient, on average."
 
     def _referral(self) -> Verdict | str:
         if not (rule := self.results.rule):
@@ -145,7 +169,7 @@ class _Wording:
             what = f"ask for one feature at a time: {self._used(self.method)} of {width:,} on "
             what += f"average, most often {usual}"
         elif method.picks == "one_list":
-            what = f"measure {len(features)} of {counted(width, 'feature')}"
+            what = f"measure {len(features)} of {counted(width, 'feature')}{self._saved_cost()}"
         else:
             what = f"it reads {counted(len(features), 'feature')} for every patient"
         groups: dict[str, list[str]] = {grade: [] for grade in ("", *GRADES)}

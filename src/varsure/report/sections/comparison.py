@@ -17,7 +17,9 @@ from varsure.report.plots import parts
 from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections import referral
+from varsure.report.sections.pathway import AUC_BY_DESIGN
 from varsure.report.style import colour, line_of
+from varsure.saved.contents import PATHWAY
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
 _HEADLINE = (*_PAIRED, "error_auroc", "coverage", "n_features", "mean_cost")
@@ -33,13 +35,16 @@ def _blocks(results: Results) -> Blocks:
     for why in dict.fromkeys(left_out.values()):
         names = "; ".join(method_name(name) for name in in_order(left_out) if left_out[name] == why)
         yield f"Left out, because it {why}: {names}."
+    has_pathway = PATHWAY in set(summary["method"])
     if results.design == Design.TEST_TABLE:
+        forms = ", its card and the pathway" if has_pathway else " and its card"
         yield (
-            "The shortlist and its card are saved as they were scored. Any other saved method is "
+            f"The shortlist{forms} are saved as they were scored. Any other saved method is "
             "scored by a fit on all development rows, and saved from a fit on a part of them."
         )
     yield summary_exhibit.as_picture(results)
     yield summary_exhibit.as_table(results, summary)
+    yield AUC_BY_DESIGN if has_pathway else None
     for title, metrics in _FURTHER.items():
         if summary["metric"].isin(metrics).any():
             cells, caption = score_layout(summary, metrics).fillna("–"), "With 95% intervals."

@@ -13,9 +13,10 @@ from varsure.evaluation.design import Design
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.report.document import Blocks, Facts, Heading
 from varsure.report.exhibits import Section
+from varsure.report.pathway.flowchart import expert_words
 from varsure.report.results import Results
 from varsure.report.verdicts import rule_words
-from varsure.saved.contents import POINTS
+from varsure.saved.contents import PATHWAY, POINTS
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 from varsure.tables.table_settings import ColumnMap
@@ -116,9 +117,12 @@ def _development(results: Results) -> Sentences:
 
 def _further(results: Results) -> Sentences:
     ran = [name for name in in_order(results.tables["summary"]["method"]) if name in FITTED]
-    others = [name for name in ran if name not in (results.method, POINTS)]
-    if POINTS in ran and results.method != POINTS:
-        yield f"We also fitted {METHODS[POINTS].description}. {METHODS[POINTS].procedure}"
+    others = [name for name in ran if name not in (results.method, POINTS, PATHWAY)]
+    for name in (POINTS, PATHWAY):
+        if name in ran and results.method != name:
+            yield f"We also fitted {METHODS[name].description}. {METHODS[name].procedure}"
+    if results.model and results.model.pathway:
+        yield expert_words(results.model.pathway)
     if len(results.rows("conventional")):
         imputed = (
             f" and, where values were missing, on {results.imputations} multiple imputations that "

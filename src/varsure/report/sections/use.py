@@ -3,6 +3,7 @@
 import pandas as pd
 
 from varsure.evaluation.curves import ACT_ON_ALL
+from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, plotted
 from varsure.report.plots.parts import Figure, band, in_percent, notice, panels, with_legend
@@ -15,7 +16,10 @@ from varsure.report.verdicts import range_words, use_words
 def _blocks(results: Results) -> Blocks:
     if results.is_found and len(results.rows("net_benefit")):
         yield about_whom(results, use_words(results.tables["summary"], results.method))
-        yield range_words(results.tables["net_benefit"], results.method)
+        if METHODS[results.method].needs_threshold:
+            yield "A pathway's cut-offs were set for one threshold, so its curve is one point."
+        else:
+            yield range_words(results.tables["net_benefit"], results.method)
         yield net_benefit_figure.as_picture(results)
 
 
@@ -37,7 +41,7 @@ def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
     curves = {name: table[table["method"] == name] for name in (*results.methods, ACT_ON_ALL)}
     for method in results.methods:
         rows, width = curves[method], 1.9 if method == results.method else 1.1
-        look = line_of(method)
+        look = line_of(method, marked=METHODS[method].needs_threshold)
         look["label"] = look["label"] if results.is_study else "The model"
         axes.plot(rows["threshold"], rows["value"], **look, linewidth=width)
     ours, everyone = curves[results.method], curves[ACT_ON_ALL]

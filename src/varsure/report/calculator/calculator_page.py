@@ -20,6 +20,7 @@ from varsure.likelihoods.base import NODES, WEIGHTS
 from varsure.report.calculator.record import advice_of, record_of, rule_words
 from varsure.report.card.card_page import write_card
 from varsure.report.html import write_page
+from varsure.report.pathway.pathway_page import write_pathway
 from varsure.saved.contents import POINTS, Model
 from varsure.saved.equation import is_recommended, printed, published_method, write_equation
 from varsure.saved.question import Question, questions_of
@@ -32,12 +33,14 @@ _SCRIPTS = ("numerics.js", "likelihoods.js", "equation.js", "decisions.js", "wor
 
 
 def publish(saved: Model, folder: Path) -> None:
-    """Write the files that may be shared: the equation, its calculator and any card."""
+    """Write the files that may be shared: the equation, its calculator, any card and pathway."""
     if published_method(saved) in saved.equations:
         write_equation(saved, folder)
         write_calculator(saved, folder / "calculator.html")
     if POINTS in saved.methods:
         write_card(saved, folder / "card.html")
+    if saved.pathway:
+        write_pathway(saved, folder / "pathway.html")
 
 
 def write_calculator(saved: Model, path: Path) -> None:

@@ -24,6 +24,7 @@ _RESULTS = {
     "calibration": "Calibration",
     "steps": "The pathway's steps",
     "use": "Clinical utility",
+    "pathway": "Testing pathway",
     "sites": "Heterogeneity between sites",
     "subgroups": "Subgroups",
 }

@@ -68,14 +68,19 @@ def _reason(pathway: Pathway, projections: Projections, request: PathwayRequest)
         names[feature] in pathway.features for item in menu.tests for feature in menu.members(item)
     )
     said = [
-        f"It is the cheapest that the full model expects to keep {KEPT:.1%} of the gain of "
-        "measuring everything.".replace(".0%", "%")
+        f"It is the cheapest that the full model expects to keep {KEPT:.0%} of the gain of "
+        "measuring everything."
     ]
+    if pathway.expert:
+        said = [
+            f"The full model expects it to keep {KEPT:.0%} of the gain of measuring everything, "
+            "and the expert adds to that only where that is as good a buy as all the tests are."
+        ]
     if request.mean_cost is not None:
         said = [f"It has the most net benefit within a mean cost of {request.mean_cost:g}."]
     if menu.is_priced and not has_tests:
         within = "" if request.mean_cost is None else " within that"
-        said.append(f"No test is worth its price{within}.")
+        said.append(f"No {'other ' if pathway.expert else ''}test is worth its price{within}.")
     if request.expert and not pathway.expert:
         said.append(
             f"The expert is not worth a cost of {request.expert[0]:g}, so nobody is referred."

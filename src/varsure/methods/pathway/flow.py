@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.follow_up import FollowUp
-from varsure.core.privacy import withheld
+from varsure.core.privacy import FEWEST, withheld
 from varsure.data.csvfiles import join_features
 from varsure.equation.pathway import ACT, NO_ACTION, REFER, Exit, Pathway
 from varsure.likelihoods import Likelihood, Survival
@@ -39,15 +39,32 @@ def with_flow(
             exits.append(Exit(number, decision, share, observed, expected))
             sides = (np.ones_like(happened), happened, ~happened & (known > 0))
             counts.append([len(np.unique(patients[rows][side])) for side in sides])
-    is_hidden = [withheld(column) for column in np.reshape(counts, (-1, 3)).T]
-    shown = [_shown(each, *hidden) for each, *hidden in zip(exits, *is_hidden, strict=True)]
-    # The shares before and after a step would give its one withheld exit away.
-    hiding = {each.step for each in shown if each.share is None}
-    shares = [
-        round(share, 2 if hiding & {number - 1, number} else 3)
-        for number, share in enumerate(reached[:-1], start=1)
-    ]
-    return replace(pathway, exits=tuple(shown), reached=tuple(map(float, shares)))
+    sizes, events, others = np.reshape(counts, (-1, 3)).T
+    places = np.array([each.step - 1 for each in exits], dtype=int)
+    stated = _stated_steps(np.bincount(places, sizes, len(pathway.steps)))
+    is_few, blocks = np.zeros(len(exits), bool), np.cumsum(stated)[places]
+    for block in np.unique(blocks):
+        is_few[blocks == block] = withheld(sizes[blocks == block])
+    shown = map(_shown, exits, is_few, withheld(events) | withheld(others))
+    shares = [1.0]
+    for place in range(1, len(pathway.steps)):
+        is_for_few = 0 < sizes[places >= place].sum() < FEWEST
+        share = reached[place] if stated[place] or not (places >= place).any() else shares[-1]
+        shares.append(0.0 if is_for_few else round(float(share), 3))
+    return replace(pathway, exits=tuple(shown), reached=tuple(shares))
+
+
+def _stated_steps(leaving: np.ndarray) -> np.ndarray:
+    """Where the share who reach a step may be stated, given the patients `leaving` at each.
+
+    Two such shares tell how many left in between, which must not be a few.
+    """
+    stated, since = np.zeros(len(leaving), bool), 0
+    for place in range(1, len(leaving)):
+        since += leaving[place - 1]
+        if min(since, leaving[place:].sum()) >= FEWEST:
+            stated[place], since = True, 0
+    return stated
 
 
 def at_horizon(
@@ -71,13 +88,13 @@ def steps_table(pathway: Pathway) -> pd.DataFrame:
     return table.assign(reached=pathway.reached)
 
 
-def _shown(way_out: Exit, is_few: bool, has_few_events: bool, has_few_others: bool) -> Exit:
+def _shown(way_out: Exit, is_few: bool, has_few_of_an_outcome: bool) -> Exit:
     def rounded(value: float | None, is_hidden: bool) -> float | None:
         return None if is_hidden or value is None else round(value, 3)
 
     return replace(
         way_out,
         share=rounded(way_out.share, is_few),
-        observed=rounded(way_out.observed, is_few or has_few_events or has_few_others),
+        observed=rounded(way_out.observed, is_few or has_few_of_an_outcome),
         expected=rounded(way_out.expected, is_few),
     )

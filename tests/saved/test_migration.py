@@ -6,7 +6,7 @@ import pytest
 from varsure.data.csvfiles import read_csv
 from varsure.decisions.rules import rule_of
 from varsure.saved.migration import upgraded
-from varsure.saved.model import FORMAT_VERSION, load_model, save_model
+from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
 from varsure.saved.question import questions_of
 from varsure.tables.layout import Layout
@@ -87,7 +87,7 @@ def test_what_format_1_knew_of_a_column_becomes_its_reading():
 def test_a_format_1_model_saved_again_is_current_and_predicts_the_same(task, tmp_path):
     old = load_model(KEPT / task)
     save_model(old, tmp_path)
-    assert json.loads((tmp_path / "model.json").read_bytes())["format_version"] == FORMAT_VERSION
+    assert json.loads((tmp_path / "model.json").read_bytes())["format_version"] == 3
     before, after = (predict_table(m, KEPT / "cases.csv") for m in (old, load_model(tmp_path)))
     assert after.rows.equals(before.rows)
 

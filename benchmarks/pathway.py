@@ -64,7 +64,7 @@ def ours(problem: Problem, fold: Fold) -> Decisions:
     pathway, others = fit_pathway(
         fit, fold.table_train, PathwayRequest(threshold=problem.threshold)
     )
-    for name, model in {"fixed list": others.best(None, True)[0], "pathway": pathway}.items():
+    for name, model in {"fixed list": others.best(None, True).pathway, "pathway": pathway}.items():
         route = model.follow(fold.table_test)[1]
         measured = pd.DataFrame(model.measured(route.reached), columns=list(model.features))
         yield name, route.acts, measured.reindex(columns=names, fill_value=False).to_numpy()

@@ -83,5 +83,5 @@ def test_seeds_do_not_depend_on_the_batches():
 
 def test_the_gp_is_left_out_of_a_multiclass_study_with_a_reason():
     plan = plan_of(own_table("multiclass"))
-    assert tuple(plan.left_out) == ("gp_full", "gp_projected", "gp_refit", "points")
+    assert tuple(plan.left_out) == ("gp_full", "gp_projected", "gp_refit", "points", "pathway")
     assert "gp" not in plan.jobs

@@ -140,7 +140,7 @@ def test_a_setting_that_cannot_apply_is_refused(setting):
 
 @pytest.mark.filterwarnings("ignore::varsure.core.errors.DataWarning")
 def test_a_fitted_estimator_is_validated_and_updated():
-    X, local = hospital(400, 7), hospital(500, 8, 1.2)
+    X, local = hospital(400, 7), hospital(1500, 8, 1.2)
     y, costs = X.pop("y"), {"age": 0.1, "smoker": 0.1, "lab": 10, "scan": 50}
     fitted = varsure.PathwayClassifier(threshold=0.3, costs=costs).fit(X, y)
     few = selective(local, fitted.pathway_)

@@ -152,7 +152,7 @@ def test_those_who_stop_early_with_the_same_few_values_are_no_copies():
     assert "repeated_rows" in [each.code for each in validated(copied).findings]
 
 
-def test_a_step_that_would_tell_of_a_few_patients_is_withheld():
+def test_a_step_that_would_tell_of_a_few_patients_is_withheld(tmp_path):
     table = hospital(400, 9)
     reach = by_hand(table)[1]
     kept = ~reach[1] | reach[2]
@@ -160,6 +160,11 @@ def test_a_step_that_would_tell_of_a_few_patients_is_withheld():
     _, steps, said = results(table[kept])
     assert list(steps["reached"].isna()) == list(steps["observed"].isna()) == [False, False, True]
     assert "would tell of fewer than 5 patients" in said
+    # With the prices, the mean cost would give them away too.
+    varsure.validate(LoadedModel(MODEL), table[kept], out=tmp_path / "out")
+    shared = json.loads((tmp_path / "out" / "validation.json").read_bytes())
+    assert {"auc_roc", "mean_cost"} & set(shared["sites"][0]["scores"]) == {"auc_roc"}
+    assert "Its mean cost is" not in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
 def test_its_threshold_and_horizon_are_its_own():

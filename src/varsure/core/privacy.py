@@ -5,7 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-__all__ = ["FEW", "FEWEST", "may_show", "rounded_among", "roundest", "safe_range", "withheld"]
+__all__ = [
+    "FEW",
+    "FEWEST",
+    "may_show",
+    "may_show_mean",
+    "rounded_among",
+    "roundest",
+    "safe_range",
+    "withheld",
+]
 
 FEWEST = 5
 """No term, count, summary or plotted point that is shared rests on fewer patients."""
@@ -38,6 +47,11 @@ def withheld(counts: Iterable[float], stated: int | None = None) -> np.ndarray:
 def may_show(*counts: float) -> bool:
     """Whether none of these parts is `withheld`. If one is, so is any figure made from them."""
     return not withheld(counts).any()
+
+
+def may_show_mean(values: np.ndarray, patients: np.ndarray) -> bool:
+    """Of a few known values, such as a pathway's costs. The mean tells how many have each."""
+    return may_show(*(len(np.unique(patients[values == value])) for value in np.unique(values)))
 
 
 def roundest(low: float, high: float) -> float:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
@@ -81,6 +81,14 @@ class Route:
     def reached(self) -> np.ndarray:
         """The last step that a patient was sent to, whether or not its test was had."""
         return self.step + self.waits
+
+    @property
+    def decision(self) -> np.ndarray:
+        return np.where(self.referred, REFER, np.where(self.acts, ACT, NO_ACTION))
+
+    def calls(self, labels: Sequence[Any]) -> np.ndarray:
+        """One of two `labels`, for no action and for acting, or None for the expert."""
+        return np.array([*labels, None], dtype=object)[np.where(self.referred, -1, self.acts)]
 
     def acted(self, y: np.ndarray) -> np.ndarray:
         """The chance of action for a patient whose outcome is `y`, over the expert's mistakes."""

@@ -1,6 +1,6 @@
 """What rankings and metrics are called in front of a reader, in the order shown."""
 
-__all__ = ["CRITERIA", "METRICS", "RANKINGS", "REACHED", "approach_name"]
+__all__ = ["CRITERIA", "METRICS", "RANKINGS", "REACHED", "SPENT", "approach_name"]
 
 CRITERIA = {
     "shrinkage": "Effects shrink by 10% at most",
@@ -66,3 +66,7 @@ def approach_name(approach: str) -> str:
     joint = ", " if first in ("projection", "lindley") else " "
     words = joint.join(filter(None, [first, rest.replace("_", " ")]))
     return "ARD" if approach == "ard" else words.capitalize()
+
+
+SPENT = ("mean_cost", "n_features", *REACHED)
+"""The metrics of what was measured."""

@@ -17,6 +17,7 @@ from scipy.special import expit, logit, ndtri
 from varsure.core.base_settings import Settings
 from varsure.core.privacy import FEWEST, may_show
 from varsure.evaluation.intervals import Replicates, interval
+from varsure.evaluation.names import SPENT
 from varsure.evaluation.pooling import PRIOR_SCALE, next_site, random_effects, stand_apart
 from varsure.evaluation.scores import replicates_of
 from varsure.evaluation.tested import INTERVAL, Tested
@@ -89,6 +90,8 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
         return Site(name=name, rows=size, note="too few patients, or too few with one outcome")
     if (threshold := tested.outcome.threshold) and not tested.may_show_decisions(method, threshold):
         metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
+    if not tested.may_show_cost(method):
+        metrics = [metric for metric in metrics if metric not in SPENT]
     replicates = replicates_of(tested, method, metrics).items()
     scores = {m: score for m, each in replicates if (score := _score(each, m, counts[fewest]))}
     events = rows[sides["events"]].nunique() if "events" in sides else None

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.follow_up import FollowUp
-from varsure.core.privacy import may_show
+from varsure.core.privacy import may_show, may_show_mean
 from varsure.evaluation.design import Design
 from varsure.evaluation.intervals import Bootstrap
 from varsure.evaluation.scoring import Scorer, scorer
 from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.methods.registry import in_order
 from varsure.outcomes import Outcome
-from varsure.outcomes.cases import Cases
+from varsure.outcomes.cases import COST, Cases
 from varsure.tables.dataset import Dataset
 
 __all__ = ["INTERVAL", "Tested", "development_rows", "may_show_scores"]
@@ -96,6 +96,12 @@ class Tested:
         """Whether enough patients have each decision. Its scores give a few ones' outcomes."""
         sides = cast(RiskScorer, self.scorer(method)).decisions(threshold)
         return may_show(*(self.count(method, side) for side in sides))
+
+    def may_show_cost(self, method: str) -> bool:
+        """A pathway's mean cost tells how many patients went how far."""
+        if not self.cases[method].are_routed:
+            return True
+        return may_show_mean(self.rows[method][COST].to_numpy(), self._patients[method])
 
     @cached_property
     def _patients(self) -> dict[str, np.ndarray]:

@@ -182,7 +182,7 @@ class Study(Shared, _OptionalKeys):
         return bool(self.costs or self.panels or self.expert)
 
     @property
-    def staging(self) -> dict[str, Any]:
+    def pathway_request(self) -> dict[str, Any]:
         """The fields of `PathwayRequest`."""
         rule = self.referral
         missed = {"max_missed": rule.rate if rule.risk == "missed_positive" else None}

@@ -45,9 +45,13 @@ def plain(value: float) -> str:
     return number(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
 
 
-def cost_words(cost: float) -> str:
-    """A cost in a sentence, to three digits or as a whole number."""
-    return number(cost, 0) if cost >= 100 else plain(float(f"{cost:.3g}"))
+def cost_words(cost: float, low: float = np.nan, high: float = np.nan) -> str:
+    """A cost in a sentence, to three digits or as a whole number, with any interval."""
+    said, *ends = (
+        number(each, 0) if each >= 100 else plain(float(f"{each:.3g}"))
+        for each in (cost, low, high)
+    )
+    return f"{said} ({ends[0]} to {ends[1]})" if low < high else said
 
 
 def significant(value: float, low: float, high: float, is_ratio: bool = False) -> str:

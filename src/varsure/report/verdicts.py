@@ -130,11 +130,6 @@ def _level(found: verdicts.Calibration, outcome: Outcome) -> str:
     return f": {said} predicted, {seen} observed"
 
 
-def cost_words(value: float, low: float = math.nan, high: float = math.nan) -> str:
-    """To three digits, with any interval."""
-    return with_interval(value, low, high, decimals_for("rmse", round(value, 9)))
-
-
 def acting_words(method: str, threshold: float) -> str:
     """What is done, as a sentence's subject. A pathway acts by its own cut-offs."""
     if method == PATHWAY:

@@ -48,8 +48,8 @@ def route_columns(
         is_open &= pathway.measured(route.reached)
         first = np.column_stack([is_open, np.ones(len(table), bool)]).argmax(axis=1)
         wanted = np.array([*pathway.features, None], dtype=object)[first]
-    calls = np.array(labels, dtype=object)[route.acts.astype(int)]
-    calls[route.waits & pd.notna(wanted) | route.referred] = None
+    calls = route.calls(labels)
+    calls[route.waits & pd.notna(wanted)] = None
     cost = pathway.paid(route.step, route.referred)
     return {"call": calls, "next": wanted, "step": route.step, "cost": cost}
 
@@ -82,7 +82,6 @@ def _awaited(pathway: Pathway, route: Route, table: pd.DataFrame) -> np.ndarray:
     for done, step in enumerate(pathway.steps):
         rows = np.flatnonzero(route.waits & (route.step == done))
         for test in reversed(step.tests):
-            named[rows[replace(step, tests=(test,)).lacking(table.iloc[rows])]] = join_features(
-                test
-            )
+            lacks = replace(step, tests=(test,)).lacking(table.iloc[rows])
+            named[rows[lacks]] = join_features(test)
     return named

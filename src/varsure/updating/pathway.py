@@ -8,8 +8,10 @@ import numpy as np
 from varsure.core.errors import InputError
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import listed
+from varsure.core.privacy import may_show_mean
 from varsure.decisions.rules import PathwayRule
 from varsure.equation.pathway import ACT, NO_ACTION, REFER, Exit, Pathway, Route
+from varsure.evaluation.names import SPENT
 from varsure.fitting.training import numbered, weighted_sample
 from varsure.likelihoods import Forecast
 from varsure.methods.pathway.flow import with_flow
@@ -30,6 +32,8 @@ class PathwayUpdate(Updated):
     fit: Moved
     route: Route
     """The cohort's, through the new pathway."""
+    may_show_routes: bool
+    """Enough patients have each decision and each cost, before and after."""
 
     @classmethod
     def of(cls, parent: Model, old: Pathway, dataset: Dataset, seed: int = 0) -> Self:
@@ -55,9 +59,16 @@ class PathwayUpdate(Updated):
         fit = moved(old, cohort)
         new = replace(_with_flow(fit.pathway, old, dataset), reason=_reason(fit))
         part, summary = Part(new, PathwayRule.of(new)), summary_of(after, new.threshold)
+        is_shown = all(_may_show(route, patients) for _, route in followed)
+        if not is_shown:
+            summary = summary[~summary["metric"].isin(SPENT)]
         saved = successor(PATHWAY, part, dataset, parent, PATHWAY, summary)
         risks, fit, route = followed[0][0].value, fit._replace(pathway=new), new.follow(table)[1]
-        return cls(parent, PATHWAY, dataset, saved, risks, before, after, old, fit, route)
+        return cls(parent, PATHWAY, dataset, saved, risks, before, after, old, fit, route, is_shown)
+
+
+def _may_show(route: Route, patients: np.ndarray) -> bool:
+    return may_show_mean(route.cost, patients) and may_show_mean(route.decision, patients)
 
 
 def _left_out(old: Pathway, cohort: Cohort, folds: list[Sides]) -> tuple[Forecast, Route]:

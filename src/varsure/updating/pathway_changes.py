@@ -14,7 +14,8 @@ from varsure.evaluation.intervals import interval
 from varsure.evaluation.tested import may_show_scores
 from varsure.likelihoods import Survival
 from varsure.report.answer import Answer
-from varsure.report.verdicts import NO_SCORES, cost_words
+from varsure.report.layouts import cost_words
+from varsure.report.verdicts import NO_SCORES
 from varsure.updating.changes import gain_words, level_words, subject_words, warnings_of
 from varsure.updating.pathway import PathwayUpdate
 from varsure.updating.steps import NEARLY_ALL, CutOff
@@ -94,12 +95,10 @@ def _decisions(update: PathwayUpdate) -> str:
         ends = (interval(scores[metric]).value for scores in (update.before, update.after))
         return "from {} to {}".format(*(number(end, decimals) for end in ends))
 
+    if not update.may_show_routes:
+        return f"Its decisions and its cost are not compared, which would tell of {FEW} patients."
     old, new = (cost_words(interval(s["mean_cost"]).value) for s in (update.before, update.after))
     said = f"On those patients its mean cost goes from {old} to {new}"
-    route = update.route
-    sides = (route.acts & ~route.referred, ~route.acts & ~route.referred, route.referred)
-    if not may_show(*(_count(update, side) for side in sides)):
-        return f"{said}."
     gain = interval(update.after["net_benefit"] - update.before["net_benefit"])
     return (
         f"{said}, its sensitivity {goes('sensitivity', 2)}, its specificity "

@@ -15,7 +15,7 @@ from varsure.core.privacy import FEWEST
 from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
 from varsure.fitting.newton import Sample
-from varsure.methods.pathway.induction import Induction
+from varsure.methods.pathway.induction import cut_offs_about
 from varsure.updating.priors import FAR_LEVEL, LEVEL, STEP_LEVEL, Scales
 from varsure.updating.refitting import level_change
 
@@ -131,7 +131,7 @@ class _Onward:
         """The round risk that gains most, of those that the records can judge."""
         step, risk = pathway.steps[self.place], self._risk
         now, pivot = getattr(step, side), pathway.decides_from
-        edges = Induction(risk, self._here.sample.weights, pivot).edges
+        edges = cut_offs_about(pivot)
         other = step.act_from if side == "no_action_below" else step.no_action_below
         gains, nearest = {now: 0.0}, dict[bool, bool]()
         for edge in sorted(edges.tolist(), key=lambda edge: abs(edge - now)):

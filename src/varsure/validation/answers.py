@@ -20,6 +20,7 @@ from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
+from varsure.report.layouts import cost_words
 from varsure.report.naming import Names
 from varsure.report.results import Tables
 from varsure.saved.words import meaning
@@ -288,7 +289,7 @@ def _pooled_use(shared: SharedFile, tables: Tables) -> str:
 
 def _pooled_cost(shared: SharedFile, tables: Tables) -> str:
     cost = verdicts.scores_of(tables["pooled"], shared.method).get("mean_cost")
-    return f"Its mean cost is {words.cost_words(*cost)}." if cost else ""
+    return f"Its mean cost is {cost_words(*cost)}." if cost else ""
 
 
 def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:

@@ -88,8 +88,7 @@ class Validation:
         }
         if route := prediction.route:
             # A patient who lacks a test is decided on the risk so far, and charged for it.
-            calls = np.array(outcome.call_labels, dtype=object)[route.acts.astype(int)]
-            columns["call"] = np.where(route.referred, np.array(None), calls)
+            columns["call"] = route.calls(outcome.call_labels)
             columns |= {"next": decided["next"].to_numpy(), "step": route.step, "cost": route.cost}
         if (predictor := saved.methods[method]).selection.costs or route:
             prices = predictor.selection.prices(saved.features(method))

@@ -16,7 +16,7 @@ from varsure.evaluation.scoring import metrics
 from varsure.evaluation.scoring.risks import RiskScorer
 from varsure.evaluation.tested import Tested
 from varsure.evaluation.verdicts import SMALL_SHIFT, scores_of
-from varsure.report.verdicts import cost_words
+from varsure.report.layouts import cost_words
 from varsure.saved.about import Development
 from varsure.saved.contents import PATHWAY
 
@@ -84,7 +84,8 @@ def steps_words(
         )
     if expert := pathway.expert:
         sent = scores["reached_expert"].value if "reached_expert" in scores else 0
-        whom = f"It refers {share(sent)} of patients to" if "flagged" in scores else "It ends with"
+        is_shown = "flagged" in scores and "mean_cost" in scores
+        whom = f"It refers {share(sent)} of patients to" if is_shown else "It ends with"
         said.append(
             f"{whom} an expert, who is assumed to be wrong in {percent(expert.error)} of cases. "
             "The decisions' scores rest on that assumption, which this table cannot check."
@@ -102,9 +103,11 @@ def steps_words(
 
 
 def _mean_cost(summary: pd.DataFrame, development: Development) -> str:
+    if not (cost := scores_of(summary, PATHWAY).get("mean_cost")):
+        return f"Its mean cost would tell of {FEW} patients."
     then = development.score(PATHWAY, "mean_cost")
     before = f", and was {cost_words(then.value)} at development" if then else ""
-    return f"Its mean cost is {cost_words(*scores_of(summary, PATHWAY)['mean_cost'])}{before}."
+    return f"Its mean cost is {cost_words(*cost)}{before}."
 
 
 def accuracy_words(summary: pd.DataFrame) -> str:

@@ -9,6 +9,7 @@ from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_data
 from varsure.evaluation.comparison import OF_RANKS
 from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.evaluation.names import SPENT
 from varsure.evaluation.sites import site_of, site_scores, site_tables
 from varsure.evaluation.tested import may_show_scores
 from varsure.report.answer import Answer
@@ -97,15 +98,11 @@ def _to_share(validation: Validation, tables: Tables) -> Tables:
     """Where a few patients lie on one side of the threshold, its scores give their outcomes."""
     tested, method = validation.tested, validation.method
     threshold = validation.threshold or 0.5
-    if "by_step" in tables:
-        hidden = [f"reached_{step}" for step in tables["by_step"].query("reached.isna()")["step"]]
-        tables = tables | {"summary": tables["summary"].loc[lambda t: ~t["metric"].isin(hidden)]}
-    if tested.outcome.positive is None or tested.may_show_decisions(method, threshold):
-        return tables
+    hidden = [] if tested.may_show_cost(method) else [*SPENT]
+    if tested.outcome.positive is not None and not tested.may_show_decisions(method, threshold):
+        hidden += _AT_THRESHOLD
     scores = tables.keys() & {"summary", "subgroups", "differences"}
-    return tables | {
-        name: tables[name][~tables[name]["metric"].isin(_AT_THRESHOLD)] for name in scores
-    }
+    return tables | {name: tables[name][~tables[name]["metric"].isin(hidden)] for name in scores}
 
 
 def write_pooled(shared: SharedFile, out: Path) -> Answer:

@@ -13,7 +13,7 @@ from varsure.fitting.newton import Sample
 from varsure.likelihoods import Likelihood, Survival
 from varsure.outcomes.censoring import horizon_weights
 
-__all__ = ["focused", "prediction_loss"]
+__all__ = ["at_horizon", "focused", "prediction_loss"]
 
 LATE = 0.1
 """The most weight that goes to the time after the horizon: enough to set its baseline hazards."""
@@ -32,12 +32,21 @@ def focused(likelihood: Likelihood, sample: Sample) -> Sample:
     return replace(sample, targets=sample.targets * np.tile(factors, 1 + likelihood.causes))
 
 
+def at_horizon(
+    likelihood: Likelihood, y: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Who had the event, and weights that make up for those who were censored before."""
+    if not isinstance(likelihood, Survival):
+        return y == 1, weights
+    time, cause = FollowUp.of(y)
+    happened = (cause == likelihood.cause) & (time <= likelihood.horizon)
+    return happened, horizon_weights(time, cause, weights, likelihood.horizon)
+
+
 def prediction_loss(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> float:
     """The log loss of the risk by the horizon, weighted for censoring."""
     if not isinstance(likelihood, Survival):
         return sample.loss(likelihood, f)
-    time, event = FollowUp.of(sample.y)
     risk = likelihood.value(likelihood.parameters(sample.at(f))).clip(1e-9, 1 - 1e-9)
-    happened = (time <= likelihood.horizon) & (event == likelihood.cause)
-    weights = horizon_weights(time, event, sample.weights, likelihood.horizon)
+    happened, weights = at_horizon(likelihood, sample.y, sample.weights)
     return float(-weights @ np.log(np.where(happened, risk, 1 - risk)))

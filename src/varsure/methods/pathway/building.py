@@ -9,12 +9,13 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from varsure.equation.pathway import Pathway
+from varsure.methods.full.horizon import at_horizon
 from varsure.methods.pathway.budget import check_mean_cost
-from varsure.methods.pathway.choice import KEPT
 from varsure.methods.pathway.fitting import PathwayFit
-from varsure.methods.pathway.flow import at_horizon, with_flow
+from varsure.methods.pathway.flow import with_flow
 from varsure.methods.pathway.induction import ROUND_RISKS
 from varsure.methods.pathway.projections import Projections
+from varsure.methods.pathway.reason import reason
 from varsure.methods.pathway.request import PathwayRequest
 from varsure.methods.shortlist.fitting import ShortlistFit
 
@@ -42,15 +43,16 @@ def fit_pathway(
 
     place = 0 if misses_few(risks[0]) else bisect_left(risks[:-1], True, lo=1, key=misses_few)
     search = acting_from(risks[place])
-    pathway = search.best(request.mean_cost)[0]
-    pathway = with_flow(pathway, table, training.sample.y, projections.weights, training.patients)
-    return replace(pathway, reason=_reason(pathway, projections, request)), search
+    chosen = search.best(request.mean_cost)
+    pathway = replace(chosen.pathway, reason=reason(chosen, projections.menu, request))
+    y, weights = training.sample.y, projections.weights
+    return with_flow(pathway, table, y, weights, training.patients), search
 
 
 def _most_missed(projections: Projections, search: PathwayFit, request: PathwayRequest) -> float:
     """Clopper and Pearson's bound on the share of events that get no action, on left-out rows."""
     training, missed = projections.fit.training, np.zeros(len(projections.table))
-    pathway, plan = search.best(request.mean_cost)
+    pathway, plan, _ = search.best(request.mean_cost)
     for rows, unseen in search.left_out(pathway, plan):
         missed[rows] = 1 - unseen.follow(projections.table.iloc[rows])[1].acted(np.ones(len(rows)))
     happened, weights = at_horizon(pathway.last.likelihood, training.sample.y, projections.weights)
@@ -60,42 +62,3 @@ def _most_missed(projections: Projections, search: PathwayFit, request: PathwayR
     count = events.sum() ** 2 / np.square(np.bincount(training.patients, events)).sum()
     share = events @ missed / events.sum()
     return float(betaincinv(count * share + 1, max(count * (1 - share), 1e-9), request.confidence))
-
-
-def _reason(pathway: Pathway, projections: Projections, request: PathwayRequest) -> str:
-    menu, names = projections.menu, projections.names
-    has_tests = menu.is_priced and any(
-        names[feature] in pathway.features for item in menu.tests for feature in menu.members(item)
-    )
-    said = [
-        f"It is the cheapest that the full model expects to keep {KEPT:.0%} of the gain of "
-        "measuring everything."
-    ]
-    if pathway.expert:
-        said = [
-            f"The full model expects it to keep {KEPT:.0%} of the gain of measuring everything, "
-            "and the expert adds to that only where that is as good a buy as all the tests are."
-        ]
-    if request.mean_cost is not None:
-        said = [f"It has the most net benefit within a mean cost of {request.mean_cost:g}."]
-    if menu.is_priced and not has_tests:
-        within = "" if request.mean_cost is None else " within that"
-        said.append(f"No {'other ' if pathway.expert else ''}test is worth its price{within}.")
-    if request.expert and not pathway.expert:
-        said.append(
-            f"The expert is not worth a cost of {request.expert[0]:g}, so nobody is referred."
-        )
-    if request.max_missed and not pathway.decides_from:
-        said = [
-            f"No pathway was shown to miss at most {100 * request.max_missed:g}% of events, so "
-            "this one acts on everyone. That takes more events, or a higher limit."
-        ]
-    elif request.max_missed:
-        lower = ""
-        if pathway.decides_from < request.threshold:
-            lower = f" For that it acts from a risk of {100 * pathway.decides_from:g}%."
-        said.append(
-            f"With about {request.confidence:.0%} confidence, it missed at most "
-            f"{100 * request.max_missed:g}% of events where it was developed.{lower}"
-        )
-    return " ".join(said)

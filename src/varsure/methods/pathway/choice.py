@@ -31,13 +31,16 @@ class Aim:
     """Some features must stay, so that the first step is never empty."""
 
     def is_sound(self, plan: Plan, policies: Policies) -> np.ndarray:
-        """For each set of cut-offs: it measures something, keeps the budget, and uses each step."""
-        *steps, expert = policies.reached
-        is_used = (np.min(steps, axis=0) >= self.least_share) & ~(
-            (expert > 0) & (expert < self.least_share)
-        )
+        """For each set of cut-offs: it keeps the budget, and each step is for enough patients."""
+        later, expert = policies.reached[1:-1], policies.reached[-1]
+        is_used = (later >= self.least_share).all(axis=0)
+        is_used &= (expert == 0) | (expert >= self.least_share)
         is_affordable = policies.cost <= (np.inf if self.budget is None else self.budget + 1e-9)
-        return is_used & is_affordable & bool(plan.first or self.has_kept)
+        return is_used & is_affordable & bool(plan.first or not plan.order or self.has_kept)
+
+    def kept(self, benefit: float) -> float:
+        """The share of the gain of measuring everything."""
+        return 1 - (self.benefit - benefit) / self.gain
 
     def allows(self, finalists: Mapping[Plan, Policies], but: Plan) -> bool:
         return any(self.is_sound(*each).any() for each in finalists.items() if each[0] != but)

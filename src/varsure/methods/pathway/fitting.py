@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from varsure.methods.pathway.population import Population
 from varsure.methods.pathway.projections import Projections
 from varsure.methods.pathway.request import PathwayRequest
 
-__all__ = ["PathwayFit"]
+__all__ = ["Chosen", "PathwayFit"]
 
 TUNING_ROWS = 5000
 """The size of the population on which cut-offs are set."""
@@ -29,6 +30,13 @@ LEAST_SHARE, LEAST_SHARE_OF_RISK = 0.02, 0.2
 """A step is for at least this share of the patients, or of the overall risk if that is less."""
 LEVEL_SD, SLOPE_SD = 3.0, 0.5
 """The priors of a step's calibration line, which matter only where few reach the step."""
+
+
+class Chosen(NamedTuple):
+    pathway: Pathway
+    plan: Plan
+    kept: float
+    """The share of the gain of measuring everything, as the full model expects it."""
 
 
 class PathwayFit:
@@ -44,7 +52,7 @@ class PathwayFit:
         self._finalists = cache(self._search.finalists)
         self.best = cache(self._best)
 
-    def _best(self, budget: float | None, is_fixed: bool = False) -> tuple[Pathway, Plan]:
+    def _best(self, budget: float | None, is_fixed: bool = False) -> Chosen:
         """The best within a mean cost, or else the cheapest that is nearly as good as any.
 
         `is_fixed` allows one list for everyone and nothing more.
@@ -54,10 +62,10 @@ class PathwayFit:
         exact = self._aim(self._whole, budget)
         while True:
             plan = rough.choose(finalists)[0]
-            pathway, is_sound = self._tuned(plan, exact, is_fixed)
+            chosen, is_sound = self._tuned(plan, exact, is_fixed)
             # The real equations may differ enough from the quick ones to leave a step unused.
             if is_sound or not rough.allows(finalists, but=plan):
-                return pathway, plan
+                return chosen
             del finalists[plan]
 
     def left_out(self, pathway: Pathway, plan: Plan) -> list[tuple[np.ndarray, Pathway]]:
@@ -67,7 +75,7 @@ class PathwayFit:
         for teacher, (fitted, held) in zip(fit.teachers[1:], self._training.folds, strict=True):
             targets, steps = teacher.reference_targets(sample.take(fitted)), []
             for step, items, features in zip(
-                pathway.steps, plan.subsets, self._lists(plan), strict=True
+                pathway.steps, plan.subsets, accumulate(plan.added(self._menu)), strict=True
             ):
                 whole = self._projections.equation(items, features)
                 bases = self._projections.bases(items)
@@ -80,64 +88,43 @@ class PathwayFit:
             found.append((held, replace(pathway, steps=tuple(steps))))
         return found
 
-    def _tuned(self, plan: Plan, aim: Aim, is_fixed: bool) -> tuple[Pathway, bool]:
+    def _tuned(self, plan: Plan, aim: Aim, is_fixed: bool) -> tuple[Chosen, bool]:
         """Fit the plan's equations, set the cut-offs, calibrate each step, and set them again."""
         steps, expert = self._steps(plan), None if is_fixed else self._expert
-        for is_calibrated in (False, True)[not plan.order :]:
-            policies = self._policies(steps, expert)
-            at = aim.choose({plan: policies})[1]
-            cut_offs = policies.cut_offs[:, :, at]
-            refers = bool(policies.reached[-1, at])
-            if not refers:
-                cut_offs[-1] = self._decides_from
-            steps = [
-                replace(step, no_action_below=float(low), act_from=float(high))
-                for step, (low, high) in zip(steps, cut_offs, strict=True)
-            ]
-            rate = float(policies.rates[at])
-            pathway = Pathway(
-                tuple(steps),
-                self._request.threshold,
-                self._decides_from,
-                rate,
-                expert if refers else None,
-            )
-            if not is_calibrated:
-                steps = self._calibrated(pathway)
-        return pathway, bool(aim.is_sound(plan, policies)[at])
+        if plan.order:
+            steps = self._calibrated(self._cut(plan, steps, expert, aim)[0].pathway)
+        return self._cut(plan, steps, expert, aim)
 
-    def _lists(self, plan: Plan) -> list[tuple[int, ...]]:
-        """The features in hand at each step, in the order of their measurement."""
-        lists = [tuple(self._menu.measured(plan.first))]
-        for test in plan.order:
-            lists.append((*lists[-1], *self._menu.members(test)))
-        return lists
+    def _cut(
+        self, plan: Plan, steps: Sequence[Step], expert: Expert | None, aim: Aim
+    ) -> tuple[Chosen, bool]:
+        """The steps with the cut-offs that the aim picks, and whether those are sound."""
+        policies = self._policies(steps, expert)
+        at = aim.choose({plan: policies})[1]
+        cut_offs = policies.cut_offs[:, :, at]
+        if not policies.reached[-1, at]:
+            cut_offs[-1], expert = self._decides_from, None
+        cut = tuple(
+            replace(step, no_action_below=float(low), act_from=float(high))
+            for step, (low, high) in zip(steps, cut_offs, strict=True)
+        )
+        rate, kept = float(policies.rates[at]), aim.kept(policies.benefit[at])
+        pathway = Pathway(cut, self._request.threshold, self._decides_from, rate, expert)
+        return Chosen(pathway, plan, kept), bool(aim.is_sound(plan, policies)[at])
 
     def _steps(self, plan: Plan) -> list[Step]:
         """With no cut-offs yet. Later steps take the first one's baseline."""
-        projections, menu, steps = self._projections, self._menu, list[Step]()
-        lists, costs = self._lists(plan), [0.0, *map(projections.cost, plan.subsets)]
-        for items, features, (spent, cost) in zip(
-            plan.subsets, lists, pairwise(costs), strict=True
+        projections, added, steps = self._projections, plan.added(self._menu), list[Step]()
+        costs = np.diff([0, *map(projections.cost, plan.subsets)]).round(10).tolist()
+        for items, features, new, cost in zip(
+            plan.subsets, accumulate(added), added, costs, strict=True
         ):
             equation = projections.equation(items, features)
-            new = list(features[len(steps[-1].equation.features) if steps else 0 :])
-            owners = dict.fromkeys(menu.units.of_feature[new].tolist())
-            tests = [menu.members(item) for item in owners if menu.is_priced and item in menu.tests]
-            named = [tuple(projections.names[each]) for each in [new, *(tests or [new])]]
             if steps and equation.likelihood != steps[0].equation.likelihood:
                 equation = replace(equation, likelihood=steps[0].equation.likelihood)
                 equation = self._calibrated_among(equation, self._training.sample.rows)
-            steps.append(
-                Step(
-                    equation,
-                    named[0],
-                    tuple(filter(None, named[1:])),
-                    round(cost - spent, 10),
-                    0,
-                    1,
-                )
-            )
+            tests = (tuple(projections.names[test]) for test in self._menu.awaited(new, not steps))
+            steps.append(Step(equation, tuple(projections.names[list(new)]), (*tests,), cost, 0, 1))
         return steps
 
     def _calibrated(self, pathway: Pathway) -> list[Step]:
@@ -165,10 +152,10 @@ class PathwayFit:
         smooth = replace(self._induction(people), expert=expert)
         shares = projections.weights / projections.weights.sum()
         actual = replace(smooth, risks=projections.risks, weights=shares)
-        stuck, smooth_stages, stages = steps[0].lacking(projections.table), [], []
+        smooth_stages, stages = [], []
         for step in steps:
             risks = step.equation.predict(projections.table).value
-            lacking = stuck | step.lacking(projections.table)
+            lacking = step.lacking(projections.table)
             stages.append(Stage(actual.bands(risks), step.cost, lacking))
             bands = smooth.bands(people.risks(risks[people.rows]))
             smooth_stages.append(Stage(bands, step.cost, lacking[people.rows[people.main]]))

@@ -5,14 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from varsure.core.follow_up import FollowUp
 from varsure.core.privacy import FEWEST, withheld
 from varsure.data.csvfiles import join_features
 from varsure.equation.pathway import ACT, NO_ACTION, REFER, Exit, Pathway
-from varsure.likelihoods import Likelihood, Survival
-from varsure.outcomes.censoring import horizon_weights
+from varsure.methods.full.horizon import at_horizon
 
-__all__ = ["at_horizon", "steps_table", "with_flow"]
+__all__ = ["steps_table", "with_flow"]
 
 
 def with_flow(
@@ -23,13 +21,12 @@ def with_flow(
     Those who had a test stand for all who were sent to it.
     """
     forecast, route = pathway.follow(table)
-    decisions = np.where(route.referred, REFER, np.where(route.acts, ACT, NO_ACTION))
     reached, exits, counts = [1.0], [], []
     for number in range(1, len(pathway.steps) + 1):
         scale = reached[-1] / (weights @ (route.step >= number) or np.inf)
         reached.append(scale * (weights @ (route.reached > number)))
         for decision in (NO_ACTION, ACT, REFER):
-            rows = (route.step == number) & ~route.waits & (decisions == decision)
+            rows = (route.step == number) & ~route.waits & (route.decision == decision)
             if not rows.any():
                 continue
             happened, known = at_horizon(pathway.last.likelihood, y[rows], weights[rows])
@@ -65,17 +62,6 @@ def _stated_steps(leaving: np.ndarray) -> np.ndarray:
         if min(since, leaving[place:].sum()) >= FEWEST:
             stated[place], since = True, 0
     return stated
-
-
-def at_horizon(
-    likelihood: Likelihood, y: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Who had the event, and weights that make up for those who were censored before."""
-    if not isinstance(likelihood, Survival):
-        return y == 1, weights
-    time, cause = FollowUp.of(y)
-    happened = (cause == likelihood.cause) & (time <= likelihood.horizon)
-    return happened, horizon_weights(time, cause, weights, likelihood.horizon)
 
 
 def steps_table(pathway: Pathway) -> pd.DataFrame:

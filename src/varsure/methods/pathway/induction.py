@@ -14,12 +14,17 @@ from scipy.sparse import csc_array
 
 from varsure.equation.pathway import Expert
 
-__all__ = ["ROUND_RISKS", "Induction", "Policies", "Stage"]
+__all__ = ["ROUND_RISKS", "Induction", "Policies", "Stage", "cut_offs_about"]
 
 ROUND_RISKS = np.array(
     [0.1, 0.2, 0.3, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, *range(15, 96, 5), 98]
 )
 ROUND_RISKS = np.round(ROUND_RISKS / 100, 4)
+
+
+def cut_offs_about(threshold: float) -> np.ndarray:
+    """The cut-offs that a step may have."""
+    return np.unique([0, *ROUND_RISKS, threshold, 1])
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Stage:
     """Each patient's risk after this step, by its place among `Induction.edges`."""
     cost: float
     lacking: np.ndarray
-    """Those who cannot take it. They pay for it, and are decided on the risk before."""
+    """Those who cannot take it. They go no further, and are decided on the risk so far."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,10 @@ class Policies:
     benefit: np.ndarray
     cost: np.ndarray
     reached: np.ndarray
-    """(steps + 1, sets): the shares who reach each step, and last the expert."""
+    """(steps + 1, sets): the shares who reach each step, and last the expert.
+
+    They and `cost` are as if every test could be had, or missing ones would keep a budget.
+    """
 
 
 @dataclass(frozen=True)
@@ -57,8 +65,8 @@ class Induction:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """The cut-offs that a step may have. A band runs from each to the next."""
-        return np.unique([0, *ROUND_RISKS, self.threshold, 1])
+        """A band runs from each to the next."""
+        return cut_offs_about(self.threshold)
 
     @cached_property
     def acting(self) -> np.ndarray:
@@ -91,14 +99,15 @@ class Induction:
     ) -> Policies:
         """What these `cut_offs`, which are among the `edges`, bring and cost."""
         places, count = np.searchsorted(self.edges, cut_offs), len(rates)
-        here = np.ones((len(self.risks), count), bool)
-        benefit, reached = np.zeros(count), [self.weights @ here]
+        here = np.repeat(~stages[0].lacking[:, None], count, axis=1)
+        benefit = np.full(count, self._decided(stages[0]) @ stages[0].lacking)
+        reached = [np.ones(count)]
         for k, (stage, (low, high)) in enumerate(zip(stages, places, strict=True)):
             bands = stage.bands[:, None]
             sent = here & (low <= bands) & (bands < high)
             goes_on = sent & ~stages[k + 1].lacking[:, None] if k + 1 < len(stages) else sent
             benefit += self._decided(stage) @ (here & ~goes_on)
-            reached.append(self.weights @ sent)
+            reached.append(reached[-1] * (self.weights @ sent) / (self.weights @ here + 1e-300))
             here = goes_on
         if self.expert:
             benefit += self._referring @ here
@@ -127,6 +136,7 @@ class Induction:
             else:
                 continue
             lead = onward - decided - np.outer(self.weights, cost * rates)
+            lead[stages[0].lacking] = 0
             low, high = places[k] = self._best_band(stages[k].bands, lead)
             bands = stages[k].bands[:, None]
             worth = decided + lead * ((low <= bands) & (bands < high))

@@ -1,5 +1,6 @@
 """What a pathway may order: the features that earn a place, grouped into tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Self
@@ -33,6 +34,10 @@ class Menu:
     """The items that are dear enough to be a step of their own."""
     is_priced: bool
     """Some features cost more than others. If not, each item is taken for a test."""
+    history_price: float
+    """A missing value that costs no more is estimated, and keeps nobody waiting."""
+    is_limited: bool
+    """The user limited the shortlist, and only its features are offered."""
 
     @classmethod
     def of(cls, fit: ShortlistFit) -> Self:
@@ -42,7 +47,9 @@ class Menu:
         bases, own = search.bases_of(path[-1]), constraints.units
         # A product can be worked out once the later of its features is in hand.
         owners = np.array([max(b.features, key=features.index) for b in bases], dtype=int)
-        panels = [sorted(members.intersection(features)) for _, members in constraints.panels]
+        # A panel's member with a price of its own can be left for later.
+        free = {feature for feature in features if not own.prices.costs[feature]}
+        panels = [sorted(members & free) for _, members in constraints.panels]
         together = [np.flatnonzero(own.of_feature == unit).tolist() for unit in path[-1].subset]
         units = Units.of(
             owners.repeat([basis.width for basis in bases]),
@@ -54,7 +61,8 @@ class Menu:
         is_dear = (prices := _prices(constraints)) > prices.min()
         is_dear[list(chain(*(members for _, members in constraints.panels)))] = True
         tests = units.of_feature[is_dear].tolist() if is_dear.any() else items
-        return cls(features, bases, units, items, frozenset(tests), bool(is_dear.any()))
+        about = bool(is_dear.any()), max(1.0, prices.min()), _is_limited(fit)
+        return cls(features, bases, units, items, frozenset(tests), *about)
 
     def measured(self, items: Subset) -> list[int]:
         """The features of these items and of those that must stay, in the order of `features`."""
@@ -63,6 +71,23 @@ class Menu:
 
     def members(self, item: int) -> list[int]:
         return [feature for feature in self.features if self.units.of_feature[feature] == item]
+
+    def awaited(self, features: Sequence[int], is_first: bool) -> list[list[int]]:
+        """The tests that a step with these new `features` cannot be taken without.
+
+        They are its panels, and its dear features. A later step that has neither is one test.
+        """
+        prices = self.units.prices
+        panels = [[f for f in features if f in members] for _, members in prices.panels]
+        others = [f for f in features if not any(f in members for members in panels)]
+        dear = ([f] for f in others if prices.costs[f] > self.history_price)
+        tests = [*filter(None, panels), *dear]
+        return tests if tests or is_first else [list(features)]
+
+
+def _is_limited(fit: ShortlistFit) -> bool:
+    limits = fit.constraints
+    return bool(limits.exact or np.isfinite(min(limits.max_features, limits.budget)))
 
 
 def _prices(constraints: Constraints) -> np.ndarray:
@@ -75,12 +100,12 @@ def _cheapest_first(fit: ShortlistFit) -> list[Equation]:
 
     So a cheap test stays on the menu even if a dear one would make it redundant: it may tell who
     needs the dear one. A test must gain more than chance would. What comes at the lowest price need
-    not, since many weak signs add up. A limited shortlist offers only its own features.
+    not, since many weak signs add up.
     """
     search, constraints = fit.search, fit.constraints
     pool, path, prices = search.pool, [search.project(frozenset())], _prices(constraints)
     lowest = prices.min() + 1e-9 if np.ptp(prices) else 0
-    if constraints.exact or np.isfinite(min(constraints.max_features, constraints.budget)):
+    if _is_limited(fit):
         pool = frozenset(u for u in pool if set(search.features(frozenset({u}))) <= set(fit.listed))
     pairs = [search.units.of_feature[list(b.features)] for b in search.bases if b.part == "product"]
     while fit.found and len(search.features(path[-1].subset)) < MOST_FEATURES:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from varsure.methods.pathway.induction import Induction, Policies, Stage
+from varsure.methods.pathway.menu import Menu
 from varsure.methods.pathway.projections import Projections
 from varsure.selection.units import Subset
 
@@ -30,6 +31,10 @@ class Plan(NamedTuple):
         """What has been measured by each step."""
         return list(accumulate(self.order, lambda done, test: done | {test}, initial=self.first))
 
+    def added(self, menu: Menu) -> list[tuple[int, ...]]:
+        """The features that each step measures."""
+        return list(map(tuple, [menu.measured(self.first), *map(menu.members, self.order)]))
+
     @property
     def surcharge(self) -> float:
         """The factor on its cost, when plans are compared."""
@@ -44,9 +49,8 @@ class PlanSearch:
 
     def __init__(self, projections: Projections, induction: Induction) -> None:
         """`induction` is on the population that `projections` has `searched`."""
-        menu, cost, people = projections.menu, projections.cost, projections.searched
+        menu, cost = projections.menu, projections.cost
         self._projections, self._menu, self._induction = projections, menu, induction
-        self._lacking = projections.lacking[people.rows[people.main]]
         self._bands = cache(self._banded)
         self.everything = Plan(frozenset(menu.items))
         self._alone = alone = replace(induction, expert=None)
@@ -99,7 +103,8 @@ class PlanSearch:
     def _stages(self, plan: Plan) -> list[Stage]:
         subsets = plan.subsets
         costs = np.diff([0, *map(self._projections.cost, subsets)])
-        lacking = [np.zeros(len(self._lacking), bool), *self._lacking.T[list(plan.order)]]
+        added = enumerate(plan.added(self._menu))
+        lacking = [self._projections.lacking(features, place == 0) for place, features in added]
         return list(map(Stage, map(self._bands, subsets), costs, lacking))
 
     def _banded(self, subset: Subset) -> np.ndarray:

@@ -36,12 +36,7 @@ class Projections:
         self._quick = LinearProjection(
             self.menu.units, x, self.risks[rows], weights / weights.sum(), True
         )
-        self.lacking = np.zeros((len(table), len(self.menu.units)), bool)
-        for item in self.menu.items:
-            values = [
-                fit.training.basis_table.values[n] for n in self.names[self.menu.members(item)]
-            ]
-            self.lacking[:, item] = np.isnan(values).all(axis=0)
+        self.lacking = cache(self._lacking)
 
     def quick_risks(self, items: Subset) -> np.ndarray:
         """Those of the `searched` population, by a logistic regression on the menu's terms."""
@@ -52,6 +47,13 @@ class Projections:
         search = self.fit.search
         units = search.units.of_feature[self.menu.measured(items)].tolist()
         return search.bases_of(search.project(search.pool.intersection(units)))
+
+    def _lacking(self, features: tuple[int, ...], is_first: bool) -> np.ndarray:
+        """The `searched` who cannot take a step with these new features."""
+        values, lacks = self.fit.training.basis_table.values, np.zeros(len(self.table), bool)
+        for test in self.menu.awaited(features, is_first):
+            lacks |= np.isnan([values[name] for name in self.names[test]]).all(axis=0)
+        return lacks[self.searched.rows[self.searched.main]]
 
     def _cost(self, items: Subset) -> float:
         return self.fit.constraints.cost(self.menu.measured(items))

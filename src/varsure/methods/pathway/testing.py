@@ -1,12 +1,13 @@
 """A pathway's part in a study: its test predictions, and those along the trade-off with cost."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import pandas as pd
 
 from varsure.data.csvfiles import join_features
 from varsure.equation.pathway import Pathway
-from varsure.methods.base.predictors import PathwayPredictor, Selection
+from varsure.methods.base.predictors import PathwayPredictor, Selection, table_predictor
 from varsure.methods.base.results import prediction_rows, trace_rows
 from varsure.methods.pathway.fitting import PathwayFit
 from varsure.methods.pathway.flow import steps_table
@@ -29,15 +30,14 @@ def pathway_tables(
         return
 
     def tested(model: Pathway) -> Prediction:
-        features = list(map(fold.feature_names.index, model.features))
-        predictor = PathwayPredictor(model, features, len(fold.feature_names), Selection())
-        return predict(predictor, fold.table_test)
+        predictor = table_predictor(model, fold.feature_names, Selection())
+        return predict(cast(PathwayPredictor, predictor), fold.table_test)
 
     yield "predictions", prediction_rows("pathway", fold, tested(pathway))
     everything = fold.prices.cost(range(len(fold.feature_names)))
     for share in BUDGETS:
         for kind in ("pathway", "fixed"):
-            model = search.best(share * everything, kind == "fixed")[0]
+            model = search.best(share * everything, kind == "fixed").pathway
             yield (
                 "pathway_trace",
                 trace_rows("pathway", fold, share, tested(model)).assign(kind=kind),

@@ -34,7 +34,7 @@ def request_of(study: Any) -> dict[str, Any]:
 def _arguments(study: Any, methods: Sequence[str]) -> dict[str, Any]:
     request = request_of(study)
     arguments = {"settings": study.shortlist, "request": request, "with_card": "points" in methods}
-    return arguments | ({"staging": study.staging} if "pathway" in methods else {})
+    return arguments | ({"pathway_request": study.pathway_request} if "pathway" in methods else {})
 
 
 def _tables(study: Any, methods: Sequence[str]) -> list[str]:

@@ -15,7 +15,7 @@ def selection_of(fit: ShortlistFit, model: ShortModel, candidates: Sequence[str]
     """`model` is the fit's shortlist, its equation, its card or its pathway's last equation."""
     constraints, training, listed = fit.constraints, fit.training, list(model.features)
     names = np.array(candidates, dtype=object)
-    sites, lacks = np.array(training.site_names, dtype=object), training.lacking
+    sites, lacks = np.array(list(map(str, training.site_names)), dtype=object), training.lacking
     facts = {
         "size_reason": fit.reason,
         "found": bool(fit.found),

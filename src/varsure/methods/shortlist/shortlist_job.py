@@ -41,7 +41,7 @@ def run(
     settings: ShortlistSettings,
     request: ListRequest,
     with_card: bool = False,
-    staging: PathwayRequest | None = None,
+    pathway_request: PathwayRequest | None = None,
 ) -> MethodResult:
     parts, final = [], None
     stored: dict[str, Predictor] = {}
@@ -50,18 +50,18 @@ def run(
             fold = fold.on_all_rows(tested=True)
         # A test table scores the very model that is saved.
         if final and fold.external:
-            fit, models, staged = final
+            fit, models, pathway_fit = final
         else:
             fit, models = _fit(fold, settings, request, with_card)
-            staged = staging and fit_pathway(fit, fold.table_train, staging)
+            pathway_fit = pathway_request and fit_pathway(fit, fold.table_train, pathway_request)
         logger.info("Shortlist, %s: %s", fold.name, fit.reason)
         parts.append(("shortlist_steps", _steps(fit).assign(split=fold.split)))
         if fold.split == FINAL:
-            final = fit, models, staged
+            final = fit, models, pathway_fit
             stored = {name: _stored(fold, fit, name, model) for name, model in models.items()}
-            if staged:
-                selection = selection_of(fit, staged[0].last, fold.feature_names)
-                stored["pathway"] = table_predictor(staged[0], fold.feature_names, selection)
+            if pathway_fit:
+                selection = selection_of(fit, pathway_fit[0].last, fold.feature_names)
+                stored["pathway"] = table_predictor(pathway_fit[0], fold.feature_names, selection)
             verdict = {
                 "method": list(stored),
                 "found": bool(fit.found),
@@ -69,7 +69,7 @@ def run(
             }
             parts.append(("finding", pd.DataFrame(verdict)))
         parts += (_published if fold.split == FINAL else _tables)(fold, fit, models)
-        parts += pathway_tables(fold, *staged) if staged else ()
+        parts += pathway_tables(fold, *pathway_fit) if pathway_fit else ()
     return MethodResult(joined(parts), stored)
 
 

@@ -56,7 +56,9 @@ def stages(pathway: Pathway, has_prices: bool) -> list[Stage]:
         }
         onward = Way("Refer to the expert", low, high, flow[REFER])
         if step is not pathway.steps[-1]:
-            going = [f"{_of_all(share)} go on." for share in pathway.reached[number : number + 1]]
+            # A share that would tell of a few patients is stored as 0.
+            shares = pathway.reached[number : number + 1]
+            going = [f"{_of_all(share) if share else 'Few or none'} go on." for share in shares]
             onward = Way(f"Otherwise, go to step {number + 1}", low, high, "".join(going))
         ways = Way("No action", 0, low, flow[NO_ACTION]), onward, Way("Act", high, 1, flow[ACT])
         title = f"Step {number}, for everyone" if number == 1 else f"Step {number}"

@@ -225,7 +225,7 @@ def test_a_pathway_asks_step_by_step_and_ends_as_predict_does(ask, predict, in_s
         assert person.asked == stepwise.NAMES[: 2 * reached]
         assert re.findall(r"Step (\d) of 3", said) == list("123"[:reached])
         assert f"Risk: {row['prediction']:.1%}" in said
-        assert f"Steps taken: {row['step']} of 3. Cost: {row['cost']:g}." in said
+        assert f"Steps completed: {row['step']} of 3. Their cost: {row['cost']:g}." in said
         action = re.search("What to do: (.*)", said)[1]
         if row["step"] == 0:  # Half of what it read is missing.
             assert "Call:" in said and action == "Add values, or ask an expert."

@@ -113,6 +113,9 @@ def test_a_limit_on_misses_holds_for_new_patients(model):
 def test_an_expert_is_asked_only_if_worth_the_fee():
     good, poor = fitted(expert=(80, 0.02)), fitted(expert=(80, 0.45))
     assert 0.1 < good.refer(NEW).mean() < 0.9
+    steps = good.steps_
+    assert steps["features"].iloc[-1] == "expert"
+    assert steps["cost"] @ steps["reached"] == pytest.approx(good.paid(X).mean(), abs=0.2)
     assert not poor.refer(NEW).any()
     assert "expert is not worth" in poor.reason_
 
@@ -176,3 +179,12 @@ def test_nothing_is_measured_that_changes_no_decision():
 
 def test_the_reason_claims_only_what_was_compared():
     assert "of measuring the shortlist's features" in fitted(max_features=2).reason_
+
+
+def test_a_test_that_mostly_the_sick_had_adds_no_events_and_is_named(model):
+    had = np.random.default_rng(0).random(len(X)) < np.where(Y, 0.9, 0.4)
+    biased = fitted(X.assign(sugar=X.sugar.where(had), fat=X.fat.where(had)), keep=["sugar"])
+    events = sum(each.share * (each.observed or 0) for each in biased.pathway_.exits)
+    assert events == pytest.approx(Y.mean(), abs=0.02)
+    assert "depended on the outcome" in biased.reason_
+    assert "depended" not in model.reason_ + fitted(half_without_blood(X)).reason_

@@ -107,7 +107,8 @@ def test_the_command_says_what_moved_and_saves_a_pathway_that_travels_on(task, t
     first = saved.pathway.steps[0]
     assert f"no action below {first.no_action_below:.0%} (was 25%) at step 1" in said
     assert "90% of the patients whom a move would concern: act from 35% at step 1" in said
-    assert "The update is clearly better here" in said
+    assert "Its risks are clearly better" in said
+    assert "Its decisions are clearly better" in said
     assert (list(saved.methods), saved.about.parent) == (["pathway"], model.short_id("pathway"))
     assert "level was updated" in saved.pathway.reason
     reached = saved.pathway.follow(table)[1].reached

@@ -63,8 +63,10 @@ def verdict(interview: Interview) -> Iterator[str]:
         if route.waits[0] and call is None:
             actions = (steps[done].why or "Complete step 1.",) * 2
         advice = replace(advice, actions=list(actions))
-        yield f"Steps taken: {done} of {len(steps)}. Cost: {price(result['cost'])}."
-    yield f"Is the model unsure? {printable(advice.doubt(reasons))}"
+        yield f"Steps completed: {done} of {len(steps)}. Their cost: {price(result['cost'])}."
+    # A pathway answers doubt with a further test, and is unsure only of odd values.
+    if reasons or not pathway:
+        yield f"Is the model unsure? {printable(advice.doubt(reasons))}"
     yield f"What to do: {printable(advice.action(position, reasons))}"
     for name, value in interview.answers.items():
         question = interview.questions[name]

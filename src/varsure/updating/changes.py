@@ -30,6 +30,7 @@ __all__ = [
     "warnings_of",
 ]
 
+_BETTER = "The update is clearly better here."
 _HOW = {
     "auto": "It moved only as far as these rows justify.",
     "intercept": "Its level was refitted by maximum likelihood.",
@@ -185,13 +186,13 @@ def _how(before: np.ndarray, after: np.ndarray, slope: float) -> str:
     return "reversed" if times < 0 else f"{number(times, 2)} times"
 
 
-def gain_words(update: Updated, further: Callable[[], str]) -> list[str]:
-    """`further` words what this kind of update gains besides."""
+def gain_words(update: Updated, further: Callable[[], str], better: str = _BETTER) -> list[str]:
+    """`further` words what this kind of update gains besides, and `better` a clear gain."""
     if update.skill not in update.after or not np.isfinite(update.gain(update.before).value):
         return ["That cannot be measured, since every patient has the same outcome."]
     outcome, gain = update.dataset.outcome, update.gain(update.before)
     before, after = (interval(each[update.skill]) for each in (update.before, update.after))
-    verdict = "The update is clearly better here." if gain.low > 0 else "No clear gain is shown."
+    verdict = better if gain.low > 0 else "No clear gain is shown."
     if gain.high < 0:
         verdict = "So the update does not help here: keep the old model."
     if update.dataset.lacks_many_outcomes:

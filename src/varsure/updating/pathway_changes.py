@@ -50,7 +50,9 @@ def step_changes(update: PathwayUpdate) -> pd.DataFrame:
 
 def pathway_answer(update: PathwayUpdate) -> Answer:
     is_scored, rule = may_show_scores(update.dataset), update.saved.rules[update.method]
-    gains = gain_words(update, partial(_decisions, update)) if is_scored else [NO_SCORES]
+    gains = [NO_SCORES]
+    if is_scored:
+        gains = gain_words(update, partial(_decisions, update), "Its risks are clearly better.")
     return Answer.of(
         {
             "What was updated": subject_words(update, _HOW),
@@ -70,7 +72,7 @@ def _levels(update: PathwayUpdate) -> list[str]:
         place = row.step - 1
         reach = f" It is reached by {share(new.reached[place])} of patients here." if place else ""
         if not may_show(took := _count(update, update.route.step > place)) or not took:
-            reach = f" That follows the other steps, since {FEW} patients here took it."
+            reach = f" That follows the other steps, since {FEW} patients here now take it."
         said.append(
             f"At step {row.step} ({listed(new.steps[place].features)}), the {what} "
             f"{number(np.exp(row.change), 2)} times as high as before.{reach}"
@@ -100,10 +102,13 @@ def _decisions(update: PathwayUpdate) -> str:
     old, new = (cost_words(interval(s["mean_cost"]).value) for s in (update.before, update.after))
     said = f"On those patients its mean cost goes from {old} to {new}"
     gain = interval(update.after["net_benefit"] - update.before["net_benefit"])
+    verdict = "Its decisions are clearly better." if gain.low > 0 else "That is no clear change."
+    if gain.high < 0:
+        verdict = "Its decisions are clearly worse: use it only if it saves enough to make up."
     return (
         f"{said}, its sensitivity {goes('sensitivity', 2)}, its specificity "
         f"{goes('specificity', 2)}, and its net benefit {goes('net_benefit', 3)}, a change of "
-        f"{with_interval(*gain, named=True)}. Any limit on cost or on missed events "
+        f"{with_interval(*gain, named=True)}. {verdict} Any limit on cost or on missed events "
         "was set at development, and may not hold here."
     )
 

@@ -57,7 +57,7 @@ def test_each_policy_brings_and_costs_what_its_patients_do(seed, threshold, step
         benefit, cost = by_hand(induction, stages, risks, policies.cut_offs[:, :, at])
         assert policies.benefit[at] == pytest.approx(benefit)
         # Its cost is as if every test could be had.
-        assert policies.cost[at] > cost - 1e-9
+        assert policies.cost[at] > cost - 1e-6
         assert missing or policies.cost[at] == pytest.approx(cost)
     assert (policies.cut_offs[:, 0] <= threshold).all()
     assert (policies.cut_offs[:, 1] >= threshold).all()

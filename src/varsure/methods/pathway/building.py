@@ -44,7 +44,7 @@ def fit_pathway(
     place = 0 if misses_few(risks[0]) else bisect_left(risks[:-1], True, lo=1, key=misses_few)
     search = acting_from(risks[place])
     chosen = search.best(request.mean_cost)
-    pathway = replace(chosen.pathway, reason=reason(chosen, projections.menu, request))
+    pathway = replace(chosen.pathway, reason=reason(chosen, projections, request))
     y, weights = training.sample.y, projections.weights
     return with_flow(pathway, table, y, weights, training.patients), search
 

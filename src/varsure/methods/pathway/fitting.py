@@ -151,7 +151,7 @@ class PathwayFit:
         projections, people = self._projections, self._tuning
         smooth = replace(self._induction(people), expert=expert)
         shares = projections.weights / projections.weights.sum()
-        actual = replace(smooth, risks=projections.risks, weights=shares)
+        actual = replace(smooth, risks=projections.happened.astype(float), weights=shares)
         smooth_stages, stages = [], []
         for step in steps:
             risks = step.equation.predict(projections.table).value

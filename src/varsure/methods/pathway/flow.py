@@ -12,19 +12,27 @@ from varsure.methods.full.horizon import at_horizon
 
 __all__ = ["steps_table", "with_flow"]
 
+EXPERT = "expert"
+
 
 def with_flow(
     pathway: Pathway, table: pd.DataFrame, y: np.ndarray, weights: np.ndarray, patients: np.ndarray
 ) -> Pathway:
     """The pathway with its `exits` and `reached` among these rows, as if every test could be had.
 
-    Those who had a test stand for all who were sent to it.
+    Those who had a test stand for all with the same outcome who were sent to it, since the sick
+    are often tested more.
     """
     forecast, route = pathway.follow(table)
-    reached, exits, counts = [1.0], [], []
+    outcomes = at_horizon(pathway.last.likelihood, y, weights)[0].astype(int)
+    weights, reached, exits, counts = weights / weights.sum(), [1.0], [], []
     for number in range(1, len(pathway.steps) + 1):
-        scale = reached[-1] / (weights @ (route.step >= number) or np.inf)
-        reached.append(scale * (weights @ (route.reached > number)))
+        sent, took = (
+            np.bincount(outcomes, weights * (steps >= number), 2)
+            for steps in (route.reached, route.step)
+        )
+        weights = weights * (route.step >= number) * (sent / np.where(took, took, 1))[outcomes]
+        reached.append(weights @ (route.reached > number))
         for decision in (NO_ACTION, ACT, REFER):
             rows = (route.step == number) & ~route.waits & (route.decision == decision)
             if not rows.any():
@@ -32,7 +40,7 @@ def with_flow(
             happened, known = at_horizon(pathway.last.likelihood, y[rows], weights[rows])
             observed = float(happened @ known / known.sum()) if known.any() else None
             expected = float(np.average(forecast.value[rows], weights=weights[rows]))
-            share = float(scale * weights[rows].sum())
+            share = float(weights[rows].sum())
             exits.append(Exit(number, decision, share, observed, expected))
             sides = (np.ones_like(happened), happened, ~happened & (known > 0))
             counts.append([len(np.unique(patients[rows][side])) for side in sides])
@@ -65,13 +73,18 @@ def _stated_steps(leaving: np.ndarray) -> np.ndarray:
 
 
 def steps_table(pathway: Pathway) -> pd.DataFrame:
-    """The rows of pathway.csv."""
+    """The rows of pathway.csv. An expert is the last step, and has no cut-offs."""
     rows = [
         (number, join_features(step.features), step.cost, step.no_action_below, step.act_from)
         for number, step in enumerate(pathway.steps, start=1)
     ]
     table = pd.DataFrame(rows, columns=["step", "features", "cost", "no_action_below", "act_from"])
-    return table.assign(reached=pathway.reached)
+    table["reached"] = pathway.reached
+    if pathway.expert:
+        share = next((each.share for each in pathway.exits if each.decision == REFER), None)
+        last = [len(table) + 1, EXPERT, pathway.expert.cost, np.nan, np.nan, share or np.nan]
+        table.loc[len(table)] = last
+    return table
 
 
 def _shown(way_out: Exit, is_few: bool, has_few_of_an_outcome: bool) -> Exit:

@@ -101,13 +101,16 @@ class Induction:
         places, count = np.searchsorted(self.edges, cut_offs), len(rates)
         here = np.repeat(~stages[0].lacking[:, None], count, axis=1)
         benefit = np.full(count, self._decided(stages[0]) @ stages[0].lacking)
-        reached = [np.ones(count)]
+        # Those who have a test stand for all with the same outcome who are sent to it.
+        by_outcome = self.weights * np.array([self.risks, 1 - self.risks])
+        shares, reached = by_outcome.sum(axis=1, keepdims=True), [np.ones(count)]
         for k, (stage, (low, high)) in enumerate(zip(stages, places, strict=True)):
             bands = stage.bands[:, None]
             sent = here & (low <= bands) & (bands < high)
             goes_on = sent & ~stages[k + 1].lacking[:, None] if k + 1 < len(stages) else sent
             benefit += self._decided(stage) @ (here & ~goes_on)
-            reached.append(reached[-1] * (self.weights @ sent) / (self.weights @ here + 1e-300))
+            shares = shares * (by_outcome @ sent) / (by_outcome @ here + 1e-300)
+            reached.append(shares.sum(axis=0))
             here = goes_on
         if self.expert:
             benefit += self._referring @ here

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from varsure.equation.model import ShortModel
 from varsure.fitting.bases import Basis, training_design
+from varsure.methods.full.horizon import at_horizon
 from varsure.methods.pathway.menu import Menu
 from varsure.methods.pathway.population import Population
 from varsure.methods.shortlist.fitting import ShortlistFit
@@ -28,6 +29,7 @@ class Projections:
         sample, teacher = fit.training.sample, fit.teachers[0]
         self.risks = teacher.likelihood.value(teacher.likelihood.parameters(sample.at(teacher.f)))
         self.weights = np.ones(len(table)) if sample.sampling is None else sample.sampling
+        self.happened = at_horizon(teacher.likelihood, sample.y, self.weights)[0]
         self.names = np.array(table.columns, dtype=object)
         self.cost, self.equation = cache(self._cost), cache(self._equation)
         self.searched = Population.of(self.risks, self.weights, SEARCH_ROWS)

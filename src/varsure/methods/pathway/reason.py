@@ -1,17 +1,26 @@
 """Why a pathway is this one and no other, in sentences for a reader."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from varsure.core.names import listed
+from varsure.core.privacy import FEWEST
+from varsure.equation.pathway import Pathway
 from varsure.methods.pathway.choice import KEPT
 from varsure.methods.pathway.fitting import Chosen
 from varsure.methods.pathway.menu import Menu
+from varsure.methods.pathway.projections import Projections
 from varsure.methods.pathway.request import PathwayRequest
 
 __all__ = ["reason"]
 
+_CLEAR = 4.0
+"""In standard errors."""
 
-def reason(chosen: Chosen, menu: Menu, request: PathwayRequest) -> str:
-    pathway, plan, _ = chosen
+
+def reason(chosen: Chosen, projections: Projections, request: PathwayRequest) -> str:
+    (pathway, plan, _), menu = chosen, projections.menu
     limit = f"{100 * (request.max_missed or 0):g}% of events"
     if not pathway.decides_from:
         return (
@@ -34,7 +43,27 @@ def reason(chosen: Chosen, menu: Menu, request: PathwayRequest) -> str:
         )
     if pathway.decides_from < request.threshold:
         said.append(f"For that it acts from a risk of {100 * pathway.decides_from:g}%.")
+    if names := _had_by_outcome(pathway, projections):
+        said.append(
+            f"Whether a patient had {listed(names)} depended on the outcome, beyond what earlier "
+            "steps tell. So its risks may not hold for all whom the pathway sends to that test."
+        )
     return " ".join(said)
+
+
+def _had_by_outcome(pathway: Pathway, projections: Projections) -> list[str]:
+    """The tests whose absence tells of the outcome, beside the risk of the step before."""
+    table, found = projections.table, list[str]()
+    surprise = projections.happened - projections.happened.mean()
+    for step in pathway.steps:
+        for test in step.tests:
+            lacks = replace(step, tests=(test,)).lacking(table)
+            if min(lacks.sum(), (~lacks).sum()) >= FEWEST:
+                difference = abs(surprise[lacks].mean() - surprise[~lacks].mean())
+                noise = surprise.std() * np.sqrt(1 / lacks.sum() + 1 / (~lacks).sum())
+                found += test if difference > _CLEAR * noise else ()
+        surprise = projections.happened - step.equation.predict(table).value
+    return found
 
 
 def _trade_off(chosen: Chosen, menu: Menu, request: PathwayRequest) -> str:

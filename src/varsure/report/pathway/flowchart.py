@@ -6,8 +6,9 @@ from varsure.decisions.statements import percent
 from varsure.equation.pathway import ACT, NO_ACTION, REFER, Exit, Pathway
 from varsure.report.layouts import plain
 
-__all__ = ["PATIENTS", "Stage", "Way", "between", "expert_words", "stages"]
+__all__ = ["NO_GAIN", "PATIENTS", "Stage", "Way", "between", "expert_words", "stages"]
 
+NO_GAIN = "It did no better than acting on everyone or on no one."
 PATIENTS = 1000
 
 

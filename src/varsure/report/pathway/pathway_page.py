@@ -16,7 +16,7 @@ from varsure.report.calculator.record import record_of
 from varsure.report.html import write_page
 from varsure.report.layouts import cost_words
 from varsure.report.naming import Names
-from varsure.report.pathway.flowchart import PATIENTS, Way, between, expert_words, stages
+from varsure.report.pathway.flowchart import NO_GAIN, PATIENTS, Way, between, expert_words, stages
 from varsure.report.pathway.type_size import type_size
 from varsure.report.pathway.worksheet import Measurement, Worksheet, score_at, written
 from varsure.saved.contents import PATHWAY, Model
@@ -139,9 +139,11 @@ def _how_well(saved: Model, has_prices: bool) -> str:
     if not (found and spared and benefit):
         return "Not known: no score came with this pathway."
     paid = f", at a mean cost of {cost_words(cost.value)}" if cost and has_prices else ""
+    gain = saved.about.development.score(PATHWAY, "net_benefit_gain")
+    useless = f" {NO_GAIN}" if gain and not gain.value > 0 else ""
     return (
         f"On patients whom they had not seen, pathways that were made in this way acted on "
         f"{share(found.value)} of those with the event and {share(1 - spared.value)} of those "
         f"without{paid}. The net benefit was {number(benefit.value)} at a threshold of "
-        f"{percent(cast(Pathway, saved.pathway).threshold)}."
+        f"{percent(cast(Pathway, saved.pathway).threshold)}.{useless}"
     )

@@ -5,7 +5,7 @@ import pandas as pd
 from varsure.core.names import counted, joined, shown
 from varsure.core.wording import number
 from varsure.data.csvfiles import split_features
-from varsure.decisions.statements import percent
+from varsure.decisions.statements import percent, share
 from varsure.equation.pathway import Pathway
 from varsure.equation.publishing import coefficient_table
 from varsure.evaluation.design import Design
@@ -16,7 +16,7 @@ from varsure.report.document import Blocks, Heading, Links
 from varsure.report.exhibits import Cells, Section, plotted, tabulated
 from varsure.report.layouts import cost_words, plain, score_layout, widened
 from varsure.report.naming import Names
-from varsure.report.pathway.flowchart import expert_words, stages
+from varsure.report.pathway.flowchart import NO_GAIN, expert_words, stages
 from varsure.report.plots.flowchart import flowchart
 from varsure.report.plots.parts import Figure, band, notice, panels, with_legend
 from varsure.report.results import Results
@@ -68,11 +68,16 @@ def trade_words(results: Results) -> str:
     verdict = "better" if gain.low > 0 else "worse" if gain.high < 0 else "no clear difference"
     costs = [cost_words(each["mean_cost"].value) for each in (ours, theirs)]
     benefits = [number(each["net_benefit"].value) for each in (ours, theirs)]
-    return about_whom(
-        results,
+    said = [
         f"Tested mean cost {costs[0]} against the shortlist's {costs[1]}; net benefit "
-        f"{benefits[0]} against {benefits[1]}, {verdict}.",
-    )
+        f"{benefits[0]} against {benefits[1]}, {verdict}."
+    ]
+    if (pathway := pathway_of(results)) and pathway.decides_from < pathway.threshold:
+        missed = share(1 - ours["sensitivity"].value)
+        said.append(f"It acts early to keep your limit on misses, and missed {missed} of events.")
+    if not ours["net_benefit_gain"].value > 0:
+        said.append(NO_GAIN)
+    return about_whom(results, " ".join(said))
 
 
 def _blocks(results: Results) -> Blocks:
@@ -138,14 +143,18 @@ def _labelled(features: pd.Series, names: Names) -> pd.Series:
     return features.fillna("").map(lambda text: ", ".join(map(names.label, split_features(text))))
 
 
+def _percents(shares: pd.Series) -> pd.Series:
+    return shares.map(percent, na_action="ignore").fillna("")
+
+
 def _step_cells(table: pd.DataFrame, names: Names) -> Cells:
     return {
         "Step": table["step"],
         "Measure": _labelled(table["features"], names),
         "Cost": table["cost"].map(plain),
-        "No action below": table["no_action_below"].map(percent),
-        "Act from": table["act_from"].map(percent),
-        "Share who reach it": table["reached"].map(lambda share: percent(round(share, 3))),
+        "No action below": _percents(table["no_action_below"]),
+        "Act from": _percents(table["act_from"]),
+        "Share who reach it": _percents(table["reached"].round(3)),
     }
 
 

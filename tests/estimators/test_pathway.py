@@ -188,3 +188,8 @@ def test_a_test_that_mostly_the_sick_had_adds_no_events_and_is_named(model):
     assert events == pytest.approx(Y.mean(), abs=0.02)
     assert "depended on the outcome" in biased.reason_
     assert "depended" not in model.reason_ + fitted(half_without_blood(X)).reason_
+
+
+@pytest.mark.parametrize("fee", [400, 800, 1600])
+def test_a_dear_expert_never_makes_the_pathway_dearer(model, fee):
+    assert fitted(expert=(fee, 0.05)).paid(X).mean() < 1.02 * model.paid(X).mean()

@@ -77,3 +77,16 @@ def test_a_model_of_the_third_format_predicts_as_it_did_and_keeps_its_id(name, f
     stored = json.loads((THIRD / study / "equation.json").read_bytes())
     assert model.checksum(method) == stored.get(method, stored)["checksum"]
     assert model.about.development.rows == 480
+
+
+@pytest.mark.parametrize("form", ["model", "equation.json"])
+@pytest.mark.parametrize("task", ["binary", "survival"])
+def test_a_pathway_of_the_fourth_format_goes_as_it_did_and_keeps_its_id(task, form, tmp_path):
+    kept = KEPT.with_name("format_4") / task
+    model, expected = load_model(kept / form), read_csv(kept / "expected.csv")
+    write_csv(predict_table(model, kept / "cases.csv", "pathway").rows, tmp_path / "rows.csv")
+    rows = read_csv(tmp_path / "rows.csv")[list(expected)]
+    pd.testing.assert_frame_equal(rows, expected, rtol=1e-9)
+    stored = json.loads((kept / "equation.json").read_bytes())
+    assert stored["format_version"] == 4
+    assert model.checksum("pathway") == stored["pathway"]["checksum"]

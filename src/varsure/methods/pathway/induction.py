@@ -6,7 +6,7 @@ The risks are the full model's and not the outcomes, so the cut-offs are steady 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -89,9 +89,12 @@ class Induction:
         """The best cut-offs at each rate, and those on the way from each to the next.
 
         A test may be worth much the same across a wide band, so that the best cut-offs leap between
-        two close rates, past the cost that is wanted.
+        two close rates, past the cost that is wanted. Those without the expert are offered too, who
+        may else be wanted for too few patients.
         """
-        places, source = _one_move_apart(self._backward(stages, rates)[0])
+        ways = [self, replace(self, expert=None)] if self.expert else [self]
+        walks = (_one_move_apart(way._backward(stages, rates)[0]) for way in ways)
+        places, source = (np.concatenate(each, axis=-1) for each in zip(*walks, strict=True))
         return self.following(stages, self.edges[places], rates[source])
 
     def following(

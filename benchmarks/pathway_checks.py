@@ -74,8 +74,14 @@ def against_the_best(rows: int, seed: int, mean_cost: float | None, tested: int)
     least = {o: np.interp(benefit, *line, right=np.inf) for o, line in frontiers().items()}
     best, cost = min(least, key=least.get), model.paid(x).mean()
     order = tuple(name for step in steps for name in step.features)[1:]
-    is_right = order == best[: len(order)]
-    return {"order": order, "is_right": is_right, "cost": cost, "excess": cost / least[best] - 1}
+    in_its_order = min(each for longer, each in least.items() if longer[: len(order)] == order)
+    return {
+        "order": order,
+        "best_order": best,
+        "cost": cost,
+        "excess": cost / least[best] - 1,
+        "excess_due_to_order": in_its_order / least[best] - 1,
+    }
 
 
 def seconds(rows: int, seed: int) -> dict[str, float]:

@@ -45,7 +45,7 @@ def model():
 def test_it_finds_the_known_best_order_at_nearly_the_least_cost():
     found = against_the_best(rows=4000, seed=0, mean_cost=80, tested=200_000)
     assert found["order"][:3] == ("blood", "scan", "biopsy")
-    assert found["is_right"]
+    assert found["order"] == found["best_order"][: len(found["order"])]
     assert -0.01 < found["excess"] < 0.05
 
 

@@ -154,6 +154,7 @@ def raw_tables(fold, methods):
         prediction = predict(fold, order if method in ("linear", "gp_full") else order[:2])
         if method in ("varsure", "invase_shaped"):
             prediction.selected[fold.x_test[:, 2] > 0, 1::3] = True
+            prediction = prediction.after_reading(range(width))
             curve = {"method": method, "step": [0, 9], "metric": "loss", "value": [1, 0.5]}
             yield "training_curves", pd.DataFrame(split | curve)
         yield "predictions", prediction_rows(method, fold, prediction)

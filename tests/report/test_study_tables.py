@@ -186,7 +186,12 @@ def test_the_leakage_audit_is_laid_out_in_words_with_our_method_first(make_study
     scores = study.raw["predictions"].assign(mask_0=0.5, evaluator_0=lambda t: t.prediction, gain=1)
     raw, facts = study.raw | {"leakage_scores": scores}, study.facts | {"leakage_scores"}
     cells = layout("leakage", replace(study, raw=raw, facts=facts).evaluate()["leakage"])
-    assert list(cells.iloc[2]) == ["varsure", "Mask adds to the values (nats)", "1.000", "leaks"]
+    assert list(cells.iloc[2]) == [
+        "Masked ensemble",
+        "Mask adds to the values (nats)",
+        "1.000",
+        "leaks",
+    ]
 
 
 def test_the_catalogue_loads_nothing_heavy():

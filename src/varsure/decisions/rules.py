@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from varsure.core import special
-from varsure.decisions.statements import REJECTED, percent, share
+from varsure.decisions.statements import NOT_ADVISED, REJECTED, percent, share
 from varsure.equation.pathway import Pathway
 from varsure.outcomes.binary import Binary, log_odds, log_odds_spread
 from varsure.outcomes.cases import Prediction
@@ -153,6 +153,12 @@ class Rule:
         """For a model that its study did not show to predict."""
         rule = replace(self, summary=REJECTED, statement=f"{REJECTED} It should not be used.")
         return replace(rule, rejected=True, met=False, threshold=EVERYONE)
+
+    def unadvised(self) -> Self:
+        """The same rule, worded for a study in which referring did not beat chance."""
+        if self.refers_everyone:
+            return self
+        return replace(self, summary=NOT_ADVISED, statement=f"{self.described} {NOT_ADVISED}")
 
     def to_json(self) -> dict[str, Any]:
         """A key that does not apply is left out, but for those that have always been there."""

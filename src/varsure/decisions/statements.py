@@ -1,9 +1,13 @@
 """Words that the referral rules share."""
 
-__all__ = ["REJECTED", "SITES", "basis", "percent", "risk_words", "share"]
+__all__ = ["NOT_ADVISED", "REJECTED", "SITES", "basis", "percent", "risk_words", "share"]
 
 SITES = "its intervals allow for differences between sites. A local varsure update narrows them"
 REJECTED = "The study did not show that this model predicts, so every case is referred."
+NOT_ADVISED = (
+    "Referring those whom the model is least sure of did not clearly beat referring at random, "
+    "so it is not recommended."
+)
 
 
 def basis(is_grouped: bool, is_held_out: bool, is_weighted: bool) -> str:

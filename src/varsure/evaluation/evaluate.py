@@ -14,6 +14,7 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.leakage import leakage_table
 from varsure.evaluation.pathways import frontier, orders
+from varsure.evaluation.rivals import answering_method, rivals
 from varsure.evaluation.sharing import beside_totals, shareable
 from varsure.evaluation.stability import instability, selection_frequency, stability
 from varsure.evaluation.tested import Tested
@@ -48,17 +49,19 @@ def evaluate(
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
+    findings = cache(lambda: chance(tested, development, raw.get("finding")))
 
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "baseline": lambda: cohort.baseline(dataset),
         "missing_data": lambda: cohort.missing_data(dataset),
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
+        "rivals": lambda: rivals(tested, answering_method(scored()[0], findings(), outcome)),
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
         "sites": lambda: by_site()[0] if settings.patient_rows else beside_totals(by_site()[0]),
         "pooled": lambda: by_site()[1],
         "instability": lambda: instability(tested),
-        "chance": lambda: chance(tested, development, raw.get("finding")),
+        "chance": findings,
         "calibration": lambda: calibration.calibration_bins(tested),
         "calibration_curve": lambda: calibration.calibration_curve(tested),
         "sample_size": lambda: adequacy.sample_size(development),

@@ -55,6 +55,7 @@ METRICS = {
     "margin_error_auroc": "Margin finds errors (AUROC)",
     "referral_gain": "Gain over referring at random",
     "n_features": "Features per case",
+    "n_measured": "Features to measure",
     "mean_cost": "Mean cost",
     **REACHED,
 }

@@ -22,6 +22,7 @@ __all__ = [
     "across_sites",
     "adequacy",
     "calibration",
+    "doubts_referral",
     "referral",
     "scores_of",
     "sites_off",
@@ -151,6 +152,11 @@ def referral(summary: pd.DataFrame, method: str) -> Referring | None:
     """Whether uncertainty finds mistakes. It is None also for a method that made none."""
     gain = scores_of(summary, method).get("referral_gain")
     return None if gain is None or np.isnan(gain.value) else Referring(gain, gain.low > 0)
+
+
+def doubts_referral(summary: pd.DataFrame, method: str) -> bool:
+    """Whether referring the least sure was tested against referring at random, and failed."""
+    return (found := referral(summary, method)) is not None and not found.beats_random
 
 
 class Apart(NamedTuple):

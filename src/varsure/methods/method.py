@@ -22,6 +22,8 @@ class Method:
         "indicators, and columns were standardised."
     )
     """For that paragraph, if it is the answer: missing values, transforms and choice of size."""
+    in_brief: str = ""
+    """Two plain sentences for the page of other methods: what it is, and what to expect of it."""
     rank: float = 50
     """Readers meet the lowest first, and it is a saved model's default."""
     look: tuple[str, str, str] = ("#777777", ":", ".")

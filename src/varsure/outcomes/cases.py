@@ -10,11 +10,12 @@ from varsure.equation.pathway import Route
 from varsure.likelihoods import Forecast
 from varsure.outcomes.distributions import Distribution, Gaussian
 
-__all__ = ["COST", "OWN", "Cases", "Prediction"]
+__all__ = ["COST", "MEASURED", "OWN", "Cases", "Prediction"]
 
 OWN = "own_"
 """Starts the name of a column that carries an entry of `Cases.own` between jobs."""
 COST = f"{OWN}cost"
+MEASURED = f"{OWN}measured"
 """The column that holds the price of what each row needed."""
 
 
@@ -37,7 +38,12 @@ class Prediction:
         """What each row cost, given the `price` of the (rows, features) that had to be measured."""
         if self.route:
             return self.route.cost
-        return price(self.selected if self.read is None else self.read)
+        return price(self.measured)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """(rows, features), true where the feature had to be measured."""
+        return self.selected if self.read is None else self.read
 
     @classmethod
     def of(cls, forecast: Forecast, selected: np.ndarray, route: Route | None = None) -> Self:

@@ -64,9 +64,10 @@ def parts_of(results: Results, about_others: bool = False) -> Iterator[tuple[str
 
 
 def _each_exhibit(module: ModuleType, results: Results) -> Blocks:
+    folded = module.SECTION.is_about_others
     for exhibit in _exhibits(module):
-        yield exhibit.as_picture(results)
-        yield exhibit.as_table(results, results.tables.get(exhibit.table))
+        yield exhibit.as_picture(results, folded)
+        yield exhibit.as_table(results, results.tables.get(exhibit.table), folded)
 
 
 def _traits(facts: frozenset[str]) -> set[str]:

@@ -21,7 +21,7 @@ class Heading:
 class Paragraph:
     text: str
     style: str = "plain"
-    """Or `aside`, `notice`, `printed` (with its own line breaks), or `prompt` for the authors."""
+    """Or `lead`, `aside`, `notice`, `printed` (with its line breaks), or `prompt` for authors."""
     anchor: str = ""
 
 
@@ -56,6 +56,8 @@ class Captioned:
     title: str
     caption: str
     number: int = 0
+    folded: bool = False
+    """A page shows only its title until that is pressed."""
 
     @property
     def heading(self) -> str:
@@ -65,8 +67,8 @@ class Captioned:
 @dataclass(frozen=True, kw_only=True)
 class Table(Captioned):
     cells: pd.DataFrame
-    folded: bool = False
-    """A page shows only its caption until that is pressed."""
+    shaded: bool = False
+    """Its cells are percentages, and stay a grid on a phone."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from varsure.report.figures import draw_all
 from varsure.report.html import write_html
 from varsure.report.manuscript import manuscript
 from varsure.report.results import Results
+from varsure.report.rivals_verdict import rivals_verdict
 from varsure.report.verdicts import NO_SCORES
 from varsure.report.word import write_word
 
@@ -29,8 +30,9 @@ def write_study(results: Results, answer: Answer, facts: frozenset[str], folder:
     links |= {MANUSCRIPT: "Manuscript", OTHERS: "Other methods"}
     _write_report(results, title, answer, links, folder)
     opening = [*_opening(results), Links({REPORT: "Back to the recommended model"})]
-    others = Document.of(f"{title}: other methods", opening, parts_of(results, about_others=True))
-    write_html(others, folder / OTHERS, for_phones=False)
+    verdict = "answer", "Is another method worth using?", rivals_verdict(results)
+    parts = [verdict, *parts_of(results, about_others=True)]
+    write_html(Document.of(f"{title}: other methods", opening, parts), folder / OTHERS)
     write_word(manuscript(results, title), folder / MANUSCRIPT)
 
 

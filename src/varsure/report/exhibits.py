@@ -68,13 +68,21 @@ class Exhibit:
         table = shareable({self.table: results.tables[self.table]})[self.table]
         return self.plot(table, results) if self.plot and len(table) else notice(_EMPTY)
 
-    def as_picture(self, results: Results) -> Picture | None:
+    def as_picture(self, results: Results, folded: bool = False) -> Picture | None:
         is_allowed = results.settings.patient_rows or not self.shows_patients
         if not (self.plot and is_allowed and self.name in results.figures):
             return None
         png = results.figures[self.name]
-        draw = None if self.keeps_width else partial(self.draw, results)
-        return Picture(name=self.name, title=self.title, caption=self.caption, png=png, draw=draw)
+        # Drawing again for a phone is slow, and few readers open what is folded.
+        draw = None if self.keeps_width or folded else partial(self.draw, results)
+        return Picture(
+            name=self.name,
+            title=self.title,
+            caption=self.caption,
+            png=png,
+            draw=draw,
+            folded=folded,
+        )
 
     def as_table(
         self, results: Results, rows: pd.DataFrame | None = None, folded: bool = False

@@ -34,13 +34,13 @@ def write_page(
         draft.write_text(page, encoding="utf-8", newline="\n")
 
 
-def write_html(document: Document, path: Path, for_phones: bool = True) -> None:
-    """`for_phones` draws each figure a second time, with its panels one above the other."""
+def write_html(document: Document, path: Path) -> None:
+    """A figure that can be is drawn a second time for phones, with its panels stacked."""
     filters: dict[str, Any] = {
         "kind": lambda block: type(block).__name__.lower(),
         "base64": lambda content: base64.b64encode(content).decode(),
-        "narrow": _narrow if for_phones else lambda picture: None,
-        "estimate": re.compile(r"(\S+) (\(\S+ to \S+\))").fullmatch,
+        "narrow": _narrow,
+        "estimate": re.compile(r"(\S+) (\(\S+ to \S+\))(,.*)?").fullmatch,
     }
     write_page("varsure.report", "page.html", {"document": document}, path, **filters)
 

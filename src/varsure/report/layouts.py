@@ -7,7 +7,7 @@ import pandas as pd
 
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
-from varsure.methods.registry import in_order, method_name
+from varsure.methods.registry import METHODS, in_order, method_name
 
 
 def score_layout(
@@ -26,6 +26,10 @@ def score_layout(
             if metric == "mean_cost":
                 # Costs differ a thousandfold, and with shared decimals a small one would read as 0.
                 cells = ratios(rows["value"].round(9), rows.round(9), are_ratios=False)
+            if metric == "n_features":
+                methods = rows.index.get_level_values("method")
+                reads_all = [METHODS[method].picks == "per_patient" for method in methods]
+                cells = cells.mask(reads_all, cells + ", but needs every feature measured")
             columns[METRICS[metric] + at] = cells
     # Columns with different rows would otherwise be joined in alphabetical order.
     order = table[table["metric"].isin(metrics)].set_index(list(keys)).index.unique()

@@ -12,6 +12,7 @@ from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.evaluation.rivals import answering_method
 from varsure.evaluation.tested import may_show_scores
 from varsure.methods.base.predictors import Selection
 from varsure.methods.registry import FITTED, METHODS, in_order
@@ -68,7 +69,8 @@ class Results:
         **more: Any,
     ) -> Self:
         """The results of a study, which are about its recommended or best method."""
-        method, summary = _answering_method(tables, dataset.outcome), tables["summary"]
+        summary = tables["summary"]
+        method = answering_method(summary, tables["chance"], dataset.outcome)
         others = [name for name in in_order(summary["method"]) if name in FITTED and name != method]
         # A pathway has no curve over thresholds, or over the share referred, to draw beside it.
         others = [name for name in others if not METHODS[name].needs_threshold]
@@ -140,15 +142,3 @@ class Results:
         """A table's rows about the model in question. It is empty if there is no such table."""
         table = self.tables.get(name, pd.DataFrame())
         return table[table["method"] == self.method] if "method" in table else table
-
-
-def _answering_method(tables: Tables, outcome: Outcome) -> str:
-    """The recommended one, or else the best that is saved, by its headline score."""
-    scores = tables["summary"].loc[lambda rows: rows["metric"] == outcome.headline]
-    score = scores[scores["method"].isin(FITTED)].set_index("method")["value"].fillna(-1)
-    found = set(tables["chance"].query("beats_chance")["method"])
-
-    def merit(name: str) -> tuple[object, ...]:
-        return METHODS[name].is_recommended, bool(METHODS[name].predict), name in found, score[name]
-
-    return max(in_order(score.index), key=merit)

@@ -12,9 +12,10 @@ from varsure.core.names import counted, joined, listed, shown
 from varsure.core.privacy import FEW, may_show
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.decisions.rules import Rule
-from varsure.decisions.statements import percent, share
+from varsure.decisions.statements import NOT_ADVISED, percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.names import METRICS
+from varsure.methods.registry import METHODS, method_name
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
 from varsure.saved.contents import PATHWAY
@@ -22,6 +23,10 @@ from varsure.saved.contents import PATHWAY
 NO_SCORES = (
     f"No score is shown: {FEW} of the tested patients have one of the outcomes, and any score "
     "would give them away."
+)
+READS_ALL = (
+    "INVASE and the masked ensemble choose a few features per case, but still need every feature "
+    "measured first. The masked ensemble spares only those that its screening drops for everyone."
 )
 _SPREAD = {
     "too extreme": "high ones are overstated and low ones understated",
@@ -40,6 +45,12 @@ _USE = {
     "no better": "does no better than",
     "worse": "is clearly worse than",
 }
+
+
+def method_words(method: str) -> str:
+    """A method's name within a sentence. Others' labels are quoted, since some hold a comma."""
+    name = method_name(method)
+    return f"the {name.lower()}" if METHODS[method].is_recommended else f"“{name}”"
 
 
 def score_decimals(summary: pd.DataFrame, method: str, outcome: Outcome) -> int:
@@ -164,18 +175,12 @@ def range_words(net_benefit: pd.DataFrame, method: str) -> str:
 
 def referral_words(summary: pd.DataFrame, method: str) -> str:
     """Only where referring should not be recommended."""
-    if (found := verdicts.referral(summary, method)) is None or found.beats_random:
-        return ""
-    return (
-        "Referring those whom the model is least sure of did not clearly beat referring at random, "
-        "so it is not recommended."
-    )
+    return NOT_ADVISED if verdicts.doubts_referral(summary, method) else ""
 
 
 def rule_words(rule: Rule, summary: pd.DataFrame, method: str) -> str:
     """The whole rule. Where its study doubted referral, it is described and not advised."""
-    doubt = "" if rule.refers_everyone else referral_words(summary, method)
-    return f"{rule.described} {doubt}" if doubt else rule.statement
+    return (rule.unadvised() if verdicts.doubts_referral(summary, method) else rule).statement
 
 
 def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:
@@ -216,7 +221,7 @@ def sites_words(
     whose = "The one site with scores has" if found.sites == 1 else whose
     apart = {each.site: each for each in reversed(found.apart)}
     named = [
-        f"{shown(site)} ({_in_a_sentence(METRICS[each.metric])} {number(each.value, 2)})"
+        f"{shown(site)} ({metric_words(each.metric)} {number(each.value, 2)})"
         for site, each in reversed(apart.items())
     ]
     small = len(found.unscored)
@@ -250,5 +255,7 @@ def _span(ends: tuple[float, float], decimals: int) -> str:
     return " to ".join(number(end, decimals) for end in ends)
 
 
-def _in_a_sentence(name: str) -> str:
+def metric_words(metric: str) -> str:
+    """A metric's name within a sentence."""
+    name = METRICS[metric]
     return name[0].lower() + name[1:] if name[1].islower() and "'" not in name else name

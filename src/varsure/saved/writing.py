@@ -20,6 +20,7 @@ from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import may_show_scores
+from varsure.evaluation.verdicts import doubts_referral
 from varsure.methods.base.predictors import (
     EquationPredictor,
     PathwayPredictor,
@@ -162,6 +163,11 @@ def successor(
 def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
     """The content of model_facts.json."""
     rows = {"fit_rows": len(fold.y_train), "calibration_rows": len(fold.y_test)}
+    summary = saved.about.development.summary()
+    rules = {
+        method: rule.unadvised() if doubts_referral(summary, method) else rule
+        for method, rule in saved.rules.items()
+    }
     methods = {
         method: {
             "features": saved.features(method),
@@ -169,7 +175,7 @@ def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
             "id": saved.short_id(method),
             "checksum": saved.checksum(method),
             "unsafe": predictor.selection.exposes,
-            "referral": saved.rules[method].to_json(),
+            "referral": rules[method].to_json(),
             **predictor.selection.to_json(),
         }
         for method, predictor in saved.methods.items()

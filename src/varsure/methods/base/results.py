@@ -10,7 +10,7 @@ import pandas as pd
 from varsure.core.thinning import thinned
 from varsure.data.csvfiles import join_features
 from varsure.methods.base.predictors import ArrayPredictor, Predictor, Selection, price_record
-from varsure.outcomes.cases import COST, OWN, Prediction
+from varsure.outcomes.cases import COST, MEASURED, OWN, Prediction
 from varsure.tables.folds import FINAL, Fold
 
 __all__ = ["MethodResult", "each_fold", "joined", "prediction_rows", "priced", "trace_rows"]
@@ -69,7 +69,8 @@ def prediction_rows(method: str, fold: Fold, prediction: Prediction) -> pd.DataF
     names = np.array(fold.feature_names, dtype=object)
     lists = np.array([join_features(names[pattern]) for pattern in patterns], dtype=object)
     rows = _rows(method, fold, prediction, features=lists[pattern_of_row])
-    return rows.assign(**{COST: prediction.paid(fold.prices.paid)})
+    needs = {COST: prediction.paid(fold.prices.paid), MEASURED: prediction.measured.sum(axis=1)}
+    return rows.assign(**needs)
 
 
 def trace_rows(method: str, fold: Fold, level: float, prediction: Prediction) -> pd.DataFrame:

@@ -18,6 +18,9 @@ JOBS = (
                 "gp_full",
                 "GP, all features",
                 "a Gaussian process on all features",
+                in_brief="A Gaussian process, which is a smooth regression that allows curves and "
+                "interactions. It uses every feature, and is the model that the projected "
+                "one imitates.",
                 rank=32,
                 look=("#000000", ":", "P"),
             ),
@@ -26,6 +29,9 @@ JOBS = (
                 "GP, projected",
                 "a Gaussian process projected onto a subset of the features by Kullback-Leibler "
                 "divergence (Riihimäki and Vehtari)",
+                in_brief="A Gaussian process cut down to one list of features, and tuned to "
+                "imitate the one on all of them. It allows curves and interactions, but "
+                "gives no equation.",
                 rank=30,
                 look=("#009E73", "-", "D"),
                 picks="one_list",
@@ -36,6 +42,8 @@ JOBS = (
                 "gp_refit",
                 "GP, refitted",
                 "a Gaussian process refitted on the projection's subset",
+                in_brief="A Gaussian process fitted afresh on the projected one's features. It is "
+                "there to show whether projecting beats refitting.",
                 rank=31,
                 look=("#882255", "-.", "X"),
             ),

@@ -12,6 +12,8 @@ _VARIANTS = (
         "invase",
         "INVASE, vanilla",
         "INVASE (Yoon, Jordon and van der Schaar)",
+        in_brief="One neural network picks features for each patient, and another predicts from "
+        "those. It needs every feature measured before it picks.",
         rank=42,
         look=("#CC79A7", "-.", "<"),
     ),
@@ -19,6 +21,8 @@ _VARIANTS = (
         "invase_uncertainty",
         "INVASE, unshaped",
         "uncertainty-aware INVASE without reward shaping",
+        in_brief="INVASE that also predicts a variance for each patient, as a sign of doubt. It "
+        "needs every feature measured before it picks.",
         rank=41,
         look=("#E69F00", "--", "v"),
     ),
@@ -26,6 +30,8 @@ _VARIANTS = (
         "invase_shaped",
         "INVASE, shaped",
         "uncertainty-aware INVASE with reward shaping (Zhong and Zhang)",
+        in_brief="INVASE with a predicted variance, which also steers the selector's training "
+        "(Zhong and Zhang). It needs every feature measured before it picks.",
         rank=40,
         look=("#D55E00", "-", "^"),
         compared_with=("invase_uncertainty",),

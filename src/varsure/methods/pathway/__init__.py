@@ -12,6 +12,8 @@ METHOD = Method(
     "it. The cut-offs were set by backward induction, to maximise the net benefit that the full "
     "model expects less a price for the tests, and the tests and their order by a local search. A "
     "patient who lacked a test was charged for it, and was decided on the risk so far.",
+    in_brief="A few tests for everyone, and further ones only while the decision is in doubt. It "
+    "is built for one threshold, and saves cost rather than ranking patients well.",
     rank=11.7,
     look=("#CC3311", "-", "^"),
     picks="in_turn",

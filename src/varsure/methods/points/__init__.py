@@ -11,6 +11,8 @@ METHOD = Method(
     "allow. A feature's points run in one direction unless its effect clearly bends, and a missing "
     "value scores the mean of the patients who were measured. The risk of each total was projected "
     "from the full model.",
+    in_brief="The shortlist's first features, cut into bands that score whole points. It can be "
+    "added up by hand, usually at a small loss of accuracy.",
     rank=11.5,
     look=("#DDAA33", "-", "P"),
     picks="one_list",

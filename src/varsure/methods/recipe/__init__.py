@@ -20,8 +20,11 @@ JOBS = (
         (
             _Method(
                 "varsure",
-                "varsure",
+                "Masked ensemble",
                 "an instance-wise selector with a predictor trained under random masks",
+                in_brief="Neural networks that can predict from any subset of the features, with a "
+                "selector that picks a few for each patient. The picks explain a "
+                "prediction, but are made after the features are measured.",
                 rank=20,
                 look=("#0072B2", "-", "o"),
                 picks="per_patient",
@@ -30,6 +33,9 @@ JOBS = (
                 "ask_in_turn",
                 "Ask in turn",
                 "a model that requests one feature at a time and stops when it is sure enough",
+                in_brief="Neural networks that request one feature at a time, and stop when more "
+                "would add little. It saves measurements, but needs the software at the "
+                "bedside.",
                 rank=21,
                 look=("#56B4E9", "-", "s"),
                 picks="in_turn",

@@ -11,6 +11,8 @@ _REFERENCES = (
         "linear",
         "Linear, all features",
         "a regularised linear model on all features",
+        in_brief="A regression on every feature, with its coefficients shrunk. It is the plain "
+        "yardstick, with no curves, interactions or selection.",
         rank=62,
         look=("#777777", "--", "*"),
         predict=_PREDICT,
@@ -20,6 +22,8 @@ _REFERENCES = (
         "lasso",
         "Lasso",
         "a lasso, on the logarithms of skewed features, with a cross-validated penalty",
+        in_brief="A regression whose penalty sets the weaker coefficients to zero. It is the usual "
+        "way to get one list, which tends to be long and to vary between samples.",
         rank=61,
         look=("#999933", "--", "h"),
         picks="one_list",
@@ -31,6 +35,8 @@ _REFERENCES = (
         "boosting",
         "Boosting",
         "gradient-boosted trees with early stopping",
+        in_brief="Many small decision trees, each correcting those before it. It finds steps and "
+        "interactions among all features, but usually needs many patients.",
         rank=60,
         look=("#661100", ":", ">"),
     ),

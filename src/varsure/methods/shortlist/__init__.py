@@ -64,6 +64,9 @@ JOBS = (
                 "Shortlist",
                 "the projection of the full model onto a short list of features",
                 _PROCEDURE,
+                in_brief="A few features, the same for everyone, chosen and weighted to imitate "
+                "the full model. It gives an equation that can be printed and checked at "
+                "another hospital.",
                 rank=10,
                 look=("#332288", "-", "o"),
                 picks="one_list",
@@ -89,6 +92,9 @@ JOBS = (
                 "full",
                 "Full model",
                 "a full model that stacks Gaussian processes and a forest on left-out rows",
+                in_brief="Gaussian processes and a forest, combined, with every feature on offer. "
+                "It shows what the table allows, and is the model that the shortlist "
+                "imitates.",
                 rank=12,
                 look=("#44AA99", "--", "p"),
             ),

@@ -115,4 +115,4 @@ GAIN_AVERAGE_PRECISION = Exhibit(
     needs="risk complete",
     cells=_gains,
 )
-SECTION = Section("After Zhong and Zhang", 120, is_about_others=True)
+SECTION = Section("After Zhong and Zhang", 120, is_about_others=True, shows_scores=True)

@@ -124,4 +124,4 @@ ALTERNATIVES_SUMMARY = Exhibit(
     needs="alternatives",
     cells=alternatives_layout,
 )
-SECTION = Section("After Riihimäki and Vehtari", 115, is_about_others=True)
+SECTION = Section("After Riihimäki and Vehtari", 115, is_about_others=True, shows_scores=True)

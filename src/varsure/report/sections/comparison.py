@@ -9,7 +9,7 @@ from varsure.core.wording import number
 from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, in_order, method_name
-from varsure.report.document import Blocks, Facts, Heading, Table
+from varsure.report.document import Blocks, Heading, Table
 from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import score_layout
 from varsure.report.naming import Names
@@ -17,8 +17,8 @@ from varsure.report.plots import parts
 from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections import referral
-from varsure.report.sections.pathway import AUC_BY_DESIGN
 from varsure.report.style import colour, line_of
+from varsure.report.verdicts import rule_words
 from varsure.saved.contents import PATHWAY
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
@@ -42,26 +42,28 @@ def _blocks(results: Results) -> Blocks:
             f"The shortlist{forms} are saved as they were scored. Any other saved method is "
             "scored by a fit on all development rows, and saved from a fit on a part of them."
         )
-    yield summary_exhibit.as_picture(results)
-    yield summary_exhibit.as_table(results, summary)
-    yield AUC_BY_DESIGN if has_pathway else None
+    yield summary_exhibit.as_table(results, summary, folded=True)
+    yield summary_exhibit.as_picture(results, folded=True)
     for title, metrics in _FURTHER.items():
         if summary["metric"].isin(metrics).any():
             cells, caption = score_layout(summary, metrics).fillna("–"), "With 95% intervals."
             yield Table(name=title.lower(), title=title, caption=caption, cells=cells, folded=True)
     for exhibit in (DIFFERENCES, chance_table):
         yield exhibit.as_table(results, tables[exhibit.name], folded=True)
-    yield quality_by_cost_figure.as_picture(results)
+    yield quality_by_cost_figure.as_picture(results, folded=True)
     yield Heading("Referral")
     saved = results.model.rules if results.model else {}
     rules = {
-        method_name(name): saved[name].statement
+        method_name(name): rule_words(saved[name], summary, name)
         for name in in_order(saved)
         if name != results.method and not METHODS[name].saved_with
     }
-    yield Facts(rules) if rules else None
-    yield referral.deferral_figure.as_picture(results)
-    yield risk_coverage_figure.as_picture(results)
+    if rules:
+        cells = pd.DataFrame(rules.items(), columns=["Method", "Rule"])
+        title, caption = "The other saved methods' rules", "As varsure predict applies them."
+        yield Table(name="rules", title=title, caption=caption, cells=cells, folded=True)
+    yield referral.deferral_figure.as_picture(results, folded=True)
+    yield risk_coverage_figure.as_picture(results, folded=True)
     methods = [results.method, *in_order(tables["deferral"]["method"])]
     yield from referral.slider_blocks(results, list(dict.fromkeys(methods)))
 
@@ -74,7 +76,8 @@ def _blocks(results: Results) -> Blocks:
 def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """Test predictions pooled over the splits, with 95% intervals that allow for the chance in who
     was tested and who was trained on. Predictive density is the geometric mean of the probability
-    or density given to the true outcome: higher is better.
+    or density given to the true outcome: higher is better. A method that picks features for each
+    patient, as INVASE and the masked ensemble do, still needs every feature measured.
     """
     methods, present = in_order(table["method"]), set(table["metric"])
     wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features", "mean_cost")
@@ -167,4 +170,4 @@ def risk_coverage_figure(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure, columns=4)
 
 
-SECTION = Section("Every method", 100, _blocks, is_about_others=True, shows_scores=True)
+SECTION = Section("Every score", 100, _blocks, is_about_others=True, shows_scores=True)

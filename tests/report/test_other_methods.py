@@ -8,17 +8,15 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from varsure.evaluation.evaluate import evaluate
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.intervals import Interval
 from varsure.evaluation.rivals import judged
+from varsure.evaluation.verdicts import referral
 from varsure.methods.registry import FITTED, METHODS
-from varsure.report.document import Bullets, Table
+from varsure.report.document import Bullets, Facts, Table
 from varsure.report.rivals_verdict import rivals_verdict
 from varsure.report.sections import comparison, overview, rivals
-from varsure.saved.about import About, Development, Score
-from varsure.saved.writing import model_facts
-from varsure.tables.folds import FINAL
-from varsure.tables.splitting import make_fold
 
 LEVEL, AHEAD, FAR_AHEAD = (0, -0.02, 0.02), (0.021, 0.001, 0.041), (0.06, 0.04, 0.08)
 BEHIND = (-0.06, -0.08, -0.04)
@@ -167,11 +165,17 @@ def test_every_method_is_introduced_in_two_sentences_under_a_label_of_its_own():
     assert "varsure" not in {method.label.lower() for method in METHODS.values()}
 
 
-@pytest.mark.parametrize("low", [-0.01, 0.01])
-def test_the_models_facts_advise_referral_only_where_it_beat_chance(make_study, low):
-    study = make_study(methods=("linear",))
-    scores = {"linear": {"referral_gain": Score(value=0.1, low=low, high=0.2)}}
-    model = replace(study.model, about=About(development=Development(scores=scores)))
-    rule = model_facts(model, make_fold(study.dataset, FINAL, 0, 0.5)[0])["methods"]["linear"]
-    for wording in ("statement", "summary"):
-        assert ("Refer " in rule["referral"][wording]) == (low > 0)
+def test_the_page_gives_the_key_of_each_saved_method_beside_its_label(results):
+    [said] = (block for block in overview.SECTION.blocks(results) if isinstance(block, Facts))
+    assert next(iter(said.pairs)) == METHODS[results.method].label
+    assert said.pairs["Masked ensemble"].endswith("Saved as “varsure”.")
+
+
+def test_the_early_answer_tests_a_rivals_referral_as_the_report_does(make_study):
+    study = make_study(methods=("varsure", "linear"))
+    settings = EvaluationSettings(draws=100)
+    brief, whole = (
+        evaluate(study.raw, study.dataset, settings, ["summary"], in_full=in_full)["summary"]
+        for in_full in (["varsure"], None)
+    )
+    assert referral(brief, "linear").gain == pytest.approx(referral(whole, "linear").gain)

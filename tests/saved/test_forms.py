@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_job import run
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.report.calculator.calculator_page import publish
+from varsure.report.calculator.record import rule_words
 from varsure.saved.equation import privacy_findings
 from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table
@@ -219,6 +221,22 @@ def test_a_shortlist_is_judged_by_its_own_verdict_alone(short_model):
     saved = calibrated(*short_model.fitted("binary"), ReferralSettings(), chance)
     assert not any(rule.rejected for rule in saved.rules.values())
     assert all(rule.rejected for rule in load_model(short_model(found=False)).rules.values())
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_saved_rule_advises_referral_only_if_that_beat_chance(short_model, task):
+    chance = pd.DataFrame({"method": ["shortlist"], "beats_chance": True})
+    fitted, rules = short_model.fitted(task), []
+    for low in (0.01, -0.01):
+        gain = {"metric": "referral_gain", "value": 0.1, "low": low, "high": 0.2}
+        tables = {"summary": pd.DataFrame({"method": ["shortlist"]} | gain)}
+        saved = calibrated(*fitted, ReferralSettings(), chance, tables=tables)
+        rules.append(saved.rules["shortlist"])
+        assert rule_words(saved, "shortlist") == rules[-1].statement
+    passed, failed = rules
+    assert "Refer the" in passed.summary and "Refer the" in passed.statement
+    assert "Refer the" not in json.dumps(failed.to_json()) and "not recommended" in failed.statement
+    assert replace(failed, summary=passed.summary, statement=passed.statement) == passed
 
 
 def test_the_card_travels_in_equation_json_and_gives_its_points(published, patients, tmp_path):

@@ -99,6 +99,12 @@ def test_the_threshold_is_inherited_and_its_rule_is_set_on_the_new_rows(update, 
     assert (rule.acts_at, rule.patients, saved.about.title) == (0.3, 120, "Ours")
 
 
+def test_referral_is_not_advised_where_every_patient_has_the_same_noise(update, tmp_path):
+    said = update("regression", patients(400), "--add", "marker")
+    assert "not recommended" in said
+    assert "Refer the" not in said + (tmp_path / "out/equation.json").read_text(encoding="utf-8")
+
+
 def test_no_file_holds_a_value_of_one_patient(update, tmp_path):
     table = patients(60)
     update("survival", table, "--add", "marker")

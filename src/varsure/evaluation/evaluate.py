@@ -37,7 +37,7 @@ def evaluate(
 ) -> dict[str, pd.DataFrame]:
     """The `wanted` tables, by name. One that is not made here is a job's raw table as it is.
 
-    With `in_full`, the other methods get their headline score alone, which is much quicker.
+    With `in_full`, the other methods get only a few scores, which is much quicker.
     """
     dataset = replace(dataset, outcome=dataset.outcome.acting_at(threshold))
     tested = Tested(raw["predictions"], dataset, design or Design.of(dataset), settings.draws, seed)

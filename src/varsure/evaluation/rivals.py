@@ -13,7 +13,7 @@ from varsure.outcomes.cases import COST, MEASURED
 
 __all__ = ["BETTER", "NEEDS", "PERHAPS", "UNCLEAR", "WORSE", "answering_method", "judged", "rivals"]
 
-NEEDS = ("n_measured", "mean_cost")
+NEEDS = ("n_features", "n_measured", "mean_cost")
 """What a method needs of a patient. The other metrics are scores, of which more is better."""
 BETTER, WORSE, UNCLEAR, PERHAPS = "better", "worse", "no clear difference", "perhaps "
 _TAIL = 0.025
@@ -69,6 +69,6 @@ def _replicates(tested: Tested, method: str) -> dict[str, Replicates]:
     wanted = [] if scorer.cases.are_routed else [tested.outcome.headline]
     every = scorer.scores()
     statistics = {name: every[name] for name in (*wanted, "net_benefit") if name in every}
-    for name, column in zip(NEEDS, (MEASURED, COST), strict=True):
+    for name, column in zip(NEEDS, ("n_features", MEASURED, COST), strict=True):
         statistics[name] = metrics.weighted(metrics.mean(rows[column].to_numpy()), scorer.mass)
     return tested.bootstrap(rows).each(statistics)

@@ -58,14 +58,17 @@ def scored(
 
 
 def _scores(tested: Tested, in_full: Collection[str] | None) -> Scores:
-    """A method that is not wanted `in_full` gets its headline score, features and cost alone."""
+    """A method that is not wanted `in_full` gets only its headline score, features and cost, and
+    the gain from referring, by which its saved rule is worded.
+    """
     found = {}
     for method, rows in tested.rows.items():
         scorer, headline = tested.scorer(method), tested.outcome.headline
         if in_full is None or method in in_full:
             every = scorer.scores()
         else:
-            every = {headline: metrics.weighted(scorer.headline(), scorer.cases.weights)}
+            brief = {headline: scorer.headline(), "referral_gain": scorer.referral_gain()}
+            every = {name: metrics.weighted(s, scorer.cases.weights) for name, s in brief.items()}
         every["n_features"] = metrics.mean(rows["n_features"].to_numpy())
         if COST in rows:
             every["mean_cost"] = metrics.weighted(metrics.mean(rows[COST].to_numpy()), scorer.mass)

@@ -30,6 +30,8 @@ class Method:
     """Its colour, dashes and marker in every figure. Methods outnumber the safe colours."""
     picks: Picks = "nothing"
     """`per_patient` reads every feature before it picks, and so saves no measurement."""
+    before_picking: str = "needs every feature measured"
+    """What reports say beside the number of features that a `per_patient` method uses."""
     tasks: tuple[str, ...] | None = None
     """The outcomes that it serves, if not all."""
     most_features: int | None = 5_000

@@ -15,8 +15,9 @@ __all__ = ["COST", "MEASURED", "OWN", "Cases", "Prediction"]
 OWN = "own_"
 """Starts the name of a column that carries an entry of `Cases.own` between jobs."""
 COST = f"{OWN}cost"
-MEASURED = f"{OWN}measured"
 """The column that holds the price of what each row needed."""
+MEASURED = f"{OWN}measured"
+"""The column that counts the features that had to be measured for each row."""
 
 
 @dataclass(frozen=True)

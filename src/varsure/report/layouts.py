@@ -10,6 +10,12 @@ from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, in_order, method_name
 
 
+def still_measured(name: str) -> str:
+    """The words that follow a method's features per case, if it must measure more than those."""
+    method = METHODS[name]
+    return f", but {method.before_picking}" if method.picks == "per_patient" else ""
+
+
 def score_layout(
     table: pd.DataFrame, metrics: Sequence[str], keys: Sequence[str] = ("method",)
 ) -> pd.DataFrame:
@@ -27,9 +33,7 @@ def score_layout(
                 # Costs differ a thousandfold, and with shared decimals a small one would read as 0.
                 cells = ratios(rows["value"].round(9), rows.round(9), are_ratios=False)
             if metric == "n_features":
-                methods = rows.index.get_level_values("method")
-                reads_all = [METHODS[method].picks == "per_patient" for method in methods]
-                cells = cells.mask(reads_all, cells + ", but needs every feature measured")
+                cells += [still_measured(name) for name in rows.index.get_level_values("method")]
             columns[METRICS[metric] + at] = cells
     # Columns with different rows would otherwise be joined in alphabetical order.
     order = table[table["metric"].isin(metrics)].set_index(list(keys)).index.unique()

@@ -42,6 +42,10 @@ def _amounts(by_metric: pd.Series) -> str:
     return ", or ".join(f"{number(amount)} in {metric_words(name)}" for name, amount in positive)
 
 
+def _is_miscalibrated(summary: pd.DataFrame, method: str) -> bool:
+    return (found := calibration(summary, method)) is not None and found.grade == "faulty"
+
+
 class _Wording:
     def __init__(self, results: Results) -> None:
         self.results, self.reference = results, method_words(results.method)
@@ -127,7 +131,8 @@ class _Wording:
         results, summary, said = self.results, self.results.tables["summary"], ""
         if method == PATHWAY and (pathway := pathway_of(results)) and pathway.expert:
             said += f" It may consult an expert, which {self.reference} was scored without."
-        if (found := calibration(summary, method)) and found.grade == "faulty":
+        # A fault that the reference shares is no reason to stay with it.
+        if _is_miscalibrated(summary, method) and not _is_miscalibrated(summary, results.method):
             said += f" {calibration_words(summary, method, results.outcome, figures=False)}"
         return said if METHODS[method].predict else f"{said} It cannot be saved for use."
 

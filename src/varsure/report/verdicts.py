@@ -24,10 +24,6 @@ NO_SCORES = (
     f"No score is shown: {FEW} of the tested patients have one of the outcomes, and any score "
     "would give them away."
 )
-READS_ALL = (
-    "INVASE and the masked ensemble choose a few features per case, but still need every feature "
-    "measured first. The masked ensemble spares only those that its screening drops for everyone."
-)
 _SPREAD = {
     "too extreme": "high ones are overstated and low ones understated",
     "too moderate": "high ones are understated and low ones overstated",
@@ -180,7 +176,7 @@ def referral_words(summary: pd.DataFrame, method: str) -> str:
 
 def rule_words(rule: Rule, summary: pd.DataFrame, method: str) -> str:
     """The whole rule. Where its study doubted referral, it is described and not advised."""
-    return (rule.unadvised() if verdicts.doubts_referral(summary, method) else rule).statement
+    return verdicts.as_tested(rule, summary, method).statement
 
 
 def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:

@@ -20,7 +20,7 @@ from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import may_show_scores
-from varsure.evaluation.verdicts import doubts_referral
+from varsure.evaluation.verdicts import as_tested
 from varsure.methods.base.predictors import (
     EquationPredictor,
     PathwayPredictor,
@@ -84,6 +84,8 @@ def calibrated(
         dataset.development, names, model.pathway, design=design, scores=scores
     )
     about = About(title=title, population=population, development=development)
+    summary = development.summary()
+    rules = {method: as_tested(rule, summary, method) for method, rule in rules.items()}
     return replace(model, rules=rules, about=about)
 
 
@@ -155,7 +157,9 @@ def successor(
     about = parent.about.model_copy(update=history)
     old = parent.methods[method].selection
     exposes = tuple(sorted({*old.exposes, *unsafe} & set(model.features)))
-    part = part._replace(selection=Selection(costs=old.costs, panels=old.panels, exposes=exposes))
+    selection = Selection(costs=old.costs, panels=old.panels, exposes=exposes)
+    rule = as_tested(part.rule, development.summary(), name)
+    part = part._replace(rule=rule, selection=selection)
     id_column = dataset.reading.settings.id or parent.id
     return assembled({name: part}, dataset.outcome, dataset.layout, about, id_column)
 
@@ -163,11 +167,6 @@ def successor(
 def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
     """The content of model_facts.json."""
     rows = {"fit_rows": len(fold.y_train), "calibration_rows": len(fold.y_test)}
-    summary = saved.about.development.summary()
-    rules = {
-        method: rule.unadvised() if doubts_referral(summary, method) else rule
-        for method, rule in saved.rules.items()
-    }
     methods = {
         method: {
             "features": saved.features(method),
@@ -175,7 +174,7 @@ def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
             "id": saved.short_id(method),
             "checksum": saved.checksum(method),
             "unsafe": predictor.selection.exposes,
-            "referral": rules[method].to_json(),
+            "referral": saved.rules[method].to_json(),
             **predictor.selection.to_json(),
         }
         for method, predictor in saved.methods.items()

@@ -29,11 +29,11 @@ class Scorer(ABC):
 
     def scores(self) -> dict[str, Statistic]:
         """The metrics of summary.csv, the headline one first."""
-        every = self._scores() | {"referral_gain": self._referral_gain()}
+        every = self._scores() | {"referral_gain": self.referral_gain()}
         plain = {name: weighted(each, self.cases.weights) for name, each in every.items()}
         return plain | (fits.scores() if (fits := self.recalibration) else {})
 
-    def _referral_gain(self) -> Statistic:
+    def referral_gain(self) -> Statistic:
         """The share of all loss that the most uncertain cases hold, less their share of cases."""
         loss, uncertainty = self.outcome.loss(self.cases), self.cases.uncertainty
         referred = uncertainty > np.quantile(uncertainty, 1 - REFERRED)

@@ -28,6 +28,7 @@ JOBS = (
                 rank=20,
                 look=("#0072B2", "-", "o"),
                 picks="per_patient",
+                before_picking="needs every feature measured that passed its screening",
             ),
             _Method(
                 "ask_in_turn",

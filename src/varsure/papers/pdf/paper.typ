@@ -32,7 +32,7 @@
   #by-verdict(claims.shaping)[improves][does not improve][has no clear effect on] the variance. At
   three features, projection #by-verdict(claims.projecting_wins)[beats][does not beat][cannot be
     told from] refitting. Our own recipe uses #results.features.varsure of #wdbc.features features
-  per patient, chosen after all are measured, and its AUC #against-linear("varsure", reference: [that of logistic regression on all features]).
+  per patient, picked after measuring, and its AUC #against-linear("varsure", reference: [that of logistic regression on all features]).
 ]
 
 = The question and the test

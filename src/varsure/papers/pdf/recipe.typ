@@ -16,7 +16,7 @@ uses the same ensemble, but requests one feature at a time, seeing only those th
 and stops when it expects little from the others.
 
 The recipe uses #results.features.varsure features per patient, where the shaped model uses
-#results.features.invase_shaped (@tab-methods), though both still need every feature measured. Its AUC #against-linear("varsure", reference: [that of logistic regression on all features]). The shaped
+#results.features.invase_shaped (@tab-methods), though both must measure every feature that they pick from. Its AUC #against-linear("varsure", reference: [that of logistic regression on all features]). The shaped
 model's #against-linear("invase_shaped").
 
 A selector reads every feature before it picks, so its mask explains a prediction but saves no
@@ -27,8 +27,8 @@ projected GP needs #results.features.gp_projected, and its AUC #against-linear("
   table, projects a stack of GPs and a forest onto a short equation. It needs
   #results.features.shortlist features, and its AUC #against-linear("shortlist").]
 
-#sheet(results.tables.methods)[Every method on WDBC. "Features" are those used per patient: INVASE and
-  the masked ensemble still need every feature measured. "Finds errors" is the AUROC of a method's
+#sheet(results.tables.methods)[Every method on WDBC. "Features" are those used per patient: INVASE
+  still needs every feature measured, and the masked ensemble all that pass its screening. "Finds errors" is the AUROC of a method's
   uncertainty for telling its errors from correct predictions. Errors are counted in the
   #results.sizes.wdbc.pooled pooled predictions, before and after queries by its own uncertainty or by
   margin.] <tab-methods>

@@ -77,7 +77,7 @@ def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """Test predictions pooled over the splits, with 95% intervals that allow for the chance in who
     was tested and who was trained on. Predictive density is the geometric mean of the probability
     or density given to the true outcome: higher is better. A method that picks features for each
-    patient, as INVASE and the masked ensemble do, still needs every feature measured.
+    patient from their values, as INVASE does, still needs every feature measured.
     """
     methods, present = in_order(table["method"]), set(table["metric"])
     wanted = ("auc_roc", "r2", "density", "error_auroc", "coverage", "n_features", "mean_cost")

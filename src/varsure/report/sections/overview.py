@@ -19,17 +19,18 @@ _STEPS = (1, 2, 5, 10, 20, 50)
 
 def _blocks(results: Results) -> Blocks:
     frequency = results.tables["selection_frequency"]
-    methods = in_order(frequency["method"])
+    methods = sorted(in_order(frequency["method"]), key=lambda name: name != results.method)
     if choosing := [name for name in methods if METHODS[name].picks != "nothing"]:
         shares = frequency.pivot(index="feature", columns="method", values="share")[choosing]
         yield _usage(shares, results) if results.may_show_scores else None
     yield Heading("What each is")
-    yield Facts({method_name(name): _introduction(METHODS[name]) for name in methods})
+    yield Facts({method_name(name): _introduction(METHODS[name], results) for name in methods})
 
 
-def _introduction(method: Method) -> str:
+def _introduction(method: Method, results: Results) -> str:
     said = method.in_brief or f"This is {method.description}."
-    return said if method.predict else f"{said} It is not saved."
+    is_saved = results.model and method.name in results.model.methods
+    return f"{said} Saved as “{method.name}”." if is_saved else f"{said} Not saved."
 
 
 def _usage(shares: pd.DataFrame, results: Results) -> Table | None:

@@ -3,19 +3,20 @@
 import pandas as pd
 
 from varsure.core.wording import number, with_interval
+from varsure.decisions.statements import percent
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.rivals import NEEDS, UNCLEAR
-from varsure.methods.registry import METHODS, method_name
+from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, plotted, tabulated
-from varsure.report.layouts import cost_words
+from varsure.report.layouts import cost_words, still_measured
 from varsure.report.naming import Names
 from varsure.report.plots import parts
 from varsure.report.plots.parts import Figure, panels
 from varsure.report.results import Results
 from varsure.report.sections.pathway import AUC_BY_DESIGN
 from varsure.report.style import GREY, PALETTE
-from varsure.report.verdicts import READS_ALL, method_words, metric_words
+from varsure.report.verdicts import method_words, metric_words
 from varsure.saved.contents import PATHWAY
 
 
@@ -32,6 +33,10 @@ def rivals_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
             columns[METRICS[metric]] = rows["score"].map(cost_words)
         elif metric == "n_measured":
             columns[METRICS[metric]] = rows["score"].map(lambda count: number(count, 1))
+        elif metric == "n_features":
+            # Without a method that measures more than it uses, this would repeat the next column.
+            if any(caveats := [still_measured(method) for method in rows.index]):
+                columns[METRICS[metric]] = rows["score"].map(lambda n: number(n, 1)) + caveats
         else:
             cells = [
                 with_interval(row.value, row.low, row.high)
@@ -71,10 +76,11 @@ def _blocks(results: Results) -> Blocks:
     table = results.tables["rivals"]
     if (methods := set(table["method"])) == {results.method}:
         return
-    yield f"The reference is {method_words(results.method)}."
+    said = f"The reference is {method_words(results.method)}."
+    if results.acts_at is not None:
+        said += f" Net benefit is for acting from a risk of {percent(results.acts_at)}."
+    yield said
     yield rivals_table.as_table(results, table)
-    if any(METHODS[method].picks == "per_patient" for method in methods):
-        yield READS_ALL
     yield AUC_BY_DESIGN if PATHWAY in methods else None
     yield rivals_figure.as_picture(results)
 

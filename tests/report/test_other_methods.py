@@ -143,6 +143,11 @@ def test_of_2000_features_the_most_used_are_shown_and_the_rest_are_summed(result
     assert cells.loc["The other 1,975: number per case"].tolist() == ["0.0", "244.2"]
 
 
+def test_a_feature_that_no_method_uses_gets_no_row(results):
+    cells = table_of(overview, with_shares(results, lasso=[0, 1, 0.5]), "usage")
+    assert cells["Lasso"].to_dict() == {"gene 1": "100", "gene 2": "50"}
+
+
 def test_a_shared_page_gives_no_share_of_a_few_patients(results):
     study = with_shares(results, lasso=[0.33], varsure=[0.03])
     assert table_of(overview, study, "usage").iloc[0].tolist() == ["3", "33"]

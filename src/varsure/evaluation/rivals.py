@@ -70,5 +70,6 @@ def _replicates(tested: Tested, method: str) -> dict[str, Replicates]:
     every = scorer.scores()
     statistics = {name: every[name] for name in (*wanted, "net_benefit") if name in every}
     for name, column in zip(NEEDS, ("n_features", MEASURED, COST), strict=True):
-        statistics[name] = metrics.weighted(metrics.mean(rows[column].to_numpy()), scorer.mass)
+        if column in rows:
+            statistics[name] = metrics.weighted(metrics.mean(rows[column].to_numpy()), scorer.mass)
     return tested.bootstrap(rows).each(statistics)

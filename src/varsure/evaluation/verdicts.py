@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from varsure.core import special
-from varsure.decisions.rules import Rule
 
 __all__ = [
     "SMALL_SHIFT",
@@ -22,7 +21,6 @@ __all__ = [
     "Use",
     "across_sites",
     "adequacy",
-    "as_tested",
     "calibration",
     "doubts_referral",
     "referral",
@@ -159,11 +157,6 @@ def referral(summary: pd.DataFrame, method: str) -> Referring | None:
 def doubts_referral(summary: pd.DataFrame, method: str) -> bool:
     """Whether referring the least sure was tested against referring at random, and failed."""
     return (found := referral(summary, method)) is not None and not found.beats_random
-
-
-def as_tested(rule: Rule, summary: pd.DataFrame, method: str) -> Rule:
-    """The rule, worded so that it advises referral only if that did not fail its test."""
-    return rule.unadvised() if doubts_referral(summary, method) else rule
 
 
 class Apart(NamedTuple):

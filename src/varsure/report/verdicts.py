@@ -176,7 +176,7 @@ def referral_words(summary: pd.DataFrame, method: str) -> str:
 
 def rule_words(rule: Rule, summary: pd.DataFrame, method: str) -> str:
     """The whole rule. Where its study doubted referral, it is described and not advised."""
-    return verdicts.as_tested(rule, summary, method).statement
+    return (rule.unadvised() if verdicts.doubts_referral(summary, method) else rule).statement
 
 
 def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:

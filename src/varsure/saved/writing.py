@@ -20,7 +20,7 @@ from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
 from varsure.evaluation.design import Design
 from varsure.evaluation.tested import may_show_scores
-from varsure.evaluation.verdicts import as_tested
+from varsure.evaluation.verdicts import doubts_referral
 from varsure.methods.base.predictors import (
     EquationPredictor,
     PathwayPredictor,
@@ -85,7 +85,7 @@ def calibrated(
     )
     about = About(title=title, population=population, development=development)
     summary = development.summary()
-    rules = {method: as_tested(rule, summary, method) for method, rule in rules.items()}
+    rules = {method: _as_tested(rule, summary, method) for method, rule in rules.items()}
     return replace(model, rules=rules, about=about)
 
 
@@ -158,7 +158,7 @@ def successor(
     old = parent.methods[method].selection
     exposes = tuple(sorted({*old.exposes, *unsafe} & set(model.features)))
     selection = Selection(costs=old.costs, panels=old.panels, exposes=exposes)
-    rule = as_tested(part.rule, development.summary(), name)
+    rule = _as_tested(part.rule, development.summary(), name)
     part = part._replace(rule=rule, selection=selection)
     id_column = dataset.reading.settings.id or parent.id
     return assembled({name: part}, dataset.outcome, dataset.layout, about, id_column)
@@ -180,6 +180,11 @@ def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
         for method, predictor in saved.methods.items()
     }
     return rows | saved.about.model_dump(include={"title", "population"}) | {"methods": methods}
+
+
+def _as_tested(rule: Rule, summary: pd.DataFrame, method: str) -> Rule:
+    """The rule, worded so that it advises referral only if that did not fail its test."""
+    return rule.unadvised() if doubts_referral(summary, method) else rule
 
 
 def _study_rule(

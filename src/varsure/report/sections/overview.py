@@ -52,7 +52,10 @@ def _usage(shares: pd.DataFrame, results: Results) -> Table | None:
         caption += f" Where the choice varies by patient, it is rounded to the nearest {step}."
     cells = ((100 * shown / steps).round() * steps).map("{:.0f}".format)
     cells = cells.rename(index=results.names.label)
-    if left := len(shares) - len(shown):
+    left = len(shares) - len(shown)
+    if left and len(used) == len(shown):
+        caption += f" Of all {len(shares):,} features, no other is used by any method shown."
+    elif left:
         others = shares.drop(shown.index).sum().map(lambda count: number(count, 1))
         cells = pd.concat([cells, others.to_frame(f"The other {left:,}: number per case").T])
         caption += " tables/selection_frequency.csv has every feature."

@@ -22,12 +22,16 @@ class Method:
         "indicators, and columns were standardised."
     )
     """For that paragraph, if it is the answer: missing values, transforms and choice of size."""
+    in_brief: str = ""
+    """Two plain sentences for the page of other methods: what it is, and what to expect of it."""
     rank: float = 50
     """Readers meet the lowest first, and it is a saved model's default."""
     look: tuple[str, str, str] = ("#777777", ":", ".")
     """Its colour, dashes and marker in every figure. Methods outnumber the safe colours."""
     picks: Picks = "nothing"
     """`per_patient` reads every feature before it picks, and so saves no measurement."""
+    before_picking: str = "needs every feature measured"
+    """What reports say beside the number of features that a `per_patient` method uses."""
     tasks: tuple[str, ...] | None = None
     """The outcomes that it serves, if not all."""
     most_features: int | None = 5_000

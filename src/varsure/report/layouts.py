@@ -7,7 +7,13 @@ import pandas as pd
 
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
-from varsure.methods.registry import in_order, method_name
+from varsure.methods.registry import METHODS, in_order, method_name
+
+
+def still_measured(name: str) -> str:
+    """The words that follow a method's features per case, if it must measure more than those."""
+    method = METHODS[name]
+    return f", but {method.before_picking}" if method.picks == "per_patient" else ""
 
 
 def score_layout(
@@ -26,6 +32,8 @@ def score_layout(
             if metric == "mean_cost":
                 # Costs differ a thousandfold, and with shared decimals a small one would read as 0.
                 cells = ratios(rows["value"].round(9), rows.round(9), are_ratios=False)
+            if metric == "n_features":
+                cells += [still_measured(name) for name in rows.index.get_level_values("method")]
             columns[METRICS[metric] + at] = cells
     # Columns with different rows would otherwise be joined in alphabetical order.
     order = table[table["metric"].isin(metrics)].set_index(list(keys)).index.unique()

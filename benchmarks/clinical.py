@@ -13,7 +13,7 @@ from typing import Protocol
 
 from clinical_aims import aims
 from clinical_cache import Cache
-from clinical_ours import HeldShortlist, Recipe, Shortlist
+from clinical_ours import HeldShortlist, ProjectedGP, Recipe, Shortlist
 from clinical_peers import PEERS
 from clinical_scores import Result, fold_rows, table_rows
 from clinical_summary import summary
@@ -63,7 +63,7 @@ def write(folds: list[Fold], methods: list[str], cache: Cache, out: Path) -> Non
 
 
 def contenders(cache: Cache) -> list[Contender]:
-    return [*PEERS, Shortlist(), HeldShortlist(cache), Recipe()]
+    return [*PEERS, Shortlist(), HeldShortlist(cache), Recipe(), ProjectedGP()]
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ def aims(by_fold: pd.DataFrame) -> Iterator[str]:
     yield from against_best(survival, "survival", ("cox", "forest"), lead=0)
     yield from against_ridge(by_fold[by_fold["task"] == "multiclass"])
     yield from per_patient(plain)
+    yield from projected_gp(plain)
 
 
 def at_least(what: str, value: float, bound: float, of: str = "") -> str:
@@ -87,6 +88,18 @@ def per_patient(by_fold: pd.DataFrame) -> Iterator[str]:
         if method == "ask_in_turn":
             most = lasso["features"].mean() / 2
             yield at_most(f"{on} mean size", ours["features"].mean(), most, "half the lasso's")
+
+
+def projected_gp(by_fold: pd.DataFrame) -> Iterator[str]:
+    """Pricing a feature should give a list near the shortlist's in length, at little loss."""
+    if both := pair(by_fold, "gp_projected", "shortlist"):
+        ours, short = (scores["features"].mean() for scores in both)
+        what = f"On {len(both[0])} tables, gp_projected's mean size"
+        yield at_most(what, ours, 1.5 * short, "1.5 times the shortlist's")
+    if both := pair(by_fold, "gp_projected", "gp_99"):
+        ours, longest = (scores["skill"].mean() for scores in both)
+        what = f"On {len(both[0])} tables, gp_projected's mean skill"
+        yield at_least(what, ours, longest - 1, "that at an explanatory power of 0.99 − 1")
 
 
 def against_best(

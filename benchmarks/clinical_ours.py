@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from time import process_time
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,24 @@ from timing import timed
 
 import varsure
 from varsure.estimators.frames import coded
+from varsure.methods.gp.gp_job import fit_full
+from varsure.methods.gp.gp_settings import ProjectionSettings
+from varsure.methods.gp.projection.path import Projector
 from varsure.methods.recipe.fitting import fit_folds
 from varsure.methods.recipe.inference import predict as predict_recipe
 from varsure.methods.recipe.recipe_settings import METHODS, RecipeSettings
 from varsure.outcomes import outcome_of, outcome_with
+from varsure.selection.sizes import choose
+from varsure.selection.units import units_of
 from varsure.tables.dataset import Dataset
 from varsure.tables.splitting import prepare_fold
+
+GP_MOST_FEATURES = 60
+GP_RULES = {
+    "gp_projected": ProjectionSettings(),
+    "gp_longer": ProjectionSettings(worth=0.008),
+    "gp_99": ProjectionSettings(explanatory_power=0.99),
+}
 
 
 class Shortlist:
@@ -83,6 +96,32 @@ class Recipe:
                 if folds[0].table.task == "binary":
                     value = np.c_[1 - value, value]
                 results[method] = Result(value, used, run["seconds"] / len(folds))
+            yield results
+
+
+class ProjectedGP:
+    """Each size rule chooses from one path, as without costs they search alike."""
+
+    methods = tuple(GP_RULES)
+
+    def serves(self, table: Table) -> bool:
+        return table.task in ("binary", "regression") and table.x.shape[1] <= GP_MOST_FEATURES
+
+    def fit(self, folds: list[Fold]) -> Iterator[dict[str, Result]]:
+        dataset, default = dataset_of(folds[0].table), GP_RULES["gp_projected"]
+        for split, rows in enumerate(folds):
+            start = process_time()
+            fold = prepare_fold(dataset, (rows.train, rows.test), split, split)[0]
+            full = fit_full(fold, default)
+            projector = Projector(full, units_of(fold), default, fold.seed, fold.x_test)
+            selection, results = projector.select(), {}
+            seconds, nothing = process_time() - start, selection.choice.rule == "no_signal"
+            for method, settings in GP_RULES.items():
+                step = choose(selection.path, projector.size_rule(settings), nothing).step
+                value, used = step.predicted[0], fold.selecting(step.features)[0]
+                if full.link.probit:
+                    value = np.c_[1 - value, value]
+                results[method] = Result(value, used, seconds)
             yield results
 
 

@@ -16,6 +16,9 @@ LABELS = {
     "lasso_1se": "glmnet, `lambda.1se`",
     "abess": "abess",
     "projpred": "projpred",
+    "gp_projected": "**`gp_projected`**",
+    "gp_longer": "`worth: 0.008`",
+    "gp_99": "`explanatory_power: 0.99`",
     "full": "**`full`**",
     "ridge": "Ridge",
     "ridge_gaps": "Ridge, told of gaps",
@@ -23,7 +26,13 @@ LABELS = {
     "forest": "Random forest",
     "catboost": "CatBoost",
 }
-WITH_LISTS = ("shortlist", "shortlist_held", "lasso", "lasso_1se", "abess", "projpred")
+GP_RULES = ("gp_projected", "gp_longer", "gp_99")
+WITH_LISTS = ("shortlist", "shortlist_held", "lasso", "lasso_1se", "abess", "projpred", *GP_RULES)
+PARTIAL = {
+    "projpred": ("shortlist_held", "shortlist", "lasso"),
+    "gp_projected": (*GP_RULES, "shortlist"),
+}
+"""The methods that skip some tables, and those that are shown beside each."""
 
 
 def summary(by_fold: pd.DataFrame) -> str:
@@ -33,9 +42,10 @@ def summary(by_fold: pd.DataFrame) -> str:
         rows = by_fold[by_fold["task"].isin(tasks)]
         if methods := complete_methods(rows):
             sections.append(section(title, table_rows(rows[rows["method"].isin(methods)])))
-    beside = {"projpred", "shortlist_held", "shortlist", "lasso"} & set(by_fold["method"])
-    if "projpred" in beside and len(scores := on_shared_folds(by_fold, list(beside))):
-        sections.append(section("The tables and folds that projpred has", scores))
+    for method, others in PARTIAL.items():
+        beside = {method, *others} & set(by_fold["method"])
+        if method in beside and len(scores := on_shared_folds(by_fold, list(beside))):
+            sections.append(section(f"The tables and folds that {method} has", scores))
     return "\n".join(sections)
 
 

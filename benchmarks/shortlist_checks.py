@@ -19,7 +19,12 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from varsure import ShortlistClassifier, ShortlistRegressor, ShortlistSurvival
+from varsure import (
+    GPProjectionRegressor,
+    ShortlistClassifier,
+    ShortlistRegressor,
+    ShortlistSurvival,
+)
 
 
 def normal(rng: np.random.Generator, rows: int, columns: int, correlation: float = 0) -> np.ndarray:
@@ -27,15 +32,20 @@ def normal(rng: np.random.Generator, rows: int, columns: int, correlation: float
     return np.sqrt(1 - correlation) * own + np.sqrt(correlation) * shared
 
 
-def friedman(seeds: range) -> str:
+def friedman(seeds: range, model: type = ShortlistRegressor) -> str:
     """Five inputs that matter and five that do not."""
     counts = []
     for rows in (300, 200):
         draws = (make_friedman1(rows, noise=1, random_state=seed) for seed in seeds)
-        lists = np.array([ShortlistRegressor().fit(*draw).get_support() for draw in draws])
+        lists = np.array([model().fit(*draw).get_support() for draw in draws])
         found, alone = lists[:, :5].all(axis=1), ~lists[:, 5:].any(axis=1)
         counts.append(f"{rows} rows: all five in {found.sum()}, alone in {sum(found & alone)}")
     return f"{'; '.join(counts)}, of {len(seeds)}"
+
+
+def friedman_gp(seeds: range) -> str:
+    """The same for the projected GP, which prices a feature as the shortlist does."""
+    return friedman(seeds, GPProjectionRegressor)
 
 
 def noise(seeds: range) -> str:
@@ -171,7 +181,7 @@ def memory(seeds: range) -> str:
 
 
 ABOUT_THE_LIST = (firmness, correlated, sites, friedman, noise, rare, wdbc, skewed, competing)
-CHECKS = {check.__name__: check for check in (*ABOUT_THE_LIST, classes, memory)}
+CHECKS = {check.__name__: check for check in (*ABOUT_THE_LIST, friedman_gp, classes, memory)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

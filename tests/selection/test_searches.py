@@ -9,7 +9,7 @@ from varsure.methods.gp.model.evidence import Evidence, ProbitEvidence
 from varsure.methods.gp.projection.divergences import PosteriorDivergence
 from varsure.methods.gp.projection.objectives import LatentObjective
 from varsure.selection.linear import LinearProjection
-from varsure.selection.searches import SEARCHES, branch_and_bound, downward
+from varsure.selection.searches import SEARCHES, branch_and_bound, downward, economise
 from varsure.selection.units import Units
 from varsure.tables.prices import Prices
 
@@ -53,6 +53,23 @@ def test_branch_and_bound_finds_brute_forces_subsets_with_fewer_projections(make
     branch_and_bound(objective)
     assert subsets(objective) == subsets(everything)
     assert len(objective.visited) < len(everything.visited) / 2
+
+
+def test_economising_comes_close_to_brute_forces_least_loss_plus_charge():
+    excess = []
+    for seed in range(8):
+        objective, everything = least_squares(seed, 8), brute_force(least_squares(seed, 8))
+        whole_loss = everything.project(frozenset()).value
+        costs = 0.02 * whole_loss * np.random.default_rng(seed).lognormal(size=8)
+
+        def charge(subset, costs=costs):
+            return costs[list(subset)].sum()
+
+        found = economise(objective, charge)[0]
+        least = min(c.value + charge(c.subset) for c in everything.visited.values())
+        excess.append((found.value + charge(found.subset) - least) / whole_loss)
+        assert len(objective.visited) < len(everything.visited) / 4
+    assert np.median(excess) < 1e-9 and max(excess) < 0.02
 
 
 @pytest.mark.parametrize("name", ["stepwise", "stochastic", "branch_and_bound"])

@@ -31,7 +31,7 @@ _DEFAULTS = ProjectionSettings()
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class GPProjection(SelectorMixin, SelectingEstimator):
-    """Fit a GP on every feature, then project it onto the fewest that predict nearly as well.
+    """Fit a GP on every feature, then project it onto those that are worth measuring.
 
     A target with two values is classified, and any other number is regressed on. A feature is
     given by its position, or by its name if `X` is a DataFrame.
@@ -42,8 +42,10 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         A stationary GPflow kernel, or its name. Each feature gets a length-scale of its own.
     search
         `"swaps"`, `"downward"`, `"forward"`, `"stepwise"`, `"stochastic"` or `"branch_and_bound"`.
+    worth
+        The share of the full model's explanatory power that a feature of average cost must bring.
     explanatory_power
-        The share of what the full model predicts that the submodel must keep.
+        If given, `worth` is not used: the cheapest submodel that keeps this share is suggested.
     validate_search
         Whether to repeat the fit and the search in 5 folds, to show their overfit.
     exact_rows, inducing_points
@@ -65,14 +67,16 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         A DataFrame with a row per size: `size`, `features`, `kl`, `explanatory_power`, `cost`,
         `suggested`, and with `validate_search` also `lpd_search` and `lpd_validated`.
     size_, good_enough_, reason_
-        The suggested size, whether it meets `explanatory_power`, and why it was chosen.
+        The suggested size, whether it can be used, and why it was chosen. `good_enough_` is false
+        if the full model finds nothing, or if only the full model meets `explanatory_power`.
     classes_
         The two labels, after a classification.
     """
 
     kernel: Any = _DEFAULTS.kernel
     search: str = _DEFAULTS.search
-    explanatory_power: float = _DEFAULTS.explanatory_power
+    worth: float = _DEFAULTS.worth
+    explanatory_power: float | None = _DEFAULTS.explanatory_power
     keep: Sequence[Feature] | None = None
     together: Sequence[Sequence[Feature]] | None = None
     costs: Mapping[Feature, float] | None = None

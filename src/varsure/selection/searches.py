@@ -1,6 +1,6 @@
 """Searches over subsets. Each leaves the candidates that it tried in `model.visited`.
 
-`swaps`, the default, and `cheapen` judge subsets by their predictions.
+`swaps`, the default, `cheapen` and `economise` judge subsets by their predictions.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,6 +16,7 @@ __all__ = [
     "ascent",
     "cheapen",
     "downward",
+    "economise",
     "forward",
     "swap_until_stuck",
     "swaps",
@@ -222,13 +223,41 @@ def cheapen(judged: Projectable, allowed: float) -> list[Candidate]:
         tried = (judged.project(moves[i], start) for i in [*by_ratio, *by_loss])
         return next((candidate for candidate in tried if candidate.value <= allowed), None)
 
-    # Screening cannot see that several faded features would replace a dear one, so project.
-    thrifty, relevance = current, judged.relevance(current)
-    for unit in sorted(pool, key=lambda unit: (-cost(frozenset({unit})), relevance[unit])):
-        without = judged.project(thrifty.subset - {unit}, thrifty)
-        thrifty = without if without.value <= allowed else thrifty
+    _drop_dearest_first(judged, lambda without, _: without.value <= allowed)
     while cheaper := trade(current, swapping=False):
         current = cheaper
     while good() and trade(good()[0], swapping=True):
         pass
     return good()
+
+
+def economise(judged: Projectable, charge: Callable[[Subset], float]) -> list[Candidate]:
+    """Subsets found by lowering the loss plus the `charge` for their features. Least sum first."""
+    pool = thin(judged).subset
+
+    def total(candidate: Candidate) -> float:
+        return candidate.value + charge(candidate.subset)
+
+    _drop_dearest_first(judged, lambda without, before: total(without) <= total(before))
+    start = None
+    while (best := min(judged.visited.values(), key=total)) is not start:
+        start, subset = best, best.subset
+        moves = removals(subset) + additions(subset, pool) + exchanges(subset, pool)
+        promise = judged.screen(start, moves) + [charge(move) for move in moves]
+        for place in np.argsort(promise, kind="stable")[:3]:
+            judged.project(moves[place], start)
+    return sorted(judged.visited.values(), key=total)
+
+
+def _drop_dearest_first(
+    judged: Projectable, is_accepted: Callable[[Candidate, Candidate], bool]
+) -> None:
+    """Project without each unit in turn, and leave it out if that `is_accepted` over keeping it.
+
+    Screening cannot see that several faded features would replace a dear one.
+    """
+    current = thin(judged)
+    cost, relevance = judged.units.cost, judged.relevance(current)
+    for unit in sorted(current.subset, key=lambda u: (-cost(frozenset({u})), relevance[u])):
+        without = judged.project(current.subset - {unit}, current)
+        current = without if is_accepted(without, current) else current

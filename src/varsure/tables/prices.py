@@ -13,6 +13,9 @@ from varsure.core.names import find_name, listed, shown
 
 __all__ = ["Panels", "Prices", "amount"]
 
+LEAST_RELATIVE_COST = 0.25
+"""A free feature still lengthens the list. It counts as this share of an average one."""
+
 Panels = Sequence[tuple[float, Sequence[str]]]
 """The price of each test, and the names of the features that come from it."""
 
@@ -63,6 +66,11 @@ class Prices:
         """Whether a cost is anything but a count of features."""
         return bool(self.panels or (self.costs != 1).any())
 
+    @property
+    def are_unequal(self) -> bool:
+        """Whether two lists of one length may differ in cost."""
+        return bool(self.panels or np.ptp(self.costs))
+
     @cached_property
     def average(self) -> float:
         """The cost of measuring everything, per feature."""
@@ -73,6 +81,11 @@ class Prices:
         features = list(features)
         tests = (price for price, members in self.panels if any(f in features for f in members))
         return float(self.costs[features].sum() + sum(tests))
+
+    def relative_cost(self, features: Sequence[int]) -> float:
+        """The cost in features of average cost, which at equal costs is their number."""
+        relative = self.cost(features) / self.average if self.average else len(features)
+        return LEAST_RELATIVE_COST * len(features) + (1 - LEAST_RELATIVE_COST) * relative
 
     def paid(self, measured: np.ndarray) -> np.ndarray:
         """What each row of `measured`, (rows, features), has cost."""

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -20,6 +21,7 @@ from varsure.tables.folds import FINAL
 from varsure.tables.prices import Prices
 
 DEFAULT = ProjectionSettings()
+BY_POWER = ProjectionSettings(explanatory_power=0.99)
 PREDICTED = ["method", "split", "row", "y", "prediction", "uncertainty", "n_features"]
 PATH = [
     *("split", "size", "features", "kl", "explanatory_power"),
@@ -154,18 +156,46 @@ def test_kept_features_stay_and_groups_move_as_one(table_fold, search):
     assert path.features[path.suggested].item() == "a|b|c|e"
 
 
-def test_two_cheap_features_replace_a_dear_one_that_they_add_up_to(table_fold):
+@pytest.mark.parametrize(
+    ("settings", "rules"), [(DEFAULT, ("priced", "priced")), (BY_POWER, ("smallest", "cheapest"))]
+)
+def test_two_cheap_features_replace_a_dear_one_that_they_add_up_to(table_fold, settings, rules):
     x, _ = noisy(110, 4, lambda x: 0)
     x[:, 0] = (x[:, 1] + x[:, 2]) / 2**0.5
     y = noisy(110, 4, lambda _: 2 * x[:, 0])[1]
-    assert choice_of(table_fold(x, y, 100)).features == "x1"
-    costed = choice_of(table_fold(x, y, 100, prices=Prices(np.array([10.0, 1, 1, 1]))))
-    assert (costed.features, costed.rule) == ("x2|x3", "cheapest")
+    plain = choice_of(table_fold(x, y, 100), settings)
+    costed = choice_of(table_fold(x, y, 100, prices=Prices(np.array([10.0, 1, 1, 1]))), settings)
+    assert (plain.features, costed.features) == ("x1", "x2|x3")
+    assert (plain.rule, costed.rule) == rules
+    assert "at a cost of 2, against 13 for all" in costed.reason
 
 
-def test_it_says_when_no_size_is_good_enough(table_fold):
-    choice = choice_of(table_fold(*noisy(60, 3, lambda x: x.sum(axis=1)), 50))
+def test_it_says_when_no_feature_is_dropped(table_fold):
+    fold = table_fold(*noisy(60, 3, lambda x: x.sum(axis=1)), 50)
+    choice = choice_of(fold, BY_POWER)
     assert (choice["size"], choice.good_enough, choice.rule) == (3, False, "none_good_enough")
+    choice = choice_of(fold)
+    assert (choice["size"], choice.good_enough, choice.rule) == (3, True, "priced")
+    assert "no feature is dropped" in choice.reason
+
+
+def test_a_price_shortens_the_list_where_correlated_features_share_the_signal(table_fold):
+    rng = np.random.default_rng(0)
+    cause = rng.normal(size=(130, 1))
+    fold = table_fold((cause + rng.normal(size=(130, 20))) / 2**0.5, cause[:, 0] > 0, 120)
+    tables = run([fold], DEFAULT).tables
+    path, choice = tables["projection_path"].set_index("size"), tables["size_choice"].iloc[0]
+    # The price that the reason states is the one that chose the size.
+    price = float(re.search(r"charged ([\d.]+)%", choice.reason)[1]) / 100
+    assert choice["size"] == (path.explanatory_power - price * path.index).idxmax()
+    longer = choice_of(fold, ProjectionSettings(worth=0.003))["size"]
+    assert choice["size"] <= 10 < min(longer, choice_of(fold, BY_POWER)["size"])
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e3])
+def test_a_second_feature_is_kept_where_the_first_explains_nearly_all(table_fold, unit):
+    x, y = noisy(110, 3, lambda x: 30 * x[:, 0] + 0.15 * x[:, 1])
+    assert choice_of(table_fold(x, unit * y, 100)).features == "x1|x2"
 
 
 @pytest.mark.parametrize("binary", [False, True])

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt
 
 from varsure.core.base_settings import Settings
+from varsure.selection.worth import WORTH
 
 __all__ = ["AlternativesSettings", "HmcSettings", "ProjectionSettings", "SearchName"]
 
@@ -18,8 +19,11 @@ class ProjectionSettings(Settings):
     """GPflow's name for the kernel. A Matérn kernel suits rougher effects, and is slower."""
     search: SearchName = "swaps"
     """How subsets of features are searched. `downward` is the slides' excursion."""
-    explanatory_power: float = Field(default=0.99, gt=0, lt=1)
-    """The share of what the full model predicts that a submodel must keep to be good enough."""
+    worth: float = Field(default=WORTH, ge=0, le=1)
+    """The share of the full model's explanatory power that a feature of average cost must bring, as
+    for the shortlist. Lower it for a longer list."""
+    explanatory_power: float | None = Field(default=None, gt=0, lt=1)
+    """If set, `worth` is not used: the cheapest submodel that keeps this share is suggested."""
     refit_sizes: tuple[NonNegativeInt, ...] = ()
     """Sizes, besides the suggested one, at which a GP is also fitted afresh for comparison."""
     slides: bool = False

@@ -13,8 +13,6 @@ from varsure.tables.prices import Panels, Prices, amount
 
 __all__ = ["Constraints", "ListRequest"]
 
-LEAST_RELATIVE_COST = 0.25
-"""A free feature still lengthens the list. It counts as this share of an average one."""
 MOST_LACKING = 0.8
 """So that a feature which is all that tells can be listed, however many sites lack it."""
 
@@ -98,13 +96,10 @@ class Constraints:
         return len(features) <= self.max_features and self.cost(features) <= self.budget + 1e-9
 
     def relative_cost(self, features: Sequence[int]) -> float:
-        """The cost in features of average cost, which at equal costs is their number.
+        """`Prices.relative_cost`, with more for a feature that some sites lack.
 
         A feature is worth less by the share of the sites that lack it, and that twice over: so many
         cannot use it, and so many had no say in its effect. It is dearer in proportion.
         """
-        average = self.prices.average
-        relative = self.cost(features) / average if average else len(features)
         lacking = (min(self.lacking.get(feature, 0), MOST_LACKING) for feature in features)
-        dearer = sum((1 - share) ** -2 - 1 for share in lacking)
-        return LEAST_RELATIVE_COST * len(features) + (1 - LEAST_RELATIVE_COST) * relative + dearer
+        return self.prices.relative_cost(features) + sum((1 - share) ** -2 - 1 for share in lacking)

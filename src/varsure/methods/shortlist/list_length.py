@@ -11,15 +11,9 @@ from varsure.methods.shortlist.constraints import Constraints
 from varsure.methods.shortlist.evidence import FIRM, noise_chances, z_values
 from varsure.methods.shortlist.search import Equation, EquationSearch
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
+from varsure.selection.worth import price_of_a_feature
 
 __all__ = ["path_and_choice", "too_few", "why_nothing", "why_this_list"]
-
-
-def _price_of_a_feature(worth: float, gain: float, left: float) -> float:
-    """The share `worth` of the full model's gain, or down to a quarter of that where it has little
-    loss `left`. Where one feature explains 99% of the variance, the next may still halve the error.
-    """
-    return worth * float(np.clip(2.5 * left, gain / 4, gain))
 
 
 def path_and_choice(
@@ -27,7 +21,7 @@ def path_and_choice(
 ) -> tuple[list[Equation], int]:
     """The step with the least divergence from the full model, plus the price of its features.
 
-    A feature of average cost pays `_price_of_a_feature`. On top of that it pays `CHANCE_NATS` for
+    A feature of average cost pays `price_of_a_feature`. On top of that it pays `CHANCE_NATS` for
     each linear predictor, times the chance that it is noise.
     """
     constraints, likelihood = search.constraints, search.likelihood
@@ -35,7 +29,7 @@ def path_and_choice(
         path = search.path(np.inf, -np.inf)
         return path, len(path) - 1
     left = training.sample.loss(full.model.likelihood, full.left_out)
-    price = _price_of_a_feature(settings.worth, search.gain, left)
+    price = price_of_a_feature(settings.worth, search.gain, left)
     most = settings.longest if np.isinf(constraints.max_features) else constraints.max_features
     path = search.path(most, price)
     if not full.found:

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
+from varsure.selection.worth import WORTH
 
 __all__ = ["ShortlistSettings"]
 
@@ -12,7 +13,7 @@ class ShortlistSettings(Settings):
     """The folds of the training rows in which the full model and the search are repeated."""
     trees: int = Field(default=300, ge=10)
     """The trees of the full model's forest, over all inner folds."""
-    worth: float = Field(default=0.013, ge=0, le=1)
+    worth: float = Field(default=WORTH, ge=0, le=1)
     """The share of the full model's gain that a feature of average cost must bring. Lower it for a
     longer list."""
     longest: int = Field(default=30, ge=1)

@@ -7,22 +7,34 @@ import numpy as np
 
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import LatentPredictor, Link
-from varsure.methods.gp.model.full import FullModel
+from varsure.methods.gp.model.full import FullModel, log_densities
 from varsure.methods.gp.projection.calibration import PredictiveScale
 from varsure.methods.gp.projection.divergences import PosteriorDivergence, PriorDivergence
 from varsure.methods.gp.projection.objectives import LatentObjective, PredictiveObjective
 from varsure.outcomes.divergences import Moments
 from varsure.selection.linear import LinearProjection
 from varsure.selection.projectable import Candidate
-from varsure.selection.searches import SEARCHES, cheapen, downward, swaps
-from varsure.selection.sizes import Choice, Step, choose, explanatory_power, finds_nothing
+from varsure.selection.searches import SEARCHES, downward, swaps
+from varsure.selection.sizes import (
+    Choice,
+    PowerRule,
+    PriceRule,
+    SizeRule,
+    Step,
+    choose,
+    explanatory_power,
+    finds_nothing,
+)
 from varsure.selection.units import Subset, Units
+from varsure.selection.worth import price_of_a_feature
 
 __all__ = ["GPStep", "Projector", "Selection"]
 
 STORED_UNEXPLAINED = 1e-4
 """The share of its noise that the suggested submodel's inducing points may leave unexplained."""
 CHEAP_CANDIDATES = 8
+SEARCHED_POWER = 0.99
+"""Swaps improve the sizes that keep less than this, unless `explanatory_power` is set."""
 _NO_ROWS = np.empty(0), np.empty(0)
 
 
@@ -69,13 +81,13 @@ class Projector:
         self.divergence, even = PosteriorDivergence(full), np.full(len(full.y), 1 / len(full.y))
         self.scale, self._whole_loss = self._scale(self.divergence, even)
         self._measured: dict[bytes, tuple[float, Moments, Moments]] = {}
-        self._costed = bool(np.ptp(units.prices.costs) or units.prices.panels)
 
     def select(self) -> Selection:
         """The configured search, and the size that it suggests."""
-        steps = list({c.subset: self.step(c) for c in self._search()}.values())
+        rule = self.size_rule(self.settings)
+        steps = list({c.subset: self.step(c) for c in self._search(rule)}.values())
         nothing = finds_nothing(self.full.inputs.x, self.full.y, self.full.gain())
-        choice = choose(steps, self.settings.explanatory_power, nothing, self._costed)
+        choice = choose(steps, rule, nothing)
         if (inducing := self.full.inputs.inducing) is not None:
             note = f"The table is long, so the GP is FIC with {len(inducing)} inducing points."
             choice = replace(choice, reason=f"{choice.reason} {note}")
@@ -131,11 +143,22 @@ class Projector:
         features, cost = tuple(units.features(subset)), units.cost(subset)
         return GPStep(subset, features, power, cost, columns, theta, link, max(kl, 0.0), link(*new))
 
-    def _search(self) -> list[Candidate]:
-        """The best candidate of each size, and with unequal costs the cheapest good ones."""
+    def size_rule(self, settings: ProjectionSettings) -> SizeRule:
+        """The rule that `settings` ask for: the shortlist's price, unless they set a power."""
+        if (wanted := settings.explanatory_power) is not None:
+            return PowerRule(wanted, self.units.prices)
+        y, link, (mean, variance) = self.full.y, self.full.link, self.scale.target
+        # The full model's loss beyond that of a perfect mean, which no unit of y changes.
+        losses = log_densities(y, (y, variance), link) - log_densities(y, (mean, variance), link)
+        gain = max(self._whole_loss, 1e-12)
+        price = price_of_a_feature(settings.worth, gain, float(losses.mean()))
+        return PriceRule(price / gain, self.units.prices)
+
+    def _search(self, rule: SizeRule) -> list[Candidate]:
+        """The best candidate of each size, and with unequal costs those that `rule` favours."""
         scale, whole_loss = self._scale(self._rough, self.weights)
         judged = PredictiveObjective(self.latent, scale)
-        allowed = (1 - self.settings.explanatory_power) * whole_loss
+        allowed = (1 - (self.settings.explanatory_power or SEARCHED_POWER)) * whole_loss
         if self.settings.search == "swaps":
             link, mean, x = self.full.link, scale.target[0], self._rough.inputs.x
             target = mean if link.probit else (mean - link.offset) / link.slope
@@ -145,11 +168,11 @@ class Projector:
         else:
             SEARCHES[self.settings.search](self.latent, self.rng)
             found = list(self.latent.best().values())
-        if not self._costed:
+        if not self.units.prices.are_unequal:
             return found
         for candidate in found:
             judged.project(candidate.subset)
-        return found + cheapen(judged, allowed)[:CHEAP_CANDIDATES]
+        return found + rule.bargains(judged, whole_loss)[:CHEAP_CANDIDATES]
 
     def _scale(self, kl: PosteriorDivergence, weights: np.ndarray) -> tuple[PredictiveScale, float]:
         """The scale of the full model's predictions, and the loss on it with no features."""

@@ -189,7 +189,7 @@ def test_a_price_shortens_the_list_where_correlated_features_share_the_signal(ta
     price = float(re.search(r"charged ([\d.]+)%", choice.reason)[1]) / 100
     assert choice["size"] == (path.explanatory_power - price * path.index).idxmax()
     longer = choice_of(fold, ProjectionSettings(worth=0.003))["size"]
-    assert choice["size"] <= 10 < min(longer, choice_of(fold, BY_POWER)["size"])
+    assert choice["size"] < 0.75 * min(longer, choice_of(fold, BY_POWER)["size"])
 
 
 @pytest.mark.parametrize("unit", [1e-3, 1e3])

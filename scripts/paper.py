@@ -5,4 +5,5 @@ from varsure.pipeline.job import job
 
 with job(snakemake):
     out = Path(snakemake.output.paper)
-    write_paper(out.parent, snakemake.params.studies, out)
+    replication = next((Path(file).parent for file in snakemake.input.replication), None)
+    write_paper(out.parent, snakemake.params.studies, out, replication)

@@ -5,6 +5,10 @@ import shutil
 import sys
 from pathlib import Path
 
+from varsure.data.csvfiles import read_csv
+from varsure.papers.replication.answers import as_markdown
+from varsure.papers.replication.questions import FILES, TABLE
+
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
 REFERENCE = RESULTS / "reference"
@@ -19,6 +23,7 @@ HEADLINES = [
 # These come from config/benchmarks.yaml and benchmarks/run.py. Where not run, the copy stays.
 SLOW = [
     "selection_benchmark.csv",
+    *FILES,
     "benchmarks/scaling.png",
     *(f"{name}_alternatives/tables/alternatives_summary.md" for name in ("wdbc", "friedman")),
 ]
@@ -32,10 +37,18 @@ def main() -> None:
         REFERENCE.mkdir(exist_ok=True)
         shutil.copyfile(RESULTS / name, copy)
 
+    fill("summary", (REFERENCE / "wdbc_summary.md").read_text(encoding="utf-8"))
+    if (REFERENCE / TABLE).exists():
+        links = (f"[{name}](../results/reference/{name})" for name in FILES if ".pdf" not in name)
+        answers = as_markdown(read_csv(REFERENCE / TABLE))
+        fill("replication", f"{answers}\nEach problem is in {', '.join(links)}.\n")
+
+
+def fill(block: str, text: str) -> None:
+    """Replace what stands between a block's marks on the papers' page."""
     page = ROOT / "docs" / "papers.md"
-    table = (REFERENCE / "wdbc_summary.md").read_text(encoding="utf-8")
-    before, mark, rest = page.read_text(encoding="utf-8").partition("<!-- summary -->\n")
-    page.write_text(before + mark + table + rest[rest.index("<!-- end -->") :], encoding="utf-8")
+    before, mark, rest = page.read_text(encoding="utf-8").partition(f"<!-- {block} -->\n")
+    page.write_text(before + mark + text + rest[rest.index("<!-- end -->") :], encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -9,11 +9,14 @@ from pathlib import Path
 import yaml
 from snakemake.exceptions import WorkflowError
 
+from varsure.core.checksums import checksum
 from varsure.core.errors import InputError
 from varsure.methods.registry import JOBS, METHODS
+from varsure.papers.replication.problems import problems_of
+from varsure.papers.replication.questions import FAMILIES, FILES, FITS
 from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
-from varsure.pipeline.launch import expose_checkout
+from varsure.pipeline.launch import expose_checkout, workflow_root
 from varsure.pipeline.plan import Plan
 from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, PAGES, accept, take_config
 from varsure.report.catalogue import figures_for, tables_for
@@ -24,6 +27,7 @@ try:
         yaml.safe_load(Path(workflow.source_path("../../config/config.yaml")).read_bytes()),
     )
     PLANS = {name: Plan(name, study) for name, study in SETTINGS.studies.items()}
+    PROBLEMS = problems_of(SETTINGS.replication) if SETTINGS.replication else {}
     # An unreadable table stops the run here. A cluster's jobs parse this too, and need no table.
     if workflow.is_main_process:
         for each in PLANS.values():
@@ -36,6 +40,7 @@ STUDY = RESULTS / "{study}" if SETTINGS.study_folders else RESULTS
 WORK = STUDY / "work"
 LOGS = STUDY / "logs"
 BENCHMARK = RESULTS / "selection_benchmark.csv"
+REPLICATION = RESULTS / "replication"
 # The paper reports on these too, once config/benchmarks.yaml has made them.
 OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
 
@@ -208,6 +213,46 @@ def paper_inputs(wildcards):
     return [RESULTS / name / "manifest.json" for name in paper_studies()] + benchmark
 
 
+def replicated(wildcards):
+    return PROBLEMS[wildcards.problem]
+
+
+def table_source(wildcards):
+    """All that decides a problem's table. A user's files are judged by checksum."""
+    problem = replicated(wildcards)
+    files = [problem.file, problem.reading.codebook] if problem.file else []
+    return {
+        "name": problem.name,
+        "file": problem.file and str(problem.file),
+        "reading": problem.reading and problem.reading.model_dump(exclude_unset=True),
+        "checksums": [checksum(Path(file)) for file in files if file],
+    }
+
+
+def replicated_table(wildcards):
+    return [] if replicated(wildcards).generated else rules.prepare_replicated.output.dataset
+
+
+def replicated_batch(wildcards):
+    problem = replicated(wildcards)
+    return {
+        "problem": problem.name,
+        "source": problem.generated and problem.generated.model_dump(exclude={"draws"}),
+        "seeds": problem.seeds(SETTINGS.replication.seed, wildcards.batch),
+    }
+
+
+def replication_files(folder):
+    return [folder / name for name in FILES]
+
+
+def shown_replication():
+    """The folder whose replication the paper shows: this run's, or else the stored one."""
+    folders = [RESULTS, workflow_root() / "results/reference"]
+    found = (each for each in folders if all(map(Path.exists, replication_files(each))))
+    return RESULTS if PROBLEMS else next(found, None)
+
+
 def published_files(wildcards):
     files = [STUDY / "splits.csv", STUDY / "predictions.csv"]
     if study(wildcards).outputs != "benchmark":
@@ -245,6 +290,8 @@ def targets():
         )
     if studies_for("benchmark"):
         files.append(BENCHMARK)
+    if PROBLEMS:
+        files += replication_files(RESULTS)
     if SETTINGS.paper:
         files += [RESULTS / "claims.csv", RESULTS / "paper.pdf"]
     return files

@@ -90,6 +90,7 @@ if SETTINGS.paper:
         input:
             paper_inputs,
             claims=rules.claims.output.claims,
+            replication=replication_files(shown_replication()) if shown_replication() else [],
         output:
             paper=report(
                 RESULTS / "paper.pdf",

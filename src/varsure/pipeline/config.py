@@ -27,6 +27,7 @@ from varsure.methods.registry import FITTED, JOBS, METHODS
 from varsure.outcomes import outcome_of
 from varsure.outcomes.binary import Binary
 from varsure.papers.data.synthetic import outcome_of_problem
+from varsure.papers.replication.replication_settings import ReplicationSettings
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["Config", "Study", "load_config", "overlay"]
@@ -256,6 +257,8 @@ class Config(Shared):
     """Whether to build `claims.csv` and `paper.pdf`, from the studies `wdbc` and `friedman`."""
     studies: dict[StudyName, Study] = Field(min_length=1)
     """The studies, by name."""
+    replication: ReplicationSettings | None = None
+    """The problems of `replication.csv`, which tests the papers' central claims."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -265,6 +268,8 @@ class Config(Shared):
             raise ValueError("`paper: true` needs the studies wdbc and friedman")
         if taken := {"reference", "quick", "logs"} & set(self.studies):
             raise ValueError(f"the name {min(taken)} is taken: give that study another")
+        if self.replication and (not self.study_folders or "replication" in self.studies):
+            raise ValueError("the replication needs the folder replication, apart from any study's")
         return self
 
 

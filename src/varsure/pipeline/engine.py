@@ -92,7 +92,7 @@ def _forked_scripts() -> Iterator[None]:
     from varsure.methods.registry import JOBS
 
     torch_rules = {job.rule for job in JOBS.values() if job.environment == "torch"}
-    torch_rules |= {"audit", "train_profiles"}
+    torch_rules |= {"audit", "train_profiles", "replicate_invase"}
     plain, torch = WarmProcess(now=_SCIENTIFIC), WarmProcess(later=_SCIENTIFIC + _TORCH)
     preload(["snakemake.script"])
     scripts = import_module("snakemake.script").PythonScript

@@ -6,6 +6,8 @@ import pytest
 from varsure.data.csvfiles import read_csv, write_csv
 from varsure.papers.claims.audit import claims
 from varsure.papers.pdf.build import write_paper
+from varsure.papers.replication.forests import draw_forests
+from varsure.papers.replication.questions import QUESTIONS
 
 STUDIES = ["wdbc", "friedman"]
 
@@ -66,7 +68,7 @@ def test_the_shortlist_is_set_beside_the_sources_methods(paper, text_of):
 
 def test_a_quick_run_says_so_and_names_what_was_not_run(paper, text_of):
     assert "This is a quick run of 5 splits" in text_of(paper)
-    assert text_of(paper).count("not run for this document") == 3
+    assert text_of(paper).count("not run for this document") == 4
 
 
 def test_slow_studies_appear_but_never_reach_the_abstract(paper, results, edit, text_of):
@@ -89,8 +91,28 @@ def test_slow_studies_appear_but_never_reach_the_abstract(paper, results, edit, 
     write_csv(scores, results / "selection_benchmark.csv")
 
     text = text_of(build(results, [*STUDIES, *slow]))
-    assert "not run for this document" not in text
+    assert text.count("not run for this document") == text.count("replication was not run") == 1
     assert "77.77 (70.00 to 80.00)" in text
     assert "0.622" in text
     assert "matches or beats them on syn1. The recipe falls short of them on syn2." in text
     assert text.partition("A clinic")[0] == text_of(paper).partition("A clinic")[0]
+
+
+def test_the_replication_is_worded_from_its_table_and_labelled_if_stored(results, text_of):
+    stored = results / "reference"
+    stored.mkdir()
+    for folder, verdict in ((stored, "makes no difference"), (results, "holds")):
+        claims = [question.claim(value) for question in QUESTIONS for value in question.values]
+        table = pd.DataFrame({"claim": claims}).merge(
+            pd.DataFrame({"problem": ["#panic()", "all"]}), how="cross"
+        )
+        table = table.assign(value=0.0123, low=0.01, high=0.02, verdict=verdict)
+        write_csv(table, folder / "replication.csv")
+        draw_forests(table, folder)
+        write_paper(results, STUDIES, folder / "paper.pdf", folder)
+
+    old, new = text_of(stored / "paper.pdf"), text_of(results / "paper.pdf")
+    assert "These are stored results" in old and "tored results" not in new
+    assert "refitting? At size 1, 3, 5 and 10, it makes no difference." in old
+    assert "refitting? At size 1, 3, 5 and 10, yes." in new
+    assert "0.0123 (0.0100 to 0.0200)" in new and "#panic()" in new

@@ -20,6 +20,8 @@ from varsure.papers.claims.own import own_claims
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim
 from varsure.papers.pdf import tables
+from varsure.papers.replication import answers
+from varsure.papers.replication.questions import PLOTS, QUESTIONS, TABLE, TRAITS
 from varsure.papers.selection_benchmark import benchmark_medians
 
 __all__ = ["FIGURES", "write_paper"]
@@ -40,12 +42,16 @@ _PROTOCOLS = ("authors_honest", "authors_published")
 _PROTOCOL_RATES = (0.05, 0.1)
 
 
-def write_paper(results: Path, studies: Collection[str], out: Path) -> None:
+def write_paper(
+    results: Path, studies: Collection[str], out: Path, replication: Path | None = None
+) -> None:
     """`studies` names those that were run. The paper says so of any slow study that was not.
 
+    `replication` is the folder of `replication.csv`. Any but `results` is called stored.
     Results reach Typst as JSON strings, which it never reads as markup.
     """
     data = _content(Path(results), studies)
+    data["replication"] = replication and _replication(replication, Path(results))
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         for template in Path(__file__).parent.glob("*.typ"):
@@ -53,6 +59,9 @@ def write_paper(results: Path, studies: Collection[str], out: Path) -> None:
         for study, name in FIGURES:
             figure = PublishedStudy(Path(results, study)).path(f"figures/{name}.pdf")
             shutil.copyfile(figure, root / f"{study}-{name}.pdf")
+        if replication:
+            for name in PLOTS:
+                shutil.copyfile(replication / f"{name}.pdf", root / f"{name}.pdf")
         (root / "results.json").write_text(json.dumps(data), encoding="utf-8")
         Path(out).write_bytes(typst.compile(root / "paper.typ", ignore_system_fonts=True))
 
@@ -79,6 +88,18 @@ def _content(results: Path, studies: Collection[str]) -> dict[str, Any]:
         "protocols": _protocols(results) if set(_PROTOCOLS) <= set(studies) else None,
         "benchmark": _benchmark(scores) if scores.exists() else None,
         "alternatives": tables.alternatives(others) if others.folder.name in studies else None,
+    }
+
+
+def _replication(folder: Path, results: Path) -> dict[str, Any]:
+    table = read_csv(folder / TABLE)
+    return {
+        "stored": folder.resolve() != results.resolve(),
+        "problems": answers.count_problems(table),
+        "answers": answers.in_brief(table),
+        "table": answers.answer_rows(table),
+        "matters": {question.key: f"{question.matters:g}" for question in QUESTIONS},
+        "traits": [trait.name for trait in TRAITS],
     }
 
 

@@ -33,6 +33,12 @@
   three features, projection #by-verdict(claims.projecting_wins)[beats][does not beat][cannot be
     told from] refitting. Our own recipe uses #results.features.varsure of #wdbc.features features
   per patient, and its AUC #against-linear("varsure", reference: [that of logistic regression on all features]).
+  #if results.replication != none [
+
+    One table cannot settle the central claims, so we test them on
+    #results.replication.problems problems#if results.replication.stored [ (stored results)].
+    #results.replication.answers.join(" ")
+  ]
 ]
 
 = The question and the test
@@ -224,6 +230,8 @@ refitting, at #claims.searched_projection_wins.estimate.
     and each other approach's as a multiple of it, paired by split. This study has its own number of
     splits.] <tab-alternatives>
 ]
+
+#include "replication.typ"
 
 = The audit
 

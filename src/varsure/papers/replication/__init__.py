@@ -1,0 +1,1 @@
+"""The two papers' central claims, tested on many problems and pooled."""

@@ -74,3 +74,35 @@ studies:
   syn5_100_paper: {<<: *paper, generated: *syn5_100, seeds_of: syn5_100}
   syn6_100: {<<: *recipe, generated: &syn6_100 {<<: *syn1, problem: syn6_100}}
   syn6_100_paper: {<<: *paper, generated: *syn6_100, seeds_of: syn6_100}
+
+# results/replication.csv. docs/papers.md has the verdicts' rules, and the pilot that set these draws.
+replication:
+  seed: 0
+  generated:
+    small: &small {train_rows: 150, draws: {invase: 80, gp: 100}}
+    small_curved: {<<: *small, curved: true}
+    small_noisy: {<<: *small, noise_varies: true}
+    small_noisy_curved: {<<: *small, noise_varies: true, curved: true}
+    small_correlated: {<<: *small, correlated: true}
+    small_correlated_curved: {<<: *small, correlated: true, curved: true}
+    small_correlated_noisy: {<<: *small, correlated: true, noise_varies: true}
+    small_correlated_noisy_curved: {<<: *small, correlated: true, noise_varies: true, curved: true}
+    medium: &medium {train_rows: 350, draws: {invase: 80, gp: 25}}
+    medium_curved: {<<: *medium, curved: true}
+    medium_noisy: {<<: *medium, noise_varies: true}
+    medium_noisy_curved: {<<: *medium, noise_varies: true, curved: true}
+    medium_correlated: {<<: *medium, correlated: true}
+    medium_correlated_curved: {<<: *medium, correlated: true, curved: true}
+    medium_correlated_noisy: {<<: *medium, correlated: true, noise_varies: true}
+    medium_correlated_noisy_curved: {<<: *medium, correlated: true, noise_varies: true, curved: true}
+    large: &large {train_rows: 800, draws: {invase: 80, gp: 8}}
+    large_curved: {<<: *large, curved: true}
+    large_noisy: {<<: *large, noise_varies: true}
+    large_noisy_curved: {<<: *large, noise_varies: true, curved: true}
+    large_correlated: {<<: *large, correlated: true}
+    large_correlated_curved: {<<: *large, correlated: true, curved: true}
+    large_correlated_noisy: {<<: *large, correlated: true, noise_varies: true}
+    large_correlated_noisy_curved: {<<: *large, correlated: true, noise_varies: true, curved: true}
+  shipped: [breast_cancer, wine, iris, digits, diabetes]
+  splits: {invase: 40, gp: 20}
+  draws_per_job: 40

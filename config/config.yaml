@@ -10,6 +10,7 @@ studies:
       sha256: d606af411f3e5be8a317a5a8b652b425aaf0ff38ca683d5327ffff94c3695f4a
     profiles: [worst radius, worst concave points, mean texture, mean smoothness]
     gp:
+      engine: gpflow
       slides: true
       refit_sizes: [30, 23, 13, 3]
 
@@ -19,4 +20,6 @@ studies:
       train_rows: 300
       test_rows: 1000
     gp:
+      engine: gpflow
       slides: true
+      refit_sizes: [5]

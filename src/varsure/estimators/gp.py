@@ -19,6 +19,7 @@ from varsure.estimators.base import Feature, SelectingEstimator, patients_of, se
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.model.fitting import fit_gp
 from varsure.methods.gp.model.optimiser import kernel_of
+from varsure.methods.gp.projection.engine import engine_for
 from varsure.methods.gp.projection.path import Projector
 from varsure.methods.gp.projection.validation import validate_search
 from varsure.outcomes.divergences import Moments
@@ -40,6 +41,8 @@ class GPProjection(SelectorMixin, SelectingEstimator):
     ----------
     kernel
         A stationary GPflow kernel, or its name. Each feature gets a length-scale of its own.
+    engine
+        `"closed_form"`, or `"gpflow"` to have GPflow fit the full model and project the submodel.
     search
         `"swaps"`, `"downward"`, `"forward"`, `"stepwise"`, `"stochastic"` or `"branch_and_bound"`.
     explanatory_power
@@ -71,6 +74,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
     """
 
     kernel: Any = _DEFAULTS.kernel
+    engine: str = _DEFAULTS.engine
     search: str = _DEFAULTS.search
     explanatory_power: float = _DEFAULTS.explanatory_power
     keep: Sequence[Feature] | None = None
@@ -105,7 +109,7 @@ class GPProjection(SelectorMixin, SelectingEstimator):
         units = Units.with_whole_panels(np.arange(x.shape[1]), **self._constraints())
         full, seed = fit_gp(x, y, binary, settings, kernel), seed_of(self.random_state)
         projector = Projector(full, units, settings, seed)
-        selection = projector.select()
+        selection = engine_for(projector).finish(projector.select())
         choice = selection.choice
         self._predictor, self._link = selection.predictor, choice.step.link
         self.size_, self.good_enough_ = choice.step.size, choice.good_enough

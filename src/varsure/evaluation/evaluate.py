@@ -22,6 +22,7 @@ from varsure.tables.dataset import Dataset
 __all__ = ["evaluate"]
 
 _PATH = ["split", "size", "features", "kl", "explanatory_power", "lpd_projected", "lpd_refit"]
+_PATH += ["engine", "lpd_closed_form"]
 
 
 def evaluate(
@@ -76,8 +77,8 @@ def evaluate(
         "risk_coverage": lambda: curves.risk_coverage(tested),
         "selection_frequency": lambda: selection_frequency(tested),
         "leakage": lambda: leakage_table(raw["leakage_scores"], outcome, tested.bootstrap),
-        "projection_path": lambda: raw["projection_path"][_PATH],
-        "excursion": lambda: raw["excursion"][_PATH],
+        "projection_path": lambda: raw["projection_path"].filter(_PATH),
+        "excursion": lambda: raw["excursion"].filter(_PATH),
         "stability": lambda: stability(
             raw["projection_path"], list(dataset.features), raw.get("stand_ins")
         ),

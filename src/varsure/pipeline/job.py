@@ -13,6 +13,14 @@ from varsure.pipeline.events import LOGGED, tell
 
 __all__ = ["job"]
 
+# Snakemake's limit on threads does not reach TensorFlow, which would also take a GPU from torch.
+_TENSORFLOW = {
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_NUM_INTRAOP_THREADS": "1",
+    "TF_NUM_INTEROP_THREADS": "1",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+}
+
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
@@ -24,7 +32,8 @@ def job(snakemake: Any) -> Iterator[None]:
     cost is otherwise spent collecting garbage during the import and tearing down at the exit.
     """
     gc.set_threshold(200_000)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    for name, value in _TENSORFLOW.items():
+        os.environ.setdefault(name, value)
     label = " ".join([snakemake.rule, *snakemake.wildcards])
     stderr = logging.StreamHandler()
     stderr.setFormatter(logging.Formatter(f"[{label}] %(message)s"))

@@ -14,6 +14,7 @@ from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict, store
 from varsure.methods.gp.model.fitting import fit_gp, refit_gp
 from varsure.methods.gp.model.full import FullModel, log_densities
+from varsure.methods.gp.projection.engine import Engine, engine_for
 from varsure.methods.gp.projection.path import GPStep, Projector, Selection
 from varsure.methods.gp.projection.validation import validate_search
 from varsure.outcomes.cases import Prediction
@@ -41,12 +42,13 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
         full = fit_full(fold, settings)
         x_new = None if fold.split == FINAL else fold.x_test
         projector = Projector(full, units_of(fold), settings, fold.seed, x_new)
-        selection = projector.select()
+        engine, searched = engine_for(projector), projector.select()
+        selection = engine.finish(searched)
         logger.info("GP, %s: %s", fold.name, selection.choice.reason)
         if fold.split == FINAL:
             models["gp_projected"] = priced(_stored(fold, selection), fold)
         else:
-            parts += _tables(fold, projector, selection)
+            parts += _tables(fold, projector, engine, searched, selection)
     return MethodResult(joined(parts), models)
 
 
@@ -60,15 +62,19 @@ def _stored(fold: Fold, selection: Selection) -> ArrayPredictor:
     return store(selection.predictor, choice.step.link, fold.feature_of_column, **facts)
 
 
-def _tables(fold: Fold, projector: Projector, selection: Selection) -> Tables:
+def _tables(
+    fold: Fold, projector: Projector, engine: Engine, searched: Selection, selection: Selection
+) -> Tables:
+    """`searched` is what the closed forms found, and `selection` what `engine` made of it."""
     full, settings = projector.full, projector.settings
     path, choice, chosen = selection.path, selection.choice, selection.choice.step
 
     @cache
     def refitted(features: tuple[int, ...]) -> Moments:
         columns = np.flatnonzero(np.isin(fold.feature_of_column, features))
-        model = full if features == path[0].features else refit_gp(full, columns, settings)
-        return model.link(*model.predictor(columns)(fold.x_test))
+        if features == path[0].features:
+            return engine.predict(engine.full, columns)
+        return engine.predict(engine.fit(refit_gp(full, columns, settings)), columns)
 
     def prediction(step: GPStep, moments: Moments) -> Prediction:
         return Prediction(*moments, fold.selecting(step.features))
@@ -87,6 +93,13 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> Tables:
         figures = step.kl, step.explanatory_power, lpd(step.predicted), lpd_refit, step.cost
         return fold.split, step.size, names(step), *figures, step is chosen
 
+    def path_table(steps: list[GPStep], closed: list[GPStep]) -> pd.DataFrame:
+        table = pd.DataFrame(map(path_row, steps), columns=PATH_COLUMNS)
+        if settings.engine == "closed_form":
+            return table
+        engines = ["closed_form" if a is b else "gpflow" for a, b in zip(steps, closed, strict=True)]
+        return table.assign(engine=engines, lpd_closed_form=[lpd(s.predicted) for s in closed])
+
     predictions = {
         "gp_full": prediction(path[0], refitted(path[0].features)),
         "gp_projected": predict(_stored(fold, selection), fold.x_test),
@@ -96,7 +109,7 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> Tables:
     trace = [("gp_projected", step, step.predicted) for step in path]
     trace += [("gp_refit", step, refitted(step.features)) for step in path if is_refitted(step)]
     yield "trace", pd.concat(trace_rows(m, fold, s.size, prediction(s, p)) for m, s, p in trace)
-    yield "projection_path", pd.DataFrame(map(path_row, path), columns=PATH_COLUMNS)
+    yield "projection_path", path_table(path, searched.path)
     summary = fold.split, chosen.size, names(chosen), choice.good_enough, choice.rule, choice.reason
     yield "size_choice", pd.DataFrame([summary], columns=CHOICE_COLUMNS)
     pairs = [
@@ -105,7 +118,8 @@ def _tables(fold: Fold, projector: Projector, selection: Selection) -> Tables:
     ]
     yield "stand_ins", pd.DataFrame(pairs, columns=["split", "feature", "stand_in", "correlation"])
     if settings.slides:
-        yield "excursion", pd.DataFrame(map(path_row, projector.excursion()), columns=PATH_COLUMNS)
+        excursion = projector.excursion()
+        yield "excursion", path_table(engine.finish_excursion(excursion), excursion)
     if settings.validate_search:
         overfit = validate_search(projector, path, fold.train_patients, fold.seed)
         yield "search_overfit", overfit.assign(split=fold.split)[["split", *overfit]]

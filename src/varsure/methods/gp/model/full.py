@@ -66,6 +66,9 @@ class FullModel:
     theta: np.ndarray
     sites: Sites
     link: Link
+    shared: tuple[int, ...] = ()
+    off: tuple[int, ...] = ()
+    """The columns that its prior gave one length-scale, and those that it switched off."""
 
     @property
     def noise(self) -> float:

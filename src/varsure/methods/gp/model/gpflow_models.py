@@ -1,21 +1,26 @@
 """Each GP as a GPflow model, which fits any stationary GPflow kernel by automatic gradients."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, replace
+from functools import cache
 from typing import Any
 
 import gpflow
 import numpy as np
 import tensorflow as tf
+from check_shapes import disable_check_shapes
 from gpflow import kernels
 from gpflow.utilities import deepcopy
 
 from varsure.core.errors import InputError
 from varsure.methods.gp.algebra.fic import JITTER
+from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.algebra.kernel import NOISE, SCALES, VARIANCE, Kernel
 from varsure.methods.gp.model.evidence import Evidence, Prior
 from varsure.methods.gp.model.full import FullModel
 
-__all__ = ["GPflowEvidence", "GPflowKernel"]
+__all__ = ["GPflowEvidence", "GPflowKernel", "differentiate", "numerics", "regression", "scaled"]
 
 SMOOTHNESS = {kernels.Matern12: 0.5, kernels.Matern32: 1.5, kernels.Matern52: 2.5}
 EXTRA_SPREAD = 2.0
@@ -80,14 +85,59 @@ class _Scaled(kernels.Kernel):
         return tf.fill([len(X)], self.variance)
 
 
+def scaled(kernel: Kernel, theta: tf.Tensor) -> kernels.Kernel:
+    """`kernel` as a GPflow kernel with the variance and length-scales of `theta`."""
+    return _Scaled(kernel.base if isinstance(kernel, GPflowKernel) else _default(), theta)
+
+
+@cache
+def _default() -> kernels.Kernel:
+    return GPflowKernel("SquaredExponential").base
+
+
+def regression(inputs: Inputs, theta: tf.Tensor, y: np.ndarray, noise: Any) -> Any:
+    """GPR or GPRFITC on `y`, whose `noise` is one variance or one for each row."""
+    likelihood = gpflow.likelihoods.Gaussian()
+    likelihood.variance = tf.reshape(noise, [-1, 1])
+    data, kernel = (inputs.x, y[:, None]), scaled(inputs.kernel, theta)
+    if inputs.inducing is None:
+        return gpflow.models.GPR(data, kernel, likelihood=likelihood)
+    return gpflow.models.GPRFITC(data, kernel, inputs.inducing, likelihood=likelihood)
+
+
+@contextmanager
+def numerics(theta: np.ndarray) -> Iterator[None]:
+    """Give GPflow the closed forms' jitter, and spare it the checks of shapes, which are slow."""
+    config = gpflow.config.Config(jitter=JITTER * np.exp(theta[VARIANCE]))
+    with gpflow.config.as_context(config), disable_check_shapes(), tf.device("CPU"):
+        yield
+
+
+def differentiate(
+    function: Callable[[tf.Tensor], tf.Tensor], theta: np.ndarray, extra: Sequence[Any] = ()
+) -> tuple[float, np.ndarray]:
+    """The value of `function` at `theta`, and its gradient in `theta` and the `extra` variables.
+
+    It runs eagerly: the time goes to matrix algebra, and a graph would be traced for each shape.
+    """
+    with numerics(theta):
+        variable = tf.Variable(theta)
+        with tf.GradientTape() as tape:
+            value = function(variable)
+        gradients = tape.gradient(value, [variable, *extra], unconnected_gradients="zero")
+    return float(value), np.hstack(gradients)
+
+
 class GPflowEvidence(Evidence):
     """`plain` as GPflow computes it. `theta` ends with the kernel's own parameters."""
 
-    def __init__(self, plain: Evidence, kernel: GPflowKernel) -> None:
-        # The fit moves the kernel's own parameters, and an earlier fit must keep its values.
-        self.kernel = GPflowKernel(kernel.base) if kernel.base.trainable_variables else kernel
-        plain.inputs = replace(plain.inputs, kernel=self.kernel)
-        self.plain, self.y, self.extra = plain, plain.y, self.kernel.base.trainable_variables
+    def __init__(self, plain: Evidence, kernel: Kernel) -> None:
+        self.plain, self.y, self.extra = plain, plain.y, ()
+        if isinstance(kernel, GPflowKernel) and kernel.base.trainable_variables:
+            # The fit moves the kernel's own parameters, and an earlier fit must keep its values.
+            kernel = GPflowKernel(kernel.base)
+            self.extra = kernel.base.trainable_variables
+        plain.inputs = replace(plain.inputs, kernel=kernel)
         extra = np.array([variable.numpy().item() for variable in self.extra])
         spreads = np.full(len(extra), EXTRA_SPREAD)
         self.prior = Prior(*map(np.append, astuple(plain.prior), (extra, spreads, spreads)))
@@ -102,24 +152,17 @@ class GPflowEvidence(Evidence):
 
     def model(self, theta: tf.Tensor) -> gpflow.models.GPModel:
         """GPR or GPRFITC, on the target or else on EP's sites, each with its own variance."""
-        inputs, sites = self.plain.inputs, self.plain.sites
-        noise = tf.exp(theta[NOISE]) if self.free[NOISE] else sites.variances[:, None]
-        likelihood = gpflow.likelihoods.Gaussian()
-        likelihood.variance = noise
-        data, kernel = (inputs.x, sites.means[:, None]), _Scaled(self.kernel.base, theta)
-        if inputs.inducing is None:
-            return gpflow.models.GPR(data, kernel, likelihood=likelihood)
-        return gpflow.models.GPRFITC(data, kernel, inputs.inducing, likelihood=likelihood)
+        sites = self.plain.sites
+        noise = tf.exp(theta[NOISE]) if self.free[NOISE] else sites.variances
+        return regression(self.plain.inputs, theta, sites.means, noise)
 
     def log_likelihood(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         theta = self._assign(theta)
         _, normalisers = self.plain.settle(self.plain.inputs.gram(theta), np.exp(theta[NOISE]))
-        variable = tf.Variable(theta)
-        config = gpflow.config.Config(jitter=JITTER * np.exp(theta[VARIANCE]))
-        with gpflow.config.as_context(config), tf.GradientTape() as tape:
-            value = self.model(variable).maximum_log_likelihood_objective()
-        gradients = tape.gradient(value, [variable, *self.extra], unconnected_gradients="zero")
-        return float(value) + normalisers, np.hstack(gradients)
+        value, gradient = differentiate(
+            lambda at: self.model(at).maximum_log_likelihood_objective(), theta, self.extra
+        )
+        return value + normalisers, gradient
 
     def model_at(self, theta: np.ndarray) -> FullModel:
         return self.plain.model_at(self._assign(theta))

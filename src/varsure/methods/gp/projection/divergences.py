@@ -3,6 +3,7 @@
 Each is built from the cross-entropy H(q, C) of `algebra/exact.py`, and is zero for the full model.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -66,9 +67,16 @@ class Divergence:
         return self.minimise(np.arange(0), restrict(self.theta, np.arange(0)))
 
     def minimise(
-        self, columns: np.ndarray, start: np.ndarray, tolerance: float = TOLERANCE
+        self,
+        columns: np.ndarray,
+        start: np.ndarray,
+        tolerance: float = TOLERANCE,
+        measure: Callable[[np.ndarray], tuple[float, np.ndarray]] | None = None,
     ) -> tuple[np.ndarray, float]:
-        """The projection onto `columns`: its `theta`, and the divergence that is left."""
+        """The projection onto `columns`: its `theta`, and the divergence that is left.
+
+        `measure` gives the divergence and its gradient at a `theta`, in place of the closed forms.
+        """
         inputs, bounds = self.inputs.select(columns), theta_bounds(len(columns))
         # Removing features can only add noise.
         bounds[NOISE, 0] = self.theta[NOISE]
@@ -77,9 +85,11 @@ class Divergence:
         shift, stretch = 1e5, np.full(len(start), 4.0)
         stretch[NOISE] = np.sqrt(len(inputs.x) / 8)
 
+        def closed_form(theta: np.ndarray) -> tuple[float, np.ndarray]:
+            return self.value_and_gradient(self.submodel(columns, theta, inputs))
+
         def shifted(position: np.ndarray) -> tuple[float, np.ndarray]:
-            submodel = self.submodel(columns, position / stretch, inputs)
-            value, gradient = self.value_and_gradient(submodel)
+            value, gradient = (measure or closed_form)(position / stretch)
             return value + shift, gradient / stretch
 
         limits = bounds * stretch[:, None]

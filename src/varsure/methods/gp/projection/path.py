@@ -18,7 +18,7 @@ from varsure.selection.searches import SEARCHES, cheapen, downward, swaps
 from varsure.selection.sizes import Choice, Step, choose, explanatory_power, finds_nothing
 from varsure.selection.units import Subset, Units
 
-__all__ = ["GPStep", "Projector", "Selection"]
+__all__ = ["GPStep", "Projector", "Selection", "small_predictor"]
 
 STORED_UNEXPLAINED = 1e-4
 """The share of its noise that the suggested submodel's inducing points may leave unexplained."""
@@ -79,7 +79,7 @@ class Projector:
         if (inducing := self.full.inputs.inducing) is not None:
             note = f"The table is long, so the GP is FIC with {len(inducing)} inducing points."
             choice = replace(choice, reason=f"{choice.reason} {note}")
-        predictor = self._small_predictor(choice.step)
+        predictor = small_predictor(self.full, self.divergence, choice.step)
         chosen = replace(choice.step, predicted=choice.step.link(*predictor(self.x_new)))
         by_size = {s.size: s for s in [*sorted(steps, key=lambda s: s.explanatory_power), chosen]}
         path = [by_size[size] for size in sorted(by_size, reverse=True)]
@@ -157,8 +157,10 @@ class Projector:
         empty = kl.submodel(np.arange(0), self._rough.nothing[0])
         return scale, scale.least_loss(kl.left_out(empty))
 
-    def _small_predictor(self, step: GPStep) -> LatentPredictor:
-        inputs = self.full.inputs.select(step.columns)
-        if inputs.inducing is None:
-            inputs = inputs.sparse(step.theta, len(inputs.x), STORED_UNEXPLAINED * self.full.noise)
-        return self.divergence.predictor(self.divergence.submodel(step.columns, step.theta, inputs))
+
+def small_predictor(full: FullModel, kl: PosteriorDivergence, step: GPStep) -> LatentPredictor:
+    """The predictor of `step` on few inducing points, which is the form that is saved."""
+    inputs = full.inputs.select(step.columns)
+    if inputs.inducing is None:
+        inputs = inputs.sparse(step.theta, len(inputs.x), STORED_UNEXPLAINED * full.noise)
+    return kl.predictor(kl.submodel(step.columns, step.theta, inputs))

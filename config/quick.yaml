@@ -7,7 +7,7 @@ invase:
 recipe:
   steps: 150
   members: 3
-gp:
+gp:  # The studies keep their engine, GPflow.
   exact_rows: 500
   inducing_points: 64
 evaluation:

@@ -5,6 +5,7 @@ import json
 import re
 from contextlib import contextmanager
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -78,11 +79,20 @@ def test_every_method_learns_even_in_a_quick_run(results, quick_config):
 def test_the_manifest_has_the_checksums_of_the_results(results):
     manifest = json.loads((results / "wdbc/manifest.json").read_bytes())
     assert {"torch", "scipy", "snakemake", "varsure"} <= set(manifest["versions"])
-    # It lists what the jobs loaded, and the default kernel needs no TensorFlow.
-    assert "tensorflow" not in manifest["versions"]
     assert "predictions.csv" in manifest["sha256"]
     for name, checksum in manifest["sha256"].items():
         assert hashlib.sha256((results / "wdbc" / name).read_bytes()).hexdigest() == checksum
+
+
+@pytest.mark.parametrize(("study", "sizes"), [("wdbc", {30, 23, 13, 3}), ("friedman", {10, 5})])
+@pytest.mark.parametrize("table", ["excursion", "projection_path"])
+def test_gpflow_makes_the_figures_that_the_slides_report(results, study, sizes, table):
+    # The manifest lists what the jobs loaded.
+    assert "gpflow" in json.loads((results / study / "manifest.json").read_bytes())["versions"]
+    rows = pd.read_csv(results / study / f"tables/{table}.csv").query("size in @sizes")
+    assert len(rows) == 2 * len(sizes) and set(rows["engine"]) == {"gpflow"}
+    difference = abs(np.exp(rows["lpd_projected"]) - np.exp(rows["lpd_closed_form"]))
+    assert 0 < difference.max() < 0.002
 
 
 def test_the_documents_are_built(results):

@@ -57,6 +57,8 @@ def made_up_tables():
     ).set_axis(["split", "size", "features", "density"], axis=1)
     path = excursion.assign(
         lpd_projected=np.log(excursion["density"]),
+        engine=np.where(excursion["size"] == 5, "closed_form", "gpflow"),
+        lpd_closed_form=np.log(excursion["density"] + 0.0003 * excursion["split"]),
         lpd_refit=np.log(excursion["density"] - 0.01 * (excursion["size"] == 3)),
     )
     return {

@@ -1,5 +1,6 @@
 import subprocess
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -50,6 +51,31 @@ def test_changing_a_result_table_changes_the_verdict_and_the_sentence(results, e
         assert was in before and was not in after
         assert now in after and now not in before
     assert "−0.200 (−0.300 to −0.100)" in after
+
+
+def test_the_paper_says_how_the_engines_agree_or_that_gpflow_was_not_used(
+    paper, results, edit, text_of
+):
+    assert "densities differ by at most 0.0012" in text_of(paper)
+    edit("wdbc/tables/excursion.csv", lambda t: t.drop(columns=["engine", "lpd_closed_form"]))
+    text = text_of(build(results))
+    assert "GPflow was not used" in text and "GPflow fitted" not in text
+
+
+def test_the_loss_at_three_features_is_set_against_its_spread_over_splits(
+    paper, results, edit, text_of
+):
+    assert "from 0.0400 to 0.0400, and 0 of 5 lose as little" in text_of(paper)
+    assert "a luckier split than any of ours" in text_of(paper)
+
+    def lucky(table):
+        table.loc[(table["size"] == 3) & (table["split"] == 0), "lpd_projected"] = np.log(0.925)
+        return table
+
+    edit("wdbc/tables/excursion.csv", lucky)
+    text = text_of(build(results))
+    assert "from 0.0050 to 0.0400, and 1 of 5 lose as little" in text
+    assert "a split like theirs does occur" in text
 
 
 def test_markup_in_a_name_stays_text(paper, finished_run, text_of):

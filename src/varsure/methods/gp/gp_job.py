@@ -48,7 +48,7 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
         if fold.split == FINAL:
             models["gp_projected"] = priced(_stored(fold, selection), fold)
         else:
-            parts += _tables(fold, projector, engine, searched, selection)
+            parts += _tables(fold, engine, searched, selection)
     return MethodResult(joined(parts), models)
 
 
@@ -62,19 +62,19 @@ def _stored(fold: Fold, selection: Selection) -> ArrayPredictor:
     return store(selection.predictor, choice.step.link, fold.feature_of_column, **facts)
 
 
-def _tables(
-    fold: Fold, projector: Projector, engine: Engine, searched: Selection, selection: Selection
-) -> Tables:
+def _tables(fold: Fold, engine: Engine, searched: Selection, selection: Selection) -> Tables:
     """`searched` is what the closed forms found, and `selection` what `engine` made of it."""
+    projector = engine.search
     full, settings = projector.full, projector.settings
     path, choice, chosen = selection.path, selection.choice, selection.choice.step
 
     @cache
     def refitted(features: tuple[int, ...]) -> Moments:
-        columns = np.flatnonzero(np.isin(fold.feature_of_column, features))
         if features == path[0].features:
-            return engine.predict(engine.full, columns)
-        return engine.predict(engine.fit(refit_gp(full, columns, settings)), columns)
+            return engine.predict_full()
+        columns = np.flatnonzero(np.isin(fold.feature_of_column, features))
+        model = refit_gp(full, columns, settings)
+        return model.link(*model.predictor(columns)(fold.x_test))
 
     def prediction(step: GPStep, moments: Moments) -> Prediction:
         return Prediction(*moments, fold.selecting(step.features))
@@ -97,7 +97,8 @@ def _tables(
         table = pd.DataFrame(map(path_row, steps), columns=PATH_COLUMNS)
         if settings.engine == "closed_form":
             return table
-        engines = ["closed_form" if a is b else "gpflow" for a, b in zip(steps, closed, strict=True)]
+        pairs = zip(steps, closed, strict=True)
+        engines = ["closed_form" if step is start else "gpflow" for step, start in pairs]
         return table.assign(engine=engines, lpd_closed_form=[lpd(s.predicted) for s in closed])
 
     predictions = {

@@ -14,7 +14,15 @@ from varsure.evaluation.intervals import Interval, wilson_interval
 from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.claims.verdict import Claim
 
-__all__ = ["DENSITIES", "FULL_DENSITY", "SOURCE", "densities", "density_claims", "friedman_claim"]
+__all__ = [
+    "DENSITIES",
+    "FULL_DENSITY",
+    "SOURCE",
+    "densities",
+    "density_claims",
+    "engine_differences",
+    "friedman_claim",
+]
 
 SOURCE = "Riihimäki and Vehtari"
 # Their table of predictive densities on WDBC, by the number of features.
@@ -42,6 +50,17 @@ def densities(
     """Each split's test density on `path`, `projected` or `refit`. No size: all features."""
     size = size or study.rows(f"tables/{path}")["size"].max()
     return np.exp(study.rows(f"tables/{path}", size=size).set_index("split")[f"lpd_{kind}"])
+
+
+def engine_differences(study: PublishedStudy) -> pd.DataFrame:
+    """Both engines' test densities, by split, for the excursion's sizes that GPflow computed."""
+    rows = study.rows("tables/excursion").reindex(
+        columns=["size", "engine", "lpd_projected", "lpd_closed_form"]
+    )
+    rows = rows[rows["engine"] == "gpflow"]
+    gpflow, closed = np.exp(rows["lpd_projected"]), np.exp(rows["lpd_closed_form"])
+    both = {"gpflow": gpflow, "closed_form": closed, "difference": (gpflow - closed).abs()}
+    return rows[["size"]].assign(**both)
 
 
 def density_claims(study: PublishedStudy) -> list[Claim]:

@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import typst
 from varsure.core.wording import number, with_interval
 from varsure.data.csvfiles import read_csv
 from varsure.methods.registry import METHODS, in_order, method_name
-from varsure.papers.claims import invase
+from varsure.papers.claims import invase, projection
 from varsure.papers.claims.audit import audit
 from varsure.papers.claims.own import own_claims
 from varsure.papers.claims.published import PublishedStudy
@@ -76,6 +76,8 @@ def _content(results: Path, studies: Collection[str]) -> dict[str, Any]:
         "leaks": _leaks(wdbc),
         "referral": _referral(wdbc),
         "tables": tables.of_wdbc(wdbc),
+        "engines": _engines({"WDBC": wdbc, "Friedman": friedman}),
+        "smallest": _smallest_submodel(wdbc),
         "protocols": _protocols(results) if set(_PROTOCOLS) <= set(studies) else None,
         "benchmark": _benchmark(scores) if scores.exists() else None,
         "alternatives": tables.alternatives(others) if others.folder.name in studies else None,
@@ -107,6 +109,31 @@ def _sizes(study: PublishedStudy) -> dict[str, str]:
         "features": study.rows("tables/excursion")["size"].max(),
     }
     return {name: number(size, 0) for name, size in sizes.items()}
+
+
+def _engines(studies: Mapping[str, PublishedStudy]) -> dict[str, Any] | None:
+    """How closely GPflow and the closed forms agree, if GPflow served all of `studies`."""
+    found = [projection.engine_differences(study)["difference"] for study in studies.values()]
+    if any(differences.empty for differences in found):
+        return None
+    return {"table": tables.engines(studies), "largest": number(max(map(max, found)), 4)}
+
+
+def _smallest_submodel(study: PublishedStudy) -> dict[str, Any]:
+    """What the slides' smallest submodel loses over our splits, by the search that found it."""
+    size, full = min(projection.DENSITIES["projected"]), projection.densities(study, "projected")
+    published = projection.FULL_DENSITY - projection.DENSITIES["projected"][size]
+
+    def spread(path: str) -> dict[str, Any]:
+        losses = full - projection.densities(study, "projected", size, path)
+        return {
+            "estimate": with_interval(*study.over_splits(losses, (-1, 1)), 3),
+            "least": number(losses.min(), 4),
+            "most": number(losses.max(), 4),
+            "as_slides": int((losses <= published).sum()),
+        }
+
+    return {"excursion": spread("excursion"), "search": spread("projection_path")}
 
 
 def _features_per_case(study: PublishedStudy) -> dict[str, str]:

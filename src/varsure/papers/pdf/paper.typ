@@ -200,6 +200,19 @@ slides' losses, #tally-of("loss_"). Three projected features lose #claims.loss_p
 #by-verdict(claims.loss_projected_3)[in line with or below][more than][which we cannot tell from] the
 published #claims.loss_projected_3.published.
 
+#let (plain, searched) = (results.smallest.excursion, results.smallest.search)
+Is that their split, their search or our reading? Over our splits the excursion's three features lose
+from #plain.least to #plain.most, and #plain.as_slides of #wdbc.splits lose as little as the slides'.
+#if plain.as_slides == 0 [So it would take a luckier split than any of ours.] else [So a split like
+  theirs does occur.] Refitted, the same features lose #claims.loss_refit_3.estimate, against the
+published #claims.loss_refit_3.published. If the same projections are judged by their left-out
+predictions, in place of the latent divergence, and calibrated to the full model's, three features
+lose #searched.estimate, and #searched.as_slides of #wdbc.splits splits match the slides. A separate
+benchmark (`benchmarks/three_features.py`, which the rebuild does not repeat) found that neither projecting
+every removal, nor swaps that lower the latent divergence, nor an arithmetic mean for the density
+closes the gap. It points to our reading, that is, to how a latent submodel is judged and turned into
+probabilities, which the slides leave open. It cannot show what they did.
+
 The slides' case for projecting is that at three features it beats a GP refitted on the same ones,
 by #claims.projecting_wins.published. #by-verdict(claims.projecting_wins)[It does so here too][It
   does not do so here][We cannot tell whether it does]: the difference is
@@ -214,6 +227,19 @@ refitting, at #claims.searched_projection_wins.estimate.
 #sheet(results.tables.densities)[Predictive density on WDBC: the slides' table, our run of their
   excursion, and varsure's own search. Ours is the geometric mean of the probability given to the
   true class.] <tab-densities>
+
+#if results.engines == none [
+  GPflow *was not used* for these figures: they come from varsure's closed forms.
+] else [
+  GPflow fitted each split's full model, and projected it at the sizes of @tab-engines. Our full and
+  projected densities in @tab-densities and in the audit are its own. It has no expectation
+  propagation, so it takes our sites. Closed forms of the same model chose the subsets, gave GPflow its
+  starting values, and made the refits and the other sizes. The two engines' densities differ by at
+  most #results.engines.largest in any split of the excursion.
+
+  #sheet(results.engines.table)[Predictive density along the excursion, by engine. The largest size
+    is the full model.] <tab-engines>
+]
 
 #if results.alternatives == none [
   The comparison with the other selectors that the slides name *was not run* for this document.

@@ -1,6 +1,7 @@
 """The paper's tables as rows of text, the header first. A row of one cell is a heading."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from varsure.papers.claims.published import PublishedStudy
 from varsure.papers.sections.projection import alternatives_layout
 from varsure.report.naming import Names
 
-__all__ = ["alternatives", "benchmark", "of_wdbc"]
+__all__ = ["alternatives", "benchmark", "engines", "of_wdbc"]
 
 Rows = list[list[str]]
 
@@ -74,6 +75,17 @@ def densities(study: PublishedStudy) -> Rows:
     header = [f"{source},\n{kind}" for source in sources for kind in ("projected", "refitted")]
     sizes = [full, *projection.DENSITIES["projected"]]
     return [["Features", *header], *([str(s), *(number(v, 3) for v in cells(s))] for s in sizes)]
+
+
+def engines(studies: Mapping[str, PublishedStudy]) -> Rows:
+    """GPflow's test densities beside the closed forms', by problem and size."""
+    rows = [["Problem", "Features", "GPflow", "Closed forms", "Largest difference\nin a split"]]
+    for name, study in studies.items():
+        for size, splits in reversed(list(projection.engine_differences(study).groupby("size"))):
+            means = np.exp(np.log(splits[["gpflow", "closed_form"]]).mean())
+            figures = *means, splits["difference"].max()
+            rows += [[name, str(size), *(number(figure, 4) for figure in figures)]]
+    return rows
 
 
 def methods(study: PublishedStudy) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import astuple, replace
 from functools import cache
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import gpflow
 import numpy as np
 import tensorflow as tf
-from check_shapes import disable_check_shapes
 from gpflow import kernels
 from gpflow.utilities import deepcopy
 
@@ -95,9 +95,15 @@ def _default() -> kernels.Kernel:
     return GPflowKernel("SquaredExponential").base
 
 
+@cache
+def _likelihood() -> gpflow.likelihoods.Gaussian:
+    """A likelihood to copy, since making one takes as long as a Cholesky factor of 500 rows."""
+    return gpflow.likelihoods.Gaussian()
+
+
 def regression(inputs: Inputs, theta: tf.Tensor, y: np.ndarray, noise: Any) -> Any:
     """GPR or GPRFITC on `y`, whose `noise` is one variance or one for each row."""
-    likelihood = gpflow.likelihoods.Gaussian()
+    likelihood = copy(_likelihood())
     likelihood.variance = tf.reshape(noise, [-1, 1])
     data, kernel = (inputs.x, y[:, None]), scaled(inputs.kernel, theta)
     if inputs.inducing is None:
@@ -107,9 +113,9 @@ def regression(inputs: Inputs, theta: tf.Tensor, y: np.ndarray, noise: Any) -> A
 
 @contextmanager
 def numerics(theta: np.ndarray) -> Iterator[None]:
-    """Give GPflow the closed forms' jitter, and spare it the checks of shapes, which are slow."""
+    """Give GPflow the closed forms' jitter, and keep it on the processor, as they are."""
     config = gpflow.config.Config(jitter=JITTER * np.exp(theta[VARIANCE]))
-    with gpflow.config.as_context(config), disable_check_shapes(), tf.device("CPU"):
+    with gpflow.config.as_context(config), tf.device("CPU"):
         yield
 
 

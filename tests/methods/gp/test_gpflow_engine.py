@@ -13,12 +13,13 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.preprocessing import scale
 
 from varsure.estimators.gp import GPProjection
-from varsure.methods.gp.algebra.kernel import restrict
+from varsure.methods.gp.algebra.kernel import Kernel, restrict
 from varsure.methods.gp.gp_job import fit_full, run
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict
 from varsure.methods.gp.model.evidence import evidence_for
 from varsure.methods.gp.model.full import log_densities
+from varsure.methods.gp.model.optimiser import Optimiser
 from varsure.methods.gp.projection.divergences import PosteriorDivergence, PriorDivergence
 from varsure.methods.gp.projection.gpflow_divergence import GPflowDivergence
 from varsure.methods.gp.projection.gpflow_engine import GPflowEngine
@@ -95,10 +96,12 @@ def test_from_a_cold_start_gpflow_reaches_the_closed_forms_densities(table_fold,
 
     closed = [s for s in projector(full).excursion() if s.size in (fold.x_test.shape[1], *sizes)]
     # GPflow is told the subsets, and none of the closed forms' hyperparameters or sites.
-    fresh = evidence_for(full.inputs, full.y, full.link.probit)
-    start = replace(full, theta=fresh.prior.mode, sites=fresh.sites)
-    cold = [replace(s, theta=restrict(start.theta, s.columns)) for s in closed]
-    found = GPflowEngine(projector(start)).finish_excursion(cold)
+    x, y, binary = full.inputs.x, full.y, full.link.probit
+    start = evidence_for(full.inputs, y, binary).prior.mode
+    optimiser = Optimiser(binary, Kernel(), exact=True, most=0, by_gpflow=True)
+    engine = GPflowEngine(projector(optimiser.fit(x, y, start, None)[0]))
+    cold = [replace(s, theta=restrict(start, s.columns)) for s in closed]
+    found = engine.finish_excursion(cold)
     differences = {a.size: density(a) - density(b) for a, b in zip(found, closed, strict=True)}
     assert max(map(abs, differences.values())) < 0.002
 

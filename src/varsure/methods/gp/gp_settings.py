@@ -18,7 +18,7 @@ class ProjectionSettings(Settings):
     """GPflow's name for the kernel. A Matérn kernel suits rougher effects, and is slower."""
     engine: Literal["closed_form", "gpflow"] = "closed_form"
     """With `gpflow`, GPflow fits the full model, and projects the suggested size and `refit_sizes`.
-    The closed forms give it its start, and do the search and the refits."""
+    The closed forms do the search and the refits."""
     search: SearchName = "swaps"
     """How subsets of features are searched. `downward` is the slides' excursion."""
     explanatory_power: float = Field(default=0.99, gt=0, lt=1)

@@ -1,5 +1,6 @@
 """A GP on all its features at one value of the hyperparameters: what a projection aims at."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,9 +67,8 @@ class FullModel:
     theta: np.ndarray
     sites: Sites
     link: Link
-    shared: tuple[int, ...] = ()
-    off: tuple[int, ...] = ()
-    """The columns that its prior gave one length-scale, and those that it switched off."""
+    by_gpflow: Callable[[], tuple["FullModel", float]] | None = None
+    """Has GPflow repeat the closed forms' optimisation that ended here, from the same start."""
 
     @property
     def noise(self) -> float:

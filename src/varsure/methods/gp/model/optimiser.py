@@ -1,6 +1,7 @@
 """Find a mode of the hyperparameters' posterior: exactly, or by FIC on a long table."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from varsure.methods.gp.algebra.kernel import NOISE, Kernel, theta_bounds
 from varsure.methods.gp.model.evidence import Evidence, evidence_for
 from varsure.methods.gp.model.full import FullModel
 
-__all__ = ["Optimiser", "gpflow_mode", "kernel_of", "posterior_mode"]
+__all__ = ["Optimiser", "kernel_of", "posterior_mode"]
 
-EXACT_ITERATIONS, POLISH_ITERATIONS = 100, 8
+POLISH_ITERATIONS = 8
 UNEXPLAINED = 0.002
 """FIC adds inducing points until they leave this share of the noise variance unexplained."""
 
@@ -53,18 +54,6 @@ def posterior_mode(evidence: Evidence, theta: np.ndarray, steps: int) -> tuple[F
     return evidence.model_at(unfolded(result.x)), -float(result.fun)
 
 
-def gpflow_mode(model: FullModel) -> FullModel:
-    """The mode that GPflow reaches from `model`, under the same prior and inducing points."""
-    inputs = model.inputs
-    if type(inputs.kernel) is not Kernel:
-        # Only GPflow fits such a kernel, so `model` is at its mode already.
-        return model
-    exact, binary = inputs.inducing is None, model.link.probit
-    optimiser = Optimiser(binary, inputs.kernel, exact, 0, model.shared, model.off, by_gpflow=True)
-    steps = EXACT_ITERATIONS if exact else POLISH_ITERATIONS
-    return optimiser.optimise(inputs, model.y, model.theta, model.sites, steps)[0]
-
-
 @dataclass(frozen=True)
 class Optimiser:
     binary: bool
@@ -85,22 +74,21 @@ class Optimiser:
         """The mode uphill from `theta`, and the log posterior there."""
         inputs = Inputs(x, kernel=self.kernel)
         if self.exact:
-            return self.optimise(inputs, y, theta, sites, EXACT_ITERATIONS)
+            return self._optimise(inputs, y, theta, sites, 100)
         # Good inducing points depend on the length-scales, so a rough fit comes first.
-        rough, _ = self.optimise(inputs.sparse(theta, self.most // 2, 0), y, theta, sites, 25)
-        return self.optimise(self._sparse(x, rough.theta), y, rough.theta, rough.sites, 50)
+        rough, _ = self._optimise(inputs.sparse(theta, self.most // 2, 0), y, theta, sites, 25)
+        return self._optimise(self._sparse(x, rough.theta), y, rough.theta, rough.sites, 50)
 
     def polish(self, x: np.ndarray, y: np.ndarray, theta: np.ndarray) -> FullModel:
-        return self.optimise(self._sparse(x, theta), y, theta, None, POLISH_ITERATIONS)[0]
+        return self._optimise(self._sparse(x, theta), y, theta, None, POLISH_ITERATIONS)[0]
 
     def _sparse(self, x: np.ndarray, theta: np.ndarray) -> Inputs:
         tolerance = UNEXPLAINED * np.exp(theta[NOISE])
         return Inputs(x, kernel=self.kernel).sparse(theta, self.most, tolerance)
 
-    def optimise(
+    def _optimise(
         self, inputs: Inputs, y: np.ndarray, theta: np.ndarray, sites: Sites | None, steps: int
     ) -> tuple[FullModel, float]:
-        """At most `steps` uphill from `theta`, with the inducing points of `inputs` held."""
         evidence = evidence_for(inputs, y, self.binary, sites)
         off = np.array(self.off if self.binary else range(inputs.x.shape[1]), dtype=int)
         evidence.prior = evidence.prior.switched_off(off)
@@ -108,6 +96,7 @@ class Optimiser:
         if self.by_gpflow or type(self.kernel) is not Kernel:
             from varsure.methods.gp.model.gpflow_models import GPflowEvidence
 
-            evidence = GPflowEvidence(evidence, self.kernel)
+            return posterior_mode(GPflowEvidence(evidence, self.kernel), theta, steps)
         model, height = posterior_mode(evidence, theta, steps)
-        return replace(model, shared=self.shared, off=self.off), height
+        again = partial(replace(self, by_gpflow=True)._optimise, inputs, y, theta, sites, steps)
+        return replace(model, by_gpflow=again), height

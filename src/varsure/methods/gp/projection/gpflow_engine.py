@@ -1,6 +1,6 @@
 """The `gpflow` engine: GPflow fits the full model, and projects it onto the reported subsets.
 
-The closed forms supply the subsets, each optimiser's start, EP's posterior and the calibration.
+The closed forms supply the subsets, each projection's start, EP's posterior and the calibration.
 The objectives, their gradients and the predictions are GPflow's.
 """
 
@@ -10,7 +10,6 @@ import numpy as np
 import tensorflow as tf
 
 from varsure.methods.gp.model.gpflow_models import numerics, regression
-from varsure.methods.gp.model.optimiser import gpflow_mode
 from varsure.methods.gp.projection.calibration import PredictiveScale
 from varsure.methods.gp.projection.divergences import PosteriorDivergence, PriorDivergence
 from varsure.methods.gp.projection.engine import Engine
@@ -24,7 +23,8 @@ __all__ = ["GPflowEngine"]
 class GPflowEngine(Engine):
     def __init__(self, search: Projector) -> None:
         super().__init__(search)
-        self.full = full = gpflow_mode(search.full)
+        # Another kernel's full model is GPflow's already.
+        self.full = full = search.full.by_gpflow()[0] if search.full.by_gpflow else search.full
         self._posterior = GPflowDivergence(kl := PosteriorDivergence(full))
         target = full.link(*kl.left_out(kl.whole))
         self._scale = PredictiveScale(full.link, target, search.scale.weights)

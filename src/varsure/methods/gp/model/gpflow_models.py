@@ -1,4 +1,4 @@
-"""Each GP as a GPflow model, which fits any stationary GPflow kernel by automatic gradients."""
+"""Each GP as a GPflow model, for the `gpflow` engine and for any stationary GPflow kernel."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -138,7 +138,8 @@ class GPflowEvidence(Evidence):
     """`plain` as GPflow computes it. `theta` ends with the kernel's own parameters."""
 
     def __init__(self, plain: Evidence, kernel: Kernel) -> None:
-        self.plain, self.y, self.extra = plain, plain.y, ()
+        self.plain, self.y = plain, plain.y
+        self.extra: Sequence[tf.Variable] = ()
         if isinstance(kernel, GPflowKernel) and kernel.base.trainable_variables:
             # The fit moves the kernel's own parameters, and an earlier fit must keep its values.
             kernel = GPflowKernel(kernel.base)

@@ -17,6 +17,9 @@ class ProjectionSettings(Settings):
 
     kernel: Literal["SquaredExponential", "Matern12", "Matern32", "Matern52"] = "SquaredExponential"
     """GPflow's name for the kernel. A Matérn kernel suits rougher effects, and is slower."""
+    engine: Literal["closed_form", "gpflow"] = "closed_form"
+    """With `gpflow`, GPflow fits the full model, and projects the suggested size and `refit_sizes`.
+    The closed forms do the search and the refits."""
     search: SearchName = "swaps"
     """How subsets of features are searched. `downward` is the slides' excursion."""
     worth: float = Field(default=WORTH, ge=0, le=1)

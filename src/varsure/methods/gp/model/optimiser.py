@@ -1,6 +1,7 @@
 """Find a mode of the hyperparameters' posterior: exactly, or by FIC on a long table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,8 @@ class Optimiser:
     """The columns that have one length-scale between them."""
     off: tuple[int, ...] = ()
     """A classifier's columns that do nothing by default. In regression all are such."""
+    by_gpflow: bool = False
+    """Whether GPflow serves even the default kernel."""
 
     def fit(
         self, x: np.ndarray, y: np.ndarray, theta: np.ndarray, sites: Sites | None
@@ -90,8 +93,10 @@ class Optimiser:
         off = np.array(self.off if self.binary else range(inputs.x.shape[1]), dtype=int)
         evidence.prior = evidence.prior.switched_off(off)
         evidence.share(np.array(self.shared, dtype=int))
-        if type(self.kernel) is not Kernel:
+        if self.by_gpflow or type(self.kernel) is not Kernel:
             from varsure.methods.gp.model.gpflow_models import GPflowEvidence
 
-            evidence = GPflowEvidence(evidence, self.kernel)  # type: ignore[arg-type]
-        return posterior_mode(evidence, theta, steps)
+            return posterior_mode(GPflowEvidence(evidence, self.kernel), theta, steps)
+        model, height = posterior_mode(evidence, theta, steps)
+        again = partial(replace(self, by_gpflow=True)._optimise, inputs, y, theta, sites, steps)
+        return replace(model, by_gpflow=again), height

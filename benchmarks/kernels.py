@@ -65,9 +65,9 @@ def training_step(make: Callable[[], StackedModule]) -> tuple[float, float]:
 
 def network_kernels() -> Kernels:
     folds, settings = wdbc_folds(SPLITS), PaperSettings(steps=STEPS)
-    price = plan_of(folds[0], settings).sparsity_weight
-    reward, output = Reward(settings.shaping_weight, price), Gaussian(True)
-    paper = partial(InvaseModule, "", folds, settings, output, reward)
+    plan = plan_of(folds[0], settings)
+    reward, output = Reward(settings.shaping_weight, plan.sparsity_weight), Gaussian(True)
+    paper = partial(InvaseModule, "", folds, settings, plan, output, reward)
     yield f"INVASE's training step, {SPLITS} splits", *training_step(paper)
     problems = [problem_of(fold, 5) for fold in folds]
     recipe = partial(PredictorTraining, problems, STEPS)

@@ -7,6 +7,7 @@ from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_job import fit
 from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.invase.module import InvaseModule
+from varsure.methods.invase.plan import plan_of
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.outputs import Gaussian, Point
 from varsure.methods.networks.training import train
@@ -17,7 +18,7 @@ SETTINGS = PaperSettings(steps=15, sparsity_weight=0.3, activation="silu", learn
 
 def module_of(folds, output, shaping_weight):
     reward = Reward(shaping_weight, SETTINGS.sparsity_weight)
-    return InvaseModule("test", folds, SETTINGS, output, reward)
+    return InvaseModule("test", folds, SETTINGS, plan_of(folds[0], SETTINGS), output, reward)
 
 
 def plain_copy(network):

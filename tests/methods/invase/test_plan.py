@@ -3,19 +3,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.special import expit
 
 from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_job import fit, fit_folds
 from varsure.methods.invase.invase_settings import PaperSettings
+from varsure.methods.invase.pilot import piloted
 from varsure.methods.invase.plan import plan_of
 from varsure.methods.invase.reward import Reward
+from varsure.methods.networks.outputs import Gaussian
 from varsure.papers.data.generated import generated_fold
 from varsure.papers.data.synthetic import relevant_inputs
 
 
-def test_a_large_table_gets_each_row_its_own_features():
+@pytest.mark.parametrize("method", ["invase", "invase_shaped"])
+def test_a_large_table_gets_each_row_its_own_features(method):
     fold, _ = generated_fold("syn4", 0, 1, 10_000, 1000)
-    selected = predict(fit(fold, PaperSettings(), "invase"), fold.x_test).selected
+    selected = predict(fit(fold, PaperSettings(), method), fold.x_test).selected
     relevant = relevant_inputs("syn4", fold.x_test * fold.scale + fold.centre)
     # One set for all rows that finds as much must also hold 40% of features that do not matter.
     assert selected[relevant].mean() > 0.8
@@ -47,10 +51,38 @@ def test_folds_on_either_side_of_the_limit_train_as_they_would_alone(toy_fold, t
     assert alone.selected[:, :2].mean() > 0.8
 
 
-@pytest.mark.parametrize("schedule", [None, "staged"])
-def test_a_variance_branch_is_staged_only_on_request(toy_fold, schedule):
+@pytest.mark.parametrize("schedule", [None, "constant", "staged"])
+def test_a_variance_branch_is_staged_from_4000_rows_or_as_asked(toy_fold, schedule):
     settings = PaperSettings(schedule=schedule).for_variant("invase_shaped")
-    assert plan_of(toy_fold(rows=4000), settings).staged == bool(schedule)
+    staged = [plan_of(toy_fold(rows=rows), settings).staged for rows in (3999, 4000)]
+    assert staged == [schedule == "staged", schedule != "constant"]
+
+
+def test_a_staged_variance_branch_does_not_memorise_many_weak_predictors(toy_fold):
+    fold, rng = toy_fold(rows=4000, test_rows=4000, features=40), np.random.default_rng(0)
+    risks = [expit(x[:, :20].sum(axis=1) / 4) for x in (fold.x_train, fold.x_test)]
+    y_train, y_test = (rng.binomial(1, risk) for risk in risks)
+    fold = replace(fold, y_train=y_train, y_test=y_test)
+
+    def excess_error(**given):
+        model = fit(fold, PaperSettings(steps=3000, **given), "invase_shaped")
+        return np.mean((predict(model, fold.x_test).value - risks[1]) ** 2)
+
+    assert excess_error() < 0.02 < 0.04 < excess_error(l2_penalty=1e-4)
+
+
+def test_the_pilot_keeps_each_patients_rows_on_one_side(toy_fold):
+    """Copies of a row on both sides would reward memorising them."""
+    fold, rng = toy_fold(rows=200, features=20), np.random.default_rng(0)
+    copies = np.tile(np.arange(200), 10)
+    x, y = fold.x_train[copies], rng.integers(2, size=200)[copies]
+    plan = replace(plan_of(toy_fold(rows=4000), PaperSettings()), steps=2000)
+
+    def penalty(patients):
+        repeated = replace(fold, x_train=x, y_train=y, train_patients=patients)
+        return piloted(plan, repeated, PaperSettings(), Gaussian(True, 0.01, 0.25)).l2_penalty
+
+    assert penalty(copies) > 4 * penalty(np.arange(2000))
 
 
 def test_a_staged_fit_ends_on_the_plain_reward(toy_fold):

@@ -15,6 +15,7 @@ from varsure.methods.base.results import MethodResult
 from varsure.methods.invase.inference import KIND, predict
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
 from varsure.methods.invase.module import InvaseModule, input_units, plain_output
+from varsure.methods.invase.pilot import piloted
 from varsure.methods.invase.plan import Plan, plan_of
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.batches import grouped, stackable
@@ -82,20 +83,29 @@ def fit_folds(
     """A model for each split, from its training rows alone, and the training curves."""
     settings = settings.for_variant(method)
     models, curves = {}, []
-    alike = grouped(folds, lambda fold: plan_of(fold, settings))
-    stacks = (stackable(group, plan_of(group[0], settings).batch_rows) for group in alike)
+    plans = {fold.split: _plan(method, settings, fold, accelerator) for fold in folds}
+    alike = grouped(folds, lambda fold: plans[fold.split])
+    stacks = (stackable(group, plans[group[0].split].batch_rows) for group in alike)
     for stack in chain(*stacks):
-        plan = plan_of(stack[0], settings)
+        plan = plans[stack[0].split]
         name, options = _output_of(method, settings, stack[0], plan)
         output = OUTPUTS[name](**options)
         reward = Reward(settings.shaping_weight, plan.sparsity_weight, _ceiling(stack[0]))
-        module = InvaseModule(method, stack, settings, output, reward)
+        module = InvaseModule(method, stack, settings, plan, output, reward)
         logger.info("%s: training %d models for %d steps", method, len(stack), module.steps)
         train(module, accelerator)
         curves.append(curve_rows(method, module, [fold.split for fold in stack]))
         for member, fold in enumerate(stack):
             models[fold.split] = _stored(fold, settings, name, options, module.export(member))
     return models, pd.concat(curves, ignore_index=True)
+
+
+def _plan(method: str, settings: PaperSettings, fold: Fold, accelerator: str) -> Plan:
+    plan = plan_of(fold, settings)
+    if not (plan.staged and VARIANTS[method].variance_branch) or settings.l2_penalty is not None:
+        return plan
+    name, options = _output_of(method, settings, fold, plan)
+    return piloted(plan, fold, settings, OUTPUTS[name](**options), accelerator)
 
 
 def _output_of(method: str, settings: PaperSettings, fold: Fold, plan: Plan) -> tuple[str, dict]:

@@ -73,7 +73,7 @@ class PaperSettings(Settings):
     shaping pays for. Turn it off with `batch_norm`, which drives many rows to the ceiling."""
     schedule: Literal["constant", "staged"] | None = None
     """`staged` trains the predictor first, keeps the selector exploring, and scores classes by
-    cross-entropy. If unset: `staged` for `invase` from 4,000 training rows, else `constant`."""
+    cross-entropy. If unset: `staged` from 4,000 training rows, else `constant`."""
     steps: PositiveInt | None = None
     """Training steps. If unset: 400, doubled from 1,000, 2,000 and 4,000 training rows, or 6,000
     if staged."""
@@ -83,8 +83,9 @@ class PaperSettings(Settings):
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     """Adam's step size. If unset: 0.00125, or 0.005 if staged."""
     l2_penalty: float | None = Field(default=None, ge=0)
-    """The weight of each network's sum of squared weights in its loss. If unset: 0.001, or if
-    staged 0.0008 for the selector and 0.0001 for the others."""
+    """The weight of each network's sum of squared weights in its loss. If unset: 0.001. If
+    staged, the selector has 0.0008, and the others 0.0001 in `invase`, or with a variance branch a
+    value that is chosen on held-out training rows."""
 
     @model_validator(mode="before")
     @classmethod
@@ -99,7 +100,4 @@ class PaperSettings(Settings):
         fixed: dict[str, Any] = {} if variant.shaping else {"shaping_weight": 0.0}
         if not variant.variance_branch:
             fixed |= {name: type(self).model_fields[name].default for name in _VARIANCE_FIELDS}
-        elif self.schedule is None:
-            # Trained as long as `staged` trains it, σ² overfits a real table.
-            fixed |= {"schedule": "constant"}
         return self.model_copy(update=fixed)

@@ -1,6 +1,5 @@
 """The one LightningModule behind the paper's variants, which differ in output and reward."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor
 
 from varsure.methods.invase.invase_settings import PaperSettings
-from varsure.methods.invase.plan import Plan, plan_of
+from varsure.methods.invase.plan import Plan
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.batches import Minibatches, Streams, encode_target
 from varsure.methods.networks.layers import StackedMLP
@@ -48,9 +47,15 @@ class InvaseModule(StackedModule):
     costs: Tensor
 
     def __init__(
-        self, label: str, folds: list[Fold], settings: PaperSettings, output: Output, reward: Reward
+        self,
+        label: str,
+        folds: list[Fold],
+        settings: PaperSettings,
+        plan: Plan,
+        output: Output,
+        reward: Reward,
     ) -> None:
-        plan, gates = plan_of(folds[0], settings), units_of(folds[0])
+        gates = units_of(folds[0])
         super().__init__(label, plan.steps)
         self.plan, self.output, self.reward = plan, output, reward
         name, options = plain_output(folds[0], plan)
@@ -115,13 +120,21 @@ class InvaseModule(StackedModule):
         return torch.cat([branch(suppressed) for branch in self.branches], dim=-1)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        plan, penalised = self.plan, defaultdict(list)
+        plan = self.plan
+        groups: list[dict[str, Any]] = [
+            {"params": [], "weight_decay": 2 * penalty}
+            for penalty in (plan.penalty(0), plan.selector_l2_penalty, 0)
+        ]
+        predicting, selecting, free = groups
         for name, weights in self.named_parameters():
             matrix = ".layers." in name and name.endswith("weight")
-            penalty = plan.selector_l2_penalty if name.startswith("selector") else plan.l2_penalty
-            penalised[penalty if matrix else 0].append(weights)
-        groups = [{"params": group, "weight_decay": 2 * l2} for l2, group in penalised.items()]
+            penalised = selecting if name.startswith("selector") else predicting
+            (penalised if matrix else free)["params"].append(weights)
         return torch.optim.Adam(groups, plan.learning_rate, fused=True)
+
+    def after_step(self, step: int) -> None:
+        predicting = self.trainer.optimizers[0].param_groups[0]
+        predicting["weight_decay"] = 2 * self.plan.penalty(step + 1)
 
     def export(self, member: int) -> dict[str, np.ndarray]:
         """One member's selector and predictor. The baseline serves training only."""

@@ -29,10 +29,16 @@ class Plan:
     sparsity_weight: float
     l2_penalty: float
     selector_l2_penalty: float
+    first_share_of_penalty: float = 1
+    """The share of `l2_penalty` in the warm-up. No setting has this name."""
 
     def warms_up(self, step: int) -> bool:
         """The selector waits, as it would drop what the predictor has yet to find a use for."""
         return self.staged and step < _WARM_UP * self.steps
+
+    def penalty(self, step: int) -> float:
+        """The predictor's and the baseline's L2 penalty, which is whole once exploration ends."""
+        return self.l2_penalty * self.first_share_of_penalty ** min(self._unexplored(step), 1)
 
     def exploration(self, step: int) -> float:
         """The weight of the entropy bonus, in prices of a feature.
@@ -40,13 +46,15 @@ class Plan:
         A gate that is sure has no gradient. Without the bonus the gates settle on one set for
         all rows, before the selector has learned which rows need which.
         """
-        left = (_EXPLORED - step / self.steps) / (_EXPLORED - _WARM_UP)
-        return _EXPLORATION * max(left, 0) if self.staged else 0
+        return _EXPLORATION * self._unexplored(step) if self.staged else 0
 
     def rate(self, step: int) -> float:
         """The share of the learning rate."""
         left = (1 - step / self.steps) / (1 - _FULL_RATE)
         return min(_LAST_RATE + (1 - _LAST_RATE) * left, 1) if self.staged else 1
+
+    def _unexplored(self, step: int) -> float:
+        return max((_EXPLORED - step / self.steps) / (_EXPLORED - _WARM_UP), 0)
 
 
 _CONSTANT = Plan(False, 400, 64, 1.25e-3, 0.05, 1e-3, 1e-3)

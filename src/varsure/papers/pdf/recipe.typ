@@ -46,9 +46,10 @@ projected GP needs #results.features.gp_projected, and its AUC #against-linear("
   rounded medians with those published for Hide&Seek [5], which we did not run.
   #if matched != () [The recipe matches or beats them on #listed(matched).]
   #if missed != () [The recipe falls short of them on #listed(missed).]
-  At this size vanilla INVASE trains in stages that we chose on other draws of these problems: its
-  predictor learns first, and a fading bonus on the mask's entropy keeps its selector exploring. By
-  default the variants with a variance do not, so the difference from them does not measure the variance.
+  At this size INVASE trains in stages that we chose on other draws of these problems: its
+  predictor learns first, and a fading bonus on the mask's entropy keeps its selector exploring. The
+  variants with a variance also choose their weight penalty on held-out training rows, so their
+  difference from vanilla INVASE does not measure the variance alone.
 
   #sheet(results.benchmark.table)[True positive rate / false discovery rate of the selected inputs
     in percent, or F1 for the problems with 100 inputs. Medians over the number of seeds in square

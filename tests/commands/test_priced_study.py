@@ -82,7 +82,7 @@ def test_asking_in_turn_completes_a_panel(folder):
     )
 
 
-@pytest.mark.parametrize("method", ["ask_in_turn", "varsure", "gp_projected", "lasso"])
+@pytest.mark.parametrize("method", ["ask_in_turn", "varsure", "invase", "gp_projected", "lasso"])
 def test_a_validation_charges_the_saved_prices(folder, method):
     out = folder / method
     varsure("validate", folder / "out", folder / "t.csv", "--method", method, "--out", out)

@@ -90,3 +90,12 @@ def test_a_pathway_of_the_fourth_format_goes_as_it_did_and_keeps_its_id(task, fo
     stored = json.loads((kept / "equation.json").read_bytes())
     assert stored["format_version"] == 4
     assert model.checksum("pathway") == stored["pathway"]["checksum"]
+
+
+@pytest.mark.parametrize("method", ["invase", "invase_shaped"])
+def test_an_invase_variant_of_the_fourth_format_predicts_as_it_did(method, tmp_path):
+    kept = KEPT.with_name("format_4") / "invase"
+    expected = read_csv(kept / f"{method}.csv")
+    rows = predict_table(load_model(kept / "model"), SECOND / "cases.csv", method).rows
+    write_csv(rows[list(expected)], tmp_path / "rows.csv")
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "rows.csv"), expected, rtol=1e-4, atol=1e-5)

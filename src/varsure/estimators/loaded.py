@@ -149,6 +149,11 @@ class LoadedModel(Saveable, Routed):
         """For each row of `X`. Larger means ask sooner."""
         return self._rows(X)["uncertainty"].to_numpy()
 
+    def select(self, X: Any) -> pd.DataFrame:
+        """Mark the features that each row of `X` used, with a column for each of `features_`."""
+        selected = self._prediction(X).selected
+        return pd.DataFrame(selected, columns=self.saved.preparation.feature_names)[self.features_]
+
     def refer(self, X: Any) -> np.ndarray:
         """True for the rows of `X` to send to an expert."""
         return self._rows(X)["refer"].to_numpy()

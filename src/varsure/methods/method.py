@@ -40,6 +40,8 @@ class Method:
     """It is only a further form of that method's saved model, and has no test predictions."""
     predict: str | None = None
     """If it is saved: a function of its `Predictor` and the rows, to a `Prediction`."""
+    gives_variance: bool = False
+    """Its variance is a result in itself, which `predict` writes whatever its rule reads."""
     compared_with: tuple[str, ...] = ()
     brings: tuple[str, ...] = ()
     """Methods that are fitted on the way to it, and so are in any study that has it."""

@@ -23,6 +23,9 @@ varsure, ask_in_turn
     is kept. A gate is a set of features that enter together: `gate_of_column`, `gate_of_feature`,
     `kept`, `costs`. `v_shapes`, `partner`, `own_weight` and `partner_weight` are optional further
     inputs (`methods.recipe.inference`).
+invase_paper
+    The layers of `selector`, `mean` and, with a variance branch, `spread`, which read the prepared
+    row × `scale` + `centre`. The gates are as above (`methods.invase.inference`).
 """
 
 import hashlib

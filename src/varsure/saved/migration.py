@@ -11,11 +11,12 @@ from varsure.decisions.rules import rule_of
 __all__ = ["FORMAT_VERSION", "check_version", "upgraded", "version_for"]
 
 FORMAT_VERSION = 4
+_NEW_METHODS = {"pathway", "invase", "invase_uncertainty", "invase_shaped"}
 
 
 def version_for(methods: Collection[str]) -> int:
-    """Format 4 adds only the pathway. Without one, a file stays open to those who read format 3."""
-    return FORMAT_VERSION if "pathway" in methods else 3
+    """Format 4 only adds methods. Without them, a file stays open to those who read format 3."""
+    return 3 if _NEW_METHODS.isdisjoint(methods) else FORMAT_VERSION
 
 
 def check_version(found: int, path: Path) -> None:

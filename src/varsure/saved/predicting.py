@@ -19,6 +19,7 @@ from varsure.decisions.row_checks import check_rows
 from varsure.decisions.rules import Decision
 from varsure.equation.card import total
 from varsure.likelihoods import Forecast
+from varsure.methods.registry import METHODS
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import Prediction
 from varsure.saved.contents import POINTS, Model, predict_with, values_read
@@ -252,6 +253,8 @@ def _columns(
         "refer": decision.referred,
         **values,
     }
+    if METHODS[method].gives_variance:
+        columns["variance"] = prediction.uncertainty.astype(float)
     if decision.interval is not None:
         columns["low"], columns["high"] = decision.interval
     if model.origin == "typed" and not outcome.classes:

@@ -22,7 +22,7 @@ MOST_ROWS, LONGEST_TEXT = 1_048_575, 32_767
 """What a sheet holds below its header, and what a cell holds."""
 _OUR_HEADER = re.compile(
     r"row\n(.*\n)?prediction\nuncertainty\nfeatures\nrefer"
-    r"(\n(p_.*|risk_[\d.e+-]+|low|high|flags|call|reason|next|points))*(\nstep\ncost)?"
+    r"(\n(p_.*|risk_[\d.e+-]+|variance|low|high|flags|call|reason|next|points))*(\nstep\ncost)?"
 )
 
 

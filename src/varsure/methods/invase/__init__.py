@@ -6,7 +6,8 @@ from varsure.methods.invase.invase_settings import PaperSettings
 from varsure.methods.method import Job, Key, Method
 
 _TASKS = ("binary", "multiclass", "ordinal", "regression")
-_Method = partial(Method, picks="per_patient", tasks=_TASKS)
+_PREDICT = "varsure.methods.invase.inference:predict"
+_Method = partial(Method, picks="per_patient", tasks=_TASKS, predict=_PREDICT, gives_variance=True)
 _VARIANTS = (
     _Method(
         "invase",

@@ -25,7 +25,7 @@ from varsure.methods.gp.model.full import FullModel, Submodel, log_densities
 from varsure.methods.gp.projection import divergences
 from varsure.methods.gp.projection.path import GPStep, Projector
 from varsure.outcomes.divergences import Moments
-from varsure.papers.claims.projection import DENSITIES, FULL_DENSITY
+from varsure.papers.claims.projection import DENSITIES, FULL_DENSITY, ROUNDING
 from varsure.selection.searches import removals, step, swap_until_stuck
 from varsure.selection.units import units_of
 from varsure.tables.folds import Fold
@@ -105,7 +105,7 @@ def main() -> None:
             "loss": split_interval(found["loss"], overlap),
             "change": split_interval(found["loss"] - plain, overlap),
             "range": (found["loss"].min(), found["loss"].max()),
-            "as_slides": (found["loss"] <= PUBLISHED).sum(),
+            "as_slides": (found["loss"] <= PUBLISHED + ROUNDING).sum(),
             "kl": found["kl"].mean(),
         }
         rounded = {name: np.round(value, 4).tolist() for name, value in figures.items()}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import subprocess
 from contextlib import contextmanager
 
 import numpy as np
@@ -98,6 +99,11 @@ def test_gpflow_makes_the_figures_that_the_slides_report(results, study, sizes, 
 def test_the_documents_are_built(results):
     assert (results / "paper.pdf").read_bytes().startswith(b"%PDF")
     assert "SHA-256 of the data" in (results / "friedman/report.html").read_text()
+
+
+def test_the_paper_shows_the_stored_replication(results, program):
+    text = subprocess.check_output([program("pdftotext"), results / "paper.pdf", "-"], text=True)
+    assert "These are stored results." in text
 
 
 def test_a_second_run_has_nothing_to_do(built, quick_config):

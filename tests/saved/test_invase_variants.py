@@ -1,6 +1,7 @@
 """A saved INVASE variant reads the user's file, and answers as the fitted one does."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 import varsure
 from varsure.data.csvfiles import join_features
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.evaluation.rivals import answering_method
 from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_job import fit
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
@@ -81,3 +83,14 @@ def test_a_missing_value_that_was_not_selected_is_flagged_as_the_selector_read_i
     rows = predict_table(load_model(tmp_path / "model"), table.assign(weight=np.nan), "invase").rows
     unselected = rows[~rows["features"].str.contains("weight")]
     assert len(unselected) and unselected["flags"].str.contains("weight").all()
+
+
+def test_a_variant_is_the_default_only_where_nothing_else_is_saved(saved, tmp_path):
+    saved("invase_shaped", "binary")
+    model = load_model(tmp_path / "model")
+    assert model.default_method == "invase_shaped"
+    assert replace(model, methods={**model.methods, "lasso": None}).default_method == "lasso"
+
+    scores = {"method": ["invase_shaped", "lasso"], "metric": "auc_roc", "value": [0.9, 0.8]}
+    summary = pd.DataFrame(scores)
+    assert answering_method(summary, summary.assign(beats_chance=True), model.outcome) == "lasso"

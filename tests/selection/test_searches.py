@@ -9,7 +9,7 @@ from varsure.methods.gp.model.evidence import Evidence, ProbitEvidence
 from varsure.methods.gp.projection.divergences import PosteriorDivergence
 from varsure.methods.gp.projection.objectives import LatentObjective
 from varsure.selection.linear import LinearProjection
-from varsure.selection.searches import SEARCHES, branch_and_bound, downward, economise
+from varsure.selection.searches import SEARCHES, branch_and_bound, downward, penalised_search
 from varsure.selection.units import Units
 from varsure.tables.prices import Prices
 
@@ -65,7 +65,7 @@ def test_economising_comes_close_to_brute_forces_least_loss_plus_charge():
         def charge(subset, costs=costs):
             return costs[list(subset)].sum()
 
-        found = economise(objective, charge)[0]
+        found = penalised_search(objective, charge)[0]
         least = min(c.value + charge(c.subset) for c in everything.visited.values())
         excess.append((found.value + charge(found.subset) - least) / whole_loss)
         assert len(objective.visited) < len(everything.visited) / 4

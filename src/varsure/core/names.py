@@ -20,6 +20,7 @@ __all__ = [
     "nearest_name",
     "shown",
     "unused_name",
+    "with_and",
 ]
 
 _JOINS = re.compile(r"_|(?<=\w)-(?=\w)")
@@ -95,6 +96,12 @@ def joined(words: Sequence[str], most: int) -> str:
     """The first of them, and how many more there are."""
     first = ", ".join(words[:most])
     return f"{first} and {len(words) - most:,} more" if len(words) > most else first
+
+
+def with_and(words: Sequence[str]) -> str:
+    """All the words, as "a, b and c"."""
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def counted(count: int, noun: str) -> str:

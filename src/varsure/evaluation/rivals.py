@@ -26,7 +26,9 @@ def answering_method(summary: pd.DataFrame, chance: pd.DataFrame, outcome: Outco
     found = set(chance.query("beats_chance")["method"])
 
     def merit(name: str) -> tuple[object, ...]:
-        return METHODS[name].is_recommended, bool(METHODS[name].predict), name in found, score[name]
+        method = METHODS[name]
+        standing = method.is_recommended, bool(method.predict), not method.is_last_resort
+        return *standing, name in found, score[name]
 
     return max(in_order(score.index), key=merit)
 
@@ -52,8 +54,8 @@ def rivals(tested: Tested, reference: str) -> pd.DataFrame:
 
 
 def judged(difference: Interval, comparisons: int) -> str:
-    """It is only perhaps better or worse if its 95% interval leaves out 0, but no longer does when
-    it is stretched by Bonferroni's correction for all the `comparisons`.
+    """The verdict on a paired difference. It is only perhaps better or worse if its 95% interval
+    leaves out 0, but no longer does after Bonferroni's correction for all the `comparisons`.
     """
     value, low, high = difference
     if not (low > 0 or high < 0):

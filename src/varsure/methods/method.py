@@ -51,6 +51,8 @@ class Method:
     """Methods that are fitted on the way to it, and so are in any study that has it."""
     is_recommended: bool = False
     """The answer is about it, and waits only for it and those that it is `compared_with`."""
+    is_last_resort: bool = False
+    """It is a study's answer, or a saved model's default, only if no other method is saved."""
     is_yardstick: bool = False
     """Every method of a lower rank is compared with it too."""
 

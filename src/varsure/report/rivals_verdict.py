@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from varsure.core.names import counted, joined
+from varsure.core.names import counted, joined, with_and
 from varsure.core.wording import number, with_interval
 from varsure.evaluation.chance import TOO_FEW
 from varsure.evaluation.rivals import BETTER, PERHAPS, WORSE
@@ -37,7 +37,7 @@ def _sentence(words: str) -> str:
 
 
 def _amounts(by_metric: pd.Series) -> str:
-    """Those above 0, such as "0.046 in AUC-ROC, or 0.070 in net benefit"."""
+    """The positive amounts, such as "0.046 in AUC-ROC, or 0.070 in net benefit"."""
     positive = by_metric[by_metric > 0].items()
     return ", or ".join(f"{number(amount)} in {metric_words(name)}" for name, amount in positive)
 
@@ -102,10 +102,8 @@ class _Wording:
         return list(rows["method"][sureness.index].unique())
 
     def _named(self, methods: list[str]) -> str:
-        *first, last = map(method_words, methods)
-        if len(methods) > _MOST_NAMED:
-            return joined([*first, last], _MOST_NAMED)
-        return f"{', '.join(first)} and {last}" if first else last
+        words = list(map(method_words, methods))
+        return joined(words, _MOST_NAMED) if len(words) > _MOST_NAMED else with_and(words)
 
     def _lead(self, better: list[str]) -> str:
         unfound = f"{self.reference} was not shown to predict the outcome"

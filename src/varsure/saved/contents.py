@@ -70,7 +70,7 @@ class Model:
 
     @property
     def default_method(self) -> str:
-        return in_order(self.methods)[0]
+        return min(in_order(self.methods), key=lambda name: METHODS[name].is_last_resort)
 
     @property
     def meaning(self) -> str:

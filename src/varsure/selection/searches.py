@@ -1,6 +1,6 @@
 """Searches over subsets. Each leaves the candidates that it tried in `model.visited`.
 
-`swaps`, the default, `cheapen` and `economise` judge subsets by their predictions.
+`swaps`, the default, `cheapen` and `penalised_search` judge subsets by their predictions.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,8 +16,8 @@ __all__ = [
     "ascent",
     "cheapen",
     "downward",
-    "economise",
     "forward",
+    "penalised_search",
     "swap_until_stuck",
     "swaps",
     "thin",
@@ -231,7 +231,7 @@ def cheapen(judged: Projectable, allowed: float) -> list[Candidate]:
     return good()
 
 
-def economise(judged: Projectable, charge: Callable[[Subset], float]) -> list[Candidate]:
+def penalised_search(judged: Projectable, charge: Callable[[Subset], float]) -> list[Candidate]:
     """Subsets found by lowering the loss plus the `charge` for their features. Least sum first."""
     pool = thin(judged).subset
 

@@ -9,7 +9,7 @@ import numpy as np
 from varsure.core.names import counted
 from varsure.selection.projectable import Candidate, Projectable
 from varsure.selection.score_tests import missed_columns, shared_trend
-from varsure.selection.searches import cheapen, economise
+from varsure.selection.searches import cheapen, penalised_search
 from varsure.selection.units import Subset
 from varsure.tables.prices import Prices
 
@@ -73,7 +73,7 @@ def finds_nothing(x: np.ndarray, y: np.ndarray, gain: float) -> bool:
 class SizeRule(Protocol):
     """A way to choose among submodels, once the full model has found something."""
 
-    def bargains(self, judged: Projectable, whole_loss: float) -> list[Candidate]:
+    def search_by_cost(self, judged: Projectable, whole_loss: float) -> list[Candidate]:
         """Search for the subsets that this rule would favour at unequal costs. The best is first.
 
         `whole_loss` is the value of `judged` with no features.
@@ -94,9 +94,9 @@ class PriceRule:
     def charge(self, features: Sequence[int]) -> float:
         return self.price * self.prices.relative_cost(features)
 
-    def bargains(self, judged: Projectable, whole_loss: float) -> list[Candidate]:
+    def search_by_cost(self, judged: Projectable, whole_loss: float) -> list[Candidate]:
         features = judged.units.features
-        return economise(judged, lambda subset: whole_loss * self.charge(features(subset)))
+        return penalised_search(judged, lambda subset: whole_loss * self.charge(features(subset)))
 
     def choose(self, steps: Sequence[AnyStep], whole: AnyStep) -> Choice[AnyStep]:
         # After a finding, the empty list is no answer.
@@ -124,7 +124,7 @@ class PowerRule:
     wanted: float
     prices: Prices
 
-    def bargains(self, judged: Projectable, whole_loss: float) -> list[Candidate]:
+    def search_by_cost(self, judged: Projectable, whole_loss: float) -> list[Candidate]:
         return cheapen(judged, (1 - self.wanted) * whole_loss)
 
     def choose(self, steps: Sequence[AnyStep], whole: AnyStep) -> Choice[AnyStep]:

@@ -1,7 +1,7 @@
 """Predict for a new table with a saved model."""
 
 from varsure.core.names import counted
-from varsure.report.calculator.record import doubts_referral, rule_words
+from varsure.report.calculator.record import is_referral_unadvised, rule_words
 from varsure.saved.model import load_model
 from varsure.saved.predicting import Predicted, predict_table
 from varsure.services.listener import Listener
@@ -22,7 +22,7 @@ def run(request: Predict, listener: Listener) -> Predicted:
         write_predictions(rows, request.out)
     else:
         listener.rows(rows)
-    marked = "marked as unsure" if doubts_referral(model, method) else "to refer"
+    marked = "marked as unsure" if is_referral_unadvised(model, method) else "to refer"
     listener.note(
         *predicted.notes,
         f"Predicted {model.meaning} for {counted(len(rows), 'row')}, with {rows['refer'].sum():,} "

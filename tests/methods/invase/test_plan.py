@@ -8,12 +8,13 @@ from scipy.special import expit
 from varsure.methods.invase.inference import predict
 from varsure.methods.invase.invase_job import fit, fit_folds
 from varsure.methods.invase.invase_settings import PaperSettings
-from varsure.methods.invase.pilot import piloted
+from varsure.methods.invase.pilot import with_tuned_penalty
 from varsure.methods.invase.plan import plan_of
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.outputs import Gaussian
 from varsure.papers.data.generated import generated_fold
 from varsure.papers.data.synthetic import relevant_inputs
+from varsure.tables.folds import FINAL
 
 
 @pytest.mark.parametrize("method", ["invase", "invase_shaped"])
@@ -51,6 +52,13 @@ def test_folds_on_either_side_of_the_limit_train_as_they_would_alone(toy_fold, t
     assert alone.selected[:, :2].mean() > 0.8
 
 
+def test_the_saved_model_is_trained_by_the_schedule_of_the_scored_splits(toy_fold):
+    scored, final = toy_fold(rows=4000), replace(toy_fold(rows=3750), split=FINAL)
+    saved = fit_folds([final, scored], PaperSettings(steps=20), "invase", "cpu")[0][FINAL]
+    staged = fit(final, PaperSettings(steps=20, schedule="staged"), "invase")
+    assert np.array_equal(predict(saved, final.x_test).value, predict(staged, final.x_test).value)
+
+
 @pytest.mark.parametrize("schedule", [None, "constant", "staged"])
 def test_a_variance_branch_is_staged_from_4000_rows_or_as_asked(toy_fold, schedule):
     settings = PaperSettings(schedule=schedule).for_variant("invase_shaped")
@@ -80,7 +88,9 @@ def test_the_pilot_keeps_each_patients_rows_on_one_side(toy_fold):
 
     def penalty(patients):
         repeated = replace(fold, x_train=x, y_train=y, train_patients=patients)
-        return piloted(plan, repeated, PaperSettings(), Gaussian(True, 0.01, 0.25)).l2_penalty
+        return with_tuned_penalty(
+            plan, repeated, PaperSettings(), Gaussian(True, 0.01, 0.25)
+        ).l2_penalty
 
     assert penalty(copies) > 4 * penalty(np.arange(2000))
 

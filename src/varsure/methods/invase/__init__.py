@@ -7,7 +7,14 @@ from varsure.methods.method import Job, Key, Method
 
 _TASKS = ("binary", "multiclass", "ordinal", "regression")
 _PREDICT = "varsure.methods.invase.inference:predict"
-_Method = partial(Method, picks="per_patient", tasks=_TASKS, predict=_PREDICT, gives_variance=True)
+_Method = partial(
+    Method,
+    picks="per_patient",
+    tasks=_TASKS,
+    predict=_PREDICT,
+    gives_variance=True,
+    is_last_resort=True,
+)
 _VARIANTS = (
     _Method(
         "invase",

@@ -15,7 +15,7 @@ from varsure.methods.base.results import MethodResult
 from varsure.methods.invase.inference import KIND, predict
 from varsure.methods.invase.invase_settings import VARIANTS, PaperSettings
 from varsure.methods.invase.module import InvaseModule, input_units, plain_output
-from varsure.methods.invase.pilot import piloted
+from varsure.methods.invase.pilot import with_tuned_penalty
 from varsure.methods.invase.plan import Plan, plan_of
 from varsure.methods.invase.reward import Reward
 from varsure.methods.networks.batches import grouped, stackable
@@ -23,7 +23,7 @@ from varsure.methods.networks.masks import selection_result
 from varsure.methods.networks.outputs import OUTPUTS
 from varsure.methods.networks.training import curve_rows, train
 from varsure.selection.units import units_of
-from varsure.tables.folds import Fold
+from varsure.tables.folds import FINAL, Fold
 
 __all__ = ["fit", "fit_folds", "profiles", "run"]
 
@@ -83,7 +83,12 @@ def fit_folds(
     """A model for each split, from its training rows alone, and the training curves."""
     settings = settings.for_variant(method)
     models, curves = {}, []
-    plans = {fold.split: _plan(method, settings, fold, accelerator) for fold in folds}
+    scored = next((fold for fold in folds if fold.split != FINAL), folds[0])
+    plans = {}
+    for fold in folds:
+        # The saved model has fewer training rows, but must be trained as the scored ones were.
+        plan = plan_of(scored if fold.split == FINAL else fold, settings)
+        plans[fold.split] = _with_penalty(plan, method, settings, fold, accelerator)
     alike = grouped(folds, lambda fold: plans[fold.split])
     stacks = (stackable(group, plans[group[0].split].batch_rows) for group in alike)
     for stack in chain(*stacks):
@@ -100,12 +105,13 @@ def fit_folds(
     return models, pd.concat(curves, ignore_index=True)
 
 
-def _plan(method: str, settings: PaperSettings, fold: Fold, accelerator: str) -> Plan:
-    plan = plan_of(fold, settings)
+def _with_penalty(
+    plan: Plan, method: str, settings: PaperSettings, fold: Fold, accelerator: str
+) -> Plan:
     if not (plan.staged and VARIANTS[method].variance_branch) or settings.l2_penalty is not None:
         return plan
     name, options = _output_of(method, settings, fold, plan)
-    return piloted(plan, fold, settings, OUTPUTS[name](**options), accelerator)
+    return with_tuned_penalty(plan, fold, settings, OUTPUTS[name](**options), accelerator)
 
 
 def _output_of(method: str, settings: PaperSettings, fold: Fold, plan: Plan) -> tuple[str, dict]:

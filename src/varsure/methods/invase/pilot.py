@@ -21,14 +21,14 @@ from varsure.methods.networks.training import StackedModule, train
 from varsure.tables.folds import Fold
 from varsure.tables.splitting import holdout
 
-__all__ = ["piloted"]
+__all__ = ["with_tuned_penalty"]
 
 _PENALTIES = tuple(4e-4 * 2**doublings for doublings in range(6))
 _HELD_OUT = 0.25
 _SHARE_OF_STEPS = 0.25
 
 
-def piloted(
+def with_tuned_penalty(
     plan: Plan, fold: Fold, settings: PaperSettings, output: Output, accelerator: str = "cpu"
 ) -> Plan:
     """The plan with an L2 penalty that suits the fold's training rows.

@@ -17,6 +17,7 @@ from varsure.papers.claims.verdict import Claim
 __all__ = [
     "DENSITIES",
     "FULL_DENSITY",
+    "ROUNDING",
     "SOURCE",
     "densities",
     "density_claims",
@@ -27,6 +28,8 @@ __all__ = [
 SOURCE = "Riihimäki and Vehtari"
 # Their table of predictive densities on WDBC, by the number of features.
 FULL_DENSITY = 0.930
+ROUNDING = 0.001
+"""How far the difference of two of those densities may be from that of the unrounded ones."""
 DENSITIES = {
     "projected": {23: 0.929, 13: 0.926, 3: 0.918},
     "refit": {23: 0.929, 13: 0.930, 3: 0.903},

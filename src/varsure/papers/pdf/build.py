@@ -151,7 +151,7 @@ def _smallest_submodel(study: PublishedStudy) -> dict[str, Any]:
             "estimate": with_interval(*study.over_splits(losses, (-1, 1)), 3),
             "least": number(losses.min(), 4),
             "most": number(losses.max(), 4),
-            "as_slides": int((losses <= published).sum()),
+            "as_slides": int((losses <= published + projection.ROUNDING).sum()),
         }
 
     return {"excursion": spread("excursion"), "search": spread("projection_path")}

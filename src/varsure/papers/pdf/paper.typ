@@ -11,7 +11,7 @@
   #v(2pt)
   #text(12.5pt)[A replication of uncertainty-aware INVASE and of projection for Gaussian processes]
 
-  #text(9.5pt)[Built by varsure #results.version from the results of one run]
+  #text(9.5pt)[Built by varsure #results.version]
 ]
 
 #if results.quick {
@@ -208,16 +208,16 @@ published #claims.loss_projected_3.published.
 
 #let (plain, searched) = (results.smallest.excursion, results.smallest.search)
 Is that their split, their search or our reading? Over our splits the excursion's three features lose
-from #plain.least to #plain.most, and #plain.as_slides of #wdbc.splits lose as little as the slides'.
+from #plain.least to #plain.most, and #plain.as_slides of #wdbc.splits lose as little as the slides', given their rounding.
 #if plain.as_slides == 0 [So it would take a luckier split than any of ours.] else [So a split like
   theirs does occur.] Refitted, the same features lose #claims.loss_refit_3.estimate, against the
 published #claims.loss_refit_3.published. If the same projections are judged by their left-out
 predictions, in place of the latent divergence, and calibrated to the full model's, three features
 lose #searched.estimate, and #searched.as_slides of #wdbc.splits splits match the slides. A separate
-benchmark (`benchmarks/three_features.py`, which the rebuild does not repeat) found that neither projecting
-every removal, nor swaps that lower the latent divergence, nor an arithmetic mean for the density
-closes the gap. It points to our reading, that is, to how a latent submodel is judged and turned into
-probabilities, which the slides leave open. It cannot show what they did.
+benchmark (`benchmarks/three_features.py`, which the rebuild does not repeat) found that projecting
+every removal, as the slides do, changes nothing, and that calibration accounts for about a third of the
+difference. So part of it may be our reading. The rest needs a search that the slides do not
+describe, or a lucky split.
 
 The slides' case for projecting is that at three features it beats a GP refitted on the same ones,
 by #claims.projecting_wins.published. #by-verdict(claims.projecting_wins)[It does so here too][It
@@ -299,6 +299,8 @@ rest on a definition that we had to guess.
   proof that the authors' own run was wrong.
 - We worked from the text of both sources, and from the plots stored with Zhong and Zhang's code. Our
   figures follow what the sources say of theirs, and may differ in layout.
+- The test on many problems takes two classes and the plain excursion. It does not cover regression,
+  or varsure's own search and calibration.
 - The expert who answers a query is always right, as in the paper. Real ones are not.
 
 #heading(numbering: none)[Sources]

@@ -31,7 +31,7 @@ TEST_FRACTION = 0.2
 
 @dataclass(frozen=True)
 class Problem:
-    """It is generated, or a user's `file`, or else the shipped table of this name."""
+    """A problem is `generated`, or a user's `file`, or else scikit-learn's table of its name."""
 
     name: str
     draws: Draws

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from varsure.core.names import with_and
+
 __all__ = [
     "FAMILIES",
     "FILES",
@@ -20,7 +22,7 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Question:
-    """It is asked at each of some values of ω or of the size. Each is one `claim`."""
+    """One of the replication's questions. It makes a `claim` at each value of ω or of the size."""
 
     key: str
     text: str
@@ -35,8 +37,7 @@ class Question:
         return f"{self.key}_{value:g}"
 
     def at(self, *values: float) -> str:
-        *first, last = (f"{value:g}" for value in values)
-        return f"{self.varied} {', '.join(first)} and {last}" if first else f"{self.varied} {last}"
+        return f"{self.varied} {with_and([f'{value:g}' for value in values])}"
 
 
 SHAPING = Question(
@@ -57,7 +58,7 @@ MARGIN = Question(
 )
 PROJECTION = Question(
     "projecting_beats_refitting",
-    "Does projecting beat refitting?",
+    "Does the slides' plain projection beat refitting, for two classes?",
     "Mean log predictive density, projected less refitted",
     0.005,
     "size",

@@ -67,7 +67,7 @@ class ReplicationSettings(Settings):
     invase: PaperSettings = PaperSettings()
     """INVASE's settings. The replication sets `shaping_weight` itself."""
     gp: ProjectionSettings = ProjectionSettings()
-    """The Gaussian process's settings. The search is always the slides' excursion."""
+    """The Gaussian process's settings. It is always the slides' excursion, in the closed forms."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -75,6 +75,8 @@ class ReplicationSettings(Settings):
             raise ValueError("name some problems, in generated, shipped or folder")
         if not self.folder and (self.reading or self.reading_of):
             raise ValueError("reading and reading_of go with folder")
+        if self.gp.engine != "closed_form":
+            raise ValueError("the replication runs in the closed forms: leave out gp.engine")
         if taken := {POOLED, *self.shipped} & set(self.generated):
             raise ValueError(f"the name {min(taken)} is taken: give that problem another")
         return self

@@ -14,7 +14,7 @@ from varsure.report.calculator.stepwise import price
 from varsure.saved.contents import Model
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
-__all__ = ["advice_of", "doubts_referral", "record_of", "rule_words"]
+__all__ = ["advice_of", "is_referral_unadvised", "record_of", "rule_words"]
 
 _TESTED = {
     "resampled": "On patients of its study that it had not seen",
@@ -87,12 +87,12 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
 
 def rule_words(saved: Model, method: str) -> str:
     """The referral rule, and the study's doubt of it if it had one."""
-    if not doubts_referral(saved, method):
+    if not is_referral_unadvised(saved, method):
         return saved.rules[method].statement
     return verdicts.rule_words(saved.rules[method], saved.about.development.summary(), method)
 
 
-def doubts_referral(saved: Model, method: str) -> bool:
+def is_referral_unadvised(saved: Model, method: str) -> bool:
     """Whether its study found no use in referring the least sure, which a pathway never does."""
     summary = saved.about.development.summary()
     return not saved.pathway_of(method) and bool(verdicts.referral_words(summary, method))
@@ -111,7 +111,7 @@ def advice_of(saved: Model, method: str) -> Advice:
             f"after the last step the risk still lies {band}",
             f"Refer to the expert (cost {price(pathway.expert.cost)}), who makes the call.",
         )
-    if doubts_referral(saved, method):
+    if is_referral_unadvised(saved, method):
         grounds |= {key: (grounds[key][0], "") for key in ("uncertain", "near the threshold")}
     if not outcome.classes:
         actions = ["Plan for any value within the interval, and not only for the prediction."]

@@ -50,7 +50,7 @@ class _Exact:
 
 
 class _Fic:
-    """The same under FIC, where C = diag(ν) + VᵀV and C⁻¹ = diag(1 / ν) − WᵀW.
+    """q under a FIC prior N(0, C), where C = diag(ν) + VᵀV and C⁻¹ = diag(1 / ν) − WᵀW.
 
     GPRFITC takes q's mean as its targets. GPflow has no sparse form for the terms of q's
     covariance, so they are built from the model's factors.

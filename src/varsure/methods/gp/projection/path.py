@@ -172,7 +172,7 @@ class Projector:
             return found
         for candidate in found:
             judged.project(candidate.subset)
-        return found + rule.bargains(judged, whole_loss)[:CHEAP_CANDIDATES]
+        return found + rule.search_by_cost(judged, whole_loss)[:CHEAP_CANDIDATES]
 
     def _scale(self, kl: PosteriorDivergence, weights: np.ndarray) -> tuple[PredictiveScale, float]:
         """The scale of the full model's predictions, and the loss on it with no features."""

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -41,12 +42,23 @@ def test_the_scaled_brier_score_and_the_ici_of_a_known_shift():
 def test_a_small_test_table_decides_neither_the_finding_nor_the_sample_size():
     features = DATASET.features.assign(z=np.where(ROWS >= 380, np.nan, 1.0))
     dataset = replace(DATASET, external=ROWS >= 380, features=features)
-    tests = [predicted(ROWS[380:], np.full(20, 0.5), method=m) for m in ("shortlist", "linear")]
+    tests = [predicted(ROWS[380:], np.full(20, 0.5), method=m) for m in ("shortlist", "full")]
     raw = {"predictions": pd.concat(tests), "left_out": predicted(ROWS[:380], split=-1)}
     assert table("chance", dataset, **raw)["beats_chance"].tolist() == [True, True]
     sizes = table("sample_size", dataset, **raw)
     assert (sizes["patients"] == 380).all() and (sizes["r2"] > 0.3).all()
     assert table("missing_data", dataset).iloc[1].tolist() == ["z", 0, 0, 20, 1]
+
+
+def test_with_a_test_table_no_method_takes_the_verdict_of_another_fit():
+    dataset, noise = replace(DATASET, external=ROWS >= 200), np.random.default_rng(1).random(200)
+    risks = {"gp_projected": None, "gp_full": None, "boosting": None, "lasso": noise}
+    tests = [predicted(ROWS[200:], risk, method=name) for name, risk in risks.items()]
+    for good, bad in permutations(["gp_projected", "lasso"]):
+        left_out = [predicted(ROWS[:200], r, -1, m) for m, r in ((good, None), (bad, noise))]
+        raw = {"predictions": pd.concat(tests), "left_out": pd.concat(left_out)}
+        found = set(table("chance", dataset, **raw).query("beats_chance")["method"])
+        assert found == {good, "boosting", *(["gp_full"] if good == "gp_projected" else [])}
 
 
 def test_a_final_fits_own_finding_is_the_verdict():

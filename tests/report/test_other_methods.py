@@ -184,3 +184,12 @@ def test_the_early_answer_tests_a_rivals_referral_as_the_report_does(make_study)
         for in_full in (["varsure"], None)
     )
     assert referral(brief, "linear").gain == pytest.approx(referral(whole, "linear").gain)
+
+
+def test_no_method_is_advised_for_measuring_less_if_its_saved_list_is_as_long(results):
+    in_splits = beside_the_shortlist(results, fewer=["gp_projected"], gp_projected=LEVEL)
+    assert "To measure less" in verdict_of(in_splits)[1]
+    alike = dict.fromkeys(["shortlist", "gp_projected"], results.model.methods["gp_projected"])
+    rules = dict.fromkeys(alike, results.model.rules["gp_projected"])
+    saved = replace(in_splits, model=replace(results.model, methods=alike, rules=rules))
+    assert "To measure less" not in verdict_of(saved)[1]

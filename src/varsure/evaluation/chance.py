@@ -7,6 +7,7 @@ import pandas as pd
 
 from varsure.evaluation.overlap import Overlap
 from varsure.evaluation.tested import Tested
+from varsure.methods.registry import fitted_with
 
 __all__ = ["EVIDENCE_NEEDED", "FOUND", "NO_SIGNAL", "TOO_FEW", "Agreement", "agreement", "chance"]
 
@@ -40,23 +41,29 @@ class Agreement(NamedTuple):
 def chance(tested: Tested, development: Tested, finding: pd.DataFrame | None) -> pd.DataFrame:
     """Each method's verdict, from its predictions for the `development` rows.
 
-    One that has none takes the first method's. One that judged its final fit keeps that `finding`.
+    One that judged its final fit keeps that `finding`. One with no such predictions shares the
+    verdict of a method from the same fit. Only one that is not saved can be left, and it is judged
+    on its test rows, which then decide nothing about a model.
     """
-    agreements = {}
-    for method, rows in development.rows.items():
-        cases = development.cases[method]
-        tests = rows[["split", "row"]].assign(patient=development.patients(rows))
-        targets = tested.outcome.targets(cases.y)
-        agreements[method] = agreement(targets, cases.value, tests, cases.weights)
+    agreements = {method: _agreement_of(development, method) for method in development.rows}
     verdicts = {method: each.verdict for method, each in agreements.items()}
     for row in () if finding is None else finding.itertuples():
         verdicts[row.method] = FOUND if row.found else TOO_FEW if row.too_few else NO_SIGNAL
     found = []
     for method in tested.rows:
-        verdict = verdicts.get(method, verdicts[next(iter(agreements))])
+        judged = next((m for m in [method, *fitted_with(method)] if m in verdicts), None)
+        if judged is None:
+            agreements[method] = _agreement_of(tested, method)
+        verdict = verdicts[judged] if judged else agreements[method].verdict
         evidence = agreements[method].evidence if method in agreements else np.nan
         found.append((method, evidence, verdict == FOUND, verdict))
     return pd.DataFrame(found, columns=["method", "evidence", "beats_chance", "verdict"])
+
+
+def _agreement_of(tested: Tested, method: str) -> Agreement:
+    rows, cases = tested.rows[method], tested.cases[method]
+    tests = rows[["split", "row"]].assign(patient=tested.patients(rows))
+    return agreement(tested.outcome.targets(cases.y), cases.value, tests, cases.weights)
 
 
 def agreement(

@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from varsure import methods
 from varsure.methods.method import Job, Method
 
-__all__ = ["FITTED", "JOBS", "METHODS", "in_order", "method_name"]
+__all__ = ["FITTED", "JOBS", "METHODS", "fitted_with", "in_order", "method_name"]
 
 _NAMES = [module.name for module in iter_modules(methods.__path__)]
 _MODULES = [import_module(f"varsure.methods.{name}") for name in _NAMES]
@@ -35,3 +35,9 @@ def method_name(method: str) -> str:
 def in_order(names: Iterable[str]) -> list[str]:
     """Each once, in the order in which readers meet them."""
     return sorted(set(names), key=lambda name: (METHODS[name].rank, name))
+
+
+def fitted_with(method: str) -> list[str]:
+    """The methods that come from the same job as this one."""
+    jobs = (job for job in JOBS.values() if METHODS[method] in job.methods)
+    return in_order(each.name for job in jobs for each in job.methods)

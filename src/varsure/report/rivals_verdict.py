@@ -16,7 +16,7 @@ from varsure.report.results import Results
 from varsure.report.sections.pathway import pathway_of
 from varsure.report.sections.performance import tested_on
 from varsure.report.verdicts import NO_SCORES, calibration_words, method_words, metric_words
-from varsure.saved.contents import PATHWAY
+from varsure.saved.contents import PATHWAY, Model
 
 __all__ = ["rivals_verdict"]
 
@@ -38,12 +38,17 @@ def _sentence(words: str) -> str:
 
 def _amounts(by_metric: pd.Series) -> str:
     """The positive amounts, such as "0.046 in AUC-ROC, or 0.070 in net benefit"."""
-    positive = by_metric[by_metric > 0].items()
+    positive = by_metric[by_metric.round(3) > 0].items()
     return ", or ".join(f"{number(amount)} in {metric_words(name)}" for name, amount in positive)
 
 
 def _is_miscalibrated(summary: pd.DataFrame, method: str) -> bool:
     return (found := calibration(summary, method)) is not None and found.grade == "faulty"
+
+
+def _saved_cost(model: Model, method: str) -> float:
+    features = model.features(method)
+    return model.methods[method].selection.prices(features).cost(range(len(features)))
 
 
 class _Wording:
@@ -145,7 +150,7 @@ class _Wording:
         """The rivals that clearly need less and have no worse score, the least risky first."""
         behind = {*self._judged(WORSE), *self._judged(PERHAPS + WORSE)}
         saving = self.rows.xs(self.price, level="metric").query("high < 0").index
-        usable = {name for name in self.found.intersection(saving) if METHODS[name].predict}
+        usable = {name for name in self.found.intersection(saving) if self._saves(name)}
         rows = self.compared[self.compared["method"].isin(usable - behind - set(better))]
         for method in rows.groupby("method")["low"].min().nlargest(_MOST_NAMED).index:
             lows = rows[rows["method"] == method].set_index("metric")["low"]
@@ -154,6 +159,15 @@ class _Wording:
                 f"To measure less: {method_words(method)} {self._needs(method)}. It is not clearly "
                 f"worse{loss}.{self._caveats(method)}"
             )
+
+    def _saves(self, method: str) -> bool:
+        """Whether the saved model needs less too. One list can differ from the splits' lists."""
+        model, pair = self.results.model, (method, self.results.method)
+        if not model or not all(
+            METHODS[m].picks == "one_list" and m in model.methods for m in pair
+        ):
+            return bool(METHODS[method].predict)
+        return _saved_cost(model, method) < _saved_cost(model, self.results.method)
 
     def _room(self) -> str:
         highest = self.compared.groupby("metric", sort=False)["high"].max()

@@ -204,7 +204,7 @@ class _Wording:
         present = [m for m in in_order(self.differences.index) if m in FITTED]
         whole = [m for m in present if METHODS[m].picks == "nothing"]
         whole.sort(key=lambda name: name not in METHODS[self.method].compared_with)
-        rivals = dict.fromkeys(whole[:1], "All features")
+        rivals = {m: "All features" if m == "full" else method_name(m) for m in whole[:1]}
         for name in present:
             if METHODS[name].is_yardstick and METHODS[name].picks == "one_list":
                 rivals[name] = f"{method_name(name)}, {self._used(name)} features"

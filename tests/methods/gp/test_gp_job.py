@@ -137,10 +137,11 @@ def test_test_rows_change_no_model_and_the_saved_one_reads_only_its_columns(tabl
     assert np.isfinite(predict(model, fold.x_test * 1e200).value).all()
 
 
-def test_the_final_fold_gives_its_model_and_no_row_of_any_table(table_fold):
+def test_the_final_fold_gives_its_model_and_only_left_out_rows(table_fold):
     fold = table_fold(*noisy(40, 2, lambda x: x[:, 0]), 30)
     settings = ProjectionSettings(slides=True, validate_search=True)
     result = run([replace(fold, split=FINAL), fold], settings)
+    assert list(result.tables.pop("left_out")["row"]) == list(fold.test_rows)
     assert list(result.models) == ["gp_projected"] and result.tables["stand_ins"].empty
     assert {name: list(t.filter(regex="^(?!own_)")) for name, t in result.tables.items()} == COLUMNS
     assert all((table["split"] == 0).all() for table in result.tables.values())

@@ -89,6 +89,7 @@ def test_tables_leave_out_the_final_fold_whose_model_is_kept(toy_fold):
     wider = toy_fold(features=5, prices=Prices(np.ones(4)), **with_category)
     folds = [toy_fold(split=FINAL), wider, toy_fold(split=1)]
     result = run(folds, BRIEF, "invase_shaped")
+    assert set(result.tables.pop("left_out")["split"]) == {FINAL}
     assert set(result.tables) == {"predictions", "selections", "training_curves"}
     assert all(set(rows["split"]) == {0, 1} for rows in result.tables.values())
     assert result.tables["predictions"]["row"].tolist() == 2 * list(range(120, 320))

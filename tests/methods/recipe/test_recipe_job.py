@@ -26,11 +26,11 @@ def result(folds):
     return run(folds, SETTINGS, METHODS)
 
 
-def test_the_final_fold_gives_models_and_no_rows(result):
-    assert set(result.models) == set(METHODS)
-    assert set(result.tables) == {"predictions", "selections", "training_curves", "trace"}
-    for table in result.tables.values():
-        assert set(table["split"]) == {0, 1}
+def test_the_final_fold_gives_models_and_only_left_out_rows(result):
+    assert set(result.models) == set(METHODS) == set(result.tables["left_out"]["method"])
+    splits = {name: set(table["split"]) for name, table in result.tables.items()}
+    scored = ("predictions", "selections", "training_curves", "trace")
+    assert splits == {name: {0, 1} for name in scored} | {"left_out": {FINAL}}
 
 
 def test_selections_are_those_of_the_predictions(result):
@@ -78,7 +78,7 @@ def test_the_audit_clears_requests_that_differ_between_patients(toy_fold):
     assert verdicts["mask_adds"] == "no leak found"
 
 
-def test_a_batch_of_the_final_fold_alone_has_empty_tables(toy_fold):
+def test_a_batch_of_the_final_fold_alone_has_only_left_out_rows(toy_fold):
     tables = run([toy_fold("multiclass", split=FINAL)], SETTINGS, METHODS).tables
-    assert all(table.empty for table in tables.values())
+    assert [name for name, table in tables.items() if len(table)] == ["left_out"]
     assert "p_middle" in tables["predictions"]

@@ -99,6 +99,14 @@ def test_each_table_of_a_folder_is_a_problem_with_its_own_reading(tmp_path):
             problems_of(settings.model_copy(update=wrong))
 
 
+def test_a_tables_warnings_are_told_with_its_name(tmp_path, caplog):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"age": rng.normal(60, 9, 90), "y": rng.integers(2, size=90)})
+    table.assign(copy=table["y"]).to_csv(tmp_path / "ward.csv", index=False)
+    load_table(tmp_path / "ward.csv", TableSettings(target="y"))
+    assert "'ward.csv': 'copy'" in caplog.text and "`drop` in replication.reading_of" in caplog.text
+
+
 def test_a_table_that_cannot_serve_is_refused_by_name(tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=60), "t": rng.uniform(size=60), "y": [0, 1] * 30})

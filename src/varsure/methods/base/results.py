@@ -13,7 +13,15 @@ from varsure.methods.base.predictors import ArrayPredictor, Predictor, Selection
 from varsure.outcomes.cases import COST, MEASURED, OWN, Prediction
 from varsure.tables.folds import FINAL, Fold
 
-__all__ = ["MethodResult", "each_fold", "joined", "prediction_rows", "priced", "trace_rows"]
+__all__ = [
+    "MethodResult",
+    "each_fold",
+    "joined",
+    "prediction_rows",
+    "predictions_part",
+    "priced",
+    "trace_rows",
+]
 
 TRACE_ROWS = 2000
 
@@ -46,11 +54,16 @@ def each_fold(
     parts, models = [], {}
     for fold in folds:
         prediction, model = fit(fold)
-        name = "left_out" if fold.split == FINAL else "predictions"
-        parts.append((name, prediction_rows(method, fold, prediction)))
+        parts.append(predictions_part(method, fold, prediction))
         if fold.split == FINAL and model:
             models[method] = priced(model, fold)
     return MethodResult(joined(parts), models)
+
+
+def predictions_part(method: str, fold: Fold, prediction: Prediction) -> tuple[str, pd.DataFrame]:
+    """The fold's rows of `predictions`, or for the final fold of `left_out`."""
+    name = "left_out" if fold.split == FINAL else "predictions"
+    return name, prediction_rows(method, fold, prediction)
 
 
 def priced(model: Predictor, fold: Fold) -> Predictor:

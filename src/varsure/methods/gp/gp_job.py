@@ -9,7 +9,14 @@ import pandas as pd
 
 from varsure.data.csvfiles import join_features
 from varsure.methods.base.predictors import ArrayPredictor
-from varsure.methods.base.results import MethodResult, joined, prediction_rows, priced, trace_rows
+from varsure.methods.base.results import (
+    MethodResult,
+    joined,
+    prediction_rows,
+    predictions_part,
+    priced,
+    trace_rows,
+)
 from varsure.methods.gp.gp_settings import ProjectionSettings
 from varsure.methods.gp.inference import predict, store
 from varsure.methods.gp.model.fitting import fit_gp, refit_gp
@@ -46,7 +53,9 @@ def run(folds: Sequence[Fold], settings: ProjectionSettings) -> MethodResult:
         selection = engine.finish(searched)
         logger.info("GP, %s: %s", fold.name, selection.choice.reason)
         if fold.split == FINAL:
-            models["gp_projected"] = priced(_stored(fold, selection), fold)
+            stored = _stored(fold, selection)
+            models["gp_projected"] = priced(stored, fold)
+            parts.append(predictions_part("gp_projected", fold, predict(stored, fold.x_test)))
         else:
             parts += _tables(fold, engine, searched, selection)
     return MethodResult(joined(parts), models)

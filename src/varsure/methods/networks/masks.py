@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.methods.base.predictors import ArrayPredictor
-from varsure.methods.base.results import MethodResult, joined, prediction_rows, priced
+from varsure.methods.base.results import MethodResult, joined, predictions_part, priced
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import FINAL, Fold
 
@@ -25,15 +25,16 @@ def selection_result(
         for fold in folds:
             train, test = (predict(by_split[fold.split], x) for x in (fold.x_train, fold.x_test))
             masks = selection_rows(method, fold, train.selected, test.selected)
-            parts += [("predictions", prediction_rows(method, fold, test)), ("selections", masks)]
-    tables = joined((name, t[t["split"] != FINAL]) for name, t in [*parts, *further.items()])
+            parts.append(predictions_part(method, fold, test))
+            parts += [] if fold.split == FINAL else [("selections", masks)]
+    parts += [(name, table[table["split"] != FINAL]) for name, table in further.items()]
     final = {
         method: priced(by_split[FINAL], fold)
         for method, by_split in models.items()
         for fold in folds
         if fold.split == FINAL
     }
-    return MethodResult(tables, final)
+    return MethodResult(joined(parts), final)
 
 
 def selection_rows(method: str, fold: Fold, train: np.ndarray, test: np.ndarray) -> pd.DataFrame:

@@ -37,7 +37,7 @@
 
   #plot("replication_errors")[#origin. How well INVASE's variance finds errors: with shaping against
     without, and against the margin. Diamonds pool problems, and the grey band is too small to
-    matter. A wide interval may run off its panel.] <fig-replicated-errors>
+    matter. An arrow marks an interval that runs off its panel.] <fig-replicated-errors>
 
   #plot("replication_projection")[#origin. Projecting against refitting, by the number of features
     kept. A problem is left out where it has no more features than that.] <fig-replicated-projection>

@@ -56,7 +56,10 @@ def _panel(axes: Axes, rows: pd.DataFrame, matters: float) -> None:
     shown = np.array(
         [-matters, matters, *rows["value"], *rows["low"][pooled], *rows["high"][pooled]]
     )
-    axes.set_xlim(np.nanmin(shown) - reach, np.nanmax(shown) + reach)
+    left, right = axes.set_xlim(np.nanmin(shown) - reach, np.nanmax(shown) + reach)
+    for edge, arrow, is_cut in (left, "<", rows["low"] < left), (right, ">", rows["high"] > right):
+        places = rows["place"][is_cut]
+        axes.plot([edge] * len(places), places, arrow, color=PALETTE[0], ms=3, clip_on=False)
     axes.xaxis.set_major_locator(MaxNLocator(3))
     axes.tick_params(axis="x", labelsize=7)
     axes.tick_params(axis="y", length=0)

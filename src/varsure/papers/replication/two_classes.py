@@ -36,7 +36,15 @@ def load_table(file: Path, reading: TableSettings) -> Dataset:
     try:
         if reading.time or reading.weight:
             raise InputError("it takes no follow-up time and no weights.")
-        return _with_two_classes(load_dataset(file, reading), file.name)
+        dataset = load_dataset(file, reading)
+        for finding in dataset.reading.findings:
+            fix = (
+                f" Here, set `{finding.setting}` in replication.reading_of."
+                if finding.setting
+                else ""
+            )
+            logger.warning("%s: %s%s", shown(file.name), finding, fix)
+        return _with_two_classes(dataset, file.name)
     except InputError as error:
         raise InputError(
             f"The replication cannot use {shown(file.name)}: {error} In replication.reading_of, "

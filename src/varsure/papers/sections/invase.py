@@ -42,7 +42,8 @@ def _gains(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 )
 def deferral_shaped_figure(table: pd.DataFrame, results: Results) -> Figure:
     """Its scores when an expert answers the first cases of a ranking. After Zhong and Zhang's
-    Figure 2.
+    Figure 2. Its own uncertainty is its variance, unless the study has a threshold: then, here
+    and in the tables of gains, it is the margin.
     """
     # Zhong and Zhang's own method and scores.
     wanted = ("squared_error", "auc_roc", "average_precision", "ks", "errors", "rmse")

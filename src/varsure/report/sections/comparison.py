@@ -48,6 +48,12 @@ def _blocks(results: Results) -> Blocks:
         if summary["metric"].isin(metrics).any():
             cells, caption = score_layout(summary, metrics).fillna("–"), "With 95% intervals."
             yield Table(name=title.lower(), title=title, caption=caption, cells=cells, folded=True)
+    if results.acts_at is not None:
+        yield (
+            "With a threshold, a method's own uncertainty is the chance that the true risk lies "
+            "across it. For one that gives no interval for its risk, such as INVASE, that is the "
+            "margin. INVASE's variance is scored only in a study without a threshold."
+        )
     for exhibit in (DIFFERENCES, chance_table):
         yield exhibit.as_table(results, tables[exhibit.name], folded=True)
     yield quality_by_cost_figure.as_picture(results, folded=True)

@@ -59,7 +59,8 @@ def _panel(axes: Axes, rows: pd.DataFrame, matters: float) -> None:
     left, right = axes.set_xlim(np.nanmin(shown) - reach, np.nanmax(shown) + reach)
     for edge, arrow, is_cut in (left, "<", rows["low"] < left), (right, ">", rows["high"] > right):
         places = rows["place"][is_cut]
-        axes.plot([edge] * len(places), places, arrow, color=PALETTE[0], ms=3, clip_on=False)
+        edges = [edge] * len(places)
+        axes.plot(edges, places, arrow, color=PALETTE[0], ms=3, clip_on=False, in_layout=False)
     axes.xaxis.set_major_locator(MaxNLocator(3))
     axes.tick_params(axis="x", labelsize=7)
     axes.tick_params(axis="y", length=0)

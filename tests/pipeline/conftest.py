@@ -47,7 +47,7 @@ class Checkout:
 
 
 def copy_project(target):
-    for folder in ("src", "workflow", "scripts", "envs", "config"):
+    for folder in ("src", "workflow", "scripts", "envs", "config", "results/reference"):
         shutil.copytree(ROOT / folder, target / folder)
     return Checkout(target)
 

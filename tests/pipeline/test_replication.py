@@ -44,9 +44,12 @@ def test_the_replication_runs_alone_and_repeats_only_a_table_that_changed(checko
 
 
 def test_the_paper_takes_the_stored_replication_until_there_is_a_fresh_one(checkout, quick_config):
-    for folder in ("results/reference", "results/quick"):
-        (checkout.root / folder).mkdir(parents=True)
-        for name in FILES:
-            (checkout.root / folder / name).touch()
+    def taken():
         said = checkout.run(quick_config, "results/quick/paper.pdf", "-n")
-        assert set(re.findall(r"results/\w+(?=/replication\.csv)", said)) == {folder}
+        return set(re.findall(r"results/\w+(?=/replication\.csv)", said))
+
+    assert taken() == {"results/reference"}
+    (fresh := checkout.root / "results/quick").mkdir()
+    for name in FILES:
+        (fresh / name).touch()
+    assert taken() == {"results/quick"}

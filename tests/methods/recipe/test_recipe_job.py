@@ -81,4 +81,4 @@ def test_the_audit_clears_requests_that_differ_between_patients(toy_fold):
 def test_a_batch_of_the_final_fold_alone_has_only_left_out_rows(toy_fold):
     tables = run([toy_fold("multiclass", split=FINAL)], SETTINGS, METHODS).tables
     assert [name for name, table in tables.items() if len(table)] == ["left_out"]
-    assert "p_middle" in tables["predictions"]
+    assert "p_middle" in tables["left_out"]

@@ -139,6 +139,6 @@ def test_the_replication_is_worded_from_its_table_and_labelled_if_stored(results
 
     old, new = text_of(stored / "paper.pdf"), text_of(results / "paper.pdf")
     assert "These are stored results" in old and "tored results" not in new
-    assert "refitting? At size 1, 3, 5 and 10, it makes no difference." in old
-    assert "refitting? At size 1, 3, 5 and 10, yes." in new
+    assert "for two classes? At size 1, 3, 5 and 10, it makes no difference." in old
+    assert "for two classes? At size 1, 3, 5 and 10, yes." in new
     assert "0.0123 (0.0100 to 0.0200)" in new and "#panic()" in new

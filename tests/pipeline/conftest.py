@@ -20,6 +20,9 @@ class Checkout:
     root: Path
     environment: dict = field(default_factory=dict)
 
+    def add_stored_results(self):
+        shutil.copytree(ROOT / "results/reference", self.root / "results/reference")
+
     def start(self, config, *words, out="."):
         path = self.root / "test.yaml"
         path.write_text(yaml.safe_dump(config))
@@ -47,7 +50,7 @@ class Checkout:
 
 
 def copy_project(target):
-    for folder in ("src", "workflow", "scripts", "envs", "config", "results/reference"):
+    for folder in ("src", "workflow", "scripts", "envs", "config"):
         shutil.copytree(ROOT / folder, target / folder)
     return Checkout(target)
 

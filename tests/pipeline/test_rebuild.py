@@ -19,6 +19,7 @@ pytestmark = pytest.mark.xdist_group("rebuild")
 def built(module_checkout, quick_config):
     (cache := module_checkout.root / "cache").mkdir()
     module_checkout.environment["SNAKEMAKE_OUTPUT_CACHE"] = str(cache)
+    module_checkout.add_stored_results()
     module_checkout.run(quick_config, "--cache")
     return module_checkout
 

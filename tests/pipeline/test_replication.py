@@ -48,6 +48,7 @@ def test_the_paper_takes_the_stored_replication_until_there_is_a_fresh_one(check
         said = checkout.run(quick_config, "results/quick/paper.pdf", "-n")
         return set(re.findall(r"results/\w+(?=/replication\.csv)", said))
 
+    checkout.add_stored_results()
     assert taken() == {"results/reference"}
     (fresh := checkout.root / "results/quick").mkdir()
     for name in FILES:

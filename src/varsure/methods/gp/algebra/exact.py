@@ -13,7 +13,14 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from varsure.methods.gp.algebra.gaussian import Gaussian, Slope, cholesky, invert_lower, row_dots
+from varsure.methods.gp.algebra.gaussian import (
+    Gaussian,
+    Slope,
+    cholesky,
+    invert_lower,
+    log_determinant,
+    row_dots,
+)
 from varsure.methods.gp.algebra.kernel import SCALES, VARIANCE, Kernel
 
 __all__ = ["ExactCovariance", "ExactGram"]
@@ -22,7 +29,7 @@ __all__ = ["ExactCovariance", "ExactGram"]
 class ExactCovariance:
     def __init__(self, factor: np.ndarray) -> None:
         self.factor = factor
-        self.log_determinant = 2 * float(np.log(factor.diagonal()).sum())
+        self.log_determinant = log_determinant(factor)
 
     @cached_property
     def inverse_factor(self) -> np.ndarray:

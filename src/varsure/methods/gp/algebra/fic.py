@@ -8,7 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from varsure.methods.gp.algebra.gaussian import Gaussian, Slope, cholesky, invert_lower, row_dots
+from varsure.methods.gp.algebra.gaussian import (
+    Gaussian,
+    Slope,
+    cholesky,
+    invert_lower,
+    log_determinant,
+    row_dots,
+)
 from varsure.methods.gp.algebra.kernel import SCALES, VARIANCE, Kernel
 
 __all__ = ["JITTER", "FicCovariance", "FicGram"]
@@ -29,7 +36,7 @@ class FicCovariance:
         self.inner_inverse = invert_lower(inner)
         self.correction = weighted @ self.inner_inverse.T
         self.correction *= half
-        self.log_determinant = float(np.log(diagonal).sum() + 2 * np.log(inner.diagonal()).sum())
+        self.log_determinant = float(np.log(diagonal).sum()) + log_determinant(inner)
 
     @cached_property
     def precision_diagonal(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.linalg import blas, lapack
 
 from varsure.core.errors import FitError
 
-__all__ = ["Gaussian", "Slope", "cholesky", "invert_lower", "row_dots"]
+__all__ = ["Gaussian", "Slope", "cholesky", "invert_lower", "log_determinant", "row_dots"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,12 @@ def cholesky(matrix: np.ndarray, diagonal: np.ndarray | float = 0.0) -> np.ndarr
             "Look for extreme values among the features and the target."
         )
     return factor
+
+
+def log_determinant(factor: np.ndarray) -> float:
+    """log|L Lᵀ| for a Cholesky factor L."""
+    # On a strided view, NumPy 1's logarithm rounds by where in memory its result happens to lie.
+    return 2 * float(np.log(factor.diagonal().copy()).sum())
 
 
 def invert_lower(factor: np.ndarray) -> np.ndarray:

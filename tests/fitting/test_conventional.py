@@ -118,7 +118,8 @@ def test_no_complete_case_and_perfect_separation_fail_nothing(plain):
     table.loc[:29, "a"] = table.loc[30:, "b"] = np.nan
     found = conventional(plain(table, y, Binary())[0], table, y, imputations=2)
     assert part(found, "complete cases")["coefficient"].isna().all()
-    assert np.isfinite(part(found, "imputed")[["low", "high"]]).all(axis=None)
+    assert part(found, "imputed")["coefficient"].isna().all()
+    assert np.isfinite(part(found, "shortlist")[["low", "high"]]).all(axis=None)
 
 
 def test_times_that_a_feature_ranks_perfectly_have_no_cox_estimate(plain):

@@ -174,7 +174,7 @@ def test_a_study_by_sites_leads_with_the_next_site(visit, by_site):
     assert list(cells(page, "sites").index) == ["North", "South", "West"]
     for name in ("site_intercepts", "proportional_hazards", "conventional", "contrasts"):
         assert len(cells(page, name))
-    assert "ignore the search" in page.text_content("#table-conventional")
+    assert "ignore the equation's limits and the search" in page.text_content("#equation")
     assert "'transplant' as competing" in page.inner_text("#methods")
 
 

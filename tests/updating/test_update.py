@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from statsmodels.duration.hazard_regression import PHReg
 
 import varsure
 from varsure.cli import main
@@ -62,7 +63,7 @@ def test_a_typed_model_becomes_a_whole_one_that_can_be_updated_again(update, tmp
     said, out = update(task, table, "--add", "marker"), tmp_path / "out"
     assert said == (out / "answer.txt").read_text(encoding="utf-8")
     assert "The update is clearly better here" in said
-    assert "clearly differs from 0" in said
+    assert "'marker' carries new information" in said
     assert "nan" not in (out / "equation.txt").read_text(encoding="utf-8")
     changes = read_csv(out / "tables/changes.csv").set_index("feature")
     assert changes.loc["marker", "before"] == 0
@@ -86,7 +87,7 @@ def test_a_typed_model_becomes_a_whole_one_that_can_be_updated_again(update, tmp
 
 def test_a_useless_marker_is_called_so_and_an_absent_feature_is_not_asked_for(update, tmp_path):
     said = update("binary", patients(300).drop(columns="lab"), "--add", "noise", "--absent", "lab")
-    assert "could be chance" in said
+    assert "'noise' is not shown to carry new information" in said
     assert "It no longer asks for 'lab'" in said
     assert varsure.load(tmp_path / "out").features_ == ["age", "sex", "noise"]
 
@@ -108,11 +109,50 @@ def test_referral_is_not_advised_where_every_patient_has_the_same_noise(update, 
 def test_no_file_holds_a_value_of_one_patient(update, tmp_path):
     table = patients(60)
     update("survival", table, "--add", "marker")
-    files = [p for p in (tmp_path / "out").rglob("*.*") if p.suffix != ".safetensors"]
+    files = [p for p in (tmp_path / "out").rglob("*.*") if p.suffix not in (".safetensors", ".png")]
     text = " ".join(path.read_text(encoding="utf-8") for path in files)
     written = {float(each) for each in re.findall(r"(?<![\w.])\d+\.\d{3,}(?!\w)", text)}
     values = table[["age", "lab", "marker", "time"]].abs().to_numpy().ravel()
     assert not written & set(values)
+    assert all("row" not in read_csv(path) for path in (tmp_path / "out/tables").iterdir())
+
+
+def test_a_marker_is_tested_against_the_old_score_refitted_and_its_logarithm_is_told(
+    update, tmp_path
+):
+    table = patients(300).assign(level=lambda t: np.exp(t.marker))
+    words = "--add", "level", "sex:noise", "--threshold", "0.4", "--cost", "level=9"
+    said = update("survival", table, *words)
+    assert "'level' is skewed, so it entered as ln(level)" in said
+    assert "Follow-up was stopped at the horizon, 100," in said
+    assert "worth measuring where the risk without it is from" in said
+    score = 0.04 * table.age + 0.7 * (table.sex == "male") + 0.5 * np.log(table.lab)
+    time, event = table.time.clip(upper=100), table.survival * (table.time <= 100)
+    base, whole = (
+        PHReg(time, np.column_stack(x), event, ties="efron").fit()
+        for x in ([score], [score, table.marker])
+    )
+    found = read_csv(tmp_path / "out/tables/added_value.csv").set_index(["marker", "measure"])
+    assert found.loc[("level", "likelihood_ratio"), "value"].item() == pytest.approx(
+        2 * (whole.llf - base.llf)
+    )
+    assert found.loc[("level", "effect"), "value"].item() == pytest.approx(np.exp(whole.params[1]))
+    assert found.loc[("level + sex:noise", "likelihood_ratio"), "df"].item() == 3
+    assert varsure.load(tmp_path / "out").features_ == ["age", "sex", "lab", "level", "noise"]
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    for words in (
+        "Before the update",
+        "Decision curves with",
+        "Each patient",
+        "patient-level rows",
+    ):
+        assert words in page
+
+
+def test_without_a_marker_the_report_holds_no_patient(update, tmp_path):
+    update("binary", patients(100))
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "holds no patient-level rows" in page and "Calibration slope" in page
 
 
 @pytest.mark.parametrize(
@@ -121,6 +161,9 @@ def test_no_file_holds_a_value_of_one_patient(update, tmp_path):
         ({"binary": 0}, [], "'binary'"),
         ({}, ["--add", "age"], "age"),
         ({"marker": [1] + [0] * 99}, ["--add", "marker"], "marker"),
+        ({}, ["--add", "ln(lab)"], "has 'ln(lab)' already"),
+        ({}, ["--add", "I(2 * age)"], "follows exactly"),
+        ({}, ["--add", "ln(marker)"], "has no value in"),
         ({"lab": np.nan}, [], "--absent"),
         ({}, ["--site", "sex"], "--site is for validate"),
         ({}, ["--threshold", "20"], "write 20% as 0.2"),

@@ -126,6 +126,10 @@ def model_fits(wildcards):
     return fit_files(plan(wildcards).saved_jobs, plan(wildcards).batches[:1])
 
 
+def equation_job(wildcards):
+    return "formula" if study(wildcards).formula else "shortlist"
+
+
 def answer_fits(wildcards):
     return fit_files(answer_jobs(wildcards), plan(wildcards).batches)
 

@@ -63,7 +63,7 @@ rule conventional:
     """Only the report reads it, so the answer does not wait for its imputations."""
     input:
         folds=first_folds,
-        fit=lambda wildcards: fit_files(["shortlist"], plan(wildcards).batches[:1]),
+        fit=lambda wildcards: fit_files([equation_job(wildcards)], plan(wildcards).batches[:1]),
     output:
         fit=WORK / "fits/conventional.zip",
     log:

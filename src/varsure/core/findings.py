@@ -49,6 +49,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
         *("reversed_score", "uncentred_score", "certain_risks", "rows_left_out"),
         *("sampling", "other_order", "capped", "missing_values", "missing_test", "no_prediction"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
+        *("separation", "aliased_term"),
     ),
 }
 """The code of every finding, under the setting that settles it."""

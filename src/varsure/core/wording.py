@@ -2,7 +2,7 @@
 
 import math
 
-__all__ = ["decimals_for", "number", "with_interval"]
+__all__ = ["decimals_for", "number", "p_words", "with_interval"]
 
 _ON_THE_TARGETS_SCALE = ("rmse", "squared_error", "aurc", "density")
 _FIXED = {"errors": 0, "n_features": 1}
@@ -19,6 +19,10 @@ def number(value: float, decimals: int = 3) -> str:
     if not math.isfinite(value):
         return "–"
     return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def p_words(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {number(p_value)}"
 
 
 def with_interval(

@@ -8,13 +8,14 @@ import pandas as pd
 
 from varsure.core import special
 from varsure.data.csvfiles import join_features
+from varsure.equation.expression import Call, nodes
 from varsure.equation.links import score_labels
 from varsure.equation.model import ShortModel
 from varsure.equation.printer import numeral
-from varsure.equation.terms import UNLIMITED, Category, Input, Level, Spline, Term, Total, Value
+from varsure.equation.terms import UNLIMITED, Category, Input, Level, Term, Total, Value
 from varsure.equation.text import check_printable, corners
 
-__all__ = ["coefficient_table", "contrast_table", "effects_table"]
+__all__ = ["coefficient_table", "contrast_table", "effects_table", "is_curved"]
 
 POINTS = 41
 WIDEST = 1e5
@@ -48,6 +49,7 @@ def coefficient_table(model: ShortModel, names: Sequence[str] | None = None) -> 
             "per": words if model.likelihood.ratio else "",
             "coefficient_low": ends[1, :, k],
             "coefficient_high": ends[2, :, k],
+            "standard_error": (ends[2, :, k] - ends[0, :, k]) / special.ndtri(0.975),
         }
         tables.append(pd.DataFrame(columns))
     return pd.concat(tables, ignore_index=True)
@@ -96,6 +98,16 @@ def effects_table(model: ShortModel) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
+def is_curved(model: ShortModel, term: Term) -> bool:
+    """Whether it is one of the terms of a spline or a polynomial, which move together."""
+
+    def bends(other: Term) -> bool:
+        operators = {node.operator for node in nodes(other.expression) if isinstance(node, Call)}
+        return not operators.isdisjoint(("spline", "rcs_term", "^"))
+
+    return any(other.features == term.features and bends(other) for other in model.terms)
+
+
 def _grid(model: ShortModel, item: Input) -> list[str] | list[float]:
     if isinstance(item, Category):
         return list(item.levels)
@@ -127,8 +139,7 @@ def _contrasts(item: Input) -> Iterator[tuple]:
 
 def _step(model: ShortModel, term: Term) -> tuple[float, str]:
     """The step that a ratio is for: 1, or a power of ten if the term spans far less or more."""
-    curved = {other.features for other in model.terms if isinstance(other, Spline)}
-    if term.features in curved:
+    if is_curved(model, term):
         return math.nan, ""
     if isinstance(term, Level | Total):
         return 1.0, "level" if isinstance(term, Level) else "point"

@@ -32,7 +32,7 @@ from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.saved.contents import EQUATION, SHORTLIST, Model
-from varsure.saved.equation import printed, published_method
+from varsure.saved.equation import printed
 from varsure.tables.dataset import Dataset
 
 __all__ = ["ShortlistClassifier", "ShortlistRegressor", "ShortlistSurvival"]
@@ -118,7 +118,7 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
         ]
         is_listed = fit.evidence["feature"].isin(self.model_.features)
         self.evidence_ = fit.evidence[is_listed].reset_index(drop=True)
-        self.equation_ = printed(saved, published_method(saved))
+        self.equation_ = printed(saved, saved.published_method)
         self.coefficients_ = coefficient_table(saved.equations.get(EQUATION, self.model_), names)
         figures = ("added", "features", "cost", "loss", "noise", "skill", "kept")
         self.path_ = pd.DataFrame(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation import adequacy, calibration, cohort, curves, path_scores, scores, sites
+from varsure.evaluation.added_value import added_value, marker_curves, marker_risks
 from varsure.evaluation.chance import chance
 from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
@@ -47,6 +48,7 @@ def evaluate(
     by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full), threshold))
 
     deferral = cache(lambda: deferral_table(outcome, tested.ranked_cases, settings.expert_error))
+    with_markers = cache(lambda: replace(tested, predictions=raw["marker_predictions"]))
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
@@ -65,7 +67,10 @@ def evaluate(
         "chance": findings,
         "calibration": lambda: calibration.calibration_bins(tested),
         "calibration_curve": lambda: calibration.calibration_curve(tested),
-        "sample_size": lambda: adequacy.sample_size(development),
+        "sample_size": lambda: adequacy.sample_size(development, raw.get("specified")),
+        "added_value": lambda: added_value(raw["marker_tests"], with_markers()),
+        "marker_curves": lambda: marker_curves(with_markers()),
+        "marker_risks": lambda: marker_risks(with_markers()),
         "net_benefit": lambda: curves.net_benefit(tested),
         "deferral": deferral,
         "by_class": lambda: scores.by_class(tested),

@@ -25,9 +25,13 @@ def answering_method(summary: pd.DataFrame, chance: pd.DataFrame, outcome: Outco
     score = scores[scores["method"].isin(FITTED)].set_index("method")["value"].fillna(-1)
     found = set(chance.query("beats_chance")["method"])
 
+    recommended = next(
+        (name for name in in_order(score.index) if METHODS[name].is_recommended), None
+    )
+
     def merit(name: str) -> tuple[object, ...]:
         method = METHODS[name]
-        standing = method.is_recommended, bool(method.predict), not method.is_last_resort
+        standing = name == recommended, bool(method.predict), not method.is_last_resort
         return *standing, name in found, score[name]
 
     return max(in_order(score.index), key=merit)

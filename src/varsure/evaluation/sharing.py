@@ -13,7 +13,7 @@ __all__ = ["OR_MISSING", "RARE", "beside_totals", "shareable"]
 
 RARE = "(rare levels)"
 OR_MISSING = ", or missing"
-_POINTS = ("calibration", "risk_coverage", "net_benefit", "instability")
+_POINTS = ("calibration", "risk_coverage", "net_benefit", "instability", "marker_curves")
 """Tables whose rows each count their `patients`."""
 
 

@@ -29,7 +29,7 @@ LANGUAGES: dict[str, Callable[[Program], str | bytes]] = {
 
 
 def exported_method(saved: Model, method: str | None) -> str:
-    return saved.checked(method or (EQUATION if EQUATION in saved.methods else None))
+    return saved.checked(method or saved.published_method)
 
 
 def exported(saved: Model, method: str, language: str, times: Sequence[float] = ()) -> bytes:

@@ -1,13 +1,15 @@
 """Cox's partial likelihood with Efron's ties, as R's `coxph` maximises it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from varsure.fitting.newton import MOST_STEPS
+from varsure.fitting.climbing import inverse
 
-__all__ = ["Cox", "RiskSets", "fit_cox"]
+__all__ = ["Cox", "RiskSets"]
 
 
 class RiskSets:
@@ -21,21 +23,22 @@ class RiskSets:
         self._first = np.searchsorted(self._at, self._at)
         self._tied = np.bincount(self._at)[self._at]
         self._gone = ((np.arange(len(self._at)) - self._first) / self._tied)[:, None]
+        self._by_row, self._by_event = self._summing(self._place), self._summing(self._at)
 
     def among_ties(self, of_events: np.ndarray) -> np.ndarray:
         """Each event's mean over those at its time, (events, columns)."""
-        return self._by_time(of_events, self._at)[self._at] / self._tied[:, None]
+        return (self._by_event @ of_events)[self._at] / self._tied[:, None]
 
     def over_rows(self, of_rows: np.ndarray) -> np.ndarray:
         """Each event's sum over the rows at risk, (events, columns)."""
-        from_then = self._by_time(of_rows, self._place)[::-1].cumsum(axis=0)[::-1]
-        tied = self._by_time(of_rows[self.events], self._at)
+        from_then = (self._by_row @ of_rows)[::-1].cumsum(axis=0)[::-1]
+        tied = self._by_event @ of_rows[self.events]
         return from_then[self._at] - self._gone * tied[self._at]
 
     def over_events(self, of_events: np.ndarray) -> np.ndarray:
         """Each row's sum over the events at which it is at risk, (rows, columns)."""
-        sums = self._by_time(of_events, self._at).cumsum(axis=0)[self._place]
-        sums[self.events] -= self._by_time(self._gone * of_events, self._at)[self._at]
+        sums = (self._by_event @ of_events).cumsum(axis=0)[self._place]
+        sums[self.events] -= (self._by_event @ (self._gone * of_events))[self._at]
         return sums
 
     def survival_before(self) -> np.ndarray:
@@ -44,9 +47,10 @@ class RiskSets:
         steps = 1 - np.bincount(self._at, minlength=len(at_risk)) / at_risk
         return np.append(1, steps.cumprod())[self._at]
 
-    def _by_time(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
-        times = self._place.max() + 1
-        return np.column_stack([np.bincount(places, column, times) for column in values.T])
+    def _summing(self, places: np.ndarray) -> csc_array:
+        """The matrix that sums rows by their places in time."""
+        shape = self._place.max() + 1, len(places)
+        return csc_array((np.ones(len(places)), places, np.arange(len(places) + 1)), shape=shape)
 
 
 @dataclass(frozen=True)
@@ -81,10 +85,40 @@ class Cox:
         shares[sets.events] += sets.weights[sets.events, None] * observed
         return shares
 
+    def jeffreys_score(self) -> np.ndarray:
+        """½ ∂ tr(V I(β)) at V = I⁻¹, which is a third moment of x among those at risk."""
+        sets, hazard = self.sets, self._event_weights / self._total_risk
+        covariance = inverse(self.information())
+        turned, means = self.x @ covariance, self._means
+        squares = (turned * self.x).sum(axis=1, keepdims=True)
+        mean_square = sets.over_rows(self._risk * squares) / self._total_risk
+        of_events = 2 * (means @ covariance * means).sum(axis=1, keepdims=True) - mean_square
+        by_row = squares * sets.over_events(hazard) + sets.over_events(hazard * of_events)
+        by_row -= 2 * (turned * sets.over_events(hazard * means)).sum(axis=1, keepdims=True)
+        return self.x.T @ (self._risk * by_row)[:, 0] / 2
+
+    def moved(self, step: np.ndarray) -> Self:
+        return replace(self, coefficients=self.coefficients + step)
+
+    def hazards(self) -> np.ndarray:
+        """What each event adds to the cumulative hazard where x is 0, as `survfit` has it."""
+        return (self._event_weights / self._total_risk)[:, 0] * np.exp(-self._highest)
+
+    def baseline_error(self, counted: np.ndarray) -> tuple[float, np.ndarray]:
+        """Tsiatis's two parts of the error of the log cumulative hazard over the `counted` events:
+        its variance at known coefficients, and the x at which it does not depend on them.
+        """
+        shares = self.hazards() * counted
+        shares /= shares.sum()
+        return float(shares**2 @ (1 / self._event_weights[:, 0])), shares @ self._means
+
+    @cached_property
+    def _highest(self) -> float:
+        return (self.x @ self.coefficients).max()
+
     @cached_property
     def _predictor(self) -> np.ndarray:
-        predictor = self.x @ self.coefficients
-        return predictor - predictor.max()
+        return self.x @ self.coefficients - self._highest
 
     @cached_property
     def _risk(self) -> np.ndarray:
@@ -101,28 +135,3 @@ class Cox:
     @cached_property
     def _event_weights(self) -> np.ndarray:
         return self.sets.among_ties(self.sets.weights[self.sets.events, None])
-
-
-def fit_cox(sets: RiskSets, x: np.ndarray, variance: float) -> tuple[Cox, np.ndarray] | None:
-    """The mode under a prior of this `variance`, and the inverse of its information.
-
-    It is None if the likelihood keeps rising, as when a column ranks the times perfectly.
-    """
-
-    def height(cox: Cox) -> float:
-        found = cox.log_likelihood() - cox.coefficients @ cox.coefficients / variance / 2
-        return found if np.isfinite(found) else -np.inf
-
-    cox = Cox(sets, x, np.zeros(x.shape[1]))
-    with np.errstate(all="ignore"):
-        for _ in range(MOST_STEPS):
-            covariance = np.linalg.inv(cox.information() + np.eye(x.shape[1]) / variance)
-            slope = cox.score() - cox.coefficients / variance
-            step = covariance @ slope
-            if abs(step @ slope) < 1e-8:
-                return Cox(sets, x, cox.coefficients + step), covariance
-            tries = (Cox(sets, x, cox.coefficients + step / 2**halvings) for halvings in range(20))
-            if not (higher := next((each for each in tries if height(each) >= height(cox)), None)):
-                break
-            cox = higher
-    return None

@@ -5,7 +5,25 @@ import numpy as np
 from varsure.fitting.curvature import information_matrix
 from varsure.fitting.newton import Fit, Sample
 
-__all__ = ["unshrunk_error"]
+__all__ = ["joint_derivatives", "leverages", "unshrunk_error"]
+
+
+def joint_derivatives(fit: Fit, x: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's score and the information, of the coefficients and then of any cut-points or
+    baseline hazards.
+    """
+    f, size = fit(x), fit.coefficients.size
+    score, information = sample.derivatives(fit.likelihood, f)
+    shifted, targets = sample.at(f), sample.targets
+    by_shape, across, among = fit.likelihood.shape_derivatives(targets, shifted, sample.weights)
+    across = np.tensordot(x, across, (0, 0)).reshape(size, len(among))
+    scores = np.hstack([(x[:, :, None] * score[:, None]).reshape(len(x), size), by_shape])
+    return scores, np.block([[information_matrix(x, information), across], [across.T, among]])
+
+
+def leverages(variances: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """From the variance of each row's linear predictors and its information on them."""
+    return np.einsum("nkl,nkl->n", variances, information).clip(0, 0.9)
 
 
 def unshrunk_error(
@@ -16,21 +34,16 @@ def unshrunk_error(
     Cut-points and baselines are unknown too. `variances` is a weak prior, which keeps it finite.
     Under sampling weights the variance is a sandwich.
     """
-    f, size = fit(x), fit.coefficients.size
-    score, information = sample.derivatives(fit.likelihood, f)
-    shifted, targets = sample.at(f), sample.targets
-    by_shape, across, among = fit.likelihood.shape_derivatives(targets, shifted, sample.weights)
-    across = np.tensordot(x, across, (0, 0)).reshape(size, len(among))
-    prior = np.diag(np.append(1 / variances, np.full(len(among), 1e-2)))
-    matrix = np.block([[information_matrix(x, information), across], [across.T, among]]) + prior
-    variance = np.linalg.inv(matrix)
-    step = variance @ np.append(x.T @ score, by_shape.sum(axis=0))
+    (scores, matrix), size = joint_derivatives(fit, x, sample), fit.coefficients.size
+    prior = np.diag(np.append(1 / variances, np.full(len(matrix) - size, 1e-2)))
+    variance = np.linalg.inv(matrix + prior)
+    step = variance @ scores.sum(axis=0)
     if sample.sampling is not None:
         block = variance[:size, :size].reshape(2 * fit.coefficients.shape)
-        leverage = np.einsum("nkql,nq,nkl->n", np.tensordot(x, block, 1), x, information)
-        scores = np.hstack([(x[:, :, None] * score[:, None]).reshape(len(x), size), by_shape])
+        of_rows = np.einsum("nkql,nq->nkl", np.tensordot(x, block, 1), x)
+        leverage = leverages(of_rows, sample.derivatives(fit.likelihood, fit(x))[1])
         # MacKinnon and White's HC3, since a few heavy rows may carry a coefficient.
-        scores *= (np.sqrt(sample.sampling / sample.weights) / (1 - leverage.clip(0, 0.9)))[:, None]
+        scores *= (np.sqrt(sample.sampling / sample.weights) / (1 - leverage))[:, None]
         variance = _sandwich(variance, scores.T @ scores + prior, sample.sampling.min())
     return variance[:size, :size], step[:size]
 

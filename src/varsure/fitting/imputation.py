@@ -13,12 +13,13 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 
 from varsure.core.follow_up import FollowUp
+from varsure.core.seeds import derive_seed
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import Category, Value, Values
+from varsure.equation.terms import Category, Value, Values, evaluate
 from varsure.fitting.newton import Sample
 from varsure.likelihoods import Likelihood, Survival
 
-__all__ = ["imputed", "outcome_columns"]
+__all__ = ["imputed", "imputed_terms", "outcome_columns"]
 
 ROUNDS = 5
 DONORS = 5
@@ -40,6 +41,15 @@ def outcome_columns(likelihood: Likelihood, sample: Sample) -> np.ndarray:
     return np.column_stack([*events, *(hazard[place] for hazard in hazards), *design])
 
 
+def imputed_terms(
+    model: ShortModel, values: Values, sample: Sample, further: np.ndarray, count: int, seed: int
+) -> list[np.ndarray]:
+    """The model's terms in each of `count` imputations, which read the outcome and `further`."""
+    known = np.column_stack([outcome_columns(model.likelihood, sample), further])
+    draws = (imputed(model, values, known, derive_seed(seed, i)) for i in range(count))
+    return [evaluate(model.terms, draw, len(known)) for draw in draws]
+
+
 def imputed(model: ShortModel, values: Values, known: np.ndarray, seed: int) -> Values:
     """Draw each missing value once, from the other features and the `known` columns.
 
@@ -48,8 +58,9 @@ def imputed(model: ShortModel, values: Values, known: np.ndarray, seed: int) -> 
     scales, further = {}, [known]
     for item in model.inputs:
         x = values[item.name]
-        if not (terms := [term for term in model.terms if term.features == (item.name,)]):
+        if not any(item.name in term.features for term in model.terms):
             continue
+        terms = [term for term in model.terms if term.features == (item.name,)]
         if not isinstance(item, Category):
             logs = [term for term in terms if isinstance(term, Value) and term.shift is not None]
             scales[item.name] = logs[0](values) if logs else x
@@ -58,7 +69,7 @@ def imputed(model: ShortModel, values: Values, known: np.ndarray, seed: int) -> 
             # The positions part levels whose effects are equal.
             scales[item.name] = sum(effects) + 1e-6 * x
         else:
-            further += [term(values) for term in terms]
+            further += [x == position for position in range(1, len(item.levels))]
     rng = np.random.default_rng(seed)
     chain = IterativeImputer(
         _Matcher(lambda: rng), max_iter=ROUNDS, sample_posterior=True, skip_complete=True

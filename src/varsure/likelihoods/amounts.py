@@ -66,7 +66,7 @@ class Count(_LogLink):
             trial = replace(self, dispersion=np.exp(log_dispersion))
             return -weights @ trial.log_density(y, trial.parameters(f))
 
-        best = minimize_scalar(loss, bounds=LOG_DISPERSIONS, options={"xatol": 0.01})
+        best = minimize_scalar(loss, bounds=LOG_DISPERSIONS, options={"xatol": 1e-5})
         return replace(self, dispersion=float(np.exp(best.x)))
 
     def parameters(self, f: np.ndarray) -> np.ndarray:

@@ -79,6 +79,10 @@ class Likelihood(ABC):
         """
         return np.zeros((len(f), 0)), np.zeros((*f.shape, 0)), np.zeros((0, 0))
 
+    def reshaped(self, step: np.ndarray) -> Self:
+        """Move the cut-points, if there are any, in the parameters of `shape_derivatives`."""
+        return self
+
     def dispersed(self, y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """Refit the parameters that set the spread. Give it left-out predictors."""
         return self

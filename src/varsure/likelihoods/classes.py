@@ -12,7 +12,7 @@ from varsure.likelihoods.base import Derivatives, Likelihood
 __all__ = ["Binary", "Multiclass", "Ordinal"]
 
 EMPTY = 0.05
-"""A class counts as this many rows more than it has, so that its cut-points stay apart."""
+"""A class counts as at least this many rows, so that its cut-points stay apart."""
 
 
 @dataclass(frozen=True)
@@ -136,13 +136,17 @@ class Ordinal(_Classes):
         step /= max(1, (-2 * np.diff(step) / widths).max(initial=0), abs(step).max())
         return replace(self, cuts=(self.cuts + step).tolist())
 
+    def reshaped(self, step: np.ndarray) -> Self:
+        return replace(self, cuts=(self.cuts - np.diff(step, prepend=0, append=0)).tolist())
+
     def shape_derivatives(
         self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each parameter moves two neighbouring cut-points apart, which keeps their sum."""
         slope, curvature = (weights[:, None] * part for part in self._by_cut(targets, f))
         widths, differences = np.diff(self.cuts), np.diff(np.eye(self.classes - 1), axis=0)
-        counts = weights[:, None] * targets[:, 1:-1] + EMPTY / len(f)
+        counts = weights[:, None] * targets[:, 1:-1]
+        counts = counts + np.maximum(EMPTY - counts.sum(axis=0), 0) / len(f)
         slope = slope + counts / np.expm1(widths) @ differences
         stiffness = counts.sum(axis=0) / (2 * np.sinh(widths / 2)) ** 2
         matrix = np.diag(curvature.sum(axis=0) + 1e-6) + differences.T * stiffness @ differences

@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 from varsure import methods
 from varsure.methods.method import Job, Method
 
-__all__ = ["FITTED", "JOBS", "METHODS", "fitted_with", "in_order", "method_name"]
+__all__ = ["AFTER", "BEFORE", "FITTED", "JOBS", "METHODS", "fitted_with", "in_order", "method_name"]
 
 _NAMES = [module.name for module in iter_modules(methods.__path__)]
 _MODULES = [import_module(f"varsure.methods.{name}") for name in _NAMES]
@@ -26,6 +26,9 @@ METHODS["compare"] = Method(
     look=("#117733", ":", "x"),
     is_yardstick=True,
 )
+BEFORE, AFTER = "before", "after"
+METHODS[AFTER] = Method(AFTER, "After the update", "the new model", look=("#225588", "-", "o"))
+METHODS[BEFORE] = Method(BEFORE, "Before the update", "the old model", look=("#CC6677", "--", "s"))
 
 
 def method_name(method: str) -> str:

@@ -1,7 +1,7 @@
 """The workflow's config: its schema, its defaults and the message for a wrong entry."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -65,6 +65,7 @@ else:
 Problem = Annotated[str, Field(pattern=r"^(friedman|syn[1-6](_100)?)$")]
 StudyName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Model = TypeVar("Model", bound=BaseModel)
+_OF_A_FORMULA = "formula", "points"
 _OF_THE_PATHWAY = {"mean_cost", "max_steps", "expert"}
 
 
@@ -129,8 +130,14 @@ class Study(Shared, _OptionalKeys):
     """What the model is called, on its calculator and in its documents."""
     population: str | None = None
     """The patients that the model is for."""
+    formula: Annotated[str, Field(pattern=r"\S")] | None = None
+    """The terms of the method `formula`, which is then the study's recommended model."""
+    add: tuple[str, ...] = ()
+    """Markers that join the formula, and whose added value is judged."""
+    penalty: Literal["none", "ridge"] = "none"
+    """Whether the formula's coefficients are shrunk."""
     imputations: int = Field(default=20, ge=2, le=1000)
-    """Multiple imputations behind `tables/conventional.csv`."""
+    """Multiple imputations behind a formula and `tables/conventional.csv`."""
     keep: tuple[str, ...] = ()
     """Features that every selection must hold."""
     together: tuple[tuple[str, ...], ...] = ()
@@ -193,7 +200,35 @@ class Study(Shared, _OptionalKeys):
             | rule.model_dump(include={"threshold", "confidence"})
         )
 
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The methods. With a formula, others than its card run only if they are named."""
+        if self.methods != FITTED:
+            return tuple(dict.fromkeys(("formula",) * bool(self.formula) + self.methods))
+        if self.formula:
+            return tuple(name for name in _OF_A_FORMULA if not self.refusal(name))
+        return tuple(name for name in FITTED if name != "formula")
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """What the reading of the table must know of the formula: fields of `CohortSettings`."""
+        is_alone = set(self.asked) <= set(_OF_A_FORMULA)
+        terms = {"formula": self.formula, "add": self.add, "only_terms": is_alone}
+        return terms if self.formula else {}
+
+    def published_tables(self, methods: Collection[str]) -> list[str]:
+        """Those of the recommended equation and of the card, if they are among the `methods`."""
+        if self.outputs != "all":
+            return []
+        tables = ["points", "points_risk"] if "points" in methods else []
+        if ("formula" if self.formula else "shortlist") in methods:
+            tables += ["left_out", "equation", "effects", "contrasts"]
+            tables += ["proportional_hazards"] if self.task == "survival" else []
+        return tables
+
     def refusal(self, method: str) -> str | None:
+        if method == "formula" and not self.formula:
+            return f"needs {option('formula')}"
         weighted = bool(self.reading and self.reading.weight)
         if why := METHODS[method].refusal(self.task, self.table_features, weighted):
             return why
@@ -223,19 +258,29 @@ class Study(Shared, _OptionalKeys):
             raise ValueError("the published protocol needs a table and `outputs: tables`")
         if self.outputs == "benchmark" and not self.generated:
             raise ValueError("`outputs: benchmark` needs a generated problem")
-        if all(self.refusal(name) for name in self.methods):
-            why = self.refusal(self.methods[0])
-            raise ValueError(f"none of the methods serves this study. {self.methods[0]} {why}")
+        if self.formula and not (self.table and self.outputs == "all"):
+            raise ValueError("a formula needs a table of your own, and all outputs")
+        for key in (
+            ()
+            if self.formula
+            else self.model_dump(include={"add", "penalty"}, exclude_defaults=True)
+        ):
+            raise ValueError(f"{option(key)} goes with {option('formula')}")
+        if self.formula and self.terms["only_terms"] and (self.keep or self.together):
+            flag = option("keep" if self.keep else "together")
+            raise ValueError(f"{flag} is for a search, and a formula has exactly its own terms")
+        if all(self.refusal(name) for name in self.asked):
+            why = self.refusal(self.asked[0])
+            raise ValueError(f"none of the methods serves this study. {self.asked[0]} {why}")
         for job in JOBS.values():
             if job.extends and self.asks_for(job) and (why := self.refusal(job.extends)):
                 raise ValueError(f"{job.name} cannot run: it {why}")
         request = self.max_features or self.budget is not None or self.features
-        if request and not any(METHODS[name].takes_request for name in self.methods):
+        searches = set(self.asked) - set(_OF_A_FORMULA if self.formula else ())
+        if request and not any(METHODS[name].takes_request for name in searches):
             raise ValueError("a budget or a limit on features needs the method shortlist")
         if given := self.model_dump(include=_OF_THE_PATHWAY, exclude_defaults=True):
-            why = (
-                self.refusal("pathway") if "pathway" in self.methods else "is not among the methods"
-            )
+            why = self.refusal("pathway") if "pathway" in self.asked else "is not among the methods"
             if why:
                 raise ValueError(f"{option(min(given))} is for the pathway, and that {why}")
         if self.expert and self.task != Binary.task:

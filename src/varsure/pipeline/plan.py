@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from varsure.core.checksums import checksum
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.design import Design
-from varsure.methods.registry import JOBS, METHODS
+from varsure.methods.registry import JOBS, METHODS, in_order
 from varsure.outcomes import OUTCOMES
 from varsure.pipeline.config import Study
 from varsure.tables.folds import FINAL
@@ -26,12 +26,12 @@ class Plan:
     @cached_property
     def left_out(self) -> dict[str, str]:
         """The methods that were asked for but cannot serve the task, with the reason."""
-        reasons = {name: self.study.refusal(name) for name in self.study.methods}
+        reasons = {name: self.study.refusal(name) for name in self.study.asked}
         return {name: why for name, why in reasons.items() if why}
 
     @cached_property
     def methods(self) -> list[str]:
-        asked = {name for name in self.study.methods if name not in self.left_out}
+        asked = {name for name in self.study.asked if name not in self.left_out}
         asked.update(*(METHODS[name].brings for name in list(asked)))
         return [name for name in METHODS if name in asked]
 
@@ -90,6 +90,7 @@ class Plan:
     def source(self) -> dict[str, Any]:
         """All that decides the dataset. A user's files are judged by checksum, and not by time."""
         source = self.study.model_dump(include={"reading", "generated"})
+        source["terms"] = self.study.terms
         source["tables"] = [(path.name, checksum(path)) for path in self.files]
         return source | ({"seeds": self.seeds()} if self.study.generated else {})
 
@@ -113,6 +114,9 @@ class Plan:
             name: [method.name for method in job.methods if method.name in self.methods]
             for name, job in JOBS.items()
         }
+        # Either of two jobs can fit a card, which is that of the recommended model.
+        spare = "shortlist" if self.study.formula else "formula"
+        chosen[spare] = [name for name in chosen[spare] if name != "points"]
         return {
             name: methods
             for name, methods in chosen.items()
@@ -133,10 +137,11 @@ class Plan:
     @cached_property
     def answering(self) -> list[str]:
         """The methods that the answer waits for."""
-        for method in map(METHODS.__getitem__, self.methods):
+        for method in map(METHODS.__getitem__, in_order(self.methods)):
             if method.is_recommended:
                 [of_its_job] = [names for names in self.jobs.values() if method.name in names]
                 named = [m for m in self.methods if m in (*of_its_job, *method.compared_with)]
+                named += [m for m in self.methods if METHODS[m].needs_threshold]
                 has_all_features = any(METHODS[m].picks == "nothing" for m in named)
                 others = [
                     m for m in self.methods if METHODS[m].is_yardstick and not has_all_features

@@ -16,6 +16,7 @@ _SCORING, _WRITING = "Scoring", "Writing the report"
 _RULES = {
     **dict.fromkeys(("download", "prepare", "split"), (_PREPARING, 0.5)),
     "fit_shortlist": ("Finding the shortlist", 10),
+    "fit_formula": ("Fitting the formula", 2),
     "fit_reference": (_FITTING, 2),
     "answer": (_FITTING, 1),
     "fit_gp": (_FITTING, 20),

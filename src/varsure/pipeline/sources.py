@@ -8,7 +8,7 @@ from varsure.papers.data.generated import generated_dataset
 from varsure.papers.data.wdbc import load_wdbc
 from varsure.tables.dataset import Dataset
 from varsure.tables.loading import load_dataset
-from varsure.tables.table_settings import TableSettings
+from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["load_source"]
 
@@ -18,5 +18,7 @@ def load_source(source: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
     if source["generated"]:
         return generated_dataset(seeds=dict(source["seeds"]), **source["generated"])
     if source["reading"]:
-        return load_dataset(files[0], TableSettings(**source["reading"]), *files[1:])
+        return load_dataset(
+            files[0], CohortSettings(**source["reading"], **source["terms"]), *files[1:]
+        )
     return load_wdbc(files[0])

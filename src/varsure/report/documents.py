@@ -1,6 +1,6 @@
 """The pages and the manuscript of a study, a validation and a pool."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from varsure.core.names import listed
 from varsure.report.answer import Answer
 from varsure.report.catalogue import figures_for, figures_of, parts_of
 from varsure.report.document import Blocks, Document, Links, Paragraph
+from varsure.report.exhibits import Exhibit
 from varsure.report.figures import draw_all
 from varsure.report.html import write_html
 from varsure.report.manuscript import manuscript
@@ -16,7 +17,7 @@ from varsure.report.rivals_verdict import rivals_verdict
 from varsure.report.verdicts import NO_SCORES
 from varsure.report.word import write_word
 
-__all__ = ["write_pool", "write_study", "write_validation"]
+__all__ = ["with_figures", "write_page", "write_pool", "write_study", "write_validation"]
 
 REPORT, OTHERS, MANUSCRIPT = "report.html", "other_methods.html", "manuscript.docx"
 
@@ -38,20 +39,33 @@ def write_study(results: Results, answer: Answer, facts: frozenset[str], folder:
 
 def write_validation(results: Results, answer: Answer, folder: Path) -> None:
     name = results.about.title or f"a model of {results.names.label(results.names.target)}"
-    results, title = _with_figures(results, folder), f"Validation of {name}"
+    results, title = with_figures(results, figures_of(results), folder), f"Validation of {name}"
     _write_report(results, title, answer, {MANUSCRIPT: "Manuscript"}, folder)
     write_word(manuscript(results, title), folder / MANUSCRIPT)
 
 
 def write_pool(results: Results, answer: Answer, folder: Path) -> None:
     title = f"A model of {results.names.target or 'an outcome'}, at several sites"
-    _write_report(_with_figures(results, folder), title, answer, {}, folder)
+    _write_report(with_figures(results, figures_of(results), folder), title, answer, {}, folder)
 
 
-def _with_figures(results: Results, folder: Path) -> Results:
-    drawn = figures_of(results)
+def with_figures(results: Results, drawn: Sequence[Exhibit], folder: Path) -> Results:
     draw_all(drawn, results, folder / "figures", as_pdf=False)
     return replace(results, figures={e.name: folder / "figures" / f"{e.name}.png" for e in drawn})
+
+
+def write_page(
+    results: Results,
+    title: str,
+    answer: Answer,
+    links: Mapping[str, str],
+    parts: Iterable[tuple[str, str, Blocks]],
+    folder: Path,
+    notices: Blocks = (),
+) -> None:
+    """report.html: the answer, and then the `parts`."""
+    first = "answer", "The answer", [*answer.blocks(), Links(links) if links else None]
+    write_html(Document.of(title, [*_opening(results), *notices], [first, *parts]), folder / REPORT)
 
 
 def _write_report(
@@ -59,9 +73,7 @@ def _write_report(
 ) -> None:
     if results.is_study and not results.may_show_scores:
         answer = Answer.of({"How good it is": [NO_SCORES]})
-    first = [*answer.blocks(), Links(links) if links else None]
-    parts = [("answer", "The answer", first), *parts_of(results)]
-    write_html(Document.of(title, _opening(results), parts), folder / REPORT)
+    write_page(results, title, answer, links, parts_of(results), folder)
 
 
 def _opening(results: Results) -> Blocks:
@@ -73,8 +85,8 @@ def _opening(results: Results) -> Blocks:
     )
     if results.settings.patient_rows:
         words = (
-            "This file holds patient-level rows and small counts. To share it, run the study again "
-            "with --no-patient-rows, or with patient_rows: false under evaluation in its config."
+            "This file holds patient-level rows and small counts. To share it, run the command "
+            "again with --no-patient-rows."
         )
         yield Paragraph(words, "notice", "privacy")
     elif unsafe := results.selection.exposes:

@@ -17,6 +17,7 @@ __all__ = ["manuscript"]
 _RESULTS = {
     "data": "Participants",
     "features": "Selected predictors",
+    "added_value": "Added value",
     "effects": "Effects",
     "equation": "Model specification",
     "card": "Points card",
@@ -84,7 +85,7 @@ def _methods(results: Results) -> Blocks:
 def _findings(results: Results) -> Blocks:
     sections = {anchor: blocks for anchor, _, blocks in parts_of(results)}
     for anchor, heading in _RESULTS.items():
-        yield Heading(heading)
+        yield Heading("Predictors" if anchor == "features" and results.specified else heading)
         for block in sections[anchor]:
             yield replace(block, level=block.level + 1) if isinstance(block, Heading) else block
 

@@ -14,12 +14,12 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.rivals import answering_method
 from varsure.evaluation.tested import may_show_scores
-from varsure.methods.base.predictors import Selection
+from varsure.methods.base.predictors import Selection, Specifics
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
 from varsure.saved.about import About
-from varsure.saved.contents import EQUATION, Model
+from varsure.saved.contents import EQUATION, FORMULA, Model
 from varsure.saved.equation import printed
 from varsure.tables.dataset import Dataset
 
@@ -108,6 +108,11 @@ class Results:
         return self.saved.methods[self.method].selection if self.saved else Selection()
 
     @property
+    def specified(self) -> Specifics | None:
+        """How the model was named and fitted, if it is a formula's."""
+        return self.selection.specified
+
+    @property
     def rule(self) -> Rule | None:
         return self.saved.rules[self.method] if self.saved else None
 
@@ -127,7 +132,7 @@ class Results:
 
     @property
     def _printed(self) -> str:
-        return EQUATION if self.is_study else self.method
+        return EQUATION if self.is_study and self.method != FORMULA else self.method
 
     @property
     def is_found(self) -> bool:
@@ -137,6 +142,11 @@ class Results:
         if self.rule:
             return not self.rule.rejected
         return bool(self.rows("chance")["beats_chance"].all())
+
+    @property
+    def shows_equation(self) -> bool:
+        """A protocol's terms are reported whatever they show."""
+        return self.is_found or self.specified is not None
 
     def rows(self, name: str) -> pd.DataFrame:
         """A table's rows about the model in question. It is empty if there is no such table."""

@@ -22,11 +22,14 @@ from varsure.report import verdicts
 from varsure.report.answer import Answer, Detail, Sections, Verdict
 from varsure.report.layouts import cost_words
 from varsure.report.results import Results
+from varsure.report.sections.added_value import marker_words
 from varsure.report.sections.calibration import calibration_verdict
 from varsure.report.sections.card import card_words
 from varsure.report.sections.features import GRADES, firmness, lacking_words
 from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
 from varsure.report.sections.performance import about_whom, tested_on
+from varsure.report.specified import fit_words, terms_words
+from varsure.saved.contents import SHORTLIST
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
@@ -34,7 +37,7 @@ __all__ = ["MOST_WORDS", "TABLES", "study_answer"]
 
 TABLES = (
     *("summary", "differences", "chance", "selection_frequency", "sample_size"),
-    *("sites", "pooled", "by_class"),
+    *("sites", "pooled", "by_class", "added_value"),
 )
 """The tables that the answer reads where a study has them."""
 MOST_WORDS = 220
@@ -72,8 +75,16 @@ class _Wording:
     def sections(self, named: int) -> Sections:
         results, summary, method = self.results, self.summary, self.method
         warning = {"Warning": [self.dataset.reading.said("ignored_follow_up")]}
+        if specified := results.specified:
+            cost = self._saved_cost()
+            fitted = f"To predict {self.question}, the terms {terms_words(specified)}{cost}."
+            first = {
+                "What was fitted": [fitted, *fit_words(results, specified)],
+                "What the markers add": marker_words(results, in_full=False),
+                "Is there a better list?": [self._better_list()],
+            }
         if not results.is_found:
-            return warning | {"Nothing was found": self._nothing()}
+            return warning | (first if specified else {}) | {"Nothing was found": self._nothing()}
         sites = []
         if results.design == Design.SITES:
             tables = results.tables["sites"], results.tables["pooled"]
@@ -87,7 +98,7 @@ class _Wording:
         return {
             **warning,
             "At another site": sites,
-            "What to measure": self._features(named),
+            **(first if specified else {"What to measure": self._features(named)}),
             "How good it is": [
                 Verdict(f"{score}; {scale}.", f"{score}.", Detail.ASIDES),
                 Verdict(self._rivals(), "", Detail.RIVALS),
@@ -103,6 +114,25 @@ class _Wording:
                 self._near_a_guess(),
             ],
         }
+
+    def _better_list(self) -> str:
+        model, names = self.results.model, self.results.names
+        if not model or SHORTLIST not in self.differences.index:
+            return ""
+        if model.rules[SHORTLIST].rejected:
+            return "The data suggest none: the shortlist found nothing."
+        ours, theirs = self.results.features, model.features(SHORTLIST)
+        changes = {
+            "adds": [name for name in theirs if name not in ours],
+            "drops": [name for name in ours if name not in theirs],
+        }
+        how = [f"{verb} {listed(map(names.label, each))}" for verb, each in changes.items() if each]
+        is_better = self.differences.loc[SHORTLIST, "high"] < 0
+        return (
+            f"The data {'suggest one' if is_better else 'do not show one'}. The shortlist "
+            f"{' and '.join(how) or 'has the same features'}. "
+            f"It scores {self._against(SHORTLIST)}."
+        )
 
     def _pathway(self) -> list[Verdict | str]:
         if not (self.results.names.has_prices and (pathway := pathway_of(self.results))):
@@ -120,7 +150,8 @@ class _Wording:
     def _tested_cost(self) -> str:
         """The scores are of the splits' own lists. The pathway's lines give their cost too."""
         cost = scores_of(self.summary, self.method).get("mean_cost")
-        if not (self.results.names.has_prices and cost) or pathway_of(self.results):
+        is_told = pathway_of(self.results) or self.results.specified
+        if not (self.results.names.has_prices and cost) or is_told:
             return ""
         return f"What was scored cost {cost_words(cost.value)} a patient, on average."
 
@@ -148,6 +179,7 @@ class _Wording:
         too_few = self.results.selection.too_few
         verdict = self.results.rows("chance")["verdict"].item()
         saved = "The saved model refers everyone, and should not be used."
+        advice = "" if self.results.specified else "No features are recommended."
         why = "These features were not shown to predict"
         if verdict == TOO_FEW if too_few is None else too_few:
             why = "There are too few patients or events to say whether these features predict"
@@ -155,7 +187,7 @@ class _Wording:
             f"{why} {self.question}.",
             f"{self._score()}, where a guess scores {self.outcome.guess}.",
             self._adequacy(),
-            f"No features are recommended. {saved if self.results.rule else ''}",
+            f"{advice} {saved if self.results.rule else ''}",
         ]
 
     def _features(self, named: int) -> list[str]:

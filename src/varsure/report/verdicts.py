@@ -18,7 +18,7 @@ from varsure.evaluation.names import METRICS
 from varsure.methods.registry import METHODS, method_name
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
-from varsure.saved.contents import PATHWAY
+from varsure.saved.contents import FORMULA, PATHWAY
 
 NO_SCORES = (
     f"No score is shown: {FEW} of the tested patients have one of the outcomes, and any score "
@@ -187,11 +187,12 @@ def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True)
     # Only where `--group` names matched sets, or patients with many visits.
     is_grouped = found.events == found.patients
     who = "groups of rows (each with an event)" if is_grouped else f"patients{events}"
+    parameter = "parameter" if method == FORMULA else "candidate parameter"
     aim = " to learn a modest signal" if found.assumed else ""
     asked = f": Riley's criteria ask for {found.needed:,}{aim}"
     return (
         f"{found.patients:,} {who} are {'enough' if found.met else 'too few'} for "
-        f"{counted(found.parameters, 'candidate parameter')}{asked if figures else ''}."
+        f"{counted(found.parameters, parameter)}{asked if figures else ''}."
     )
 
 

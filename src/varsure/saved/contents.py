@@ -16,7 +16,7 @@ from varsure.core.names import listed, shown
 from varsure.decisions.rules import Rule
 from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
-from varsure.equation.terms import Category, Input, Number
+from varsure.equation.terms import Category, Input, Number, evaluate
 from varsure.methods.base.predictors import (
     ArrayPredictor,
     EquationPredictor,
@@ -34,6 +34,7 @@ from varsure.tables.schema import Expected, Schema
 
 __all__ = [
     "EQUATION",
+    "FORMULA",
     "PATHWAY",
     "POINTS",
     "SHORTLIST",
@@ -44,6 +45,7 @@ __all__ = [
 ]
 
 EQUATION, PATHWAY, POINTS, SHORTLIST = "equation", "pathway", "points", "shortlist"
+FORMULA = "formula"
 _USUAL_SDS = 4.65
 """The width of a normal's middle 98%."""
 
@@ -71,6 +73,13 @@ class Model:
     @property
     def default_method(self) -> str:
         return min(in_order(self.methods), key=lambda name: METHODS[name].is_last_resort)
+
+    @property
+    def published_method(self) -> str:
+        """That of equation.json: the formula, the equation, or else a lone card or pathway."""
+        return next(
+            (name for name in (FORMULA, EQUATION) if name in self.methods), self.default_method
+        )
 
     @property
     def meaning(self) -> str:
@@ -170,7 +179,7 @@ class Model:
         elif (equation := self.reader(method)) and summaries:
             features = summarised(equation, self.layout, summaries)
         inputs, numbers = self.inputs(method), (f for f in features if f.levels is None)
-        expected = {f.name: self._expected(f, inputs.get(f.name)) for f in numbers}
+        expected = {f.name: self._expected(f, inputs.get(f.name), method) for f in numbers}
         # An update's table may have shown every level, where the equation still takes any.
         readings = self.layout.readings | {
             name: self.layout.readings[name].model_copy(update={"open": True})
@@ -211,12 +220,14 @@ class Model:
             found.append(Finding("edited_model", None, message))
         return found
 
-    def _expected(self, feature: PreparedFeature, item: Input | None) -> Expected:
+    def _expected(self, feature: PreparedFeature, item: Input | None, method: str) -> Expected:
         summary = self.about.development.features.get(feature.name)
         low, high = self.layout.codebook.limits(feature.name)
         # A codebook's own limit overrules what the study happened to see.
         if low == -np.inf and (summary.never_negative if summary else feature.low >= 0):
             low = 0.0
+        if item and (equation := self.reader(method)) and not equation.is_typed:
+            low = _defined_from(equation, item, low, feature.low)
         is_grade, caps = bool(summary and summary.is_grade), (-np.inf, np.inf)
         if isinstance(item, Number) and item.is_limited:
             caps = item.low, item.high
@@ -224,6 +235,16 @@ class Model:
                 (low, high), is_grade = caps, True
         is_inward = item is not None and summary is not None
         return Expected.of(feature, (low, high), is_grade, caps, is_inward)
+
+
+def _defined_from(model: ShortModel, item: Input, low: float, seen: float) -> float:
+    """A number that has no limits can be too low for its terms, as 0 is for a logarithm."""
+    if not isinstance(item, Number) or item.is_limited or not -np.inf < low < seen:
+        return low
+    values = low + (seen - low) * np.array([0, *np.geomspace(1e-3, 1, 13)])
+    own = tuple(term for term in model.terms if term.features == (item.name,))
+    is_defined = ~np.isnan(evaluate(own, {item.name: values}, len(values))).any(axis=1)
+    return low if is_defined[0] else float(f"{values[is_defined.argmax()]:.2g}")
 
 
 def summarised(

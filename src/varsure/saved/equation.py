@@ -24,16 +24,16 @@ from varsure.methods.base.predictors import Selection
 from varsure.outcomes import OUTCOMES, Outcome
 from varsure.saved.about import About
 from varsure.saved.bare import Part, assembled, layout_of, no_rule
-from varsure.saved.contents import EQUATION, PATHWAY, POINTS, SHORTLIST, Model
+from varsure.saved.contents import EQUATION, FORMULA, PATHWAY, POINTS, SHORTLIST, Model
 from varsure.saved.migration import check_version, version_for
 from varsure.tables.layout import Layout
 
 __all__ = [
     "equation_json",
     "is_recommended",
+    "model_findings",
     "printed",
     "privacy_findings",
-    "published_method",
     "read_equation",
     "write_equation",
 ]
@@ -44,23 +44,18 @@ _MEANING = ("target", "outcome", "layout")
 """The keys that say what the numbers mean. They have a checksum apart from the model's id."""
 
 
-def published_method(saved: Model) -> str:
-    """The equation, or in a model that is only a card or a pathway, that."""
-    return EQUATION if EQUATION in saved.methods else saved.default_method
-
-
 def is_recommended(saved: Model) -> bool:
     """False where the shortlist is a Gaussian process, and the equation only comes near it."""
-    published = saved.checksum(published_method(saved))
-    return SHORTLIST not in saved.methods or saved.checksum(SHORTLIST) == published
+    published = saved.checksum(saved.published_method)
+    return saved.default_method != SHORTLIST or saved.checksum(SHORTLIST) == published
 
 
 def equation_json(saved: Model) -> dict[str, Any]:
     """All of the model, in the user's units. It holds no patient's row."""
-    method = published_method(saved)
+    method = saved.published_method
     shared = list(dict.fromkeys([method, *filter(saved.methods.__contains__, _FURTHER)]))
     models = [equation for each in shared if (equation := saved.reader(each))]
-    is_shortlist = SHORTLIST in saved.methods and is_recommended(saved)
+    is_shortlist = saved.default_method == SHORTLIST and is_recommended(saved)
     names = [method, SHORTLIST] if is_shortlist else [method]
     about = saved.about.only(names + shared, [name for model in models for name in model.features])
     content = {
@@ -88,7 +83,7 @@ def printed(saved: Model, method: str) -> str:
 
 
 def write_equation(saved: Model, folder: Path) -> None:
-    content, about, method = equation_json(saved), saved.about, published_method(saved)
+    content, about, method = equation_json(saved), saved.about, saved.published_method
     head = [
         about.title,
         *map(str, saved.findings(method)),
@@ -103,8 +98,28 @@ def write_equation(saved: Model, folder: Path) -> None:
         draft.write_text("\n".join([*lines, "", content["text"]]), encoding="utf-8")
 
 
+def model_findings(saved: Model) -> list[Finding]:
+    """What the user who has just made this model must hear of it."""
+    found, specified = [], saved.methods[saved.published_method].selection.specified
+    if specified and specified.firth:
+        message = (
+            "A term separates the outcomes, so maximum likelihood has no finite estimate. The fit "
+            "has Firth's correction, and that term's size is still very uncertain."
+        )
+        found.append(Finding("separation", None, message))
+    if specified and specified.aliased:
+        message = (
+            f"No coefficient can be estimated for {listed(specified.aliased)}, which follows from "
+            "the other terms or is never seen. It counts as 0."
+        )
+        found.append(Finding("aliased_term", None, message))
+    return found + privacy_findings(saved)
+
+
 def privacy_findings(saved: Model) -> list[Finding]:
-    shared = (saved.methods[name] for name in (EQUATION, *_FURTHER) if name in saved.methods)
+    shared = (
+        saved.methods[name] for name in (saved.published_method, *_FURTHER) if name in saved.methods
+    )
     if not (names := sorted({name for each in shared for name in each.selection.exposes})):
         return []
     message = (
@@ -124,7 +139,7 @@ def read_equation(path: Path) -> Model:
         outcome = TypeAdapter(kind).validate_python(content["outcome"])
         entries = dict.fromkeys(methods, content)
         entries |= {method: content[method] for method in _FURTHER if method in content}
-        if not set(entries) <= {EQUATION, SHORTLIST, *_FURTHER}:
+        if not set(entries) <= {EQUATION, FORMULA, SHORTLIST, *_FURTHER}:
             raise ValueError(methods)
         parts = {method: _part(method, entry, outcome) for method, entry in entries.items()}
         if "layout" in content:
@@ -177,7 +192,7 @@ def _with_level_names(layout: Layout) -> Layout:
 
 def _entry(saved: Model, method: str) -> dict[str, Any]:
     record = {"checksum": saved.checksum(method), "referral": saved.rules[method].to_json()}
-    selection = saved.methods[method].selection.to_json("costs", "panels", "exposes")
+    selection = saved.methods[method].selection.to_json("costs", "panels", "exposes", "specified")
     model = saved.pathway if saved.pathway and method == PATHWAY else saved.equation(method)
     return model.to_json() | record | selection
 

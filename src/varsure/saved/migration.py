@@ -11,7 +11,7 @@ from varsure.decisions.rules import rule_of
 __all__ = ["FORMAT_VERSION", "check_version", "upgraded", "version_for"]
 
 FORMAT_VERSION = 4
-_NEW_METHODS = {"pathway", "invase", "invase_uncertainty", "invase_shaped"}
+_NEW_METHODS = {"formula", "pathway", "invase", "invase_uncertainty", "invase_shaped"}
 
 
 def version_for(methods: Collection[str]) -> int:

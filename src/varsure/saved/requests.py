@@ -8,7 +8,7 @@ import pandas as pd
 from varsure.decisions.questions import SETTLED, weigh_questions
 from varsure.equation import terms
 from varsure.methods.registry import METHODS
-from varsure.saved.contents import EQUATION, SHORTLIST, Model
+from varsure.saved.contents import EQUATION, FORMULA, SHORTLIST, Model
 
 __all__ = ["NOTHING", "requested", "weighs_questions"]
 
@@ -17,7 +17,7 @@ NOTHING = -1
 
 def weighs_questions(model: Model, method: str) -> bool:
     """Whether it knows its features' costs, and what a missing one could change."""
-    return method in (SHORTLIST, EQUATION) and model.origin != "typed"
+    return method in (FORMULA, SHORTLIST, EQUATION) and model.origin != "typed"
 
 
 def requested(

@@ -23,21 +23,21 @@ def run(request: Analyze, listener: Listener) -> list[Finding]:
     log = None if request.verbose else folder / "logs/run.log"
 
     def answer() -> None:
-        from varsure.saved.equation import privacy_findings
+        from varsure.saved.equation import model_findings
         from varsure.saved.model import load_model
 
         listener.answer((folder / "answer.txt").read_text(encoding="utf-8"))
         if (folder / "equation.json").exists():
-            listener.warn(unsafe := privacy_findings(load_model(folder / "equation.json")))
-            findings.extend(unsafe)
+            listener.warn(found := model_findings(load_model(folder / "equation.json")))
+            findings.extend(found)
 
     with Engine() as engine:
         # Imported only now, so that Snakemake loads meanwhile.
-        from varsure.services.study_config import study_config
+        from varsure.services.study_config import reading_of, study_config
         from varsure.tables.loading import load_dataset
         from varsure.tables.summary import Inspection
 
-        dataset = load_dataset(request.table, request, request.test)
+        dataset = load_dataset(request.table, reading_of(request), request.test)
         config = study_config(request, dataset)
         listener.note(repr(Inspection(dataset)), *config.notes)
         listener.warn(findings := [*dataset.reading.findings, *config.findings])

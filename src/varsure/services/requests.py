@@ -84,6 +84,7 @@ def _panel(given: Any) -> tuple[float, list[Any]]:
 Place = Annotated[Path, BeforeValidator(_path)]
 Table = Annotated[Any, AfterValidator(_table), "TABLE"]
 Share = Annotated[float | None, AfterValidator(_share)]
+Terms = Annotated[tuple[Text, ...], SEVERAL, "TERM..."]
 Words = Annotated[Text | None, "TEXT"]
 
 
@@ -121,6 +122,15 @@ class _Deciding(Request):
     max_missed: Annotated[Share, "RATE"] = None
     """The missed positives that you accept among cases that are not referred. With a threshold, the
     share of events ruled out."""
+    cost: Annotated[dict[Text, PositiveFloat], "COL=COST..."] = Field(default_factory=dict)
+    """The cost of a feature. The others cost 1."""
+    no_patient_rows: bool = False
+    """Leave single patients out of report.html."""
+
+    @field_validator("cost", mode="before")
+    @classmethod
+    def _prices(cls, given: Any) -> dict[str, Any]:
+        return pairs(given, "age=2.5")
 
     @model_validator(mode="after")
     def _promises_once(self) -> Self:
@@ -178,11 +188,15 @@ class Analyze(_Run, _Deciding, _StudyTable):
     seed: Annotated[int | None, "N"] = None
     """By default 0."""
     methods: Annotated[tuple[str, ...], SEVERAL, "METHOD..."] = ()
-    """By default all that serve the task."""
+    """By default all that serve the task, or with a formula only that and its card."""
+    formula: Annotated[Text | None, "TERMS"] = None
+    """Fit exactly these terms, as in "age + ln(bili) + rcs(protime, 4) + sex:age"."""
+    add: Terms = ()
+    """Markers to add to the formula, with a verdict on what each adds."""
+    penalty: Literal["none", "ridge"] = "none"
+    """`ridge` shrinks the formula's coefficients."""
     keep: Columns = ()
     """Features that every selection must hold."""
-    cost: Annotated[dict[Text, PositiveFloat], "COL=COST..."] = Field(default_factory=dict)
-    """The cost of a feature. The others cost 1."""
     together: Annotated[tuple[tuple[Text, ...], ...], "COL... ..."] = ()
     """Features that enter and leave as one. Repeat the flag for each set."""
     panel: Annotated[
@@ -203,14 +217,7 @@ class Analyze(_Run, _Deciding, _StudyTable):
     expert: Annotated[ExpertTerms | None, "COST ERROR"] = None
     """The price and the error rate of an expert, to whom the pathway's last step may refer."""
     imputations: Annotated[int | None, "N"] = None
-    """For tables/conventional.csv. By default 20."""
-    no_patient_rows: bool = False
-    """Leave single patients out of report.html."""
-
-    @field_validator("cost", mode="before")
-    @classmethod
-    def _prices(cls, given: Any) -> dict[str, Any]:
-        return pairs(given, "age=2.5")
+    """For a formula and tables/conventional.csv. By default 20."""
 
 
 class NewPatients(FileSettings, ColumnMap):
@@ -281,8 +288,8 @@ class Update(_Deciding, _Cohort):
     refused = ("site", "subgroup", "compare")
     change: Change = "auto"
     """`auto` moves as far as the rows justify. The others refit by maximum likelihood."""
-    add: Columns = ()
-    """New markers to try."""
+    add: Terms = ()
+    """Markers to add to the model, with a verdict on what each adds."""
     title: Words = None
     """The new model's name (default: the old one's)."""
     population: Words = None

@@ -11,8 +11,10 @@ import yaml
 
 from varsure.core.base_settings import checked
 from varsure.core.findings import Finding
+from varsure.equation.formula import Specification
+from varsure.methods.formula.checking import check_terms
 from varsure.methods.pathway.budget import check_mean_cost
-from varsure.methods.registry import JOBS, METHODS
+from varsure.methods.registry import METHODS, fitted_with
 from varsure.methods.shortlist import request_of
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.pipeline.config import Study, load_config, overlay
@@ -23,9 +25,9 @@ from varsure.services.requests import Analyze
 from varsure.tables.dataset import Dataset
 from varsure.tables.reading.formats import as_parquet
 from varsure.tables.splitting import prepare_fold
-from varsure.tables.table_settings import TableSettings
+from varsure.tables.table_settings import CohortSettings, TableSettings
 
-__all__ = ["StudyConfig", "study_config"]
+__all__ = ["StudyConfig", "reading_of", "study_config"]
 
 # The seeds derive from this name, so a table gives the same results whatever its file is called.
 STUDY = "study"
@@ -35,6 +37,9 @@ CELLS_PER_JOB = 10_000_000
 _OF_THE_STUDY = {
     "title",
     "population",
+    "formula",
+    "add",
+    "penalty",
     "imputations",
     "keep",
     "together",
@@ -54,6 +59,12 @@ class StudyConfig(NamedTuple):
     """The jobs read files, so a DataFrame becomes one. Its checksum keeps it from any other's."""
     notes: list[str]
     findings: list[Finding]
+
+
+def reading_of(request: Analyze) -> CohortSettings:
+    is_alone = bool(request.formula) and set(request.methods) <= {"formula", "points"}
+    terms = {"only_terms": is_alone} if request.formula else {"add": ()}
+    return request.part(CohortSettings).model_copy(update=terms)
 
 
 def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
@@ -88,6 +99,8 @@ def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
     prepare_fold(dataset, (rows, rows[:1]), 0, 0, **plan.study.constraints)
     limits = Constraints.of(ListRequest(**request_of(plan.study)), list(dataset.features))
     check_mean_cost(plan.study.mean_cost, limits)
+    if plan.study.formula:
+        check_terms(Specification(plan.study.formula, plan.study.add), dataset.development)
     notes = [f"Methods: {', '.join(plan.methods)}. Splits: {plan.study.splits}."]
     if plan.study.leaves_out_sites:
         groups = site_groups(dataset.sites, plan.study.splits)
@@ -109,8 +122,8 @@ def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
 
 
 def _is_refitted(method: str) -> bool:
-    [job] = [job for job in JOBS.values() if METHODS[method] in job.methods]
-    return bool(METHODS[method].predict) and not any(m.is_recommended for m in job.methods)
+    is_whole = any(METHODS[name].is_recommended for name in fitted_with(method))
+    return bool(METHODS[method].predict) and not is_whole
 
 
 def _left_out_notes(reasons: dict[str, str]) -> list[str]:

@@ -1,11 +1,15 @@
 """Move a model towards another table of patients."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 from varsure.core.errors import InputError
 from varsure.core.files import check_new_folder
 from varsure.core.findings import option
+from varsure.core.names import find_name
 from varsure.decisions.referral_settings import ReferralSettings
+from varsure.methods.base.predictors import EquationPredictor
 from varsure.questions.asking import with_questions
 from varsure.saved.model import Model, load_model
 from varsure.services import requests
@@ -15,7 +19,6 @@ from varsure.tables.loading import load_dataset
 from varsure.tables.schema import Use
 from varsure.updating.pathway import PathwayUpdate
 from varsure.updating.update import Update, updatable
-from varsure.updating.writing import write_updated
 
 __all__ = ["run"]
 
@@ -41,11 +44,13 @@ def run(request: requests.Update, listener: Listener) -> Update | PathwayUpdate:
     )
     named = request.model_dump(include={"title", "population"}, exclude_none=True)
     saved = replace(update.saved, about=update.saved.about.model_copy(update=named))
-    update = replace(update, saved=saved)
+    update = replace(update, saved=_priced(saved, request.cost))
     listener.warn(update.findings)
     if request.out:
-        listener.answer(write_updated(update, request.out).text)
-        listener.note("", f"The new model and its calculator are in {request.out}")
+        from varsure.updating.writing import write_updated  # Only a folder needs the report.
+
+        listener.answer(write_updated(update, request.out, not request.no_patient_rows).text)
+        listener.note("", f"The new model, its calculator and the report are in {request.out}")
     return update
 
 
@@ -59,9 +64,23 @@ def _of_equation(request: requests.Update, old: Model, method: str, cohort: Data
     )
 
 
+def _priced(saved: Model, costs: Mapping[str, float]) -> Model:
+    if not costs:
+        return saved
+    [(method, predictor)] = saved.methods.items()
+    names, selection = saved.features(method), predictor.selection
+    given = {
+        find_name(name, names, option("cost"), "feature"): cost for name, cost in costs.items()
+    }
+    selection = selection.model_copy(update={"costs": selection.costs | given})
+    return replace(
+        saved, methods={method: replace(cast(EquationPredictor, predictor), selection=selection)}
+    )
+
+
 def _check_for_pathway(request: requests.Update) -> None:
     for name in request.model_dump(
-        include={"change", "add", "max_error", "max_missed"}, exclude_defaults=True
+        include={"change", "add", "cost", "max_error", "max_missed"}, exclude_defaults=True
     ):
         raise InputError(
             f"{option(name)}: a pathway's update moves only its steps' levels and cut-offs, as far "

@@ -47,7 +47,7 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
     update: dict[str, Any] = {}
     for key in ("target", "id", "group", "subgroup", *NO_FEATURES):
         update[key] = given[key] and exact(given[key], key)
-    for key in ("drop", "number", "category", "add"):
+    for key in ("drop", "number", "category"):
         update[key] = tuple(exact(name, key) for name in given[key])
     update["missing"] = {}
     for name, codes in settings.missing.items():

@@ -1,6 +1,6 @@
 """The columns that no model knows yet: which of them can be features, and which names the rows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
 from varsure.data.csvfiles import join_features
+from varsure.equation.formula import Specification
 from varsure.tables import limits
 from varsure.tables.assembly import NO_FEATURES
 from varsure.tables.endpoints import other_endpoints
@@ -17,13 +18,44 @@ from varsure.tables.reading.roles import Feature, SetAside, is_named_as_id, read
 from varsure.tables.reading.target import Target
 from varsure.tables.table_settings import CohortSettings
 
-__all__ = ["check_any_feature", "filled_elsewhere", "id_among", "read_candidates"]
+__all__ = ["check_any_feature", "filled_elsewhere", "id_among", "read_named", "read_others"]
 
 
-def read_candidates(
-    table: Table, settings: CohortSettings, names: Iterable[str], target: Target
+def read_named(
+    table: Table, settings: CohortSettings, known: Collection[str], target: Target
+) -> dict[str, Feature]:
+    """The columns of a formula and of markers, other than a model's `known` ones."""
+    specification, columns = (
+        Specification(settings.formula or "", settings.add),
+        list(table.columns),
+    )
+    names = [name for name in specification.features(columns) if name not in known]
+    flag = option("formula" if settings.formula else "add")
+    if settings.target in names:
+        raise InputError(f"{flag}: {shown(settings.target)} is the outcome, and cannot be a term.")
+    features, ignored = _read(table, settings, names, target) if names else ({}, {})
+    for name, aside in ignored.items():
+        raise InputError(f"{flag}: {shown(name)} cannot be a feature: {aside.reason}.")
+    factors = {v.features[0] for v in specification.variables(columns) if v.as_factor}
+    if coded := [n for n in factors & set(names) if features[n].reading.levels is None]:
+        told = settings.model_copy(update={"category": tuple(coded)})
+        features |= _read(table.quiet(), told, coded, target)[0]
+    return features
+
+
+def read_others(
+    table: Table, settings: CohortSettings, names: Sequence[str], target: Target
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     """The features among the columns `names`, and why each of the others is none."""
+    if not settings.only_terms:
+        return _read(table, settings, names, target)
+    # They are not read, so no fault in them can stop a formula.
+    told, id_name = _told(settings), id_among(table, names)
+    aside = {name: SetAside("not in the formula", id_rank=name == id_name) for name in names}
+    return {}, aside | {name: told[name] for name in names if name in told}
+
+
+def _told(settings: CohortSettings) -> dict[str, SetAside]:
     told = dict.fromkeys(settings.drop, SetAside(f"named by {option('drop')}"))
     for key in NO_FEATURES:
         if name := getattr(settings, key):
@@ -32,6 +64,13 @@ def read_candidates(
         told[settings.group] = SetAside(f"names the patient ({option('group')})", id_rank=2)
     if settings.id is not None:
         told[settings.id] = SetAside(f"the id ({option('id')})", id_rank=9)
+    return told
+
+
+def _read(
+    table: Table, settings: CohortSettings, names: Iterable[str], target: Target
+) -> tuple[dict[str, Feature], dict[str, SetAside]]:
+    told = _told(settings)
     read = {name: told.get(name) or read_column(table, name, settings) for name in names}
     ignored = {name: column for name, column in read.items() if isinstance(column, SetAside)}
     features = {name: column for name, column in read.items() if isinstance(column, Feature)}

@@ -11,13 +11,18 @@ import pandas as pd
 from varsure.core.base_settings import Settings
 from varsure.core.checksums import checksum
 from varsure.core.codebook import Codebook, Entry
-from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.core.names import listed, shown
 from varsure.outcomes import Outcome
 from varsure.tables import limits
 from varsure.tables.assembly import assembled, with_exact_names
-from varsure.tables.candidates import check_any_feature, filled_elsewhere, id_among, read_candidates
+from varsure.tables.candidates import (
+    check_any_feature,
+    filled_elsewhere,
+    id_among,
+    read_named,
+    read_others,
+)
 from varsure.tables.checks import Case, findings_of
 from varsure.tables.cohort import conformed, with_missing_codes
 from varsure.tables.dataset import Dataset, Reading, SourceFile
@@ -80,7 +85,10 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
     others = [name for name in table.columns if name not in (settings.target, *schema.names)]
     if use == Use.DEVELOP:
         check_rows(len(table), table.source, " with a target")
-        fresh, ignored = read_candidates(table, settings, others, target)
+        fresh = read_named(table, settings, schema.names, target)
+        rest = [name for name in others if name not in fresh]
+        unnamed, ignored = read_others(table, settings, rest, target)
+        fresh = {name: each for name in others if (each := fresh.get(name) or unnamed.get(name))}
         ignored |= filled_elsewhere(whole, ~labelled, ignored)
         check_any_feature(table, fresh, ignored)
         ids = [name for name, aside in ignored.items() if aside.id_rank]
@@ -89,12 +97,8 @@ def _checked(source: Source, settings: CohortSettings, schema: Schema, use: Use)
         if settings.site is None:
             suggest_site(table, (name for name in others if name not in settings.drop))
     else:
-        add = option("add")
-        if used := [name for name in settings.add if name not in others]:
-            raise InputError(f"{add}: the model uses {listed(used)} already. Leave it out.")
-        fresh, ignored = read_candidates(table, settings, settings.add, target)
-        for name, aside in ignored.items():
-            raise InputError(f"{add}: {shown(name)} cannot be a feature: {aside.reason}.")
+        named = CohortSettings() if use == Use.TEST else settings
+        fresh, ignored = read_named(table, named, schema.names, target), {}
         id_name = settings.id or (schema.id if schema.id in others else id_among(table, others))
     if fresh:
         added = pd.DataFrame({name: feature.values for name, feature in fresh.items()})

@@ -144,7 +144,11 @@ class CohortSettings(TableSettings, ColumnMap):
     """How a table is read for a model. Whatever is left unset is as the model has it."""
 
     trust_units: bool = False
+    formula: str | None = None
     add: Columns = ()
+    """Markers, each a column or some terms."""
+    only_terms: bool = False
+    """No column is a feature but those of the formula and the markers."""
     risk: Column = None
     score: Column = None
 

@@ -1,16 +1,17 @@
 """What an update changed, as a table and in words."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtri
 
+from varsure.core.findings import option
+from varsure.core.follow_up import FollowUp
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEWEST, may_show
 from varsure.core.wording import number, with_interval
 from varsure.equation.card import is_card
+from varsure.equation.printer import quoted
 from varsure.equation.publishing import coefficient_table
 from varsure.evaluation.intervals import Interval, interval
 from varsure.evaluation.names import METRICS
@@ -71,19 +72,19 @@ def changes_table(update: Update) -> pd.DataFrame:
     return table.reset_index()[[*keys[1:], *table.columns, "predictor"]]
 
 
-def update_answer(update: Update) -> Answer:
+def update_answer(update: Update, markers: Sequence[str] = ()) -> Answer:
+    """`markers` is the verdict on any that were added."""
     saved, method = update.saved, update.saved.default_method
     is_scored = may_show_scores(update.dataset)
     return Answer.of(
         {
-            "What was updated": subject_words(update, _HOW[update.change]),
+            "What was updated": [*subject_words(update, _HOW[update.change]), *_logged(update)],
             "What changed": [
                 level_words(update, not update.fit.few_events) if is_scored else "",
                 *_effects(update),
             ],
-            "What it gains": gain_words(update, partial(_markers, update))
-            if is_scored
-            else [words.NO_SCORES],
+            "What it gains": gain_words(update) if is_scored else [words.NO_SCORES],
+            "What the markers add": _markers(update, markers),
             "Whom to refer": [saved.rules[method].summary],
             "Warning": warnings_of(update),
         }
@@ -112,6 +113,7 @@ def subject_words(update: Updated, how: str) -> list[str]:
         f"{counted(patients, 'patient')}{had}, and is now "
         f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
         how,
+        _follow_up(update),
         *(
             f"It still takes {shown(name)} in the old model's unit, which is this table's times "
             f"{factor:.6g}. Give {scale_option(name, factor)} with each such table."
@@ -119,6 +121,18 @@ def subject_words(update: Updated, how: str) -> list[str]:
         ),
         f"It no longer asks for {_labels(update, sorted(gone))}." if gone else "",
     ]
+
+
+def _follow_up(update: Updated) -> str:
+    outcome, y = update.dataset.outcome, update.dataset.y
+    if not outcome.is_censored:
+        return ""
+    end = outcome.horizons[0] if update.saved.pathway else max(outcome.horizons)
+    if FollowUp.of(y).time.max() <= end:
+        return ""
+    return (
+        f"Follow-up was stopped at the horizon, {end:,.10g}, so later events are in no fit or test."
+    )
 
 
 def level_words(update: Updated, with_observed: bool = True) -> str:
@@ -186,7 +200,9 @@ def _how(before: np.ndarray, after: np.ndarray, slope: float) -> str:
     return "reversed" if times < 0 else f"{number(times, 2)} times"
 
 
-def gain_words(update: Updated, further: Callable[[], str], better: str = _BETTER) -> list[str]:
+def gain_words(
+    update: Updated, further: Callable[[], str] = str, better: str = _BETTER
+) -> list[str]:
     """`further` words what this kind of update gains besides, and `better` a clear gain."""
     if update.skill not in update.after or not np.isfinite(update.gain(update.before).value):
         return ["That cannot be measured, since every patient has the same outcome."]
@@ -216,25 +232,22 @@ def gain_words(update: Updated, further: Callable[[], str], better: str = _BETTE
     return points
 
 
-def _markers(update: Update) -> str:
-    """Wald's test is the keener, so it says whether they tell anything, and the gain how much."""
-    if update.without_markers is None:
-        return ""
-    gain = update.gain(update.without_markers)
-    model, at, k = update.fit.model, np.flatnonzero(update.start.added), _predictor(update)
-    names = _labels(update, list(dict.fromkeys(model.terms[each].features[0] for each in at)))
-    effects, error = model.coefficients[at, k], np.asarray(model.error)[1:, k, 1:, k]
-    wald = effects @ np.linalg.pinv(error[np.ix_(at, at)]) @ effects
-    if chdtrc(len(at), wald) > 0.05:
-        verdict = "What it adds could be chance, so consider updating without it"
-    elif len(at) > 1:
-        verdict = "The added coefficients are clearly not all 0"
-    else:
-        effect, reach = effects[0], ndtri(0.975) * np.sqrt(error[at[0], at[0]])
-        decimals = max(2, 1 - int(np.floor(np.log10(reach))))
-        stated = with_interval(effect, effect - reach, effect + reach, decimals)
-        verdict = f"Its coefficient, {stated}, clearly differs from 0"
-    return f"Adding {names} gains {_stated(gain)} over the same update without. {verdict}."
+def _logged(update: Update) -> Iterator[str]:
+    for term in update.start.logged:
+        [name] = term.features
+        yield (
+            f"{shown(name)} is skewed, so it entered as {term}, with extreme values limited. To "
+            f"add it as it is, give {option('add', f'I({quoted(name)})')}."
+        )
+
+
+def _markers(update: Update, verdict: Sequence[str]) -> list[str]:
+    if not update.start.markers:
+        return []
+    how = "The test is against the old score, with its level and slope refitted."
+    unjudged = "Too few patients or events have every marker to judge what they add."
+    kept = "Whatever the verdict, what was added stays in the new model."
+    return [*verdict, f"{how if verdict else unjudged} {kept}"]
 
 
 def _stated(gain: Interval) -> str:

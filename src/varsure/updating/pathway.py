@@ -21,7 +21,14 @@ from varsure.saved.writing import successor
 from varsure.tables.dataset import Dataset
 from varsure.tables.splitting import Sides, inner_folds
 from varsure.updating.steps import Cohort, Moved, moved
-from varsure.updating.update import FOLDS, Updated, check_cohort, cross_validated, summary_of
+from varsure.updating.update import (
+    FOLDS,
+    Updated,
+    check_cohort,
+    cross_validated,
+    scores_of,
+    summary_of,
+)
 
 __all__ = ["PathwayUpdate"]
 
@@ -52,10 +59,8 @@ class PathwayUpdate(Updated):
         cohort, folds = Cohort(table, sample, patients), inner_folds(None, patients, FOLDS, seed)
         acting = replace(dataset, outcome=outcome.acting_at(old.threshold))
         followed = old.follow(table), _left_out(old, cohort, folds)
-        before, after = (
-            cross_validated(acting, forecast, folds, seed, route)(forecast.value)
-            for forecast, route in followed
-        )
+        was, now = (cross_validated(acting, each, folds, seed, route) for each, route in followed)
+        before, after = scores_of(was), scores_of(now)
         fit = moved(old, cohort)
         new = replace(_with_flow(fit.pathway, old, dataset), reason=_reason(fit))
         part, summary = Part(new, PathwayRule.of(new)), summary_of(after, new.threshold)
@@ -64,7 +69,8 @@ class PathwayUpdate(Updated):
             summary = summary[~summary["metric"].isin(SPENT)]
         saved = successor(PATHWAY, part, dataset, parent, PATHWAY, summary)
         risks, fit, route = followed[0][0].value, fit._replace(pathway=new), new.follow(table)[1]
-        return cls(parent, PATHWAY, dataset, saved, risks, before, after, old, fit, route, is_shown)
+        shared = risks, before, after, (was, now)
+        return cls(parent, PATHWAY, dataset, saved, *shared, old, fit, route, is_shown)
 
 
 def _may_show(route: Route, patients: np.ndarray) -> bool:

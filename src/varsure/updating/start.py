@@ -1,6 +1,6 @@
 """The old model as an update starts from it: with this table's features, and no outcome seen."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.core.follow_up import FollowUp
-from varsure.core.names import listed, shown
+from varsure.core.names import shown
 from varsure.core.privacy import FEWEST, rounded_among
 from varsure.equation.card import is_card
 from varsure.equation.gaps import TermMoments
@@ -22,6 +22,7 @@ from varsure.fitting.inputs import describe, one_each
 from varsure.fitting.training import numbered
 from varsure.likelihoods import Gaussian, Likelihood, Survival
 from varsure.tables.dataset import Dataset
+from varsure.updating.markers import Added, with_markers
 
 __all__ = ["Start"]
 
@@ -38,6 +39,9 @@ class Start:
     y: np.ndarray
     patients: np.ndarray
     weights: np.ndarray | None
+    markers: Mapping[str, tuple[Term, ...]]
+    logged: tuple[Term, ...]
+    """Both as in `Added`."""
 
     @classmethod
     def of(
@@ -62,15 +66,18 @@ class Start:
         if model.is_typed:
             model = _typed(model, dataset.outcome.likelihood(y), table, patients)
         before = len(model.terms)
-        for name in add:
-            model = _with_marker(model, table[name], patients)
+        model, markers, logged = (
+            with_markers(model, add, table, patients) if add else Added(model, {})
+        )
         terms = evaluate(model.terms, read(model.inputs, table), len(y))
         moments = _moments(model, terms, dataset.weights, patients)
         filled = (
             moments.mean + moments.condition(terms, np.zeros((*moments.covariance.shape, 0)))[0]
         )
         model, added = replace(model, moments=moments), np.arange(len(model.terms)) >= before
-        return cls(model, moments, terms, filled, added, y, patients, dataset.weights)
+        return cls(
+            model, moments, terms, filled, added, y, patients, dataset.weights, markers, logged
+        )
 
 
 def _without(model: ShortModel, absent: Collection[str]) -> ShortModel:
@@ -135,28 +142,6 @@ def _typed(
         likelihood=replace(local, edges=edges.tolist(), baseline=hazards.tolist()),
         intercept=model.intercept * is_own,
         coefficients=model.coefficients * is_own,
-    )
-
-
-def _with_marker(model: ShortModel, column: pd.Series, patients: np.ndarray) -> ShortModel:
-    item, factors = describe(str(column.name), column, patients)
-    own: tuple[Term, ...] = factors
-    values = evaluate(own, read((item,), column.to_frame()), len(column))
-    known = ~np.isnan(values).any(axis=1)
-    if item.name in model.features:
-        raise InputError(f"{option('add')}: the model already has {listed([item.name])}.")
-    if not own or singling_out(values[known], patients[known]).any():
-        raise InputError(
-            f"{option('add')}: {shown(item.name)} differs from the rest in fewer than {FEWEST} "
-            "patients, which is too few to learn its effect from."
-        )
-    more = ((0, len(own)), (0, 0))
-    return replace(
-        model,
-        inputs=(*model.inputs, item),
-        terms=(*model.terms, *own),
-        coefficients=np.pad(model.coefficients, more),
-        error=None if model.error is None else np.pad(model.error, 2 * more),
     )
 
 

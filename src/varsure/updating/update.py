@@ -1,6 +1,6 @@
 """An update with its cross-validation, and the whole model that it makes."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -37,6 +37,7 @@ __all__ = [
     "Updated",
     "check_cohort",
     "cross_validated",
+    "scores_of",
     "summary_of",
     "updatable",
 ]
@@ -79,6 +80,8 @@ class Updated:
     before: Scores
     after: Scores
     """Of left-out predictions, under the same draws."""
+    tested: tuple[Tested, Tested]
+    """The predictions behind those two."""
 
     @property
     def new_predictions(self) -> np.ndarray:
@@ -113,7 +116,7 @@ class Update(Updated):
     change: Change
     start: Start
     fit: Refit
-    without_markers: Scores | None
+    seed: int
 
     @classmethod
     def of(
@@ -144,17 +147,13 @@ class Update(Updated):
         folds = inner_folds(None, dataset.patients, FOLDS, seed)
         left_out, table = _left_out(start, change, dataset.features, folds), dataset.features
         acting = replace(dataset, outcome=dataset.outcome.acting_at(referral.threshold))
-        scored = cross_validated(acting, left_out, folds, seed)
+        tested = cross_validated(acting, left_out, folds, seed)
 
         # A typed model has no prediction for a row with a missing value.
         before, filled = old.predict(table).value, _predicting(start).predict(table).value
         before = np.where(np.isnan(before), filled, before)
-        plain = None
-        if add and old.terms:
-            plain = scored(
-                _left_out(Start.of(old, dataset, (), absent), change, table, folds).value
-            )
-        fit, after = refit(start, change), scored(left_out.value)
+        untouched = replace(tested, predictions=tested.predictions.assign(prediction=before))
+        fit, after = refit(start, change), scores_of(tested)
         # The score equations of a few events all but hold those patients' values.
         saved = recalibrated(
             fit.model,
@@ -167,9 +166,8 @@ class Update(Updated):
             seed=seed,
             unsafe=fit.model.features if fit.few_events and change != "auto" else (),
         )
-        return cls(
-            parent, method, dataset, saved, before, scored(before), after, change, start, fit, plain
-        )
+        shared = before, scores_of(untouched), after, (untouched, tested)
+        return cls(parent, method, dataset, saved, *shared, change, start, fit, seed)
 
     @property
     def fit_findings(self) -> list[Finding]:
@@ -209,19 +207,18 @@ def _left_out(start: Start, change: Change, table: pd.DataFrame, folds: list[Sid
 
 def cross_validated(
     dataset: Dataset, left_out: Forecast, folds: list[Sides], seed: int, route: Route | None = None
-) -> Callable[[np.ndarray], Scores]:
-    """What scores any predictions of these rows as a study's are, with a fold for each split."""
+) -> Tested:
+    """Predictions of these rows as a study's are, with a fold for each split."""
     every = np.arange(len(dataset.y))
     whole = prepare_fold(dataset, (every, every), 0, 0)[0]
     rows = prediction_rows(EQUATION, whole, Prediction.of(left_out, whole.selecting(), route))
     for split, (_, held) in enumerate(folds):
         rows.loc[held, "split"] = split
+    return Tested(rows, dataset, Design.RESAMPLED, DRAWS, seed)
 
-    def scored(values: np.ndarray) -> Scores:
-        tested = Tested(rows.assign(prediction=values), dataset, Design.RESAMPLED, DRAWS, seed)
-        return scores.replicates_of(tested, EQUATION, _SCORES)
 
-    return scored
+def scores_of(tested: Tested) -> Scores:
+    return scores.replicates_of(tested, EQUATION, _SCORES)
 
 
 def summary_of(found: Scores, threshold: float | None) -> pd.DataFrame:

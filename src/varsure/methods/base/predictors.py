@@ -20,6 +20,7 @@ __all__ = [
     "PathwayPredictor",
     "Predictor",
     "Selection",
+    "Specifics",
     "predictor_of",
     "price_record",
     "table_predictor",
@@ -31,6 +32,19 @@ class Evidence(Settings):
     firm: bool
     stand_in: str | None = None
     """The feature with which it is firm only as a pair."""
+
+
+class Specifics(Settings):
+    """How a specified model was named and fitted."""
+
+    formula: str
+    add: tuple[str, ...] = ()
+    penalty: str = "none"
+    imputations: int = 0
+    """It is 0 where no value was missing."""
+    firth: bool = False
+    aliased: tuple[str, ...] = ()
+    """The terms that follow from the others, and so have a coefficient of 0."""
 
 
 class Selection(Settings):
@@ -52,6 +66,7 @@ class Selection(Settings):
     """The features whose effects rest on too few patients to be shared."""
     costs: dict[str, float] = Field(default_factory=dict)
     panels: tuple[tuple[float, tuple[str, ...]], ...] = ()
+    specified: Specifics | None = None
     edited: bool = False
     """The equation no longer matches the checksum that it came with."""
 

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from varsure.methods.pathway.induction import Policies
+from varsure.methods.pathway.induction import KEPT, Policies
 from varsure.methods.pathway.plans import Plan
 
-__all__ = ["KEPT", "Aim"]
+__all__ = ["Aim"]
 
-KEPT = 0.99
-"""The share of the gain of measuring everything that a pathway keeps, by the full model's risks."""
 NEGLIGIBLE = 0.002
 """The share of that gain on which a budget is not spent."""
 

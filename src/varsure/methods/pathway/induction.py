@@ -14,8 +14,10 @@ from scipy.sparse import csc_array
 
 from varsure.equation.pathway import Expert
 
-__all__ = ["ROUND_RISKS", "Induction", "Policies", "Stage", "cut_offs_about"]
+__all__ = ["KEPT", "ROUND_RISKS", "Induction", "Policies", "Stage", "cut_offs_about"]
 
+KEPT = 0.99
+"""The share of the gain of measuring everything that a pathway keeps, by the full model's risks."""
 ROUND_RISKS = np.array(
     [0.1, 0.2, 0.3, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, *range(15, 96, 5), 98]
 )

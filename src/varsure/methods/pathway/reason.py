@@ -7,8 +7,8 @@ import numpy as np
 from varsure.core.names import listed
 from varsure.core.privacy import FEWEST
 from varsure.equation.pathway import Pathway
-from varsure.methods.pathway.choice import KEPT
 from varsure.methods.pathway.fitting import Chosen
+from varsure.methods.pathway.induction import KEPT
 from varsure.methods.pathway.menu import Menu
 from varsure.methods.pathway.projections import Projections
 from varsure.methods.pathway.request import PathwayRequest

@@ -1,4 +1,4 @@
-"""The full model projected onto bands and whole numbers. The shortlist's job fits it."""
+"""A model projected onto bands and whole numbers. The recommended model's job fits it."""
 
 from varsure.methods.method import Method
 
@@ -21,5 +21,5 @@ METHOD = Method(
     takes_weights=True,
     takes_request=True,
     predict="varsure.methods.shortlist.inference:predict",
-    compared_with=("shortlist",),
+    compared_with=("formula", "shortlist"),
 )

@@ -18,7 +18,7 @@ from varsure.likelihoods import Forecast, Likelihood, Survival
 from varsure.methods.points.cut_offs import round_cut_offs
 from varsure.methods.points.steps import Steps, choose_steps, whole_points
 
-__all__ = ["MOST_FEATURES", "project_card"]
+__all__ = ["MOST_FEATURES", "card_of_forecast", "project_card"]
 
 MOST_FEATURES = 5
 """The most features on a card, unless the user says otherwise."""
@@ -65,7 +65,22 @@ def project_card(
         return equation
     terms = basis_table.terms_at(equation.terms, reference_targets.rows)
     forecast = Forecast.of(equation.likelihood, *equation.linear_predictors(terms))
-    scales = _scales(basis_table, features, bases, forecast, reference_targets, kept)
+    about = basis_table, features, bases, likelihood, reference_targets
+    return card_of_forecast(*about, forecast=forecast, kept=kept)
+
+
+def card_of_forecast(
+    basis_table: BasisTable,
+    features: Sequence[int],
+    bases: Sequence[Basis],
+    likelihood: Likelihood,
+    reference_targets: Sample,
+    *,
+    forecast: Forecast,
+    kept: Collection[int],
+) -> ShortModel:
+    """The same, from the equation's `forecast` for the rows of `reference_targets`."""
+    scales = features and _scales(basis_table, features, bases, forecast, reference_targets, kept)
     if not scales:
         return project(basis_table, (), (), likelihood, reference_targets)
     points = Total(tuple(scales.values()))

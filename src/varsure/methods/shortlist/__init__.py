@@ -34,21 +34,19 @@ def request_of(study: Any) -> dict[str, Any]:
 def _arguments(study: Any, methods: Sequence[str]) -> dict[str, Any]:
     request = request_of(study)
     arguments = {"settings": study.shortlist, "request": request, "with_card": "points" in methods}
+    arguments["is_answer"] = not study.formula
     return arguments | ({"pathway_request": study.pathway_request} if "pathway" in methods else {})
 
 
 def _tables(study: Any, methods: Sequence[str]) -> list[str]:
     is_saved, tables = study.outputs == "all", []
     if "shortlist" in methods:
-        tables += ["shortlist_steps", "trace"]
-    if "shortlist" in methods and is_saved:
-        tables += ["without", "left_out", "equation", "effects", "contrasts"]
-        if study.reading and study.reading.site:
+        tables += ["trace"]
+    if "shortlist" in methods and not study.formula:
+        tables += ["shortlist_steps", *(["without"] if is_saved else [])]
+        if is_saved and study.reading and study.reading.site:
             tables += ["site_intercepts"]
-        if study.task == "survival":
-            tables += ["proportional_hazards"]
-    if "points" in methods and is_saved:
-        tables += ["points", "points_risk"]
+    tables += study.published_tables(methods)
     if "pathway" in methods:
         tables += ["pathway_trace", "pathway_orders", *(["pathway"] if is_saved else [])]
     return [*tables, "finding"] if is_saved and tables else tables

@@ -1,19 +1,16 @@
 """The job of `full`, `shortlist`, `points` and `pathway` in a study."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from varsure.data.csvfiles import join_features
-from varsure.equation.card import card_table, risk_table
 from varsure.equation.model import ShortModel
-from varsure.equation.publishing import coefficient_table, contrast_table, effects_table
 from varsure.fitting.assembling import site_table
-from varsure.likelihoods import Survival
 from varsure.methods.base.predictors import EquationPredictor, Predictor, Selection, table_predictor
+from varsure.methods.base.published import Tables, card_tables, equation_tables
 from varsure.methods.base.results import MethodResult, joined, prediction_rows, trace_rows
 from varsure.methods.pathway.building import fit_pathway
 from varsure.methods.pathway.request import PathwayRequest
@@ -21,7 +18,6 @@ from varsure.methods.pathway.testing import pathway_tables
 from varsure.methods.points.fitting import card_of, left_out_card
 from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.fitting import ShortlistFit, fit_shortlist
-from varsure.methods.shortlist.hazards import proportional_hazards
 from varsure.methods.shortlist.inference import predict
 from varsure.methods.shortlist.record import selection_of
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
@@ -33,7 +29,6 @@ __all__ = ["run"]
 logger = logging.getLogger(__name__)
 
 Models = dict[str, ShortModel]
-Tables = Iterator[tuple[str, pd.DataFrame]]
 
 
 def run(
@@ -42,7 +37,9 @@ def run(
     request: ListRequest,
     with_card: bool = False,
     pathway_request: PathwayRequest | None = None,
+    is_answer: bool = True,
 ) -> MethodResult:
+    """Beside a formula, the shortlist is not the answer, and its equation is not published."""
     parts, final = [], None
     stored: dict[str, Predictor] = {}
     for fold in folds:
@@ -68,7 +65,9 @@ def run(
                 "too_few": bool(fit.too_few),
             }
             parts.append(("finding", pd.DataFrame(verdict)))
-        parts += (_published if fold.split == FINAL else _tables)(fold, fit, models)
+            parts += _published(fold, fit, models, is_answer)
+        else:
+            parts += _tables(fold, fit, models)
         parts += pathway_tables(fold, *pathway_fit) if pathway_fit else ()
     return MethodResult(joined(parts), stored)
 
@@ -104,31 +103,16 @@ def _steps(fit: ShortlistFit) -> pd.DataFrame:
     return table.assign(chosen=table.index == fit.chosen)
 
 
-def _published(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:
-    names, equation = fold.outcome.names or None, fit.equation
-    listed = [fold.feature_names.index(name) for name in equation.features]
+def _published(fold: Fold, fit: ShortlistFit, models: Models, is_answer: bool) -> Tables:
+    listed = [fold.feature_names.index(name) for name in fit.equation.features]
     left_out = Prediction.of(fit.left_out, fold.selecting(listed))
     yield "left_out", prediction_rows("shortlist", fold, left_out)
-    yield "equation", coefficient_table(equation, names)
-    yield "contrasts", contrast_table(equation, names)
-    effects = effects_table(fit.shortlist)
-    if "class" in effects:
-        effects["class"] = np.array(fold.outcome.classes, dtype=object)[effects["class"]]
-    # A table between jobs has one type for each column.
-    is_level = effects["value"].map(lambda value: isinstance(value, str)).astype(bool)
-    level, number = effects["value"].where(is_level), effects["value"].mask(is_level)
-    yield "effects", effects.assign(value=number.astype(float), level=level)
-    if fold.train_sites is not None:
-        yield "site_intercepts", site_table(equation, fit.training)
-    if isinstance(equation.likelihood, Survival):
-        sample, cause = fit.training.sample, equation.likelihood.cause
-        yield (
-            "proportional_hazards",
-            proportional_hazards(equation, fold.table_train, sample, cause),
-        )
+    if is_answer:
+        yield from equation_tables(fold, fit.equation, fit.shortlist, fit.training.sample)
+    if is_answer and fold.train_sites is not None:
+        yield "site_intercepts", site_table(fit.equation, fit.training)
     if "points" in models:
-        yield "points", card_table(models["points"])
-        yield "points_risk", risk_table(models["points"])
+        yield from card_tables(models["points"])
 
 
 def _tables(fold: Fold, fit: ShortlistFit, models: Models) -> Tables:

@@ -25,8 +25,8 @@ from varsure.report.calculator.stepwise import steps_advice
 from varsure.report.card.card_page import write_card
 from varsure.report.html import write_page
 from varsure.report.pathway.pathway_page import write_pathway
-from varsure.saved.contents import PATHWAY, POINTS, Model
-from varsure.saved.equation import is_recommended, printed, published_method, write_equation
+from varsure.saved.contents import FORMULA, PATHWAY, POINTS, Model
+from varsure.saved.equation import is_recommended, printed, write_equation
 from varsure.saved.question import Question, questions_of
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time
@@ -41,7 +41,7 @@ _SCRIPTS = (
 
 def publish(saved: Model, folder: Path) -> None:
     """Write the files that may be shared: the equation, its calculator, any card and pathway."""
-    if saved.reader(published_method(saved)):
+    if saved.reader(saved.published_method):
         write_equation(saved, folder)
         write_calculator(saved, folder / "calculator.html")
     if POINTS in saved.methods:
@@ -55,7 +55,7 @@ def write_calculator(saved: Model, path: Path) -> None:
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     style = (assets / "calculator.css").read_text(encoding="utf-8")
     target = saved.layout.codebook.label(saved.layout.target)
-    methods = dict.fromkeys([published_method(saved), *([PATHWAY] if saved.pathway else [])])
+    methods = dict.fromkeys([saved.published_method, *([PATHWAY] if saved.pathway else [])])
     values = {
         "title": saved.about.title or f"Calculator for {target}",
         "views": [_view(saved, method) for method in methods],
@@ -74,6 +74,7 @@ def _view(saved: Model, method: str) -> dict[str, Any]:
         "data": _data(saved, method) | {"record": record},
         "warnings": saved.findings(method),
         "is_shortlist": method == PATHWAY or is_recommended(saved),
+        "is_specified": saved.published_method == FORMULA,
         "statement": rule_words(saved, method),
     }
 

@@ -13,7 +13,7 @@ from varsure.core.codebook import Codebook
 from varsure.core.privacy import roundest
 from varsure.equation.additive import Sum, best_additive, sums_of
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import Bump, Category, Formula, Input, Number
+from varsure.equation.terms import Bump, Category, Input, Number
 from varsure.likelihoods import Multiclass
 from varsure.outcomes import Outcome
 from varsure.report.plots.rulers import LEFT, RIGHT, Mark, Page
@@ -85,7 +85,7 @@ def nomogram(
 def _impossible(model: ShortModel) -> str | None:
     if not model.terms or not model.coefficients.any():
         return "the equation uses no feature."
-    if any(isinstance(term, Bump | Formula) for term in model.terms):
+    if any(isinstance(term, Bump) for term in model.terms) or model.is_typed:
         return "the model is a Gaussian process or was typed in."
     if isinstance(model.likelihood, Multiclass) and model.likelihood.predictors > MOST_SUMS:
         return f"each of {model.likelihood.predictors} classes would need one. See equation.txt."

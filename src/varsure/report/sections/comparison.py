@@ -38,9 +38,10 @@ def _blocks(results: Results) -> Blocks:
     has_pathway = PATHWAY in set(summary["method"])
     if results.design == Design.TEST_TABLE:
         forms = ", its card and the pathway" if has_pathway else " and its card"
+        whole = "specified model" if results.specified else "shortlist"
         yield (
-            f"The shortlist{forms} are saved as they were scored. Any other saved method is "
-            "scored by a fit on all development rows, and saved from a fit on a part of them."
+            f"The {whole}{forms} are saved as they were scored. Any other saved method "
+            "is scored by a fit on all development rows, and saved from a fit on a part of them."
         )
     yield summary_exhibit.as_table(results, summary, folded=True)
     yield summary_exhibit.as_picture(results, folded=True)

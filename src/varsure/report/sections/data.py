@@ -19,7 +19,7 @@ from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice,
 from varsure.report.results import Results
 from varsure.report.style import colour
 from varsure.report.verdicts import adequacy_words
-from varsure.saved.equation import privacy_findings
+from varsure.saved.equation import model_findings
 from varsure.saved.words import by_time
 from varsure.tables.dataset import Dataset
 
@@ -95,11 +95,17 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
         flow["Rows in the external test table"] = count(len(dataset.y) - rows)
     if not results.is_study:
         return flow
-    flow["Candidate features"] = f"{dataset.features.shape[1]:,}"
+    flow["Features read" if results.specified else "Candidate features"] = (
+        f"{dataset.features.shape[1]:,}"
+    )
     if ignored := reading.ignored:
         # A reason may quote a cell.
         reasons = "; ".join(f"{shown(name)} ({why})" for name, why in list(ignored.items())[:40])
-        flow["Other columns"] = reasons if is_open and len(ignored) <= 40 else listed(ignored, 40)
+        flow["Other columns"] = (
+            reasons
+            if is_open and len(ignored) <= 40 and not reading.settings.only_terms
+            else listed(ignored, 40)
+        )
     return flow
 
 
@@ -109,7 +115,7 @@ def _no_outcome(dataset: Dataset) -> str:
 
 def _findings(results: Results) -> pd.DataFrame:
     found = list(results.dataset.reading.findings) if results.dataset else []
-    return findings_table(found + (privacy_findings(results.model) if results.model else []))
+    return findings_table(found + (model_findings(results.model) if results.model else []))
 
 
 def _middle(median: float, low: float, high: float) -> str:
@@ -221,7 +227,7 @@ def case_mix_exhibit(table: pd.DataFrame, results: Results) -> Figure:
 
 @tabulated("sample_size", "Are there enough patients?", needs="one_number")
 def sample_size_table(table: pd.DataFrame, names: Names) -> Cells:
-    """The patients that each of Riley and colleagues' criteria asks for, given the candidate
+    """The patients that each of Riley and colleagues' criteria asks for, given the
     parameters and the model's R², which for a risk is Cox and Snell's.
     """
     rows = leading(table)

@@ -53,7 +53,7 @@ def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
         is_crowded = len(labels) * max(map(len, labels)) > 18
         axes.set_xticks(range(len(labels)), labels, **(_SLANTED if is_crowded else {}))
         axes.set_xlim(-0.5, len(labels) - 0.5)
-        name += f"\n({len(labels)} commonest levels)" if len(labels) < len(values) else ""
+        name += f"\n(first {len(labels)} levels)" if len(labels) < len(values) else ""
     axes.set_xlabel(name)
 
 
@@ -89,13 +89,13 @@ def _how_to_read(results: Results) -> str:
 
 
 def _blocks(results: Results) -> Blocks:
-    if results.is_found:
+    if results.shows_equation:
         yield _how_to_read(results)
         if not results.selection.is_equation:
             yield "The contrasts are the equation's, and the curves the Gaussian process's."
         yield contrasts_exhibit.as_picture(results)
         yield contrasts_exhibit.as_table(results, folded=True)
-        if results.design == Design.SITES:
+        if results.design == Design.SITES and not results.specified:
             yield "Effects are those within sites. The bands below add the spread between sites."
         yield effects_figure.as_picture(results)
 
@@ -105,7 +105,7 @@ def contrasts_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """The upper against the lower quartile of a number (a wider span where those are equal), or a
     level against its reference, with a 95% interval. These are associations: changing a feature
     need not change the outcome. * marks an effect that depends on other features, which are held at
-    their median or commonest level.
+    their median or reference level.
     """
     table = results.names.by_score(table)
     scores = [rows.head(_MOST_CONTRASTS) for _, rows in table.groupby("predictor", sort=False)]
@@ -132,7 +132,7 @@ def contrasts_exhibit(table: pd.DataFrame, results: Results) -> Figure:
 
 @plotted("effects", "Each feature's effect on the prediction", needs="effects")
 def effects_figure(table: pd.DataFrame, results: Results) -> Figure:
-    """As one feature varies, with the others at their median or commonest level, with a 95%
+    """As one feature varies, with the others at their median or reference level, with a 95%
     band.
     """
     features = table["feature"].unique()

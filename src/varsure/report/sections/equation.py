@@ -20,17 +20,24 @@ _FLAGGED = 0.05
 
 
 def _blocks(results: Results) -> Blocks:
-    if not (results.is_found and results.equation_text):
+    if not (results.shows_equation and results.equation_text):
         return
     yield _what_it_loses(results)
     yield Paragraph(results.equation_text.strip(), "printed", "equation-text")
-    yield equation_table.as_table(results, folded=True)
+    if results.is_study and not results.specified:
+        yield "The coefficients' intervals allow for shrinkage and for the search."
+    yield equation_table.as_table(results, folded=not results.specified)
     yield nomogram_figure.as_picture(results)
     if results.is_study:
         yield Links({"calculator.html": "Try it for one patient", "equation.json": "As data"})
     yield Heading("Checks")
     yield _hazards_words(results)
     yield proportional_hazards_table.as_table(results, folded=True)
+    if len(results.rows("conventional")) and not results.specified:
+        yield (
+            "The conventional fits ignore the equation's limits and the search that chose its "
+            "terms, so their coefficients tend to be too large and their intervals too narrow."
+        )
     yield conventional_table.as_table(results, folded=True)
 
 
@@ -82,9 +89,9 @@ def _p(p_value: float) -> str:
 
 @tabulated("equation", "The equation's terms", needs="equation")
 def equation_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    """Each term's coefficient in the table's own units, with a 95% interval that allows for
-    shrinkage and search. A curve's terms have no ratio, and those of a product and its features
-    mean little apart: read such a feature from the effects.
+    """Each term's coefficient in the table's own units, with a 95% interval. A curve's terms have
+    no ratio, and those of a product and its features mean little apart: read such a feature from
+    the effects.
     """
     table = names.by_score(table)
     ends = table["coefficient_low"], table["coefficient_high"]
@@ -127,9 +134,8 @@ def proportional_hazards_table(table: pd.DataFrame, names: Names) -> Cells:
 @tabulated("conventional", "The same terms, fitted conventionally", needs="conventional")
 def conventional_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     """Our coefficients beside unshrunk fits on the complete cases, and on multiple imputations
-    pooled by Rubin's rules, with 95% intervals. Those two take values as recorded, without the
-    equation's limits. They ignore the search that chose the terms, so their coefficients tend to be
-    too large and their intervals too narrow.
+    pooled by Rubin's rules, with 95% intervals. Those two take values as recorded, and have no
+    estimate where the outcomes are separated.
     """
     keys, table = ["predictor", "term"], names.by_score(table)
     table = table.assign(cell=list(map(significant, table.coefficient, table.low, table.high)))

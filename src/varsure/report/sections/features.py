@@ -16,6 +16,7 @@ from varsure.report.layouts import estimates, plain
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, in_percent, name_rows, panels, whiskers, with_legend
 from varsure.report.results import Results
+from varsure.report.specified import terms_words
 from varsure.report.style import GREY, colour
 
 GRADES = ("firm", "could be chance")
@@ -39,6 +40,12 @@ def lacking_words(results: Results, brief: bool = False) -> str:
 
 def _blocks(results: Results) -> Blocks:
     if not results.is_study:
+        return
+    if results.specified:
+        features = list(map(results.names.titled, results.features))
+        yield f"The terms were specified beforehand: {terms_words(results.specified)}."
+        yield f"They need {counted(len(features), 'feature')}: {listed(features, 40)}."
+        yield "" if results.is_found else "They were not shown to predict, so do not use the model."
         return
     if not results.is_found:
         yield results.selection.size_reason

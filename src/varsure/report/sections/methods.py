@@ -11,6 +11,7 @@ from varsure.decisions.statements import percent
 from varsure.evaluation.cohort import class_sizes, leaves_out_classes
 from varsure.evaluation.design import Design
 from varsure.methods.registry import FITTED, METHODS, in_order
+from varsure.report import specified
 from varsure.report.document import Blocks, Facts, Heading
 from varsure.report.exhibits import Section
 from varsure.report.pathway.flowchart import expert_words
@@ -86,7 +87,9 @@ def _outcome(results: Results, dataset: Dataset) -> Sentences:
             )
     if results.is_study:
         labels = list(map(names.label, dataset.features))
-        yield f"We considered {counted(len(labels), 'predictor')}: {listed(labels, 40)}."
+        labels = list(map(names.label, results.features)) if results.specified else labels
+        verb = "specified" if results.specified else "considered"
+        yield f"We {verb} {counted(len(labels), 'predictor')}: {listed(labels, 40)}."
         if forced := results.selection.forced:
             yield f"We required {listed(map(names.label, forced), 40)}."
     if dataset.weights is not None:
@@ -99,6 +102,12 @@ def _outcome(results: Results, dataset: Dataset) -> Sentences:
 
 def _development(results: Results) -> Sentences:
     method = METHODS[results.method]
+    if results.specified:
+        form = _COX if results.outcome.is_censored else _FORMS[results.outcome.task]
+        yield f"The model was {form}, on terms that were specified beforehand."
+        yield from (*specified.procedure(results, results.specified), method.procedure)
+        yield "Its fit took no account of the sites." if results.design == Design.SITES else ""
+        return
     yield f"The model ({method.label}) was {method.description}."
     if results.equation and results.is_found:
         form = "Its form was" if results.selection.is_equation else _GP_FORM
@@ -118,12 +127,21 @@ def _development(results: Results) -> Sentences:
 def _further(results: Results) -> Sentences:
     ran = [name for name in in_order(results.tables["summary"]["method"]) if name in FITTED]
     others = [name for name in ran if name not in (results.method, POINTS, PATHWAY)]
+    yield specified.MARKERS if "added_value" in results.tables else ""
     for name in (POINTS, PATHWAY):
-        if name in ran and results.method != name:
+        if name == POINTS and name in ran and results.specified:
+            yield specified.CARD
+        elif name in ran and results.method != name:
             yield f"We also fitted {METHODS[name].description}. {METHODS[name].procedure}"
     if results.model and results.model.pathway:
         yield expert_words(results.model.pathway)
-    if len(results.rows("conventional")):
+    if results.specified:
+        yield (
+            "The terms were also fitted on the complete cases."
+            if results.specified.imputations
+            else ""
+        )
+    elif len(results.rows("conventional")):
         imputed = (
             f" and, where values were missing, on {results.imputations} multiple imputations that "
             "used the outcome, pooled by Rubin's rules"
@@ -141,6 +159,7 @@ def _further(results: Results) -> Sentences:
     yield f"For comparison we scored {compared}." if others else ""
 
 
+_COX = "Cox's model for each cause, with Efron's handling of ties"
 _FORMS = {
     "binary": "a logistic regression",
     "multiclass": "a multinomial logistic regression",
@@ -190,7 +209,7 @@ def _mapped(mapping: ColumnMap) -> Sentences:
         yield f"In {shown(name)} we read {', '.join(each)}."
 
 
-def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
+def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame, chose: bool = True) -> str:
     counts = splits.groupby(["role", "split"]).size()
     train, test = (_about(counts[role]) for role in ("train", "test"))
     many = len(counts["test"])
@@ -216,9 +235,10 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame) -> str:
         said += f". {tested:,} rows were ever tested."
     if splits.duplicated(["split", "row"]).any():
         return f"{said} Test rows were also trained on, so the scores are optimistic."
+    steps = "scaling, the choice of features" if chose else "any knots"
     return (
-        f"{said} The handling of missing values, scaling, the choice of features and every fit "
-        "used the training rows alone."
+        f"{said} The handling of missing values, {steps} and every fit used the training rows "
+        "alone."
     )
 
 
@@ -226,7 +246,7 @@ def _design(results: Results, dataset: Dataset) -> Sentences:
     if not results.is_study:
         yield f"All {len(dataset.y):,} rows with a prediction were scored."
         return
-    yield how_split(dataset, results.design, results.tables["splits"])
+    yield how_split(dataset, results.design, results.tables["splits"], not results.specified)
     if fitted := results.fit_rows:
         rows = len(dataset.development.y)
         some = f"{fitted:,} rows, and {rows - fitted:,} were kept to set its referral rule"
@@ -273,7 +293,11 @@ def _measures(results: Results) -> Sentences:
         f"The scores' 95% intervals come from {draws:,} bootstrap samples of the patients"
         f"{widened}. Those of the groups in the calibration plot are Wilson's."
     )
-    if results.is_study and results.equation and results.is_found:
+    if results.specified:
+        is_robust = is_weighted or (results.dataset and results.dataset.reading.settings.group)
+        errors = ", with sandwich standard errors by patient" if is_robust else ""
+        yield f"Those of coefficients and effects are Wald's{errors}."
+    elif results.is_study and results.equation and results.is_found:
         yield (
             "Those of coefficients and effects are normal, with the variance of the unshrunk "
             f"estimate{' (a sandwich, for the weights)' if is_weighted else ''} plus the square of "

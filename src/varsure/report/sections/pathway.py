@@ -84,7 +84,7 @@ def _blocks(results: Results) -> Blocks:
     if not (pathway := pathway_of(results)):
         return
     yield (
-        "The shortlist stays the recommended model. The pathway is another way to decide, "
+        "The pathway does not replace the recommended model. It is another way to decide, "
         "in which a patient has a further test only while the risk is in doubt. "
         f"{pathway.reason}"
     )

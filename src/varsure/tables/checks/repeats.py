@@ -69,7 +69,8 @@ def repeated_rows(case: Case) -> Iterator[Finding]:
     if not hashed(rows).duplicated().any():
         return
     # A model's few features can agree by accident, so the columns that it ignores must agree too.
-    read = {*dataset.features, *dataset.reading.ignored, settings.target, settings.time}
+    ignored = () if settings.only_terms else dataset.reading.ignored
+    read = {*dataset.features, *ignored, settings.target, settings.time}
     for name in case.table.columns.keys() - read - {settings.id}:
         cells = as_text(case.table.columns[name]).dictionary_encode()
         if len(cells.dictionary) < len(rows):  # Otherwise it may only number the rows.

@@ -61,7 +61,8 @@ def copies_of_target(case: Case) -> Iterator[Finding]:
         else:
             continue
         fix = f"add {option('drop', name)}" if case.use == Use.DEVELOP else "these scores mislead"
-        fix = f"leave it out of {option('add')}" if name in case.settings.add else fix
+        if case.settings.only_terms or (name not in case.schema.names and case.settings.add):
+            fix = f"leave it out of {option('formula' if case.settings.formula else 'add')}"
         doubt = "If it is the target in another form, or is known only afterwards"
         yield Finding("copy_of_target", name, f"{sign}. {doubt}, {fix}.")
 

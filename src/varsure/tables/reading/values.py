@@ -117,7 +117,8 @@ def _doubts_of_marks(table: Table, name: str, numbers: Numbers) -> Iterator[str]
             "numbers have decimal points. If it lists ticked boxes, split it into a column for "
             "each."
         )
-    if not table.is_decimal_sure and (table.decimal == "," or table.separator == ";"):
+    is_continental = table.decimal == "," or table.separator == ";"
+    if is_continental and not table.is_decimal_sure and table.columns[name].type == pa.string():
         unsure = is_number & matches(table.columns[name], r"^\D*[1-9]\d?\d?\.\d\d\d\D*$")
         for i in np.flatnonzero(unsure)[:1]:
             value = numbers.values[i]

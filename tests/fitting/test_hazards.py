@@ -5,9 +5,9 @@ from lifelines import CoxPHFitter
 
 from support.follow_up import tied_causes
 from varsure.fitting.assembling import project
+from varsure.fitting.hazards import proportional_hazards
 from varsure.fitting.training import Training
 from varsure.likelihoods import Survival
-from varsure.methods.shortlist.hazards import proportional_hazards
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,10 @@ from varsure.core.follow_up import FollowUp
 from varsure.core.privacy import FEWEST
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import evaluate
-from varsure.fitting.conventional import FLAT, Orthogonal, recorded, site_columns
-from varsure.fitting.cox import RiskSets, fit_cox
+from varsure.fitting.climbing import climb, inverse
+from varsure.fitting.conventional import recorded, site_columns
+from varsure.fitting.cox import Cox, RiskSets
+from varsure.fitting.maximum_likelihood import Orthogonal, is_separated
 from varsure.fitting.newton import Sample
 
 __all__ = ["proportional_hazards"]
@@ -41,9 +43,12 @@ def proportional_hazards(
     x, loadings, kept = Orthogonal.of(np.hstack([by_site, terms])[complete])
     labels = [""] * by_site.shape[1] + [" * ".join(term.features) for term in model.terms]
     owners, sets = np.array(labels)[kept], RiskSets(time, happened, sample.weights[complete])
-    if not any(owners) or not (fitted := fit_cox(sets, x, FLAT)):
+    if not any(owners):
         return untested
-    cox, covariance = fitted
+    cox, step = climb(Cox(sets, x, np.zeros(x.shape[1])))
+    if is_separated(x, step):
+        return untested
+    covariance = inverse(cox.information())
     g = sets.survival_before().mean() - sets.survival_before()
     score, across = cox.score(g), cox.information(g)
     information = cox.information(g**2) - across @ covariance @ across

@@ -1,0 +1,40 @@
+"""Refusing, before any fit, the terms and markers that a table cannot serve."""
+
+import numpy as np
+
+from varsure.core.errors import InputError
+from varsure.core.findings import option
+from varsure.core.names import counted, listed
+from varsure.core.privacy import FEW, FEWEST
+from varsure.equation.formula import Specification
+from varsure.fitting.specified import Specified
+from varsure.fitting.training import numbered
+from varsure.tables.dataset import Dataset
+from varsure.tables.limits import MIN_PATIENTS
+
+__all__ = ["check_terms", "too_few_with_markers"]
+
+
+def check_terms(specification: Specification, dataset: Dataset) -> None:
+    specified = Specified.of(specification, dataset.features, numbered(dataset.patients, 0))
+    if specified.markers and (why := too_few_with_markers(specified, dataset)):
+        raise InputError(
+            f"{option('add')}: {listed(specified.markers)} can be judged only where all are known. "
+            f"That is in {why}, which is too few."
+        )
+    specified.check(dataset.features)
+
+
+def too_few_with_markers(specified: Specified, dataset: Dataset) -> str:
+    """The patients who have all the markers, in words, if they are too few to judge them by."""
+    has, outcome = specified.has_markers(dataset.features), dataset.outcome
+    patients, y = dataset.patients[has], dataset.y[has]
+    said = counted(count := len(np.unique(patients)), "patient")
+    if count < max(MIN_PATIENTS, len(specified.terms) + FEWEST):
+        return said
+    if outcome.positive is None:
+        return "" if np.ptp(y) else f"{said} who all have the same outcome"
+    events = outcome.events_by(y, outcome.horizons[0]) if outcome.is_censored else y == 1
+    if min(len(np.unique(patients[side])) for side in (events, ~events)) < FEWEST:
+        return f"{said}, of whom {FEW} have one of the outcomes"
+    return ""

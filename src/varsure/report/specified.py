@@ -1,0 +1,70 @@
+"""How a specified model is described, in the answer, the report and the manuscript."""
+
+from collections.abc import Iterator
+
+from varsure.core.names import counted, listed
+from varsure.methods.base.predictors import Specifics
+from varsure.methods.formula import SPLIT_IMPUTATIONS
+from varsure.report.results import Results
+
+__all__ = ["CARD", "MARKERS", "fit_words", "procedure", "terms_words"]
+
+CARD = (
+    "We also made a points card. The model's predictors were divided at round cut-offs, to follow "
+    "its equation as closely as about 12 scoring lines for five predictors allow. A predictor that "
+    "earned no point was left out, and a missing value scores the mean of the patients who were "
+    "measured. The risk of each total was fitted to the model's risks."
+)
+MARKERS = (
+    "Among the rows that had every marker, we fitted the model with and without each, and with "
+    "them all. A marker was said to carry information if its likelihood-ratio test gave p < 0.05, "
+    "after Holm's correction where there were several. That test was divided by the design effect "
+    "of any weights or repeated patients, pooled over any imputations (D2), and referred to F for "
+    "a number or an amount. A marker was said to improve decisions if, besides, the 95% interval "
+    "of its paired, cross-validated gain in net benefit lay above 0."
+)
+
+
+def terms_words(specified: Specifics) -> str:
+    added = f", with {listed(specified.add, 20)} added" if specified.add else ""
+    return f"{' '.join(specified.formula.split())}{added}"
+
+
+def fit_words(results: Results, specified: Specifics) -> Iterator[str]:
+    """For the answer. A sentence that does not apply is empty."""
+    if specified.imputations and results.dataset:
+        lacking = results.dataset.development.features[results.features].isna().any(axis=1)
+        rows = f" in {counted(int(lacking.sum()), 'row')}" if results.settings.patient_rows else ""
+        yield f"Missing values{rows} were imputed {specified.imputations} times."
+    yield "Its coefficients are shrunk by a ridge." if specified.penalty == "ridge" else ""
+    if specified.firth:
+        yield "A term separates the outcomes, so the fit has Firth's correction."
+
+
+def procedure(results: Results, specified: Specifics) -> Iterator[str]:
+    """For the methods. A sentence that does not apply is empty."""
+    how = "partial likelihood" if results.outcome.is_censored else "likelihood"
+    how = "quasi-likelihood" if results.outcome.task == "positive" else how
+    yield f"Its terms were {terms_words(specified)}."
+    if specified.penalty == "ridge":
+        yield (
+            f"They were fitted by {how} with a ridge penalty on the standardised coefficients, "
+            "whose weight maximised the marginal likelihood."
+        )
+    elif specified.firth:
+        yield f"They separated the outcomes, so we fitted them by {how} with Firth's correction."
+    else:
+        yield f"They were fitted by maximum {how}."
+    if specified.aliased:
+        yield f"{listed(specified.aliased, 20)} followed from the others, so had no coefficient."
+    if specified.imputations:
+        yield (
+            f"Missing values were imputed {specified.imputations} times by chained equations with "
+            "predictive mean matching, from the model's predictors and the outcome, and the fits "
+            "were pooled by Rubin's rules. In validation this was repeated "
+            f"{min(specified.imputations, SPLIT_IMPUTATIONS)} times within each split's training "
+            "rows. A test patient's missing term was estimated by regression on the others, "
+            "without the outcome."
+        )
+    else:
+        yield "No value of a predictor was missing in development."

@@ -1,0 +1,70 @@
+"""What an update's markers add to the old score, whose level and slope are refitted."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.names import unused_name
+from varsure.equation.terms import UNLIMITED, Number, Value
+from varsure.evaluation.added_value import added_value, marker_curves, marker_risks
+from varsure.evaluation.design import Design
+from varsure.evaluation.evaluation_settings import DRAWS
+from varsure.evaluation.tested import Tested
+from varsure.fitting.specified import Specified, unlimited
+from varsure.likelihoods import Survival
+from varsure.methods.formula import SPLIT_IMPUTATIONS
+from varsure.methods.formula.checking import too_few_with_markers
+from varsure.methods.formula.fitting import Rows
+from varsure.methods.formula.markers import Markers
+from varsure.report.results import Tables
+from varsure.tables.splitting import inner_folds, prepare_fold
+from varsure.updating.start import Start
+from varsure.updating.update import FOLDS, Update
+
+__all__ = ["marker_tables"]
+
+IMPUTATIONS = 20
+
+
+def marker_tables(update: Update) -> Tables:
+    """There are none if too few patients have the markers."""
+    start, dataset, seed = update.start, update.dataset, update.seed
+    if not start.markers:
+        return {}
+    name = unused_name("old score", dataset.features)
+    table = dataset.features.assign(**{name: _old_score(update)})
+    score = Number(name, -UNLIMITED, UNLIMITED, float(table[name].median()), (0.0, 0.0))
+    read = {feature for terms in start.markers.values() for t in terms for feature in t.features}
+    inputs = (score, *(unlimited(item) for item in start.model.inputs if item.name in read))
+    specified = Specified(inputs, (Value(name),), start.markers)
+    if too_few_with_markers(specified, dataset := replace(dataset, features=table)):
+        return {}
+    threshold = update.saved.rules[update.saved.default_method].acts_at
+    dataset = replace(dataset, outcome=dataset.outcome.acting_at(threshold))
+    rows = Rows(table, start.y, dataset.outcome, start.patients, start.weights)
+    prices = update.saved.methods[update.saved.default_method].selection.costs
+    new = read.difference(update.parent.features(update.method))
+    # What the old model reads has been paid for.
+    costs = {n: prices.get(n, 1) if n in new else 0 for n in table} if new & set(prices) else {}
+    parts = []
+    for split, sides in enumerate(inner_folds(None, start.patients, FOLDS, seed)):
+        fold = prepare_fold(dataset, sides, split, seed, costs=costs)[0]
+        markers = Markers.of(specified, rows.take(sides[0]), SPLIT_IMPUTATIONS, seed)
+        parts.append(markers.priced(fold, threshold).predictions(fold))
+    tests = Markers.of(specified, rows, IMPUTATIONS, seed).priced(fold, threshold).tests()
+    tested = Tested(pd.concat(parts, ignore_index=True), dataset, Design.RESAMPLED, DRAWS, seed)
+    tables = {"added_value": added_value(tests, tested), "marker_risks": marker_risks(tested)}
+    return tables | ({"marker_curves": marker_curves(tested)} if dataset.outcome.positive else {})
+
+
+def _old_score(update: Update) -> np.ndarray:
+    """For the predicted cause. No marker helps to estimate its missing terms."""
+    start = update.start
+    if start.added.all():
+        return np.zeros(len(start.y))
+    absent = update.dataset.reading.settings.absent
+    plain = Start.of(update.parent.equation(update.method), update.dataset, (), absent)
+    likelihood = plain.model.likelihood
+    predictor = likelihood.cause - 1 if isinstance(likelihood, Survival) else 0
+    return plain.filled @ plain.model.coefficients[:, predictor]

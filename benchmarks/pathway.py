@@ -18,7 +18,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict
 
 from varsure.likelihoods import Binary
 from varsure.methods.pathway.building import fit_pathway
-from varsure.methods.pathway.choice import KEPT
+from varsure.methods.pathway.induction import KEPT
 from varsure.methods.pathway.request import PathwayRequest
 from varsure.methods.recipe.fitting import fit_folds
 from varsure.methods.recipe.inference import predict

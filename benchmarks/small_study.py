@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -24,13 +25,13 @@ from varsure.tables.storage import load_folds
 AWAITED = ("answer.txt", "model/model.json", "equation.txt", "equation.json", "calculator.html")
 
 
-def wait(words: list[str], out: Path) -> float:
+def wait(words: list[str], out: Path, awaited: Sequence[str] = AWAITED) -> float:
     command = [sys.executable, "-m", "varsure", "analyze", *words, "--out", str(out)]
     started = time.perf_counter()
     with subprocess.Popen(
         [*command, "--", "--cores", str(CORES)], stdout=sys.stderr, start_new_session=True
     ) as study:
-        while not all((out / name).exists() for name in AWAITED):
+        while not all((out / name).exists() for name in awaited):
             if study.poll() is not None:
                 sys.exit("The study ended without them.")
             time.sleep(0.02)

@@ -87,15 +87,20 @@ def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
     feature = steps.feature[taken]
     climbs = np.tril(feature[:, None] == feature) * steps.sign[taken]
 
-    def span(points: np.ndarray) -> float:
-        levels = climbs @ points
-        return max(np.ptp([0, *levels[feature == each]]) for each in set(feature))
+    # The distance between any two of a feature's bands, the first of which has no points.
+    bands = np.vstack([climbs, 0 * climbs])
+    pairs = np.nonzero(np.tile(feature, 2)[:, None] == np.tile(feature, 2))
+    distances = (bands[pairs[0]] - bands[pairs[1]]).T.astype(float)
 
-    def worth(points: np.ndarray) -> float:
-        """What these points gain, at the best size of a point."""
-        if points.min() < 1 or span(points) > limit:
-            return -np.inf
-        return max(gradient @ points, 0) ** 2 / (points @ matrix @ points) / 2
+    def span(points: np.ndarray) -> np.ndarray:
+        return (points @ distances).max(axis=-1)
+
+    def best(tried: np.ndarray) -> tuple[float, np.ndarray]:
+        """The row that gains most at its best size of a point, after that gain."""
+        allowed = (tried.min(axis=1) >= 1) & (span(tried) <= limit)
+        squares = np.where(allowed, (tried @ matrix * tried).sum(axis=1), 1)
+        worth = np.where(allowed, (tried @ gradient).clip(0) ** 2 / squares / 2, -np.inf)
+        return worth.max(), tried[worth.argmax()]
 
     heights, single = steps.heights(taken).clip(1e-9), np.eye(len(taken), dtype=int)
     # A point more or less for one step, or for one band and not those beyond it.
@@ -104,10 +109,10 @@ def whole_points(steps: Steps, taken: list[int], gain: float) -> np.ndarray:
     least = int(span(np.ones(len(taken))))
     for limit in range(least, max(least, MOST_POINTS) + 1):
         sizes = np.linspace(0.4, limit + 0.4, 3 * limit) / span(heights)
-        points = max((np.round(heights * size).clip(1).astype(int) for size in sizes), key=worth)
-        while worth(better := max(points + moves, key=worth)) > worth(points) + 1e-12:
-            points = better
-        cards.append((worth(points), points))
+        card = best(np.round(np.outer(sizes, heights)).clip(1).astype(int))
+        while (better := best(card[1] + moves))[0] > card[0] + 1e-12:
+            card = better
+        cards.append(card)
     enough = max(value for value, _ in cards) - STEP_SHARE * gain
     points = next(points for value, points in cards if value >= enough)
     return points // np.gcd.reduce(points)

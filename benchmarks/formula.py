@@ -30,6 +30,8 @@ CASES = [
     *((task, 200, "") for task in ("binary", "survival", "ordinal", "multiclass", "count")),
     *(("positive", 200, ""), ("regression", 40, ""), ("binary", 80, "")),
     *(("binary", 200, "missing"), ("binary", 400, "weights"), ("binary", 400, "visits")),
+    *(("survival", 200, twist) for twist in ("missing", "weights", "visits")),
+    ("regression", 100, "visits"),
 ]
 RMS = """
 suppressMessages(library(rms)); words <- commandArgs(TRUE)

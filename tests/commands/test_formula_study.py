@@ -1,6 +1,7 @@
 import os
 import re
 import zipfile
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from support.protocols import fitted, fitter_of, patients
 from varsure.cli import main
 from varsure.data.csvfiles import read_csv
 from varsure.methods.formula.fitting import Rows
+from varsure.methods.formula.formula_job import FormulaRequest, run
 from varsure.methods.formula.markers import Markers
 from varsure.tables.loading import load_dataset
+from varsure.tables.splitting import prepare_fold
 from varsure.tables.table_settings import CohortSettings
 
 pytestmark = [
@@ -94,6 +97,18 @@ def test_a_value_that_has_no_logarithm_is_flagged_and_referred(study, frame, tmp
     assert first["refer"] and "marker: impossible" in first["flags"]
 
 
+def test_a_split_whose_training_rows_lack_the_marker_is_passed_over(frame):
+    settings = CohortSettings(target="y", formula="age", add=["noise"], only_terms=True)
+    data = load_dataset(frame.assign(noise=frame.noise.where(frame.index < 100)), settings)
+    folds = [
+        prepare_fold(data, sides, split, 0)[0]
+        for split, sides in enumerate(permutations([np.arange(100), np.arange(100, 400)]))
+    ]
+    tables = run(folds, FormulaRequest(formula="age", add=["noise"])).tables
+    assert set(tables["predictions"]["split"]) == {0, 1}
+    assert tables["marker_predictions"].empty
+
+
 def test_beside_a_shortlist_the_formula_stays_the_answer_and_a_better_list_is_named(frame):
     table = frame.drop(columns=["leak", "note"]).assign(rare=(frame.index < 3) * (1 - frame.y))
     table.loc[frame.index[frame.y == 0][:2], "rare"] = 1
@@ -114,6 +129,7 @@ def test_beside_a_shortlist_the_formula_stays_the_answer_and_a_better_list_is_na
         ({"formula": "age", "add": "age"}, "already"),
         ({"formula": "age", "keep": "age"}, "is for a search"),
         ({"formula": "age", "max_features": 2}, "needs the method shortlist"),
+        ({"formula": "dose", "add": "factor(dose)"}, "both a number and a factor"),
         ({"methods": "formula"}, "needs formula="),
     ],
 )

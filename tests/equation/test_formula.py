@@ -32,6 +32,10 @@ def terms(formula, *add):
         ("pol(age, 2) + I(dose / 10)", ["age", "age ^ 2", "dose / 10"]),
         ("rcs(age, c(40, 55, 70))", ["age", "rcs_term(age, 1, 40, 55, 70)"]),
         ("`Blood pressure` + age", ['"Blood pressure"', "age"]),
+        (
+            "(age + dose + noise)^2",
+            ["age", "dose", "noise", "age * dose", "age * noise", "dose * noise"],
+        ),
         ("a:b", ['"a:b"']),
     ],
 )

@@ -12,17 +12,17 @@ from varsure.equation.terms import evaluate
 from varsure.fitting.conventional import conventional, rubins_rules
 from varsure.likelihoods import Binary, Gaussian, Survival
 
-MICE = {
-    "age": (0.02847, 0.00783, 0.00123),
-    "bili": (0.7248, 0.1000, 0.0250),
-    "albumin": (-0.6389, 0.2206, 0.0441),
-    "copper": (0.3797, 0.1379, 0.0685),
-    "protime": (2.5580, 0.8693, 0.2249),
-    "ascites": (0.3560, 0.2884, 0.1317),
-    "stage": (0.3325, 0.1165, 0.0264),
+SMCFCS = {
+    "age": (0.02868, 0.00792, 0.00141),
+    "bili": (0.7334, 0.1006, 0.0264),
+    "albumin": (-0.6444, 0.2198, 0.0441),
+    "copper": (0.3440, 0.1364, 0.0680),
+    "protime": (2.6340, 0.8653, 0.2278),
+    "ascites": (0.3455, 0.2920, 0.1408),
+    "stage": (0.3332, 0.1163, 0.0257),
 }
-"""R's mice with 200 imputations, then coxph for death, on the same logarithms: the estimate, its
-standard error, and its standard deviation between imputations."""
+"""R's smcfcs with 200 imputations, then coxph for death, on the same logarithms: the estimate, its
+standard error, and its standard deviation between imputations. A transplant is censored."""
 
 
 def part(table, analysis):
@@ -135,13 +135,15 @@ def test_rubins_rules_are_mices():
     assert np.ravel(ends) == pytest.approx([1.066667, -0.152432, 2.285765], abs=1e-5)
 
 
-def test_pbc_agrees_with_mice(plain):
+def test_pbc_agrees_with_smcfcs(plain):
     if not (folder := os.environ.get("VARSURE_TEST_DATA")):
         pytest.skip("needs VARSURE_TEST_DATA")
     pbc = pd.read_csv(Path(folder, "clinical/pbc.csv"))
-    y, table = pbc[["time", "event"]].to_numpy(float), pbc[list(MICE)]
-    model = plain(table, y, Survival.of(y, 1825, 2))[0]
-    ours = part(conventional(model, table, y, imputations=60), "imputed").tail(len(MICE))
-    estimate, error, between = np.transpose(list(MICE.values()))
-    assert (abs(ours["coefficient"] - estimate) < 3 * between * np.sqrt(1 / 60 + 1 / 200)).all()
+    y, table = np.column_stack([pbc.time, pbc.event == 2]).astype(float), pbc[list(SMCFCS)]
+    model = plain(table, y, Survival.of(y, 1825))[0]
+    ours = part(conventional(model, table, y, imputations=60), "imputed")
+    estimate, error, between = np.transpose(list(SMCFCS.values()))
+    # smcfcs proposes from normal regressions, and we from values that were seen.
+    allowed = 3 * between * np.sqrt(1 / 60 + 1 / 200) + 0.1 * error
+    assert (abs(ours["coefficient"] - estimate) < allowed).all()
     np.testing.assert_allclose((ours["high"] - ours["low"]) / 2 / 1.97, error, rtol=0.1)

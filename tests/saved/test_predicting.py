@@ -92,6 +92,17 @@ def test_a_pathway_of_the_fourth_format_goes_as_it_did_and_keeps_its_id(task, fo
     assert model.checksum("pathway") == stored["pathway"]["checksum"]
 
 
+@pytest.mark.parametrize("form", ["model", "equation.json"])
+def test_a_formula_of_the_fourth_format_predicts_as_it_did_and_keeps_its_id(form):
+    kept = KEPT.with_name("format_4") / "formula"
+    model, expected = load_model(kept / form), read_csv(kept / "expected.csv")
+    rows, names = predict_table(model, kept / "cases.csv").rows, ["prediction", "low", "high"]
+    pd.testing.assert_frame_equal(rows[names], expected[names], rtol=1e-9)
+    assert (
+        model.checksum("formula") == json.loads((kept / "equation.json").read_bytes())["checksum"]
+    )
+
+
 @pytest.mark.parametrize("method", ["invase", "invase_shaped"])
 def test_an_invase_variant_of_the_fourth_format_predicts_as_it_did(method, tmp_path):
     kept = KEPT.with_name("format_4") / "invase"

@@ -144,7 +144,7 @@ def test_a_marker_is_tested_against_the_old_score_refitted_and_its_logarithm_is_
         "Before the update",
         "Decision curves with",
         "Each patient",
-        "patient-level rows",
+        "holds patient-level rows",
     ):
         assert words in page
 

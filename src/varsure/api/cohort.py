@@ -91,7 +91,8 @@ def update(
         `auto` moves only as far as the rows justify. `intercept`, `slope` (with the intercept) and
         `coefficients` are refitted by maximum likelihood.
     add
-        Further columns of `X`, to try as new markers.
+        Markers: further columns of `X`, or terms such as `"ln(copper)"`. With `out`, the folder has
+        the verdict on each.
     """
     given = _given(model, X, y, sample_weight, groups, settings) | {"change": change, "add": add}
     return LoadedModel(updating.run(checked(Update, given), Listener()).saved)

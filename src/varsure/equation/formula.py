@@ -7,7 +7,7 @@ test, the notation is that of a typed score.
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 
 from lark import Token, Tree
@@ -61,8 +61,9 @@ class Variable:
     knots: int | tuple[float, ...] = 0
     """For a restricted cubic spline: how many, or where."""
     degree: int = 1
-    as_factor: bool = field(default=False, compare=False)
-    reference: str | None = field(default=None, compare=False)
+    as_factor: bool = False
+    reference: str | None = None
+    """These two tell how to read the table. Once it is read, a category needs neither."""
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -125,6 +126,10 @@ class _Reader:
         if isinstance(part := bare(part), Token) or part.data not in ("start", "chain", "signed"):
             return [(self._variable(part),)]
         operands, signs = part.children[::2], part.children[1::2]
+        if signs == ["^"] and len(effects := self._sum(operands[0])) > 1:
+            order = self._numbers(operands[1:])[0]
+            if order in range(2, len(effects) + 1):
+                return reduce(_crossed, [effects] * int(order))
         for sign in part.children[:1] if part.data == "signed" else signs:
             if part.data == "signed" or sign not in ("+", "*", "×", ":"):
                 raise mistake_at(sign, _SIGNS.get(sign, _SIGNS["-"]))
@@ -134,7 +139,7 @@ class _Reader:
         crossed = [self._sum(operands[0])]
         for sign, effects in zip(signs, map(self._sum, operands[1:]), strict=True):
             crossed.append(_products(crossed.pop(), effects) if sign == ":" else effects)
-        return reduce(lambda a, b: _distinct([*a, *b, *_products(a, b)]), crossed)
+        return reduce(_crossed, crossed)
 
     def _variable(self, part: Parsed) -> Variable:
         if is_name(part):
@@ -164,6 +169,8 @@ class _Reader:
             raise mistake_at(
                 word, "write factor(stage), or relevel(stage, 'II') for its reference."
             )
+        if self.levels is not None:
+            return Variable(inner)
         return Variable(inner, as_factor=True, reference=level and text_of(level))
 
     def _knots(self, word: Token, given: Sequence[Parsed]) -> int | tuple[float, ...]:
@@ -219,6 +226,10 @@ def _argument(part: Parsed) -> Parsed:
     return bare(part.children[2]) if is_named and part.children[1] == "=" else part
 
 
+def _crossed(left: list[Effect], right: list[Effect]) -> list[Effect]:
+    return _distinct([*left, *right, *_products(left, right)])
+
+
 def _products(left: Collection[Effect], right: Collection[Effect]) -> list[Effect]:
     return _distinct(tuple(dict.fromkeys(a + b)) for a in left for b in right)
 
@@ -226,9 +237,7 @@ def _products(left: Collection[Effect], right: Collection[Effect]) -> list[Effec
 def _distinct(effects: Iterable[Effect]) -> list[Effect]:
     found: dict[frozenset[Variable], Effect] = {}
     for effect in effects:
-        key = frozenset(effect)
-        if key not in found or any(v.as_factor for v in effect):
-            found[key] = effect
+        found.setdefault(frozenset(effect), effect)
         if len(found) > MOST_TERMS:
             raise MistakeError(0, f"there are more than {MOST_TERMS} terms.")
     return list(found.values())

@@ -105,7 +105,8 @@ def is_curved(model: ShortModel, term: Term) -> bool:
         operators = {node.operator for node in nodes(other.expression) if isinstance(node, Call)}
         return not operators.isdisjoint(("spline", "rcs_term", "^"))
 
-    return any(other.features == term.features and bends(other) for other in model.terms)
+    alike = [other for other in model.terms if other.features == term.features]
+    return len(alike) > 1 and any(map(bends, alike))
 
 
 def _grid(model: ShortModel, item: Input) -> list[str] | list[float]:

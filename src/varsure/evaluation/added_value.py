@@ -43,6 +43,7 @@ def added_value(tests: pd.DataFrame, tested: Tested) -> pd.DataFrame:
     )
     differences = differences.assign(**tests[["rows", "patients"]].iloc[0])
     table = pd.concat([tests, differences] if len(differences) else [tests], ignore_index=True)
+    table["lacking"] = len(tested.dataset.development.y) - table["rows"]
     places = pd.factorize(table["marker"])[0]
     return table.iloc[np.argsort(places, kind="stable")].reset_index(drop=True)
 
@@ -63,6 +64,8 @@ def marker_curves(tested: Tested) -> pd.DataFrame:
 
 def marker_risks(tested: Tested) -> pd.DataFrame:
     """Each row's mean prediction with and without each marker, over the splits that tested it."""
+    if tested.predictions.empty:
+        return pd.DataFrame(columns=["marker", "row", WITHOUT, WITH])
     means = tested.predictions.pivot_table("prediction", ["marker", "row"], "model", sort=False)
     table = means.reindex(columns=[WITHOUT, WITH]).rename_axis(columns=None).reset_index()
     kept = thinned(np.unique(table["row"]), _MOST_POINTS)

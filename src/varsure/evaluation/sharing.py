@@ -58,6 +58,14 @@ def _without(table: pd.DataFrame, rows: pd.Series) -> pd.DataFrame:
 def _shareable(name: str, table: pd.DataFrame) -> pd.DataFrame:
     if name in _POINTS:
         return _without(table, _few(table["patients"]))
+    if name == "added_value":
+        is_share = table["measure"].isin(["decisions_changed", "reached"])
+        is_few = is_share & _few(
+            (table["value"] * table["patients"]).where(is_share).apply(np.ceil)
+        )
+        return _emptied(
+            _emptied(table, is_few, "value"), _few(table["lacking"]), "rows", "patients", "lacking"
+        )
     if name == "site_intercepts":
         return _without(table, _hidden(table, "site", "rows"))
     if name == "subgroups":

@@ -16,6 +16,7 @@ from varsure.export.python import python_code
 from varsure.export.r import r_code
 from varsure.export.sql import sql_code
 from varsure.saved.contents import EQUATION, Model
+from varsure.saved.equation import privacy_findings
 from varsure.saved.predicting import check_times, prediction_of
 
 __all__ = ["LANGUAGES", "cautions", "exported", "exported_method", "saved_program"]
@@ -49,7 +50,7 @@ def saved_program(saved: Model, method: str, times: Sequence[float] = ()) -> Pro
         f"prediction as varsure predict --method {method} (varsure {version('varsure')}).",
         *([f"For whom: {about.population}"] if about.population else []),
     ]
-    said[0] = " ".join([*map(str, saved.findings(method)), said[0]])
+    said[0] = " ".join([*map(str, [*saved.findings(method), *privacy_findings(saved)]), said[0]])
     rest = _horizons(saved, method, times), saved.layout.codebook, saved.layout.readings
     if pathway:
         return pathway_program(pathway, said, saved.outcome.call_labels, *rest)

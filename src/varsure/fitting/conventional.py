@@ -16,7 +16,8 @@ from varsure.core.privacy import FEWEST
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table
 from varsure.equation.terms import Number, Values, evaluate, read
-from varsure.fitting.imputation import imputed_terms
+from varsure.fitting import IMPUTATIONS
+from varsure.fitting.imputation import Imputer
 from varsure.fitting.maximum_likelihood import estimate
 from varsure.fitting.newton import Sample
 from varsure.fitting.training import numbered, weighted_sample
@@ -51,7 +52,7 @@ def conventional(
     weights: np.ndarray | None = None,
     sites: Any = None,
     names: Sequence[str] | None = None,
-    imputations: int = 20,
+    imputations: int = IMPUTATIONS,
     seed: int = 0,
     method: str = "shortlist",
 ) -> pd.DataFrame:
@@ -86,7 +87,8 @@ def conventional(
     if len(complete) == rows:
         analyses["imputed"] = analyses["complete cases"]
     elif imputations:
-        tables = imputed_terms(model, values, sample, by_site, imputations, seed)
+        imputer = Imputer(model.inputs, model.terms, likelihood, sample, by_site)
+        tables = imputer.imputed_terms(values, imputations, seed)
         analyses["imputed"] = pooled(tables, sample.rows)
     parts = [ours.assign(analysis=name, **figures) for name, figures in analyses.items()]
     return pd.concat(parts, ignore_index=True)[COLUMNS]

@@ -56,8 +56,8 @@ def proportional_hazards(
 
     def tested(columns: np.ndarray) -> tuple[float, int, float, str]:
         axes = np.linalg.qr(loadings[:, columns])[0]
-        inverse, df = pinvh(axes.T @ information @ axes, atol=1e-8, return_rank=True)
-        drift = axes @ inverse @ axes.T @ score
+        variance, df = pinvh(axes.T @ information @ axes, atol=1e-8, return_rank=True)
+        drift = axes @ variance @ axes.T @ score
         grows = drift @ loadings[:, columns] @ coefficients[columns] > 0
         return drift @ score, df, chdtrc(df, drift @ score), "grows" if grows else "fades"
 

@@ -1,116 +1,155 @@
-"""Multiple imputation of an equation's features: chained equations, with predictive mean matching.
+"""Multiple imputation that agrees with the model to be fitted, curves and products included.
 
-scikit-learn runs the chain. Matching is the default of R's mice, and draws only values that were
-seen, so a flag stays a flag and a logarithm stays possible.
+This is the fully conditional specification of Bartlett, Seaman, White and Carpenter (SMC-FCS).
+Chained equations with the outcome as one more predictor would pull those terms towards 0. Values
+are proposed by predictive mean matching on the other features, so each is one that was seen: a flag
+stays a flag, and a logarithm stays possible. The outcome's likelihood then chooses among them.
 """
 
-from collections.abc import Callable
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.impute import IterativeImputer
 
-from varsure.core.follow_up import FollowUp
-from varsure.core.seeds import derive_seed
-from varsure.equation.model import ShortModel
-from varsure.equation.terms import Category, Value, Values, evaluate
+from varsure.equation.terms import Category, Input, Term, Value, Values, evaluate
+from varsure.fitting.maximum_likelihood import estimate
 from varsure.fitting.newton import Sample
-from varsure.likelihoods import Likelihood, Survival
+from varsure.likelihoods import Likelihood
 
-__all__ = ["imputed", "imputed_terms", "outcome_columns"]
+__all__ = ["Imputer"]
 
-ROUNDS = 5
-DONORS = 5
-
-
-def outcome_columns(likelihood: Likelihood, sample: Sample) -> np.ndarray:
-    """What imputation is told of the outcome, and of the sampling.
-
-    For survival that is each cause's event and Nelson-Aalen hazard, as White and Royston advise.
-    """
-    design = [] if sample.sampling is None else [np.log(sample.sampling)]
-    if not isinstance(likelihood, Survival):
-        return np.column_stack([sample.targets, *design])
-    time, event = FollowUp.of(sample.y)
-    place = np.unique(time, return_inverse=True)[1]
-    at_risk = np.bincount(place, sample.weights)[::-1].cumsum()[::-1]
-    events = [event == cause for cause in range(1, likelihood.causes + 1)]
-    hazards = [(np.bincount(place, had * sample.weights) / at_risk).cumsum() for had in events]
-    return np.column_stack([*events, *(hazard[place] for hazard in hazards), *design])
+BURN_IN, THINNING = 8, 3
+"""The rounds before the first imputation, and from each to the next."""
+PROPOSALS = 10
+FEWEST_DONORS = 30
 
 
-def imputed_terms(
-    model: ShortModel, values: Values, sample: Sample, further: np.ndarray, count: int, seed: int
-) -> list[np.ndarray]:
-    """The model's terms in each of `count` imputations, which read the outcome and `further`."""
-    known = np.column_stack([outcome_columns(model.likelihood, sample), further])
-    draws = (imputed(model, values, known, derive_seed(seed, i)) for i in range(count))
-    return [evaluate(model.terms, draw, len(known)) for draw in draws]
+class _Draw(NamedTuple):
+    """Of the outcome's model, from its approximate posterior."""
+
+    likelihood: Likelihood
+    effects: np.ndarray
+    """The terms' coefficients."""
+    f: np.ndarray
 
 
-def imputed(model: ShortModel, values: Values, known: np.ndarray, seed: int) -> Values:
-    """Draw each missing value once, from the other features and the `known` columns.
+@dataclass(frozen=True)
+class Imputer:
+    inputs: tuple[Input, ...]
+    terms: tuple[Term, ...]
+    likelihood: Likelihood
+    sample: Sample
+    further: np.ndarray
+    """Complete columns that the outcome's model has too, such as the sites'."""
 
-    A number is on the equation's scale. An incomplete category is one column: its levels' effects.
-    """
-    scales, further = {}, [known]
-    for item in model.inputs:
-        x = values[item.name]
-        if not any(item.name in term.features for term in model.terms):
-            continue
-        terms = [term for term in model.terms if term.features == (item.name,)]
+    def imputed_terms(self, values: Values, count: int, seed: int) -> list[np.ndarray]:
+        """(rows, terms) for each of `count` imputations. A term with no value at all is 0."""
+        rng, filled = np.random.default_rng(seed), {n: x.copy() for n, x in values.items()}
+        read = {name for term in self.terms for name in term.features}
+        items = [i for i in self.inputs if i.name in read and not np.isnan(values[i.name]).all()]
+        lacking = {item: np.flatnonzero(np.isnan(values[item.name])) for item in items}
+        for item, rows in lacking.items():
+            filled[item.name][rows] = rng.choice(np.delete(values[item.name], rows), len(rows))
+        terms, found = self._terms(filled), []
+        for turn in range(1 - BURN_IN, (count - 1) * THINNING + 1):
+            draw = self._draw(terms, rng)
+            for item, rows in lacking.items():
+                if len(rows):
+                    donors = self._donors(item, items, filled, rows, rng)
+                    self._redraw(item, rows, donors, draw, terms, filled, rng)
+            terms = self._terms(filled)
+            if turn >= 0 and not turn % THINNING:
+                found.append(terms.copy())
+        return found
+
+    def _terms(self, filled: Values) -> np.ndarray:
+        """Draws can leave a term undefined, as in ln(a - b). It is then at its mean."""
+        terms = evaluate(self.terms, filled, len(self.further))
+        is_known = ~np.isnan(terms)
+        means = np.where(is_known, terms, 0).sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)
+        return np.where(is_known, terms, means)
+
+    def _draw(self, terms: np.ndarray, rng: np.random.Generator) -> _Draw:
+        columns = np.hstack([terms, self.further])
+        columns -= columns.mean(axis=0)
+        sample, rows = replace(self.sample, sampling=None), np.arange(len(terms))
+        fit = estimate(self.likelihood, columns, sample, rows)
+        covariance = fit.naive.reshape(2 * [fit.coefficients.size])
+        spread = np.sqrt(np.diag(covariance).clip(1e-300))
+        sizes, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+        noise = spread * (axes @ (np.sqrt(sizes.clip(0)) * rng.normal(size=len(sizes))))
+        drawn = fit.coefficients + noise.reshape(fit.coefficients.shape)
+        return _Draw(fit.likelihood, drawn[1 : 1 + len(self.terms)], drawn[0] + columns @ drawn[1:])
+
+    def _donors(
+        self,
+        item: Input,
+        items: list[Input],
+        filled: Values,
+        rows: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """(proposals, rows): each row itself, and then others whose features predict a like value.
+
+        Imputed rows give too, since those with a value may have been chosen by their outcome. The
+        regression has the random weights of a Bayesian bootstrap.
+        """
+        weights = self.sample.weights
+        others = [self._columns(each, filled) for each in items if each is not item]
+        x = np.hstack([self.further, np.log(weights)[:, None], *others])
+        x = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+        own, weighted = self._columns(item, filled), x.T * rng.exponential(size=len(x))
+        fitted = x @ np.linalg.solve(
+            weighted @ x + 1e-3 * np.eye(x.shape[1]), weighted @ (own - own.mean(axis=0))
+        )
+        # A category's levels are matched along the direction in which they are best told apart.
+        score = fitted @ np.linalg.eigh(fitted.T @ fitted)[1][:, -1]
+        order = np.lexsort([rng.random(len(x)), score])
+        reach = min(len(x), max(FEWEST_DONORS, round(len(x) ** (2 / 3) / 2)))
+        first = np.clip(np.argsort(order)[rows] - reach // 2, 0, len(x) - reach)
+        donors = order[first + rng.integers(reach, size=(PROPOSALS, len(rows)))]
         if not isinstance(item, Category):
-            logs = [term for term in terms if isinstance(term, Value) and term.shift is not None]
-            scales[item.name] = logs[0](values) if logs else x
-        elif np.isnan(x).any():
-            effects = (model.coefficients[model.terms.index(t), 0] * t(values) for t in terms)
-            # The positions part levels whose effects are equal.
-            scales[item.name] = sum(effects) + 1e-6 * x
-        else:
-            further += [x == position for position in range(1, len(item.levels))]
-    rng = np.random.default_rng(seed)
-    chain = IterativeImputer(
-        _Matcher(lambda: rng), max_iter=ROUNDS, sample_posterior=True, skip_complete=True
-    )
-    draws = chain.fit_transform(np.column_stack([*scales.values(), *further]))
-    filled = dict(values)
-    for (name, scale), draw in zip(scales.items(), draws.T, strict=False):
-        seen, first = np.unique(scale[~np.isnan(scale)], return_index=True)
-        filled[name] = values[name][~np.isnan(scale)][first[np.searchsorted(seen, draw)]]
-    return filled
+            # In the tails every donor lies to one side, so a donor lends only its residual.
+            wanted = own[donors, 0] + fitted[rows, 0] - fitted[donors, 0]
+            seen, holders = np.unique(own[:, 0], return_index=True)
+            donors = holders[np.searchsorted((seen[1:] + seen[:-1]) / 2, wanted)]
+        return np.vstack([rows, donors])
 
+    def _redraw(
+        self,
+        item: Input,
+        rows: np.ndarray,
+        donors: np.ndarray,
+        draw: _Draw,
+        terms: np.ndarray,
+        filled: dict[str, np.ndarray],
+        rng: np.random.Generator,
+    ) -> None:
+        """Take a donor's value by how likely it makes the outcome. This writes to `filled`, and to
+        `terms` and `draw.f` with it.
+        """
+        places = np.flatnonzero([item.name in term.features for term in self.terms])
+        own, repeated = tuple(self.terms[k] for k in places), np.tile(rows, len(donors))
+        tried = {name: filled[name][repeated] for term in own for name in term.features}
+        tried[item.name] = filled[item.name][donors.ravel()]
+        columns = evaluate(own, tried, len(repeated))
+        is_defined, now = ~np.isnan(columns).any(axis=1), terms[np.ix_(repeated, places)]
+        columns = np.where(is_defined[:, None], columns, now)
+        f = draw.f[repeated] + (columns - now) @ draw.effects[places]
+        with np.errstate(all="ignore"):
+            heights = draw.likelihood.log_density(
+                self.sample.y[repeated], draw.likelihood.parameters(f)
+            )
+        heights = np.where(is_defined & np.isfinite(heights), heights, -np.inf)
+        chosen = (heights.reshape(donors.shape) + rng.gumbel(size=donors.shape)).argmax(axis=0)
+        chosen = chosen * len(rows) + np.arange(len(rows))
+        filled[item.name][rows], draw.f[rows] = tried[item.name][chosen], f[chosen]
+        terms[np.ix_(rows, places)] = columns[chosen]
 
-class _Matcher(BaseEstimator):
-    """Gives a row the value of one of the `DONORS` whose regression estimate is nearest its own."""
-
-    def __init__(self, stream: Callable[[], np.random.Generator]) -> None:
-        """`stream` is a function, so that scikit-learn's copies do not repeat the same draws."""
-        self.stream = stream
-
-    def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
-        """The donors' estimates are by least squares, and the others' by a draw of the slopes."""
-        self._mean, rng = x.mean(axis=0), self.stream()
-        self._spread = np.where(np.ptp(x, axis=0), x.std(axis=0), np.inf)
-        z, centred = (x - self._mean) / self._spread, y - y.mean()
-        sizes, axes = np.linalg.eigh(z.T @ z)
-        root = axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6])
-        best, rank = root @ (centred @ z @ root), root.shape[1]
-        estimates = (z * best).sum(axis=1)
-        variance = np.square(centred - estimates).sum() / rng.chisquare(max(len(y) - rank - 1, 1))
-        self._slopes = best + np.sqrt(variance) * root @ rng.normal(size=rank)
-        self._estimates, self._values = np.sort(estimates), y[np.argsort(estimates)]
-        return self
-
-    def predict(self, x: np.ndarray, return_std: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The draws, and no further spread for scikit-learn to add to them."""
-        wanted, estimates = (x - self._mean) / self._spread @ self._slopes, self._estimates
-        count, rng = min(2 * DONORS, len(estimates)), self.stream()
-        first = np.clip(np.searchsorted(estimates, wanted) - DONORS, 0, len(estimates) - count)
-        ranked = np.argsort(abs(estimates[first[:, None] + np.arange(count)] - wanted[:, None]))
-        ranks = rng.integers(min(DONORS, count), size=len(x))
-        matched = estimates[first + ranked[np.arange(len(x)), ranks]]
-        # Any of the rows that tie with that donor may stand in for it.
-        ends = np.searchsorted(estimates, matched), np.searchsorted(estimates, matched, "right")
-        return self._values[rng.integers(*ends)], np.zeros(len(x))
+    def _columns(self, item: Input, filled: Values) -> np.ndarray:
+        """A category's indicators, or a number: by its logarithm, if the model has that."""
+        if isinstance(item, Category):
+            return np.eye(len(item.levels))[filled[item.name].astype(int)]
+        logs = (t for t in self.terms if isinstance(t, Value) and t.shift is not None)
+        scale = next((term for term in logs if term.feature == item.name), Value(item.name))
+        return np.nan_to_num(scale(filled))[:, None]

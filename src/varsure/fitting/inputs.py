@@ -12,7 +12,7 @@ import pandas as pd
 from varsure.core.privacy import FEWEST, rounded_among, roundest, safe_range
 from varsure.equation.terms import Category, Factor, Input, Level, Number, Value
 
-__all__ = ["describe", "one_each", "rounded"]
+__all__ = ["describe", "one_each", "patients_by_level", "rounded"]
 
 SKEWED = 0.75
 FENCE = 4.0
@@ -29,8 +29,7 @@ def describe(
     A category that `is_kept` has its rare levels if it would otherwise have no term.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
-        counts = pd.Series(patients).groupby(column.array, observed=True).nunique()
-        counts = counts.sort_values(ascending=False, kind="stable")
+        counts = patients_by_level(column, patients).sort_values(ascending=False, kind="stable")
         fewest = 1 if is_kept and (counts >= FEWEST).sum() < 2 else FEWEST
         levels = tuple(counts.index[counts >= fewest][:MOST_LEVELS].tolist())
         terms = tuple(Level(name, level, i) for i, level in enumerate(levels) if i)
@@ -53,6 +52,11 @@ def describe(
     lower, typical, upper = np.clip(marks, first, last).tolist()
     number = Number(name, lowest, highest, typical, (first, last), quartiles=(lower, upper))
     return number, (Value(name, shift),)
+
+
+def patients_by_level(column: pd.Series, patients: np.ndarray) -> pd.Series:
+    """For the levels that occur, in the category's order."""
+    return pd.Series(patients).groupby(column.array, observed=True).nunique()
 
 
 def one_each(values: np.ndarray, patients: np.ndarray) -> np.ndarray:

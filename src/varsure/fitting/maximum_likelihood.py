@@ -6,11 +6,12 @@ estimate stays that of the rows and its covariance is a sandwich.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from varsure.core.follow_up import FollowUp
+from varsure.fitting import Penalty
 from varsure.fitting.bases import design
 from varsure.fitting.climbing import Model, Point, climb, inverse
 from varsure.fitting.cox import Cox, RiskSets
@@ -20,9 +21,7 @@ from varsure.likelihoods import Count, Gaussian, Likelihood, Ordinal, Positive, 
 from varsure.likelihoods.classes import EMPTY
 from varsure.likelihoods.survival import FEWEST_EVENTS
 
-__all__ = ["Estimate", "Orthogonal", "Penalty", "estimate", "is_separated"]
-
-Penalty = Literal["none", "ridge"]
+__all__ = ["Estimate", "Orthogonal", "estimate", "is_separated"]
 
 _STILL_RISING = 0.1
 """A last step that moves some row's linear predictor by so much shows separation."""
@@ -104,16 +103,16 @@ def estimate(
     back[0, 0] = 1
     standardised = back[1:] * columns.std(axis=0)[:, None]
     ridge = standardised.T @ standardised if penalty == "ridge" else None
-    fitter = _Fitter(sample, patients, ridge, corrects)
+    estimator = _Estimator(sample, patients, ridge, corrects)
     shape = back.shape[1], likelihood.predictors
     if isinstance(likelihood, Survival):
-        likelihood, parts = fitter.by_cause(likelihood, x, horizons or [likelihood.horizon])
+        likelihood, parts = estimator.by_cause(likelihood, x, horizons or [likelihood.horizon])
         by_cause = np.array([[part.covariance, part.naive] for part in parts])
         covariances = np.einsum("kcpq,kl->cpkql", by_cause, np.eye(len(parts)))
         coefficients = np.column_stack([part.coefficients for part in parts])
         height = parts[likelihood.cause - 1].log_likelihood
     else:
-        likelihood, part = fitter.regression(likelihood, design([x], len(x)))
+        likelihood, part = estimator.regression(likelihood, design([x], len(x)))
         parts, unit, height = [part] * shape[1], likelihood.unit, part.log_likelihood
         covariances = unit**2 * np.reshape([part.covariance, part.naive], (2, *shape, *shape))
         coefficients = unit * part.coefficients.reshape(shape)
@@ -132,7 +131,7 @@ def is_separated(x: np.ndarray, step: np.ndarray) -> bool:
 
 
 @dataclass(frozen=True)
-class _Fitter:
+class _Estimator:
     sample: Sample
     patients: np.ndarray
     ridge: np.ndarray | None
@@ -213,7 +212,7 @@ def _bounded(point: Model, separated: bool, ridge: np.ndarray | None) -> tuple[M
         return point, inverse(point.information())
     weight, size = 1.0, len(ridge)
     for _ in range(30):
-        point = climb(point, weight * ridge)[0]
+        point = climb(point, weight * ridge, separated)[0]
         information = point.information()
         covariance = inverse(information + np.pad(weight * ridge, (0, len(information) - size)))
         effective = np.linalg.matrix_rank(ridge) - weight * np.vdot(covariance[:size, :size], ridge)

@@ -31,7 +31,7 @@ from varsure.equation.terms import (
     evaluate,
     read,
 )
-from varsure.fitting.inputs import describe
+from varsure.fitting.inputs import describe, patients_by_level
 from varsure.fitting.knots import default_knots
 from varsure.fitting.maximum_likelihood import Orthogonal
 
@@ -57,16 +57,27 @@ class Specified:
         table: pd.DataFrame,
         patients: np.ndarray,
         given: Sequence[Input] = (),
+        fewest: int = 1,
     ) -> Self:
-        """`given` are the inputs of a model that the markers join, which keep their coding."""
+        """`given` are the inputs of a model that the markers join, which keep their coding.
+
+        A level of under `fewest` patients counts as missing.
+        """
         known, columns = {item.name: item for item in given}, list(table.columns)
         variables = specification.variables(columns)
         references = {v.features[0]: v.reference for v in variables if v.reference}
         inputs = {
-            name: known.get(name) or _input(name, table[name], patients, references.get(name))
+            name: known.get(name)
+            or _input(name, table[name], patients, references.get(name), fewest)
             for name in specification.features(columns)
         }
         levels = {n: i.levels for n, i in inputs.items() if isinstance(i, Category)}
+        for name in (v.features[0] for v in variables if v.as_factor):
+            if name not in levels:
+                raise InputError(
+                    f"{option('add')}: the model has {shown(name)} as a number, so it cannot be a "
+                    "factor too. Give the table a column for each."
+                )
         formula, *markers = specification.effects(columns, levels)
         present = [*formula, *((Variable(Feature(name)),) for name in known)]
         coder = _Coder(inputs, read(tuple(inputs.values()), table))
@@ -142,11 +153,14 @@ def unlimited(item: Input) -> Input:
     return replace(item, low=-UNLIMITED, high=UNLIMITED, two_valued=False)
 
 
-def _input(name: str, column: pd.Series, patients: np.ndarray, reference: str | None) -> Input:
-    """A category has all its levels, in the table's order. The first is the reference."""
+def _input(
+    name: str, column: pd.Series, patients: np.ndarray, reference: str | None, fewest: int
+) -> Input:
+    """A category has its levels in the table's order. The first is the reference."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return unlimited(describe(name, column, patients)[0])
-    levels = list(column.cat.remove_unused_categories().cat.categories)
+    counts = patients_by_level(column, patients)
+    levels = list(counts.index[counts >= fewest])
     if reference:
         first = find_name(reference, list(column.cat.categories), f"relevel({name})", "level")
         levels.sort(key=lambda level: level != first)

@@ -21,6 +21,8 @@ from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.evaluation.evaluation_settings import EvaluationSettings
+from varsure.fitting import IMPUTATIONS, Penalty
+from varsure.methods.formula import OWN_METHODS
 from varsure.methods.method import Job
 from varsure.methods.pathway.request import MAX_STEPS, ExpertTerms
 from varsure.methods.registry import FITTED, JOBS, METHODS
@@ -65,7 +67,6 @@ else:
 Problem = Annotated[str, Field(pattern=r"^(friedman|syn[1-6](_100)?)$")]
 StudyName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 Model = TypeVar("Model", bound=BaseModel)
-_OF_A_FORMULA = "formula", "points"
 _OF_THE_PATHWAY = {"mean_cost", "max_steps", "expert"}
 
 
@@ -134,9 +135,9 @@ class Study(Shared, _OptionalKeys):
     """The terms of the method `formula`, which is then the study's recommended model."""
     add: tuple[str, ...] = ()
     """Markers that join the formula, and whose added value is judged."""
-    penalty: Literal["none", "ridge"] = "none"
+    penalty: Penalty = "none"
     """Whether the formula's coefficients are shrunk."""
-    imputations: int = Field(default=20, ge=2, le=1000)
+    imputations: int = Field(default=IMPUTATIONS, ge=2, le=1000)
     """Multiple imputations behind a formula and `tables/conventional.csv`."""
     keep: tuple[str, ...] = ()
     """Features that every selection must hold."""
@@ -206,13 +207,13 @@ class Study(Shared, _OptionalKeys):
         if self.methods != FITTED:
             return tuple(dict.fromkeys(("formula",) * bool(self.formula) + self.methods))
         if self.formula:
-            return tuple(name for name in _OF_A_FORMULA if not self.refusal(name))
+            return tuple(name for name in OWN_METHODS if not self.refusal(name))
         return tuple(name for name in FITTED if name != "formula")
 
     @property
     def terms(self) -> dict[str, Any]:
         """What the reading of the table must know of the formula: fields of `CohortSettings`."""
-        is_alone = set(self.asked) <= set(_OF_A_FORMULA)
+        is_alone = set(self.asked) <= set(OWN_METHODS)
         terms = {"formula": self.formula, "add": self.add, "only_terms": is_alone}
         return terms if self.formula else {}
 
@@ -276,7 +277,7 @@ class Study(Shared, _OptionalKeys):
             if job.extends and self.asks_for(job) and (why := self.refusal(job.extends)):
                 raise ValueError(f"{job.name} cannot run: it {why}")
         request = self.max_features or self.budget is not None or self.features
-        searches = set(self.asked) - set(_OF_A_FORMULA if self.formula else ())
+        searches = set(self.asked) - set(OWN_METHODS if self.formula else ())
         if request and not any(METHODS[name].takes_request for name in searches):
             raise ValueError("a budget or a limit on features needs the method shortlist")
         if given := self.model_dump(include=_OF_THE_PATHWAY, exclude_defaults=True):

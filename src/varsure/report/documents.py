@@ -89,8 +89,8 @@ def _opening(results: Results) -> Blocks:
             "again with --no-patient-rows."
         )
         yield Paragraph(words, "notice", "privacy")
-    elif unsafe := results.selection.exposes:
+    if unsafe := results.selection.exposes:
         words = f"Not safe to share: the effect of {listed(unsafe)} rests on fewer than 5 patients."
-        yield Paragraph(words, "notice", "privacy")
-    else:
+        yield Paragraph(words, "notice", "unsafe" if results.settings.patient_rows else "privacy")
+    elif not results.settings.patient_rows:
         yield Paragraph("This file holds no patient-level rows.", "aside", "privacy")

@@ -14,7 +14,7 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.rivals import answering_method
 from varsure.evaluation.tested import may_show_scores
-from varsure.methods.base.predictors import Selection, Specifics
+from varsure.methods.base.predictors import FormulaRecord, Selection
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
@@ -108,7 +108,7 @@ class Results:
         return self.saved.methods[self.method].selection if self.saved else Selection()
 
     @property
-    def specified(self) -> Specifics | None:
+    def specified(self) -> FormulaRecord | None:
         """How the model was named and fitted, if it is a formula's."""
         return self.selection.specified
 

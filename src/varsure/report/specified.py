@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from varsure.core.names import counted, listed
-from varsure.methods.base.predictors import Specifics
+from varsure.methods.base.predictors import FormulaRecord
 from varsure.methods.formula import SPLIT_IMPUTATIONS
 from varsure.report.results import Results
 
@@ -25,12 +25,12 @@ MARKERS = (
 )
 
 
-def terms_words(specified: Specifics) -> str:
+def terms_words(specified: FormulaRecord) -> str:
     added = f", with {listed(specified.add, 20)} added" if specified.add else ""
     return f"{' '.join(specified.formula.split())}{added}"
 
 
-def fit_words(results: Results, specified: Specifics) -> Iterator[str]:
+def fit_words(results: Results, specified: FormulaRecord) -> Iterator[str]:
     """For the answer. A sentence that does not apply is empty."""
     if specified.imputations and results.dataset:
         lacking = results.dataset.development.features[results.features].isna().any(axis=1)
@@ -38,10 +38,10 @@ def fit_words(results: Results, specified: Specifics) -> Iterator[str]:
         yield f"Missing values{rows} were imputed {specified.imputations} times."
     yield "Its coefficients are shrunk by a ridge." if specified.penalty == "ridge" else ""
     if specified.firth:
-        yield "A term separates the outcomes, so the fit has Firth's correction."
+        yield f"A term separates the outcomes, so {specified.corrected} has Firth's correction."
 
 
-def procedure(results: Results, specified: Specifics) -> Iterator[str]:
+def procedure(results: Results, specified: FormulaRecord) -> Iterator[str]:
     """For the methods. A sentence that does not apply is empty."""
     how = "partial likelihood" if results.outcome.is_censored else "likelihood"
     how = "quasi-likelihood" if results.outcome.task == "positive" else how
@@ -51,17 +51,17 @@ def procedure(results: Results, specified: Specifics) -> Iterator[str]:
             f"They were fitted by {how} with a ridge penalty on the standardised coefficients, "
             "whose weight maximised the marginal likelihood."
         )
-    elif specified.firth:
-        yield f"They separated the outcomes, so we fitted them by {how} with Firth's correction."
     else:
         yield f"They were fitted by maximum {how}."
+    if specified.firth:
+        yield f"A term separated the outcomes, so {specified.corrected} had Firth's correction."
     if specified.aliased:
         yield f"{listed(specified.aliased, 20)} followed from the others, so had no coefficient."
     if specified.imputations:
         yield (
-            f"Missing values were imputed {specified.imputations} times by chained equations with "
-            "predictive mean matching, from the model's predictors and the outcome, and the fits "
-            "were pooled by Rubin's rules. In validation this was repeated "
+            f"Missing values were imputed {specified.imputations} times, by fully conditional "
+            "specification that was compatible with the model and so used the outcome (SMC-FCS), "
+            "and the fits were pooled by Rubin's rules. In validation this was repeated "
             f"{min(specified.imputations, SPLIT_IMPUTATIONS)} times within each split's training "
             "rows. A test patient's missing term was estimated by regression on the others, "
             "without the outcome."

@@ -30,6 +30,7 @@ from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
 from varsure.report.sections.performance import about_whom, tested_on
 from varsure.report.specified import fit_words, terms_words
 from varsure.saved.contents import SHORTLIST
+from varsure.saved.equation import privacy_findings
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
@@ -74,17 +75,10 @@ class _Wording:
 
     def sections(self, named: int) -> Sections:
         results, summary, method = self.results, self.summary, self.method
-        warning = {"Warning": [self.dataset.reading.said("ignored_follow_up")]}
-        if specified := results.specified:
-            cost = self._saved_cost()
-            fitted = f"To predict {self.question}, the terms {terms_words(specified)}{cost}."
-            first = {
-                "What was fitted": [fitted, *fit_words(results, specified)],
-                "What the markers add": marker_words(results, in_full=False),
-                "Is there a better list?": [self._better_list()],
-            }
+        codes = ["ignored_follow_up", *(["copy_of_target"] if results.specified else [])]
+        warning, fitted = {"Warning": [self.dataset.reading.said(*codes)]}, self._specified()
         if not results.is_found:
-            return warning | (first if specified else {}) | {"Nothing was found": self._nothing()}
+            return {**warning, **fitted, "Nothing was found": self._nothing()}
         sites = []
         if results.design == Design.SITES:
             tables = results.tables["sites"], results.tables["pooled"]
@@ -98,7 +92,7 @@ class _Wording:
         return {
             **warning,
             "At another site": sites,
-            **(first if specified else {"What to measure": self._features(named)}),
+            **(fitted or {"What to measure": self._features(named)}),
             "How good it is": [
                 Verdict(f"{score}; {scale}.", f"{score}.", Detail.ASIDES),
                 Verdict(self._rivals(), "", Detail.RIVALS),
@@ -113,6 +107,19 @@ class _Wording:
                 Verdict.with_figures(self._adequacy),
                 self._near_a_guess(),
             ],
+        }
+
+    def _specified(self) -> Sections:
+        if not ((results := self.results).saved and (specified := results.specified)):
+            return {}
+        terms = (
+            f"To predict {self.question}, the terms {terms_words(specified)}{self._saved_cost()}."
+        )
+        unsafe = map(str, privacy_findings(results.saved))
+        return {
+            "What was fitted": [terms, *fit_words(results, specified), *unsafe],
+            "What the markers add": marker_words(results, in_full=False),
+            "Is there a better list?": [self._better_list()],
         }
 
     def _better_list(self) -> str:

@@ -86,7 +86,7 @@ def write_equation(saved: Model, folder: Path) -> None:
     content, about, method = equation_json(saved), saved.about, saved.published_method
     head = [
         about.title,
-        *map(str, saved.findings(method)),
+        *map(str, [*saved.findings(method), *privacy_findings(saved)]),
         f"It predicts {content['predicts']}.",
         about.population and f"It is for: {about.population}",
         f"Model {saved.short_id(method)}{about.lineage}.",
@@ -103,8 +103,8 @@ def model_findings(saved: Model) -> list[Finding]:
     found, specified = [], saved.methods[saved.published_method].selection.specified
     if specified and specified.firth:
         message = (
-            "A term separates the outcomes, so maximum likelihood has no finite estimate. The fit "
-            "has Firth's correction, and that term's size is still very uncertain."
+            "A term separates the outcomes, and has no finite estimate by maximum likelihood. So "
+            f"{specified.corrected} has Firth's correction. That term's size is very uncertain."
         )
         found.append(Finding("separation", None, message))
     if specified and specified.aliased:

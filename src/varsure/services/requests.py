@@ -20,6 +20,7 @@ from pydantic import (
 from varsure.core.base_settings import SEVERAL, Column, Columns, Settings, Text, pairs
 from varsure.core.findings import option
 from varsure.core.names import listed
+from varsure.fitting import Penalty
 from varsure.methods.pathway.request import ExpertTerms
 from varsure.tables.table_settings import (
     ColumnMap,
@@ -193,7 +194,7 @@ class Analyze(_Run, _Deciding, _StudyTable):
     """Fit exactly these terms, as in "age + ln(bili) + rcs(protime, 4) + sex:age"."""
     add: Terms = ()
     """Markers to add to the formula, with a verdict on what each adds."""
-    penalty: Literal["none", "ridge"] = "none"
+    penalty: Penalty = "none"
     """`ridge` shrinks the formula's coefficients."""
     keep: Columns = ()
     """Features that every selection must hold."""

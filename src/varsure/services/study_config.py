@@ -12,6 +12,7 @@ import yaml
 from varsure.core.base_settings import checked
 from varsure.core.findings import Finding
 from varsure.equation.formula import Specification
+from varsure.methods.formula import OWN_METHODS
 from varsure.methods.formula.checking import check_terms
 from varsure.methods.pathway.budget import check_mean_cost
 from varsure.methods.registry import METHODS, fitted_with
@@ -62,7 +63,7 @@ class StudyConfig(NamedTuple):
 
 
 def reading_of(request: Analyze) -> CohortSettings:
-    is_alone = bool(request.formula) and set(request.methods) <= {"formula", "points"}
+    is_alone = bool(request.formula) and set(request.methods) <= set(OWN_METHODS)
     terms = {"only_terms": is_alone} if request.formula else {"add": ()}
     return request.part(CohortSettings).model_copy(update=terms)
 

@@ -1,6 +1,7 @@
 """The columns that no model knows yet: which of them can be features, and which names the rows."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,14 +31,23 @@ def read_named(
         list(table.columns),
     )
     names = [name for name in specification.features(columns) if name not in known]
-    flag = option("formula" if settings.formula else "add")
+    in_formula = replace(specification, markers=()).features(columns)
+
+    def refusal(name: str, why: str) -> InputError:
+        return InputError(
+            f"{option('formula' if name in in_formula else 'add')}: {shown(name)} {why}."
+        )
+
     if settings.target in names:
-        raise InputError(f"{flag}: {shown(settings.target)} is the outcome, and cannot be a term.")
+        raise refusal(settings.target, "is the outcome, and cannot be a term")
     features, ignored = _read(table, settings, names, target) if names else ({}, {})
     for name, aside in ignored.items():
-        raise InputError(f"{flag}: {shown(name)} cannot be a feature: {aside.reason}.")
-    factors = {v.features[0] for v in specification.variables(columns) if v.as_factor}
-    if coded := [n for n in factors & set(names) if features[n].reading.levels is None]:
+        raise refusal(name, f"cannot be a feature: {aside.reason}")
+    variables = specification.variables(columns)
+    factors = {v.features[0] for v in variables if v.as_factor}
+    if coded := [n for n in names if n in factors and features[n].reading.levels is None]:
+        for name in (n for v in variables for n in v.features if n in coded and not v.as_factor):
+            raise refusal(name, "is both a number and a factor. Give the table a column for each")
         told = settings.model_copy(update={"category": tuple(coded)})
         features |= _read(table.quiet(), told, coded, target)[0]
     return features

@@ -11,10 +11,10 @@ from varsure.evaluation.added_value import added_value, marker_curves, marker_ri
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.tested import Tested
+from varsure.fitting import IMPUTATIONS
 from varsure.fitting.specified import Specified, unlimited
 from varsure.likelihoods import Survival
 from varsure.methods.formula import SPLIT_IMPUTATIONS
-from varsure.methods.formula.checking import too_few_with_markers
 from varsure.methods.formula.fitting import Rows
 from varsure.methods.formula.markers import Markers
 from varsure.report.results import Tables
@@ -23,8 +23,6 @@ from varsure.updating.start import Start
 from varsure.updating.update import FOLDS, Update
 
 __all__ = ["marker_tables"]
-
-IMPUTATIONS = 20
 
 
 def marker_tables(update: Update) -> Tables:
@@ -38,23 +36,30 @@ def marker_tables(update: Update) -> Tables:
     read = {feature for terms in start.markers.values() for t in terms for feature in t.features}
     inputs = (score, *(unlimited(item) for item in start.model.inputs if item.name in read))
     specified = Specified(inputs, (Value(name),), start.markers)
-    if too_few_with_markers(specified, dataset := replace(dataset, features=table)):
+    saved, in_score = update.saved, update.parent.features(update.method)
+    threshold = saved.rules[saved.default_method].acts_at
+    dataset = replace(dataset, features=table, outcome=dataset.outcome.acting_at(threshold))
+    rows, names = Rows(table, start.y, dataset.outcome, start.patients, start.weights), list(table)
+    prices = saved.methods[saved.default_method].selection.prices(names)
+
+    def markers_of(rows: Rows, imputations: int) -> Markers | None:
+        markers = Markers.of(specified, rows, imputations, seed)
+        return markers and replace(markers, in_score=in_score).priced(prices, names, threshold)
+
+    if not (whole := markers_of(rows, IMPUTATIONS)):
         return {}
-    threshold = update.saved.rules[update.saved.default_method].acts_at
-    dataset = replace(dataset, outcome=dataset.outcome.acting_at(threshold))
-    rows = Rows(table, start.y, dataset.outcome, start.patients, start.weights)
-    prices = update.saved.methods[update.saved.default_method].selection.costs
-    new = read.difference(update.parent.features(update.method))
-    # What the old model reads has been paid for.
-    costs = {n: prices.get(n, 1) if n in new else 0 for n in table} if new & set(prices) else {}
-    parts = []
-    for split, sides in enumerate(inner_folds(None, start.patients, FOLDS, seed)):
-        fold = prepare_fold(dataset, sides, split, seed, costs=costs)[0]
-        markers = Markers.of(specified, rows.take(sides[0]), SPLIT_IMPUTATIONS, seed)
-        parts.append(markers.priced(fold, threshold).predictions(fold))
-    tests = Markers.of(specified, rows, IMPUTATIONS, seed).priced(fold, threshold).tests()
-    tested = Tested(pd.concat(parts, ignore_index=True), dataset, Design.RESAMPLED, DRAWS, seed)
-    tables = {"added_value": added_value(tests, tested), "marker_risks": marker_risks(tested)}
+    parts = [
+        markers.predictions(prepare_fold(dataset, sides, split, seed)[0])
+        for split, sides in enumerate(inner_folds(None, start.patients, FOLDS, seed))
+        if (markers := markers_of(rows.take(sides[0]), SPLIT_IMPUTATIONS))
+    ]
+    none = update.tested[1].predictions[:0].assign(marker="", model="")
+    predictions = pd.concat(parts or [none], ignore_index=True)
+    tested = Tested(predictions, dataset, Design.RESAMPLED, DRAWS, seed)
+    tables = {
+        "added_value": added_value(whole.tests(), tested),
+        "marker_risks": marker_risks(tested),
+    }
     return tables | ({"marker_curves": marker_curves(tested)} if dataset.outcome.positive else {})
 
 

@@ -107,10 +107,16 @@ def subject_words(update: Updated, how: str) -> list[str]:
             if may_show(used, events - used, patients - used)
             else ""
         )
+    rows = len(dataset.y)
+    whom = (
+        f"{rows:,} rows{had} of {patients:,} patients"
+        if rows > patients
+        else f"{counted(patients, 'patient')}{had}"
+    )
     gone = set(parent.features(update.method)) - set(saved.features(saved.default_method))
     return [
         f"Model {parent.short_id(update.method)}{title} was updated on "
-        f"{counted(patients, 'patient')}{had}, and is now "
+        f"{whom}, and is now "
         f"model {saved.short_id(saved.default_method)}. It predicts {saved.meaning}.",
         how,
         _follow_up(update),
@@ -166,10 +172,11 @@ def _effects(update: Update) -> list[str]:
         is_held = update.fit.few_events and update.change == "auto"
         return [f"Its effects are unchanged{why if is_held else ''}."]
     terms, label = start.filled - start.filled.mean(axis=0), update.dataset.codebook.label
-    slope = _times(terms @ then, terms @ (now * ~start.added))
+    is_old = np.array([set(term.features) <= set(old.features) for term in new.terms])
+    slope = _times(terms @ then, terms @ (now * is_old))
     groups = np.array([" with ".join(map(label, term.features)) for term in new.terms])
     apart = []
-    for name in dict.fromkeys(groups[~start.added].tolist()):
+    for name in dict.fromkeys(groups[is_old].tolist()):
         before, after = (terms @ (each * (groups == name)) for each in (then, now))
         size = np.std(after - slope * before)
         if size > max(_NOTABLE * new.likelihood.unit, _NOTABLE_SHARE * abs(slope) * np.std(before)):
@@ -224,7 +231,8 @@ def gain_words(
         name, was = METRICS[outcome.headline], number(old.value, 2)
         points.append(f"{name} was {was} here, and on those patients is {with_interval(*new, 2)}.")
         now = pd.Series(update.new_predictions)
-        if now.rank().corr(pd.Series(update.old_predictions).rank()) > 0.9999:
+        has_markers = isinstance(update, Update) and update.start.markers
+        if not has_markers and now.rank().corr(pd.Series(update.old_predictions).rank()) > 0.9999:
             points[-1] = f"{name} is {with_interval(*old, 2)}, which this change leaves alone."
     points.append(further())
     if not interval(update.after[outcome.headline]).low > outcome.guess:
@@ -236,8 +244,8 @@ def _logged(update: Update) -> Iterator[str]:
     for term in update.start.logged:
         [name] = term.features
         yield (
-            f"{shown(name)} is skewed, so it entered as {term}, with extreme values limited. To "
-            f"add it as it is, give {option('add', f'I({quoted(name)})')}."
+            f"{shown(name)} is skewed, so it entered as {term}, and the new model limits its "
+            f"extreme values. To add it as it is, give {option('add', f'I({quoted(name)})')}."
         )
 
 

@@ -38,7 +38,7 @@ def with_markers(
         raise InputError(f"{option('add')}: the model uses {listed(had)} already. Leave it out.")
     described = {words: describe(name, table[name], patients) for words, name in alone.items()}
     given = (*model.inputs, *(item for item, _ in described.values()))
-    typed = Specified.of(Specification("", add), table, patients, given)
+    typed = Specified.of(Specification("", add), table, patients, given, FEWEST)
     old = {term.expression for term in model.terms}
     markers: dict[str, tuple[Term, ...]] = {
         words: described[words][1]

@@ -54,7 +54,9 @@ def write_report(update: Updated, results: Results, answer: Answer, folder: Path
     """It quotes no cell of the table, so the answer's warnings stay in tables/findings.csv."""
     names, saved = results.names, update.saved
     drawn = ("calibration", "net_benefit", "marker_curves", "marker_risks")
-    figures = [each for each in FIGURES if each.name in drawn and each.table in results.tables]
+    figures = [
+        each for each in FIGURES if each.name in drawn and len(results.tables.get(each.table, ()))
+    ]
     figures = [each for each in figures if results.settings.patient_rows or not each.shows_patients]
     results = with_figures(results, figures, folder)
     if "Warning" in answer.sections:

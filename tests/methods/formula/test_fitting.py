@@ -63,6 +63,20 @@ def test_imputation_mends_the_complete_cases_and_counts_what_is_lost():
     assert np.sqrt(model.error[1, 0, 1, 0]) > 1.1 / np.sqrt(3000)
 
 
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_imputation_does_not_flatten_a_curve_or_a_product(task):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(3000, 2)), columns=["x", "z"])
+    table["s"] = pd.Categorical(rng.choice(["a", "b", "c"], 3000))
+    f = 0.8 * table.x**2 + table.z * (2 * (table.s == "b") - 1) - 1
+    outcomes = pd.DataFrame({"binary": rng.binomial(1, expit(f)), "regression": rng.normal(f)})
+    whole, found = (
+        fitted(rows_of(task, each, outcomes), "pol(x, 2) + z*s").model.coefficients
+        for each in (table, table.mask(rng.random(table.shape) < 0.25))
+    )
+    assert found == pytest.approx(whole, abs=0.2)
+
+
 def test_a_feature_that_is_only_in_a_product_is_imputed_too():
     lacking = TABLE.assign(age=TABLE.age.mask(RARE == 1), sex=TABLE.sex.mask(TABLE.index > 290))
     found, whole = (
@@ -92,7 +106,9 @@ def test_a_term_of_a_few_patients_is_fitted_and_marked():
     assert fitter_of(rows_of("regression", table, OUTCOMES), "age + rare").exposing_features() == [
         "rare"
     ]
-    assert not fitter_of(rows_of("regression", table, OUTCOMES), "age + ward").exposing_features()
+    table["ward"] = table.ward.cat.add_categories("lone").mask(table.index == 0, "lone")
+    assert fitter_of(rows_of("regression", table, OUTCOMES), "(ward == 'c')").exposing_features()
+    assert not fitter_of(rows_of("regression", TABLE, OUTCOMES), "age + ward").exposing_features()
 
 
 def test_copies_of_each_patient_do_not_inflate_a_markers_test():

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from varsure.core.base_settings import Settings
+from varsure.core.names import listed
 from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
 from varsure.likelihoods import Forecast
@@ -17,10 +18,10 @@ from varsure.tables.prices import Prices
 __all__ = [
     "ArrayPredictor",
     "EquationPredictor",
+    "FormulaRecord",
     "PathwayPredictor",
     "Predictor",
     "Selection",
-    "Specifics",
     "predictor_of",
     "price_record",
     "table_predictor",
@@ -34,7 +35,7 @@ class Evidence(Settings):
     """The feature with which it is firm only as a pair."""
 
 
-class Specifics(Settings):
+class FormulaRecord(Settings):
     """How a specified model was named and fitted."""
 
     formula: str
@@ -43,8 +44,17 @@ class Specifics(Settings):
     imputations: int = 0
     """It is 0 where no value was missing."""
     firth: bool = False
+    separated_causes: tuple[str, ...] = ()
+    """With competing events, those whose fit has Firth's correction."""
     aliased: tuple[str, ...] = ()
     """The terms that follow from the others, and so have a coefficient of 0."""
+
+    @property
+    def corrected(self) -> str:
+        """Which fit has Firth's correction, in words."""
+        return (
+            f"the fit for {listed(self.separated_causes)}" if self.separated_causes else "the fit"
+        )
 
 
 class Selection(Settings):
@@ -66,7 +76,7 @@ class Selection(Settings):
     """The features whose effects rest on too few patients to be shared."""
     costs: dict[str, float] = Field(default_factory=dict)
     panels: tuple[tuple[float, tuple[str, ...]], ...] = ()
-    specified: Specifics | None = None
+    specified: FormulaRecord | None = None
     edited: bool = False
     """The equation no longer matches the checksum that it came with."""
 

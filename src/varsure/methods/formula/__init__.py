@@ -6,6 +6,8 @@ from typing import Any
 from varsure.methods import points
 from varsure.methods.method import Job, Method
 
+OWN_METHODS = "formula", "points"
+"""Those that read no column but the formula's. They are all that its study runs by default."""
 SPLIT_IMPUTATIONS = 5
 """A fit that is only scored needs no standard errors, and so fewer imputations."""
 WITHOUT, WITH, IN_STEPS = "without", "with", "in steps"

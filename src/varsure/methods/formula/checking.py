@@ -9,26 +9,27 @@ from varsure.core.privacy import FEW, FEWEST
 from varsure.equation.formula import Specification
 from varsure.fitting.specified import Specified
 from varsure.fitting.training import numbered
+from varsure.methods.formula.fitting import Rows
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS
 
-__all__ = ["check_terms", "too_few_with_markers"]
+__all__ = ["check_terms", "too_few"]
 
 
 def check_terms(specification: Specification, dataset: Dataset) -> None:
-    specified = Specified.of(specification, dataset.features, numbered(dataset.patients, 0))
-    if specified.markers and (why := too_few_with_markers(specified, dataset)):
+    rows = Rows(dataset.features, dataset.y, dataset.outcome, numbered(dataset.patients, 0))
+    specified = Specified.of(specification, rows.table, rows.patients)
+    if specified.markers and (why := too_few(rows.with_markers(specified), specified)):
         raise InputError(
             f"{option('add')}: {listed(specified.markers)} can be judged only where all are known. "
             f"That is in {why}, which is too few."
         )
-    specified.check(dataset.features)
+    specified.check(rows.table)
 
 
-def too_few_with_markers(specified: Specified, dataset: Dataset) -> str:
-    """The patients who have all the markers, in words, if they are too few to judge them by."""
-    has, outcome = specified.has_markers(dataset.features), dataset.outcome
-    patients, y = dataset.patients[has], dataset.y[has]
+def too_few(rows: Rows, specified: Specified) -> str:
+    """These patients in words, if they are too few to judge markers by."""
+    outcome, y, patients = rows.outcome, rows.y, rows.patients
     said = counted(count := len(np.unique(patients)), "patient")
     if count < max(MIN_PATIENTS, len(specified.terms) + FEWEST):
         return said

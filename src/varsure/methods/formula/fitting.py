@@ -8,10 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from varsure.core.privacy import FEWEST
 from varsure.equation.model import ShortModel
-from varsure.equation.terms import Term, read
+from varsure.equation.terms import Category, Term, read
+from varsure.fitting import Penalty
 from varsure.fitting.exposure import safe_moments, singling_out
-from varsure.fitting.maximum_likelihood import Estimate, Penalty, estimate
+from varsure.fitting.imputation import Imputer
+from varsure.fitting.inputs import patients_by_level
+from varsure.fitting.maximum_likelihood import Estimate, estimate
 from varsure.fitting.newton import Sample
 from varsure.fitting.specified import Specified
 from varsure.fitting.training import numbered, weighted_sample
@@ -40,6 +44,9 @@ class Rows:
         weights = None if self.weights is None else self.weights[rows]
         patients = numbered(self.patients[rows], 0)
         return Rows(self.table.iloc[rows], self.y[rows], self.outcome, patients, weights)
+
+    def with_markers(self, specified: Specified) -> "Rows":
+        return self.take(np.flatnonzero(specified.has_markers(self.table)))
 
     def likelihood(self) -> Likelihood:
         """For survival, every horizon is an edge of the baseline."""
@@ -77,10 +84,6 @@ class Fitter:
     likelihood: Likelihood
     """Fits whose forecasts are to be joined must share one."""
 
-    def fit(self, terms: Sequence[Term], penalty: Penalty = "none") -> FormulaFit:
-        """By Rubin's rules, where values are missing."""
-        return self._fit(terms, self._completed, penalty)
-
     @cached_property
     def sample(self) -> Sample:
         rows = self.rows
@@ -91,34 +94,30 @@ class Fitter:
         return self.specified.values(self.rows.table)
 
     def exposing_features(self) -> list[str]:
-        """Those in a term that rests on too few patients for its model to be shared."""
+        """Those with a term or a level that rests on too few patients to be shared."""
         usual, patients = pd.DataFrame(self.values).median().fillna(0), self.rows.patients
         rare = singling_out(np.where(np.isnan(self.values), usual, self.values), patients)
         terms = zip(self.specified.terms, rare, strict=True)
         names = {name for term, is_rare in terms if is_rare for name in term.features}
+        # The files also name each level, whether or not it has a term.
+        for item in self.specified.inputs:
+            if isinstance(item, Category):
+                counts = patients_by_level(self.rows.table[item.name], patients)
+                names |= {item.name} if counts.min() < FEWEST else set()
         return [item.name for item in self.specified.inputs if item.name in names]
 
     @cached_property
     def _completed(self) -> list[np.ndarray]:
         if not np.isnan(self.values).any():
             return [self.values]
-        from varsure.fitting.imputation import imputed_terms  # scikit-learn takes a second to load.
+        specified, none = self.specified, self.values[:, :0]
+        imputer = Imputer(specified.inputs, specified.terms, self.likelihood, self.sample, none)
+        values = read(specified.inputs, self.rows.table)
+        return imputer.imputed_terms(values, self.imputations, self.seed)
 
-        filled = safe_moments(self.values, self.sample.weights, self.rows.patients)[1]
-        # Imputation orders a category's levels by their effects, which this fit gives.
-        pilot, none = self._fit(self.specified.terms, [filled], "ridge").model, filled[:, :0]
-        values = read(pilot.inputs, self.rows.table)
-        known = {name: x for name, x in values.items() if not np.isnan(x).all()}
-        seen = tuple(item for item in pilot.inputs if item.name in known)
-        drawn = imputed_terms(
-            replace(pilot, inputs=seen), values, self.sample, none, self.imputations, self.seed
-        )
-        # Draws can leave a term undefined, as in ln(a - b).
-        return [np.where(np.isnan(terms), filled, terms) for terms in drawn]
-
-    def _fit(
-        self, terms: Sequence[Term], tables: Sequence[np.ndarray], penalty: Penalty
-    ) -> FormulaFit:
+    def fit(self, terms: Sequence[Term], penalty: Penalty = "none") -> FormulaFit:
+        """By Rubin's rules, where values are missing."""
+        tables = self._completed
         rows, places = self.rows, [self.specified.terms.index(term) for term in terms]
         moments = safe_moments(self.values[:, places], self.sample.weights, rows.patients)[0]
         about = self.sample, rows.patients, penalty, rows.outcome.horizons

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from varsure.core.findings import option
 from varsure.core.names import counted, listed
 from varsure.equation.formula import Specification
 from varsure.equation.model import ShortModel
-from varsure.fitting.maximum_likelihood import Penalty
+from varsure.fitting import IMPUTATIONS, Penalty
 from varsure.fitting.sites import site_effects
 from varsure.fitting.specified import Specified
 from varsure.likelihoods import Forecast, Likelihood
@@ -21,6 +22,7 @@ from varsure.methods.base.predictors import EquationPredictor, Predictor, Select
 from varsure.methods.base.published import Tables, card_tables, equation_tables
 from varsure.methods.base.results import MethodResult, joined, prediction_rows
 from varsure.methods.formula import SPLIT_IMPUTATIONS
+from varsure.methods.formula.checking import too_few
 from varsure.methods.formula.fitting import Fitter, FormulaFit, Rows
 from varsure.methods.formula.markers import Markers
 from varsure.methods.points.following import card_following
@@ -39,7 +41,7 @@ class FormulaRequest(Settings):
     formula: str
     add: tuple[str, ...] = ()
     penalty: Penalty = "none"
-    imputations: int = 20
+    imputations: int = IMPUTATIONS
     threshold: float | None = None
 
     @property
@@ -67,15 +69,12 @@ def run(folds: Sequence[Fold], request: FormulaRequest, with_card: bool = False)
                 ("predictions", _tested(method, fold, model, model.predict(fold.table_test)))
                 for method, model in fitted.models.items()
             )
-        if request.add:
-            markers = replace(fitted.markers, penalty=request.penalty).priced(
-                fold, request.threshold
-            )
-            parts.append(
-                ("marker_tests", markers.tests())
-                if is_final
-                else ("marker_predictions", markers.predictions(fold))
-            )
+        if markers := fitted.markers:
+            markers = markers.priced(fold.prices, fold.feature_names, request.threshold)
+            if is_final:
+                parts.append(("marker_tests", markers.tests()))
+            else:
+                parts.append(("marker_predictions", markers.predictions(fold)))
     return MethodResult(joined(parts), stored)
 
 
@@ -106,13 +105,16 @@ class _Fitted:
         return {"formula": model, "points": card}
 
     @cached_property
-    def markers(self) -> Markers:
-        """Knots and levels are those of the rows that have the markers."""
-        rows = self.rows.take(np.flatnonzero(self.fitter.specified.has_markers(self.rows.table)))
+    def markers(self) -> Markers | None:
+        """Knots and levels are those of the rows that have the markers, if there are enough."""
+        specified, penalty = self.fitter.specified, self.request.penalty
+        if not specified.markers or too_few(rows := self.rows.with_markers(specified), specified):
+            return None
         if len(rows.y) == len(self.rows.y):
-            return Markers(self.fitter)
+            return Markers(self.fitter, penalty)
         specified = Specified.of(self.request.specification, rows.table, rows.patients)
-        return Markers.of(specified, rows, self.imputations, self.seed)
+        fitter = Fitter(specified, rows, self.imputations, self.seed, rows.likelihood())
+        return Markers(fitter, penalty)
 
     def left_out(self) -> dict[str, Forecast]:
         """Each row's forecast by the inner fold that left it out, which sets the referral rule."""
@@ -159,10 +161,13 @@ def _stored(fitted: _Fitted, fold: Fold) -> dict[str, Predictor]:
 
 def _record(fitted: _Fitted) -> dict[str, object]:
     fit, request = fitted.fit, fitted.request
+    outcome = fitted.rows.outcome
+    causes = outcome.names if outcome.is_censored and len(outcome.names) > 1 else ()
     terms = zip(fit.model.terms, fit.kept, strict=True)
     return request.model_dump(include={"formula", "add", "penalty"}) | {
         "imputations": len(fit.estimates) if len(fit.estimates) > 1 else 0,
-        "firth": bool(fit.separated.any()) and request.penalty == "none",
+        "firth": bool(fit.separated.any()),
+        "separated_causes": [str(name) for name in compress(causes, fit.separated)],
         "aliased": [str(term) for term, is_kept in terms if not is_kept],
     }
 

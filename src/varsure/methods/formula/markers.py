@@ -1,7 +1,7 @@
 """What markers add to a model's terms, among the rows that have them all."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,15 +12,18 @@ from scipy.special import chdtrc, fdtrc
 from varsure.equation.model import ShortModel
 from varsure.equation.publishing import coefficient_table, contrast_table, is_curved
 from varsure.equation.terms import Term
-from varsure.fitting.maximum_likelihood import Estimate, Penalty
+from varsure.fitting import Penalty
+from varsure.fitting.maximum_likelihood import Estimate
 from varsure.fitting.specified import Specified
 from varsure.likelihoods import Gaussian, Positive, Survival
 from varsure.methods.base.results import prediction_rows
 from varsure.methods.formula import IN_STEPS, WITH, WITHOUT
+from varsure.methods.formula.checking import too_few
 from varsure.methods.formula.fitting import Fitter, FormulaFit, Rows
 from varsure.methods.formula.second_step import SecondStep
 from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
+from varsure.tables.prices import Prices
 
 __all__ = ["Markers", "likelihood_ratio"]
 
@@ -33,12 +36,16 @@ class Markers:
     penalty: Penalty = "none"
     """Of the fits that predict. The tests have none."""
     threshold: float | None = None
-    prices: Sequence[float] = ()
-    """Of each of `sets`, if the study has any."""
+    prices: Mapping[str, float] = field(default_factory=dict)
+    """Of those `sets` that the user has priced."""
+    in_score: Collection[str] = ()
+    """The features that an old score holds. What they do within it is in no term."""
 
     @classmethod
-    def of(cls, specified: Specified, rows: Rows, imputations: int, seed: int) -> Self:
-        rows = rows.take(np.flatnonzero(specified.has_markers(rows.table)))
+    def of(cls, specified: Specified, rows: Rows, imputations: int, seed: int) -> Self | None:
+        """None if too few of the rows have the markers."""
+        if too_few(rows := rows.with_markers(specified), specified):
+            return None
         return cls(Fitter(specified, rows, imputations, seed, rows.likelihood()))
 
     @cached_property
@@ -48,18 +55,17 @@ class Markers:
         together = {" + ".join(specified.markers): specified.terms[len(specified.base) :]}
         return {**specified.markers, **together}
 
-    def priced(self, fold: Fold, threshold: float | None) -> Self:
-        """A marker costs what its columns add to the cost of the others."""
-        if threshold is None or not fold.prices.are_given:
-            return replace(self, threshold=threshold)
-
-        def cost(terms: Sequence[Term]) -> float:
-            names = {name for term in terms for name in term.features}
-            return fold.prices.cost([k for k, n in enumerate(fold.feature_names) if n in names])
-
-        base = self.fitter.specified.base
-        prices = [cost(base + terms) - cost(base) for terms in self.sets.values()]
-        return replace(self, threshold=threshold, prices=prices)
+    def priced(self, prices: Prices, names: Sequence[str], threshold: float | None) -> Self:
+        """A marker costs what its columns add to the cost of the others, among these `names`."""
+        paid = {name for term in self.fitter.specified.base for name in term.features}
+        old, found = {k for k, n in enumerate(names) if n in paid or n in self.in_score}, {}
+        for marker, terms in self.sets.items():
+            new = {names.index(name) for term in terms for name in term.features} - old
+            price = prices.cost(old | new) - prices.cost(old)
+            # A column without a price costs 1.
+            if price not in (0, len(new)):
+                found[marker] = price
+        return replace(self, threshold=threshold, prices=found)
 
     def tests(self) -> pd.DataFrame:
         """What one fit to these rows says of each set, with the `rows` and `patients` behind it."""
@@ -73,6 +79,9 @@ class Markers:
             found.append((name, "new_information", gains[0] / max(gains[1], 1e-300)))
             if name in fitter.specified.markers:
                 found += [(name, *row) for row in self._effects(whole, terms)]
+            separates = (whole.separated & ~base.separated)[_judged(whole)].any()
+            if name in fitter.specified.markers and separates:
+                found.append((name, "separated", 1.0))
             if step := self._second_steps.get(name):
                 found += [(name, measure, value) for measure, value in step.measures.items()]
         table = pd.DataFrame([dict(zip(TEST_COLUMNS, row, strict=False)) for row in found])
@@ -112,8 +121,7 @@ class Markers:
         risks = {name: model.predict(table).value for name, model in self._models.items()}
         return {
             name: SecondStep.of(risks[""], risks[name], weights, self.threshold, price)
-            for name, price in zip(self.sets, self.prices, strict=True)
-            if price > 0
+            for name, price in self.prices.items()
         }
 
     def _effects(self, whole: FormulaFit, terms: Sequence[Term]) -> Iterator[tuple]:
@@ -123,7 +131,8 @@ class Markers:
         if isinstance(model.likelihood, Survival):
             cause = table["predictor"].unique()[model.likelihood.cause - 1]
             table, contrasts = (each[each["predictor"] == cause] for each in (table, contrasts))
-        curves = {term.features[0] for term in terms if is_curved(model, term)}
+        curved = (t.features for t in terms if is_curved(model, t) and len(t.features) == 1)
+        curves = {name for (name,) in curved}.difference(self.in_score)
         straight = {str(term) for term in terms if not is_curved(model, term)}
         for row in table[table["term"].isin(list(map(str, terms)))].itertuples():
             about = np.nan, np.nan, row.term, row.predictor
@@ -145,9 +154,12 @@ def likelihood_ratio(base: FormulaFit, whole: FormulaFit, rows: Rows) -> tuple[f
     """
     likelihood, is_new = whole.model.likelihood, whole.kept.copy()
     is_new[: len(base.kept)] = False
-    predictors = [likelihood.cause - 1] if isinstance(likelihood, Survival) else slice(None)
-    if not (df := int(is_new.sum()) * len(whole.model.intercept[predictors])):
+    predictors = _judged(whole)
+    if not (df := int(is_new.sum()) * len(predictors)):
         return 0.0, 0, 1.0
+
+    count, patients = len(rows.y), rows.patients.max() + 1
+    of_patients = max(patients - 1 - whole.kept.sum(), 1) if patients < count else np.inf
 
     def corrected(smaller: Estimate, larger: Estimate) -> float:
         naive, actual = (
@@ -155,11 +167,15 @@ def likelihood_ratio(base: FormulaFit, whole: FormulaFit, rows: Rows) -> tuple[f
             for each in (larger.naive, larger.covariance)
         )
         design_effect = np.trace(np.linalg.pinv(naive, 1e-30) @ actual) / df
+        if patients < count:
+            design_effect *= patients / of_patients
+        # A sandwich is often too small by chance, and the weights' scale allows for them already.
+        if patients < count or rows.weights is not None:
+            design_effect = max(design_effect, 1)
         return max(2 * (larger.log_likelihood - smaller.log_likelihood), 0) / design_effect
 
     statistics = np.array(list(map(corrected, base.estimates, whole.estimates)))
-    count, patients = len(rows.y), rows.patients.max() + 1
-    tested, freedom = statistics, patients - 1 if patients < count else np.inf
+    tested, freedom = statistics, of_patients
     if isinstance(likelihood, Gaussian | Positive):
         residual = max(count - 1 - whole.kept.sum(), 1)
         tested, freedom = residual * np.expm1(statistics / count), min(freedom, residual)
@@ -167,6 +183,16 @@ def likelihood_ratio(base: FormulaFit, whole: FormulaFit, rows: Rows) -> tuple[f
     freedom = min(freedom, of_imputations)
     p_value = chdtrc(df, pooled) if freedom > 1e7 else fdtrc(df, freedom, pooled / df)
     return _d2(statistics, df)[0], df, float(p_value)
+
+
+def _judged(fit: FormulaFit) -> list[int]:
+    """The linear predictors that a marker is judged on: with several causes, the predicted one."""
+    likelihood = fit.model.likelihood
+    return (
+        [likelihood.cause - 1]
+        if isinstance(likelihood, Survival)
+        else list(range(likelihood.predictors))
+    )
 
 
 def _d2(statistics: np.ndarray, df: int) -> tuple[float, float]:

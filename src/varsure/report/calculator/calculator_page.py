@@ -26,7 +26,7 @@ from varsure.report.card.card_page import write_card
 from varsure.report.html import write_page
 from varsure.report.pathway.pathway_page import write_pathway
 from varsure.saved.contents import FORMULA, PATHWAY, POINTS, Model
-from varsure.saved.equation import is_recommended, printed, write_equation
+from varsure.saved.equation import is_recommended, printed, privacy_findings, write_equation
 from varsure.saved.question import Question, questions_of
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time
@@ -72,7 +72,7 @@ def _view(saved: Model, method: str) -> dict[str, Any]:
         "record": record,
         "text": printed(saved, method),
         "data": _data(saved, method) | {"record": record},
-        "warnings": saved.findings(method),
+        "warnings": [*saved.findings(method), *privacy_findings(saved)],
         "is_shortlist": method == PATHWAY or is_recommended(saved),
         "is_specified": saved.published_method == FORMULA,
         "statement": rule_words(saved, method),

@@ -96,15 +96,18 @@ def _impossible(model: ShortModel) -> str | None:
 
 def _within(item: Input, ranges: Mapping[str, tuple[float, float]]) -> Input:
     low, high = ranges.get(item.name, (math.nan, math.nan))
-    if isinstance(item, Category) or item.two_valued or not low < high:
+    if isinstance(item, Category) or item.two_valued or (item.is_limited and not low < high):
         return item
+    low, high = (low, high) if low < high else item.usual
+    # What has no limits may still have no negative values, and no logarithm of 0.
+    least = item.low if item.is_limited or low < 0 else low / 2
     if not (float(low).is_integer() and float(high).is_integer() and high - low < 10):
         # A shared range stops short of the extreme patients, unless it is of a few grades.
         is_skewed = low > 0 and item.typical < low + (high - low) / 4
         ends = np.log([low, high]) if is_skewed else np.array([low, high])
         further = ends[:, None] + np.ptp(ends) * np.array([-BEYOND[::-1], BEYOND])
         low, high = (roundest(*pair) for pair in (np.exp(further) if is_skewed else further))
-    return replace(item, low=max(item.low, low), high=min(item.high, high))
+    return replace(item, low=max(least, low), high=min(item.high, high))
 
 
 def _draw(page: Page, each: Sum, outcome: Outcome, codebook: Codebook) -> float:

@@ -12,6 +12,7 @@ from varsure.core.wording import decimals_for, number, p_words, with_interval
 from varsure.decisions.statements import percent, share
 from varsure.evaluation.added_value import DIFFERENCES, IN_STEPS_GAIN
 from varsure.evaluation.curves import ACT_ON_ALL
+from varsure.evaluation.sharing import shareable
 from varsure.methods.formula import WITH, WITHOUT
 from varsure.report.document import Blocks, Bullets
 from varsure.report.exhibits import Section, plotted, tabulated
@@ -35,25 +36,34 @@ def marker_words(results: Results, in_full: bool = True) -> list[str]:
     """
     if not len(table := results.tables.get("added_value", ())):
         return []
-    markers = [_Marker(rows, results) for _, rows in table.groupby("marker", sort=False)]
-    singles, said = markers[:-1], list[str]()
+    if not results.settings.patient_rows:
+        table = shareable({"added_value": table})["added_value"]
+    *singles, whole = (_Marker(rows, results) for _, rows in table.groupby("marker", sort=False))
     # Holm's correction, so that of several idle markers one passes no more often than one would.
-    p_values = np.array([marker.p_value for marker in singles])
+    p_values, said = np.array([marker.p_value for marker in singles]), list[str]()
     limits = LEVEL / np.arange(len(singles), 0, -1)
     passed = np.logical_and.accumulate(np.sort(p_values) < limits).sum()
     for marker, rank in zip(singles, p_values.argsort().argsort(), strict=True):
-        sentences = list(marker.sentences(informs := bool(rank < passed)))
-        said += sentences if in_full else [sentences[0], *(sentences[2:] if informs else ())]
-    said += markers[-1].sentences(markers[-1].p_value < LEVEL, together=bool(singles))
-    return [*said, _whom(table, results, bool(singles))]
+        first, scores, *rest = marker.sentences(informs := bool(rank < passed))
+        kept = [first, scores, *rest] if in_full else [first, *(rest if informs else ())]
+        said.append(" ".join(filter(None, kept)))
+    last = whole.sentences(whole.p_value < LEVEL, together=bool(singles))
+    said += [" ".join(filter(None, last))] if singles else last
+    if results.outcome.positive and results.acts_at is None:
+        said.append(f"To learn whether decisions change, give {option('threshold')}.")
+    return [*said, _whom(table, bool(singles))]
 
 
-def _whom(table: pd.DataFrame, results: Results, are_several: bool) -> str:
-    rows = int(table["rows"].iloc[0])
-    if not results.dataset or rows == (total := len(results.dataset.development.y)):
-        return ""
+def _whom(table: pd.DataFrame, are_several: bool) -> str:
+    rows, lacking = table[["rows", "lacking"]].iloc[0]
+    if pd.isna(lacking):
+        return "A few rows that lack a marker were left out of this."
     which = "them all" if are_several else "it"
-    return f"This is among the {rows:,} of {total:,} rows that have {which}."
+    return (
+        f"This is among the {rows:,.0f} of {rows + lacking:,.0f} rows that have {which}."
+        if lacking
+        else ""
+    )
 
 
 class _Marker:
@@ -87,13 +97,15 @@ class _Marker:
             return "There is no range of risk in which it is worth measuring."
         said = (
             f"In two steps, it is worth measuring where the risk without it is from {percent(low)} "
-            f"to under {percent(high)}. That is {share(reached)} of patients, at a mean cost of "
+            f"to under {percent(high)}. That is {_share(reached)} of patients, at a mean cost of "
             f"{cost_words(cost)}"
         )
         gain = self.measures.get(IN_STEPS_GAIN)
         return f"{said}, and changes net benefit by {_stated(gain)}." if gain else f"{said}."
 
     def _effect(self) -> str:
+        if "separated" in self.measures:
+            return ". It separates the outcomes, so its effect has Firth's correction"
         if len(self.effects) != 1:
             return ""
         effect = next(self.effects.itertuples())
@@ -104,18 +116,14 @@ class _Marker:
     def _scores(self) -> str:
         metric = self.results.outcome.headline
         if not (change := self.measures.get(metric)) or np.isnan(change.value):
-            return ""
+            return "Too few patients have it to test it on unseen ones."
         return (
             f"It brings {share(self.measures['new_information'].value)} of the model's "
             f"information. On unseen patients, {metric_words(metric)} changes by {_stated(change)}."
         )
 
     def _decisions(self, informs: bool) -> str:
-        if self.results.outcome.positive is None:
-            return ""
-        if self.results.acts_at is None:
-            return f"To learn whether it changes decisions, give {option('threshold')}."
-        if not (gain := self.measures.get("net_benefit")):
+        if self.results.acts_at is None or not (gain := self.measures.get("net_benefit")):
             return ""
         verdict = "is not shown to change decisions for the better"
         if informs and gain.low > 0:
@@ -124,9 +132,14 @@ class _Marker:
             verdict = "changes decisions for the worse"
         return (
             f"At {percent(self.results.acts_at)}, it {verdict}: "
-            f"{share(self.measures['decisions_changed'].value)} of patients cross the threshold, "
+            f"{_share(self.measures['decisions_changed'].value)} of patients cross the threshold, "
             f"and net benefit changes by {_stated(gain)}."
         )
+
+
+def _share(value: float) -> str:
+    """One that is withheld rests on a few patients."""
+    return "a handful" if np.isnan(value) else share(value)
 
 
 def _ratio(results: Results) -> str | None:
@@ -142,7 +155,9 @@ def _per(term: str) -> str:
 def _stated(row: Any) -> str:
     reach = np.nan_to_num(row.high - row.low)
     decimals = (
-        decimals_for("rmse", 10 * reach) if row.measure == "rmse" else 3 + (0 < reach < 0.004)
+        decimals_for("rmse", 10 * reach)
+        if row.measure == "rmse"
+        else 3 + (0 < reach < 0.004 or 0 < row.low < 0.0005)
     )
     return with_interval(row.value, row.low, row.high, decimals)
 
@@ -167,6 +182,13 @@ def added_value_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     patients whom neither fit had seen.
     """
     ratio, cells = next(iter(table.get("ratio", ())), ""), []
+    idle = table.loc[table["p_value"] >= LEVEL, "marker"]
+    table = table[
+        ~(
+            table["marker"].isin(idle)
+            & table["measure"].isin([*_CUT_OFFS, "reached", IN_STEPS_GAIN])
+        )
+    ]
     has_classes = table["predictor"].nunique() > 1
     for row in names.by_score(table).sort_index().itertuples():
         label, text = "", ""
@@ -182,7 +204,7 @@ def added_value_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         elif row.measure == IN_STEPS_GAIN:
             label, text = "Change in net benefit, in two steps", _stated(row)
         elif label := _SHARES.get(row.measure, ""):
-            text = percent(row.value) if row.measure in _CUT_OFFS else share(row.value)
+            text = percent(row.value) if row.measure in _CUT_OFFS else _share(row.value)
         if label:
             cells.append((names.label(row.marker), label, text))
     laid_out = pd.DataFrame(cells, columns=["Marker", "Measure", "Result"])

@@ -81,7 +81,7 @@ def _changes(table: pd.DataFrame, names: Names) -> Table | None:
     if table.empty:
         return None
     if "step" in table:
-        cells = {"Step": table["step"], "Term": table["term"]}
+        cells = {"Step": table["step"], "Term": table["term"].str.replace("_", " ")}
         cells |= {side.capitalize(): table[side].map(plain) for side in ("before", "after")}
         laid_out, caption = pd.DataFrame(cells), "Each step's level and cut-offs."
     else:

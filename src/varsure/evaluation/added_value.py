@@ -12,11 +12,23 @@ from varsure.evaluation.intervals import interval
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.formula import IN_STEPS, WITH, WITHOUT
 
-__all__ = ["DIFFERENCES", "IN_STEPS_GAIN", "added_value", "marker_curves", "marker_risks"]
+__all__ = [
+    "DIFFERENCES",
+    "IN_STEPS_GAIN",
+    "added_value",
+    "marker_curves",
+    "marker_risks",
+    "no_marker_predictions",
+]
 
 DIFFERENCES = ("auc_roc", "scaled_brier", "r2", "rmse", "rps", "net_benefit")
 IN_STEPS_GAIN = "net_benefit_in_steps"
 _MOST_POINTS = 2000
+
+
+def no_marker_predictions(tested: Tested) -> pd.DataFrame:
+    """No split may have had enough rows with the markers, as when one site alone measures them."""
+    return tested.predictions[:0].assign(marker="", model="")
 
 
 def added_value(tests: pd.DataFrame, tested: Tested) -> pd.DataFrame:

@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from varsure.evaluation import adequacy, calibration, cohort, curves, path_scores, scores, sites
-from varsure.evaluation.added_value import added_value, marker_curves, marker_risks
+from varsure.evaluation.added_value import (
+    added_value,
+    marker_curves,
+    marker_risks,
+    no_marker_predictions,
+)
 from varsure.evaluation.chance import chance
 from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
@@ -48,9 +53,11 @@ def evaluate(
     by_site = cache(lambda: sites.site_tables(sites.site_scores(tested, in_full), threshold))
 
     deferral = cache(lambda: deferral_table(outcome, tested.ranked_cases, settings.expert_error))
-    # No split may have had enough rows with the markers, as when one site alone measures them.
-    none = raw["predictions"][:0].assign(marker="", model="")
-    with_markers = replace(tested, predictions=raw.get("marker_predictions", none))
+    with_markers = cache(
+        lambda: replace(
+            tested, predictions=raw.get("marker_predictions", no_marker_predictions(tested))
+        )
+    )
     development = tested
     if tested.design is Design.TEST_TABLE and "left_out" in raw:
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
@@ -70,9 +77,9 @@ def evaluate(
         "calibration": lambda: calibration.calibration_bins(tested),
         "calibration_curve": lambda: calibration.calibration_curve(tested),
         "sample_size": lambda: adequacy.sample_size(development, raw.get("specified")),
-        "added_value": lambda: added_value(raw["marker_tests"], with_markers),
-        "marker_curves": lambda: marker_curves(with_markers),
-        "marker_risks": lambda: marker_risks(with_markers),
+        "added_value": lambda: added_value(raw["marker_tests"], with_markers()),
+        "marker_curves": lambda: marker_curves(with_markers()),
+        "marker_risks": lambda: marker_risks(with_markers()),
         "net_benefit": lambda: curves.net_benefit(tested),
         "deferral": deferral,
         "by_class": lambda: scores.by_class(tested),

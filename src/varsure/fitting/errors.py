@@ -5,7 +5,7 @@ import numpy as np
 from varsure.fitting.curvature import information_matrix
 from varsure.fitting.newton import Fit, Sample
 
-__all__ = ["joint_derivatives", "leverages", "unshrunk_error"]
+__all__ = ["joint_derivatives", "leverages", "row_variances", "unshrunk_error"]
 
 
 def joint_derivatives(fit: Fit, x: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
@@ -19,6 +19,12 @@ def joint_derivatives(fit: Fit, x: np.ndarray, sample: Sample) -> tuple[np.ndarr
     across = np.tensordot(x, across, (0, 0)).reshape(size, len(among))
     scores = np.hstack([(x[:, :, None] * score[:, None]).reshape(len(x), size), by_shape])
     return scores, np.block([[information_matrix(x, information), across], [across.T, among]])
+
+
+def row_variances(x: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Of each row's linear predictors, (rows, predictors, predictors), from the coefficients'."""
+    shape = x.shape[1], len(variance) // x.shape[1]
+    return np.einsum("nkql,nq->nkl", np.tensordot(x, variance.reshape(2 * shape), 1), x)
 
 
 def leverages(variances: np.ndarray, information: np.ndarray) -> np.ndarray:
@@ -39,8 +45,7 @@ def unshrunk_error(
     variance = np.linalg.inv(matrix + prior)
     step = variance @ scores.sum(axis=0)
     if sample.sampling is not None:
-        block = variance[:size, :size].reshape(2 * fit.coefficients.shape)
-        of_rows = np.einsum("nkql,nq->nkl", np.tensordot(x, block, 1), x)
+        of_rows = row_variances(x, variance[:size, :size])
         leverage = leverages(of_rows, sample.derivatives(fit.likelihood, fit(x))[1])
         # MacKinnon and White's HC3, since a few heavy rows may carry a coefficient.
         scores *= (np.sqrt(sample.sampling / sample.weights) / (1 - leverage))[:, None]

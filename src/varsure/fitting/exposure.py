@@ -4,12 +4,17 @@ A model stores the means and covariances of its terms. If some combination of th
 all but one patient, its covariance with each other term gives back that patient's values.
 """
 
+from collections.abc import Sequence
+from itertools import compress
+
 import numpy as np
+import pandas as pd
 
 from varsure.core.privacy import FEWEST
 from varsure.equation.gaps import TermMoments
+from varsure.equation.terms import Term
 
-__all__ = ["safe_moments", "singling_out"]
+__all__ = ["features_singling_out", "safe_moments", "singling_out"]
 
 
 def singling_out(terms: np.ndarray, patients: np.ndarray) -> np.ndarray:
@@ -30,6 +35,15 @@ def singling_out(terms: np.ndarray, patients: np.ndarray) -> np.ndarray:
         shares, combinations = np.linalg.eigh(few.T @ few)
         involved |= (abs(whitening @ combinations[:, shares > 1 - 1e-7]) > 1e-4).any(axis=1)[1:]
     return involved
+
+
+def features_singling_out(
+    terms: Sequence[Term], values: np.ndarray, patients: np.ndarray
+) -> set[str]:
+    """The features of the terms that `singling_out` marks. A missing value counts as the median."""
+    usual = pd.DataFrame(values).median().fillna(0).to_numpy()
+    involved = singling_out(np.where(np.isnan(values), usual, values), patients)
+    return {name for term in compress(terms, involved) for name in term.features}
 
 
 def safe_moments(

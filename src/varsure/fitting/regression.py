@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from varsure.fitting.climbing import inverse
-from varsure.fitting.errors import joint_derivatives, leverages
+from varsure.fitting.errors import joint_derivatives, leverages, row_variances
 from varsure.fitting.newton import Fit, Sample
 from varsure.likelihoods import Likelihood
 
@@ -85,7 +85,5 @@ class Regression:
         return joint_derivatives(self._fit, self._scaled, self.sample)
 
     def _variances(self) -> np.ndarray:
-        """Of each row's linear predictors, (rows, predictors, predictors)."""
-        size, x = self.coefficients.size, self._scaled
-        block = inverse(self.information()[:size, :size]).reshape(2 * self._fit.coefficients.shape)
-        return np.einsum("nkql,nq->nkl", np.tensordot(x, block, 1), x)
+        size = self.coefficients.size
+        return row_variances(self._scaled, inverse(self.information()[:size, :size]))

@@ -5,7 +5,7 @@ The outcome has no say here, and nothing is limited, transformed or rounded.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import product
 from operator import mul
 from typing import Self
@@ -90,7 +90,7 @@ class Specified:
         too_tied = tuple(v for v in named if v.knots and len(coder.knots(v)) < 3)
         return cls(tuple(inputs.values()), base, added, too_tied)
 
-    @property
+    @cached_property
     def terms(self) -> tuple[Term, ...]:
         """The formula's and all the markers'."""
         return tuple(dict.fromkeys(sum(self.markers.values(), self.base)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import chain, compress
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from varsure.core.errors import InputError
 from varsure.equation.model import ShortModel
 from varsure.fitting.bases import BasisTable, training_design
-from varsure.fitting.exposure import singling_out
+from varsure.fitting.exposure import features_singling_out
 from varsure.fitting.laplace import fit_ridge_posterior
 from varsure.fitting.newton import Sample, fit_intercept
 from varsure.fitting.sites import site_effects
@@ -79,10 +78,8 @@ class Training:
 
         One feature does so only if the user kept it. Two do if they differ in just a few patients.
         """
-        terms = self.basis_table.terms_at(model.terms, self.sample.rows)
-        usual = pd.DataFrame(terms).median().fillna(0).to_numpy()
-        involved = singling_out(np.where(np.isnan(terms), usual, terms), self.patients)
-        names = set(chain(*(term.features for term in compress(model.terms, involved))))
+        values = self.basis_table.terms_at(model.terms, self.sample.rows)
+        names = features_singling_out(model.terms, values, self.patients)
         return [name for name in model.features if name in names]
 
     def noise(self, differences: np.ndarray) -> float:

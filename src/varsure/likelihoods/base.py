@@ -38,6 +38,11 @@ class Likelihood(ABC):
         return 1
 
     @property
+    def main_predictor(self) -> int:
+        """The place of the predicted cause's linear predictor, or else the first."""
+        return 0
+
+    @property
     def origin(self) -> float:
         """Where a linear predictor starts from."""
         return 0.0

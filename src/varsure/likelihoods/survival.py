@@ -73,8 +73,19 @@ class Survival(Likelihood):
     def predictors(self) -> int:
         return self.causes * (1 + self.varying)
 
+    @property
+    def main_predictor(self) -> int:
+        return self.cause - 1
+
     def flexible(self) -> Self:
         return replace(self, varying=len(self.edges) > 2)
+
+    def cut_at(self, times: Sequence[float]) -> Self:
+        """The same hazards, on intervals that also end at `times`."""
+        edges = np.union1d(self.edges, times)
+        places = np.searchsorted(self.edges[1:-1], edges[:-1], side="right")
+        baseline = np.array(self.baseline)[:, places]
+        return replace(self, edges=edges.tolist(), baseline=baseline.tolist())
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         time, event = FollowUp.of(np.asarray(y, dtype=float))

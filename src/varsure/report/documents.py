@@ -17,7 +17,7 @@ from varsure.report.rivals_verdict import rivals_verdict
 from varsure.report.verdicts import NO_SCORES
 from varsure.report.word import write_word
 
-__all__ = ["with_figures", "write_page", "write_pool", "write_study", "write_validation"]
+__all__ = ["with_figures", "write_pool", "write_report_page", "write_study", "write_validation"]
 
 REPORT, OTHERS, MANUSCRIPT = "report.html", "other_methods.html", "manuscript.docx"
 
@@ -54,7 +54,7 @@ def with_figures(results: Results, drawn: Sequence[Exhibit], folder: Path) -> Re
     return replace(results, figures={e.name: folder / "figures" / f"{e.name}.png" for e in drawn})
 
 
-def write_page(
+def write_report_page(
     results: Results,
     title: str,
     answer: Answer,
@@ -73,7 +73,7 @@ def _write_report(
 ) -> None:
     if results.is_study and not results.may_show_scores:
         answer = Answer.of({"How good it is": [NO_SCORES]})
-    write_page(results, title, answer, links, parts_of(results), folder)
+    write_report_page(results, title, answer, links, parts_of(results), folder)
 
 
 def _opening(results: Results) -> Blocks:

@@ -7,13 +7,17 @@ import pandas as pd
 
 from varsure.core.names import unused_name
 from varsure.equation.terms import UNLIMITED, Number, Value
-from varsure.evaluation.added_value import added_value, marker_curves, marker_risks
+from varsure.evaluation.added_value import (
+    added_value,
+    marker_curves,
+    marker_risks,
+    no_marker_predictions,
+)
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import DRAWS
 from varsure.evaluation.tested import Tested
 from varsure.fitting import IMPUTATIONS
 from varsure.fitting.specified import Specified, unlimited
-from varsure.likelihoods import Survival
 from varsure.methods.formula import SPLIT_IMPUTATIONS
 from varsure.methods.formula.fitting import Rows
 from varsure.methods.formula.markers import Markers
@@ -27,7 +31,7 @@ __all__ = ["marker_tables"]
 
 def marker_tables(update: Update) -> Tables:
     """There are none if too few patients have the markers."""
-    start, dataset, seed = update.start, update.dataset, update.seed
+    start, dataset, seed = update.start, update.dataset, update.tested[1].seed
     if not start.markers:
         return {}
     name = unused_name("old score", dataset.features)
@@ -53,7 +57,7 @@ def marker_tables(update: Update) -> Tables:
         for split, sides in enumerate(inner_folds(None, start.patients, FOLDS, seed))
         if (markers := markers_of(rows.take(sides[0]), SPLIT_IMPUTATIONS))
     ]
-    none = update.tested[1].predictions[:0].assign(marker="", model="")
+    none = no_marker_predictions(update.tested[1])
     predictions = pd.concat(parts or [none], ignore_index=True)
     tested = Tested(predictions, dataset, Design.RESAMPLED, DRAWS, seed)
     tables = {
@@ -70,6 +74,4 @@ def _old_score(update: Update) -> np.ndarray:
         return np.zeros(len(start.y))
     absent = update.dataset.reading.settings.absent
     plain = Start.of(update.parent.equation(update.method), update.dataset, (), absent)
-    likelihood = plain.model.likelihood
-    predictor = likelihood.cause - 1 if isinstance(likelihood, Survival) else 0
-    return plain.filled @ plain.model.coefficients[:, predictor]
+    return plain.filled @ plain.model.coefficients[:, plain.model.likelihood.main_predictor]

@@ -16,7 +16,6 @@ from varsure.equation.publishing import coefficient_table
 from varsure.evaluation.intervals import Interval, interval
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.tested import may_show_scores
-from varsure.likelihoods import Survival
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
 from varsure.tables.checks.units import scale_option
@@ -57,7 +56,7 @@ def changes_table(update: Update) -> pd.DataFrame:
     after = coefficient_table(new, names).set_index(keys)
     before = coefficient_table(old, update.parent.outcome.names or None).set_index(keys)
     if len(old.intercept) < len(new.intercept):
-        cause = after.index.unique("predictor")[_predictor(update)]
+        cause = after.index.unique("predictor")[new.likelihood.main_predictor]
         before = before.rename(index=lambda _: cause, level="predictor")
     table = pd.DataFrame(
         {
@@ -155,16 +154,11 @@ def level_words(update: Updated, with_observed: bool = True) -> str:
     return f"Its mean {what} here {moved}{observed}."
 
 
-def _predictor(update: Update) -> int:
-    likelihood = update.fit.model.likelihood
-    return likelihood.cause - 1 if isinstance(likelihood, Survival) else 0
-
-
 def _effects(update: Update) -> list[str]:
     start, new, old = update.start, update.fit.model, update.parent.equation(update.method)
     if is_card(new):
         return ["The card keeps its points, and has a new table of risks."]
-    k = _predictor(update)
+    k = new.likelihood.main_predictor
     had = dict(zip(old.terms, old.coefficients[:, min(k, len(old.intercept) - 1)], strict=True))
     then, now = np.array([had.get(term, 0) for term in new.terms]), new.coefficients[:, k]
     if np.array_equal(then, now):

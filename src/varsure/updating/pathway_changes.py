@@ -12,7 +12,6 @@ from varsure.data.csvfiles import join_features
 from varsure.decisions.statements import percent, share
 from varsure.evaluation.intervals import interval
 from varsure.evaluation.tested import may_show_scores
-from varsure.likelihoods import Survival
 from varsure.report.answer import Answer
 from varsure.report.layouts import cost_words
 from varsure.report.verdicts import NO_SCORES
@@ -36,8 +35,7 @@ _WHY = {
 def step_changes(update: PathwayUpdate) -> pd.DataFrame:
     """Each step's `intercept` and cut-offs, `before` and `after`. `why` is of a cut-off."""
     whys = {(each.place, each.side): each.why for each in update.fit.cut_offs}
-    likelihood, rows = update.old.last.likelihood, []
-    cause = likelihood.cause - 1 if isinstance(likelihood, Survival) else 0
+    cause, rows = update.old.last.likelihood.main_predictor, []
     for place, steps in enumerate(zip(update.old.steps, update.fit.pathway.steps, strict=True)):
         about = place + 1, join_features(steps[0].features)
         rows.append((*about, "intercept", *(s.equation.intercept[cause] for s in steps), None))

@@ -74,7 +74,7 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
     error = np.zeros(2 * (size, likelihood.predictors))
     for k, cells in enumerate(_cells(likelihood, sample, f)):
         fewest = min(len(np.unique(patients[side])) for side in cells.sides)
-        is_predicted = k == getattr(likelihood, "cause", 1) - 1
+        is_predicted = k == likelihood.main_predictor
         # A rare competing cause must not spoil a refit that was asked for the cause of interest.
         how = change if is_predicted or fewest >= FEWEST else "auto"
         room = Room(k, local, free & ~start.added, free & start.added, cells.baseline, fewest > 0)

@@ -16,7 +16,7 @@ from varsure.report import specified
 from varsure.report.answer import Answer
 from varsure.report.catalogue import FIGURES
 from varsure.report.document import Blocks, Facts, Paragraph, Table
-from varsure.report.documents import with_figures, write_page
+from varsure.report.documents import with_figures, write_report_page
 from varsure.report.layouts import plain, score_layout, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.results import Results, Tables
@@ -74,7 +74,7 @@ def write_report(update: Updated, results: Results, answer: Answer, folder: Path
     name = saved.about.title or f"a model of {names.label(names.target)}"
     links = {"calculator.html": "Calculator"}
     notices = [Paragraph(each.message, "notice") for each in privacy_findings(saved)]
-    write_page(results, f"Update of {name}", answer, links, parts, folder, notices)
+    write_report_page(results, f"Update of {name}", answer, links, parts, folder, notices)
 
 
 def _changes(table: pd.DataFrame, names: Names) -> Table | None:

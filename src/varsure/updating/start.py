@@ -130,16 +130,14 @@ def _typed(
     model, typed = replace(model, inputs=tuple(inputs)), model.likelihood
     if not (isinstance(typed, Survival) and isinstance(local, Survival)):
         return replace(model, likelihood=local if isinstance(typed, Gaussian) else typed)
-    edges = np.union1d(typed.edges, local.edges)
-    hazards, given = (
-        np.array(each.baseline)[:, np.searchsorted(each.edges[1:-1], edges[:-1], side="right")]
-        for each in (local, typed)
-    )
+    local, typed = local.cut_at(typed.edges), typed.cut_at(local.edges)
+    hazards = np.array(local.baseline)
     # A competing cause starts from its local hazard, with no effects.
-    hazards[local.cause - 1], is_own = given[0], np.eye(local.causes)[local.cause - 1]
+    hazards[local.main_predictor] = typed.baseline[0]
+    is_own = np.eye(local.causes)[local.main_predictor]
     return replace(
         model,
-        likelihood=replace(local, edges=edges.tolist(), baseline=hazards.tolist()),
+        likelihood=replace(local, baseline=hazards.tolist()),
         intercept=model.intercept * is_own,
         coefficients=model.coefficients * is_own,
     )

@@ -116,7 +116,6 @@ class Update(Updated):
     change: Change
     start: Start
     fit: Refit
-    seed: int
 
     @classmethod
     def of(
@@ -167,7 +166,7 @@ class Update(Updated):
             unsafe=fit.model.features if fit.few_events and change != "auto" else (),
         )
         shared = before, scores_of(untouched), after, (untouched, tested)
-        return cls(parent, method, dataset, saved, *shared, change, start, fit, seed)
+        return cls(parent, method, dataset, saved, *shared, change, start, fit)
 
     @property
     def fit_findings(self) -> list[Finding]:

@@ -12,7 +12,7 @@ from varsure.core.privacy import FEWEST
 from varsure.equation.model import ShortModel
 from varsure.equation.terms import Category, Term, read
 from varsure.fitting import Penalty
-from varsure.fitting.exposure import safe_moments, singling_out
+from varsure.fitting.exposure import features_singling_out, safe_moments
 from varsure.fitting.imputation import Imputer
 from varsure.fitting.inputs import patients_by_level
 from varsure.fitting.maximum_likelihood import Estimate, estimate
@@ -52,10 +52,7 @@ class Rows:
         """For survival, every horizon is an edge of the baseline."""
         if not isinstance(likelihood := self.outcome.likelihood(self.y), Survival):
             return likelihood
-        edges = np.union1d(likelihood.edges, self.outcome.horizons)
-        places = np.searchsorted(likelihood.edges[1:-1], edges[:-1], side="right")
-        baseline = np.array(likelihood.baseline)[:, places]
-        return replace(likelihood, edges=edges.tolist(), baseline=baseline.tolist())
+        return likelihood.cut_at(self.outcome.horizons)
 
 
 @dataclass(frozen=True)
@@ -95,10 +92,8 @@ class Fitter:
 
     def exposing_features(self) -> list[str]:
         """Those with a term or a level that rests on too few patients to be shared."""
-        usual, patients = pd.DataFrame(self.values).median().fillna(0), self.rows.patients
-        rare = singling_out(np.where(np.isnan(self.values), usual, self.values), patients)
-        terms = zip(self.specified.terms, rare, strict=True)
-        names = {name for term, is_rare in terms if is_rare for name in term.features}
+        patients = self.rows.patients
+        names = features_singling_out(self.specified.terms, self.values, patients)
         # The files also name each level, whether or not it has a term.
         for item in self.specified.inputs:
             if isinstance(item, Category):

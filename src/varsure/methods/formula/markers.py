@@ -25,7 +25,7 @@ from varsure.outcomes.cases import Prediction
 from varsure.tables.folds import Fold
 from varsure.tables.prices import Prices
 
-__all__ = ["Markers", "likelihood_ratio"]
+__all__ = ["Markers"]
 
 TEST_COLUMNS = ["marker", "measure", "value", "low", "high", "p_value", "df", "term", "predictor"]
 
@@ -73,7 +73,7 @@ class Markers:
         nothing, base = fitter.fit(()), fitter.fit(fitter.specified.base)
         for name, terms in self.sets.items():
             whole = fitter.fit(fitter.specified.base + terms)
-            statistic, df, p_value = likelihood_ratio(base, whole, fitter.rows)
+            statistic, df, p_value = _likelihood_ratio(base, whole, fitter.rows)
             found.append((name, "likelihood_ratio", statistic, *[np.nan] * 2, p_value, df))
             gains = [_gain(each, whole) for each in (base, nothing)]
             found.append((name, "new_information", gains[0] / max(gains[1], 1e-300)))
@@ -145,7 +145,7 @@ class Markers:
             yield "effect", row.effect, row.low, row.high, np.nan, np.nan, contrast, row.predictor
 
 
-def likelihood_ratio(base: FormulaFit, whole: FormulaFit, rows: Rows) -> tuple[float, int, float]:
+def _likelihood_ratio(base: FormulaFit, whole: FormulaFit, rows: Rows) -> tuple[float, int, float]:
     """The χ², its degrees of freedom and its p-value. The terms of `base` are the first of `whole`.
 
     It is divided by the design effect of any weights or repeated patients (Rao and Scott), and

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from varsure.report.style import NARROW, shorten
+from varsure.report.style import GREY, NARROW, shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,6 +99,21 @@ def ratio_axis(axes: Axes) -> None:
 def in_percent(*axes: Any) -> None:
     for axis in axes:
         axis.set_major_formatter(lambda share, _: f"{100 * share:z.6g}%")
+
+
+def last_threshold(curve: pd.DataFrame, top: float, acts_at: float | None) -> float:
+    """A decision curve ends a step past the last threshold at which the model helps anyone."""
+    helpful = curve.loc[curve["value"] > 0.02 * top, "threshold"]
+    return float(max([*helpful, acts_at or 0, 0.1])) + 0.1 + 1e-9
+
+
+def decision_axes(axes: Axes, top: float, acts_at: float | None, **look: Any) -> None:
+    """The frame of a decision curve. `look` is that of the line at the user's threshold."""
+    axes.axhline(0, color="black", linewidth=0.7, label="Act on none")
+    if acts_at is not None:
+        axes.axvline(acts_at, color=GREY, label="Your threshold", **look)
+    axes.set(xlabel="Risk at which you act", ylabel="Net benefit", ylim=(-0.15 * top, 1.05 * top))
+    in_percent(axes.xaxis)
 
 
 def count_axis(axes: Axes, largest: float, label: str = "Features in the submodel") -> None:

@@ -18,7 +18,14 @@ from varsure.report.document import Blocks, Bullets
 from varsure.report.exhibits import Section, plotted, tabulated
 from varsure.report.layouts import cost_words, significant
 from varsure.report.naming import Names
-from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
+from varsure.report.plots.parts import (
+    Figure,
+    decision_axes,
+    in_percent,
+    last_threshold,
+    panels,
+    with_legend,
+)
 from varsure.report.results import Results
 from varsure.report.style import GREY, PALETTE, shorten
 from varsure.report.verdicts import metric_words
@@ -247,19 +254,12 @@ def marker_curves_figure(table: pd.DataFrame, results: Results) -> Figure:
         ACT_ON_ALL: {"color": GREY, "linewidth": 0.7, "label": "Act on all"},
     }
     top = max(table["value"].max(), 0.01)
-    helpful = table.loc[table["value"] > 0.02 * top, "threshold"]
-    end = max([*helpful, results.acts_at or 0, 0.1]) + 0.1
+    end = last_threshold(table, top, results.acts_at)
     for axes, rows in drawn:
         for model, look in looks.items():
-            curve = rows[(rows["model"] == model) & (rows["threshold"] <= end + 1e-9)]
+            curve = rows[(rows["model"] == model) & (rows["threshold"] <= end)]
             axes.plot(curve["threshold"], curve["value"], **look)
-        axes.axhline(0, color="black", linewidth=0.7, label="Act on none")
-        if results.acts_at is not None:
-            axes.axvline(results.acts_at, color=GREY, linestyle=":", label="Your threshold")
-        axes.set(
-            xlabel="Risk at which you act", ylabel="Net benefit", ylim=(-0.15 * top, 1.05 * top)
-        )
-        in_percent(axes.xaxis)
+        decision_axes(axes, top, results.acts_at, linestyle=":")
     return with_legend(figure)
 
 

@@ -6,7 +6,15 @@ from varsure.evaluation.curves import ACT_ON_ALL
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, plotted
-from varsure.report.plots.parts import Figure, band, in_percent, notice, panels, with_legend
+from varsure.report.plots.parts import (
+    Figure,
+    band,
+    decision_axes,
+    last_threshold,
+    notice,
+    panels,
+    with_legend,
+)
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
 from varsure.report.style import GREY, colour, line_of
@@ -34,10 +42,7 @@ def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
         return notice("There are too few patients to draw a decision curve.")
     figure, (axes,) = panels(1, 1, 2.6)
     top = max(ours["high"].max(), 0.01)
-    # It ends a step past the last threshold at which the model helps anyone.
-    helpful = ours.loc[ours["value"] > 0.02 * top, "threshold"]
-    end = max([*helpful, results.acts_at or 0, 0.1]) + 0.1
-    table = table[table["threshold"] <= end + 1e-9]
+    table = table[table["threshold"] <= last_threshold(ours, top, results.acts_at)]
     curves = {name: table[table["method"] == name] for name in (*results.methods, ACT_ON_ALL)}
     for method in results.methods:
         rows, width = curves[method], 1.9 if method == results.method else 1.1
@@ -47,11 +52,7 @@ def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
     ours, everyone = curves[results.method], curves[ACT_ON_ALL]
     band(axes, ours["threshold"], ours["low"], ours["high"], colour(results.method))
     axes.plot(everyone["threshold"], everyone["value"], color=GREY, lw=0.7, label="Act on all")
-    axes.axhline(0, color="black", linewidth=0.7, label="Act on none")
-    if results.acts_at is not None:
-        axes.axvline(results.acts_at, color=GREY, linestyle="--", lw=0.8, label="Your threshold")
-    axes.set(xlabel="Risk at which you act", ylabel="Net benefit", ylim=(-0.15 * top, 1.05 * top))
-    in_percent(axes.xaxis)
+    decision_axes(axes, top, results.acts_at, linestyle="--", lw=0.8)
     return with_legend(figure, columns=3 if results.acts_at else 5)
 
 

@@ -108,7 +108,7 @@ def weighted_sample(
             sample = replace(sample, weights=weights, sampling=weights)
     null = fit_intercept(likelihood, sample)
     score = null.likelihood.derivatives(sample.targets, null.constant(len(y)))[0]
-    sample = replace(sample, weights=sample.weights / _repetition(score, patients))
+    sample = replace(sample, weights=sample.weights / _design_effect(score, patients))
     return _as_evidence(sample, score)
 
 
@@ -144,14 +144,15 @@ def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Samp
     return _as_evidence(sample, fit.likelihood.derivatives(sample.targets, sample.at(fit(x)))[0])
 
 
-def _repetition(score: np.ndarray, patients: np.ndarray) -> np.ndarray:
-    """Each row's design effect, 1 + (visits - 1) ρ, where ρ is how alike one patient's outcomes
-    are. A patient whose outcome never changes so counts once.
+def _design_effect(score: np.ndarray, patients: np.ndarray) -> float:
+    """The rows' mean of 1 + (visits - 1) ρ, where ρ is how alike one patient's outcomes are.
+
+    All rows share it. A patient's own would favour those with few visits, who often died early.
     """
     visits = np.bincount(patients)
     totals = np.array([np.bincount(patients, column) for column in score.T])
     squares = np.bincount(patients, (score**2).sum(axis=1))
     if not (scale := (visits - 1) @ squares):
-        return np.ones(len(patients))
+        return 1.0
     likeness = np.clip(((totals**2).sum() - squares.sum()) / scale, 0, 1)
-    return 1 + (visits[patients] - 1) * likeness
+    return float(1 + (visits[patients].mean() - 1) * likeness)

@@ -39,6 +39,7 @@ dependencies:
   - python-docx==1.2.0
   - pytz==2026.6
   - pyyaml==6.0.5
+  - rdata==1.1.0
   - regex==2026.12.23
   - requests==2.34.2
   - safetensors==0.8.0
@@ -50,3 +51,4 @@ dependencies:
   - typst==0.15.2
   - tzdata==2026.6
   - urllib3==2.8.1
+  - xarray==2026.9.0

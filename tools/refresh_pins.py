@@ -11,7 +11,7 @@ from packaging.version import Version
 
 ROOT = Path(__file__).parents[1]
 COMMON = ["pandas", "pyarrow", "pydantic", "safetensors", "scikit-learn"]
-READERS = ["clevercsv", "pyreadstat", "python-calamine"]
+READERS = ["clevercsv", "pyreadstat", "python-calamine", "rdata"]
 DOCUMENTS = ["jinja2", "lark", "matplotlib", "noto-cjk-sans-jp-regular", "python-docx", "pyyaml"]
 # All that the commands which take a MODEL need.
 LIGHT = [*COMMON, *READERS, *DOCUMENTS, "openpyxl"]

@@ -121,7 +121,7 @@ def test_start_and_stop_intervals_are_refused(followed, load, ids, step, shuffle
     )
     rows = rows if ids is None else rows.rename_axis(ids).reset_index()
     rows = rows.sample(frac=1, random_state=0) if shuffled else rows
-    with pytest.raises(InputError, match=r"intervals, from 'von' to 'days'.*one row a patient"):
+    with pytest.raises(InputError, match=r"intervals, from 'von' to 'days'.*--visit von"):
         load(rows, "dead", time="days")
     zero = pd.Timestamp("2015-01-01")
     dates = {name: zero + pd.to_timedelta(rows[name].to_numpy(), "D") for name in ("von", "days")}

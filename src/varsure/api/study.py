@@ -118,7 +118,11 @@ def _given(table: Table, target: str, settings: dict[str, Any]) -> dict[str, Any
     if not isinstance(table, pd.DataFrame):
         return given
     told = checked(CohortSettings, {k: given[k] for k in given.keys() & TableSettings.model_fields})
-    named = {*told.number, *told.drop, *(getattr(told, k) for k in ("target", "id", *NO_FEATURES))}
+    named = {
+        *told.number,
+        *told.drop,
+        *(getattr(told, k) for k in ("target", "id", "visit", *NO_FEATURES)),
+    }
     levels = {str(n): c.cat.categories for n, c in table.select_dtypes("category").items()}
     unlike_text = (
         name for name, each in levels.items() if each.dtype.kind in "iuf" or "NA" in each

@@ -15,11 +15,11 @@ from pydantic.fields import FieldInfo
 
 from varsure.core.findings import flag_of
 from varsure.services.requests import Request
-from varsure.tables.table_settings import ColumnMap, ColumnSettings, FileSettings
+from varsure.tables.table_settings import ColumnMap, ColumnSettings, FileSettings, PatientSettings
 
 __all__ = ["add_flags"]
 
-_GROUPS = (ColumnSettings, ColumnMap, FileSettings)
+_GROUPS = (PatientSettings, ColumnSettings, ColumnMap, FileSettings)
 
 
 def add_flags(parser: ArgumentParser, request: type[Request]) -> None:

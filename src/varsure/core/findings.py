@@ -28,6 +28,9 @@ CODES: dict[str | None, tuple[str, ...]] = {
     "missing": ("missing_code", "implausible_value", "rare_class", "unknown_outcome"),
     "drop": ("copy_of_target", "mostly_missing", "date_as_feature", "column_left_out"),
     "group": ("repeated_id", "many_levels", "no_group"),
+    "visit": ("intervals", "visits", "no_visit", "later_values"),
+    "one_row": ("several_rows",),
+    "entry": ("delayed_entry", "no_entry"),
     "category": ("merged_levels", "leading_zeros"),
     "number": ("other_endpoint",),
     "id": ("id_as_feature", "id_at_two_sites", "no_id"),
@@ -35,7 +38,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
     "recode": ("unknown_level", "reversed_feature", "other_labels"),
     "map": ("missing_column",),
     "weight": ("no_weight",),
-    "time": ("ignored_follow_up", "intervals"),
+    "time": ("ignored_follow_up",),
     "horizon": ("few_at_horizon",),
     "censored": ("censoring",),
     "positive": ("positive_class", "reversed_outcome"),
@@ -49,7 +52,8 @@ CODES: dict[str | None, tuple[str, ...]] = {
         *("reversed_score", "uncentred_score", "certain_risks", "rows_left_out"),
         *("sampling", "other_order", "capped", "missing_values", "missing_test", "no_prediction"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
-        *("separation", "aliased_term"),
+        *("separation", "aliased_term", "two_outcomes", "later_events", "undated_visit"),
+        *("merged_ids", "unmatched_id"),
     ),
 }
 """The code of every finding, under the setting that settles it."""

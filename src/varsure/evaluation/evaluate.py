@@ -14,6 +14,7 @@ from varsure.evaluation.added_value import (
     marker_risks,
     no_marker_predictions,
 )
+from varsure.evaluation.by_time import by_time
 from varsure.evaluation.chance import chance
 from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
@@ -64,12 +65,13 @@ def evaluate(
     findings = cache(lambda: chance(tested, development, raw.get("finding")))
 
     makers: dict[str, Callable[[], pd.DataFrame]] = {
-        "baseline": lambda: cohort.baseline(dataset),
+        "baseline": lambda: cohort.baseline(dataset.at_first_visit),
         "missing_data": lambda: cohort.missing_data(dataset),
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
         "rivals": lambda: rivals(tested, answering_method(scored()[0], findings(), outcome)),
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
+        "by_time": lambda: by_time(tested),
         "sites": lambda: by_site()[0] if settings.patient_rows else beside_totals(by_site()[0]),
         "pooled": lambda: by_site()[1],
         "instability": lambda: instability(tested),

@@ -68,8 +68,13 @@ def _shareable(name: str, table: pd.DataFrame) -> pd.DataFrame:
         )
     if name == "site_intercepts":
         return _without(table, _hidden(table, "site", "rows"))
-    if name == "subgroups":
-        hidden = _hidden(table, "subgroup", "patients")
+    if name in ("subgroups", "by_time"):
+        # A patient may be in several periods, so those are no parts of one total.
+        hidden = (
+            _hidden(table, "subgroup", "patients")
+            if name == "subgroups"
+            else _few(table["patients"])
+        )
         table = _without(_emptied(table, hidden, "patients"), _few(table["patients"]))
         return _emptied(table, ~(table["fewest"] >= FEWEST), "value", "low", "high", "fewest")
     if name == "by_class":

@@ -18,6 +18,7 @@ from varsure.export.sql import sql_code
 from varsure.saved.contents import EQUATION, Model
 from varsure.saved.equation import privacy_findings
 from varsure.saved.predicting import check_times, prediction_of
+from varsure.saved.words import when_to_use
 
 __all__ = ["LANGUAGES", "cautions", "exported", "exported_method", "saved_program"]
 
@@ -48,6 +49,7 @@ def saved_program(saved: Model, method: str, times: Sequence[float] = ()) -> Pro
         f"{about.title + '. ' if about.title else ''}It predicts {saved.meaning}.",
         f"The {kind} of model {saved.short_id(method)}{about.lineage}. It gives the same "
         f"prediction as varsure predict --method {method} (varsure {version('varsure')}).",
+        *filter(None, [when_to_use(saved.layout.shape)]),
         *([f"For whom: {about.population}"] if about.population else []),
     ]
     said[0] = " ".join([*map(str, [*saved.findings(method), *privacy_findings(saved)]), said[0]])

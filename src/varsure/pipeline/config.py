@@ -121,6 +121,8 @@ class Study(Shared, _OptionalKeys):
     """The path of your table."""
     test_table: str | None = None
     """The path of an external test table, laid out like `table`."""
+    joined_tables: tuple[str, ...] = ()
+    """The paths of further tables, whose columns are added by `reading.id`."""
     reading: TableSettings | None = None
     """How `table` is read. It needs `target` and `task`."""
     wdbc: Download | None = None
@@ -253,8 +255,8 @@ class Study(Shared, _OptionalKeys):
             raise ValueError("give exactly one of table, wdbc and generated")
         if self.table and not (self.reading and self.reading.task and self.reading.target):
             raise ValueError("a table needs reading.target and reading.task: see `varsure inspect`")
-        if not self.table and (self.reading or self.test_table):
-            raise ValueError("reading and test_table go with table")
+        if not self.table and (self.reading or self.test_table or self.joined_tables):
+            raise ValueError("reading, test_table and joined_tables go with table")
         if self.protocol == "published" and (self.generated or self.outputs != "tables"):
             raise ValueError("the published protocol needs a table and `outputs: tables`")
         if self.outputs == "benchmark" and not self.generated:

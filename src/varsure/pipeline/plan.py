@@ -82,9 +82,11 @@ class Plan:
 
     @cached_property
     def files(self) -> list[Path]:
-        """The user's table, and any test table and codebook."""
-        codebook = self.study.reading and self.study.reading.codebook
-        return [Path(path) for path in (self.study.table, self.study.test_table, codebook) if path]
+        """The user's table, and any test table, joined tables and codebook."""
+        study = self.study
+        codebook = study.reading and study.reading.codebook
+        paths = study.table, study.test_table, *study.joined_tables, codebook
+        return [Path(path) for path in paths if path]
 
     @cached_property
     def source(self) -> dict[str, Any]:
@@ -175,6 +177,8 @@ class Plan:
             facts.add("feature_profiles")
         if self.study.reading and self.study.reading.subgroup:
             facts.add("subgroup")
+        if (reading := self.study.reading) and reading.visit and reading.landmark is None:
+            facts.add("visits")
         if self.study.leaves_out_sites:
             facts.add("sites")
         if self.study.test_table:

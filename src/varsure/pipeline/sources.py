@@ -13,12 +13,13 @@ from varsure.tables.table_settings import CohortSettings
 __all__ = ["load_source"]
 
 
-def load_source(source: Mapping[str, Any], files: Sequence[Path]) -> Dataset:
+def load_source(
+    source: Mapping[str, Any], files: Sequence[Path], join: Sequence[Path] = ()
+) -> Dataset:
     """`source` is the study's `Plan.source`, and `files` its download or its tables."""
     if source["generated"]:
         return generated_dataset(seeds=dict(source["seeds"]), **source["generated"])
     if source["reading"]:
-        return load_dataset(
-            files[0], CohortSettings(**source["reading"], **source["terms"]), *files[1:]
-        )
+        settings = CohortSettings(**source["reading"], **source["terms"])
+        return load_dataset(files[0], settings, *files[1:], join=join)
     return load_wdbc(files[0])

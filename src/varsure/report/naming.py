@@ -11,6 +11,7 @@ import pandas as pd
 from varsure.core.codebook import Codebook
 from varsure.equation.printer import quoted
 from varsure.outcomes import Outcome
+from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
 __all__ = ["Names"]
@@ -27,13 +28,15 @@ class Names:
     """The class whose risk is predicted comes first."""
     has_prices: bool = False
     """Without them a cost only counts features, and the reader is not told of it."""
+    moment: str | None = None
+    """When the prediction is made, unless that is at the start."""
 
     @classmethod
     def of(cls, dataset: Dataset, has_prices: bool = False) -> Self:
         subgroup = None if dataset.subgroup is None else dataset.subgroup.name
         classes = sorted(dataset.outcome.classes, key=lambda c: c != dataset.outcome.positive)
         named = dataset.target, dataset.codebook, str(subgroup or cls.subgroup), tuple(classes)
-        return cls(*named, has_prices)
+        return cls(*named, has_prices, dataset.layout.shape.moment)
 
     def to_show(self, metrics: Iterable[str]) -> list[str]:
         """Those of the `metrics` that mean something to this reader."""
@@ -55,6 +58,9 @@ class Names:
         """A column and one of its levels, such as "Sex = female"."""
         level = self.level(column, value)
         return f"{self.label(column)} {'' if level.startswith(_SIGNS) else '= '}{level}"
+
+    def meaning(self, outcome: Outcome) -> str:
+        return meaning(outcome, self.target, self.codebook, self.moment)
 
     def by_score(self, table: pd.DataFrame) -> pd.DataFrame:
         """An equation's table, with each `predictor` named by its class or cause, in that order."""

@@ -31,7 +31,6 @@ from varsure.report.sections.performance import about_whom, tested_on
 from varsure.report.specified import fit_words, terms_words
 from varsure.saved.contents import SHORTLIST
 from varsure.saved.equation import privacy_findings
-from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 
 __all__ = ["MOST_WORDS", "TABLES", "study_answer"]
@@ -69,13 +68,14 @@ class _Wording:
         is_close = is_clear & (self.differences["value"].abs() < 0.02)
         usual = verdicts.score_decimals(self.summary, self.method, self.outcome)
         self.decimals = 3 if is_close.any() else usual
-        self.question = meaning(self.outcome, dataset.target, dataset.codebook)
+        self.question = results.names.meaning(self.outcome)
         if self.outcome.positive is None:
             self.question += f" ({self.outcome.in_words()})"
 
     def sections(self, named: int) -> Sections:
         results, summary, method = self.results, self.summary, self.method
-        codes = ["ignored_follow_up", *(["copy_of_target"] if results.specified else [])]
+        codes = ["ignored_follow_up", "delayed_entry", "visits"]
+        codes += ["copy_of_target"] if results.specified else []
         warning, fitted = {"Warning": [self.dataset.reading.said(*codes)]}, self._specified()
         if not results.is_found:
             return {**warning, **fitted, "Nothing was found": self._nothing()}

@@ -84,7 +84,8 @@ class Model:
     @property
     def meaning(self) -> str:
         """What `prediction` holds, in the codebook's words."""
-        return meaning(self.outcome, self.layout.target, self.layout.codebook, self.ranks_only)
+        layout, moment = self.layout, self.layout.shape.moment
+        return meaning(self.outcome, layout.target, layout.codebook, moment, self.ranks_only)
 
     @property
     def ranks_only(self) -> bool:

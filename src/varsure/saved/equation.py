@@ -26,6 +26,7 @@ from varsure.saved.about import About
 from varsure.saved.bare import Part, assembled, layout_of, no_rule
 from varsure.saved.contents import EQUATION, FORMULA, PATHWAY, POINTS, SHORTLIST, Model
 from varsure.saved.migration import check_version, version_for
+from varsure.saved.words import when_to_use
 from varsure.tables.layout import Layout
 
 __all__ = [
@@ -64,7 +65,7 @@ def equation_json(saved: Model) -> dict[str, Any]:
         "outcome": saved.outcome.to_json(),
         "text": printed(saved, method),
         **_entry(saved, method),
-        "format_version": version_for(shared),
+        "format_version": version_for(shared, saved.layout.shape),
         "methods": names,
         "id": saved.id,
         "about": about.model_dump(mode="json", exclude_defaults=True),
@@ -88,6 +89,7 @@ def write_equation(saved: Model, folder: Path) -> None:
         about.title,
         *map(str, [*saved.findings(method), *privacy_findings(saved)]),
         f"It predicts {content['predicts']}.",
+        when_to_use(saved.layout.shape),
         about.population and f"It is for: {about.population}",
         f"Model {saved.short_id(method)}{about.lineage}.",
     ]

@@ -70,7 +70,7 @@ def save_model(model: Model, folder: Path) -> None:
     preparation = json.loads(json.dumps(model.preparation.to_json()), parse_constant=lambda _: None)
     outcome = model.outcome.to_json()
     content = {
-        "format_version": version_for(model.methods),
+        "format_version": version_for(model.methods, model.layout.shape),
         "written_by": f"varsure {version('varsure')}",
         "task": outcome.pop("task"),
         "classes": outcome.pop("classes"),

@@ -7,6 +7,7 @@ from typing import Any
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.decisions.rules import rule_of
+from varsure.tables.layout import Shape
 
 __all__ = ["FORMAT_VERSION", "check_version", "upgraded", "version_for"]
 
@@ -14,9 +15,9 @@ FORMAT_VERSION = 4
 _NEW_METHODS = {"formula", "pathway", "invase", "invase_uncertainty", "invase_shaped"}
 
 
-def version_for(methods: Collection[str]) -> int:
-    """Format 4 only adds methods. Without them, a file stays open to those who read format 3."""
-    return 3 if _NEW_METHODS.isdisjoint(methods) else FORMAT_VERSION
+def version_for(methods: Collection[str], shape: Shape) -> int:
+    """Format 4 only adds methods and shapes. Without them, those who read format 3 can open it."""
+    return 3 if _NEW_METHODS.isdisjoint(methods) and shape == Shape() else FORMAT_VERSION
 
 
 def check_version(found: int, path: Path) -> None:

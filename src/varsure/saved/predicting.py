@@ -59,6 +59,7 @@ def predict_table(
     method: str | None = None,
     settings: Settings | None = None,
     horizons: Sequence[float] = (),
+    join: Sequence[Source] = (),
 ) -> Predicted:
     """The rows that `varsure predict` writes, with its notes and findings.
 
@@ -72,16 +73,23 @@ def predict_table(
         How to read it.
     horizons
         For a survival model, further times by which to give the risk.
+    join
+        Further tables, whose columns are added by the patient's id.
     """
     method = model.checked(method)
     model.check_predicts()
     check_times(model, method, horizons)
     source = Path(path) if isinstance(path, str) else path
-    dataset = read_patients(source, settings or Settings(), model.schema(method))
+    dataset = read_patients(source, settings or Settings(), model.schema(method), join)
     rows, flags = predict_rows(model, method, dataset.features, dataset.is_text, horizons)
-    rows.insert(0, "row", np.arange(len(rows)))
-    if dataset.ids is not None and dataset.ids.name == model.id:
-        rows.insert(1, "id" if model.id in rows else model.id, dataset.ids)
+    if dataset.visits is not None:
+        rows.insert(0, "visit", dataset.visits)
+    told = settings and getattr(settings, "id", None)
+    if (ids := dataset.ids) is not None and (
+        told or ids.name in (model.id, dataset.layout.shape.group)
+    ):
+        rows.insert(0, "id" if ids.name in (*rows, "row") else ids.name, ids.to_numpy())
+    rows.insert(0, "row", dataset.features.index)
     notes = list(dataset.reading.notes)
     findings = [*model.findings(method), *dataset.reading.findings]
     # A few patients of any table lie there, so this alone is no cause for alarm.
@@ -104,9 +112,11 @@ def unpredicted(predictions: Any) -> list[Finding]:
     return [Finding("no_prediction", None, message)]
 
 
-def read_patients(source: Source, settings: Settings, schema: Schema) -> Dataset:
+def read_patients(
+    source: Source, settings: Settings, schema: Schema, join: Sequence[Source] = ()
+) -> Dataset:
     """A table of patients whose outcome is still to be predicted."""
-    return load_dataset(source, settings, schema=schema, use=Use.PREDICT)
+    return load_dataset(source, settings, join=join, schema=schema, use=Use.PREDICT)
 
 
 def check_times(model: Model, method: str, times: Sequence[float]) -> None:

@@ -3,15 +3,35 @@
 from varsure.core.codebook import Codebook
 from varsure.core.names import shown
 from varsure.outcomes import Outcome
+from varsure.tables.layout import Shape
 
-__all__ = ["by_time", "meaning"]
+__all__ = ["by_time", "meaning", "when_to_use"]
 
 _LONGEST = 200
 _TIME_UNITS = ("hours", "days", "weeks", "months", "years")
 
 
-def meaning(outcome: Outcome, target: str, codebook: Codebook, ranks_only: bool = False) -> str:
-    """What `prediction` holds. A typed model's `target` is empty, and may have a label."""
+def meaning(
+    outcome: Outcome, target: str, codebook: Codebook, moment: str | None, ranks_only: bool = False
+) -> str:
+    """What `prediction` holds. A typed model's `target` is empty, and may have a label.
+
+    `moment` is when the prediction is made, as `Shape` words it.
+    """
+    said = _predicted(outcome, target, codebook, ranks_only)
+    return f"{said}, {'counted from' if outcome.horizons else 'at'} {moment}" if moment else said
+
+
+def when_to_use(shape: Shape) -> str:
+    """Empty for a model that is used at the start."""
+    if not shape.moment:
+        return ""
+    values = "the latest value of each measurement" if shape.visit else "the values from the start"
+    whom = " for a patient who is still followed and has had no event," if shape.landmark else ""
+    return f"Use it at {shape.moment},{whom} with {values}."
+
+
+def _predicted(outcome: Outcome, target: str, codebook: Codebook, ranks_only: bool) -> str:
     name, times = shown(codebook.titled(target), _LONGEST), outcome.horizons
     if outcome.positive is None:
         return name if codebook.label(target) else "the model's outcome"

@@ -37,7 +37,7 @@ def run(request: Analyze, listener: Listener) -> list[Finding]:
         from varsure.tables.loading import load_dataset
         from varsure.tables.summary import Inspection
 
-        dataset = load_dataset(request.table, reading_of(request), request.test)
+        dataset = load_dataset(request.table, reading_of(request), request.test, join=request.join)
         config = study_config(request, dataset)
         listener.note(repr(Inspection(dataset)), *config.notes)
         listener.warn(findings := [*dataset.reading.findings, *config.findings])

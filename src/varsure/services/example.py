@@ -1,5 +1,7 @@
 """Invented tables, for the tutorial and a first try. They describe no real patient or disease."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -39,8 +41,13 @@ _PRICES = {"chol": 4, "troponin": 8, "ecg": 6, "calcium": 40}
 
 
 def run(request: Example, listener: Listener) -> None:
-    make = {"binary": _binary, "follow-up": _follow_up, "hospitals": _hospitals}[request.name]
-    tables, flags = make(np.random.default_rng(0))
+    makers: dict[str, Callable[[np.random.Generator], Made]] = {
+        "binary": _binary,
+        "follow-up": _follow_up,
+        "hospitals": _hospitals,
+        "visits": _visits,
+    }
+    tables, flags = makers[request.name](np.random.default_rng(0))
     files = {
         request.out / f"{name}.csv": t.to_csv(index=False).encode() for name, t in tables.items()
     }
@@ -104,6 +111,28 @@ def _follow_up(rng: np.random.Generator, rows: int = 800) -> Made:
     )
     flags = "--target status --time days --positive death --horizon 1825"
     return {"trial": table}, f"trial.csv {flags} --out survival"
+
+
+def _visits(rng: np.random.Generator, patients: int = 300, most: int = 8) -> Made:
+    """Creatinine drifts from one half-yearly visit to the next, and sets the hazard until then."""
+    age, drift = rng.normal(62, 10, patients).round(), rng.normal(0.05, 0.2, (patients, most))
+    creatinine = np.exp(rng.normal(0.2, 0.35, (patients, 1)) + drift.cumsum(axis=1))
+    wait = rng.exponential(6000 / creatinine**2 / np.exp(0.04 * (age[:, None] - 62)))
+    days = 180 * np.arange(most)
+    death = np.where(wait < 180, days + wait, np.inf).min(axis=1)
+    end = np.ceil(np.minimum(death, rng.uniform(400, 180 * most, patients)))
+    who, visit = np.nonzero(days < end[:, None])
+    visits = {
+        "id": who + 1,
+        "day": days[visit],
+        "creatinine": np.where(rng.random(len(who)) < 0.1, np.nan, creatinine[who, visit].round(2)),
+        "pulse": rng.normal(75, 10, len(who)).round().astype(int),
+    }
+    ends = {"days": end.astype(int), "died": (death <= end).astype(int)}
+    about = {"id": np.arange(patients) + 1, "age": age.astype(int), **ends}
+    flags = "--join people.csv --target died --time days --group id --visit day --horizon 365"
+    tables = {"visits": pd.DataFrame(visits), "people": pd.DataFrame(about)}
+    return tables, f"visits.csv {flags} --out by_visit"
 
 
 def _hospitals(rng: np.random.Generator, rows: int = 2400) -> Made:

@@ -11,7 +11,7 @@ __all__ = ["run"]
 
 
 def run(request: Inspect, listener: Listener) -> Inspection:
-    found = Inspection(load_dataset(request.table, request, request.test))
+    found = Inspection(load_dataset(request.table, request, request.test, join=request.join))
     listener.answer(json.dumps(found.to_json(), indent=2) if request.as_json else repr(found))
     listener.warn(found.findings)
     return found

@@ -13,10 +13,11 @@ __all__ = ["run"]
 
 def run(request: Predict, listener: Listener) -> Predicted:
     if request.out:
-        check_out(request.out, request.table, request.force)
+        for table in (request.table, *request.join):
+            check_out(request.out, table, request.force)
     model = load_model(request.model)
     method = model.checked(request.method)
-    predicted = predict_table(model, request.table, method, request, request.horizon)
+    predicted = predict_table(model, request.table, method, request, request.horizon, request.join)
     rows = predicted.rows
     if request.out:
         write_predictions(rows, request.out)

@@ -25,9 +25,11 @@ from varsure.methods.pathway.request import ExpertTerms
 from varsure.tables.table_settings import (
     ColumnMap,
     ColumnSettings,
+    DateOrder,
     FileSettings,
     Horizons,
     MissingCodes,
+    PatientSettings,
     TableSettings,
 )
 from varsure.updating import Change
@@ -61,6 +63,11 @@ def _table(given: Any) -> Any:
     return given
 
 
+def _tables(given: Any) -> list[Any]:
+    tables = given if isinstance(given, list | tuple) else [given]
+    return [_table(each) for each in tables if each is not None]
+
+
 def _share(given: float | None) -> float | None:
     if given is not None and not 0 < given < 1:
         raise ValueError("it lies between 0 and 1: write 20% as 0.2")
@@ -84,6 +91,7 @@ def _panel(given: Any) -> tuple[float, list[Any]]:
 
 Place = Annotated[Path, BeforeValidator(_path)]
 Table = Annotated[Any, AfterValidator(_table), "TABLE"]
+Tables = Annotated[tuple[Any, ...], BeforeValidator(_tables), "FILE..."]
 Share = Annotated[float | None, AfterValidator(_share)]
 Terms = Annotated[tuple[Text, ...], SEVERAL, "TERM..."]
 Words = Annotated[Text | None, "TEXT"]
@@ -151,9 +159,11 @@ class _Deciding(Request):
 class _StudyTable(Request, TableSettings):
     unflagged = ("table",)
     table: Table
-    """A text, Excel, Parquet, SPSS, Stata or SAS file."""
+    """A text, Excel, Parquet, R, SPSS, Stata or SAS file, which may be in a .zip or .gz."""
     target: Annotated[Text, "COL"]
     """The column to predict."""
+    join: Tables = ()
+    """Further tables, whose columns are added by `id`."""
     test: Table = None
     """Test on this table, and not on held-out rows."""
 
@@ -162,6 +172,8 @@ class _Cohort(_OfModel, FileSettings, ColumnMap, ColumnSettings):
     unflagged = ("model", "table")
     table: Table
     """The patients, with their outcomes."""
+    join: Tables = ()
+    """Further tables, whose columns are added by `id`."""
     out: Annotated[Place | None, "DIR"]
     """A new or empty folder."""
     trust_units: bool = False
@@ -221,9 +233,13 @@ class Analyze(_Run, _Deciding, _StudyTable):
     """For a formula and tables/conventional.csv. By default 20."""
 
 
-class NewPatients(FileSettings, ColumnMap):
+class NewPatients(FileSettings, ColumnMap, PatientSettings):
     """How a table is read for a prediction."""
 
+    start: Column = None
+    """The date from which a dated `visit` counts, in days."""
+    date_order: DateOrder = None
+    """The order of day, month and year, where the dates do not show it."""
     missing: MissingCodes = Field(default_factory=dict)
     """Codes for a missing value."""
     codebook: Annotated[Text | None, "FILE"] = None
@@ -236,6 +252,8 @@ class Predict(_OfModel, NewPatients):
     unflagged = ("model", "table")
     table: Table
     """The new patients."""
+    join: Tables = ()
+    """Further tables, whose columns are added by `id`."""
     out: Annotated[Place | None, "FILE"] = None
     """A CSV file or .xlsx (default: standard output)."""
     force: bool = False
@@ -339,8 +357,8 @@ class Example(Request):
     """Write invented tables, to try the other commands on."""
 
     unflagged = ("name",)
-    name: Literal["binary", "follow-up", "hospitals"]
-    """A diagnosis with prices and a codebook, times to an event, or several hospitals."""
+    name: Literal["binary", "follow-up", "hospitals", "visits"]
+    """A diagnosis with prices and a codebook, times to an event, several hospitals, or visits."""
     out: Annotated[Place, "DIR"] = Path()
     """The folder that gets the files (default: this one)."""
 

@@ -24,7 +24,7 @@ from varsure.pipeline.running import QUICK_CONFIG, config_changes
 from varsure.pipeline.site_splits import describe_groups, site_groups, site_sides, usual_groups
 from varsure.services.requests import Analyze
 from varsure.tables.dataset import Dataset
-from varsure.tables.reading.formats import as_parquet
+from varsure.tables.reading.formats import Source, as_parquet
 from varsure.tables.splitting import prepare_fold
 from varsure.tables.table_settings import CohortSettings, TableSettings
 
@@ -69,19 +69,27 @@ def reading_of(request: Analyze) -> CohortSettings:
 
 
 def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
-    tables, frames = {"table": request.table, "test_table": request.test}, {}
-    for key, table in tables.items():
+    frames: dict[Path, bytes] = {}
+
+    def path_of(table: Source, name: str) -> str:
         if isinstance(table, pd.DataFrame):
             digest = hashlib.sha256(content := as_parquet(table)).hexdigest()[:12]
-            tables[key] = request.out / "work/tables" / digest / f"{key}.parquet"
-            frames[tables[key]] = content
+            table = request.out / "work/tables" / digest / f"{name}.parquet"
+            frames[table] = content
+        return str(table.resolve())
+
+    given = {"table": request.table, "test_table": request.test}
+    tables: dict[str, Any] = {k: path_of(each, k) for k, each in given.items() if each is not None}
+    if request.join:
+        numbered = enumerate(request.join, start=1)
+        tables["joined_tables"] = [path_of(each, f"joined_table_{i}") for i, each in numbered]
     told = {
         "task": dataset.outcome.task,
         "codebook": request.codebook and str(Path(request.codebook).resolve()),
     }
     reading = request.part(TableSettings).model_copy(update=told)
     study = {
-        **{key: str(path.resolve()) for key, path in tables.items() if path},
+        **tables,
         "reading": reading.model_dump(mode="json", exclude_defaults=True),
         **request.model_dump(mode="json", include=_OF_THE_STUDY, exclude_defaults=True),
         **({"costs": request.cost} if request.cost else {}),

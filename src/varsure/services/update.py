@@ -31,7 +31,9 @@ def run(request: requests.Update, listener: Listener) -> Update | PathwayUpdate:
     if pathway := old.pathway_of(method):
         old.check_decides(method, request.threshold, request.horizon or ())
         _check_for_pathway(request)
-    cohort = load_dataset(request.table, request, schema=old.schema(method), use=Use.UPDATE)
+    cohort = load_dataset(
+        request.table, request, join=request.join, schema=old.schema(method), use=Use.UPDATE
+    )
     cohort = with_questions(cohort, old, method)
     listener.note(*cohort.reading.notes)
     if questions := cohort.reading.questions:

@@ -18,7 +18,7 @@ def run(request: Validate, listener: Listener) -> Validation:
     if request.out:
         check_new_folder(request.out)
     if request.model is None:
-        cohort = load_dataset(request.table, request, use=Use.VALIDATE)
+        cohort = load_dataset(request.table, request, join=request.join, use=Use.VALIDATE)
         validation = Validation.of_column(with_questions(cohort), request.threshold)
     else:
         saved = load_model(request.model)
@@ -28,7 +28,9 @@ def run(request: Validate, listener: Listener) -> Validation:
             raise InputError(
                 f"The model has no baseline. Give {option('horizon')}, the time to rank by."
             )
-        cohort = load_dataset(request.table, request, schema=saved.schema(method), use=Use.VALIDATE)
+        cohort = load_dataset(
+            request.table, request, join=request.join, schema=saved.schema(method), use=Use.VALIDATE
+        )
         validation = Validation.of_model(
             saved, method, with_questions(cohort, saved, method), request.threshold
         )

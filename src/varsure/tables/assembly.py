@@ -26,7 +26,7 @@ from varsure.tables.table_settings import CohortSettings
 __all__ = ["NO_FEATURES", "assembled", "with_exact_names"]
 
 _NUMBERS = ("weight", "compare", "risk", "score")
-NO_FEATURES = (*TIMES, *_NUMBERS, "site")
+NO_FEATURES = (*TIMES, "entry", *_NUMBERS, "site")
 """The settings that name a column which is no feature, beside the target and the ids."""
 
 
@@ -45,7 +45,7 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
 
     given = settings.model_dump()
     update: dict[str, Any] = {}
-    for key in ("target", "id", "group", "subgroup", *NO_FEATURES):
+    for key in ("target", "id", "group", "subgroup", "visit", *NO_FEATURES):
         update[key] = given[key] and exact(given[key], key)
     for key in ("drop", "number", "category"):
         update[key] = tuple(exact(name, key) for name in given[key])
@@ -66,6 +66,9 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
         if is_twice and (key != "group" or update[key] == update["site"]):
             both_keys = f"{option(first[update[key]])} and {option(key)}"
             raise InputError(f"{both_keys} must name different columns.")
+    # A row may give how the patient was at its visit, so the visit's time is a time of follow-up.
+    if update["visit"] and (other := first.get(update["visit"], "time")) != "time":
+        raise InputError(f"{option(other)} and {option('visit')} must name different columns.")
     if both := sorted(set(update["number"]) & set(update["category"])):
         kinds = f"{option('number')} and {option('category')}"
         raise InputError(f"{kinds} both name {listed(both)}. Choose one.")
@@ -82,7 +85,7 @@ def assembled(
     settings, layout, rows = reading.settings, cast(Layout, reading.layout), features.index
     patients = np.arange(len(table))
     if settings.group is not None:
-        patients = pd.factorize(patient_keys(table, settings.group, settings.group_pattern))[0]
+        patients = patient_keys(table, settings.group, settings.group_pattern).codes.astype(int)
     key = next((key for key in ("risk", "score") if getattr(settings, key)), "compare")
     weights, score = (_read_side(table, each, settings, target) for each in ("weight", key))
     if score is not None and not target.outcome.takes_score:

@@ -13,6 +13,7 @@ from varsure.equation.formula import Specification
 from varsure.tables import limits
 from varsure.tables.assembly import NO_FEATURES
 from varsure.tables.endpoints import other_endpoints
+from varsure.tables.layout import Shape
 from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
 from varsure.tables.reading.roles import Feature, SetAside, is_named_as_id, read_column
@@ -23,7 +24,7 @@ __all__ = ["check_any_feature", "filled_elsewhere", "id_among", "read_named", "r
 
 
 def read_named(
-    table: Table, settings: CohortSettings, known: Collection[str], target: Target
+    table: Table, settings: CohortSettings, known: Collection[str], target: Target, shape: Shape
 ) -> dict[str, Feature]:
     """The columns of a formula and of markers, other than a model's `known` ones."""
     specification, columns = (
@@ -40,7 +41,7 @@ def read_named(
 
     if settings.target in names:
         raise refusal(settings.target, "is the outcome, and cannot be a term")
-    features, ignored = _read(table, settings, names, target) if names else ({}, {})
+    features, ignored = _read(table, settings, names, target, shape) if names else ({}, {})
     for name, aside in ignored.items():
         raise refusal(name, f"cannot be a feature: {aside.reason}")
     variables = specification.variables(columns)
@@ -49,27 +50,32 @@ def read_named(
         for name in (n for v in variables for n in v.features if n in coded and not v.as_factor):
             raise refusal(name, "is both a number and a factor. Give the table a column for each")
         told = settings.model_copy(update={"category": tuple(coded)})
-        features |= _read(table.quiet(), told, coded, target)[0]
+        features |= _read(table.quiet(), told, coded, target, shape)[0]
     return features
 
 
 def read_others(
-    table: Table, settings: CohortSettings, names: Sequence[str], target: Target
+    table: Table, settings: CohortSettings, names: Sequence[str], target: Target, shape: Shape
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     """The features among the columns `names`, and why each of the others is none."""
     if not settings.only_terms:
-        return _read(table, settings, names, target)
+        return _read(table, settings, names, target, shape)
     # They are not read, so no fault in them can stop a formula.
-    told, id_name = _told(settings), id_among(table, names)
+    told, id_name = _told(settings, shape), id_among(table, names)
     aside = {name: SetAside("not in the formula", id_rank=name == id_name) for name in names}
     return {}, aside | {name: told[name] for name in names if name in told}
 
 
-def _told(settings: CohortSettings) -> dict[str, SetAside]:
+def _told(settings: CohortSettings, shape: Shape) -> dict[str, SetAside]:
     told = dict.fromkeys(settings.drop, SetAside(f"named by {option('drop')}"))
     for key in NO_FEATURES:
         if name := getattr(settings, key):
             told[name] = SetAside(f"named by {option(key)}")
+    if shape.visit:
+        told[shape.visit] = SetAside(f"named by {option('visit')}")
+        told[str(shape.clock)] = told[shape.visit]
+    if shape.is_by_visit and shape.clock not in settings.drop:
+        del told[str(shape.clock)]
     if settings.group is not None:
         told[settings.group] = SetAside(f"names the patient ({option('group')})", id_rank=2)
     if settings.id is not None:
@@ -78,9 +84,11 @@ def _told(settings: CohortSettings) -> dict[str, SetAside]:
 
 
 def _read(
-    table: Table, settings: CohortSettings, names: Iterable[str], target: Target
+    table: Table, settings: CohortSettings, names: Iterable[str], target: Target, shape: Shape
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
-    told = _told(settings)
+    told = _told(settings, shape)
+    if shape.is_by_visit and len(table.columns[str(shape.clock)].unique()) > 1:
+        settings = settings.model_copy(update={"number": (*settings.number, shape.clock)})
     read = {name: told.get(name) or read_column(table, name, settings) for name in names}
     ignored = {name: column for name, column in read.items() if isinstance(column, SetAside)}
     features = {name: column for name, column in read.items() if isinstance(column, Feature)}
@@ -118,8 +126,8 @@ def filled_elsewhere(
     if names:
         message = (
             f"Left out {counted(len(names), 'column')} filled only in rows without a target: "
-            f"{listed(names, 10)}. If those rows are repeating forms or visits, bring each "
-            "patient's values into the row that has the target."
+            f"{listed(names, 10)}. If those rows are repeating forms or visits, add "
+            f"{option('group', 'COL')} with {option('one_row', True)} or {option('visit', 'COL')}."
         )
         whole.warn("column_left_out", join_features(names), message)
     return dict.fromkeys(names, SetAside("filled only in rows without a target"))

@@ -1,16 +1,19 @@
 """Finding a model's columns in another table: its features, outcome, weights and patients."""
 
+from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import option, refusal
 from varsure.core.names import matched_names, name_key, shown
 from varsure.outcomes.survival import Survival
-from varsure.tables.layout import Layout, Timing
+from varsure.tables.layout import Layout, Shape, Timing
 from varsure.tables.reading.conform import read_like, renamed, within
 from varsure.tables.reading.dates import holds_dates
 from varsure.tables.reading.formats import Source
-from varsure.tables.reading.grid import Table
+from varsure.tables.reading.grid import Table, is_filled
 from varsure.tables.reading.times import TIMES
 from varsure.tables.schema import Schema, Use
 from varsure.tables.table_settings import CohortSettings
@@ -24,7 +27,7 @@ _SAMPLING = {
 
 
 def conformed(
-    source: Source, given: CohortSettings, schema: Schema, use: Use
+    source: Source | Table, given: CohortSettings, schema: Schema, use: Use
 ) -> tuple[Table, CohortSettings]:
     """The table under the model's names, and the settings with the model's own filled in."""
     if use == Use.TEST:
@@ -37,29 +40,38 @@ def conformed(
     scale = {name: factor for name, factor in settings.scale.items() if name != settings.time}
     mapping = settings.model_copy(update={"scale": scale})
     table = read_like(
-        source, settings, layout, schema.names, mapping, outcome_columns, schema.optional
+        source, settings, layout, _measured(schema), mapping, outcome_columns, schema.optional
     )
     if use.judges_model:
         settings = _with_follow_up(settings, given, layout.timing, table)
         settings = _with_sampling(settings, layout, table)
-    return table, settings
+    settings = _with_shape(settings, layout.shape, table, use)
+    return _with_room_for_clock(table, settings, schema), settings
+
+
+def _measured(schema: Schema) -> list[str]:
+    """The features but for the time of the prediction, which reshaping works out."""
+    return [name for name in schema.names if name != schema.layout.shape.clock]
 
 
 def _as_test_table(
-    source: Source, trained: CohortSettings, schema: Schema
+    source: Source | Table, trained: CohortSettings, schema: Schema
 ) -> tuple[Table, CohortSettings]:
     """Without its column, a test table has no ids, is a plain sample, and is a site of its own."""
-    needed = ("target", "group", "subgroup", "time", "start", "compare")
+    needed = ("target", "group", "subgroup", "time", "start", "compare", "visit", "entry")
     named = trained.model_dump(include=set(needed), exclude_none=True)
     # The settings that place a table within its file speak of the training table.
-    alike = trained.model_dump(include={"encoding", "decimal", "date_order", "group_pattern"})
-    names = list(dict.fromkeys([*named.values(), *schema.names]))
+    alike = trained.model_dump(
+        include={"encoding", "decimal", "date_order", "group_pattern", "one_row", "landmark"}
+    )
+    names = list(dict.fromkeys([*named.values(), *_measured(schema)]))
     table = read_like(source, CohortSettings(**alike), schema.layout, names)
     optional = trained.model_dump(include={"id", "weight", "site", "last_seen"})
     named |= {key: name for key, name in optional.items() if name in table.columns}
     missing = {name: codes for name, codes in trained.missing.items() if name in named.values()}
     alike["censored"] = [""] if "" in trained.censored_labels else None
-    return table, CohortSettings(**alike, **named, missing=missing)
+    settings = CohortSettings(**alike, **named, missing=missing)
+    return _with_room_for_clock(table, settings, schema), settings
 
 
 def _with_outcome_columns(settings: CohortSettings, schema: Schema) -> CohortSettings:
@@ -104,8 +116,8 @@ def _with_follow_up(
         if name and name not in table.columns and not getattr(given, key):
             raise InputError(
                 f"{table.source} lacks the model's {key}, {shown(name)}. Name its column with "
-                f"{option(key)}. For patients whose outcome is not known yet, use `varsure "
-                "predict`."
+                f"{option(key)}, or its file with {option('join')}. For patients whose outcome is "
+                "not known yet, use `varsure predict`."
             )
     if timing is None or told.time not in table.columns:
         return told
@@ -132,6 +144,69 @@ def _with_sampling(told: CohortSettings, layout: Layout, table: Table) -> Cohort
             )
             table.warn(f"no_{key}", name, said)
     return told
+
+
+def _with_shape(told: CohortSettings, shape: Shape, table: Table, use: Use) -> CohortSettings:
+    """The table is reshaped as the model's was, as far as it has the columns for that."""
+    filled = {
+        name
+        for name in (*shape.columns.values(), shape.clock)
+        if name in table.columns and is_filled(table.columns[name]).any()
+    }
+    usual: dict[str, Any] = {key: name for key, name in shape.columns.items() if name in filled}
+    usual |= {"landmark": shape.landmark, "one_row": shape.one_row}
+    if "visit" not in usual and shape.clock in filled:
+        usual |= {"visit": shape.clock, "start": None}
+    if told.visit or not (told.group or told.id or "group" in usual):
+        del usual["one_row"]
+    if told.one_row:
+        usual.pop("visit", None)
+    if not told.group and "group" in usual:
+        usual["group_pattern"] = shape.group_pattern
+    if (use.judges_model and shape.visit is None) or told.time:
+        usual.pop("start", None)  # It goes with the follow-up.
+    if not use.judges_model:
+        usual.pop("entry", None)
+    told = told.model_copy(update={k: v for k, v in usual.items() if getattr(told, k) is None})
+    lacking = {
+        "visit": "each row's values are taken to be known at the start",
+        "entry": "everyone is taken to be followed from the start",
+    }
+    for key, otherwise in lacking.items() if use.judges_model else ():
+        if key in shape.columns and getattr(told, key) is None:
+            said = (
+                f"The model was developed with each {key}'s time in {shown(shape.columns[key])}, "
+                f"which this table lacks. So {otherwise}: if that is wrong, add "
+                f"{option(key, 'COL')}."
+            )
+            table.warn(f"no_{key}", shape.columns[key], said)
+    return told
+
+
+def _with_room_for_clock(table: Table, settings: CohortSettings, schema: Schema) -> Table:
+    """With a column for the time of the prediction, which the table must be able to tell."""
+    shape = schema.layout.shape
+    is_read = shape.clock in schema.names and shape.clock not in settings.absent
+    key = "start" if shape.start else "group"
+    has_origin = settings.start or (key == "group" and (settings.group or settings.id))
+    is_dated = settings.visit in table.columns and holds_dates(table.columns[str(settings.visit)])
+    if is_dated and not has_origin and (is_read or settings.landmark):
+        raise refusal(
+            "missing_column",
+            shape.columns.get(key),
+            f"{table.source} lacks {shown(shape.columns.get(key, key))}, so its dates cannot be "
+            f"counted from the start. Add it, or name it with {option(key)}.",
+        )
+    if is_read and not settings.visit:
+        raise refusal(
+            "missing_column",
+            shape.visit,
+            f"{table.source} lacks {shown(shape.visit)}, the time of each visit, which the model "
+            f"reads. Add it, or name it with {option('visit')}.",
+        )
+    if shape.clock not in schema.names or shape.clock in table.columns:
+        return table
+    return replace(table, columns=table.columns | {str(shape.clock): pa.repeat("", len(table))})
 
 
 def with_missing_codes(layout: Layout, settings: CohortSettings) -> Layout:

@@ -16,7 +16,7 @@ from varsure.tables.layout import Layout
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.table_settings import CohortSettings
 
-__all__ = ["Dataset", "Reading", "SourceFile"]
+__all__ = ["Dataset", "Flow", "Reading", "SourceFile"]
 
 
 class SourceFile(Settings):
@@ -27,18 +27,32 @@ class SourceFile(Settings):
     """For a test table, the number of its first row in the results."""
 
 
+class Flow(Settings):
+    """What a table held before it was reshaped, and what was left out on the way."""
+
+    rows: int = 0
+    patients: int | None = None
+    """None unless its rows were put together by patient."""
+    left_out: dict[str, int] = Field(default_factory=dict)
+    """By who they were. They are rows where each visit is a prediction, and otherwise patients."""
+    unmatched: dict[str, int] = Field(default_factory=dict)
+    """By joined file, its rows whose id the table lacks."""
+
+
 class Reading(Settings):
     """Every choice that was made on the way from a table to its dataset."""
 
     source: str = "The table"
     sha256: str = ""
     test: SourceFile | None = None
+    joined: tuple[SourceFile, ...] = ()
     codebook: SourceFile | None = None
     settings: CohortSettings = Field(default_factory=CohortSettings)
     """With each column named as the table names it."""
     layout: Layout | None = None
     ignored: dict[str, str] = Field(default_factory=dict)
     """The reason for each column that was set aside."""
+    flow: Flow = Flow()
     rows_without_target: tuple[int, ...] = ()
     classes: tuple[str, ...] = ()
     """The target's labels in this table. The second of two is the event."""
@@ -51,7 +65,9 @@ class Reading(Settings):
     def files(self) -> dict[str, Any]:
         """The name and checksum of each file, as JSON."""
         names = {"source", "sha256", "test", "codebook"}
-        return dict.fromkeys(sorted(names)) | self.model_dump(include=names, exclude_none=True)
+        given = names | {"joined"} if self.joined else names
+        found = self.model_dump(mode="json", include=given, exclude_none=True)
+        return dict.fromkeys(sorted(names)) | found
 
     @property
     def questions(self) -> list[Finding]:
@@ -91,6 +107,8 @@ class Dataset:
     codebook: Codebook = field(default_factory=Codebook)
     is_text: pd.DataFrame | None = None
     """For patients to predict, true where a number's cell held text."""
+    visits: np.ndarray | None = None
+    """Where each visit is a prediction, its time since the start. Follow-up counts from then."""
 
     @property
     def layout(self) -> Layout:
@@ -103,6 +121,18 @@ class Dataset:
     def development(self) -> Self:
         """The dataset without the rows of an external test table."""
         return self if self.external is None else self.only(~self.external)
+
+    @property
+    def repeats_patients(self) -> bool:
+        return len(np.unique(self.patients)) < len(self.patients)
+
+    @property
+    def at_first_visit(self) -> Self:
+        """With one row for each patient, where each visit is a prediction."""
+        if self.visits is None:
+            return self
+        earliest = pd.Series(self.visits).groupby(self.patients).transform("min").to_numpy()
+        return self.only(self.visits == earliest)
 
     @property
     def lacks_many_outcomes(self) -> bool:

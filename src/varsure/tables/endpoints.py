@@ -5,7 +5,7 @@ or settling how it ended. A column's name may raise a question, and never sets i
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats
 from varsure.tables.reading.roles import Feature, SetAside
 from varsure.tables.reading.times import Times
+from varsure.tables.reading.values import patient_keys
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["other_endpoints"]
@@ -30,6 +31,7 @@ FEWEST_ROWS = 8
 DUE_CENSORED = 7.0
 """A group in which nobody is censored is no accident if so many were due to be."""
 _MOST_STATES, _SAMPLE_ROWS = 5, 20_000
+_ENTRY = "delayed entry"
 _FACTORS = [unit**power for unit in (7, 12, 30, 30.4375, 365.25) for power in (1, -1)]
 _NAMED_AS_END = re.compile(
     r"death|dead|died|vitalstat|^(os|pfs|dfs|rfs|efs|dss)(status|event)|^cod$|(?<!li)cens|cnsr"
@@ -45,18 +47,86 @@ def other_endpoints(
     settings: TableSettings,
 ) -> dict[str, SetAside]:
     """The features to set aside, each with a warning."""
-    rows = np.random.default_rng(0).permutation(len(y))[:_SAMPLE_ROWS]
-    time, cause = FollowUp.of(y[rows])
+    why: dict[str, str] = {}
+    for rows, moment in _views(table, times, settings):
+        time, cause = FollowUp.of(y[rows])
+        ends = FollowUp(time + moment, cause)
+        why = _reasons(table, features, ends, times, rows, settings) | why
+    aside = {}
+    for name in features:
+        if name in why and name not in (*settings.number, *settings.category):
+            undo = option("category" if features[name].reading.levels else "number", name)
+            if why[name] == _ENTRY:
+                _warn_of_entry(table, name, settings)
+            else:
+                message = (
+                    f"{shown(name)} {why[name]}, and is set aside. If it is known when follow-up "
+                    f"begins, keep it with {undo}."
+                )
+                table.warn("other_endpoint", name, message)
+            aside[name] = SetAside(f"known only after follow-up (to use it: {undo})")
+    return aside
+
+
+def _views(
+    table: Table, times: Times, settings: TableSettings
+) -> Iterator[tuple[np.ndarray, np.ndarray | float]]:
+    """Some rows, and what to add to their follow-up. A column may count from the start, or from
+    the prediction. A patient's visits are no separate evidence, so one stands for all.
+    """
+    rows = np.random.default_rng(0).permutation(len(table))
+    if times.moment is None:
+        yield rows[:_SAMPLE_ROWS], 0
+        return
+    first = last = rows
+    if settings.visit and settings.group:
+        patients = patient_keys(table, settings.group, settings.group_pattern).codes
+        visits = pd.Series(times.moment[rows], rows).groupby(patients[rows], sort=False)
+        first, last = visits.idxmin().to_numpy(), visits.idxmax().to_numpy()
+    yield first[:_SAMPLE_ROWS], times.moment[first[:_SAMPLE_ROWS]]
+    yield last[:_SAMPLE_ROWS], 0
+
+
+def _warn_of_entry(table: Table, name: str, settings: TableSettings) -> None:
+    landmark = "" if settings.landmark is not None else f" {option('landmark', 'T')}"
+    message = (
+        f"{shown(name)} lies within every patient's follow-up, which looks like delayed entry. If "
+        "it is when observation began, these risks are too low: add "
+        f"{option('entry', name)}{landmark}. If it is the time of another event, add "
+        f"{option('drop', name)}."
+    )
+    table.warn("delayed_entry", name, message)
+
+
+def _reasons(
+    table: Table,
+    features: Mapping[str, Feature],
+    ends: FollowUp,
+    times: Times,
+    rows: np.ndarray,
+    settings: TableSettings,
+) -> dict[str, str]:
+    """Why each suspect is one, by the table's `rows`, whose follow-up is `ends`."""
+    time, cause = ends
     is_event = cause > 0
     columns = {name: as_floats(feature.values)[rows] for name, feature in features.items()}
     spans = {name: x for name, x in columns.items() if features[name].reading.levels is None}
     if times.begin is not None:
         # Dates are no features, but a date of relapse gives away the column that says 'relapsed'.
-        known = {settings.time, settings.start, settings.last_seen, *features}
+        known = {
+            settings.time,
+            settings.start,
+            settings.last_seen,
+            settings.visit,
+            settings.entry,
+            *features,
+        }
         dates = all_dates(table, (n for n in table.columns if n not in known), times.date_order)
         spans |= {name: (days - times.begin)[rows] for name, days in dates.items()}
     earlier = {name: at for name, x in spans.items() if (at := _ends_apart(x, time)) is not None}
     why = dict.fromkeys(earlier, "is bounded by the follow-up time, as another endpoint's time is")
+    if settings.entry is None and settings.visit is None:
+        why |= {name: _ENTRY for name in earlier if np.mean(spans[name] < time) >= 1 - SLACK}
     ending = _Ending(time, is_event)
     for name, x in columns.items():
         if name in why:
@@ -73,17 +143,7 @@ def other_endpoints(
                 f"one end of follow-up. If it is known only afterwards, add {option('drop', name)}."
             )
             table.warn("copy_of_target", name, message)
-    aside = {}
-    for name in features:
-        if name in why and name not in (*settings.number, *settings.category):
-            undo = option("category" if features[name].reading.levels else "number", name)
-            message = (
-                f"{shown(name)} {why[name]}, and is set aside. If it is known when follow-up "
-                f"begins, keep it with {undo}."
-            )
-            table.warn("other_endpoint", name, message)
-            aside[name] = SetAside(f"known only after follow-up (to use it: {undo})")
-    return aside
+    return why
 
 
 def _ends_apart(x: np.ndarray, time: np.ndarray) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def schema_of(dataset: Dataset) -> Schema:
 
 def with_test_table(training: Case, testing: Case) -> Dataset:
     dataset, test = training.dataset, testing.dataset
-    first_row = len(dataset.y) + len(dataset.reading.rows_without_target)
+    first_row = dataset.reading.flow.rows
     rows, source = first_row + test.features.index, test.reading.source
 
     def joined(
@@ -69,6 +70,9 @@ def with_test_table(training: Case, testing: Case) -> Dataset:
         sites=None if sites is None else sites.astype("category"),
         weights=weights,
         compare=joined(dataset.compare, test.compare),
+        visits=None
+        if dataset.visits is None
+        else np.append(dataset.visits, cast(np.ndarray, test.visits)),
         external=np.repeat([False, True], [len(dataset.y), len(rows)]),
         reading=dataset.reading.model_copy(update=added),
     )
@@ -80,7 +84,7 @@ def _overlap(training: Case, testing: Case) -> Iterator[Finding]:
     ids, test_ids = training.dataset.ids, testing.dataset.ids
     if group is not None:
         first, second = (patient_keys(case.table, group, pattern) for case in (training, testing))
-        if shared := sorted(set(first) & set(second)):
+        if shared := sorted(first.categories.intersection(second.categories)):
             raise InputError(
                 f"{training.table.source} and {testing.table.source} share "
                 f"{counted(len(shared), 'patient')}: {listed(shared)}. Remove them from one table, "

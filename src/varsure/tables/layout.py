@@ -10,7 +10,7 @@ from varsure.core.codebook import Codebook
 from varsure.outcomes import Outcome
 from varsure.tables.reading.column import ColumnReading
 
-__all__ = ["Layout", "Timing"]
+__all__ = ["Layout", "Shape", "Timing"]
 
 
 class Timing(Settings):
@@ -28,6 +28,38 @@ class Timing(Settings):
     """About what share of the patients had the event by the horizon."""
 
 
+class Shape(Settings):
+    """How a table's rows became predictions. It is saved, and other tables are reshaped by it."""
+
+    group: str | None = None
+    group_pattern: str | None = None
+    one_row: bool | None = None
+    visit: str | None = None
+    start: str | None = None
+    entry: str | None = None
+    landmark: float | None = None
+    date_order: str | None = None
+    clock: str | None = None
+    """The feature that holds the time from the start to the prediction."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By the setting that names each."""
+        return self.model_dump(include={"group", "visit", "start", "entry"}, exclude_none=True)
+
+    @property
+    def is_by_visit(self) -> bool:
+        """Whether a patient has a prediction at each visit."""
+        return self.visit is not None and self.landmark is None
+
+    @property
+    def moment(self) -> str | None:
+        """When the prediction is made, unless that is at the start."""
+        if self.landmark:
+            return f"the landmark at {self.landmark:,.10g}"
+        return "any visit" if self.is_by_visit else None
+
+
 class Layout(Settings):
     """How the training table was laid out, and how its columns were read."""
 
@@ -41,6 +73,7 @@ class Layout(Settings):
     """Of the target and each feature."""
     codebook: Codebook = Codebook()
     timing: Timing | None = None
+    shape: Shape = Shape()
     sampling: dict[str, str] = Field(default_factory=dict)
     """The `weight`, `group` and `group_pattern` of its study or update, where it had them."""
     scales: dict[str, float] = Field(default_factory=dict)
@@ -60,7 +93,7 @@ class Layout(Settings):
     def only(self, features: Iterable[str]) -> Self:
         """For a file that is shared: just these, beside the target and follow-up."""
         timing = self.timing and (self.timing.time, self.timing.start, self.timing.last_seen)
-        kept = {*features, self.target, *(timing or ())}
+        kept = {*features, self.target, *(timing or ()), *self.shape.columns.values()}
         # Without a header, a column is known by its place among all of them.
         columns = tuple(name for name in self.columns if name in kept or not self.header)
         readings = {name: each.rounded() for name, each in self.readings.items() if name in kept}
@@ -68,7 +101,7 @@ class Layout(Settings):
         return self.model_copy(update={"columns": columns, "readings": readings, "codebook": book})
 
     def to_json(self) -> dict[str, Any]:
-        terse = {"readings", "timing"}
+        terse = {"readings", "timing", "shape"}
         unset = {
             name for name in ("sampling", "scales", "array_columns") if not getattr(self, name)
         }

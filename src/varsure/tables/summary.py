@@ -14,8 +14,21 @@ from varsure.tables.dataset import Dataset
 __all__ = ["Inspection"]
 
 _ROLES = {"censored": ", censored", "event": ", the event", "competing": ", a competing event"}
-_AS_READ = {"ignored", "rows_without_target", "roles", "notes"}
-_NAMED = ("id", "group", "time", "start", "last_seen", "weight", "compare", "site")
+_AS_READ = {"ignored", "rows_without_target", "roles", "notes", "flow"}
+_NAMED = (
+    "id",
+    "group",
+    "time",
+    "start",
+    "last_seen",
+    "weight",
+    "compare",
+    "site",
+    "visit",
+    "entry",
+    "landmark",
+    "one_row",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,7 +100,9 @@ class Inspection:
             lines.append(f"Codebook: {reading.codebook.source} describes {known:,} of the features")
         if unlabelled := reading.rows_without_target:
             lines.append(f"Rows left out for want of a target (from 0): {listed(unlabelled, 20)}")
-        if (group := reading.settings.group) is not None:
+        if moment := self.dataset.layout.shape.moment:
+            lines.append(f"Predictions are made at {moment}, and horizons count from then")
+        if (group := reading.settings.group) and summary["patients"] < summary["rows"]:
             patients = f"{summary['patients']:,} patients"
             lines.append(f"Splits keep together {patients}, from {shown(group)}")
         if test := reading.test:

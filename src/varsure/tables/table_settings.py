@@ -5,14 +5,29 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    field_validator,
+)
 
 from varsure.core.base_settings import SEVERAL, Column, Columns, Settings, Text, pairs
 from varsure.core.names import shown
 
-__all__ = ["CohortSettings", "ColumnMap", "ColumnSettings", "FileSettings", "TableSettings"]
+__all__ = [
+    "CohortSettings",
+    "ColumnMap",
+    "ColumnSettings",
+    "FileSettings",
+    "PatientSettings",
+    "TableSettings",
+]
 
 Task = Literal["binary", "multiclass", "ordinal", "regression", "count", "positive", "survival"]
+DateOrder = Literal["dmy", "mdy", "ymd"] | None
 Horizons = Annotated[tuple[PositiveFloat, ...], SEVERAL, "T..."]
 Labels = Annotated[tuple[Text, ...], SEVERAL]
 Recoding = dict[Text, dict[Text, Text]]
@@ -37,7 +52,7 @@ class FileSettings(Settings):
     encoding: Annotated[str, "NAME"] = "utf-8-sig"
     """The file's encoding, if it is not UTF-8."""
     sheet: Annotated[Text | None, "NAME"] = None
-    """The sheet of a workbook."""
+    """The sheet of a workbook, or the data frame in an .rda file."""
 
     @field_validator("separator")
     @classmethod
@@ -47,7 +62,24 @@ class FileSettings(Settings):
         return "tab" if given == r"\t" else given
 
 
-class ColumnSettings(Settings):
+class PatientSettings(Settings):
+    """Patients on several rows."""
+
+    id: Column = None
+    """The column that names each row."""
+    group: Column = None
+    """The patient, whose rows stay on one side of each split."""
+    group_pattern: Annotated[str | None, "REGEX"] = None
+    """Its first group, or whole match, finds the patient within `group`."""
+    one_row: bool | None = None
+    """Make each patient's rows one, from each column's first value."""
+    visit: Column = None
+    """The time of each row's measurements, counted as `time` is. Each visit is a prediction."""
+    landmark: Annotated[NonNegativeFloat | None, "T"] = None
+    """Predict once for each patient still followed at this time, from their latest values."""
+
+
+class ColumnSettings(PatientSettings):
     """What the columns mean."""
 
     target: Annotated[Text, "COL"] = ""
@@ -62,7 +94,9 @@ class ColumnSettings(Settings):
     """The date from which a dated `time` counts, in days."""
     last_seen: Column = None
     """The time or date for rows whose `time` is empty."""
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    entry: Column = None
+    """When observation began, counted as `time` is. It needs a `landmark`."""
+    date_order: DateOrder = None
     """The order of day, month and year, where the dates do not show it."""
     censored: Annotated[Text | Labels | None, "LABEL..."] = None
     """The target's values for a censored row, or `none` if no row is."""
@@ -70,12 +104,6 @@ class ColumnSettings(Settings):
     """The times by which a risk is predicted. The first is scored."""
     order: Annotated[Labels, "LABEL..."] = ()
     """Ordered classes, from the lowest up."""
-    id: Column = None
-    """The column that names each row."""
-    group: Column = None
-    """The patient, whose rows stay on one side of each split."""
-    group_pattern: Annotated[str | None, "REGEX"] = None
-    """Its first group, or whole match, finds the patient within `group`."""
     site: Column = None
     """The hospital, country or study. It is no feature."""
     subgroup: Column = None

@@ -121,7 +121,7 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
     counts = _counts(
         outcome, sum(s.rows or 0 for s in scored), sum(s.events or 0 for s in scored) or None
     )
-    what = meaning(outcome, shared.target, Codebook())
+    what = meaning(outcome, shared.target, Codebook(), shared.moment)
     calibration = words.calibration_words(pooled, method, outcome) if scored else ""
     return Answer.of(
         {
@@ -178,7 +178,7 @@ def _subject(validation: Validation) -> list[str]:
         int(events.sum()) if events is not None and may_show_scores(dataset) else None,
         "patient" if rows == patients else "row",
     )
-    what = meaning(tested.outcome, dataset.target, dataset.codebook)
+    what = meaning(tested.outcome, dataset.target, dataset.codebook, dataset.layout.shape.moment)
     of = f" of {patients:,} patients" if rows > patients else ""
     does = "ranks patients by" if validation.ranks_only else "predicts"
     absent = list(dataset.reading.settings.absent)

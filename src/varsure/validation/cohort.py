@@ -223,7 +223,7 @@ class Validation:
         )
 
     def predictions(self) -> pd.DataFrame:
-        """A study's columns, with `id`, `site` and the rule's decision where there are any."""
+        """A study's columns, with any `id`, `site`, `visit` and decision of the rule."""
         rows, dataset = self.tested.predictions.filter(regex=f"^(?!{OWN})"), self.tested.dataset
         if not self.is_at_model_horizon:
             rows = rows.drop(columns=list(_DECISIONS), errors="ignore")
@@ -231,9 +231,9 @@ class Validation:
             rows = rows.assign(uncertainty=np.nan)
         if self.scores is not None:
             rows = rows.assign(prediction=rows["row"].map(self.scores))
-        about = {"id": dataset.ids, "site": dataset.sites}
+        about = {"id": dataset.ids, "site": dataset.sites, "visit": dataset.visits}
         return rows.assign(
-            **{name: each.to_numpy() for name, each in about.items() if each is not None}
+            **{name: np.asarray(each) for name, each in about.items() if each is not None}
         )
 
     def tables(self, *wanted: str) -> dict[str, pd.DataFrame]:
@@ -243,7 +243,7 @@ class Validation:
         )
         if not self.is_fitted:
             kept = OF_RANKS if self.ranks_only else OF_PREDICTIONS
-            for name in tables.keys() & {"summary", "subgroups", "differences"}:
+            for name in tables.keys() & {"summary", "subgroups", "by_time", "differences"}:
                 tables[name] = tables[name][tables[name]["metric"].isin(kept)].reset_index(
                     drop=True
                 )

@@ -39,6 +39,8 @@ class SharedFile(Settings):
     positive: str | None
     time: str | None
     horizon: float | None
+    moment: str | None = None
+    """When the predictions were made, unless that was at the start."""
     threshold: float | None = Field(gt=0, lt=1)
     questions: tuple[str, ...] = ()
     """The codes of those that were open on the table."""
@@ -65,6 +67,7 @@ class SharedFile(Settings):
             positive=_event_scored(validation),
             time=outcome.time or None,
             horizon=next(iter(outcome.horizons), None),
+            moment=validation.cohort.layout.shape.moment,
             threshold=validation.threshold,
             questions=tuple(dict.fromkeys(each.code for each in validation.questions)),
             sites=tuple(site.model_copy(update=absent) for site in sites),
@@ -86,7 +89,8 @@ class SharedFile(Settings):
             ) from None
 
     def write(self, folder: Path) -> None:
-        (folder / NAME).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        text = self.model_dump_json(indent=2, exclude=set() if self.moment else {"moment"})
+        (folder / NAME).write_text(text + "\n", encoding="utf-8")
 
     @property
     def outcome(self) -> Outcome:
@@ -174,6 +178,12 @@ def _event_key(label: str | None) -> str | None:
 
 
 def _check_alike(first: str, one: SharedFile, second: str, other: SharedFile) -> None:
+    if one.moment != other.moment:
+        raise InputError(
+            f"{first} and {second} predict at different times ({one.moment or 'the start'} and "
+            f"{other.moment or 'the start'}), so their scores cannot be pooled. Validate again "
+            f"with the same {option('visit')} and {option('landmark')}."
+        )
     for key in ("checksum", "task", "horizon", "threshold"):
         noun, setting = ("model", "model") if key == "checksum" else (key, option(key))
         if (values := (getattr(one, key), getattr(other, key)))[0] != values[1]:

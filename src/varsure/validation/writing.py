@@ -55,6 +55,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         "baseline": dataset.features.shape[1] > 0,
         "differences": dataset.compare is not None,
         "subgroups": dataset.subgroup is not None,
+        "by_time": dataset.visits is not None,
         "calibration": has_risks and (validation.is_fitted or outcome.predicts_probability),
         "calibration_curve": has_risks and outcome.takes_score,
         "net_benefit": has_risks and outcome.positive is not None and not validation.pathway,
@@ -101,7 +102,7 @@ def _to_share(validation: Validation, tables: Tables) -> Tables:
     hidden = [] if tested.may_show_cost(method) else [*SPENT]
     if tested.outcome.positive is not None and not tested.may_show_decisions(method, threshold):
         hidden += _AT_THRESHOLD
-    scores = tables.keys() & {"summary", "subgroups", "differences"}
+    scores = tables.keys() & {"summary", "subgroups", "by_time", "differences"}
     return tables | {name: tables[name][~tables[name]["metric"].isin(hidden)] for name in scores}
 
 
@@ -110,7 +111,7 @@ def write_pooled(shared: SharedFile, out: Path) -> Answer:
     results = Results(
         {"sites": sites, "pooled": pooled},
         shared.outcome,
-        Names(target=shared.target),
+        Names(target=shared.target, moment=shared.moment),
         shared.method,
         acts_at=shared.threshold,
         settings=EvaluationSettings(patient_rows=False),

@@ -12,6 +12,7 @@ from varsure.methods.registry import METHODS
 from varsure.report import verdicts
 from varsure.report.calculator.stepwise import price
 from varsure.saved.contents import Model
+from varsure.saved.words import when_to_use
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
 __all__ = ["advice_of", "is_referral_unadvised", "record_of", "rule_words"]
@@ -75,7 +76,7 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
     is_usable = not saved.rules[method].rejected
     record = {
         "Predicts": _predicts(saved),
-        "For whom": _for_whom(saved),
+        "For whom": f"{_for_whom(saved)} {when_to_use(saved.layout.shape)}".rstrip(),
         "How well": _how_well(saved, method),
         "Calibration": _calibration(saved, method) if is_usable else "",
         "Is it of use": verdicts.use_words(summary, method) if is_usable else "",

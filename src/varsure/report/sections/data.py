@@ -40,6 +40,8 @@ def _blocks(results: Results) -> Blocks:
             "left out here: tables/findings.csv lists them."
         )
     yield Heading("Characteristics")
+    if dataset.visits is not None:
+        yield "The characteristics are those at each patient's first visit."
     yield baseline_table.as_table(results, folded=True)
     yield missing_data_table.as_table(results, folded=True)
     yield Heading("How they differ from the development patients")
@@ -63,11 +65,27 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
     outcome, y = dataset.outcome, dataset.development.y
     rows = len(y)
     lost = results.rows_left_out or {_no_outcome(dataset): len(reading.rows_without_target)}
-    flow = {
-        "Rows in the table": count(rows + sum(lost.values()), rows, *lost.values()),
-        **{f"Left out: {why}": count(n) for why, n in lost.items() if n},
-        "Rows analysed": count(rows),
+    lost, read = reading.flow.left_out | dict(lost), reading.flow
+    parts, visits = (rows, *lost.values()), dataset.development.visits
+    flow = {"Rows in the table": count(sum(parts), *parts)}
+    if read.patients is not None and visits is None:
+        flow = {
+            "Rows in the table": f"{read.rows:,}",
+            "Patients in it": count(read.patients, *parts),
+        }
+    flow |= {f"Left out: {why}": count(n) for why, n in lost.items() if n}
+    flow |= {
+        f"Not in the table, but in {shown(name)}": count(n) for name, n in read.unmatched.items()
     }
+    flow["Rows analysed" if visits is None else "Visits analysed"] = count(rows)
+    patients = dataset.development.patients
+    if dataset.repeats_patients or visits is not None:
+        analysed = len(np.unique(patients))
+        flow["Patients"] = f"{analysed:,}, from {shown(reading.settings.group)}"
+        if visits is not None and (without := (read.patients or 0) - analysed):
+            flow["Further patients, with no visit left"] = count(without)
+    # Each patient's follow-up ends once, however many visits they have.
+    ended = y if visits is None or not outcome.is_censored else dataset.development.at_first_visit.y
     sizes, event = class_sizes(dataset.development), outcome.positive
     hidden = withheld(sizes, outcome.classes.index(event) if event else None) & (not is_open)
     for code, label in enumerate(outcome.classes):
@@ -75,7 +93,7 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
         if outcome.is_censored and not role:
             role = ", competing" if code else "" if label == "censored" else ", censored"
         if is_open or label == event or may_show(sizes[code]):
-            n = np.sum(outcome.codes(y) == code)
+            n = np.sum(outcome.codes(ended) == code)
             flow[names.having(dataset.target, label) + role] = (
                 _WITHHELD if hidden[code] else f"{n:,}"
             )
@@ -84,11 +102,9 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
             outcome.events_by(y, horizons[0]),
             by_time(outcome, names.codebook, horizons[0]),
         )
-        patients = dataset.development.patients
         sides = (len(np.unique(patients[side])) for side in (early, ~early))
-        flow[f"Events {label}"] = count(early.sum(), *sides)
-    if (group := reading.settings.group) is not None:
-        flow["Patients"] = f"{len(np.unique(dataset.patients)):,}, from {shown(group)}"
+        what = "Events" if visits is None else "Visits with the event"
+        flow[f"{what} {label}"] = count(early.sum(), *sides)
     if dataset.sites is not None:
         flow["Sites"] = f"{dataset.sites.nunique():,}"
     if reading.test:

@@ -18,7 +18,6 @@ from varsure.report.plots import parts
 from varsure.report.plots.parts import Axes, Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, PALETTE, colour, shorten
-from varsure.saved.words import meaning
 
 _MOST_PANELS = 16
 _MOST_LEVELS = 10
@@ -148,7 +147,7 @@ def effects_figure(table: pd.DataFrame, results: Results) -> Figure:
     if results.outcome.predicts_probability:
         parts.in_percent(axes[0].yaxis)
         axes[0].set_ylim(bottom=0)
-    said = meaning(results.outcome, results.names.target, results.names.codebook)
+    said = results.names.meaning(results.outcome)
     said = "the probability of each class" if "class" in table else shorten(said, 150)
     title = f"Prediction: {said}"
     if len(drawn) < len(features):

@@ -14,7 +14,6 @@ from varsure.report.layouts import ratios, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots.parts import Figure, notice
 from varsure.report.results import Results
-from varsure.saved.words import meaning
 
 _FLAGGED = 0.05
 
@@ -114,7 +113,7 @@ def nomogram_figure(table: pd.DataFrame, results: Results) -> Figure:
         return notice("There is no equation to draw.")
     features = dataset.development.features
     ranges = {i.name: safe_range(features[i.name]) for i in model.inputs if isinstance(i, Number)}
-    said = meaning(results.outcome, names.target, names.codebook)
+    said = names.meaning(results.outcome)
     return nomogram(model, results.outcome, names.codebook, said, ranges)
 
 

@@ -18,7 +18,6 @@ from varsure.report.pathway.flowchart import expert_words
 from varsure.report.results import Results
 from varsure.report.verdicts import rule_words
 from varsure.saved.contents import PATHWAY, POINTS
-from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
 from varsure.tables.table_settings import ColumnMap
 
@@ -68,7 +67,8 @@ def _blocks(results: Results) -> Blocks:
 def _outcome(results: Results, dataset: Dataset) -> Sentences:
     outcome, names, weight = results.outcome, results.names, dataset.reading.settings.weight
     named = names.outcome(outcome)
-    yield f"We predicted {meaning(outcome, dataset.target, names.codebook)}."
+    yield f"We predicted {names.meaning(outcome)}."
+    yield from _moments(results, dataset)
     if outcome.is_censored:
         ended = (
             "without an event"
@@ -98,6 +98,35 @@ def _outcome(results: Results, dataset: Dataset) -> Sentences:
     balance = ", and classes were not resampled to balance them" if is_classifier else ""
     rare = f", or in a class of {FEW} patients," if leaves_out_classes(dataset) else ""
     yield f"Rows without an outcome{rare} were left out{balance}."
+
+
+def _moments(results: Results, dataset: Dataset) -> Sentences:
+    shape, is_followed = dataset.layout.shape, results.outcome.is_censored
+    if dataset.reading.joined:
+        yield f"We joined {len(dataset.reading.joined) + 1} tables by the patient's identifier."
+    if shape.one_row:
+        yield "Of a patient's several records we took each variable's first value."
+    if shape.landmark is not None:
+        entered = " had entered observation and" if shape.entry else ""
+        seen = ", with a visit by then" if shape.visit else ""
+        yield (
+            f"We made one prediction for each patient who, at time {shape.landmark:,.10g},"
+            f"{entered} was still followed and had had no event{seen}."
+        )
+    elif shape.visit:
+        yield f"Each visit{' within follow-up' if is_followed else ''} gave one prediction."
+        yield "The characteristics of the patients are those at their first visit."
+    if shape.visit:
+        yield "A predictor's value was the latest that had been recorded by the time of prediction."
+        yield "Follow-up ended at a patient's first event." if is_followed else ""
+    if dataset.repeats_patients:
+        yield "Every row counted alike, however many its patient had."
+        if results.is_study and METHODS[results.method].is_recommended and not results.specified:
+            yield (
+                "The log likelihood was divided by the design effect 1 + (m − 1) ρ, where m is the "
+                "rows' mean of their patient's number of rows, and ρ the correlation of the "
+                "outcomes within a patient."
+            )
 
 
 def _development(results: Results) -> Sentences:
@@ -227,7 +256,7 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame, chose: boo
         )
     else:
         said = f"The rows were split at random {times} into {train} training and {test} test rows"
-        if dataset.reading.settings.group is not None:
+        if dataset.repeats_patients:
             said += ", with all of a patient's rows on one side"
         elif dataset.outcome.strata(dataset.y) is not None:
             said += ", stratified by outcome"
@@ -277,6 +306,8 @@ def _measures(results: Results) -> Sentences:
     if len(results.rows("subgroups")):
         subgroup = results.names.label(results.names.subgroup)
         yield f"Scores were repeated for each {shown(subgroup)}."
+    if len(results.rows("by_time")):
+        yield "Scores were repeated in periods of the time from the start to the visit."
     widened = (
         ", each with all of their test predictions, and were widened for the chance in who was "
         "trained on, as estimated from how each patient's predictions differed between splits"
@@ -294,7 +325,7 @@ def _measures(results: Results) -> Sentences:
         f"{widened}. Those of the groups in the calibration plot are Wilson's."
     )
     if results.specified:
-        is_robust = is_weighted or (results.dataset and results.dataset.reading.settings.group)
+        is_robust = is_weighted or (results.dataset and results.dataset.repeats_patients)
         errors = ", with sandwich standard errors by patient" if is_robust else ""
         yield f"Those of coefficients and effects are Wald's{errors}."
     elif results.is_study and results.equation and results.is_found:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from varsure.core.errors import InputError
 from varsure.core.findings import Finding
-from varsure.tables.checks import cells, follow_up, repeats, strays, target, units
+from varsure.tables.checks import cells, follow_up, repeats, shapes, strays, target, units
 from varsure.tables.checks.case import Case
 from varsure.tables.schema import Use
 
@@ -18,7 +18,8 @@ _WITH_OUTCOMES = _EVERY - {Use.PREDICT}
 
 CHECKS: dict[Callable[[Case], Iterable[Finding]], set[Use]] = {
     follow_up.ignored_follow_up: {Use.DEVELOP},
-    follow_up.start_and_stop: _WITH_OUTCOMES,
+    shapes.start_and_stop: _WITH_OUTCOMES,
+    shapes.visits: _WITH_OUTCOMES,
     units.other_units: _EVERY,
     target.odd_target: _WITH_OUTCOMES,
     target.copies_of_target: _WITH_OUTCOMES,

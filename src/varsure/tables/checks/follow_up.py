@@ -1,4 +1,4 @@
-"""Follow-up that would be misread: as if nobody had been censored, or each interval a patient."""
+"""Follow-up that would be misread: as if nobody had been censored."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import parse_labels
 from varsure.tables.reading.numerals import parse_numbers
 
-__all__ = ["ignored_follow_up", "start_and_stop"]
+__all__ = ["ignored_follow_up"]
 
 _ENDPOINT = r"os|pfs|dfs|rfs|efs|dss|surv(ival)?|overall|follow|followup|fu|fup"
 _EVENT = (
@@ -27,8 +27,6 @@ _GLUE = r"up|of|in|free|disease|last|obs|observed|flag|indicator|is"
 MOST_CAUSES = 5
 FEWEST_TIMES = 8
 LONGEST_STAY, LONGEST_DAYS = 60, 18 * 365
-FEWEST_LINKS = 5
-_HEAD_ROWS = 50
 
 
 def ignored_follow_up(case: Case) -> Iterator[Finding]:
@@ -112,56 +110,3 @@ def _all_are(words: list[str], *patterns: str) -> bool:
 
 def _any_is(words: list[str], pattern: str) -> bool:
     return any(re.fullmatch(pattern, word) for word in words)
-
-
-def start_and_stop(case: Case) -> Iterator[Finding]:
-    """Stops if the start, or a column of numbers, takes up where a patient's last row ended.
-
-    Patients are told by an id, or by their rows being adjacent.
-    """
-    table, settings, times = case.table, case.settings, case.times
-    if times is None:
-        return
-    if times.begin is None:
-        stop, starts = times.values, dict(_early_columns(case, times.values))
-    else:
-        stop, starts = times.begin + times.values, {str(settings.start): times.begin}
-    ids = filter(None, (settings.group, settings.id))
-    orders = []
-    for column in {*ids, next(iter(table.columns))}:
-        encoded = table.columns[column].dictionary_encode(null_encoding="encode")
-        patients = encoded.indices.to_numpy()
-        order = np.lexsort((stop, patients))
-        is_later = np.diff(patients[order]) == 0
-        orders.append((order[:-1][is_later], order[1:][is_later]))
-    for name, start in starts.items():
-        if np.mean(start <= stop) < 0.98 or np.mean(start < stop) < 0.8:
-            continue
-        below = np.flatnonzero(start[1:] > np.fmin.reduce(start))
-        for earlier, later in (*orders, (below, below + 1)):
-            # The next interval may begin on the next day.
-            pause = start[later] - stop[earlier]
-            links = max((np.abs(pause - step) < 1e-6).sum() for step in (0, 1))
-            if links >= max(FEWEST_LINKS, 0.7 * len(later)):
-                message = (
-                    f"The rows are start and stop intervals, from {shown(name)} "
-                    f"to {shown(settings.time)}, and varsure predicts from one row a patient. Make "
-                    "that row from the features of each patient's first interval, and the time and "
-                    "the event of their last."
-                )
-                yield Finding("intervals", name, message, "stop")
-                return
-
-
-def _early_columns(case: Case, stop: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """The features that are numbers, and any other column that begins no later than the time."""
-    table, features = case.table, case.dataset.features
-    head = table.take(np.arange(min(len(table), _HEAD_ROWS)))
-    for name in table.columns:
-        if name in features:
-            if features[name].dtype == float:
-                yield name, features[name].to_numpy()
-        elif name not in (case.settings.time, *case.settings.drop):
-            start = parse_numbers(head, name).values
-            if (start <= stop[:_HEAD_ROWS]).all():
-                yield name, parse_numbers(table, name).values

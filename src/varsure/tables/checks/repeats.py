@@ -47,6 +47,7 @@ def repeated_ids(case: Case) -> Iterator[Finding]:
     if len(repeated := ids[again & is_given].unique()):
         fix = f"To {aim}, add {option('group', name)}."
         fix = "Each row has a result of its own." if case.use == Use.PREDICT else fix
+        fix += f" To make one row of each patient's, add {option('one_row', True)}."
         fault = f"repeats {counted(len(repeated), 'id')}, such as {listed(repeated[:3])}"
         yield Finding(
             "repeated_id", name, f"{shown(name)} {fault}. {fix}", rows=int((again & is_given).sum())

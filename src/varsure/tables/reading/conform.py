@@ -27,7 +27,7 @@ Map = TypeVar("Map", bound=ColumnMap)
 
 
 def read_like(
-    source: Source,
+    source: Source | Table,
     settings: FileSettings,
     layout: Layout,
     needed: Sequence[str],
@@ -111,6 +111,7 @@ def _by_name(
     fix = f"Is {shown(near)} misspelt?" if near else "Add or rename columns."
     if can_map:
         fix += f" If it has another name here, add {option('map', {absent[0]: near or 'COL'})}."
+        fix += f" If it is in another file, add {option('join', 'FILE')}."
         fix += f" If it was never measured, add {option('absent', absent[0])}."
     raise refusal("missing_column", absent[0], f"{problem} {fix}")
 

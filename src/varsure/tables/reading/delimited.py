@@ -60,7 +60,7 @@ def _read_text(path: Path, encoding: str) -> str:
         raise InputError(
             f"{path.name} is not text in the encoding {encoding.removesuffix('-sig')}. Save it as "
             f"UTF-8, or name its encoding with {option('encoding')}, such as cp1252 or utf-16. "
-            "Excel, Parquet, SPSS, Stata and SAS files need their usual extension."
+            "Excel, Parquet, R, SPSS, Stata, SAS and packed files need their usual extension."
         ) from None
 
 

@@ -26,6 +26,8 @@ from varsure.tables.reading.delimited import read_delimited
 from varsure.tables.reading.grid import Table, as_text, by_position
 from varsure.tables.reading.lab_values import is_unit
 from varsure.tables.reading.labels import tidy
+from varsure.tables.reading.packed import PACKED, unpacked
+from varsure.tables.reading.r_files import r_frames
 from varsure.tables.reading.value_labels import with_labels
 from varsure.tables.table_settings import FileSettings
 
@@ -60,6 +62,11 @@ def read_cells(path: Path, settings: FileSettings, expected: Sequence[str]) -> T
         if not (size := path.stat().st_size):
             raise InputError(f"{path.name} is empty. Export the table again.")
         limits.FILE_BYTES.check(size, path.name, "Split the file.")
+        if suffix in PACKED:
+            with unpacked(path) as inner:
+                return replace(read_cells(inner, settings, expected), source=path.name)
+        if suffix in (".rds", ".rda", ".rdata"):
+            return _read_r(path, settings, expected)
         if suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
             limits.WORKBOOK_BYTES.check(size, path.name, "Save the sheet as CSV.")
             return _read_workbook(path, settings, expected)
@@ -115,9 +122,9 @@ def _read_workbook(path: Path, settings: FileSettings, expected: Sequence[str]) 
     return Table(path.name, columns, lines, "sheet row", notes=notes)
 
 
-def read_frame(frame: pd.DataFrame) -> Table:
-    _check_shape(len(frame), frame.shape[1], "The table")
-    return _typed_table(_as_arrow(frame), "The table")
+def read_frame(frame: pd.DataFrame, source: str = "The table") -> Table:
+    _check_shape(len(frame), frame.shape[1], source)
+    return _typed_table(_as_arrow(frame), source)
 
 
 def as_parquet(frame: pd.DataFrame) -> bytes:
@@ -154,6 +161,22 @@ def _read_parquet(path: Path) -> Table:
     with pyarrow.parquet.ParquetFile(path) as file:
         _check_shape(file.metadata.num_rows, len(file.schema_arrow), path.name)
         return _typed_table(file.read(), path.name)
+
+
+def _read_r(path: Path, settings: FileSettings, expected: Sequence[str]) -> Table:
+    frames, keys = r_frames(path), set(map(name_key, expected))
+    if not frames:
+        raise InputError(f"{path.name} holds no data frame. Save one with saveRDS().")
+    names = [name for name in frames if keys & set(map(name_key, frames[name].frame))] or [*frames]
+    if settings.sheet is not None:
+        names = [find_name(settings.sheet, list(frames), option("sheet"), "data frame")]
+    if len(names) > 1:
+        raise InputError(
+            f"{path.name} has several data frames that could be the table: {listed(names, 20)}. "
+            f"Choose one with {option('sheet')}."
+        )
+    found = frames[names[0]]
+    return with_labels(read_frame(found.frame, path.name), found.labels, {})
 
 
 def _typed_table(table: pa.Table, source: str) -> Table:

@@ -27,7 +27,7 @@ def rare_labels(
     rows = np.flatnonzero(labels.notna() & (True if times is None else ~np.isnan(times.values)))
     patients = rows
     if settings.group is not None:
-        patients = patient_keys(table.take(rows), settings.group, settings.group_pattern)
+        patients = patient_keys(table.take(rows), settings.group, settings.group_pattern).codes
     sizes = pd.Series(np.asarray(patients)).groupby(labels[rows], observed=False).nunique()
     return [label for label, size in sizes.items() if not may_show(size)]
 

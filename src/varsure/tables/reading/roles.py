@@ -23,7 +23,7 @@ from varsure.tables.reading.value_labels import are_levels, as_levels
 from varsure.tables.reading.values import accept_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["Feature", "SetAside", "is_named_as_id", "missing_codes", "read_column"]
+__all__ = ["Feature", "SetAside", "is_long_text", "is_named_as_id", "missing_codes", "read_column"]
 
 _PERSON = "patient|pat|pt|subject|subj|usubj|participant|person|respondent|individual"
 _RECORD = "case|record|sample|specimen|row|obs|observation|serial|study|sl|sr|s|encounter"
@@ -61,7 +61,7 @@ def read_column(table: Table, name: str, settings: TableSettings) -> Feature | S
     is_told = name in settings.number
     if not is_told and are_levels(table, name, codes):
         return _text_aside(table, name) or _category(table, name, codes, exact=False)
-    if not is_told and _is_long_text(table.columns[name]) and (aside := _text_aside(table, name)):
+    if not is_told and is_long_text(table.columns[name]) and (aside := _text_aside(table, name)):
         return aside
 
     measured = Measured.first_read(table, name, codes)
@@ -179,7 +179,7 @@ def _sample(text: pa.Array) -> list[str]:
     return text[:: len(text) // _SAMPLE_ROWS + 1].to_pylist()
 
 
-def _is_long_text(column: pa.Array) -> bool:
+def is_long_text(column: pa.Array) -> bool:
     """True where it would be slow, and of no use, to look for a number in every cell."""
     if column.type != pa.string() or len(column) < 20 * _SAMPLE_ROWS:
         return False

@@ -27,8 +27,12 @@ __all__ = ["read_table"]
 _HEAD_ROWS, _TAIL_ROWS, _SAMPLE_CELLS = 200, 20, 400_000
 
 
-def read_table(source: Source, settings: FileSettings, expected: Sequence[str] = ()) -> Table:
+def read_table(
+    source: Source | Table, settings: FileSettings, expected: Sequence[str] = ()
+) -> Table:
     """`expected` names columns that the table should have, which helps to find its header."""
+    if isinstance(source, Table):
+        return replace(source, notes=[*source.notes], findings=[*source.findings])
     if isinstance(source, pd.DataFrame):
         table = read_frame(source)
         if not len(table):

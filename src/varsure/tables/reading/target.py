@@ -246,7 +246,8 @@ def _task(settings: TableSettings) -> str | None:
         if getattr(settings, key) and task not in (None, implied):
             raise InputError(f"{option(key)} makes the task {implied}, and not {task}. Choose one.")
         task = implied if getattr(settings, key) else task
-    told = settings.censored, settings.horizon, settings.start, settings.last_seen
+    start = None if settings.visit else settings.start
+    told = settings.censored, settings.horizon, start, settings.last_seen
     if not settings.time and (any(told) or task == Survival.task):
         raise InputError(
             f"{option('censored')}, {option('horizon')}, {option('start')}, {option('last_seen')} "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ import pandas as pd
 from varsure.core.errors import InputError
 from varsure.core.findings import option
 from varsure.core.names import counted, listed, shown
-from varsure.tables.layout import Timing
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.dates import (
     DURATION,
@@ -46,29 +45,43 @@ class Times:
     unit: str | None = None
     date_order: str | None = None
     readings: dict[str, ColumnReading] = field(default_factory=dict)
+    visit: np.ndarray | None = None
+    entry: np.ndarray | None = None
+    """Both count from the start."""
+    moment: np.ndarray | None = None
+    """Once a table is reshaped, when each prediction is made. The `values` count from then."""
 
     def take(self, rows: np.ndarray) -> Self:
-        begin = None if self.begin is None else self.begin[rows]
-        return replace(self, values=self.values[rows], begin=begin)
+        parts: dict[str, Any] = {
+            name: part[rows] for name, part in vars(self).items() if isinstance(part, np.ndarray)
+        }
+        return replace(self, **parts)
 
 
 def read_times(
     table: Table,
     settings: TableSettings,
     known: Mapping[str, ColumnReading],
-    trained: Timing | None,
+    usual: str | None = None,
+    patients: np.ndarray | None = None,
 ) -> Times | None:
-    """A further table is read by the `known` readings, and with dates as they were `trained` on."""
-    if (time := settings.time) is None:
+    """A further table is read by the `known` readings, and by the `usual` order of dates.
+
+    Without a start, dated visits count from the first of each of the `patients`. Without
+    follow-up, the `values` are the visits'.
+    """
+    if (time := settings.time or settings.visit) is None:
         return None
-    names = {key: name for key in TIMES if (name := getattr(settings, key))}
+    names = {key: name for key in (*TIMES, "visit", "entry") if (name := getattr(settings, key))}
     codes = {name: missing_codes(table, name, settings) for name in names.values()}
     filled = [name for name in codes if is_filled(table.columns[name]).any()]
-    if time not in filled and settings.last_seen not in filled:
-        raise InputError(f"{option('time')}: the column {shown(time)} in {table.source} is empty.")
+    for key in ("time", "start", "visit", "entry"):
+        stand_in = settings.last_seen if key == "time" else None
+        if key in names and names[key] not in filled and stand_in not in filled:
+            column = f"the column {shown(names[key])} in {table.source}"
+            raise InputError(f"{option(key)}: {column} is empty.")
     dated = {name: codes[name] for name in filled if holds_dates(table.columns[name])}
     _check_dates_have_a_start(table, settings, filled, list(dated))
-    usual = trained.date_order if trained else None
     columns, order = read_dates(table, dated, settings.date_order, usual)
     readings: dict[str, ColumnReading] = {}
     for key, name in names.items():
@@ -84,27 +97,36 @@ def read_times(
         end = np.where(source[last_seen], columns[last_seen], end)
         rows = counted(int(source[last_seen].sum()), "row")
         table.notes.append(f"{shown(last_seen)} gives the time of {rows} without {shown(time)}.")
-    values = end if begin is None else (end - begin).round(9)
-    fault = "negative time" if begin is None else f"time before {shown(settings.start)}"
-    for name, gives in source.items():
-        table.refuse(name, None if name in dated else end, {fault: gives & (values < 0)})
     # A spreadsheet, Stata and SAS all store a date as a count of days.
     low, high = np.fmin.reduce(end), np.fmax.reduce(end)
     is_serial = may_be_serial_dates(low, high) or (low > _LONGEST and are_dates(time, low, high))
-    is_dated = bool(dated) or is_serial
+    is_dated, start = bool(dated) or is_serial, shown(settings.start)
+    if is_dated and begin is None and settings.visit:
+        begin = pd.Series(columns[settings.visit]).groupby(patients).transform("min").to_numpy()
+        start = f"each patient's first {shown(settings.visit)}"
+
+    def since_start(moments: np.ndarray) -> np.ndarray:
+        return moments if begin is None else (moments - begin).round(9)
+
+    values, fault = since_start(end), "negative time" if begin is None else f"time before {start}"
+    for name, gives in source.items() if settings.time else ():
+        table.refuse(name, None if name in dated else end, {fault: gives & (values < 0)})
     if is_dated and begin is None:
         raise InputError(
             f"{shown(time)} runs from {low:.8g} to {high:.8g}, as dates do when they are stored as "
             f"numbers. Add {option('start')} with the column of the date on which follow-up began."
         )
     unit = DAYS if is_dated or time not in readings else None
+    visit, entry = (
+        since_start(columns[name]) if name else None for name in (settings.visit, settings.entry)
+    )
     if begin is None:
         if unit:
             table.notes.append(f"The durations in {shown(time)} are read as days.")
-        return Times(time, values, None, unit, None, readings)
-    span = f"the {unit or 'time'} from {shown(settings.start)} to {shown(time)}"
-    table.notes.append(f"Follow-up is {span}.")
-    return Times(unit or "follow-up", values, begin, unit, order, readings)
+        return Times(time, values, None, unit, None, readings, visit, entry)
+    span = f"the {unit or 'time'} from {start} to {shown(time)}"
+    table.notes.append(f"{'Follow-up' if settings.time else 'The time of a visit'} is {span}.")
+    return Times(unit or "follow-up", values, begin, unit, order, readings, visit, entry)
 
 
 def check_times_are_known(
@@ -149,22 +171,21 @@ def _filled_instead(
 def _check_dates_have_a_start(
     table: Table, settings: TableSettings, filled: list[str], dated: list[str]
 ) -> None:
-    if dated and settings.start is None:
+    if dated and settings.start is None and settings.visit is None:
         others = [n for n in table.columns if n not in dated and holds_dates(table.columns[n])]
         raise InputError(
             f"{shown(dated[0])} in {table.source} holds dates. To count the days between two "
             f"dates, add {option('start')} with the column of the date on which follow-up began"
             + (f": one of {listed(others)}." if others else ".")
         )
-    if settings.start is not None and settings.start not in filled:
-        column = f"the column {shown(settings.start)} in {table.source}"
-        raise InputError(f"{option('start')}: {column} is empty.")
     if dated and (plain := [name for name in filled if name not in dated]):
         cell = table.cell(plain[0], int(is_filled(table.columns[plain[0]]).argmax()))
+        fix = f"If {option('time')} is the length of follow-up already, leave {option('start')} out"
+        if settings.visit or settings.entry:
+            fix = "Or give both as times since the start, in one unit"
         raise InputError(
             f"In {table.source}, {shown(dated[0])} holds dates, and {shown(plain[0])} does not: "
-            f"{shown(cell)}. Write both as 2024-01-31. If {option('time')} is the length of "
-            f"follow-up already, leave {option('start')} out."
+            f"{shown(cell)}. Write both as 2024-01-31. {fix}."
         )
 
 

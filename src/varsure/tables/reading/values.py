@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from varsure.core.errors import InputError
 from varsure.core.findings import option
@@ -18,9 +19,11 @@ from varsure.tables.reading.labels import MISSING_MARKS, NOT_A_NUMBER, parse_lab
 from varsure.tables.reading.numerals import Numbers, parse_numbers
 from varsure.tables.reading.value_labels import as_codes, as_levels
 
-__all__ = ["accept_numbers", "patient_keys", "read_ids", "read_levels", "read_numbers"]
+__all__ = ["accept_numbers", "id_keys", "patient_keys", "read_ids", "read_levels", "read_numbers"]
 
 _EXAMPLES = 5
+_PLAIN_ID = r"^([1-9]\d*|[A-Za-z][\w-]*\d)$"
+"""Ids that are their own `value_key` but for capitals, which spares that slow function most."""
 
 
 def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
@@ -139,23 +142,41 @@ def read_ids(table: Table, name: str) -> pd.Series:
     return as_text(table.columns[name]).to_pandas(deduplicate_objects=False).rename(name)
 
 
-def patient_keys(table: Table, name: str, pattern: str | None) -> np.ndarray:
-    """Text that is equal for one patient's rows, in this table or another."""
+def patient_keys(table: Table, name: str, pattern: str | None) -> pd.Categorical:
+    """Text that is equal for one patient's rows, in this table or another.
+
+    Its codes number the patients in the order of their first rows.
+    """
     try:
-        expression = re.compile(pattern if pattern is not None else r"(?s).*")
+        expression = None if pattern is None else re.compile(pattern)
     except re.error as error:
         problem = f"{shown(pattern)} is not a regular expression ({error})"
         raise InputError(f"{option('group_pattern')}: {problem}.") from None
-    cell_of_row, cells = pd.factorize(read_ids(table, name))
-    keys = []
-    for i, cell in enumerate(cells):
-        match = expression.search(cell)
-        key = value_key(match[min(expression.groups, 1)] or "") if match else ""
-        if not key or value_key(cell) in MISSING_MARKS:
-            fix = "Fill it in" if pattern is None else f"Correct it or {option('group_pattern')}"
-            raise InputError(
-                f"{table.source}, {table.place(int(np.argmax(cell_of_row == i)))}: "
-                f"{option('group', name)} finds no patient in {shown(cell)}. {fix}."
+    keys = id_keys(table.columns[name], expression)
+    if (is_nameless := keys.isna()).any():
+        first = int(is_nameless.argmax())
+        fix = "Fill it in" if pattern is None else f"Correct it or {option('group_pattern')}"
+        if first and not table.cell(name, first):
+            flags = (
+                f"{option('one_row', True)}, or with the id on first rows alone {option('visit')}"
             )
-        keys.append(key)
-    return np.array(keys, dtype=object)[cell_of_row]
+            fix += f". If it is the patient of the row above, add {flags}"
+        raise InputError(
+            f"{table.source}, {table.place(first)}: {option('group', name)} finds no patient in "
+            f"{shown(table.cell(name, first))}. {fix}."
+        )
+    return keys
+
+
+def id_keys(column: pa.Array, expression: re.Pattern[str] | None = None) -> pd.Categorical:
+    """Equal for spellings of one id, or of its part that `expression` finds. Missing for none."""
+    encoded = as_text(column).dictionary_encode()
+    cells = encoded.dictionary
+    keys = pc.ascii_lower(cells).to_numpy(zero_copy_only=False)
+    for i in range(len(keys)) if expression else np.flatnonzero(~matches(cells, _PLAIN_ID)):
+        part = cell = cells[i].as_py()
+        if expression:
+            part = (found := expression.search(cell)) and found[min(expression.groups, 1)]
+        keys[i] = None if value_key(cell) in MISSING_MARKS else value_key(part or "") or None
+    codes, distinct = pd.factorize(keys)
+    return pd.Categorical.from_codes(codes[encoded.indices.to_numpy()], distinct, validate=False)

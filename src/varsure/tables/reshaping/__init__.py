@@ -1,0 +1,1 @@
+"""From several files, and several rows a patient, to one row for each prediction."""

@@ -1,0 +1,102 @@
+"""Who gets a prediction, and when: at each visit, or at a landmark."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from varsure.core.findings import option, refusal
+from varsure.core.follow_up import FollowUp
+from varsure.core.names import shown
+from varsure.tables.reading.grid import Table
+from varsure.tables.reshaping.history import History
+from varsure.tables.table_settings import CohortSettings
+
+__all__ = ["Moments", "at_landmark", "at_visits", "check_same_unit"]
+
+_MOST_LATE, _FAR_FROM_END, _FEWEST_PATIENTS = 0.5, 0.2, 30
+
+
+class Moments(NamedTuple):
+    history: History
+    places: np.ndarray
+    """In the history, the row of each prediction."""
+    left_out: dict[str, int]
+
+
+def at_visits(
+    patients: np.ndarray, visit: np.ndarray, ends: FollowUp | None, keeps_all: bool
+) -> Moments:
+    """`ends` has each row's patient's outcome. Where follow-up is learned from, a visit before its
+    start serves a prediction at the start: until then nobody could have had the event.
+    """
+    earliest, end = (-np.inf, np.nan) if ends is None else (0, ends.time)
+    is_undated, is_late = np.isnan(visit), np.maximum(visit, earliest) >= end
+    history = History.of(patients, visit, earliest, ~is_undated & ~is_late | keeps_all)
+    places = np.arange(len(history.rows))
+    places = places if keeps_all else places[history.latest == places]
+    left_out = {
+        "rows without the time of the visit": 0 if keeps_all else int(is_undated.sum()),
+        "visits at or after the end of follow-up": int(is_late.sum()),
+        "rows joined to another of the same visit": len(history.rows) - len(places),
+    }
+    return Moments(history, places[np.argsort(history.rows[places])], left_out)
+
+
+def at_landmark(
+    patients: np.ndarray,
+    visit: np.ndarray,
+    landmark: float,
+    follow_up: tuple[FollowUp, np.ndarray | None, str] | None,
+) -> Moments:
+    """`follow_up` has each row's patient's outcome, any time of entry, and what to call those who
+    are left out. Without it, nobody is.
+    """
+
+    def ever(holds: np.ndarray) -> np.ndarray:
+        return np.bincount(patients, holds)[patients] > 0
+
+    stays, left_out = np.ones(len(visit), dtype=bool), {}
+    if follow_up:
+        (time, cause), entry, who = follow_up
+        entry = np.zeros(len(time)) if entry is None else entry
+        reasons = {
+            "without a time of entry": ~ever(~np.isnan(entry)),
+            "who entered after the landmark": ~ever(entry <= landmark),
+            "with an event by the landmark": (time <= landmark) & (cause > 0),
+            "whose follow-up ended by the landmark": time <= landmark,
+            "without a visit by the landmark": ~ever(visit <= landmark),
+        }
+        for why, applies in reasons.items():
+            left_out[f"{who} {why}"] = len(np.unique(patients[stays & applies]))
+            stays &= ~applies
+    usable = stays & ((visit <= landmark) | ~ever(visit <= landmark))
+    history = History.of(patients, np.fmin(visit, landmark), landmark, usable)
+    return Moments(history, np.unique(history.latest), left_out)
+
+
+def check_same_unit(
+    table: Table, settings: CohortSettings, patients: np.ndarray, visit: np.ndarray, end: np.ndarray
+) -> None:
+    """Visits lie within follow-up. If they go on for as long as it does, some lie near its end."""
+    is_later = (visit > 0) & (end > 0)
+    spans = pd.DataFrame({"last": visit, "end": end})[is_later].groupby(patients[is_later]).max()
+    reach = spans["last"] / spans["end"]
+    if len(spans) and (visit > end)[is_later].mean() > _MOST_LATE:
+        fault = "most visits come after the end of follow-up"
+    elif (
+        len(spans) >= _FEWEST_PATIENTS
+        and reach.quantile(0.98) < _FAR_FROM_END
+        and spans.nunique().min() > 1
+        and spans["last"].rank().corr(spans["end"].rank()) > 0.5
+    ):
+        fault = "the longer followed have later visits, yet no visit is near the end of follow-up"
+    else:
+        return
+    raise refusal(
+        "other_unit",
+        settings.visit,
+        f"In {table.source}, {fault}. {option('visit')} takes the time of each visit, and not its "
+        f"number: count {shown(settings.visit)} from the same start as {shown(settings.time)}, and "
+        "in the same unit.",
+    )

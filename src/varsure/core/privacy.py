@@ -10,6 +10,7 @@ __all__ = [
     "FEWEST",
     "may_show",
     "may_show_mean",
+    "patients_range",
     "rounded_among",
     "roundest",
     "safe_range",
@@ -81,6 +82,14 @@ def safe_range(values: np.ndarray) -> tuple[float, float]:
         for end, within in (ordered[[outer, inner]], ordered[[-1 - outer, -1 - inner]])
     ]
     return float(ends[0]), float(ends[1])
+
+
+def patients_range(values: np.ndarray, patients: np.ndarray) -> tuple[float, float]:
+    """The `safe_range` in which a patient counts once at each end, however many rows they have."""
+    lowest, highest = np.full((2, patients.max() + 1), np.nan)
+    np.fmin.at(lowest, patients, values)
+    np.fmax.at(highest, patients, values)
+    return safe_range(lowest)[0], safe_range(highest)[1]
 
 
 def rounded_among(values: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -9,12 +9,12 @@ from varsure.core.privacy import rounded_among
 from varsure.evaluation.scores import subgroups
 from varsure.evaluation.tested import Tested
 
-__all__ = ["by_time"]
+__all__ = ["scores_by_time"]
 
 _PERIODS = 4
 
 
-def by_time(tested: Tested) -> pd.DataFrame:
+def scores_by_time(tested: Tested) -> pd.DataFrame:
     """Periods of about equally many visits. Each runs from above `after` up to `until`."""
     visits = cast(np.ndarray, tested.dataset.visits)
     shares = np.arange(1, _PERIODS) / _PERIODS

@@ -41,21 +41,23 @@ def calibration_bins(tested: Tested) -> pd.DataFrame:
 
 
 def incidence_by_group(tested: Tested) -> pd.DataFrame:
-    """A tested row counts once, at its mean prediction, so the numbers at risk are real ones."""
+    """A tested row counts once, at its mean prediction, and `at_risk` counts real patients."""
     outcome, parts = cast(Survival, tested.outcome), []
     times = np.append(0, outcome.curve_times)
     for method, cases in tested.cases.items():
-        rows = pd.DataFrame({"risk": cases.value, **cases.own})
+        patients = tested.patients(tested.rows[method])
+        rows = pd.DataFrame({"risk": cases.value, "patient": patients, **cases.own})
         rows = rows.groupby(tested.rows[method]["row"].to_numpy()).mean()
         third = np.ceil(len(_THIRDS) * rows["risk"].rank(pct=True)).astype(int) - 1
         for group, members in rows.groupby(third):
             time, event, weights = members[["time", "event", "weight"]].to_numpy().T
             curves = members.filter(like="curve_")
+            longest = members.groupby("patient")["time"].max().to_numpy()
             curve = {
                 "time": times,
                 "observed": incidence(time, event, weights, outcome.cause, times),
                 "predicted": [0, *np.average(curves, axis=0, weights=weights)],
-                "at_risk": (time >= times[:, None]).sum(axis=1),
+                "at_risk": (longest >= times[:, None]).sum(axis=1),
             }
             parts.append(pd.DataFrame({"method": method, "group": _THIRDS[group], **curve}))
     return pd.concat(parts, ignore_index=True)

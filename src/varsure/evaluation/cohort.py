@@ -69,7 +69,8 @@ def _quartiles(values: np.ndarray) -> pd.DataFrame:
 def missing_data(dataset: Dataset, needed: pd.DataFrame | None = None) -> pd.DataFrame:
     """The missing values among the development rows, and then in any test table.
 
-    For a pathway, they are among the cells that are `needed`.
+    For a pathway, they are among the cells that are `needed`. Where patients repeat, those who
+    lack a value are counted too.
     """
     missing, is_development = dataset.features.isna(), development_rows(dataset)
     table = {"missing": missing[is_development].sum(), "share": missing[is_development].mean()}
@@ -78,6 +79,12 @@ def missing_data(dataset: Dataset, needed: pd.DataFrame | None = None) -> pd.Dat
         table = {"missing": counts, "share": counts / needed.sum().clip(lower=1)}
     if len(of_test := missing[~is_development]):
         table |= {"test_missing": of_test.sum(), "test_share": of_test.mean()}
+    if dataset.repeats_patients:
+        cells = missing if needed is None else missing & needed
+        for start, rows in (("", is_development), ("test_", ~is_development))[
+            : 1 + bool(len(of_test))
+        ]:
+            table[f"{start}patients"] = cells[rows].groupby(dataset.patients[rows]).any().sum()
     return pd.DataFrame(table).rename_axis("feature").reset_index()
 
 

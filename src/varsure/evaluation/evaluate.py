@@ -14,7 +14,7 @@ from varsure.evaluation.added_value import (
     marker_risks,
     no_marker_predictions,
 )
-from varsure.evaluation.by_time import by_time
+from varsure.evaluation.by_time import scores_by_time
 from varsure.evaluation.chance import chance
 from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
@@ -71,7 +71,7 @@ def evaluate(
         "differences": lambda: scored()[1],
         "rivals": lambda: rivals(tested, answering_method(scored()[0], findings(), outcome)),
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
-        "by_time": lambda: by_time(tested),
+        "by_time": lambda: scores_by_time(tested),
         "sites": lambda: by_site()[0] if settings.patient_rows else beside_totals(by_site()[0]),
         "pooled": lambda: by_site()[1],
         "instability": lambda: instability(tested),

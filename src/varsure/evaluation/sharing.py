@@ -86,8 +86,9 @@ def _shareable(name: str, table: pd.DataFrame) -> pd.DataFrame:
         table = _without(table, group < FEWEST)
         return _emptied(table, _few(table["at_risk"]), "observed", "at_risk")
     if name == "missing_data":
-        for count, share in (("missing", "share"), ("test_missing", "test_share")):
-            table = _emptied(table, _few(table[count]), count, share) if count in table else table
+        for start in ("", "test_") if "test_missing" in table else ("",):
+            count, share, patients = (start + name for name in ("missing", "share", "patients"))
+            table = _emptied(table, _few(table.get(patients, table[count])), count, share, patients)
     return _baseline(table) if name == "baseline" else table
 
 

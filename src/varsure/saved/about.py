@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
-from varsure.core.privacy import FEWEST, may_show, rounded_among, safe_range, withheld
+from varsure.core.privacy import FEWEST, may_show, patients_range, rounded_among, withheld
 from varsure.equation.pathway import Pathway
 from varsure.evaluation.verdicts import sites_off
 
@@ -65,6 +65,7 @@ class Summary(Settings):
         if not len(x) or len(np.unique(patients[x != np.median(x)])) < FEWEST:
             return cls(missing=missing)
         by_patient = pd.Series(x).groupby(patients)
+        low, high = patients_range(x, patients)
         is_grade = bool(np.ptp(x) <= GRADE_STEPS and not (x % 1).any())
         if missing is not None or not is_grade:
             decimals = 2 - math.floor(math.log10(x.std()))
@@ -75,8 +76,8 @@ class Summary(Settings):
             mean=round(x.mean(), decimals),
             sd=round(x.std(), decimals),
             quartiles=(lower, median, upper),
-            low=safe_range(by_patient.min().to_numpy())[0],
-            high=safe_range(by_patient.max().to_numpy())[1],
+            low=low,
+            high=high,
             never_negative=bool(x.min() >= 0),
             is_grade=is_grade,
         )

@@ -21,7 +21,7 @@ __all__ = ["check_out", "write_predictions"]
 MOST_ROWS, LONGEST_TEXT = 1_048_575, 32_767
 """What a sheet holds below its header, and what a cell holds."""
 _OUR_HEADER = re.compile(
-    r"row\n(.*\n)?prediction\nuncertainty\nfeatures\nrefer"
+    r"row\n(.*\n)?(visit\n)?prediction\nuncertainty\nfeatures\nrefer"
     r"(\n(p_.*|risk_[\d.e+-]+|variance|low|high|flags|call|reason|next|points))*(\nstep\ncost)?"
 )
 

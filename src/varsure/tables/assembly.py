@@ -19,7 +19,7 @@ from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.target import Target
 from varsure.tables.reading.times import TIMES
 from varsure.tables.reading.value_labels import code_of
-from varsure.tables.reading.values import patient_keys, read_ids, read_levels, read_numbers
+from varsure.tables.reading.values import patient_numbers, read_ids, read_levels, read_numbers
 from varsure.tables.schema import Schema
 from varsure.tables.table_settings import CohortSettings
 
@@ -41,7 +41,14 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
                 f"no header, so its columns are named 1 to {len(names)}. If it has one, add "
                 f"{option('header')}."
             )
-        return find_name(name, names, option(key))
+        try:
+            return find_name(name, names, option(key))
+        except InputError as error:
+            if key not in ("target", "time"):
+                raise
+            raise InputError(
+                f"{error} If it is in another file, add {option('join', 'FILE')}."
+            ) from None
 
     given = settings.model_dump()
     update: dict[str, Any] = {}
@@ -67,7 +74,10 @@ def with_exact_names(settings: CohortSettings, table: Table) -> CohortSettings:
             both_keys = f"{option(first[update[key]])} and {option(key)}"
             raise InputError(f"{both_keys} must name different columns.")
     # A row may give how the patient was at its visit, so the visit's time is a time of follow-up.
-    if update["visit"] and (other := first.get(update["visit"], "time")) != "time":
+    if update["visit"] and (other := first.get(update["visit"], "time")) not in (
+        "time",
+        "last_seen",
+    ):
         raise InputError(f"{option(other)} and {option('visit')} must name different columns.")
     if both := sorted(set(update["number"]) & set(update["category"])):
         kinds = f"{option('number')} and {option('category')}"
@@ -83,9 +93,6 @@ def assembled(
 ) -> Dataset:
     """The rows of `table`, numbered as `features` is."""
     settings, layout, rows = reading.settings, cast(Layout, reading.layout), features.index
-    patients = np.arange(len(table))
-    if settings.group is not None:
-        patients = patient_keys(table, settings.group, settings.group_pattern).codes.astype(int)
     key = next((key for key in ("risk", "score") if getattr(settings, key)), "compare")
     weights, score = (_read_side(table, each, settings, target) for each in ("weight", key))
     if score is not None and not target.outcome.takes_score:
@@ -111,7 +118,7 @@ def assembled(
         y=target.y.astype(target.outcome.dtype),
         outcome=target.outcome,
         target=layout.target,
-        patients=patients,
+        patients=patient_numbers(table, settings),
         ids=None if settings.id is None else read_ids(table, settings.id).set_axis(rows),
         subgroup=subgroup,
         weights=None if weights is None else weights / weights.mean(),

@@ -18,13 +18,14 @@ from varsure.tables.reading.grid import Table, as_text
 from varsure.tables.reading.labels import MISSING_MARKS, value_key
 from varsure.tables.reading.roles import Feature, SetAside, is_named_as_id, read_column
 from varsure.tables.reading.target import Target
+from varsure.tables.reshaping.reshaped import Reshaped
 from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["check_any_feature", "filled_elsewhere", "id_among", "read_named", "read_others"]
 
 
 def read_named(
-    table: Table, settings: CohortSettings, known: Collection[str], target: Target, shape: Shape
+    table: Table, settings: CohortSettings, known: Collection[str], target: Target, shaped: Reshaped
 ) -> dict[str, Feature]:
     """The columns of a formula and of markers, other than a model's `known` ones."""
     specification, columns = (
@@ -41,7 +42,7 @@ def read_named(
 
     if settings.target in names:
         raise refusal(settings.target, "is the outcome, and cannot be a term")
-    features, ignored = _read(table, settings, names, target, shape) if names else ({}, {})
+    features, ignored = _read(table, settings, names, target, shaped) if names else ({}, {})
     for name, aside in ignored.items():
         raise refusal(name, f"cannot be a feature: {aside.reason}")
     variables = specification.variables(columns)
@@ -50,18 +51,18 @@ def read_named(
         for name in (n for v in variables for n in v.features if n in coded and not v.as_factor):
             raise refusal(name, "is both a number and a factor. Give the table a column for each")
         told = settings.model_copy(update={"category": tuple(coded)})
-        features |= _read(table.quiet(), told, coded, target, shape)[0]
+        features |= _read(table.quiet(), told, coded, target, shaped)[0]
     return features
 
 
 def read_others(
-    table: Table, settings: CohortSettings, names: Sequence[str], target: Target, shape: Shape
+    table: Table, settings: CohortSettings, names: Sequence[str], target: Target, shaped: Reshaped
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
     """The features among the columns `names`, and why each of the others is none."""
     if not settings.only_terms:
-        return _read(table, settings, names, target, shape)
+        return _read(table, settings, names, target, shaped)
     # They are not read, so no fault in them can stop a formula.
-    told, id_name = _told(settings, shape), id_among(table, names)
+    told, id_name = _told(settings, shaped.shape), id_among(table, names)
     aside = {name: SetAside("not in the formula", id_rank=name == id_name) for name in names}
     return {}, aside | {name: told[name] for name in names if name in told}
 
@@ -84,16 +85,18 @@ def _told(settings: CohortSettings, shape: Shape) -> dict[str, SetAside]:
 
 
 def _read(
-    table: Table, settings: CohortSettings, names: Iterable[str], target: Target, shape: Shape
+    table: Table, settings: CohortSettings, names: Iterable[str], target: Target, shaped: Reshaped
 ) -> tuple[dict[str, Feature], dict[str, SetAside]]:
-    told = _told(settings, shape)
+    told, shape = _told(settings, shaped.shape), shaped.shape
     if shape.is_by_visit and len(table.columns[str(shape.clock)].unique()) > 1:
         settings = settings.model_copy(update={"number": (*settings.number, shape.clock)})
     read = {name: told.get(name) or read_column(table, name, settings) for name in names}
     ignored = {name: column for name, column in read.items() if isinstance(column, SetAside)}
     features = {name: column for name, column in read.items() if isinstance(column, Feature)}
     if features and target.times is not None:
-        ignored |= other_endpoints(table, features, target.y, target.times, settings)
+        ignored |= other_endpoints(
+            table, features, target.y, target.times, settings, shaped.known_later
+        )
     return {name: feature for name, feature in features.items() if name not in ignored}, ignored
 
 

@@ -1,20 +1,18 @@
 """Finding a model's columns in another table: its features, outcome, weights and patients."""
 
-from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-
 from varsure.core.errors import InputError
-from varsure.core.findings import option, refusal
+from varsure.core.findings import option
 from varsure.core.names import matched_names, name_key, shown
 from varsure.outcomes.survival import Survival
-from varsure.tables.layout import Layout, Shape, Timing
+from varsure.tables.layout import Layout, Timing
 from varsure.tables.reading.conform import read_like, renamed, within
 from varsure.tables.reading.dates import holds_dates
 from varsure.tables.reading.formats import Source
-from varsure.tables.reading.grid import Table, is_filled
+from varsure.tables.reading.grid import Table
 from varsure.tables.reading.times import TIMES
+from varsure.tables.reshaping.asked import with_model_shape, with_room_for_clock
 from varsure.tables.schema import Schema, Use
 from varsure.tables.table_settings import CohortSettings
 
@@ -34,7 +32,8 @@ def conformed(
         return _as_test_table(source, given, schema)
     settings = _with_outcome_columns(given, schema) if use.judges_model else given
     outcome_columns = tuple(filter(None, (settings.target, settings.time)))
-    known = tuple(dict.fromkeys(schema.layout.columns + outcome_columns))
+    timed = (name for name in (settings.visit, settings.entry) if name in settings.scale)
+    known = tuple(dict.fromkeys((*schema.layout.columns, *outcome_columns, *filter(None, timed))))
     settings, layout = within(settings, known), schema.layout.model_copy(update={"columns": known})
     # A time is scaled once it is worked out, which may take several columns.
     scale = {name: factor for name, factor in settings.scale.items() if name != settings.time}
@@ -45,8 +44,8 @@ def conformed(
     if use.judges_model:
         settings = _with_follow_up(settings, given, layout.timing, table)
         settings = _with_sampling(settings, layout, table)
-    settings = _with_shape(settings, layout.shape, table, use)
-    return _with_room_for_clock(table, settings, schema), settings
+    settings = with_model_shape(settings, layout.shape, table, use)
+    return with_room_for_clock(table, settings, schema), settings
 
 
 def _measured(schema: Schema) -> list[str]:
@@ -71,7 +70,7 @@ def _as_test_table(
     missing = {name: codes for name, codes in trained.missing.items() if name in named.values()}
     alike["censored"] = [""] if "" in trained.censored_labels else None
     settings = CohortSettings(**alike, **named, missing=missing)
-    return _with_room_for_clock(table, settings, schema), settings
+    return with_room_for_clock(table, settings, schema), settings
 
 
 def _with_outcome_columns(settings: CohortSettings, schema: Schema) -> CohortSettings:
@@ -144,69 +143,6 @@ def _with_sampling(told: CohortSettings, layout: Layout, table: Table) -> Cohort
             )
             table.warn(f"no_{key}", name, said)
     return told
-
-
-def _with_shape(told: CohortSettings, shape: Shape, table: Table, use: Use) -> CohortSettings:
-    """The table is reshaped as the model's was, as far as it has the columns for that."""
-    filled = {
-        name
-        for name in (*shape.columns.values(), shape.clock)
-        if name in table.columns and is_filled(table.columns[name]).any()
-    }
-    usual: dict[str, Any] = {key: name for key, name in shape.columns.items() if name in filled}
-    usual |= {"landmark": shape.landmark, "one_row": shape.one_row}
-    if "visit" not in usual and shape.clock in filled:
-        usual |= {"visit": shape.clock, "start": None}
-    if told.visit or not (told.group or told.id or "group" in usual):
-        del usual["one_row"]
-    if told.one_row:
-        usual.pop("visit", None)
-    if not told.group and "group" in usual:
-        usual["group_pattern"] = shape.group_pattern
-    if (use.judges_model and shape.visit is None) or told.time:
-        usual.pop("start", None)  # It goes with the follow-up.
-    if not use.judges_model:
-        usual.pop("entry", None)
-    told = told.model_copy(update={k: v for k, v in usual.items() if getattr(told, k) is None})
-    lacking = {
-        "visit": "each row's values are taken to be known at the start",
-        "entry": "everyone is taken to be followed from the start",
-    }
-    for key, otherwise in lacking.items() if use.judges_model else ():
-        if key in shape.columns and getattr(told, key) is None:
-            said = (
-                f"The model was developed with each {key}'s time in {shown(shape.columns[key])}, "
-                f"which this table lacks. So {otherwise}: if that is wrong, add "
-                f"{option(key, 'COL')}."
-            )
-            table.warn(f"no_{key}", shape.columns[key], said)
-    return told
-
-
-def _with_room_for_clock(table: Table, settings: CohortSettings, schema: Schema) -> Table:
-    """With a column for the time of the prediction, which the table must be able to tell."""
-    shape = schema.layout.shape
-    is_read = shape.clock in schema.names and shape.clock not in settings.absent
-    key = "start" if shape.start else "group"
-    has_origin = settings.start or (key == "group" and (settings.group or settings.id))
-    is_dated = settings.visit in table.columns and holds_dates(table.columns[str(settings.visit)])
-    if is_dated and not has_origin and (is_read or settings.landmark):
-        raise refusal(
-            "missing_column",
-            shape.columns.get(key),
-            f"{table.source} lacks {shown(shape.columns.get(key, key))}, so its dates cannot be "
-            f"counted from the start. Add it, or name it with {option(key)}.",
-        )
-    if is_read and not settings.visit:
-        raise refusal(
-            "missing_column",
-            shape.visit,
-            f"{table.source} lacks {shown(shape.visit)}, the time of each visit, which the model "
-            f"reads. Add it, or name it with {option('visit')}.",
-        )
-    if shape.clock not in schema.names or shape.clock in table.columns:
-        return table
-    return replace(table, columns=table.columns | {str(shape.clock): pa.repeat("", len(table))})
 
 
 def with_missing_codes(layout: Layout, settings: CohortSettings) -> Layout:

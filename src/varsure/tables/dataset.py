@@ -25,6 +25,8 @@ class SourceFile(Settings):
     rows: int | None = None
     first_row: int | None = None
     """For a test table, the number of its first row in the results."""
+    left_out: dict[str, int] | None = None
+    """For a test table, as in `Flow`."""
 
 
 class Flow(Settings):

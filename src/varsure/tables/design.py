@@ -11,7 +11,6 @@ from varsure.core.findings import option
 from varsure.core.names import counted, listed, name_key, shown
 from varsure.tables import limits
 from varsure.tables.dataset import Dataset
-from varsure.tables.reading.follow_up import FEWEST_EVENTS
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.values import read_ids
 
@@ -54,15 +53,12 @@ def check_design(dataset: Dataset, has_test: bool) -> None:
 
 
 def _check_classes(dataset: Dataset, unit: str) -> None:
-    """Two classes must be large enough for a test set, an inner split and a fit."""
+    """Two classes must be large enough for a test set, an inner split and a fit.
+
+    Events were counted when the horizon was set.
+    """
     classes = dataset.outcome.classes
-    if horizons := dataset.outcome.horizons:
-        is_early = dataset.outcome.events_by(dataset.y, horizons[0])
-        if (events := len(np.unique(dataset.patients[is_early]))) < FEWEST_EVENTS:
-            raise InputError(
-                f"There are too few events: {counted(events, 'patient')} had one by the horizon. A "
-                f"study needs at least {FEWEST_EVENTS}. Give a later {option('horizon')}."
-            )
+    if dataset.outcome.is_censored:
         return
     sizes = [len(np.unique(dataset.patients[dataset.y == i])) for i in range(len(classes))]
     if sizes and sizes[second := np.argsort(sizes)[-2]] < limits.MIN_CLASS_PATIENTS:

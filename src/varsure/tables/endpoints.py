@@ -19,7 +19,7 @@ from varsure.tables.reading.grid import Table
 from varsure.tables.reading.labels import as_floats
 from varsure.tables.reading.roles import Feature, SetAside
 from varsure.tables.reading.times import Times
-from varsure.tables.reading.values import patient_keys
+from varsure.tables.reading.values import patient_numbers
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["other_endpoints"]
@@ -30,6 +30,8 @@ BY_CHANCE = 1e-6
 FEWEST_ROWS = 8
 DUE_CENSORED = 7.0
 """A group in which nobody is censored is no accident if so many were due to be."""
+DUE_LATE = 12.0
+"""Nor is a column that never exceeds the time, if so many of its values were due to."""
 _MOST_STATES, _SAMPLE_ROWS = 5, 20_000
 _ENTRY = "delayed entry"
 _FACTORS = [unit**power for unit in (7, 12, 30, 30.4375, 365.25) for power in (1, -1)]
@@ -45,25 +47,27 @@ def other_endpoints(
     y: np.ndarray,
     times: Times,
     settings: TableSettings,
+    known_later: Mapping[str, str],
 ) -> dict[str, SetAside]:
-    """The features to set aside, each with a warning."""
-    why: dict[str, str] = {}
+    """The features to set aside, each with a warning. Reshaping found those `known_later`."""
+    why = dict(known_later)
+    others = {name: feature for name, feature in features.items() if name not in why}
     for rows, moment in _views(table, times, settings):
         time, cause = FollowUp.of(y[rows])
         ends = FollowUp(time + moment, cause)
-        why = _reasons(table, features, ends, times, rows, settings) | why
+        why = _reasons(table, others, ends, times, rows, settings) | why if others else why
     aside = {}
     for name in features:
         if name in why and name not in (*settings.number, *settings.category):
             undo = option("category" if features[name].reading.levels else "number", name)
             if why[name] == _ENTRY:
-                _warn_of_entry(table, name, settings)
-            else:
-                message = (
-                    f"{shown(name)} {why[name]}, and is set aside. If it is known when follow-up "
-                    f"begins, keep it with {undo}."
-                )
-                table.warn("other_endpoint", name, message)
+                aside[name] = _as_entry(table, name, settings)
+                continue
+            message = (
+                f"{shown(name)} {why[name]}, and is set aside. If it is known when follow-up "
+                f"begins, keep it with {undo}."
+            )
+            table.warn("other_endpoint", name, message)
             aside[name] = SetAside(f"known only after follow-up (to use it: {undo})")
     return aside
 
@@ -75,19 +79,19 @@ def _views(
     the prediction. A patient's visits are no separate evidence, so one stands for all.
     """
     rows = np.random.default_rng(0).permutation(len(table))
-    if times.moment is None:
+    if times.predicted_at is None:
         yield rows[:_SAMPLE_ROWS], 0
         return
     first = last = rows
     if settings.visit and settings.group:
-        patients = patient_keys(table, settings.group, settings.group_pattern).codes
-        visits = pd.Series(times.moment[rows], rows).groupby(patients[rows], sort=False)
+        patients = patient_numbers(table, settings)
+        visits = pd.Series(times.predicted_at[rows], rows).groupby(patients[rows], sort=False)
         first, last = visits.idxmin().to_numpy(), visits.idxmax().to_numpy()
-    yield first[:_SAMPLE_ROWS], times.moment[first[:_SAMPLE_ROWS]]
+    yield first[:_SAMPLE_ROWS], times.predicted_at[first[:_SAMPLE_ROWS]]
     yield last[:_SAMPLE_ROWS], 0
 
 
-def _warn_of_entry(table: Table, name: str, settings: TableSettings) -> None:
+def _as_entry(table: Table, name: str, settings: TableSettings) -> SetAside:
     landmark = "" if settings.landmark is not None else f" {option('landmark', 'T')}"
     message = (
         f"{shown(name)} lies within every patient's follow-up, which looks like delayed entry. If "
@@ -96,6 +100,7 @@ def _warn_of_entry(table: Table, name: str, settings: TableSettings) -> None:
         f"{option('drop', name)}."
     )
     table.warn("delayed_entry", name, message)
+    return SetAside(f"looks like delayed entry (if so: {option('entry', name)})")
 
 
 def _reasons(
@@ -126,7 +131,7 @@ def _reasons(
     earlier = {name: at for name, x in spans.items() if (at := _ends_apart(x, time)) is not None}
     why = dict.fromkeys(earlier, "is bounded by the follow-up time, as another endpoint's time is")
     if settings.entry is None and settings.visit is None:
-        why |= {name: _ENTRY for name in earlier if np.mean(spans[name] < time) >= 1 - SLACK}
+        why |= {name: _ENTRY for name, x in spans.items() if _is_entry(x, time)}
     ending = _Ending(time, is_event)
     for name, x in columns.items():
         if name in why:
@@ -144,6 +149,14 @@ def _reasons(
             )
             table.warn("copy_of_target", name, message)
     return why
+
+
+def _is_entry(x: np.ndarray, time: np.ndarray) -> bool:
+    """Whether nearly every row has it before its time, where by chance many would not."""
+    if not np.mean((x >= 0) & (x < time)) >= 1 - SLACK or len(np.unique(x)) <= _MOST_STATES:
+        return False
+    due = np.searchsorted(np.sort(time), x[x > 0]).sum() / len(time)
+    return bool(due >= DUE_LATE * (1 + (x > time).sum()))
 
 
 def _ends_apart(x: np.ndarray, time: np.ndarray) -> np.ndarray | None:

@@ -57,7 +57,13 @@ def with_test_table(training: Case, testing: Case) -> Dataset:
     found = [*test.reading.findings, *_overlap(training, testing)]
     found = [replace(finding, message=f"{source}: {finding}") for finding in found]
     sha256 = test.reading.sha256
-    file = SourceFile(source=source, sha256=sha256, rows=len(rows), first_row=first_row)
+    file = SourceFile(
+        source=source,
+        sha256=sha256,
+        rows=len(rows),
+        first_row=first_row,
+        left_out=test.reading.flow.left_out or None,
+    )
     added = {"test": file, "findings": (*dataset.reading.findings, *found)}
     features = {name: joined(dataset.features[name], test.features[name]) for name in test.features}
     return replace(
@@ -84,7 +90,7 @@ def _overlap(training: Case, testing: Case) -> Iterator[Finding]:
     ids, test_ids = training.dataset.ids, testing.dataset.ids
     if group is not None:
         first, second = (patient_keys(case.table, group, pattern) for case in (training, testing))
-        if shared := sorted(first.categories.intersection(second.categories)):
+        if shared := sorted(set(first.keys.to_pylist()) & set(second.keys.to_pylist())):
             raise InputError(
                 f"{training.table.source} and {testing.table.source} share "
                 f"{counted(len(shared), 'patient')}: {listed(shared)}. Remove them from one table, "

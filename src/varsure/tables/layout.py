@@ -10,7 +10,7 @@ from varsure.core.codebook import Codebook
 from varsure.outcomes import Outcome
 from varsure.tables.reading.column import ColumnReading
 
-__all__ = ["Layout", "Shape", "Timing"]
+__all__ = ["Layout", "Shape", "Timing", "moment_of"]
 
 
 class Timing(Settings):
@@ -54,10 +54,14 @@ class Shape(Settings):
 
     @property
     def moment(self) -> str | None:
-        """When the prediction is made, unless that is at the start."""
-        if self.landmark:
-            return f"the landmark at {self.landmark:,.10g}"
-        return "any visit" if self.is_by_visit else None
+        return moment_of(self.landmark, self.is_by_visit)
+
+
+def moment_of(landmark: float | None, is_by_visit: bool) -> str | None:
+    """In words, when a prediction is made, unless that is at the start."""
+    if landmark:
+        return f"the landmark at {landmark:,.10g}"
+    return "any visit" if is_by_visit else None
 
 
 class Layout(Settings):

@@ -37,7 +37,6 @@ from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.conform import read_features
 from varsure.tables.reading.empty_status import (
     check_empty_status,
-    with_empty_status,
     with_named_status,
 )
 from varsure.tables.reading.formats import Source
@@ -46,8 +45,9 @@ from varsure.tables.reading.table import read_table
 from varsure.tables.reading.target import Target, labelled_rows, read_target
 from varsure.tables.reading.times import Times
 from varsure.tables.remembering import extended, layout_of
+from varsure.tables.reshaping.asked import checked_shape
 from varsure.tables.reshaping.joining import joined_tables
-from varsure.tables.reshaping.reshaped import reshaped, with_group
+from varsure.tables.reshaping.reshaped import reshaped
 from varsure.tables.schema import Schema, Use
 from varsure.tables.table_settings import CohortSettings
 
@@ -69,20 +69,29 @@ def load_dataset(
     a study's `test` table follow the table's own and are numbered on. The tables to `join` add
     their columns to either.
     """
-    case = _checked(source, join, settings.part(CohortSettings), schema or Schema(), use)
+    case = _checked(
+        source, join, settings.part(CohortSettings), schema or Schema(), use, test is not None
+    )
     if use == Use.DEVELOP:
         check_design(case.dataset, has_test=test is not None)
     if test is None:
         return case.dataset
-    tested = _checked(test, join, case.settings, schema_of(case.dataset), Use.TEST)
+    tested = _checked(test, join, case.settings, schema_of(case.dataset), Use.TEST, True)
     return with_test_table(case, tested)
 
 
 def _checked(
-    source: Source, join: Sequence[Source], given: CohortSettings, schema: Schema, use: Use
+    source: Source,
+    join: Sequence[Source],
+    given: CohortSettings,
+    schema: Schema,
+    use: Use,
+    has_test: bool,
 ) -> Case:
     key = given.id or given.group or schema.id or schema.layout.shape.group
-    joined = joined_tables(source, join, given, key, is_test=use == Use.TEST)
+    joined = joined_tables(
+        source, join, given, given.map.get(str(key), key), use == Use.TEST, has_test
+    )
     opened, settings = _opened(joined.table, given, schema, use)
     if use != Use.TEST:
         warn_of_idle(opened, source, settings, schema, use)
@@ -103,9 +112,9 @@ def _checked(
     others = [name for name in table.columns if name not in (settings.target, *schema.names)]
     if use == Use.DEVELOP:
         check_rows(len(table), table.source, " with a target")
-        fresh = read_named(table, settings, schema.names, target, shaped.shape)
+        fresh = read_named(table, settings, schema.names, target, shaped)
         rest = [name for name in others if name not in fresh]
-        unnamed, ignored = read_others(table, settings, rest, target, shaped.shape)
+        unnamed, ignored = read_others(table, settings, rest, target, shaped)
         fresh = {name: each for name in others if (each := fresh.get(name) or unnamed.get(name))}
         ignored |= filled_elsewhere(whole, ~labelled, ignored)
         check_any_feature(table, fresh, ignored)
@@ -116,14 +125,14 @@ def _checked(
             suggest_site(table, (name for name in others if name not in settings.drop))
     else:
         named = CohortSettings() if use == Use.TEST else settings
-        fresh, ignored = read_named(table, named, schema.names, target, shaped.shape), {}
+        fresh, ignored = read_named(table, named, schema.names, target, shaped), {}
         usual = schema.id if schema.id in others else shaped.shape.group
         id_name = settings.id or usual or id_among(table, others)
     if fresh:
         added = pd.DataFrame({name: feature.values for name, feature in fresh.items()})
         features = pd.concat([features, added], axis=1, copy=False)
     features.index = pd.Index(rows)
-    table.findings.extend(shaped.findings(features.columns))
+    table.findings.extend(shaped.merged.findings(features.columns))
     readings = {name: feature.reading for name, feature in fresh.items()}
     reading = Reading(
         source=table.source,
@@ -181,8 +190,8 @@ def _opened(
     else:
         table, settings = conformed(source, settings, schema, use)
     table = with_codebook(table, settings)
-    settings = with_exact_names(with_group(settings, use != Use.PREDICT), table)
-    table = with_empty_status(as_declared(table, settings, schema, use), settings)
+    settings = with_exact_names(checked_shape(settings, use != Use.PREDICT), table)
+    table = as_declared(table, settings, schema, use)
     if use == Use.DEVELOP:
         check_rows(len(table), table.source, "")
     return table, settings

@@ -119,7 +119,10 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
     title = f", {shown(shared.title, 200)}," if shared.title else ""
     scored = [site for site in shared.sites if site.scores]
     counts = _counts(
-        outcome, sum(s.rows or 0 for s in scored), sum(s.events or 0 for s in scored) or None
+        outcome,
+        sum(s.rows or 0 for s in scored),
+        sum(s.events or 0 for s in scored) or None,
+        "visit" if shared.by_visit else "row",
     )
     what = meaning(outcome, shared.target, Codebook(), shared.moment)
     calibration = words.calibration_words(pooled, method, outcome) if scored else ""
@@ -161,7 +164,8 @@ def _counts(outcome: Outcome, rows: int, events: int | None, noun: str = "row") 
     if events is None:
         return counted(rows, noun)
     by_then = " by then" if outcome.is_censored else ""
-    return f"{counted(rows, noun)} ({counted(events, 'event')}{by_then})"
+    had = f"{events:,} with the event" if noun == "visit" else counted(events, "event")
+    return f"{counted(rows, noun)} ({had}{by_then})"
 
 
 def _subject(validation: Validation) -> list[str]:
@@ -176,7 +180,7 @@ def _subject(validation: Validation) -> list[str]:
         tested.outcome,
         rows,
         int(events.sum()) if events is not None and may_show_scores(dataset) else None,
-        "patient" if rows == patients else "row",
+        "patient" if rows == patients else "row" if dataset.visits is None else "visit",
     )
     what = meaning(tested.outcome, dataset.target, dataset.codebook, dataset.layout.shape.moment)
     of = f" of {patients:,} patients" if rows > patients else ""

@@ -15,6 +15,7 @@ from varsure.core.names import listed, name_key, shown
 from varsure.evaluation.sites import Site
 from varsure.methods.registry import METHODS
 from varsure.outcomes import OUTCOMES, Outcome, outcome_of
+from varsure.tables.layout import moment_of
 from varsure.tables.reading.events import yes_among
 from varsure.tables.reading.follow_up import asks_the_opposite
 from varsure.tables.reading.labels import value_key
@@ -39,8 +40,9 @@ class SharedFile(Settings):
     positive: str | None
     time: str | None
     horizon: float | None
-    moment: str | None = None
-    """When the predictions were made, unless that was at the start."""
+    landmark: float | None = None
+    by_visit: bool = False
+    """When the predictions were made. Both are written only if that was not at the start."""
     threshold: float | None = Field(gt=0, lt=1)
     questions: tuple[str, ...] = ()
     """The codes of those that were open on the table."""
@@ -56,6 +58,7 @@ class SharedFile(Settings):
     @classmethod
     def of(cls, validation: Validation, sites: Sequence[Site]) -> Self:
         saved, outcome = validation.saved, validation.tested.outcome
+        shape = validation.cohort.layout.shape
         absent = {"absent": validation.cohort.reading.settings.absent}
         return cls(
             varsure=version("varsure"),
@@ -67,7 +70,8 @@ class SharedFile(Settings):
             positive=_event_scored(validation),
             time=outcome.time or None,
             horizon=next(iter(outcome.horizons), None),
-            moment=validation.cohort.layout.shape.moment,
+            landmark=shape.landmark,
+            by_visit=shape.is_by_visit,
             threshold=validation.threshold,
             questions=tuple(dict.fromkeys(each.code for each in validation.questions)),
             sites=tuple(site.model_copy(update=absent) for site in sites),
@@ -89,8 +93,14 @@ class SharedFile(Settings):
             ) from None
 
     def write(self, folder: Path) -> None:
-        text = self.model_dump_json(indent=2, exclude=set() if self.moment else {"moment"})
+        text = self.model_dump_json(
+            indent=2, exclude=set() if self.moment else {"landmark", "by_visit"}
+        )
         (folder / NAME).write_text(text + "\n", encoding="utf-8")
+
+    @property
+    def moment(self) -> str | None:
+        return moment_of(self.landmark, self.by_visit)
 
     @property
     def outcome(self) -> Outcome:

@@ -13,7 +13,7 @@ from varsure.fitting.newton import Sample
 from varsure.likelihoods import Likelihood, Survival
 from varsure.outcomes.censoring import horizon_weights
 
-__all__ = ["at_horizon", "focused", "prediction_loss"]
+__all__ = ["at_horizon", "focused", "level_at_horizon", "prediction_loss"]
 
 LATE = 0.1
 """The most weight that goes to the time after the horizon: enough to set its baseline hazards."""
@@ -41,6 +41,26 @@ def at_horizon(
     time, cause = FollowUp.of(y)
     happened = (cause == likelihood.cause) & (time <= likelihood.horizon)
     return happened, horizon_weights(time, cause, weights, likelihood.horizon)
+
+
+def level_at_horizon(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> np.ndarray:
+    """The shift of `f` with which the risks by the horizon add up to the events by then.
+
+    Hazards set the level well only if they have the right form. At visits they seldom do, since
+    the worst values come just before the event.
+    """
+    from scipy.optimize import minimize_scalar  # Slow to import, and most fits do without it.
+
+    shift = np.eye(f.shape[1])[likelihood.main_predictor]
+    if not isinstance(likelihood, Survival):
+        return 0 * shift
+    happened, weights = at_horizon(likelihood, sample.y, sample.weights)
+
+    def excess(size: float) -> float:
+        risks = likelihood.value(likelihood.parameters(sample.at(f + size * shift)))
+        return float(weights @ (risks - happened)) ** 2
+
+    return shift * minimize_scalar(excess, bounds=(-0.5, 0.5), options={"xatol": 1e-4}).x
 
 
 def prediction_loss(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> float:

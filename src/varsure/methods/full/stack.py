@@ -15,7 +15,7 @@ from varsure.fitting.sites import site_effects
 from varsure.fitting.training import Training
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.full.forest import Forest, grow_forest, local_fit
-from varsure.methods.full.horizon import focused, prediction_loss
+from varsure.methods.full.horizon import focused, level_at_horizon, prediction_loss
 from varsure.methods.full.process import GaussianProcess, fit_processes
 
 __all__ = ["FINDING", "FullFit", "FullModel", "Stack", "Teacher", "fit_stack", "recalibrate"]
@@ -141,6 +141,8 @@ def recalibrate(stack: Stack, training: Training) -> FullFit:
     found = _evidence(model.likelihood, sample, left_out) > FINDING
     model = replace(model, shares=model.shares * _strength(model.likelihood, sample, left_out))
     likelihood, shift = _levelled(model.likelihood, sample, model.combined(stack.members))
+    if training.patients.max() + 1 < len(sample.rows):
+        shift = shift + level_at_horizon(likelihood, sample, shift + model.combined(stack.members))
     model = replace(model, shift=shift)
     left_out = model.combined(stack.left_out)
     likelihood = sample.dispersed(likelihood, left_out)

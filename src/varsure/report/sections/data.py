@@ -108,6 +108,8 @@ def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
     if dataset.sites is not None:
         flow["Sites"] = f"{dataset.sites.nunique():,}"
     if reading.test:
+        omitted = (reading.test.left_out or {}).items()
+        flow |= {f"Left out of the test table: {who}": count(n) for who, n in omitted}
         flow["Rows in the external test table"] = count(len(dataset.y) - rows)
     if not results.is_study:
         return flow
@@ -207,9 +209,10 @@ def missing_data_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
         starts = {"In development": "", "In the test table": "test_"}
     lacking = table[(table[[f"{start}missing" for start in starts.values()]] != 0).any(axis=1)]
     cells = pd.DataFrame({"Feature": lacking["feature"].map(names.label)})
+    few = f"{FEW} patients" if "patients" in table else FEW
     for heading, start in starts.items():
         cells[heading] = [
-            FEW if np.isnan(n) else f"{n:,.0f} ({share(part)})"
+            few if np.isnan(n) else f"{n:,.0f} ({share(part)})"
             for n, part in lacking[[f"{start}missing", f"{start}share"]].to_numpy(float)
         ]
     cells = cells.astype(object).reset_index(drop=True)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from varsure.core.names import shown
-from varsure.core.privacy import safe_range
+from varsure.core.privacy import patients_range
 from varsure.core.wording import number, with_interval
 from varsure.equation.terms import Number
 from varsure.evaluation.names import METRICS
@@ -111,8 +111,9 @@ def nomogram_figure(table: pd.DataFrame, results: Results) -> Figure:
     model, names, dataset = results.equation, results.names, results.dataset
     if model is None or dataset is None:
         return notice("There is no equation to draw.")
-    features = dataset.development.features
-    ranges = {i.name: safe_range(features[i.name]) for i in model.inputs if isinstance(i, Number)}
+    features, patients = dataset.development.features, dataset.development.patients
+    numbers = (item.name for item in model.inputs if isinstance(item, Number))
+    ranges = {name: patients_range(features[name].to_numpy(), patients) for name in numbers}
     said = names.meaning(results.outcome)
     return nomogram(model, results.outcome, names.codebook, said, ranges)
 

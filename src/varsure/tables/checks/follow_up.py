@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
 from varsure.core.findings import Finding, option
 from varsure.core.names import shown
@@ -33,7 +34,12 @@ def ignored_follow_up(case: Case) -> Iterator[Finding]:
     """Dates are among the columns that were set aside."""
     table, target, set_aside = case.table, case.settings.target, case.dataset.reading.ignored
     if case.settings.time is None:
-        others = [name for name in table.columns if name != target]
+        shape, y = case.dataset.layout.shape, pd.Series(case.dataset.y)
+        # The time of a visit is no follow-up, unless the target changes from one to the next.
+        is_fixed = shape.visit and y.groupby(case.dataset.patients).nunique().max() == 1
+        timing = (shape.visit, shape.clock, shape.start) if is_fixed else ()
+        others = [name for name in table.columns if name not in (target, *timing)]
+        set_aside = {name: why for name, why in set_aside.items() if name not in timing}
         if sign := _beside_a_time(table, target, others) or _beside_dates(table, target, set_aside):
             yield Finding("ignored_follow_up", target, sign)
 

@@ -9,11 +9,13 @@ from varsure.core.findings import Finding, option, refusal
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import shown
 from varsure.tables.checks.case import Case
+from varsure.tables.limits import MIN_PATIENTS
 from varsure.tables.reading.dates import all_dates
-from varsure.tables.reading.grid import Table, as_text, is_filled
+from varsure.tables.reading.grid import Table, is_filled
 from varsure.tables.reading.numerals import parse_numbers
 from varsure.tables.reading.roles import is_named_as_id
 from varsure.tables.reading.values import id_keys
+from varsure.tables.reshaping.moments import falls_short
 from varsure.tables.table_settings import CohortSettings
 
 __all__ = ["check_rows_are_whole", "start_and_stop", "visits"]
@@ -21,7 +23,7 @@ __all__ = ["check_rows_are_whole", "start_and_stop", "visits"]
 FEWEST_LINKS = 5
 CLEAR = 3.5
 """Standard errors from 0, for a correlation with the length of follow-up."""
-_HEAD_ROWS, _MOST_ROWS = 50, 20_000
+_HEAD_ROWS, _MOST_PATIENTS = 50, 2_000
 
 
 def check_rows_are_whole(
@@ -53,97 +55,110 @@ def check_rows_are_whole(
 
 
 def _patient_column(table: Table, settings: CohortSettings) -> str | None:
-    """As a setting or its header names it, or else a first column that numbers runs of rows."""
+    """As a setting or its header names it, or else a first column that is on first rows alone."""
     if told := settings.group or settings.id:
         return told
-    rows, first = len(table), next(iter(table.columns))
-    for name in table.columns:
-        if is_named_as_id(name, rows, rows):
+    rows = len(table)
+    names = [name for name in table.columns if name not in (settings.target, settings.time)]
+    for name in (name for name in names if is_named_as_id(name, rows, rows)):
+        if len(table.columns[name].unique()) >= MIN_PATIENTS:
             return name
-    is_varied = len(as_text(table.columns[first]).unique()) > 20
-    return first if is_varied and _runs_together(table, first) else None
-
-
-def _runs_together(table: Table, name: str) -> bool:
-    """Whether equal values stand in adjacent rows."""
-    codes = id_keys(table.columns[name][:_MOST_ROWS]).codes
-    return bool((np.diff(codes[codes >= 0]) >= 0).all())
+    for name in names[:1]:
+        has_value = is_filled(column := table.columns[name])
+        if MIN_PATIENTS <= has_value.sum() == len(column.unique()) - 1 and has_value[0]:
+            return name
+    return None
 
 
 def visits(case: Case) -> Iterator[Finding]:
     """Stops if each of a patient's visits has their whole follow-up, so that later values would
     predict it from the start. Visits, unlike samples of one day, go on for as long as it does.
     """
-    settings, table = case.settings, case.table.take(np.arange(min(len(case.table), _MOST_ROWS)))
-    if settings.visit or settings.one_row or not (name := _patient_column(table, settings)):
+    settings, name = case.settings, _patient_column(case.table, case.settings)
+    # Any first column will do where its equal values also have equal follow-up.
+    if name is None and case.times is not None:
+        name = next(iter(case.table.columns))
+    if (
+        settings.visit
+        or settings.one_row
+        or name is None
+        or name in (settings.target, settings.time)
+    ):
         return
-    patients = case.dataset.patients if settings.group else id_keys(table.columns[name]).codes
-    patients = pd.Series(patients[: len(table)]).replace(-1, np.nan)
+    every = case.dataset.patients if settings.group else id_keys(case.table.columns[name]).codes
+    rows = np.flatnonzero((every >= 0) & (every < _MOST_PATIENTS))
+    patients = pd.Series(every[rows])
     if (several := (patients.value_counts() > 1).sum()) < FEWEST_LINKS:
         return
-    time = None if case.times is None else FollowUp.of(case.dataset.y).time[: len(table)]
-    clock = _visit_column(case, table, patients, time)
-    flags = (
-        f"{'' if settings.group else option('group', name) + ' '}{option('visit', clock or 'COL')}"
-    )
-    if time is None:
-        if clock:
-            said = f"If the rows are visits, add {flags} to carry each patient's values forward."
-            case.table.notes.append(said)
+    if case.times is None:
+        _suggest_visit(case, name, rows, patients)
         return
-    by_patient = pd.Series(time).groupby(patients)
-    if (by_patient.nunique() > 1).sum() > 0.1 * several:
+    by_patient = pd.Series(FollowUp.of(case.dataset.y).time[rows]).groupby(patients)
+    if (
+        by_patient.nunique() > 1
+    ).sum() > 0.1 * several or by_patient.max().nunique() < FEWEST_LINKS:
         return
+    clock, is_sure = _visit_column(case, rows, patients, by_patient.max())
     fact = f"The rows of each patient in {shown(name)} have the same {shown(settings.time)}"
-    fix = f"Add {flags}, with the time of each visit, or for first values {option('one_row', True)}"
-    if _goes_with(by_patient.size(), by_patient.max()) or clock:
+    fix = (
+        f"add {_flags(settings, name, clock)}, with the time of each visit, or for first values "
+        f"{option('one_row', True)}"
+    )
+    if is_sure or _goes_with(by_patient.size(), by_patient.max()):
         harm = "so values from later visits would predict it from the start"
-        yield Finding("visits", clock, f"{fact}, {harm}. {fix}.", "stop")
-    elif settings.group:
-        doubt = "That is right only if all were measured at the start. Otherwise"
-        yield Finding("visits", None, f"{fact}. {doubt} {fix[0].lower()}{fix[1:]}.")
+        yield Finding("visits", clock, f"{fact}, {harm}. To prevent that, {fix}.", "stop")
+    elif settings.group or clock:
+        doubt = "That is right only if all were measured at the start"
+        yield Finding("visits", clock, f"{fact}. {doubt}. Otherwise {fix}.")
 
 
-def _goes_with(first: pd.Series, second: pd.Series) -> bool:
+def _suggest_visit(case: Case, name: str, rows: np.ndarray, patients: pd.Series) -> None:
+    if clock := _visit_column(case, rows, patients, None)[0]:
+        flags = _flags(case.settings, name, clock)
+        case.table.notes.append(f"If the rows are visits, add {flags} to carry values forward.")
+
+
+def _flags(settings: CohortSettings, group: str, visit: str | None) -> str:
+    flag = option("visit", visit or "COL")
+    return flag if settings.group else f"{option('group', group)} {flag}"
+
+
+def _goes_with(first: pd.Series, second: pd.Series, least: float = 0) -> bool:
     if min(first.nunique(), second.nunique()) < 2:
         return False
-    return bool(first.rank().corr(second.rank()) * np.sqrt(len(first) - 1) > CLEAR)
+    return bool(first.rank().corr(second.rank()) > max(least, CLEAR / np.sqrt(len(first) - 1)))
 
 
 def _visit_column(
-    case: Case, table: Table, patients: pd.Series, time: np.ndarray | None
-) -> str | None:
-    """The column that differs in all of a patient's rows, and either rises down them or lies
-    within follow-up and goes on as it does. Of several, a time comes before a visit's number.
+    case: Case, rows: np.ndarray, patients: pd.Series, ends: pd.Series | None
+) -> tuple[str | None, bool]:
+    """A column that differs in all of a patient's `rows`, and whether it is surely their times.
+
+    It is if it holds dates, or lies within the follow-up that `ends` each patient's and goes on as
+    that does. Otherwise it rises down the rows. A time comes before a visit's number.
     """
-    settings, found = case.settings, {}
-    names = [n for n in table.columns if n not in (settings.target, settings.time, settings.id)]
-    dates = all_dates(table, names, settings.date_order)
-    is_later = patients.duplicated() & patients.notna()
+    settings, table, found = case.settings, case.table.take(rows), {}
+    named = (settings.target, settings.time, settings.id, *settings.drop)
+    names = [name for name in table.columns if name not in named]
+    dates, is_later = all_dates(table, names, settings.date_order), patients.duplicated()
+    head = table.take(np.arange(min(len(table), _HEAD_ROWS)))
     for name in names:
-        values = pd.Series(dates[name] if name in dates else _numbers(case, table, name))
-        if (step := values.groupby(patients).diff()[is_later]).notna().mean() < 0.9:
+        if name not in dates and np.isnan(parse_numbers(head, name).values).all():
             continue
-        if name not in dates and time is not None and np.mean(values <= time) > 0.9:
-            ends = pd.Series(time).groupby(patients).max()
-            is_clock = (step != 0).mean() > 0.9 and _goes_with(values.groupby(patients).max(), ends)
-        else:
-            is_clock = name in dates and (step != 0).mean() > 0.9
-        # Samples of one day may be numbered too, but one by one.
-        if is_clock or ((step > 0).mean() > 0.98 and (time is None or (step != 1).any())):
-            found[name] = (values.min() <= 0 or name in dates, step.abs().median())
-    return max(found, key=found.__getitem__, default=None)
-
-
-def _numbers(case: Case, table: Table, name: str) -> np.ndarray:
-    if name in case.dataset.features and case.dataset.features[name].dtype == float:
-        return case.dataset.features[name].to_numpy()[: len(table)]
-    head = parse_numbers(table.take(np.arange(min(len(table), _HEAD_ROWS))), name).values
-    return (
-        parse_numbers(table, name).values
-        if not np.isnan(head).all()
-        else np.full(len(table), np.nan)
-    )
+        values = pd.Series(dates[name] if name in dates else parse_numbers(table, name).values)
+        step = values.groupby(patients).diff()[is_later]
+        if (step.abs() > 0).mean() < 0.9:
+            continue
+        is_sure = name in dates
+        if ends is not None and not is_sure and (values <= patients.map(ends)).mean() > 0.9:
+            # A measurement's highest value rises with the number of visits too, but weakly.
+            is_sure = _goes_with(values.groupby(patients).max(), ends, 0.6) and values.min() <= 1
+            if falls_short(patients.to_numpy(), values.to_numpy(), patients.map(ends).to_numpy()):
+                continue
+        if is_sure or (step > 0).mean() > 0.98:
+            found[name] = (is_sure, values.min() <= 0, step.abs().median())
+    best = max(found, key=found.__getitem__, default=None)
+    return best, best is not None and found[best][0]
 
 
 def start_and_stop(case: Case) -> Iterator[Finding]:
@@ -176,8 +191,7 @@ def start_and_stop(case: Case) -> Iterator[Finding]:
             pause = start[later] - stop[earlier]
             links = max((np.abs(pause - step) < 1e-6).sum() for step in (0, 1))
             if links >= max(FEWEST_LINKS, 0.7 * len(later)):
-                group = _patient_column(table, settings) or "COL"
-                flags = f"{option('group', group)} {option('visit', name)}"
+                flags = _flags(settings, _patient_column(table, settings) or "COL", name)
                 instead = "" if times.begin is None else f" in place of {option('start')}"
                 message = (
                     f"The rows are start and stop intervals, from {shown(name)} "

@@ -25,7 +25,8 @@ def codes_and_slips(case: Case) -> Iterator[Finding]:
     if case.use != Use.PREDICT:
         columns |= dataset.outcome.numbers(case.settings.target, dataset.y)
     for name, column in columns.items():
-        if column.dtype == float:
+        # Every first visit is at 0, far from the others.
+        if column.dtype == float and name != case.dataset.layout.shape.clock:
             yield from values_apart(name, column.to_numpy(), case.settings.scale.get(name, 1))
 
 

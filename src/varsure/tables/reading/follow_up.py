@@ -91,7 +91,9 @@ def survival_of(
     return outcome, tuple(censored), rare
 
 
-def study_horizons(table: Table, outcome: Survival, y: np.ndarray, unit: str) -> tuple[float, ...]:
+def study_horizons(
+    table: Table, outcome: Survival, y: np.ndarray, unit: str, patients: np.ndarray
+) -> tuple[float, ...]:
     """Those that were told, or else a round one in the `unit`, if a study can be run on them."""
     time, is_event, told = FollowUp.of(y).time, outcome.events(y), outcome.horizons
     name, last = shown(outcome.time), time.max(initial=0)
@@ -104,23 +106,28 @@ def study_horizons(table: Table, outcome: Survival, y: np.ndarray, unit: str) ->
             f"The horizon {max(horizons):.10g} is past the end of follow-up: the longest {name} is "
             f"{last:.10g}. Give a shorter one, in the table's unit of time."
         )
-    events, reaching = int((time[is_event] <= horizons[0]).sum()), int((time >= horizons[0]).sum())
+
+    def count(rows: np.ndarray) -> int:
+        return len(pd.unique(patients[rows]))
+
+    events, reaching = count(is_event & (time <= horizons[0])), count(time >= horizons[0])
+    who = "row" if count(time >= 0) == len(time) else "patient"
     if events < FEWEST_EVENTS:
         fix = f"Check {option('positive')} and {option('censored')}."
-        if is_event.sum() >= FEWEST_EVENTS:
+        if count(is_event) >= FEWEST_EVENTS:
             fix = f"Give a later {option('horizon')}."
         raise InputError(
             f"There are too few events: {events} by {name} {horizons[0]:.10g}, of "
-            f"{is_event.sum():,} in all. A study needs at least {FEWEST_EVENTS}. {fix}"
+            f"{count(is_event):,} in all. A study needs at least {FEWEST_EVENTS}. {fix}"
         )
     chosen = "" if told else f" varsure chose it: for another, add {option('horizon')}."
     table.notes.append(
         f"The horizon is {name} {horizons[0]:.10g}: {counted(events, 'event')} came by then, and "
-        f"{counted(reaching, 'row')} reached it.{chosen}"
+        f"{counted(reaching, who)} reached it.{chosen}"
     )
-    if (fewest := int((time >= max(horizons)).sum())) < FEW_AT_RISK:
+    if (fewest := count(time >= max(horizons))) < FEW_AT_RISK:
         message = (
-            f"Only {counted(fewest, 'row')} reached the horizon {max(horizons):.10g}, so risks and "
+            f"Only {counted(fewest, who)} reached the horizon {max(horizons):.10g}, so risks and "
             f"scores there are rough. Give a shorter {option('horizon')}."
         )
         table.warn("few_at_horizon", outcome.time, message)

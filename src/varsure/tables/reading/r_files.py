@@ -19,6 +19,8 @@ __all__ = ["RFrame", "r_frames"]
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 """By a file's first bytes. The library would unpack it whole, whatever its size."""
 
+_SECONDS = {"secs": 1, "mins": 60, "hours": 3_600, "days": 86_400, "weeks": 604_800}
+
 
 @dataclass(frozen=True)
 class RFrame:
@@ -83,6 +85,10 @@ def _moments(seconds: Any, attributes: Mapping[str, Any]) -> pd.Series:
     return moments.dt.tz_convert(zone).dt.strftime("%Y-%m-%d %H:%M:%S")
 
 
+def _days(spans: Any, attributes: Mapping[str, Any]) -> pd.Series:
+    return _vector(spans).astype(float) * _SECONDS[attributes["units"][0]] / _SECONDS["days"]
+
+
 def _labelled(codes: Any, attributes: Mapping[str, Any]) -> _Labelled:
     named: Any = attributes.get("labels")
     pairs = named.to_series().items() if hasattr(named, "to_series") else ()
@@ -93,5 +99,6 @@ _CLASSES = {
     "data.frame": _frame,
     "Date": _dates,
     "POSIXct": _moments,
+    "difftime": _days,
     "haven_labelled": _labelled,
 }

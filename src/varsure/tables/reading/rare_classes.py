@@ -11,7 +11,7 @@ from varsure.core.privacy import FEW, may_show
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.times import Times
-from varsure.tables.reading.values import patient_keys, read_levels
+from varsure.tables.reading.values import patient_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["as_in_training", "rare_labels", "warn_of_rare"]
@@ -25,10 +25,8 @@ def rare_labels(
 ) -> list[str]:
     """Those of too few patients, among the rows that have an outcome."""
     rows = np.flatnonzero(labels.notna() & (True if times is None else ~np.isnan(times.values)))
-    patients = rows
-    if settings.group is not None:
-        patients = patient_keys(table.take(rows), settings.group, settings.group_pattern).codes
-    sizes = pd.Series(np.asarray(patients)).groupby(labels[rows], observed=False).nunique()
+    patients = patient_numbers(table.take(rows), settings)
+    sizes = pd.Series(patients).groupby(labels[rows], observed=False).nunique()
     return [label for label, size in sizes.items() if not may_show(size)]
 
 

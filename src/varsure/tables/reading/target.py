@@ -30,7 +30,7 @@ from varsure.tables.reading.rare_classes import rare_labels, warn_of_rare
 from varsure.tables.reading.roles import missing_codes
 from varsure.tables.reading.times import TIMES, Times, check_times_are_known
 from varsure.tables.reading.value_labels import NO_ANSWER, are_levels, code_of
-from varsure.tables.reading.values import accept_numbers, read_levels
+from varsure.tables.reading.values import accept_numbers, patient_numbers, read_levels
 from varsure.tables.table_settings import TableSettings
 
 __all__ = ["Target", "check_not_empty", "labelled_rows", "read_target", "with_times"]
@@ -117,7 +117,7 @@ def read_target(
         outcome, censored, rare = survival_of(table, labels, times, settings, rare)
         reading = reading.model_copy(update={"open": bool(rare)})
         target = with_times(table, settings, outcome, labels, censored, reading, times, rare)
-        return _with_horizons(table, target, outcome, times) if is_study else target
+        return _with_horizons(table, settings, target, outcome, times) if is_study else target
     rare = rare_labels(table, labels, settings) if is_fitted else []
     common = [label for label in classes if label not in rare]
     if len(common) < 2 or settings.positive in rare:
@@ -170,11 +170,14 @@ def with_times(
     return Target(outcome, FollowUp(times.values, codes).y, reading, timing, roles, times)
 
 
-def _with_horizons(table: Table, target: Target, outcome: Survival, times: Times) -> Target:
+def _with_horizons(
+    table: Table, settings: TableSettings, target: Target, outcome: Survival, times: Times
+) -> Target:
     """Also with the pace of follow-up, by which another table's unit of time is checked."""
-    y = target.y[~np.isnan(target.y).any(axis=1)]
+    rows = np.flatnonzero(~np.isnan(target.y).any(axis=1))
+    y, patients = target.y[rows], patient_numbers(table.take(rows), settings)
     unit = times.unit or table.codebook.titled(times.name)
-    outcome = replace(outcome, horizons=study_horizons(table, outcome, y, unit))
+    outcome = replace(outcome, horizons=study_horizons(table, outcome, y, unit, patients))
     early = np.mean(outcome.events_by(y, outcome.horizons[0]))
     pace = {"long": np.quantile(FollowUp.of(y).time, 0.9), "early": early}
     rough = {key: roundest(0.9 * value, 1.1 * value) for key, value in pace.items()}

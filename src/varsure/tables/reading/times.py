@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
-from varsure.core.findings import option
+from varsure.core.findings import option, refusal
 from varsure.core.names import counted, listed, shown
 from varsure.tables.reading.column import ColumnReading
 from varsure.tables.reading.dates import (
@@ -29,7 +29,8 @@ __all__ = ["TIMES", "Times", "check_times_are_known", "read_times"]
 TIMES = ("time", "start", "last_seen")
 """The settings that name a column of follow-up."""
 DAYS = "days"
-_MOST_WORDS, _FEWEST_LOST = 3, 5
+_MOST_WORDS, _FEWEST_LOST, _HEAD_ROWS = 3, 5, 1_000
+_CODES, _END_OF_1900 = (-9, -99, -999, -9999), -25_202
 _LONGEST = 5_000
 """No study's shortest follow-up is so many days."""
 
@@ -48,8 +49,8 @@ class Times:
     visit: np.ndarray | None = None
     entry: np.ndarray | None = None
     """Both count from the start."""
-    moment: np.ndarray | None = None
-    """Once a table is reshaped, when each prediction is made. The `values` count from then."""
+    predicted_at: np.ndarray | None = None
+    """Once a table is reshaped, the time of each prediction. The `values` count from then."""
 
     def take(self, rows: np.ndarray) -> Self:
         parts: dict[str, Any] = {
@@ -90,6 +91,8 @@ def read_times(
         elif name not in columns:
             readings[name] = known.get(name) or _reading(table, key, name, codes[name])
             columns[name] = read_numbers(table, name, readings[name]).values
+    if visit := settings.visit:
+        _check_no_placeholder(table, visit, columns[visit], visit in dated)
     end, begin = columns[time], columns.get(settings.start or "")
     source = {time: ~np.isnan(end)}
     if (last_seen := settings.last_seen) is not None:
@@ -117,16 +120,31 @@ def read_times(
             f"numbers. Add {option('start')} with the column of the date on which follow-up began."
         )
     unit = DAYS if is_dated or time not in readings else None
-    visit, entry = (
+    visits, entries = (
         since_start(columns[name]) if name else None for name in (settings.visit, settings.entry)
     )
     if begin is None:
         if unit:
             table.notes.append(f"The durations in {shown(time)} are read as days.")
-        return Times(time, values, None, unit, None, readings, visit, entry)
+        return Times(time, values, None, unit, None, readings, visits, entries)
     span = f"the {unit or 'time'} from {start} to {shown(time)}"
     table.notes.append(f"{'Follow-up' if settings.time else 'The time of a visit'} is {span}.")
-    return Times(unit or "follow-up", values, begin, unit, order, readings, visit, entry)
+    return Times(unit or "follow-up", values, begin, unit, order, readings, visits, entries)
+
+
+def _check_no_placeholder(table: Table, name: str, visit: np.ndarray, is_dated: bool) -> None:
+    """It would make that row the patient's first, and so carry its values back."""
+    first = np.fmin.reduce(visit)
+    is_code = first in _CODES and 2 * (visit == first).sum() > (visit < 0).sum()
+    if first < _END_OF_1900 if is_dated else is_code:
+        cell = table.cell(name, row := int(np.nanargmin(visit)))
+        fix = option("missing", {name: [cell]})
+        raise refusal(
+            "missing_code",
+            name,
+            f"{table.source}, {table.place(row)}: {shown(name)} holds {shown(cell)}, which looks "
+            f"like a code for a missing time. Correct it, or add {fix}.",
+        )
 
 
 def check_times_are_known(
@@ -205,6 +223,9 @@ def _reading(table: Table, key: str, name: str, codes: tuple[str, ...]) -> Colum
 def _durations(table: Table, name: str) -> np.ndarray | None:
     """In days, if that is what the column holds."""
     text = as_text(table.columns[name])
+    head = text[:_HEAD_ROWS]
+    if matches(head, r"\d").sum() > _HEAD_ROWS / 2 and not matches(head, DURATION).any():
+        return None  # Numbers, which need no search of a long column.
     has_digits, is_duration = matches(text, r"\d"), matches(text, DURATION)
     if 2 * is_duration.sum() <= has_digits.sum():
         return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,27 @@ from varsure.tables.reading.lab_values import PERCENT, Measured, common_unit
 from varsure.tables.reading.labels import MISSING_MARKS, NOT_A_NUMBER, parse_labels, value_key
 from varsure.tables.reading.numerals import Numbers, parse_numbers
 from varsure.tables.reading.value_labels import as_codes, as_levels
+from varsure.tables.table_settings import PatientSettings
 
-__all__ = ["accept_numbers", "id_keys", "patient_keys", "read_ids", "read_levels", "read_numbers"]
+__all__ = [
+    "accept_numbers",
+    "id_keys",
+    "patient_keys",
+    "patient_numbers",
+    "read_ids",
+    "read_levels",
+    "read_numbers",
+]
 
 _EXAMPLES = 5
 _PLAIN_ID = r"^([1-9]\d*|[A-Za-z][\w-]*\d)$"
 """Ids that are their own `value_key` but for capitals, which spares that slow function most."""
+
+
+class IdKeys(NamedTuple):
+    codes: np.ndarray
+    """Each row's place in `keys`, which are in the order of their first rows, or -1 for no id."""
+    keys: pa.Array
 
 
 def read_numbers(table: Table, name: str, reading: ColumnReading) -> Measured:
@@ -142,18 +158,22 @@ def read_ids(table: Table, name: str) -> pd.Series:
     return as_text(table.columns[name]).to_pandas(deduplicate_objects=False).rename(name)
 
 
-def patient_keys(table: Table, name: str, pattern: str | None) -> pd.Categorical:
-    """Text that is equal for one patient's rows, in this table or another.
+def patient_numbers(table: Table, settings: PatientSettings) -> np.ndarray:
+    """Each row's patient, from 0 in the order of their first rows."""
+    if settings.group is None:
+        return np.arange(len(table))
+    return patient_keys(table, settings.group, settings.group_pattern).codes
 
-    Its codes number the patients in the order of their first rows.
-    """
+
+def patient_keys(table: Table, name: str, pattern: str | None) -> IdKeys:
+    """Text that is equal for one patient's rows, in this table or another."""
     try:
         expression = None if pattern is None else re.compile(pattern)
     except re.error as error:
         problem = f"{shown(pattern)} is not a regular expression ({error})"
         raise InputError(f"{option('group_pattern')}: {problem}.") from None
     keys = id_keys(table.columns[name], expression)
-    if (is_nameless := keys.isna()).any():
+    if (is_nameless := keys.codes < 0).any():
         first = int(is_nameless.argmax())
         fix = "Fill it in" if pattern is None else f"Correct it or {option('group_pattern')}"
         if first and not table.cell(name, first):
@@ -168,15 +188,20 @@ def patient_keys(table: Table, name: str, pattern: str | None) -> pd.Categorical
     return keys
 
 
-def id_keys(column: pa.Array, expression: re.Pattern[str] | None = None) -> pd.Categorical:
-    """Equal for spellings of one id, or of its part that `expression` finds. Missing for none."""
+def id_keys(column: pa.Array, expression: re.Pattern[str] | None = None) -> IdKeys:
+    """Equal for spellings of one id, or of its part that `expression` finds."""
     encoded = as_text(column).dictionary_encode()
     cells = encoded.dictionary
-    keys = pc.ascii_lower(cells).to_numpy(zero_copy_only=False)
-    for i in range(len(keys)) if expression else np.flatnonzero(~matches(cells, _PLAIN_ID)):
-        part = cell = cells[i].as_py()
-        if expression:
-            part = (found := expression.search(cell)) and found[min(expression.groups, 1)]
-        keys[i] = None if value_key(cell) in MISSING_MARKS else value_key(part or "") or None
-    codes, distinct = pd.factorize(keys)
-    return pd.Categorical.from_codes(codes[encoded.indices.to_numpy()], distinct, validate=False)
+    keys = pc.ascii_lower(cells)
+    is_odd = np.full(len(cells), True) if expression else ~matches(cells, _PLAIN_ID)
+    odd = [_id_key(cell, expression) for cell in cells.filter(is_odd).to_pylist()]
+    numbered = pc.replace_with_mask(keys, is_odd, pa.array(odd, pa.string())).dictionary_encode()
+    codes = numbered.indices.fill_null(-1).to_numpy()[encoded.indices.to_numpy()]
+    return IdKeys(codes.astype(int), numbered.dictionary)
+
+
+def _id_key(cell: str, expression: re.Pattern[str] | None) -> str | None:
+    part: str | None = cell
+    if expression:
+        part = found[min(expression.groups, 1)] if (found := expression.search(cell)) else None
+    return None if value_key(cell) in MISSING_MARKS else value_key(part or "") or None

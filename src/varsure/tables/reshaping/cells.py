@@ -91,7 +91,10 @@ def first_rows(patients: np.ndarray, wanted: np.ndarray | bool = True) -> np.nda
 
 def gathered(table: Table, rows: np.ndarray, sources: Mapping[str, np.ndarray]) -> Table:
     """The table's `rows` in that order, where a column in `sources` has the cells of other rows."""
-    columns = {name: cells.take(sources.get(name, rows)) for name, cells in table.columns.items()}
+    every, columns = np.arange(len(table)), {}
+    for name, cells in table.columns.items():
+        places = sources.get(name, rows)
+        columns[name] = cells if np.array_equal(places, every) else cells.take(places)
     return replace(table, columns=columns, lines=table.lines[rows])
 
 

@@ -26,12 +26,16 @@ def ending_rows(
     """For each patient, the row whose time and status are theirs. `ends` is what each row says."""
     time, cause = ends
     is_event, is_known = cause > 0, ~np.isnan(time) & ~np.isnan(cause)
-    if _varies(table, settings, patients, Cells(str(settings.time), time)):
-        _check_counts_from_start(table, settings, patients, time + visit)
+    # If each visit is a last sighting, only the rows of those with an event agree.
+    if settings.last_seen != settings.visit and _varies(
+        table, settings, patients, Cells(str(settings.time), time)
+    ):
+        _check_counts_from_start(table, settings, patients, time, visit)
     has_event = np.bincount(patients, is_event)[patients] > 0
     status = Cells(settings.target, np.where(has_event, cause, np.nan))
     last = _earliest(patients, -time, is_known)
     check_times_are_known(gathered(table, last, {}), settings, time[last], cause[last])
+    _check_ends_are_whole(table, settings, patients, ends, last)
     if not _varies(table, settings, patients, status):
         return last
     first = _earliest(patients, time, is_event & is_known)
@@ -42,6 +46,30 @@ def ending_rows(
         )
         table.warn("later_events", settings.target, message)
     return np.where((is_event & is_known)[first], first, last)
+
+
+def _check_ends_are_whole(
+    table: Table, settings: CohortSettings, patients: np.ndarray, ends: FollowUp, last: np.ndarray
+) -> None:
+    """Half an ending would pass for censoring at the patient's `last` row that has a whole one."""
+    time, cause = ends
+    seems_censored = np.bincount(patients, (cause > 0) & ~np.isnan(time))[patients] == 0
+    seems_censored &= (cause[last] == 0)[patients] & ~np.isnan(time[last])[patients]
+    name = str(settings.time)
+    if len(lost := np.flatnonzero(seems_censored & (cause > 0))):
+        raise refusal(
+            "no_outcome",
+            name,
+            f"In {table.source}, {shown(name)} has no time for {counted(len(lost), 'event')} in "
+            f"{shown(settings.target)}, such as {table.place(lost[0])}. Fill it in.",
+        )
+    if len(open_ended := np.flatnonzero(seems_censored & (time > time[last][patients]))):
+        message = (
+            f"{shown(settings.target)} is missing in the last rows of "
+            f"{counted(len(np.unique(patients[open_ended])), 'patient')}, such as "
+            f"{table.place(open_ended[0])}. They are censored at their last row that has it."
+        )
+        table.warn("censoring", settings.target, message)
 
 
 def _earliest(patients: np.ndarray, time: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -61,12 +89,17 @@ def _varies(table: Table, settings: CohortSettings, patients: np.ndarray, cells:
 
 
 def _check_counts_from_start(
-    table: Table, settings: CohortSettings, patients: np.ndarray, total: np.ndarray
+    table: Table,
+    settings: CohortSettings,
+    patients: np.ndarray,
+    time: np.ndarray,
+    visit: np.ndarray,
 ) -> None:
-    """A time that is left after the visit, added to the visit's, is the same on every row."""
-    first = first_rows(patients, ~np.isnan(total))[patients]
-    is_later = ~np.isnan(total) & (first != np.arange(len(total)))
-    if is_later.any() and np.isclose(total, total[first], rtol=0.02)[is_later].mean() > 0.9:
+    """The time that is left after a visit falls by as much as the visit's own rises."""
+    first = first_rows(patients, ~np.isnan(time + visit))[patients]
+    rise, fall = visit - visit[first], time[first] - time
+    is_later = (rise != 0) & ~np.isnan(rise + fall)
+    if is_later.any() and np.isclose(fall, rise, rtol=0.2)[is_later].mean() > 0.9:
         raise refusal(
             "intervals",
             settings.time,

@@ -11,7 +11,7 @@ from varsure.core.names import counted, joined, listed, shown
 from varsure.tables.reading.grid import Table, is_filled
 from varsure.tables.reshaping.cells import CellReader, gathered, taken
 
-__all__ = ["History", "until", "warn_of_undated"]
+__all__ = ["History", "until", "warn_of_undated", "warn_of_unseen"]
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,20 @@ class History:
         self, table: Table, places: np.ndarray, names: Iterable[str], read: CellReader
     ) -> Table:
         """The rows at these `places`, with each of the columns' latest value by then."""
-        # No other row is looked at, even to tell what kind of column this is.
-        table = gathered(table, self.rows, {})
-        every, latest, sources, filled = np.arange(len(table)), self.latest[places], {}, []
+        at, latest, sources, filled = self.rows[places], self.latest[places], {}, []
+        every, last_rows = np.arange(len(self.rows)), self.rows[latest]
         for name in names:
-            cells = read(table, name)
-            known = cells.known
-            source = np.maximum.accumulate(every * (known | self.begins))[latest]
-            sources[name] = source = np.where(known[source], source, places)
-            replaced = places[~known[places] & known[source]]
-            cells.warn_of_text(table, replaced)
+            if (known := (cells := read(table, name)).known).all():
+                sources[name] = last_rows
+                continue
+            found = np.maximum.accumulate(every * (known[self.rows] | self.begins))[latest]
+            has_value = known[source := self.rows[found]]
+            sources[name] = np.where(has_value, source, at)
+            cells.warn_of_text(table, replaced := at[has_value & ~known[at]])
             filled += [f"{shown(name)} {len(replaced):,}"] if len(replaced) else []
         if filled:
             table.notes.append(f"Values carried forward: {joined(filled, 10)}.")
-        return gathered(table, places, sources)
+        return gathered(table, at, sources)
 
 
 def until(table: Table, is_seen: np.ndarray, names: Iterable[str]) -> Table:
@@ -86,3 +86,14 @@ def warn_of_undated(
         "they were known at the start, give those rows that time."
     )
     table.warn("undated_visit", column, message)
+
+
+def warn_of_unseen(table: Table, rows: np.ndarray, visit: np.ndarray, landmark: float) -> None:
+    """`rows` has one for each prediction."""
+    if len(unseen := rows[~(visit[rows] <= landmark)]):
+        message = (
+            f"There is no visit by the landmark at {landmark:,.10g} for "
+            f"{counted(len(unseen), 'patient')} ({table.unit} {listed(table.lines[unseen])}), so "
+            "all their values count as missing."
+        )
+        table.warn("no_visit", None, message)

@@ -17,7 +17,7 @@ from varsure.tables.reading.grid import Table, as_text, is_filled
 from varsure.tables.reading.lab_values import Measured
 from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.table import read_table
-from varsure.tables.reading.values import id_keys, read_ids
+from varsure.tables.reading.values import id_keys
 from varsure.tables.reshaping.cells import taken
 from varsure.tables.table_settings import CohortSettings, FileSettings
 
@@ -37,10 +37,12 @@ def joined_tables(
     settings: CohortSettings,
     name: str | None,
     is_test: bool = False,
+    has_test: bool = False,
 ) -> Joined:
     """Every row of `source`, matched by the column `name`.
 
-    A test table takes columns only from the files that have any which it lacks.
+    A test table takes columns only from the files that have any which it lacks. Where a study
+    `has_test`, a file may serve both tables, and so its further rows are no loss.
     """
     if not others:
         return Joined(source)
@@ -61,7 +63,9 @@ def joined_tables(
             for t in (table, other)
         )
         rows = _matching_rows(table, ours, other, theirs)
-        unmatched[other.source] = _told_matches(table, ours, other, theirs, rows, is_test)
+        _check_matches(table, ours, other, theirs, rows)
+        unmatched[other.source] = 0 if has_test else len(other) - len(np.unique(rows[rows >= 0]))
+        _tell_of_matches(table, ours, other, theirs, rows, has_test)
         other = _with_decimal(other, table.decimal)
         table = _beside(
             table, other, rows, {n: s for n, s in shared.items() if n != theirs}, theirs
@@ -85,23 +89,15 @@ def _matching_rows(table: Table, ours: str, other: Table, theirs: str) -> np.nda
             f"patient. If its rows are visits, make it the table, and join {table.source} to it.",
         )
     of_key = np.append(np.flatnonzero(codes >= 0), -1)
-    return np.append(of_key[their_keys.categories.get_indexer(keys.categories)], -1)[keys.codes]
+    places = pc.index_in(keys.keys, their_keys.keys).fill_null(-1).to_numpy()
+    return np.append(of_key[places], -1)[keys.codes]
 
 
-def _told_matches(
-    table: Table, ours: str, other: Table, theirs: str, rows: np.ndarray, is_test: bool
-) -> int:
-    """Says how many ids matched, and returns how many of `other`'s rows did not."""
+def _tell_of_matches(
+    table: Table, ours: str, other: Table, theirs: str, rows: np.ndarray, has_test: bool
+) -> None:
     ids, their_ids = as_text(table.columns[ours]), as_text(other.columns[theirs])
     is_matched, files = rows >= 0, f"{table.source} and {other.source}"
-    if not is_matched.any():
-        raise refusal(
-            "unmatched_id",
-            ours,
-            f"{option('join')}: {files} share no id in {shown(ours)}. One has "
-            f"{listed(ids.unique()[:3].to_pylist())}, and the other "
-            f"{listed(their_ids[:3].to_pylist())}. Write them alike in both.",
-        )
     ids_there, matched = their_ids.take(rows[is_matched]), len(np.unique(rows[is_matched]))
     lacking = [each for each in ids.filter(~is_matched).unique().to_pylist() if each]
     extra = np.setdiff1d(np.arange(len(other)), rows)
@@ -110,7 +106,7 @@ def _told_matches(
     if lacking:
         message = f"{said} {other.source}. Its columns are missing for {listed(lacking)}."
         table.warn("unmatched_id", ours, message)
-    if len(extra) and not is_test:
+    if len(extra) and not has_test:
         message = (
             f"Left out {counted(len(extra), 'row')} of {other.source} whose id is not in "
             f"{table.source}: {listed(their_ids.take(extra[:1_000]).to_pylist()[:3])}."
@@ -119,7 +115,6 @@ def _told_matches(
     is_respelt = pc.not_equal(ids.filter(is_matched), ids_there).to_numpy(zero_copy_only=False)
     if len(respelt := np.flatnonzero(is_matched)[is_respelt]):
         first = respelt[0]
-        _check_one_spelling(table, ours, rows)
         message = (
             f"In {files}, {counted(len(np.unique(rows[respelt])), 'id')} match only without their "
             f"leading zeros, decimals or capitals, such as {shown(table.cell(ours, first))} and "
@@ -127,19 +122,27 @@ def _told_matches(
             "of them another id."
         )
         table.warn("merged_ids", ours, message)
-    return len(extra)
 
 
-def _check_one_spelling(table: Table, name: str, rows: np.ndarray) -> None:
-    """Of 7 and 007, only one can be the patient that the other file means."""
-    ids = pd.DataFrame({"id": read_ids(table, name), "row": rows})[rows >= 0].drop_duplicates()
+def _check_matches(table: Table, name: str, other: Table, theirs: str, rows: np.ndarray) -> None:
+    """Some must match. Of 7 and 007, only one can be the patient that the other file means."""
+    if (rows < 0).all():
+        raise refusal(
+            "unmatched_id",
+            name,
+            f"{option('join')}: {table.source} and {other.source} share no id in {shown(name)}. "
+            f"One has {listed(table.distinct(name)[:3])}, and the other "
+            f"{listed(other.distinct(theirs)[:3])}. Write them alike in both.",
+        )
+    spellings = as_text(table.columns[name]).dictionary_encode().indices.to_numpy()
+    ids = pd.DataFrame({"spelling": spellings, "row": rows})[rows >= 0].drop_duplicates()
     if len(alike := ids[ids.duplicated("row", keep=False)].sort_values("row")):
         raise refusal(
             "merged_ids",
             name,
             f"{option('join')}: {table.source} has ids that differ only by leading zeros, decimals "
-            f"or capitals, such as {listed(alike['id'][:2])}. Write each patient's id in one way, "
-            "and give different patients ids that differ by more.",
+            f"or capitals, such as {listed(table.cell(name, i) for i in alike.index[:2])}. Write "
+            "each patient's id in one way, and give different patients ids that differ by more.",
         )
 
 

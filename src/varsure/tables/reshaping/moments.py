@@ -12,9 +12,11 @@ from varsure.tables.reading.grid import Table
 from varsure.tables.reshaping.history import History
 from varsure.tables.table_settings import CohortSettings
 
-__all__ = ["Moments", "at_landmark", "at_visits", "check_same_unit"]
+__all__ = ["Moments", "at_landmark", "at_visits", "check_same_unit", "falls_short"]
 
-_MOST_LATE, _FAR_FROM_END, _FEWEST_PATIENTS = 0.5, 0.2, 30
+_MOST_LATE, _FEWEST_PATIENTS = 0.5, 30
+_REACH, _NUMBERED_REACH = 0.2, 0.7
+"""The least share of follow-up that the visits of some patients must span."""
 
 
 class Moments(NamedTuple):
@@ -47,18 +49,18 @@ def at_landmark(
     patients: np.ndarray,
     visit: np.ndarray,
     landmark: float,
-    follow_up: tuple[FollowUp, np.ndarray | None, str] | None,
+    ends: FollowUp,
+    entry: np.ndarray | None,
+    keeps_all: bool,
 ) -> Moments:
-    """`follow_up` has each row's patient's outcome, any time of entry, and what to call those who
-    are left out. Without it, nobody is.
-    """
+    """`ends` has each row's patient's outcome. A patient is left out for the first reason only."""
 
     def ever(holds: np.ndarray) -> np.ndarray:
         return np.bincount(patients, holds)[patients] > 0
 
     stays, left_out = np.ones(len(visit), dtype=bool), {}
-    if follow_up:
-        (time, cause), entry, who = follow_up
+    if not keeps_all:
+        time, cause = ends
         entry = np.zeros(len(time)) if entry is None else entry
         reasons = {
             "without a time of entry": ~ever(~np.isnan(entry)),
@@ -68,7 +70,7 @@ def at_landmark(
             "without a visit by the landmark": ~ever(visit <= landmark),
         }
         for why, applies in reasons.items():
-            left_out[f"{who} {why}"] = len(np.unique(patients[stays & applies]))
+            left_out[why] = len(np.unique(patients[stays & applies]))
             stays &= ~applies
     usable = stays & ((visit <= landmark) | ~ever(visit <= landmark))
     history = History.of(patients, np.fmin(visit, landmark), landmark, usable)
@@ -78,18 +80,17 @@ def at_landmark(
 def check_same_unit(
     table: Table, settings: CohortSettings, patients: np.ndarray, visit: np.ndarray, end: np.ndarray
 ) -> None:
-    """Visits lie within follow-up. If they go on for as long as it does, some lie near its end."""
+    """Visits lie within follow-up. If they go on for as long as it does, some lie near its end.
+
+    `end` is each row's own time, whatever events came before.
+    """
+    if settings.visit in (None, settings.time, *settings.number):
+        return
+    end = pd.Series(end).groupby(patients).transform("max").to_numpy()
     is_later = (visit > 0) & (end > 0)
-    spans = pd.DataFrame({"last": visit, "end": end})[is_later].groupby(patients[is_later]).max()
-    reach = spans["last"] / spans["end"]
-    if len(spans) and (visit > end)[is_later].mean() > _MOST_LATE:
+    if is_later.any() and (visit > end)[is_later].mean() > _MOST_LATE:
         fault = "most visits come after the end of follow-up"
-    elif (
-        len(spans) >= _FEWEST_PATIENTS
-        and reach.quantile(0.98) < _FAR_FROM_END
-        and spans.nunique().min() > 1
-        and spans["last"].rank().corr(spans["end"].rank()) > 0.5
-    ):
+    elif falls_short(patients, visit, end):
         fault = "the longer followed have later visits, yet no visit is near the end of follow-up"
     else:
         return
@@ -98,5 +99,19 @@ def check_same_unit(
         settings.visit,
         f"In {table.source}, {fault}. {option('visit')} takes the time of each visit, and not its "
         f"number: count {shown(settings.visit)} from the same start as {shown(settings.time)}, and "
-        "in the same unit.",
+        f"in the same unit. If it is, add {option('number', settings.visit)}.",
     )
+
+
+def falls_short(patients: np.ndarray, visit: np.ndarray, end: np.ndarray) -> bool:
+    """Whether visits go on for as long as follow-up, and yet keep far from its `end`."""
+    by_patient = pd.DataFrame({"last": visit, "end": end}).groupby(patients)
+    spans, counts = by_patient.max(), by_patient["last"].count()
+    # Visits that are numbered one by one are likelier no times, and so need less to be doubted.
+    is_numbered = (spans["last"] - counts).isin([0, -1]).mean() > 0.9
+    spans = spans[(spans > 0).all(axis=1) & (counts > (2 if is_numbered else 0))]
+    if len(spans) < _FEWEST_PATIENTS or spans.nunique().min() < 2:
+        return False
+    reach = (spans["last"] / spans["end"]).quantile(0.98)
+    goes_on = spans["last"].rank().corr(spans["end"].rank()) > 0.5
+    return bool(goes_on and reach < (_NUMBERED_REACH if is_numbered else _REACH))

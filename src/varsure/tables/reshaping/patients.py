@@ -1,4 +1,4 @@
-"""Whose each row is, and making one row of a patient's several."""
+"""Whose each row is, and what all of a patient's rows share."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,14 +6,14 @@ from typing import NoReturn
 
 import numpy as np
 
-from varsure.core.findings import option, refusal
+from varsure.core.findings import refusal
 from varsure.core.names import counted, shown
 from varsure.tables.reading.grid import Table, as_text, is_filled
-from varsure.tables.reading.values import patient_keys
-from varsure.tables.reshaping.cells import CellReader, first_rows, gathered
+from varsure.tables.reading.values import patient_numbers
+from varsure.tables.reshaping.cells import CellReader, first_rows
 from varsure.tables.table_settings import CohortSettings
 
-__all__ = ["as_one_row", "refuse_two_outcomes", "with_patients", "with_shared_cells"]
+__all__ = ["refuse_two_outcomes", "with_patients", "with_shared_cells"]
 
 
 def with_patients(table: Table, settings: CohortSettings) -> tuple[Table, np.ndarray]:
@@ -28,8 +28,8 @@ def with_patients(table: Table, settings: CohortSettings) -> tuple[Table, np.nda
         table = replace(table, columns=table.columns | {name: column})
         count = counted(int((~has_id).sum()), "row")
         table.notes.append(f"{shown(name)} is empty in {count}, and is the one above.")
-    patients = patient_keys(table, name, settings.group_pattern).codes.astype(int)
-    if settings.group_pattern is None:
+    patients = patient_numbers(table, settings)
+    if settings.group_pattern is None and len(column.unique()) > patients.max() + 1:
         _warn_of_spellings(table, name, patients)
     return table, patients
 
@@ -46,35 +46,33 @@ def _warn_of_spellings(table: Table, name: str, patients: np.ndarray) -> None:
         table.warn("merged_ids", name, message)
 
 
-def as_one_row(
-    table: Table, patients: np.ndarray, read: CellReader
-) -> tuple[Table, dict[str, int]]:
-    """Each column's first value for each patient, and by column in how many a later one differs."""
-    settings, first = read.settings, first_rows(patients)
-    sources, differing = {}, {}
-    for name in table.columns.keys() - {settings.group}:
+def with_shared_cells(table: Table, patients: np.ndarray, read: CellReader) -> Table:
+    """What is told of a patient, and never in two ways, is filled in on all of their rows.
+
+    Where each row has a time of its own, a status belongs to that time, unless it heads the rows.
+    """
+    settings, columns = read.settings, dict(table.columns)
+    is_timed = settings.time is not None and settings.visit in (settings.time, settings.last_seen)
+    for key in ("time", "last_seen", "start", "entry", "site", "weight", "target"):
+        if not (name := getattr(settings, key)) or name == settings.visit:
+            continue
         cells = read(table, name)
-        sources[name], later = first_rows(patients, cells.known), cells.differing(patients)
-        if len(later) and name in (settings.target, settings.time, settings.last_seen):
-            fix = (
-                f"Keep one outcome for each patient. If the rows are visits, use {option('visit')}"
+        differs = len(cells.differing(patients)) > 0
+        is_timed |= key == "time" and differs
+        if differs or cells.known.all():
+            continue
+        if (
+            key == "target"
+            and is_timed
+            and cells.known.sum() > cells.known[first_rows(patients)].sum()
+        ):
+            continue
+        columns[name] = columns[name].take(first_rows(patients, cells.known)[patients])
+        if key == "target" and not settings.time:
+            table.notes.append(
+                f"Each patient's one {shown(name)} is the target of all their visits. Remove any "
+                "visit that came after it was known."
             )
-            rows = sources[name][patients[later[0]]], later[0]
-            refuse_two_outcomes(table, settings, name, rows, patients[later], fix)
-        cells.warn_of_text(table, np.flatnonzero(np.arange(len(table)) < sources[name][patients]))
-        differing[name] = len(np.unique(patients[later]))
-    return gathered(table, first, sources), {n: count for n, count in differing.items() if count}
-
-
-def with_shared_cells(
-    table: Table, patients: np.ndarray, names: Iterable[str], read: CellReader
-) -> Table:
-    """A column that never differs within a patient is filled in on all of their rows."""
-    columns = dict(table.columns)
-    for name in names:
-        cells = read(table, name)
-        if not cells.known.all() and not len(cells.differing(patients)):
-            columns[name] = columns[name].take(first_rows(patients, cells.known)[patients])
     return replace(table, columns=columns)
 
 

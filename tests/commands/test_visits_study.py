@@ -1,6 +1,8 @@
 """A model for visits or a landmark, through every command."""
 
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,6 +68,8 @@ def test_what_is_shared_counts_patients(study):
     tables = study.tables
     assert tables["baseline"]["rows"].max() == 200
     assert np.isnan(tables["missing_data"].set_index("feature")["missing"]["pulse"])
+    start = tables["incidence"].query("time == 0")
+    assert start["at_risk"].max() <= 80
     assert tables["by_time"]["patients"].max() <= 80
     assert tables["by_time"]["until"].nunique() == 3
 
@@ -129,3 +133,12 @@ def test_risks_are_right_for_rows_however_many_the_sick_have(rows_of_the_sick):
     table = pd.DataFrame({"x": x[who] + rng.normal(0, 0.3, len(who))})
     model = varsure.ShortlistClassifier(trees=20).fit(table, y[who], groups=who)
     assert y[who].mean() / model.predict_proba(table)[:, 1].mean() == pytest.approx(1, abs=0.04)
+
+
+@pytest.mark.skipif("VARSURE_TEST_DATA" not in os.environ, reason="needs VARSURE_TEST_DATA")
+def test_the_mean_risk_at_the_mayo_visits_is_near_the_observed():
+    table = pd.read_csv(Path(os.environ["VARSURE_TEST_DATA"], "visits/pbcseq.csv"))
+    x = table[["age", "edema", "bili", "albumin", "protime"]]
+    y = pd.DataFrame({"time": table["futime"] - table["day"], "event": table["death"]})
+    model = varsure.ShortlistSurvival(horizon=730).fit(x, y, groups=table["id"])
+    assert model.predict(x).mean() == pytest.approx(0.142, abs=0.012)

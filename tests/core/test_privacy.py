@@ -3,7 +3,14 @@ from itertools import product
 import numpy as np
 import pytest
 
-from varsure.core.privacy import FEWEST, rounded_among, roundest, safe_range, withheld
+from varsure.core.privacy import (
+    FEWEST,
+    patients_range,
+    rounded_among,
+    roundest,
+    safe_range,
+    withheld,
+)
 
 
 @pytest.mark.parametrize(
@@ -53,3 +60,9 @@ def test_values_that_many_share_stay_and_too_few_give_nothing():
     assert safe_range(grades) == (1, 3)
     assert rounded_among(grades, np.array([2.0])) == 2
     assert np.isnan(safe_range(grades[:4])).all()
+
+
+def test_a_patient_s_many_rows_are_no_end_of_a_range():
+    values, patients = np.r_[np.arange(40.0, 80), [103.37] * 7], np.r_[np.arange(40), [40] * 7]
+    assert patients_range(values, patients) == safe_range(values[:41])
+    assert safe_range(values)[1] == 103.37

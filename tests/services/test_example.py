@@ -6,7 +6,7 @@ from varsure.cli import main
 from varsure.services import analyze
 
 
-@pytest.mark.parametrize("name", ["binary", "follow-up", "hospitals"])
+@pytest.mark.parametrize("name", ["binary", "follow-up", "hospitals", "visits"])
 def test_the_suggested_command_takes_the_tables_without_a_warning(
     name, tmp_path, capsys, monkeypatch
 ):

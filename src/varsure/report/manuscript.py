@@ -27,6 +27,7 @@ _RESULTS = {
     "use": "Clinical utility",
     "pathway": "Testing pathway",
     "sites": "Heterogeneity between sites",
+    "visits": "Performance by time since the start",
     "subgroups": "Subgroups",
 }
 """The report's sections that go into Results, in order, and their headings there."""

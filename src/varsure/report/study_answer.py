@@ -106,6 +106,7 @@ class _Wording:
                 Verdict.with_figures(partial(calibration_verdict, results)),
                 Verdict.with_figures(self._adequacy),
                 self._near_a_guess(),
+                self._visits(),
             ],
         }
 
@@ -169,6 +170,11 @@ class _Wording:
         basis = "Internal figures, from the development patients: " if is_elsewhere else ""
         advice = verdicts.referral_words(self.summary, self.method)
         return advice or Verdict(basis + rule.summary, basis + rule.short_summary, Detail.REASONS)
+
+    def _visits(self) -> str:
+        if self.dataset.visits is None:
+            return ""
+        return "Scores and shares are of visits, and their intervals count patients."
 
     def _near_a_guess(self) -> str:
         """A finding rests on the development rows, and the test rows need not bear it out."""

@@ -17,6 +17,7 @@ from varsure.equation.model import ShortModel
 from varsure.fitting import IMPUTATIONS, Penalty
 from varsure.fitting.sites import site_effects
 from varsure.fitting.specified import Specified
+from varsure.fitting.training import weighted_sample
 from varsure.likelihoods import Forecast, Likelihood
 from varsure.methods.base.predictors import EquationPredictor, Predictor, Selection, price_record
 from varsure.methods.base.published import Tables, card_tables, equation_tables
@@ -193,7 +194,10 @@ def _published(fitted: _Fitted, fold: Fold, stored: dict[str, Predictor]) -> Tab
             yield "left_out", _tested(method, fold, predictor.equation, predictor.left_out)
     saved = stored["formula"]
     assert isinstance(saved, EquationPredictor)
-    yield from equation_tables(fold, saved.equation, saved.equation, fitted.fitter.sample)
+    # The check of proportional hazards has no sandwich, so its weights must count patients.
+    rows = fitted.fitter.rows
+    sample = weighted_sample(rows.y, fitted.fitter.likelihood, rows.patients, rows.weights)
+    yield from equation_tables(fold, saved.equation, saved.equation, sample)
     yield "specified", pd.DataFrame({"method": list(stored), "parameters": fitted.fit.kept.sum()})
     if "points" in fitted.models:
         yield from card_tables(fitted.models["points"])

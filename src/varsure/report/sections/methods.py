@@ -127,6 +127,8 @@ def _moments(results: Results, dataset: Dataset) -> Sentences:
                 "rows' mean of their patient's number of rows, and ρ the correlation of the "
                 "outcomes within a patient."
             )
+            if is_followed:
+                yield "The level was set so that the risks by the horizon summed to the events."
 
 
 def _development(results: Results) -> Sentences:

@@ -114,7 +114,8 @@ def _measurements(table: Table, settings: CohortSettings, shape: Shape) -> list[
     """Not the times, nor the outcome, nor a ready prediction, which is for its own visit."""
     keys = ["group", "id", "visit", "target", "time", "last_seen", "entry"]
     keys += ["risk", "score"] if shape.is_by_visit else []
-    fixed = {*(getattr(settings, key) for key in keys), *settings.drop}
+    unread = set(settings.drop) - {settings.subgroup, settings.compare}
+    fixed = {*(getattr(settings, key) for key in keys), *unread}
     return [name for name in table.columns if name not in fixed]
 
 

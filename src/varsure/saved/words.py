@@ -3,7 +3,7 @@
 from varsure.core.codebook import Codebook
 from varsure.core.names import shown
 from varsure.outcomes import Outcome
-from varsure.tables.layout import Shape
+from varsure.tables.layout import ANY_VISIT, Shape
 
 __all__ = ["by_time", "meaning", "when_to_use"]
 
@@ -19,7 +19,10 @@ def meaning(
     `moment` is when the prediction is made, as `Shape` words it.
     """
     said = _predicted(outcome, target, codebook, ranks_only)
-    return f"{said}, {'counted from' if outcome.horizons else 'at'} {moment}" if moment else said
+    if not (moment and outcome.horizons):
+        return f"{said}, at {moment}" if moment else said
+    unit = _time_unit(outcome, codebook) if moment != ANY_VISIT else ""
+    return f"{said}, counted from {moment} {unit}".rstrip()
 
 
 def when_to_use(shape: Shape) -> str:
@@ -27,8 +30,8 @@ def when_to_use(shape: Shape) -> str:
     if not shape.moment:
         return ""
     values = "the latest value of each measurement" if shape.visit else "the values from the start"
-    whom = " for a patient who is still followed and has had no event," if shape.landmark else ""
-    return f"Use it at {shape.moment},{whom} with {values}."
+    when = "that landmark, for a patient who has had no event" if shape.landmark else ANY_VISIT
+    return f"Use it at {when}, with {values}."
 
 
 def _predicted(outcome: Outcome, target: str, codebook: Codebook, ranks_only: bool) -> str:
@@ -48,6 +51,13 @@ def _predicted(outcome: Outcome, target: str, codebook: Codebook, ranks_only: bo
 def by_time(outcome: Outcome, codebook: Codebook, time: float) -> str:
     """Such as "by 1,826 days"."""
     column = outcome.to_json()["time"]
-    unit = codebook.unit(column) or (column.casefold() if column.casefold() in _TIME_UNITS else "")
+    unit = _time_unit(outcome, codebook)
     label = "time" if column == "time" else shown(codebook.label(column))
-    return f"by {time:,.10g} {shown(unit)[1:-1]}" if unit else f"by {label} {time:,.10g}"
+    return f"by {time:,.10g} {unit}" if unit else f"by {label} {time:,.10g}"
+
+
+def _time_unit(outcome: Outcome, codebook: Codebook) -> str:
+    """Empty where it is not known."""
+    column = outcome.to_json()["time"]
+    unit = codebook.unit(column) or (column.casefold() if column.casefold() in _TIME_UNITS else "")
+    return unit and shown(unit)[1:-1]

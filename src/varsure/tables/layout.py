@@ -10,7 +10,9 @@ from varsure.core.codebook import Codebook
 from varsure.outcomes import Outcome
 from varsure.tables.reading.column import ColumnReading
 
-__all__ = ["Layout", "Shape", "Timing", "moment_of"]
+__all__ = ["ANY_VISIT", "Layout", "Shape", "Timing", "moment_of"]
+
+ANY_VISIT = "any visit"
 
 
 class Timing(Settings):
@@ -61,7 +63,7 @@ def moment_of(landmark: float | None, is_by_visit: bool) -> str | None:
     """In words, when a prediction is made, unless that is at the start."""
     if landmark:
         return f"the landmark at {landmark:,.10g}"
-    return "any visit" if is_by_visit else None
+    return ANY_VISIT if is_by_visit else None
 
 
 class Layout(Settings):

@@ -55,8 +55,13 @@ cat(system.time({
 """
 
 
-def clinic(patients: int, task: str, sicker_have: str, rng: np.random.Generator) -> pd.DataFrame:
-    """Part of what makes a patient sick is hidden, and all of it sets how often they are seen."""
+def clinic(
+    patients: int, task: str, sicker_have: str, rng: np.random.Generator, is_censored: bool = True
+) -> pd.DataFrame:
+    """Part of what makes a patient sick is hidden, and all of it sets how often they are seen.
+
+    Unless it `is_censored`, the visits are the same, and every later death is known.
+    """
     seen, hidden, age = rng.normal(size=(3, patients))
     sickness = 1.3 * seen + 0.6 * hidden + 0.3 * age
     ends = rng.uniform(800, 2500, patients), rng.exponential(4000 * np.exp(-sickness))
@@ -69,6 +74,8 @@ def clinic(patients: int, task: str, sicker_have: str, rng: np.random.Generator)
     day = np.floor(end[who] * rng.random(len(who))) * (np.diff(who, prepend=-1) == 0)
     noise = rng.normal(size=(3, len(who)))
     marker = np.where(rng.random(len(who)) < 0.1, np.nan, seen[who] + 0.4 * noise[0])
+    if task == "survival" and not is_censored:
+        end, death = np.ceil(ends[1]), np.ones(patients, dtype=int)
     table = {"id": who + 1, "day": day, "death": death[who], "age": 60 + 10 * age[who]}
     table |= {"marker": marker, "pulse": noise[1], "weight": noise[2]}
     return pd.DataFrame(table | ({} if task == "binary" else {"futime": end[who]}))
@@ -95,12 +102,13 @@ def shortlist(dataset: Dataset, split: int, seed: int) -> tuple:
 
 
 def simulate(studies: int, splits: int, task: str, sicker_have: str) -> dict:
-    """The truth is the mean score of all the studies' fits at 3,000 new patients' visits."""
+    """The truth is the mean score of all the studies' fits at new patients' visits, uncensored."""
     settings = CohortSettings(**BY_VISIT, **({} if task == "binary" else FOLLOWED))
     found, true = [], []
     for seed in range(studies):
-        rng = np.random.default_rng([seed, 7])
-        own, new = (load_dataset(clinic(n, task, sicker_have, rng), settings) for n in (300, 3000))
+        rng = np.random.default_rng([seed, 8])
+        own = load_dataset(clinic(300, task, sicker_have, rng), settings)
+        new = load_dataset(clinic(3000, task, sicker_have, rng, is_censored=False), settings)
         fits = [shortlist(own, split, seed * splits + split) for split in range(splits)]
         found.append(scores(own, [predicted(fold) for fold, predicted in fits], Design.RESAMPLED))
         every = np.arange(len(new.y))
@@ -112,6 +120,7 @@ def simulate(studies: int, splits: int, task: str, sicker_have: str) -> dict:
     return {
         "observed_to_expected": round(float(np.mean(ratios)), 3),
         "at_new_patients": round(truth["observed_to_expected"], 3),
+        "nothing_found": round(float(np.mean([each["auc_roc"] == 0.5 for each in true])), 2),
         "auc": round(truth["auc_roc"], 3),
         "auc_covered": float(np.mean((low <= truth["auc_roc"]) & (truth["auc_roc"] <= high))),
     }

@@ -142,3 +142,12 @@ def test_the_mean_risk_at_the_mayo_visits_is_near_the_observed():
     y = pd.DataFrame({"time": table["futime"] - table["day"], "event": table["death"]})
     model = varsure.ShortlistSurvival(horizon=730).fit(x, y, groups=table["id"])
     assert model.predict(x).mean() == pytest.approx(0.142, abs=0.012)
+
+
+def test_a_few_patients_with_most_of_the_rows_hide_no_signal():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    y = rng.random(300) < 1 / (1 + np.exp(-1.5 * x))
+    who = np.repeat(np.arange(300), np.where(np.arange(300) < 25, 30, 1))
+    table = pd.DataFrame({"x": x[who] + rng.normal(0, 0.3, len(who))})
+    assert varsure.ShortlistClassifier(trees=20).fit(table, y[who], groups=who).found_

@@ -66,6 +66,10 @@ class Training:
         return cls(basis_table, sample, patients, sides, names)
 
     @property
+    def repeats_patients(self) -> bool:
+        return bool(self.patients.max() + 1 < len(self.patients))
+
+    @property
     def lacking(self) -> pd.DataFrame:
         """(sites, features): most of the site's rows have no value. A lone site lacks nothing."""
         is_missing, sites = self.basis_table.missing, self.sample.sites
@@ -145,14 +149,11 @@ def _after_a_pilot(basis_table: BasisTable, likelihood: Likelihood, sample: Samp
 
 
 def _design_effect(score: np.ndarray, patients: np.ndarray) -> float:
-    """The rows' mean of 1 + (visits - 1) ρ, where ρ is how alike one patient's outcomes are.
+    """The variance of the score by patient over that by row: the visits, if they all say the same.
 
     All rows share it. A patient's own would favour those with few visits, who often died early.
     """
-    visits = np.bincount(patients)
-    totals = np.array([np.bincount(patients, column) for column in score.T])
-    squares = np.bincount(patients, (score**2).sum(axis=1))
-    if not (scale := (visits - 1) @ squares):
+    if patients.max() + 1 == len(patients) or not (by_row := (score**2).sum()):
         return 1.0
-    likeness = np.clip(((totals**2).sum() - squares.sum()) / scale, 0, 1)
-    return float(1 + (visits[patients].mean() - 1) * likeness)
+    by_patient = sum((np.bincount(patients, column) ** 2).sum() for column in score.T)
+    return max(float(by_patient / by_row), 1.0)

@@ -44,23 +44,25 @@ def at_horizon(
 
 
 def level_at_horizon(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> np.ndarray:
-    """The shift of `f` with which the risks by the horizon add up to the events by then.
+    """The shift of `f` that takes the mean risk halfway to the incidence by the horizon.
 
-    Hazards set the level well only if they have the right form. At visits they seldom do, since
-    the worst values come just before the event.
+    At visits neither can be trusted alone. Hazards need the right form, though the worst values
+    come just before the event. The incidence needs censoring to ignore the risk, though the late
+    visits of survivors are censored soonest.
     """
-    from scipy.optimize import minimize_scalar  # Slow to import, and most fits do without it.
+    from scipy.optimize import brentq  # Slow to import, and most fits do without it.
 
     shift = np.eye(f.shape[1])[likelihood.main_predictor]
     if not isinstance(likelihood, Survival):
         return 0 * shift
+
+    def total(size: float) -> float:
+        parameters = likelihood.parameters(sample.at(f + size * shift))
+        return float(sample.weights @ likelihood.value(parameters))
+
     happened, weights = at_horizon(likelihood, sample.y, sample.weights)
-
-    def excess(size: float) -> float:
-        risks = likelihood.value(likelihood.parameters(sample.at(f + size * shift)))
-        return float(weights @ (risks - happened)) ** 2
-
-    return shift * minimize_scalar(excess, bounds=(-0.5, 0.5), options={"xatol": 1e-4}).x
+    aim = np.clip((total(0) + weights @ happened) / 2, total(-1), total(1))
+    return shift * brentq(lambda size: total(size) - aim, -1, 1, xtol=1e-6)
 
 
 def prediction_loss(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> float:

@@ -139,9 +139,11 @@ def recalibrate(stack: Stack, training: Training) -> FullFit:
     model, sample = stack.model, training.sample
     left_out = model.combined(stack.left_out)
     found = _evidence(model.likelihood, sample, left_out) > FINDING
+    if training.repeats_patients and not found:
+        found = _evidence_by_patient(model.likelihood, training, left_out) > FINDING
     model = replace(model, shares=model.shares * _strength(model.likelihood, sample, left_out))
     likelihood, shift = _levelled(model.likelihood, sample, model.combined(stack.members))
-    if training.patients.max() + 1 < len(sample.rows):
+    if training.repeats_patients:
         shift = shift + level_at_horizon(likelihood, sample, shift + model.combined(stack.members))
     model = replace(model, shift=shift)
     left_out = model.combined(stack.left_out)
@@ -196,3 +198,15 @@ def _evidence(likelihood: Likelihood, sample: Sample, left_out: np.ndarray) -> f
     null = fit_intercept(likelihood, sample)
     constant = sample.loss(null.likelihood, null.constant(len(sample.y)))
     return constant - sample.loss(sample.aligned(likelihood, left_out), left_out)
+
+
+def _evidence_by_patient(likelihood: Likelihood, training: Training, left_out: np.ndarray) -> float:
+    """With each patient counted once, which tells more where a few of them hold most rows.
+
+    The predictions are for rows, so they get the level that suits patients.
+    """
+    sample, visits = training.sample, np.bincount(training.patients)[training.patients]
+    weights = (1 if sample.sampling is None else sample.sampling) / visits
+    sample = replace(sample, weights=weights)
+    likelihood, shift = _levelled(likelihood, sample, left_out)
+    return _evidence(likelihood, sample, left_out + shift)

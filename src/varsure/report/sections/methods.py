@@ -123,12 +123,11 @@ def _moments(results: Results, dataset: Dataset) -> Sentences:
         yield "Every row counted alike, however many its patient had."
         if results.is_study and METHODS[results.method].is_recommended and not results.specified:
             yield (
-                "The log likelihood was divided by the design effect 1 + (m − 1) ρ, where m is the "
-                "rows' mean of their patient's number of rows, and ρ the correlation of the "
-                "outcomes within a patient."
+                "The log likelihood was divided by one design effect: the variance of a constant "
+                "model's score between patients, over that between rows."
             )
             if is_followed:
-                yield "The level was set so that the risks by the horizon summed to the events."
+                yield "The mean risk was moved halfway to the observed incidence at the horizon."
 
 
 def _development(results: Results) -> Sentences:

@@ -30,6 +30,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from varsure.core.errors import FitError, InputError
+from varsure.core.patients import any_repeats
 from varsure.decisions import rules
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.decisions.rules import EVERYONE, CallRule, IntervalRule, Rule
@@ -95,7 +96,7 @@ def calibrate(
     if isinstance(outcome, Binary) and (events := cases.mass * cases.y).any():
         passed = ~referred & (outcome.calls(cases.value) == 0)
         rule = replace(cast(CallRule, rule), missed=float(np.average(passed, weights=events)))
-    rests_on = basis(len(np.unique(patients)) < len(y), is_held_out, bool(np.ptp(cases.mass)))
+    rests_on = basis(any_repeats(patients), is_held_out, bool(np.ptp(cases.mass)))
     return rule if rejected else rule.worded(rests_on, SITES if spans_sites else "")
 
 

@@ -81,10 +81,10 @@ def missing_data(dataset: Dataset, needed: pd.DataFrame | None = None) -> pd.Dat
         table |= {"test_missing": of_test.sum(), "test_share": of_test.mean()}
     if dataset.repeats_patients:
         cells = missing if needed is None else missing & needed
-        for start, rows in (("", is_development), ("test_", ~is_development))[
-            : 1 + bool(len(of_test))
-        ]:
-            table[f"{start}patients"] = cells[rows].groupby(dataset.patients[rows]).any().sum()
+        sides = {"patients": is_development, "test_patients": ~is_development}
+        for name, rows in sides.items():
+            if rows.any():
+                table[name] = cells[rows].groupby(dataset.patients[rows]).any().sum()
     return pd.DataFrame(table).rename_axis("feature").reset_index()
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from varsure.core.follow_up import FollowUp
+from varsure.core.patients import any_repeats
 from varsure.fitting import Penalty
 from varsure.fitting.bases import design
 from varsure.fitting.climbing import Model, Point, climb, inverse
@@ -192,7 +193,7 @@ class _Estimator:
 
     @property
     def _is_robust(self) -> bool:
-        return self.sample.sampling is not None or self.patients.max() + 1 < len(self.patients)
+        return self.sample.sampling is not None or any_repeats(self.patients)
 
     def _sandwich(self, point: Point, bread: np.ndarray) -> np.ndarray:
         scores = np.zeros((self.patients.max() + 1, len(bread)))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.errors import InputError
+from varsure.core.patients import any_repeats
 from varsure.equation.model import ShortModel
 from varsure.fitting.bases import BasisTable, training_design
 from varsure.fitting.exposure import features_singling_out
@@ -64,10 +65,6 @@ class Training:
             sample = _after_a_pilot(basis_table, likelihood, sample)
         sides = inner_folds(likelihood.strata(sample.y), patients, folds, seed)
         return cls(basis_table, sample, patients, sides, names)
-
-    @property
-    def repeats_patients(self) -> bool:
-        return bool(self.patients.max() + 1 < len(self.patients))
 
     @property
     def lacking(self) -> pd.DataFrame:
@@ -153,7 +150,7 @@ def _design_effect(score: np.ndarray, patients: np.ndarray) -> float:
 
     All rows share it. A patient's own would favour those with few visits, who often died early.
     """
-    if patients.max() + 1 == len(patients) or not (by_row := (score**2).sum()):
+    if not any_repeats(patients) or not (by_row := (score**2).sum()):
         return 1.0
     by_patient = sum((np.bincount(patients, column) ** 2).sum() for column in score.T)
     return max(float(by_patient / by_row), 1.0)

@@ -72,11 +72,10 @@ def _told(settings: CohortSettings, shape: Shape) -> dict[str, SetAside]:
     for key in NO_FEATURES:
         if name := getattr(settings, key):
             told[name] = SetAside(f"named by {option(key)}")
-    if shape.visit:
-        told[shape.visit] = SetAside(f"named by {option('visit')}")
-        told[str(shape.clock)] = told[shape.visit]
-    if shape.is_by_visit and shape.clock not in settings.drop:
-        del told[str(shape.clock)]
+    candidate = shape.clock if shape.is_by_visit and shape.clock not in settings.drop else None
+    for name in filter(None, (shape.visit, shape.clock)):
+        if name != candidate:
+            told[name] = SetAside(f"named by {option('visit')}")
     if settings.group is not None:
         told[settings.group] = SetAside(f"names the patient ({option('group')})", id_rank=2)
     if settings.id is not None:

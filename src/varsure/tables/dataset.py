@@ -11,6 +11,7 @@ from pydantic import Field
 from varsure.core.base_settings import Settings
 from varsure.core.codebook import Codebook
 from varsure.core.findings import Finding
+from varsure.core.patients import any_repeats
 from varsure.outcomes import Outcome
 from varsure.tables.layout import Layout
 from varsure.tables.reading.column import ColumnReading
@@ -126,7 +127,7 @@ class Dataset:
 
     @property
     def repeats_patients(self) -> bool:
-        return len(np.unique(self.patients)) < len(self.patients)
+        return any_repeats(self.patients)
 
     @property
     def at_first_visit(self) -> Self:

@@ -50,11 +50,10 @@ def level_at_horizon(likelihood: Likelihood, sample: Sample, f: np.ndarray) -> n
     come just before the event. The incidence needs censoring to ignore the risk, though the late
     visits of survivors are censored soonest.
     """
-    from scipy.optimize import brentq  # Slow to import, and most fits do without it.
-
     shift = np.eye(f.shape[1])[likelihood.main_predictor]
     if not isinstance(likelihood, Survival):
         return 0 * shift
+    from scipy.optimize import brentq  # Slow to import, and most fits do without it.
 
     def total(size: float) -> float:
         parameters = likelihood.parameters(sample.at(f + size * shift))

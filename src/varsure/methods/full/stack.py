@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from varsure.core.patients import any_repeats
 from varsure.core.seeds import derive_seed
 from varsure.equation.terms import Input, Values, read
 from varsure.fitting.bases import Basis, design
@@ -139,11 +140,11 @@ def recalibrate(stack: Stack, training: Training) -> FullFit:
     model, sample = stack.model, training.sample
     left_out = model.combined(stack.left_out)
     found = _evidence(model.likelihood, sample, left_out) > FINDING
-    if training.repeats_patients and not found:
+    if (repeats := any_repeats(training.patients)) and not found:
         found = _evidence_by_patient(model.likelihood, training, left_out) > FINDING
     model = replace(model, shares=model.shares * _strength(model.likelihood, sample, left_out))
     likelihood, shift = _levelled(model.likelihood, sample, model.combined(stack.members))
-    if training.repeats_patients:
+    if repeats:
         shift = shift + level_at_horizon(likelihood, sample, shift + model.combined(stack.members))
     model = replace(model, shift=shift)
     left_out = model.combined(stack.left_out)

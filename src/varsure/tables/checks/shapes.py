@@ -11,7 +11,7 @@ from varsure.core.names import shown
 from varsure.tables.checks.case import Case
 from varsure.tables.limits import MIN_PATIENTS
 from varsure.tables.reading.dates import all_dates
-from varsure.tables.reading.grid import Table, is_filled
+from varsure.tables.reading.grid import Table, is_filled, spellings
 from varsure.tables.reading.numerals import parse_numbers
 from varsure.tables.reading.roles import is_named_as_id
 from varsure.tables.reading.values import id_keys
@@ -85,9 +85,7 @@ def visits(case: Case) -> Iterator[Finding]:
         or name in (settings.target, settings.time)
     ):
         return
-    every = case.dataset.patients if settings.group else id_keys(case.table.columns[name]).codes
-    rows = np.flatnonzero((every >= 0) & (every < _MOST_PATIENTS))
-    patients = pd.Series(every[rows])
+    rows, patients = _first_patients(case, name)
     if (several := (patients.value_counts() > 1).sum()) < FEWEST_LINKS:
         return
     if case.times is None:
@@ -110,6 +108,17 @@ def visits(case: Case) -> Iterator[Finding]:
     elif settings.group or clock:
         doubt = "That is right only if all were measured at the start"
         yield Finding("visits", clock, f"{fact}. {doubt}. Otherwise {fix}.")
+
+
+def _first_patients(case: Case, name: str) -> tuple[np.ndarray, pd.Series]:
+    """All rows of the first few, and whose each is. Only their ids are read, which is slow."""
+    if case.settings.group:
+        rows = np.flatnonzero(case.dataset.patients < _MOST_PATIENTS)
+        return rows, pd.Series(case.dataset.patients[rows])
+    column = case.table.columns[name]
+    rows = np.flatnonzero(spellings(column) < _MOST_PATIENTS)
+    patients = id_keys(column.take(rows)).codes
+    return rows[patients >= 0], pd.Series(patients[patients >= 0])
 
 
 def _suggest_visit(case: Case, name: str, rows: np.ndarray, patients: pd.Series) -> None:

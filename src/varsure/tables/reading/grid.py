@@ -13,7 +13,7 @@ from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
 from varsure.core.names import counted, shown
 
-__all__ = ["Table", "as_text", "by_position", "is_filled", "matches"]
+__all__ = ["Table", "as_text", "by_position", "is_filled", "matches", "spellings"]
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,11 @@ def by_position(columns: list[pa.Array]) -> dict[str, pa.Array]:
 def as_text(column: pa.Array) -> pa.Array:
     text = column if column.type == pa.string() else column.cast(pa.string())
     return pc.fill_null(text, "") if text.null_count else text
+
+
+def spellings(column: pa.Array) -> np.ndarray:
+    """A number for each row, from 0 in the order of first rows, equal where the text is."""
+    return as_text(column).dictionary_encode().indices.to_numpy()
 
 
 def is_filled(column: pa.Array) -> np.ndarray:

@@ -25,7 +25,7 @@ def rare_labels(
 ) -> list[str]:
     """Those of too few patients, among the rows that have an outcome."""
     rows = np.flatnonzero(labels.notna() & (True if times is None else ~np.isnan(times.values)))
-    patients = patient_numbers(table.take(rows), settings)
+    patients = patient_numbers(table, settings, rows)
     sizes = pd.Series(patients).groupby(labels[rows], observed=False).nunique()
     return [label for label, size in sizes.items() if not may_show(size)]
 

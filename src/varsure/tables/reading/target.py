@@ -175,7 +175,7 @@ def _with_horizons(
 ) -> Target:
     """Also with the pace of follow-up, by which another table's unit of time is checked."""
     rows = np.flatnonzero(~np.isnan(target.y).any(axis=1))
-    y, patients = target.y[rows], patient_numbers(table.take(rows), settings)
+    y, patients = target.y[rows], patient_numbers(table, settings, rows)
     unit = times.unit or table.codebook.titled(times.name)
     outcome = replace(outcome, horizons=study_horizons(table, outcome, y, unit, patients))
     early = np.mean(outcome.events_by(y, outcome.horizons[0]))

@@ -63,8 +63,8 @@ def read_times(
     table: Table,
     settings: TableSettings,
     known: Mapping[str, ColumnReading],
-    usual: str | None = None,
-    patients: np.ndarray | None = None,
+    usual: str | None,
+    patients: np.ndarray,
 ) -> Times | None:
     """A further table is read by the `known` readings, and by the `usual` order of dates.
 

@@ -158,11 +158,15 @@ def read_ids(table: Table, name: str) -> pd.Series:
     return as_text(table.columns[name]).to_pandas(deduplicate_objects=False).rename(name)
 
 
-def patient_numbers(table: Table, settings: PatientSettings) -> np.ndarray:
-    """Each row's patient, from 0 in the order of their first rows."""
-    if settings.group is None:
-        return np.arange(len(table))
-    return patient_keys(table, settings.group, settings.group_pattern).codes
+def patient_numbers(
+    table: Table, settings: PatientSettings, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """The patient of every row, or of these `rows`, from 0 in the order of their first rows."""
+    if (name := settings.group) is None:
+        return np.arange(len(table if rows is None else rows))
+    if rows is not None:
+        table = replace(table, columns={name: table.columns[name]}).take(rows)
+    return patient_keys(table, name, settings.group_pattern).codes
 
 
 def patient_keys(table: Table, name: str, pattern: str | None) -> IdKeys:

@@ -17,7 +17,7 @@ from varsure.tables.reading.roles import is_long_text, missing_codes
 from varsure.tables.reading.values import read_levels, read_numbers
 from varsure.tables.table_settings import CohortSettings
 
-__all__ = ["CellReader", "Cells", "first_rows", "gathered", "taken"]
+__all__ = ["CellReader", "Cells", "ever", "first_rows", "gathered", "taken"]
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,11 @@ class CellReader:
         is_mark = pc.is_in(pc.utf8_lower(encoded.dictionary), marks).to_numpy(zero_copy_only=False)
         places = encoded.indices.to_numpy()
         return Cells(name, np.where(is_mark[places], np.nan, places))
+
+
+def ever(patients: np.ndarray, holds: np.ndarray) -> np.ndarray:
+    """For each row, whether that is true of any of its patient's."""
+    return np.bincount(patients, holds)[patients] > 0
 
 
 def first_rows(patients: np.ndarray, wanted: np.ndarray | bool = True) -> np.ndarray:

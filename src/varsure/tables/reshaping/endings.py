@@ -11,7 +11,7 @@ from varsure.core.follow_up import FollowUp
 from varsure.core.names import counted, shown
 from varsure.tables.reading.grid import Table
 from varsure.tables.reading.times import check_times_are_known
-from varsure.tables.reshaping.cells import Cells, first_rows, gathered
+from varsure.tables.reshaping.cells import Cells, ever, first_rows, gathered
 from varsure.tables.reshaping.patients import refuse_two_outcomes
 from varsure.tables.table_settings import CohortSettings
 
@@ -31,8 +31,7 @@ def ending_rows(
         table, settings, patients, Cells(str(settings.time), time)
     ):
         _check_counts_from_start(table, settings, patients, time, visit)
-    has_event = np.bincount(patients, is_event)[patients] > 0
-    status = Cells(settings.target, np.where(has_event, cause, np.nan))
+    status = Cells(settings.target, np.where(ever(patients, is_event), cause, np.nan))
     last = _earliest(patients, -time, is_known)
     check_times_are_known(gathered(table, last, {}), settings, time[last], cause[last])
     _check_ends_are_whole(table, settings, patients, ends, last)
@@ -53,7 +52,7 @@ def _check_ends_are_whole(
 ) -> None:
     """Half an ending would pass for censoring at the patient's `last` row that has a whole one."""
     time, cause = ends
-    seems_censored = np.bincount(patients, (cause > 0) & ~np.isnan(time))[patients] == 0
+    seems_censored = ~ever(patients, (cause > 0) & ~np.isnan(time))
     seems_censored &= (cause[last] == 0)[patients] & ~np.isnan(time[last])[patients]
     name = str(settings.time)
     if len(lost := np.flatnonzero(seems_censored & (cause > 0))):

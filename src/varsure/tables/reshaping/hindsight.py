@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.follow_up import FollowUp
+from varsure.tables.endpoints import SLACK
 from varsure.tables.reading.grid import Table
 from varsure.tables.reshaping.cells import CellReader, gathered
 
 __all__ = ["known_later"]
 
-SLACK = 0.02
 _MOST_PATIENTS, _FEWEST_ROWS = 2_000, 20
 
 

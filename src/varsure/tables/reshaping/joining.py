@@ -13,7 +13,7 @@ from varsure.core.errors import InputError
 from varsure.core.findings import option, refusal
 from varsure.core.names import counted, find_name, listed, matched_names, shown
 from varsure.tables.reading.formats import Source
-from varsure.tables.reading.grid import Table, as_text, is_filled
+from varsure.tables.reading.grid import Table, as_text, is_filled, spellings
 from varsure.tables.reading.lab_values import Measured
 from varsure.tables.reading.labels import value_key
 from varsure.tables.reading.table import read_table
@@ -64,8 +64,9 @@ def joined_tables(
         )
         rows = _matching_rows(table, ours, other, theirs)
         _check_matches(table, ours, other, theirs, rows)
-        unmatched[other.source] = 0 if has_test else len(other) - len(np.unique(rows[rows >= 0]))
-        _tell_of_matches(table, ours, other, theirs, rows, has_test)
+        extra = rows[:0] if has_test else np.setdiff1d(np.arange(len(other)), rows)
+        unmatched[other.source] = len(extra)
+        _tell_of_matches(table, ours, other, theirs, rows, extra)
         other = _with_decimal(other, table.decimal)
         table = _beside(
             table, other, rows, {n: s for n, s in shared.items() if n != theirs}, theirs
@@ -94,22 +95,22 @@ def _matching_rows(table: Table, ours: str, other: Table, theirs: str) -> np.nda
 
 
 def _tell_of_matches(
-    table: Table, ours: str, other: Table, theirs: str, rows: np.ndarray, has_test: bool
+    table: Table, ours: str, other: Table, theirs: str, rows: np.ndarray, extra: np.ndarray
 ) -> None:
+    """`extra` are the rows of `other` that are lost."""
     ids, their_ids = as_text(table.columns[ours]), as_text(other.columns[theirs])
     is_matched, files = rows >= 0, f"{table.source} and {other.source}"
     ids_there, matched = their_ids.take(rows[is_matched]), len(np.unique(rows[is_matched]))
     lacking = [each for each in ids.filter(~is_matched).unique().to_pylist() if each]
-    extra = np.setdiff1d(np.arange(len(other)), rows)
     said = f"{matched:,} of the {counted(matched + len(lacking), 'id')} in {table.source} matched"
     table.notes.append(f"{said} a row of {other.source}.")
     if lacking:
         message = f"{said} {other.source}. Its columns are missing for {listed(lacking)}."
         table.warn("unmatched_id", ours, message)
-    if len(extra) and not has_test:
+    if len(extra):
         message = (
             f"Left out {counted(len(extra), 'row')} of {other.source} whose id is not in "
-            f"{table.source}: {listed(their_ids.take(extra[:1_000]).to_pylist()[:3])}."
+            f"{table.source}: {listed(their_ids.take(extra[:3]).to_pylist())}."
         )
         table.warn("unmatched_id", ours, message)
     is_respelt = pc.not_equal(ids.filter(is_matched), ids_there).to_numpy(zero_copy_only=False)
@@ -134,8 +135,8 @@ def _check_matches(table: Table, name: str, other: Table, theirs: str, rows: np.
             f"One has {listed(table.distinct(name)[:3])}, and the other "
             f"{listed(other.distinct(theirs)[:3])}. Write them alike in both.",
         )
-    spellings = as_text(table.columns[name]).dictionary_encode().indices.to_numpy()
-    ids = pd.DataFrame({"spelling": spellings, "row": rows})[rows >= 0].drop_duplicates()
+    ids = pd.DataFrame({"spelling": spellings(table.columns[name]), "row": rows})
+    ids = ids[rows >= 0].drop_duplicates()
     if len(alike := ids[ids.duplicated("row", keep=False)].sort_values("row")):
         raise refusal(
             "merged_ids",

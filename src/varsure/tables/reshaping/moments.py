@@ -9,6 +9,7 @@ from varsure.core.findings import option, refusal
 from varsure.core.follow_up import FollowUp
 from varsure.core.names import shown
 from varsure.tables.reading.grid import Table
+from varsure.tables.reshaping.cells import ever
 from varsure.tables.reshaping.history import History
 from varsure.tables.table_settings import CohortSettings
 
@@ -54,25 +55,23 @@ def at_landmark(
     keeps_all: bool,
 ) -> Moments:
     """`ends` has each row's patient's outcome. A patient is left out for the first reason only."""
-
-    def ever(holds: np.ndarray) -> np.ndarray:
-        return np.bincount(patients, holds)[patients] > 0
-
+    is_seen = visit <= landmark
+    is_unseen = ~ever(patients, is_seen)
     stays, left_out = np.ones(len(visit), dtype=bool), {}
     if not keeps_all:
         time, cause = ends
         entry = np.zeros(len(time)) if entry is None else entry
         reasons = {
-            "without a time of entry": ~ever(~np.isnan(entry)),
-            "who entered after the landmark": ~ever(entry <= landmark),
+            "without a time of entry": ~ever(patients, ~np.isnan(entry)),
+            "who entered after the landmark": ~ever(patients, entry <= landmark),
             "with an event by the landmark": (time <= landmark) & (cause > 0),
             "whose follow-up ended by the landmark": time <= landmark,
-            "without a visit by the landmark": ~ever(visit <= landmark),
+            "without a visit by the landmark": is_unseen,
         }
         for why, applies in reasons.items():
             left_out[why] = len(np.unique(patients[stays & applies]))
             stays &= ~applies
-    usable = stays & ((visit <= landmark) | ~ever(visit <= landmark))
+    usable = stays & (is_seen | is_unseen)
     history = History.of(patients, np.fmin(visit, landmark), landmark, usable)
     return Moments(history, np.unique(history.latest), left_out)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from varsure.core.findings import refusal
 from varsure.core.names import counted, shown
-from varsure.tables.reading.grid import Table, as_text, is_filled
+from varsure.tables.reading.grid import Table, is_filled, spellings
 from varsure.tables.reading.values import patient_numbers
 from varsure.tables.reshaping.cells import CellReader, first_rows
 from varsure.tables.table_settings import CohortSettings
@@ -35,7 +35,7 @@ def with_patients(table: Table, settings: CohortSettings) -> tuple[Table, np.nda
 
 
 def _warn_of_spellings(table: Table, name: str, patients: np.ndarray) -> None:
-    cells = as_text(table.columns[name]).dictionary_encode().indices.to_numpy()
+    cells = spellings(table.columns[name])
     first = first_rows(patients)[patients]
     for row in np.flatnonzero(cells != cells[first])[:1]:
         one, other = (shown(table.cell(name, at)) for at in (first[row], row))

@@ -16,6 +16,7 @@ with job(snakemake):
     if snakemake.params.protocol == "published":
         tables["predictions"] = spread_over_test_sets(tables["predictions"], roles)
     write_csv(roles, Path(snakemake.output.splits))
-    write_csv(tables["predictions"].filter(regex=f"^(?!{OWN})"), Path(snakemake.output.predictions))
+    if published := snakemake.output.get("predictions"):
+        write_csv(tables["predictions"].filter(regex=f"^(?!{OWN})"), Path(published))
     versions = {name: number for bundle in bundles for name, number in bundle.versions().items()}
     write_bundle(MethodResult(tables), snakemake.output.raw, versions)

@@ -3,7 +3,7 @@ from pathlib import Path
 from varsure.data.csvfiles import read_csv
 from varsure.pipeline.bundle import Bundle
 from varsure.pipeline.job import job
-from varsure.pipeline.manifest import provenance
+from varsure.pipeline.manifest import manifest_of, provenance
 from varsure.pipeline.scoring import Scoring
 from varsure.report.answer import Answer
 from varsure.report.documents import write_study
@@ -11,13 +11,14 @@ from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
     given, params, scoring = snakemake.input, snakemake.params, Scoring(**snakemake.params.scoring)
+    raw, dataset = Bundle(given.raw), load_dataset_file(Path(given.dataset))
+    manifest = manifest_of(params.about, raw.versions() | params.versions, dataset.reading.files)
     results = scoring.results(
         Path(given.scores),
-        Bundle(given.raw),
-        load_dataset_file(Path(given.dataset)),
+        raw,
+        dataset,
         imputations=params.imputations,
-        provenance=provenance(Path(given.manifest)),
-        methods_left_out=params.left_out,
+        provenance=provenance(manifest),
     )
     results.tables["splits"] = read_csv(Path(given.splits))
     answer = Answer.model_validate_json(Path(given.answer, "answer.json").read_bytes())

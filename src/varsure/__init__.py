@@ -7,6 +7,8 @@ cost seconds.
 from importlib import import_module
 from typing import Any
 
+from varsure.core.extras import is_installed, require
+
 _HOMES = {
     "DataWarning": "core.errors",
     "FitError": "core.errors",
@@ -33,12 +35,15 @@ _HOMES = {
     "update": "api.cohort",
     "validate": "api.cohort",
 }
-__all__ = list(_HOMES)
+_NEED_TORCH = {name for name, home in _HOMES.items() if home == "estimators.invase"}
+__all__ = [name for name in _HOMES if name not in _NEED_TORCH or is_installed("torch")]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'varsure' has no attribute {name!r}")
+    if name in _NEED_TORCH:
+        require("torch", f"varsure.{name}")
     return getattr(import_module(f"varsure.{_HOMES[name]}"), name)
 
 

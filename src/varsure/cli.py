@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from varsure.commands.console import Console
+from varsure.commands.console import Console, spell_out_missing_characters
 from varsure.commands.flags import add_flags
 from varsure.core.base_settings import checked
 from varsure.core.errors import RunError, VarsureError
@@ -31,6 +31,7 @@ COMMANDS: dict[str, tuple[type[requests.Request], str]] = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    spell_out_missing_characters()
     words = list(sys.argv[1:] if argv is None else argv)
     cut = words.index("--") if "--" in words else len(words)
     parser = _parser()
@@ -41,8 +42,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("only analyze and rebuild pass the words after -- to Snakemake")
         given["snakemake"] = words[cut + 1 :]
     logging.basicConfig(format="%(message)s")
-    # As on stderr, a character that the terminal lacks must not end the command.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         asked = checked(request, given)
         import_module(f"varsure.{module}").run(asked, Console())

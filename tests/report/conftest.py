@@ -22,7 +22,7 @@ from varsure.methods.base.results import prediction_rows, trace_rows
 from varsure.outcomes import outcome_with
 from varsure.outcomes.cases import Prediction
 from varsure.report.catalogue import figures_for, tables_for
-from varsure.report.documents import write_study
+from varsure.report.documents import write_other_methods, write_study
 from varsure.report.figures import draw_all
 from varsure.report.results import Results
 from varsure.report.study_answer import study_answer
@@ -99,6 +99,7 @@ class Study:
             methods_left_out={"invase": "it takes no sampling weights"},
         )
         write_study(results, study_answer(results), self.facts, folder)
+        write_other_methods(results, self.facts, folder)
         return folder / "report.html"
 
 

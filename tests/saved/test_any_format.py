@@ -82,7 +82,7 @@ def test_every_format_reads_and_predicts_alike(tmp_path_factory, drawn, row):
 
     first = datasets[0]
     np.testing.assert_array_equal(first.features[["marker", "pain"]], table[["marker", "pain"]])
-    assert first.features["site"].astype(object).equals(table["site"].map(labels["site"]))
+    assert first.features["site"].tolist() == table["site"].map(labels["site"]).tolist()
     assert (first.y.tolist(), first.outcome.positive) == (table["outcome"].tolist(), "died")
     assert set(first.reading.ignored) == {"id", "seen"}
 

@@ -179,7 +179,8 @@ def test_each_door_gives_the_same_finding(fault, command, model, models, tmp_pat
 def test_a_setting_without_effect_is_told(models):
     with pytest.warns(varsure.DataWarning) as told:
         varsure.validate(models["folder"], clean(1), horizon=5, category="age", sheet="a")
-    assert [str(each.message).split()[0] for each in told] == ["category=", "horizon=", "sheet="]
+    ours = (each.message for each in told if each.category is varsure.DataWarning)
+    assert [str(message).split()[0] for message in ours] == ["category=", "horizon=", "sheet="]
 
 
 def test_a_setting_is_named_as_its_door_takes_it(tmp_path, capsys):

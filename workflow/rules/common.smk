@@ -18,7 +18,7 @@ from varsure.pipeline.config import load_config
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout, workflow_root
 from varsure.pipeline.plan import Plan
-from varsure.pipeline.results import DOCUMENTS, EQUATION_FILES, PAGES, accept, take_config
+from varsure.pipeline.results import EQUATION_FILES, PAGES, accept, take_config
 from varsure.report.catalogue import figures_for, tables_for
 
 try:
@@ -32,12 +32,14 @@ try:
     if workflow.is_main_process:
         for each in PLANS.values():
             each.source
+            each.check_installed()
 except (InputError, OSError) as error:
     raise WorkflowError(str(error)) from None
 
 RESULTS = Path(SETTINGS.results)
 STUDY = RESULTS / "{study}" if SETTINGS.study_folders else RESULTS
 WORK = STUDY / "work"
+REPORT = WORK / "report"
 LOGS = STUDY / "logs"
 BENCHMARK = RESULTS / "selection_benchmark.csv"
 REPLICATION = RESULTS / "replication"
@@ -47,8 +49,9 @@ OPTIONAL_STUDIES = ("authors_honest", "authors_published", "wdbc_alternatives")
 PROFILES = "varsure.methods.invase.invase_job:profiles"
 AUDIT = "varsure.methods.invase.audit:run"
 PREDICTORS = [method.predict for method in METHODS.values() if method.predict]
-# The priority of what the answer waits for, above that of any job.
+# The priority of what the report waits for, above that of any job.
 FIRST = 1 + max(job.priority for job in JOBS.values())
+VERSIONS = {"snakemake": version("snakemake")}
 
 expose_checkout()
 
@@ -62,6 +65,10 @@ def plan(wildcards):
     return PLANS[wildcards.get("study") or next(iter(PLANS))]
 
 
+def report_plan(wildcards):
+    return plan(wildcards).of_the_report
+
+
 def study(wildcards):
     return plan(wildcards).study
 
@@ -71,7 +78,7 @@ def of(name, path):
     path = path({"study": name}) if callable(path) and not isinstance(path, str) else path
     if isinstance(path, list):
         return [of(name, each) for each in path]
-    return str(path).replace("{study}", name)
+    return Path(path).as_posix().replace("{study}", name)
 
 
 @cache
@@ -102,7 +109,9 @@ def downloaded(wildcards):
 
 def user_files(wildcards):
     """A param holds their checksums, so their times are ignored. Snakemake cannot name a `{`."""
-    paths = map(os.path.relpath, plan(wildcards).files)
+    drive = Path.cwd().drive
+    files = map(Path.absolute, plan(wildcards).files)
+    paths = (os.path.relpath(file) if file.drive == drive else str(file) for file in files)
     return [ancient(path) for path in paths if "{" not in path]
 
 
@@ -115,32 +124,42 @@ def fit_files(jobs, batches):
     return [WORK / "fits" / job / f"{batch}.zip" for job in jobs for batch in batches]
 
 
-def all_fits(wildcards):
-    audit = ["audit"] if plan(wildcards).audited_jobs else []
-    fits = fit_files([*plan(wildcards).jobs, *audit], plan(wildcards).batches)
-    fits += [WORK / "fits/conventional.zip"] * ("conventional" in plan(wildcards).facts)
-    return fits + ([WORK / "fits/profiles.zip"] if study(wildcards).profiles else [])
+def fits_of(plan):
+    fits = fit_files([*plan.jobs, *["audit"] * bool(plan.audited_jobs)], plan.batches)
+    fits += [WORK / "fits/conventional.zip"] * ("conventional" in plan.facts)
+    return fits + [WORK / "fits/profiles.zip"] * bool(plan.study.profiles)
 
 
-def model_fits(wildcards):
-    return fit_files(plan(wildcards).saved_jobs, plan(wildcards).batches[:1])
+def model_fits(plan):
+    return fit_files(plan.saved_jobs, plan.batches[:1])
 
 
 def equation_job(wildcards):
     return "formula" if study(wildcards).formula else "shortlist"
 
 
-def answer_fits(wildcards):
-    return fit_files(answer_jobs(wildcards), plan(wildcards).batches)
-
-
-def answer_jobs(wildcards):
-    waited = set(plan(wildcards).answering)
-    return [job for job, methods in plan(wildcards).jobs.items() if waited.intersection(methods)]
-
-
 def fit_priority(wildcards):
-    return JOBS[wildcards.job].priority + FIRST * (wildcards.job in answer_jobs(wildcards))
+    return JOBS[wildcards.job].priority + FIRST * (wildcards.job in report_plan(wildcards).jobs)
+
+
+def scoring_priority(wildcards):
+    return 2 * FIRST * is_all_shown(wildcards)
+
+
+def is_all_shown(wildcards):
+    return fits_of(plan(wildcards)) == fits_of(report_plan(wildcards))
+
+
+def for_report(wildcards):
+    """The report's scores. Where it shows every method, they are the study's own."""
+    collected, scored = (
+        (rules.collect, rules.evaluate)
+        if is_all_shown(wildcards)
+        else (rules.collect_for_report, rules.evaluate_for_report)
+    )
+    files = {"raw": collected.output.raw, "splits": collected.output.splits}
+    files |= {"scores": scored.output.scores, "dataset": rules.prepare.output.dataset}
+    return {key: of(plan(wildcards).name, file) for key, file in files.items()}
 
 
 def first_folds(wildcards):
@@ -187,8 +206,8 @@ def table_files(name):
     ]
 
 
-def figure_files(name):
-    folder, items = STUDY / "figures", figures_for(PLANS[name].facts)
+def figure_files(name, about_others=None):
+    folder, items = STUDY / "figures", figures_for(PLANS[name].facts, about_others)
     return [shown(folder / f"{item.name}.png", name, item, "figure") for item in items] + [
         of(name, folder / f"{item.name}.pdf") for item in items
     ]
@@ -198,8 +217,8 @@ def study_tables(wildcards):
     return list(map(str, table_files(plan(wildcards).name)))
 
 
-def study_figures(wildcards):
-    return list(map(str, figure_files(plan(wildcards).name)))
+def study_figures(wildcards, about_others=None):
+    return list(map(str, figure_files(plan(wildcards).name, about_others)))
 
 
 def studies_for(outputs):
@@ -272,8 +291,11 @@ def make_way(log, then=workflow._onstart):
         remade = {Path(path) for job in workflow.dag.needrun_jobs() for path in job.output}
         kept = {Path(path) for job in workflow.dag.jobs for path in job.output} - remade
         studies = {Path(of(name, STUDY)): [each.about, each.source] for name, each in PLANS.items()}
-        for said in accept(studies, kept, remade):
-            logger.info(said)
+        try:
+            for said in accept(studies, kept, remade):
+                logger.info(said)
+        except InputError as error:
+            raise WorkflowError(str(error)) from None
         take_config(workflow.configfiles)
     then(log)
 
@@ -285,13 +307,8 @@ workflow._onstart = make_way
 def targets():
     files = [of(name, STUDY / "manifest.json") for name in PLANS]
     for name in studies_for("all"):
-        files += of(
-            name,
-            [
-                STUDY / each
-                for each in ("answer.txt", *DOCUMENTS, *["model"] * PLANS[name].saves_model)
-            ],
-        )
+        files += of(name, [STUDY / each for each in ("report.html", "other_methods.html")])
+        files += of(name, [STUDY / "answer.txt", *[STUDY / "model"] * PLANS[name].saves_model])
     if studies_for("benchmark"):
         files.append(BENCHMARK)
     if PROBLEMS:

@@ -19,7 +19,7 @@ rule manifest:
         runtime=5,
     params:
         about=lambda wildcards: plan(wildcards).about,
-        snakemake_version=version("snakemake"),
+        versions=VERSIONS,
         code=code("manifest"),
     script:
         "../../scripts/manifest.py"
@@ -27,13 +27,9 @@ rule manifest:
 
 rule study_report:
     input:
-        dataset=rules.prepare.output.dataset,
-        raw=rules.collect.output.raw,
-        manifest=rules.manifest.output.manifest,
+        unpack(for_report),
         answer=rules.answer.output.answer,
-        scores=rules.evaluate.output.scores,
-        splits=rules.collect.output.splits,
-        results=published_files,
+        figures=lambda wildcards: study_figures(wildcards, about_others=False),
     output:
         page=report(
             STUDY / "report.html",
@@ -41,9 +37,37 @@ rule study_report:
             category="Documents",
             labels={"document": "Report on {study}" if SETTINGS.study_folders else "Report"},
         ),
-        others=[STUDY / name for name in DOCUMENTS[1:]],
+        manuscript=STUDY / "manuscript.docx",
     log:
         LOGS / "report.log",
+    priority: 2 * FIRST
+    localrule: True
+    conda:
+        "../../envs/base.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        scoring=lambda wildcards: report_plan(wildcards).scoring,
+        about=lambda wildcards: report_plan(wildcards).about,
+        versions=VERSIONS,
+        imputations=lambda wildcards: study(wildcards).imputations,
+        code=code("study_report"),
+    script:
+        "../../scripts/study_report.py"
+
+
+rule other_methods:
+    input:
+        dataset=rules.prepare.output.dataset,
+        raw=rules.collect.output.raw,
+        scores=rules.evaluate.output.scores,
+        figures=lambda wildcards: study_figures(wildcards, about_others=True),
+    output:
+        page=STUDY / "other_methods.html",
+    log:
+        LOGS / "other_methods.log",
     localrule: True
     conda:
         "../../envs/base.yaml"
@@ -54,10 +78,9 @@ rule study_report:
     params:
         scoring=lambda wildcards: plan(wildcards).scoring,
         left_out=lambda wildcards: plan(wildcards).left_out,
-        imputations=lambda wildcards: study(wildcards).imputations,
-        code=code("study_report"),
+        code=code("other_methods"),
     script:
-        "../../scripts/study_report.py"
+        "../../scripts/other_methods.py"
 
 
 if SETTINGS.paper:

@@ -6,13 +6,13 @@ rule answer:
     input:
         dataset=rules.prepare.output.dataset,
         folds=first_folds,
-        fits=answer_fits,
+        fits=lambda wildcards: fit_files(report_plan(wildcards).jobs, plan(wildcards).batches),
     output:
         answer=directory(WORK / "answer"),
     log:
         LOGS / "answer.log",
     cache: True
-    priority: 2 * FIRST
+    priority: 3 * FIRST
     localrule: True
     conda:
         "../../envs/base.yaml"
@@ -23,7 +23,7 @@ rule answer:
     params:
         methods=lambda wildcards: plan(wildcards).answering,
         in_full=lambda wildcards: plan(wildcards).answered_in_full,
-        scoring=lambda wildcards: plan(wildcards).scoring,
+        scoring=lambda wildcards: report_plan(wildcards).scoring,
         code=code("answer", *PREDICTORS),
     script:
         "../../scripts/answer.py"
@@ -31,7 +31,7 @@ rule answer:
 
 rule collect:
     input:
-        fits=all_fits,
+        fits=lambda wildcards: fits_of(plan(wildcards)),
         roles=all_roles,
     output:
         splits=STUDY / "splits.csv",
@@ -39,6 +39,7 @@ rule collect:
         raw=WORK / "raw.zip",
     log:
         LOGS / "collect.log",
+    priority: scoring_priority
     localrule: True
     conda:
         "../../envs/base.yaml"
@@ -59,12 +60,13 @@ rule evaluate:
         dataset=rules.prepare.output.dataset,
         raw=rules.collect.output.raw,
         folds=first_folds,
-        fits=model_fits,
+        fits=lambda wildcards: model_fits(plan(wildcards)),
     output:
         scores=directory(WORK / "scores"),
     log:
         LOGS / "evaluate.log",
     cache: True
+    priority: scoring_priority
     conda:
         "../../envs/base.yaml"
     threads: 1
@@ -77,6 +79,36 @@ rule evaluate:
         code=code("evaluate", *PREDICTORS),
     script:
         "../../scripts/evaluate.py"
+
+
+# The report waits only for the methods that it shows, and so they are scored a first time here.
+use rule collect as collect_for_report with:
+    input:
+        fits=lambda wildcards: fits_of(report_plan(wildcards)),
+        roles=all_roles,
+    output:
+        splits=REPORT / "splits.csv",
+        raw=REPORT / "raw.zip",
+    log:
+        LOGS / "collect_for_report.log",
+    priority: 2 * FIRST
+
+
+use rule evaluate as evaluate_for_report with:
+    input:
+        dataset=rules.prepare.output.dataset,
+        raw=rules.collect_for_report.output.raw,
+        folds=first_folds,
+        fits=lambda wildcards: model_fits(report_plan(wildcards)),
+    output:
+        scores=directory(REPORT / "scores"),
+    log:
+        LOGS / "evaluate_for_report.log",
+    priority: 2 * FIRST
+    params:
+        methods=lambda wildcards: report_plan(wildcards).methods,
+        scoring=lambda wildcards: report_plan(wildcards).scoring,
+        code=code("evaluate", *PREDICTORS),
 
 
 # Which files there are depends on the study, and outputs cannot be functions. The first two rules
@@ -92,7 +124,7 @@ for name in PLANS:
             of(name, [STUDY / "answer.txt", *shared_files({"study": name})]),
         log:
             of(name, LOGS / "publish_answer.log"),
-        priority: 2 * FIRST
+        priority: 3 * FIRST
         localrule: True
         conda:
             "../../envs/base.yaml"
@@ -132,7 +164,7 @@ for name in PLANS:
             raw=of(name, rules.collect.output.raw),
             scores=of(name, rules.evaluate.output.scores),
         output:
-            figure_files(name),
+            figure_files(name, about_others=True),
         log:
             of(name, LOGS / "figures.log"),
         conda:
@@ -143,6 +175,30 @@ for name in PLANS:
             runtime=rising(15),
         params:
             scoring=PLANS[name].scoring,
+            about_others=True,
+            code=code("figures"),
+        script:
+            "../../scripts/figures.py"
+
+    rule:
+        name:
+            f"report_figures_{name}"
+        input:
+            **for_report({"study": name}),
+        output:
+            figure_files(name, about_others=False),
+        log:
+            of(name, LOGS / "report_figures.log"),
+        priority: 2 * FIRST
+        conda:
+            "../../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=rising(3000),
+            runtime=rising(15),
+        params:
+            scoring=PLANS[name].of_the_report.scoring,
+            about_others=False,
             code=code("figures"),
         script:
             "../../scripts/figures.py"

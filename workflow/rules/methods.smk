@@ -69,6 +69,7 @@ rule conventional:
     log:
         LOGS / "conventional.log",
     cache: True
+    priority: FIRST
     conda:
         "../../envs/base.yaml"
     threads: 1

@@ -9,6 +9,7 @@ import pandas as pd
 from varsure.core.base_settings import checked
 from varsure.core.errors import InputError
 from varsure.core.findings import Finding, as_arguments, warn
+from varsure.core.frames import text_columns
 from varsure.core.names import listed, unused_name
 from varsure.estimators.frames import follow_up
 from varsure.estimators.loaded import LoadedModel
@@ -155,7 +156,7 @@ def _frame(table: Any) -> pd.DataFrame:
 
 def _as_follow_up(y: Any, saved: Model, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
     """An event is the model's own label or number for a cause. Otherwise 1 is the predicted one."""
-    if isinstance(y, pd.DataFrame) and "time" in y and "event" in y and y["event"].dtype == object:
+    if isinstance(y, pd.DataFrame) and "time" in y and "event" in text_columns(y):
         return y["time"].to_numpy(), y["event"].to_numpy()
     (time, event), outcome = follow_up(y), saved.outcome
     censored = next(iter(timing.censored), outcome.classes[0])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from varsure.core.findings import Finding
 
-__all__ = ["DataWarning", "FitError", "InputError", "RunError", "VarsureError"]
+__all__ = ["DataWarning", "FitError", "InputError", "NotInstalledError", "RunError", "VarsureError"]
 
 
 class VarsureError(ValueError):
@@ -19,6 +19,10 @@ class InputError(VarsureError):
     def __init__(self, message: str, findings: "Iterable[Finding]" = ()) -> None:
         super().__init__(message)
         self.findings = tuple(findings)
+
+
+class NotInstalledError(InputError, ImportError):
+    """What was asked for needs a library that this install lacks."""
 
 
 class FitError(VarsureError):

@@ -1,7 +1,8 @@
 """Outputs that are written whole or not at all."""
 
+import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,9 +10,19 @@ from pathlib import Path
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 
-__all__ = ["DRAFT", "check_new_file", "check_new_folder", "new_folder", "written_whole"]
+__all__ = [
+    "DRAFT",
+    "check_new_file",
+    "check_new_folder",
+    "check_not_open",
+    "contents",
+    "new_folder",
+    "written_whole",
+]
 
 DRAFT = ".draft-"
+_OF_THE_DESKTOP = {".DS_Store", "desktop.ini", "Thumbs.db"}
+_SHARING_VIOLATION = 32
 
 
 @contextmanager
@@ -24,6 +35,7 @@ def written_whole(path: Path) -> Iterator[Path]:
     with _draft_beside(path) as draft:
         yield draft
         if path.exists():
+            check_not_open(path)
             shutil.copymode(path, draft)
         draft.replace(path)
 
@@ -46,8 +58,25 @@ def new_folder(path: Path) -> Iterator[Path]:
             shutil.move(made, path)
 
 
+def contents(folder: Path) -> list[Path]:
+    """What a user would see in it. Finder and Explorer leave files of their own."""
+    return [path for path in folder.iterdir() if path.name not in _OF_THE_DESKTOP]
+
+
+def check_not_open(file: Path) -> None:
+    """Windows lets nobody move or replace a file while a program has it open."""
+    try:
+        file.rename(file)
+    except OSError as error:
+        if getattr(error, "winerror", None) == _SHARING_VIOLATION:
+            raise InputError(
+                f"{shown(str(file), 300)} is open in another program, such as Excel or Word. "
+                "Close it, and run this again."
+            ) from None
+
+
 def check_new_folder(path: Path) -> None:
-    if Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir())):
+    if Path(path).exists() and (not Path(path).is_dir() or contents(Path(path))):
         raise InputError(
             f"{shown(str(path), 300)} exists, and what it holds would be lost. Give a new "
             "or empty folder."
@@ -66,10 +95,14 @@ def check_new_file(path: Path, source: object, called: str) -> None:
 @contextmanager
 def _draft_beside(path: Path) -> Iterator[Path]:
     """An error names the user's path, and not the draft's."""
+    folder = path.parent / f"{DRAFT}{secrets.token_hex(4)}"
     try:
-        with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
-            yield Path(folder) / path.name
+        # On Windows, a file that leaves a private folder stays private, even on a shared drive.
+        folder.mkdir(0o777 if os.name == "nt" else 0o700)
+        yield folder / path.name
     except OSError as error:
         if error.errno and (error.filename is None or DRAFT in str(error.filename)):
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -13,10 +13,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from packaging.version import Version
+
+from varsure.core.frames import text_columns
 
 __all__ = ["csv_blocks", "join_features", "read_csv", "split_features", "write_csv"]
 
 BLOCK_ROWS = 100_000
+# From pandas 3.1, every number is read to its last bit.
+_EXACT = {"float_precision": "round_trip"} if Version(pd.__version__) < Version("3.1") else {}
 _FORMULA = r"^(?:['\t\r]|\s*[=+\-@])"
 _SIGNED_NUMBER = r"^[+-]\d+(?:\.\d+)?$"
 _LIKE_A_VALUE = r"[\s\d.eE+-]*|\s*(?i:[+-]?(?:inf|infinity|nan)|true|false)\s*"
@@ -56,11 +61,11 @@ def read_csv(path: Path) -> pd.DataFrame:
         io.BytesIO(marked),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         skip_blank_lines=False,
         low_memory=False,
+        **_EXACT,
     )
-    for name in table.select_dtypes(object):
+    for name in text_columns(table):
         codes, values = pd.factorize(table[name])
         plain = [value.removeprefix("'") if isinstance(value, str) else value for value in values]
         table[name] = np.array([*plain, np.nan], dtype=object)[codes]

@@ -10,7 +10,6 @@ from functools import reduce
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-import pandas as pd
 
 from varsure.core.codebook import Codebook
 from varsure.data.csvfiles import join_features
@@ -158,7 +157,7 @@ def _cases(
     sizes = 1 + np.arange(DRAWN) % len(pathway.steps)
     patients = patients.where(pathway.measured(sizes), None)
     forecast, route = pathway.follow(patients)
-    answers = pd.DataFrame(route_columns(pathway, route, calls, patients, None))
+    answers = route_columns(pathway, route, calls, patients, None)
     answers = answers.assign(**{PREDICTION: forecast.value, "expert": route.referred})
     for time in horizons:
         risks = cast(Survival, forecast.likelihood).risk(forecast.parameters, [time])

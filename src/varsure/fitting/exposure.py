@@ -31,7 +31,7 @@ def singling_out(terms: np.ndarray, patients: np.ndarray) -> np.ndarray:
     leverage = np.bincount(patients, (q**2).sum(axis=1))
     for patient in np.flatnonzero(leverage > 0.999 / (FEWEST - 1)):
         ties = np.bincount(patients, ((q @ q[patients == patient].T) ** 2).sum(axis=1))
-        few = q[np.isin(patients, np.argsort(-ties)[: FEWEST - 1])]
+        few = q[np.isin(patients, np.argsort(-ties, kind="stable")[: FEWEST - 1])]
         shares, combinations = np.linalg.eigh(few.T @ few)
         involved |= (abs(whitening @ combinations[:, shares > 1 - 1e-7]) > 1e-4).any(axis=1)[1:]
     return involved

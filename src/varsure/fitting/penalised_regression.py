@@ -87,7 +87,7 @@ def _proximal_step(fit: Fit, x: np.ndarray, sample: Sample, penalty: float) -> n
     slope, predictors = x.T @ score, score.shape[1]
     steepness = abs(slope).max(axis=1)
     working = fit.coefficients.any(axis=1)
-    entrants = np.argsort(np.where(working, 0, -steepness))[:ENTRANTS]
+    entrants = np.argsort(np.where(working, 0, -steepness), kind="stable")[:ENTRANTS]
     working[entrants[steepness[entrants] > penalty]] = working[0] = True
     current = fit.coefficients[working].ravel()
     matrix = information_matrix(x[:, working], information)

@@ -102,6 +102,8 @@ class Job:
     rule: str = "fit_method"
     """Jobs that name one Snakemake rule share the first one's settings below."""
     environment: Literal["base", "torch", "gpflow"] = "base"
+    library: Callable[[Any], str | None] = lambda study: None
+    """What it needs for this study beyond the base install, by its name in `core/extras.py`."""
     mem_mb: int = 3500
     minutes: int = 60
     priority: int = 0

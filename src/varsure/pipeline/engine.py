@@ -1,67 +1,74 @@
-"""Snakemake as `analyze` and `rebuild` run it: it tells its events, and forks its local jobs."""
+"""Snakemake as `analyze` and `rebuild` run it: it tells its events, and stops with its command."""
 
 import json
 import logging
 import os
 import signal
-import socket
-import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
-from varsure.pipeline.events import LOGGED, VARIABLE, tell
-from varsure.pipeline.warm import WarmProcess, preload
+import psutil
+
+from varsure.pipeline.events import LOGGED, tell
+from varsure.pipeline.locking import engine_lock
+from varsure.pipeline.starting import local_scripts
+from varsure.pipeline.warm import preload
 
 __all__ = ["main"]
 
 # What both the Snakefile and the jobs import.
 _SHARED = ("varsure.pipeline.plan", "varsure.report.catalogue", "snakemake.iocontainers")
-_SCIENTIFIC = ("pyarrow.parquet", "sklearn.linear_model", "sklearn.tree", "sklearn.model_selection")
-# Torch has a process of its own, so that no other job waits while it loads.
-_TORCH = ("varsure.methods.networks.training", "torch._dynamo")
 
 
 def main() -> None:
-    """Load while the command reads its table, then run what it sends on the socket in argv."""
-    command = socket.socket(fileno=int(sys.argv[1]))
-    interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    """Load while the command reads its table, then run the order that it sends."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # No job may inherit the pipe: on Windows it would hang at its start while this one reads.
+    command = os.fdopen(os.dup(0), "rb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     preload(_SHARED)
-    with ExitStack() as stack:
-        # On macOS, the system's libraries do not survive a fork.
-        if sys.platform == "linux":
-            stack.enter_context(_forked_scripts())
+    with local_scripts():
         preload(["snakemake.cli"])
-        # The second file is the folder's lock, which stays held for as long as this process lives.
-        if not (files := socket.recv_fds(command, 1, 2)[1]):
+        if not (order := command.readline()):
             return
-        folder, sys.argv[1:], environment = json.loads(command.makefile().readline())
-        os.dup2(files[0], 2)
-        os.chdir(folder)
+        folder, sys.argv[1:], environment = json.loads(order)
         os.environ.update(environment)
-        signal.signal(signal.SIGINT, interrupt)
-        threading.Thread(target=_stop_with, args=[command], daemon=True).start()
-        # A filter sees every record, whatever --quiet holds back.
-        import_module("snakemake.logging").logger.addFilter(_tell_record)
-        import_module("snakemake.cli").main()
+        if log := environment[LOGGED]:
+            with Path(log).open("ab") as file:
+                os.dup2(file.fileno(), 2)
+        os.chdir(folder)
+        with engine_lock(Path(folder)):
+            signal.signal(signal.SIGINT, _interrupt_once)
+            threading.Thread(target=_stop_with, args=[command], daemon=True).start()
+            # A filter sees every record, whatever --quiet holds back.
+            import_module("snakemake.logging").logger.addFilter(_tell_record)
+            import_module("snakemake.cli").main()
 
 
-def _stop_with(command: socket.socket) -> None:
-    """If the command is killed, end the local jobs, and have Snakemake cancel a cluster's."""
-    import psutil
+def _interrupt_once(*_: object) -> None:
+    """Ctrl-C comes from the terminal and from the command, and must not break off the clean-up."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    raise KeyboardInterrupt
 
-    command.recv(1)
-    # They are held still first, so that none forks a job after they have been listed.
+
+def _stop_with(command: IO[bytes]) -> None:
+    """When the command hangs up, end the local jobs, and have Snakemake cancel a cluster's."""
+    command.read(1)
+    # They are held still first, so that none starts a job after they have been listed.
     for worker in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.Error):
             worker.suspend()
     workers = psutil.Process().children(recursive=True)
-    os.kill(os.getpid(), signal.SIGINT)
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)  # There, os.kill would end the process at once.
+    else:
+        os.kill(os.getpid(), signal.SIGINT)
     for worker in workers:
-        with suppress(psutil.NoSuchProcess):
+        with suppress(psutil.Error):
             worker.kill()
 
 
@@ -84,33 +91,6 @@ def _tell_record(record: Any) -> bool:
         case _ if record.levelno >= logging.ERROR:
             tell("error", text=record.getMessage())
     return True
-
-
-@contextmanager
-def _forked_scripts() -> Iterator[None]:
-    """Snakemake has no hook for how a script starts, so this replaces the method that starts it."""
-    from varsure.methods.registry import JOBS
-
-    torch_rules = {job.rule for job in JOBS.values() if job.environment == "torch"}
-    torch_rules |= {"audit", "train_profiles", "replicate_invase"}
-    plain, torch = WarmProcess(now=_SCIENTIFIC), WarmProcess(later=_SCIENTIFIC + _TORCH)
-    preload(["snakemake.script"])
-    scripts = import_module("snakemake.script").PythonScript
-    start_afresh = scripts.execute_script
-
-    def execute_script(script: Any, fname: str, edit: bool = False) -> None:
-        own_setting = (script.conda_env, script.container_img, script.env_modules)
-        if any(own_setting) or script.threads != 1:
-            start_afresh(script, fname, edit)
-            return
-        warm = torch if script.rulename in torch_rules else plain
-        told = {name: os.environ[name] for name in (VARIABLE, LOGGED)}
-        if status := warm.run(fname, told | {"TMPDIR": script.resources.tmpdir}):
-            raise subprocess.CalledProcessError(status, fname)
-
-    scripts.execute_script = execute_script
-    with closing(plain), closing(torch):
-        yield
 
 
 if __name__ == "__main__":

@@ -5,20 +5,22 @@ import os
 from pathlib import Path
 from typing import IO, Any
 
+from filelock import FileLock
+
 __all__ = ["LOGGED", "VARIABLE", "Event", "read_new", "tell"]
 
 VARIABLE = "VARSURE_EVENTS"
 """Names the file. Under a bare `snakemake` it is unset, and nothing is told."""
 LOGGED = "VARSURE_LOGGED"
-"""Set if stderr goes to a log. Only then do jobs tell events: appending is unsafe across nodes."""
+"""Stderr's log, if any. Only with one do jobs tell events: appending is unsafe across nodes."""
 
 Event = dict[str, Any]
 
 
 def tell(kind: str, **facts: Any) -> None:
     if path := os.environ.get(VARIABLE):
-        # One write in append mode, so that lines of different processes stay whole.
-        with Path(path).open("ab", buffering=0) as file:
+        # On Windows, two processes that append at once can overwrite each other's lines.
+        with FileLock(f"{path}.lock"), Path(path).open("ab", buffering=0) as file:
             file.write(json.dumps({"kind": kind, **facts}).encode() + b"\n")
 
 

@@ -9,29 +9,25 @@ from typing import Any
 from varsure.core.checksums import checksum
 from varsure.core.files import written_whole
 
-__all__ = ["provenance", "write_manifest"]
+__all__ = ["manifest_of", "provenance", "write_manifest"]
 
 
-def write_manifest(
-    path: Path,
-    about: Mapping[str, Any],
-    versions: Mapping[str, str],
-    files: Mapping[str, Any],
-    results: Sequence[Path],
-) -> None:
-    manifest = {
-        **about,
-        "versions": dict(sorted({**versions, "python": platform.python_version()}.items())),
-        "data": files,
-        "sha256": {str(file.relative_to(path.parent)): checksum(file) for file in results},
-    }
+def manifest_of(
+    about: Mapping[str, Any], versions: Mapping[str, str], files: Mapping[str, Any]
+) -> dict[str, Any]:
+    versions = {**versions, "python": platform.python_version()}
+    return {**about, "versions": dict(sorted(versions.items())), "data": files}
+
+
+def write_manifest(path: Path, manifest: Mapping[str, Any], results: Sequence[Path]) -> None:
+    checksums = {file.relative_to(path.parent).as_posix(): checksum(file) for file in results}
     with written_whole(path) as draft:
-        draft.write_text(json.dumps(manifest, indent=2) + "\n")
+        text = json.dumps({**manifest, "sha256": checksums}, indent=2)
+        draft.write_text(f"{text}\n", encoding="utf-8")
 
 
-def provenance(path: Path) -> dict[str, str]:
+def provenance(manifest: Mapping[str, Any]) -> dict[str, str]:
     """The manifest's lines for the foot of a report."""
-    manifest = json.loads(path.read_bytes())
     return {
         "Data": manifest["data"]["source"],
         "SHA-256 of the data": manifest["data"]["sha256"],

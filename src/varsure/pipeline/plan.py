@@ -8,14 +8,17 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from varsure.core.checksums import checksum
+from varsure.core.extras import is_installed, require
 from varsure.core.seeds import derive_seed
 from varsure.evaluation.design import Design
-from varsure.methods.registry import JOBS, METHODS, in_order
+from varsure.methods.registry import FITTED, JOBS, METHODS, in_order
 from varsure.outcomes import OUTCOMES
 from varsure.pipeline.config import Study
 from varsure.tables.folds import FINAL
 
-__all__ = ["Plan"]
+__all__ = ["NEEDS_TORCH", "Plan"]
+
+NEEDS_TORCH = "needs torch"
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,27 @@ class Plan:
 
     @cached_property
     def left_out(self) -> dict[str, str]:
-        """The methods that were asked for but cannot serve the task, with the reason."""
+        """The methods that were asked for but cannot run, with the reason."""
         reasons = {name: self.study.refusal(name) for name in self.study.asked}
+        reasons |= dict.fromkeys(self._without_torch, NEEDS_TORCH)
         return {name: why for name, why in reasons.items() if why}
+
+    @cached_property
+    def _without_torch(self) -> list[str]:
+        """The default methods that would run if torch were installed."""
+        if self.study.methods != FITTED or is_installed("torch"):
+            return []
+        jobs = (job for job in JOBS.values() if job.library(self.study) == "torch")
+        names = (method.name for job in jobs for method in job.methods)
+        return [name for name in names if name in self.study.asked and not self.study.refusal(name)]
+
+    def check_installed(self) -> None:
+        """What was asked for by name or by a setting is not left out in silence."""
+        for job, methods in self.jobs.items():
+            if library := JOBS[job].library(self.study):
+                require(library, next(iter(methods), job))
+        if self.study.profiles:
+            require("torch", "profiles")
 
     @cached_property
     def methods(self) -> list[str]:
@@ -150,6 +171,13 @@ class Plan:
                 ]
                 return [m for m in self.methods if m in named + others]
         return self.methods
+
+    @cached_property
+    def of_the_report(self) -> "Plan":
+        """The study of those methods alone. The answer, report and manuscript are made from it."""
+        extras = {job.key.name: None for job in JOBS.values() if job.key and not job.methods}
+        only = {"methods": tuple(self.answering), "profiles": (), **extras}
+        return Plan(self.name, self.study.model_copy(update=only))
 
     @cached_property
     def answered_in_full(self) -> list[str] | None:

@@ -10,7 +10,7 @@ from tqdm import tqdm
 __all__ = ["Bar", "Progress"]
 
 _PREPARING, _FITTING = "Preparing the splits", "Fitting the methods"
-_SCORING, _WRITING = "Scoring", "Writing the report"
+_SCORING, _WRITING, _COMPARING = "Scoring", "Writing the report", "Comparing the methods"
 # By the start of a rule's name: its stage, and the rough effort of one job beside the others'.
 # The efforts are near the processor seconds of a table of several hundred rows.
 _RULES = {
@@ -23,12 +23,14 @@ _RULES = {
     "train_recipe": (_FITTING, 10),
     "train": (_FITTING, 3),
     "audit": (_FITTING, 4),
+    "collect_for_report": (_WRITING, 0.5),
+    **dict.fromkeys(("evaluate_for_report", "report_figures", "study_report"), (_WRITING, 3)),
     **dict.fromkeys(("collect", "publish"), (_SCORING, 0.5)),
     "evaluate": (_SCORING, 5),
-    "figures": (_WRITING, 8),
-    **dict.fromkeys(("manifest", "study_report"), (_WRITING, 1)),
+    "figures": (_COMPARING, 4),
+    **dict.fromkeys(("manifest", "other_methods"), (_COMPARING, 1)),
     **dict.fromkeys(("claims", "paper", "selection_benchmark"), (_WRITING, 1)),
-    "all": (_WRITING, 0),
+    "all": (_COMPARING, 0),
     "": (_FITTING, 5),
 }
 _LEAST_SHARE = 0.1

@@ -8,20 +8,20 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from varsure.core.files import DRAFT, new_folder, written_whole
+from varsure.core.files import DRAFT, check_not_open, new_folder, written_whole
 from varsure.pipeline.events import tell
 from varsure.pipeline.running import ASKED_CONFIG, CONFIG
 from varsure.report.catalogue import FIGURES, TABLES
 
-__all__ = ["DOCUMENTS", "EQUATION_FILES", "PAGES", "accept", "publish", "take_config"]
+__all__ = ["EQUATION_FILES", "PAGES", "accept", "publish", "take_config"]
 
 EQUATION_FILES = ("equation.json", "equation.txt", "calculator.html")
 PAGES = {"points": "card.html", "pathway": "pathway.html"}
 """The methods that have a page to print, and its name."""
-DOCUMENTS = ("report.html", "other_methods.html", "manuscript.docx")
+_DOCUMENTS = ("report.html", "other_methods.html", "manuscript.docx")
 _FOLDERS = (".", "tables", "figures")
 _RESULTS = (
-    *("answer.txt", *DOCUMENTS, *EQUATION_FILES, *PAGES.values(), "model", "model_facts.json"),
+    *("answer.txt", *_DOCUMENTS, *EQUATION_FILES, *PAGES.values(), "model", "model_facts.json"),
     *("manifest.json", "predictions.csv", "splits.csv"),
 )
 
@@ -48,15 +48,17 @@ def accept(
         for draft in [d for part in _FOLDERS for d in (study / part).glob(f"{DRAFT}*")]:
             shutil.rmtree(draft)
         record, text, results = study / "work/accepted.json", json.dumps(plan), _results_in(study)
-        is_new = not record.exists() or record.read_text() != text
+        is_new = not record.exists() or record.read_text(encoding="utf-8") != text
         if outdated := [
             path for path in results if path in remade or (is_new and path not in kept)
         ]:
+            for path in outdated:
+                check_not_open(path)
             said = f"The former results are now in {_put_aside(study, results, outdated).resolve()}"
             tell("note", text=said)
             yield said
         record.parent.mkdir(parents=True, exist_ok=True)
-        record.write_text(text)
+        record.write_text(text, encoding="utf-8")
 
 
 def take_config(given: Iterable[Path]) -> None:

@@ -1,11 +1,13 @@
 """The words that `analyze` and `rebuild` give Snakemake, and the run itself."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from varsure.core.errors import InputError
+from varsure.core.extras import require
+from varsure.core.findings import option
 from varsure.pipeline.launch import Engine, workflow_root
 
 __all__ = [
@@ -43,6 +45,7 @@ def words_for(given: Sequence[str], slurm: bool, configfile: Path | None) -> lis
             )
         words += ["--configfile", str(configfile)]
     if slurm:
+        require("Snakemake's Slurm plugin", option("slurm"))
         words += ["--profile", str(workflow_root() / "workflow" / "profiles" / "slurm")]
     return words
 
@@ -78,15 +81,17 @@ def is_dry(words: Sequence[str]) -> bool:
 def run_workflow(
     engine: Engine,
     folder: Path,
-    lock: IO[str],
     words: Sequence[str],
     log: Path | None,
-    when_answered: Callable[[], None] | None = None,
+    announcements: Mapping[str, Callable[[], None]] = {},
 ) -> bool:
-    """Whether Snakemake built its targets. Without a `log` its lines show."""
+    """Whether Snakemake built its targets. Without a `log` its lines show.
+
+    Each of the `announcements` is made as soon as the file of that name is up to date.
+    """
     from varsure.pipeline.terminal import Terminal
 
     log = None if {word.partition("=")[0] for word in words} & _WANTS_SNAKEMAKE else log
-    terminal = Terminal(folder, log, when_answered)
-    terminal.end(engine.run(folder, words, lock, log, terminal.watch))
+    terminal = Terminal(folder, log, announcements)
+    terminal.end(engine.run(folder, words, log, terminal.watch))
     return terminal.ran and not is_dry(words)

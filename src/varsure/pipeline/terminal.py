@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,17 +13,17 @@ from varsure.pipeline.progress import Bar, Progress
 
 __all__ = ["Terminal"]
 
-_ANSWER = "answer_study"
-"""The rule that answers `analyze`."""
+_MAKERS = {"answer.txt": "answer_study", "report.html": "study_report"}
+"""The files of `analyze` that come before the end, in their order, and the rule of each."""
 
 
 class Terminal:
     """With a `log`, Snakemake writes there and this speaks for it. Without, it adds the answer."""
 
     def __init__(
-        self, folder: Path, log: Path | None, when_answered: Callable[[], None] | None
+        self, folder: Path, log: Path | None, announcements: Mapping[str, Callable[[], None]]
     ) -> None:
-        self.folder, self.log, self._when_answered = folder, log, when_answered
+        self.folder, self.log, self._announcements = folder, log, dict(announcements)
         self.ran = False
         """Whether Snakemake built its targets, and not a listing, a report or a dry run."""
         self._bar, self._progress = Bar(), Progress({}, time.monotonic())
@@ -44,7 +44,7 @@ class Terminal:
     def end(self, status: int) -> None:
         self._bar.close()
         if status == 0 and self.ran:
-            self._answer()
+            self._announce(_MAKERS)
         text = self._last_words(status, self.log) if self.log else ""
         if status:
             raise RunError(text or "Snakemake stopped before the end.", status)
@@ -61,9 +61,7 @@ class Terminal:
                 self._progress = Progress(event["jobs"], now)
             case "running":
                 self.ran = True
-                # The report needs the answer, so one that is not to be made again is current.
-                if self._progress.planned.keys() & {_ANSWER, "study_report"} == {"study_report"}:
-                    self._answer()
+                self._announce_early()
             case "up_to_date":
                 self.ran = True
                 self._say("Nothing to be done: the results are up to date.")
@@ -71,8 +69,7 @@ class Terminal:
                 self._progress.start(event["job"], event["rule"], now)
             case "finished" if event["job"] in self._progress.running:
                 self._progress.finish(event["job"], now)
-                if self._progress.finished[_ANSWER]:
-                    self._answer()
+                self._announce_early()
             case "note":
                 self._say(event["text"])
             case "warning":
@@ -90,11 +87,20 @@ class Terminal:
         if self.log:
             tqdm.write(text, sys.stderr)
 
-    def _answer(self) -> None:
-        if self._when_answered and (self.folder / "answer.txt").exists():
-            tell, self._when_answered = self._when_answered, None
-            with tqdm.external_write_mode():
-                tell()
+    def _announce_early(self) -> None:
+        """In a run of the whole study, a file that is not to be made again is current."""
+        planned, finished = self._progress.planned, self._progress.finished
+        self._announce(
+            name
+            for name, rule in _MAKERS.items()
+            if finished[rule] or ("all" in planned and rule not in planned)
+        )
+
+    def _announce(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self._announcements and (self.folder / name).exists():
+                with tqdm.external_write_mode():
+                    self._announcements.pop(name)()
 
     def _note_failure(self, rule: str, logs: Sequence[str]) -> None:
         if logs and logs[0] in self._faults:

@@ -16,8 +16,6 @@ from pathlib import Path
 
 __all__ = ["WarmProcess", "preload"]
 
-_Process = get_context("fork").Process
-
 
 def preload(modules: Sequence[str]) -> None:
     """Collecting garbage would double the time of the imports, and make each fork copy them."""
@@ -33,7 +31,7 @@ class WarmProcess:
 
     def __init__(self, now: Sequence[str] = (), later: Sequence[str] = ()) -> None:
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._process = _Process(target=self._serve, args=(theirs, now, later))
+        self._process = get_context("fork").Process(target=self._serve, args=(theirs, now, later))
         self._process.start()
         theirs.close()
 
@@ -64,13 +62,15 @@ class WarmProcess:
                 return
             os.dup2(files[1], 2)
             preload(later)
-            _Process(target=_wait_for_script, args=(files[0], *json.loads(request))).start()
+            get_context("fork").Process(
+                target=_wait_for_script, args=(files[0], *json.loads(request))
+            ).start()
             for file in files:
                 os.close(file)
 
 
 def _wait_for_script(reply: int, *request: object) -> None:
-    process = _Process(target=_run_script, args=request)
+    process = get_context("fork").Process(target=_run_script, args=request)
     process.start()
     # The caller sends nothing, so its end stirs only when the caller dies.
     if reply in connection.wait([process.sentinel, reply]):

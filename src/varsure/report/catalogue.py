@@ -24,7 +24,8 @@ PACKAGES = ("varsure.report.sections", "varsure.papers.sections")
 
 def _exhibits(module: ModuleType) -> list[Exhibit]:
     declared = (each for each in vars(module).values() if isinstance(each, Exhibit))
-    return [replace(each, category=module.SECTION.title) for each in declared]
+    about = {"category": module.SECTION.title, "is_about_others": module.SECTION.is_about_others}
+    return [replace(each, **about) for each in declared]
 
 
 _MODULES = [
@@ -41,14 +42,15 @@ def tables_for(facts: frozenset[str]) -> list[Exhibit]:
     return [each for each in TABLES if each.is_served(facts | _traits(facts))]
 
 
-def figures_for(facts: frozenset[str]) -> list[Exhibit]:
-    return [each for each in FIGURES if each.is_served(facts | _traits(facts))]
+def figures_for(facts: frozenset[str], about_others: bool | None = None) -> list[Exhibit]:
+    """All of a study's figures, or those of one page."""
+    served = (each for each in FIGURES if each.is_served(facts | _traits(facts)))
+    return [each for each in served if about_others in (None, each.is_about_others)]
 
 
 def figures_of(results: Results) -> list[Exhibit]:
     """For a validation or a pool: those of the report's own sections whose table is at hand."""
-    titles = {module.SECTION.title for module in _MODULES if not module.SECTION.is_about_others}
-    return [each for each in FIGURES if each.category in titles and len(results.rows(each.table))]
+    return [each for each in FIGURES if not each.is_about_others and len(results.rows(each.table))]
 
 
 def parts_of(results: Results, about_others: bool = False) -> Iterator[tuple[str, str, Blocks]]:

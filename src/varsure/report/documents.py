@@ -17,24 +17,42 @@ from varsure.report.rivals_verdict import rivals_verdict
 from varsure.report.verdicts import NO_SCORES
 from varsure.report.word import write_word
 
-__all__ = ["with_figures", "write_pool", "write_report_page", "write_study", "write_validation"]
+__all__ = [
+    "with_figures",
+    "write_other_methods",
+    "write_pool",
+    "write_report_page",
+    "write_study",
+    "write_validation",
+]
 
 REPORT, OTHERS, MANUSCRIPT = "report.html", "other_methods.html", "manuscript.docx"
 
 
 def write_study(results: Results, answer: Answer, facts: frozenset[str], folder: Path) -> None:
-    """The two pages and the manuscript, beside the study's figures in `folder`."""
-    drawn = [each.name for each in figures_for(facts) if len(results.tables[each.table])]
-    results = replace(results, figures={name: folder / "figures" / f"{name}.png" for name in drawn})
-    title = results.about.title or f"Predicting {results.names.label(results.names.target)}"
+    """The report and the manuscript, beside their figures in `folder`."""
+    results, title = _with_drawn(results, facts, folder), _title_of(results)
     links = {"calculator.html": "Calculator"} if results.equation and results.is_found else {}
-    links |= {MANUSCRIPT: "Manuscript", OTHERS: "Other methods"}
+    links |= {MANUSCRIPT: "Manuscript", OTHERS: "Other methods (written last)"}
     _write_report(results, title, answer, links, folder)
+    write_word(manuscript(results, title), folder / MANUSCRIPT)
+
+
+def write_other_methods(results: Results, facts: frozenset[str], folder: Path) -> None:
+    results = _with_drawn(results, facts, folder)
     opening = [*_opening(results), Links({REPORT: "Back to the recommended model"})]
     verdict = "answer", "Is another method worth using?", rivals_verdict(results)
     parts = [verdict, *parts_of(results, about_others=True)]
-    write_html(Document.of(f"{title}: other methods", opening, parts), folder / OTHERS)
-    write_word(manuscript(results, title), folder / MANUSCRIPT)
+    write_html(Document.of(f"{_title_of(results)}: other methods", opening, parts), folder / OTHERS)
+
+
+def _title_of(results: Results) -> str:
+    return results.about.title or f"Predicting {results.names.label(results.names.target)}"
+
+
+def _with_drawn(results: Results, facts: frozenset[str], folder: Path) -> Results:
+    drawn = [each.name for each in figures_for(facts) if len(results.tables[each.table])]
+    return replace(results, figures={name: folder / "figures" / f"{name}.png" for name in drawn})
 
 
 def write_validation(results: Results, answer: Answer, folder: Path) -> None:

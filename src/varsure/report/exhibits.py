@@ -44,7 +44,8 @@ class Exhibit:
     keeps_width: bool = False
     """Its figure has no narrow form, so a phone shrinks it."""
     category: str = ""
-    """Its section's title, which the catalogue fills in."""
+    is_about_others: bool = False
+    """The catalogue fills in these two from its section."""
 
     @property
     def table(self) -> str:

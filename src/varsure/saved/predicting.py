@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from varsure.core.base_settings import Settings
 from varsure.core.errors import InputError
 from varsure.core.findings import Finding, option
+from varsure.core.frames import frame_of
 from varsure.core.names import counted, listed
 from varsure.data.csvfiles import join_features
 from varsure.decisions.row_checks import check_rows
@@ -205,7 +206,7 @@ def predict_rows(
     rows["refer"] = reasons.to_numpy(dtype=bool).any(axis=1)
     for name, raised in (("flags", pd.DataFrame(checked.flags, rows.index)), ("reason", reasons)):
         texts = _joined(list(raised), raised.to_numpy(dtype=bool))
-        rows[name] = np.where(texts == "", np.array(None), texts)
+        rows[name] = pd.Series(np.where(texts == "", np.array(None), texts), dtype=object)
 
     if pathway:
         labels = model.outcome.call_labels
@@ -224,7 +225,7 @@ def predict_rows(
         for at in (lacking[start : start + step] for start in range(0, len(lacking), step)):
             block, forecasts = features.iloc[at], (mean[at], value[at])
             wanted[at] = requested(model, method, block, askable[at], forecasts, goes_on[at])
-        rows["next"] = np.array([*names, None], dtype=object)[wanted]
+        rows["next"] = pd.Series(np.array([*names, None], dtype=object)[wanted], dtype=object)
     if method == POINTS:
         rows["points"] = total(model.equation(method), features)
     elif method in model.equations and model.equations[method].tabled:
@@ -271,7 +272,7 @@ def _columns(
         columns["uncertainty"] = np.full(len(prediction.value), np.nan)
     for name, calls in outcome.call_columns(prediction.value).items():
         columns[name] = np.where(pd.isna(columns["prediction"]), np.array(None), calls)
-    return pd.DataFrame(columns)
+    return frame_of(columns)
 
 
 def _joined(names: Sequence[str], chosen: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.findings import Finding, option
+from varsure.core.frames import frame_of
 from varsure.core.names import brief, counted, listed
 from varsure.data.csvfiles import join_features, split_features
 from varsure.equation.pathway import Pathway, Route
@@ -34,7 +35,7 @@ def route_columns(
     labels: Sequence[Any],
     table: pd.DataFrame,
     skipped: np.ndarray | None,
-) -> dict[str, Any]:
+) -> pd.DataFrame:
     """`call`, `next`, `step` and `cost`. The two `labels` are for no action and for acting.
 
     A table's row has no call while a whole test is missing. An interview, which gives `skipped`
@@ -51,7 +52,7 @@ def route_columns(
     calls = route.calls(labels)
     calls[route.waits & pd.notna(wanted)] = None
     cost = pathway.paid(route.step, route.referred)
-    return {"call": calls, "next": wanted, "step": route.step, "cost": cost}
+    return frame_of({"call": calls, "next": wanted, "step": route.step, "cost": cost})
 
 
 def route_notes(pathway: Pathway, rows: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:

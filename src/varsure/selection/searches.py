@@ -219,7 +219,8 @@ def cheapen(judged: Projectable, allowed: float) -> list[Candidate]:
         moves = [move for move in moves if cost(move) < cost(start.subset)]
         savings = cost(start.subset) - np.array([cost(move) for move in moves])
         losses = np.maximum(judged.screen(start, moves) - start.value, 0) + 0.01 * allowed
-        by_ratio, by_loss = np.argsort(losses / savings)[:3], np.argsort(losses)[:2]
+        by_ratio = np.argsort(losses / savings, kind="stable")[:3]
+        by_loss = np.argsort(losses, kind="stable")[:2]
         tried = (judged.project(moves[i], start) for i in [*by_ratio, *by_loss])
         return next((candidate for candidate in tried if candidate.value <= allowed), None)
 

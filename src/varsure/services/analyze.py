@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from varsure.core.errors import InputError
-from varsure.core.files import written_whole
+from varsure.core.files import contents, written_whole
 from varsure.core.findings import Finding, option
-from varsure.pipeline.launch import Engine, claim
+from varsure.pipeline.launch import Engine
+from varsure.pipeline.locking import claim
 from varsure.pipeline.running import ASKED_CONFIG, CONFIG, is_dry, run_workflow, words_for
 from varsure.services.listener import Listener
 from varsure.services.requests import Analyze
@@ -31,6 +32,10 @@ def run(request: Analyze, listener: Listener) -> list[Finding]:
             listener.warn(found := model_findings(load_model(folder / "equation.json")))
             findings.extend(found)
 
+    announcements = {
+        "answer.txt": answer,
+        "report.html": lambda: listener.answer(f"The full report is {folder / 'report.html'}"),
+    }
     with Engine() as engine:
         # Imported only now, so that Snakemake loads meanwhile.
         from varsure.services.study_config import reading_of, study_config
@@ -42,7 +47,7 @@ def run(request: Analyze, listener: Listener) -> list[Finding]:
         listener.note(repr(Inspection(dataset)), *config.notes)
         listener.warn(findings := [*dataset.reading.findings, *config.findings])
         del dataset
-        with claim(folder) as lock:
+        with claim(folder):
             # The workflow puts a new config in the place of an old one, once it accepts the run.
             names = [ASKED_CONFIG] if (folder / CONFIG).exists() else [ASKED_CONFIG, CONFIG]
             files = {folder / name: f"{_SIGNATURE}.\n{config.text}".encode() for name in names}
@@ -51,10 +56,10 @@ def run(request: Analyze, listener: Listener) -> list[Finding]:
                 with written_whole(path) as draft:
                     draft.write_bytes(content)
             is_built = run_workflow(
-                engine, folder, lock, words, log, None if is_dry(words) else answer
+                engine, folder, words, log, {} if is_dry(words) else announcements
             )
-    if is_built and (report := folder / "report.html").exists():
-        listener.answer(f"The full report is {report}")
+    if is_built and (folder / "other_methods.html").exists():
+        listener.note(f"Every method is compared in {folder / 'other_methods.html'}")
     return findings
 
 
@@ -65,7 +70,7 @@ def _check_is_ours(folder: Path) -> None:
         raise InputError(f"{folder} is a file. Give {option('out')} a new folder.")
     config = folder / CONFIG
     ours = config.is_file() and config.read_bytes().startswith(_SIGNATURE.encode())
-    if not ours and any(path.name != ".snakemake" for path in folder.iterdir()):
+    if not ours and any(path.name != ".snakemake" for path in contents(folder)):
         raise InputError(
             f"{folder} holds files that `varsure analyze` did not write. "
             f"Give {option('out')} a new or empty folder."

@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from varsure.core.errors import InputError
 from varsure.core.files import check_new_file, written_whole
 from varsure.core.findings import option
+from varsure.core.frames import text_columns
 from varsure.core.names import shown
 from varsure.data.csvfiles import write_csv
 
@@ -69,7 +70,7 @@ def _write_workbook(rows: pd.DataFrame, path: Path) -> None:
 
     from varsure.export.excel import as_text
 
-    texts = (text for _, column in rows.select_dtypes(object).items() for text in column.unique())
+    texts = (text for name in text_columns(rows) for text in rows[name].unique())
     if len(rows) > MOST_ROWS or any(len(str(text)) > LONGEST_TEXT for text in texts):
         raise InputError(
             f"A workbook holds at most {MOST_ROWS:,} rows, and {LONGEST_TEXT:,} characters "

@@ -5,7 +5,9 @@ from functools import reduce
 from pathlib import Path
 
 from varsure.core.errors import InputError
-from varsure.pipeline.launch import Engine, claim, workflow_root
+from varsure.core.extras import require
+from varsure.pipeline.launch import Engine, workflow_root
+from varsure.pipeline.locking import claim
 from varsure.pipeline.running import (
     QUICK_CONFIG,
     config_changes,
@@ -20,11 +22,13 @@ __all__ = ["run"]
 
 
 def run(request: Rebuild, listener: Listener) -> None:
+    for library in ("GPflow", "torch"):
+        require(library, "rebuild")
     words = words_for(request.snakemake, request.slurm, QUICK_CONFIG if request.quick else None)
     _check_config(request.out, words)
     log = None if request.verbose else request.out / ".snakemake/run.log"
-    with Engine() as engine, claim(request.out) as lock:
-        run_workflow(engine, request.out, lock, words, log)
+    with Engine() as engine, claim(request.out):
+        run_workflow(engine, request.out, words, log)
 
 
 def _check_config(folder: Path, words: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from varsure.core.base_settings import checked
+from varsure.core.extras import how_to_install
 from varsure.core.findings import Finding
 from varsure.equation.formula import Specification
 from varsure.methods.formula import OWN_METHODS
@@ -19,7 +20,7 @@ from varsure.methods.registry import METHODS, fitted_with
 from varsure.methods.shortlist import request_of
 from varsure.methods.shortlist.constraints import Constraints, ListRequest
 from varsure.pipeline.config import Study, load_config, overlay
-from varsure.pipeline.plan import Plan
+from varsure.pipeline.plan import NEEDS_TORCH, Plan
 from varsure.pipeline.running import QUICK_CONFIG, config_changes
 from varsure.pipeline.site_splits import describe_groups, site_groups, site_sides, usual_groups
 from varsure.services.requests import Analyze
@@ -103,6 +104,7 @@ def study_config(request: Analyze, dataset: Dataset) -> StudyConfig:
     config = shared | {"results": ".", "study_folders": False, "studies": {STUDY: study}}
     changed = overlay(config, config_changes(request.snakemake))
     plan = Plan(STUDY, load_config(changed, {}).studies[STUDY])
+    plan.check_installed()
     # Preparing a fold finds a misspelt feature now.
     rows = np.arange(len(dataset.y))
     prepare_fold(dataset, (rows, rows[:1]), 0, 0, **plan.study.constraints)
@@ -138,11 +140,12 @@ def _is_refitted(method: str) -> bool:
 def _left_out_notes(reasons: dict[str, str]) -> list[str]:
     methods = defaultdict(list)
     for method, reason in reasons.items():
-        methods[reason].append(method)
+        advice = f". {how_to_install('torch')}" if reason == NEEDS_TORCH else "."
+        methods[reason + advice].append(method)
     return [
-        f"{names[0]} is left out: it {reason}."
+        f"{names[0]} is left out: it {reason}"
         if len(names) == 1
-        else f"{', '.join(names)} are left out: each {reason}."
+        else f"{', '.join(names)} are left out: each {reason}"
         for reason, names in methods.items()
     ]
 

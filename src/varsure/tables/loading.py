@@ -130,7 +130,7 @@ def _checked(
         id_name = settings.id or usual or id_among(table, others)
     if fresh:
         added = pd.DataFrame({name: feature.values for name, feature in fresh.items()})
-        features = pd.concat([features, added], axis=1, copy=False)
+        features = pd.DataFrame({**features, **added}, copy=False)
     features.index = pd.Index(rows)
     table.findings.extend(shaped.merged.findings(features.columns))
     readings = {name: feature.reading for name, feature in fresh.items()}

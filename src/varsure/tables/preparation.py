@@ -117,7 +117,7 @@ def _encode(column: pd.Series, levels: tuple[str, ...] | None) -> np.ndarray:
     """(rows, the feature's columns), NaN where the value is missing or its level unseen."""
     if levels is None:
         return column.to_numpy(dtype=float)[:, None]
-    codes = pd.Categorical(column, categories=levels).codes[:, None]
+    codes = pd.Index(levels).get_indexer(column)[:, None]
     indicators = codes if len(levels) <= 2 else codes == np.arange(len(levels))
     return np.where(codes < 0, np.nan, indicators.astype(float))
 

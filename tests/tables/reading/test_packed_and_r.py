@@ -10,6 +10,7 @@ import pytest
 import rdata
 
 from varsure.core.errors import InputError
+from varsure.core.frames import text_columns
 from varsure.tables import limits
 from varsure.tables.reading.table import read_table
 from varsure.tables.table_settings import FileSettings
@@ -56,7 +57,9 @@ def test_the_limit_on_size_holds_once_unpacked(load, tmp_path, monkeypatch, name
 
 
 def test_an_rds_file_is_the_plain_table(load, clinic, assert_is_clinic, tmp_path):
-    rdata.write_rds(tmp_path / "t.rds", clinic)
+    # rdata cannot write pandas 3's own type of text.
+    text = dict.fromkeys(text_columns(clinic), "string")
+    rdata.write_rds(tmp_path / "t.rds", clinic.astype(text))
     assert_is_clinic(load(tmp_path / "t.rds"))
 
 

@@ -119,7 +119,7 @@ def _striking(bases: Sequence[Basis], sample: Sample, process: GaussianProcess) 
     scores = excess_scores(bases, sample, process.likelihood, process.at(sample.rows))
     freedom = np.array([basis.width for basis in bases]) * process.likelihood.predictors
     excess = scores + freedom - chdtri(freedom, 0.05 / max(len(bases), 1))
-    return [bases[i] for i in np.argsort(-excess)[:CURVED] if excess[i] > 0]
+    return [bases[i] for i in np.argsort(-excess, kind="stable")[:CURVED] if excess[i] > 0]
 
 
 def _striking_pairs(
@@ -139,6 +139,6 @@ def _striking_pairs(
         statistics += (x.T @ weighted) ** 2 / np.maximum((x * x).T @ weighted**2, 1e-300)
     first, second = np.triu_indices(len(linear_terms), 1)
     excess = statistics[first, second] - chdtri(score.shape[1], 0.05 / max(len(first), 1))
-    best = [i for i in np.argsort(-excess)[: 3 * PAIRED] if excess[i] > 0]
+    best = [i for i in np.argsort(-excess, kind="stable")[: 3 * PAIRED] if excess[i] > 0]
     features = [basis.features for basis in linear_terms]
     return [tuple(sorted(features[first[i]] + features[second[i]])) for i in best]

@@ -6,7 +6,13 @@ from varsure.methods.gp.gp_settings import AlternativesSettings, HmcSettings, Pr
 from varsure.methods.method import Job, Key, Method
 
 _Method = partial(Method, tasks=("binary", "regression"))
-_Job = partial(Job, environment="gpflow", place=30, minutes=240)
+_Job = partial(
+    Job,
+    environment="gpflow",
+    library=lambda study: "GPflow" if study.gp.needs_gpflow else None,
+    place=30,
+    minutes=240,
+)
 _ALTERNATIVES = "Also compare projection with other ways to select."
 
 JOBS = (
@@ -66,6 +72,7 @@ JOBS = (
         arguments=lambda study, _: {"gp": study.gp, "settings": study.hmc},
         tables=lambda *_: ["hmc_diagnostics", "hmc_path"],
         rule="sample_gp",
+        library=lambda _: "GPflow",
         extends="gp_full",
     ),
     _Job(

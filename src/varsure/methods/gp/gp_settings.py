@@ -40,6 +40,11 @@ class ProjectionSettings(Settings):
     inducing_points: int = Field(default=200, ge=8, le=2000)
     """The most inducing points that FIC may use."""
 
+    @property
+    def needs_gpflow(self) -> bool:
+        """The closed forms know the gradients of one kernel."""
+        return self.engine == "gpflow" or self.kernel != "SquaredExponential"
+
 
 class HmcSettings(Settings):
     """Hamiltonian Monte Carlo over the full Gaussian process's hyperparameters."""

@@ -61,6 +61,7 @@ JOBS = tuple(
         place=10,
         rule="train_invase",
         environment="torch",
+        library=lambda _: "torch",
         mem_mb=2500,
     )
     for variant in _VARIANTS

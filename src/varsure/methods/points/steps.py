@@ -58,7 +58,7 @@ def choose_steps(steps: Steps, most: int, gain: float, kept: Collection[int]) ->
     for feature in kept:
         places = np.flatnonzero(steps.feature == feature)
         z = steps.gradient[places] / np.sqrt(np.diag(steps.matrix)[places])
-        taken += places[np.argsort(-z)[:1]].tolist()
+        taken += places[np.argsort(-z, kind="stable")[:1]].tolist()
     while len(taken) < most and len(steps.gradient):
         step, bought = steps.best_further(taken, np.ones(len(steps.gradient), dtype=bool))
         if bought < STEP_SHARE * gain:

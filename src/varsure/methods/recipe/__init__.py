@@ -52,6 +52,7 @@ JOBS = (
         place=20,
         rule="train_recipe",
         environment="torch",
+        library=lambda _: "torch",
         priority=1,
     ),
 )

@@ -69,10 +69,19 @@ def _blocks(results: Results) -> Blocks:
         cells = pd.DataFrame(rules.items(), columns=["Method", "Rule"])
         title, caption = "The other saved methods' rules", "As varsure predict applies them."
         yield Table(name="rules", title=title, caption=caption, cells=cells, folded=True)
-    yield referral.deferral_figure.as_picture(results, folded=True)
+    yield deferral_figure.as_picture(results, folded=True)
     yield risk_coverage_figure.as_picture(results, folded=True)
     methods = [results.method, *in_order(tables["deferral"]["method"])]
     yield from referral.slider_blocks(results, list(dict.fromkeys(methods)))
+
+
+@plotted("deferral", "Scores as more cases are handed over")
+def deferral_figure(table: pd.DataFrame, results: Results) -> Figure:
+    """The model's scores when an expert answers the first cases of a ranking. The oracle knows the
+    errors, and the margin needs only the prediction.
+    """
+    wanted = results.outcome.deferral_metric, results.outcome.headline
+    return referral.deferral_curves(table, results.method, wanted)
 
 
 @plotted(

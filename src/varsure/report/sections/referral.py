@@ -9,7 +9,7 @@ from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks, Heading, Paragraph, Widget
-from varsure.report.exhibits import Section, plotted
+from varsure.report.exhibits import Section
 from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
@@ -80,15 +80,6 @@ def _blocks(results: Results) -> Blocks:
     if results.is_found:
         yield Heading("What referring buys")
         yield from slider_blocks(results, [results.method])
-
-
-@plotted("deferral", "Scores as more cases are handed over")
-def deferral_figure(table: pd.DataFrame, results: Results) -> Figure:
-    """The model's scores when an expert answers the first cases of a ranking. The oracle knows the
-    errors, and the margin needs only the prediction.
-    """
-    wanted = results.outcome.deferral_metric, results.outcome.headline
-    return deferral_curves(table, results.method, wanted)
 
 
 SECTION = Section("Whom to refer", 60, _blocks, shows_scores=True)

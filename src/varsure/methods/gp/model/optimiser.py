@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
+from varsure.core.extras import require
 from varsure.methods.gp.algebra.ep import Sites
 from varsure.methods.gp.algebra.inputs import Inputs
 from varsure.methods.gp.algebra.kernel import NOISE, Kernel, theta_bounds
@@ -94,6 +95,7 @@ class Optimiser:
         evidence.prior = evidence.prior.switched_off(off)
         evidence.share(np.array(self.shared, dtype=int))
         if self.by_gpflow or type(self.kernel) is not Kernel:
+            require("GPflow", "This kernel or engine")
             from varsure.methods.gp.model.gpflow_models import GPflowEvidence
 
             return posterior_mode(GPflowEvidence(evidence, self.kernel), theta, steps)

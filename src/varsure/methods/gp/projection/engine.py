@@ -1,5 +1,6 @@
 """Which engine fits the models that are reported, once the closed forms have done the search."""
 
+from varsure.core.extras import require
 from varsure.methods.gp.projection.path import GPStep, Projector, Selection
 from varsure.outcomes.divergences import Moments
 
@@ -30,6 +31,7 @@ def engine_for(search: Projector) -> Engine:
     """The engine that the search's settings name. Only `gpflow` loads TensorFlow."""
     if search.settings.engine == "closed_form":
         return Engine(search)
+    require("GPflow", "The engine gpflow")
     from varsure.methods.gp.projection.gpflow_engine import GPflowEngine
 
     return GPflowEngine(search)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import groupby
 from operator import add, mul
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -207,9 +209,20 @@ class Bump(Term):
         return call("exp", -0.5 * reduce(add, ((t / width) ** 2 for t, width in distances)))
 
     def __call__(self, values: Values) -> np.ndarray:
-        """Evaluate the kernel without its tree, as a fit works out hundreds of them."""
-        centred = np.array([f(values) for f in self.factors]) - np.array(self.centres)[:, None]
-        return np.exp(-0.5 * np.power(self.widths, -2.0) @ centred**2)
+        return _bumps([self], values)[0]
+
+
+def _bumps(bumps: Sequence[Bump], values: Values) -> np.ndarray:
+    """(bumps, rows), of those that differ only in their centres. A fit works out hundreds."""
+    centres, widths = np.array([bump.centres for bump in bumps]), np.array(bumps[0].widths)
+    # About the centres' mean, no digits are lost in expanding the square.
+    middle = centres.mean(axis=0)
+    t = (np.array([f(values) for f in bumps[0].factors]) - middle[:, None]) / widths[:, None]
+    centres = (centres - middle) / widths
+    exponent = centres @ t
+    exponent -= (t**2).sum(axis=0) / 2
+    exponent -= (centres**2).sum(axis=1, keepdims=True) / 2
+    return np.exp(exponent, out=exponent)
 
 
 @dataclass(frozen=True)
@@ -317,7 +330,20 @@ def read(inputs: tuple[Input, ...], table: pd.DataFrame) -> Values:
 
 def evaluate(terms: tuple[Term, ...], values: Values, rows: int) -> np.ndarray:
     """(rows, terms), NaN where a term needs a value that is missing."""
-    return np.array([term(values) for term in terms], dtype=float).reshape(len(terms), rows).T
+    found = np.empty((len(terms), rows))
+    for kernel, alike in groupby(range(len(terms)), lambda place: _kernel(terms[place])):
+        places = list(alike)
+        if kernel:
+            bumps = cast(Sequence[Bump], terms[places[0] : places[-1] + 1])
+            found[places[0] : places[-1] + 1] = _bumps(bumps, values)
+            continue
+        for place in places:
+            found[place] = terms[place](values)
+    return found.T
+
+
+def _kernel(term: Term) -> tuple | None:
+    return (term.factors, term.widths) if isinstance(term, Bump) else None
 
 
 def _centred(factor: Factor, centre: float) -> Expression:

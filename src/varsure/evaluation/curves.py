@@ -61,8 +61,9 @@ def _curves(
         tested.bootstrap(tested.rows[method]),
     )
     benefits = scorer.net_benefits(thresholds)
-    drawn = (bootstrap.replicates(metrics.weighted(benefits[name], scorer.mass)) for name in names)
-    return [list(map(interval, replicates.T)) for replicates in drawn]
+    wanted = [metrics.weighted(benefits[name], scorer.mass) for name in names]
+    drawn = bootstrap.replicates(lambda weights: np.stack([f(weights) for f in wanted], axis=2))
+    return [list(map(interval, curve)) for curve in drawn.T]
 
 
 def gains(deferral: pd.DataFrame, metric: str) -> pd.DataFrame:

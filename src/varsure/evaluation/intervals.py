@@ -33,7 +33,8 @@ _TAIL = 0.025
 _Z = float(ndtri(1 - _TAIL))
 _FEWEST_DEGREES = 4
 _MANY_ROWS, _DRAWS_FOR_MANY_ROWS = 50_000, 200
-_WEIGHTS_AT_ONCE = 200_000
+_WEIGHTS_AT_ONCE, _FEWEST_AT_ONCE, _MOST_WEIGHTS = 200_000, 8, 2_000_000
+"""A few draws stay in the processor's cache. Fewer still would read a long table too often."""
 
 
 class Replicates(np.ndarray):
@@ -107,7 +108,8 @@ class Bootstrap:
     def replicates(self, statistic: Statistic) -> Replicates:
         """The statistic under each of the weights, and NaN where it is undefined."""
         weights, found = self.weights(), []
-        step = max(1, _WEIGHTS_AT_ONCE // len(self.overlap.patient_of_row))
+        rows = len(self.overlap.patient_of_row)
+        step = max(1, _WEIGHTS_AT_ONCE // rows, min(_FEWEST_AT_ONCE, _MOST_WEIGHTS // rows))
         with np.errstate(divide="ignore", invalid="ignore"):
             while chunk := list(islice(weights, step)):
                 found.append(statistic(np.array(chunk, dtype=float)))

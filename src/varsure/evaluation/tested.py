@@ -90,7 +90,7 @@ class Tested:
 
     def count(self, method: str, inside: np.ndarray | slice = slice(None)) -> int:
         """The different patients behind these of a method's predictions."""
-        return len(np.unique(self._patients[method][inside]))
+        return len(pd.unique(self._patients[method][inside]))
 
     def may_show_decisions(self, method: str, threshold: float) -> bool:
         """Whether enough patients have each decision. Its scores give a few ones' outcomes."""

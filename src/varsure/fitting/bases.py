@@ -51,8 +51,12 @@ def design(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
     return np.hstack([np.ones((rows, 1)), *blocks])
 
 
-def training_design(bases: Iterable[Basis], rows: np.ndarray) -> np.ndarray:
-    return design((basis.training[rows] for basis in bases), len(rows))
+def training_design(bases: Sequence[Basis], rows: np.ndarray) -> np.ndarray:
+    """`design` at those training rows. It is stored by column, as the bases are."""
+    columns = np.ones((1 + sum(basis.width for basis in bases), len(rows)))
+    for basis, span in zip(bases, spans(bases), strict=True):
+        basis.training.T.take(rows, 1, columns[span.start : span.stop], "clip")
+    return columns.T
 
 
 def spans(bases: Sequence[Basis]) -> list[range]:
@@ -187,24 +191,28 @@ class BasisTable:
         """Build a basis whose columns are uncorrelated, with variances that sum to 1."""
         raw = evaluate(terms, self.values, self.rows)
         complete = ~np.isnan(raw).any(axis=1)
-        seen = raw[complete]
-        if not len(seen) or (seen == seen[0]).all():
+        if not complete.any() or ((raw == raw[complete.argmax()]).all(axis=1) == complete).all():
             return None
         if self._singles_out(part, features, raw, complete):
             return None
-        mean = seen.mean(axis=0)
-        centred = np.where(complete[:, None], raw - mean, 0)
-        if rotation.shape[1] > 1:
-            columns = centred @ rotation
-            sizes, vectors = np.linalg.eigh(columns.T @ columns)
+        # In place, since a joint basis of a long table is large.
+        raw[~complete] = 0
+        mean = raw.sum(axis=0) / complete.sum()
+        raw -= mean
+        raw[~complete] = 0
+        columns = rotation.T @ raw.T
+        if len(columns) > 1:
+            sizes, vectors = np.linalg.eigh(columns @ columns.T)
             rotation = rotation @ vectors[:, sizes > 1e-8 * sizes[-1]]
-        columns = centred @ rotation
-        scale = np.sqrt((columns**2).sum() / len(seen))
+            columns = np.matmul(rotation.T, raw.T, out=columns[: rotation.shape[1]])
+        scale = np.sqrt(np.vdot(columns, columns) / complete.sum())
+        columns /= scale
+        training = columns.T
         if self._sites is not None:
-            columns[complete] = within_sites(columns[complete], self._sites[complete])
-            if abs(columns).max() < 1e-9 * scale:
+            training[complete] = within_sites(training[complete], self._sites[complete])
+            if abs(training).max() < 1e-9:
                 return None
-        return Basis(part, features, terms, mean, rotation / scale, columns / scale)
+        return Basis(part, features, terms, mean, rotation / scale, training)
 
     def _singles_out(
         self, part: Part, features: tuple[int, ...], raw: np.ndarray, complete: np.ndarray

@@ -9,17 +9,24 @@ from scipy.linalg.lapack import dtrtri
 
 __all__ = ["ByPredictor", "Curvature", "has_many_predictors", "information_matrix"]
 
+_BLOCK_ROWS = 2048
+
 
 def information_matrix(x: np.ndarray, information: np.ndarray) -> np.ndarray:
     """Σ (x xᵀ ⊗ information) over the rows."""
     columns, predictors = x.shape[1], information.shape[1]
     matrix = np.zeros((columns, predictors, columns, predictors))
-    for k in range(predictors):
-        rooted = x * np.sqrt(information[:, k, k, None])
-        matrix[:, k, :, k] = rooted.T @ rooted
-        for j in range(k):
-            if information[:, k, j].any():
-                matrix[:, k, :, j] = matrix[:, j, :, k] = x.T @ (x * information[:, k, j, None])
+    # A block of rows stays in the processor's cache while it is weighted and multiplied.
+    for start in range(0, len(x), _BLOCK_ROWS):
+        block, weights = x[start : start + _BLOCK_ROWS], information[start : start + _BLOCK_ROWS]
+        for k in range(predictors):
+            rooted = block * np.sqrt(weights[:, k, k, None])
+            matrix[:, k, :, k] += rooted.T @ rooted
+            for j in range(k):
+                if weights[:, k, j].any():
+                    across = block.T @ (block * weights[:, k, j, None])
+                    matrix[:, k, :, j] += across
+                    matrix[:, j, :, k] += across
     return matrix.reshape(columns * predictors, -1)
 
 

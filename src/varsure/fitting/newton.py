@@ -114,16 +114,18 @@ def descend(
 ) -> tuple[Fit, float]:
     """Take `step`, halved until the penalised loss falls, and say by what it fell."""
 
-    def objective(candidate: Fit) -> float:
+    def objective(likelihood: Likelihood, f: np.ndarray, coefficients: np.ndarray) -> float:
         with np.errstate(over="ignore", invalid="ignore"):
-            return sample.loss(candidate.likelihood, candidate(x)) + penalty(candidate.coefficients)
+            return sample.loss(likelihood, f) + penalty(coefficients)
 
-    before = objective(fit)
+    before = objective(fit.likelihood, fit(x), fit.coefficients)
     for halvings in range(20):
         moved = replace(fit, coefficients=fit.coefficients + step / 2**halvings)
-        if objective(moved) <= before + 1e-9:
-            moved = replace(moved, likelihood=sample.aligned(moved.likelihood, moved(x)))
-            return moved, before - objective(moved)
+        after = objective(fit.likelihood, f := moved(x), moved.coefficients)
+        if after <= before + 1e-9:
+            if (aligned := sample.aligned(fit.likelihood, f)) is not fit.likelihood:
+                after = objective(aligned, f, moved.coefficients)
+            return replace(moved, likelihood=aligned), before - after
     return fit, 0.0
 
 

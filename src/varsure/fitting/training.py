@@ -16,7 +16,7 @@ from varsure.fitting.laplace import fit_ridge_posterior
 from varsure.fitting.newton import Sample, fit_intercept
 from varsure.fitting.sites import site_effects
 from varsure.likelihoods import Likelihood
-from varsure.tables.splitting import inner_folds
+from varsure.tables.splitting import folds_needed, inner_folds
 
 __all__ = ["Sides", "Training", "numbered", "weighted_sample"]
 
@@ -63,7 +63,8 @@ class Training:
         basis_table = BasisTable(features, patients, sample.sites, keep)
         if names or sample.sampling is not None:
             sample = _after_a_pilot(basis_table, likelihood, sample)
-        sides = inner_folds(likelihood.strata(sample.y), patients, folds, seed)
+        strata = likelihood.strata(sample.y)
+        sides = inner_folds(strata, patients, folds_needed(strata, patients, folds), seed)
         return cls(basis_table, sample, patients, sides, names)
 
     @property

@@ -7,6 +7,7 @@ in each interval.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -98,25 +99,27 @@ class Survival(Likelihood):
         return FollowUp.of(np.asarray(y)).cause.astype(int)
 
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
-        (exposure, events), hazards = self._split(targets), self._hazards(f)
-        return (exposure * hazards - events * np.log(hazards * np.diff(self.edges))).sum((1, 2))
+        # The sums over intervals are products of matrices, since they are most of a fit's time.
+        events = targets[:, len(self._widths) :]
+        observed = np.einsum("np,np->n", events @ self._by_predictor, np.clip(f, -100, 100))
+        expected = self._expected_events(targets, f) @ np.ones(events.shape[1])
+        return expected - observed - events @ np.log(self._rates_at_0 * self._widths).ravel()
 
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
-        exposure, events = self._split(targets)
-        expected, trends, size = exposure * self._hazards(f), self._trends, self.predictors
-        score = ((events - expected) @ trends.T).transpose(0, 2, 1).reshape(len(f), size)
-        blocks = np.tensordot(expected, trends[:, None] * trends, (2, 2))
-        information = np.einsum("ncab,cd->nacbd", blocks, np.eye(self.causes))
-        return score, information.reshape(len(f), size, size)
+        expected, weighs = self._expected_events(targets, f), self._by_predictor
+        score = targets[:, len(self._widths) :] @ weighs - expected @ weighs
+        information = expected @ (weighs[:, :, None] * weighs[:, None]).reshape(len(weighs), -1)
+        return score, information.reshape(len(f), self.predictors, self.predictors)
 
     def expected(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
-        exposure = self._split(targets)[0]
-        return np.hstack([exposure[:, 0], self._flat(exposure * self._hazards(f))])
+        return np.hstack([targets[:, : len(self._widths)], self._expected_events(targets, f)])
 
     def aligned(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> Self:
         """The baseline's shape. Its level is left to the intercept."""
+        if len(self._widths) == 1:
+            return self
         change = np.log(self._rates(targets, f, weights) / self.baseline)
-        events = np.tensordot(weights, self._split(targets)[1], 1) + 1e-9
+        events = self._split(weights[None] @ targets)[1][0] + 1e-9
         change -= np.average(change, axis=1, weights=events)[:, None]
         return replace(self, baseline=(self.baseline * np.exp(change)).tolist())
 
@@ -139,7 +142,9 @@ class Survival(Likelihood):
         return score, across.reshape(*f.shape, free.shape[1]), among
 
     def parameters(self, f: np.ndarray) -> np.ndarray:
-        return self._flat(self._hazards(f))
+        if not self.varying:
+            return bounded_exp(f) @ (self._by_predictor.T * self._rates_at_0.ravel())
+        return self._rates_at_0.ravel() * bounded_exp(f @ self._by_predictor.T)
 
     def mixed(self, parameters: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The hazards under which each cause's incidence is the mixture's at every edge."""
@@ -160,11 +165,14 @@ class Survival(Likelihood):
     def risk(self, parameters: np.ndarray, times: Sequence[float]) -> np.ndarray:
         """The cumulative incidence of `cause` by each time, (rows, times)."""
         hazards = self._shaped(parameters)
-        total = hazards.sum(axis=1)[:, None]
-        spent = total * self.exposure(np.asarray(times, dtype=float))
-        share = hazards[:, None, self.cause - 1] / total
-        before = np.cumsum(np.insert(spent[..., :-1], 0, 0, axis=2), axis=2)
-        return np.minimum((share * np.exp(-before) * -np.expm1(-spent)).sum(axis=2), 1)
+        total, exposure = hazards.sum(axis=1), self.exposure(np.asarray(times, dtype=float))
+        spent = total * self._widths
+        before = np.cumsum(np.insert(spent[:, :-1], 0, 0, axis=1), axis=1)
+        reach = hazards[:, self.cause - 1] / total * np.exp(-before)
+        whole = np.cumsum(np.insert((reach * -np.expm1(-spent))[:, :-1], 0, 0, axis=1), axis=1)
+        last = np.maximum(np.count_nonzero(exposure, axis=1) - 1, 0)
+        within = total[:, last] * exposure[np.arange(len(last)), last]
+        return np.minimum(whole[:, last] + reach[:, last] * -np.expm1(-within), 1)
 
     def value(self, parameters: np.ndarray) -> np.ndarray:
         return self.risk(parameters, [self.horizon])[:, 0]
@@ -177,6 +185,20 @@ class Survival(Likelihood):
         (exposure, events), hazards = self._split(self.targets(y)), self._shaped(parameters)
         return (events * np.log(hazards) - exposure * hazards).sum(axis=(1, 2))
 
+    @cached_property
+    def _widths(self) -> np.ndarray:
+        return np.diff(self.edges)
+
+    @cached_property
+    def _rates_at_0(self) -> np.ndarray:
+        return np.array(self.baseline, dtype=float)
+
+    @cached_property
+    def _by_predictor(self) -> np.ndarray:
+        """How each predictor weighs on each cause's log hazard in each interval, (cells, f)."""
+        weighs = np.einsum("aj,cd->cjad", self._trends, np.eye(self.causes))
+        return weighs.reshape(-1, self.predictors)
+
     @property
     def _trends(self) -> np.ndarray:
         """How each of a cause's predictors weighs on each interval."""
@@ -184,17 +206,19 @@ class Survival(Likelihood):
         return np.array([np.ones(intervals), np.linspace(-0.5, 0.5, intervals)])[: 1 + self.varying]
 
     def _hazards(self, f: np.ndarray) -> np.ndarray:
-        by_cause = f.reshape(len(f), 1 + self.varying, self.causes)
-        if not self.varying:
-            return self.baseline * bounded_exp(by_cause[:, 0, :, None])
-        return self.baseline * bounded_exp(np.tensordot(by_cause, self._trends, (1, 0)))
+        return self._shaped(self.parameters(f))
+
+    def _expected_events(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """For each cause and interval, (rows, cells)."""
+        hazards = self._hazards(f)
+        hazards *= self._split(targets)[0]
+        return self._flat(hazards)
 
     def _rates(self, targets: np.ndarray, f: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The best baseline at `f`. An interval that nobody reaches goes on as the one before."""
-        exposure, events = self._split(targets)
-        at_risk = np.tensordot(weights, exposure * self._hazards(f), 1) / self.baseline
+        at_risk = self._shaped(weights @ self._expected_events(targets, f)) / self._rates_at_0
         reached = np.minimum(np.arange(at_risk.shape[1]), np.count_nonzero(at_risk[0]) - 1)
-        observed = np.maximum(np.tensordot(weights, events, 1), FEWEST_EVENTS)
+        observed = np.maximum(self._split(weights[None] @ targets)[1][0], FEWEST_EVENTS)
         return observed[:, reached] / at_risk[:, reached]
 
     def _split(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -43,10 +43,10 @@ def pseudo_values(
 
     They are those of the infinitesimal jackknife, so their spread is that of the estimate.
     """
-    followed = still_followed(time, event, weights, time)
+    _, place, hazard, later = _censoring(time, event, weights)
+    followed = np.append(1, (1 - hazard).cumprod())[place]
     is_case = (event == cause) & (time <= horizon)
     inverse = np.divide(1, followed, out=np.zeros(len(time)), where=is_case)
-    _, place, hazard, later = _censoring(time, event, weights)
     later_cases = _after(np.bincount(place, weights * inverse))
     to_come = np.divide(later_cases, later, out=0 * later, where=later > 0)
     expected = np.append(0, (to_come * hazard).cumsum())

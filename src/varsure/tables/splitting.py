@@ -12,9 +12,11 @@ from varsure.tables.folds import FINAL, Fold
 from varsure.tables.preparation import Preparation
 from varsure.tables.prices import Panels, Prices
 
-__all__ = ["Sides", "holdout", "inner_folds", "make_fold", "prepare_fold"]
+__all__ = ["Sides", "folds_needed", "holdout", "inner_folds", "make_fold", "prepare_fold"]
 
 Sides = tuple[np.ndarray, np.ndarray]
+
+_PLENTY_OF_PATIENTS, _PLENTY_OF_EVENTS = 20_000, 1000
 
 
 def holdout(strata: np.ndarray | None, patients: np.ndarray, fraction: float, seed: int) -> Sides:
@@ -46,6 +48,18 @@ def holdout(strata: np.ndarray | None, patients: np.ndarray, fraction: float, se
     if not is_held.any():
         raise InputError(f"{len(stratum)} patients are too few to hold any out. Add patients.")
     return np.flatnonzero(~is_held[patient_of_row]), np.flatnonzero(is_held[patient_of_row])
+
+
+def folds_needed(strata: np.ndarray, patients: np.ndarray, most: int) -> int:
+    """The fewest folds that leave each fit plenty of patients and events, or else the `most`.
+
+    Every row is left out once however few they are. More folds only bring each fit nearer to
+    that of all rows, and on a long table there is nothing in that to gain.
+    """
+    sizes = np.sort(np.unique(_rarest(strata, patients)[1], return_counts=True)[1])
+    events = sizes[:-1].mean() if len(sizes) > 1 else np.inf
+    plenty = min(sizes.sum() / _PLENTY_OF_PATIENTS, events / _PLENTY_OF_EVENTS)
+    return next((k for k in range(2, most) if plenty * (1 - 1 / k) >= 1), most)
 
 
 def inner_folds(strata: np.ndarray | None, patients: np.ndarray, k: int, seed: int) -> list[Sides]:

@@ -22,9 +22,9 @@ from varsure.methods.formula import SPLIT_IMPUTATIONS
 from varsure.methods.formula.fitting import Rows
 from varsure.methods.formula.markers import Markers
 from varsure.report.results import Tables
-from varsure.tables.splitting import inner_folds, prepare_fold
+from varsure.tables.splitting import prepare_fold
 from varsure.updating.start import Start
-from varsure.updating.update import FOLDS, Update
+from varsure.updating.update import Update, folds_of
 
 __all__ = ["marker_tables"]
 
@@ -54,7 +54,7 @@ def marker_tables(update: Update) -> Tables:
         return {}
     parts = [
         markers.predictions(prepare_fold(dataset, sides, split, seed)[0])
-        for split, sides in enumerate(inner_folds(None, start.patients, FOLDS, seed))
+        for split, sides in enumerate(folds_of(update.dataset, seed))
         if (markers := markers_of(rows.take(sides[0]), SPLIT_IMPUTATIONS))
     ]
     none = no_marker_predictions(update.tested[1])

@@ -19,7 +19,7 @@ from varsure.evaluation.tested import may_show_scores
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
 from varsure.tables.checks.units import scale_option
-from varsure.updating.update import FOLDS, Update, Updated
+from varsure.updating.update import Update, Updated
 
 __all__ = [
     "changes_table",
@@ -216,7 +216,7 @@ def gain_words(
         lost = counted(len(update.dataset.reading.rows_without_target), "row")
         verdict = f"No verdict is given: {lost} without an outcome were left out, and may differ."
     points = [
-        f"On patients left out of the update ({FOLDS}-fold cross-validation), "
+        f"On patients left out of the update ({update.folds}-fold cross-validation), "
         f"the {_SKILLS[update.skill]} goes from {number(before.value)} to {number(after.value)}, "
         f"where one prediction for everyone scores 0. The gain is {_stated(gain)}. {verdict}"
     ]

@@ -19,13 +19,13 @@ from varsure.saved.bare import Part
 from varsure.saved.contents import PATHWAY, Model
 from varsure.saved.writing import successor
 from varsure.tables.dataset import Dataset
-from varsure.tables.splitting import Sides, inner_folds
+from varsure.tables.splitting import Sides
 from varsure.updating.steps import Cohort, Moved, moved
 from varsure.updating.update import (
-    FOLDS,
     Updated,
     check_cohort,
     cross_validated,
+    folds_of,
     scores_of,
     summary_of,
 )
@@ -56,7 +56,7 @@ class PathwayUpdate(Updated):
             y = FollowUp.of(y).censored_at(outcome.horizons[0]).y
         patients = numbered(dataset.patients, len(y))
         sample = weighted_sample(y, old.last.likelihood, patients, dataset.weights)
-        cohort, folds = Cohort(table, sample, patients), inner_folds(None, patients, FOLDS, seed)
+        cohort, folds = Cohort(table, sample, patients), folds_of(dataset, seed)
         acting = replace(dataset, outcome=outcome.acting_at(old.threshold))
         followed = old.follow(table), _left_out(old, cohort, folds)
         was, now = (cross_validated(acting, each, folds, seed, route) for each, route in followed)

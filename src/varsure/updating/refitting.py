@@ -82,7 +82,7 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
             fixed = np.zeros_like(free)
             room = replace(room, free=fixed, added=fixed, baseline=room.baseline[:, :0])
             cells = _uncounted(cells, len(patients) / (patients.max() + 1)) if fewest else cells
-        x = np.hstack([design[cells.sample.rows], cells.intervals])
+        x = np.hstack([design.take(cells.sample.rows, axis=0), cells.intervals])
         known_rows = _OLD_NOISE_ROWS * (how == "auto" and not model.is_typed)
         priors = ways(how, model, start.moments, room)
         mean, covariance, fitted = _posterior(cells, x, priors, known_rows)
@@ -90,7 +90,7 @@ def refit(start: Start, change: str, rows: np.ndarray | slice = slice(None)) -> 
         error[:, k, :, k] = covariance[:size, :size]
         kept = 1 + np.flatnonzero(~(room.free & (how in ("auto", "coefficients"))))
         error[kept[:, None], k, kept, k] += model.known_error[kept[:, None], k, kept, k]
-        variance = np.einsum("np,pq,nq->n", x, covariance, x).max()
+        variance = np.einsum("np,np->n", x @ covariance, x).max()
         few_events |= is_predicted and fewest < FEWEST
         unbounded |= bool(variance > (_UNBOUNDED * likelihood.unit) ** 2)
 
@@ -189,20 +189,21 @@ def _posterior(
     directions = np.hstack([way.directions for way in ways])
     choices = np.array(list(product(*(way.scales.items() for way in ways))))
     scales = choices[:, :, 0].repeat([way.directions.shape[1] for way in ways], axis=1)
-    prior, x = np.log(choices[:, :, 1]).sum(axis=1), x @ directions
-    sample, likelihood = cells.sample, cells.likelihood
+    prior, sample, likelihood = np.log(choices[:, :, 1]).sum(axis=1), cells.sample, cells.likelihood
 
-    # The solver leaves its first column free, and here the level has a prior like the rest.
+    # Directions outnumber columns, so the rows meet only a root of their usual covariance.
     usual = np.sqrt(special.softmax(prior, axis=0) @ scales**2)
-    padded = np.pad(x * usual, ((0, 0), (1, 0)))
-    origin = Fit.at_origin(likelihood, padded.shape[1])
-    mode = fit_penalised(origin, padded, sample, likelihood.unit**-2, 1e-8)
-    mean = usual * mode.coefficients[1:, 0]
+    axes, sizes, mixing = np.linalg.svd(directions * usual, full_matrices=False)
+    # The solver leaves its first column free, and here the level has a prior like the rest.
+    rooted = x @ np.pad(axes * sizes, ((0, 0), (1, 0)))
+    origin = Fit.at_origin(likelihood, rooted.shape[1])
+    mode = fit_penalised(origin, rooted, sample, likelihood.unit**-2, 1e-8)
+    mean = usual * (mode.coefficients[1:, 0] @ mixing)
     for _ in range(3):
-        f = likelihood.origin + x @ mean[:, None]
+        f = likelihood.origin + x @ (directions @ mean[:, None])
         score, information = sample.derivatives(likelihood, f)
-        curvature = information_matrix(x, information)
-        gradient = x.T @ score[:, 0] + curvature @ mean
+        curvature = directions.T @ information_matrix(x, information) @ directions
+        gradient = score[:, 0] @ x @ directions + curvature @ mean
         outer = scales[:, :, None] * scales[:, None]
         precision = np.eye(len(mean)) + curvature * outer
         covariances = np.linalg.inv(precision) * outer
@@ -213,7 +214,9 @@ def _posterior(
         covariance = np.tensordot(chances, covariances, 1)
         if isinstance(likelihood, Gaussian) and isinstance(old := cells.likelihood, Gaussian):
             rows, used = sample.weights.sum(), np.vdot(covariance, curvature)
-            found = sample.dispersed(likelihood, likelihood.origin + x @ mean[:, None])
+            found = sample.dispersed(
+                likelihood, likelihood.origin + x @ (directions @ mean[:, None])
+            )
             total = rows * vars(found)["noise"] + known_rows * old.noise
             likelihood = replace(old, noise=total / max(rows - used + known_rows, 1))
     # Few rows cannot show that a site is alike, so the error leaves out each narrowest prior.

@@ -24,7 +24,7 @@ from varsure.report.sections import added_value
 from varsure.report.sections.calibration import calibration_figure
 from varsure.report.sections.use import net_benefit_figure
 from varsure.saved.equation import printed, privacy_findings
-from varsure.updating.update import FOLDS, Updated
+from varsure.updating.update import Updated
 
 __all__ = ["results_of", "write_report"]
 
@@ -115,8 +115,9 @@ def _before_and_after(results: Results) -> Blocks:
 def _methods(update: Updated, results: Results) -> Iterator[str]:
     yield _HOW[getattr(update, "change", "pathway")]
     yield (
-        f"The update was repeated in a {FOLDS}-fold cross-validation by patient, and the left-out "
-        f"predictions were judged by {results.outcome.scores_in_words}, with bootstrap intervals."
+        f"The update was repeated in a {update.folds}-fold cross-validation by patient, and the "
+        f"left-out predictions were judged by {results.outcome.scores_in_words}, with bootstrap "
+        "intervals."
     )
     if "added_value" in results.tables:
         yield "For the markers, the model was the old score with its level and slope refitted."

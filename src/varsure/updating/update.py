@@ -26,23 +26,23 @@ from varsure.saved.predicting import check_times, prediction_of
 from varsure.saved.writing import recalibrated
 from varsure.tables.dataset import Dataset
 from varsure.tables.limits import MIN_PATIENTS
-from varsure.tables.splitting import Sides, inner_folds, prepare_fold
+from varsure.tables.splitting import Sides, folds_needed, inner_folds, prepare_fold
 from varsure.updating import TASKS, Change
 from varsure.updating.refitting import Refit, refit
 from varsure.updating.start import Start
 
 __all__ = [
-    "FOLDS",
     "Update",
     "Updated",
     "check_cohort",
     "cross_validated",
+    "folds_of",
     "scores_of",
     "summary_of",
     "updatable",
 ]
 
-FOLDS = 10
+_MOST_FOLDS = 10
 _LARGEST_SCORE = 1e15
 _SCORES = (
     *("auc_roc", "c_index", "scaled_brier", "brier", "r2", "rmse", "mean_observed"),
@@ -86,6 +86,10 @@ class Updated:
     @property
     def new_predictions(self) -> np.ndarray:
         return prediction_of(self.saved, self.saved.default_method, self.dataset.features).value
+
+    @property
+    def folds(self) -> int:
+        return self.tested[1].predictions["split"].nunique()
 
     @property
     def skill(self) -> str:
@@ -142,8 +146,7 @@ class Update(Updated):
                 "The model's score is undefined or vast here. Check its formula and the units."
             )
         start = Start.of(old, dataset, add, absent)
-        # Folds that kept the events in proportion would tell each update the local prevalence.
-        folds = inner_folds(None, dataset.patients, FOLDS, seed)
+        folds = folds_of(dataset, seed)
         left_out, table = _left_out(start, change, dataset.features, folds), dataset.features
         acting = replace(dataset, outcome=dataset.outcome.acting_at(referral.threshold))
         tested = cross_validated(acting, left_out, folds, seed)
@@ -178,6 +181,14 @@ class Update(Updated):
             )
             found.append(Finding("unbounded_fit", None, message))
         return found
+
+
+def folds_of(dataset: Dataset, seed: int) -> list[Sides]:
+    """Folds that kept the events in proportion would tell each update the local prevalence."""
+    events = dataset.outcome.events(dataset.y)
+    strata = np.zeros(len(dataset.y), dtype=int) if events is None else events.astype(int)
+    count = folds_needed(strata, dataset.patients, _MOST_FOLDS)
+    return inner_folds(None, dataset.patients, count, seed)
 
 
 def check_cohort(dataset: Dataset, change: Change) -> None:

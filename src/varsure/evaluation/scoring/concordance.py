@@ -1,6 +1,7 @@
 """The C index of Uno and others, which with competing events is that of Wolbers and others."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from varsure.evaluation.scoring.metrics import Statistic
 from varsure.outcomes.censoring import still_followed
@@ -46,23 +47,32 @@ def _pairs(stage: np.ndarray, risk: np.ndarray, first: np.ndarray, second: np.nd
     firsts = np.unique(stage[first > 0])
     stage = np.searchsorted(firsts, stage, "left") + np.searchsorted(firsts, stage, "right")
     levels, rank = np.unique(risk, return_inverse=True)
-    halves = []
+    earlier, later, bounds = [], list[np.ndarray](), []
+    order = np.argsort(stage * len(levels) + rank)
     for bit in range(max(int(stage.max()).bit_length(), 1)):
         is_late, start = (stage >> bit) & 1 == 1, (stage >> (bit + 1)) * len(levels)
-        early, late = np.flatnonzero((first > 0) & ~is_late), np.flatnonzero((second > 0) & is_late)
-        late = late[np.argsort((start + rank)[late])]
+        order = order[np.argsort((start + rank)[order], kind="stable")]  # It merges sorted runs.
+        early, late = order[((first > 0) & ~is_late)[order]], order[((second > 0) & is_late)[order]]
         level = rank[early]
-        bounds = start[early] + [0 * level, level, level + 1, 0 * level + len(levels)]
-        halves.append((early, late, np.searchsorted((start + rank)[late], bounds)))
+        keys = start[early] + [0 * level, level, level + 1, 0 * level + len(levels)]
+        bounds.append(sum(map(len, later)) + np.searchsorted((start + rank)[late], keys))
+        earlier.append(early)
+        later.append(late)
+    early, late, places = np.concatenate(earlier), np.concatenate(later), np.hstack(bounds)
+    # Each early row needs the running sum of the late ones at four places. The late rows between
+    # two such places are summed first, which leaves far fewer to run through.
+    is_end = np.bincount(np.append(places, len(late))) > 0
+    ends, places = np.flatnonzero(is_end), is_end.cumsum()[places] - 1
+    between = csr_array((second[late], late, np.append(0, ends)), (len(ends), len(stage)))
+    members, member = np.flatnonzero(first > 0), (first > 0).cumsum()[early] - 1
+    start, below, up_to, end = (
+        csr_array((first[early], (member, each)), (len(members), len(ends))) for each in places
+    )
+    differences = (below + up_to) / 2 - start, end - start
 
     def sums(draws: np.ndarray) -> np.ndarray:
-        found, firsts, seconds = np.zeros((2, len(draws))), draws * first, draws * second
-        for early, late, bounds in halves:
-            before = np.pad(seconds.take(late, axis=1).cumsum(axis=1), ((0, 0), (1, 0)))
-            start, below, up_to, end = (before.take(each, axis=1) for each in bounds)
-            mass = firsts.take(early, axis=1)
-            found[0] += np.einsum("ij,ij->i", mass, (below + up_to) / 2 - start)
-            found[1] += np.einsum("ij,ij->i", mass, end - start)
-        return found
+        by_row = np.ascontiguousarray(draws.T)
+        running, mass = (between @ by_row).cumsum(axis=0), by_row[members]
+        return np.array([np.einsum("id,id->d", mass, each @ running) for each in differences])
 
     return sums

@@ -43,7 +43,10 @@ class GaussianProcess:
 
     def at(self, rows: np.ndarray) -> np.ndarray:
         """The linear predictors of those training rows."""
-        return self.posterior.fit(training_design(self.bases, rows))
+        fit, blocks = self.posterior.fit, zip(self.bases, spans(self.bases), strict=True)
+        effects = ((b.training @ fit.coefficients[columns]).take(rows, 0) for b, columns in blocks)
+        level = fit.likelihood.origin + fit.coefficients[0]
+        return sum(effects, np.tile(level, (len(rows), 1)))
 
     def predict(self, values: Values, rows: int) -> np.ndarray:
         return self.posterior.fit(design((b.columns(values, rows) for b in self.bases), rows))

@@ -99,7 +99,7 @@ def _scales(
     kept: Collection[int],
 ) -> dict[int, Bands | Choices]:
     by_feature = [[b for b in bases if b.features == (feature,)] for feature in features]
-    x = training_design(chain(*by_feature), sample.rows)
+    x = training_design(list(chain(*by_feature)), sample.rows)
     score, weights = _on_the_link(forecast)
     weights *= sample.weights
     root = np.sqrt(weights)

@@ -139,7 +139,8 @@ def fit_shortlist(
     )
     constraints = replace(constraints, lacking=dict(enumerate(training.lacking.mean())))
     basis_table, sample = training.basis_table, training.sample
-    full = recalibrate(fit_stack(training, likelihood, settings.trees, seed), training)
+    trees = -(-settings.trees // settings.inner_folds) * len(training.folds)
+    full = recalibrate(fit_stack(training, likelihood, trees, seed), training)
     likelihood, found = sample.dispersed(likelihood, full.left_out), full.found
 
     search = EquationSearch(basis_table, full.teacher, likelihood, sample, constraints)

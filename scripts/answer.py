@@ -14,7 +14,7 @@ with job(snakemake):
     given, params, scoring = snakemake.input, snakemake.params, Scoring(**snakemake.params.scoring)
     dataset, folder = load_dataset_file(Path(given.dataset)), Path(snakemake.output.answer)
     raw = collect(list(map(Bundle, given.fits)), params.methods)
-    tables = scoring.tables(raw, dataset, TABLES, params.in_full)
+    tables = scoring.tables(raw, dataset, TABLES)
     folder.mkdir()
     saved = scoring.save_model(given, params.methods, dataset, tables, folder)
     if saved and "equation" in scoring.facts:

@@ -11,5 +11,5 @@ with job(snakemake):
     given, scoring = snakemake.input, Scoring(**snakemake.params.scoring)
     dataset = load_dataset_file(Path(given.dataset))
     results = scoring.results(Path(given.scores), Bundle(given.raw), dataset)
-    figures = figures_for(frozenset(scoring.facts), snakemake.params.about_others)
+    figures = figures_for(frozenset(scoring.facts), about_others=True)
     draw_all(figures, results, Path(snakemake.output[0]).parent)

@@ -6,7 +6,9 @@ from varsure.pipeline.job import job
 from varsure.pipeline.manifest import manifest_of, provenance
 from varsure.pipeline.scoring import Scoring
 from varsure.report.answer import Answer
+from varsure.report.catalogue import figures_for
 from varsure.report.documents import write_study
+from varsure.report.figures import draw_all
 from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
@@ -22,4 +24,6 @@ with job(snakemake):
     )
     results.tables["splits"] = read_csv(Path(given.splits))
     answer = Answer.model_validate_json(Path(given.answer, "answer.json").read_bytes())
-    write_study(results, answer, frozenset(scoring.facts), Path(snakemake.output.page).parent)
+    facts, folder = frozenset(scoring.facts), Path(snakemake.output.page).parent
+    draw_all(figures_for(facts), results, folder / "figures")
+    write_study(results, answer, facts, folder)

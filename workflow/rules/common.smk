@@ -143,23 +143,23 @@ def fit_priority(wildcards):
 
 
 def scoring_priority(wildcards):
-    return 2 * FIRST * is_all_shown(wildcards)
+    return 2 * FIRST * is_all_shown(plan(wildcards))
 
 
-def is_all_shown(wildcards):
-    return fits_of(plan(wildcards)) == fits_of(report_plan(wildcards))
+def is_all_shown(plan):
+    return fits_of(plan) == fits_of(plan.of_the_report)
 
 
-def for_report(wildcards):
+def for_report(name):
     """The report's scores. Where it shows every method, they are the study's own."""
     collected, scored = (
         (rules.collect, rules.evaluate)
-        if is_all_shown(wildcards)
+        if is_all_shown(PLANS[name])
         else (rules.collect_for_report, rules.evaluate_for_report)
     )
     files = {"raw": collected.output.raw, "splits": collected.output.splits}
     files |= {"scores": scored.output.scores, "dataset": rules.prepare.output.dataset}
-    return {key: of(plan(wildcards).name, file) for key, file in files.items()}
+    return {key: of(name, file) for key, file in files.items()}
 
 
 def first_folds(wildcards):

@@ -25,37 +25,41 @@ rule manifest:
         "../../scripts/manifest.py"
 
 
-rule study_report:
-    input:
-        unpack(for_report),
-        answer=rules.answer.output.answer,
-        figures=lambda wildcards: study_figures(wildcards, about_others=False),
-    output:
-        page=report(
-            STUDY / "report.html",
-            caption="../report/study.rst",
-            category="Documents",
-            labels={"document": "Report on {study}" if SETTINGS.study_folders else "Report"},
-        ),
-        manuscript=STUDY / "manuscript.docx",
-    log:
-        LOGS / "report.log",
-    priority: 2 * FIRST
-    localrule: True
-    conda:
-        "../../envs/base.yaml"
-    threads: 1
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        scoring=lambda wildcards: report_plan(wildcards).scoring,
-        about=lambda wildcards: report_plan(wildcards).about,
-        versions=VERSIONS,
-        imputations=lambda wildcards: study(wildcards).imputations,
-        code=code("study_report"),
-    script:
-        "../../scripts/study_report.py"
+# Its figures depend on the study, and outputs cannot be functions.
+for name in studies_for("all"):
+
+    rule:
+        name:
+            f"report_{name}"
+        input:
+            **for_report(name),
+            answer=of(name, rules.answer.output.answer),
+        output:
+            figure_files(name, about_others=False),
+            page=report(
+                of(name, STUDY / "report.html"),
+                caption="../report/study.rst",
+                category="Documents",
+                labels={"document": f"Report on {name}" if SETTINGS.study_folders else "Report"},
+            ),
+            manuscript=of(name, STUDY / "manuscript.docx"),
+        log:
+            of(name, LOGS / "report.log"),
+        priority: 2 * FIRST
+        conda:
+            "../../envs/base.yaml"
+        threads: 1
+        resources:
+            mem_mb=rising(3000),
+            runtime=rising(15),
+        params:
+            scoring=PLANS[name].of_the_report.scoring,
+            about=PLANS[name].of_the_report.about,
+            versions=VERSIONS,
+            imputations=PLANS[name].study.imputations,
+            code=code("study_report"),
+        script:
+            "../../scripts/study_report.py"
 
 
 rule other_methods:

@@ -22,7 +22,6 @@ rule answer:
         runtime=20,
     params:
         methods=lambda wildcards: plan(wildcards).answering,
-        in_full=lambda wildcards: plan(wildcards).answered_in_full,
         scoring=lambda wildcards: report_plan(wildcards).scoring,
         code=code("answer", *PREDICTORS),
     script:
@@ -175,30 +174,6 @@ for name in PLANS:
             runtime=rising(15),
         params:
             scoring=PLANS[name].scoring,
-            about_others=True,
-            code=code("figures"),
-        script:
-            "../../scripts/figures.py"
-
-    rule:
-        name:
-            f"report_figures_{name}"
-        input:
-            **for_report({"study": name}),
-        output:
-            figure_files(name, about_others=False),
-        log:
-            of(name, LOGS / "report_figures.log"),
-        priority: 2 * FIRST
-        conda:
-            "../../envs/base.yaml"
-        threads: 1
-        resources:
-            mem_mb=rising(3000),
-            runtime=rising(15),
-        params:
-            scoring=PLANS[name].of_the_report.scoring,
-            about_others=False,
             code=code("figures"),
         script:
             "../../scripts/figures.py"

@@ -14,6 +14,7 @@ from varsure.evaluation.design import Design
 from varsure.methods.registry import FITTED, JOBS, METHODS, in_order
 from varsure.outcomes import OUTCOMES
 from varsure.pipeline.config import Study
+from varsure.report.catalogue import REPORT_ONLY
 from varsure.tables.folds import FINAL
 
 __all__ = ["NEEDS_TORCH", "Plan"]
@@ -25,6 +26,7 @@ NEEDS_TORCH = "needs torch"
 class Plan:
     name: str
     study: Study
+    is_for_report: bool = False
 
     @cached_property
     def left_out(self) -> dict[str, str]:
@@ -81,6 +83,7 @@ class Plan:
             "seed": self.seed("evaluation"),
             "design": self.design,
             "saves_model": self.saves_model,
+            "in_full": self._scored_in_full if self.is_for_report else None,
             **self.study.model_dump(include={"evaluation", "title", "population"}),
         }
 
@@ -159,7 +162,7 @@ class Plan:
 
     @cached_property
     def answering(self) -> list[str]:
-        """The methods that the answer waits for."""
+        """The methods that the answer and the report wait for."""
         for method in map(METHODS.__getitem__, in_order(self.methods)):
             if method.is_recommended:
                 [of_its_job] = [names for names in self.jobs.values() if method.name in names]
@@ -177,16 +180,18 @@ class Plan:
         """The study of those methods alone. The answer, report and manuscript are made from it."""
         extras = {job.key.name: None for job in JOBS.values() if job.key and not job.methods}
         only = {"methods": tuple(self.answering), "profiles": (), **extras}
-        return Plan(self.name, self.study.model_copy(update=only))
+        return Plan(self.name, self.study.model_copy(update=only), is_for_report=True)
 
     @cached_property
-    def answered_in_full(self) -> list[str] | None:
-        """Of its rivals, the answer needs only the headline score."""
-        recommended = [m for m in self.methods if METHODS[m].is_recommended]
+    def _scored_in_full(self) -> list[str] | None:
+        """Of the rivals, the answer and the report need only the headline score."""
+        if not any(METHODS[m].is_recommended for m in self.methods):
+            return None
+        rivals = {m for m in FITTED if not METHODS[m].is_recommended} - {"points"}
         # A pathway is told by its decisions, beside those of its rivals.
         for method in (METHODS[m] for m in self.methods if METHODS[m].needs_threshold):
-            recommended += [method.name, *method.compared_with]
-        return [m for m in METHODS if (METHODS[m].saved_with or m) in recommended] or None
+            rivals -= {method.name, *method.compared_with}
+        return [m for m in METHODS if m not in rivals]
 
     @cached_property
     def audited_jobs(self) -> list[str]:
@@ -215,6 +220,8 @@ class Plan:
             facts.add("prices")
         if "equation" in facts:
             facts.add("conventional")
+        if self.is_for_report:
+            facts.add(REPORT_ONLY)
         return frozenset(facts)
 
     @cached_property

@@ -24,7 +24,7 @@ _RULES = {
     "train": (_FITTING, 3),
     "audit": (_FITTING, 4),
     "collect_for_report": (_WRITING, 0.5),
-    **dict.fromkeys(("evaluate_for_report", "report_figures", "study_report"), (_WRITING, 3)),
+    **dict.fromkeys(("evaluate_for_report", "report"), (_WRITING, 3)),
     **dict.fromkeys(("collect", "publish"), (_SCORING, 0.5)),
     "evaluate": (_SCORING, 5),
     "figures": (_COMPARING, 4),

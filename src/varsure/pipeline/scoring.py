@@ -1,4 +1,4 @@
-"""From a study's fits to its tables and its saved model: once for the answer, and once for all."""
+"""From a study's fits to its tables and its saved model: for the answer, the report and all."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -36,6 +36,7 @@ class Scoring(NamedTuple):
     title: str | None
     population: str | None
     saves_model: bool
+    in_full: Collection[str] | None = None
 
     @property
     def has_prices(self) -> bool:
@@ -46,7 +47,6 @@ class Scoring(NamedTuple):
         raw: Tables,
         dataset: Dataset,
         only: Collection[str] | None = None,
-        in_full: Collection[str] | None = None,
     ) -> Tables:
         wanted = [item.name for item in tables_for(frozenset(self.facts)) if not item.make]
         return evaluate(
@@ -57,7 +57,7 @@ class Scoring(NamedTuple):
             self.seed,
             self.referral.get("threshold"),
             Design(self.design),
-            in_full,
+            self.in_full,
         )
 
     def save_model(

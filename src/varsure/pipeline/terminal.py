@@ -13,7 +13,7 @@ from varsure.pipeline.progress import Bar, Progress
 
 __all__ = ["Terminal"]
 
-_MAKERS = {"answer.txt": "answer_study", "report.html": "study_report"}
+_MAKERS = {"answer.txt": "answer_study", "report.html": "report_study"}
 """The files of `analyze` that come before the end, in their order, and the rule of each."""
 
 

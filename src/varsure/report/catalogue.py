@@ -16,10 +16,22 @@ from varsure.report.exhibits import Exhibit
 from varsure.report.results import Results
 from varsure.report.verdicts import NO_SCORES
 
-__all__ = ["FIGURES", "PACKAGES", "TABLES", "figures_for", "figures_of", "parts_of", "tables_for"]
+__all__ = [
+    "FIGURES",
+    "PACKAGES",
+    "REPORT_ONLY",
+    "TABLES",
+    "figures_for",
+    "figures_of",
+    "parts_of",
+    "tables_for",
+]
 
 PACKAGES = ("varsure.report.sections", "varsure.papers.sections")
 """Each module in these declares a `SECTION`, and its exhibits in the order of their showing."""
+REPORT_ONLY = "report_only"
+"""The fact that leaves out what only the page of the other methods reads."""
+_ON_BOTH_PAGES = ("summary", "differences", "chance", "selection_frequency", "deferral")
 
 
 def _exhibits(module: ModuleType) -> list[Exhibit]:
@@ -39,12 +51,16 @@ FIGURES = [each for module in _MODULES for each in _exhibits(module) if each.plo
 
 
 def tables_for(facts: frozenset[str]) -> list[Exhibit]:
-    return [each for each in TABLES if each.is_served(facts | _traits(facts))]
+    served = [each for each in TABLES if each.is_served(facts | _traits(facts))]
+    if REPORT_ONLY not in facts:
+        return served
+    return [each for each in served if not each.is_about_others or each.name in _ON_BOTH_PAGES]
 
 
 def figures_for(facts: frozenset[str], about_others: bool | None = None) -> list[Exhibit]:
     """All of a study's figures, or those of one page."""
     served = (each for each in FIGURES if each.is_served(facts | _traits(facts)))
+    about_others = False if REPORT_ONLY in facts else about_others
     return [each for each in served if about_others in (None, each.is_about_others)]
 
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
@@ -61,13 +60,21 @@ def grow_forest(
             weights = counts[bag] * sample.weights[bag]
             tree = grower.fit(x[bag], score[bag], weights, check_input=False).tree_
             leaves = tree.apply(x)
-            members = csr_array((counts[bag], (leaves[bag], bag)), (tree.node_count, rows))
-            means = members @ records / np.maximum(members.sum(axis=1), 1)[:, None]
+            means = _leaf_means(records[bag], counts[bag], leaves[bag], tree.node_count)
             unseen = (counts == 0)[:, None]
             totals += unseen * means[leaves]
             votes += unseen
             grown.append((tree, means))
     return Forest(tuple(grown)), totals / votes
+
+
+def _leaf_means(
+    records: np.ndarray, counts: np.ndarray, leaves: np.ndarray, nodes: int
+) -> np.ndarray:
+    width = records.shape[1]
+    cells = (width * leaves[:, None] + np.arange(width)).ravel()
+    sums = np.bincount(cells, (counts[:, None] * records).ravel(), nodes * width)
+    return sums.reshape(nodes, width) / np.maximum(np.bincount(leaves, counts, nodes), 1)[:, None]
 
 
 def local_fit(null: Fit, neighbours: np.ndarray) -> np.ndarray:

@@ -83,6 +83,7 @@ class EquationSearch(Projectable[Equation]):
                 self._of_feature[feature].append(place)
         self._columns = spans(self.bases)
         self._x = training_design(self.bases, sample.rows)
+        self._charges: dict[Form, float] = {}
         self._expansion: tuple[Equation, list[Expansion]] | None = None
 
     def path(self, longest: float, negligible: float) -> list[Equation]:
@@ -202,6 +203,11 @@ class EquationSearch(Projectable[Equation]):
         return left == {"plain"} if basis.part == "linear" else "linear" in left
 
     def _charge(self, form: Form) -> float:
+        if form not in self._charges:
+            self._charges[form] = self._price_of(form)
+        return self._charges[form]
+
+    def _price_of(self, form: Form) -> float:
         bases = [self.bases[place] for place in form]
         straight = [basis.features for basis in bases if basis.part in ("linear", "plain")]
         bends = sum(basis.width for basis in bases if basis.part in ("curve", "product"))

@@ -12,6 +12,7 @@ dependencies:
   - cloudpickle==3.1.3
   - contourpy==1.3.3
   - cycler==0.12.1
+  - filelock==4.7.0
   - fonttools==4.69.1
   - idna==3.22
   - jinja2==3.1.6

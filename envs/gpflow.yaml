@@ -19,6 +19,7 @@ dependencies:
   - deprecated==1.3.1
   - dm-tree==0.1.10
   - dropstackframe==0.1.1
+  - filelock==4.7.0
   - flatbuffers==26.12.11
   - fonttools==4.69.1
   - gast==0.7.0

@@ -2,6 +2,7 @@
 
 import tomllib
 from importlib.metadata import distribution
+from itertools import chain
 from pathlib import Path
 
 import yaml
@@ -10,11 +11,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 ROOT = Path(__file__).parents[1]
-COMMON = ["pandas", "pyarrow", "pydantic", "safetensors", "scikit-learn"]
+COMMON = ["filelock", "pandas", "pyarrow", "pydantic", "safetensors", "scikit-learn"]
 READERS = ["clevercsv", "pyreadstat", "python-calamine", "rdata"]
 DOCUMENTS = ["jinja2", "lark", "matplotlib", "noto-cjk-sans-jp-regular", "python-docx", "pyyaml"]
-# All that the commands which take a MODEL need.
-LIGHT = [*COMMON, *READERS, *DOCUMENTS, "openpyxl"]
 ENVIRONMENTS = {
     "base": [*COMMON, *READERS, *DOCUMENTS, "pooch", "typst"],
     "torch": [*COMMON, "pytorch-lightning"],
@@ -42,12 +41,11 @@ def pins(roots: list[str]) -> list[str]:
 
 def declared() -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    return [*project["dependencies"], *project["optional-dependencies"]["dev"]]
+    return list(chain(project["dependencies"], *project["optional-dependencies"].values()))
 
 
 def main() -> None:
     (ROOT / "constraints.txt").write_text("\n".join(pins(declared())) + "\n")
-    (ROOT / "envs" / "predict.txt").write_text("\n".join(pins(LIGHT)) + "\n")
     for name, roots in ENVIRONMENTS.items():
         # The same wheels as in .venv, so that both ways of running give the same bytes.
         dependencies = ["python=3.11", "pip", {"pip": pins(roots)}]

@@ -56,7 +56,9 @@ class TestStudy:
         out, _, done = study
         assert "Finished jobid" in (out / "logs/run.log").read_text()
         shown = done.stderr.partition("Splits: 2.\n")[2].splitlines()
-        assert [line.split()[0] for line in shown] == ["Preparing", "Fitting", "Scoring", "Writing"]
+        stages = [line.split()[0] for line in shown]
+        assert stages[:3] == ["Preparing", "Fitting", "Scoring"]
+        assert len(set(stages)) == len(stages)
 
     def test_no_patient_is_on_both_sides(self, study):
         splits = read_csv(study[0] / "splits.csv")
@@ -88,19 +90,22 @@ class TestStudy:
         assert ((first > 0.5) == (patients()["state"] == LABELS[0])).mean() > 0.8
 
 
-def test_the_answer_comes_before_the_other_methods_start(tmp_path):
+def test_the_answer_and_then_the_report_come_before_the_other_methods_start(tmp_path):
     patients(60).to_csv(tmp_path / "t.csv", index=False)
     words = ["analyze", tmp_path / "t.csv", "--target", "state", "--group", "patient", "--verbose"]
     words += ["--splits", 2, "--methods", "gp_full", "linear", "lasso", "shortlist"]
-    words += ["--out", tmp_path / "out", "--", "answer.txt", "predictions.csv", "--cores", 1]
-    done = varsure(*words, "--config", "splits_per_job=1")
-    before, after = done.stderr.split("(Rule: answer_study)")
-    jobs = [sorted(re.findall(r"output: work/fits/(\w+)", part)) for part in (before, after)]
+    words += ["--out", tmp_path / "out", "--", "answer.txt", "report.html", "predictions.csv"]
+    done = varsure(*words, "--cores", 1, "--config", "splits_per_job=1")
+    parts = re.split(r"\(Rule: (?:answer|report)_study\)", done.stderr)
+    jobs = [sorted(re.findall(r"output: work/fits/(\w+)", part)) for part in parts]
     assert jobs == [
         ["lasso"] * 2 + ["linear"] * 2 + ["shortlist"] * 2,
-        ["conventional", "gp", "gp"],
+        ["conventional"],
+        ["gp", "gp"],
     ]
-    assert done.stdout == (tmp_path / "out/answer.txt").read_text() + "\n"
+    answer, report = (tmp_path / "out/answer.txt").read_text(), tmp_path / "out/report.html"
+    assert done.stdout == f"{answer}\nThe full report is {report}\n"
+    assert (tmp_path / "out/manuscript.docx").exists()
 
 
 def test_the_model_comes_with_the_answer_and_never_beside_another_studys_results(tmp_path):

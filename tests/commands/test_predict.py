@@ -212,7 +212,8 @@ def test_in_a_workbook_text_stays_text(predict, tmp_path):
     assert {cell.data_type for cell in openpyxl.load_workbook(out).active["B"]} == {"s"}
     rows = pd.read_excel(out, engine="calamine", dtype={"id": str}, keep_default_na=False)
     assert rows["id"].tolist() == ids
-    pd.testing.assert_frame_equal(rows, pd.DataFrame(expected.to_dict("list")).replace(np.nan, ""))
+    same = expected.replace(np.nan, "").to_dict("list")
+    pd.testing.assert_frame_equal(rows, pd.DataFrame(same))
 
 
 def test_horizons_add_the_curve_within_follow_up(predict, short_model, patients):

@@ -44,3 +44,25 @@ def test_a_folder_appears_whole_and_is_never_overwritten(tmp_path, exists):
     with pytest.raises(InputError, match="new or empty"), new_folder(out):
         pass
     assert (out / "answer.txt").read_text() == "whole"
+
+
+def test_a_file_that_is_open_on_windows_is_named_and_kept(tmp_path, monkeypatch):
+    def refuse(*_):
+        (error := PermissionError(errno.EACCES, "in use")).winerror = 32
+        raise error
+
+    (out := tmp_path / "p.csv").write_text("earlier")
+    monkeypatch.setattr(type(out), "rename", refuse)
+    with (
+        pytest.raises(InputError, match=r"p\.csv' is open in another"),
+        written_whole(out) as draft,
+    ):
+        draft.write_text("new")
+    assert (out.read_text(), list(tmp_path.iterdir())) == ("earlier", [out])
+
+
+def test_a_folder_that_finder_has_seen_is_still_empty(tmp_path):
+    (tmp_path / ".DS_Store").touch()
+    with new_folder(tmp_path) as draft:
+        (draft / "a").touch()
+    assert (tmp_path / "a").exists()

@@ -70,6 +70,47 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(checkout, small_config
     assert resumed.read_bytes() == whole.read_bytes()
 
 
+def without_forks(checkout):
+    """Take the path of macOS and Windows."""
+    module = checkout.root / "src/varsure/pipeline/starting.py"
+    module.write_text(module.read_text().replace('sys.platform == "linux"', "False"))
+    warm = checkout.root / "src/varsure/pipeline/warm.py"
+    warm.write_text(f"{warm.read_text()}\nWarmProcess = None\n")
+
+
+def test_workers_give_the_bytes_of_forked_jobs_and_each_job_its_own_log(checkout, tmp_path):
+    x = pd.Series([(37 * i % 61) / 7 for i in range(80)])
+    pd.DataFrame({"x": x, "y": x + x.index % 5 > 6}).to_csv(tmp_path / "t.csv", index=False)
+    study = {"table": str(tmp_path / "t.csv"), "reading": {"target": "y", "task": "binary"}}
+    config = {"splits": 2, "splits_per_job": 1, "methods": ["shortlist", "linear"]}
+    config["studies"] = {"a": study | {"outputs": "tables"}}
+    checkout.run(config, out="forked")
+    without_forks(checkout)
+    checkout.run(config, "--cores", "1", out="workers")
+    forked, workers = (tmp_path / out / "results/a" for out in ("forked", "workers"))
+    for name in ("predictions.csv", "tables/summary.csv"):
+        assert (forked / name).read_bytes() == (workers / name).read_bytes()
+    assert (workers / "logs/shortlist/1-1.log").read_text().count("split 1") == 1
+    assert (tmp_path / "workers/.snakemake/run.log").read_text().count("Shortlist, split 1") == 1
+
+
+@pytest.mark.parametrize("to_whom", [os.killpg, os.kill], ids=["terminal", "notebook"])
+def test_ctrl_c_stops_the_jobs_and_the_run_resumes_without_forks(checkout, small_config, to_whom):
+    without_forks(checkout)
+    job = checkout.root / "scripts/fit.py"
+    script = job.read_text()
+    job.write_text("import os, time\nopen(f'{os.getpid()}.pid', 'w').close()\ntime.sleep(120)\n")
+    small_config["splits"] = 1
+    run = checkout.start(small_config, PREDICTIONS)
+    wait_for(checkout.root, "*.pid")
+    to_whom(run.pid, signal.SIGINT)
+    assert run.communicate(timeout=60)[0].endswith("Stopped. The same command resumes the run.\n")
+    assert not any(psutil.pid_exists(int(path.stem)) for path in checkout.root.glob("*.pid"))
+    job.write_text(script)
+    checkout.run(small_config, PREDICTIONS)
+    assert len(pd.read_csv(checkout.root / PREDICTIONS)) == 20
+
+
 @pytest.mark.parametrize("victim", ["command", "snakemake"])
 def test_no_worker_outlives_a_killed_run(checkout, small_config, victim):
     job = checkout.root / "scripts/fit.py"

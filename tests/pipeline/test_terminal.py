@@ -11,7 +11,8 @@ from varsure.pipeline.terminal import Terminal
 def terminal(tmp_path):
     (tmp_path / "answer.txt").write_text("Measure age.\n")
     (tmp_path / "run.log").write_text("An earlier run.\n")
-    return Terminal(tmp_path, tmp_path / "run.log", lambda: print("Measure age.\n"))
+    said = {"answer.txt": lambda: print("Measure age.\n"), "report.html": lambda: print("Ready.")}
+    return Terminal(tmp_path, tmp_path / "run.log", said)
 
 
 def begin(*rules):
@@ -21,7 +22,7 @@ def begin(*rules):
 
 
 def test_the_answer_shows_once_when_its_job_ends_and_an_old_one_never(terminal, capsys):
-    terminal.watch(begin("answer_study", "fit_gp", "study_report"))
+    terminal.watch(begin("answer_study", "fit_gp", "report_study", "all"))
     assert capsys.readouterr().out == ""
     terminal.watch([{"kind": "finished", "job": 0}])
     assert capsys.readouterr().out == "Measure age.\n\n"
@@ -31,8 +32,16 @@ def test_the_answer_shows_once_when_its_job_ends_and_an_old_one_never(terminal, 
 
 
 def test_a_resumed_run_shows_a_current_answer_at_once(terminal, capsys):
-    terminal.watch(begin("fit_gp", "study_report"))
+    terminal.watch(begin("fit_gp", "report_study", "all"))
     assert capsys.readouterr().out == "Measure age.\n\n"
+
+
+def test_the_report_is_announced_while_other_methods_are_still_fitted(terminal, capsys, tmp_path):
+    (tmp_path / "report.html").write_text("An earlier one.")
+    terminal.watch(begin("report_study", "fit_gp", "all"))
+    assert "Ready" not in capsys.readouterr().out
+    terminal.watch([{"kind": "finished", "job": 0}])
+    assert capsys.readouterr().out == "Ready.\n"
 
 
 def test_a_fault_in_every_batch_is_told_once_with_its_log(terminal, capsys, tmp_path):

@@ -8,7 +8,7 @@ from sklearn.model_selection import train_test_split
 
 from varsure.core.errors import InputError
 from varsure.outcomes import outcome_of
-from varsure.tables.splitting import holdout, inner_folds, make_fold
+from varsure.tables.splitting import folds_needed, holdout, inner_folds, make_fold
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -58,3 +58,19 @@ def test_features_are_kept_joined_and_priced_by_name(clinic, load):
     assert fold.feature_of_column.tolist() == [0, 1, 2, 3, 3, 3]
     with pytest.raises(InputError, match=r"--keep.*Did you mean 'marker'"):
         make_fold(load(clinic), 0, 0, 0.2, ["markr"])
+
+
+@pytest.mark.parametrize(
+    ("patients", "events", "visits", "folds"),
+    [
+        (24_000, 12_000, 1, 5),
+        (32_000, 8000, 1, 3),
+        (100_000, 2000, 1, 2),
+        (100_000, 900, 1, 5),
+        (100_000, 0, 1, 2),
+        (10_000, 5000, 10, 5),
+    ],
+)
+def test_only_plenty_of_patients_and_events_spare_folds(patients, events, visits, folds):
+    each = np.arange(patients).repeat(visits)
+    assert folds_needed((each < events).astype(int), each, 5) == folds

@@ -67,7 +67,8 @@ def validate(
         request = checked(Validate, _given(model, X, y, sample_weight, groups, settings))
     validation = validating.run(request, Listener())
     summary = validation.tables("summary")["summary"]
-    return summary.loc[summary["method"] == validation.method, ["metric", *INTERVAL]]
+    scores = summary.loc[summary["method"] == validation.method, ["metric", *INTERVAL]]
+    return scores.astype({"metric": object})  # reticulate cannot convert pandas 3's text.
 
 
 @as_arguments()

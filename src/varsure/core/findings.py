@@ -53,7 +53,7 @@ CODES: dict[str | None, tuple[str, ...]] = {
         *("sampling", "other_order", "capped", "missing_values", "missing_test", "no_prediction"),
         *("rejected_model", "edited_model", "unbounded_fit", "one_outcome", "unsafe", "export"),
         *("separation", "aliased_term", "two_outcomes", "later_events", "undated_visit"),
-        *("merged_ids", "unmatched_id"),
+        *("merged_ids", "unmatched_id", "lost_in_r"),
     ),
 }
 """The code of every finding, under the setting that settles it."""

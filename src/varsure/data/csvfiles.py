@@ -68,7 +68,7 @@ def read_csv(path: Path) -> pd.DataFrame:
     for name in text_columns(table):
         codes, values = pd.factorize(table[name])
         plain = [value.removeprefix("'") if isinstance(value, str) else value for value in values]
-        table[name] = np.array([*plain, np.nan], dtype=object)[codes]
+        table[name] = pd.Series(np.array([*plain, np.nan], dtype=object)[codes], dtype=object)
     return table.rename(columns=lambda name: name.removeprefix("'"))
 
 

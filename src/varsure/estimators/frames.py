@@ -10,6 +10,7 @@ from pandas.api.types import infer_dtype
 from varsure.core.errors import InputError
 from varsure.core.names import shown
 from varsure.tables.reading.labels import tidy
+from varsure.tables.reading.r_files import with_na_restored
 
 __all__ = ["coded", "follow_up", "sampling_weights"]
 
@@ -23,7 +24,7 @@ def coded(frame: pd.DataFrame, categories: Collection[str] | None = None) -> pd.
     After a fit, `categories` names the columns that were categories then.
     """
     columns = {}
-    for name, column in frame.items():
+    for name, column in with_na_restored(frame).items():
         kind = infer_dtype(column)
         if categories is None and kind not in _NUMBERS | _LABELS:
             raise InputError(

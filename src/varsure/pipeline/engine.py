@@ -17,6 +17,7 @@ from varsure.pipeline.events import LOGGED, tell
 from varsure.pipeline.locking import engine_lock
 from varsure.pipeline.starting import local_scripts
 from varsure.pipeline.warm import preload
+from varsure.pipeline.worker import private_stdin
 
 __all__ = ["main"]
 
@@ -27,9 +28,7 @@ _SHARED = ("varsure.pipeline.plan", "varsure.report.catalogue", "snakemake.iocon
 def main() -> None:
     """Load while the command reads its table, then run the order that it sends."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # No job may inherit the pipe: on Windows it would hang at its start while this one reads.
-    command = os.fdopen(os.dup(0), "rb", buffering=0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    command = private_stdin()
     preload(_SHARED)
     with local_scripts():
         preload(["snakemake.cli"])

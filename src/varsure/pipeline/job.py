@@ -10,6 +10,7 @@ from typing import Any
 
 from varsure.core.errors import VarsureError
 from varsure.pipeline.events import LOGGED, tell
+from varsure.pipeline.worker import IS_WORKER
 
 __all__ = ["job"]
 
@@ -28,8 +29,9 @@ def job(snakemake: Any) -> Iterator[None]:
 
     If stderr goes to a file, warnings and errors are also told as events.
 
-    The process ends with the block. Scripts import torch and TensorFlow inside it: half of their
-    cost is otherwise spent collecting garbage during the import and tearing down at the exit.
+    The process ends with the block, unless it is a worker's. Scripts import torch and TensorFlow
+    inside it: half of their cost is otherwise spent collecting garbage during the import and
+    tearing down at the exit.
     """
     gc.set_threshold(200_000)
     for name, value in _TENSORFLOW.items():
@@ -47,7 +49,7 @@ def job(snakemake: Any) -> Iterator[None]:
     logging.captureWarnings(True)
     logger = logging.getLogger("varsure")
     logger.setLevel(logging.INFO)
-    logger.addHandler(stderr)
+    logger.handlers = [stderr]
     if os.environ.get(LOGGED):
         logger.addHandler(_Teller(label, snakemake.log[0]))
     try:
@@ -59,7 +61,9 @@ def job(snakemake: Any) -> Iterator[None]:
         logger.exception("error: this is a fault in varsure: %r", error)
         sys.exit(1)
     logging.shutdown()
-    os._exit(0)
+    # Those two keep settings and memory, which must not reach the next job.
+    if not os.environ.get(IS_WORKER) or {"torch", "tensorflow"} & sys.modules.keys():
+        os._exit(0)
 
 
 class _Teller(logging.Handler):

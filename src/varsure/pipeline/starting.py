@@ -1,4 +1,4 @@
-"""How a local job's script starts: in a new Python, or on Linux in a fork, which is quicker."""
+"""How a local job's script starts: in a worker, or on Linux in a fork, which is quicker."""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ from typing import Any
 
 from varsure.pipeline.events import LOGGED, VARIABLE
 from varsure.pipeline.warm import WarmProcess, preload
+from varsure.pipeline.worker import Workers
 
 __all__ = ["local_scripts"]
 
@@ -28,7 +29,7 @@ def local_scripts() -> Iterator[None]:
     Its own goes through a shell, and fails if Python's path has a space.
     """
     # Windows cannot fork, and on macOS the system's libraries do not survive it.
-    with _forked() if sys.platform == "linux" else _afresh() as start:
+    with _forked() if sys.platform == "linux" else _in_workers() as start:
         preload(["snakemake.script"])
         scripts = import_module("snakemake.script").PythonScript
         by_snakemake = scripts.execute_script
@@ -48,8 +49,9 @@ def local_scripts() -> Iterator[None]:
 
 
 @contextmanager
-def _afresh() -> Iterator[Start]:
-    yield lambda _, script, more: subprocess.call([sys.executable, script], env=os.environ | more)
+def _in_workers() -> Iterator[Start]:
+    with closing(Workers()) as workers:
+        yield lambda _, *job: workers.run(*job)
 
 
 @contextmanager

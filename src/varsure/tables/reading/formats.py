@@ -27,7 +27,7 @@ from varsure.tables.reading.grid import Table, as_text, by_position
 from varsure.tables.reading.lab_values import is_unit
 from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.packed import PACKED, unpacked
-from varsure.tables.reading.r_files import r_frames
+from varsure.tables.reading.r_files import r_frames, with_na_restored
 from varsure.tables.reading.value_labels import with_labels
 from varsure.tables.table_settings import FileSettings
 
@@ -137,6 +137,7 @@ def as_parquet(frame: pd.DataFrame) -> bytes:
 
 def _as_arrow(frame: pd.DataFrame) -> pa.Table:
     """A named index counts as columns."""
+    frame = with_na_restored(frame)
     if index := [name for name in frame.index.names if name is not None and name not in frame]:
         frame = frame.reset_index(index)
     return pa.table([_as_array(column) for _, column in frame.items()], list(map(str, frame)))

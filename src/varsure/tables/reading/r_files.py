@@ -1,8 +1,9 @@
-"""R's .rds and .rda files, whose data frames become pandas' with their dates and labels."""
+"""R's data frames, from .rds and .rda files or through reticulate, as pandas' own."""
 
 import bz2
 import gzip
 import lzma
+import sys
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,13 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varsure.core.findings import Finding, warn
+from varsure.core.names import listed
 from varsure.tables.reading.packed import blocks_of
 
-__all__ = ["RFrame", "r_frames"]
+__all__ = ["RFrame", "r_frames", "with_na_restored"]
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 """By a file's first bytes. The library would unpack it whole, whatever its size."""
 
+_INTEGER_NA = -(2**31)
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3_600, "days": 86_400, "weeks": 604_800}
 
 
@@ -49,6 +53,21 @@ def r_frames(path: Path) -> dict[str, RFrame]:
         found = rdata.conversion.convert(parsed, classes, default_encoding="utf-8")
     objects = found if isinstance(found, Mapping) else {path.stem: found}
     return {str(name): each for name, each in objects.items() if isinstance(each, RFrame)}
+
+
+def with_na_restored(frame: pd.DataFrame) -> pd.DataFrame:
+    """reticulate hands over an integer NA as its bit pattern, and a logical one as a value."""
+    if "rpycall" in sys.modules and len(flags := frame.columns[frame.dtypes == np.dtype(bool)]):
+        message = (
+            f"If {listed(list(map(str, flags)))} held NA in R, reticulate has made it TRUE or "
+            "FALSE. Save the data frame with saveRDS, and give that file's path."
+        )
+        warn([Finding("lost_in_r", None, message)])
+    for place in np.flatnonzero(frame.dtypes == np.int32):
+        if (is_na := (column := frame.iloc[:, place]) == _INTEGER_NA).any():
+            frame = frame.copy(deep=False)
+            frame.isetitem(place, column.mask(is_na))
+    return frame
 
 
 def _frame(columns: Mapping[str, Any], _: Mapping[str, Any]) -> RFrame:

@@ -1,0 +1,84 @@
+"""The manual's recipe for R, and what reticulate does to a data frame that is passed as it is."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import varsure
+
+PAGE = Path(__file__).parents[2] / "docs/installing.md"
+BEFORE = """
+set.seed(1)
+invented <- function(n) {
+  d <- data.frame(
+    age = sample(30:90, n, TRUE),
+    smoker = runif(n) < 0.4,
+    ward = factor(sample(c("east", "west", "north"), n, TRUE)),
+    seen = as.Date("2020-01-01") + sample(900, n, TRUE)
+  )
+  risk <- plogis(-7 + 0.08 * d$age + 2 * d$smoker + 2 * (d$ward == "west"))
+  d$died <- factor(ifelse(runif(n) < risk, "yes", "no"))
+  for (name in c("age", "smoker", "ward", "seen")) d[sample(n, n / 20), name] <- NA
+  d
+}
+development <- invented(400); hospital <- invented(200); new_patients <- invented(60)
+"""
+AFTER = """
+write.csv(hospital, "hospital.csv", row.names = FALSE, na = "")
+write.csv(new_patients, "new.csv", row.names = FALSE, na = "")
+write.csv(scores, "scores.csv", row.names = FALSE)
+"""
+
+
+def test_the_recipe_gives_what_python_gives_for_the_same_patients(program, tmp_path):
+    [recipe] = re.findall(r"(?s)```r\n(.*?)```", PAGE.read_text(encoding="utf-8"))
+    recipe = re.sub(r"(?m)^use_virtualenv.*", "", recipe)
+    (tmp_path / "recipe.R").write_text(BEFORE + recipe + AFTER, encoding="utf-8")
+    done = subprocess.run(
+        [program("Rscript"), "recipe.R"],
+        cwd=tmp_path,
+        env=os.environ | {"RETICULATE_PYTHON": sys.executable},
+        capture_output=True,
+        text=True,
+    )
+    if "no package called" in done.stderr and not os.environ.get("CI"):
+        pytest.skip("needs R's reticulate")
+    assert done.returncode == 0, done.stderr
+    model, new = varsure.load(tmp_path / "study"), pd.read_csv(tmp_path / "new.csv")
+    assert set(model.features_) == {"age", "smoker", "ward"}
+    assert new[model.features_].isna().sum().tolist() == [3, 3, 3]
+    np.testing.assert_allclose(new["risk"], model.predict_risk(tmp_path / "new.csv"), rtol=1e-12)
+    ours = varsure.validate(model, tmp_path / "hospital.csv")
+    theirs = pd.read_csv(tmp_path / "scores.csv")
+    assert theirs["metric"].tolist() == ours["metric"].tolist()
+    np.testing.assert_allclose(theirs["value"], ours["value"], rtol=1e-9)
+
+
+def from_reticulate():
+    age = np.int32(30 + np.arange(80) * 7 % 50)
+    table = pd.DataFrame({"age": age, "y": (age + np.arange(80) % 23 > 66).astype(int)})
+    lacking = table.assign(age=table["age"].mask(table.index < 6))
+    return table.assign(age=np.where(table.index < 6, -(2**31), age).astype("int32")), lacking
+
+
+def test_the_na_of_r_s_integers_is_missing():
+    converted, lacking = from_reticulate()
+    assert varsure.inspect(converted, "y").to_json() == varsure.inspect(lacking, "y").to_json()
+    first, second = (
+        varsure.ShortlistClassifier().fit(t[["age"]], t["y"]).predict_proba(t[["age"]])
+        for t in (converted, lacking)
+    )
+    np.testing.assert_array_equal(first, second)
+
+
+def test_under_r_a_logical_column_is_questioned_since_its_na_is_lost(monkeypatch):
+    table = from_reticulate()[1].assign(smoker=np.arange(80) % 3 == 0)
+    monkeypatch.setitem(sys.modules, "rpycall", object())
+    with pytest.warns(varsure.DataWarning, match="'smoker'.*saveRDS"):
+        varsure.inspect(table, "y")

@@ -81,7 +81,7 @@ def speed(source: Path, formula: str, repeats: int) -> None:
 
         def study(*words: str) -> float:
             out = Path(tempfile.mkdtemp(dir=scratch))
-            return wait([str(table), "--target", "y", *words], out, ["answer.txt"])
+            return wait([str(table), "--target", "y", *words], out, ["answer.txt"])[0]
 
         def rms(what: str) -> float:
             started = time.perf_counter()

@@ -1,6 +1,7 @@
-"""The wait for a default study's answer, model, equation and calculator, in single shortlist fits.
+"""The wait for a default study's answer and for its report, in single shortlist fits.
 
-The words are those of `varsure analyze`, without `--out`. Run it on an idle machine.
+The words are those of `varsure analyze`, without `--out`. Run it on an idle machine. A first word
+`--beside CHECKOUT` takes the single fit from that earlier varsure.
 """
 
 import compileall
@@ -22,27 +23,31 @@ import varsure
 from varsure.methods.shortlist.fitting import fit_shortlist
 from varsure.tables.storage import load_folds
 
-AWAITED = ("answer.txt", "model/model.json", "equation.txt", "equation.json", "calculator.html")
+_SINGLE_FIT = "import sys, small_study; print(small_study.single_fit(sys.argv[1:]))"
 
 
-def wait(words: list[str], out: Path, awaited: Sequence[str] = AWAITED) -> float:
+def wait(words: list[str], out: Path, awaited: Sequence[str]) -> list[float]:
+    """The seconds until each of the `awaited` files is there. The study is then killed."""
     command = [sys.executable, "-m", "varsure", "analyze", *words, "--out", str(out)]
-    started = time.perf_counter()
+    started, seconds = time.perf_counter(), []
     with subprocess.Popen(
         [*command, "--", "--cores", str(CORES)], stdout=sys.stderr, start_new_session=True
     ) as study:
-        while not all((out / name).exists() for name in awaited):
-            if study.poll() is not None:
-                sys.exit("The study ended without them.")
-            time.sleep(0.02)
-        seconds = time.perf_counter() - started
+        for name in awaited:
+            while not (out / name).exists():
+                if study.poll() is not None:
+                    sys.exit(f"The study ended without {name}.")
+                time.sleep(0.02)
+            seconds.append(time.perf_counter() - started)
         os.killpg(study.pid, signal.SIGKILL)
     return seconds
 
 
-def single_fit(out: Path) -> float:
+def single_fit(words: list[str]) -> float:
     """The median of five fits on all of the table's rows, on one thread."""
-    fold = load_folds(min(out.glob("work/folds/0-*.safetensors")))[0][0].on_all_rows()
+    with tempfile.TemporaryDirectory() as scratch:
+        wait(words, out := Path(scratch, "study"), ["answer.txt"])
+        fold = load_folds(min(out.glob("work/folds/0-*.safetensors")))[0][0].on_all_rows()
     seconds = []
     for seed in range(5):
         started = time.perf_counter()
@@ -55,10 +60,19 @@ def single_fit(out: Path) -> float:
 
 def main() -> None:
     compileall.compile_dir(Path(varsure.__file__).parent, quiet=1)
+    words, environment = sys.argv[1:], dict(os.environ)
+    paths = [Path(__file__).resolve().parent]
+    if words[0] == "--beside":
+        paths.append(Path(words[1], "src").resolve())
+        words = words[2:]
     with tempfile.TemporaryDirectory() as scratch:
-        waited = wait(sys.argv[1:], out := Path(scratch, "study"))
-        fit = single_fit(out)
-    figures = {"wait_seconds": waited, "fit_seconds": fit, "fits": waited / fit}
+        answer, report = wait(words, Path(scratch, "study"), ["answer.txt", "report.html"])
+    environment["PYTHONPATH"] = os.pathsep.join(map(str, paths))
+    fit = float(
+        subprocess.check_output([sys.executable, "-c", _SINGLE_FIT, *words], env=environment)
+    )
+    figures = {"answer_seconds": answer, "report_seconds": report, "fit_seconds": fit}
+    figures |= {"answer_fits": answer / fit, "report_fits": report / fit}
     print(json.dumps({name: round(value, 2) for name, value in figures.items()}))
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -36,6 +37,15 @@ def expose_checkout() -> None:
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
+def _environment() -> dict[str, str]:
+    # Snakemake reads the config, and writes its log, in the default encoding.
+    environment = os.environ | _ONE_THREAD | {"PYTHONUTF8": "1"}
+    if "R_HOME" in environment and (searched := environment.get("LD_LIBRARY_PATH")):
+        # R puts the system's libraries first, and among them may be another Python's.
+        environment["LD_LIBRARY_PATH"] = f"{sysconfig.get_config_var('LIBDIR')}:{searched}"
+    return environment
+
+
 class Engine:
     """Snakemake's process, started early so that it loads while the command checks its input.
 
@@ -47,8 +57,7 @@ class Engine:
             [sys.executable, "-P", "-m", "varsure.pipeline.engine"],
             stdin=subprocess.PIPE,
             bufsize=0,
-            # Snakemake reads the config, and writes its log, in the default encoding.
-            env=os.environ | _ONE_THREAD | {"PYTHONUTF8": "1"},
+            env=_environment(),
         )
         self._orders = cast(IO[bytes], self._process.stdin)
         return self

@@ -45,6 +45,8 @@ def grow_forest(
     likelihood, records = null.likelihood, _record(sample, null.likelihood.predictors)
     f = sample.at(null.constant(rows))
     score = likelihood.derivatives(sample.targets, f)[0] * likelihood.unit
+    # Many splits tie. Their last bits, which differ between systems, must not choose among them.
+    score, mass = (each.astype(np.float32).astype(float) for each in (score, sample.weights))
     rng = np.random.RandomState(seed)  # The kind that a tree takes.
     grower = DecisionTreeRegressor(
         min_samples_leaf=max(LEAF, round(min(rows, MOST_ROWS) ** 0.5 / 8)),
@@ -57,7 +59,7 @@ def grow_forest(
         for _ in range(trees):
             counts = np.bincount(rng.randint(rows, size=min(rows, MOST_ROWS)), minlength=rows)
             bag = np.flatnonzero(counts)
-            weights = counts[bag] * sample.weights[bag]
+            weights = counts[bag] * mass[bag]
             tree = grower.fit(x[bag], score[bag], weights, check_input=False).tree_
             leaves = tree.apply(x)
             means = _leaf_means(records[bag], counts[bag], leaves[bag], tree.node_count)

@@ -152,7 +152,8 @@ def prepare(folder: Path, task: str, source: Path) -> None:
     run([*varsure, *study, "--out", "model"], folder, source)
     for site in (1, 2):
         simulated(task, 500, seed=site).to_csv(folder / "table.csv", index=False)
-        run([*varsure, "validate", "model", "table.csv", "--out", f"site{site}"], folder, source)
+        named = ["--name", f"site{site}", "--out", f"site{site}"]
+        run([*varsure, "validate", "model", "table.csv", *named], folder, source)
 
 
 def measure(name: str, folder: Path, source: Path) -> dict[str, float]:

@@ -20,10 +20,11 @@ with job(snakemake):
         raw,
         dataset,
         imputations=params.imputations,
+        methods_run=params.methods_run,
         provenance=provenance(manifest),
     )
     results.tables["splits"] = read_csv(Path(given.splits))
     answer = Answer.model_validate_json(Path(given.answer, "answer.json").read_bytes())
     facts, folder = frozenset(scoring.facts), Path(snakemake.output.page).parent
-    draw_all(figures_for(facts), results, folder / "figures")
+    draw_all(figures_for(facts, about_others=False), results, folder / "figures")
     write_study(results, answer, facts, folder)

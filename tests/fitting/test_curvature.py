@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from varsure.fitting.curvature import ByPredictor, Curvature, has_many_predictors
+from varsure.fitting.curvature import (
+    ByPredictor,
+    Curvature,
+    has_many_predictors,
+    information_matrix,
+)
 from varsure.fitting.newton import Fit, Sample, fit_penalised
 from varsure.likelihoods import Multiclass
 
@@ -30,3 +35,11 @@ def test_many_classes_reach_scikit_learns_maximum():
     oracle = LogisticRegression(C=1e9, tol=1e-9, max_iter=999).fit(x[:, 1:], y)
     assert has_many_predictors(fit.coefficients)
     assert likelihood.parameters(fit(x)) == pytest.approx(oracle.predict_proba(x[:, 1:]), abs=1e-4)
+
+
+def test_the_information_of_a_long_table_is_the_plain_sum():
+    rng = np.random.default_rng(0)
+    x, roots = rng.normal(size=(5000, 3)), rng.normal(size=(5000, 2, 2))
+    information = roots @ roots.transpose(0, 2, 1)
+    plain = np.einsum("np,nkl,nq->pkql", x, information, x).reshape(6, 6)
+    np.testing.assert_allclose(information_matrix(x, information), plain)

@@ -76,6 +76,12 @@ def test_a_default_study_runs_all_that_it_can_and_says_what_it_left_out(varsure,
     assert "needs torch" in (study / "other_methods.html").read_text(encoding="utf-8")
     assert "'âge'" in done.stdout
     assert (study / "manuscript.docx").exists()
+    assert "gradient-boosted trees" in (study / "report.html").read_text(encoding="utf-8")
+    early, final = (
+        read_csv(tables / "summary.csv").query("method in ['shortlist', 'points']")
+        for tables in (study / "work/report/scores/tables", study / "tables")
+    )
+    assert early.reset_index(drop=True).equals(final.reset_index(drop=True))
 
     for words in (
         ["validate", study, "t.csv", "--out", "checked"],

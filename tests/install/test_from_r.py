@@ -20,6 +20,7 @@ invented <- function(n) {
     age = sample(30:90, n, TRUE),
     smoker = runif(n) < 0.4,
     ward = factor(sample(c("east", "west", "north"), n, TRUE)),
+    insured = runif(n) < 0.5,
     seen = as.Date("2020-01-01") + sample(900, n, TRUE)
   )
   risk <- plogis(-7 + 0.08 * d$age + 2 * d$smoker + 2 * (d$ward == "west"))
@@ -50,6 +51,7 @@ def test_the_recipe_gives_what_python_gives_for_the_same_patients(program, tmp_p
     if "no package called" in done.stderr and not os.environ.get("CI"):
         pytest.skip("needs R's reticulate")
     assert done.returncode == 0, done.stderr
+    assert "saveRDS" not in done.stderr
     model, new = varsure.load(tmp_path / "study"), pd.read_csv(tmp_path / "new.csv")
     assert set(model.features_) == {"age", "smoker", "ward"}
     assert new[model.features_].isna().sum().tolist() == [3, 3, 3]

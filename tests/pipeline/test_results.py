@@ -1,3 +1,6 @@
+import pytest
+
+from varsure.core.errors import InputError
 from varsure.pipeline.results import accept
 
 OWN = ["work/raw.zip", "tables/mine.csv", "tables/summary.xlsx", "notes.txt"]
@@ -41,3 +44,15 @@ def test_under_the_same_plan_only_what_is_made_again_leaves(tmp_path):
     [earlier] = (tmp_path / "earlier").iterdir()
     assert files(earlier) == set(RESULTS)
     assert {*OWN, *RESULTS} - files(tmp_path) == {"answer.txt"}
+
+
+def test_one_open_result_stops_the_run_before_any_moves(tmp_path, monkeypatch):
+    def check_not_open(path):
+        if path.name == "summary.csv":
+            raise InputError("It is open.")
+
+    study(tmp_path)
+    monkeypatch.setattr("varsure.pipeline.results.check_not_open", check_not_open)
+    with pytest.raises(InputError):
+        list(accept({tmp_path: 1}, set(), {tmp_path / "answer.txt"}))
+    assert files(tmp_path) == {*OWN, *RESULTS}

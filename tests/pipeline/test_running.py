@@ -111,8 +111,12 @@ def test_ctrl_c_stops_the_jobs_and_the_run_resumes_without_forks(checkout, small
     assert len(pd.read_csv(checkout.root / PREDICTIONS)) == 20
 
 
-@pytest.mark.parametrize("victim", ["command", "snakemake"])
-def test_no_worker_outlives_a_killed_run(checkout, small_config, victim):
+@pytest.mark.parametrize(
+    ("victim", "forks"), [("command", True), ("snakemake", True), ("snakemake", False)]
+)
+def test_no_worker_outlives_a_killed_run(checkout, small_config, victim, forks):
+    if not forks:
+        without_forks(checkout)
     job = checkout.root / "scripts/fit.py"
     job.write_text("import time\nopen('working', 'w').close()\ntime.sleep(120)\n")
     command = psutil.Process(checkout.start(small_config, PREDICTIONS).pid)

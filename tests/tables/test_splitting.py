@@ -74,3 +74,7 @@ def test_features_are_kept_joined_and_priced_by_name(clinic, load):
 def test_only_plenty_of_patients_and_events_spare_folds(patients, events, visits, folds):
     each = np.arange(patients).repeat(visits)
     assert folds_needed((each < events).astype(int), each, 5) == folds
+
+
+def test_a_rare_cause_keeps_every_fold():
+    assert folds_needed(np.repeat([0, 1, 2], [70_000, 40, 29_960]), np.arange(100_000), 5) == 5

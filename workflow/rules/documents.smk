@@ -56,6 +56,7 @@ for name in studies_for("all"):
             scoring=PLANS[name].of_the_report.scoring,
             about=PLANS[name].of_the_report.about,
             versions=VERSIONS,
+            methods_run=PLANS[name].methods,
             imputations=PLANS[name].study.imputations,
             code=code("study_report"),
         script:

@@ -21,7 +21,7 @@ rule answer:
         mem_mb=3500,
         runtime=20,
     params:
-        methods=lambda wildcards: plan(wildcards).answering,
+        methods=lambda wildcards: report_plan(wildcards).methods,
         scoring=lambda wildcards: report_plan(wildcards).scoring,
         code=code("answer", *PREDICTORS),
     script:
@@ -91,6 +91,10 @@ use rule collect as collect_for_report with:
     log:
         LOGS / "collect_for_report.log",
     priority: 2 * FIRST
+    params:
+        methods=lambda wildcards: report_plan(wildcards).methods,
+        protocol=lambda wildcards: study(wildcards).protocol,
+        code=code("collect"),
 
 
 use rule evaluate as evaluate_for_report with:

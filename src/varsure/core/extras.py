@@ -2,6 +2,8 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
+from shutil import which
 
 from varsure.core.errors import NotInstalledError
 
@@ -23,8 +25,10 @@ def how_to_install(library: str) -> str:
     extra = _LIBRARIES[library][1]
     if library == "GPflow" and sys.version_info >= (3, 13):
         return f'In Python 3.11 or 3.12, and in varsure\'s folder, run: pip install ".[{extra}]"'
-    # With this Python named, pip takes the varsure that is installed, and looks for no other.
+    # It must be this Python, whose pip takes the varsure that is installed and looks for no other.
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if (usual := which("python")) and Path(usual).parent == Path(sys.executable).parent:
+        python = "python"
     return f'To install it, run: {python} -m pip install "varsure[{extra}]"'
 
 

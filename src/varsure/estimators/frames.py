@@ -76,12 +76,9 @@ def sampling_weights(given: Any, rows: int) -> np.ndarray | None:
 
 def _labels(column: pd.Series) -> pd.Categorical:
     # A NaN turns a column of whole numbers into floats, and 1.0 is then still the level 1.
-    return pd.Categorical(
-        column.astype(object).map(
-            lambda v: tidy(str(int(v) if isinstance(v, float) and v.is_integer() else v)) or None,
-            na_action="ignore",
-        )
-    )
+    codes, values = pd.factorize(column.astype(object))
+    texts = (str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values)
+    return pd.Categorical([*(tidy(text) or None for text in texts), None])[codes]
 
 
 def _numbers(column: pd.Series) -> np.ndarray:

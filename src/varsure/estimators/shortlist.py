@@ -11,6 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from threadpoolctl import threadpool_limits
 
 from varsure import likelihoods
 from varsure.core.base_settings import checked_arguments
@@ -60,6 +61,8 @@ class _Shortlist(Saveable, SelectorMixin, NamingEstimator):
     trees: int = _DEFAULTS.trees
     random_state: int | np.random.RandomState | None = 0
 
+    # Its matrices are small, and further threads would spend their time waiting on each other.
+    @threadpool_limits.wrap(limits=1)
     def fit(
         self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, sites: Any = None
     ) -> Self:

@@ -21,7 +21,6 @@ __all__ = ["PROJECTION_VARIANCE", "assemble", "project", "site_table", "weak_rid
 
 PROJECTION_VARIANCE = 25.0
 """The prior variance of the weak ridge on a projection's standardised coefficients."""
-_LONG = 20_000
 
 
 def project(
@@ -37,13 +36,7 @@ def project(
 
 
 def weak_ridge(likelihood: Likelihood, sample: Sample, x: np.ndarray) -> Fit:
-    """A long table's fit starts from that of a few of its rows, which spares most of its steps."""
-    if len(x) > _LONG:
-        few = np.arange(0, len(x), 10)
-        start = weak_ridge(likelihood, sample.take(few), np.asfortranarray(x[few]))
-    else:
-        start = Fit.at_origin(likelihood, x.shape[1])
-    return fit_penalised(start, x, sample, PROJECTION_VARIANCE)
+    return fit_penalised(Fit.at_origin(likelihood, x.shape[1]), x, sample, PROJECTION_VARIANCE)
 
 
 def assemble(

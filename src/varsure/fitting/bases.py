@@ -53,7 +53,8 @@ def design(blocks: Iterable[np.ndarray], rows: int) -> np.ndarray:
 
 def training_design(bases: Sequence[Basis], rows: np.ndarray) -> np.ndarray:
     """`design` at those training rows. It is stored by column, as the bases are."""
-    columns = np.ones((1 + sum(basis.width for basis in bases), len(rows)))
+    columns = np.empty((1 + sum(basis.width for basis in bases), len(rows)))
+    columns[0] = 1
     for basis, span in zip(bases, spans(bases), strict=True):
         basis.training.T.take(rows, 1, columns[span.start : span.stop], "clip")
     return columns.T

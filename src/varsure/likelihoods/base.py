@@ -9,7 +9,7 @@ import numpy as np
 
 from varsure.core import special
 
-__all__ = ["NODES", "WEIGHTS", "Derivatives", "Forecast", "Likelihood", "bounded_exp"]
+__all__ = ["NODES", "WEIGHTS", "Derivatives", "Forecast", "Likelihood", "bounded", "bounded_exp"]
 
 Derivatives = tuple[np.ndarray, np.ndarray]
 """The score, (rows, predictors), and the information, (rows, predictors, predictors)."""
@@ -212,9 +212,13 @@ class Forecast:
         return np.min(values, axis=0), np.max(values, axis=0)
 
 
+def bounded(f: np.ndarray) -> np.ndarray:
+    return np.clip(f, -100, 100)
+
+
 def bounded_exp(f: np.ndarray) -> np.ndarray:
     """The exponential, kept from being 0 or infinite even when squared."""
-    return np.exp(np.clip(f, -100, 100))
+    return np.exp(bounded(f))
 
 
 def _axes(likelihood: Likelihood, covariance: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ class Binary(Likelihood):
         return np.asarray(y, dtype=int)
 
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
-        return (np.logaddexp(0, f) - targets * f)[:, 0]
+        return (np.log1p(np.exp(-abs(f))) + np.maximum(f, 0) - targets * f)[:, 0]
 
     def derivatives(self, targets: np.ndarray, f: np.ndarray) -> Derivatives:
         risk = special.expit(f)

@@ -15,7 +15,7 @@ import numpy as np
 from varsure.core import special
 from varsure.core.follow_up import FollowUp
 from varsure.core.privacy import FEWEST, rounded_among, roundest
-from varsure.likelihoods.base import Derivatives, Likelihood, bounded_exp
+from varsure.likelihoods.base import Derivatives, Likelihood, bounded, bounded_exp
 
 __all__ = ["Survival"]
 
@@ -101,7 +101,7 @@ class Survival(Likelihood):
     def loss(self, targets: np.ndarray, f: np.ndarray) -> np.ndarray:
         # The sums over intervals are products of matrices, since they are most of a fit's time.
         events = targets[:, len(self._widths) :]
-        observed = np.einsum("np,np->n", events @ self._by_predictor, np.clip(f, -100, 100))
+        observed = np.einsum("np,np->n", events @ self._by_predictor, bounded(f))
         expected = self._expected_events(targets, f) @ np.ones(events.shape[1])
         return expected - observed - events @ np.log(self._rates_at_0 * self._widths).ravel()
 

@@ -39,6 +39,8 @@ def main() -> None:
         if log := environment[LOGGED]:
             with Path(log).open("ab") as file:
                 os.dup2(file.fileno(), 2)
+            # The former stream may be one that can write only to Windows' console.
+            sys.stderr = os.fdopen(2, "w", 1, "utf-8", "backslashreplace", closefd=False)
         os.chdir(folder)
         with engine_lock(Path(folder)):
             signal.signal(signal.SIGINT, _interrupt_once)
@@ -57,6 +59,8 @@ def _interrupt_once(*_: object) -> None:
 def _stop_with(command: IO[bytes]) -> None:
     """When the command hangs up, end the local jobs, and have Snakemake cancel a cluster's."""
     command.read(1)
+    if signal.getsignal(signal.SIGINT) is not _interrupt_once:
+        return  # Ctrl-C has reached the jobs too, and a child may now be `scancel`.
     # They are held still first, so that none starts a job after they have been listed.
     for worker in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):

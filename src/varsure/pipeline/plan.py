@@ -161,7 +161,7 @@ class Plan:
         return [job for job, names in self.jobs.items() if any(METHODS[m].predict for m in names)]
 
     @cached_property
-    def answering(self) -> list[str]:
+    def _answering(self) -> list[str]:
         """The methods that the answer and the report wait for."""
         for method in map(METHODS.__getitem__, in_order(self.methods)):
             if method.is_recommended:
@@ -179,7 +179,7 @@ class Plan:
     def of_the_report(self) -> "Plan":
         """The study of those methods alone. The answer, report and manuscript are made from it."""
         extras = {job.key.name: None for job in JOBS.values() if job.key and not job.methods}
-        only = {"methods": tuple(self.answering), "profiles": (), **extras}
+        only = {"methods": tuple(self._answering), "profiles": (), **extras}
         return Plan(self.name, self.study.model_copy(update=only), is_for_report=True)
 
     @cached_property

@@ -6,6 +6,8 @@ import runpy
 import subprocess
 import sys
 import tempfile
+from queue import SimpleQueue
+from threading import Thread
 from typing import IO, cast
 
 __all__ = ["IS_WORKER", "Workers", "private_stdin"]
@@ -34,8 +36,8 @@ class Workers:
             )
         cast(IO[bytes], worker.stdin).write(json.dumps([script, environment]).encode() + b"\n")
         if not cast(IO[bytes], worker.stdout).read(1):
-            worker.communicate()
-            return worker.returncode
+            with worker:
+                return worker.wait()
         self._idle.append(worker)
         return 0
 
@@ -52,15 +54,22 @@ def private_stdin() -> IO[bytes]:
 
 
 def _serve() -> None:
-    orders, replies = private_stdin(), os.dup(1)
+    orders, replies = SimpleQueue[bytes](), os.dup(1)
     os.dup2(2, 1)
-    for order in orders:
-        script, environment = json.loads(order)
+    Thread(target=_listen, args=[private_stdin(), orders], daemon=True).start()
+    while True:
+        script, environment = json.loads(orders.get())
         os.environ.update(environment)
         tempfile.tempdir = None
         runpy.run_path(script, run_name="__main__")
         os.write(replies, b".")
-    os._exit(0)  # Tearing the libraries down takes a second.
+
+
+def _listen(caller: IO[bytes], orders: SimpleQueue[bytes]) -> None:
+    """When the caller hangs up or dies, so does the worker, even in the middle of a script."""
+    for order in caller:
+        orders.put(order)
+    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,6 @@ def tables_for(facts: frozenset[str]) -> list[Exhibit]:
 def figures_for(facts: frozenset[str], about_others: bool | None = None) -> list[Exhibit]:
     """All of a study's figures, or those of one page."""
     served = (each for each in FIGURES if each.is_served(facts | _traits(facts)))
-    about_others = False if REPORT_ONLY in facts else about_others
     return [each for each in served if about_others in (None, each.is_about_others)]
 
 

@@ -33,7 +33,7 @@ def write_study(results: Results, answer: Answer, facts: frozenset[str], folder:
     """The report and the manuscript, beside their figures in `folder`."""
     results, title = _with_drawn(results, facts, folder), _title_of(results)
     links = {"calculator.html": "Calculator"} if results.equation and results.is_found else {}
-    links |= {MANUSCRIPT: "Manuscript", OTHERS: "Other methods (written last)"}
+    links |= {MANUSCRIPT: "Manuscript", OTHERS: "Other methods"}
     _write_report(results, title, answer, links, folder)
     write_word(manuscript(results, title), folder / MANUSCRIPT)
 
@@ -51,7 +51,7 @@ def _title_of(results: Results) -> str:
 
 
 def _with_drawn(results: Results, facts: frozenset[str], folder: Path) -> Results:
-    drawn = [each.name for each in figures_for(facts) if len(results.tables[each.table])]
+    drawn = [each.name for each in figures_for(facts) if len(results.tables.get(each.table, ()))]
     return replace(results, figures={name: folder / "figures" / f"{name}.png" for name in drawn})
 
 

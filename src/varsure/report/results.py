@@ -1,6 +1,6 @@
 """All that the answer and the sections read, whether of a study, a validation or a pool."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -53,6 +53,8 @@ class Results:
     """How many rows fitted the saved model."""
     imputations: int = 0
     provenance: Mapping[str, str] = field(default_factory=dict)
+    methods_run: Sequence[str] = ()
+    """All of a study's, where the tables hold only those that the report shows."""
     methods_left_out: Mapping[str, str] = field(default_factory=dict)
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
     """For a validation, by reason."""

@@ -51,14 +51,13 @@ def holdout(strata: np.ndarray | None, patients: np.ndarray, fraction: float, se
 
 
 def folds_needed(strata: np.ndarray, patients: np.ndarray, most: int) -> int:
-    """The fewest folds that leave each fit plenty of patients and events, or else the `most`.
+    """The fewest folds that leave each fit plenty of patients of each stratum, or else the `most`.
 
     Every row is left out once however few they are. More folds only bring each fit nearer to
     that of all rows, and on a long table there is nothing in that to gain.
     """
-    sizes = np.sort(np.unique(_rarest(strata, patients)[1], return_counts=True)[1])
-    events = sizes[:-1].mean() if len(sizes) > 1 else np.inf
-    plenty = min(sizes.sum() / _PLENTY_OF_PATIENTS, events / _PLENTY_OF_EVENTS)
+    sizes = np.unique(_rarest(strata, patients)[1], return_counts=True)[1]
+    plenty = min(sizes.sum() / _PLENTY_OF_PATIENTS, sizes.min() / _PLENTY_OF_EVENTS)
     return next((k for k in range(2, most) if plenty * (1 - 1 / k) >= 1), most)
 
 

@@ -52,3 +52,13 @@ def test_the_score_of_several_classes_is_near_that_of_an_analysis_of_variance():
     excess = excess_scores(training.basis_table.linear_terms, training.sample, likelihood, f)
     between = table.x.groupby(y).transform("mean").var() / table.x.var()
     assert excess[0] + 5 == pytest.approx(3000 * between, rel=0.05)
+
+
+def test_the_last_bits_of_the_scores_do_not_change_the_forest():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(400, 4)), 1 * (rng.random(400) < 0.3)
+    offsets = rng.choice([-0.31, 0.17, 0.23], (400, 1))
+    first, second = (
+        forest_predictors(x, sample_of(y, offsets=offsets * (1 + nudge))) for nudge in (0, 1e-14)
+    )
+    np.testing.assert_allclose(first, second, atol=1e-10)

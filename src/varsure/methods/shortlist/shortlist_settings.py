@@ -11,7 +11,7 @@ __all__ = ["ShortlistSettings"]
 class ShortlistSettings(Settings):
     inner_folds: int = Field(default=5, ge=2)
     """The folds of the training rows in which the full model and the search are repeated.
-    Fewer are used if they still leave each fit 20,000 patients and 1,000 events."""
+    Fewer are used if they still leave each fit 20,000 patients, and 1,000 with each outcome."""
     trees: int = Field(default=300, ge=10)
     """The trees of the full model's forest, over all inner folds. Fewer folds grow fewer."""
     worth: float = Field(default=WORTH, ge=0, le=1)

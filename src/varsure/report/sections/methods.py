@@ -155,7 +155,8 @@ def _development(results: Results) -> Sentences:
 
 
 def _further(results: Results) -> Sentences:
-    ran = [name for name in in_order(results.tables["summary"]["method"]) if name in FITTED]
+    scored = results.methods_run or results.tables["summary"]["method"]
+    ran = [name for name in in_order(scored) if name in FITTED]
     others = [name for name in ran if name not in (results.method, POINTS, PATHWAY)]
     yield specified.MARKERS if "added_value" in results.tables else ""
     for name in (POINTS, PATHWAY):

@@ -131,13 +131,12 @@ def as_parquet(frame: pd.DataFrame) -> bytes:
     """A Parquet file that is read as the frame itself is."""
     import pyarrow.parquet
 
-    pyarrow.parquet.write_table(_as_arrow(frame), content := io.BytesIO())
+    pyarrow.parquet.write_table(_as_arrow(with_na_restored(frame)), content := io.BytesIO())
     return content.getvalue()
 
 
 def _as_arrow(frame: pd.DataFrame) -> pa.Table:
     """A named index counts as columns."""
-    frame = with_na_restored(frame)
     if index := [name for name in frame.index.names if name is not None and name not in frame]:
         frame = frame.reset_index(index)
     return pa.table([_as_array(column) for _, column in frame.items()], list(map(str, frame)))

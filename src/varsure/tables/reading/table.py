@@ -20,6 +20,7 @@ from varsure.tables.reading.grid import Table, is_filled, matches
 from varsure.tables.reading.header import Sample
 from varsure.tables.reading.labels import tidy
 from varsure.tables.reading.numerals import decimal_mark
+from varsure.tables.reading.r_files import with_na_restored
 from varsure.tables.table_settings import FileSettings
 
 __all__ = ["read_table"]
@@ -34,7 +35,7 @@ def read_table(
     if isinstance(source, Table):
         return replace(source, notes=[*source.notes], findings=[*source.findings])
     if isinstance(source, pd.DataFrame):
-        table = read_frame(source)
+        table = read_frame(with_na_restored(source))
         if not len(table):
             raise InputError("The table has no rows.")
     else:

@@ -7,7 +7,6 @@ from scipy.special import expit
 from sklearn.base import clone
 
 import varsure
-from varsure.equation.card import acting_total
 from varsure.equation.model import ShortModel
 
 QUICK = {"inner_folds": 2, "trees": 10}
@@ -82,12 +81,6 @@ def test_the_risks_are_close_to_the_true_ones(card):
     risk = card.predict_proba(x)[:, 1]
     assert abs(risk.mean() - expit(score).mean()) < 0.03
     assert np.corrcoef(risk, expit(score))[0, 1] > 0.88
-
-
-def test_the_total_to_act_at_is_the_first_that_reaches_the_threshold(card):
-    risks, total = card.risks_.set_index("total")["prediction"], acting_total(card.model_, 0.3)
-    assert risks.loc[: total - 1].max() < 0.3 <= risks[total]
-    assert acting_total(card.model_, 1.0) is None
 
 
 def test_a_card_comes_back_from_json(card):

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from varsure.core.codebook import Codebook
 from varsure.equation.model import ShortModel
@@ -17,8 +18,8 @@ __all__ = [
     "Bands",
     "Choices",
     "Total",
-    "acting_total",
     "card_table",
+    "forecast_of_totals",
     "is_card",
     "risk_table",
     "total",
@@ -52,16 +53,12 @@ def risk_table(model: ShortModel) -> pd.DataFrame:
     for scale in _scales(model):
         totals = set(map(sum, product(totals, {*scale.points, scale.missing})))
     column = np.array(sorted(totals))
-    terms = np.tile(column[:, None], len(model.terms)).astype(float)
-    risks = Forecast.of(model.likelihood, *model.linear_predictors(terms)).value
-    return pd.DataFrame({"total": column, "prediction": risks})
+    return pd.DataFrame({"total": column, "prediction": forecast_of_totals(model, column).value})
 
 
-def acting_total(model: ShortModel, threshold: float) -> int | None:
-    """The least total from which every risk reaches `threshold`, if the highest does."""
-    table = risk_table(model)
-    is_reached = np.logical_and.accumulate(table["prediction"].to_numpy()[::-1] >= threshold)[::-1]
-    return int(table["total"][is_reached].min()) if is_reached.any() else None
+def forecast_of_totals(model: ShortModel, totals: ArrayLike) -> Forecast:
+    terms = np.tile(np.array(totals, dtype=float)[:, None], len(model.terms))
+    return Forecast.of(model.likelihood, *model.linear_predictors(terms))
 
 
 def _scales(model: ShortModel) -> list[Bands | Choices]:

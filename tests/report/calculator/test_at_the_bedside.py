@@ -105,7 +105,7 @@ def test_a_number_that_is_half_typed_draws_no_error_and_no_advice(page):
 
 def test_enter_moves_on_from_every_field_and_loses_no_value(calculator, short_model, patients):
     page, patient = calculator(load_model(short_model("regression"))), patients(1).iloc[0]
-    page.get_by_label(page.inner_text("#next")).focus()
+    page.focus("#value0")
     for _ in patient:
         name = page.evaluate("document.activeElement.labels[0].textContent")
         page.keyboard.type(str(patient[name])[:5])
@@ -171,6 +171,57 @@ def test_referral_that_did_not_beat_chance_is_not_advised(calculator, described)
         score = Score(value=0.2, low=gain, high=0.3)
         model.about.development.scores["equation"]["referral_gain"] = score
         fill(page := calculator(model), {"Heart rate": "75"})
+        for at in range(page.locator(".field").count()):
+            page.set_checked(f"#skip{at}", page.input_value(f"#value{at}") == "")
         assert page.inner_text("#refer").startswith("Yes: the true risk could well")
         assert ("Ask an expert" in page.inner_text("#action")) == is_advised
         assert ("not recommended" in page.inner_text("footer")) != is_advised
+
+
+def test_there_is_no_advice_while_it_still_asks(page):
+    fill(page, {"Age": "45"})
+    asked = page.inner_text("#next")
+    for text in (page.inner_text("#action"), page.text_content("#printout")):
+        assert f"Not settled yet. Enter {asked}" in text and "No action" not in text
+    assert page.inner_text("#call") == "None yet."
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_clear_and_copy_take_their_first_press_though_a_warning_moves_them(hosted, width):
+    hosted.set_viewport_size({"width": width, "height": 1600})
+    for button in ("#copy", "[type=reset]"):
+        fill(hosted, PATIENT)
+        hosted.get_by_label("Heart rate").fill("21")
+        box = hosted.locator(button).bounding_box()
+        hosted.mouse.click(box["x"] + 5, box["y"] + 3, delay=30)
+    assert "Heart rate: 21" in hosted.evaluate("navigator.clipboard.readText()")
+    assert hosted.input_value("#value0") == ""
+
+
+def test_an_impossible_value_shows_and_copies_no_risk(page):
+    fill(page, PATIENT | {"Age": "-6.6"})
+    assert "%" not in page.inner_text("#result")
+    assert "%" not in page.text_content("#printout")
+    fill(page, {"Age": "old"})
+    assert "No result. Correct Age" in page.text_content("#printout")
+
+
+def test_a_doubtful_value_is_to_be_checked_even_near_the_threshold(calculator, described):
+    model = described(threshold=0.2)
+    unsure = replace(model.rules["equation"], threshold=0.0)
+    page = calculator(replace(model, rules=model.rules | {"equation": unsure}))
+    fill(page, PATIENT | {"Age": "99"})
+    assert "could well lie across" in page.inner_text("#refer")
+    assert page.inner_text("#action").startswith("What to do: First check Age.")
+
+
+def test_enter_follows_the_forms_order(page):
+    page.focus("#value0")
+    for at in range(1, page.locator(".field").count()):
+        page.keyboard.press("Enter")
+        assert page.evaluate("document.activeElement.id") == f"value{at}"
+
+
+def test_a_phones_first_screen_shows_a_field(calculator, described):
+    box = calculator(described(threshold=0.2), 390).locator("#value0").bounding_box()
+    assert box["y"] + box["height"] < 640

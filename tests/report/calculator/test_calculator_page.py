@@ -19,6 +19,7 @@ ENTER = """(patients) => patients.map((patient) => {
     const own = patient[questions[at].name], choices = questions[at].choices;
     const position = choices.indexOf(choices.includes(own) ? own : "(other)");
     field.value = own === null ? "" : choices.length ? position : own;
+    skips[at].checked = own === null;
   });
   update();
   const result = assess(questions.map((question, at) => entryOf(question, fields[at]).value));
@@ -122,7 +123,9 @@ def compared(folder, table, calculator, tmp_path, method="equation"):
     for result, value in zip(np.array(results)[some], rows["prediction"][some], strict=True):
         assert result["action"].endswith(advice.action(result["call"] or 0, result["reasons"]))
         assert result["doubt"] == advice.doubt(result["reasons"])
-        if model.outcome.positive and 0.001 < value < 0.999:
+        if any(reason.endswith(": impossible") for reason in result["reasons"]):
+            assert result["shown"] == ""
+        elif model.outcome.positive and 0.001 < value < 0.999:
             assert result["shown"] == f"{value:.1%}"
     assert "low" not in rows or rows["low"].min() >= 0
     return rows

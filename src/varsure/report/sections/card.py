@@ -1,20 +1,23 @@
 """The points card, and what it loses beside the equation."""
 
+from typing import cast
+
 import pandas as pd
 
 from varsure.core.names import counted
 from varsure.core.wording import number, with_interval
-from varsure.decisions.statements import percent, risk_words
-from varsure.equation.card import acting_total, card_table
+from varsure.decisions.statements import risk_words
+from varsure.equation.card import card_table
 from varsure.equation.model import ShortModel
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
+from varsure.report.card.card_page import card_actions
 from varsure.report.document import Blocks, Links
 from varsure.report.exhibits import Cells, Section, tabulated
 from varsure.report.naming import Names
 from varsure.report.results import Results
 from varsure.report.verdicts import score_decimals
-from varsure.saved.contents import POINTS
+from varsure.saved.contents import POINTS, Model
 
 
 def card_words(results: Results, decimals: int = 0) -> str:
@@ -48,10 +51,7 @@ def _blocks(results: Results) -> Blocks:
     if not (results.is_found and (card := _card(results))):
         return
     yield card_words(results) if results.may_show_scores else None
-    if results.acts_at is not None:
-        total, risk = acting_total(card, results.acts_at), percent(results.acts_at)
-        acts = f"Act from a total of {total}, which is the first to reach a risk of {risk}."
-        yield f"No total reaches a risk of {risk}." if total is None else acts
+    yield " ".join(card_actions(cast(Model, results.model)))
     yield points_table.as_table(results, card_table(card, results.names.codebook))
     risks = results.rows(points_risk_table.name).assign(threshold=results.acts_at)
     yield points_risk_table.as_table(results, risks, folded=True)

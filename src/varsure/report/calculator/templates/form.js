@@ -8,12 +8,17 @@ const SHOWN = ["caption", "prediction", "interval", "action", "also", "call", "r
 const AT_ONCE = {
   inView: (entries) => entries,
   assess,
-  texts: (patient, skipped, result) => ({ next: nextStep(patient, skipped, result) }),
+  texts(patient, skipped, result) {
+    const next = nextStep(patient, skipped, result);
+    if (!hasCall || result.next === null) return { next };
+    return { next, call: "None yet.", unsettled: `Not settled yet. Enter ${next}, or mark it as not available.` };
+  },
 };
 const guide = pathway ? STEPWISE : AT_ONCE;
 const isInView = (at) => !fields[at].closest("[hidden]");
 // The field that is being typed in, until it is left or Enter is pressed.
 let typing = null;
+let isPressed = false;
 
 // `problem` is shown beside the entry. An entry without a `value` holds the result back.
 function entryOf(question, field) {
@@ -49,8 +54,10 @@ function show(texts, { next = null, reasons = [] } = {}, lines = []) {
   byId("effects").replaceChildren(
     ...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })),
   );
-  byId("copy").disabled = byId("print").disabled = !texts.prediction;
-  byId("copied").textContent = byId("printout").textContent = "";
+  byId("copy").disabled = byId("print").disabled = fields.length > 0 && fields.every(({ value }) => value === "");
+  byId("copied").textContent = "";
+  // Without a result there is still something to copy, or the clipboard would keep the last patient.
+  byId("printout").textContent = byId("copy").disabled ? "" : `${document.title}\nNo result. ${texts.caption}`;
   byId("printout").classList.remove("shown");
 }
 
@@ -63,7 +70,7 @@ function printout(patient, texts) {
     "",
     ...questions.map((question, at) => `${question.label}: ${given(question, at)}`).filter((_, at) => isInView(at)),
     "",
-    `${texts.caption}: ${texts.prediction}${texts.interval ? ` (${texts.interval})` : ""}`,
+    `${texts.caption}: ${texts.prediction || "not given"}${texts.interval ? ` (${texts.interval})` : ""}`,
     texts.also || null,
     texts.call ? `Call: ${texts.call}` : null,
     texts.cost ? `Cost so far: ${texts.cost}` : null,
@@ -91,27 +98,32 @@ function update() {
     return show({ caption: waiting || `Correct ${questions[patient.indexOf(undefined)].label} to see a result.` });
   }
   const result = guide.assess(patient, skipped);
-  const { actions, ...own } = guide.texts(patient, skipped, result);
+  const { actions, unsettled, ...own } = guide.texts(patient, skipped, result);
   if (patient.length && patient.every((value) => value === null)) {
     const caption = `Enter a value to begin. ${pathway ? "Mark" : "Leave blank"} what you do not have.`;
     return show({ caption, next: own.next }, { next: result.next });
   }
-  if (waiting) return show({ ...headlines(result), action: waiting });
+  const ofValues = result.reasons.filter((reason) => partsOf(reason)[0] !== undefined);
+  const isImpossible = ofValues.some((reason) => partsOf(reason)[1] === "impossible");
+  const figures = isImpossible ? { caption: headlines(result).caption } : headlines(result);
+  if (waiting) return show({ ...figures, action: waiting });
   const doubted = questions.filter((_, at) => problems[at]).map(({ label }) => label);
-  const first = doubted.length && !result.reasons.length ? `First check ${doubted.join(", ")}. ` : "";
+  const first = doubted.length && !ofValues.length ? `First check ${doubted.join(", ")}. ` : "";
+  const isOpen = unsettled && !ofValues.length && !rule.rejected;
   const texts = {
-    ...headlines(result),
-    action: `What to do: ${first}${actionOf(result, actions)}`,
+    ...figures,
+    action: `What to do: ${first}${isOpen ? unsettled : actionOf(result, actions)}`,
     call: advice.calls[result.call],
     refer: doubtOf(result),
     check: problems.flatMap((problem, at) => (problem ? [`${questions[at].label}. ${problem}`] : [])).join("\n"),
     ...own,
+    ...(isImpossible && { call: "", next: "" }),
   };
-  show(texts, result, effects(patient, result));
+  show(texts, result, isImpossible ? [] : effects(patient, result));
   byId("printout").textContent = printout(patient, texts);
 }
 
-// To the value to measure next, or else to the next empty field, so that no typing is lost.
+// To the next empty field, so that values can be typed down a sheet without looking up.
 function moveOn(at) {
   if (fields[at].value.trim() === "") skips[at].checked = true;
   typing = null;
@@ -119,7 +131,7 @@ function moveOn(at) {
   if (entryOf(questions[at], fields[at]).value === undefined) return;
   const open = range(fields.length).filter((i) => isInView(i) && fields[i].value === "" && !skips[i].checked);
   const following = fields[open.find((i) => i > at) ?? open[0]];
-  (form.querySelector(".wanted [id^=value]") ?? following ?? byId("result")).focus();
+  (following ?? byId("result")).focus();
 }
 
 form.addEventListener("input", ({ target }) => {
@@ -129,10 +141,19 @@ form.addEventListener("input", ({ target }) => {
   typing = target;
   update();
 });
-form.addEventListener("focusout", () => {
-  if (typing === null) return;
+// A warning moves what lies below it, and a button that moves while it is pressed gets no click.
+// So a field that is left by a press is judged at the release.
+function finishTyping() {
+  if (typing === null || isPressed) return;
   typing = null;
   update();
+}
+form.addEventListener("focusout", finishTyping);
+addEventListener("mousedown", () => (isPressed = true));
+addEventListener("keydown", () => (isPressed = false), true);
+addEventListener("mouseup", () => {
+  isPressed = false;
+  if (document.activeElement !== typing) finishTyping();
 });
 form.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !fields.includes(event.target)) return;

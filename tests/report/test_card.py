@@ -8,7 +8,7 @@ from varsure.equation.card import Bands, Total, risk_table
 from varsure.equation.terms import Number
 from varsure.methods.base.predictors import EquationPredictor, Selection
 from varsure.report.calculator.record import advice_of
-from varsure.report.card import card_page
+from varsure.report.card import card_page, totals
 from varsure.report.card.card_page import write_card
 from varsure.saved.predicting import predict_table
 from varsure.saved.question import questions_of
@@ -77,7 +77,7 @@ def test_a_card_of_twelve_features_still_fits(described, visit, tmp_path, monkey
     age = next(iter(questions_of(saved, "equation").values()))
     monkeypatch.setattr(card_page, "questions_of", lambda *_: dict.fromkeys(names, age))
     advice = advice_of(saved, "points")
-    monkeypatch.setattr(card_page, "advice_of", lambda *_: advice)
+    monkeypatch.setattr(totals, "advice_of", lambda *_: advice)
     long = replace(
         saved.equation("points"),
         inputs=tuple(Number(name, 0, 9, 4, (0, 9)) for name in names),

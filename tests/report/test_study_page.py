@@ -119,7 +119,8 @@ def test_classes_and_subgroups_are_named_with_their_column(page):
     assert re.fullmatch(r"\d+ \(\d+%\)", baseline.loc["Smoker = yes"].iloc[0])
     subgroups = cells(page, "subgroups")
     assert [name.partition(" (")[0] for name in subgroups.index] == ["Sex = male", "Sex = female"]
-    assert {"Calibration slope", "Sensitivity", "Net benefit"} < set(subgroups)
+    assert {"Calibration slope", "Sensitivity", "Specificity", "Net benefit"} < set(subgroups)
+    assert all(name.endswith("with the event)") for name in subgroups.index)
 
 
 def test_the_page_the_csv_and_the_rule_refer_the_same_patients(page, recommended):

@@ -7,6 +7,7 @@ from varsure.outcomes import outcome_with
 from varsure.report import verdicts
 from varsure.report.naming import Names
 from varsure.report.sections.features import feature_gains_exhibit
+from varsure.report.sections.subgroups import subgroup_words
 from varsure.saved.about import scores_in
 
 RISK = outcome_with(("no", "yes"))
@@ -126,3 +127,15 @@ def test_sites_lead_with_the_next_one_and_name_those_apart_or_too_small():
         "Too few patients or events to score: 'e'.",
     ]
     assert sites(list("ab"), np.nan)[0].endswith("takes 3 sites with scores, and there are 2.")
+
+
+@pytest.mark.parametrize(("men", "differs"), [(0.88, True), (0.79, False)])
+def test_subgroups_get_a_verdict_on_who_is_flagged_without_the_event(men, differs):
+    rows = [
+        (name, 400, "specificity", v, v - 0.04, v + 0.04, 90)
+        for name, v in (("f", 0.76), ("m", men))
+    ]
+    columns = ["subgroup", "patients", "metric", "value", "low", "high", "fewest"]
+    said = subgroup_words(pd.DataFrame(rows, columns=columns), Names(subgroup="sex"))
+    assert ("flags 24% where sex = f, against 12% where sex = m" in said) == differs
+    assert said.startswith("No score differs clearly") != differs

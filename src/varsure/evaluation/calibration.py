@@ -7,7 +7,6 @@ import pandas as pd
 
 from varsure.core.privacy import FEWEST
 from varsure.evaluation.intervals import interval, wilson_interval
-from varsure.evaluation.scoring.ranges import Range
 from varsure.evaluation.tested import Tested
 from varsure.outcomes.censoring import incidence
 from varsure.outcomes.survival import Survival
@@ -73,8 +72,8 @@ def calibration_curve(tested: Tested) -> pd.DataFrame:
         tail = min(max(_TAIL, FEWEST / tested.count(method)), 0.25)
         first, last = np.quantile(cases.value, [tail, 1 - tail])
         at = np.unique(np.linspace(first, last, _POINTS))
-        curve = fits.curve(at)
-        limits = Range(0, 1) if tested.outcome.predicts_probability else Range()
-        points = zip(at, tested.bootstrap(tested.rows[method]).replicates(curve).T, strict=True)
-        found += [(method, predicted, *interval(each.within(limits))) for predicted, each in points]
+        # The intervals are set where the curve is fitted, which for a risk is on the log odds.
+        linked = tested.bootstrap(tested.rows[method]).replicates(fits.linked_curve(at))
+        points = zip(at, linked.T, strict=True)
+        found += [(method, x, *fits.inverse(np.array(interval(each)))) for x, each in points]
     return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high"])

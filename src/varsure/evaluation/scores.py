@@ -105,16 +105,16 @@ def differences(scores: Scores) -> pd.DataFrame:
 
 
 def subgroups(tested: Tested, subgroup: pd.Series) -> pd.DataFrame:
-    """`fewest` counts the patients on the outcome's rarer side."""
+    """`fewest` counts the patients on the outcome's rarer side, and `events` those with it."""
     found = []
     for name, group in tested.by_group(subgroup):
         for method in group.rows:
-            sides = group.scorer(method).sides().values()
-            fewest = min(group.count(method, side) for side in sides)
+            sides = {k: group.count(method, v) for k, v in group.scorer(method).sides().items()}
+            counts = min(sides.values()), sides.get("events", np.nan)
             about = "(missing)" if name is None else name, group.count(method), method
             scores = replicates_of(group, method, _BY_SUBGROUP).items()
-            found += [(*about, metric, *interval(each), fewest) for metric, each in scores]
-    columns = ["subgroup", "patients", "method", "metric", *INTERVAL, "fewest"]
+            found += [(*about, metric, *interval(each), *counts) for metric, each in scores]
+    columns = ["subgroup", "patients", "method", "metric", *INTERVAL, "fewest", "events"]
     table = pd.DataFrame(found, columns=columns)
     place = {method: at for at, method in enumerate(tested.rows)}
     return table.sort_values("method", key=lambda m: m.map(place), kind="stable", ignore_index=True)

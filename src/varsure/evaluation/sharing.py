@@ -75,6 +75,9 @@ def _shareable(name: str, table: pd.DataFrame) -> pd.DataFrame:
             if name == "subgroups"
             else _few(table["patients"])
         )
+        # The total less the others' events would give away those of a group that has few.
+        has_few = (hidden | ~(table["fewest"] >= FEWEST)).any()
+        table = _emptied(table, hidden | has_few, "events")
         table = _without(_emptied(table, hidden, "patients"), _few(table["patients"]))
         return _emptied(table, ~(table["fewest"] >= FEWEST), "value", "low", "high", "fewest")
     if name == "by_class":

@@ -49,7 +49,11 @@ class Recalibration:
         return draws @ (self.mass * (self.y - self.value)) / (draws @ self.mass)
 
     def curve(self, at: np.ndarray) -> Statistic:
-        """E y at these predictions, by a natural cubic spline in x with four knots.
+        linked = self.linked_curve(at)
+        return lambda draws: self.inverse(linked(draws))
+
+    def linked_curve(self, at: np.ndarray) -> Statistic:
+        """link(E y) at these predictions, by a natural cubic spline in x with four knots.
 
         A risk's bends have a N(0, 1) prior, so that with few events it is nearly straight.
         """
@@ -61,12 +65,12 @@ class Recalibration:
         mixing = np.linalg.pinv(np.linalg.qr(on_rows, mode="r")) * np.sqrt(len(on_rows))
         mixing[:, 1] *= _FLAT
         fit, wanted = self._fit(on_rows @ mixing), self._basis(self._link(at), knots) @ mixing
-        return lambda draws: self._inverse(fit(draws) @ wanted.T)
+        return lambda draws: fit(draws) @ wanted.T
 
     def _link(self, value: np.ndarray) -> np.ndarray:
         return value
 
-    def _inverse(self, x: np.ndarray) -> np.ndarray:
+    def inverse(self, x: np.ndarray) -> np.ndarray:
         return x
 
     @cached_property
@@ -117,7 +121,7 @@ class RiskRecalibration(Recalibration):
     def _link(self, value: np.ndarray) -> np.ndarray:
         return special.logit(np.clip(value, 1e-6, 1 - 1e-6))
 
-    def _inverse(self, x: np.ndarray) -> np.ndarray:
+    def inverse(self, x: np.ndarray) -> np.ndarray:
         return special.expit(x)
 
     @cached_property

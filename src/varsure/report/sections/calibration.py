@@ -137,4 +137,4 @@ def incidence_figure(table: pd.DataFrame, results: Results) -> Figure:
     return figure
 
 
-SECTION = Section("Can its predictions be taken at face value?", 40, _blocks, shows_scores=True)
+SECTION = Section("Calibration", 40, _blocks, shows_scores=True)

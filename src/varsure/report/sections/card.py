@@ -11,7 +11,7 @@ from varsure.equation.card import card_table
 from varsure.equation.model import ShortModel
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.verdicts import scores_of
-from varsure.report.card.card_page import card_actions
+from varsure.report.card.totals import card_actions
 from varsure.report.document import Blocks, Links
 from varsure.report.exhibits import Cells, Section, tabulated
 from varsure.report.naming import Names
@@ -31,15 +31,15 @@ def card_words(results: Results, decimals: int = 0) -> str:
         return ""
     decimals = decimals or score_decimals(summary, results.method, results.outcome)
     score = round(scores_of(summary, POINTS)[metric].value, decimals)
-    other = round(scores_of(summary, results.method)[metric].value, decimals)
-    # The difference is that of the two scores as they are printed.
     change, sign = ("loses", -1) if difference.value < 0 else ("gains", 1)
-    low, _, high = sorted(sign * each for each in (difference.low, difference.high, score - other))
-    size = abs(score - other), low, high
+    low, high = sorted(sign * end for end in (difference.low, difference.high))
+    size = abs(difference.value), low, high
+    # One more digit keeps a small difference from reading as none, beside scores that differ.
+    digits = decimals + (round(size[0], decimals) == 0)
     return (
         f"Points card, {counted(len(card.features), 'feature')}: "
         f"{METRICS[metric]} {number(score, decimals)}, so it "
-        f"{change} {with_interval(*size, decimals)}."
+        f"{change} {with_interval(*size, digits)}."
     )
 
 

@@ -1,17 +1,36 @@
 """The same predictions, scored within each subgroup."""
 
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from varsure.core.names import counted
+from varsure.core.wording import number
+from varsure.decisions.statements import share
+from varsure.evaluation.intervals import Interval
+from varsure.evaluation.rivals import BETTER, WORSE, judged
+from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import METHODS
+from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, tabulated
 from varsure.report.layouts import leading, score_layout
 from varsure.report.naming import Names
+from varsure.report.results import Results
 
 _BY_SUBGROUP = (
     *("auc_roc", "r2", "rmse", "observed_to_expected", "calibration_slope"),
-    *("sensitivity", "net_benefit", "coverage"),
+    *("sensitivity", "specificity", "net_benefit", "coverage"),
 )
+_DIFFERENCES = {
+    "specificity": ("Of patients without the event, the model flags", lambda v: share(1 - v)),
+    "sensitivity": ("Of patients with the event, the model flags", share),
+    "observed_to_expected": ("Observed over expected events is", lambda v: number(v, 2)),
+    "auc_roc": ("The AUC-ROC is", lambda v: number(v, 2)),
+    "r2": ("R² is", lambda v: number(v, 2)),
+}
 
 
 @tabulated("subgroups", "Results by subgroup", needs="subgroup")
@@ -24,10 +43,8 @@ def subgroups_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 def by_group(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     """The cells of a table of scores, in which `labels` names each row's group."""
-    groups = [
-        label + ("" if pd.isna(patients) else f" ({counted(int(patients), 'patient')})")
-        for label, patients in zip(labels, table["patients"], strict=True)
-    ]
+    counts = table.reindex(columns=["patients", "events"]).to_numpy(float)
+    groups = [label + _size(*each) for label, each in zip(labels, counts, strict=True)]
     saved = [name for name, method in METHODS.items() if method.predict]
     rows = leading(table.assign(subgroup=groups), saved)
     keys = ("method", "subgroup") if rows["method"].nunique() > 1 else ("subgroup",)
@@ -35,6 +52,52 @@ def by_group(table: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     return score_layout(rows, [*_BY_SUBGROUP, *errors], keys)
 
 
-SECTION = Section(
-    "Subgroups", 55, lambda results: [subgroups_table.as_table(results)], shows_scores=True
-)
+def _size(patients: float, events: float) -> str:
+    if np.isnan(patients):
+        return ""
+    with_event = "" if np.isnan(events) else f", {events:,.0f} with the event"
+    return f" ({counted(int(patients), 'patient')}{with_event})"
+
+
+def subgroup_words(table: pd.DataFrame, names: Names) -> str:
+    """The widest clear difference in each score, allowing for all the pairs that are compared."""
+    scored = shareable({"subgroups": table})["subgroups"].dropna(subset=["value", "low", "high"])
+    pairs = {
+        metric: list(combinations(scored[scored["metric"] == metric].itertuples(), 2))
+        for metric in _DIFFERENCES
+    }
+    if not (comparisons := sum(map(len, pairs.values()))):
+        return ""
+
+    def sentences() -> Iterator[str]:
+        for metric, (lead, worded) in _DIFFERENCES.items():
+            clear = [
+                p for p in pairs[metric] if judged(_between(*p), comparisons) in (BETTER, WORSE)
+            ]
+            if clear:
+                first, second = (
+                    f"{worded(row.value)} where {names.having(names.subgroup, row.subgroup)}"
+                    for row in max(clear, key=lambda pair: abs(_between(*pair).value))
+                )
+                yield f"{lead} {first}, against {second}."
+
+    if said := " ".join(sentences()):
+        return f"The subgroups clearly differ. {said}"
+    return "No score differs clearly between the subgroups, though small ones could hide that."
+
+
+def _between(first: Any, second: Any) -> Interval:
+    """The difference of two independent scores, from their intervals, as Newcombe has it."""
+    value = first.value - second.value
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Interval(value, value - below, value + above)
+
+
+def _blocks(results: Results) -> Blocks:
+    if len(rows := results.rows("subgroups")) and results.is_found:
+        yield subgroup_words(rows, results.names)
+    yield subgroups_table.as_table(results)
+
+
+SECTION = Section("Subgroups", 55, _blocks, shows_scores=True)

@@ -56,4 +56,4 @@ def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
     return with_legend(figure, columns=3 if results.acts_at else 5)
 
 
-SECTION = Section("Is it of use?", 50, _blocks, shows_scores=True)
+SECTION = Section("Net benefit", 50, _blocks, shows_scores=True)

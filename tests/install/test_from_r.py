@@ -9,8 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 
 import varsure
+from varsure.tables.loading import load_dataset
+from varsure.tables.table_settings import TableSettings
 
 PAGE = Path(__file__).parents[2] / "docs/installing.md"
 BEFORE = """
@@ -84,3 +87,32 @@ def test_under_r_a_logical_column_is_questioned_since_its_na_is_lost(monkeypatch
     monkeypatch.setitem(sys.modules, "rpycall", object())
     with pytest.warns(varsure.DataWarning, match="'smoker'.*saveRDS"):
         varsure.inspect(table, "y")
+
+
+def saved_in_r(table, path):
+    rdata.write_rds(path, table)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["frame", "rds", "parquet"])
+def test_a_factor_is_a_category_whose_first_level_is_the_reference(kind, tmp_path):
+    table = from_reticulate()[1].assign(
+        stage=pd.Categorical(np.resize(["1", "2", "3"], 80), ["3", "1", "2"]),
+        pain=pd.Categorical(np.resize(["mid", "low", "high", "low"], 80), ["low", "mid", "high"]),
+        dose=pd.Categorical(np.resize(["0.5", "1.5", "2", "8", "1"], 80)),
+    )
+    table.to_parquet(tmp_path / "t.parquet")
+    sources = {"frame": table, "parquet": tmp_path / "t.parquet"}
+    sources["rds"] = saved_in_r(table, tmp_path / "t.rds")
+    features = load_dataset(sources[kind], TableSettings(target="y")).features
+    assert list(features["stage"].cat.categories) == ["3", "1", "2"]
+    assert list(features["pain"].cat.categories) == ["low", "mid", "high"]
+    assert features["dose"].dtype == float
+
+
+def test_an_empty_row_of_a_data_frame_keeps_its_place(tmp_path):
+    table = from_reticulate()[1]
+    varsure.ShortlistClassifier().fit(table[["age"]], table["y"]).save(tmp_path / "model")
+    model, new = varsure.load(tmp_path / "model"), pd.DataFrame({"age": [np.nan, 70, np.nan, 40]})
+    from_file = model.predict_risk(saved_in_r(new, tmp_path / "new.rds"))
+    np.testing.assert_array_equal(from_file, model.predict_risk(new))

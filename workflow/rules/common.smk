@@ -15,6 +15,7 @@ from varsure.methods.registry import JOBS, METHODS
 from varsure.papers.replication.problems import problems_of
 from varsure.papers.replication.questions import FAMILIES, FILES, FITS
 from varsure.pipeline.config import load_config
+from varsure.pipeline.events import tell
 from varsure.pipeline.fingerprint import fingerprint
 from varsure.pipeline.launch import expose_checkout, workflow_root
 from varsure.pipeline.plan import Plan
@@ -295,6 +296,7 @@ def make_way(log, then=workflow._onstart):
             for said in accept(studies, kept, remade):
                 logger.info(said)
         except InputError as error:
+            tell("error", text=str(error))
             raise WorkflowError(str(error)) from None
         take_config(workflow.configfiles)
     then(log)

@@ -77,7 +77,8 @@ class Imputer:
         covariance = fit.naive.reshape(2 * [fit.coefficients.size])
         spread = np.sqrt(np.diag(covariance).clip(1e-300))
         sizes, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
-        noise = spread * (axes @ (np.sqrt(sizes.clip(0)) * rng.normal(size=len(sizes))))
+        # The symmetric root, since the axes' signs differ between systems.
+        noise = spread * (axes * np.sqrt(sizes.clip(0)) @ axes.T @ rng.normal(size=len(sizes)))
         drawn = fit.coefficients + noise.reshape(fit.coefficients.shape)
         return _Draw(fit.likelihood, drawn[1 : 1 + len(self.terms)], drawn[0] + columns @ drawn[1:])
 
@@ -103,7 +104,9 @@ class Imputer:
             weighted @ x + 1e-3 * np.eye(x.shape[1]), weighted @ (own - own.mean(axis=0))
         )
         # A category's levels are matched along the direction in which they are best told apart.
-        score = fitted @ np.linalg.eigh(fitted.T @ fitted)[1][:, -1]
+        direction = np.linalg.eigh(fitted.T @ fitted)[1][:, -1]
+        # Neither its sign nor the last bits of a tie may set the order.
+        score = (fitted @ direction * np.sign(direction[0] or 1)).round(10)
         order = np.lexsort([rng.random(len(x)), score])
         reach = min(len(x), max(FEWEST_DONORS, round(len(x) ** (2 / 3) / 2)))
         first = np.clip(np.argsort(order)[rows] - reach // 2, 0, len(x) - reach)

@@ -40,7 +40,10 @@ class Interview:
         changed = {
             name: self.answers | {name: self.questions[name].typical}
             for name, value in self.answers.items()
-            if value is not None and self.questions[name].typical is not None
+            if value is not None
+            and (question := self.questions[name]).typical is not None
+            # A level that the model does not know counts as missing, and did nothing.
+            and (question.expected or value in question.choices)
         }
         if not changed or self.model.origin == "typed":
             return {}

@@ -145,7 +145,8 @@ class Question:
         # A code that is typed counts as that code, even if another has it as its name.
         if choice is not None and choice != text and not text.removeprefix("-").isdecimal():
             return Answer(choice)
-        if self.choices == (0, 1):
+        is_truth = [str(each).casefold() for each in self.choices] == ["false", "true"]
+        if is_truth or self.choices == (0, 1):
             text = _YES_AND_NO.get(text.casefold(), text)
         table = Table("The answer", {name: pa.array([text])}, np.array([1]), "answer")
         try:

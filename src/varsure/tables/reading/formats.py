@@ -149,10 +149,12 @@ def _as_array(column: pd.Series) -> pa.Array:
         return pa.array(column.to_numpy() if column.dtype == float else column, from_pandas=True)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "mixed":
         column = column.map(_cell_text, na_action="ignore")  # A cell may be a list.
-    is_ordered = getattr(column.dtype, "ordered", False)
-    codes, values = pd.factorize(column, sort=is_ordered)
-    places = pa.array(codes, pa.int32(), mask=codes < 0)
-    return pa.DictionaryArray.from_arrays(places, _text_column(values.tolist()), ordered=is_ordered)
+    is_factor = isinstance(column.dtype, pd.CategoricalDtype)
+    codes, values = pd.factorize(column, sort=is_factor)
+    places, levels = pa.array(codes, pa.int32(), mask=codes < 0), _text_column(values.tolist())
+    if not is_factor:
+        return levels.take(places)
+    return pa.DictionaryArray.from_arrays(places, levels, ordered=column.dtype.ordered)
 
 
 def _read_parquet(path: Path) -> Table:
@@ -181,12 +183,13 @@ def _read_r(path: Path, settings: FileSettings, expected: Sequence[str]) -> Tabl
 
 def _typed_table(table: pa.Table, source: str) -> Table:
     columns = by_position([_typed_column(column.combine_chunks()) for column in table.columns])
-    orders = {
-        name: as_text(column.combine_chunks().dictionary).to_pylist()
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if pa.types.is_dictionary(column.type) and column.type.ordered
-    }
-    return Table(source, columns, np.arange(len(table)), "row", table.column_names, orders=orders)
+    factors, orders = {}, dict[str, list[str]]()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_dictionary(column.type):
+            factors[name] = as_text(column.combine_chunks().dictionary).to_pylist()
+            orders |= {name: factors[name]} if column.type.ordered else {}
+    read = Table(source, columns, np.arange(len(table)), "row", table.column_names)
+    return replace(read, orders=orders, factors=factors, is_frame=True)
 
 
 def _read_statistical(path: Path, encoding: str, program: str, reader: str) -> Table:

@@ -41,6 +41,10 @@ class Table:
     codebook: Codebook = field(default_factory=Codebook)
     orders: dict[str, list[str]] = field(default_factory=dict)
     """By column, the order of the levels, where the file stores one."""
+    factors: dict[str, list[str]] = field(default_factory=dict)
+    """By column, the levels of R's factor or pandas' category, in their order."""
+    is_frame: bool = False
+    """It was a data frame, in which even an empty row is a patient's."""
     scales: dict[str, float] = field(default_factory=dict)
     """By column, the factor that brings its numbers into the model's unit."""
     empty_lines: list[int] = field(default_factory=list)

@@ -59,7 +59,7 @@ def read_column(table: Table, name: str, settings: TableSettings) -> Feature | S
     if name in settings.category:
         return _category(table, name, codes, exact=True)
     is_told = name in settings.number
-    if not is_told and are_levels(table, name, codes):
+    if not is_told and (are_levels(table, name, codes) or _is_coded_factor(table, name)):
         return _text_aside(table, name) or _category(table, name, codes, exact=False)
     if not is_told and is_long_text(table.columns[name]) and (aside := _text_aside(table, name)):
         return aside
@@ -89,7 +89,7 @@ def missing_codes(table: Table, name: str, settings: TableSettings) -> tuple[str
 
 def _category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> Feature | SetAside:
     reading = ColumnReading(exact=exact, missing=codes, labels=table.labels.get(name, {}))
-    values = read_levels(table, name, reading)
+    values = _in_the_factors_order(read_levels(table, name, reading), table.factors.get(name, []))
     levels, count = tuple(values.categories), len(values.categories)
     drop = option("drop", name)
     limits.LEVELS.check(count, f"The column {shown(name)}", f"Merge levels, or add {drop}.")
@@ -105,6 +105,21 @@ def _category(table: Table, name: str, codes: tuple[str, ...], exact: bool) -> F
     is_truth = list(map(value_key, levels)) == ["false", "true"]
     labels = table.level_names(name) or ({"0": levels[0], "1": levels[1]} if is_truth else {})
     return Feature(reading.model_copy(update={"levels": levels, "labels": labels}), values)
+
+
+def _is_coded_factor(table: Table, name: str) -> bool:
+    """As `factor(stage)` is. One with other numbers for levels was read from text as a factor."""
+    levels = table.factors.get(name, [])
+    return 0 < len(levels) <= MANY_LEVELS and all(re.fullmatch(r"-?\d+", each) for each in levels)
+
+
+def _in_the_factors_order(values: pd.Categorical, levels: list[str]) -> pd.Categorical:
+    """Its first level is a formula's reference. A plain alphabetical order is nobody's choice."""
+    if levels == sorted(levels):
+        return values
+    place = {value_key(level): at for at, level in enumerate(levels)}
+    ordered = sorted(values.categories, key=lambda level: place.get(value_key(level), len(place)))
+    return values.reorder_categories(ordered)
 
 
 def _constant(present: int, rows: int) -> SetAside:

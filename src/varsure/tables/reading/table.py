@@ -52,7 +52,7 @@ def read_table(
 def _data_rows(table: Table, settings: FileSettings, expected: Sequence[str]) -> Table:
     """A file's cells without its empty rows, titles and footnotes, and with its header apart."""
     filled = np.array([is_filled(column) for column in table.columns.values()], ndmin=2)
-    is_empty = ~filled.any(axis=0)
+    is_empty = ~filled.any(axis=0) & (not table.is_frame)
     rows, header = np.flatnonzero(~is_empty), None
     if table.header is None and len(rows):
         header, rows = _find_data(table, rows, settings, expected)

@@ -180,6 +180,7 @@ def _beside(
         labels=other.labels | table.labels,
         declared_missing=other.declared_missing | table.declared_missing,
         orders=other.orders | table.orders,
+        factors=other.factors | table.factors,
         codebook=Codebook(other.codebook.entries | table.codebook.entries),
     )
 

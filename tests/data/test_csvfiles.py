@@ -19,7 +19,7 @@ def test_text_and_numbers_come_back_exactly(tmp_path_factory, name, rows):
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
     table = pd.DataFrame(rows, columns=[name, "number"]).assign(count=3, flag=True)
     write_csv(table, path)
-    pd.testing.assert_frame_equal(read_csv(path), table, check_exact=True)
+    pd.testing.assert_frame_equal(read_csv(path), table.astype({name: object}), check_exact=True)
 
 
 def test_formulas_are_disarmed_in_cells_and_headers_but_numbers_are_not(tmp_path):

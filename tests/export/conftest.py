@@ -72,7 +72,7 @@ def in_r(jobs, folder, find):
             {"O": "t", "b": "b"}.get(column.dtype.kind, "n") + points(name): column.map(
                 points, na_action="ignore"
             )
-            if column.dtype == object
+            if column.dtype.kind == "O"
             else column
             for name, column in table.items()
         }

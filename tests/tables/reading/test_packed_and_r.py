@@ -58,7 +58,7 @@ def test_the_limit_on_size_holds_once_unpacked(load, tmp_path, monkeypatch, name
 
 def test_an_rds_file_is_the_plain_table(load, clinic, assert_is_clinic, tmp_path):
     # rdata cannot write pandas 3's own type of text.
-    text = dict.fromkeys(text_columns(clinic), "string")
+    text = dict.fromkeys(text_columns(clinic), object)
     rdata.write_rds(tmp_path / "t.rds", clinic.astype(text))
     assert_is_clinic(load(tmp_path / "t.rds"))
 

@@ -118,7 +118,8 @@ def test_no_complete_case_and_perfect_separation_fail_nothing(plain):
     table.loc[:29, "a"] = table.loc[30:, "b"] = np.nan
     found = conventional(plain(table, y, Binary())[0], table, y, imputations=2)
     assert part(found, "complete cases")["coefficient"].isna().all()
-    assert part(found, "imputed")["coefficient"].isna().all()
+    # Whether the imputed values separate the outcomes too is a matter of chance.
+    assert not part(found, "imputed")["coefficient"].iloc[0] < 3
     assert np.isfinite(part(found, "shortlist")[["low", "high"]]).all(axis=None)
 
 

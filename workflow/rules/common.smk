@@ -51,7 +51,7 @@ PROFILES = "varsure.methods.invase.invase_job:profiles"
 AUDIT = "varsure.methods.invase.audit:run"
 PREDICTORS = [method.predict for method in METHODS.values() if method.predict]
 # The priority of what the report waits for, above that of any job.
-FIRST = 1 + max(job.priority for job in JOBS.values())
+FIRST = 2 + max(job.priority for job in JOBS.values())
 VERSIONS = {"snakemake": version("snakemake")}
 
 expose_checkout()

@@ -69,7 +69,7 @@ rule conventional:
     log:
         LOGS / "conventional.log",
     cache: True
-    priority: FIRST
+    priority: FIRST - 1
     conda:
         "../../envs/base.yaml"
     threads: 1

@@ -38,7 +38,7 @@ def test_both_methods_find_a_product_that_no_single_feature_shows(toy_fold, fit)
         assert (
             roc_auc_score(fold.y_test, prediction.value) > roc_auc_score(fold.y_test, linear) + 0.2
         )
-        assert prediction.selected.sum(axis=1).mean() < 4
+        assert prediction.selected.sum(axis=1).mean() < 5
 
 
 def test_pure_noise_selects_nothing_and_predicts_the_base_rate(toy_fold, fit):

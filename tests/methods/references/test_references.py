@@ -34,7 +34,8 @@ def fold_of(classes, signal=2.0, visits=1):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(400 // visits, 20))
     y = signal * (x[:, 0] - x[:, 1]) + rng.normal(size=len(x))
-    y = (stats.rankdata(y).astype(int) * len(classes) - 1) // len(y) if classes else y
+    if classes:  # Not by qcut, whose edges differ between pandas 2 and 3.
+        y = np.searchsorted(np.percentile(y, 100 * np.linspace(0, 1, len(classes) + 1))[1:-1], y)
     patients = np.arange(len(x)).repeat(visits)
     features = pd.DataFrame(x[patients] + 0.01 * rng.normal(size=(400, 20))).rename(columns=str)
     return make_fold(

@@ -241,4 +241,4 @@ def shares_table(table: pd.DataFrame, names: Names) -> Cells:
     }
 
 
-SECTION = Section("What to measure, and its stability", 10, _blocks)
+SECTION = Section("What to measure", 10, _blocks)

@@ -246,11 +246,17 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @pytest.fixture(scope="module")
-def browser(program):
+def engine():
+    return "chromium"
+
+
+@pytest.fixture(scope="module")
+def browser(engine, program):
     from playwright.sync_api import sync_playwright
 
+    own = {"channel": "moz-firefox"} if engine == "firefox" else {"args": QUIET}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        yield getattr(playwright, engine).launch(executable_path=program(engine), **own)
 
 
 @pytest.fixture
@@ -264,7 +270,7 @@ def visit(browser):
 
     page.on("request", note_request)
     page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
+    page.on("pageerror", lambda error: complaints.append(error.message))
 
     def open_file(path, width):
         page.set_viewport_size({"width": width, "height": 800})

@@ -1,4 +1,4 @@
-"""The calculator as a nurse meets it, in Chromium."""
+"""The calculator as a nurse meets it, in Chromium and in Firefox."""
 
 import re
 import threading
@@ -53,7 +53,10 @@ def test_it_says_what_it_predicts_for_whom_and_how_well(page, described, tmp_pat
     ):
         assert words in header
     assert page.get_by_label("Heart rate (/min)").count() == 1
-    assert page.get_by_label("Smoking").inner_text().split() == ["never", "smoker"]
+    assert page.get_by_label("Smoking").locator("option").all_text_contents()[1:] == [
+        "never",
+        "smoker",
+    ]
     assert not re.search(r"\b20\d\d-\d\d-", (tmp_path / "calculator.html").read_text("utf-8"))
 
 
@@ -134,26 +137,34 @@ def test_on_a_phone_the_result_stays_in_view_while_typing(calculator, described)
         assert 0 <= result["y"] < result["y"] + result["height"] <= field["y"] < 400
 
 
-def test_back_does_not_bring_back_the_last_patient(hosted):
-    fill(hosted, PATIENT)
-    hosted.goto(hosted.url.removesuffix("calculator.html"))
-    hosted.go_back()
-    assert (hosted.input_value("#value0"), hosted.inner_text("#prediction")) == ("", "")
-    # A driven browser reloads. One that keeps the page sends only this event.
+def test_back_does_not_bring_back_the_last_patient(hosted, engine):
+    def shown():
+        return hosted.input_value("#value0"), hosted.inner_text("#prediction")
+
+    # A browser that keeps the page sends only this event.
     fill(hosted, PATIENT)
     hosted.evaluate("dispatchEvent(new PageTransitionEvent('pagehide', { persisted: true }))")
-    assert (hosted.input_value("#value0"), hosted.inner_text("#prediction")) == ("", "")
+    assert shown() == ("", "")
+    fill(hosted, PATIENT)
+    if engine == "firefox":  # Playwright loses a page that Firefox has kept.
+        hosted.reload()
+    else:
+        hosted.goto(hosted.url.removesuffix("calculator.html"))
+        hosted.go_back()
+    assert shown() == ("", "")
 
 
-def test_the_copy_and_the_printout_hold_the_inputs_the_result_and_the_id(hosted, described):
+def test_the_copy_and_the_printout_hold_the_inputs_the_result_and_the_id(hosted, described, engine):
     assert hosted.is_disabled("#copy")
     fill(hosted, PATIENT)
     risk, own = hosted.inner_text("#prediction"), described(threshold=0.2).short_id("equation")
     hosted.click("#copy")
     hosted.get_by_text("Copied.").wait_for()
-    copied = hosted.evaluate("navigator.clipboard.readText()")
-    hosted.emulate_media(media="print")
-    for text in (copied, hosted.inner_text("body")):
+    texts = [hosted.evaluate("navigator.clipboard.readText()")]
+    if engine == "chromium":  # Firefox cannot be told to show the printout.
+        hosted.emulate_media(media="print")
+        texts.append(hosted.inner_text("body"))
+    for text in texts:
         for words in ("Age: 80 years", "Smoking: not given", risk, "What to do: Act", own):
             assert words in text
 

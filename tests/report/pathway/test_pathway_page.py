@@ -261,8 +261,9 @@ def test_a_rejected_pathway_cannot_be_followed(tmp_path):
     assert "Do not act" in page.find_class("alarm")[0].text and not page.find_class("stage")
 
 
+@pytest.mark.parametrize("engine", ["chromium", "firefox"], scope="module")
 @pytest.mark.parametrize("task", ["binary", "competing"])
-def test_four_steps_and_fifteen_features_print_on_one_page(task, visit, program, tmp_path):
+def test_four_steps_and_fifteen_features_print_on_one_page(task, engine, visit, program, tmp_path):
     expert = Expert(50, 0.1) if task == "binary" else None
     saved = saved_model(
         task, 4, expert, exits=EXITS, reached=(1, 0.3, 0.2, 0.1), reason="Why. " * 40
@@ -270,7 +271,10 @@ def test_four_steps_and_fifteen_features_print_on_one_page(task, visit, program,
     page = visit(published(saved, tmp_path), 360)
     assert HOSTILE in page.inner_text("table") and page.evaluate("window.ran") is None
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    for paper in ("A4", "Letter"):
-        page.pdf(format=paper, path=tmp_path / "page.pdf")
+    # Playwright hands Firefox inches where it expects centimetres.
+    unit = "in" if engine == "firefox" else "cm"
+    for width, height in ((21, 29.7), (21.59, 27.94)):  # A4 and Letter
+        page.pdf(width=f"{width}{unit}", height=f"{height}{unit}", path=tmp_path / "page.pdf")
         about = subprocess.check_output([program("pdfinfo"), tmp_path / "page.pdf"], text=True)
         assert re.search(r"Pages: +1\n", about)
+        assert abs(float(re.search(r"Page size: +(\S+)", about)[1]) - width / 2.54 * 72) < 2

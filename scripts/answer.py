@@ -19,6 +19,7 @@ with job(snakemake):
     saved = scoring.save_model(given, params.methods, dataset, tables, folder)
     if saved and "equation" in scoring.facts:
         publish(saved, folder)
+    tables["predictions"] = raw["predictions"]
     results = Results.of(tables, dataset, saved, scoring.has_prices, design=Design(scoring.design))
     answer = study_answer(results)
     answer.write(folder)

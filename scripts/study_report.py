@@ -9,6 +9,7 @@ from varsure.report.answer import Answer
 from varsure.report.catalogue import figures_for
 from varsure.report.documents import write_study
 from varsure.report.figures import draw_all
+from varsure.report.procedure.asked import Asked
 from varsure.tables.storage import load_dataset_file
 
 with job(snakemake):
@@ -19,8 +20,7 @@ with job(snakemake):
         Path(given.scores),
         raw,
         dataset,
-        imputations=params.imputations,
-        methods_run=params.methods_run,
+        asked=Asked(**params.asked),
         provenance=provenance(manifest),
     )
     results.tables["splits"] = read_csv(Path(given.splits))

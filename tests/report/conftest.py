@@ -24,6 +24,7 @@ from varsure.outcomes.cases import Prediction
 from varsure.report.catalogue import figures_for, tables_for
 from varsure.report.documents import write_other_methods, write_study
 from varsure.report.figures import draw_all
+from varsure.report.procedure.asked import Asked
 from varsure.report.results import Results
 from varsure.report.study_answer import study_answer
 from varsure.report.tables import read_tables, write_study_tables
@@ -94,7 +95,7 @@ class Study:
             read_tables(folder / "tables", self.facts),
             settings=EvaluationSettings(**settings),
             fit_rows=self.fit_rows,
-            imputations=20,
+            asked=Asked(imputations=20),
             provenance={"Seed": "0", "File": MARKUP[0]},
             methods_left_out={"invase": "it takes no sampling weights"},
         )

@@ -16,8 +16,8 @@ from varsure.evaluation.cohort import baseline
 from varsure.evaluation.design import Design
 from varsure.methods.base.predictors import Selection
 from varsure.report.document import Widget
+from varsure.report.procedure.testing import how_split
 from varsure.report.sections import data, equation, patients
-from varsure.report.sections.methods import how_split
 from varsure.saved.model import load_model
 from varsure.tables.folds import FINAL
 from varsure.tables.splitting import make_fold

@@ -56,8 +56,7 @@ for name in studies_for("all"):
             scoring=PLANS[name].of_the_report.scoring,
             about=PLANS[name].of_the_report.about,
             versions=VERSIONS,
-            methods_run=PLANS[name].methods,
-            imputations=PLANS[name].study.imputations,
+            asked=PLANS[name].asked,
             code=code("study_report"),
         script:
             "../../scripts/study_report.py"

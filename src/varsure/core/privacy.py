@@ -13,6 +13,7 @@ __all__ = [
     "patients_range",
     "rounded_among",
     "roundest",
+    "rounding_step",
     "safe_range",
     "withheld",
 ]
@@ -53,6 +54,11 @@ def may_show(*counts: float) -> bool:
 def may_show_mean(values: np.ndarray, patients: np.ndarray) -> bool:
     """Of a few known values, such as a pathway's costs. The mean tells how many have each."""
     return may_show(*(len(np.unique(patients[values == value])) for value in np.unique(values)))
+
+
+def rounding_step(patients: float) -> int:
+    """The rounding, in percent, at which a share of so many patients gives no small count away."""
+    return next((step for step in (1, 2, 5, 10, 20, 50) if step * patients >= 200 * FEWEST), 100)
 
 
 def roundest(low: float, high: float) -> float:

@@ -31,6 +31,7 @@ from scipy.special import betaincinv
 
 from varsure.core.errors import FitError, InputError
 from varsure.core.patients import any_repeats
+from varsure.core.privacy import FEWEST
 from varsure.decisions import rules
 from varsure.decisions.referral_settings import ReferralSettings, check_risk
 from varsure.decisions.rules import EVERYONE, CallRule, IntervalRule, Rule
@@ -42,7 +43,7 @@ from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.continuous import Continuous, central
 
-__all__ = ["calibrate"]
+__all__ = ["calibrate", "missed_share"]
 
 # A first test that allows no error fails on one confident mistake, and a late one needs a model
 # that keeps most cases. So it covers this multiple of the patients needed, within these shares.
@@ -93,11 +94,18 @@ def calibrate(
     rule = rule.rejecting() if rejected else rule
     referred = rule.decide(used).referred
     rule = replace(rule, referred=float(np.average(referred, weights=weights)))
-    if isinstance(outcome, Binary) and (events := cases.mass * cases.y).any():
-        passed = ~referred & (outcome.calls(cases.value) == 0)
-        rule = replace(cast(CallRule, rule), missed=float(np.average(passed, weights=events)))
+    if isinstance(rule, CallRule):
+        rule = replace(rule, doubtful=_doubtful(rule, prediction, outcome, patients, referred))
+        rule = replace(rule, missed=missed_share(outcome, cases, referred))
     rests_on = basis(any_repeats(patients), is_held_out, bool(np.ptp(cases.mass)))
     return rule if rejected else rule.worded(rests_on, SITES if spans_sites else "")
+
+
+def missed_share(outcome: Outcome, cases: Cases, referred: np.ndarray) -> float | None:
+    """Of the events, those that are neither predicted nor referred."""
+    if not (isinstance(outcome, Binary) and (events := cases.mass * cases.y).any()):
+        return None
+    return float(np.average(~referred & (outcome.calls(cases.value) == 0), weights=events))
 
 
 def _class_rule(
@@ -134,6 +142,36 @@ def _class_rule(
         if base_error <= bound < 1:
             return replace(rule, is_empty=True, met=False, threshold=EVERYONE)
     return rule
+
+
+def _doubtful(
+    rule: CallRule,
+    prediction: Prediction,
+    outcome: Outcome,
+    patients: np.ndarray,
+    referred: np.ndarray,
+) -> list[float] | None:
+    """The rule as a range of probabilities, unless a method's uncertainty is of its own making."""
+    if (limit := rule.limit) is None:
+        return None
+    if rule.acts_at is not None:
+        # Each patient's own interval decides, so there is only a usual range.
+        is_many = len(np.unique(patients[referred])) >= 4 * FEWEST
+        usual = np.quantile(prediction.value[referred], [0.05, 0.95]) if is_many else []
+        return [_two_digits(risk) for risk in usual] or None
+    plain = outcome.uncertainty(prediction.value, prediction.uncertainty)
+    if not np.allclose(prediction.uncertainty, plain, atol=1e-6):
+        return None
+    if not isinstance(outcome, Binary):
+        return [0.0, _two_digits(1 - limit)]
+    reach = math.sqrt(max(0.25 - limit, 0))
+    return [_two_digits(0.5 - reach), _two_digits(0.5 + reach)]
+
+
+def _two_digits(probability: float) -> float:
+    """Of its distance from 0 or from 1, whichever is nearer."""
+    rounded = float(f"{min(probability, 1 - probability):.2g}")
+    return rounded if probability <= 0.5 else round(1 - rounded, 12)
 
 
 def _calibration_covariance(cases: Cases) -> list[list[float]]:

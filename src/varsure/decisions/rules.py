@@ -100,12 +100,15 @@ class Rule:
     @property
     def applying(self) -> str:
         """How to tell from a table of predictions whom the rule refers."""
-        is_moot = self.limit is None
-        return "" if is_moot else f"The uncertainty is the column of that name {_IN_OUTPUT}."
+        return ""
 
     @property
     def short_summary(self) -> str:
         """The `summary` without its reasons."""
+        return self.summary
+
+    def whom(self, verb: str = _REFER) -> str:
+        """Who is referred, without the figures of the patients who set the rule."""
         return self.summary
 
     @property
@@ -190,6 +193,8 @@ class CallRule(Rule):
     base_error: float | None = None
     missed: float | None = None
     line_covariance: list[list[float]] | None = None
+    doubtful: list[float] | None = None
+    """Roughly, the risks that are referred. For more classes, those of the likeliest one."""
 
     def interval(self, prediction: Prediction) -> np.ndarray | None:
         if self.line_covariance is None:
@@ -209,6 +214,9 @@ class CallRule(Rule):
     def short_summary(self) -> str:
         return self.summary if self.refers_everyone else self._action(_REFER, "are then missed")
 
+    def whom(self, verb: str = _REFER) -> str:
+        return self._whom(f"{verb} the patients")
+
     @property
     def described(self) -> str:
         if self.refers_everyone:
@@ -217,8 +225,12 @@ class CallRule(Rule):
 
     @property
     def applying(self) -> str:
-        how = super().applying
-        return f"{how} {_TUNING}".strip() if self._needs_threshold else how
+        exactly = (
+            f"Exactly, it is those with an uncertainty of {self.threshold!r} or more, as in the "
+            f"column of that name {_IN_OUTPUT}."
+        )
+        sentences = {exactly: self.limit is not None, _TUNING: self._needs_threshold}
+        return " ".join(text for text, applies in sentences.items() if applies)
 
     def worded(self, basis: str, why_wide: str = "") -> Self:
         """The rule with its short `summary` and its whole `statement`."""
@@ -282,7 +294,12 @@ class CallRule(Rule):
     def _whom(self, lead: str) -> str:
         if self.threshold is None:
             return "No case is too uncertain to classify, so none is referred."
-        return f"{lead} with an uncertainty of {self.threshold!r} or more."
+        if self.doubtful is None:
+            return f"{lead} with an uncertainty of {self.threshold!r} or more."
+        low, high = map(percent, self.doubtful)
+        if self.line_covariance is None:
+            return f"{lead} whose likeliest class has a probability of about {high} or less."
+        return f"{lead} whose risk lies between about {low} and {high}."
 
     def _promised(self) -> str:
         if self.risk == "error":
@@ -310,20 +327,20 @@ class ThresholdRule(CallRule):
     @property
     def applying(self) -> str:
         return super().applying and (
-            f"To apply it, refer a patient whose uncertainty is {self.threshold!r} or more. That "
-            f"is the chance that their true risk lies on the other side of {percent(self.acts_at)}"
-            f", and the column of that name {_IN_OUTPUT}."
+            f"{super().applying} That is the chance that their true risk lies on the other side of "
+            f"{percent(self.acts_at)}."
         )
 
     def _whom(self, lead: str) -> str:
         limit = percent(self.acts_at)
         acts = f"Act from a risk of {limit}"
+        across = f"could well lie on the other side of {limit}"
+        if self.doubtful:
+            across += f" (mostly risks of {' to '.join(map(percent, self.doubtful))})"
         if self.rule_out < self.acts_at:
-            return (
-                f"{acts} and rule out below {percent(self.rule_out)}. {lead} whose risk "
-                f"lies between, or could well lie on the other side of {limit}."
-            )
-        return f"{acts}. {lead} whose risk could well lie on the other side of {limit}."
+            acts += f" and rule out below {percent(self.rule_out)}"
+            across = f"lies between, or {across}"
+        return f"{acts}. {lead} whose risk {across}."
 
     def _promised(self) -> str:
         return super()._promised() if self.risk == "error" else "all events are ruled out"
@@ -366,13 +383,19 @@ class IntervalRule(Rule):
     def described(self) -> str:
         return self.statement if self.refers_everyone else self._with_promise(self._action(_MARK))
 
+    def whom(self, verb: str = _REFER) -> str:
+        return f"{verb} the patients {self._which}."
+
     def worded(self, basis: str, why_wide: str = "") -> Self:
         rule, summary = replace(self, basis=basis), self._action(_REFER)
         return replace(rule, summary=summary, statement=rule._with_promise(summary))
 
+    @property
+    def _which(self) -> str:
+        return f"whose {percent(self.level)} interval is ± {self.widest:,.10g} or wider"
+
     def _action(self, verb: str) -> str:
-        which = f"whose {percent(self.level)} interval is ± {self.widest:,.10g} or wider"
-        return f"{verb} the {share(self.referred)} of patients {which}."
+        return f"{verb} the {share(self.referred)} of patients {self._which}."
 
     def _with_promise(self, summary: str) -> str:
         evidence = f"{self.patients:,} calibration patients"

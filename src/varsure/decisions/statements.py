@@ -2,7 +2,7 @@
 
 __all__ = ["NOT_ADVISED", "REJECTED", "SITES", "basis", "percent", "risk_words", "share"]
 
-SITES = "its intervals allow for differences between sites. A local varsure update narrows them"
+SITES = "its intervals allow for differences between sites. A local update narrows them"
 REJECTED = "The study did not show that this model predicts, so every case is referred."
 NOT_ADVISED = (
     "Referring those whom the model is least sure of did not clearly beat referring at random, "

@@ -207,7 +207,7 @@ def _if_missing(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]
         yield "  There is no prediction, as the model does not say what to put in its place."
     else:
         advice = (
-            "Do not enter 0. Use the calculator or varsure predict, which estimate the missing "
+            "Do not enter 0. Use the calculator or the software, which estimate the missing "
             "terms from the patient's other values and widen the interval. By hand, for one "
             "missing value, leave out every term that has it and add their average, given here. "
             "That is rougher, as it ignores the other values."

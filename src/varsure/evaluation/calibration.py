@@ -1,5 +1,6 @@
 """Whether predictions can be taken at face value: in bins, over time and as a smooth curve."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -7,11 +8,12 @@ import pandas as pd
 
 from varsure.core.privacy import FEWEST
 from varsure.evaluation.intervals import interval, wilson_interval
+from varsure.evaluation.scoring.recalibration import Recalibration
 from varsure.evaluation.tested import Tested
 from varsure.outcomes.censoring import incidence
 from varsure.outcomes.survival import Survival
 
-__all__ = ["calibration_bins", "calibration_curve", "incidence_by_group"]
+__all__ = ["calibration_bins", "calibration_curve", "incidence_by_group", "site_curves"]
 
 _THIRDS = ("low", "middle", "high")
 _POINTS = 30
@@ -65,15 +67,42 @@ def incidence_by_group(tested: Tested) -> pd.DataFrame:
 def calibration_curve(tested: Tested) -> pd.DataFrame:
     """A method has no rows if its slope is not defined."""
     found = []
-    for method, cases in tested.cases.items():
-        fits = tested.scorer(method).recalibration
-        if fits is None or not fits.has_slope:
-            continue
-        tail = min(max(_TAIL, FEWEST / tested.count(method)), 0.25)
-        first, last = np.quantile(cases.value, [tail, 1 - tail])
-        at = np.unique(np.linspace(first, last, _POINTS))
-        # The intervals are set where the curve is fitted, which for a risk is on the log odds.
-        linked = tested.bootstrap(tested.rows[method]).replicates(fits.linked_curve(at))
-        points = zip(at, linked.T, strict=True)
-        found += [(method, x, *fits.inverse(np.array(interval(each)))) for x, each in points]
+    for method in tested.rows:
+        for fits, at in _fitted(tested, method):
+            # The intervals are set where the curve is fitted, which for a risk is on the log odds.
+            linked = tested.bootstrap(tested.rows[method]).replicates(fits.linked_curve(at))
+            band = fits.inverse(_rising(np.array(list(map(interval, linked.T)))))
+            found += [(method, x, *each) for x, each in zip(at, band, strict=True)]
     return pd.DataFrame(found, columns=["method", "predicted", "observed", "low", "high"])
+
+
+def site_curves(tested: Tested) -> pd.DataFrame:
+    """The curve alone, at each site that has enough patients for one."""
+    found = []
+    for site, at_site in tested.by_group(tested.dataset.sites):
+        for method in at_site.rows:
+            fewest = min(at_site.count(method, s) for s in at_site.scorer(method).sides().values())
+            if fewest >= FEWEST and at_site.count(method) >= 4 * FEWEST:
+                for fits, at in _fitted(at_site, method):
+                    observed = fits.curve(at)(np.ones((1, len(fits.y))))[0]
+                    found += [(site, method, *point) for point in zip(at, observed, strict=True)]
+    return pd.DataFrame(found, columns=["site", "method", "predicted", "observed"])
+
+
+def _fitted(tested: Tested, method: str) -> Iterator[tuple[Recalibration, np.ndarray]]:
+    """The regression and the predictions at which it is drawn, if its slope is defined."""
+    if (fits := tested.scorer(method).recalibration) and fits.has_slope:
+        tail = min(max(_TAIL, FEWEST / tested.count(method)), 0.25)
+        first, last = np.quantile(fits.value, [tail, 1 - tail])
+        yield fits, np.unique(np.linspace(first, last, _POINTS))
+
+
+def _rising(band: np.ndarray) -> np.ndarray:
+    """From (points, [value, low, high]). Where the curve rises, the truth is taken not to fall.
+
+    So the many patients in the middle bound the few at either end, where a spline says little.
+    """
+    value, low, high = band.T
+    is_above = np.triu(value[:, None] <= value)
+    lows = np.where(is_above, low[:, None], -np.inf).max(axis=0)
+    return np.column_stack([value, lows, np.where(is_above, high, np.inf).min(axis=1)])

@@ -3,20 +3,25 @@
 import numpy as np
 import pandas as pd
 
+from varsure.core.follow_up import FollowUp
+from varsure.core.privacy import rounding_step
 from varsure.evaluation.tested import development_rows
+from varsure.outcomes.censoring import follow_up_quantiles
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "class_sizes", "leaves_out_classes", "missing_data"]
+__all__ = ["baseline", "class_sizes", "leaves_out_classes", "missing_by_site", "missing_data"]
 
-_MOST_CLASSES = 4
+_MOST_CLASSES, _MOST_GRADES = 4, 6
+_QUARTILES = (0.5, 0.25, 0.75)
 
 
 def baseline(dataset: Dataset) -> pd.DataFrame:
-    """A row per number and per level of a category, for each group of rows.
+    """A row per number and per level of a category or a grade, for each group of rows.
 
-    A number that is only ever 0 or 1 also has the `share` of its ones.
+    A number that is only ever 0 or 1 also has the `share` of its ones. The quartiles of follow-up
+    are by the reverse Kaplan-Meier method, and infinite if they were not reached.
     """
-    features = dataset.features
+    features = pd.DataFrame({name: _graded(column) for name, column in dataset.features.items()})
     is_category = np.array([isinstance(kind, pd.CategoricalDtype) for kind in features.dtypes])
     outcomes = dataset.outcome.numbers(dataset.target, dataset.y)
     names = [*outcomes, *features.columns[~is_category]]
@@ -26,6 +31,8 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     parts = []
     for (group, label), inside in _groups(dataset).items():
         described = _quartiles(numbers[:, inside])
+        if dataset.outcome.is_censored:
+            described.iloc[0, :3] = follow_up_quantiles(*FollowUp.of(dataset.y[inside]), _QUARTILES)
         ones = pd.Series(np.count_nonzero(numbers[:, inside] == 1, axis=1)).where(is_mark)
         tables = [described.assign(feature=names, share=ones / described["count"])]
         levels = [
@@ -56,13 +63,23 @@ def leaves_out_classes(dataset: Dataset) -> bool:
     return bool(reading and reading.open) and not dataset.outcome.is_censored
 
 
+def _graded(column: pd.Series) -> pd.Series:
+    """A number with only a few values, as a category. Those of a flag are 0 and 1."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    values = pd.unique(column.dropna().to_numpy(float))
+    if len(values) > min(_MOST_GRADES, column.count() / 10) or set(values) <= {0, 1}:
+        return column
+    return column.astype(float).astype("category").cat.rename_categories("{:.15g}".format)
+
+
 def _quartiles(values: np.ndarray) -> pd.DataFrame:
     """The quartiles of each row's known values. `np.nanquantile` would loop over the rows."""
     counts = np.count_nonzero(~np.isnan(values), axis=1)
     ordered, found = np.sort(values, axis=1), np.full((len(values), 3), np.nan)
     for count in np.unique(counts[counts > 0]):
         alike = counts == count
-        found[alike] = np.quantile(ordered[alike, :count], [0.5, 0.25, 0.75], axis=1).T
+        found[alike] = np.quantile(ordered[alike, :count], _QUARTILES, axis=1).T
     return pd.DataFrame(found, columns=["median", "q1", "q3"]).assign(count=counts)
 
 
@@ -88,11 +105,31 @@ def missing_data(dataset: Dataset, needed: pd.DataFrame | None = None) -> pd.Dat
     return pd.DataFrame(table).rename_axis("feature").reset_index()
 
 
+def missing_by_site(
+    dataset: Dataset, sites: pd.Series | str, needed: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The share of each site's rows that lack each feature, where it does not round to 0.
+
+    It is rounded so far that it gives no small count away.
+    """
+    labels = pd.Series(sites, dataset.features.index)
+    needed = dataset.features.notna() | True if needed is None else needed
+    missing, found = dataset.features.isna() & needed, []
+    for site, rows in labels.groupby(labels, observed=True).indices.items():
+        asked = needed.iloc[rows].sum()
+        patients = asked * len(np.unique(dataset.patients[rows])) / len(rows)
+        steps = patients.map(rounding_step)
+        shares = (100 * missing.iloc[rows].sum() / asked / steps).round() * steps / 100
+        found += [(str(site), *each) for each in shares[(shares > 0) & (steps < 100)].items()]
+    return pd.DataFrame(found, columns=["site", "feature", "share"])
+
+
 def _groups(dataset: Dataset) -> dict[tuple[str, str | None], np.ndarray]:
     """The rows of each group, by its name and its class."""
     is_development = development_rows(dataset)
     groups: dict[tuple[str, str | None], np.ndarray] = {("All", None): is_development}
-    if len(dataset.outcome.classes) <= _MOST_CLASSES:
+    # Whether follow-up ended in the event depends on how long it was, so it makes no groups.
+    if len(dataset.outcome.classes) <= _MOST_CLASSES and not dataset.outcome.is_censored:
         for k, name in enumerate(dataset.outcome.classes):
             groups[f"Class {name}", name] = is_development & (dataset.outcome.codes(dataset.y) == k)
     return groups if is_development.all() else groups | {("Test table", None): ~is_development}

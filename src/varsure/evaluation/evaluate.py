@@ -20,6 +20,7 @@ from varsure.evaluation.deferral import deferral_table
 from varsure.evaluation.design import Design
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.leakage import leakage_table
+from varsure.evaluation.missing_pattern import missing_pattern
 from varsure.evaluation.pathways import frontier, orders
 from varsure.evaluation.rivals import answering_method, rivals
 from varsure.evaluation.sharing import beside_totals, shareable
@@ -64,16 +65,20 @@ def evaluate(
         development = replace(tested, predictions=raw["left_out"], design=Design.RESAMPLED)
     findings = cache(lambda: chance(tested, development, raw.get("finding")))
 
+    answering = cache(lambda: answering_method(scored()[0], findings(), outcome))
     makers: dict[str, Callable[[], pd.DataFrame]] = {
         "baseline": lambda: cohort.baseline(dataset.at_first_visit),
         "missing_data": lambda: cohort.missing_data(dataset),
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
-        "rivals": lambda: rivals(tested, answering_method(scored()[0], findings(), outcome)),
+        "rivals": lambda: rivals(tested, answering()),
         "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
         "by_time": lambda: scores_by_time(tested),
         "sites": lambda: by_site()[0] if settings.patient_rows else beside_totals(by_site()[0]),
         "pooled": lambda: by_site()[1],
+        "site_curves": lambda: calibration.site_curves(tested),
+        "missing_by_site": lambda: cohort.missing_by_site(dataset, dataset.sites),
+        "missing_pattern": lambda: missing_pattern(tested, answering()),
         "instability": lambda: instability(tested),
         "chance": findings,
         "calibration": lambda: calibration.calibration_bins(tested),

@@ -25,7 +25,7 @@ _OF_THE_TABLE = ("mean_observed", "net_benefit_all")
 _BY_SUBGROUP = (
     *("auc_roc", "error_rate", "observed_to_expected", "r2", "rmse", "coverage"),
     *("calibration_slope", "calibration_intercept", "sensitivity", "specificity"),
-    *("net_benefit", "net_benefit_all"),
+    *("net_benefit", "net_benefit_all", "net_benefit_gain"),
 )
 
 

@@ -75,6 +75,8 @@ class Site(Settings):
     """Why the site has no scores."""
     absent: tuple[str, ...] = ()
     """The model's features that were never measured there."""
+    missing: dict[str, float] = Field(default_factory=dict)
+    """The rounded share of its rows that lack each feature, where that is not 0."""
     scores: dict[str, Score] = Field(default_factory=dict)
 
 

@@ -25,9 +25,10 @@ __all__ = [
     "doubts_referral",
     "referral",
     "scores_of",
+    "sites_harmed",
     "sites_off",
     "use",
-    "useful_range",
+    "useful_ranges",
 ]
 
 Level = Literal["too high", "too low"] | None
@@ -132,14 +133,22 @@ def use(summary: pd.DataFrame, method: str) -> Use | None:
     )
 
 
-def useful_range(net_benefit: pd.DataFrame, method: str) -> tuple[float, float] | None:
-    """The longest run of thresholds at which the method clearly beats everyone and no one."""
-    rows = net_benefit[net_benefit["method"] == method]
+def useful_ranges(
+    net_benefit: pd.DataFrame, method: str, found: Use | None = None
+) -> list[tuple[float, float]]:
+    """Each run of thresholds at which the method clearly beats everyone and no one.
+
+    At the user's own, the verdict is the one that was `found` there.
+    """
+    rows = net_benefit[net_benefit["method"] == method].set_index("threshold")
     # The lower limit must survive one more mistake, which no bootstrap of few patients sees.
-    dearest = np.maximum(rows["threshold"] / (1 - rows["threshold"]), 1)
+    dearest = np.maximum(rows.index / (1 - rows.index), 1)
     is_better = rows["gain_low"] > dearest / net_benefit["patients"].max()
-    runs = [run for _, run in rows["threshold"][is_better].groupby((~is_better).cumsum())]
-    return (float(min(run := max(runs, key=len))), float(max(run))) if runs else None
+    if found:
+        is_better[found.threshold] = found.grade == "better"
+        is_better = is_better.sort_index()
+    runs = is_better[is_better].groupby((~is_better).cumsum())
+    return [(float(run.index[0]), float(run.index[-1])) for _, run in runs]
 
 
 class Referring(NamedTuple):
@@ -206,6 +215,15 @@ def sites_off(sites: pd.DataFrame, method: str) -> dict[str, list[str]]:
     reach = np.maximum(rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1)), least)
     faults = {"too high": shift < -reach, "too low": shift > reach}
     return {fault: list(map(str, rows.index[at])) for fault, at in faults.items() if at.any()}
+
+
+def sites_harmed(sites: pd.DataFrame, method: str) -> dict[str, list[str]]:
+    """The sites at which acting on the model is clearly worse than on "everyone" or "no one"."""
+    rows = sites[sites["method"] == method].set_index("site")
+    benefit, gain = (rows[rows["metric"] == m] for m in ("net_benefit", "net_benefit_gain"))
+    rival = (benefit["value"] - gain["value"] > 1e-12).map({True: "everyone", False: "no one"})
+    harmed = rival[gain.index[gain["high"] < 0]]
+    return {name: list(map(str, at.index)) for name, at in harmed.groupby(harmed)}
 
 
 class Adequacy(NamedTuple):

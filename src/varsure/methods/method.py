@@ -21,7 +21,7 @@ class Method:
         "Missing numbers were filled with the training median, categories were coded as "
         "indicators, and columns were standardised."
     )
-    """For that paragraph, if it is the answer: missing values, transforms and choice of size."""
+    """For that paragraph, if it is the answer and `report/procedure` has no account of it."""
     in_brief: str = ""
     """Two plain sentences for the page of other methods: what it is, and what to expect of it."""
     rank: float = 50

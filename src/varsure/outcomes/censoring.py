@@ -3,9 +3,11 @@
 At a tied time events come before censorings, as in R's `survival`.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-__all__ = ["horizon_weights", "incidence", "pseudo_values", "still_followed"]
+__all__ = ["follow_up_quantiles", "horizon_weights", "incidence", "pseudo_values", "still_followed"]
 
 
 def still_followed(
@@ -34,6 +36,13 @@ def incidence(
     """Aalen and Johansen's cumulative incidence of `cause` by each of `at`."""
     mass = horizon_weights(time, event, weights, np.inf) * (event == cause)
     return (time <= at[:, None]) @ mass / weights.sum()
+
+
+def follow_up_quantiles(time: np.ndarray, event: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """How long patients were followed, had no event ended it: the reverse Kaplan-Meier method."""
+    times, _, hazard, _ = _censoring(time, event, np.ones(len(time)))
+    ended = 1 - (1 - hazard).cumprod()
+    return np.append(times, np.inf)[np.searchsorted(ended, np.array(shares) - 1e-12)]
 
 
 def pseudo_values(

@@ -153,6 +153,13 @@ class Plan:
         """As plain data, which Snakemake can compare and hash."""
         return to_jsonable_python(JOBS[job].arguments(self.study, self.jobs[job]))
 
+    @property
+    def asked(self) -> dict[str, Any]:
+        """What the Methods state, as the fields of `Asked`."""
+        of_shortlist = self.arguments("shortlist") if "shortlist" in self.jobs else {}
+        own = self.study.model_dump(include={"imputations", "seed"})
+        return of_shortlist | own | {"methods": self.methods}
+
     def tables(self, job: str) -> list[str]:
         return JOBS[job].tables(self.study, self.jobs[job])
 

@@ -21,7 +21,9 @@ class Heading:
 class Paragraph:
     text: str
     style: str = "plain"
-    """Or `lead`, `aside`, `notice`, `printed` (with its line breaks), or `prompt` for authors."""
+    """Or `lead`, `aside`, `notice`, `printed` (with its line breaks), `prompt` for authors, or
+    `help` on using the page or the program, which is no part of a manuscript.
+    """
     anchor: str = ""
 
 
@@ -56,6 +58,8 @@ class Captioned:
     title: str
     caption: str
     number: int = 0
+    series: str = ""
+    """What stands before its number, such as the S of a supplement. Each is counted apart."""
     folded: bool = False
     """A page shows only its title until that is pressed."""
 
@@ -74,13 +78,24 @@ class Table(Captioned):
 @dataclass(frozen=True, kw_only=True)
 class Picture(Captioned):
     png: Path
-    draw: Callable[[], Figure] | None
+    draw: Callable[[], Figure]
     """Draws it again, for a screen of another width."""
 
 
 Block = Heading | Paragraph | Bullets | Facts | Links | Widget | Table | Picture
 Blocks = Iterable[Block | str | None]
 """Text stands for a plain paragraph. Whatever is empty is left out."""
+
+
+def numbering() -> Callable[[Table | Picture], Table | Picture]:
+    """A function that gives each table or picture the next number of its series."""
+    counts = Counter[tuple[type, str]]()
+
+    def numbered(block: Table | Picture) -> Table | Picture:
+        counts[type(block), block.series] += 1
+        return replace(block, number=counts[type(block), block.series])
+
+    return numbered
 
 
 @dataclass(frozen=True)
@@ -99,12 +114,11 @@ class Document:
     @classmethod
     def of(cls, title: str, opening: Blocks, parts: Iterable[tuple[str, str, Blocks]]) -> Self:
         """From each part's anchor, title and blocks. Tables and pictures get their numbers."""
-        counts = Counter[type]()
+        numbered = numbering()
 
         def settled(block: Block | str) -> Block:
             if isinstance(block, Captioned):
-                counts[type(block)] += 1
-                return replace(block, number=counts[type(block)])
+                return block if block.number else numbered(block)
             return Paragraph(block) if isinstance(block, str) else block
 
         def tidy(blocks: Blocks) -> list[Block]:

@@ -11,7 +11,7 @@ from varsure.report.document import Blocks, Document, Links, Paragraph
 from varsure.report.exhibits import Exhibit
 from varsure.report.figures import draw_all
 from varsure.report.html import write_html
-from varsure.report.manuscript import manuscript
+from varsure.report.manuscript.draft import manuscript
 from varsure.report.results import Results
 from varsure.report.rivals_verdict import rivals_verdict
 from varsure.report.verdicts import NO_SCORES
@@ -55,9 +55,10 @@ def _with_drawn(results: Results, facts: frozenset[str], folder: Path) -> Result
     return replace(results, figures={name: folder / "figures" / f"{name}.png" for name in drawn})
 
 
-def write_validation(results: Results, answer: Answer, folder: Path) -> None:
+def write_validation(results: Results, answer: Answer, where: str, folder: Path) -> None:
     name = results.about.title or f"a model of {results.names.label(results.names.target)}"
-    results, title = with_figures(results, figures_of(results), folder), f"Validation of {name}"
+    title = f"Validation of {name} at {where}"
+    results = with_figures(results, figures_of(results), folder)
     _write_report(results, title, answer, {MANUSCRIPT: "Manuscript"}, folder)
     write_word(manuscript(results, title), folder / MANUSCRIPT)
 

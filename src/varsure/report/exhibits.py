@@ -41,8 +41,6 @@ class Exhibit:
     """For an exhibit with no CSV file of its own, the table behind it."""
     shows_patients: bool = False
     """It has a mark or a row for each patient."""
-    keeps_width: bool = False
-    """Its figure has no narrow form, so a phone shrinks it."""
     category: str = ""
     is_about_others: bool = False
     """The catalogue fills in these two from its section."""
@@ -74,14 +72,12 @@ class Exhibit:
         if not (self.plot and is_allowed and self.name in results.figures):
             return None
         png = results.figures[self.name]
-        # Drawing again for a phone is slow, and few readers open what is folded.
-        draw = None if self.keeps_width or folded else partial(self.draw, results)
         return Picture(
             name=self.name,
             title=self.title,
             caption=self.caption,
             png=png,
-            draw=draw,
+            draw=partial(self.draw, results),
             folded=folded,
         )
 
@@ -96,7 +92,7 @@ class Exhibit:
         if "feature" in rows and rows["feature"].nunique() > _MOST_FEATURES:
             kept = list(dict.fromkeys([*results.features, *rows["feature"]]))
             rows = rows[rows["feature"].isin(kept[:_MOST_FEATURES])]
-            caption += f" This covers {_MOST_FEATURES} features: tables/{self.table}.csv has all."
+            caption += f" This covers {_MOST_FEATURES} features, and the study's files all."
         if not results.settings.patient_rows:
             rows = shareable({self.table: rows})[self.table]
             if rows.empty:

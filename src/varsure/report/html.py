@@ -35,7 +35,7 @@ def write_page(
 
 
 def write_html(document: Document, path: Path) -> None:
-    """A figure that can be is drawn a second time for phones, with its panels stacked."""
+    """Each figure is drawn a second time for phones, with its panels stacked."""
     filters: dict[str, Any] = {
         "kind": lambda block: type(block).__name__.lower(),
         "base64": lambda content: base64.b64encode(content).decode(),
@@ -48,5 +48,5 @@ def write_html(document: Document, path: Path) -> None:
 def _narrow(picture: Picture) -> bytes | None:
     # One that cannot be drawn was logged when its file was, and must not cost the page.
     with styled(NARROW), suppress(Exception):
-        return png_of(picture.draw()) if picture.draw else None
+        return png_of(picture.draw())
     return None

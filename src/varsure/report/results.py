@@ -1,6 +1,6 @@
 """All that the answer and the sections read, whether of a study, a validation or a pool."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from varsure.methods.base.predictors import FormulaRecord, Selection
 from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
+from varsure.report.procedure.asked import Asked
 from varsure.saved.about import About
 from varsure.saved.contents import EQUATION, FORMULA, Model
 from varsure.saved.equation import printed
@@ -51,10 +52,8 @@ class Results:
     settings: EvaluationSettings = field(default_factory=EvaluationSettings)
     fit_rows: int = 0
     """How many rows fitted the saved model."""
-    imputations: int = 0
+    asked: Asked = field(default_factory=Asked)
     provenance: Mapping[str, str] = field(default_factory=dict)
-    methods_run: Sequence[str] = ()
-    """All of a study's, where the tables hold only those that the report shows."""
     methods_left_out: Mapping[str, str] = field(default_factory=dict)
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
     """For a validation, by reason."""

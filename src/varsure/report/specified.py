@@ -5,16 +5,11 @@ from collections.abc import Iterator
 from varsure.core.names import counted, listed
 from varsure.methods.base.predictors import FormulaRecord
 from varsure.methods.formula import SPLIT_IMPUTATIONS
+from varsure.report.procedure.references import cite
 from varsure.report.results import Results
 
-__all__ = ["CARD", "MARKERS", "fit_words", "procedure", "terms_words"]
+__all__ = ["MARKERS", "fit_words", "procedure", "terms_words"]
 
-CARD = (
-    "We also made a points card. The model's predictors were divided at round cut-offs, to follow "
-    "its equation as closely as about 12 scoring lines for five predictors allow. A predictor that "
-    "earned no point was left out, and a missing value scores the mean of the patients who were "
-    "measured. The risk of each total was fitted to the model's risks."
-)
 MARKERS = (
     "Among the rows that had every marker, we fitted the model with and without each, and with "
     "them all. A marker was said to carry information if its likelihood-ratio test gave p < 0.05, "
@@ -46,6 +41,11 @@ def procedure(results: Results, specified: FormulaRecord) -> Iterator[str]:
     how = "partial likelihood" if results.outcome.is_censored else "likelihood"
     how = "quasi-likelihood" if results.outcome.task == "positive" else how
     yield f"Its terms were {terms_words(specified)}."
+    yield (
+        "Values were used as recorded. A restricted cubic spline had its knots at the usual "
+        f"quantiles {cite('Harrell')} unless they were given, and a category was coded against its "
+        "first level unless another was named."
+    )
     if specified.penalty == "ridge":
         yield (
             f"They were fitted by {how} with a ridge penalty on the standardised coefficients, "
@@ -54,14 +54,16 @@ def procedure(results: Results, specified: FormulaRecord) -> Iterator[str]:
     else:
         yield f"They were fitted by maximum {how}."
     if specified.firth:
-        yield f"A term separated the outcomes, so {specified.corrected} had Firth's correction."
+        corrected = f"{specified.corrected} had Firth's correction {cite('Firth')}"
+        yield f"A term separated the outcomes, so {corrected}."
     if specified.aliased:
         yield f"{listed(specified.aliased, 20)} followed from the others, so had no coefficient."
     if specified.imputations:
         yield (
             f"Missing values were imputed {specified.imputations} times, by fully conditional "
-            "specification that was compatible with the model and so used the outcome (SMC-FCS), "
-            "and the fits were pooled by Rubin's rules. In validation this was repeated "
+            "specification that was compatible with the model and so used the outcome "
+            f"{cite('Bartlett')}, and the fits were pooled by Rubin's rules {cite('Rubin')}. In "
+            "validation this was repeated "
             f"{min(specified.imputations, SPLIT_IMPUTATIONS)} times within each split's training "
             "rows. A test patient's missing term was estimated by regression on the others, "
             "without the outcome."

@@ -26,8 +26,10 @@ from varsure.report.sections.added_value import marker_words
 from varsure.report.sections.calibration import calibration_verdict
 from varsure.report.sections.card import card_words
 from varsure.report.sections.features import GRADES, firmness, lacking_words
+from varsure.report.sections.missing_pattern import pattern_words
 from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
 from varsure.report.sections.performance import about_whom, tested_on
+from varsure.report.sections.referral import elsewhere_words
 from varsure.report.specified import fit_words, terms_words
 from varsure.saved.contents import SHORTLIST
 from varsure.saved.equation import privacy_findings
@@ -37,7 +39,7 @@ __all__ = ["MOST_WORDS", "TABLES", "study_answer"]
 
 TABLES = (
     *("summary", "differences", "chance", "selection_frequency", "sample_size"),
-    *("sites", "pooled", "by_class", "added_value"),
+    *("sites", "pooled", "by_class", "added_value", "missing_pattern"),
 )
 """The tables that the answer reads where a study has them."""
 MOST_WORDS = 220
@@ -96,6 +98,7 @@ class _Wording:
             "How good it is": [
                 Verdict(f"{score}; {scale}.", f"{score}.", Detail.ASIDES),
                 Verdict(self._rivals(), "", Detail.RIVALS),
+                pattern_words(results),
                 self._tested_cost(),
                 card_words(results, self.decimals),
                 Verdict.with_figures(use),
@@ -166,10 +169,11 @@ class _Wording:
     def _referral(self) -> Verdict | str:
         if not (rule := self.results.rule):
             return ""
-        is_elsewhere = self.results.design in (Design.TEST_TABLE, Design.SITES)
-        basis = "Internal figures, from the development patients: " if is_elsewhere else ""
-        advice = verdicts.referral_words(self.summary, self.method)
-        return advice or Verdict(basis + rule.summary, basis + rule.short_summary, Detail.REASONS)
+        if advice := verdicts.referral_words(self.summary, self.method):
+            return advice
+        if elsewhere := elsewhere_words(self.results):
+            return f"{rule.whom()} {elsewhere}"
+        return Verdict(rule.summary, rule.short_summary, Detail.REASONS)
 
     def _visits(self) -> str:
         if self.dataset.visits is None:

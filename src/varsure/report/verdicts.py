@@ -8,13 +8,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from varsure.core.names import counted, joined, listed, shown
+from varsure.core.names import counted, joined, listed, shown, with_and
 from varsure.core.privacy import FEW, may_show
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.decisions.rules import Rule
 from varsure.decisions.statements import NOT_ADVISED, percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.names import METRICS
+from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import METHODS, method_name
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
@@ -159,14 +160,23 @@ def use_words(summary: pd.DataFrame, method: str, figures: bool = True) -> str:
     )
 
 
-def range_words(net_benefit: pd.DataFrame, method: str) -> str:
+def useful_ranges(tables: Mapping[str, pd.DataFrame], method: str) -> list[tuple[float, float]]:
+    """Among the thresholds that the decision curve may show."""
+    drawn = shareable({"net_benefit": tables["net_benefit"]})["net_benefit"]
+    return verdicts.useful_ranges(drawn, method, verdicts.use(tables["summary"], method))
+
+
+def range_words(tables: Mapping[str, pd.DataFrame], method: str) -> str:
     """The same for any threshold."""
     lead = "clearly beats acting on everyone and on no one"
-    if (ends := verdicts.useful_range(net_benefit, method)) is None:
+    if not (ranges := useful_ranges(tables, method)):
         return f"There is no threshold at which the model {lead}."
-    low, high = map(percent, ends)
-    where = f"a threshold of {low}" if low == high else f"thresholds from {low} to {high}"
-    return f"The model {lead} at {where}."
+    spans = [
+        f"of {percent(low)}" if low == high else f"from {percent(low)} to {percent(high)}"
+        for low, high in ranges
+    ]
+    is_one = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
+    return f"The model {lead} at {'a threshold' if is_one else 'thresholds'} {with_and(spans)}."
 
 
 def referral_words(summary: pd.DataFrame, method: str) -> str:
@@ -223,9 +233,12 @@ def sites_words(
     ]
     small = len(found.unscored)
     unscored = listed(found.unscored) if small < 3 else f"{small} sites"
+    harmed = verdicts.sites_harmed(sites, method).items()
+    worse = [f"At {listed(at, 3)}, it is clearly worse than acting on {on}." for on, at in harmed]
     return [
         lead,
         f"{whose} {score_words(pooled, method, outcome)}.",
+        *worse,
         f"{joined(named, 2)} {'stands' if len(named) == 1 else 'stand'} apart." if named else "",
         f"Too few patients or events to score: {unscored}." if small else "",
     ]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import docx
+import numpy as np
 from docx.enum.text import WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -28,6 +29,8 @@ from varsure.report.document import (
 __all__ = ["write_word"]
 
 _TEXT_WIDTH, _MOST_HEIGHT = Cm(17), Cm(21)
+_LETTERS = 80
+"""Of a table, across the page, even in bold."""
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -92,8 +95,8 @@ def _add(word: Any, block: Block) -> None:
 
 def _add_caption(word: Any, kind: str, block: Captioned) -> Any:
     """A caption's number is a field, so Word renumbers the rest when an author drops one."""
-    caption = word.add_paragraph(f"{kind} ", "Caption")
-    field = OxmlElement("w:fldSimple", {qn("w:instr"): f"SEQ {kind} \\* ARABIC"})
+    caption = word.add_paragraph(f"{kind} {block.series}", "Caption")
+    field = OxmlElement("w:fldSimple", {qn("w:instr"): f"SEQ {kind}{block.series} \\* ARABIC"})
     number = caption.add_run(str(block.number))._r
     number.addprevious(field)
     field.append(number)
@@ -103,11 +106,10 @@ def _add_caption(word: Any, kind: str, block: Captioned) -> Any:
 
 
 def _add_table(word: Any, rows: list[list[str]], has_header: bool) -> None:
-    needs = [min(max(map(len, column)), 36) + 4 for column in zip(*rows, strict=True)]
-    table = word.add_table(0, len(needs), "Table Grid")
+    table = word.add_table(0, len(rows[0]), "Table Grid")
     table.autofit = False
-    for column, need in zip(table.columns, needs, strict=True):
-        column.width = _TEXT_WIDTH * need // sum(needs)
+    for column, share in zip(table.columns, _widths(rows), strict=True):
+        column.width = int(_TEXT_WIDTH * share)
     style = word.styles["Table Text"].style_id
     for at, texts in enumerate(rows):
         row = table.add_row()
@@ -120,6 +122,17 @@ def _add_table(word: Any, rows: list[list[str]], has_header: bool) -> None:
             paragraph._p.style = style
             paragraph.add_run(_clean(text)).bold = is_header or None
     word.add_paragraph(style="Table Text")
+
+
+def _widths(rows: list[list[str]]) -> np.ndarray:
+    """Shares of the page. Each column has room for its longest word, and then for whole cells."""
+    columns = list(zip(*rows, strict=True))
+    words = np.array([max(map(len, " ".join(each).split()), default=0) for each in columns])
+    cells = np.array([max(map(len, each)) for each in columns])
+    least, wanted = np.minimum(words, 20) + 3, np.minimum(cells, 36) + 3
+    spare = np.clip((_LETTERS - least.sum()) / max((wanted - least).sum(), 1), 0, 1)
+    widths = least + spare * (wanted - least)
+    return widths / widths.sum()
 
 
 def _clean(text: str) -> str:

@@ -16,24 +16,23 @@ from varsure.evaluation.comparison import COMPARE
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.sharing import shareable
 from varsure.evaluation.tested import may_show_scores
-from varsure.evaluation.verdicts import SMALL_SHIFT
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
+from varsure.report.calculator.record import is_referral_unadvised
 from varsure.report.layouts import cost_words
 from varsure.report.naming import Names
 from varsure.report.results import Tables
 from varsure.saved.words import meaning
-from varsure.updating import TASKS
 from varsure.validation.cohort import Validation
+from varsure.validation.decision import decision
 from varsure.validation.precision import widest
 from varsure.validation.shared_file import SharedFile
-from varsure.validation.steps import accuracy_words, lacking_words, steps_off, steps_words
+from varsure.validation.steps import accuracy_words, lacking_words, steps_words
 
 __all__ = ["pool_answer", "validation_answer"]
 
 
-_LARGE_MISS = 2
 _OFTEN_MISSING = 0.2
 _MARGINS = {
     "observed_to_expected": "observed / expected to ±{:.0%}",
@@ -41,6 +40,10 @@ _MARGINS = {
     "net_benefit": "the standardised net benefit to ±{}",
 }
 _TOO_FEW = "There are far too few patients or events to judge it."
+_OWN_ADVICE = (
+    "A site's own validation can still advise an update: it also judges the slope, and need not "
+    "allow for chance among several sites."
+)
 _DESIGNS = {"test table": "on its study's test table", "sites": "at its study's average site"}
 
 
@@ -49,7 +52,7 @@ def validation_answer(validation: Validation, tables: Tables, to_share: bool = F
     method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
     if not may_show_scores(validation.tested.dataset):
         advice = [_TOO_FEW, words.NO_SCORES]
-        return Answer.of({"What was validated": _subject(validation), "What to do": advice})
+        return Answer.of({"What to do": advice, "What was validated": _subject(validation)})
     if validation.questions or validation.ranks_only:
         return _without_verdict(validation, tables, to_share)
     by_site = (
@@ -64,6 +67,7 @@ def validation_answer(validation: Validation, tables: Tables, to_share: bool = F
     together = "All sites together: " if by_site else ""
     return Answer.of(
         {
+            "What to do": [*decision(validation, tables), _size(validation, summary)],
             "From site to site": by_site,
             "What was validated": _subject(validation),
             "How good it is here": [
@@ -79,7 +83,6 @@ def validation_answer(validation: Validation, tables: Tables, to_share: bool = F
                 *_referral(validation, summary),
             ],
             "Step by step": _steps(validation, tables),
-            "What to do": [_size(validation, summary), _advice(validation, tables)],
         }
     )
 
@@ -106,9 +109,9 @@ def _without_verdict(validation: Validation, tables: Tables, to_share: bool) -> 
     advice = "Settle that, and validate again. Until then, these figures say nothing of the model."
     sections = {
         "Check the table first": asked,
+        "What to do": [advice if questions else _size(validation, summary)],
         "What was validated": _subject(validation),
         "How good it is here": [_separation(validation, summary), figures],
-        "What to do": [advice if questions else _size(validation, summary)],
     }
     return Answer.of(sections)
 
@@ -125,16 +128,21 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
         "visit" if shared.by_visit else "row",
     )
     what = meaning(outcome, shared.target, Codebook(), shared.moment)
-    calibration = words.calibration_words(pooled, method, outcome) if scored else ""
+    off = words.sites_off_words(tables["sites"], method, outcome)
+    average = verdicts.calibration(pooled, method)
+    # Sites that are off can cancel, so that their average reassures of nothing.
+    is_told = average and (average.grade == "faulty" or not off)
+    are = "risks" if outcome.predicts_probability else "predictions"
+    none = f"At no site are the {are} clearly too high or too low."
     return Answer.of(
         {
             "From site to site": [
                 *words.sites_words(tables["sites"], pooled, method, outcome),
-                words.sites_off_words(tables["sites"], method, outcome),
+                f"{off or none} {_OWN_ADVICE}" if average else "",
                 *_absences(shared),
             ],
             "At the average site": [
-                calibration,
+                words.calibration_words(pooled, method, outcome) if is_told else "",
                 _pooled_use(shared, tables),
                 _pooled_cost(shared, tables),
             ],
@@ -270,7 +278,7 @@ def _use(validation: Validation, tables: Tables) -> str:
         return words.use_words(tables["summary"], validation.method)
     if "net_benefit" not in tables:
         return ""
-    useful = words.range_words(tables["net_benefit"], validation.method)
+    useful = words.range_words(tables, validation.method)
     return f"{useful} Name yours with {option('threshold')}."
 
 
@@ -303,19 +311,22 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
         return []
     scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
     here = share(scores["referred"].value)
+    # The ranking that is judged is the rule's only at the rule's own threshold.
+    is_judged = rule.patients and rule.acts_at == validation.threshold
+    advice = words.referral_words(summary, validation.method) if is_judged else ""
+    is_marked = advice or is_referral_unadvised(saved, validation.method)
+    verb, misses = ("marks as unsure", "would miss") if is_marked else ("refers", "misses")
     said = "It has no referral rule." + (
         f" It refers {here} as doubtful." if here != share(0) else ""
     )
     if rule.patients:
-        said = f"It refers {here} of patients here, and {share(rule.referred)} at development."
+        said = f"It {verb} {here} of patients here, and {share(rule.referred)} at development."
     if "missed" in scores:
         said += (
-            f" It misses {share(scores['missed'].value)} of the events (given a risk below "
+            f" It {misses} {share(scores['missed'].value)} of the events (given a risk below "
             f"{percent(validation.threshold or 0.5)}, and not referred)."
         )
-    # The ranking that is judged is the rule's only at the rule's own threshold.
-    is_judged = rule.patients and rule.acts_at == validation.threshold
-    return [said, words.referral_words(summary, validation.method) if is_judged else ""]
+    return [said, advice]
 
 
 def _size(validation: Validation, summary: pd.DataFrame) -> str:
@@ -336,56 +347,3 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
         f"The cohort is too small for precise figures: about {math.ceil(needed / step) * step:,} "
         f"such patients would give {margin}."
     )
-
-
-def _advice(validation: Validation, tables: Tables) -> str:
-    method, outcome, summary = validation.method, validation.tested.outcome, tables["summary"]
-    found = verdicts.calibration(summary, method)
-    if validation.repeats_patients or validation.cohort.reading.said("seen_in_training"):
-        return ""
-    if (
-        outcome.classes
-        and verdicts.scores_of(summary, method)[outcome.headline].high < outcome.guess
-    ):
-        return "It ranks these patients backwards. Check how the outcome is coded."
-    if not _separates(verdicts.scores_of(summary, method), outcome):
-        return "Do not rely on it here: it is not shown to tell these patients apart."
-    if found is None:
-        rows = tables["by_class"].query("metric == 'observed_to_expected'")
-        is_clear = (rows["high"] < 1) | (rows["low"] > 1)
-        is_off = (is_clear & (abs(rows["value"] - 1) >= SMALL_SHIFT)).any()
-        return (
-            "Recalibrate it before use." if is_off else "Nothing shows that it needs much change."
-        )
-    can_update = validation.saved and outcome.task in TASKS and validation.saved.reader(method)
-    is_local = "sites" in tables and verdicts.sites_off(tables["sites"], method)
-    where = " at the sites where it is off," if is_local else ""
-    command = (
-        f"varsure update {option('method', method)}" if validation.pathway else "varsure update"
-    )
-    how = (
-        f"Update it{where} before use, with {command}."
-        if can_update
-        else f"Recalibrate it{where} before use."
-    )
-    if found.ratio and not 1 / _LARGE_MISS < found.ratio.value < _LARGE_MISS:
-        how = f"So large a miss often comes of a unit or a coding, so check those first. {how}"
-    if is_local or ("by_step" in tables and len(steps_off(tables["by_step"]))):
-        return how
-    is_shifted = found.level and not (found.ratio and abs(found.ratio.value - 1) < SMALL_SHIFT)
-    if is_shifted or (found.spread and not found.slight):
-        return how
-    if found.grade == "faulty":
-        return "Its miscalibration is small, so an update would change little."
-    if found.grade == "undefined":
-        return ""
-    if found.grade == "good":
-        return "It needs no update."
-    return "Nothing shows that it needs an update, though a larger cohort might."
-
-
-def _separates(scores: dict[str, verdicts.Interval], outcome: Outcome) -> bool:
-    """A mere shift sinks R², so a number is judged by its slope."""
-    if outcome.classes:
-        return scores[outcome.headline].low > outcome.guess
-    return scores["calibration_slope"].low > 0

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, Self
 
+import pandas as pd
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from varsure.core.base_settings import Settings
@@ -56,10 +57,15 @@ class SharedFile(Settings):
         return name
 
     @classmethod
-    def of(cls, validation: Validation, sites: Sequence[Site]) -> Self:
+    def of(cls, validation: Validation, sites: Sequence[Site], missing: pd.DataFrame) -> Self:
         saved, outcome = validation.saved, validation.tested.outcome
         shape = validation.cohort.layout.shape
-        absent = {"absent": validation.cohort.reading.settings.absent}
+
+        def described(site: Site) -> Site:
+            shares = missing[missing["site"] == site.name].set_index("feature")["share"].to_dict()
+            absent = validation.cohort.reading.settings.absent
+            return site.model_copy(update={"absent": absent, "missing": shares})
+
         return cls(
             varsure=version("varsure"),
             checksum=saved.checksum(validation.method) if saved else None,
@@ -74,7 +80,7 @@ class SharedFile(Settings):
             by_visit=shape.is_by_visit,
             threshold=validation.threshold,
             questions=tuple(dict.fromkeys(each.code for each in validation.questions)),
-            sites=tuple(site.model_copy(update=absent) for site in sites),
+            sites=tuple(map(described, sites)),
         )
 
     @classmethod

@@ -3,10 +3,13 @@
 from importlib.metadata import version
 from pathlib import Path
 
+import pandas as pd
+
 from varsure.core.files import new_folder
 from varsure.core.findings import findings_table
+from varsure.core.names import counted
 from varsure.data.csvfiles import write_csv
-from varsure.evaluation.cohort import missing_data
+from varsure.evaluation.cohort import missing_by_site, missing_data
 from varsure.evaluation.comparison import OF_RANKS
 from varsure.evaluation.evaluation_settings import EvaluationSettings
 from varsure.evaluation.names import SPENT
@@ -36,6 +39,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
     """`name` is that of the site, where the table is of one."""
     findings = findings_table(validation.findings)
     method, saved, predictions = validation.method, validation.saved, validation.predictions()
+    missing = _missing(validation, name)
     if validation.cohort.sites is None:
         sites = [site_of(name, validation.tested, method)]
     else:
@@ -58,6 +62,7 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         "by_time": dataset.visits is not None,
         "calibration": has_risks and (validation.is_fitted or outcome.predicts_probability),
         "calibration_curve": has_risks and outcome.takes_score,
+        "site_curves": has_risks and outcome.takes_score and dataset.sites is not None,
         "net_benefit": has_risks and outcome.positive is not None and not validation.pathway,
         "incidence": outcome.is_censored and validation.is_fitted,
         **dict.fromkeys(("by_class", "confusion"), not outcome.takes_score),
@@ -69,7 +74,9 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         tables["case_mix"] = mix
     if dataset.sites is not None:
         tables["sites"], tables["pooled"] = site_tables({method: sites}, validation.threshold)
-    shared, answer = SharedFile.of(validation, sites), validation_answer(validation, tables)
+        tables["missing_by_site"] = missing
+    shared = SharedFile.of(validation, sites, missing)
+    answer = validation_answer(validation, tables)
     is_scored, shown = may_show_scores(dataset), _to_share(validation, tables)
     results = Results(
         shown if is_scored else {name: tables[name] for name in _NO_OUTCOMES if name in tables},
@@ -91,8 +98,18 @@ def write_validated(validation: Validation, name: str, out: Path) -> Answer:
         shared.write(folder)
         write_csv(predictions, folder / "predictions.csv")
         write_tables(tables | {"findings": findings}, folder / "tables", results.names)
-        write_validation(results, validation_answer(validation, shown, to_share=True), folder)
+        where = Path(name).stem if name == dataset.reading.source else name
+        where = where if dataset.sites is None else counted(len(sites), "site")
+        to_share = validation_answer(validation, shown, to_share=True)
+        write_validation(results, to_share, where, folder)
     return answer
+
+
+def _missing(validation: Validation, name: str) -> pd.DataFrame:
+    cohort, saved = validation.cohort, validation.saved
+    sites = name if cohort.sites is None else cohort.sites
+    table = missing_by_site(cohort, sites, validation.needed)
+    return table[table["feature"].isin(saved.features(validation.method) if saved else [])]
 
 
 def _to_share(validation: Validation, tables: Tables) -> Tables:
@@ -108,8 +125,10 @@ def _to_share(validation: Validation, tables: Tables) -> Tables:
 
 def write_pooled(shared: SharedFile, out: Path) -> Answer:
     sites, pooled = site_tables({shared.method: shared.sites}, shared.threshold)
+    shares = [(site.name, *each) for site in shared.sites for each in site.missing.items()]
+    missing = pd.DataFrame(shares, columns=["site", "feature", "share"])
     results = Results(
-        {"sites": sites, "pooled": pooled},
+        {"sites": sites, "pooled": pooled, "missing_by_site": missing},
         shared.outcome,
         Names(target=shared.target, moment=shared.moment),
         shared.method,

@@ -17,8 +17,6 @@ METHOD = Method(
     "formula",
     "Specified model",
     "a regression on terms that were specified beforehand",
-    "Values were used as recorded. A restricted cubic spline had Harrell's default knots unless "
-    "they were given, and a category was coded against its first level unless another was named.",
     in_brief="Exactly the terms of your formula, fitted as R would fit them. Nothing is selected.",
     rank=9,
     look=("#0077BB", "-", "s"),

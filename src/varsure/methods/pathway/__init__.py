@@ -6,12 +6,6 @@ METHOD = Method(
     "pathway",
     "Pathway",
     "a testing pathway, which is that projection onto a growing series of tests",
-    "For the pathway, a short list was measured in everyone, and each further test only in "
-    "patients whose risk so far lay between two round cut-offs. Each step's equation was the full "
-    "model's projection onto what had been measured, recalibrated among the patients who reached "
-    "it. The cut-offs were set by backward induction, to maximise the net benefit that the full "
-    "model expects less a price for the tests, and the tests and their order by a local search. A "
-    "patient who lacked a test was charged for it, and was decided on the risk so far.",
     in_brief="A few tests for everyone, and further ones only while the decision is in doubt. It "
     "is built for one threshold, and saves cost rather than ranking patients well.",
     rank=11.7,

@@ -6,11 +6,6 @@ METHOD = Method(
     "points",
     "Points card",
     "a points card, which is that projection onto bands and small whole numbers",
-    "For the card, the list's first features (five, unless a limit was set) were divided at round "
-    "cut-offs by forward selection, to follow their equation as closely as about 12 scoring lines "
-    "allow. A feature's points run in one direction unless its effect clearly bends, and a missing "
-    "value scores the mean of the patients who were measured. The risk of each total was projected "
-    "from the full model.",
     in_brief="The shortlist's first features, cut into bands that score whole points. It can be "
     "added up by hand, usually at a small loss of accuracy.",
     rank=11.5,

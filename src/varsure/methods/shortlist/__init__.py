@@ -9,20 +9,6 @@ from varsure.methods.method import Job, Key, Method
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 
 _PREDICT = "varsure.methods.shortlist.inference:predict"
-_PROCEDURE = (
-    "For the shortlist, skewed features were log-transformed and extreme values were limited, "
-    "without regard to the outcome. A restricted cubic spline, a product or a skewed feature's "
-    "untransformed value was added if, for each of its columns, it raised the log likelihood that "
-    "the full model expects by at least 0.7 per linear predictor, and by at least 0.3% of that "
-    "model's gain. A missing value was estimated by regression on the listed features that were "
-    "measured, and was not itself taken as evidence. Left-out predictions came from inner folds, "
-    "with the full model and the search repeated in each. They set the full model's calibration "
-    "slope, and there was a finding only if they made the outcomes 100 times as likely as the best "
-    "constant did. The list's size minimised its divergence from the full model plus a price for "
-    "each feature, which rose with the chance that it was noise. A feature was called firm if its "
-    "likelihood-ratio test beside the other listed ones had p < 0.05 and, among all the features "
-    "searched, a local false discovery rate of at most 15%."
-)
 _Method = partial(Method, most_features=None, takes_weights=True)
 
 
@@ -61,7 +47,6 @@ JOBS = (
                 "shortlist",
                 "Shortlist",
                 "the projection of the full model onto a short list of features",
-                _PROCEDURE,
                 in_brief="A few features, the same for everyone, chosen and weighted to imitate "
                 "the full model. It gives an equation that can be printed and checked at "
                 "another hospital.",
@@ -89,8 +74,8 @@ JOBS = (
             _Method(
                 "full",
                 "Full model",
-                "a full model that stacks Gaussian processes and a forest on left-out rows",
-                in_brief="Gaussian processes and a forest, combined, with every feature on offer. "
+                "an average of a ridge regression, a Gaussian process and a random forest",
+                in_brief="A ridge, a Gaussian process and a forest, with every feature on offer. "
                 "It shows what the table allows, and is the model that the shortlist "
                 "imitates.",
                 rank=12,

@@ -25,6 +25,7 @@ _TESTED = {
 }
 
 _CHECK = "Check the value. If it is right, ask an expert: the study had few or none like it."
+_OWN_SITES = "The figures are from its study's own sites, and can be worse at another."
 _EXPERT = "Ask an expert before you decide."
 _GROUNDS = {
     "the study rejected this model": (
@@ -88,9 +89,10 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
 
 def rule_words(saved: Model, method: str) -> str:
     """The referral rule, and the study's doubt of it if it had one."""
-    if not is_referral_unadvised(saved, method):
-        return saved.rules[method].statement
-    return verdicts.rule_words(saved.rules[method], saved.about.development.summary(), method)
+    rule, development = saved.rules[method], saved.about.development
+    said = (rule.unadvised() if is_referral_unadvised(saved, method) else rule).statement
+    is_local = development.design == "sites" and rule.patients and not rule.refers_everyone
+    return f"{said} {_OWN_SITES}" if is_local else said
 
 
 def is_referral_unadvised(saved: Model, method: str) -> bool:

@@ -6,7 +6,7 @@ from textwrap import wrap
 from varsure.core.names import joined
 from varsure.report.naming import Names
 from varsure.report.pathway.flowchart import Stage, Way
-from varsure.report.plots.parts import Axes, Figure, panels
+from varsure.report.plots.parts import Axes, Figure, page_width, panels
 from varsure.report.style import shorten
 
 __all__ = ["flowchart"]
@@ -15,8 +15,10 @@ _LINE = 0.145
 """The height of a line in inches. The vertical axis counts lines, from the top."""
 _GAP, _MOST_NAMED = 3, 20
 _LEFT, _MIDDLE, _RIGHT = (0.005, 0.27), (0.32, 0.68), (0.73, 0.995)
-_LETTERS = 100
-"""So many fit across the figure."""
+_LETTERS = 15
+"""So many fit in an inch."""
+Line = tuple[str, str]
+"""Its text and its weight."""
 
 
 def flowchart(stages: Sequence[Stage], names: Names) -> Figure:
@@ -55,9 +57,10 @@ def _said(way: Way) -> tuple[str, str, str]:
     return way.title, f"Risk {way.risks}", way.patients
 
 
-def _wrapped(span: tuple[float, float], title: str, *texts: str) -> list[str]:
-    width = int(_LETTERS * (span[1] - span[0]))
-    return [title, *(line for text in texts for line in wrap(text, width))]
+def _wrapped(span: tuple[float, float], title: str, *texts: str) -> list[Line]:
+    width = int(_LETTERS * page_width() * (span[1] - span[0]))
+    lines = [(line, "normal") for text in texts for line in wrap(text, width)]
+    return [*((line, "bold") for line in wrap(title, int(0.9 * width))), *lines]
 
 
 def _box(
@@ -65,14 +68,13 @@ def _box(
     span: tuple[float, float],
     top: float,
     bottom: float,
-    lines: Sequence[str],
+    lines: Sequence[Line],
     is_exit: bool = False,
 ) -> None:
     shade = "0.93" if is_exit or span != _MIDDLE else "white"
     axes.fill_between(span, top, bottom, facecolor=shade, edgecolor="black", linewidth=0.8)
     first = (top + bottom - len(lines) + 1) / 2
-    for at, line in enumerate(lines):
-        weight = "normal" if at else "bold"
+    for at, (line, weight) in enumerate(lines):
         axes.text(sum(span) / 2, first + at, line, ha="center", va="center", weight=weight)
 
 

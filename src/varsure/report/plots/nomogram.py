@@ -16,7 +16,7 @@ from varsure.equation.model import ShortModel
 from varsure.equation.terms import Bump, Category, Input, Number
 from varsure.likelihoods import Multiclass
 from varsure.outcomes import Outcome
-from varsure.report.plots.rulers import LEFT, RIGHT, Mark, Page
+from varsure.report.plots.rulers import Mark, Page
 from varsure.report.style import shorten
 
 __all__ = ["nomogram"]
@@ -121,11 +121,11 @@ def _draw(page: Page, each: Sum, outcome: Outcome, codebook: Codebook) -> float:
     for item, part in parts.items():
 
         def place(values: np.ndarray, item: Input = item, least: float = part.min()) -> np.ndarray:
-            return _across((each.part(item, values) - least) / unit, 0, 100)
+            return page.across((each.part(item, values) - least) / unit, 0, 100)
 
         _feature(page, item, grids[item], place, codebook)
 
-    page.guides += [(x, top, x, page.top - 0.1) for x in np.linspace(LEFT, RIGHT, 11)]
+    page.guides += [(x, top, x, page.top - 0.1) for x in np.linspace(page.left, page.right, 11)]
     start = each.intercept + sum(part.min() for part in parts.values())
     totals = np.linspace(0, sum(np.ptp(part) for part in parts.values()) / unit, GRID)
     is_risk = outcome.predicts_probability and not isinstance(each.model.likelihood, Multiclass)
@@ -134,7 +134,7 @@ def _draw(page: Page, each: Sum, outcome: Outcome, codebook: Codebook) -> float:
     low, high = _scale(page, "Total points", low, high)
     totals = np.linspace(low, high, GRID)
     for label, reading in each.readings.items():
-        values, across = reading(start + unit * totals), _across(totals, low, high)
+        values, across = reading(start + unit * totals), page.across(totals, low, high)
         # With competing events an extreme total could turn the risk down again.
         values = np.maximum.accumulate(values)
         ticks = [(p / 100, f"{p}%") for p in PERCENTS] if is_risk else _round_ones(values, across)
@@ -142,7 +142,9 @@ def _draw(page: Page, each: Sum, outcome: Outcome, codebook: Codebook) -> float:
         if len(ticks) < 4:
             ticks = [(v, f"{100 * v:g}%" if is_risk else t) for v, t in _round_ones(values, across)]
         marks = [(float(np.interp(value, values, across)), text) for value, text in ticks]
-        page.ruler(label[0].upper() + label[1:], (LEFT, RIGHT), optional=marks, sides=1 + is_risk)
+        page.ruler(
+            label[0].upper() + label[1:], (page.left, page.right), optional=marks, sides=1 + is_risk
+        )
     if unit > COARSE * each.model.likelihood.unit:
         page.paragraph(
             "Here a single point matters much, more than can be read from the rulers. Use the "
@@ -165,28 +167,29 @@ def _useful(each: Sum, sums: np.ndarray, totals: np.ndarray, is_risk: bool) -> t
 
 def _scale(page: Page, name: str, low: float, high: float) -> tuple[float, float]:
     """Draw an evenly spaced ruler, and return its ends, which are rounded outward."""
-    step = next(s for s in (1, 2, 5, 10, 20, 50, 100, 200, 500) if (high - low) / s <= 14)
+    most = int(3.1 * (page.right - page.left))
+    step = next(s for s in (1, 2, 5, 10, 20, 50, 100, 200, 500) if (high - low) / s <= most)
     low, high = step * math.floor(low / step), step * math.ceil(high / step)
     labelled = np.arange(low, high + 1, step)
-    marks = zip(_across(labelled, low, high), map(str, labelled), strict=True)
+    marks = zip(page.across(labelled, low, high), map(str, labelled), strict=True)
     parts = 5 if str(step)[0] == "5" else 10 if step > 5 else step
-    fine = np.linspace(LEFT, RIGHT, parts * (len(labelled) - 1) + 1)
-    page.ruler(name, (LEFT, RIGHT), marks, ticks=fine.tolist())
+    fine = np.linspace(page.left, page.right, parts * (len(labelled) - 1) + 1)
+    page.ruler(name, (page.left, page.right), marks, ticks=fine.tolist())
     return low, high
 
 
 def _feature(page: Page, item: Input, grid: np.ndarray, place: Curve, codebook: Codebook) -> None:
-    name, across = codebook.titled(item.name), place(grid)
+    name, across, length = codebook.titled(item.name), place(grid), page.right - page.left
     if isinstance(item, Category) or item.two_valued:
         values = item.levels if isinstance(item, Category) else grid.tolist()
         # Crowded labels move away from their ticks, so each bears its points.
         labels = [
             f"{shorten(codebook.level(item.name, value), 26)} ({points:.0f})"
-            for value, points in zip(values, 100 * (across - LEFT) / (RIGHT - LEFT), strict=True)
+            for value, points in zip(values, 100 * (across - page.left) / length, strict=True)
         ]
         page.ruler(name, (across.min(), across.max()), sorted(zip(across, labels, strict=True)))
         return
-    runs = list(_runs(across))
+    runs = list(_runs(across, FLAT * length / 100))
     for first, last in runs:
         values, places = grid[first : last + 1], across[first : last + 1]
         near = min(np.ptp(grid) / 50, *(np.ptp(grid[a : b + 1]) / 4 for a, b in runs))
@@ -215,9 +218,9 @@ def _grid(item: Input) -> np.ndarray:
     return np.interp(shares, [0, 1], [item.low, item.high])
 
 
-def _runs(across: np.ndarray) -> Iterator[tuple[int, int]]:
+def _runs(across: np.ndarray, flat: float) -> Iterator[tuple[int, int]]:
     """The first and last position of each stretch in which a curve only rises or only falls."""
-    flat, turns, extreme, way = FLAT * (RIGHT - LEFT) / 100, [0], 0, 0.0
+    turns, extreme, way = [0], 0, 0.0
     for k, x in enumerate(across):
         if way * (x - across[extreme]) > 0:
             extreme = k
@@ -253,7 +256,3 @@ def _is_grade(item: Number) -> bool:
 
 def _label(value: float) -> str:
     return f"{value:z.7g}".replace("-", "−")
-
-
-def _across(points: np.ndarray, low: float, high: float) -> np.ndarray:
-    return LEFT + (RIGHT - LEFT) * (points - low) / (high - low)

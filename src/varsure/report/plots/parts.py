@@ -45,9 +45,13 @@ def panels(
 
 def is_narrow() -> bool:
     """Whether figures are now being drawn for a phone."""
+    return page_width() <= NARROW
+
+
+def page_width() -> float:
     from matplotlib import rcParams
 
-    return rcParams["figure.figsize"][0] <= NARROW
+    return rcParams["figure.figsize"][0]
 
 
 def notice(text: str) -> Figure:

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from textwrap import wrap
 
+import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from varsure.report.style import WIDTH, shorten
+from varsure.report.plots.parts import is_narrow, page_width
+from varsure.report.style import shorten
 
-__all__ = ["LEFT", "RIGHT", "Mark", "Page"]
+__all__ = ["Mark", "Page"]
 
-LEFT, RIGHT = 1.75, WIDTH - 0.3
-"""Where a ruler of full length starts and ends."""
 SIZE, LINE, TICK, APART = 7, 0.125, 0.04, 0.07
 
 Mark = tuple[float, str]
@@ -31,8 +31,16 @@ class Page:
     """Faint lines, for the eye to follow."""
     texts: list[tuple[float, float, str, dict]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.width = page_width()
+        self.left, self.right = 0.3 if is_narrow() else 1.75, self.width - 0.3
+        """Where a ruler of full length starts and ends. On a phone its name stands above it."""
+
+    def across(self, points: np.ndarray, low: float, high: float) -> np.ndarray:
+        return self.left + (self.right - self.left) * (points - low) / (high - low)
+
     def paragraph(self, text: str, size: float = 7.5, **look: str) -> None:
-        for line in _wrapped(text, WIDTH - 0.2, size, **look):
+        for line in _wrapped(text, self.width - 0.2, size, **look):
             self.texts.append((0.1, self.top + 0.08, line, {"size": size, **look}))
             self.top += 0.0185 * size
         self.top += 0.05
@@ -54,7 +62,7 @@ class Page:
         for may_move, marks in ((True, needed), (False, optional)):
             for x, label in marks:
                 half = _width(label, SIZE) / 2
-                centre = min(max(x, LEFT - 0.28 + half), WIDTH - 0.03 - half)
+                centre = min(max(x, self.left - 0.28 + half), self.width - 0.03 - half)
                 span = centre - half - APART / 2, centre + half + APART / 2
                 free = (k for k, lane in enumerate([*lanes, []]) if _has_room(lane, span))
                 if (lane := next(free)) < sides or may_move:
@@ -62,7 +70,9 @@ class Page:
                         lanes.append([])
                     lanes[lane].append(span)
                     placed.append((lane, x, centre, label))
-        heading = _wrapped(shorten(name, 60), LEFT - 0.42, 7.5)
+        heading = [] if is_narrow() else _wrapped(shorten(name, 60), self.left - 0.42, 7.5)
+        if not heading:
+            self.paragraph(shorten(name, 60), weight="bold")
         y = self.top + max(LINE + TICK, LINE * len(heading) / 2)
         for k, line in enumerate(heading):
             self.texts.append((0.1, y + LINE * (k - (len(heading) - 1) / 2), line, {"size": 7.5}))
@@ -76,9 +86,9 @@ class Page:
 
     def figure(self) -> Figure:
         height = self.top + 0.05
-        figure = Figure(figsize=(WIDTH, height))
+        figure = Figure(figsize=(self.width, height))
         figure.set_layout_engine("none")
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, self.width), ylim=(height, 0))
         axes.set_axis_off()
         for lines, colour in ((self.guides, "#dddddd"), (self.lines, "black")):
             segments = [(line[:2], line[2:]) for line in lines]

@@ -1,24 +1,28 @@
 """Whether predictions can be taken at face value."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from varsure.evaluation.sharing import shareable
+from varsure.evaluation.verdicts import sites_off
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Exhibit, Section, plotted
 from varsure.report.plots.parts import Axes, Figure, band, in_percent, is_narrow, notice, panels
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
-from varsure.report.style import PALETTE, colour, line_of, shorten
+from varsure.report.style import GREY, PALETTE, colour, line_of, shorten
 from varsure.report.verdicts import (
     calibration_over_sites,
     calibration_words,
     class_words,
     sites_off_words,
 )
+
+_OF_A_NUMBER = "Predicted", "Observed mean"
 
 
 def _square(
@@ -38,6 +42,26 @@ def _square(
         in_percent(axes.xaxis, axes.yaxis)
     axes.plot(ends, ends, color="0.7", linewidth=0.8, zorder=0)
     axes.set(xlim=ends, ylim=ends, xlabel=labels[0], ylabel=labels[1], box_aspect=1)
+
+
+def _draw_sites(axes: Axes, curves: pd.DataFrame, results: Results) -> None:
+    """Their faults can cancel in the curve of them all. Those that are off are named first."""
+    off = set(chain(*sites_off(results.tables["sites"], results.method).values()))
+    by_site = dict(iter(curves.astype({"site": str}).groupby("site")))
+    named = sorted(by_site, key=lambda site: site not in off)
+    named = named if len(named) <= len(PALETTE) else [site for site in named if site in off]
+    colours = dict(zip(named, PALETTE, strict=False))
+    for site, rows in by_site.items():
+        look: dict[str, Any] = {"color": GREY, "linewidth": 0.6, "zorder": 1}
+        if site in colours:
+            look = {"color": colours[site], "label": f" {shorten(site, 20)}"}
+        axes.plot(rows["predicted"], rows["observed"], **look)
+    is_risk = results.outcome.predicts_probability
+    labels = results.outcome.calibration_axes if is_risk else _OF_A_NUMBER
+    _square(axes, curves.assign(low=0, high=0), labels, is_risk)
+    axes.set_title("Each site")
+    if colours:
+        axes.legend(loc="lower right", fontsize=7)
 
 
 def calibration_verdict(results: Results, figures: bool = True) -> str:
@@ -73,17 +97,22 @@ def calibration_figure(bins: pd.DataFrame, results: Results) -> Figure:
         return notice("There are too few patients to draw calibration.")
     # A number's curve is in its own units, and its groups are the levels of intervals.
     is_apart = len(curve) > 0 and not results.outcome.predicts_probability
-    rivals = () if is_narrow() else results.rivals
-    figure, axes = panels(1 + (is_apart or bool(rivals)), 2, 3.1)
+    sites = results.rows("site_curves")
+    rivals = () if is_narrow() or len(sites) else results.rivals
+    figure, axes = panels(1 + (is_apart or bool(rivals)) + bool(len(sites)), 2, 3.1)
+    if len(sites):
+        _draw_sites(axes[-1], sites, results)
+        axes = axes[:-1]
     dots, color = axes[is_apart], colour(results.method)
     dots.vlines(groups["predicted"], groups["low"], groups["high"], color, lw=0.8, alpha=0.6)
     dots.plot(groups["predicted"], groups["observed"], "o", color=color, markersize=3.5)
     if len(curve):
         axes[0].plot(curve["predicted"], curve["observed"], color=color, linewidth=1.8)
         band(axes[0], curve["predicted"], curve["low"], curve["high"], color)
-    axes[0].set_title(method_name(results.method) if results.is_study else "")
+    name = method_name(results.method) if results.is_study else ""
+    axes[0].set_title("All sites together" if "sites" in results.tables else name)
     if is_apart:
-        _square(axes[0], curve, ("Predicted", "Observed mean"), are_shares=False)
+        _square(axes[0], curve, _OF_A_NUMBER, are_shares=False)
         _square(dots, groups, results.outcome.calibration_axes)
         dots.set_title("Its intervals")
         return figure
@@ -105,6 +134,14 @@ CALIBRATION_CURVE = Exhibit(
     "The mean outcome at each prediction, over the range where predictions lie, with 95% "
     "intervals.",
     needs="one_number",
+)
+
+
+SITE_CURVES = Exhibit(
+    "site_curves",
+    "Each site's calibration curve",
+    "For the sites with 20 patients or more, and 5 with each outcome.",
+    needs="one_number sites",
 )
 
 

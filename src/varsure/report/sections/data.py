@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.findings import findings_table
-from varsure.core.names import listed, shown
+from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import FEW, may_show, withheld
 from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.cohort import class_sizes, leaves_out_classes
 from varsure.evaluation.names import CRITERIA
-from varsure.evaluation.sharing import OR_MISSING
-from varsure.report.document import Blocks, Bullets, Facts, Heading
+from varsure.evaluation.sharing import OR_MISSING, shareable
+from varsure.report.document import Blocks, Bullets, Facts, Heading, Paragraph
 from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import leading, plain, widened
 from varsure.report.naming import Names
@@ -29,6 +29,7 @@ _WITHHELD = "withheld"
 def _blocks(results: Results) -> Blocks:
     if (dataset := results.dataset) is None:
         return
+    yield _cohort_words(results, dataset.development)
     yield Heading("Flow of patients")
     yield Facts(_flow(results, dataset))
     if warnings := list(map(str, dataset.reading.findings)):
@@ -36,8 +37,11 @@ def _blocks(results: Results) -> Blocks:
         yield (
             Bullets(warnings)
             if results.settings.patient_rows
-            else f"Reading the table gave {len(warnings)}. They may quote its cells, so they are "
-            "left out here: tables/findings.csv lists them."
+            else Paragraph(
+                f"Reading the table gave {len(warnings)}. They may quote its cells, so they are "
+                "left out here: tables/findings.csv lists them.",
+                "help",
+            )
         )
     yield Heading("Characteristics")
     if dataset.visits is not None:
@@ -50,6 +54,24 @@ def _blocks(results: Results) -> Blocks:
     yield Heading("Sample size")
     yield adequacy_words(results.rows("sample_size"), results.method)
     yield sample_size_table.as_table(results, folded=True)
+
+
+def _cohort_words(results: Results, dataset: Dataset) -> str:
+    outcome, sizes = dataset.outcome, class_sizes(dataset)
+    said = counted(len(np.unique(dataset.patients)), "patient")
+    if dataset.repeats_patients:
+        said = f"{counted(len(dataset.y), 'row' if dataset.visits is None else 'visit')} of {said}"
+    if outcome.positive is not None:
+        event = outcome.classes.index(outcome.positive)
+        when = " during follow-up" if outcome.is_censored else ""
+        if not withheld(sizes, event)[event] and may_show(sum(sizes) - sizes[event]):
+            said += f", of whom {sizes[event]:,} had the event{when}"
+    said = f"The model was {'developed' if results.is_study else 'validated'} on {said}."
+    if outcome.is_censored and len(table := results.rows(baseline_table.name)):
+        median = shareable({"baseline": table.iloc[:1]})["baseline"]["median"].item()
+        time = results.names.titled(str(outcome.time))
+        said += f" Median follow-up ({time}) was {_digits(median)}." if pd.notna(median) else ""
+    return said
 
 
 def _flow(results: Results, dataset: Dataset) -> dict[str, str]:
@@ -139,7 +161,14 @@ def _findings(results: Results) -> pd.DataFrame:
 def _middle(median: float, low: float, high: float) -> str:
     if np.isnan(median):
         return _WITHHELD
-    return plain(median) if np.isnan(low) else f"{plain(median)} ({plain(low)} to {plain(high)})"
+    quartiles = "" if np.isnan(low) else f" ({_digits(low)} to {_digits(high)})"
+    return _digits(median) + quartiles
+
+
+def _digits(value: float) -> str:
+    if np.isinf(value):
+        return "not reached"
+    return number(value, 0) if abs(value) >= 100 else plain(float(f"{value:.3g}"))
 
 
 def _named(names: Names, feature: str, level: object) -> str:
@@ -174,9 +203,10 @@ FINDINGS = Exhibit(
 
 @tabulated("baseline", "Characteristics of the patients")
 def baseline_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    """Median (quartiles) of each number, and n (%) of each category or flag, among the rows in
-    which it was recorded. A withheld cell would rest on fewer than 5 patients, or give one away.
-    A flag that is missing in fewer than 5 rows is counted as absent there.
+    """Median (quartiles) of each number, and n (%) of each category, grade or flag, among the rows
+    in which it was recorded. Any follow-up is by the reverse Kaplan-Meier method. A withheld cell
+    would rest on fewer than 5 patients, or give one away. A flag that is missing in fewer than 5
+    rows is counted as absent there.
     """
     has_share = table["share"].notna().groupby(table["feature"]).transform("any")
     is_flag = table["level"].isna() & has_share

@@ -28,7 +28,8 @@ def _blocks(results: Results) -> Blocks:
     yield equation_table.as_table(results, folded=not results.specified)
     yield nomogram_figure.as_picture(results)
     if results.is_study:
-        yield Links({"calculator.html": "Try it for one patient", "equation.json": "As data"})
+        links = {"calculator.html": "Try it for one patient", "equation.json": "As data"}
+        yield Links(links | {"figures/nomogram.pdf": "Print the nomogram"})
     yield Heading("Checks")
     yield _hazards_words(results)
     yield proportional_hazards_table.as_table(results, folded=True)
@@ -103,9 +104,9 @@ def equation_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return with_scores(cells, table["predictor"])
 
 
-@plotted("nomogram", "Nomogram", needs="equation", keeps_width=True, drawn_from="equation")
+@plotted("nomogram", "Nomogram", needs="equation", drawn_from="equation")
 def nomogram_figure(table: pd.DataFrame, results: Results) -> Figure:
-    """For working out a prediction with a ruler. To print it, use figures/nomogram.pdf."""
+    """For working out a prediction with a ruler."""
     from varsure.report.plots.nomogram import nomogram
 
     model, names, dataset = results.equation, results.names, results.dataset

@@ -1,20 +1,18 @@
-"""The list: how firm each feature is, what it adds, and how much it all varies between fits."""
+"""The list: how firm each feature is, and what it adds."""
 
 import numpy as np
 import pandas as pd
 
-from varsure.core.names import counted, listed, shown
-from varsure.core.wording import decimals_for, number
+from varsure.core.names import counted, joined, listed, shown
+from varsure.core.wording import number
 from varsure.data.csvfiles import split_features
-from varsure.decisions.statements import share
-from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS
-from varsure.methods.registry import METHODS, method_name
-from varsure.report.document import Blocks, Heading
-from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
+from varsure.methods.registry import method_name
+from varsure.report.document import Blocks, Heading, Paragraph
+from varsure.report.exhibits import Section, plotted, tabulated
 from varsure.report.layouts import estimates, plain
 from varsure.report.naming import Names
-from varsure.report.plots.parts import Figure, in_percent, name_rows, panels, whiskers, with_legend
+from varsure.report.plots.parts import Figure, name_rows, panels, whiskers, with_legend
 from varsure.report.results import Results
 from varsure.report.specified import terms_words
 from varsure.report.style import GREY, colour
@@ -53,13 +51,15 @@ def _blocks(results: Results) -> Blocks:
         return
     name = method_name(results.method)
     if not results.saved:
-        yield f"The best method, {name}, is not saved. Add the method shortlist for one that is."
+        said = f"The best method, {name}, is not saved. Add the method shortlist for one that is."
+        yield Paragraph(said, "help")
         return
     yield results.selection.size_reason
+    features = list(map(results.names.titled, results.features))
     if firmness(results):
+        yield f"It holds {joined(features, 40)}."
         yield list_table.as_table(results, _listed(results))
     else:
-        features = list(map(results.names.titled, results.features))
         yield f"{name} reads {counted(len(features), 'feature')}: {listed(features, 40)}."
     yield lacking_words(results)
     label = results.names.label
@@ -69,13 +69,23 @@ def _blocks(results: Results) -> Blocks:
     if not results.may_show_scores:
         return
     yield Heading("What each feature adds")
+    yield _firm_without_gain(results)
     yield feature_gains_exhibit.as_picture(results)
     yield feature_gains_exhibit.as_table(results, folded=True)
-    yield Heading("Stability")
-    yield _variation(results)
-    yield list_stability_figure.as_picture(results)
-    if results.design != Design.TEST_TABLE and METHODS[results.method].picks == "one_list":
-        yield shares_table.as_table(results, _shares(results), folded=True)
+
+
+def _firm_without_gain(results: Results) -> str:
+    if (gains := results.rows(feature_gains_exhibit.name)).empty:
+        return ""
+    unclear = gains.loc[gains["gain_low"] <= 0, "added"].fillna("").map(split_features).explode()
+    firm = {name for name, (grade, _) in firmness(results).items() if grade == GRADES[0]}
+    if firm.isdisjoint(unclear):
+        return ""
+    return (
+        "A firm feature's own gain can still have an interval that holds zero. Firm says that its "
+        "effect is real. The gain says how far the score falls without it, when the other features "
+        "partly stand in for it, and a score needs many more patients to show a small change."
+    )
 
 
 def _listed(results: Results) -> pd.DataFrame:
@@ -112,26 +122,6 @@ def _gain_cells(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     return laid_out
 
 
-def _shares(results: Results) -> pd.DataFrame:
-    rows = results.rows("selection_frequency")
-    is_listed = rows["feature"].isin(results.features)
-    return rows.assign(listed=is_listed).sort_values(["splits", "listed"], ascending=False)
-
-
-def _variation(results: Results) -> str:
-    if (rows := results.rows("instability")).empty:
-        return ""
-    middle = rows.iloc[len(rows) // 2][["predicted", "low", "high"]]
-    decimals = decimals_for("rmse", 10 * (middle["high"] - middle["low"]))
-    is_risk = results.outcome.predicts_probability
-    mean, low, high = (share(each) if is_risk else number(each, decimals) for each in middle)
-    return (
-        f"A patient whose {'risk' if is_risk else 'prediction'} averages {mean} gets between {low} "
-        f"and {high} from most of the splits' fits. Those fits share most of their patients, so a "
-        "wholly new sample would move it about twice as far."
-    )
-
-
 @tabulated("list", "The features to measure", drawn_from="selection_frequency")
 def list_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     """Firm: beside the others, a likelihood-ratio test of all its terms gives p < 0.05, and
@@ -154,9 +144,9 @@ def list_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 @plotted("feature_gains", "What each feature adds", needs="shortlist_steps", cells=_gain_cells)
 def feature_gains_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """A feature's own gain is the score on unseen patients with it, less that without it, in the
-    splits whose search reached it. One whose 95% interval crosses zero may be none. The score by
-    length is that of each split's own list, whichever features it held. Any cost is the mean that
-    was paid for the score beside it, and need not be the saved list's.
+    splits whose search reached it. Intervals are 95%. The score by length is that of each split's
+    own list, whichever features it held. Any cost is the mean that was paid
+    for the score beside it, and need not be the saved list's.
     """
     # The two panels have rows of their own, since each split added features in its own order.
     size = table.loc[table["chosen"], "size"].max()
@@ -187,58 +177,6 @@ def feature_gains_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     gains.set_xlabel(f"Its own gain in {metric}")
     scores.set_xlabel(f"{metric} of a list this long")
     return with_legend(figure)
-
-
-INSTABILITY = Exhibit(
-    "instability",
-    "How much one patient's prediction varies",
-    "Between the fits that tested the patient, in fifths of the patients by their mean prediction.",
-    needs="one_number",
-)
-
-
-@plotted(
-    "list_stability",
-    "Stability of the list and of its predictions",
-    needs="shortlist_steps",
-    drawn_from="selection_frequency",
-)
-def list_stability_figure(table: pd.DataFrame, results: Results) -> Figure:
-    """How often a split's own list held each feature, and where patients were tested more than
-    once, the range of 95% of one patient's predictions. Splits mostly share their patients, so they
-    can agree on an accident: a high share does not make a feature firm.
-    """
-    every, bands = _shares(results), results.rows("instability")
-    rows = every[every["listed"] | (np.arange(len(every)) < _MOST_ROWS)].head(2 * _MOST_ROWS)
-    height = max(0.15 * len(rows) + 0.5, 2.2)
-    figure, axes = panels(1 + (len(bands) > 0), 2, height)
-    color, places = colour(results.method), np.arange(len(rows))
-    for label, is_listed, look in (("Listed", True, color), ("Not listed", False, GREY)):
-        if (is_in := rows["listed"] == is_listed).any():
-            axes[0].hlines(places[is_in], 0, rows.loc[is_in, "splits"], look, linewidth=1.1)
-            axes[0].plot(rows.loc[is_in, "splits"], places[is_in], "o", color=look, label=label)
-    name_rows(axes[0], list(map(results.names.label, rows["feature"])))
-    cut = f"\n({len(rows)} of {len(every):,} features)" if len(rows) < len(every) else ""
-    axes[0].set(xlabel=f"Splits that chose it{cut}", xlim=(-0.03, 1.03))
-    in_percent(axes[0].xaxis)
-    if len(bands):
-        axes[1].vlines(bands["predicted"], bands["low"], bands["high"], "black", linewidth=1.1)
-        axes[1].plot(bands["predicted"], bands["predicted"], "o", color="black")
-        axes[1].set(xlabel="A patient's mean prediction", ylabel="From one fit to another")
-        if results.outcome.predicts_probability:
-            in_percent(axes[1].xaxis, axes[1].yaxis)
-    figure.suptitle(method_name(results.method))
-    return with_legend(figure)
-
-
-@tabulated("shares", "How often each feature was chosen", drawn_from="selection_frequency")
-def shares_table(table: pd.DataFrame, names: Names) -> Cells:
-    """Every candidate, listed or not."""
-    return {
-        "Feature": table["feature"].map(names.label),
-        "Listed": table["listed"].map({True: "yes", False: "no"}),
-        "Splits that chose it": table["splits"].map("{:.0%}".format),
-    }
 
 
 SECTION = Section("What to measure", 10, _blocks)

@@ -4,7 +4,7 @@ from typing import cast
 
 import pandas as pd
 
-from varsure.core.privacy import FEWEST
+from varsure.core.privacy import rounding_step
 from varsure.core.wording import number
 from varsure.methods.method import Method
 from varsure.methods.registry import METHODS, in_order, method_name
@@ -14,7 +14,6 @@ from varsure.report.results import Results
 from varsure.tables.dataset import Dataset
 
 _MOST_FEATURES = 25
-_STEPS = (1, 2, 5, 10, 20, 50)
 
 
 def _blocks(results: Results) -> Blocks:
@@ -70,7 +69,7 @@ def _step(results: Results) -> int:
         return 1
     dataset, rows = cast(Dataset, results.dataset), results.tables["predictions"]["row"].unique()
     patients = len(set(dataset.patients[dataset.features.index.get_indexer(rows)]))
-    return next((step for step in _STEPS if step * patients >= 200 * FEWEST), 100)
+    return rounding_step(patients)
 
 
 SECTION = Section("The methods and their features", 97, _blocks, is_about_others=True)

@@ -158,9 +158,7 @@ def _step_cells(table: pd.DataFrame, names: Names) -> Cells:
     }
 
 
-@plotted(
-    "pathway", "The testing pathway", needs="pathway finding", cells=_step_cells, keeps_width=True
-)
+@plotted("pathway", "The testing pathway", needs="pathway finding", cells=_step_cells)
 def pathway_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """Shares, and counts per 1,000, are from the development patients who set the cut-offs, as if
     every test could be had. A count that could point to a patient is withheld, and the number that
@@ -174,7 +172,8 @@ def pathway_exhibit(table: pd.DataFrame, results: Results) -> Figure:
 @tabulated("pathway_equations", "Each step's equation", drawn_from="pathway")
 def equations_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
     """The coefficients of each step's score. They were recalibrated among the patients who reach
-    the step, and are not effects. pathway.html has the limits on values, and the risk's formula.
+    the step, and are not effects. The printed pathway has the limits on values, and the risk's
+    formula.
     """
     keys = ["predictor", "term"] if table["predictor"].nunique() > 1 else ["term"]
     table = table.assign(step="Step " + table["step"].astype(str)).set_index([*keys, "step"])

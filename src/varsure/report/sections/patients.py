@@ -1,18 +1,22 @@
 """Each tested row, and what the saved model's rule makes of it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from varsure.core.names import counted
 from varsure.decisions.recorded import referral_of
-from varsure.decisions.rules import IntervalRule, Rule
+from varsure.decisions.rules import Decision, IntervalRule, Rule
 from varsure.decisions.statements import percent, share
 from varsure.evaluation.design import Design
 from varsure.evaluation.stability import feature_lists
 from varsure.report.document import Blocks, Widget
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.results import Results
+from varsure.report.sections.referral import is_unadvised
+from varsure.saved.predicting import prediction_of
 
 # Together these keep the table under about 5 MB.
 _MOST_PATIENTS = 20_000
@@ -27,10 +31,27 @@ def _ranked(results: Results) -> pd.DataFrame:
         rows = rows.assign(id=rows["row"].map(results.dataset.ids))
     figure = rows["uncertainty"].to_numpy(float)
     if rule := results.rule:
-        decision = referral_of(rule, results.outcome.acting_at(rule.acts_at), rows)
+        decision = _decided(results, rule, rows)
         rows = rows.assign(uncertainty=decision.uncertainty, referred=decision.referred)
         figure = decision.figure
     return rows.iloc[np.argsort(-figure, kind="stable")].reset_index(drop=True)
+
+
+def _decided(results: Results, rule: Rule, rows: pd.DataFrame) -> Decision:
+    decision = referral_of(rule, results.outcome.acting_at(rule.acts_at), rows)
+    if not (_is_by_width(results) and results.saved and results.dataset):
+        return decision
+    features = results.dataset.features.loc[rows["row"]]
+    saved = rule.decide(prediction_of(results.saved, results.method, features))
+    return replace(saved, interval=decision.interval)
+
+
+def _is_by_width(results: Results) -> bool:
+    """A number's intervals differ more between fits than between patients, so that a split's own
+    would be marked for its split. The saved equation's are used.
+    """
+    saved = results.saved
+    return isinstance(results.rule, IntervalRule) and bool(saved and saved.reader(results.method))
 
 
 def _table(results: Results) -> pd.DataFrame:
@@ -47,16 +68,13 @@ def _blocks(results: Results) -> Blocks:
         "Each tested row's first prediction, from a fit that had not seen it, in the order of "
         "tables/patients.csv: the least sure first. Row 0 is the first below the table's header."
     )
-    if (rule := results.rule) and not rule.refers_everyone:
-        why = {
-            Design.RESAMPLED: "these come from the splits' fits, which had fewer patients",
-            Design.SITES: "each of these comes from a fit that had not seen its site",
-        }.get(results.design, "these patients are from elsewhere")
-        yield (
-            f"The saved model's rule refers {rows['referred'].sum():,} of these {len(rows):,}. "
-            f"That can differ from its own {share(rule.referred)}, since {why}."
-        )
+    yield _count_words(results, rows["referred"]) if "referred" in rows else ""
     lists = feature_lists(rows["features"].head(_MOST_PATIENTS))
+    if results.saved and any(set(used) - set(results.features) for used in lists):
+        yield (
+            "Each split chose its own features, so a patient's here can differ from the saved "
+            f"model's {counted(len(results.features), 'feature')}."
+        )
     held = rows.head(np.searchsorted(np.cumsum([*map(len, lists)]), _MOST_FEATURE_MENTIONS))
     if len(held) < len(rows):
         yield f"The page holds {len(held):,} of {len(rows):,}; predictions.csv has all."
@@ -80,6 +98,20 @@ def _blocks(results: Results) -> Blocks:
     yield Widget("patient", data)
 
 
+def _count_words(results: Results, referred: pd.Series) -> str:
+    if not (rule := results.rule) or rule.refers_everyone:
+        return ""
+    verb = "marks as unsure" if is_unadvised(results) else "refers"
+    said = f"The saved model's rule {verb} {referred.sum():,} of these {len(referred):,}."
+    if _is_by_width(results):
+        return f"{said} That mark and the ± are the saved model's own."
+    why = {
+        Design.RESAMPLED: "these come from the splits' fits, which had fewer patients",
+        Design.SITES: "each of these comes from a fit that had not seen its site",
+    }.get(results.design, "these patients are from elsewhere")
+    return f"{said} That can differ from its own {share(rule.referred)}, since {why}."
+
+
 def _identifiers(rows: pd.DataFrame) -> pd.DataFrame:
     cells = pd.DataFrame({"Row": rows["row"].astype(str)})
     if "id" in rows:
@@ -92,7 +124,7 @@ def _marks(rows: pd.DataFrame, results: Results) -> dict[str, Any]:
     rule = results.rule or Rule()
     outcome = results.outcome.acting_at(rule.acts_at)
     raw = results.rows("predictions").drop_duplicates("row").set_index("row").loc[rows["row"]]
-    cases, decision = outcome.cases_in(raw), referral_of(rule, outcome, raw)
+    cases, decision = outcome.cases_in(raw), _decided(results, rule, raw.reset_index())
     wrong, heading = outcome.is_wrong(cases), outcome.wrong_in_words
     marks: dict[str, Any] = {}
     if isinstance(rule, IntervalRule) and decision.interval is not None:
@@ -103,7 +135,8 @@ def _marks(rows: pd.DataFrame, results: Results) -> dict[str, Any]:
         marks[f"{percent(rule.level)} interval"] = ends
     marks[rule.figure_name] = rule.figures(decision)
     if results.rule:
-        marks["Referred"] = np.where(decision.referred, "yes", "no")
+        name = "Marked as unsure" if is_unadvised(results) else "Referred"
+        marks[name] = np.where(decision.referred, "yes", "no")
     # A row that was censored before the horizon has no outcome to be wrong about.
     marks[heading] = np.where(cases.mass == 0, "not known", np.where(wrong, "yes", "no"))
     return marks

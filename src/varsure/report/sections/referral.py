@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from varsure.decisions.statements import percent
+from varsure.decisions.promises import missed_share
+from varsure.decisions.recorded import referral_of
+from varsure.decisions.statements import NOT_ADVISED, percent, share
 from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS, RANKINGS
+from varsure.evaluation.verdicts import doubts_referral
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks, Heading, Paragraph, Widget
 from varsure.report.exhibits import Section
 from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
-from varsure.report.verdicts import referral_words
+
+_ELSEWHERE = {Design.TEST_TABLE: "In the test table", Design.SITES: "At the left-out sites"}
 
 
 def deferral_curves(table: pd.DataFrame, method: str, wanted: tuple[str, ...]) -> Figure:
@@ -50,10 +55,11 @@ def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
         key = "deferred" if name == "queried" else "left"
         curves[method].setdefault(ranking, {})[key] = curve["value"].tolist()
     error = results.settings.expert_error if results.outcome.classes else 0
-    yield (
+    yield Paragraph(
         "Move the slider to hand the least sure cases to an expert who is "
         f"{f'wrong in {percent(error)} of them' if error else 'always right'}. This describes the "
-        "test predictions, where one patient may count several times, and promises nothing."
+        "test predictions, where one patient may count several times, and promises nothing.",
+        "help",
     )
     data = {
         "rates": rows["query_rate"].unique().tolist(),
@@ -66,19 +72,39 @@ def slider_blocks(results: Results, methods: Sequence[str]) -> Blocks:
     yield Widget("slider", data)
 
 
+def is_unadvised(results: Results) -> bool:
+    """Whether the study's test of referral failed, so that the rule only marks patients."""
+    return results.is_found and doubts_referral(results.tables["summary"], results.method)
+
+
+def elsewhere_words(results: Results) -> str:
+    """What the rule does among the external patients, or those of the sites that were left out."""
+    rule = results.rule
+    if not rule or rule.refers_everyone or results.design not in _ELSEWHERE:
+        return ""
+    rows, outcome = results.rows("predictions"), results.outcome.acting_at(rule.acts_at)
+    cases, referred = outcome.cases_in(rows), referral_of(rule, outcome, rows).referred
+    verb, misses = ("marks", "would miss") if is_unadvised(results) else ("refers", "misses")
+    part = np.average(referred, weights=cases.own.get("weight", cases.weights))
+    said = f"{_ELSEWHERE[results.design]} it {verb} {share(part)} of patients"
+    missed = missed_share(outcome, cases, referred) if results.may_show_scores else None
+    return f"{said}." if missed is None else f"{said}, and {misses} {share(missed)} of events."
+
+
 def _blocks(results: Results) -> Blocks:
     if not results.is_study:
         return
-    summary = results.tables["summary"]
     if rule := results.rule:
-        advice = referral_words(summary, results.method) if results.is_found else ""
-        yield advice and f"{advice} The saved model still marks cases, by this rule."
-        words = rule.described if advice else rule.statement
-        yield Paragraph(f"{words} {rule.applying}".strip(), anchor="rule")
-        if results.design in (Design.TEST_TABLE, Design.SITES):
-            yield "Those figures are internal. Among other patients the share referred can differ."
+        if unadvised := is_unadvised(results):
+            yield f"{NOT_ADVISED} The saved model still marks cases, by this rule."
+        yield Paragraph(rule.described if unadvised else rule.statement, anchor="rule")
+        if elsewhere := elsewhere_words(results):
+            yield f"Those figures are internal, from the patients who set the rule. {elsewhere}"
+        yield Paragraph(rule.applying, "help") if rule.applying else None
     if results.is_found:
-        yield Heading("What referring buys")
+        yield Heading(
+            "What referring would buy" if is_unadvised(results) else "What referring buys"
+        )
         yield from slider_blocks(results, [results.method])
 
 

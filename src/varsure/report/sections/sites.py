@@ -1,14 +1,17 @@
 """Each site's scores, their average, and what to expect at a new site."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 
+from varsure.core.names import joined
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.sharing import beside_totals
 from varsure.methods.registry import method_name
 from varsure.report.document import Blocks
-from varsure.report.exhibits import Section, plotted, tabulated
+from varsure.report.exhibits import Cells, Section, plotted, tabulated
 from varsure.report.layouts import leading, score_layout, significant, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots import parts
@@ -17,8 +20,10 @@ from varsure.report.results import Results
 from varsure.report.style import GREY, PALETTE, colour
 from varsure.report.verdicts import sites_words
 
-_SHOWN = ("auc_roc", "r2", "observed_to_expected", "calibration_slope", "net_benefit", "rmse")
-_IDEAL = {"calibration_slope": 1, "calibration_intercept": 0, "net_benefit": 0}
+# Net benefit itself is highest where events are commonest, even if the model does harm there.
+_SHOWN = ("auc_roc", "r2", "observed_to_expected", "calibration_slope", "net_benefit_gain", "rmse")
+_IDEAL = {"calibration_slope": 1, "calibration_intercept": 0, "net_benefit_gain": 0}
+_MOST_NAMED = 12
 
 
 def _blocks(results: Results) -> Blocks:
@@ -32,6 +37,7 @@ def _blocks(results: Results) -> Blocks:
     is_shared = results.is_study and not results.settings.patient_rows
     rows = beside_totals(results.rows("sites")) if is_shared else None
     yield sites_exhibit.as_table(results, rows, folded=results.dataset is not None)
+    yield missing_table.as_table(results, _missing(results))
     if results.is_found:
         yield site_intercepts_table.as_table(results, folded=True)
 
@@ -86,7 +92,7 @@ def sites_exhibit(table: pd.DataFrame, results: Results) -> Figure:
             parts.ratio_axis(panel)
         elif metric in _IDEAL:
             panel.axvline(_IDEAL[metric], color="black", linewidth=0.7)
-        panel.set_xlabel(METRICS[metric])
+        panel.set_xlabel(fill(METRICS[metric], 44 if columns == 2 else 20))
     summaries = ["Average", "A new site"] if pooled["next_low"].count() else ["Average"]
     parts.name_rows(axes[0], [*sites, *summaries])
     cut = f": the {len(sites)} largest of {len(every):,} sites" if len(sites) < len(every) else ""
@@ -109,6 +115,34 @@ def pooled_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 
     rows = map(cells, leading(table).itertuples())
     return pd.DataFrame(rows, columns=["Score", "Average site", "A new site"])
+
+
+def _missing(results: Results) -> pd.DataFrame:
+    """With whether the model reads each feature. Only a study has others."""
+    if (rows := results.rows(missing_table.name)).empty or not results.is_study:
+        return rows
+    return rows.assign(is_read=rows["feature"].isin(results.features))
+
+
+@tabulated("missing_by_site", "Missing values at each site", needs="sites")
+def missing_table(table: pd.DataFrame, names: Names) -> Cells:
+    """The share of a site's rows that lack each feature, rounded to steps of about 10 patients or
+    more. What is not named is seldom missing, or is at a site of under 20 patients.
+    """
+
+    def cell(rows: pd.DataFrame) -> str:
+        rows = rows.sort_values("share", ascending=False, kind="stable")
+        each = [f"{names.label(row.feature)} {row.share:.0%}" for row in rows.itertuples()]
+        return joined(each, _MOST_NAMED) or "None"
+
+    sites = [rows for _, rows in table.groupby("site", sort=False)]
+    cells = {"Site": [rows["site"].iloc[0] for rows in sites]}
+    if "is_read" not in table:
+        return cells | {"Missing": list(map(cell, sites))}
+    return cells | {
+        "The model's features": [cell(rows[rows["is_read"]]) for rows in sites],
+        "Other candidates": [cell(rows[~rows["is_read"]]) for rows in sites],
+    }
 
 
 @tabulated("site_intercepts", "The known sites' own intercepts", needs="site_intercepts")

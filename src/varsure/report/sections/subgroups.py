@@ -22,7 +22,7 @@ from varsure.report.results import Results
 
 _BY_SUBGROUP = (
     *("auc_roc", "r2", "rmse", "observed_to_expected", "calibration_slope"),
-    *("sensitivity", "specificity", "net_benefit", "coverage"),
+    *("sensitivity", "specificity", "net_benefit_gain", "coverage"),
 )
 _DIFFERENCES = {
     "specificity": ("Of patients without the event, the model flags", lambda v: share(1 - v)),

@@ -18,7 +18,7 @@ from varsure.report.plots.parts import (
 from varsure.report.results import Results
 from varsure.report.sections.performance import about_whom
 from varsure.report.style import GREY, colour, line_of
-from varsure.report.verdicts import range_words, use_words
+from varsure.report.verdicts import range_words, use_words, useful_ranges
 
 
 def _blocks(results: Results) -> Blocks:
@@ -27,21 +27,24 @@ def _blocks(results: Results) -> Blocks:
         if METHODS[results.method].needs_threshold:
             yield "A pathway's cut-offs were set for one threshold, so its curve is one point."
         else:
-            yield range_words(results.tables["net_benefit"], results.method)
+            yield about_whom(results, range_words(results.tables, results.method))
         yield net_benefit_figure.as_picture(results)
 
 
 @plotted("net_benefit", "Decision curve", needs="risk")
 def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
-    """True positives per case, less false positives weighed by the odds of the threshold. A model
-    helps where it lies above both acting on all and acting on none. The band is the model's 95%
-    interval.
+    """True positives per case, less false positives weighed by the odds of the threshold. The band
+    is the 95% interval of the model's lead over the better of acting on all and on none. The bar
+    marks where that lead is clear.
     """
     ours = table[table["method"] == results.method]
     if ours.empty:
         return notice("There are too few patients to draw a decision curve.")
     figure, (axes,) = panels(1, 1, 2.6)
-    top = max(ours["high"].max(), 0.01)
+    # The lead is paired with its rival, so its interval is the one by which the text judges.
+    rival = table["value"] - table["gain"]
+    table = table.assign(low=rival + table["gain_low"], high=rival + table["gain_high"])
+    top = max(table.loc[ours.index, "high"].max(), 0.01)
     table = table[table["threshold"] <= last_threshold(ours, top, results.acts_at)]
     curves = {name: table[table["method"] == name] for name in (*results.methods, ACT_ON_ALL)}
     for method in results.methods:
@@ -52,8 +55,11 @@ def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
     ours, everyone = curves[results.method], curves[ACT_ON_ALL]
     band(axes, ours["threshold"], ours["low"], ours["high"], colour(results.method))
     axes.plot(everyone["threshold"], everyone["value"], color=GREY, lw=0.7, label="Act on all")
+    for ends in useful_ranges(results.tables, results.method):
+        look = {"color": colour(results.method), "linewidth": 3, "markersize": 3}
+        axes.plot(ends, [-0.08 * top] * 2, "s-", label="Clearly better than both", **look)
     decision_axes(axes, top, results.acts_at, linestyle="--", lw=0.8)
-    return with_legend(figure, columns=3 if results.acts_at else 5)
+    return with_legend(figure, columns=4)
 
 
 SECTION = Section("Net benefit", 50, _blocks, shows_scores=True)

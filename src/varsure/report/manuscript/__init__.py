@@ -1,0 +1,1 @@
+"""A manuscript for an author to start from."""

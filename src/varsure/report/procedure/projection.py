@@ -1,0 +1,277 @@
+"""How the full model was fitted, and projected onto a shortlist, a card and a pathway.
+
+Its figures are the code's own constants, so it loads what a fit loads.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from varsure.core.names import counted, joined, with_and
+from varsure.core.privacy import FEWEST
+from varsure.decisions.statements import percent
+from varsure.evaluation.design import Design
+from varsure.fitting import bases, inputs
+from varsure.fitting.assembling import PROJECTION_VARIANCE
+from varsure.methods.full import forest, horizon, process, stack
+from varsure.methods.pathway import fitting as pathway_fitting
+from varsure.methods.pathway import induction, menu
+from varsure.methods.pathway.request import PathwayRequest
+from varsure.methods.points import projection as card
+from varsure.methods.points.steps import MOST_POINTS
+from varsure.methods.shortlist import search
+from varsure.methods.shortlist.evidence import FIRM
+from varsure.methods.shortlist.fitting import PROCESS_SHARE
+from varsure.report.layouts import plain
+from varsure.report.procedure.asked import Sentences
+from varsure.report.procedure.references import cite
+from varsure.report.results import Results
+from varsure.tables.dataset import Dataset
+from varsure.tables.prices import LEAST_RELATIVE_COST
+from varsure.tables.splitting import folds_needed
+
+__all__ = ["full_model", "pathway", "points_card", "selection"]
+
+
+def full_model(results: Results, dataset: Dataset) -> list[Sentences]:
+    return [_preparation(), _members(results, dataset), _design(results, dataset)]
+
+
+def selection(results: Results, dataset: Dataset) -> list[Sentences]:
+    return [_search(results, dataset), _length(results), _equation(results)]
+
+
+def _preparation() -> Sentences:
+    yield (
+        "Predictors were prepared without regard to the outcome. A number that was never negative "
+        f"and had a skewness above {inputs.SKEWED} was log-transformed if that reduced its "
+        "skewness, after adding a small constant if it had zeros. Numbers were limited at about "
+        f"{inputs.FENCE:g} standard deviations from their mean, and all terms were standardised. "
+        "A category was coded against its commonest level, and a level of fewer than "
+        f"{FEWEST} patients counted as missing. Restricted cubic splines had 4 knots, or 5 from "
+        f"{bases.ROWS_FOR_FIVE_KNOTS:,} rows, at round values near the usual quantiles "
+        f"{cite('Harrell')}."
+    )
+
+
+def _members(results: Results, dataset: Dataset) -> Sentences:
+    settings, own = results.asked.settings, dataset.development
+    strata = results.outcome.likelihood(own.y).strata(own.y)
+    folds = folds_needed(
+        strata, np.unique(own.patients, return_inverse=True)[1], settings.inner_folds
+    )
+    trees = math.ceil(settings.trees / settings.inner_folds) * folds
+    yield (
+        "The full model was a weighted average of three models' linear predictors. The first was a "
+        "ridge regression on the linear terms, with its penalty set by the marginal likelihood. "
+        f"The second was a Gaussian process {cite('Rasmussen')}, fitted in a basis expansion by "
+        "Laplace's approximation. To the linear terms it added splines, the untransformed values "
+        "of the logged predictors, indicators of missing values, the products of the "
+        f"{process.PAIRED} strongest predictors and of any pair that passed a Bonferroni-corrected "
+        f"score test, and a squared-exponential kernel on the {process.JOINED} strongest. Its "
+        "prior lay between a ridge and a horseshoe, as the marginal likelihood favoured. The third "
+        f"was a random forest {cite('Breiman')} on the linear terms and those indicators. Its "
+        "trees split on the residuals of a constant model, tried the square root of the number of "
+        f"columns at each split, and had at least {forest.LEAF} rows in a leaf (more in a large "
+        "sample). In all three, a missing term was set to its mean."
+    )
+    if dataset.features.shape[1] > process.CURVED:
+        yield (
+            f"With so many candidates, only the {process.WIDE_CURVED} strongest and those that "
+            "passed such a test were given splines, and the weakest could be screened out."
+        )
+    if results.outcome.is_censored:
+        yield "In the full model, hazard ratios could change with time."
+    prior = ", ".join(f"{each:g}" for each in stack.STACK_PRIOR)
+    slope = (
+        "calibration slope at the horizon" if results.outcome.is_censored else "calibration slope"
+    )
+    yield (
+        f"The training patients were divided into {folds} inner folds, and the three models were "
+        f"fitted with each left out in turn. Their weights were the posterior means, under a "
+        f"Dirichlet({prior}) prior, given the left-out predictions {cite('Wolpert')}. The ridge "
+        "and the process were then refitted on all training rows, and the folds' forests were "
+        f"joined into one of {trees:,} trees. The average was multiplied by its {slope} among the "
+        "left-out predictions, which was shrunk towards 1 by a normal prior on its logarithm "
+        f"(standard deviation {stack.STRENGTH_PRIOR}), and its intercept was refitted. We "
+        "concluded that the candidates predict the outcome only if the left-out predictions made "
+        f"the outcomes over {math.exp(stack.FINDING):.0f} times as likely as the best constant did."
+    )
+
+
+def _design(results: Results, dataset: Dataset) -> Sentences:
+    if dataset.repeats_patients:
+        yield (
+            "A patient's rows are not independent, so the log likelihood was divided by one design "
+            "effect: the variance of a constant model's score by patient, over that by row. The "
+            "likelihood ratio above could also be reached with each patient counted once."
+        )
+        if results.outcome.is_censored:
+            yield (
+                "The full model's mean risk was then moved halfway to the observed incidence at "
+                "the horizon."
+            )
+    if dataset.weights is not None:
+        yield "The sampling weights were scaled down by their design effect."
+    if results.design == Design.SITES:
+        yield (
+            "Terms were centred within sites, and each site had its own intercept or multiple of "
+            "the baseline hazard. The model is for an average site, and the variance between "
+            "sites widens each prediction's interval."
+        )
+
+
+def _search(results: Results, dataset: Dataset) -> Sentences:
+    request, label = results.asked.request, results.names.label
+    yield (
+        "Each candidate equation was fitted to the outcomes that the full model expected of the "
+        "training rows, and not to the observed ones. That minimises its Kullback-Leibler "
+        f"divergence from the full model, and passes on that model's shrinkage {cite('Piironen')}. "
+        "A weak ridge penalty was added (a normal prior with standard deviation "
+        f"{math.sqrt(PROJECTION_VARIANCE):g} on the standardised coefficients). Below, the gain is "
+        "the log likelihood by which the full model expected to beat a constant."
+    )
+    if results.outcome.is_censored:
+        yield (
+            f"At least {percent(1 - horizon.LATE)} of the weight of the events went to the "
+            "follow-up before the horizon."
+        )
+    pool = f" among the {search.POOL} strongest" if dataset.features.shape[1] > search.POOL else ""
+    start = with_and(list(map(label, request.keep))) if request.keep else "no predictor"
+    panels = ", a whole panel" if request.panels else ""
+    yield (
+        f"A forward search began with {start}. At each step it added whatever most reduced the "
+        f"divergence for its cost: one predictor{pool}{panels} or both of a product. Any spline, "
+        "product or untransformed value of the full model was then added or dropped, and stayed "
+        f"if each of its columns reduced the divergence by {search.CHANCE_NATS} per linear "
+        f"predictor, and by {percent(search.TERM_SHARE)} of the gain."
+    )
+    for group in request.together:
+        yield f"The predictors {with_and(list(map(label, group)))} could only enter together."
+    if len(dataset.development.y) > search.SEARCH_ROWS:
+        yield f"The search used at most {search.SEARCH_ROWS:,} rows, drawn at random."
+
+
+def _length(results: Results) -> Sentences:
+    request, settings = results.asked.request, results.asked.settings
+    if request.features is not None:
+        named = joined(list(map(results.names.label, request.features)), 40)
+        return [f"The search was confined to {named}, and all were kept.", *_costs(results)]
+    most = counted(request.max_features or settings.longest, "predictor")
+    budget = "" if request.budget is None else f", at a cost of {plain(request.budget)}"
+    scaled = (
+        f"That price was multiplied by {LEAST_RELATIVE_COST} plus {1 - LEAST_RELATIVE_COST} times "
+        "the predictor's cost over the mean cost."
+    )
+    lacking = (
+        "A predictor that most patients lacked at a share s of the sites paid 1 / (1 − s)² times "
+        "as much."
+    )
+    return [
+        f"The search ended at {most}{budget}, or after three steps in a row that each brought less "
+        "than its price. We chose the step that minimised the divergence plus the prices of its "
+        f"predictors. The price of a predictor was {percent(settings.worth)} of the gain, or of "
+        "2.5 times the full model's left-out loss if that was less, down to a quarter of the gain.",
+        scaled if results.names.has_prices else "",
+        lacking if results.design == Design.SITES else "",
+        f"Each also paid {search.CHANCE_NATS} per linear predictor, times the probability that it "
+        f"was noise: the lower of its local false discovery rates {cite('Efron')} on its own and "
+        "beside the others. A category paid that for each further level too.",
+        *_costs(results),
+    ]
+
+
+def _costs(results: Results) -> Sentences:
+    def named(features: Sequence[str]) -> str:
+        return with_and(list(map(results.names.label, features)))
+
+    request = results.asked.request
+    each = [f"{plain(cost)} for {named([name])}" for name, cost in request.costs.items()]
+    each += [
+        f"{plain(price)} for the panel of {named(members)}" for price, members in request.panels
+    ]
+    return [f"The costs were {'; '.join(each)}; and 1 for any other predictor."] if each else []
+
+
+def _equation(results: Results) -> Sentences:
+    yield (
+        "The equation takes no missing value as evidence. In fitting and in prediction, a missing "
+        "term was estimated by linear regression on the terms in hand, and a prediction was "
+        "averaged over the variance that was left. The search was repeated in each inner fold, "
+        "up to the chosen cost, to predict the patients whom that fold left out."
+    )
+    if not results.asked.settings.equation_only:
+        yield (
+            "A Gaussian process on the chosen predictors replaced the equation if its log "
+            f"likelihood among those patients was higher by {percent(PROCESS_SHARE)} of the gain "
+            "and by two standard errors."
+        )
+        if results.saved and results.is_found:
+            yield f"In the final model it did{' not' if results.selection.is_equation else ''}."
+    yield (
+        "A chosen predictor was called firm if its likelihood-ratio test beside the other chosen "
+        f"ones gave p < 0.05, with a local false discovery rate of at most {percent(FIRM)} among "
+        "all the candidates."
+    )
+
+
+def points_card(results: Results) -> Sentences:
+    request = results.asked.request
+    whose = (
+        f"the longest list on the search's path that had at most {card.MOST_FEATURES} predictors"
+    )
+    if results.specified or request.features is not None or request.max_features:
+        whose = "the model's predictors"
+    yield (
+        f"A points card was made from {whose}. Forward selection divided them at round cut-offs, "
+        f"up to {card.MOST_STEPS} for {card.MOST_FEATURES} predictors, so as to follow their "
+        f"equation, with at least {FEWEST} patients in a band. A predictor's points ran in one "
+        f"direction unless its effect turned back by {card.BEND} on the linear predictor. The "
+        f"steps were rounded to whole points, at most {MOST_POINTS} for a predictor, and one that "
+        "earned none was left out. A missing value scored the mean of the patients who were "
+        "measured. The risk of each total was fitted to the risks of the "
+        f"{'specified' if results.specified else 'full'} model."
+    )
+
+
+def pathway(results: Results, request: PathwayRequest) -> Sentences:
+    yield (
+        "In the testing pathway, some predictors were measured in everyone, and up to "
+        f"{counted(request.max_steps, 'further test')} only while the risk so far lay between two "
+        "round cut-offs. Predictors were put on offer from the cheapest up, if each brought "
+        f"{percent(search.TERM_SHARE)} of the gain, and a dearer test also {search.CHANCE_NATS} in "
+        f"log likelihood (at most {menu.MOST_FEATURES}). Each step's equation was the full model's "
+        "projection onto what had been measured, with its intercept and slope fitted again to the "
+        "full model's risks among the patients who reached it. For a given order of tests, "
+        "backward induction set the cut-offs that maximised the net benefit which the full model "
+        "expected, less a multiple of the mean cost, for a range of multiples. The steps' log odds "
+        "were smoothed for this by a smoothed bootstrap. A local search chose the order, by "
+        "adding, moving, swapping or dropping one test at a time. Each step had to be reached by "
+        f"{pathway_fitting.FEWEST_REACHING} patients, and by "
+        f"{percent(pathway_fitting.LEAST_SHARE)} of them or by "
+        f"{pathway_fitting.LEAST_SHARE_OF_RISK} times the mean risk if that was less."
+    )
+    if request.mean_cost is None:
+        yield (
+            f"We chose the cheapest pathway that kept {percent(induction.KEPT)} of what measuring "
+            "all that was on offer added to the net benefit of acting on everyone or on no one."
+        )
+    else:
+        yield (
+            "We chose the pathway with the highest net benefit, at a mean cost of at most "
+            f"{plain(request.mean_cost)}."
+        )
+    if request.expert:
+        cost, error = request.expert
+        yield (
+            f"An expert could be the last test, at a cost of {plain(cost)}, and was assumed to be "
+            f"wrong in {percent(error)} of cases."
+        )
+    if request.max_missed:
+        yield (
+            f"The risk from which it acted was lowered until the {percent(request.confidence)} "
+            f"upper bound {cite('Clopper')} on the share of left-out events that got no action "
+            f"was at most {percent(request.max_missed)}."
+        )
+    yield "A patient who lacked a test was charged for it, and was decided on the risk so far."

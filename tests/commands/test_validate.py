@@ -117,9 +117,40 @@ def test_a_column_of_risks_scores_as_the_model_behind_it_and_python_does_too(run
 def test_faults_that_cancel_over_the_sites_are_named(typed):
     shifts = {"high": -1.0, "low": 1.0, "right": 0.0}
     table = pd.concat(patients(400, by, len(name)).assign(site=name) for name, by in shifts.items())
-    said = answer(typed(table, "--site", "site"))
+    said = answer(out := typed(table, "--site", "site"))
+    curves = pd.read_csv(out / "tables/site_curves.csv")
+    above = (curves["observed"] - curves["predicted"]).groupby(curves["site"]).mean()
+    assert above["high"] < -0.1 < above["right"] < 0.1 < above["low"]
     assert "Risks are clearly too high at 'high', and too low at 'low'." in said
     assert "Update it at the sites where it is off" in said
+
+
+def test_the_decision_comes_first_with_its_reason_under_the_hospitals_name(typed):
+    out = typed(patients(shift=2.5), "--threshold", "0.3", "--name", "St <b>Olav", pages=True)
+    heading, harm, update = answer(out).splitlines()[:3]
+    assert heading == "What to do"
+    assert harm.endswith("at 30% it is clearly worse than acting on everyone.")
+    assert "varsure update: its risks are too low" in update
+    assert "<h1>Validation of Test at St &lt;b&gt;Olav</h1>" in (out / "report.html").read_text(
+        "utf-8"
+    )
+
+
+def test_a_pool_says_where_the_model_does_harm_what_is_missing_and_if_no_site_is_off(run, typed):
+    def pooled(*shifts):
+        tables = [patients(500, shift, seed) for seed, shift in enumerate(shifts)]
+        tables[0].loc[:49, "age"] = np.nan
+        flags = "--threshold", "0.3", "--name"
+        return run("pool", *(typed(t, *flags, f"s{n}") for n, t in enumerate(tables)), pages=True)
+
+    assert "At no site are the risks clearly too high or too low. A site's own" in answer(
+        pooled(0, 0)
+    )
+    out = pooled(0, 0, 2.5)
+    assert "At 's2', it is clearly worse than acting on everyone." in answer(out)
+    assert "no clear miscalibration" not in answer(out)
+    assert "| Net benefit over everyone or no one |" in (out / "tables/sites.md").read_text("utf-8")
+    assert "| s0 | age 10% |" in (out / "tables/missing_by_site.md").read_text("utf-8")
 
 
 def test_rows_that_a_typed_model_cannot_score_are_counted(typed):

@@ -110,7 +110,9 @@ def test_a_promise_stands_beside_its_costs_and_says_that_it_is_about_patients():
     kept = risk * (1 - risk) < rule.threshold
     assert rule.missed == pytest.approx((kept & (risk <= 0.5))[y == 1].mean())
     assert f"Refer the {1 - kept.mean():.0%} of patients" in rule.statement
-    assert f"uncertainty of {rule.threshold} or more" in rule.statement
+    low, high = risk[~kept].min(), risk[~kept].max()
+    assert f"whose risk lies between about {low:.0%} and {high:.0%}." in rule.statement
+    assert f"uncertainty of {rule.threshold} or more" in rule.applying
     assert f". Of all events, {rule.missed:.0%} are then missed." in rule.summary
     assert "about patients" in rule.statement
 

@@ -63,8 +63,16 @@ def test_use_is_judged_against_the_better_plain_policy(scored_risks, threshold, 
 
 def test_noise_is_of_use_at_no_threshold(scored_risks):
     useful, useless = (net_benefit(scored_risks(*patients(1000, slope=s))) for s in (1, 0))
-    low, high = verdicts.useful_range(useful, "linear")
-    assert low < 0.3 < 0.7 < high and verdicts.useful_range(useless, "linear") is None
+    [(low, high)] = verdicts.useful_ranges(useful, "linear")
+    assert low < 0.3 < 0.7 < high and verdicts.useful_ranges(useless, "linear") == []
+
+
+def test_every_useful_range_is_named_and_agrees_with_the_verdict_at_the_threshold(scored_risks):
+    tested = scored_risks(*patients(1000))
+    curve = net_benefit(tested)
+    [(low, high)] = verdicts.useful_ranges(curve, "linear")
+    doubted = verdicts.use(scored(acting(tested, 0.52))[0], "linear")._replace(grade="unclear")
+    assert verdicts.useful_ranges(curve, "linear", doubted) == [(low, 0.5), (0.55, high)]
 
 
 def test_referral_beats_random_only_if_the_uncertainty_finds_mistakes(scored_risks):

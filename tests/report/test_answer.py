@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -51,14 +52,16 @@ def test_a_finding_that_its_test_rows_do_not_bear_out_is_not_to_be_used(study, l
     assert ("better than a guess" in sections(study, tables)["How far to trust it"]) == is_said
 
 
-def test_with_a_test_table_each_figure_is_called_external_or_internal(study):
+def test_with_a_test_table_each_figure_is_of_its_patients(study):
     reading = Reading(test=SourceFile(source="test.csv", sha256="", rows=30))
     dataset = replace(study.dataset, external=np.arange(150) >= 120, reading=reading)
     tables = study.evaluate()
     tables["summary"].loc[tables["summary"]["metric"] == "referral_gain", "low"] = 0.1
     said = sections(replace(study, dataset=dataset), tables)
     assert "on the 30 external test rows" in said["How good it is"]
-    assert said["Whom to refer"].startswith("- Internal")
+    assert re.search(
+        r"In the test table it refers \d+% of patients, and misses", said["Whom to refer"]
+    )
     assert said["How far to trust it"].startswith("- In the test table: ")
 
 

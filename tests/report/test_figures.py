@@ -1,3 +1,4 @@
+import re
 import warnings
 from dataclasses import replace
 
@@ -181,6 +182,21 @@ def test_a_point_that_rests_on_a_few_patients_is_not_drawn(of_shortlist):
     bins = bins.assign(method="shortlist", patients=[5, 4, 30])
     (axes,) = of_shortlist("calibration", calibration=bins).axes
     assert list(axes.lines[0].get_xdata()) == [0.1, 0.9]
+
+
+def test_the_decision_curves_band_and_bar_show_the_range_that_the_text_names(
+    of_shortlist, recommended
+):
+    said = re.search(
+        r"thresholds of (\d+)% to (\d+)%", (recommended / "report.html").read_text("utf-8")
+    )
+    (axes,) = of_shortlist("net_benefit").axes
+    lines = {line.get_label(): line.get_xydata() for line in axes.lines}
+    ends = lines["Clearly better than both"][:, 0]
+    assert ends * 100 == pytest.approx([int(said[1]), int(said[2])])
+    edge = pd.DataFrame(axes.collections[0].get_paths()[0].vertices).groupby(0)[1].min()
+    rival = pd.Series(*lines["Act on all"].T[::-1]).clip(lower=0)
+    assert (edge > rival[edge.index])[ends[0] : ends[1]].all()
 
 
 def test_calibration_is_drawn_where_there_is_no_curve(of_shortlist, recommended):

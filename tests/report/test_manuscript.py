@@ -1,16 +1,15 @@
-import json
 import re
 import subprocess
 import time
 import zipfile
 from importlib.metadata import version
+from itertools import takewhile
 
 import docx
 import pandas as pd
 import pytest
 
 from varsure.data.csvfiles import read_csv
-from varsure.decisions.rules import rule_of
 from varsure.report.document import Document, Heading, Paragraph, Table
 from varsure.report.word import write_word
 
@@ -32,28 +31,81 @@ def text_of(folder):
 
 def test_it_has_words_own_styles_real_tables_and_the_figures(recommended, markup):
     paragraphs, tables = opened(recommended)
-    headings = [text for style, text in paragraphs if style.startswith("Heading")]
-    wanted = ["Methods", "Results", "Participants", "Effects", "Model performance", "Subgroups"]
-    assert [heading for heading in headings if heading in wanted] == wanted
+    assert [text for style, text in paragraphs if style == "Heading 1"][2:] == [
+        *("Methods", "Results", "Discussion", "Declarations", "References", "Supplement")
+    ]
     captions = [text for style, text in paragraphs if style == "Caption"]
     assert captions[0].startswith("Table 1. Characteristics of the patients.")
-    flow, baseline = tables[:2]
-    assert ["Rows analysed", "300"] in flow
-    rows = {row[0]: row[1:] for row in baseline}
+    assert any(["Rows analysed", "300"] in table for table in tables)
+    rows = {row[0]: row[1:] for row in tables[0]}
     assert re.fullmatch(r"\d+ \(\d+%\)", rows["Smoker = yes"][0])
     assert f"{markup[0]} (years)" in rows
     figures = len(docx.Document(recommended / "manuscript.docx").inline_shapes)
     assert figures == sum(caption.startswith("Figure") for caption in captions) >= 6
 
 
-def test_methods_name_the_model_the_threshold_the_rule_and_the_version(recommended, by_site):
-    said, facts = text_of(recommended), json.loads((recommended / "model_facts.json").read_bytes())
-    saved = rule_of(facts["methods"]["shortlist"]["referral"])
-    rule = saved.described if "so it is not recommended" in said else saved.statement
-    for words in ("logistic regression", "a risk of 30%", rule, "bootstrap", version("varsure")):
-        assert words in said.partition("\nResults\n")[0]
+def part_of(folder, name):
+    """The paragraphs under a heading of the first level."""
+    paragraphs = opened(folder)[0]
+    rest = paragraphs[paragraphs.index(("Heading 1", name)) + 1 :]
+    return list(takewhile(lambda paragraph: paragraph[0] != "Heading 1", rest))
+
+
+@pytest.mark.parametrize("study", ["recommended", "by_site", "validated"])
+def test_the_main_text_has_a_few_exhibits_and_points_to_them_all(request, study):
+    folder = request.getfixturevalue(study)
+    main, supplement = (
+        [text.partition(".")[0] for style, text in part_of(folder, name) if style == "Caption"]
+        for name in ("Results", "Supplement")
+    )
+    assert sorted(main) == [f"Figure {n}" for n in "123"] + [f"Table {n}" for n in "1234"]
+    said = " ".join(text for style, text in part_of(folder, "Results") if style == "Normal")
+    named = {
+        f"{kind} {label}"
+        for kind, labels in re.findall(r"(Table|Figure)s? ((?:S?\d+(?:, | and )?)+)", said)
+        for label in re.findall(r"S?\d+", labels)
+    }
+    assert named == {*main, *supplement[:-1]}
+
+
+@pytest.mark.parametrize("study", ["recommended", "by_site", "validated"])
+def test_it_reads_as_a_paper_with_references_round_numbers_and_no_help(request, study):
+    folder = request.getfixturevalue(study)
+    said = text_of(folder)
+    assert not re.search(r"--[a-z]|varsure [a-z]{3,} |\.(html|pdf|txt)|tables/|slider", said)
+    assert not re.search(r"\.\d{11}", said)
+    methods = " ".join(text for _, text in part_of(folder, "Methods"))
+    cited = set(re.findall(r"\(((?:[vV]an )?[A-Z]\w+)[^()]* (\d{4})\)", methods))
+    references = [text for _, text in part_of(folder, "References")]
+    assert len(cited) == len(references) >= 4
+    assert all(any(r.startswith(name) and year in r for r in references) for name, year in cited)
+
+
+def test_methods_give_each_step_with_the_studys_own_settings(recommended, by_site):
+    said = " ".join(text for _, text in part_of(recommended, "Methods"))
+    for words in (
+        *(
+            "logistic regression",
+            "ridge regression",
+            "5 inner folds",
+            "300 trees",
+            "forward search",
+        ),
+        *("0.013 × min(G", "a risk of 30%", "across the threshold is 5% or more", "bootstrap"),
+        *("Calibration was scored", "points card", version("varsure")),
+    ):
+        assert words in said
     for words in ("'transplant' as competing", "left out in turn", "random-effects"):
         assert words in text_of(by_site)
+
+
+def test_table_1_is_not_split_by_a_censored_outcome_and_has_reverse_follow_up(by_site):
+    from lifelines import KaplanMeierFitter
+
+    table, patients = opened(by_site)[1][0], pd.read_csv(by_site.parent / "t.csv")
+    followed = KaplanMeierFitter().fit(patients["days"], patients["status"] == "censored")
+    assert table[0] == ["Feature", "All (n = 300)"]
+    assert table[1][1].startswith(f"{followed.median_survival_time_:,.0f} (")
 
 
 @pytest.mark.parametrize("study", ["recommended", "by_site", "validated"])
@@ -62,7 +114,8 @@ def test_each_tripod_item_points_to_a_heading_that_exists_or_to_the_authors(requ
     headings = {text for style, text in paragraphs if style.startswith("Heading")}
     items = {item: where for item, _, where in tables[-1][1:]}
     assert {int(item.strip("abcdefg")) for item in items} == set(range(1, 28))
-    places = re.findall(r"(?:Methods|Results): ([^;.\n]+)", "\n".join(items.values()))
+    assert items["12c"].startswith("Not applicable") == (study == "validated")
+    places = re.findall(r"(?:Methods|Results|Supplement): ([^;.\n]+)", "\n".join(items.values()))
     assert len(places) > 15
     assert set(places) <= headings
     assert items["17"] == "Only the authors can answer"

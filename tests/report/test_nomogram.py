@@ -15,7 +15,7 @@ from varsure.equation.terms import Category, Level, Number, Product, Spline, Val
 from varsure.likelihoods import Binary, Gaussian, Multiclass, Survival
 from varsure.outcomes import outcome_of
 from varsure.report.plots.nomogram import nomogram
-from varsure.report.style import styled
+from varsure.report.style import NARROW, WIDTH, styled
 
 WARDS = ("a", "the long ward with $x$", "病房", "d", "e", "another long ward")
 INPUTS = (
@@ -48,8 +48,8 @@ def model_of(likelihood, effects=(EFFECTS,), terms=TERMS):
     return ShortModel(likelihood, INPUTS, terms, -moments.mean @ b, b, error, moments)
 
 
-def drawn(*arguments, **more):
-    with styled():
+def drawn(*arguments, width=WIDTH, **more):
+    with styled(width):
         figure = nomogram(*arguments, **more)
         FigureCanvasAgg(figure).draw()
         texts = figure.axes[0].texts
@@ -113,6 +113,14 @@ def test_reading_the_rulers_gives_the_prediction(model, outcome, answer, unit):
     assert bool(stated) == (model.likelihood.predictors > 1)
     expected = unit * model.predict(patients).value
     np.testing.assert_allclose(found, expected, atol=2.5 + (int(stated[1]) if stated else 0))
+
+
+def test_on_a_phone_it_is_drawn_again_and_still_gives_the_prediction():
+    model = model_of(Binary())
+    rulers = drawn(model, outcome_of("binary", classes=("no", "yes")), width=NARROW)
+    risks = model.predict(TABLE).value
+    read = np.array([read_off(rulers, patient, "Risk") for patient in TABLE.itertuples()])
+    assert np.median(abs(read / 100 - risks)) < 0.02
 
 
 def test_products_give_way_to_the_least_squares_additive_equation_and_it_says_so():

@@ -64,7 +64,7 @@ def test_in_a_browser_it_fits_keeps_markup_as_text_and_slides(visit, report, mar
     page = visit(report, width)
     for section in ("#features", "#patients", "#data", "#methods"):
         assert markup[0] in page.text_content(section)
-    assert "fitted on 75 rows, and 75 were kept" in page.inner_text("#methods")
+    assert "fitted on 75 rows, and 75 were kept" in page.text_content("#methods")
 
 
 def test_a_wide_table_is_described_for_the_models_features_and_the_first(make_study):
@@ -152,12 +152,13 @@ def test_in_print_each_caption_stays_with_what_it_describes(visit, report, progr
             (figure.querySelector("td") ?? figure.querySelector("picture")).prepend(`body${n}x `);
         })"""
     )
-    page.pdf(path=pdf, format="A5", landscape=True, scale=0.7)
-    text = subprocess.check_output([program("pdftotext"), pdf, "-"], text=True)
-    found = [re.findall(r"(caption|body)(\d+)x", sheet) for sheet in text.split("\f")]
-    assert sum(map(len, found)) == 2 * page.locator("figure").count()
-    for parts in found:
-        assert set(Counter(number for _, number in parts).values()) <= {2}
+    for height in range(140, 180, 7):  # So that some title falls at the foot of a sheet.
+        page.pdf(path=pdf, width="210mm", height=f"{height}mm", scale=0.7)
+        text = subprocess.check_output([program("pdftotext"), pdf, "-"], text=True)
+        found = [re.findall(r"(caption|body)(\d+)x", sheet) for sheet in text.split("\f")]
+        assert sum(map(len, found)) == 2 * page.locator("figure").count()
+        for parts in found:
+            assert set(Counter(number for _, number in parts).values()) <= {2}
 
 
 @pytest.mark.parametrize(("task", "metric"), [("multiclass", "errors"), ("regression", "rmse")])
@@ -190,7 +191,7 @@ def test_a_number_is_referred_just_where_its_interval_reaches_the_stated_limit(m
     table = marked(study)
     widths = table["Interval, ±"].astype(float).to_numpy()
     assert 0 < (widths >= rule.widest).sum() < len(table)
-    assert list(table["Referred"] == "yes") == list(widths >= rule.widest)
+    assert list(table["Marked as unsure"] == "yes") == list(widths >= rule.widest)
     rows = study.raw["predictions"].set_index("row").loc[table["Row"].astype(int)]
     outside = abs(rows["y"] - rows["prediction"]) > widths
     assert list(table.filter(like="Outside its").squeeze() == "yes") == list(outside)

@@ -39,7 +39,10 @@ def page(visit, recommended):
 
 def test_the_page_is_about_one_model_and_its_card(page, visit, recommended):
     sections = page.eval_on_selector_all("section", "(all) => all.map((each) => each.id)")
-    assert sections[:5] == ["answer", "features", "effects", "equation", "card"]
+    assert sections[:6] == ["answer", "features", "stability", "effects", "equation", "card"]
+    assert {"Calibration", "Stability", "Net benefit"} < set(
+        page.locator("nav a").all_inner_texts()
+    )
     assert "comparison" not in sections
     assert page.evaluate("window.ran") is None
     for kind in ("figure", "table"):
@@ -102,7 +105,7 @@ def test_each_gain_and_share_stands_by_its_own_feature(page, recommended):
     shares = cells(page, "shares")
     assert len(shares) == len(table(recommended, "selection_frequency"))
     assert set(shares["Listed"]) == {"yes", "no"}
-    assert "A patient whose risk averages" in page.inner_text("#features")
+    assert "A patient whose risk averages" in page.inner_text("#stability")
     assert "Agreement" not in page.text_content("main")
 
 
@@ -119,15 +122,16 @@ def test_classes_and_subgroups_are_named_with_their_column(page):
     assert re.fullmatch(r"\d+ \(\d+%\)", baseline.loc["Smoker = yes"].iloc[0])
     subgroups = cells(page, "subgroups")
     assert [name.partition(" (")[0] for name in subgroups.index] == ["Sex = male", "Sex = female"]
-    assert {"Calibration slope", "Sensitivity", "Specificity", "Net benefit"} < set(subgroups)
+    assert {"Calibration slope", "Sensitivity", "Specificity"} < set(subgroups)
+    assert "Net benefit over everyone or no one" in subgroups
     assert all(name.endswith("with the event)") for name in subgroups.index)
 
 
 def test_the_page_the_csv_and_the_rule_refer_the_same_patients(page, recommended):
     shown, saved = patients(page)[0], table(recommended, "patients")
     assert list(shown["Row"].astype(int)) == list(saved["row"])
-    assert list(shown["Referred"] == "yes") == list(saved["referred"])
-    limit = float(re.search(r"uncertainty is (\S+) or more", page.inner_text("#rule"))[1])
+    assert list(shown["Marked as unsure"] == "yes") == list(saved["referred"])
+    limit = float(re.search(r"uncertainty of (\S+) or more", page.inner_text("#referral"))[1])
     assert 0 < saved["referred"].sum() < len(saved)
     assert list(saved["referred"]) == list(saved["uncertainty"] >= limit)
     assert list(saved["referred"]) == list(
@@ -169,14 +173,16 @@ def test_a_study_by_sites_leads_with_the_next_site(visit, by_site):
     assert list(map(float, ends.groups())) == pytest.approx(
         [pooled.next_low, pooled.next_high], abs=0.005
     )
-    assert "Internal figures, from the development patients" in page.inner_text("#answer") or (
-        "not recommended" in page.inner_text("#answer")
+    marked = table(by_site, "patients")["referred"].mean()
+    said = re.search(
+        r"At the left-out sites it \w+ (\d+)% of patients", page.inner_text("#referral")
     )
+    assert int(said[1]) == round(100 * marked)
     assert list(cells(page, "sites").index) == ["North", "South", "West"]
     for name in ("site_intercepts", "proportional_hazards", "conventional", "contrasts"):
         assert len(cells(page, name))
     assert "ignore the equation's limits and the search" in page.text_content("#equation")
-    assert "'transplant' as competing" in page.inner_text("#methods")
+    assert "'transplant' as competing" in page.text_content("#methods")
 
 
 def test_a_validation_sets_its_scores_and_patients_beside_the_development_ones(visit, validated):
@@ -199,3 +205,31 @@ def test_a_report_to_be_shared_holds_nothing_of_one_patient(by_site, recommended
         assert trace in text(recommended)
         assert trace not in text(by_site)
     assert not re.search(r"7,?654|1,?23[45]|>[1-4] \(\d", text(by_site))
+
+
+def test_referral_that_is_not_recommended_is_advised_nowhere(page, recommended):
+    assert "not recommended" in page.inner_text("#answer")
+    assert not re.search(r"\bRefer(red)? |rule refers", page.text_content("main").partition("{")[0])
+    assert "rule marks as unsure" in page.inner_text("#patients")
+
+
+def test_what_looks_like_a_contradiction_is_explained_where_it_is_seen(page, recommended):
+    saved = json.loads((recommended / "model_facts.json").read_bytes())["methods"]["shortlist"]
+    used = set(table(recommended, "patients")["features"].str.split("|").explode())
+    assert ("can differ from the saved" in page.inner_text("#patients")) == (
+        used > {*saved["features"]}
+    )
+    assert (table(recommended, "feature_gains").query("size <= 3")["gain_low"] < 0).any()
+    assert page.text_content("main").count("A firm feature's own gain can still") == 1
+
+
+def test_on_a_phone_every_figure_is_drawn_for_its_width(visit, recommended):
+    for name in ("report.html", "other_methods.html"):
+        page = visit(recommended / name, 390)
+        widths = page.evaluate("[...document.images].map((image) => image.naturalWidth)")
+        assert set(widths) == {612}  # 3.6 inches, on which type of 7 points is 10 pixels high
+        assert not any(
+            page.locator(".printed").evaluate_all(
+                "(all) => all.map((p) => p.scrollWidth - p.clientWidth)"
+            )
+        )

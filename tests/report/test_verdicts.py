@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from varsure.decisions.rules import CallRule
+from varsure.decisions.rules import CallRule, ThresholdRule
 from varsure.outcomes import outcome_with
 from varsure.report import verdicts
 from varsure.report.naming import Names
@@ -72,10 +72,11 @@ def test_faults_that_cancel_over_the_sites_are_named_and_nothing_reassures():
 
 def test_a_rule_that_is_not_recommended_is_not_ordered():
     rule = CallRule(threshold=0.2, referred=0.13, missed=0.07).worded("")
-    useful, idle = (summary(referral_gain=(0.1, low, 0.2)) for low in (0.05, -0.05))
-    assert verdicts.rule_words(rule, useful, "lasso").startswith("Refer the 13%")
-    said = verdicts.rule_words(rule, idle, "lasso")
+    assert rule.statement.startswith("Refer the 13%")
+    said = rule.unadvised().statement
     assert said.startswith("The model marks as unsure the 13%") and "not recommended" in said
+    limited = ThresholdRule(threshold=0.05, acts_at=0.2, rule_out=0.08).unadvised()
+    assert limited.summary.endswith("risks from 8% to under 20% still need an expert.")
 
 
 def test_few_sites_that_cannot_tell_say_so():
@@ -112,7 +113,9 @@ def test_classes_that_are_predicted_too_often_are_named():
 def sites(names, next_low, apart=(), unscored=()):
     each = pd.DataFrame({"site": names, "method": "lasso", "metric": "auc_roc", "value": 0.6})
     each = each.assign(
-        apart=each["site"].isin(apart), value=each["value"].mask(each["site"].isin(unscored))
+        high=0.7,
+        apart=each["site"].isin(apart),
+        value=each["value"].mask(each["site"].isin(unscored)),
     )
     pooled = summary(auc_roc=(0.8, 0.7, 0.87))
     pooled = pooled.assign(next_low=next_low, next_high=0.93, sites=len(names) - len(unscored))

@@ -16,7 +16,7 @@ from varsure.methods.shortlist.constraints import ListRequest
 from varsure.methods.shortlist.shortlist_job import run
 from varsure.methods.shortlist.shortlist_settings import ShortlistSettings
 from varsure.report.calculator.calculator_page import publish
-from varsure.report.calculator.record import rule_words
+from varsure.report.verdicts import rule_words
 from varsure.saved.equation import privacy_findings
 from varsure.saved.model import load_model, save_model
 from varsure.saved.predicting import predict_table

@@ -70,7 +70,7 @@ def test_it_matters_not_whether_those_who_stop_early_had_the_later_tests(tmp_pat
     page = (one / "report.html").read_text(encoding="utf-8")
     assert "At step 2, risks are too low" in page
     assert "varsure update --method pathway" in page
-    assert not re.search("Acting from a risk|no referral rule|[Dd]ecision curve", page)
+    assert not re.search("Acting from a risk|no referral rule|[Dd]ecision curve(?! analysis)", page)
 
 
 def test_the_scores_are_those_of_the_decisions_and_each_step_of_those_who_take_it():

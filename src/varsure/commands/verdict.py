@@ -11,8 +11,9 @@ from varsure.data.csvfiles import split_features
 from varsure.decisions.questions import SETTLED
 from varsure.decisions.row_checks import TOO_MANY_MISSING
 from varsure.decisions.statements import percent
-from varsure.report.calculator.record import advice_of, rule_words
+from varsure.report.calculator.record import advice_of
 from varsure.report.calculator.stepwise import price, steps_advice
+from varsure.report.verdicts import rule_words
 from varsure.saved.interview import Interview
 from varsure.saved.requests import weighs_questions
 from varsure.saved.words import by_time

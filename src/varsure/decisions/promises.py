@@ -43,7 +43,7 @@ from varsure.outcomes.cases import Cases, Prediction
 from varsure.outcomes.categorical import Categorical
 from varsure.outcomes.continuous import Continuous, central
 
-__all__ = ["calibrate", "missed_share"]
+__all__ = ["calibrate", "first_test", "missed_share"]
 
 # A first test that allows no error fails on one confident mistake, and a late one needs a model
 # that keeps most cases. So it covers this multiple of the patients needed, within these shares.
@@ -156,9 +156,10 @@ def _doubtful(
         return None
     if rule.acts_at is not None:
         # Each patient's own interval decides, so there is only a usual range.
-        is_many = len(np.unique(patients[referred])) >= 4 * FEWEST
-        usual = np.quantile(prediction.value[referred], [0.05, 0.95]) if is_many else []
-        return [_two_digits(risk) for risk in usual] or None
+        if (count := len(np.unique(patients[referred]))) < 6 * FEWEST:
+            return None
+        tail = max(0.05, FEWEST / count)
+        return list(map(_two_digits, np.quantile(prediction.value[referred], [tail, 1 - tail])))
     plain = outcome.uncertainty(prediction.value, prediction.uncertainty)
     if not np.allclose(prediction.uncertainty, plain, atol=1e-6):
         return None
@@ -222,7 +223,7 @@ def _patients_needed(settings: ReferralSettings) -> int:
     return math.ceil(math.log1p(-settings.confidence) / math.log1p(-settings.rate))
 
 
-def _first_test(patients: int, settings: ReferralSettings) -> int:
+def first_test(patients: int, settings: ReferralSettings) -> int:
     """How many of the surest patients the first test covers. It must not depend on the data.
 
     It is a count at which the test has just come to allow one more error.
@@ -250,7 +251,7 @@ def _tested(
     counts = _effective(mass[order])
     bounds = _upper_bound(rates * counts, counts, settings.confidence)
 
-    first = _first_test(patients, settings)
+    first = first_test(patients, settings)
     passed = int(np.argmin(np.append(bounds[first:] <= settings.rate, False)))
     threshold = thresholds[first + max(passed - 1, 0)]
     kept = int(np.searchsorted(thresholds, threshold))

@@ -4,10 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE, Schema
 
-__all__ = ["SHIFTED", "TOO_MANY_MISSING", "UNSEEN", "Checked", "check_rows", "most_missing"]
+__all__ = [
+    "SHIFTED",
+    "TOO_MANY_MISSING",
+    "UNSEEN",
+    "Checked",
+    "check_rows",
+    "may_lack",
+    "most_missing",
+]
 
 USUAL_SHARE = 0.99
 
@@ -23,6 +32,12 @@ class Checked:
     """The grounds for referring."""
 
 
+def may_lack(needed: ArrayLike, allowed: int | None) -> np.ndarray:
+    """How many of so many values may be missing: never all, and without `allowed`, under half."""
+    but_one = np.maximum(np.subtract(needed, 1), 0)
+    return but_one // 2 if allowed is None else np.minimum(allowed, but_one)
+
+
 def most_missing(missing: np.ndarray) -> int:
     """How many needed values a promise covers the lack of, from the calibration rows' counts."""
     return int(np.quantile(missing, USUAL_SHARE, method="higher"))
@@ -35,7 +50,7 @@ def check_rows(
     is_read: np.ndarray,
     allowed: int | None,
 ) -> Checked:
-    """`is_read` is (rows, features). Without `allowed`, lacking half of them is too many."""
+    """`is_read` is (rows, features)."""
     flags: dict[str, np.ndarray] = {}
     reasons: dict[str, np.ndarray] = {}
     missing = np.zeros(len(values), dtype=int)
@@ -57,7 +72,5 @@ def check_rows(
                 flags[f"{name}: {flag}"] = raised
                 if flag in (IMPOSSIBLE, FAR_OUT, SHIFTED, UNSEEN):
                     reasons[f"{name}: {flag}"] = raised
-    count = is_read.sum(axis=1)
-    too_many = 2 * missing >= count if allowed is None else (missing > allowed) | (missing == count)
-    reasons[TOO_MANY_MISSING] = too_many & (missing > 0)
+    reasons[TOO_MANY_MISSING] = missing > may_lack(is_read.sum(axis=1), allowed)
     return Checked(flags, reasons)

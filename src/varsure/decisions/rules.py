@@ -161,7 +161,12 @@ class Rule:
         """The same rule, worded for a study in which referring did not beat chance."""
         if self.refers_everyone:
             return self
-        return replace(self, summary=NOT_ADVISED, statement=f"{self.described} {NOT_ADVISED}")
+        return replace(self, summary=self.caveat, statement=f"{self.described} {self.caveat}")
+
+    @property
+    def caveat(self) -> str:
+        """For such a study."""
+        return NOT_ADVISED
 
     def to_json(self) -> dict[str, Any]:
         """A key that does not apply is left out, but for those that have always been there."""
@@ -323,6 +328,15 @@ class ThresholdRule(CallRule):
     def _also(self, prediction: Prediction) -> dict[str, np.ndarray]:
         risk = prediction.value.astype(float)
         return {"cannot be ruled out": (self.rule_out <= risk) & (risk < self.acts_at)}
+
+    @property
+    def caveat(self) -> str:
+        if self.rule_out >= self.acts_at:
+            return NOT_ADVISED
+        between = f"{percent(self.rule_out)} to under {percent(self.acts_at)}"
+        return (
+            f"{NOT_ADVISED} To keep the limit on misses, risks from {between} still need an expert."
+        )
 
     @property
     def applying(self) -> str:

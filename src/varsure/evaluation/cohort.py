@@ -4,12 +4,20 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.follow_up import FollowUp
-from varsure.core.privacy import rounding_step
+from varsure.core.privacy import FEWEST, rounding_step
+from varsure.evaluation.sharing import NO_LABEL, rare_levels
 from varsure.evaluation.tested import development_rows
 from varsure.outcomes.censoring import follow_up_quantiles
 from varsure.tables.dataset import Dataset
 
-__all__ = ["baseline", "class_sizes", "leaves_out_classes", "missing_by_site", "missing_data"]
+__all__ = [
+    "baseline",
+    "class_sizes",
+    "leaves_out_classes",
+    "missing_by_site",
+    "missing_data",
+    "subgroup_labels",
+]
 
 _MOST_CLASSES, _MOST_GRADES = 4, 6
 _QUARTILES = (0.5, 0.25, 0.75)
@@ -21,25 +29,25 @@ def baseline(dataset: Dataset) -> pd.DataFrame:
     A number that is only ever 0 or 1 also has the `share` of its ones. The quartiles of follow-up
     are by the reverse Kaplan-Meier method, and infinite if they were not reached.
     """
-    features = pd.DataFrame({name: _graded(column) for name, column in dataset.features.items()})
-    is_category = np.array([isinstance(kind, pd.CategoricalDtype) for kind in features.dtypes])
-    outcomes = dataset.outcome.numbers(dataset.target, dataset.y)
-    names = [*outcomes, *features.columns[~is_category]]
-    measured = features.loc[:, ~is_category].to_numpy(float, na_value=np.nan)
-    numbers = np.vstack([*outcomes.values(), measured.T])
+    features, outcomes = dataset.features, dataset.outcome.numbers(dataset.target, dataset.y)
+    coded = {name: found for name, column in features.items() if (found := _levels(column))}
+    measured = features.drop(columns=list(coded))
+    names = [*outcomes, *measured]
+    numbers = np.vstack([*outcomes.values(), measured.to_numpy(float, na_value=np.nan).T])
     is_mark = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all(axis=1)
+    is_mark &= (numbers == 1).any(axis=1)
     parts = []
     for (group, label), inside in _groups(dataset).items():
         described = _quartiles(numbers[:, inside])
         if dataset.outcome.is_censored:
-            described.iloc[0, :3] = follow_up_quantiles(*FollowUp.of(dataset.y[inside]), _QUARTILES)
+            described.iloc[0, :3] = _follow_up(*FollowUp.of(dataset.y[inside]))
         ones = pd.Series(np.count_nonzero(numbers[:, inside] == 1, axis=1)).where(is_mark)
         tables = [described.assign(feature=names, share=ones / described["count"])]
         levels = [
-            (name, str(level), n, n / max(counts.sum(), 1))
-            for name in features.columns[is_category]
-            for counts in [features[name][inside].value_counts(sort=False)]
-            for level, n in counts.items()
+            (name, level, n, n / max(counts.sum(), 1))
+            for name, (codes, labels) in coded.items()
+            for counts in [np.bincount(codes[inside & (codes >= 0)], minlength=len(labels))]
+            for level, n in zip(labels, counts, strict=True)
         ]
         if levels:
             tables.append(pd.DataFrame(levels, columns=["feature", "level", "count", "share"]))
@@ -57,20 +65,35 @@ def class_sizes(dataset: Dataset) -> list[int]:
     return [len(np.unique(dataset.patients[codes == k])) for k in classes]
 
 
+def subgroup_labels(dataset: Dataset) -> pd.Series:
+    """A group of a few patients is joined to the next smallest, whose scores would give it away."""
+    labels = pd.Series(dataset.subgroup)
+    named = labels.astype(object).fillna(NO_LABEL).astype(str)
+    sizes = pd.Series(dataset.patients).groupby(named.to_numpy()).nunique()
+    rare, name = rare_levels(sizes)
+    return named.mask(named.isin(rare), name) if len(rare) else labels
+
+
 def leaves_out_classes(dataset: Dataset) -> bool:
     """Whether the rows of a rare class were left out in reading. A rare cause is censored."""
     reading = dataset.layout.readings.get(dataset.target)
     return bool(reading and reading.open) and not dataset.outcome.is_censored
 
 
-def _graded(column: pd.Series) -> pd.Series:
-    """A number with only a few values, as a category. Those of a flag are 0 and 1."""
+def _levels(column: pd.Series) -> tuple[np.ndarray, list[str]] | None:
+    """The codes and labels of a category, or of a number with a few values that is not a flag."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    values = pd.unique(column.dropna().to_numpy(float))
-    if len(values) > min(_MOST_GRADES, column.count() / 10) or set(values) <= {0, 1}:
-        return column
-    return column.astype(float).astype("category").cat.rename_categories("{:.15g}".format)
+        return column.array.codes, list(map(str, column.array.categories))
+    codes, values = pd.factorize(column.to_numpy(float, na_value=np.nan), sort=True)
+    is_grade = 1 < len(values) <= min(_MOST_GRADES, np.sum(codes >= 0) / 10)
+    return (codes, [f"{v:.15g}" for v in values]) if is_grade and {*values} != {0, 1} else None
+
+
+def _follow_up(time: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """Each quartile is a censored patient's time, and so needs enough of those on either side."""
+    found, censored = follow_up_quantiles(time, event, _QUARTILES), time[event == 0, None]
+    fewest = np.minimum((censored <= found).sum(axis=0), (censored >= found).sum(axis=0))
+    return np.where(np.isinf(found) | (fewest >= FEWEST), found, np.nan)
 
 
 def _quartiles(values: np.ndarray) -> pd.DataFrame:
@@ -116,10 +139,10 @@ def missing_by_site(
     needed = dataset.features.notna() | True if needed is None else needed
     missing, found = dataset.features.isna() & needed, []
     for site, rows in labels.groupby(labels, observed=True).indices.items():
-        asked = needed.iloc[rows].sum()
-        patients = asked * len(np.unique(dataset.patients[rows])) / len(rows)
-        steps = patients.map(rounding_step)
-        shares = (100 * missing.iloc[rows].sum() / asked / steps).round() * steps / 100
+        patients, asked = dataset.patients[rows], needed.iloc[rows]
+        steps = asked.groupby(patients).any().sum().map(rounding_step)
+        shares = (100 * missing.iloc[rows].sum() / asked.sum() / steps).round() * steps / 100
+        shares = shares.where(missing.iloc[rows].groupby(patients).any().sum() >= FEWEST)
         found += [(str(site), *each) for each in shares[(shares > 0) & (steps < 100)].items()]
     return pd.DataFrame(found, columns=["site", "feature", "share"])
 

@@ -72,7 +72,7 @@ def evaluate(
         "summary": lambda: scored()[0],
         "differences": lambda: scored()[1],
         "rivals": lambda: rivals(tested, answering()),
-        "subgroups": lambda: scores.subgroups(tested, dataset.subgroup),
+        "subgroups": lambda: scores.subgroups(tested, cohort.subgroup_labels(dataset)),
         "by_time": lambda: scores_by_time(tested),
         "sites": lambda: by_site()[0] if settings.patient_rows else beside_totals(by_site()[0]),
         "pooled": lambda: by_site()[1],

@@ -1,6 +1,6 @@
 """What rankings and metrics are called in front of a reader, in the order shown."""
 
-__all__ = ["CRITERIA", "METRICS", "RANKINGS", "REACHED", "SPENT", "approach_name"]
+__all__ = ["AT_THRESHOLD", "CRITERIA", "METRICS", "RANKINGS", "REACHED", "SPENT", "approach_name"]
 
 CRITERIA = {
     "shrinkage": "Effects shrink by 10% at most",
@@ -18,6 +18,11 @@ REACHED = {
     **{f"reached_{step}": f"Share who reach step {step}" for step in range(2, 101)},
     "reached_expert": "Share who reach the expert",
 }
+AT_THRESHOLD = (
+    *("sensitivity", "specificity", "ppv", "npv", "flagged", "errors", "error_rate", "missed"),
+    *("net_benefit", "net_benefit_gain", "reached_expert"),
+)
+"""The scores of decisions."""
 METRICS = {
     "auc_roc": "AUC-ROC",
     "c_index": "C index",
@@ -37,7 +42,7 @@ METRICS = {
     "net_benefit_all": "Net benefit of acting on everyone",
     "net_benefit_gain": "Net benefit over everyone or no one",
     "flagged": "Share acted on",
-    "referred": "Share referred",
+    "referred": "Share that the rule marks",
     "missed": "Share of events missed",
     "squared_error": "Squared error",
     "brier": "Brier score",

@@ -11,6 +11,7 @@ import pandas as pd
 from varsure.evaluation.comparison import COMPARE, compared_metrics, with_existing_score
 from varsure.evaluation.intervals import Replicates, interval
 from varsure.evaluation.scoring import metrics
+from varsure.evaluation.sharing import NO_LABEL
 from varsure.evaluation.tested import INTERVAL, Tested
 from varsure.methods.registry import METHODS, in_order
 from varsure.outcomes.cases import COST
@@ -105,16 +106,18 @@ def differences(scores: Scores) -> pd.DataFrame:
 
 
 def subgroups(tested: Tested, subgroup: pd.Series) -> pd.DataFrame:
-    """`fewest` counts the patients on the outcome's rarer side, and `events` those with it."""
+    """`fewest` counts the patients on the outcome's rarer side, `events` those with it, and
+    `decided` those with the rarer decision.
+    """
     found = []
     for name, group in tested.by_group(subgroup):
         for method in group.rows:
             sides = {k: group.count(method, v) for k, v in group.scorer(method).sides().items()}
-            counts = min(sides.values()), sides.get("events", np.nan)
-            about = "(missing)" if name is None else name, group.count(method), method
+            counts = min(sides.values()), sides.get("events", np.nan), group.fewest_decided(method)
+            about = NO_LABEL if name is None else name, group.count(method), method
             scores = replicates_of(group, method, _BY_SUBGROUP).items()
             found += [(*about, metric, *interval(each), *counts) for metric, each in scores]
-    columns = ["subgroup", "patients", "method", "metric", *INTERVAL, "fewest", "events"]
+    columns = ["subgroup", "patients", "method", "metric", *INTERVAL, "fewest", "events", "decided"]
     table = pd.DataFrame(found, columns=columns)
     place = {method: at for at, method in enumerate(tested.rows)}
     return table.sort_values("method", key=lambda m: m.map(place), kind="stable", ignore_index=True)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from varsure.core.privacy import FEWEST, may_show, withheld
+from varsure.evaluation.names import AT_THRESHOLD
 
-__all__ = ["OR_MISSING", "RARE", "beside_totals", "shareable"]
+__all__ = ["NO_LABEL", "OR_MISSING", "OR_RARE", "RARE", "beside_totals", "rare_levels", "shareable"]
 
-RARE = "(rare levels)"
-OR_MISSING = ", or missing"
+NO_LABEL, RARE = "(missing)", "(rare levels)"
+OR_MISSING, OR_RARE = ", or missing", ", or a rare level"
 _POINTS = ("calibration", "risk_coverage", "net_benefit", "instability", "marker_curves")
 """Tables whose rows each count their `patients`."""
 
@@ -34,6 +35,13 @@ def beside_totals(sites: pd.DataFrame) -> pd.DataFrame:
             ]
             sites = _emptied(sites, sites["site"].isin(hidden), column)
     return sites
+
+
+def rare_levels(sizes: pd.Series) -> tuple[pd.Index, str]:
+    """From each level's patients: the levels that must be joined, and the name of them together."""
+    rare = sizes.index[withheld(sizes) | (sizes == 0)]
+    usual = [level for level in rare if sizes[level] >= FEWEST]
+    return rare, f"{usual[0]}{OR_RARE}" if usual else RARE
 
 
 def _few(counts: pd.Series) -> pd.Series:
@@ -69,17 +77,7 @@ def _shareable(name: str, table: pd.DataFrame) -> pd.DataFrame:
     if name == "site_intercepts":
         return _without(table, _hidden(table, "site", "rows"))
     if name in ("subgroups", "by_time"):
-        # A patient may be in several periods, so those are no parts of one total.
-        hidden = (
-            _hidden(table, "subgroup", "patients")
-            if name == "subgroups"
-            else _few(table["patients"])
-        )
-        # The total less the others' events would give away those of a group that has few.
-        has_few = (hidden | ~(table["fewest"] >= FEWEST)).any()
-        table = _emptied(table, hidden | has_few, "events")
-        table = _without(_emptied(table, hidden, "patients"), _few(table["patients"]))
-        return _emptied(table, ~(table["fewest"] >= FEWEST), "value", "low", "high", "fewest")
+        return _groups(table, "subgroup" if name == "subgroups" else None)
     if name == "by_class":
         return _without(table, _hidden(table, "class", "patients"))
     if name == "confusion":
@@ -93,6 +91,25 @@ def _shareable(name: str, table: pd.DataFrame) -> pd.DataFrame:
             count, share, patients = (start + name for name in ("missing", "share", "patients"))
             table = _emptied(table, _few(table.get(patients, table[count])), count, share, patients)
     return _baseline(table) if name == "baseline" else table
+
+
+def _groups(table: pd.DataFrame, part: str | None) -> pd.DataFrame:
+    """Scores by group. A score's fraction tells its counts, so it goes where those must.
+
+    A patient may be in several periods, so those are no `part` of one total.
+    """
+
+    def hidden(count: str) -> pd.Series:
+        by_method = (rows for _, rows in table.groupby("method"))
+        each = [_hidden(rows, part, count) if part else _few(rows[count]) for rows in by_method]
+        return pd.concat(each).reindex(table.index) if each else _few(table[count])
+
+    is_small, is_lopsided = hidden("patients"), hidden("decided")
+    is_unscored = is_small | hidden("fewest") | ~(table["fewest"] >= FEWEST)
+    is_blank = is_unscored | (is_lopsided & table["metric"].isin(AT_THRESHOLD))
+    shown = _emptied(table, is_blank, "value", "low", "high")
+    shown = _emptied(_emptied(shown, is_unscored, "fewest", "events"), is_small, "patients")
+    return _without(_emptied(shown, is_unscored | is_lopsided, "decided"), _few(table["patients"]))
 
 
 def _confusion(table: pd.DataFrame) -> pd.DataFrame:
@@ -134,9 +151,7 @@ def _rare_levels_joined(rows: pd.DataFrame) -> pd.DataFrame:
     sizes = rows[rows["group"] == "All"].set_index("level")["count"]
     if rows["level"].isna().any() or not (sizes < FEWEST).any():
         return rows
-    rare = sizes.index[withheld(sizes) | (sizes == 0)]
-    usual = [level for level in rare if sizes[level] >= FEWEST]
-    name = f"{usual[0]}, or a rare level" if usual else RARE
+    rare, name = rare_levels(sizes)
     levels = rows.assign(level=rows["level"].mask(rows["level"].isin(rare), name))
     keys = ["feature", "group", "class", "rows", "level"]
     joined = levels.groupby(keys, sort=False, dropna=False)[["count", "share"]]

@@ -90,7 +90,7 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
     if counts[fewest] < needed:
         # To say which side is short would give a lone patient's outcome away.
         return Site(name=name, rows=size, note="too few patients, or too few with one outcome")
-    if (threshold := tested.outcome.threshold) and not tested.may_show_decisions(method, threshold):
+    if tested.outcome.threshold and not tested.may_show_decisions(method):
         metrics = [metric for metric in metrics if not metric.startswith("net_benefit")]
     if not tested.may_show_cost(method):
         metrics = [metric for metric in metrics if metric not in SPENT]

@@ -92,10 +92,15 @@ class Tested:
         """The different patients behind these of a method's predictions."""
         return len(pd.unique(self._patients[method][inside]))
 
-    def may_show_decisions(self, method: str, threshold: float) -> bool:
-        """Whether enough patients have each decision. Its scores give a few ones' outcomes."""
-        sides = cast(RiskScorer, self.scorer(method)).decisions(threshold)
-        return may_show(*(self.count(method, side) for side in sides))
+    def fewest_decided(self, method: str) -> float:
+        """The patients with the rarer decision, whose scores would give a few ones' outcomes."""
+        if self.outcome.positive is None:
+            return np.nan
+        sides = cast(RiskScorer, self.scorer(method)).decisions(self.outcome.threshold or 0.5)
+        return min(self.count(method, side) for side in sides)
+
+    def may_show_decisions(self, method: str) -> bool:
+        return may_show(self.fewest_decided(method))
 
     def may_show_cost(self, method: str) -> bool:
         """A pathway's mean cost tells how many patients went how far."""

@@ -37,7 +37,7 @@ class Survival(Binary):
     task, dtype, output, is_censored = "survival", float, "hazards", True
     calibration_axes = ("Predicted risk by the horizon", "Observed incidence")
     scores_in_words = (
-        "Uno's C (Wolbers' with competing events) and, at the horizon, the area under the ROC "
+        "the C index up to the horizon and, at the horizon, the area under the ROC "
         "curve and the Brier score, each weighted by the inverse probability of censoring, and "
         "calibration against the Aalen-Johansen estimate"
     )

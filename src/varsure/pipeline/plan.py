@@ -156,9 +156,11 @@ class Plan:
     @property
     def asked(self) -> dict[str, Any]:
         """What the Methods state, as the fields of `Asked`."""
-        of_shortlist = self.arguments("shortlist") if "shortlist" in self.jobs else {}
-        own = self.study.model_dump(include={"imputations", "seed"})
-        return of_shortlist | own | {"methods": self.methods}
+        asked = self.study.model_dump(include={"imputations", "seed"}) | {"methods": self.methods}
+        if "shortlist" not in self.jobs:
+            return asked
+        names = ["settings", "request", *(["pathway_request"] if "pathway" in self.methods else [])]
+        return asked | {name: self.arguments("shortlist")[name] for name in names}
 
     def tables(self, job: str) -> list[str]:
         return JOBS[job].tables(self.study, self.jobs[job])

@@ -33,6 +33,14 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Folded:
+    """Paragraphs that a page shows once their title is pressed. Word leaves them out."""
+
+    title: str
+    paragraphs: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Facts:
     pairs: Mapping[str, str]
 
@@ -82,7 +90,7 @@ class Picture(Captioned):
     """Draws it again, for a screen of another width."""
 
 
-Block = Heading | Paragraph | Bullets | Facts | Links | Widget | Table | Picture
+Block = Heading | Paragraph | Bullets | Folded | Facts | Links | Widget | Table | Picture
 Blocks = Iterable[Block | str | None]
 """Text stands for a plain paragraph. Whatever is empty is left out."""
 

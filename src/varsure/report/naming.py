@@ -10,6 +10,7 @@ import pandas as pd
 
 from varsure.core.codebook import Codebook
 from varsure.equation.printer import quoted
+from varsure.evaluation.sharing import OR_MISSING, OR_RARE
 from varsure.outcomes import Outcome
 from varsure.saved.words import meaning
 from varsure.tables.dataset import Dataset
@@ -30,13 +31,15 @@ class Names:
     """Without them a cost only counts features, and the reader is not told of it."""
     moment: str | None = None
     """When the prediction is made, unless that is at the start."""
+    time: str | None = None
+    """The column of follow-up times."""
 
     @classmethod
     def of(cls, dataset: Dataset, has_prices: bool = False) -> Self:
         subgroup = None if dataset.subgroup is None else dataset.subgroup.name
         classes = sorted(dataset.outcome.classes, key=lambda c: c != dataset.outcome.positive)
         named = dataset.target, dataset.codebook, str(subgroup or cls.subgroup), tuple(classes)
-        return cls(*named, has_prices, dataset.layout.shape.moment)
+        return cls(*named, has_prices, dataset.layout.shape.moment, dataset.outcome.time or None)
 
     def to_show(self, metrics: Iterable[str]) -> list[str]:
         """Those of the `metrics` that mean something to this reader."""
@@ -56,6 +59,9 @@ class Names:
 
     def having(self, column: str, value: object) -> str:
         """A column and one of its levels, such as "Sex = female"."""
+        for joined in (OR_MISSING, OR_RARE):
+            if isinstance(value, str) and value.endswith(joined):
+                return self.having(column, value.removesuffix(joined)) + joined
         level = self.level(column, value)
         return f"{self.label(column)} {'' if level.startswith(_SIGNS) else '= '}{level}"
 

@@ -3,20 +3,28 @@
 from collections.abc import Iterator
 
 from varsure.core.names import counted, listed
+from varsure.evaluation.design import Design
 from varsure.methods.base.predictors import FormulaRecord
 from varsure.methods.formula import SPLIT_IMPUTATIONS
 from varsure.report.procedure.references import cite
 from varsure.report.results import Results
 
-__all__ = ["MARKERS", "fit_words", "procedure", "terms_words"]
+__all__ = ["IMPUTED", "MARKERS", "fit_words", "procedure", "terms_words"]
 
+IMPUTED = (
+    "imputed by a variant of substantive-model-compatible fully conditional specification "
+    f"{cite('Bartlett')}, which proposes observed values by predictive mean matching on the "
+    "model's other predictors and chooses among them by the outcome, and pooled by Rubin's rules "
+    f"{cite('Rubin')}"
+)
 MARKERS = (
     "Among the rows that had every marker, we fitted the model with and without each, and with "
     "them all. A marker was said to carry information if its likelihood-ratio test gave p < 0.05, "
-    "after Holm's correction where there were several. That test was divided by the design effect "
-    "of any weights or repeated patients, pooled over any imputations (D2), and referred to F for "
-    "a number or an amount. A marker was said to improve decisions if, besides, the 95% interval "
-    "of its paired, cross-validated gain in net benefit lay above 0."
+    "after Holm's correction where there were several. The test statistic was divided by the "
+    "design effect of any weights or repeated patients, pooled over any imputations by the D2 "
+    "rule for chi-squared statistics, and referred to F for a continuous outcome. A marker was "
+    "said to improve decisions if, besides, the 95% interval of its paired, cross-validated gain "
+    "in net benefit lay above 0."
 )
 
 
@@ -48,25 +56,24 @@ def procedure(results: Results, specified: FormulaRecord) -> Iterator[str]:
     )
     if specified.penalty == "ridge":
         yield (
-            f"They were fitted by {how} with a ridge penalty on the standardised coefficients, "
-            "whose weight maximised the marginal likelihood."
+            f"The terms were fitted by {how} with a ridge penalty on the standardised "
+            "coefficients, whose weight maximised the marginal likelihood."
         )
     else:
-        yield f"They were fitted by maximum {how}."
+        yield f"The terms were fitted by maximum {how}."
     if specified.firth:
         corrected = f"{specified.corrected} had Firth's correction {cite('Firth')}"
         yield f"A term separated the outcomes, so {corrected}."
     if specified.aliased:
         yield f"{listed(specified.aliased, 20)} followed from the others, so had no coefficient."
     if specified.imputations:
+        yield f"The model was fitted to {specified.imputations} data sets that were {IMPUTED}."
+        if results.design != Design.TEST_TABLE:
+            fewer = min(specified.imputations, SPLIT_IMPUTATIONS)
+            yield f"In validation, each split's training rows were imputed {fewer} times."
         yield (
-            f"Missing values were imputed {specified.imputations} times, by fully conditional "
-            "specification that was compatible with the model and so used the outcome "
-            f"{cite('Bartlett')}, and the fits were pooled by Rubin's rules {cite('Rubin')}. In "
-            "validation this was repeated "
-            f"{min(specified.imputations, SPLIT_IMPUTATIONS)} times within each split's training "
-            "rows. A test patient's missing term was estimated by regression on the others, "
-            "without the outcome."
+            "A test patient's missing term was estimated by regression on the others, without the "
+            "outcome."
         )
     else:
         yield "No value of a predictor was missing in development."

@@ -29,7 +29,7 @@ from varsure.report.sections.features import GRADES, firmness, lacking_words
 from varsure.report.sections.missing_pattern import pattern_words
 from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
 from varsure.report.sections.performance import about_whom, tested_on
-from varsure.report.sections.referral import elsewhere_words
+from varsure.report.sections.referral import elsewhere_words, is_unadvised
 from varsure.report.specified import fit_words, terms_words
 from varsure.saved.contents import SHORTLIST
 from varsure.saved.equation import privacy_findings
@@ -169,8 +169,8 @@ class _Wording:
     def _referral(self) -> Verdict | str:
         if not (rule := self.results.rule):
             return ""
-        if advice := verdicts.referral_words(self.summary, self.method):
-            return advice
+        if is_unadvised(self.results):
+            return rule.caveat
         if elsewhere := elsewhere_words(self.results):
             return f"{rule.whom()} {elsewhere}"
         return Verdict(rule.summary, rule.short_summary, Detail.REASONS)

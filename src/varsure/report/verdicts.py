@@ -12,19 +12,20 @@ from varsure.core.names import counted, joined, listed, shown, with_and
 from varsure.core.privacy import FEW, may_show
 from varsure.core.wording import decimals_for, number, with_interval
 from varsure.decisions.rules import Rule
-from varsure.decisions.statements import NOT_ADVISED, percent, share
+from varsure.decisions.statements import percent, share
 from varsure.evaluation import verdicts
 from varsure.evaluation.names import METRICS
 from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import METHODS, method_name
 from varsure.outcomes import Outcome
 from varsure.report.naming import Names
-from varsure.saved.contents import FORMULA, PATHWAY
+from varsure.saved.contents import FORMULA, PATHWAY, Model
 
 NO_SCORES = (
     f"No score is shown: {FEW} of the tested patients have one of the outcomes, and any score "
     "would give them away."
 )
+_OWN_SITES = "The figures are from its study's own sites, and can be worse at another."
 _SPREAD = {
     "too extreme": "high ones are overstated and low ones understated",
     "too moderate": "high ones are understated and low ones overstated",
@@ -171,22 +172,30 @@ def range_words(tables: Mapping[str, pd.DataFrame], method: str) -> str:
     lead = "clearly beats acting on everyone and on no one"
     if not (ranges := useful_ranges(tables, method)):
         return f"There is no threshold at which the model {lead}."
-    spans = [
-        f"of {percent(low)}" if low == high else f"from {percent(low)} to {percent(high)}"
-        for low, high in ranges
-    ]
+    spans = [" to ".join(dict.fromkeys(map(percent, ends))) for ends in ranges]
     is_one = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
-    return f"The model {lead} at {'a threshold' if is_one else 'thresholds'} {with_and(spans)}."
+    return f"The model {lead} at {'a threshold' if is_one else 'thresholds'} of {with_and(spans)}."
 
 
-def referral_words(summary: pd.DataFrame, method: str) -> str:
-    """Only where referring should not be recommended."""
-    return NOT_ADVISED if verdicts.doubts_referral(summary, method) else ""
+def referral_words(rule: Rule, summary: pd.DataFrame, method: str, threshold: float | None) -> str:
+    """Only where a validation finds that referring should not be recommended."""
+    # The ranking that is judged is the rule's only at the rule's own threshold.
+    is_judged = rule.patients and rule.acts_at == threshold
+    return rule.caveat if is_judged and verdicts.doubts_referral(summary, method) else ""
 
 
-def rule_words(rule: Rule, summary: pd.DataFrame, method: str) -> str:
+def is_referral_unadvised(saved: Model, method: str) -> bool:
+    """Whether its study found no use in referring the least sure, which a pathway never does."""
+    summary = saved.about.development.summary()
+    return not saved.pathway_of(method) and verdicts.doubts_referral(summary, method)
+
+
+def rule_words(saved: Model, method: str) -> str:
     """The whole rule. Where its study doubted referral, it is described and not advised."""
-    return (rule.unadvised() if verdicts.doubts_referral(summary, method) else rule).statement
+    rule = saved.rules[method]
+    said = (rule.unadvised() if is_referral_unadvised(saved, method) else rule).statement
+    is_local = saved.about.development.design == "sites" and rule.patients
+    return f"{said} {_OWN_SITES}" if is_local and not rule.refers_everyone else said
 
 
 def adequacy_words(sample_size: pd.DataFrame, method: str, figures: bool = True) -> str:

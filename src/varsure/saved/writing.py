@@ -170,7 +170,7 @@ def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
     methods = {
         method: {
             "features": saved.features(method),
-            "fit_rows": sum(rows.values()) if saved.reader(method) else rows["fit_rows"],
+            "fit_rows": sum(rows.values()) if _saw_all(predictor) else rows["fit_rows"],
             "id": saved.short_id(method),
             "checksum": saved.checksum(method),
             "unsafe": predictor.selection.exposes,
@@ -180,6 +180,12 @@ def model_facts(saved: Model, fold: Fold) -> dict[str, Any]:
         for method, predictor in saved.methods.items()
     }
     return rows | saved.about.model_dump(include={"title", "population"}) | {"methods": methods}
+
+
+def _saw_all(predictor: Predictor) -> bool:
+    """Whether it was fitted on every development row, with none held out for its rule."""
+    is_cross_validated = isinstance(predictor, EquationPredictor) and predictor.left_out is not None
+    return is_cross_validated or isinstance(predictor, PathwayPredictor)
 
 
 def _as_tested(rule: Rule, summary: pd.DataFrame, method: str) -> Rule:

@@ -1,7 +1,7 @@
 """Predict for a new table with a saved model."""
 
 from varsure.core.names import counted
-from varsure.report.calculator.record import is_referral_unadvised, rule_words
+from varsure.report.verdicts import is_referral_unadvised, rule_words
 from varsure.saved.model import load_model
 from varsure.saved.predicting import Predicted, predict_table
 from varsure.services.listener import Listener

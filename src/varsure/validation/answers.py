@@ -19,7 +19,6 @@ from varsure.evaluation.tested import may_show_scores
 from varsure.outcomes import Outcome
 from varsure.report import verdicts as words
 from varsure.report.answer import Answer
-from varsure.report.calculator.record import is_referral_unadvised
 from varsure.report.layouts import cost_words
 from varsure.report.naming import Names
 from varsure.report.results import Tables
@@ -311,10 +310,8 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
         return []
     scores, rule = verdicts.scores_of(summary, validation.method), saved.rules[validation.method]
     here = share(scores["referred"].value)
-    # The ranking that is judged is the rule's only at the rule's own threshold.
-    is_judged = rule.patients and rule.acts_at == validation.threshold
-    advice = words.referral_words(summary, validation.method) if is_judged else ""
-    is_marked = advice or is_referral_unadvised(saved, validation.method)
+    advice = words.referral_words(rule, summary, validation.method, validation.threshold)
+    is_marked = advice or words.is_referral_unadvised(saved, validation.method)
     verb, misses = ("marks as unsure", "would miss") if is_marked else ("refers", "misses")
     said = "It has no referral rule." + (
         f" It refers {here} as doubtful." if here != share(0) else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from varsure.core.privacy import FEWEST
 from varsure.saved.about import Summary
 from varsure.saved.contents import Model
 from varsure.saved.writing import summaries_of
@@ -20,18 +21,28 @@ _SIDES = [
 def case_mix(saved: Model, method: str, cohort: Dataset) -> pd.DataFrame:
     """A number's median and quartiles, or a level's share, and the standardised difference.
 
-    Both sides are summarised alike, so neither names a patient. A pathway's later test is compared
-    among those who are sent to it, or not at all.
+    Neither side names a patient. A pathway's later test is compared among those who are sent to
+    it, or not at all.
     """
     development = saved.about.development.measured_by(pathway := saved.pathway_of(method))
+    values = cohort.features.where(pathway.needed(cohort.features)) if pathway else cohort.features
     rows = [
         (name, *row)
         for name, summary in summaries_of(cohort, pathway).items()
         if name in development
-        for row in _compared(development[name], summary)
+        for row in _compared(development[name], _unrounded(summary, values[name], cohort))
     ]
     table = pd.DataFrame(rows, columns=["feature", "level", *_SIDES, "difference"])
     return table.astype(dict.fromkeys([*_SIDES, "difference"], float))
+
+
+def _unrounded(summary: Summary, column: pd.Series, cohort: Dataset) -> Summary:
+    """With Table 1's quartiles. A model's are rounded so far that a small cohort's would mislead."""
+    if summary.quartiles is None:
+        return summary
+    are_many = len(np.unique(cohort.patients[column.notna()])) >= 4 * FEWEST
+    quartiles = tuple(column.quantile([0.25, 0.5, 0.75])) if are_many else None
+    return summary.model_copy(update={"quartiles": quartiles})
 
 
 def _compared(*sides: Summary) -> Iterator[tuple]:

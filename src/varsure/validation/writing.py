@@ -12,7 +12,7 @@ from varsure.data.csvfiles import write_csv
 from varsure.evaluation.cohort import missing_by_site, missing_data
 from varsure.evaluation.comparison import OF_RANKS
 from varsure.evaluation.evaluation_settings import EvaluationSettings
-from varsure.evaluation.names import SPENT
+from varsure.evaluation.names import AT_THRESHOLD, SPENT
 from varsure.evaluation.sites import site_of, site_scores, site_tables
 from varsure.evaluation.tested import may_show_scores
 from varsure.report.answer import Answer
@@ -27,10 +27,6 @@ from varsure.validation.shared_file import SharedFile
 
 __all__ = ["write_pooled", "write_validated"]
 
-_AT_THRESHOLD = (
-    *("sensitivity", "specificity", "ppv", "npv", "flagged", "errors", "error_rate", "missed"),
-    *("net_benefit", "net_benefit_gain", "reached_expert"),
-)
 _NO_OUTCOMES = ("baseline", "missing_data", "case_mix")
 """The tables that are left to draw from where no score may be shown."""
 
@@ -115,10 +111,9 @@ def _missing(validation: Validation, name: str) -> pd.DataFrame:
 def _to_share(validation: Validation, tables: Tables) -> Tables:
     """Where a few patients lie on one side of the threshold, its scores give their outcomes."""
     tested, method = validation.tested, validation.method
-    threshold = validation.threshold or 0.5
     hidden = [] if tested.may_show_cost(method) else [*SPENT]
-    if tested.outcome.positive is not None and not tested.may_show_decisions(method, threshold):
-        hidden += _AT_THRESHOLD
+    if not tested.may_show_decisions(method):
+        hidden += AT_THRESHOLD
     scores = tables.keys() & {"summary", "subgroups", "by_time", "differences"}
     return tables | {name: tables[name][~tables[name]["metric"].isin(hidden)] for name in scores}
 

@@ -13,7 +13,6 @@ from lxml import html
 from varsure.data.csvfiles import read_csv, split_features
 from varsure.equation.pathway import Expert
 from varsure.evaluation.design import Design
-from varsure.methods.pathway import METHOD
 from varsure.report.catalogue import parts_of
 from varsure.report.results import Results
 from varsure.report.study_answer import MOST_WORDS, study_answer
@@ -124,5 +123,5 @@ def test_the_report_and_the_manuscript_hold_the_pathway(folder, results):
     expected = [ours, theirs[0], ours - theirs[0], theirs[1], ours - theirs[1]]
     assert printed == pytest.approx(expected, abs=6e-4) and "Share who reach step 2" in rows
     text = "\n".join(each.text for each in docx.Document(folder / "manuscript.docx").paragraphs)
-    assert METHOD.procedure in text and "The testing pathway." in text
+    assert "backward induction" in text and "The testing pathway." in text
     assert not any("could not be drawn" in log.read_text() for log in folder.glob("logs/**/*.log"))

@@ -53,10 +53,18 @@ class ClassScorer(Scorer):
     def calibration_bins(self) -> Iterator[Bin]:
         """Bins of a risk, or else of the likeliest class's probability."""
         stated = self.value if self.value.ndim == 1 else self.value.max(axis=1)
-        bin_of_case = np.digitize(stated, _BIN_EDGES)
+        bin_of_case = self._joined(np.digitize(stated, _BIN_EDGES))
         for inside in bin_of_case == np.unique(bin_of_case)[:, None]:
             mean = np.average(stated[inside], weights=self.mass[inside])
             yield mean, inside, self.observed(inside)
+
+    def _joined(self, bins: np.ndarray) -> np.ndarray:
+        """A bin of a few patients may not be drawn, so it joins its neighbour."""
+        patients = pd.Series(np.arange(len(bins)) if self.patients is None else self.patients)
+        while len(sizes := patients.groupby(bins).nunique()) > 1 and sizes.min() < FEWEST:
+            others = sizes.index.drop(smallest := sizes.idxmin())
+            bins = np.where(bins == smallest, others[np.argmin(abs(others - smallest))], bins)
+        return bins
 
     def rankings(self) -> dict[str, np.ndarray | None]:
         first = {"uncertainty": self.cases.uncertainty, "margin": self.outcome.margin(self.value)}

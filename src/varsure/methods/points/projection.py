@@ -46,6 +46,10 @@ class _Ladder:
     signs: np.ndarray
 
 
+def most_steps(features: int) -> int:
+    return MOST_STEPS * max(features, MOST_FEATURES) // MOST_FEATURES
+
+
 def project_card(
     basis_table: BasisTable,
     features: Sequence[int],
@@ -110,7 +114,7 @@ def _scales(
     values = [basis_table.values[item.name][sample.rows] for item in inputs]
     ladders = list(map(_ladder, inputs, values, effects))
     steps, gain = _steps(ladders, score, effects, weights)
-    most = MOST_STEPS * max(len(features), MOST_FEATURES) // MOST_FEATURES
+    most = most_steps(len(features))
     needed = [place for place, feature in enumerate(features) if feature in kept]
     taken = choose_steps(steps, most, gain, needed)
     rises = np.zeros(len(steps.gradient), dtype=int)

@@ -4,6 +4,10 @@ from functools import partial
 
 from varsure.methods.method import Job, Method
 
+_AS_AN_EQUATION = (
+    "Columns were standardised, and extreme values limited. A missing term was set to its mean in "
+    "fitting, and estimated by regression on the other terms in prediction."
+)
 _PREDICT = "varsure.methods.references.inference:predict"
 _Method = partial(Method, takes_weights=True)
 _REFERENCES = (
@@ -22,6 +26,7 @@ _REFERENCES = (
         "lasso",
         "Lasso",
         "a lasso, on the logarithms of skewed features, with a cross-validated penalty",
+        _AS_AN_EQUATION,
         in_brief="A regression whose penalty sets the weaker coefficients to zero. It is the usual "
         "way to get one list, which tends to be long and to vary between samples.",
         rank=61,

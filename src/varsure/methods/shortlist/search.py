@@ -29,7 +29,7 @@ TERM_SHARE = 0.003
 """The share of the full model's gain that each column of a curve or a product must also bring, or a
 long table's equation would hold every one that there is.
 """
-TRIES = 2
+TRIES, PATIENCE = 2, 3
 SEARCH_ROWS = 20_000
 """A search sees no more, since the full model's targets hold little noise."""
 
@@ -87,14 +87,14 @@ class EquationSearch(Projectable[Equation]):
         self._expansion: tuple[Equation, list[Expansion]] | None = None
 
     def path(self, longest: float, negligible: float) -> list[Equation]:
-        """Add what gains most for its cost, up to `longest` features or until three steps in a
-        row each gain under `negligible` nats for theirs.
+        """Add what gains most for its cost, up to `longest` features or until `PATIENCE` steps in
+        a row each gain under `negligible` nats for theirs.
         """
         steps, rates = [], []
         for step, rate in ascent(self, self._moves, TRIES):
             steps.append(step)
             rates.append(rate)
-            if len(self.features(step.subset)) >= longest or max(rates[-3:]) < negligible:
+            if len(self.features(step.subset)) >= longest or max(rates[-PATIENCE:]) < negligible:
                 break
         return steps
 

@@ -20,11 +20,12 @@ from varsure.equation.model import ShortModel
 from varsure.equation.pathway import Pathway
 from varsure.equation.terms import UNLIMITED
 from varsure.likelihoods.base import NODES, WEIGHTS
-from varsure.report.calculator.record import advice_of, record_of, rule_words
+from varsure.report.calculator.record import advice_of, record_of
 from varsure.report.calculator.stepwise import steps_advice
 from varsure.report.card.card_page import write_card
 from varsure.report.html import write_page
 from varsure.report.pathway.pathway_page import write_pathway
+from varsure.report.verdicts import rule_words
 from varsure.saved.contents import FORMULA, PATHWAY, POINTS, Model
 from varsure.saved.equation import is_recommended, printed, privacy_findings, write_equation
 from varsure.saved.question import Question, questions_of

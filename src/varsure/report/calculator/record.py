@@ -15,7 +15,7 @@ from varsure.saved.contents import Model
 from varsure.saved.words import when_to_use
 from varsure.tables.schema import FAR_OUT, IMPOSSIBLE
 
-__all__ = ["advice_of", "is_referral_unadvised", "record_of", "rule_words"]
+__all__ = ["advice_of", "record_of"]
 
 _TESTED = {
     "resampled": "On patients of its study that it had not seen",
@@ -25,7 +25,6 @@ _TESTED = {
 }
 
 _CHECK = "Check the value. If it is right, ask an expert: the study had few or none like it."
-_OWN_SITES = "The figures are from its study's own sites, and can be worse at another."
 _EXPERT = "Ask an expert before you decide."
 _GROUNDS = {
     "the study rejected this model": (
@@ -57,9 +56,13 @@ class Advice:
     no_doubt: str
 
     def action(self, call: int, reasons: Sequence[str]) -> str:
+        return self.instead(reasons) or self.actions[call]
+
+    def instead(self, reasons: Sequence[str]) -> str:
+        """What to do in place of the decision, if these reasons call for anything."""
         held = {reason.rpartition(": ")[2] for reason in reasons}
-        instead = (action for ground, (_, action) in self.grounds.items() if ground in held)
-        return next(filter(None, instead), None) or self.actions[call]
+        actions = (action for ground, (_, action) in self.grounds.items() if ground in held)
+        return next(filter(None, actions), "")
 
     def doubt(self, reasons: Sequence[str]) -> str:
         """The answer to whether the model is unsure."""
@@ -87,20 +90,6 @@ def record_of(saved: Model, method: str) -> dict[str, str]:
     return {heading: text for heading, text in record.items() if text}
 
 
-def rule_words(saved: Model, method: str) -> str:
-    """The referral rule, and the study's doubt of it if it had one."""
-    rule, development = saved.rules[method], saved.about.development
-    said = (rule.unadvised() if is_referral_unadvised(saved, method) else rule).statement
-    is_local = development.design == "sites" and rule.patients and not rule.refers_everyone
-    return f"{said} {_OWN_SITES}" if is_local else said
-
-
-def is_referral_unadvised(saved: Model, method: str) -> bool:
-    """Whether its study found no use in referring the least sure, which a pathway never does."""
-    summary = saved.about.development.summary()
-    return not saved.pathway_of(method) and bool(verdicts.referral_words(summary, method))
-
-
 def advice_of(saved: Model, method: str) -> Advice:
     outcome, rule = saved.outcome, saved.rules[method]
     target, codebook = saved.layout.target, saved.layout.codebook
@@ -114,7 +103,7 @@ def advice_of(saved: Model, method: str) -> Advice:
             f"after the last step the risk still lies {band}",
             f"Refer to the expert (cost {price(pathway.expert.cost)}), who makes the call.",
         )
-    if is_referral_unadvised(saved, method):
+    if verdicts.is_referral_unadvised(saved, method):
         grounds |= {key: (grounds[key][0], "") for key in ("uncertain", "near the threshold")}
     if not outcome.classes:
         actions = ["Plan for any value within the interval, and not only for the prediction."]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from varsure.core.names import brief, counted
+from varsure.decisions.row_checks import may_lack
 from varsure.decisions.statements import risk_words
 from varsure.equation.card import card_table, risk_table
 from varsure.report.calculator.record import record_of
@@ -35,7 +36,7 @@ def write_card(saved: Model, path: Path) -> None:
         ],
         "risks": list(zip(decisions, words, decisions.values(), strict=True)),
         "actions": card_actions(saved),
-        "missing": _missing_words(rule.most_missing, len(asked)),
+        "missing": _missing_words(int(may_lack(len(asked), rule.most_missing))),
         "size": round(10 * min(LINES_AT_FULL_SIZE / max(len(lines), 1), 1) ** 0.8, 1),
     }
     write_page(str(__package__), "card.html", values, path)
@@ -53,8 +54,7 @@ def _range(question: Question) -> str:
     return f"Usually {question.span}.{doubt}"
 
 
-def _missing_words(allowed: int | None, features: int) -> str:
-    most = min((features - 1) // 2 if allowed is None else allowed, features - 1)
+def _missing_words(most: int) -> str:
     if not most:
         return "If any value is missing, the total decides nothing: ask an expert."
     lacking = f"With more than {counted(most, 'value')} missing"

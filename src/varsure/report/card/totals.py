@@ -26,7 +26,7 @@ def decisions_by_total(saved: Model) -> dict[int, str]:
     def decision(at: int) -> str:
         if rule.rejected:
             return _YOURS
-        if advice.action(0, [why for why in reasons if reasons[why][at]]) != advice.actions[0]:
+        if advice.instead([why for why in reasons if reasons[why][at]]):
             return _REFER
         if rule.acts_at is None:
             return _YOURS

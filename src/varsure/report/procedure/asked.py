@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from pydantic import ConfigDict
-
 from varsure.core.base_settings import Settings
 from varsure.methods.pathway.request import PathwayRequest
 from varsure.methods.shortlist.constraints import ListRequest
@@ -17,8 +15,6 @@ Sentences = Iterable[str]
 
 class Asked(Settings):
     """The first three are as the shortlist's job takes them."""
-
-    model_config = ConfigDict(extra="ignore")
 
     settings: ShortlistSettings = ShortlistSettings()
     request: ListRequest = ListRequest()

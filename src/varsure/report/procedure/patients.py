@@ -76,7 +76,7 @@ def _moments(results: Results, dataset: Dataset) -> Sentences:
         yield "A predictor's value was the latest that had been recorded by the time of prediction."
         yield "Follow-up ended at a patient's first event." if is_followed else ""
     if dataset.repeats_patients:
-        yield "Every row counted alike, however many its patient had."
+        yield "A row did not count for less if its patient had many."
 
 
 def given_model(results: Results, dataset: Dataset) -> Sentences:

@@ -5,6 +5,7 @@ Its figures are the code's own constants, so it loads what a fit loads.
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -17,16 +18,20 @@ from varsure.fitting.assembling import PROJECTION_VARIANCE
 from varsure.methods.full import forest, horizon, process, stack
 from varsure.methods.pathway import fitting as pathway_fitting
 from varsure.methods.pathway import induction, menu
+from varsure.methods.pathway.plans import STEP_SAVING
 from varsure.methods.pathway.request import PathwayRequest
 from varsure.methods.points import projection as card
 from varsure.methods.points.steps import MOST_POINTS
 from varsure.methods.shortlist import search
+from varsure.methods.shortlist.constraints import MOST_LACKING
 from varsure.methods.shortlist.evidence import FIRM
 from varsure.methods.shortlist.fitting import PROCESS_SHARE
 from varsure.report.layouts import plain
 from varsure.report.procedure.asked import Sentences
 from varsure.report.procedure.references import cite
 from varsure.report.results import Results
+from varsure.saved.contents import POINTS, SHORTLIST
+from varsure.selection import worth
 from varsure.tables.dataset import Dataset
 from varsure.tables.prices import LEAST_RELATIVE_COST
 from varsure.tables.splitting import folds_needed
@@ -46,12 +51,12 @@ def _preparation() -> Sentences:
     yield (
         "Predictors were prepared without regard to the outcome. A number that was never negative "
         f"and had a skewness above {inputs.SKEWED} was log-transformed if that reduced its "
-        "skewness, after adding a small constant if it had zeros. Numbers were limited at about "
-        f"{inputs.FENCE:g} standard deviations from their mean, and all terms were standardised. "
-        "A category was coded against its commonest level, and a level of fewer than "
-        f"{FEWEST} patients counted as missing. Restricted cubic splines had 4 knots, or 5 from "
-        f"{bases.ROWS_FOR_FIVE_KNOTS:,} rows, at round values near the usual quantiles "
-        f"{cite('Harrell')}."
+        "skewness, after adding about its lowest positive decile if it had zeros. Numbers were "
+        f"limited at about {inputs.FENCE:g} standard deviations from their mean, and all terms "
+        "were standardised. A category was coded against its commonest level, and a level of fewer "
+        f"than {FEWEST} patients counted as missing. A term that rested on fewer was not used. "
+        f"Restricted cubic splines had 4 knots, or 5 from {bases.ROWS_FOR_FIVE_KNOTS:,} rows, at "
+        f"round values near the usual quantiles {cite('Harrell')}."
     )
 
 
@@ -67,14 +72,16 @@ def _members(results: Results, dataset: Dataset) -> Sentences:
         "ridge regression on the linear terms, with its penalty set by the marginal likelihood. "
         f"The second was a Gaussian process {cite('Rasmussen')}, fitted in a basis expansion by "
         "Laplace's approximation. To the linear terms it added splines, the untransformed values "
-        "of the logged predictors, indicators of missing values, the products of the "
-        f"{process.PAIRED} strongest predictors and of any pair that passed a Bonferroni-corrected "
-        f"score test, and a squared-exponential kernel on the {process.JOINED} strongest. Its "
-        "prior lay between a ridge and a horseshoe, as the marginal likelihood favoured. The third "
-        f"was a random forest {cite('Breiman')} on the linear terms and those indicators. Its "
-        "trees split on the residuals of a constant model, tried the square root of the number of "
-        f"columns at each split, and had at least {forest.LEAF} rows in a leaf (more in a large "
-        "sample). In all three, a missing term was set to its mean."
+        "of the logged predictors and indicators of missing values. It then added the products of "
+        f"the {process.PAIRED} predictors whose fitted effects varied most, and of any pair that "
+        "passed a Bonferroni-corrected score test, and a squared-exponential kernel on the first "
+        f"{process.JOINED}. Its prior lay between a ridge and a horseshoe, as the marginal "
+        f"likelihood favoured. The third was a random forest {cite('Breiman')} on the linear terms "
+        "and those indicators. Its trees split on the residuals of a constant model, tried the "
+        "square root of the number of columns at each split, and had at least "
+        f"{forest.LEAF} rows in a leaf (more in a large sample). It predicted by a local "
+        "likelihood fit to the patients who shared a row's leaves, out of bag for a training row. "
+        "In all three, a missing term was set to its mean."
     )
     if dataset.features.shape[1] > process.CURVED:
         yield (
@@ -116,9 +123,10 @@ def _design(results: Results, dataset: Dataset) -> Sentences:
         yield "The sampling weights were scaled down by their design effect."
     if results.design == Design.SITES:
         yield (
-            "Terms were centred within sites, and each site had its own intercept or multiple of "
-            "the baseline hazard. The model is for an average site, and the variance between "
-            "sites widens each prediction's interval."
+            "Terms were centred within sites. The sites' intercepts, or log multiples of the "
+            "baseline hazard, were normal random effects, with a half-normal prior on their "
+            "standard deviation. The model is for the average site, weighted by its patients, and "
+            "the variance between sites widens each prediction's interval."
         )
 
 
@@ -129,7 +137,7 @@ def _search(results: Results, dataset: Dataset) -> Sentences:
         "training rows, and not to the observed ones. That minimises its Kullback-Leibler "
         f"divergence from the full model, and passes on that model's shrinkage {cite('Piironen')}. "
         "A weak ridge penalty was added (a normal prior with standard deviation "
-        f"{math.sqrt(PROJECTION_VARIANCE):g} on the standardised coefficients). Below, the gain is "
+        f"{math.sqrt(PROJECTION_VARIANCE):g} on the standardised coefficients). Below, G is "
         "the log likelihood by which the full model expected to beat a constant."
     )
     if results.outcome.is_censored:
@@ -142,10 +150,10 @@ def _search(results: Results, dataset: Dataset) -> Sentences:
     panels = ", a whole panel" if request.panels else ""
     yield (
         f"A forward search began with {start}. At each step it added whatever most reduced the "
-        f"divergence for its cost: one predictor{pool}{panels} or both of a product. Any spline, "
-        "product or untransformed value of the full model was then added or dropped, and stayed "
-        f"if each of its columns reduced the divergence by {search.CHANCE_NATS} per linear "
-        f"predictor, and by {percent(search.TERM_SHARE)} of the gain."
+        f"divergence for its cost: one predictor{pool}{panels} or the two that form a product. Any "
+        "spline, product or untransformed value of the full model was then added or dropped, and "
+        f"stayed if each of its columns reduced the divergence by {_chance_price(results)}, and by "
+        f"{percent(search.TERM_SHARE)} of G."
     )
     for group in request.together:
         yield f"The predictors {with_and(list(map(label, group)))} could only enter together."
@@ -161,25 +169,34 @@ def _length(results: Results) -> Sentences:
     most = counted(request.max_features or settings.longest, "predictor")
     budget = "" if request.budget is None else f", at a cost of {plain(request.budget)}"
     scaled = (
-        f"That price was multiplied by {LEAST_RELATIVE_COST} plus {1 - LEAST_RELATIVE_COST} times "
-        "the predictor's cost over the mean cost."
+        f"That was multiplied by {LEAST_RELATIVE_COST} + {1 - LEAST_RELATIVE_COST} × its cost / "
+        "the mean cost."
     )
     lacking = (
-        "A predictor that most patients lacked at a share s of the sites paid 1 / (1 − s)² times "
-        "as much."
+        "If most patients lacked it at a share s of the sites, it paid a further 1 / (1 − s)² − 1 "
+        f"times the price of an average predictor, with s at most {MOST_LACKING}."
     )
     return [
-        f"The search ended at {most}{budget}, or after three steps in a row that each brought less "
-        "than its price. We chose the step that minimised the divergence plus the prices of its "
-        f"predictors. The price of a predictor was {percent(settings.worth)} of the gain, or of "
-        "2.5 times the full model's left-out loss if that was less, down to a quarter of the gain.",
+        f"The search ended at {most}{budget}, or after {search.PATIENCE} steps in a row that each "
+        "brought less than their price. If the candidates were not shown to predict, none was "
+        "selected. Otherwise we chose the step, with at least one predictor, that minimised the "
+        "divergence plus the prices of its predictors. A predictor's price was "
+        f"{settings.worth:g} × min(G, max({worth.LOSS_MULTIPLE} L, {worth.LEAST_SHARE} G)), where "
+        "L is the full model's cross-validated negative log likelihood.",
         scaled if results.names.has_prices else "",
         lacking if results.design == Design.SITES else "",
-        f"Each also paid {search.CHANCE_NATS} per linear predictor, times the probability that it "
-        f"was noise: the lower of its local false discovery rates {cite('Efron')} on its own and "
-        "beside the others. A category paid that for each further level too.",
+        f"It paid a further {_chance_price(results)} times the probability that it had no effect, "
+        "and a category that again for each further level. The probability was the lower of its "
+        f"local false discovery rates {cite('Efron')} on its own and beside the others, from a "
+        "normal mixture for all candidates' test statistics, with a standard normal null.",
         *_costs(results),
     ]
+
+
+def _chance_price(results: Results) -> str:
+    """It is charged for each linear predictor, of which most outcomes have one."""
+    own = cast(Dataset, results.dataset).development
+    return f"{search.CHANCE_NATS * results.outcome.likelihood(own.y).predictors:.3g}"
 
 
 def _costs(results: Results) -> Sentences:
@@ -204,62 +221,65 @@ def _equation(results: Results) -> Sentences:
     if not results.asked.settings.equation_only:
         yield (
             "A Gaussian process on the chosen predictors replaced the equation if its log "
-            f"likelihood among those patients was higher by {percent(PROCESS_SHARE)} of the gain "
-            "and by two standard errors."
+            f"likelihood among those patients was higher by {percent(PROCESS_SHARE)} of G and by "
+            "two standard errors."
         )
-        if results.saved and results.is_found:
-            yield f"In the final model it did{' not' if results.selection.is_equation else ''}."
+        if results.model and (saved := results.model.methods.get(SHORTLIST)) and results.is_found:
+            yield f"In the final shortlist it did{' not' if saved.selection.is_equation else ''}."
     yield (
         "A chosen predictor was called firm if its likelihood-ratio test beside the other chosen "
-        f"ones gave p < 0.05, with a local false discovery rate of at most {percent(FIRM)} among "
-        "all the candidates."
+        f"ones gave p < 0.05, with a local false discovery rate of at most {percent(FIRM)}. Two "
+        "with a rank correlation of 0.9 or more could be firm as a pair."
     )
 
 
 def points_card(results: Results) -> Sentences:
-    request = results.asked.request
-    whose = (
-        f"the longest list on the search's path that had at most {card.MOST_FEATURES} predictors"
-    )
+    request, saved = results.asked.request, results.model
+    whose = f"the shortlist's first steps, up to {card.MOST_FEATURES} predictors"
     if results.specified or request.features is not None or request.max_features:
         whose = "the model's predictors"
+    size = len(saved.features(POINTS)) if saved and POINTS in saved.methods else 0
     yield (
         f"A points card was made from {whose}. Forward selection divided them at round cut-offs, "
-        f"up to {card.MOST_STEPS} for {card.MOST_FEATURES} predictors, so as to follow their "
-        f"equation, with at least {FEWEST} patients in a band. A predictor's points ran in one "
-        f"direction unless its effect turned back by {card.BEND} on the linear predictor. The "
-        f"steps were rounded to whole points, at most {MOST_POINTS} for a predictor, and one that "
-        "earned none was left out. A missing value scored the mean of the patients who were "
-        "measured. The risk of each total was fitted to the risks of the "
-        f"{'specified' if results.specified else 'full'} model."
+        f"up to {card.most_steps(size)} in all, so as to follow their equation, with at least "
+        f"{FEWEST} patients in a band. A predictor's points ran in one direction unless its effect "
+        f"turned back by {card.BEND} on the linear predictor. The steps were rounded to whole "
+        f"points, at most {MOST_POINTS} for a predictor, and one that earned none was left out. A "
+        "missing value scored the rounded mean of the measured patients' points, weighted by their "
+        "Fisher information. The card's linear predictor was linear in the total, and was fitted "
+        f"to the risks of the {'specified' if results.specified else 'full'} model."
     )
 
 
 def pathway(results: Results, request: PathwayRequest) -> Sentences:
+    limits = results.asked.request
+    is_limited = limits.features is not None or limits.max_features or limits.budget is not None
     yield (
         "In the testing pathway, some predictors were measured in everyone, and up to "
         f"{counted(request.max_steps, 'further test')} only while the risk so far lay between two "
-        "round cut-offs. Predictors were put on offer from the cheapest up, if each brought "
-        f"{percent(search.TERM_SHARE)} of the gain, and a dearer test also {search.CHANCE_NATS} in "
-        f"log likelihood (at most {menu.MOST_FEATURES}). Each step's equation was the full model's "
+        f"round cut-offs. Its candidates{', from the shortlist,' if is_limited else ''} were found "
+        "by adding the cheapest predictor that reduced the divergence by "
+        f"{percent(search.TERM_SHARE)} of G, and a dearer test also by {search.CHANCE_NATS}, until "
+        f"none did or there were {menu.MOST_FEATURES}. Each step's equation was the full model's "
         "projection onto what had been measured, with its intercept and slope fitted again to the "
         "full model's risks among the patients who reached it. For a given order of tests, "
         "backward induction set the cut-offs that maximised the net benefit which the full model "
-        "expected, less a multiple of the mean cost, for a range of multiples. The steps' log odds "
-        "were smoothed for this by a smoothed bootstrap. A local search chose the order, by "
+        "expected, less a multiple of the mean cost, for a range of multiples. It worked on a "
+        "smoothed bootstrap sample of the steps' log odds. A local search chose the order, by "
         "adding, moving, swapping or dropping one test at a time. Each step had to be reached by "
-        f"{pathway_fitting.FEWEST_REACHING} patients, and by "
-        f"{percent(pathway_fitting.LEAST_SHARE)} of them or by "
-        f"{pathway_fitting.LEAST_SHARE_OF_RISK} times the mean risk if that was less."
+        f"{pathway_fitting.FEWEST_REACHING} patients, and by a share of "
+        f"{pathway_fitting.LEAST_SHARE} or, if less, {pathway_fitting.LEAST_SHARE_OF_RISK} times "
+        "the mean risk."
     )
     if request.mean_cost is None:
         yield (
-            f"We chose the cheapest pathway that kept {percent(induction.KEPT)} of what measuring "
-            "all that was on offer added to the net benefit of acting on everyone or on no one."
+            f"We chose the cheapest pathway, after a surcharge of {percent(STEP_SAVING)} for each "
+            f"further step, that kept {percent(induction.KEPT)} of the net benefit which the full "
+            "model expected measuring all its candidates to add to acting on everyone or on no one."
         )
     else:
         yield (
-            "We chose the pathway with the highest net benefit, at a mean cost of at most "
+            "We chose the pathway with the highest expected net benefit, at a mean cost of at most "
             f"{plain(request.mean_cost)}."
         )
     if request.expert:
@@ -270,8 +290,9 @@ def pathway(results: Results, request: PathwayRequest) -> Sentences:
         )
     if request.max_missed:
         yield (
-            f"The risk from which it acted was lowered until the {percent(request.confidence)} "
-            f"upper bound {cite('Clopper')} on the share of left-out events that got no action "
-            f"was at most {percent(request.max_missed)}."
+            "The threshold was lowered, and all cut-offs set again, until the "
+            f"{percent(request.confidence)} upper bound {cite('Clopper')} on the share of events "
+            f"that got no action was at most {percent(request.max_missed)}. Only the coefficients "
+            "were cross-validated for that, so the bound is approximate."
         )
     yield "A patient who lacked a test was charged for it, and was decided on the risk so far."

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from varsure.core.names import shown
+from varsure.decisions.promises import first_test
 from varsure.decisions.rules import CallRule, IntervalRule, Rule, SkewedIntervalRule, ThresholdRule
 from varsure.decisions.statements import percent
 from varsure.evaluation.design import Design
@@ -41,7 +42,7 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame, chose: boo
         elif dataset.outcome.strata(dataset.y) is not None:
             said += ", stratified by outcome"
         tested = splits.loc[splits["role"] == "test", "row"].nunique()
-        said += f". {tested:,} rows were ever tested."
+        said += f". {tested:,} rows were in at least one test set."
     if splits.duplicated(["split", "row"]).any():
         return f"{said} Test rows were also trained on, so the scores are optimistic."
     steps = "scaling, the choice of predictors" if chose else "any knots"
@@ -53,7 +54,7 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame, chose: boo
 
 def validation(results: Results, dataset: Dataset) -> Sentences:
     if not results.is_study:
-        yield f"All {len(dataset.y):,} rows with a prediction were scored."
+        yield "All rows with a prediction were scored."
         return
     yield how_split(dataset, results.design, results.tables["splits"], not results.specified)
     if fitted := results.fit_rows:
@@ -109,10 +110,10 @@ def _calibration(results: Results) -> Sentences:
         return
     if outcome.is_censored:
         is_competing = len(outcome.names) > 1
-        slope = "by least squares on pseudo-values" if is_competing else "by Cox's regression"
+        slope = "least squares on pseudo-values" if is_competing else "Cox's regression up to then"
         yield (
             "Calibration at the horizon was scored by observed over expected events, and by the "
-            f"slope on the complementary log-log of the risk, {slope} "
+            f"slope on the complementary log-log of the risk, by {slope} "
             f"{cite('van Geloven' if is_competing else 'McLernon')}. The intercept, with the slope "
             "held at 1, and the curve used pseudo-values."
         )
@@ -140,23 +141,20 @@ def _intervals(results: Results) -> Sentences:
     draws = min(draws, 200) if len(results.rows("predictions")) > 50_000 else draws
     yield (
         f"The scores' 95% intervals were from {draws:,} bootstrap samples of the patients, each "
-        "with all of their predictions. They were percentile intervals, widened as Student's t "
-        "where few patients had the rarer outcome, and as Wilson's near a score's limit."
+        "with all of their predictions. A calibration regression was fitted once, and moved by its "
+        "influence function. The percentile half-widths were set about the estimate, and widened "
+        "by Student's t for few patients, and as in Wilson's interval near a score's limit."
     )
-    if results.design == Design.SITES:
+    if results.design != Design.FIXED:
         yield (
-            "Over all patients, they were also widened by the variance of each score between the "
-            "left-out sites, where that was more than chance explains."
-        )
-    elif results.design in (Design.RESAMPLED, Design.FRESH_DRAWS):
-        yield (
-            "They were also widened for the chance in who was trained on, by a jackknife of how "
-            "each patient's predictions differed between splits."
+            "Where it was larger, a jackknife allowance for the chance in who was trained on took "
+            "the place of the t factor. It came from how each patient's predictions differed "
+            "between splits. Any further variance between the splits was added."
         )
     if len(results.rows("calibration_curve")):
         yield (
             "The calibration curve's band is pointwise, and assumes that the true curve does not "
-            "fall where the fitted one rises. The groups' intervals are Wilson's."
+            "fall where the fitted one rises. The points in that plot have Wilson's intervals."
         )
     dataset = results.dataset
     is_weighted = dataset is not None and dataset.weights is not None
@@ -183,19 +181,18 @@ def decisions(results: Results) -> Sentences:
         return
     if not results.is_study:
         yield "The model's own rule for marking patients as unsure was applied unchanged."
-    elif results.saved and results.saved.reader(results.method):
-        yield (
-            "A rule for marking patients as unsure, for referral to an expert, was set on "
-            "cross-validated predictions for the development patients."
-        )
     else:
-        yield "A rule for marking patients as unsure was set on the rows that were kept for it."
-    yield from _rule(rule) if results.is_study else ()
+        is_held_out = results.dataset and results.fit_rows < len(results.dataset.development.y)
+        rows = "the rows that were kept for it" if is_held_out else "cross-validated predictions"
+        yield f"A rule that marks patients as unsure, for referral to an expert, was set on {rows}."
+    yield from _rule(rule, results.outcome.is_censored) if results.is_study else ()
     if isinstance(rule, ThresholdRule) and not rule.refers_everyone:
+        has_own = results.saved and results.saved.reader(results.method)
+        error = "model's standard error" if has_own else "standard error of a calibration line"
         yield (
             "It marks a patient if the probability that their true risk lies across the threshold "
             f"is {percent(rule.threshold or 1)} or more, taking the log odds to be normal with the "
-            "model's standard error."
+            f"{error}."
         )
         if rule.rule_out < rule.acts_at:
             yield f"It also marks risks from {percent(rule.rule_out)} up to the threshold."
@@ -207,29 +204,37 @@ def decisions(results: Results) -> Sentences:
     )
 
 
-def _rule(rule: Rule) -> Sentences:
+def _rule(rule: Rule, is_censored: bool) -> Sentences:
     if isinstance(rule, IntervalRule):
         how = "scaled by the model's standard deviation"
         if isinstance(rule, SkewedIntervalRule):
             how = "the model's own, at the level that gave that coverage"
         yield (
-            f"Each prediction was given a {percent(rule.coverage)} conformal interval "
-            f"{cite('Lei')}, {how}. The cut-off was set to mark the widest {percent(rule.rate)}."
+            f"Those predictions calibrated a {percent(rule.coverage)} conformal interval "
+            f"{cite('Lei')}, {how}, whose coverage is exact only for rows that were held out. The "
+            f"cut-off marks the widest {percent(rule.rate)} of the final model's intervals."
         )
-    elif isinstance(rule, CallRule) and rule.bound is not None:
-        bound = f"the {percent(rule.confidence)} upper bound {cite('Clopper')}"
-        if rule.acts_at is not None and rule.risk != "error":
-            yield (
-                f"The event was ruled out only below the highest risk at which {bound} on the "
-                f"share of events ruled out was at most {percent(rule.rate)}."
-            )
-            return
+    if not isinstance(rule, CallRule) or rule.bound is None:
+        return
+    bound = f"the {percent(rule.confidence)} upper bound {cite('Clopper')}"
+    if rule.acts_at is not None and rule.risk != "error":
+        yield (
+            f"The event was ruled out only below the highest risk at which {bound} on the share of "
+            f"events ruled out was at most {percent(rule.rate)}."
+        )
+    else:
         errors = "error rate" if rule.risk == "error" else "share of missed events"
         yield (
-            "With one row of each, patients were ordered from the surest to the least sure. From a "
-            "number that depended only on the sample size, they were added one at a time for as "
-            f"long as {bound} on their {errors} was at most {percent(rule.rate)}, and the rest "
-            "were marked. If the first such test failed, its cut-off and its bound were kept."
+            "With one random row of each, patients were ordered from the surest to the least sure. "
+            f"Fixed-sequence testing began with the {first_test(rule.patients, rule.settings()):,} "
+            f"surest, and added one at a time for as long as {bound} on their {errors} was at most "
+            f"{percent(rule.rate)}. The rest were marked. If the first test failed, its cut-off "
+            "and its bound were kept."
+        )
+    if is_censored:
+        yield (
+            "Patients who were censored before the horizon were left out, and the rest weighted by "
+            "the inverse probability of censoring, so the bound used their effective number."
         )
 
 
@@ -238,12 +243,13 @@ def sites(results: Results) -> Sentences:
         "Each site was scored on its own, unless it had fewer than 5 events or non-events. The "
         f"sites' scores were combined by random-effects meta-analysis {cite('Debray')}, on the "
         "logit scale for the AUC-ROC and the logarithmic one for observed over expected, with "
-        "bootstrap variances, restricted maximum likelihood and Hartung and Knapp's interval. The "
-        "95% prediction interval for a new site is the posterior predictive one, with a flat prior "
-        "on the mean and a half-t prior on the standard deviation between sites (3 degrees of "
-        "freedom, and scale 0.5 for those two scores), and no narrower than that of the mean. A "
-        "site's predictions were called too high or too low if they were off by about a tenth or "
-        "more, and significantly so after Bonferroni's correction for the number of sites."
+        "bootstrap variances, restricted maximum likelihood and Hartung and Knapp's interval (no "
+        "narrower than the plain one). The 95% prediction interval for a new site is the posterior "
+        "predictive one, with a flat prior on the mean and a half-t prior on the standard "
+        "deviation between sites (3 degrees of freedom, and scale 0.5 for those two scores), and "
+        "no narrower than that of the mean. A site's predictions were called too high or too low "
+        "if they were off by about a tenth or more, and significantly so after Bonferroni's "
+        "correction for the number of sites."
     )
     yield "" if results.dataset else "The sites sent only their summaries, and no patient's row."
 
@@ -252,7 +258,9 @@ def sample_size(results: Results) -> Sentences:
     if len(results.rows("sample_size")):
         yield (
             "After the analysis, the number of development patients was compared with the criteria "
-            f"for developing a prediction model {cite('Riley')}, at the cross-validated R²."
+            f"for developing a prediction model {cite('Riley')}, at the cross-validated R² (or "
+            "15% of its maximum, if that was not above 0). A candidate counted by its linear "
+            "terms, and a specified model by all of its own."
         )
 
 

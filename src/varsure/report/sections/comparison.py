@@ -18,7 +18,6 @@ from varsure.report.plots.parts import Figure, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.sections import referral
 from varsure.report.style import colour, line_of
-from varsure.report.verdicts import rule_words
 from varsure.saved.contents import PATHWAY
 
 _PAIRED = ("auc_roc", "c_index", "r2", "rmse", "rps", "net_benefit", "density", "errors")
@@ -61,7 +60,7 @@ def _blocks(results: Results) -> Blocks:
     yield Heading("Referral")
     saved = results.model.rules if results.model else {}
     rules = {
-        method_name(name): rule_words(saved[name], summary, name)
+        method_name(name): saved[name].statement
         for name in in_order(saved)
         if name != results.method and not METHODS[name].saved_with
     }

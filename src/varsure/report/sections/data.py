@@ -10,7 +10,7 @@ from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.cohort import class_sizes, leaves_out_classes
 from varsure.evaluation.names import CRITERIA
-from varsure.evaluation.sharing import OR_MISSING, shareable
+from varsure.evaluation.sharing import shareable
 from varsure.report.document import Blocks, Bullets, Facts, Heading, Paragraph
 from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
 from varsure.report.layouts import leading, plain, widened
@@ -58,13 +58,15 @@ def _blocks(results: Results) -> Blocks:
 
 def _cohort_words(results: Results, dataset: Dataset) -> str:
     outcome, sizes = dataset.outcome, class_sizes(dataset)
-    said = counted(len(np.unique(dataset.patients)), "patient")
+    if not may_show(patients := len(np.unique(dataset.patients))):
+        return ""
+    said = counted(patients, "patient")
     if dataset.repeats_patients:
         said = f"{counted(len(dataset.y), 'row' if dataset.visits is None else 'visit')} of {said}"
     if outcome.positive is not None:
         event = outcome.classes.index(outcome.positive)
         when = " during follow-up" if outcome.is_censored else ""
-        if not withheld(sizes, event)[event] and may_show(sum(sizes) - sizes[event]):
+        if not withheld(sizes, event)[event] and may_show(patients - sizes[event]):
             said += f", of whom {sizes[event]:,} had the event{when}"
     said = f"The model was {'developed' if results.is_study else 'validated'} on {said}."
     if outcome.is_censored and len(table := results.rows(baseline_table.name)):
@@ -161,7 +163,7 @@ def _findings(results: Results) -> pd.DataFrame:
 def _middle(median: float, low: float, high: float) -> str:
     if np.isnan(median):
         return _WITHHELD
-    quartiles = "" if np.isnan(low) else f" ({_digits(low)} to {_digits(high)})"
+    quartiles = "" if np.isnan(low + high) else f" ({_digits(low)} to {_digits(high)})"
     return _digits(median) + quartiles
 
 
@@ -172,10 +174,9 @@ def _digits(value: float) -> str:
 
 
 def _named(names: Names, feature: str, level: object) -> str:
-    if pd.isna(level):
-        return names.titled(feature)
-    name = level.removesuffix(OR_MISSING) if isinstance(level, str) else level
-    return names.having(feature, name) + ("" if name == level else OR_MISSING)
+    if feature == names.time:
+        return f"Follow-up, {names.titled(feature)}"
+    return names.titled(feature) if pd.isna(level) else names.having(feature, level)
 
 
 def _case_mix(table: pd.DataFrame, names: Names) -> pd.DataFrame:
@@ -257,7 +258,7 @@ def missing_data_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 )
 def case_mix_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """The table has the median (quartiles) or share, and the figure the standardised difference:
-    above 0 is higher here, and beyond 0.5 is large.
+    above 0 is higher here, and beyond 0.5 is large. Those of development are rounded.
     """
     rows = table.dropna(subset="difference")
     if rows.empty:

@@ -1,6 +1,5 @@
 """Each feature's effect: as one contrast in its own units, and as a curve."""
 
-import re
 from textwrap import fill
 from typing import Any
 
@@ -13,7 +12,7 @@ from varsure.evaluation.design import Design
 from varsure.likelihoods import Multiclass, Ordinal, Survival
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, plotted
-from varsure.report.layouts import plain, ratios, with_scores
+from varsure.report.layouts import ratios, with_scores
 from varsure.report.naming import Names
 from varsure.report.plots import parts
 from varsure.report.plots.parts import Axes, Figure, panels, with_legend
@@ -59,16 +58,17 @@ def _draw_effect(axes: Axes, rows: pd.DataFrame, results: Results) -> None:
 
 def _contrast_words(table: pd.DataFrame, names: Names) -> list[str]:
     return [
-        " against ".join(_end(names, row.feature, end) for end in (row.value, row.reference))
+        " against ".join(_end(names, row, end) for end in (row.value, row.reference))
         + ("*" if split_features(row.depends_on) else "")
         for row in table.fillna({"depends_on": ""}).itertuples()
     ]
 
 
-def _end(names: Names, feature: str, value: object) -> str:
-    """A quartile is rounded. A code or a level that looks like a number is short, and stays."""
-    text = names.level(feature, value)
-    return plain(float(text)) if re.fullmatch(r"-?\d*\.\d{4,}(e.*)?", text) else text
+def _end(names: Names, row: Any, value: Any) -> str:
+    if row.kind == "level":
+        return names.level(row.feature, value)
+    rounded = round(float(value), 0) if abs(float(value)) >= 1000 else float(f"{float(value):.4g}")
+    return names.level(row.feature, rounded)
 
 
 def _contrasts(table: pd.DataFrame, names: Names) -> pd.DataFrame:

@@ -1,9 +1,9 @@
 """What was done, in words that an author can keep."""
 
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, starmap
 
-from varsure.report.document import Blocks, Facts, Heading, Paragraph
+from varsure.report.document import Blocks, Facts, Folded
 from varsure.report.exhibits import Section
 from varsure.report.procedure import patients, testing
 from varsure.report.procedure.asked import Sentences
@@ -39,13 +39,11 @@ def described(results: Results) -> dict[str, list[str]]:
 
 
 def _blocks(results: Results) -> Blocks:
-    for heading, paragraphs in (texts := described(results)).items():
-        yield Heading(heading)
-        yield from paragraphs
+    texts = described(results)
+    if references := references_in(" ".join(chain(*texts.values()))):
+        texts["References"] = references
+    yield from starmap(Folded, texts.items())
     yield Facts(results.provenance) if results.provenance else None
-    yield Heading("References")
-    for reference in references_in(" ".join(chain(*texts.values()))):
-        yield Paragraph(reference, "aside")
 
 
 SECTION = Section("Methods", 90, _blocks)

@@ -1,22 +1,19 @@
 """Each tested row, and what the saved model's rule makes of it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from varsure.core.names import counted
-from varsure.decisions.recorded import referral_of
-from varsure.decisions.rules import Decision, IntervalRule, Rule
+from varsure.decisions.rules import IntervalRule, Rule
 from varsure.decisions.statements import percent, share
 from varsure.evaluation.design import Design
 from varsure.evaluation.stability import feature_lists
 from varsure.report.document import Blocks, Widget
 from varsure.report.exhibits import Exhibit, Section
 from varsure.report.results import Results
-from varsure.report.sections.referral import is_unadvised
-from varsure.saved.predicting import prediction_of
+from varsure.report.sections.referral import decided, is_by_width, is_unadvised
 
 # Together these keep the table under about 5 MB.
 _MOST_PATIENTS = 20_000
@@ -31,27 +28,10 @@ def _ranked(results: Results) -> pd.DataFrame:
         rows = rows.assign(id=rows["row"].map(results.dataset.ids))
     figure = rows["uncertainty"].to_numpy(float)
     if rule := results.rule:
-        decision = _decided(results, rule, rows)
+        decision = decided(results, rule, rows)
         rows = rows.assign(uncertainty=decision.uncertainty, referred=decision.referred)
         figure = decision.figure
     return rows.iloc[np.argsort(-figure, kind="stable")].reset_index(drop=True)
-
-
-def _decided(results: Results, rule: Rule, rows: pd.DataFrame) -> Decision:
-    decision = referral_of(rule, results.outcome.acting_at(rule.acts_at), rows)
-    if not (_is_by_width(results) and results.saved and results.dataset):
-        return decision
-    features = results.dataset.features.loc[rows["row"]]
-    saved = rule.decide(prediction_of(results.saved, results.method, features))
-    return replace(saved, interval=decision.interval)
-
-
-def _is_by_width(results: Results) -> bool:
-    """A number's intervals differ more between fits than between patients, so that a split's own
-    would be marked for its split. The saved equation's are used.
-    """
-    saved = results.saved
-    return isinstance(results.rule, IntervalRule) and bool(saved and saved.reader(results.method))
 
 
 def _table(results: Results) -> pd.DataFrame:
@@ -103,7 +83,7 @@ def _count_words(results: Results, referred: pd.Series) -> str:
         return ""
     verb = "marks as unsure" if is_unadvised(results) else "refers"
     said = f"The saved model's rule {verb} {referred.sum():,} of these {len(referred):,}."
-    if _is_by_width(results):
+    if is_by_width(results):
         return f"{said} That mark and the ± are the saved model's own."
     why = {
         Design.RESAMPLED: "these come from the splits' fits, which had fewer patients",
@@ -124,7 +104,7 @@ def _marks(rows: pd.DataFrame, results: Results) -> dict[str, Any]:
     rule = results.rule or Rule()
     outcome = results.outcome.acting_at(rule.acts_at)
     raw = results.rows("predictions").drop_duplicates("row").set_index("row").loc[rows["row"]]
-    cases, decision = outcome.cases_in(raw), _decided(results, rule, raw.reset_index())
+    cases, decision = outcome.cases_in(raw), decided(results, rule, raw.reset_index())
     wrong, heading = outcome.is_wrong(cases), outcome.wrong_in_words
     marks: dict[str, Any] = {}
     if isinstance(rule, IntervalRule) and decision.interval is not None:

@@ -1,13 +1,15 @@
 """The saved model's rule, and what handing the most uncertain cases to an expert buys."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from varsure.decisions.promises import missed_share
 from varsure.decisions.recorded import referral_of
-from varsure.decisions.statements import NOT_ADVISED, percent, share
+from varsure.decisions.rules import Decision, IntervalRule, Rule
+from varsure.decisions.statements import percent, share
 from varsure.evaluation.design import Design
 from varsure.evaluation.names import METRICS, RANKINGS
 from varsure.evaluation.verdicts import doubts_referral
@@ -17,6 +19,8 @@ from varsure.report.exhibits import Section
 from varsure.report.plots.parts import Figure, in_percent, panels, with_legend
 from varsure.report.results import Results
 from varsure.report.style import GREY, colour
+from varsure.report.verdicts import referral_words
+from varsure.saved.predicting import prediction_of
 
 _ELSEWHERE = {Design.TEST_TABLE: "In the test table", Design.SITES: "At the left-out sites"}
 
@@ -77,13 +81,31 @@ def is_unadvised(results: Results) -> bool:
     return results.is_found and doubts_referral(results.tables["summary"], results.method)
 
 
+def decided(results: Results, rule: Rule, rows: pd.DataFrame) -> Decision:
+    """Whom the saved rule marks among these test predictions."""
+    decision = referral_of(rule, results.outcome.acting_at(rule.acts_at), rows)
+    if not (is_by_width(results) and results.saved and results.dataset):
+        return decision
+    features = results.dataset.features.loc[rows["row"]]
+    saved = rule.decide(prediction_of(results.saved, results.method, features))
+    return replace(saved, interval=decision.interval)
+
+
+def is_by_width(results: Results) -> bool:
+    """A number's intervals differ more between fits than between patients, so that a split's own
+    would be marked for its split. The saved equation's are used.
+    """
+    saved = results.saved
+    return isinstance(results.rule, IntervalRule) and bool(saved and saved.reader(results.method))
+
+
 def elsewhere_words(results: Results) -> str:
     """What the rule does among the external patients, or those of the sites that were left out."""
     rule = results.rule
     if not rule or rule.refers_everyone or results.design not in _ELSEWHERE:
         return ""
     rows, outcome = results.rows("predictions"), results.outcome.acting_at(rule.acts_at)
-    cases, referred = outcome.cases_in(rows), referral_of(rule, outcome, rows).referred
+    cases, referred = outcome.cases_in(rows), decided(results, rule, rows).referred
     verb, misses = ("marks", "would miss") if is_unadvised(results) else ("refers", "misses")
     part = np.average(referred, weights=cases.own.get("weight", cases.weights))
     said = f"{_ELSEWHERE[results.design]} it {verb} {share(part)} of patients"
@@ -91,12 +113,20 @@ def elsewhere_words(results: Results) -> str:
     return f"{said}." if missed is None else f"{said}, and {misses} {share(missed)} of events."
 
 
+def _is_in_question(results: Results) -> bool:
+    return bool(results.dataset and results.dataset.reading.questions)
+
+
 def _blocks(results: Results) -> Blocks:
     if not results.is_study:
+        if results.rule and "summary" in results.tables and not _is_in_question(results):
+            yield referral_words(
+                results.rule, results.tables["summary"], results.method, results.acts_at
+            )
         return
     if rule := results.rule:
         if unadvised := is_unadvised(results):
-            yield f"{NOT_ADVISED} The saved model still marks cases, by this rule."
+            yield f"{rule.caveat} The saved model still marks cases, by this rule."
         yield Paragraph(rule.described if unadvised else rule.statement, anchor="rule")
         if elsewhere := elsewhere_words(results):
             yield f"Those figures are internal, from the patients who set the rule. {elsewhere}"

@@ -16,7 +16,7 @@ from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, tabulated
-from varsure.report.layouts import leading, score_layout
+from varsure.report.layouts import leading, plain, score_layout
 from varsure.report.naming import Names
 from varsure.report.results import Results
 
@@ -29,7 +29,10 @@ _DIFFERENCES = {
     "sensitivity": ("Of patients with the event, the model flags", share),
     "observed_to_expected": ("Observed over expected events is", lambda v: number(v, 2)),
     "auc_roc": ("The AUC-ROC is", lambda v: number(v, 2)),
+    "calibration_slope": ("The calibration slope is", lambda v: number(v, 2)),
     "r2": ("R² is", lambda v: number(v, 2)),
+    "rmse": ("The RMSE is", plain),
+    "coverage": ("The 95% intervals cover", share),
 }
 
 
@@ -83,7 +86,7 @@ def subgroup_words(table: pd.DataFrame, names: Names) -> str:
 
     if said := " ".join(sentences()):
         return f"The subgroups clearly differ. {said}"
-    return "No score differs clearly between the subgroups, though small ones could hide that."
+    return "The subgroups do not clearly differ in accuracy or calibration, though they may."
 
 
 def _between(first: Any, second: Any) -> Interval:

@@ -35,7 +35,7 @@ def _blocks(results: Results) -> Blocks:
 def net_benefit_figure(table: pd.DataFrame, results: Results) -> Figure:
     """True positives per case, less false positives weighed by the odds of the threshold. The band
     is the 95% interval of the model's lead over the better of acting on all and on none. The bar
-    marks where that lead is clear.
+    marks where that lead is clear, and would survive one more mistake.
     """
     ours = table[table["method"] == results.method]
     if ours.empty:

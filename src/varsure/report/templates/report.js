@@ -132,5 +132,5 @@ function setUpPatients({ rows, names, header, identifiers, untested, whole }) {
 if (element("slider-data")) setUpSlider(embedded("slider-data"));
 if (element("patient-data")) setUpPatients(embedded("patient-data"));
 window.addEventListener("beforeprint", () => {
-  for (const folded of document.querySelectorAll("figure > details")) folded.open = true;
+  for (const folded of document.querySelectorAll("figure > details, section > details")) folded.open = true;
 });

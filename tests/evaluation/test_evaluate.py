@@ -213,7 +213,11 @@ def test_no_shared_point_rests_on_fewer_than_five(name):
     whole, shared = (
         table(name, patient_rows=rows, predictions=predictions) for rows in (True, False)
     )
-    assert whole["patients"].between(1, 4).any() and not shared["patients"].between(1, 4).any()
+    assert not shared["patients"].between(1, 4).any()
+    if name == "calibration":  # Its small bins are joined, so that no patient drops out.
+        assert shared["cases"].sum() == whole["cases"].sum() > 0
+    else:
+        assert whole["patients"].between(1, 4).any()
 
 
 def test_a_class_of_two_patients_has_no_say_in_the_mean_auc():

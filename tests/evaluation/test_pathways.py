@@ -79,7 +79,7 @@ def test_privacy_counts_a_pathways_own_decisions(acted, referred, may_show):
     rows = PATHWAY.assign(own_acted=1.0 * acted, own_referred=1.0 * referred)
     dataset = replace(DATASET, outcome=DATASET.outcome.acting_at(THRESHOLD))
     scored = tested.Tested(rows, dataset, Design.FIXED, 10, 0)
-    assert scored.may_show_decisions("pathway", THRESHOLD) == may_show
+    assert scored.may_show_decisions("pathway") == may_show
 
 
 def test_the_frontier_scores_every_point_on_the_traces_rows():

@@ -157,9 +157,8 @@ def test_a_shared_page_gives_no_share_of_a_few_patients(results):
 
 @pytest.mark.parametrize("low", [-0.01, 0.01])
 def test_referral_is_advised_only_where_it_beat_chance(results, low):
-    summary = results.tables["summary"].copy()
-    summary.loc[summary["metric"] == "referral_gain", "low"] = low
-    study = replace(results, tables=results.tables | {"summary": summary})
+    saved = {m: rule.unadvised() if low < 0 else rule for m, rule in results.model.rules.items()}
+    study = replace(results, model=replace(results.model, rules=saved))
     rules = table_of(comparison, study, "rules")["Rule"]
     assert set(rules.str.contains("not recommended")) == {low < 0}
     assert set(rules.str.contains("Refer the")) == {low > 0}

@@ -139,6 +139,7 @@ def test_subgroups_get_a_verdict_on_who_is_flagged_without_the_event(men, differ
         for name, v in (("f", 0.76), ("m", men))
     ]
     columns = ["subgroup", "patients", "metric", "value", "low", "high", "fewest"]
-    said = subgroup_words(pd.DataFrame(rows, columns=columns), Names(subgroup="sex"))
+    table = pd.DataFrame(rows, columns=columns).assign(method="lasso", decided=90)
+    said = subgroup_words(table, Names(subgroup="sex"))
     assert ("flags 24% where sex = f, against 12% where sex = m" in said) == differs
-    assert said.startswith("No score differs clearly") != differs
+    assert said.startswith("The subgroups do not clearly differ") != differs

@@ -37,7 +37,7 @@ def case_mix(saved: Model, method: str, cohort: Dataset) -> pd.DataFrame:
 
 
 def _unrounded(summary: Summary, column: pd.Series, cohort: Dataset) -> Summary:
-    """With Table 1's quartiles. A model's are rounded so far that a small cohort's would mislead."""
+    """With Table 1's quartiles. A summary's are so rounded that a small cohort's mislead."""
     if summary.quartiles is None:
         return summary
     are_many = len(np.unique(cohort.patients[column.notna()])) >= 4 * FEWEST

@@ -58,7 +58,8 @@ def test_the_main_text_has_a_few_exhibits_and_points_to_them_all(request, study)
         [text.partition(".")[0] for style, text in part_of(folder, name) if style == "Caption"]
         for name in ("Results", "Supplement")
     )
-    assert sorted(main) == [f"Figure {n}" for n in "123"] + [f"Table {n}" for n in "1234"]
+    figures = "12" if study == "validated" else "123"
+    assert sorted(main) == [f"Figure {n}" for n in figures] + [f"Table {n}" for n in "1234"]
     said = " ".join(text for style, text in part_of(folder, "Results") if style == "Normal")
     named = {
         f"{kind} {label}"
@@ -114,6 +115,7 @@ def test_each_tripod_item_points_to_a_heading_that_exists_or_to_the_authors(requ
     headings = {text for style, text in paragraphs if style.startswith("Heading")}
     items = {item: where for item, _, where in tables[-1][1:]}
     assert {int(item.strip("abcdefg")) for item in items} == set(range(1, 28))
+    assert items["20c"].startswith("Supplement") == (study == "validated")
     assert items["12c"].startswith("Not applicable") == (study == "validated")
     places = re.findall(r"(?:Methods|Results|Supplement): ([^;.\n]+)", "\n".join(items.values()))
     assert len(places) > 15

@@ -231,8 +231,8 @@ class CallRule(Rule):
     @property
     def applying(self) -> str:
         exactly = (
-            f"Exactly, it is those with an uncertainty of {self.threshold!r} or more, as in the "
-            f"column of that name {_IN_OUTPUT}."
+            f"To be exact, it marks those with an uncertainty of {self.threshold!r} or more, as in "
+            f"the column of that name {_IN_OUTPUT}."
         )
         sentences = {exactly: self.limit is not None, _TUNING: self._needs_threshold}
         return " ".join(text for text, applies in sentences.items() if applies)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise, product
-from textwrap import wrap
 
 import numpy as np
 
@@ -35,7 +34,6 @@ __all__ = ["check_printable", "corners", "equation_text", "legend", "pathway_tex
 
 PRINT_ERROR = 1e-4
 """The most that rounding all coefficients may move a score, in `Likelihood.unit`."""
-WIDTH = 96
 
 _DEFINITIONS = {
     "test": "[...] is 1 if true and 0 if not",
@@ -214,7 +212,7 @@ def _if_missing(model: ShortModel, names: Sequence[str] | None) -> Iterator[str]
         )
         if any(isinstance(item, Category) and not item.open for item in model.inputs):
             advice += " A level that is not named above counts as missing."
-        yield from _paragraph(advice)
+        yield f"  {advice}"
         labels = score_labels(model.likelihood, names)
         for name in model.features:
             has_it = np.array([name in term.features for term in model.terms])
@@ -234,7 +232,7 @@ def _example(
         for name, value in patient.iloc[0].items()
     ]
     yield from ("", "A worked example, on invented values")
-    yield from _paragraph(", ".join(entry.replace(" ", "\0") for entry in given))
+    yield "  " + ", ".join(given)
     if is_card(model):
         yield f"  total is {terms[0]:.0f}"
     if (points := model.points(patient)) is not None:
@@ -244,7 +242,7 @@ def _example(
     for label, (first, *rest) in zip(labels, parts.T, strict=True):
         steps = [f"{'-' if part < 0 else '+'}\0{_amount(model, abs(part))}" for part in rest]
         total = _amount(model, first + sum(rest))
-        yield from _paragraph(f"{label} is {_amount(model, first)} {' '.join(steps)} =\0{total}")
+        yield f"  {label} is {_amount(model, first)} {' '.join(steps)} = {total}"
     likelihood = model.likelihood
     if strata := model.strata:
         likelihood = model.baselines()[strata.levels.index(patient[strata.name][0])]
@@ -253,12 +251,6 @@ def _example(
         is_score = isinstance(model.likelihood, Gaussian)
         shown = _amount(model, value) if is_score else numeral(float(f"{value:.3g}"))
         yield f"  {label} is {shown}"
-
-
-def _paragraph(text: str) -> list[str]:
-    """A NUL stands for a space at which no line may break."""
-    lines = wrap(text, WIDTH - 2, break_long_words=False, break_on_hyphens=False)
-    return ["  " + line.replace("\0", " ") for line in lines]
 
 
 def _amount(model: ShortModel, part: float) -> str:

@@ -166,7 +166,7 @@ def _reach(value: float, half: float, limits: Range) -> float:
     """
     behind, ahead = (value - limits.low, limits.high - value)[:: 1 if half > 0 else -1]
     step = abs(half)
-    if min(behind, ahead) > 0:
+    if limits.narrows and min(behind, ahead) > 0:
         square, linear = 1 + half**2 / (behind * ahead), half**2 * (1 / behind - 1 / ahead)
         step = max(step, (linear + np.sqrt(linear**2 + 4 * square * half**2)) / (2 * square))
     return float(np.clip(value + np.copysign(step, half), limits.low, limits.high))

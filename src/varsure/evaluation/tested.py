@@ -97,7 +97,7 @@ class Tested:
         if self.outcome.positive is None:
             return np.nan
         sides = cast(RiskScorer, self.scorer(method)).decisions(self.outcome.threshold or 0.5)
-        return min(self.count(method, side) for side in sides)
+        return min(filter(None, (self.count(method, side) for side in sides)), default=0)
 
     def may_show_decisions(self, method: str) -> bool:
         return may_show(self.fewest_decided(method))

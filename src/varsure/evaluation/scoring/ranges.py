@@ -16,6 +16,8 @@ class Range(NamedTuple):
     high: float = inf
     unseen: float = 0.0
     """How much of the range a share loses on patients of a kind that the study never met."""
+    narrows: bool = True
+    """Its variance falls to 0 at a limit. That of a distance between two estimates does not."""
 
 
 _SHARE = Range(0, 1, unseen=1.0)
@@ -27,7 +29,9 @@ _RANGES = {
     **dict.fromkeys(("errors", "rmse", "rps", "observed_to_expected"), Range(0)),
     **dict.fromkeys(("n_features", "mean_cost"), Range(0)),
     **dict.fromkeys(("r2", "scaled_brier"), Range(high=1)),
-    **dict.fromkeys(("ici", "flagged", "referred", "missed", *REACHED), Range(0, 1)),
+    **dict.fromkeys(("flagged", "referred", *REACHED), Range(0, 1)),
+    "missed": _SHARE,
+    "ici": Range(0, 1, narrows=False),
 }
 
 

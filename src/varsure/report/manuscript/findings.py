@@ -44,7 +44,7 @@ _MAIN = {
         *("baseline", "scores", "equation", "added_value", "pathway_scores", "by_step", "sites"),
         *("by_time", "contrasts", "subgroups", "by_class", "case_mix"),
     ),
-    Picture: ("calibration", "net_benefit", "pathway", "sites", "contrasts", "case_mix", "effects"),
+    Picture: ("calibration", "net_benefit", "pathway", "sites", "contrasts", "effects"),
 }
 """The claims to a place in the main text, the strongest first."""
 _PLACES = {Table: 4, Picture: 3}
@@ -100,4 +100,7 @@ def _pointer(blocks: Sequence[Block]) -> str:
     for word, kind in (("Table", Table), ("Figure", Picture)):
         if labels := [f"{b.series}{b.number}" for b in blocks if isinstance(b, kind)]:
             named.append(f"{word}{'s' if len(labels) > 1 else ''} {with_and(labels)}")
-    return f"See {', and '.join(named)}." if named else ""
+    said = [f"See {', and '.join(named)}."] if named else []
+    if any(isinstance(block, Paragraph) for block in blocks):
+        said.append("The supplement gives the whole equation.")
+    return " ".join(said)

@@ -2,6 +2,7 @@
 
 from varsure.core.names import counted, joined, listed, shown
 from varsure.core.privacy import FEW, may_show
+from varsure.equation.card import is_card
 from varsure.evaluation.cohort import class_sizes, leaves_out_classes
 from varsure.report.procedure.asked import Sentences
 from varsure.report.procedure.references import cite
@@ -85,11 +86,14 @@ def given_model(results: Results, dataset: Dataset) -> Sentences:
         return ["We scored a column of predictions that had been made beforehand.", *mapped]
     features = joined(list(map(results.names.label, results.features)), 40)
     absent = [name for name in dataset.reading.settings.absent if name in results.features]
-    missing = (
-        "A row that lacked one of them had no prediction, and was left out."
-        if results.model.origin == "typed"
-        else "Missing values were handled as the model itself prescribes."
-    )
+    missing = "Missing values were handled as the model itself prescribes."
+    if results.model.origin == "typed":
+        missing = "A row that lacked one of them had no prediction, and was left out."
+    elif (equation := results.model.reader(results.method)) and not is_card(equation):
+        missing = (
+            "A missing term was estimated from the others by the model's own regression, and the "
+            "prediction averaged over the variance that was left."
+        )
     return [
         f"We applied the model {results.model.short_id(results.method)} exactly as it was given, "
         f"with no refitting or recalibration. Its predictors are {features}.",

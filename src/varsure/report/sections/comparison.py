@@ -104,7 +104,7 @@ def summary_exhibit(table: pd.DataFrame, results: Results) -> Figure:
         colours = [colour(method) for method in rows["method"]]
         panel.hlines(places, rows["low"], rows["high"], colours)
         panel.scatter(rows["value"], places, 16, colours, clip_on=False)
-        panel.set_title(fill(METRICS[metric], 18), fontsize=8)
+        panel.set_title(fill(METRICS[metric], 11 if parts.is_narrow() else 18), fontsize=8)
         panel.ticklabel_format(axis="x", useOffset=False, scilimits=(-3, 5))
         if metric in ("n_features", "mean_cost"):
             panel.set_xlim(left=0)

@@ -102,7 +102,7 @@ def _blocks(results: Results) -> Blocks:
         yield contrasts_exhibit.as_picture(results)
         yield contrasts_exhibit.as_table(results, folded=True)
         if results.design == Design.SITES and not results.specified:
-            yield "Effects are those within sites. The bands below add the spread between sites."
+            yield "Effects are those within sites. The curves' bands add the spread between sites."
         yield effects_figure.as_picture(results)
 
 

@@ -128,9 +128,9 @@ def _blocks(results: Results) -> Blocks:
         if unadvised := is_unadvised(results):
             yield f"{rule.caveat} The saved model still marks cases, by this rule."
         yield Paragraph(rule.described if unadvised else rule.statement, anchor="rule")
-        if elsewhere := elsewhere_words(results):
-            yield f"Those figures are internal, from the patients who set the rule. {elsewhere}"
         yield Paragraph(rule.applying, "help") if rule.applying else None
+        if elsewhere := elsewhere_words(results):
+            yield f"The shares above are internal, from the patients who set the rule. {elsewhere}"
     if results.is_found:
         yield Heading(
             "What referring would buy" if is_unadvised(results) else "What referring buys"

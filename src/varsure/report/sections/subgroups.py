@@ -11,7 +11,7 @@ from varsure.core.names import counted
 from varsure.core.wording import number
 from varsure.decisions.statements import share
 from varsure.evaluation.intervals import Interval
-from varsure.evaluation.rivals import BETTER, WORSE, judged
+from varsure.evaluation.rivals import BETTER, PERHAPS, WORSE, judged
 from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks
@@ -63,7 +63,7 @@ def _size(patients: float, events: float) -> str:
 
 
 def subgroup_words(table: pd.DataFrame, names: Names) -> str:
-    """The widest clear difference in each score, allowing for all the pairs that are compared."""
+    """The widest difference in each score, allowing for all the pairs that are compared."""
     scored = shareable({"subgroups": table})["subgroups"].dropna(subset=["value", "low", "high"])
     pairs = {
         metric: list(combinations(scored[scored["metric"] == metric].itertuples(), 2))
@@ -72,21 +72,22 @@ def subgroup_words(table: pd.DataFrame, names: Names) -> str:
     if not (comparisons := sum(map(len, pairs.values()))):
         return ""
 
-    def sentences() -> Iterator[str]:
+    def sentences(verdicts: set[str]) -> Iterator[str]:
         for metric, (lead, worded) in _DIFFERENCES.items():
-            clear = [
-                p for p in pairs[metric] if judged(_between(*p), comparisons) in (BETTER, WORSE)
-            ]
-            if clear:
+            if found := [p for p in pairs[metric] if judged(_between(*p), comparisons) in verdicts]:
                 first, second = (
                     f"{worded(row.value)} where {names.having(names.subgroup, row.subgroup)}"
-                    for row in max(clear, key=lambda pair: abs(_between(*pair).value))
+                    for row in max(found, key=lambda pair: abs(_between(*pair).value))
                 )
                 yield f"{lead} {first}, against {second}."
 
-    if said := " ".join(sentences()):
+    if said := " ".join(sentences({BETTER, WORSE})):
         return f"The subgroups clearly differ. {said}"
-    return "The subgroups do not clearly differ in accuracy or calibration, though they may."
+    if said := " ".join(sentences({PERHAPS + BETTER, PERHAPS + WORSE})):
+        return (
+            f"The subgroups may differ, though among so many comparisons it could be chance. {said}"
+        )
+    return "The subgroups do not clearly differ in accuracy or calibration."
 
 
 def _between(first: Any, second: Any) -> Interval:

@@ -209,6 +209,12 @@ def test_a_typed_model_asks_for_all_and_gives_no_interval(ask, tmp_path):
     assert "There is no prediction." in ask(tmp_path / "m.yaml", "skip\nmale\n")
 
 
+@pytest.mark.parametrize(("answer", "expected"), [("yes", 7), ("No", 6), ("TRUE", 7), ("1", 7)])
+def test_yes_and_no_stand_for_1_and_0(answer, expected, ask, tmp_path):
+    (tmp_path / "m.yaml").write_text("task: regression\nscore: 2 * x + smoker\n")
+    assert f"Prediction: {expected}.000\n" in ask(tmp_path / "m.yaml", f"3\n{answer}\n")
+
+
 @pytest.fixture
 def in_steps(tmp_path):
     save_model(stepwise.saved(expert=True), tmp_path / "pathway")

@@ -1,6 +1,5 @@
 """Whether predictions can be taken at face value: in bins, over time and as a smooth curve."""
 
-from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -68,7 +67,8 @@ def calibration_curve(tested: Tested) -> pd.DataFrame:
     """A method has no rows if its slope is not defined."""
     found = []
     for method in tested.rows:
-        for fits, at in _fitted(tested, method):
+        if (fits := tested.scorer(method).recalibration) and fits.has_slope:
+            at = _drawn_at(fits, tested.count(method))
             # The intervals are set where the curve is fitted, which for a risk is on the log odds.
             linked = tested.bootstrap(tested.rows[method]).replicates(fits.linked_curve(at))
             band = fits.inverse(_rising(np.array(list(map(interval, linked.T)))))
@@ -81,20 +81,21 @@ def site_curves(tested: Tested) -> pd.DataFrame:
     found = []
     for site, at_site in tested.by_group(tested.dataset.sites):
         for method in at_site.rows:
-            fewest = min(at_site.count(method, s) for s in at_site.scorer(method).sides().values())
-            if fewest >= FEWEST and at_site.count(method) >= 4 * FEWEST:
-                for fits, at in _fitted(at_site, method):
-                    observed = fits.curve(at)(np.ones((1, len(fits.y))))[0]
-                    found += [(site, method, *point) for point in zip(at, observed, strict=True)]
+            scorer, patients = at_site.scorer(method), at_site.count(method)
+            fewest = min(at_site.count(method, side) for side in scorer.sides().values())
+            has_enough = fewest >= FEWEST and patients >= 4 * FEWEST
+            if has_enough and (fits := scorer.recalibration) and fits.has_slope:
+                at = _drawn_at(fits, patients)
+                observed = fits.curve(at)(np.ones((1, len(fits.y))))[0]
+                found += [(site, method, *point) for point in zip(at, observed, strict=True)]
     return pd.DataFrame(found, columns=["site", "method", "predicted", "observed"])
 
 
-def _fitted(tested: Tested, method: str) -> Iterator[tuple[Recalibration, np.ndarray]]:
-    """The regression and the predictions at which it is drawn, if its slope is defined."""
-    if (fits := tested.scorer(method).recalibration) and fits.has_slope:
-        tail = min(max(_TAIL, FEWEST / tested.count(method)), 0.25)
-        first, last = np.quantile(fits.value, [tail, 1 - tail])
-        yield fits, np.unique(np.linspace(first, last, _POINTS))
+def _drawn_at(fits: Recalibration, patients: int) -> np.ndarray:
+    """The predictions at which a curve is drawn. The few patients at either end are left out."""
+    tail = min(max(_TAIL, FEWEST / patients), 0.25)
+    first, last = np.quantile(fits.value, [tail, 1 - tail])
+    return np.unique(np.linspace(first, last, _POINTS))
 
 
 def _rising(band: np.ndarray) -> np.ndarray:

@@ -135,9 +135,10 @@ def missing_by_site(
 
     It is rounded so far that it gives no small count away.
     """
-    labels = pd.Series(sites, dataset.features.index)
-    needed = dataset.features.notna() | True if needed is None else needed
-    missing, found = dataset.features.isna() & needed, []
+    labels, missing = pd.Series(sites, dataset.features.index), dataset.features.isna()
+    if needed is None:
+        needed = pd.DataFrame(True, missing.index, missing.columns)
+    missing, found = missing & needed, []
     for site, rows in labels.groupby(labels, observed=True).indices.items():
         patients, asked = dataset.patients[rows], needed.iloc[rows]
         steps = asked.groupby(patients).any().sum().map(rounding_step)

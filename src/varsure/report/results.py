@@ -91,6 +91,11 @@ class Results:
     def is_study(self) -> bool:
         return self.design != Design.FIXED
 
+    @property
+    def is_in_question(self) -> bool:
+        """Whether a fault in the table could explain the results."""
+        return bool(self.dataset and self.dataset.reading.questions)
+
     @cached_property
     def may_show_scores(self) -> bool:
         return self.settings.patient_rows or not self.dataset or may_show_scores(self.dataset)

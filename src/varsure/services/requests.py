@@ -284,7 +284,7 @@ class Validate(_Cohort):
     threshold: Annotated[Share, "RISK"] = None
     """The risk at which you act (default: the model's)."""
     name: Words = None
-    """The site's name in a pool (default: the table's file name)."""
+    """The hospital's name, in the report's title and in a pool (default: the table's file name)."""
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> Self:

@@ -259,8 +259,9 @@ def sample_size(results: Results) -> Sentences:
         yield (
             "After the analysis, the number of development patients was compared with the criteria "
             f"for developing a prediction model {cite('Riley')}, at the cross-validated R² (or "
-            "15% of its maximum, if that was not above 0). A candidate counted by its linear "
-            "terms, and a specified model by all of its own."
+            "15% of its maximum, if that was not above 0). Where features were searched for, every "
+            "candidate was counted: one parameter for a number, and one fewer than its levels "
+            "for a category. Where the model was specified, its own parameters were counted."
         )
 
 

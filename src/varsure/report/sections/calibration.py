@@ -65,7 +65,7 @@ def _draw_sites(axes: Axes, curves: pd.DataFrame, results: Results) -> None:
 
 
 def calibration_verdict(results: Results, figures: bool = True) -> str:
-    if results.dataset and results.dataset.reading.questions:
+    if results.is_in_question:
         return "No verdict is given, since a fault in the table could explain these results."
     about = results.tables["summary"], results.method, results.outcome
     by_class = results.rows("by_class")

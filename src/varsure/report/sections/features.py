@@ -145,8 +145,8 @@ def list_table(table: pd.DataFrame, names: Names) -> pd.DataFrame:
 def feature_gains_exhibit(table: pd.DataFrame, results: Results) -> Figure:
     """A feature's own gain is the score on unseen patients with it, less that without it, in the
     splits whose search reached it. Intervals are 95%. The score by length is that of each split's
-    own list, whichever features it held. Any cost is the mean that was paid
-    for the score beside it, and need not be the saved list's.
+    own list, whichever features it held. Any cost is the mean that was paid for the score beside
+    it, and need not be the saved list's.
     """
     # The two panels have rows of their own, since each split added features in its own order.
     size = table.loc[table["chosen"], "size"].max()

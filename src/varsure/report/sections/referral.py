@@ -113,13 +113,9 @@ def elsewhere_words(results: Results) -> str:
     return f"{said}." if missed is None else f"{said}, and {misses} {share(missed)} of events."
 
 
-def _is_in_question(results: Results) -> bool:
-    return bool(results.dataset and results.dataset.reading.questions)
-
-
 def _blocks(results: Results) -> Blocks:
     if not results.is_study:
-        if results.rule and "summary" in results.tables and not _is_in_question(results):
+        if results.rule and "summary" in results.tables and not results.is_in_question:
             yield referral_words(
                 results.rule, results.tables["summary"], results.method, results.acts_at
             )

@@ -233,3 +233,16 @@ def test_on_a_phone_every_figure_is_drawn_for_its_width(visit, recommended):
                 "(all) => all.map((p) => p.scrollWidth - p.clientWidth)"
             )
         )
+
+
+@pytest.mark.parametrize("name", ["report.html", "calculator.html"])
+def test_on_a_phone_the_table_of_competing_risks_keeps_its_rows(visit, by_site, name):
+    page = visit(by_site / name, 390)
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    grid = page.locator(".columns")
+    rows = grid.text_content().splitlines()
+    assert len({len(row) for row in rows}) == 1
+    assert grid.text_content() in (by_site / "equation.txt").read_text("utf-8")
+    line = grid.evaluate("(each) => parseFloat(getComputedStyle(each).lineHeight)")
+    assert round(grid.evaluate("(each) => each.clientHeight") / line) == len(rows)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

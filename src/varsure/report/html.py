@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from varsure.core.files import written_whole
 from varsure.report.document import Document, Picture
@@ -28,7 +29,7 @@ def write_page(
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= filters
+    templates.filters |= filters | {"as_printed": _as_printed}
     page = templates.get_template(name).render(values)
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8", newline="\n")
@@ -43,6 +44,13 @@ def write_html(document: Document, path: Path) -> None:
         "estimate": re.compile(r"(\S+) (\(\S+ to \S+\))(,.*)?").fullmatch,
     }
     write_page("varsure.report", "page.html", {"document": document}, path, **filters)
+
+
+def _as_printed(text: str) -> Markup:
+    """Text may wrap, but a table of numbers within it would be misread, so that scrolls."""
+    kept = Markup('<span class="columns" tabindex="0">{}</span>')
+    parts = re.split(r"(?m)((?:^.*\S(?: +-?[\d.]+){3,}\n){3,})", text)
+    return Markup().join(kept.format(part) if k % 2 else part for k, part in enumerate(parts))
 
 
 def _narrow(picture: Picture) -> bytes | None:

@@ -28,7 +28,7 @@ from varsure.report.sections.card import card_words
 from varsure.report.sections.features import GRADES, firmness, lacking_words
 from varsure.report.sections.missing_pattern import pattern_words
 from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
-from varsure.report.sections.performance import about_whom, tested_on
+from varsure.report.sections.performance import about_whom, tested_on, visits_words
 from varsure.report.sections.referral import elsewhere_words, is_unadvised
 from varsure.report.specified import fit_words, terms_words
 from varsure.saved.contents import SHORTLIST
@@ -109,7 +109,7 @@ class _Wording:
                 Verdict.with_figures(partial(calibration_verdict, results)),
                 Verdict.with_figures(self._adequacy),
                 self._near_a_guess(),
-                self._visits(),
+                visits_words(self.results),
             ],
         }
 
@@ -174,11 +174,6 @@ class _Wording:
         if elsewhere := elsewhere_words(self.results):
             return f"{rule.whom()} {elsewhere}"
         return Verdict(rule.summary, rule.short_summary, Detail.REASONS)
-
-    def _visits(self) -> str:
-        if self.dataset.visits is None:
-            return ""
-        return "Scores and shares are of visits, and their intervals count patients."
 
     def _near_a_guess(self) -> str:
         """A finding rests on the development rows, and the test rows need not bear it out."""

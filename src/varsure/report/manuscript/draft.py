@@ -13,17 +13,17 @@ from varsure.report.sections.methods import described
 __all__ = ["manuscript"]
 
 _SOURCE = "Source of data and participants"
-_INTRODUCTION = "the clinical need, existing models, who will use it, and the aim"
+_INTRODUCTION = "give the clinical need, existing models, who will use it, and the aim"
 _DECLARATIONS = (
-    "ethics, consent, funding, conflicts, protocol, registration, and how to get the data and "
-    "code; how patients and the public were involved"
+    "state ethics, consent, funding, conflicts, protocol, registration, and how to get the data "
+    "and code; how patients and the public were involved"
 )
 _METHODS_PROMPTS = {
-    _SOURCE: "the design, setting, centres and dates, who was eligible, and any treatment given",
-    "Outcome and predictors": "how and when each was defined and measured, by whom, and whether "
-    "blind to the other; why these predictors; any cleaning, recoding or change of units",
-    "Threshold and referral": "why this threshold, and what acting means",
-    "Sample size": "how the study's size was arrived at",
+    _SOURCE: "give the design, setting, centres and dates, who was eligible, and any treatment",
+    "Outcome and predictors": "say how and when each was defined and measured, by whom, and "
+    "whether blind to the other; why these predictors; any cleaning, recoding or change of units",
+    "Threshold and referral": "say how the prediction will be acted on, and justify any threshold",
+    "Sample size": "say how the study's size was arrived at",
 }
 
 
@@ -37,16 +37,18 @@ def manuscript(results: Results, title: str) -> Document:
     blocks = ((part.title, block) for part in draft.parts for block in part.blocks)
     places = {f"{part}: {block.text}" for part, block in blocks if isinstance(block, Heading)}
     items = numbered(replace(checklist(places, results.is_study), series=SUPPLEMENTARY))
-    opening = [_prompt("a title that names the population and the outcome, and the authors")]
+    opening = [_prompt("give a title that names the population and the outcome, and the authors")]
     if unsafe := results.selection.exposes:
         words = f"do not share this: the effect of {listed(unsafe)} rests on fewer than 5 patients."
         opening.append(Paragraph(words, "prompt"))
     parts: dict[str, Blocks] = {
-        "Abstract": [_prompt("an abstract, by the TRIPOD+AI checklist for abstracts")],
+        "Abstract": [_prompt("write an abstract, by the TRIPOD+AI checklist for abstracts")],
         "Introduction": [_prompt(_INTRODUCTION)],
         "Methods": methods,
         "Results": main,
-        "Discussion": [_prompt("what the results mean, their limits, and what should come next")],
+        "Discussion": [
+            _prompt("say what the results mean, their limits, and what should come next")
+        ],
         "Declarations": [_prompt(_DECLARATIONS)],
         "References": references_in(" ".join(each for each in methods if isinstance(each, str))),
         "Supplement": [*supplement, Heading("TRIPOD+AI checklist"), items],
@@ -55,7 +57,7 @@ def manuscript(results: Results, title: str) -> Document:
 
 
 def _prompt(what: str) -> Paragraph:
-    return Paragraph(f"give {what}.", "prompt")
+    return Paragraph(f"{what}.", "prompt")
 
 
 def _methods(results: Results) -> Blocks:

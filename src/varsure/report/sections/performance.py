@@ -39,6 +39,12 @@ def about_whom(results: Results, verdict: str) -> str:
     return f"All sites together: {verdict}" if verdict and "sites" in results.tables else verdict
 
 
+def visits_words(results: Results) -> str:
+    if not results.dataset or results.dataset.visits is None:
+        return ""
+    return "Scores and shares are of visits, and their intervals count patients."
+
+
 def _blocks(results: Results) -> Blocks:
     if (summary := results.tables.get("summary")) is None:
         return
@@ -46,6 +52,7 @@ def _blocks(results: Results) -> Blocks:
         yield f"{score} {tested_on(results)}; {scale_words(results.outcome)}."
     if results.is_found:
         yield _at_threshold(results.rows("summary").set_index("metric"), results.method)
+    yield visits_words(results)
     yield scores_table.as_table(results, _scored(results))
     yield Heading("Each class")
     yield by_class_table.as_table(results)

@@ -100,6 +100,17 @@ def test_methods_give_each_step_with_the_studys_own_settings(recommended, by_sit
         assert words in text_of(by_site)
 
 
+def test_methods_name_only_the_steps_of_this_design(recommended, by_site):
+    one_site, sites = text_of(recommended), text_of(by_site)
+    # A left-out site's patients are predicted once, and that study has no threshold.
+    for words in ("a jackknife allowance", "was fixed beforehand"):
+        assert words in one_site
+        assert words not in sites
+    for words in ("a fixed intercept for each site", "was set on cross-validated"):
+        assert words in sites
+        assert words not in one_site
+
+
 def test_table_1_is_not_split_by_a_censored_outcome_and_has_reverse_follow_up(by_site):
     from lifelines import KaplanMeierFitter
 

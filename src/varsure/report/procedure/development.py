@@ -73,6 +73,7 @@ def _model(results: Results, rivals: int) -> Sentences:
 
 
 def _further(results: Results, dataset: Dataset, others: list[str]) -> Sentences:
+    is_clustered = dataset.repeats_patients or dataset.weights is not None
     yield specified.MARKERS if "added_value" in results.tables else ""
     if "reached" in set(results.rows("added_value").get("measure", ())):
         yield (
@@ -94,12 +95,17 @@ def _further(results: Results, dataset: Dataset, others: list[str]) -> Sentences
                 f"They were also fitted to {results.asked.imputations} data sets that were "
                 f"{specified.IMPUTED}."
             )
+        if dataset.sites is not None:
+            yield "Those fits had a fixed intercept for each site."
+        if is_clustered:
+            yield "Their standard errors were sandwich estimates, by patient."
     if len(results.rows("proportional_hazards")):
         yield (
             "Proportional hazards were checked in Cox's model of the complete cases "
             f"{cite('Grambsch')}, by the score tests of cox.zph in R's survival package, for each "
             "predictor and globally, on the Kaplan-Meier scale of time."
         )
+        yield "Their statistics were divided by the design effect." if is_clustered else ""
     if others:
         labels = [f"“{METHODS[name].label}” ({METHODS[name].description})" for name in others]
         yield f"For comparison, we scored {with_and(labels)} on the same patients."

@@ -75,13 +75,13 @@ def _members(results: Results, dataset: Dataset) -> Sentences:
         "of the logged predictors and indicators of missing values. It then added the products of "
         f"the {process.PAIRED} predictors whose fitted effects varied most, and of any pair that "
         "passed a Bonferroni-corrected score test, and a squared-exponential kernel on the first "
-        f"{process.JOINED}. Its prior lay between a ridge and a horseshoe, as the marginal "
-        f"likelihood favoured. The third was a random forest {cite('Breiman')} on the linear terms "
-        "and those indicators. Its trees split on the residuals of a constant model, tried the "
-        "square root of the number of columns at each split, and had at least "
-        f"{forest.LEAF} rows in a leaf (more in a large sample). It predicted by a local "
-        "likelihood fit to the patients who shared a row's leaves, out of bag for a training row. "
-        "In all three, a missing term was set to its mean."
+        f"{process.JOINED}. A category of more than two levels entered no product. Its prior lay "
+        "between a ridge and a horseshoe, as the marginal likelihood favoured. The third was a "
+        f"random forest {cite('Breiman')} on the linear terms and those indicators. Its trees "
+        "split on the residuals of a constant model, tried the square root of the number of "
+        f"columns at each split, and had at least {forest.LEAF} rows in a leaf (more in a large "
+        "sample). It predicted by a local likelihood fit to the patients who shared a row's "
+        "leaves, out of bag for a training row. In all three, a missing term was set to its mean."
     )
     if dataset.features.shape[1] > process.CURVED:
         yield (
@@ -150,7 +150,8 @@ def _search(results: Results, dataset: Dataset) -> Sentences:
     panels = ", a whole panel" if request.panels else ""
     yield (
         f"A forward search began with {start}. At each step it added whatever most reduced the "
-        f"divergence for its cost: one predictor{pool}{panels} or the two that form a product. Any "
+        "divergence for its price (below, without the charge for chance): one "
+        f"predictor{pool}{panels} or the two that form a product. Any "
         "spline, product or untransformed value of the full model was then added or dropped, and "
         f"stayed if each of its columns reduced the divergence by {_chance_price(results)}, and by "
         f"{percent(search.TERM_SHARE)} of G."

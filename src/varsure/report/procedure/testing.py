@@ -88,7 +88,8 @@ def _scores(results: Results) -> Sentences:
     if len(results.rows("feature_gains")) and results.is_found:
         yield (
             "What a predictor adds was the difference in test score between each split's equation "
-            "with and without it."
+            "with and without it, both projected from the full model, in the splits whose search "
+            "reached it."
         )
     if len(results.rows("subgroups")):
         yield (
@@ -145,12 +146,7 @@ def _intervals(results: Results) -> Sentences:
         "influence function. The percentile half-widths were set about the estimate, and widened "
         "by Student's t for few patients, and as in Wilson's interval near a score's limit."
     )
-    if results.design != Design.FIXED:
-        yield (
-            "Where it was larger, a jackknife allowance for the chance in who was trained on took "
-            "the place of the t factor. It came from how each patient's predictions differed "
-            "between splits. Any further variance between the splits was added."
-        )
+    yield from _training_variance(results.tables["splits"]) if results.is_study else ()
     if len(results.rows("calibration_curve")):
         yield (
             "The calibration curve's band is pointwise, and assumes that the true curve does not "
@@ -170,6 +166,18 @@ def _intervals(results: Results) -> Sentences:
         )
 
 
+def _training_variance(splits: pd.DataFrame) -> Sentences:
+    tested = splits[splits["role"] == "test"]
+    if tested["row"].duplicated().any():
+        yield (
+            "Where it was larger, a jackknife allowance for the chance in who was trained on took "
+            "the place of the t factor. It came from how each patient's predictions differed "
+            "between splits."
+        )
+    if tested["split"].nunique() > 1:
+        yield "Any further variance between the splits was added."
+
+
 def decisions(results: Results) -> Sentences:
     if results.acts_at is not None and results.method == PATHWAY:
         yield f"The cut-offs and the net benefit are for a threshold of {percent(results.acts_at)}."
@@ -184,7 +192,10 @@ def decisions(results: Results) -> Sentences:
     else:
         is_held_out = results.dataset and results.fit_rows < len(results.dataset.development.y)
         rows = "the rows that were kept for it" if is_held_out else "cross-validated predictions"
-        yield f"A rule that marks patients as unsure, for referral to an expert, was set on {rows}."
+        how = f"was set on {rows}"
+        if isinstance(rule, ThresholdRule) and not rule.settings().is_promised:
+            how = f"was fixed beforehand, and the share that it marks was estimated on {rows}"
+        yield f"A rule that marks patients as unsure, for referral to an expert, {how}."
     yield from _rule(rule, results.outcome.is_censored) if results.is_study else ()
     if isinstance(rule, ThresholdRule) and not rule.refers_everyone:
         has_own = results.saved and results.saved.reader(results.method)

@@ -240,7 +240,7 @@ def _example(
     labels = score_labels(model.likelihood, names)
     parts = np.vstack([model.intercept, terms[:, None] * model.coefficients])
     for label, (first, *rest) in zip(labels, parts.T, strict=True):
-        steps = [f"{'-' if part < 0 else '+'}\0{_amount(model, abs(part))}" for part in rest]
+        steps = [f"{'-' if part < 0 else '+'} {_amount(model, abs(part))}" for part in rest]
         total = _amount(model, first + sum(rest))
         yield f"  {label} is {_amount(model, first)} {' '.join(steps)} = {total}"
     likelihood = model.likelihood

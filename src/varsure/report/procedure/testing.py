@@ -270,10 +270,15 @@ def sample_size(results: Results) -> Sentences:
         yield (
             "After the analysis, the number of development patients was compared with the criteria "
             f"for developing a prediction model {cite('Riley')}, at the cross-validated R² (or "
-            "15% of its maximum, if that was not above 0). Where features were searched for, every "
-            "candidate was counted: one parameter for a number, and one fewer than its levels "
-            "for a category. Where the model was specified, its own parameters were counted."
+            "15% of its maximum, if that was not above 0)."
         )
+        if results.specified:
+            yield "The model's own parameters were counted."
+        else:
+            yield (
+                "Every candidate was counted, with one parameter for a number, and one fewer than "
+                "its levels for a category."
+            )
 
 
 def _about(counts: pd.Series) -> str:

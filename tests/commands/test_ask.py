@@ -215,6 +215,14 @@ def test_yes_and_no_stand_for_1_and_0(answer, expected, ask, tmp_path):
     assert f"Prediction: {expected}.000\n" in ask(tmp_path / "m.yaml", f"3\n{answer}\n")
 
 
+@pytest.mark.parametrize(("answer", "level"), [("yes", "True"), ("No", "False")])
+def test_yes_and_no_stand_for_true_and_false(answer, level, ask, tmp_path):
+    model = 'task: regression\nscore: >\n  2 * x + [smoker = "True"]\n'
+    (tmp_path / "m.yaml").write_text(model + 'levels: {smoker: ["False", "True"]}\n')
+    expected = 6 + (level == "True")
+    assert f"Prediction: {expected}.000\n" in ask(tmp_path / "m.yaml", f"3\n{answer}\n")
+
+
 @pytest.fixture
 def in_steps(tmp_path):
     save_model(stepwise.saved(expert=True), tmp_path / "pathway")

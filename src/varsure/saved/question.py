@@ -20,7 +20,7 @@ from varsure.tables.schema import CAPPED, FAR_OUT, IMPOSSIBLE, OUT_OF_RANGE, Exp
 
 __all__ = ["Answer", "Question", "Value", "questions_of"]
 
-_YES_AND_NO = {"yes": "1", "y": "1", "no": "0", "n": "0"}
+_YES_AND_NO = {"yes": 1, "y": 1, "no": 0, "n": 0}
 _MOST_LEVELS_SHOWN = 50
 
 Value = float | str | None
@@ -146,8 +146,8 @@ class Question:
         if choice is not None and choice != text and not text.removeprefix("-").isdecimal():
             return Answer(choice)
         is_truth = [str(each).casefold() for each in self.choices] == ["false", "true"]
-        if is_truth or self.choices == (0, 1):
-            text = _YES_AND_NO.get(text.casefold(), text)
+        if (is_truth or self.choices == (0, 1)) and text.casefold() in _YES_AND_NO:
+            return Answer(self.choices[_YES_AND_NO[text.casefold()]])
         table = Table("The answer", {name: pa.array([text])}, np.array([1]), "answer")
         try:
             values, is_text = read_features(table, [name], self.layout)

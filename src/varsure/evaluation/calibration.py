@@ -81,10 +81,9 @@ def site_curves(tested: Tested) -> pd.DataFrame:
     found = []
     for site, at_site in tested.by_group(tested.dataset.sites):
         for method in at_site.rows:
-            scorer, patients = at_site.scorer(method), at_site.count(method)
-            fewest = min(at_site.count(method, side) for side in scorer.sides().values())
+            patients, fewest = at_site.count(method), min(at_site.count_sides(method).values())
             has_enough = fewest >= FEWEST and patients >= 4 * FEWEST
-            if has_enough and (fits := scorer.recalibration) and fits.has_slope:
+            if has_enough and (fits := at_site.scorer(method).recalibration) and fits.has_slope:
                 at = _drawn_at(fits, patients)
                 observed = fits.curve(at)(np.ones((1, len(fits.y))))[0]
                 found += [(site, method, *point) for point in zip(at, observed, strict=True)]

@@ -27,7 +27,15 @@ from varsure.evaluation.scoring.ranges import Range, ranges_of
 from varsure.evaluation.verdicts import Interval
 from varsure.outcomes import Outcome
 
-__all__ = ["Bootstrap", "Interval", "Replicates", "interval", "split_interval", "wilson_interval"]
+__all__ = [
+    "Bootstrap",
+    "Interval",
+    "Replicates",
+    "draws_for",
+    "interval",
+    "split_interval",
+    "wilson_interval",
+]
 
 _TAIL = 0.025
 _Z = float(ndtri(1 - _TAIL))
@@ -35,6 +43,10 @@ _FEWEST_DEGREES = 4
 _MANY_ROWS, _DRAWS_FOR_MANY_ROWS = 50_000, 200
 _WEIGHTS_AT_ONCE, _FEWEST_AT_ONCE, _MOST_WEIGHTS = 200_000, 8, 2_000_000
 """A few draws stay in the processor's cache. Fewer still would read a long table too often."""
+
+
+def draws_for(rows: int, asked: int) -> int:
+    return min(asked, _DRAWS_FOR_MANY_ROWS) if rows > _MANY_ROWS else asked
 
 
 class Replicates(np.ndarray):
@@ -74,7 +86,7 @@ class Bootstrap:
     ) -> None:
         alike = np.zeros(np.shape(patients), dtype=int)
         self.overlap = Overlap(patients, alike if splits is None else splits)
-        self.draws = min(draws, _DRAWS_FOR_MANY_ROWS) if len(alike) > _MANY_ROWS else draws
+        self.draws = draws_for(len(alike), draws)
         self._seed, self._ranges = seed, ranges or {}
         patient = self.overlap.patient_of_row
         stratum = np.unique(np.asarray(alike if strata is None else strata), return_inverse=True)[1]

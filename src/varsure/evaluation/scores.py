@@ -112,7 +112,7 @@ def subgroups(tested: Tested, subgroup: pd.Series) -> pd.DataFrame:
     found = []
     for name, group in tested.by_group(subgroup):
         for method in group.rows:
-            sides = {k: group.count(method, v) for k, v in group.scorer(method).sides().items()}
+            sides = group.count_sides(method)
             counts = min(sides.values()), sides.get("events", np.nan), group.fewest_decided(method)
             about = NO_LABEL if name is None else name, group.count(method), method
             scores = replicates_of(group, method, _BY_SUBGROUP).items()

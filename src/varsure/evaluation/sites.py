@@ -82,9 +82,7 @@ class Site(Settings):
 
 def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = POOLED) -> Site:
     """Score predictions that are all of one site."""
-    scorer, rows = tested.scorer(method), tested.rows[method]["row"]
-    sides = scorer.sides()
-    counts = {words: tested.count(method, side) for words, side in sides.items()}
+    rows, counts = tested.rows[method]["row"], tested.count_sides(method)
     size = rows.nunique() if may_show(tested.count(method)) else None
     fewest, needed = min(counts, key=counts.__getitem__), FEWEST * (2 // len(counts))
     if counts[fewest] < needed:
@@ -96,7 +94,7 @@ def site_of(name: str, tested: Tested, method: str, metrics: Collection[str] = P
         metrics = [metric for metric in metrics if metric not in SPENT]
     replicates = replicates_of(tested, method, metrics).items()
     scores = {m: score for m, each in replicates if (score := _score(each, m, counts[fewest]))}
-    events = rows[sides["events"]].nunique() if "events" in sides else None
+    events = rows[tested.scorer(method).sides()["events"]].nunique() if "events" in counts else None
     return Site(name=name, rows=size, events=events, scores=scores)
 
 

@@ -92,6 +92,11 @@ class Tested:
         """The different patients behind these of a method's predictions."""
         return len(pd.unique(self._patients[method][inside]))
 
+    def count_sides(self, method: str) -> dict[str, int]:
+        """The patients on each side of the outcome."""
+        sides = self.scorer(method).sides()
+        return {words: self.count(method, side) for words, side in sides.items()}
+
     def fewest_decided(self, method: str) -> float:
         """The patients with the rarer decision, whose scores would give a few ones' outcomes."""
         if self.outcome.positive is None:

@@ -53,12 +53,14 @@ def plain(value: float) -> str:
     return number(value, 0) if abs(value) >= 1000 else f"{value:z.4g}".replace("-", "−")
 
 
+def three_digits(value: float) -> str:
+    """Or the whole number, if that has more."""
+    return number(value, 0) if abs(value) >= 100 else plain(float(f"{value:.3g}"))
+
+
 def cost_words(cost: float, low: float = np.nan, high: float = np.nan) -> str:
-    """A cost in a sentence, to three digits or as a whole number, with any interval."""
-    said, *ends = (
-        number(each, 0) if each >= 100 else plain(float(f"{each:.3g}"))
-        for each in (cost, low, high)
-    )
+    """A cost in a sentence, with any interval."""
+    said, *ends = map(three_digits, (cost, low, high))
     return f"{said} ({ends[0]} to {ends[1]})" if low < high else said
 
 

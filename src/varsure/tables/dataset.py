@@ -130,6 +130,10 @@ class Dataset:
         return any_repeats(self.patients)
 
     @property
+    def has_design_effect(self) -> bool:
+        return self.repeats_patients or self.weights is not None
+
+    @property
     def at_first_visit(self) -> Self:
         """With one row for each patient, where each visit is a prediction."""
         if self.visits is None:

@@ -1,6 +1,5 @@
 """The one entry point: fit the full model, project it, and choose the list."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -140,7 +139,7 @@ def fit_shortlist(
     )
     constraints = replace(constraints, lacking=dict(enumerate(training.lacking.mean())))
     basis_table, sample = training.basis_table, training.sample
-    trees = math.ceil(settings.trees / settings.inner_folds) * len(training.folds)
+    trees = settings.trees_over(len(training.folds))
     full = recalibrate(fit_stack(training, likelihood, trees, seed), training)
     likelihood, found = sample.dispersed(likelihood, full.left_out), full.found
 

@@ -1,5 +1,7 @@
 """The settings of the full model and of its shortlist."""
 
+import math
+
 from pydantic import Field
 
 from varsure.core.base_settings import Settings
@@ -21,3 +23,6 @@ class ShortlistSettings(Settings):
     """The most features that the search adds, unless `max_features` or `features` names more."""
     equation_only: bool = False
     """Keep the equation as the shortlist even where a Gaussian process is clearly better."""
+
+    def trees_over(self, folds: int) -> int:
+        return math.ceil(self.trees / self.inner_folds) * folds

@@ -39,10 +39,8 @@ def card_actions(saved: Model) -> list[str]:
     """A sentence for each run of totals that share a decision, from the highest."""
     if (rule := saved.rules[POINTS]).rejected:
         return []
-    decisions, limit = (
-        decisions_by_total(saved),
-        f"the study's threshold of {percent(rule.acts_at or 0)}",
-    )
+    decisions = decisions_by_total(saved)
+    limit = f"the study's threshold of {percent(rule.acts_at or 0)}"
     sentences = {
         _ACT: f"Act at {{}}: the risk reaches {limit}.",
         _REFER: "Ask an expert at {}: the model is unsure.",

@@ -73,7 +73,6 @@ def _model(results: Results, rivals: int) -> Sentences:
 
 
 def _further(results: Results, dataset: Dataset, others: list[str]) -> Sentences:
-    is_clustered = dataset.repeats_patients or dataset.weights is not None
     yield specified.MARKERS if "added_value" in results.tables else ""
     if "reached" in set(results.rows("added_value").get("measure", ())):
         yield (
@@ -97,7 +96,7 @@ def _further(results: Results, dataset: Dataset, others: list[str]) -> Sentences
             )
         if dataset.sites is not None:
             yield "Those fits had a fixed intercept for each site."
-        if is_clustered:
+        if dataset.has_design_effect:
             yield "Their standard errors were sandwich estimates, by patient."
     if len(results.rows("proportional_hazards")):
         yield (
@@ -105,7 +104,8 @@ def _further(results: Results, dataset: Dataset, others: list[str]) -> Sentences
             f"{cite('Grambsch')}, by the score tests of cox.zph in R's survival package, for each "
             "predictor and globally, on the Kaplan-Meier scale of time."
         )
-        yield "Their statistics were divided by the design effect." if is_clustered else ""
+        if dataset.has_design_effect:
+            yield "Their statistics were divided by the design effect."
     if others:
         labels = [f"“{METHODS[name].label}” ({METHODS[name].description})" for name in others]
         yield f"For comparison, we scored {with_and(labels)} on the same patients."

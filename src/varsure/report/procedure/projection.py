@@ -66,7 +66,7 @@ def _members(results: Results, dataset: Dataset) -> Sentences:
     folds = folds_needed(
         strata, np.unique(own.patients, return_inverse=True)[1], settings.inner_folds
     )
-    trees = math.ceil(settings.trees / settings.inner_folds) * folds
+    trees = settings.trees_over(folds)
     yield (
         "The full model was a weighted average of three models' linear predictors. The first was a "
         "ridge regression on the linear terms, with its penalty set by the marginal likelihood. "

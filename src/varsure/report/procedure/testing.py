@@ -7,6 +7,7 @@ from varsure.decisions.promises import first_test
 from varsure.decisions.rules import CallRule, IntervalRule, Rule, SkewedIntervalRule, ThresholdRule
 from varsure.decisions.statements import percent
 from varsure.evaluation.design import Design
+from varsure.evaluation.intervals import draws_for
 from varsure.evaluation.scoring.base import REFERRED
 from varsure.methods.registry import METHODS
 from varsure.report.procedure.asked import Sentences
@@ -138,8 +139,7 @@ def _calibration(results: Results) -> Sentences:
 
 
 def _intervals(results: Results) -> Sentences:
-    draws = results.settings.draws
-    draws = min(draws, 200) if len(results.rows("predictions")) > 50_000 else draws
+    draws = draws_for(len(results.rows("predictions")), results.settings.draws)
     yield (
         f"The scores' 95% intervals were from {draws:,} bootstrap samples of the patients, each "
         "with all of their predictions. A calibration regression was fitted once, and moved by its "
@@ -155,7 +155,7 @@ def _intervals(results: Results) -> Sentences:
     dataset = results.dataset
     is_weighted = dataset is not None and dataset.weights is not None
     if results.specified:
-        is_robust = is_weighted or (dataset and dataset.repeats_patients)
+        is_robust = dataset and dataset.has_design_effect
         errors = ", with sandwich standard errors by patient" if is_robust else ""
         yield f"The intervals of coefficients and effects are Wald's{errors}."
     elif results.is_study and results.equation and results.is_found:
@@ -196,7 +196,7 @@ def decisions(results: Results) -> Sentences:
         if isinstance(rule, ThresholdRule) and not rule.settings().is_promised:
             how = f"was fixed beforehand, and the share that it marks was estimated on {rows}"
         yield f"A rule that marks patients as unsure, for referral to an expert, {how}."
-    yield from _rule(rule, results.outcome.is_censored) if results.is_study else ()
+        yield from _rule(rule, results.outcome.is_censored)
     if isinstance(rule, ThresholdRule) and not rule.refers_everyone:
         has_own = results.saved and results.saved.reader(results.method)
         error = "model's standard error" if has_own else "standard error of a calibration line"

@@ -13,7 +13,7 @@ from varsure.evaluation.names import CRITERIA
 from varsure.evaluation.sharing import shareable
 from varsure.report.document import Blocks, Bullets, Facts, Heading, Paragraph
 from varsure.report.exhibits import Cells, Exhibit, Section, plotted, tabulated
-from varsure.report.layouts import leading, plain, widened
+from varsure.report.layouts import leading, three_digits, widened
 from varsure.report.naming import Names
 from varsure.report.plots.parts import MOST_FEATURES, Figure, name_rows, notice, panels
 from varsure.report.results import Results
@@ -168,9 +168,7 @@ def _middle(median: float, low: float, high: float) -> str:
 
 
 def _digits(value: float) -> str:
-    if np.isinf(value):
-        return "not reached"
-    return number(value, 0) if abs(value) >= 100 else plain(float(f"{value:.3g}"))
+    return "not reached" if np.isinf(value) else three_digits(value)
 
 
 def _named(names: Names, feature: str, level: object) -> str:

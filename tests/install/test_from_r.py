@@ -110,6 +110,20 @@ def test_a_factor_is_a_category_whose_first_level_is_the_reference(kind, tmp_pat
     assert features["dose"].dtype == float
 
 
+def test_a_category_of_whole_numbers_stays_one_in_a_parquet_file(tmp_path):
+    table = from_reticulate()[1].assign(
+        ward=pd.Categorical(np.resize([3, 10, 2, None], 80)), beds=np.resize([3, 10, 2, 7], 80)
+    )
+    table.to_parquet(tmp_path / "t.parquet")
+    from_file, from_frame = (
+        load_dataset(each, TableSettings(target="y")).features[["ward", "beds"]]
+        for each in (tmp_path / "t.parquet", table)
+    )
+    assert list(from_file["ward"].cat.categories) == ["2", "3", "10"]
+    assert from_file["beds"].dtype == float
+    pd.testing.assert_frame_equal(from_file, from_frame)
+
+
 def test_an_empty_row_of_a_data_frame_keeps_its_place(tmp_path):
     table = from_reticulate()[1]
     varsure.ShortlistClassifier().fit(table[["age"]], table["y"]).save(tmp_path / "model")

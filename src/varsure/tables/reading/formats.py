@@ -162,7 +162,19 @@ def _read_parquet(path: Path) -> Table:
 
     with pyarrow.parquet.ParquetFile(path) as file:
         _check_shape(file.metadata.num_rows, len(file.schema_arrow), path.name)
-        return _typed_table(file.read(), path.name)
+        return _typed_table(_with_categories(file.read()), path.name)
+
+
+def _with_categories(table: pa.Table) -> pa.Table:
+    """Parquet keeps only categories of text. That numbers were one stands in pandas' own notes."""
+    for noted in (table.schema.pandas_metadata or {}).get("columns", ()):
+        at = table.schema.get_field_index(noted.get("field_name") or "")
+        is_lost = at >= 0 and not pa.types.is_dictionary(table.field(at).type)
+        if is_lost and noted["pandas_type"] == "categorical":
+            kind = pd.CategoricalDtype(ordered=noted["metadata"]["ordered"])
+            column = table.column(at).to_pandas(integer_object_nulls=True).astype(kind)
+            table = table.set_column(at, table.field(at).name, _as_array(column))
+    return table
 
 
 def _read_r(path: Path, settings: FileSettings, expected: Sequence[str]) -> Table:

@@ -107,9 +107,10 @@ def test_a_promise_for_complete_rows_refers_an_early_stop_and_says_so(
 def test_named_lines_in_any_order_give_the_whole_row(task, ask, predict, short_model, patients):
     table, model = patients(1), short_model(task)
     lines = [f"{name.upper()} = {value}\r\n" for name, value in table.iloc[0].items()]
-    said = ask(model, "\ufeff" + "".join(["ward=7\n", *lines[::-1]]))
+    saved = "".join(["Größe=7\n", *lines[::-1]]).encode("utf-8-sig")
+    said = ask(model, io.TextIOWrapper(io.BytesIO(saved), "cp1252"))  # As a pipe on Windows.
     row = predict(model, table).iloc[0]
-    assert "'ward' is not used" in said
+    assert "'Größe' is not used" in said
     assert "Not needed" not in said
     assert re.search(r"(raised|lowered) it, from .* at the typical", said)
     if "call" in row:

@@ -19,7 +19,8 @@ class Dialogue:
         self.has_names = False
         self.is_live = sys.stdin.isatty()
         if isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(errors="replace")
+            # A pipe brings a file, which is UTF-8 whatever the system's code page.
+            sys.stdin.reconfigure(encoding=None if self.is_live else "utf-8-sig", errors="replace")
 
     def hold(self) -> None:
         """Fills in the interview's answers."""
@@ -55,13 +56,13 @@ class Dialogue:
         print(question, end=" " if self.is_live else "\n", flush=True)
         if not (line := sys.stdin.readline()):
             return None
-        line = _trimmed(line)
+        line = line.strip()
         if not self.is_live:
             print(f"> {printable(line)}")
         return line
 
     def _take_named_lines(self) -> None:
-        for line in map(_trimmed, sys.stdin):
+        for line in map(str.strip, sys.stdin):
             if line:
                 print(f"> {printable(line)}")
                 self._take(line, self.interview.result()["next"])
@@ -101,7 +102,3 @@ class Dialogue:
         if asked is None:
             raise InputError("That is not used, for no question is open.")
         return asked, line
-
-
-def _trimmed(line: str) -> str:
-    return line.removeprefix("\ufeff").strip()

@@ -169,6 +169,12 @@ def _length(results: Results) -> Sentences:
         return [f"The search was confined to {named}, and all were kept.", *_costs(results)]
     most = counted(request.max_features or settings.longest, "predictor")
     budget = "" if request.budget is None else f", at a cost of {plain(request.budget)}"
+    loss = "half the full model's cross-validated deviance"
+    if results.outcome.is_censored:
+        loss = (
+            "the full model's cross-validated negative log likelihood, with each step of the "
+            "baseline hazard as one unit of time"
+        )
     scaled = (
         f"That was multiplied by {LEAST_RELATIVE_COST} + {1 - LEAST_RELATIVE_COST} × its cost / "
         "the mean cost."
@@ -183,7 +189,7 @@ def _length(results: Results) -> Sentences:
         "selected. Otherwise we chose the step, with at least one predictor, that minimised the "
         "divergence plus the prices of its predictors. A predictor's price was "
         f"{settings.worth:g} × min(G, max({worth.LOSS_MULTIPLE} L, {worth.LEAST_SHARE} G)), where "
-        "L is the full model's cross-validated negative log likelihood.",
+        f"L is {loss}.",
         scaled if results.names.has_prices else "",
         lacking if results.design == Design.SITES else "",
         f"It paid a further {_chance_price(results)} times the probability that it had no effect, "

@@ -153,6 +153,45 @@ def test_a_pool_says_where_the_model_does_harm_what_is_missing_and_if_no_site_is
     assert "| s0 | age 10% |" in (out / "tables/missing_by_site.md").read_text("utf-8")
 
 
+def test_the_decision_names_a_site_that_is_harmed_and_one_that_is_unknown(run, typed):
+    table = patients(4000)
+    shuffled, healthy = table["site"] == "c", table["site"] == "d"
+    table.loc[shuffled, "y"] = np.random.default_rng(0).permutation(table.loc[shuffled, "y"])
+    table.loc[healthy, "y"] = 0
+    out = typed(table, "--site", "site", "--threshold", "0.4")
+    decided = answer(out).partition("\n\n")[0]
+    assert "Do not act on it as it is at 'c', where acting on everyone is clearly" in decided
+    assert "It could not be judged at 'd'." in decided
+    assert "At no site that has scores are the risks" in answer(run("pool", out))
+
+
+def test_a_verdict_on_subgroups_does_not_speak_for_those_without_scores(typed):
+    table = patients(1200)
+    table.loc[table["site"] == "d", "y"] = 0
+    page = (typed(table, "--subgroup", "site", pages=True) / "report.html").read_text("utf-8")
+    assert re.search(r"Not compared, as their scores are undefined or withheld: [^<]*= d", page)
+    assert "The subgroups do not" not in page
+
+
+def test_faults_that_cancel_over_the_subgroups_get_no_all_clear(typed):
+    table = pd.concat(patients(600, by, by + 1).assign(ward=f"w{by + 1}") for by in (-1, 1))
+    decided = answer(typed(table, "--subgroup", "ward")).partition("\n\n")[0]
+    ratios = table.groupby("ward")["y"].mean() / table.groupby("ward")["risk"].mean()
+    assert f"{ratios['w0']:.2f} where ward = w0, against {ratios['w2']:.2f} where" in decided
+    assert "needs" not in decided
+
+
+def test_a_cohort_that_was_hardly_followed_to_the_horizon_is_not_called_small(run, short_model):
+    model, table = short_model("survival"), clinic("survival", 300, 7)
+    saved = load_model(model)
+    time, horizon = saved.outcome.time, saved.outcome.horizons[0]
+    late = table.index[table[time] >= horizon]
+    table.loc[late[4:], time] = 0.9 * horizon
+    said = answer(run("validate", model, "t.csv", "--trust-units", table=table))
+    assert "Fewer than 10 patients were followed to the horizon" in said
+    assert "too small" not in said
+
+
 def test_rows_that_a_typed_model_cannot_score_are_counted(typed):
     table = patients()
     table.loc[table["site"] == "d", "age"] = np.nan

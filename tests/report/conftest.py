@@ -343,6 +343,21 @@ def recommended(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def uneven(tmp_path_factory):
+    """A study whose list leaves out the ward, on which the risk depends."""
+    folder, rng = tmp_path_factory.mktemp("uneven"), np.random.default_rng(0)
+    age, is_east = rng.normal(60, 10, 500).round(1), rng.random(500) < 0.5
+    dead = rng.random(500) < expit(0.1 * (age - 60) + 2 * is_east - 1.5)
+    table = pd.DataFrame({"age": age, "ward": np.where(is_east, "east", "west"), "dead": 1 * dead})
+    table.to_csv(folder / "t.csv", index=False)
+    return varsure(
+        folder,
+        "analyze t.csv --target dead --subgroup ward --features age --methods shortlist full "
+        "--quick --out study",
+    )
+
+
+@pytest.fixture(scope="session")
 def validated(recommended):
     """That model on sicker patients."""
     return varsure(recommended.parent, "validate study there.csv --subgroup sex --out validation")

@@ -94,6 +94,7 @@ def test_methods_give_each_step_with_the_studys_own_settings(recommended, by_sit
         ),
         *("0.013 × min(G", "a risk of 30%", "across the threshold is 5% or more", "bootstrap"),
         *("Calibration was scored", "points card", version("varsure")),
+        *("standard deviation 5 on", "every cut-off was moved", "an implausible value"),
     ):
         assert words in said
     for words in ("'transplant' as competing", "left out in turn", "random-effects"):
@@ -109,6 +110,20 @@ def test_methods_name_only_the_steps_of_this_design(recommended, by_site):
     for words in ("a fixed intercept for each site", "was set on cross-validated"):
         assert words in sites
         assert words not in one_site
+
+
+def test_results_give_the_comparison_that_methods_announce(uneven):
+    methods, results = (str(part_of(uneven, name)) for name in ("Methods", "Results"))
+    scores = read_csv(uneven / "tables/summary.csv").set_index(["method", "metric"])["value"]
+    assert "we scored “Full model”" in methods
+    assert re.search(rf"All features: ({scores['full', 'auc_roc']:.2f}|0\.\d{{3}}), ", results)
+    assert ("which values were missing" in methods) == ("which values are missing" in results)
+
+
+def test_subgroups_whose_faults_cancel_are_named_in_the_answer(uneven):
+    said = (uneven / "answer.txt").read_text("utf-8")
+    ratios = re.search(r"between subgroups.* is (\S+) where ward = \w+, against (\S+) where", said)
+    assert min(map(float, ratios.groups())) < 0.7 < 1.3 < max(map(float, ratios.groups()))
 
 
 def test_table_1_is_not_split_by_a_censored_outcome_and_has_reverse_follow_up(by_site):

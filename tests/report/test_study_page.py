@@ -6,6 +6,7 @@ import re
 import pandas as pd
 import pytest
 
+from varsure.cli import main
 from varsure.data.csvfiles import read_csv
 from varsure.report.study_answer import MOST_WORDS
 
@@ -246,3 +247,16 @@ def test_on_a_phone_the_table_of_competing_risks_keeps_its_rows(visit, by_site, 
     line = grid.evaluate("(each) => parseFloat(getComputedStyle(each).lineHeight)")
     assert round(grid.evaluate("(each) => each.clientHeight") / line) == len(rows)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_validation_of_the_card_says_what_it_misses_and_how_to_update_it(recommended, capsys):
+    out, table = recommended.parent / "of_card", recommended.parent / "there.csv"
+    words = ["validate", recommended, table, "--method", "points", "--threshold", "0.5"]
+    assert main([*map(str, words), "--out", str(out)]) == 0
+    said, rows = capsys.readouterr().out, read_csv(out / "predictions.csv")
+    assert "varsure update --method points" in said
+    assert "Its rule was made for a threshold of 30%" in said
+    missed = rows.loc[rows["y"] == 1, "prediction"] < 0.5
+    assert ("marks as unsure" in said) == (
+        f"nobody referred, it misses {missed.mean():.0%}" in said
+    )

@@ -126,9 +126,13 @@ def fit_files(jobs, batches):
 
 
 def fits_of(plan):
-    fits = fit_files([*plan.jobs, *["audit"] * bool(plan.audited_jobs)], plan.batches)
-    fits += [WORK / "fits/conventional.zip"] * ("conventional" in plan.facts)
-    return fits + [WORK / "fits/profiles.zip"] * bool(plan.study.profiles)
+    jobs = [*plan.jobs, "audit"] if plan.audited_jobs else plan.jobs
+    fits = fit_files(jobs, plan.batches)
+    if "conventional" in plan.facts:
+        fits.append(WORK / "fits/conventional.zip")
+    if plan.study.profiles:
+        fits.append(WORK / "fits/profiles.zip")
+    return fits
 
 
 def model_fits(plan):

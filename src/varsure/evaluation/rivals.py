@@ -11,7 +11,17 @@ from varsure.methods.registry import FITTED, METHODS, in_order
 from varsure.outcomes import Outcome
 from varsure.outcomes.cases import COST, MEASURED
 
-__all__ = ["BETTER", "NEEDS", "PERHAPS", "UNCLEAR", "WORSE", "answering_method", "judged", "rivals"]
+__all__ = [
+    "BETTER",
+    "NEEDS",
+    "PERHAPS",
+    "UNCLEAR",
+    "WORSE",
+    "answering_method",
+    "between",
+    "judged",
+    "rivals",
+]
 
 NEEDS = ("n_features", "n_measured", "mean_cost")
 """What a method needs of a patient. The other metrics are scores, of which more is better."""
@@ -79,3 +89,11 @@ def _replicates(tested: Tested, method: str) -> dict[str, Replicates]:
         if column in rows:
             statistics[name] = metrics.weighted(metrics.mean(rows[column].to_numpy()), scorer.mass)
     return tested.bootstrap(rows).each(statistics)
+
+
+def between(first: Interval, second: Interval) -> Interval:
+    """The difference of two independent scores, from their intervals, as Newcombe has it."""
+    value = first.value - second.value
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Interval(value, value - below, value + above)

@@ -27,6 +27,7 @@ __all__ = [
     "scores_of",
     "sites_harmed",
     "sites_off",
+    "sites_unscored",
     "use",
     "useful_ranges",
 ]
@@ -215,6 +216,12 @@ def sites_off(sites: pd.DataFrame, method: str) -> dict[str, list[str]]:
     reach = np.maximum(rows["error"] * special.ndtri(1 - 0.025 / max(len(rows), 1)), least)
     faults = {"too high": shift < -reach, "too low": shift > reach}
     return {fault: list(map(str, rows.index[at])) for fault, at in faults.items() if at.any()}
+
+
+def sites_unscored(sites: pd.DataFrame, method: str) -> list[str]:
+    """The sites of which nothing is known, as they have too few patients or events."""
+    scores = sites[sites["method"] == method].groupby("site", sort=False)["value"].count()
+    return list(map(str, scores.index[scores == 0]))
 
 
 def sites_harmed(sites: pd.DataFrame, method: str) -> dict[str, list[str]]:

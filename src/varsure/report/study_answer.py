@@ -9,19 +9,16 @@ from functools import cache, partial
 from itertools import product
 from typing import cast
 
-import pandas as pd
-
 from varsure.core.names import counted, listed, shown
-from varsure.core.wording import number
 from varsure.evaluation.chance import TOO_FEW
-from varsure.evaluation.comparison import COMPARE, OF_RANKS
 from varsure.evaluation.design import Design
 from varsure.evaluation.verdicts import scores_of
-from varsure.methods.registry import FITTED, METHODS, in_order, method_name
+from varsure.methods.registry import METHODS, method_name
 from varsure.report import verdicts
 from varsure.report.answer import Answer, Detail, Sections, Verdict
 from varsure.report.layouts import cost_words
 from varsure.report.results import Results
+from varsure.report.rivals import Rivals
 from varsure.report.sections.added_value import marker_words
 from varsure.report.sections.calibration import calibration_verdict
 from varsure.report.sections.card import card_words
@@ -30,6 +27,7 @@ from varsure.report.sections.missing_pattern import pattern_words
 from varsure.report.sections.pathway import pathway_of, steps_words, trade_words
 from varsure.report.sections.performance import about_whom, tested_on, visits_words
 from varsure.report.sections.referral import elsewhere_words, is_unadvised
+from varsure.report.sections.subgroups import uneven_words
 from varsure.report.specified import fit_words, terms_words
 from varsure.saved.contents import SHORTLIST
 from varsure.saved.equation import privacy_findings
@@ -39,7 +37,7 @@ __all__ = ["MOST_WORDS", "TABLES", "study_answer"]
 
 TABLES = (
     *("summary", "differences", "chance", "selection_frequency", "sample_size"),
-    *("sites", "pooled", "by_class", "added_value", "missing_pattern"),
+    *("sites", "pooled", "by_class", "subgroups", "added_value", "missing_pattern"),
 )
 """The tables that the answer reads where a study has them."""
 MOST_WORDS = 220
@@ -64,12 +62,7 @@ class _Wording:
         dataset = cast(Dataset, results.dataset)
         self.results, self.dataset, self.outcome = results, dataset, results.outcome
         self.method, self.summary = results.method, results.tables["summary"]
-        rows = results.rows("differences")
-        self.differences = rows[rows["metric"] == self.outcome.headline].set_index("reference")
-        is_clear = (self.differences["low"] > 0) | (self.differences["high"] < 0)
-        is_close = is_clear & (self.differences["value"].abs() < 0.02)
-        usual = verdicts.score_decimals(self.summary, self.method, self.outcome)
-        self.decimals = 3 if is_close.any() else usual
+        self.rivals = Rivals(results)
         self.question = results.names.meaning(self.outcome)
         if self.outcome.positive is None:
             self.question += f" ({self.outcome.in_words()})"
@@ -91,22 +84,25 @@ class _Wording:
             return said if sites else about_whom(results, said)
 
         score, scale = self._score(), verdicts.scale_words(self.outcome)
+        rivals, pattern = self.rivals.words(), pattern_words(results)
         return {
             **warning,
             "At another site": sites,
             **(fitted or {"What to measure": self._features(named)}),
             "How good it is": [
                 Verdict(f"{score}; {scale}.", f"{score}.", Detail.ASIDES),
-                Verdict(self._rivals(), "", Detail.RIVALS),
-                pattern_words(results),
+                # The pattern explains the full model's lead, which must then be given.
+                rivals if pattern else Verdict(rivals, "", Detail.RIVALS),
+                pattern,
                 self._tested_cost(),
-                card_words(results, self.decimals),
+                card_words(results, self.rivals.decimals),
                 Verdict.with_figures(use),
             ],
             "Or test in steps (pathway.html)": self._pathway(),
             "Whom to refer": [self._referral()],
             "How far to trust it": [
                 Verdict.with_figures(partial(calibration_verdict, results)),
+                uneven_words(results.tables, method, results.names),
                 Verdict.with_figures(self._adequacy),
                 self._near_a_guess(),
                 visits_words(self.results),
@@ -128,7 +124,7 @@ class _Wording:
 
     def _better_list(self) -> str:
         model, names = self.results.model, self.results.names
-        if not model or SHORTLIST not in self.differences.index:
+        if not model or SHORTLIST not in self.rivals.differences.index:
             return ""
         if model.rules[SHORTLIST].rejected:
             return "The data suggest none: the shortlist found nothing."
@@ -138,11 +134,11 @@ class _Wording:
             "drops": [name for name in ours if name not in theirs],
         }
         how = [f"{verb} {listed(map(names.label, each))}" for verb, each in changes.items() if each]
-        is_better = self.differences.loc[SHORTLIST, "high"] < 0
+        is_better = self.rivals.differences.loc[SHORTLIST, "high"] < 0
         return (
             f"The data {'suggest one' if is_better else 'do not show one'}. The shortlist "
             f"{' and '.join(how) or 'has the same features'}. "
-            f"It scores {self._against(SHORTLIST)}."
+            f"It scores {self.rivals.against(SHORTLIST)}."
         )
 
     def _pathway(self) -> list[Verdict | str]:
@@ -210,7 +206,8 @@ class _Wording:
         features = results.features if results.rule else list(uses.query("share >= 0.5")["feature"])
         if method.picks == "in_turn":
             usual = listed(map(results.names.label, uses["feature"].head(min(named, 5))))
-            what = f"ask for one feature at a time: {self._used(self.method)} of {width:,} on "
+            used = self.rivals.features_used(self.method)
+            what = f"ask for one feature at a time: {used} of {width:,} on "
             what += f"average, most often {usual}"
         elif method.picks == "one_list":
             what = f"measure {len(features)} of {counted(width, 'feature')}{self._saved_cost()}"
@@ -244,31 +241,6 @@ class _Wording:
         other = " It is saved from a fit on fewer rows than the one scored." if is_other else ""
         return f"The best model is {method_name(self.method)}{flag}{unsaved}.{other}"
 
-    def _rivals(self) -> str:
-        present = [m for m in in_order(self.differences.index) if m in FITTED]
-        whole = [m for m in present if METHODS[m].picks == "nothing"]
-        whole.sort(key=lambda name: name not in METHODS[self.method].compared_with)
-        rivals = {m: "All features" if m == "full" else method_name(m) for m in whole[:1]}
-        for name in present:
-            if METHODS[name].is_yardstick and METHODS[name].picks == "one_list":
-                rivals[name] = f"{method_name(name)}, {self._used(name)} features"
-        if COMPARE in self.differences.index:
-            score = pd.Series(self.dataset.compare)
-            label = shown(self.results.names.label(str(score.name)))
-            rivals[COMPARE] = f"{label}, where given" if score.isna().any() else label
-        return " ".join(f"{words}: {self._against(name)}." for name, words in rivals.items())
-
-    def _used(self, method: str) -> str:
-        return number(scores_of(self.summary, method)["n_features"].value, 1)
-
     def _score(self) -> str:
-        score = verdicts.score_words(self.summary, self.method, self.outcome, self.decimals)
+        score = verdicts.score_words(self.summary, self.method, self.outcome, self.rivals.decimals)
         return f"{score or 'No score'} {tested_on(self.results)}"
-
-    def _against(self, rival: str) -> str:
-        low, high = self.differences.loc[rival, ["low", "high"]]
-        verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
-        value, _, best = scores_of(self.summary, rival)[self.outcome.headline]
-        if rival == COMPARE and self.outcome.headline in OF_RANKS and best < self.outcome.guess:
-            verdict = "backwards, so negate it and compare again"
-        return f"{number(value, self.decimals)}, {verdict}"

@@ -184,6 +184,12 @@ def referral_words(rule: Rule, summary: pd.DataFrame, method: str, threshold: fl
     return rule.caveat if is_judged and verdicts.doubts_referral(summary, method) else ""
 
 
+def own_threshold_words(rule: Rule) -> str:
+    """For a validation at another threshold than the rule's."""
+    own = f"a threshold of {percent(rule.acts_at)}" if rule.acts_at else "the likelier class"
+    return f"Its rule was made for {own}, and marks the same patients at any other threshold."
+
+
 def is_referral_unadvised(saved: Model, method: str) -> bool:
     """Whether its study found no use in referring the least sure, which a pathway never does."""
     summary = saved.about.development.summary()

@@ -6,6 +6,7 @@ import pandas as pd
 
 from varsure.core.codebook import Codebook
 from varsure.core.findings import option
+from varsure.core.follow_up import FollowUp
 from varsure.core.names import counted, listed, shown
 from varsure.core.privacy import may_show
 from varsure.core.wording import number, with_interval
@@ -23,6 +24,7 @@ from varsure.report.layouts import cost_words
 from varsure.report.naming import Names
 from varsure.report.results import Tables
 from varsure.saved.words import meaning
+from varsure.tables.reading.follow_up import FEW_AT_RISK
 from varsure.validation.cohort import Validation
 from varsure.validation.decision import decision
 from varsure.validation.precision import widest
@@ -132,7 +134,8 @@ def pool_answer(shared: SharedFile, tables: Tables) -> Answer:
     # Sites that are off can cancel, so that their average reassures of nothing.
     is_told = average and (average.grade == "faulty" or not off)
     are = "risks" if outcome.predicts_probability else "predictions"
-    none = f"At no site are the {are} clearly too high or too low."
+    site = "site" if len(scored) == len(shared.sites) else "site that has scores"
+    none = f"At no {site} are the {are} clearly too high or too low."
     return Answer.of(
         {
             "From site to site": [
@@ -312,17 +315,23 @@ def _referral(validation: Validation, summary: pd.DataFrame) -> list[str]:
     here = share(scores["referred"].value)
     advice = words.referral_words(rule, summary, validation.method, validation.threshold)
     is_marked = advice or words.is_referral_unadvised(saved, validation.method)
-    verb, misses = ("marks as unsure", "would miss") if is_marked else ("refers", "misses")
+    verb = "marks as unsure" if is_marked else "refers"
     said = "It has no referral rule." + (
         f" It refers {here} as doubtful." if here != share(0) else ""
     )
     if rule.patients:
         said = f"It {verb} {here} of patients here, and {share(rule.referred)} at development."
     if "missed" in scores:
-        said += (
-            f" It {misses} {share(scores['missed'].value)} of the events (given a risk below "
-            f"{percent(validation.threshold or 0.5)}, and not referred)."
-        )
+        below = f"given a risk below {percent(validation.threshold or 0.5)}"
+        missed = f"{share(scores['missed'].value)} of the events ({below}, and not referred)"
+        if not is_marked:
+            said += f" It misses {missed}."
+        else:
+            said += f" If those were referred, it would miss {missed}."
+            if (found := scores.get("sensitivity")) and not math.isnan(found.value):
+                said += f" With nobody referred, it misses {share(1 - found.value)}."
+    if rule.patients and rule.acts_at != validation.threshold:
+        said += f" {words.own_threshold_words(rule)}"
     return [said, advice]
 
 
@@ -332,6 +341,14 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
             "Some patients seem to be on several rows, so the intervals may be too narrow, and the "
             f"cohort's size cannot be judged. Remove copies, or add {option('group', 'COL')}."
         )
+    tested = validation.tested
+    if horizons := tested.outcome.horizons:
+        reached = FollowUp.of(tested.dataset.y).time >= horizons[0]
+        if len(set(tested.dataset.patients[reached])) < FEW_AT_RISK:
+            return (
+                f"Fewer than {FEW_AT_RISK} patients were followed to the horizon, so these figures "
+                f"are rough. Validate at a shorter {option('horizon')}, or follow them for longer."
+            )
     worst = widest(summary, validation.method)
     if worst is None:
         return f"{_TOO_FEW} Trust none of these figures."

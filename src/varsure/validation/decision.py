@@ -5,7 +5,9 @@ from varsure.core.names import listed
 from varsure.decisions.statements import percent
 from varsure.evaluation import verdicts
 from varsure.evaluation.verdicts import SMALL_SHIFT
+from varsure.report.naming import Names
 from varsure.report.results import Tables
+from varsure.report.sections.subgroups import uneven_words
 from varsure.updating import TASKS
 from varsure.validation.cohort import Validation
 from varsure.validation.steps import steps_off
@@ -35,7 +37,22 @@ def decision(validation: Validation, tables: Tables) -> list[str]:
     ):
         also = harm and f", and {harm}"
         return [f"Do not rely on it here: it is not shown to tell these patients apart{also}."]
-    return [harm and f"Do not act on it as it is: {harm}.", _on_updating(validation, tables)]
+    refusal = harm and f"Do not act on it as it is: {harm}."
+    updating = _on_updating(validation, tables)
+    if uneven := uneven_words(tables, method, Names.of(validation.cohort)):
+        updating = f"{uneven} An update for all patients alike does not mend that."
+    if "sites" not in tables:
+        return [refusal, updating]
+    harmed = [
+        f"Do not act on it as it is at {listed(at, 3)}, where acting on {rival} is clearly better."
+        for rival, at in verdicts.sites_harmed(tables["sites"], method).items()
+    ]
+    unscored = verdicts.sites_unscored(tables["sites"], method)
+    return [
+        *([refusal] if refusal else harmed),
+        updating,
+        f"It could not be judged at {listed(unscored, 3)}." if unscored else "",
+    ]
 
 
 def _on_updating(validation: Validation, tables: Tables) -> str:
@@ -56,7 +73,8 @@ def _on_updating(validation: Validation, tables: Tables) -> str:
     where = " at the sites where it is off," if off else ""
     advice = f"Recalibrate it{where} before use"
     if saved and outcome.task in TASKS and saved.reader(method):
-        which = f" {option('method', method)}" if validation.pathway else ""
+        is_default = method == saved.default_method and not validation.pathway
+        which = "" if is_default else f" {option('method', method)}"
         advice = f"Update it{where} before use, with varsure update{which}"
     said = (
         f"{advice}: its {'risks' if outcome.predicts_probability else 'predictions'} are {fault}."

@@ -11,6 +11,7 @@ from varsure.report.procedure import projection
 from varsure.report.procedure.asked import Sentences
 from varsure.report.procedure.references import cite
 from varsure.report.results import Results
+from varsure.report.sections.missing_pattern import pattern_words
 from varsure.saved.contents import PATHWAY, POINTS, SHORTLIST
 from varsure.tables.dataset import Dataset
 
@@ -38,7 +39,7 @@ def development(results: Results, dataset: Dataset) -> dict[str, list[Sentences]
         passages["The full model"] = projection.full_model(results, dataset)
         if results.method != "full":
             passages["Selection of predictors"] = projection.selection(results, dataset)
-    if POINTS in fitted:
+    if POINTS in fitted and results.is_found:
         passages["The points card"] = [projection.points_card(results)]
     if request := results.asked.pathway_request:
         passages["The testing pathway"] = [projection.pathway(results, request)]
@@ -109,7 +110,7 @@ def _further(results: Results, dataset: Dataset, others: list[str]) -> Sentences
     if others:
         labels = [f"“{METHODS[name].label}” ({METHODS[name].description})" for name in others]
         yield f"For comparison, we scored {with_and(labels)} on the same patients."
-    if len(results.rows("missing_pattern")):
+    if results.is_found and pattern_words(results):
         yield (
             "To see how much of the full model's lead came from which values were missing, we "
             "regressed the difference between the two models' predictions on the measured values "

@@ -21,12 +21,12 @@ from varsure.methods.pathway import induction, menu
 from varsure.methods.pathway.plans import STEP_SAVING
 from varsure.methods.pathway.request import PathwayRequest
 from varsure.methods.points import projection as card
-from varsure.methods.points.steps import MOST_POINTS
+from varsure.methods.points.steps import MOST_POINTS, STEP_SHARE
 from varsure.methods.shortlist import search
 from varsure.methods.shortlist.constraints import MOST_LACKING
 from varsure.methods.shortlist.evidence import FIRM
 from varsure.methods.shortlist.fitting import PROCESS_SHARE
-from varsure.report.layouts import plain
+from varsure.report.layouts import plain, three_digits
 from varsure.report.procedure.asked import Sentences
 from varsure.report.procedure.references import cite
 from varsure.report.results import Results
@@ -123,7 +123,9 @@ def _design(results: Results, dataset: Dataset) -> Sentences:
         yield "The sampling weights were scaled down by their design effect."
     if results.design == Design.SITES:
         yield (
-            "Terms were centred within sites. The sites' intercepts, or log multiples of the "
+            "Effects were fitted on terms centred within sites, with the sites' intercepts from a "
+            "pilot ridge regression as offsets. The level was then set again for the uncentred "
+            "terms, from which a model predicts. The sites' intercepts, or log multiples of the "
             "baseline hazard, were normal random effects, with a half-normal prior on their "
             "standard deviation. The model is for the average site, weighted by its patients, and "
             "the variance between sites widens each prediction's interval."
@@ -132,12 +134,14 @@ def _design(results: Results, dataset: Dataset) -> Sentences:
 
 def _search(results: Results, dataset: Dataset) -> Sentences:
     request, label = results.asked.request, results.names.label
+    own = dataset.development
+    spread = math.sqrt(PROJECTION_VARIANCE) * results.outcome.likelihood(own.y).unit
     yield (
         "Each candidate equation was fitted to the outcomes that the full model expected of the "
         "training rows, and not to the observed ones. That minimises its Kullback-Leibler "
         f"divergence from the full model, and passes on that model's shrinkage {cite('Piironen')}. "
         "A weak ridge penalty was added (a normal prior with standard deviation "
-        f"{math.sqrt(PROJECTION_VARIANCE):g} on the standardised coefficients). Below, G is "
+        f"{three_digits(spread)} on the standardised coefficients). Below, G is "
         "the log likelihood by which the full model expected to beat a constant."
     )
     if results.outcome.is_censored:
@@ -158,7 +162,7 @@ def _search(results: Results, dataset: Dataset) -> Sentences:
     )
     for group in request.together:
         yield f"The predictors {with_and(list(map(label, group)))} could only enter together."
-    if len(dataset.development.y) > search.SEARCH_ROWS:
+    if len(own.y) > search.SEARCH_ROWS:
         yield f"The search used at most {search.SEARCH_ROWS:,} rows, drawn at random."
 
 
@@ -220,10 +224,11 @@ def _costs(results: Results) -> Sentences:
 
 def _equation(results: Results) -> Sentences:
     yield (
-        "The equation takes no missing value as evidence. In fitting and in prediction, a missing "
-        "term was estimated by linear regression on the terms in hand, and a prediction was "
-        "averaged over the variance that was left. The search was repeated in each inner fold, "
-        "up to the chosen cost, to predict the patients whom that fold left out."
+        "The equation takes no missing value as evidence. In the search and its tests, a missing "
+        "term was set to its mean. In the chosen equation's fit and in prediction, it was "
+        "estimated by linear regression on the terms in hand, and a prediction was averaged over "
+        "the variance that was left. The search was repeated in each inner fold, up to the chosen "
+        "cost, to predict the patients whom that fold left out."
     )
     if not results.asked.settings.equation_only:
         yield (
@@ -249,9 +254,12 @@ def points_card(results: Results) -> Sentences:
     yield (
         f"A points card was made from {whose}. Forward selection divided them at round cut-offs, "
         f"up to {card.most_steps(size)} in all, so as to follow their equation, with at least "
-        f"{FEWEST} patients in a band. A predictor's points ran in one direction unless its effect "
-        f"turned back by {card.BEND} on the linear predictor. The steps were rounded to whole "
-        f"points, at most {MOST_POINTS} for a predictor, and one that earned none was left out. A "
+        f"{FEWEST} patients in a band. After each addition every cut-off was moved to its best "
+        f"place, and selection ended when one more gained under {percent(STEP_SHARE)} of what the "
+        "equation gained. A predictor's points ran in one direction unless its effect turned back "
+        f"by {card.BEND} on the linear predictor. A local search gave the steps whole points, at "
+        f"most {MOST_POINTS} for a predictor, on the coarsest scale that lost no more than that "
+        "share. A predictor without a cut-off was left out. A "
         "missing value scored the rounded mean of the measured patients' points, weighted by their "
         "Fisher information. The card's linear predictor was linear in the total, and was fitted "
         f"to the risks of the {'specified' if results.specified else 'full'} model."
@@ -272,8 +280,9 @@ def pathway(results: Results, request: PathwayRequest) -> Sentences:
         "full model's risks among the patients who reached it. For a given order of tests, "
         "backward induction set the cut-offs that maximised the net benefit which the full model "
         "expected, less a multiple of the mean cost, for a range of multiples. It worked on a "
-        "smoothed bootstrap sample of the steps' log odds. A local search chose the order, by "
-        "adding, moving, swapping or dropping one test at a time. Each step had to be reached by "
+        "smoothed bootstrap sample of the steps' log odds. A local search chose what everyone "
+        "had measured and the order of the later tests, by adding, moving, swapping or dropping "
+        "one test or cheap predictor at a time. Each step had to be reached by "
         f"{pathway_fitting.FEWEST_REACHING} patients, and by a share of "
         f"{pathway_fitting.LEAST_SHARE} or, if less, {pathway_fitting.LEAST_SHARE_OF_RISK} times "
         "the mean risk."

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
-from varsure.core.names import shown
+from varsure.core.names import counted, shown
+from varsure.core.privacy import FEWEST
 from varsure.decisions.promises import first_test
+from varsure.decisions.row_checks import may_lack
 from varsure.decisions.rules import CallRule, IntervalRule, Rule, SkewedIntervalRule, ThresholdRule
 from varsure.decisions.statements import percent
 from varsure.evaluation.design import Design
@@ -13,6 +15,7 @@ from varsure.methods.registry import METHODS
 from varsure.report.procedure.asked import Sentences
 from varsure.report.procedure.references import cite
 from varsure.report.results import Results
+from varsure.report.verdicts import own_threshold_words
 from varsure.saved.contents import PATHWAY
 from varsure.tables.dataset import Dataset
 
@@ -38,10 +41,10 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame, chose: boo
         )
     else:
         said = f"The rows were split at random {times} into {train} training and {test} test rows"
+        if dataset.outcome.strata(dataset.y) is not None:
+            said += ", stratified by outcome"
         if dataset.repeats_patients:
             said += ", with all of a patient's rows on one side"
-        elif dataset.outcome.strata(dataset.y) is not None:
-            said += ", stratified by outcome"
         tested = splits.loc[splits["role"] == "test", "row"].nunique()
         said += f". {tested:,} rows were in at least one test set."
     if splits.duplicated(["split", "row"]).any():
@@ -55,7 +58,7 @@ def how_split(dataset: Dataset, design: Design, splits: pd.DataFrame, chose: boo
 
 def validation(results: Results, dataset: Dataset) -> Sentences:
     if not results.is_study:
-        yield "All rows with a prediction were scored."
+        yield "All rows were scored, but for any that the flow of patients shows as left out."
         return
     yield how_split(dataset, results.design, results.tables["splits"], not results.specified)
     if fitted := results.fit_rows:
@@ -146,7 +149,7 @@ def _intervals(results: Results) -> Sentences:
         "influence function. The percentile half-widths were set about the estimate, and widened "
         "by Student's t for few patients, and as in Wilson's interval near a score's limit."
     )
-    yield from _training_variance(results.tables["splits"]) if results.is_study else ()
+    yield from _training_variance(results) if results.is_study else ()
     if len(results.rows("calibration_curve")):
         yield (
             "The calibration curve's band is pointwise, and assumes that the true curve does not "
@@ -166,15 +169,20 @@ def _intervals(results: Results) -> Sentences:
         )
 
 
-def _training_variance(splits: pd.DataFrame) -> Sentences:
-    tested = splits[splits["role"] == "test"]
+def _training_variance(results: Results) -> Sentences:
+    tested = results.tables["splits"].query("role == 'test'")
     if tested["row"].duplicated().any():
         yield (
             "Where it was larger, a jackknife allowance for the chance in who was trained on took "
             "the place of the t factor. It came from how each patient's predictions differed "
             "between splits."
         )
-    if tested["split"].nunique() > 1:
+    if results.design == Design.SITES:
+        yield (
+            "For a score of all patients, the variance between the left-out sites beyond their "
+            "sampling error was added, divided by their number. It can be most of the interval."
+        )
+    elif tested["split"].nunique() > 1:
         yield "Any further variance between the splits was added."
 
 
@@ -189,6 +197,7 @@ def decisions(results: Results) -> Sentences:
         return
     if not results.is_study:
         yield "The model's own rule for marking patients as unsure was applied unchanged."
+        yield own_threshold_words(rule) if rule.acts_at != results.acts_at else ""
     else:
         is_held_out = results.dataset and results.fit_rows < len(results.dataset.development.y)
         rows = "the rows that were kept for it" if is_held_out else "cross-validated predictions"
@@ -200,8 +209,9 @@ def decisions(results: Results) -> Sentences:
     if isinstance(rule, ThresholdRule) and not rule.refers_everyone:
         has_own = results.saved and results.saved.reader(results.method)
         error = "model's standard error" if has_own else "standard error of a calibration line"
+        across = "the threshold" if rule.acts_at == results.acts_at else percent(rule.acts_at)
         yield (
-            "It marks a patient if the probability that their true risk lies across the threshold "
+            f"It marks a patient if the probability that their true risk lies across {across} "
             f"is {percent(rule.threshold or 1)} or more, taking the log odds to be normal with the "
             f"{error}."
         )
@@ -209,6 +219,14 @@ def decisions(results: Results) -> Sentences:
             yield f"It also marks risks from {percent(rule.rule_out)} up to the threshold."
     else:
         yield "It marks everyone." if rule.refers_everyone else rule.whom("It marks")
+    if results.saved and not rule.refers_everyone:
+        needed = len(results.features)
+        most = int(may_lack(needed, rule.most_missing))
+        lacking = f"more than {counted(most, 'predictor')}" if most else "any predictor"
+        yield (
+            f"In use it also marks a patient who lacks {lacking}, or has an implausible value or a "
+            "level that was not seen in development."
+        )
     yield (
         f"Referral was recommended only if the least sure {percent(REFERRED)} of the test "
         "predictions held more than their share of all error, by the lower 95% limit."
@@ -250,18 +268,30 @@ def _rule(rule: Rule, is_censored: bool) -> Sentences:
 
 
 def sites(results: Results) -> Sentences:
+    outcome = results.outcome
+    fewest = f"{2 * FEWEST} patients"
+    scales = "on the logarithmic scale for the RMSE and for 1 − R²"
+    if outcome.classes:
+        sides = "events or non-events" if outcome.positive else "in or outside its commonest class"
+        fewest = f"{FEWEST} {sides}"
+        scales = "on the logit scale for the AUC-ROC"
+        if outcome.predicts_probability and not results.ranks_only:
+            scales += " and the logarithmic one for observed over expected"
     yield (
-        "Each site was scored on its own, unless it had fewer than 5 events or non-events. The "
-        f"sites' scores were combined by random-effects meta-analysis {cite('Debray')}, on the "
-        "logit scale for the AUC-ROC and the logarithmic one for observed over expected, with "
+        f"Each site was scored on its own, unless it had fewer than {fewest}. The sites' scores "
+        f"were combined by random-effects meta-analysis {cite('Debray')}, {scales}, with "
         "bootstrap variances, restricted maximum likelihood and Hartung and Knapp's interval (no "
         "narrower than the plain one). The 95% prediction interval for a new site is the posterior "
         "predictive one, with a flat prior on the mean and a half-t prior on the standard "
-        "deviation between sites (3 degrees of freedom, and scale 0.5 for those two scores), and "
-        "no narrower than that of the mean. A site's predictions were called too high or too low "
-        "if they were off by about a tenth or more, and significantly so after Bonferroni's "
-        "correction for the number of sites."
+        "deviation between sites (3 degrees of freedom, and scale 0.5 on those scales), and "
+        "no narrower than that of the mean."
     )
+    if outcome.takes_score and not results.ranks_only:
+        yield (
+            "A site's predictions were called too high or too low if they were off by about a "
+            f"tenth{'' if outcome.classes else ' of its RMSE'} or more, and significantly so after "
+            "Bonferroni's correction for the number of sites."
+        )
     yield "" if results.dataset else "The sites sent only their summaries, and no patient's row."
 
 

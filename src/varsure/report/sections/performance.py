@@ -12,6 +12,7 @@ from varsure.report.exhibits import Section, tabulated
 from varsure.report.layouts import leading, score_layout, widened
 from varsure.report.naming import Names
 from varsure.report.results import Results
+from varsure.report.rivals import Rivals
 from varsure.report.verdicts import scale_words, score_words
 from varsure.saved.contents import PATHWAY, POINTS
 
@@ -50,6 +51,8 @@ def _blocks(results: Results) -> Blocks:
         return
     if score := score_words(summary, results.method, results.outcome):
         yield f"{score} {tested_on(results)}; {scale_words(results.outcome)}."
+    if results.is_study and results.is_found:
+        yield Rivals(results).words()
     if results.is_found:
         yield _at_threshold(results.rows("summary").set_index("metric"), results.method)
     yield visits_words(results)

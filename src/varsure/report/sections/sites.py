@@ -127,13 +127,15 @@ def _missing(results: Results) -> pd.DataFrame:
 @tabulated("missing_by_site", "Missing values at each site", needs="sites")
 def missing_table(table: pd.DataFrame, names: Names) -> Cells:
     """The share of a site's rows that lack each feature, rounded to steps of about 10 patients or
-    more. What is not named is seldom missing, or is at a site of under 20 patients.
+    more, and so coarsely at a small site. A share that rounds to 0 is not named, nor is any at a
+    site of under 20 patients.
     """
 
     def cell(rows: pd.DataFrame) -> str:
         rows = rows.sort_values("share", ascending=False, kind="stable")
-        each = [f"{names.label(row.feature)} {row.share:.0%}" for row in rows.itertuples()]
-        return joined(each, _MOST_NAMED) or "None"
+        shares = ["in all or most" if share == 1 else f"{share:.0%}" for share in rows["share"]]
+        each = [f"{names.label(f)} {s}" for f, s in zip(rows["feature"], shares, strict=True)]
+        return joined(each, _MOST_NAMED) or "None, or few"
 
     sites = [rows for _, rows in table.groupby("site", sort=False)]
     cells = {"Site": [rows["site"].iloc[0] for rows in sites]}

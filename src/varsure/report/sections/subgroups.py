@@ -1,24 +1,21 @@
 """The same predictions, scored within each subgroup."""
 
-from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from varsure.core.names import counted
+from varsure.core.names import counted, joined
 from varsure.core.wording import number
 from varsure.decisions.statements import share
-from varsure.evaluation.intervals import Interval
-from varsure.evaluation.rivals import BETTER, PERHAPS, WORSE, judged
+from varsure.evaluation.rivals import BETTER, PERHAPS, WORSE, between, judged
 from varsure.evaluation.sharing import shareable
 from varsure.methods.registry import METHODS
 from varsure.report.document import Blocks
 from varsure.report.exhibits import Section, tabulated
 from varsure.report.layouts import leading, plain, score_layout
 from varsure.report.naming import Names
-from varsure.report.results import Results
+from varsure.report.results import Results, Tables
 
 _BY_SUBGROUP = (
     *("auc_roc", "r2", "rmse", "observed_to_expected", "calibration_slope"),
@@ -63,39 +60,54 @@ def _size(patients: float, events: float) -> str:
 
 
 def subgroup_words(table: pd.DataFrame, names: Names) -> str:
-    """The widest difference in each score, allowing for all the pairs that are compared."""
-    scored = shareable({"subgroups": table})["subgroups"].dropna(subset=["value", "low", "high"])
-    pairs = {
-        metric: list(combinations(scored[scored["metric"] == metric].itertuples(), 2))
-        for metric in _DIFFERENCES
-    }
-    if not (comparisons := sum(map(len, pairs.values()))):
+    """A verdict on the subgroups, which names any that it cannot speak for."""
+    table = shareable({"subgroups": table})["subgroups"]
+    compared = set(_scored(table)["subgroup"])
+    if len(compared) < 2:
         return ""
-
-    def sentences(verdicts: set[str]) -> Iterator[str]:
-        for metric, (lead, worded) in _DIFFERENCES.items():
-            if found := [p for p in pairs[metric] if judged(_between(*p), comparisons) in verdicts]:
-                first, second = (
-                    f"{worded(row.value)} where {names.having(names.subgroup, row.subgroup)}"
-                    for row in max(found, key=lambda pair: abs(_between(*pair).value))
-                )
-                yield f"{lead} {first}, against {second}."
-
-    if said := " ".join(sentences({BETTER, WORSE})):
-        return f"The subgroups clearly differ. {said}"
-    if said := " ".join(sentences({PERHAPS + BETTER, PERHAPS + WORSE})):
-        return (
-            f"The subgroups may differ, though among so many comparisons it could be chance. {said}"
-        )
-    return "The subgroups do not clearly differ in accuracy or calibration."
+    left = [
+        names.having(names.subgroup, v) for v in table["subgroup"].unique() if v not in compared
+    ]
+    whole = "The subgroups that have scores" if left else "The subgroups"
+    verdict = f"{whole} do not clearly differ in accuracy or calibration."
+    if said := " ".join(_widest(table, names, BETTER, WORSE).values()):
+        verdict = f"The subgroups clearly differ. {said}"
+    elif said := " ".join(_widest(table, names, PERHAPS + BETTER, PERHAPS + WORSE).values()):
+        verdict = f"{whole} may differ, though among so many comparisons it could be chance. {said}"
+    unknown = f" Not compared, as their scores are undefined or withheld: {joined(left, 5)}."
+    return verdict + unknown if left else verdict
 
 
-def _between(first: Any, second: Any) -> Interval:
-    """The difference of two independent scores, from their intervals, as Newcombe has it."""
-    value = first.value - second.value
-    below = np.hypot(first.value - first.low, second.high - second.value)
-    above = np.hypot(first.high - first.value, second.value - second.low)
-    return Interval(value, value - below, value + above)
+def uneven_words(tables: Tables, method: str, names: Names) -> str:
+    """Only where calibration clearly differs between subgroups, whose faults can cancel."""
+    if (table := tables.get("subgroups")) is None:
+        return ""
+    own = shareable({"subgroups": table[table["method"] == method]})["subgroups"]
+    clear = _widest(own, names, BETTER, WORSE)
+    said = clear.get("observed_to_expected") or clear.get("calibration_slope")
+    return f"Calibration clearly differs between subgroups. {said}" if said else ""
+
+
+def _scored(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["metric"].isin(list(_DIFFERENCES))].dropna(subset=["value", "low", "high"])
+
+
+def _widest(table: pd.DataFrame, names: Names, *verdicts: str) -> dict[str, str]:
+    """Each score's widest difference with such a verdict, allowing for all the pairs compared."""
+    pairs = {
+        metric: list(combinations(rows.itertuples(), 2))
+        for metric, rows in _scored(table).groupby("metric")
+    }
+    comparisons, said = sum(map(len, pairs.values())), {}
+    for metric, (lead, worded) in _DIFFERENCES.items():
+        found = [p for p in pairs.get(metric, ()) if judged(between(*p), comparisons) in verdicts]
+        if found:
+            first, second = (
+                f"{worded(row.value)} where {names.having(names.subgroup, row.subgroup)}"
+                for row in max(found, key=lambda pair: abs(between(*pair).value))
+            )
+            said[metric] = f"{lead} {first}, against {second}."
+    return said
 
 
 def _blocks(results: Results) -> Blocks:

@@ -27,7 +27,7 @@ from varsure.tables.reading.times import Times
 from varsure.tables.reading.value_labels import code_of
 from varsure.tables.table_settings import TableSettings
 
-__all__ = ["asks_the_opposite", "study_horizons", "survival_of"]
+__all__ = ["FEW_AT_RISK", "asks_the_opposite", "study_horizons", "survival_of"]
 
 FEWEST_EVENTS = 5
 REACHING = 0.25

@@ -257,6 +257,4 @@ def test_a_validation_of_the_card_says_what_it_misses_and_how_to_update_it(recom
     assert "varsure update --method points" in said
     assert "Its rule was made for a threshold of 30%" in said
     missed = rows.loc[rows["y"] == 1, "prediction"] < 0.5
-    assert ("marks as unsure" in said) == (
-        f"nobody referred, it misses {missed.mean():.0%}" in said
-    )
+    assert f"With nobody referred, it misses {missed.mean():.0%}" in said

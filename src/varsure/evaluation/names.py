@@ -43,7 +43,7 @@ METRICS = {
     "net_benefit_gain": "Net benefit over everyone or no one",
     "flagged": "Share acted on",
     "referred": "Share that the rule marks",
-    "missed": "Share of events missed despite referral",
+    "missed": "With referral, share of events missed",
     "squared_error": "Squared error",
     "brier": "Brier score",
     "scaled_brier": "Scaled Brier score",

@@ -179,6 +179,10 @@ def test_faults_that_cancel_over_the_subgroups_get_no_all_clear(typed):
     ratios = table.groupby("ward")["y"].mean() / table.groupby("ward")["risk"].mean()
     assert f"{ratios['w0']:.2f} where ward = w0, against {ratios['w2']:.2f} where" in decided
     assert "needs" not in decided
+    sicker = pd.concat(patients(600, by, by).assign(ward=f"w{by}") for by in (1, 3))
+    decided = answer(typed(sicker, "--subgroup", "ward")).partition("\n\n")[0]
+    assert "Update it before use" in decided
+    assert "between subgroups" in decided
 
 
 def test_a_cohort_that_was_hardly_followed_to_the_horizon_is_not_called_small(run, short_model):

@@ -38,11 +38,13 @@ def decision(validation: Validation, tables: Tables) -> list[str]:
         also = harm and f", and {harm}"
         return [f"Do not rely on it here: it is not shown to tell these patients apart{also}."]
     refusal = harm and f"Do not act on it as it is: {harm}."
-    updating = _on_updating(validation, tables)
-    if uneven := uneven_words(tables, method, Names.of(validation.cohort)):
-        updating = f"{uneven} An update for all patients alike does not mend that."
+    uneven = uneven_words(tables, method, Names.of(validation.cohort))
+    updating = [
+        _on_updating(validation, tables, may_reassure=not uneven),
+        uneven and f"{uneven} An update for all patients alike does not mend that.",
+    ]
     if "sites" not in tables:
-        return [refusal, updating]
+        return [refusal, *updating]
     harmed = [
         f"Do not act on it as it is at {listed(at, 3)}, where acting on {rival} is clearly better."
         for rival, at in verdicts.sites_harmed(tables["sites"], method).items()
@@ -50,21 +52,23 @@ def decision(validation: Validation, tables: Tables) -> list[str]:
     unscored = verdicts.sites_unscored(tables["sites"], method)
     return [
         *([refusal] if refusal else harmed),
-        updating,
+        *updating,
         f"It could not be judged at {listed(unscored, 3)}." if unscored else "",
     ]
 
 
-def _on_updating(validation: Validation, tables: Tables) -> str:
+def _on_updating(validation: Validation, tables: Tables, may_reassure: bool) -> str:
     method, outcome, saved = validation.method, validation.tested.outcome, validation.saved
     if (found := verdicts.calibration(tables["summary"], method)) is None:
         rows = tables["by_class"].query("metric == 'observed_to_expected'")
         is_clear = (rows["high"] < 1) | (rows["low"] > 1)
         if (is_clear & (abs(rows["value"] - 1) >= SMALL_SHIFT)).any():
             return "Recalibrate it before use: some class is predicted too often or too seldom."
-        return "Nothing shows that it needs much change."
+        return "Nothing shows that it needs much change." if may_reassure else ""
     off = verdicts.sites_off(tables["sites"], method) if "sites" in tables else {}
     if not (fault := _fault(found, off, tables)):
+        if not may_reassure:
+            return ""
         return {
             "faulty": "Its miscalibration is small, so an update would change little.",
             "undefined": "",

@@ -250,6 +250,7 @@ def points_card(results: Results) -> Sentences:
     whose = f"the shortlist's first steps, up to {card.MOST_FEATURES} predictors"
     if results.specified or request.features is not None or request.max_features:
         whose = "the model's predictors"
+    teacher = "specified" if results.specified else "full"
     size = len(saved.features(POINTS)) if saved and POINTS in saved.methods else 0
     yield (
         f"A points card was made from {whose}. Forward selection divided them at round cut-offs, "
@@ -257,12 +258,12 @@ def points_card(results: Results) -> Sentences:
         f"{FEWEST} patients in a band. After each addition every cut-off was moved to its best "
         f"place, and selection ended when one more gained under {percent(STEP_SHARE)} of what the "
         "equation gained. A predictor's points ran in one direction unless its effect turned back "
-        f"by {card.BEND} on the linear predictor. A local search gave the steps whole points, at "
-        f"most {MOST_POINTS} for a predictor, on the coarsest scale that lost no more than that "
-        "share. A predictor without a cut-off was left out. A "
-        "missing value scored the rounded mean of the measured patients' points, weighted by their "
-        "Fisher information. The card's linear predictor was linear in the total, and was fitted "
-        f"to the risks of the {'specified' if results.specified else 'full'} model."
+        f"by {card.BEND} on the linear predictor. The steps were rounded to whole points, at "
+        f"most {MOST_POINTS} for a predictor, and changed by one while that improved the fit, on "
+        "the coarsest scale that lost no more than that share. A predictor without a cut-off was "
+        "left out. A missing value scored the rounded mean of the measured patients' points, "
+        "weighted by their Fisher information. The card's linear predictor was linear in the "
+        f"total, and was fitted to the risks of the {teacher} model."
     )
 
 

@@ -23,3 +23,14 @@ def program():
         return path
 
     return find
+
+
+STUDIES = {"recommended", "by_site", "uneven", "published", "finished_run"}
+"""Slow fixtures, which each worker that has a test of them would make again."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if STUDIES.intersection(item.fixturenames) and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("studies"))

@@ -116,7 +116,8 @@ def test_results_give_the_comparison_that_methods_announce(uneven):
     methods, results = (str(part_of(uneven, name)) for name in ("Methods", "Results"))
     scores = read_csv(uneven / "tables/summary.csv").set_index(["method", "metric"])["value"]
     assert "we scored “Full model”" in methods
-    assert re.search(rf"All features: ({scores['full', 'auc_roc']:.2f}|0\.\d{{3}}), ", results)
+    digits = re.search(r"All features: 0\.(\d{2,3}), ", results)[1]
+    assert f"0.{digits}" == f"{scores['full', 'auc_roc']:.{len(digits)}f}"
     assert ("which values were missing" in methods) == ("which values are missing" in results)
 
 

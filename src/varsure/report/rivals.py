@@ -10,7 +10,7 @@ from varsure.evaluation.comparison import COMPARE, OF_RANKS
 from varsure.evaluation.verdicts import scores_of
 from varsure.methods.registry import FITTED, METHODS, in_order, method_name
 from varsure.report.results import Results
-from varsure.report.verdicts import score_decimals
+from varsure.report.verdicts import rival_words, score_decimals
 from varsure.tables.dataset import Dataset
 
 __all__ = ["Rivals"]
@@ -49,8 +49,7 @@ class Rivals:
     def against(self, rival: str) -> str:
         """The rival's score, and whether it is better."""
         outcome = self._results.outcome
-        low, high = self.differences.loc[rival, ["low", "high"]]
-        verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
+        verdict = rival_words(*self.differences.loc[rival, ["low", "high"]])
         value, _, best = scores_of(self._summary, rival)[outcome.headline]
         if rival == COMPARE and outcome.headline in OF_RANKS and best < outcome.guess:
             verdict = "backwards, so negate it and compare again"

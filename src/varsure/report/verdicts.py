@@ -65,6 +65,11 @@ def score_words(summary: pd.DataFrame, method: str, outcome: Outcome, decimals: 
     return f"{METRICS[outcome.headline]} {text}"
 
 
+def rival_words(low: float, high: float) -> str:
+    """The verdict on a rival, from the interval of the model's score less the rival's."""
+    return "worse" if low > 0 else "better" if high < 0 else "no clear difference"
+
+
 def scale_words(outcome: Outcome) -> str:
     return f"a guess scores {outcome.guess}, perfection 1"
 

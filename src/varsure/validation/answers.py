@@ -243,7 +243,7 @@ def _against_existing(validation: Validation, tables: Tables) -> str:
         return ""
     theirs = verdicts.scores_of(tables["summary"], COMPARE)[metric]
     _, low, high = verdicts.scores_of(tables["differences"], validation.method)[metric]
-    verdict = "worse" if low > 0 else "better" if high < 0 else "no clear difference"
+    verdict = words.rival_words(low, high)
     name = shown(column.name) + (", where given" if column.isna().any() else "")
     said = f"{name}: {number(theirs.value, 2)}, {verdict}."
     return f"{said} {_against_pathway(validation, tables)}" if validation.pathway else said
@@ -344,7 +344,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
     tested = validation.tested
     if horizons := tested.outcome.horizons:
         reached = FollowUp.of(tested.dataset.y).time >= horizons[0]
-        if len(set(tested.dataset.patients[reached])) < FEW_AT_RISK:
+        if tested.count(validation.method, reached) < FEW_AT_RISK:
             return (
                 f"Fewer than {FEW_AT_RISK} patients were followed to the horizon, so these figures "
                 f"are rough. Validate at a shorter {option('horizon')}, or follow them for longer."
@@ -354,7 +354,7 @@ def _size(validation: Validation, summary: pd.DataFrame) -> str:
         return f"{_TOO_FEW} Trust none of these figures."
     if worst.times <= 1:
         return "The cohort is large enough to judge it."
-    needed = worst.times * validation.tested.count(validation.method)
+    needed = worst.times * tested.count(validation.method)
     step = 10 ** (math.floor(math.log10(needed)) - 1)
     margin = _MARGINS.get(worst.metric, f"{METRICS[worst.metric]} to ±{{}}").format(worst.margin)
     return (
